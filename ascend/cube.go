@@ -84,3 +84,11 @@ func SetFixPipeConfig(words LocalTensor[uint64], clearUnitFlags Value) {
 func SetFixpipeNz2ndFlag(k *Builder, ndNum, srcNdStride, dstNdStride Value) {
 	k.call(ir.SetFixpipeNz2ndFlag, ndNum, srcNdStride, dstNdStride)
 }
+
+// SetFixPipeClipRelu sets the greatest result of a copy with ClipReluPre: the bits of a half, or for results of 8 bits an integer.
+func SetFixPipeClipRelu(k *Builder, limit Value) { k.call(ir.SetFixPipeClipRelu, limit) }
+
+// SetFixPipeAddr names the matrix in L1 that a copy with EltWiseOp adds or subtracts. Its strips of 16 columns start so many blocks apart.
+func SetFixPipeAddr(matrix LocalTensor[Half], c0ChStride Value) {
+	matrix.k.call(ir.SetFixPipeAddr, matrix, c0ChStride)
+}

@@ -10,3 +10,5 @@
 //
 // Misuse makes Trace return an error with the file and line.
 package ascend
+
+//go:generate go run ./internal/typesdoc ../docs/ascend-types.md

@@ -106,6 +106,12 @@ func (m Matmul[T, C, Bias]) IteratePartialSum(add Value) Bool {
 	return Bool{m.k.call(ir.Iterate, m, add, true)}
 }
 
+// IterateInto is IteratePartialSum for a C in CO1, on Atlas A2 in a cube kernel. It leaves the tile in c, in the
+// format NZ with its rows rounded up to 16, for the kernel's own Fixpipe.
+func (m Matmul[T, C, Bias]) IterateInto(add Value, c LocalTensor[C]) Bool {
+	return Bool{m.k.call(ir.IterateInto, m, add, c)}
+}
+
 // GetTensorC stores that tile: at its place in this core's part of C, or if sequential densely at the start of c.
 // atomic is MatmulOverwrite or one of its kin.
 func (m Matmul[T, C, Bias]) GetTensorC(c Tensor[C], atomic, sequential Value) {
@@ -133,12 +139,17 @@ func (m Matmul[T, C, Bias]) WaitIterateAll() { m.k.call(ir.WaitIterateAll, m) }
 // IterateBatch multiplies batchA matrices by batchB, where one number divides the other. The matrices
 // lie as their MatmulType's Layout and the tiling's LayoutInfo say.
 func (m Matmul[T, C, Bias]) IterateBatch(c Tensor[C], batchA, batchB Value) {
+	m.IterateBatchPartialSum(c, batchA, batchB, false)
+}
+
+// IterateBatchPartialSum is IterateBatch, and if add is true adds each product to the one before, which must be a single tile.
+func (m Matmul[T, C, Bias]) IterateBatchPartialSum(c Tensor[C], batchA, batchB, add Value) {
 	if m.k.at().Kind().Vectors > 0 {
-		m.k.call(ir.IterateBatch, m, c, batchA, batchB, typeOf(c).Kind == ir.LocalKind, 0, 0, 0, false, MatmulOverwrite, true, false)
+		m.k.call(ir.IterateBatch, m, c, batchA, batchB, typeOf(c).Kind == ir.LocalKind, 0, 0, 0, add, MatmulOverwrite, true, false)
 		return
 	}
 	m.k.call(ir.SetBatchNum, m, batchA, batchB)
-	m.k.call(ir.IterateBatchOnCube, m, c, false, MatmulOverwrite, false, 0, 0, 0)
+	m.k.call(ir.IterateBatchOnCube, m, c, add, MatmulOverwrite, false, 0, 0, 0)
 }
 
 // SetWorkspace says where IterateNBatch puts its results.

@@ -60,6 +60,36 @@ func GetMrgSortResult(k *Builder) [4]Scalar[uint16] {
 	return unpack[[4]Scalar[uint16]](k.call(ir.GetMrgSortResult))
 }
 
+// The fields of a region proposal, which takes eight elements. Atlas 310P sorts these in place of records.
+const (
+	ProposalX1 = iota
+	ProposalY1
+	ProposalX2
+	ProposalY2
+	ProposalScore
+	ProposalLabel
+)
+
+// ProposalConcat sets one field of 16 proposals in each repeat.
+func ProposalConcat[T Element](dst, src LocalTensor[T], repeatTime, field Value) {
+	dst.k.call(ir.ProposalConcat, dst, src, repeatTime, field)
+}
+
+// ProposalExtract is the inverse of [ProposalConcat].
+func ProposalExtract[T Element](dst, src LocalTensor[T], repeatTime, field Value) {
+	dst.k.call(ir.ProposalExtract, dst, src, repeatTime, field)
+}
+
+// RpSort16 sorts each 16 proposals, greatest score first.
+func RpSort16[T Element](dst, src LocalTensor[T], repeatTime Value) {
+	dst.k.call(ir.RpSort16, dst, src, repeatTime)
+}
+
+// MrgSort4 is [MrgSort] for proposals.
+func MrgSort4[T Element](dst LocalTensor[T], src MrgSortSrcList, params MrgSort4Info) {
+	dst.k.call(ir.MrgSort4, dst, src, params)
+}
+
 // Transpose transposes a tile of 16×16 elements of 16 bits, in place if need be. With a scratch
 // tensor of uint8 and TransposeParamsExt, it also goes between NCHW and NHWC.
 func Transpose[T Element](dst, src LocalTensor[T], how ...Value) {

@@ -1,5 +1,7 @@
 package ascend
 
+import "github.com/opkiln/opkiln/ascend/ir"
+
 // BlockReduceSum stores the sum of each block that has an active lane. dstRepStride counts 8 results.
 func BlockReduceSum[T Element](dst, src LocalTensor[T], repeatTime, mask, dstRepStride, srcBlkStride, srcRepStride Value) {
 	dst.k.vector("BlockReduceSum", []Value{dst, src, repeatTime, mask, dstRepStride, srcBlkStride, srcRepStride})
@@ -23,6 +25,11 @@ func PairReduceSum[T Element](dst, src LocalTensor[T], repeatTime, mask, dstRepS
 // WholeReduceSum stores the sum of each repeat. dstRepStride counts results.
 func WholeReduceSum[T Element](dst, src LocalTensor[T], mask, repeatTime, dstRepStride, srcBlkStride, srcRepStride Value) {
 	dst.k.vector("WholeReduceSum", []Value{dst, src, mask, repeatTime, dstRepStride, srcBlkStride, srcRepStride})
+}
+
+// RepeatReduceSum is the older [WholeReduceSum]. Its mask is a number, and dstBlkStride has no effect.
+func RepeatReduceSum[T Element](dst, src LocalTensor[T], repeatTime, mask, dstBlkStride, srcBlkStride, dstRepStride, srcRepStride Value) {
+	dst.k.vector("RepeatReduceSum", []Value{dst, src, repeatTime, mask, dstBlkStride, srcBlkStride, dstRepStride, srcRepStride})
 }
 
 // WholeReduceMax stores the greatest element of each repeat, its first lane, or both. dstRepStride counts such records.
@@ -52,4 +59,18 @@ func ReduceMax[T Element](dst, src, tmp LocalTensor[T], how ...Value) {
 // ReduceMin is [ReduceMax] for the least element.
 func ReduceMin[T Element](dst, src, tmp LocalTensor[T], how ...Value) {
 	dst.k.vector("ReduceMin", []Value{dst, src, tmp}, how...)
+}
+
+// Reduce is [ReduceSum], [ReduceMax] or [ReduceMin].
+func Reduce[T Element](mode ReduceMode, dst, src, tmp LocalTensor[T], how ...Value) {
+	forms, known := map[ReduceMode]ir.Forms{ReduceModeSum: ir.ReduceSum, ReduceModeMax: ir.ReduceMax, ReduceModeMin: ir.ReduceMin}[mode]
+	if !known {
+		fail("%v is not a reduction", mode)
+	}
+	dst.k.vector(forms[0].Name, []Value{dst, src, tmp}, how...)
+}
+
+// GetAccVal returns the result of the last ReduceSum with a count. Its newer name is GetReduceRepeatSumSpr.
+func GetAccVal[T Element](k *Builder) Scalar[T] {
+	return Scalar[T]{k.callFor(ir.GetAccVal, dtypeOf[T]())}
 }

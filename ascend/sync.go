@@ -35,7 +35,7 @@ func (k *Builder) SyncAllSoft(gm GlobalTensor[int32], ub LocalTensor[int32], use
 	k.call(ir.SyncAllSoft, gm, ub, usedCores, true)
 }
 
-// SyncAllPipes is SyncAll(true) that waits only for the work of one pipe on each core.
+// SyncAllPipes is SyncAll(true) in which one pipe of each core waits for the work of one pipe of all.
 func (k *Builder) SyncAllPipes(config SyncAllConfig) { k.call(ir.SyncAllPipes, config) }
 
 // DataSyncBarrier makes the scalar unit wait for its own accesses to some memory.

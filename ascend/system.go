@@ -1,6 +1,9 @@
 package ascend
 
-import "github.com/opkiln/opkiln/ascend/ir"
+import (
+	"github.com/opkiln/opkiln/ascend/api"
+	"github.com/opkiln/opkiln/ascend/ir"
+)
 
 // GetBlockIdx returns the number of this core among those of its kind.
 func (k *Builder) GetBlockIdx() Int { return Int{k.call(ir.GetBlockIdx)} }
@@ -41,4 +44,14 @@ func SetAtomicNone(k *Builder) { k.call(ir.SetAtomicNone) }
 // DataCacheCleanAndInvalid writes back and drops the scalar cache: all of it, or the line at which t starts.
 func DataCacheCleanAndInvalid[T Element](extent CacheLine, t GlobalTensor[T]) {
 	t.k.call(ir.DataCacheCleanAndInvalid, t, extent)
+}
+
+// DataCacheCleanAndInvalidTo is the form that names the memory: CacheLineOut, or CacheLineAll, which is the same.
+func DataCacheCleanAndInvalidTo[T Element](extent CacheLine, memory DcciDst, t GlobalTensor[T]) {
+	t.k.call(ir.DataCacheCleanAndInvalidTo, t, extent, memory)
+}
+
+// NumberOf returns the number of a PcieCtrl, TShapeType or DumpType, which no call takes. Emitted code has the enumerator's name.
+func NumberOf(k *Builder, enumerator api.Enum) Int {
+	return Int{k.overload("NumberOf", nil, enumerator)}
 }

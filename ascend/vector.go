@@ -85,7 +85,7 @@ func GetSaturationFlag(k *Builder, mode SaturationMode) Bool {
 	return Bool{k.call(ir.GetSaturationFlag, mode)}
 }
 
-// GetSpr returns a register of Ascend 950.
+// GetSpr returns a register of Ascend 950. AR has the bytes that the last GatherMask packed.
 func GetSpr(k *Builder, register SpecialPurposeReg) Scalar[int64] {
 	return Scalar[int64]{k.call(ir.GetSpr, register)}
 }

@@ -357,26 +357,6 @@ const (
 	CacheLineAtomic = api.CacheLineAtomic
 )
 
-// AtomicDtype is the element type of atomic stores.
-type AtomicDtype = api.AtomicDtype
-
-const (
-	AtomicNone = api.AtomicNone
-	AtomicF32  = api.AtomicF32
-	AtomicF16  = api.AtomicF16
-	AtomicS16  = api.AtomicS16
-	AtomicS32  = api.AtomicS32
-	AtomicS8   = api.AtomicS8
-	AtomicBF16 = api.AtomicBF16
-)
-
-// AtomicOp is the operation of atomic stores.
-type AtomicOp = api.AtomicOp
-
-const (
-	AtomicSum = api.AtomicSum
-)
-
 // SpecialPurposeReg names a register that GetSpr reads and ClearSpr clears.
 type SpecialPurposeReg = api.SpecialPurposeReg
 

@@ -216,38 +216,6 @@ func (DcciDst) Type() *table.Type { return recordDcciDst }
 func (e DcciDst) Int() int64      { return int64(e) }
 func (e DcciDst) String() string  { return recordDcciDst.Spell(int64(e)) }
 
-// AtomicDtype is the element type of atomic stores.
-type AtomicDtype uint8
-
-const (
-	AtomicNone AtomicDtype = 0 // ATOMIC_NONE
-	AtomicF32  AtomicDtype = 1 // ATOMIC_F32
-	AtomicF16  AtomicDtype = 2 // ATOMIC_F16
-	AtomicS16  AtomicDtype = 3 // ATOMIC_S16
-	AtomicS32  AtomicDtype = 4 // ATOMIC_S32
-	AtomicS8   AtomicDtype = 5 // ATOMIC_S8
-	AtomicBF16 AtomicDtype = 6 // ATOMIC_BF16
-)
-
-var recordAtomicDtype = table.Named("AtomicDtype")
-
-func (AtomicDtype) Type() *table.Type { return recordAtomicDtype }
-func (e AtomicDtype) Int() int64      { return int64(e) }
-func (e AtomicDtype) String() string  { return recordAtomicDtype.Spell(int64(e)) }
-
-// AtomicOp is the operation of atomic stores.
-type AtomicOp uint8
-
-const (
-	AtomicSum AtomicOp = 0 // ATOMIC_SUM
-)
-
-var recordAtomicOp = table.Named("AtomicOp")
-
-func (AtomicOp) Type() *table.Type { return recordAtomicOp }
-func (e AtomicOp) Int() int64      { return int64(e) }
-func (e AtomicOp) String() string  { return recordAtomicOp.Spell(int64(e)) }
-
 // SpecialPurposeReg names a register that GetSpr reads and ClearSpr clears.
 type SpecialPurposeReg uint8
 

@@ -231,7 +231,7 @@ type DataCopyCO12DstParams struct {
 	Sid          Value // uint8_t
 	UnitFlag     Value // uint8_t
 	ClipReluPre  Value // uint8_t
-	EltWiseOp    Value // uint8_t
+	EltWiseOp    Value // uint8_t; 1 adds a tensor, and 2 subtracts it
 }
 
 var recordDataCopyCO12DstParams = table.Named("DataCopyCO12DstParams")
@@ -345,7 +345,7 @@ func (p GatherMaskParams) Values() []Value {
 
 // BinaryConfig says which of two tensors holds a call's scalar.
 type BinaryConfig struct {
-	ScalarTensorIndex Value // int16_t; default 1; 0 for the first source, 1 for the second
+	ScalarTensorIndex Value // int8_t; default 1; 0 for the first source, 1 for the second
 }
 
 var recordBinaryConfig = table.Named("BinaryConfig")

@@ -35,16 +35,20 @@ func Project(cx *compute.Context, launch simbackend.Launch) (map[string][]byte, 
 		Kernel: cpp.KernelName(k), Arch: chip.Arch, Blocks: cmp.Or(launch.Config.Blocks, 1), ManualSync: launch.Config.ManualSync,
 		printer: p, scope: hostScope(p),
 	}
-	before := make([][]byte, len(launch.Args))
+	before := make([][][]byte, len(launch.Args))
 	for i, arg := range launch.Args {
-		before[i] = bytes.Clone(bufferOf(arg).Bytes)
+		for _, b := range buffersOf(arg) {
+			before[i] = append(before[i], bytes.Clone(b.Bytes))
+		}
 	}
 	if _, err := sim.Run(cx, k, launch.Config, launch.Args...); err != nil {
 		return nil, err
 	}
 	for i, param := range k.Params {
-		if param.Type.Kind == ir.PointerKind {
-			h.buffer(param, bufferOf(launch.Args[i]), before[i])
+		if list, ok := launch.Args[i].(sim.List); ok {
+			h.list(param, list, before[i])
+		} else if param.Type.Kind == ir.PointerKind {
+			h.pass(param, h.buffer(param, p.names[param], buffersOf(launch.Args[i])[0], before[i][0]))
 		} else if err := h.constant(param, launch.Args[i]); err != nil {
 			return nil, err
 		}
@@ -52,12 +56,21 @@ func Project(cx *compute.Context, launch simbackend.Launch) (map[string][]byte, 
 	return h.files()
 }
 
-func bufferOf(arg any) sim.Buffer {
-	if t, ok := arg.(*tensor.Tensor); ok && t != nil && t.IsContiguous() && t.Device() == nil {
-		return sim.Buffer{DType: t.DType(), Bytes: t.Bytes()}
+// buffersOf returns an argument's memory: one buffer, or one for each tensor of a list.
+func buffersOf(arg any) (buffers []sim.Buffer) {
+	if list, ok := arg.(sim.List); ok {
+		for _, t := range list.Tensors {
+			b := buffersOf(t)[0]
+			b.Fresh = list.Fresh
+			buffers = append(buffers, b)
+		}
+		return buffers
 	}
 	b, _ := arg.(sim.Buffer)
-	return b
+	if t, ok := arg.(*tensor.Tensor); ok && t != nil && t.IsContiguous() && t.Device() == nil {
+		b = sim.Buffer{DType: t.DType(), Bytes: t.Bytes()}
+	}
+	return []sim.Buffer{b}
 }
 
 // A host is what the templates need to know of a launch.
@@ -65,8 +78,9 @@ type host struct {
 	Kernel       string
 	Arch, Blocks int
 	ManualSync   bool
+	HasLists     bool
 	Buffers      []*hostBuffer
-	Constants    []string // statements that set the scalars and tilings
+	Constants    []string // statements that set the scalars, tilings and lists
 	Args         []string
 
 	printer *printer
@@ -94,10 +108,10 @@ func hostScope(p *printer) *cpp.Scope {
 	return &scope
 }
 
-// buffer passes an argument in GM. Those that share their bytes also do so on the device.
-func (h *host) buffer(param *ir.Value, arg sim.Buffer, before []byte) {
+// buffer declares memory in GM, and returns its name. Arguments that share their bytes also do so on the device.
+func (h *host) buffer(param *ir.Value, name string, arg sim.Buffer, before []byte) string {
 	b := &hostBuffer{DType: arg.DType, Bytes: arg.Bytes, before: before}
-	file := h.printer.names[param]
+	file := name
 	for _, other := range h.Buffers {
 		if memory.Overlap(other.Bytes, b.Bytes) {
 			b = other
@@ -106,12 +120,37 @@ func (h *host) buffer(param *ir.Value, arg sim.Buffer, before []byte) {
 		}
 	}
 	if b.Name == "" {
-		b.Name, b.File = h.scope.Take(h.printer.names[param]), file+".bin"
+		b.Name, b.File = h.scope.Take(name), file+".bin"
 		h.Buffers = append(h.Buffers, b)
 	}
 	b.Input = b.Input || !arg.Fresh
 	b.Output = (b.Output || arg.Fresh || !bytes.Equal(before, b.Bytes)) && !h.printer.isSystemWorkspace(param)
-	h.Args = append(h.Args, fmt.Sprintf("%s.As<%s>()", b.Name, cpp.Scalar(param.Type.Elem)))
+	return b.Name
+}
+
+func (h *host) pass(param *ir.Value, buffer string) {
+	h.Args = append(h.Args, fmt.Sprintf("%s.As<%s>()", buffer, cpp.Scalar(param.Type.Elem)))
+}
+
+// list passes tensors as ListTensorDesc reads them, in words of 64 bits: the byte at which the addresses start,
+// each tensor's rank and index followed by its shape, and the addresses.
+func (h *host) list(param *ir.Value, list sim.List, before [][]byte) {
+	var shapes, addresses []string
+	for i, b := range buffersOf(list) {
+		shape := list.Tensors[i].Shape()
+		shapes = append(shapes, fmt.Sprintf("%#x", uint64(i)<<32|uint64(len(shape))))
+		for _, length := range shape {
+			shapes = append(shapes, fmt.Sprint(length))
+		}
+		addresses = append(addresses, h.buffer(param, fmt.Sprintf("%s_%d", h.printer.names[param], i), b, before[i])+".Address()")
+	}
+	if len(list.Tensors[0].Shape()) == 0 { // such a list has only its count, and a mark
+		shapes = []string{fmt.Sprintf("%#x", uint64(len(addresses))<<32), "0xffffffff"}
+	}
+	name := h.scope.Take(h.printer.names[param])
+	h.HasLists, h.Constants = true, append(h.Constants, fmt.Sprintf("const DeviceBuffer %s(std::vector<uint64_t>{%d, %s, %s});",
+		name, 8*(1+len(shapes)), strings.Join(shapes, ", "), strings.Join(addresses, ", ")))
+	h.pass(param, name)
 }
 
 // constant passes a scalar or a tiling.

@@ -16,7 +16,7 @@ func Enumerator(e api.Enum) *Value { return &Value{Type: EnumOf(e.Type()), Bits:
 
 var leafTypes = [...]tensor.DType{
 	table.Bool: tensor.Bool, table.U8: tensor.Uint8, table.U16: tensor.Uint16, table.U32: tensor.Uint32, table.U64: tensor.Uint64,
-	table.I16: tensor.Int16, table.I32: tensor.Int32, table.I64: tensor.Int64, table.Half: tensor.Float16, table.F32: tensor.Float32,
+	table.I8: tensor.Int8, table.I16: tensor.Int16, table.I32: tensor.Int32, table.I64: tensor.Int64, table.Half: tensor.Float16, table.F32: tensor.Float32,
 	table.Handle: tensor.Uint64,
 }
 

@@ -30,6 +30,9 @@ type Call struct {
 	// Place returns the Position of the result. The default is that of the first operand that has one.
 	Place func(args []*Value) api.TPosition
 
+	// Implied is a type that the call takes other than as an operand: a base class, or an enumeration that chooses the call.
+	Implied *table.Type
+
 	Types []tensor.DType    // what T may be; nil for any
 	Pairs [][2]tensor.DType // what T and U may be; nil for any
 

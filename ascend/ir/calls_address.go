@@ -3,18 +3,24 @@ package ir
 import (
 	"errors"
 
+	"github.com/opkiln/opkiln/ascend/api/table"
 	"github.com/opkiln/opkiln/tensor"
 )
 
 // What BaseLocalTensor and BaseGlobalTensor give a tensor: its address.
 var (
-	LocalSetAddr  = setter(local("tensor"), "SetAddr", "", structure("value", "TBuffAddr"))
-	GlobalSetAddr = setter(global("tensor"), "SetAddr", "", scalar("value", tensor.Uint64))
+	LocalSetAddr  = inherited("BaseLocalTensor", setter(local("tensor"), "SetAddr", "", structure("value", "TBuffAddr")))
+	GlobalSetAddr = inherited("BaseGlobalTensor", setter(global("tensor"), "SetAddr", "", scalar("value", tensor.Uint64)))
 	GetBufferAddr = define(Call{
 		Name: "GetBufferAddr", Cpp: "$que.GetBufferAddr($tensor.GetBufferHandle())",
 		Operands: []Operand{que, local("tensor")}, Result: structure("", "TBuffAddr").result(),
 	})
 )
+
+func inherited(base string, c *Call) *Call {
+	c.Implied = table.Named(base)
+	return c
+}
 
 // ListTensorDesc, which reads an argument that is a list of tensors.
 var (

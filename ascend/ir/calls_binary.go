@@ -87,7 +87,7 @@ func roundingShifts() Forms {
 
 // eitherSide adds the forms of Ascend 950, where the scalar may come first, or be the first element of a tensor.
 func eitherSide(name, mlir string, everywhere []tensor.DType, on950 ...[]tensor.DType) Forms {
-	c := typed(Call{Name: name, MLIR: mlir}, everywhere, on950...)
+	c := typed(Call{Name: name, MLIR: mlir, Implied: table.Named("BinaryScalarOp")}, everywhere, on950...)
 	if everywhere == nil {
 		c.Only, c.Lack = table.Ascend950, "of the calls with a scalar it has Adds, Muls, Maxs and Mins"
 	}

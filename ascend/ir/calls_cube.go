@@ -31,7 +31,7 @@ var (
 				return chip.offers(table.Atlas310P, "its cube takes no uint8")
 			}
 			if op.Elem(U) == tensor.Int4x2 {
-				return chip.offers(before950, "its cube takes no int4")
+				return chip.offers(untilA2, "its cube takes no int4")
 			}
 			return checkCubeType(op.Elem(U), chip)
 		},
@@ -91,19 +91,21 @@ var (
 	DataCopyCO12Dst = define(Call{
 		Name: "DataCopy", MLIR: "data_copy_co12dst", Routes: fixRoutes, Pairs: fixPairs,
 		Operands: []Operand{anyTensor("dst").written(), fixSrc, structure("params", "DataCopyCO12DstParams")},
-		Check: func(op *Op, _ *Kernel, chip *Chip) error {
-			if p := plain.DecodeDataCopyCO12DstParams(op.Args[2].knownWords()); p.ClipReluPre != 0 || p.EltWiseOp != 0 {
-				return chip.Lacks("only Atlas 200I/500 A2 has clipReluPre and eltWiseOp")
-			}
-			return nil
-		},
 	})
 	SetFixpipePreQuantFlag = cubeSetting("SetFixpipePreQuantFlag", "set_fixpipe_pre_quant_flag", scalar("config", tensor.Uint64))
 	SetFixpipeNz2ndFlag    = cubeSetting("SetFixpipeNz2ndFlag", "",
 		scalar("ndNum", tensor.Uint16), scalar("srcNdStride", tensor.Uint16), scalar("dstNdStride", tensor.Uint16))
 	SetFixPipeConfig = cubeSetting("SetFixPipeConfig", "",
 		local("preData").in(FixpipeBuffer, L0C).of(tensor.Uint64), scalar("isUnitFlag", tensor.Bool))
+	SetFixPipeClipRelu = on200I(cubeSetting("SetFixPipeClipRelu", "", scalar("config", tensor.Uint64)))
+	SetFixPipeAddr     = on200I(cubeSetting("SetFixPipeAddr", "",
+		local("eleWiseData").in(L1).of(tensor.Float16), scalar("c0ChStride", tensor.Uint16)))
 )
+
+func on200I(c *Call) *Call {
+	c.Only, c.Lack = table.Atlas200I, "only Atlas 200I/500 A2 clips, adds or subtracts on the way out of L0C"
+	return c
+}
 
 func fixpipe(dst Operand, cpp, mlir string, rest ...Operand) *Call {
 	return define(Call{

@@ -6,11 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/opkiln/opkiln/ascend/api/table"
 	"github.com/opkiln/opkiln/tensor"
 )
-
-const untilA2 = table.Atlas310P | table.AtlasA2
 
 // Calls for debugging. Printf and Assert get their text and its values from WithFormat.
 var (

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/opkiln/opkiln/ascend/api"
+	"github.com/opkiln/opkiln/ascend/api/table"
 	"github.com/opkiln/opkiln/tensor"
 )
 
@@ -54,7 +55,7 @@ func inOrder(c *Call, name string, segmented bool, operands ...string) string {
 
 func clamp(name, mlir string) (forms Forms) {
 	for _, tmp := range tmpOrNone {
-		c, reserved := Call{Name: name, Types: halfAndFloat}, scalar("isReuseSource", tensor.Bool).template()
+		c, reserved := Call{Name: name, Types: halfAndFloat, Implied: table.Named("ClampMode")}, scalar("isReuseSource", tensor.Bool).template()
 		c.Operands = slices.Concat([]Operand{vectorDst, vectorSrc}, tmp, []Operand{element("scalar"), countOfAll, reserved})
 		c.MLIR = inOrder(&c, mlir, false, "dst", "src", "sharedTmpBuffer", "scalar", "count", "isReuseSource")
 		forms = append(forms, library(c, "$T, $isReuseSource"))

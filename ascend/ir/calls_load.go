@@ -9,8 +9,6 @@ import (
 	"github.com/opkiln/opkiln/tensor"
 )
 
-const before950 = table.Atlas310P | table.AtlasA2
-
 var (
 	loadDst = local("dst").written()
 	toL0A   = Route{From: L1, To: L0A, Pipe: PipeMTE1}
@@ -26,27 +24,27 @@ var (
 var (
 	Load2D       = loadCall("LoadData", "load_data_l0", local("src"), "LoadData2DParams", toL0, checkLoad2D)
 	Load2DGlobal = loadCall("LoadData", "load_data_g2l", global("src"), "LoadData2DParams", []Route{
-		{From: GM, To: L1, Pipe: PipeMTE2, Only: before950},
-		{From: GM, To: L0A, Pipe: PipeMTE2, Only: before950}, {From: GM, To: L0B, Pipe: PipeMTE2, Only: before950},
+		{From: GM, To: L1, Pipe: PipeMTE2, Only: untilA2},
+		{From: GM, To: L0A, Pipe: PipeMTE2, Only: untilA2}, {From: GM, To: L0B, Pipe: PipeMTE2, Only: untilA2},
 	}, checkLoad2D)
-	Load2DV2       = loadCall("LoadData", "load_data_l0_v2", local("src"), "LoadData2DParamsV2", toL0, nil)
-	Load2DV2Global = loadCall("LoadData", "load_data_g2l_v2", global("src"), "LoadData2DParamsV2", []Route{gmToL1}, nil)
+	Load2DV2       = loadCall("LoadData", "load_data_l0_v2", local("src"), "LoadData2DParamsV2", toL0, checkLoadOn950)
+	Load2DV2Global = loadCall("LoadData", "load_data_g2l_v2", global("src"), "LoadData2DParamsV2", []Route{gmToL1}, checkLoadOn950)
 
 	LoadTransposed = loadCall("LoadDataWithTranspose", "load_data_with_transpose", local("src"), "LoadData2dTransposeParams",
-		[]Route{{From: L1, To: L0A, Pipe: PipeMTE1, Only: table.AtlasA2}, toL0B}, func(op *Op, _ *Kernel, _ *Chip) error {
+		[]Route{{From: L1, To: L0A, Pipe: PipeMTE1, Only: table.AtlasA2}, toL0B}, func(op *Op, k *Kernel, chip *Chip) error {
 			if op.Elem(T) == tensor.Int4x2 && op.memory(Writes) == L0A {
 				return errors.New("transposes int4 only into L0B")
 			}
-			return nil
+			return checkLoadOn950(op, k, chip)
 		})
-	LoadTransposedV2 = loadCall("LoadDataWithTranspose", "load_data_with_transpose_v2", local("src"), "LoadData2dTransposeParamsV2", []Route{toL0B}, nil)
+	LoadTransposedV2 = loadCall("LoadDataWithTranspose", "load_data_with_transpose_v2", local("src"), "LoadData2dTransposeParamsV2", []Route{toL0B}, checkLoadOn950)
 )
 
 // Loads that unfold an image into the columns of a convolution.
 var (
-	Load3DV1      = loadCall("LoadData", "load_data_3d_l0_v1", local("src"), "LoadData3DParamsV1", toL0, checkLoad3D)
-	Load3DV2      = loadCall("LoadData", "load_data_3d_l0_v2", local("src"), "LoadData3DParamsV2", toL0, checkLoad3D)
-	Load3DV2Pro   = loadCall("LoadData", "load_data_3d_l0_v2pro", local("src"), "LoadData3DParamsV2Pro", toL0, checkLoad3D)
+	Load3DV1      = load3D("load_data_3d_l0_v1", "LoadData3DParamsV1")
+	Load3DV2      = load3D("load_data_3d_l0_v2", "LoadData3DParamsV2")
+	Load3DV2Pro   = load3D("load_data_3d_l0_v2pro", "LoadData3DParamsV2Pro")
 	Load3DV1Reset = withResetConfig(*Load3DV1)
 	Load3DV2Reset = withResetConfig(*Load3DV2)
 
@@ -71,7 +69,7 @@ var Fill = define(Call{
 	Name: "InitConstValue", MLIR: "init_const_value", Types: fillTypes,
 	Operands: []Operand{loadDst, structure("params", "InitConstValueParams")},
 	Routes: []Route{ // a call that reads nothing counts as coming from GM
-		gmToL1, {To: L0A, Pipe: PipeMTE1, Only: before950}, {To: L0B, Pipe: PipeMTE1, Only: before950},
+		gmToL1, {To: L0A, Pipe: PipeMTE1, Only: untilA2}, {To: L0B, Pipe: PipeMTE1, Only: untilA2},
 	},
 })
 
@@ -80,6 +78,12 @@ func loadCall(name, mlir string, src Operand, params string, routes []Route, che
 		Name: name, MLIR: mlir, Routes: routes, Types: loadTypes, Check: check,
 		Operands: []Operand{loadDst, src.read(), structure("params", params)},
 	})
+}
+
+func load3D(mlir, params string) *Call {
+	c := loadCall("LoadData", mlir, local("src"), params, toL0, checkLoad3D)
+	c.Only, c.Lack = untilA2, "its 3D loads need a dstStride in LoadDataRepeatParam, and that struct is as on Atlas A2 here"
+	return c
 }
 
 func withResetConfig(c Call) *Call {
@@ -96,20 +100,27 @@ func checkCubeType(t tensor.DType, chip *Chip) error {
 	return nil
 }
 
+func checkLoadOn950(op *Op, _ *Kernel, chip *Chip) error {
+	if t := op.Elem(T); t == tensor.Int4x2 || slices.Contains(integers16, t) {
+		return chip.offers(untilA2, fmt.Sprintf("this load takes no %v there", t))
+	}
+	return nil
+}
+
 func checkLoad2D(op *Op, _ *Kernel, chip *Chip) error {
 	if op.Elem(T) == tensor.Int4x2 && op.memory(Reads) == GM {
 		return errors.New("loads int4 only from L1; move its bytes there as int8")
+	}
+	if op.Elem(T) == tensor.Int4x2 {
+		return chip.offers(untilA2, "its cube takes no int4")
 	}
 	return checkCubeType(op.Elem(T), chip)
 }
 
 func checkLoad3D(op *Op, _ *Kernel, chip *Chip) error {
-	switch t := op.Elem(T); {
-	case chip.Family == table.Ascend950:
-		return chip.Lacks("its 3D loads need a dstStride in LoadDataRepeatParam, and that struct is as on Atlas A2 here")
-	case chip.Family == table.AtlasA2 && op.memory(Writes) == L0B && t.Size() < 2:
+	t := op.Elem(T)
+	if chip.Family == table.AtlasA2 && op.memory(Writes) == L0B && t.Size() < 2 {
 		return chip.Lacks(fmt.Sprintf("a 3D load into L0B transposes, which it cannot do to %v", t))
-	default:
-		return checkCubeType(t, chip)
 	}
+	return checkCubeType(t, chip)
 }

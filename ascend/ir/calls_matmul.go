@@ -87,6 +87,12 @@ var (
 		c.Cpp, c.Result = "$mm.Iterate<$sync>($enPartialSum)", scalar("", tensor.Bool).result()
 		return c
 	}()
+	// IterateInto leaves the tile in the kernel's own tensor in CO1.
+	IterateInto = func() *Call {
+		c := method("Iterate", "", partialSum, local("c").read().written().in(L0C).aligned(1024))
+		c.MLIR, c.Result = "", scalar("", tensor.Bool).result()
+		return c
+	}()
 	GetOffsetC = func() *Call {
 		c := method("GetOffsetC", "get_offset_c $mm : type($mm)")
 		c.Result = structure("", "MatrixOffset").result()
@@ -187,7 +193,10 @@ func checkMethod(op *Op, k *Kernel, chip *Chip) error {
 	if option := disabledBy(m.Config, name); option != "" {
 		return fmt.Errorf("is not compiled in, by the config's %s", option)
 	}
-	onCube := name == "IterateBatch" && op.Arg("batchA") == nil
+	if err := m.checkOutput(op); err != nil {
+		return err
+	}
+	onCube := name == "IterateBatch" && op.Arg("batchA") == nil || name == "SetBatchNum"
 	forClients := !onCube && slices.Contains([]string{"IterateBatch", "IterateNBatch", "WaitIterateAll"}, name)
 	switch served := k.HasServer(chip); {
 	case forClients && !served || onCube && served:
@@ -198,6 +207,19 @@ func checkMethod(op *Op, k *Kernel, chip *Chip) error {
 		return errors.New("does not take the layout NORMAL; BNGS1S2 has the same order")
 	case strings.HasSuffix(name, "Batch") && m.A.Elem == tensor.Int4x2:
 		return errors.New("takes no int4")
+	}
+	return nil
+}
+
+// checkOutput holds a method to the way in which the Matmul gives its results.
+func (m MatmulClass) checkOutput(op *Op) error {
+	name := op.Call.Name
+	storesAll := strings.HasPrefix(name, "Iterate") && name != "Iterate"
+	switch {
+	case MemoryAt(m.C.Position) == L0C && (storesAll || name == "GetTensorC" || name == "Iterate" && op.Arg("c") == nil):
+		return errors.New("does not serve a C in CO1: pass the tensor to IterateInto, and store it with Fixpipe")
+	case m.Config.IsPartialOutput && (storesAll || name == "SetBias"):
+		return errors.New("does not go with isPartialOutput, which takes only Iterate and GetTensorC, and no bias")
 	}
 	return nil
 }

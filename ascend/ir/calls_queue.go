@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/opkiln/opkiln/ascend/api"
 	"github.com/opkiln/opkiln/tensor"
@@ -147,8 +148,8 @@ func needsDepth(op *Op, _ *Kernel, _ *Chip) error {
 
 func checkBetween(op *Op, k *Kernel, chip *Chip) error {
 	for _, pos := range op.Args[1:3] {
-		if m := MemoryAt(api.TPosition(pos.Bits)); m != UB && api.TPosition(pos.Bits) != api.GM {
-			return fmt.Errorf("takes GM and the positions in UB, not %v", pos)
+		if !slices.Contains([]api.TPosition{api.GM, api.VecIn, api.VecOut, api.VecCalc}, api.TPosition(pos.Bits)) {
+			return fmt.Errorf("takes GM, VECIN, VECOUT and VECCALC, not %v", pos)
 		}
 	}
 	return cmp.Or(needsDepth(op, k, chip), checkBinding(BindingOf(op.Args[1:3]), chip))

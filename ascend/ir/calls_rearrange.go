@@ -67,7 +67,25 @@ var (
 	})
 )
 
-const sortsProposals = "it sorts only region proposals"
+// Sorting on Atlas 310P, of region proposals: eight elements, of which the fifth is the score.
+var (
+	ProposalConcat  = proposals("ProposalConcat", "proposal_concat", vectorDst, vectorSrc, proposalRepeats, proposalField)
+	ProposalExtract = proposals("ProposalExtract", "proposal_extract", vectorDst, vectorSrc, proposalRepeats, proposalField)
+	RpSort16        = proposals("RpSort16", "rp_sort16", vectorDst, vectorSrc, proposalRepeats)
+	MrgSort4        = proposals("MrgSort4", "mrg_sort4",
+		vectorDst.aligned(16), structure("src", "MrgSortSrcList").read().in(UB).aligned(16), structure("params", "MrgSort4Info"))
+
+	proposalRepeats = scalar("repeatTime", tensor.Int32)
+	proposalField   = scalar("modeNumber", tensor.Int32)
+)
+
+func proposals(name, mlir string, operands ...Operand) *Call {
+	return vectorForm(Call{
+		Name: name, MLIR: mlir, Types: halfAndFloat, Only: table.Atlas310P, Lack: "it has no region proposals; use Sort32 and MrgSort",
+	}, "", operands...)
+}
+
+const sortsProposals = "it sorts only region proposals, with RpSort16 and MrgSort4"
 
 func sorting(name, mlir string) Call {
 	return Call{Name: name, MLIR: mlir, Types: halfAndFloat, Only: sinceA2, Lack: sortsProposals}

@@ -3,6 +3,7 @@ package ir
 import (
 	"slices"
 
+	"github.com/opkiln/opkiln/ascend/api/table"
 	"github.com/opkiln/opkiln/tensor"
 )
 
@@ -16,6 +17,12 @@ var (
 	WholeReduceSum = wholeReduction("WholeReduceSum", "whole_reduce_sum")
 	WholeReduceMax = wholeReduction("WholeReduceMax", "whole_reduce_max", enum("order", "ReduceOrder"))
 	WholeReduceMin = wholeReduction("WholeReduceMin", "whole_reduce_min", enum("order", "ReduceOrder"))
+
+	// RepeatReduceSum is the older WholeReduceSum. No chip heeds its dstBlkStride.
+	RepeatReduceSum = alwaysSet(reduced(Call{Name: "RepeatReduceSum", MLIR: "repeat_reduce_sum_l0"}),
+		func(c Call, operands ...Operand) Forms { return Forms{vectorForm(c, "", operands...)} },
+		laneRepeats, laneMask.of(tensor.Int32), scalar("dstBlkStride", tensor.Int32),
+		scalar("srcBlkStride", tensor.Int32), scalar("dstRepStride", tensor.Int32), scalar("srcRepStride", tensor.Int32))
 )
 
 // Reductions over all repeats.
@@ -23,6 +30,11 @@ var (
 	ReduceSum = fullReduction("ReduceSum", "reduce_sum")
 	ReduceMax = fullReduction("ReduceMax", "reduce_max", scalar("calIndex", tensor.Bool))
 	ReduceMin = fullReduction("ReduceMin", "reduce_min", scalar("calIndex", tensor.Bool))
+
+	GetAccVal = vectorSetting(Call{
+		Name: "GetAccVal", Cpp: "AscendC::GetAccVal<$T>()", Result: element("").result(), Types: halfAndFloat,
+		Only: sinceA2, Lack: "it keeps no sum in a register",
+	})
 )
 
 // reduced is a destination and a source. The simulator knows how the former is aligned.
@@ -55,7 +67,7 @@ func wholeReduction(name, mlir string, order ...Operand) Forms {
 }
 
 func fullReduction(name, mlir string, index ...Operand) Forms {
-	c, work := Call{Name: name, MLIR: mlir}, []Operand{local("sharedTmpBuffer").written().in(UB)}
+	c, work := Call{Name: name, MLIR: mlir, Implied: table.Named("ReduceMode")}, []Operand{local("sharedTmpBuffer").written().in(UB)}
 	repeats := []Operand{laneRepeats.of(tensor.Int32), scalar("srcRepStride", tensor.Int32)}
 	return append(reduction(c, work, append(repeats, index...)), vectorForm(reduced(c), "_l2", slices.Concat(work, []Operand{laneCount}, index)...))
 }

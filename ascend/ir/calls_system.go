@@ -1,6 +1,11 @@
 package ir
 
-import "github.com/opkiln/opkiln/tensor"
+import (
+	"fmt"
+
+	"github.com/opkiln/opkiln/ascend/api"
+	"github.com/opkiln/opkiln/tensor"
+)
 
 // What a core knows of its place in the launch.
 var (
@@ -44,3 +49,26 @@ var DataCacheCleanAndInvalid = define(Call{
 	MLIR:     "data_cache_clean_invalid_global_nodccidst",
 	Operands: []Operand{global("dst"), enum("entireType", "CacheLine").template()},
 })
+
+// DataCacheCleanAndInvalidTo also names the memory.
+var DataCacheCleanAndInvalidTo = define(Call{
+	Name: "DataCacheCleanAndInvalid", Cpp: "AscendC::DataCacheCleanAndInvalid<$T, $entireType, $dcciDst>($dst)",
+	MLIR: "data_cache_clean_invalid_global", Only: sinceA2, Lack: "it has only the form without a DcciDst",
+	Operands: []Operand{global("dst"), enum("entireType", "CacheLine").template(), enum("dcciDst", "DcciDst").template()},
+	Check: func(op *Op, _ *Kernel, _ *Chip) error {
+		if to := api.DcciDst(op.Args[2].Bits); to != api.CacheLineAll && to != api.CacheLineOut {
+			return fmt.Errorf("takes %v or %v, not %v: the language has no cached UB and no atomic scalar stores", api.CacheLineAll, api.CacheLineOut, to)
+		}
+		return nil
+	},
+})
+
+// NumberOf gives the number of an enumerator, for the enumerations that none of the vendor's calls takes.
+var NumberOf = []*Call{numberOf("PcieCtrl"), numberOf("TShapeType"), numberOf("DumpType")}
+
+func numberOf(enumeration string) *Call {
+	return define(Call{
+		Name: "NumberOf", Cpp: "static_cast<int32_t>($value)",
+		Operands: []Operand{enum("value", enumeration)}, Result: scalar("", tensor.Int32).result(),
+	})
+}

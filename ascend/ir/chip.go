@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/opkiln/opkiln/ascend/api"
 	"github.com/opkiln/opkiln/ascend/api/table"
@@ -19,6 +21,11 @@ type Chip struct {
 	// runs every call.
 	Coupled bool
 	Bytes   [Memories]int // each core's share; 0 for GM, and for a memory that is absent
+
+	// A partial profile runs only cube kernels, and only the Calls of these names. They follow
+	// the rules of its Family, and may also use what the tables give to its Extras.
+	Calls  []string
+	Extras table.Chips
 }
 
 const kiB = 1024
@@ -34,13 +41,27 @@ var (
 	Ascend950 = &Chip{Name: "Ascend 950", Arch: 3510, Family: table.Ascend950, Cubes: 32, Vectors: 64, Bytes: [Memories]int{
 		UB: 248 * kiB, L1: 512 * kiB, L0A: 64 * kiB, L0B: 64 * kiB, L0C: 256 * kiB, BiasTable: 4 * kiB, FixpipeBuffer: 4 * kiB,
 	}}
+	// Atlas200I is there for what its copies out of L0C can do: clip, and add a tensor.
+	Atlas200I = &Chip{
+		Name: "Atlas 200I/500 A2", Arch: 3002, Family: table.AtlasA2, Extras: table.Atlas200I, Cubes: 1, Vectors: 1,
+		Bytes: [Memories]int{L1: 1024 * kiB, L0A: 64 * kiB, L0B: 64 * kiB, L0C: 128 * kiB, BiasTable: kiB, FixpipeBuffer: 2 * kiB},
+		Calls: strings.Fields(`TPipe InitBuffer TQue TQueBind TBuf Get AllocTensor EnQue DeQue FreeTensor LocalTensor GlobalTensor
+			SetGlobalBuffer From GetBlockIdx GetBlockNum SetFlag WaitFlag PipeBarrier DataCopy LoadData Mmad
+			SetFixpipePreQuantFlag SetFixpipeNz2ndFlag SetFixPipeConfig SetFixPipeClipRelu SetFixPipeAddr`),
+	}
 )
 
 // Chips lists the profiles.
-var Chips = []*Chip{A2, Inference, Ascend950}
+var Chips = []*Chip{A2, Inference, Ascend950, Atlas200I}
+
+// In reports whether the chip is one of a set.
+func (c *Chip) In(set table.Chips) bool { return set&(c.Family|c.Extras) != 0 }
 
 // Check returns an *Error for each operation of k that the chip cannot run, joined.
 func (k *Kernel) Check(chip *Chip) error {
+	if chip.Calls != nil && k.Kind != Cube {
+		return &Error{k.Pos, fmt.Errorf("the profile of %s covers only %v kernels", chip.Name, Cube)}
+	}
 	var faults []error
 	for op := range k.Body.All() {
 		if op.Call == nil {
@@ -55,7 +76,7 @@ func (k *Kernel) Check(chip *Chip) error {
 
 func (k *Kernel) checkCall(op *Op, chip *Chip) error {
 	call := op.Call
-	if err := chip.offers(call.Only, call.Lack); err != nil {
+	if err := chip.Admits(call); err != nil {
 		return err
 	}
 	for _, arg := range op.Args {
@@ -80,17 +101,25 @@ func (k *Kernel) checkCall(op *Op, chip *Chip) error {
 	return nil
 }
 
+// Admits returns an error if the chip refuses the call whatever its arguments.
+func (c *Chip) Admits(call *Call) error {
+	if c.Calls != nil && !slices.Contains(c.Calls, call.Name) {
+		return fmt.Errorf("the profile of %s covers only %s", c.Name, strings.Join(c.Calls, ", "))
+	}
+	return c.offers(call.Only, call.Lack)
+}
+
 // takes refuses the types, fields and enumerators that the chip lacks.
 func (c *Chip) takes(v *Value) error {
 	record := v.Type.API
 	switch {
 	case record == nil:
 		return nil
-	case !record.Chips.Has(c.Family):
+	case !c.In(record.Chips):
 		return c.Lacks(fmt.Sprintf("only %v takes %s", record.Chips, record.Name))
 	case v.IsConstant():
 		e, _ := record.Enumerator(int64(v.Bits))
-		return c.offers(e.Chips, fmt.Sprintf("only %v has %s", e.Chips, e.Name))
+		return c.has(e.Chips, e.Name)
 	case v.Def == nil || v.Def.Code != Construct:
 		return nil
 	}
@@ -99,15 +128,27 @@ func (c *Chip) takes(v *Value) error {
 			continue
 		}
 		leaf := record.Leaves[i]
-		if err := cmp.Or(c.offers(leaf.Chips, fmt.Sprintf("only %v has %s.%s", leaf.Chips, record.Name, leaf.GoPath)), c.takes(field)); err != nil {
+		if err := cmp.Or(c.has(leaf.Chips, record.Name+"."+leaf.GoPath), c.takes(field)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+// has refuses a field or an enumerator unless the chip is among its owners, of which there may be none.
+func (c *Chip) has(owners table.Chips, what string) error {
+	switch {
+	case c.In(owners):
+		return nil
+	case owners == 0:
+		return c.Lacks("no chip that has a profile here takes " + what)
+	}
+	return c.Lacks(fmt.Sprintf("only %v has %s", owners, what))
+}
+
+// offers is for a call or a route, where 0 means all chips.
 func (c *Chip) offers(only table.Chips, lack string) error {
-	if only == 0 || only.Has(c.Family) {
+	if only == 0 || c.In(only) {
 		return nil
 	}
 	return c.Lacks(lack)

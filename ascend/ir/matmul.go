@@ -80,31 +80,50 @@ func checkMatmul(op *Op, k *Kernel, chip *Chip) error {
 	if m.Bias.Elem == m.C.Elem { // the vendor's default, which a Matmul without a bias keeps
 		biases = results
 	}
-	near, formats := CubeCore, []api.CubeFormat{api.CubeND, api.CubeNZ}
-	if k.HasServer(chip) || chip.Coupled {
-		near = VectorCore
-	}
+	formats := []api.CubeFormat{api.CubeND, api.CubeNZ}
+	factorsIn, resultIn, biasIn := k.matmulMemories(chip)
 	if chip.Family == table.Ascend950 {
 		formats = append(formats, api.CubeColumnMajor)
 	}
 	return errors.Join(
 		checkCubeType(m.A.Elem, chip),
-		m.A.check("A", near, inputs, append(slices.Clone(formats), api.CubeVector)),
-		m.B.check("B", near, []tensor.DType{m.A.Elem}, formats),
-		m.C.check("C", near, results, append(slices.Clone(formats), api.CubeNDAlign)),
-		m.Bias.check("the bias", near, biases, formats[:1]),
+		m.A.check("A", factorsIn, inputs, append(slices.Clone(formats), api.CubeVector)),
+		m.B.check("B", factorsIn, []tensor.DType{m.A.Elem}, formats),
+		m.C.check("C", resultIn, results, append(slices.Clone(formats), api.CubeNDAlign)),
+		m.Bias.check("the bias", biasIn, biases, formats[:1]),
 		m.checkConfig(chip),
 	)
 }
 
-func (o MatmulOperand) check(name string, near Core, elems []tensor.DType, formats []api.CubeFormat) error {
+// matmulMemories returns where a Matmul's matrices may lie.
+func (k *Kernel) matmulMemories(chip *Chip) (factors, result, bias []Memory) {
+	served, isA2 := k.HasServer(chip), chip.Family == table.AtlasA2
+	withUB, withL1 := []Memory{GM, UB}, []Memory{GM, L1}
+	switch {
+	case served && isA2:
+		return []Memory{GM, UB, L1}, withUB, withUB
+	case served || chip.Coupled: // for L1, Ascend 950 needs a SRC_POSITION, which MatmulType lacks here
+		return withUB, withUB, withUB
+	case isA2:
+		return withL1, []Memory{GM, L0C}, withL1
+	}
+	return withL1, []Memory{GM}, withL1
+}
+
+func (o MatmulOperand) check(name string, in []Memory, elems []tensor.DType, formats []api.CubeFormat) error {
 	switch m := MemoryAt(o.Position); {
 	case !slices.Contains(elems, o.Elem):
 		return fmt.Errorf("%s is of %v, and must be one of %v", name, o.Elem, elems)
 	case !slices.Contains(formats, o.Format):
 		return fmt.Errorf("%s has the format %v, and must have one of %v", name, o.Format, formats)
-	case m != GM && (memories[m].core != near || m != UB && (m != L1 || name == "C")):
-		return fmt.Errorf("%s is at %v, and must be in GM; or in UB in a mixed kernel, or for an input in L1 in a cube kernel", name, o.Position)
+	case !slices.Contains(in, m):
+		return fmt.Errorf("%s is at %v, and in this kind of kernel on this chip must lie in one of %v", name, o.Position, in)
+	case m == L1 && o.Position != api.TSCM && slices.Contains(in, UB):
+		return fmt.Errorf("%s is at %v, but a vector core reaches L1 only at TSCM", name, o.Position)
+	case m == L1 && len(formats) > 1 && o.Format != api.CubeNZ && o.Format != api.CubeVector:
+		return fmt.Errorf("%s is in L1, from where the cube loads only the format NZ", name)
+	case m == L0C && (o.Format != api.CubeNZ || o.Elem.Size() != 4):
+		return fmt.Errorf("%s is in CO1, and so must be of float32 or int32 in the format NZ", name)
 	}
 	return nil
 }
@@ -117,6 +136,12 @@ func (m MatmulClass) checkConfig(chip *Chip) error {
 		return chip.Lacks("it has only INNER_PRODUCT")
 	case config.ScheduleType == api.OuterProduct && (config.IterateOrder == api.IterateUndef || MemoryAt(m.C.Position) != GM):
 		return errors.New("OUTER_PRODUCT needs an iterateOrder in the config, and C in GM")
+	case config.IsPartialOutput && chip.Coupled:
+		return chip.Lacks("it has no isPartialOutput")
+	case config.IsPartialOutput && !config.DoMultiDataLoad:
+		return errors.New("isPartialOutput needs the config CfgMDL")
+	case config.EnableMixDualMaster:
+		return errors.New("enableMixDualMaster is not in the language: in a mixed kernel the cube core is always a server")
 	case config.IsEnableChannelSplit && (m.C.Format != api.CubeNZ || m.C.Elem != tensor.Float32):
 		return errors.New("isEnableChannelSplit needs a C of float32 in the format NZ")
 	}

@@ -8,7 +8,10 @@ import (
 
 // The words in which the tables describe operands. Elements are of type T unless changed.
 
-const sinceA2 = table.AtlasA2 | table.Ascend950
+const (
+	sinceA2 = table.AtlasA2 | table.Ascend950
+	untilA2 = table.Atlas310P | table.AtlasA2
+)
 
 func scalar(name string, t tensor.DType) Operand {
 	return Operand{Name: name, Kind: ScalarKind, Elem: t}

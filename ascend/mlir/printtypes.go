@@ -155,7 +155,7 @@ func (p *printer) value(v *ir.Value) ssa {
 		return p.number(int64(v.Bits), typ)
 	case ir.IsInteger(t):
 		return p.constant("c"+v.String()+"_"+typ, typ, fmt.Sprintf(`"emitc.constant"() <{value = %v : %s}> : () -> %[2]s`, v, typ))
-	case t == tensor.BFloat16 || math.IsNaN(ir.Float(t, v.Bits)) || math.IsInf(ir.Float(t, v.Bits), 0):
+	case !ir.IsFloat(t) || t == tensor.BFloat16 || math.IsNaN(ir.Float(t, v.Bits)) || math.IsInf(ir.Float(t, v.Bits), 0):
 		return p.computed(typ, cpp.Constant(v))
 	}
 	digits := fmt.Sprintf("%.*e", 2*t.Size(), ir.Float(t, v.Bits)) // enough for the same bits

@@ -2,10 +2,10 @@ package samples
 
 import (
 	"github.com/opkiln/opkiln/ascend"
-	"github.com/opkiln/opkiln/ascend/cubetiling"
 	"github.com/opkiln/opkiln/ascend/ir"
 	"github.com/opkiln/opkiln/ascend/sim"
 	"github.com/opkiln/opkiln/ascend/simbackend"
+	"github.com/opkiln/opkiln/ascend/tiling"
 	"github.com/opkiln/opkiln/ops/dense"
 	"github.com/opkiln/opkiln/tensor"
 )
@@ -59,7 +59,7 @@ func matmulLeakyRelu(k *ascend.Builder, a, b ascend.GlobalTensor[ascend.Half], b
 	mm.End()
 }
 
-// A tile goes through UB in bands of rows, as wide as the widest tile of package cubetiling.
+// A tile goes through UB in bands of rows, as wide as the widest tile of package tiling.
 const (
 	bandRows  = 32
 	bandBytes = bandRows * 256 * 4
@@ -85,8 +85,8 @@ func init() {
 }
 
 func launchLeakyRelu(c, a, b, bias *tensor.Tensor, slope float32) simbackend.Launch {
-	t := must(cubetiling.New(ir.A2, cubetiling.Problem{
-		Operands: cubetiling.Operands{Elem: a.DType()}, M: a.Shape()[0], N: b.Shape()[1], K: a.Shape()[1], Bias: true, Cores: ir.A2.Vectors,
+	t := must(tiling.Matmul(ir.A2, tiling.Product{
+		Operands: tiling.Operands{Elem: a.DType()}, M: a.Shape()[0], N: b.Shape()[1], K: a.Shape()[1], Bias: true, Cores: ir.A2.Vectors,
 	}))
 	return simbackend.Launch{
 		Kernel: must(ascend.Trace(ascend.Mix, "matmul_leakyrelu(a, b, bias, c, slope, workspace, tiling)", matmulLeakyRelu)),

@@ -25,10 +25,12 @@ func init() {
 	}, ir.SetSaturationFlag)
 	simulate(asking(func(c *core) bool { return c.saturates(api.SaturationMode(c.bits(0))) }), ir.GetSaturationFlag)
 
-	// Only the register-level calls, which the language lacks, give AR another value.
-	simulate(giving(func(*core) int { return 0 }), ir.GetSpr)
-	simulate(func(*core) {}, ir.ClearSpr)
+	simulate(giving(func(c *core) int { return *packedBytes.of(c) }), ir.GetSpr)
+	simulate(func(c *core) { *packedBytes.of(c) = 0 }, ir.ClearSpr)
 }
+
+// packedBytes is the register AR, in which GatherMask counts on Ascend 950.
+var packedBytes = newState[int]()
 
 // A workspace holds a chunk of lanes between the steps of an instruction.
 type workspace struct {

@@ -140,5 +140,5 @@ func init() {
 		}
 		c.checkLive(c.tensor(0))
 		c.flush(c.lineAt(c.tensor(0)))
-	}, ir.DataCacheCleanAndInvalid)
+	}, ir.DataCacheCleanAndInvalid, ir.DataCacheCleanAndInvalidTo)
 }

@@ -45,7 +45,7 @@ func init() {
 		senders, receivers := c.parties(c.int(0))
 		c.post(c.int(2)%16, c.signalFrom(ir.Pipe(c.bits(1))), senders, receivers)
 	}, ir.CrossCoreSetFlag)
-	simulate(func(c *core) { c.hear(c.int(2) % 16) }, ir.CrossCoreWaitFlag)
+	simulate(func(c *core) { c.hear(c.int(2)%16, ir.PipeS) }, ir.CrossCoreWaitFlag)
 	simulate(func(c *core) {
 		if c.bits(0) != 0 {
 			c.meet(syncAllFlag, c.machine.cores(ir.VectorCore))
@@ -57,13 +57,10 @@ func init() {
 		c.meet(syncAllFlag, c.machine.cores(ir.AnyCore))
 	}, ir.SyncAll)
 	simulate(func(c *core) {
-		cores, trigger := c.machine.cores(ir.VectorCore), plain.DecodeSyncAllConfig(c.words(0)).TriggerPipe
-		if trigger == ir.PipeAll {
-			c.meet(syncAllFlag, cores)
-			return
-		}
-		c.post(syncAllFlag, c.signalFrom(trigger), cores, cores)
-		c.hear(syncAllFlag)
+		cores, config := c.machine.cores(ir.VectorCore), plain.DecodeSyncAllConfig(c.words(0))
+		c.barrier(config.TriggerPipe)
+		c.post(syncAllFlag, c.signalFrom(either(config.TriggerPipe == ir.PipeAll, ir.PipeS, config.TriggerPipe)), cores, cores)
+		c.hear(syncAllFlag, either(config.WaitPipe == ir.PipeAll, ir.PipeS, config.WaitPipe))
 	}, ir.SyncAllPipes)
 	simulate(func(*core) {}, ir.DataSyncBarrier) // the scalar pipe is simulated in order anyway
 	simulate(syncAllSoft, ir.SyncAllSoft)
@@ -117,7 +114,9 @@ func (c *core) post(flag int, s signal, senders, receivers []int) {
 		m.rounds[round], b.posted = n, append(b.posted, n)
 	}
 	s.finished[ir.PipeS] = c.signalFrom(ir.PipeS).finished[ir.PipeS] // the scalar pipe has come this far
-	learn(n.clocks, c.remote)
+	for known := range c.remoteKnowledge(&s.finished) {
+		learn(n.clocks, known)
+	}
 	learn(n.clocks, map[int]*clock{c.id: &s.finished})
 	n.cycle = max(n.cycle, s.cycle)
 	if n.missing--; n.missing > 0 {
@@ -132,17 +131,8 @@ func (c *core) post(flag int, s signal, senders, receivers []int) {
 	}
 }
 
-func learn(known, more map[int]*clock) {
-	for id, theirs := range more {
-		if known[id] == nil {
-			known[id] = new(clock)
-		}
-		known[id].join(theirs)
-	}
-}
-
-// hear stops the core until its counter of a flag is up, and lowers it.
-func (c *core) hear(flag int) {
+// hear stops a pipe until the core's counter of a flag is up, and lowers it. The scalar pipe stops the whole core.
+func (c *core) hear(flag int, pipe ir.Pipe) {
 	b, counter := &c.machine.board, counterKey{c.id, flag}
 	c.await(func() bool { return len(b.counters[counter]) > 0 }, func() string {
 		if flag >= syncAllFlag {
@@ -152,15 +142,12 @@ func (c *core) hear(flag int) {
 	})
 	n := b.counters[counter][0]
 	b.counters[counter] = b.counters[counter][1:]
-	if c.remote == nil {
-		c.remote = map[int]*clock{}
-	}
-	learn(c.remote, n.clocks)
+	c.noteRemote(pipe, n.clocks)
 	own := signal{cycle: n.cycle}
 	if known := n.clocks[c.id]; known != nil {
 		own.finished = *known
 	}
-	c.receive(ir.PipeS, own)
+	c.receive(pipe, own)
 	if n.unheard--; n.unheard == 0 {
 		n.clocks = nil
 	}
@@ -173,7 +160,7 @@ func (c *core) hear(flag int) {
 func (c *core) meet(flag int, cores []int) {
 	c.barrier(ir.PipeAll)
 	c.post(flag, c.signalFrom(ir.PipeS), cores, cores)
-	c.hear(flag)
+	c.hear(flag, ir.PipeS)
 }
 
 func syncAllSoft(c *core) {

@@ -293,7 +293,7 @@ func TestA2RefusesWhatItsCubeLacks(t *testing.T) {
 		"only Ascend 950 takes FixpipeParamsArch3510": func(k bench, out ascend.GlobalTensor[float32]) {
 			ascend.Fixpipe(out, k.sum, ascend.FixpipeParamsArch3510{PreReluMode: ascend.ScalarRelu}, ascend.CfgColumnMajor)
 		},
-		"only Atlas 200I/500 A2 has clipReluPre": func(k bench, out ascend.GlobalTensor[float32]) {
+		"only Atlas 200I/500 A2 has DataCopyCO12DstParams.ClipReluPre": func(k bench, out ascend.GlobalTensor[float32]) {
 			ascend.DataCopy(out, k.sum, ascend.DataCopyCO12DstParams{ClipReluPre: 1})
 		},
 	} {

@@ -17,10 +17,13 @@ type drain struct {
 
 	// These count rows of 16 elements in L0C.
 	rowStride, matrixStride int
+
+	limit  float32 // of the clipped ReLU; 0 for none
+	addend *addend
 }
 
 func newDrain(p plain.FixpipeParamsV220, layout api.CO2Layout, words *view) drain {
-	return drain{p, layout, words, 1, p.SrcNdStride * fractalRows}
+	return drain{FixpipeParamsV220: p, layout: layout, words: words, rowStride: 1, matrixStride: p.SrcNdStride * fractalRows}
 }
 
 // fixRegisters are the settings of DataCopy from L0C. Each is nil until it is set.
@@ -28,6 +31,8 @@ type fixRegisters struct {
 	word     *uint64
 	words    *view
 	matrices *[3]int // ndNum, srcNdStride, dstNdStride
+	limit    *uint64
+	addend   *addend
 }
 
 var fixSettings = newState[fixRegisters]()
@@ -83,10 +88,12 @@ func drainColumns(c *core) {
 		c.fail(BadArgument, nil, "cannot be simulated with preReluMode or preClipReluMode: the vendor documents neither, "+
 			"and its library for %s does not read them; reluEn works", c.machine.Chip.Name)
 	}
-	c.drain(drain{plain.FixpipeParamsV220{
+	d := newDrain(plain.FixpipeParamsV220{
 		NSize: p.NSize, MSize: p.MSize, SrcStride: p.SrcStride, DstStride: p.DstStride, QuantPre: p.QuantPre, DeqScalar: p.DeqScalar,
 		ReluEn: p.ReluEn, UnitFlag: p.UnitFlag, NdNum: p.Params.DnNum, DstNdStride: p.Params.DstDnMatrixStride,
-	}, api.CO2ColumnMajor, c.columnWords(), c.within("srcNzC0Stride", p.Params.SrcNzC0Stride, 1, 65535), p.Params.SrcNzMatrixStride})
+	}, api.CO2ColumnMajor, c.columnWords())
+	d.rowStride, d.matrixStride = c.within("srcNzC0Stride", p.Params.SrcNzC0Stride, 1, 65535), p.Params.SrcNzMatrixStride
+	c.drain(d)
 }
 
 func drainByRegisters(c *core) {
@@ -112,6 +119,14 @@ func drainByRegisters(c *core) {
 		need(set.matrices != nil, ir.SetFixpipeNz2ndFlag)
 		d.layout, d.NdNum, d.matrixStride, d.DstNdStride = api.CO2RowMajor, set.matrices[0], set.matrices[1]*fractalRows, set.matrices[2]
 	}
+	if c.within("clipReluPre", p.ClipReluPre, 0, 1) == 1 {
+		need(set.limit != nil, ir.SetFixPipeClipRelu)
+		d.limit = c.clipLimit(d, *set.limit)
+	}
+	if c.within("eltWiseOp", p.EltWiseOp, 0, subtracts) != 0 {
+		need(set.addend != nil, ir.SetFixPipeAddr)
+		d.addend = &addend{set.addend.view, set.addend.strip, p.EltWiseOp == subtracts}
+	}
 	c.drain(d)
 }
 
@@ -135,10 +150,10 @@ func (c *core) drain(d drain) {
 	q := c.conversion(d)
 	for i := range d.NdNum {
 		if d.layout == api.CO2NZ {
-			c.writeStrips(dst, c.quantise(c.carryTile(src, source(i)), dst.elem, q), d.DstStride*blockBytes, d.IsChannelSplit)
+			c.writeStrips(dst, c.withAddend(d, c.quantise(c.carryTile(src, source(i)), dst.elem, q)), d.DstStride*blockBytes, d.IsChannelSplit)
 			continue
 		}
-		t := c.quantise(c.readTile(src, source(i)), dst.elem, q)
+		t := c.withAddend(d, c.quantise(c.readTile(src, source(i)), dst.elem, q))
 		if d.layout == api.CO2ColumnMajor {
 			t = t.transposed()
 		}
@@ -185,6 +200,9 @@ func (c *core) checkDrain(d drain) {
 func (c *core) conversion(d drain) (q numfmt.Requant) {
 	if d.ReluEn {
 		q.Relu = numfmt.NormalRelu
+	}
+	if d.limit != 0 {
+		q.Clip, q.Limit = numfmt.ClipRelu, d.limit
 	}
 	scaling := c.scalingOf(d.QuantPre, c.tensor(0).elem, c.tensor(1).elem)
 	if (scaling == scaledByColumn) != (d.words != nil) {

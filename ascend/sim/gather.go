@@ -181,7 +181,7 @@ func gatherMask(c *core) {
 		}
 	}
 	copy(c.write(c.tensor(0), run(0, len(packed))), packed)
-	c.result().bits = uint64(len(packed) / size)
+	c.result().bits, *packedBytes.of(c) = uint64(len(packed)/size), len(packed)
 	*vectorMasks.of(c) = maskRegister{inactive: [2]uint64{^c.bits(4), ^uint64(0)}}
 	c.spend(vectorCycles(seen, bytesPerCycle))
 }

@@ -6,8 +6,8 @@ import (
 
 	"github.com/opkiln/opkiln/ascend/api/plain"
 	"github.com/opkiln/opkiln/ascend/api/table"
-	"github.com/opkiln/opkiln/ascend/cubetiling"
 	"github.com/opkiln/opkiln/ascend/ir"
+	"github.com/opkiln/opkiln/ascend/tiling"
 )
 
 // A vector core does the work of its own Matmul calls, on the pipes of a cube core, which it otherwise lacks.
@@ -77,8 +77,8 @@ func (c *core) register(i int, words []uint64) {
 	if words == nil { // SetOrgShape may follow
 		t.M, t.N, t.Ka, t.Kb = max(t.M, t.SingleCoreM), max(t.N, t.SingleCoreN), max(t.Ka, t.SingleCoreK), max(t.Kb, t.SingleCoreK)
 	}
-	operands := cubetiling.Operands{Elem: m.A.Elem, TransA: m.A.IsTrans, TransB: m.B.IsTrans, MDL: m.Config.DoMultiDataLoad}
-	if err := cubetiling.Check(c.machine.Chip, t, operands); errors.Is(err, cubetiling.ErrCapacity) {
+	operands := tiling.Operands{Elem: m.A.Elem, TransA: m.A.IsTrans, TransB: m.B.IsTrans, MDL: m.Config.DoMultiDataLoad}
+	if err := tiling.CheckMatmul(c.machine.Chip, t, operands); errors.Is(err, tiling.ErrCapacity) {
 		c.fail(Capacity, nil, "takes an illegal tiling: %v", err)
 	} else if err != nil {
 		c.fail(BadArgument, nil, "takes an illegal tiling: %v", err)
@@ -86,15 +86,15 @@ func (c *core) register(i int, words []uint64) {
 	c.checkConfig(m.Config, t)
 	if !c.hasServer() {
 		next := &tpipes.of(c).next[ir.L1]
-		*next = c.allocate(ir.L1, *next, cubetiling.L1Bytes(t, operands), "").hi
+		*next = c.allocate(ir.L1, *next, tiling.L1Bytes(t, operands), "").hi
 	}
 	m.tiling, m.registered = t, true
 	m.whole, m.share = wholeShape{t.M, t.N, t.Ka, t.Kb, 0}, shape{t.SingleCoreM, t.SingleCoreN, t.SingleCoreK}
 }
 
 func (c *core) checkConfig(config plain.MatmulConfig, t plain.TCubeTiling) {
-	if config.IsPartialOutput || config.EnableMixDualMaster || config.IntraBlockPartSum || config.DecompMode != 0 {
-		c.fail(BadArgument, nil, "cannot be simulated with isPartialOutput, enableMixDualMaster, intraBlockPartSum or decompMode")
+	if config.DecompMode != 0 {
+		c.fail(BadArgument, nil, "cannot be simulated with decompMode, whose formats the vendor does not describe")
 	}
 	fixed := [...]int{config.BasicM, config.BasicN, config.BasicK, config.SingleCoreM, config.SingleCoreN, config.SingleCoreK}
 	for i, given := range [...]int{t.BaseM, t.BaseN, t.BaseK, t.SingleCoreM, t.SingleCoreN, t.SingleCoreK} {

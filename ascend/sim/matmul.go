@@ -84,19 +84,23 @@ func init() {
 	sets(ir.Iterate, func(c *core, m *matmul) {
 		c.callCube(m, true, func() { c.result().bits = ir.Truth(c.iterate(m, c.bits(1) != 0)) })
 	})
+	sets(ir.IterateInto, (*core).iterateInto)
 	sets(ir.GetOffsetC, func(c *core, m *matmul) {
 		at := c.readyTile(m)
 		offset := m.placeResult(at, m.sum, m.resultPitch()).offset / m.C.Elem.Size()
 		c.result().words = []uint64{uint64(offset), uint64(at.row), uint64(at.col), uint64(m.sum.rows), uint64(m.sum.cols)}
 	})
 	sets(ir.GetTensorC, func(c *core, m *matmul) {
+		if m.Config.IsPartialOutput && c.bits(3) == 0 {
+			c.fail(BadArgument, nil, "must be sequential with isPartialOutput")
+		}
 		c.callCube(m, c.bits(4) != 0, func() { c.storeTile(m, destination{c.tensor(1), m.resultPitch(), c.int(2), c.bits(3) != 0}) })
 	})
 	sets(ir.IterateAll, func(c *core, m *matmul) {
-		c.callCube(m, c.bits(3) != 0, func() { c.iterateAll(m, destination{c.tensor(1), m.resultPitch(), c.int(2), false}) })
+		c.callCube(m, c.bits(3) != 0, func() { c.iterateAll(m, destination{c.tensor(1), m.resultPitch(), c.int(2), false}, false) })
 	})
 	sets(ir.IterateAllLater, func(c *core, m *matmul) {
-		c.callCube(m, c.bits(5) != 0, func() { c.iterateAll(m, destination{c.tensor(1), m.resultPitch(), c.int(2), c.bits(3) != 0}) })
+		c.callCube(m, c.bits(5) != 0, func() { c.iterateAll(m, destination{c.tensor(1), m.resultPitch(), c.int(2), c.bits(3) != 0}, false) })
 	})
 	sets(ir.WaitIterateAll, func(c *core, _ *matmul) { c.order(ir.PipeFix, ir.PipeS) })
 }
@@ -150,7 +154,11 @@ func (c *core) iterate(m *matmul, partialSum bool) bool {
 	if m.operands == nil {
 		m.operands = c.readOperands(m, m.pitches())
 	}
-	at, rows, cols, more := m.tileAt(m.next)
+	step := either(m.Config.IsPartialOutput, m.tiling.BaseK, m.share.k)
+	steps := ceilDiv(m.share.k, step)
+	first := m.next % steps * step
+	depth := min(step, m.share.k-first)
+	at, rows, cols, more := m.tileAt(m.next / steps)
 	if !more {
 		return false
 	}
@@ -167,15 +175,32 @@ func (c *core) iterate(m *matmul, partialSum bool) bool {
 		m.sum = newTile(sumType, rows, cols)
 	}
 	c.on(ir.PipeM)
-	c.multiplyInto(m.sum, o.a.window(at.row, 0, rows, m.share.k), o.b.window(0, at.col, m.share.k, cols), m.hf32)
-	c.spend(m.hf32.cycles(m.A.Elem, rows, cols, m.share.k))
-	c.order(ir.PipeM, ir.PipeFix)
+	c.multiplyInto(m.sum, o.a.window(at.row, first, rows, depth), o.b.window(first, at.col, depth, cols), m.hf32)
+	c.spend(m.hf32.cycles(m.A.Elem, rows, cols, depth))
+	if ir.MemoryAt(m.C.Position) != ir.L0C {
+		c.order(ir.PipeM, ir.PipeFix)
+	}
 	m.next, m.at = m.next+1, &at
 	return true
 }
 
-func (c *core) iterateAll(m *matmul, dst destination) {
-	for c.iterate(m, false) {
+// iterateInto keeps the sum in the kernel's own tensor, whose way out the kernel orders itself.
+func (c *core) iterateInto(m *matmul) {
+	dst, partialSum := c.tensor(2), c.bits(1) != 0
+	if _, rows, cols, _ := m.tileAt(0); partialSum && m.next == 0 {
+		c.on(ir.PipeM)
+		m.sum = c.readTile(dst, inL0C(rows, cols, alignUp(rows, fractalRows)))
+	}
+	more := c.iterate(m, partialSum)
+	if c.result().bits = ir.Truth(more); more {
+		rows, cols := alignUp(m.sum.rows, fractalRows), alignUp(m.sum.cols, fractalRows)
+		c.writeTile(dst, inL0C(rows, cols, rows), m.sum.part(0, 0, rows, cols))
+		c.barrier(ir.PipeM)
+	}
+}
+
+func (c *core) iterateAll(m *matmul, dst destination, partialSum bool) {
+	for c.iterate(m, partialSum) {
 		c.storeTile(m, dst)
 		if dst.sequential {
 			dst.view = c.advance(dst.view, m.tiling.BaseM*m.tiling.BaseN)

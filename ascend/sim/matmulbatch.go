@@ -9,27 +9,19 @@ import (
 
 func init() {
 	simulate(func(c *core) {
-		c.refusePartialSum(8)
-		c.iterateBatches(c.matmulAt(0), batchCall{1, [2]int{c.int(2), c.int(3)}, [2]int{c.int(5), c.int(6)}, c.tensor(1), c.int(9)}, c.bits(10) != 0)
+		c.iterateBatches(c.matmulAt(0), batchCall{1, [2]int{c.int(2), c.int(3)}, [2]int{c.int(5), c.int(6)}, c.tensor(1), c.int(9), c.bits(8) != 0}, c.bits(10) != 0)
 	}, ir.IterateBatch)
 	simulate(func(c *core) {
 		m := c.matmulAt(0)
-		c.refusePartialSum(2)
-		c.iterateBatches(m, batchCall{1, m.batches, [2]int{c.int(5), c.int(6)}, c.tensor(1), c.int(3)}, false)
+		c.iterateBatches(m, batchCall{1, m.batches, [2]int{c.int(5), c.int(6)}, c.tensor(1), c.int(3), c.bits(2) != 0}, false)
 	}, ir.IterateBatchOnCube)
 	simulate(func(c *core) {
 		m := c.matmulAt(0)
 		if m.workspace == nil {
 			c.fail(QueueMisuse, nil, "needs SetWorkspace first")
 		}
-		c.iterateBatches(m, batchCall{c.int(1), [2]int{c.int(2), c.int(3)}, [2]int{c.int(5), c.int(6)}, *m.workspace, 0}, c.bits(8) != 0)
+		c.iterateBatches(m, batchCall{c.int(1), [2]int{c.int(2), c.int(3)}, [2]int{c.int(5), c.int(6)}, *m.workspace, 0, false}, c.bits(8) != 0)
 	}, ir.IterateNBatch)
-}
-
-func (c *core) refusePartialSum(i int) {
-	if c.bits(i) != 0 {
-		c.fail(BadArgument, nil, "cannot be simulated with enPartialSum")
-	}
 }
 
 // A batchCall is so many rounds of products.
@@ -38,6 +30,7 @@ type batchCall struct {
 	counts, strides [2]int // of A and B; a stride of 0 follows from the layout
 	result          view
 	atomic          int
+	partialSum      bool
 }
 
 // A batchLayout is the axes B, S, N, G and D of a tiling's LayoutInfo.
@@ -76,6 +69,13 @@ func (c *core) iterateBatches(m *matmul, call batchCall, wait bool) {
 	if m.C.Format == api.CubeNZ {
 		sizeC = s.m * alignUp(s.n, fractalRows)
 	}
+	if call.partialSum && t.DbL0C != 1 {
+		c.fail(BadArgument, nil, "takes enPartialSum only with a dbL0C of 1, as two buffers would each keep their own sum")
+	}
+	group := 1
+	if m.A.Layout != api.LayoutNormal && t.CLayoutInfoG == 1 && max(t.ALayoutInfoG, t.BLayoutInfoG) > 1 {
+		group, call.atomic = max(t.ALayoutInfoG, t.BLayoutInfoG), 1 // the library sums over G by atomic additions
+	}
 	c.callCube(m, wait, func() {
 		for i := range call.rounds * count {
 			one := *m
@@ -83,13 +83,14 @@ func (c *core) iterateBatches(m *matmul, call batchCall, wait bool) {
 				cmp.Or(call.strides[0], elements(m.A, m.a.transposed, s.m, s.k)))
 			startB, pitchB := layoutB.locate(m.B.Layout, i/(count/call.counts[1]), pitchOf(m.B, m.b.transposed, s.k, s.n),
 				cmp.Or(call.strides[1], elements(m.B, m.b.transposed, s.k, s.n)))
-			startC, pitchC := layoutC.locate(m.C.Layout, i, m.aligned(pitchOf(m.C, m.C.Format == api.CubeColumnMajor, s.m, s.n)), sizeC)
+			startC, pitchC := layoutC.locate(m.C.Layout, i/group, m.aligned(pitchOf(m.C, m.C.Format == api.CubeColumnMajor, s.m, s.n)), sizeC)
 			one.a.view, one.b.view = c.advance(m.a.view, startA), c.advance(m.b.view, startB)
 			if m.bias != nil && m.Config.IsBiasBatch {
 				one.bias = new(c.advance(*m.bias, i*s.n))
 			}
 			one.operands, one.next = c.readOperands(&one, [2]int{pitchA, pitchB}), 0
-			c.iterateAll(&one, destination{c.advance(call.result, startC), pitchC, call.atomic, false})
+			c.iterateAll(&one, destination{c.advance(call.result, startC), pitchC, call.atomic, false}, call.partialSum)
+			m.sum = one.sum
 		}
 	})
 }
@@ -113,8 +114,8 @@ func (c *core) checkBatch(m *matmul, counts [2]int) int {
 		c.fail(BadArgument, nil, "needs one of batchA and batchB to divide the other, and they are %d and %d", a, b)
 	case m.word != nil || m.words != nil:
 		c.fail(BadArgument, nil, "takes no SetQuantScalar or SetQuantVector")
-	case m.C.Layout != api.LayoutNormal && t.CLayoutInfoG < max(t.ALayoutInfoG, t.BLayoutInfoG):
-		c.fail(BadArgument, nil, "cannot be simulated with a sum over the axis G")
+	case m.C.Layout != api.LayoutNormal && t.CLayoutInfoG != 1 && t.CLayoutInfoG < max(t.ALayoutInfoG, t.BLayoutInfoG):
+		c.fail(BadArgument, nil, "needs a CLayoutInfoG of 1, or as great as those of A and B, not %d", t.CLayoutInfoG)
 	case resident > room:
 		c.fail(Capacity, nil, "keeps %d bytes of A and B in L1 with %v, and %s has %d", resident, m.Config.BatchMode, c.machine.Chip.Name, room)
 	}

@@ -17,9 +17,13 @@ func pitchOf(o ir.MatmulOperand, transposed bool, rows, cols int) int {
 	return cols
 }
 
-// pitches returns those of A and B.
+// pitches returns those of A and B. L1 holds just the core's share.
 func (m *matmul) pitches() [2]int {
-	return [2]int{pitchOf(m.A, m.a.transposed, m.whole.m, m.whole.ka), pitchOf(m.B, m.b.transposed, m.whole.kb, m.whole.n)}
+	of := func(o ir.MatmulOperand) wholeShape {
+		return either(ir.MemoryAt(o.Position) == ir.L1, wholeShape{m.share.m, m.share.n, m.share.k, m.share.k, 0}, m.whole)
+	}
+	a, b := of(m.A), of(m.B)
+	return [2]int{pitchOf(m.A, m.a.transposed, a.m, a.ka), pitchOf(m.B, m.b.transposed, b.kb, b.n)}
 }
 
 func (m *matmul) resultPitch() int {

@@ -29,8 +29,9 @@ type pipes struct {
 	// issued numbers each pipe's instructions. Those of the scalar pipe cannot overlap,
 	// so they share a number until a signal needs to tell them apart.
 	issued clock
-	known  [ir.Pipes]clock // what has finished before a pipe's next instruction starts
-	remote map[int]*clock  // the same for other cores, which all pipes learn at once
+	known  [ir.Pipes]clock  // what has finished before a pipe's next instruction starts
+	remote map[int]*clock   // the same for other cores, which all pipes learn at once
+	waits  [ir.Pipes][]wait // those of single pipes, oldest first
 
 	flags [ir.Events][ir.EventIDs]*flag
 	free  [ir.Pipes]int64 // the cycle from which each pipe is idle
@@ -91,8 +92,7 @@ func (c *core) barrier(pipe ir.Pipe) {
 // follows reports whether the present instruction is sure to start after an earlier access has finished.
 func (c *core) follows(earlier *access) bool {
 	if int(earlier.core) != c.id {
-		known := c.remote[int(earlier.core)]
-		return known != nil && known[earlier.pipe] >= earlier.number
+		return c.followsRemote(earlier)
 	}
 	automatic := !c.machine.ManualSync
 	switch {

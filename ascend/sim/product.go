@@ -3,7 +3,9 @@ package sim
 import (
 	"math"
 
+	"github.com/opkiln/opkiln/ascend/api"
 	"github.com/opkiln/opkiln/ascend/api/table"
+	"github.com/opkiln/opkiln/ascend/ir"
 	"github.com/opkiln/opkiln/internal/gemm"
 	"github.com/opkiln/opkiln/internal/memory"
 	"github.com/opkiln/opkiln/tensor"
@@ -41,6 +43,17 @@ func (c *core) multiplyInto(sum tile, a, b factor, mode hf32Mode) {
 		c.machine.cancelled, c.machine.stopped = err, true
 		panic(halt{})
 	}
+	if sum.elem == tensor.Float32 && c.cubeSaturates() {
+		sums := memory.Cast[float32](sum.data)
+		for i, x := range sums {
+			sums[i] = either(math.IsNaN(float64(x)), 0, min(max(x, -math.MaxFloat32), math.MaxFloat32))
+		}
+	}
+}
+
+// cubeSaturates goes by the flag of the cube core, whose work c may be doing.
+func (c *core) cubeSaturates() bool {
+	return either(c.kind == ir.VectorCore, c.block.cores[0], c).saturates(api.SaturationFloat)
 }
 
 func (c *core) mustConvert(err error) {

@@ -21,7 +21,23 @@ func init() {
 		simulate(func(c *core) { c.reduceAll(mode) }, calls[2]...)
 	}
 	simulate(func(c *core) { c.reduceGroups(api.ReduceModeSum, 2) }, ir.PairReduceSum...)
+	simulate(func(c *core) { c.reduceGroups(api.ReduceModeSum, widthOf(c.tensor(1).elem)) }, ir.RepeatReduceSum...)
+	simulate(func(c *core) {
+		sum := accumulators.of(c)
+		if elem := c.op.Elem(ir.T); sum.elem != elem {
+			c.fail(Uninitialised, nil, "follows no ReduceSum of %v with a count", elem)
+		}
+		c.result().bits = sum.bits
+	}, ir.GetAccVal)
 }
+
+// An accumulator holds the result of the last ReduceSum with a count.
+type accumulator struct {
+	elem tensor.DType
+	bits uint64
+}
+
+var accumulators = newState[accumulator]()
 
 // A reducer folds the lanes of repeats.
 type reducer struct {
@@ -170,7 +186,8 @@ func (c *core) reduceAll(mode api.ReduceMode) {
 		return
 	}
 	src.declare(&l, c.read)
-	inSequence := mode == api.ReduceModeSum && c.place("count") >= 0 && c.machine.Chip.Family == table.AtlasA2
+	kept := mode == api.ReduceModeSum && c.place("count") >= 0
+	inSequence := kept && c.machine.Chip.Family == table.AtlasA2
 	if !inSequence {
 		work := run(0, reduceWorkBytes(l.allRepeats(), perRepeat, r.elem, indexed))
 		c.write(c.tensor(2), work)
@@ -193,6 +210,9 @@ func (c *core) reduceAll(mode api.ReduceMode) {
 		copy(c.write(dst, run(0, 2*r.elem.Size())), r.record(api.OrderValueIndex, r.rounds(partial), index))
 	default:
 		r.store(c.write(dst, run(0, r.elem.Size())), []float32{r.rounds(partial)})
+	}
+	if kept {
+		*accumulators.of(c) = accumulator{r.elem, scalarAt(r.elem, dst.bytes[dst.addr:])}
 	}
 }
 

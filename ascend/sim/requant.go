@@ -69,6 +69,9 @@ func (c *core) quantise(t tile, to tensor.DType, q numfmt.Requant) tile {
 	}
 	out := newTile(to, t.rows, t.cols)
 	q.To, q.From = to.Format(), t.elem.Format()
+	if c.cubeSaturates() && to != t.elem {
+		q.Overflow = numfmt.Saturate
+	}
 	c.mustConvert(q.Apply(out.data, t.data))
 	if t.holes != nil {
 		out.holes = make([]byte, len(out.data))

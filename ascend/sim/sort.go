@@ -22,7 +22,7 @@ var mergeResults = newState[[]uint64]()
 
 func init() {
 	simulate(sort32, ir.Sort32)
-	simulate(mergeSort, ir.MrgSort)
+	simulate(func(c *core) { c.mergeSort(recordLayout{bytes: scoredBytes}) }, ir.MrgSort)
 	simulate(func(c *core) {
 		if c.result().words = *mergeResults.of(c); c.result().words == nil {
 			c.fail(Uninitialised, nil, "follows no MrgSort with ifExhaustedSuspension")
@@ -62,7 +62,17 @@ func sort32(c *core) {
 	c.spend(vectorCycles(n, recordsPerCycle))
 }
 
-func mergeSort(c *core) {
+// A recordLayout is the size of what is sorted, and the byte at which its score starts.
+type recordLayout struct{ bytes, score int }
+
+// readRecords needs values only for the scores of proposals, as a kernel often fills no other field.
+func (c *core) readRecords(v view, l recordLayout, start, count int) []byte {
+	c.checkAligned(v, l.bytes)
+	c.read(v, run(start+l.score, either(l.bytes == scoredBytes, l.bytes, v.elem.Size())).times(count, l.bytes))
+	return c.glance(v, run(start, count*l.bytes))[start:][:count*l.bytes]
+}
+
+func (c *core) mergeSort(l recordLayout) {
 	dst, p := c.tensor(0), plain.DecodeMrgSort4Info(c.words(2))
 	if p.ValidBit != 3 && p.ValidBit != 7 && p.ValidBit != 15 {
 		c.fail(BadArgument, nil, "takes a validBit of 3, 7 or 15, not %d", p.ValidBit)
@@ -71,7 +81,7 @@ func mergeSort(c *core) {
 	for i := range runs {
 		runs[i] = c.tensorIn(c.words(1)[i], fmt.Sprint("src", i+1))
 		regular = regular && p.ElementLengths[i] == p.ElementLengths[0] && runs[i].addr == runs[0].addr+total
-		total += c.within("length of a run", p.ElementLengths[i], 0, maxBursts) * scoredBytes
+		total += c.within("length of a run", p.ElementLengths[i], 0, maxBursts) * l.bytes
 	}
 	if c.within("repeatTimes", p.RepeatTimes, 0, 255) > 1 && !regular {
 		c.fail(BadArgument, nil, "repeats only with four runs of one length that follow each other, and without ifExhaustedSuspension")
@@ -81,26 +91,27 @@ func mergeSort(c *core) {
 	for repeat := range p.RepeatTimes {
 		lists := make([][]byte, len(runs))
 		for i, v := range runs {
-			if bytes := p.ElementLengths[i] * scoredBytes; bytes > 0 {
-				lists[i] = c.read(v, run(repeat*total, bytes))[repeat*total:][:bytes]
+			if p.ElementLengths[i] > 0 {
+				lists[i] = c.readRecords(v, l, repeat*total, p.ElementLengths[i])
 			}
 		}
-		merged, taken = c.merge(merged, lists, runs, p.IfExhaustedSuspension)
+		merged, taken = c.merge(merged, l, lists, runs, p.IfExhaustedSuspension)
 	}
+	c.checkAligned(dst, l.bytes)
 	copy(c.write(dst, run(0, len(merged))), merged)
 	for i, v := range runs {
-		c.checkApart(claim{dst, len(merged)}, claim{v, (p.RepeatTimes-1)*total + p.ElementLengths[i]*scoredBytes})
+		c.checkApart(claim{dst, len(merged)}, claim{v, (p.RepeatTimes-1)*total + p.ElementLengths[i]*l.bytes})
 	}
 	*mergeResults.of(c) = either(p.IfExhaustedSuspension, taken[:], nil)
-	c.spend(vectorCycles(len(merged)/scoredBytes, recordsPerCycle))
+	c.spend(vectorCycles(len(merged)/l.bytes, recordsPerCycle))
 }
 
 // merge appends the records of lists in order, and counts those that it takes from each.
-func (c *core) merge(out []byte, lists [][]byte, runs []view, suspends bool) (_ []byte, taken [4]uint64) {
+func (c *core) merge(out []byte, l recordLayout, lists [][]byte, runs []view, suspends bool) (_ []byte, taken [4]uint64) {
 	var heads [4]float64
 	for i, list := range lists {
 		if len(list) > 0 {
-			heads[i] = rank(runs[i].elem, list)
+			heads[i] = rank(runs[i].elem, list[l.score:])
 		}
 	}
 	for {
@@ -116,10 +127,10 @@ func (c *core) merge(out []byte, lists [][]byte, runs []view, suspends bool) (_ 
 		if next < 0 {
 			return out, taken
 		}
-		out, lists[next] = append(out, lists[next][:scoredBytes]...), lists[next][scoredBytes:]
+		out, lists[next] = append(out, lists[next][:l.bytes]...), lists[next][l.bytes:]
 		if taken[next]++; len(lists[next]) > 0 {
 			last := heads[next]
-			if heads[next] = rank(runs[next].elem, lists[next]); heads[next] < last {
+			if heads[next] = rank(runs[next].elem, lists[next][l.score:]); heads[next] < last {
 				c.warn(BadArgument, nil, "needs %v in descending order, but its record %d has a greater score than the one before", runs[next], taken[next])
 			}
 		}

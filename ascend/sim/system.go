@@ -12,6 +12,7 @@ func init() {
 	simulate(giving(func(c *core) int { _, _, subs := c.machine.place(c.id); return subs }), ir.GetSubBlockNum, ir.GetTaskRatio)
 	simulate(asking(func(c *core) bool { return c.is(ir.CubeCore) }), ir.IsCubeCore)
 	simulate(asking(func(c *core) bool { return c.is(ir.VectorCore) }), ir.IsVectorCore)
+	simulate(giving(func(c *core) int { return c.int(0) }), ir.NumberOf...)
 
 	for call, code := range map[*ir.Call]ir.Code{ir.SetAtomicAdd: ir.Plus, ir.SetAtomicMax: ir.Greatest, ir.SetAtomicMin: ir.Least} {
 		simulate(func(c *core) { c.setAtomic(code, c.op.Elem(ir.T)) }, call)

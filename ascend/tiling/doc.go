@@ -1,2 +1,3 @@
-// Package tiling is the host's side of the library's calls: it divides their work, and sizes their scratch memory.
+// Package tiling is the host's side of Matmul, SoftMax, RmsNorm and quantisation: it chooses their tilings,
+// and gives the sizes of their scratch memory.
 package tiling

@@ -25,11 +25,9 @@ const (
 )
 
 // Pitch returns the elements from one row to the next.
-func (r Rows) Pitch() int { return wholeBlocks(r.Width, r.perBlock()) }
+func (r Rows) Pitch() int { return alignUp(r.Width, r.perBlock()) }
 
 func (r Rows) perBlock() int { return rowBlockBytes / max(1, r.DType.Size()) }
-
-func wholeBlocks(n, perBlock int) int { return (n + perBlock - 1) / perBlock * perBlock }
 
 // batch returns how many rows a call can take at once in so many bytes.
 func (r Rows) batch(bytes int, scratch func(Rows) int) (int, error) {
@@ -76,7 +74,7 @@ func RmsNormScratch(r Rows) int {
 	if r.DType == tensor.Float16 {
 		copies++ // the rows as floats
 	}
-	return (copies*r.Count*r.Pitch() + wholeBlocks(r.Count, blockFloats)) * floatBytes
+	return (copies*r.Count*r.Pitch() + alignUp(r.Count, blockFloats)) * floatBytes
 }
 
 // RmsNorm divides rows into batches that fit so many bytes of scratch memory.
@@ -88,7 +86,7 @@ func RmsNorm(r Rows, scratchBytes int) (api.RmsNormTiling, error) {
 	pitch, tail := r.Pitch(), r.Count%batch
 	return api.RmsNormTiling{
 		BLength: 1, SLength: r.Count, HLength: pitch, OriginalHLength: r.Width, ReciprocalOfHLength: float32(1 / float64(r.Width)),
-		MainBsLength: batch, MainBshLength: batch * pitch, MainBsLengthAlign: wholeBlocks(batch, blockFloats), LoopRound: r.Count / batch,
+		MainBsLength: batch, MainBshLength: batch * pitch, MainBsLengthAlign: alignUp(batch, blockFloats), LoopRound: r.Count / batch,
 		InputTailPos: (r.Count - tail) * pitch, TailBsLength: tail, TailBshLength: tail * pitch,
 	}, nil
 }

@@ -277,7 +277,7 @@ type DataCopyCO12DstParams struct {
 	Sid          int
 	UnitFlag     int
 	ClipReluPre  int
-	EltWiseOp    int
+	EltWiseOp    int // 1 adds a tensor, and 2 subtracts it
 }
 
 // DecodeDataCopyCO12DstParams reads words[:12].
@@ -416,7 +416,7 @@ type BinaryConfig struct {
 
 // DecodeBinaryConfig reads words[:1].
 func DecodeBinaryConfig(words []uint64) (p BinaryConfig) {
-	p.ScalarTensorIndex = int(int16(words[0]))
+	p.ScalarTensorIndex = int(int8(words[0]))
 	return p
 }
 

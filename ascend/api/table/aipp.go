@@ -9,7 +9,7 @@ var (
 		Bool.of("isSingleLineCopy"))
 	aippDataType = aggregate("AippDataTypeConvParams", "aipp_dtc_params", "normalises pixels as they change type.",
 		U8.of("dtcMeanCh0 dtcMeanCh1 dtcMeanCh2"), Half.of("dtcMinCh0 dtcMinCh1 dtcMinCh2"),
-		Half.of("dtcVarCh0 dtcVarCh1 dtcVarCh2").is(1), U32.of("dtcRoundMode").on(only310B))
+		Half.of("dtcVarCh0 dtcVarCh1 dtcVarCh2").is(1), U32.of("dtcRoundMode").on(noChips))
 	aippChannelPadding = aggregate("AippChannelPaddingParams", "aipp_cpadding_params", "says how a pixel is filled up with further channels.",
 		U32.of("cPaddingMode").unset(), Element.of("cPaddingValue").unset())
 	aippColorSpace = aggregate("AippColorSpaceConvParams", "aipp_csc_params", "converts colours by a 3×3 matrix and biases.",

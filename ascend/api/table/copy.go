@@ -41,7 +41,9 @@ var copyTypes = []*Type{
 		U16.of("srcNdMatrixStride").is(1).doc("in 256 elements"), U16.of("srcNStride").doc("in 16 elements"),
 		U16.of("dstDStride").doc("in elements"), U16.of("dstNdMatrixStride").is(1).doc("in elements")),
 	structure("DataCopyCO12DstParams", "data_copy_co12dst_params", "describes a copy of the cube's result out of CO1.",
-		U16.of("nSize mSize"), U32.of("dstStride"), U16.of("srcStride"), quantModes.of("quantPre"), U8.of("reluPre"),
+		U16.of("nSize mSize"), U32.of("dstStride"), U16.of("srcStride"), quantModes.of("quantPre"), U8.of("reluPre").namedBy(reluMode),
 		Bool.of("channelSplit nz2ndEn")).
-		also(U8.of("sid unitFlag"), U8.of("clipReluPre eltWiseOp").on(only310B)).on(sinceA2),
+		also(U8.of("sid unitFlag"), U8.of("clipReluPre").namedBy(clipReluMode).on(Atlas200I),
+			U8.of("eltWiseOp").on(Atlas200I).doc("1 adds a tensor, and 2 subtracts it")).on(sinceA2).
+		undocumented("eltWiseOp", "with results other than one matrix of halves only, for which it is not described"),
 }

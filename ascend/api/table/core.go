@@ -61,15 +61,12 @@ var coreTypes = []*Type{
 		"SINGLE_CACHE_LINE ENTIRE_DATA_CACHE").lower(),
 	enum("DcciDst", "", "says which memory the data cache is made consistent with.", "",
 		"CACHELINE_ALL CACHELINE_UB CACHELINE_OUT CACHELINE_ATOMIC").lower(),
-	enum("AtomicDtype", "", "is the element type of atomic stores.", "",
-		"ATOMIC_NONE ATOMIC_F32 ATOMIC_F16 ATOMIC_S16 ATOMIC_S32 ATOMIC_S8 ATOMIC_BF16").lower().on(sinceA2),
-	enum("AtomicOp", "", "is the operation of atomic stores.", "", "ATOMIC_SUM").lower().on(sinceA2),
 	enum("SpecialPurposeReg", "", "names a register that GetSpr reads and ClearSpr clears.", "Reg", "AR").on(Ascend950),
-	enum("PcieCtrl", "", "is the direction of an access over PCIe.", "Pcie", "WR RD"),
+	enum("PcieCtrl", "", "is the direction of an access over PCIe.", "Pcie", "WR RD").unused(""),
 
 	enum("DumpType", "", "tags a record in a kernel's debug output.", "",
 		"DUMP_DEFAULT DUMP_SCALAR DUMP_TENSOR DUMP_SHAPE DUMP_ASSERT DUMP_META DUMP_TIME_STAMP DUMP_SIMT DUMP_BUFI DUMP_BUFO DUMP_SKIP").
-		namedByType(),
+		namedByType().unused(". It tags the records that package tensorfile/debugbuf reads"),
 	structure("CheckLocalMemoryIAParam", "check_local_memory_ia_param", "sets a watchpoint on a range of the unified buffer.",
 		U8.of("enableBit").doc("which of the four watchpoints"), U32.of("startAddr endAddr").doc("in 32-byte blocks"),
 		Bool.of("isScalarRead isScalarWrite isVectorRead isVectorWrite isMteRead isMteWrite isEnable")).

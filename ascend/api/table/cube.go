@@ -33,11 +33,11 @@ var cubeTypes = []*Type{
 		longer(U8.of("addrMode")).on(sinceA2),
 	structure("LoadData2dTransposeParamsV2", "load_data_2d_transpose_params_v2", "adds a gap between the source's fractals to a transposing load.",
 		U16.of("startIndex"), U8.of("repeatTimes"), U16.of("srcStride dstGap dstFracGap srcFracGap")).
-		longer(U8.of("addrMode")).on(Ascend950),
+		longer(U8.of("addrMode")).on(Ascend950).undocumented("srcFracGap", "with elements of 32 bits only, whose four fractals have no stated order"),
 	structure("LoadData3DParamsV1", "load_data_3d_params_v1", "describes an image-to-column load, fractal by fractal.",
 		U8.of("padList").array(4).doc(padList), U16.of("l1H l1W c1Index"), U8.of("fetchFilterW fetchFilterH"), I16.of("leftTopW leftTopH"),
 		U8.of("strideW strideH filterW filterH dilationFilterW dilationFilterH jumpStride repeatMode repeatTime cSize"),
-		Element.of("padValue")).on(Atlas310P),
+		Element.of("padValue")).on(Atlas310P).undocumented("cSize", "its packing is not described"),
 	structure("LoadData3DParamsV2", "load_data_3d_params_v2", "describes an image-to-column load of a window of the unfolded matrix.",
 		U8.of("padList").array(4).doc(padList), U16.of("l1H l1W channelSize kExtension mExtension kStartPt mStartPt"),
 		U8.of("strideW strideH filterW filterH dilationFilterW dilationFilterH").is(1), Bool.of("enTranspose enSmallK"),
@@ -75,7 +75,8 @@ var cubeTypes = []*Type{
 		U16.of("nSize mSize srcStride"), U32.of("dstStride")).
 		also(reluMode.of("preReluMode"), clipReluMode.of("preClipReluMode"), U64.of("reluScalar vectorRelu").unset(),
 			quantModes.of("quantPre"), U64.of("deqScalar").unset(), Bool.of("reluEn"), U8.of("unitFlag"), nz2DnParams.of("params")).
-		cpp("AscendC::FixpipeParamsArch3510<AscendC::CO2Layout::COLUMN_MAJOR>").on(Ascend950),
+		cpp("AscendC::FixpipeParamsArch3510<AscendC::CO2Layout::COLUMN_MAJOR>").on(Ascend950).
+		undocumented("preReluMode preClipReluMode reluScalar vectorRelu", "they are not described, and the library for Ascend 950 does not read them"),
 	nz2DnParams,
 	structure("FixpipeConfig", "fixpipe_config", "chooses Fixpipe's output layout at compile time.",
 		co2Layout.of("format").is(1).unset()).noDefaultConstructor().on(sinceA2).

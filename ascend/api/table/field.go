@@ -12,6 +12,7 @@ const (
 	U16
 	U32
 	U64
+	I8
 	I16
 	I32
 	I64
@@ -24,7 +25,7 @@ const (
 
 var scalars = [...]struct{ cpp, mlir string }{
 	Bool: {"bool", "i1"}, U8: {"uint8_t", "ui8"}, U16: {"uint16_t", "ui16"}, U32: {"uint32_t", "ui32"}, U64: {"uint64_t", "ui64"},
-	I16: {"int16_t", "i16"}, I32: {"int32_t", "i32"}, I64: {"int64_t", "i64"}, Half: {"half", "f16"}, F32: {"float", "f32"},
+	I8: {"int8_t", "i8"}, I16: {"int16_t", "i16"}, I32: {"int32_t", "i32"}, I64: {"int64_t", "i64"}, Half: {"half", "f16"}, F32: {"float", "f32"},
 	Element: {cpp: "T"}, Tensor: {cpp: "AscendC::LocalTensor<T>"}, Handle: {cpp: "AscendC::TBufHandle"},
 }
 
@@ -42,6 +43,7 @@ type Field struct {
 	Scalar Scalar // zero for a nested struct
 	Arg    Scalar // the type that constructors take it as, which may differ from Scalar
 	Type   *Type  // the enum or the nested struct, if it is one
+	Names  *Type  // the enum that names the values of a field that C++ declares as a number
 	Len    int    // the length of an array, else 0
 
 	Default int64   // every default is a whole number; for Half and F32 this is the value, not its bits

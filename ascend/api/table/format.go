@@ -9,8 +9,9 @@ import (
 )
 
 var (
-	deqScale     = enum("DeqScale", "deq_scale", "is the dequantisation of an enhanced copy.", "", upTo(numfmt.VDeq16))
-	reluMode     = enum("ReluMode", "", "is the rectifier on the way out of the cube.", "", upTo(numfmt.VectorRelu))
+	deqScale = enum("DeqScale", "deq_scale", "is the dequantisation of an enhanced copy.", "", upTo(numfmt.VDeq16))
+	reluMode = enum("ReluMode", "", "is the rectifier on the way out of the cube.", "", upTo(numfmt.VectorRelu)).
+			undocumented("SCALAR_RELU VECTOR_RELU", "the vendor documents them for no chip")
 	clipReluMode = enum("ClipReluMode", "", "says whether the rectifier on the way out of the cube has an upper bound.", "", upTo(numfmt.ClipRelu))
 )
 
@@ -24,7 +25,8 @@ var formatTypes = []*Type{
 	enum("DeQuantMode", "", "says how AscendDequant divides its input into rows.", "", upTo(numfmt.DequantWithMultiRow)),
 	reluMode,
 	clipReluMode,
-	enum("TShapeType", "", "names a tensor layout, or the order of its merged axes.", "Shape", upTo(layout.DHCN)),
+	enum("TShapeType", "", "names a tensor layout, or the order of its merged axes.", "Shape", upTo(layout.DHCN)).
+		unused(". Package tensor/layout converts between these layouts"),
 }
 
 // upTo lists the names of the values from 0 to last.

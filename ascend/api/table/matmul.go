@@ -12,7 +12,9 @@ var (
 		"INNER_PRODUCT OUTER_PRODUCT").global().upper()
 	decompressionMode = enum("DecompressionMode", "", "says how Matmul widens compressed weights.", "",
 		`DECOMP_NONE DECOMP_2bitTo8bit DECOMP_3bitTo8bit DECOMP_4bitTo8bit DECOMP_16bitTo64bit DECOMP_1bitTo8bit DECOMP_1bitTo4bit
-		DECOMP_2bitTo4bit DECOMP_3bitTo4bit`).global()
+		DECOMP_2bitTo4bit DECOMP_3bitTo4bit`).global().undocumented("", "the vendor describes no compressed format")
+	iterateMode = enum("IterateMode", "iterate_mode", "has a bit for each of Matmul's Iterate calls that is compiled in.", "",
+		"ITERATE_MODE_NORMAL=1 ITERATE_MODE_ALL ITERATE_MODE_BATCH=4 ITERATE_MODE_N_BATCH=8 ITERATE_MODE_DEFAULT=255").global().upper()
 
 	matmulConfig = aggregate("MatmulConfig", "matmul_config", "chooses Matmul's algorithm and features at compile time.",
 		Bool.of("doNorm doBasicBlock doMultiDataLoad").unset(), U32.of("basicM basicN basicK").unset(),
@@ -21,12 +23,12 @@ var (
 		Bool.of("enUnitFlag").is(1), Bool.of("isPerTensor hasAntiQuantOffset doIBShareNorm doSpecialMDL").unset(),
 		Bool.of("enableInit").is(1), batchMode.of("batchMode").unset(),
 		Bool.of("enableEnd enableGetTensorC enableSetOrgShape enableSetBias enableSetTail enableQuantVector enableSetDefineData").is(1),
-		U8.of("iterateMode").is(255).doc("bits of IterateMode"), Bool.of("enableReuse").is(1),
-		Bool.of("enableUBReuse enableL1CacheUB").unset(), Bool.of("intraBlockPartSum"), iterateOrder.of("iterateOrder").is(2),
+		U8.of("iterateMode").is(255).namedBy(iterateMode).doc("bits of IterateMode"), Bool.of("enableReuse").is(1),
+		Bool.of("enableUBReuse enableL1CacheUB").unset(), Bool.of("intraBlockPartSum").on(noChips), iterateOrder.of("iterateOrder").is(2),
 		scheduleType.of("scheduleType").unset(), Bool.of("enableDoubleCache").unset(), Bool.of("isBiasBatch").is(1),
 		Bool.of("enableStaticPadZeros isPartialOutput enableMixDualMaster isA2B2Shared isEnableChannelSplit enableKdimReorderLoad isCO1Shared"),
 		U32.of("sharedCO1BufferSize").is(65536), batchOutMode.of("bmmOutMode"), Bool.of("enableL1BankConflictOptimise enableRelu"),
-		decompressionMode.of("decompMode")).global().
+		decompressionMode.of("decompMode")).global().undocumented("decompMode", "see DecompressionMode").
 		preset("CfgNorm", "CFG_NORM", map[string]int64{"doNorm": 1, "batchMode": 1, "enableUBReuse": 1}).
 		preset("CfgMDL", "CFG_MDL", map[string]int64{"doMultiDataLoad": 1, "enUnitFlag": 0, "enableUBReuse": 1})
 )
@@ -58,8 +60,7 @@ var matmulTypes = []*Type{
 	// The dialect numbers these differently from the header.
 	enum("LayoutMode", "", "is the order of the axes of a batch of matrices.", "Layout", "NONE BSNGD SBNGD BNGS1S2 NORMAL").global().lower().
 		edit("BSNGD SBNGD BNGS1S2", func(e *Enumerator) { e.MLIRValue++ }).edit("NORMAL", func(e *Enumerator) { e.MLIRValue = 1 }),
-	enum("IterateMode", "iterate_mode", "has a bit for each of Matmul's Iterate calls that is compiled in.", "",
-		"ITERATE_MODE_NORMAL=1 ITERATE_MODE_ALL ITERATE_MODE_BATCH=4 ITERATE_MODE_N_BATCH=8 ITERATE_MODE_DEFAULT=255").global().upper(),
+	iterateMode,
 	batchMode,
 	batchOutMode,
 	iterateOrder,

@@ -46,6 +46,14 @@ type Type struct {
 
 	Enumerators []Enumerator
 	Scope       string // what precedes an enumerator's name in C++
+
+	Gaps []Gap
+}
+
+// A Gap is behaviour that the vendor leaves undocumented, and which is therefore emitted but not simulated.
+type Gap struct {
+	Parts  []string // fields or enumerators, in C++; none for the whole type
+	Reason string
 }
 
 // Preset is a constant of a struct type that the headers define.
@@ -65,13 +73,15 @@ const (
 	AtlasA2
 	// Ascend950 is the 950 series, __NPU_ARCH__ 3510.
 	Ascend950
+	// Atlas200I is the 200I/500 A2, __NPU_ARCH__ 3002. It marks only what that has beyond Atlas A2.
+	Atlas200I
 
-	// AllChips holds every family.
+	// AllChips holds every family that is described in full.
 	AllChips = Atlas310P | AtlasA2 | Ascend950
 
-	sinceA2  = AtlasA2 | Ascend950
-	untilA2  = Atlas310P | AtlasA2
-	only310B = 0 // a family that has no bit here
+	sinceA2 = AtlasA2 | Ascend950
+	untilA2 = Atlas310P | AtlasA2
+	noChips = 0
 )
 
 // Has reports whether every family of other is in c.
@@ -79,7 +89,7 @@ func (c Chips) Has(other Chips) bool { return c&other == other }
 
 func (c Chips) String() string {
 	var names []string
-	for i, name := range []string{"Atlas 310P", "Atlas A2", "Ascend 950"} {
+	for i, name := range []string{"Atlas 310P", "Atlas A2", "Ascend 950", "Atlas 200I/500 A2"} {
 		if c.Has(1 << i) {
 			names = append(names, name)
 		}

@@ -38,7 +38,7 @@ var vectorTypes = []*Type{
 		"VSEL_CMPMASK_SPR VSEL_TENSOR_SCALAR_MODE VSEL_TENSOR_TENSOR_MODE").cpp("AscendC::SELMODE").upper(),
 	enum("BinaryScalarOp", "", "is an operation between a tensor and a scalar.", "Op", "ADDS MULS MAXS MINS SUBS DIVS ANDS ORS"),
 	aggregate("BinaryConfig", "", "says which of two tensors holds a call's scalar.",
-		I16.of("scalarTensorIndex").is(1).doc("0 for the first source, 1 for the second")).on(Ascend950),
+		I8.of("scalarTensorIndex").is(1).doc("0 for the first source, 1 for the second")).on(Ascend950),
 	enum("SaturationMode", "", "names a kind of result that may stop at its type's limits.", "Saturation", "FLOAT FLOAT8 INT CAST").
 		only(Ascend950, "FLOAT8"),
 	enum("ClampMode", "", "says which side a clamp bounds.", "", "CLAMP_MAX CLAMP_MIN").cpp("AscendC::CLAMPMODE").namedByType(),

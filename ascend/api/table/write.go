@@ -87,6 +87,17 @@ func (t *Type) preset(name, cpp string, values map[string]int64) *Type {
 	return t
 }
 
+// undocumented adds a Gap.
+func (t *Type) undocumented(parts, reason string) *Type {
+	t.Gaps = append(t.Gaps, Gap{strings.Fields(parts), reason})
+	return t
+}
+
+// unused marks an enum that none of the vendor's calls takes.
+func (t *Type) unused(instead string) *Type {
+	return t.undocumented("", "none of the vendor's calls takes it, so a kernel has just its number"+instead)
+}
+
 // enum describes an enum whose enumerators count up from 0, or from the last "NAME=value". Their Go names start with prefix.
 func enum(name, mnemonic, doc, prefix, enumerators string) *Type {
 	t := record(Enum, name, mnemonic, doc)
@@ -170,9 +181,10 @@ func (g group) edit(change func(*Field)) group {
 	return g
 }
 
-func (g group) is(value int64) group    { return g.edit(func(f *Field) { f.Default = value }) }
-func (g group) array(n int) group       { return g.edit(func(f *Field) { f.Len = n }) }
-func (g group) passedAs(s Scalar) group { return g.edit(func(f *Field) { f.Arg = s }) }
-func (g group) unset() group            { return g.edit(func(f *Field) { f.Unset = true }) }
-func (g group) on(chips Chips) group    { return g.edit(func(f *Field) { f.Chips = chips }) }
-func (g group) doc(text string) group   { return g.edit(func(f *Field) { f.Doc = text }) }
+func (g group) is(value int64) group     { return g.edit(func(f *Field) { f.Default = value }) }
+func (g group) array(n int) group        { return g.edit(func(f *Field) { f.Len = n }) }
+func (g group) passedAs(s Scalar) group  { return g.edit(func(f *Field) { f.Arg = s }) }
+func (g group) unset() group             { return g.edit(func(f *Field) { f.Unset = true }) }
+func (g group) on(chips Chips) group     { return g.edit(func(f *Field) { f.Chips = chips }) }
+func (g group) doc(text string) group    { return g.edit(func(f *Field) { f.Doc = text }) }
+func (g group) namedBy(enum *Type) group { return g.edit(func(f *Field) { f.Names = enum }) }

@@ -21,7 +21,7 @@ func Call(name string, call *ir.Call, seed uint64) (k *ir.Kernel, chip *ir.Chip,
 	random := rand.New(rand.NewPCG(seed, 0))
 	for _, chip := range ir.Chips {
 		for attempt := range attempts {
-			if call.Only != 0 && !call.Only.Has(chip.Family) {
+			if chip.Admits(call) != nil {
 				break
 			}
 			kind := ir.Mix
@@ -30,7 +30,7 @@ func Call(name string, call *ir.Call, seed uint64) (k *ir.Kernel, chip *ir.Chip,
 			}
 			k, err = ir.Build(name, kind, ir.Pos{File: "specimen.go", Line: 1}, func(b *ir.Builder) {
 				m := newMaker(b, random, chip)
-				if attempt > attempts/10 {
+				if m.goal = call; attempt > attempts/10 {
 					m.free = append(m.free, tensor.Uint8, tensor.Int16, tensor.Uint16, tensor.Int32, tensor.Uint32)
 				}
 				m.call(call)
@@ -50,13 +50,14 @@ type maker struct {
 	*ir.Builder
 	*rand.Rand
 	chip    *ir.Chip
+	goal    *ir.Call
 	number  *ir.Value // a parameter, from which other scalars are converted
 	objects map[*table.Type]*ir.Value
 	free    []tensor.DType // for the elements that a call does not list
 }
 
 func newMaker(b *ir.Builder, random *rand.Rand, chip *ir.Chip) *maker {
-	return &maker{b, random, chip, b.Param("n", ir.ScalarOf(tensor.Int32)), map[*table.Type]*ir.Value{}, []tensor.DType{tensor.Float16, tensor.Float32}}
+	return &maker{b, random, chip, nil, b.Param("n", ir.ScalarOf(tensor.Int32)), map[*table.Type]*ir.Value{}, []tensor.DType{tensor.Float16, tensor.Float32}}
 }
 
 func pick[T any](r *rand.Rand, from []T) T { return from[r.IntN(len(from))] }
@@ -147,7 +148,7 @@ func (m *maker) value(t ir.Type, o *ir.Operand) *ir.Value {
 	case ir.ScalarKind:
 		return m.scalar(t.Elem, o.IsStatic())
 	case ir.EnumKind:
-		offered := slices.DeleteFunc(slices.Clone(t.API.Enumerators), func(e table.Enumerator) bool { return !e.Chips.Has(m.chip.Family) })
+		offered := slices.DeleteFunc(slices.Clone(t.API.Enumerators), func(e table.Enumerator) bool { return !m.chip.In(e.Chips) })
 		return &ir.Value{Type: t, Bits: uint64(pick(m.Rand, offered).Value)}
 	case ir.PointerKind:
 		if o.Var == ir.AnyElem {
@@ -179,7 +180,7 @@ func (m *maker) scalar(t tensor.DType, static bool) *ir.Value {
 func (m *maker) structure(t ir.Type, o *ir.Operand) *ir.Value {
 	fields, share := make([]*ir.Value, len(t.Fields)), m.IntN(4)
 	for i, f := range t.Fields {
-		if leaf := t.API.Leaves[i]; f.Type.IsTensor() || m.IntN(3) < share && leaf.Chips.Has(m.chip.Family) && leaf.Scalar != table.Handle {
+		if leaf := t.API.Leaves[i]; f.Type.IsTensor() || m.IntN(3) < share && m.chip.In(leaf.Chips) && leaf.Scalar != table.Handle {
 			fields[i] = m.value(f.Type, o)
 		}
 	}
@@ -201,5 +202,5 @@ func Type(name string, record *table.Type, seed uint64) (*ir.Kernel, error) {
 
 // ChipOf returns the first chip that takes the type.
 func ChipOf(record *table.Type) *ir.Chip {
-	return ir.Chips[slices.IndexFunc(ir.Chips, func(chip *ir.Chip) bool { return record.Chips.Has(chip.Family) })]
+	return ir.Chips[slices.IndexFunc(ir.Chips, func(chip *ir.Chip) bool { return chip.In(record.Chips) })]
 }

@@ -10,12 +10,18 @@ import (
 
 // matmul declares a Matmul of halves in GM. Few arbitrary template arguments would be valid together.
 func (m *maker) matmul(call *ir.Call) *ir.Value {
-	layout := pick(m.Rand, []api.LayoutMode{api.LayoutNone, api.LayoutBSNGD})
+	layout := pick(m.Rand, []api.LayoutMode{api.LayoutNone, api.LayoutBSNGD, api.LayoutNormal})
+	inCO1 := map[string]*ir.Value{
+		"posC": ir.Enumerator(api.CO1), "formatC": ir.Enumerator(api.CubeNZ),
+		"elemC": ir.TypeArgument(tensor.Float32), "elemBias": ir.TypeArgument(tensor.Float32),
+	}
 	args := make([]*ir.Value, len(call.Operands))
 	for i, o := range call.Operands {
 		t := o.ValueType(tensor.Float16)
 		args[i] = &ir.Value{Type: t}
 		switch {
+		case m.goal == ir.IterateInto && inCO1[o.Name] != nil:
+			args[i] = inCO1[o.Name]
 		case t.Name == "LayoutMode":
 			args[i] = ir.Enumerator(layout)
 		case t.Kind == ir.StructKind:

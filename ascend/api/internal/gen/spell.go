@@ -15,6 +15,7 @@ var plainScalars = map[table.Scalar]struct{ name, from string }{
 	table.U16:     {"int", "int(uint16(%s))"},
 	table.U32:     {"int", "int(uint32(%s))"},
 	table.U64:     {"uint64", "%s"},
+	table.I8:      {"int", "int(int8(%s))"},
 	table.I16:     {"int", "int(int16(%s))"},
 	table.I32:     {"int", "int(int32(%s))"},
 	table.Half:    {"uint16", "uint16(%s)"},

@@ -1,4 +1,4 @@
-package cubetiling_test
+package tiling_test
 
 import (
 	"math/rand/v2"
@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/opkiln/opkiln/ascend/api/plain"
-	"github.com/opkiln/opkiln/ascend/cubetiling"
 	"github.com/opkiln/opkiln/ascend/ir"
+	"github.com/opkiln/opkiln/ascend/tiling"
 	"github.com/opkiln/opkiln/tensor"
 )
 
@@ -16,19 +16,19 @@ func TestMatmulTilesAnyProblemLegally(t *testing.T) {
 	length, coin := func() int { return 1 + random.IntN(1<<random.IntN(31)) }, func() bool { return random.IntN(2) == 0 }
 	for range 5000 {
 		chip, elem := ir.Chips[random.IntN(len(ir.Chips))], []tensor.DType{tensor.Int4x2, tensor.Int8, tensor.Float16, tensor.Float32}[random.IntN(4)]
-		p := cubetiling.Problem{
-			Operands: cubetiling.Operands{Elem: elem, TransA: coin(), TransB: coin(), MDL: coin()},
+		p := tiling.Product{
+			Operands: tiling.Operands{Elem: elem, TransA: coin(), TransB: coin(), MDL: coin()},
 			M:        length(), N: length(), K: length(), Bias: coin(), Cores: 1 + random.IntN(70),
 		}
-		if got, err := cubetiling.New(chip, p); err != nil || got.UsedCoreNum > p.Cores {
+		if got, err := tiling.Matmul(chip, p); err != nil || got.UsedCoreNum > p.Cores {
 			t.Fatalf("%+v on %s: %v, with %d cores", p, chip.Name, err, got.UsedCoreNum)
 		}
 	}
 }
 
 func TestCheckNamesTheBrokenRule(t *testing.T) {
-	operands := cubetiling.Operands{Elem: tensor.Float16, MDL: true}
-	good, err := cubetiling.New(ir.A2, cubetiling.Problem{Operands: operands, M: 4096, N: 4096, K: 4096, Bias: true})
+	operands := tiling.Operands{Elem: tensor.Float16, MDL: true}
+	good, err := tiling.Matmul(ir.A2, tiling.Product{Operands: operands, M: 4096, N: 4096, K: 4096, Bias: true})
 	if err != nil || good.UsedCoreNum != 24 || good.BaseM != 128 || good.BaseN != 256 || good.BaseK != 64 {
 		t.Fatalf("a large product gets %+v, %v", good, err)
 	}
@@ -45,7 +45,7 @@ func TestCheckNamesTheBrokenRule(t *testing.T) {
 	} {
 		bad := good
 		change(&bad)
-		if err := cubetiling.Check(ir.A2, bad, operands); err == nil || !strings.Contains(err.Error(), rule) {
+		if err := tiling.CheckMatmul(ir.A2, bad, operands); err == nil || !strings.Contains(err.Error(), rule) {
 			t.Errorf("expected %q, got %v", rule, err)
 		}
 	}

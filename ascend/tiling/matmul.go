@@ -1,5 +1,4 @@
-// Package cubetiling is the host's side of Matmul: it chooses a TCubeTiling, and checks one.
-package cubetiling
+package tiling
 
 import (
 	"cmp"
@@ -23,8 +22,8 @@ type Operands struct {
 	MDL            bool // the config has DoMultiDataLoad
 }
 
-// A Problem is a product of M×K by K×N.
-type Problem struct {
+// A Product is M×K by K×N.
+type Product struct {
 	Operands
 	M, N, K int
 	Bias    bool
@@ -33,12 +32,12 @@ type Problem struct {
 	Cores int
 }
 
-// New returns a legal tiling, which a kernel takes as its TCubeTiling. It shares the result among
+// Matmul returns a legal tiling, which a kernel takes as its TCubeTiling. It shares the result among
 // the cores so that the busiest has the least to do, and double-buffers L1, L0A and L0B.
 // Core i has piece i%rows along M and i/rows along N, where rows is M/SingleCoreM rounded up.
-func New(chip *ir.Chip, p Problem) (plain.TCubeTiling, error) {
+func Matmul(chip *ir.Chip, p Product) (plain.TCubeTiling, error) {
 	if min(p.M, p.N, p.K) < 1 || max(p.M, p.N, p.K) > math.MaxInt32 || p.Cores < 0 || p.Elem.Format() == 0 {
-		return plain.TCubeTiling{}, fmt.Errorf("cubetiling: cannot share a product of %d×%d by %d×%d in %v among %d cores", p.M, p.K, p.K, p.N, p.Elem, p.Cores)
+		return plain.TCubeTiling{}, fmt.Errorf("tiling: cannot share a product of %d×%d by %d×%d in %v among %d cores", p.M, p.K, p.K, p.N, p.Elem, p.Cores)
 	}
 	t := plain.TCubeTiling{M: p.M, N: p.N, Ka: p.K, Kb: p.K, SingleCoreK: p.K, IsBias: int(ir.Truth(p.Bias))}
 	t.SingleCoreM, t.SingleCoreN = p.share(min(cmp.Or(p.Cores, chip.Cubes), max(chip.Cubes, chip.Vectors)))
@@ -53,14 +52,14 @@ func New(chip *ir.Chip, p Problem) (plain.TCubeTiling, error) {
 	room := (chip.Bytes[ir.L1] - t.BaseN*sumBytes) / format.Size((t.BaseM+t.BaseN)*t.BaseK)
 	steps := max(1, min(ceilDiv(p.K, t.BaseK), room/2))
 	t.StepM, t.StepN, t.StepKa, t.StepKb, t.DepthA1, t.DepthB1 = 1, 1, steps, steps, 2*steps, 2*steps
-	return t, Check(chip, t, p.Operands)
+	return t, CheckMatmul(chip, t, p.Operands)
 }
 
 // unit is a length that suits any axis of a tile.
 func (o Operands) unit() int { return max(fractal, o.Elem.Format().Count(32)) }
 
 // share returns each core's piece of the result. A piece costs its products, and the loads of its two operands.
-func (p Problem) share(cores int) (m, n int) {
+func (p Product) share(cores int) (m, n int) {
 	const productsPerLoad = 64 // that the cube makes while one element comes from GM
 	best := math.Inf(1)
 	for down := 1; down <= cores; down++ {

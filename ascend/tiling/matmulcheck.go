@@ -1,4 +1,4 @@
-package cubetiling
+package tiling
 
 import (
 	"errors"
@@ -11,8 +11,8 @@ import (
 // ErrCapacity marks a tiling whose tiles do not fit the chip's memories.
 var ErrCapacity = errors.New("the tiles do not fit")
 
-// Check returns the first of the vendor's rules that t breaks, or nil.
-func Check(chip *ir.Chip, t plain.TCubeTiling, o Operands) error {
+// CheckMatmul returns the first of the vendor's rules that t breaks, or nil.
+func CheckMatmul(chip *ir.Chip, t plain.TCubeTiling, o Operands) error {
 	const longest = 1 << 16 // far beyond any memory, and no product of such numbers overflows
 	for _, f := range []struct {
 		name               string
