@@ -8,6 +8,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/opkiln/opkiln/internal/machine"
 	"github.com/opkiln/opkiln/tensor"
 	"github.com/opkiln/opkiln/tensor/numfmt"
 	"github.com/opkiln/opkiln/verify/cases"
@@ -24,6 +25,9 @@ func listCase(c *cases.Case) *File {
 		}
 		named[e.Name] = true
 		f.add(e, func() (io.ReaderAt, io.Closer, error) {
+			if err := machine.CheckMemory("the tensor", int64(t.SpanBytes())); err != nil {
+				return nil, nil, err
+			}
 			loaded, err := load()
 			if err != nil {
 				return nil, nil, cmp.Or(errors.Unwrap(err), err) // without the path, which is added again

@@ -15,6 +15,7 @@ import (
 
 const (
 	maxSafetensorsHeader = 100_000_000 // the format's own limit
+	maxSafetensorsValues = 1 << 22     // each takes far more memory than text
 	safetensorsMetadata  = "__metadata__"
 )
 
@@ -83,6 +84,9 @@ func readPrefixed(data *io.SectionReader, limit int64) (header []byte, end int64
 
 // parseSafetensors goes token by token, as a map would hide a name that comes twice.
 func parseSafetensors(header []byte) ([]safetensor, error) {
+	if bytes.Count(header, []byte(",")) > maxSafetensorsValues {
+		return nil, fmt.Errorf("more than %d values", maxSafetensorsValues)
+	}
 	decoder := json.NewDecoder(bytes.NewReader(header))
 	if open, _ := decoder.Token(); open != json.Delim('{') || !json.Valid(header) {
 		return nil, errors.New("not a JSON object")

@@ -23,6 +23,8 @@ func failureOf(t *testing.T, args ...string) string {
 func TestOversizedInputIsRefused(t *testing.T) {
 	t.Chdir(t.TempDir())
 	const hugeCase = `op_name: "abs" input { id: "x" shape { dims: 0x100000000000 } layout: LAYOUT_ARRAY dtype: DTYPE_INT8 path: "data.zst" }`
+	const hugeTensors = `[{"shape": [1048576, 1048576], "dtype": "float32", "random_distribution": {"uniform": [0, 1]}}]`
+	const hugeConfig = `{"op_name": "abs", "manual_data": [{"inputs": ` + hugeTensors + `, "outputs": ` + hugeTensors + `}]}`
 	for _, c := range []struct {
 		file, text string
 		size       int64 // if it is longer than the text
@@ -32,7 +34,10 @@ func TestOversizedInputIsRefused(t *testing.T) {
 		{"list", "", 1 << 31, "test --cases_list list", "at most 64 MiB"},
 		{"wide.json", strings.Repeat("{},", 1<<21), 0, "gen wide.json -o out", "more than 2097152 values"},
 		{"cache", strings.Repeat(",", 1<<23), 0, "hunt abs --tuned cache", "at most 4194304 values"},
+		{"wide.safetensors", "\x00\x00\x80\x00\x00\x00\x00\x00" + strings.Repeat(",", 1<<23), 0, "convert wide.safetensors", "more than 4194304 values"},
 		{"huge.prototxt", hugeCase, 0, "case convert huge.prototxt ../huge.pb", "the data needs 16384.00 GiB"},
+		{"huge.prototxt", hugeCase, 0, "convert huge.prototxt out.npy", "the tensor needs 16384.00 GiB"},
+		{"huge.json", hugeConfig, 0, "gen huge.json -o out", "the case needs 32768.00 GiB"},
 	} {
 		err := os.WriteFile(c.file, []byte(c.text), 0o666)
 		if err == nil && c.size > 0 {

@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/opkiln/opkiln/internal/machine"
 	"github.com/opkiln/opkiln/tensor"
 	"github.com/opkiln/opkiln/tensor/numfmt"
 	"github.com/opkiln/opkiln/verify/cases"
@@ -17,6 +19,9 @@ import (
 func (e *Entry) Case(path string) (*cases.Case, error) {
 	described, err := cases.New(path, e.Node, cases.Options{})
 	if err != nil {
+		return nil, err
+	}
+	if err := machine.CheckMemory(path+": the case", footprint(described)); err != nil {
 		return nil, err
 	}
 	data := make([]*tensor.Tensor, len(e.inputs))
@@ -32,6 +37,15 @@ func (e *Entry) Case(path string) (*cases.Case, error) {
 		}
 	}
 	return described.WithInputs(data)
+}
+
+// footprint estimates the memory for making a case, whose thresholds come from several runs in float32 or wider.
+func footprint(c *cases.Case) (bytes int64) {
+	const copies = 4
+	for _, t := range slices.Concat(c.Inputs, c.Outputs) {
+		bytes += copies * int64(t.Span) * int64(max(t.DType.Size(), tensor.Float32.Size()))
+	}
+	return bytes
 }
 
 func (s *source) load(t *cases.Tensor, folder string) (*tensor.Tensor, error) {
