@@ -2,8 +2,9 @@ package runner
 
 import (
 	"bytes"
-	"context"
+	"encoding/binary"
 	"math"
+	"math/rand/v2"
 	"runtime/metrics"
 	"slices"
 	"strings"
@@ -27,8 +28,9 @@ func FuzzMutatedCases(f *testing.F) {
 	if err != nil {
 		f.Fatal(err)
 	}
-	for i := 0; i < len(sources); i += 8 {
-		f.Add(uint16(i), []byte{byte(i / 8), 0, byte(i), byte(i / 3), byte(i / 24), 1, byte(i / 5), byte(i / 7)})
+	random := rand.New(rand.NewPCG(1, 0))
+	for i := range sources {
+		f.Add(uint16(i), binary.LittleEndian.AppendUint32(nil, random.Uint32()))
 	}
 	f.Fuzz(func(t *testing.T, which uint16, edits []byte) {
 		node := wholeNode(t, sources[int(which)%len(sources)].Path)
@@ -48,7 +50,7 @@ func FuzzMutatedCases(f *testing.F) {
 		}
 		before := allocated()
 		for _, steps := range []func(*trial) error{(*trial).test, store} {
-			if result := r.run(context.Background(), Source{Path: c.Path, Case: c}, singleCases(), steps); strings.Contains(errorText(result), "panic") {
+			if result := r.run(t.Context(), Source{Path: c.Path, Case: c}, singleCases(), steps); strings.Contains(errorText(result), "panic") {
 				t.Fatalf("%v\n%.8000s", result.Err, prototext.Format(c.Node))
 			}
 		}
