@@ -64,6 +64,9 @@ func (k *Builder) overload(name string, fixed []Value, rest ...Value) handle {
 
 // typeOf returns as much of x's type as shows without knowing where x is used.
 func typeOf(x Value) ir.Type {
+	if reflect.ValueOf(x).Kind() == reflect.Pointer {
+		fail("a %T cannot be an argument: pass what it points to", x)
+	}
 	switch x := x.(type) {
 	case symbolic:
 		x.traced().k.at()
@@ -91,10 +94,11 @@ func describe(x Value) string {
 // value returns x in the IR. A Go value takes the wanted type; the recorder checks any other.
 // what names x in errors.
 func (k *Builder) value(x Value, want ir.Type, what string) *ir.Value {
+	got := typeOf(x)
 	if s, ok := x.(symbolic); ok {
 		return s.traced().use()
 	}
-	if got := typeOf(x); got.API != want.API && want.Kind != ir.ScalarKind || got.Kind != want.Kind && got.Kind != ir.EnumKind {
+	if got.API != want.API && want.Kind != ir.ScalarKind || got.Kind != want.Kind && got.Kind != ir.EnumKind {
 		fail("%s cannot be a %s", what, describe(x))
 	}
 	switch want.Kind {

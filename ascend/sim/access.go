@@ -62,7 +62,7 @@ func (c *core) access(v view, s span, mode mode, needsValues bool) []byte {
 				if needsValues && !seg.defined {
 					c.warn(Uninitialised, nil, "%s byte %d of %v, which has not been given a value", mode, addr-v.lo, v)
 				}
-				c.checkOrder(&v, seg, addr, mode)
+				c.checkOrder(&v, seg, addr, &a)
 				seg.record(a)
 			})
 		}
@@ -72,7 +72,11 @@ func (c *core) access(v view, s span, mode mode, needsValues bool) []byte {
 
 func (c *core) stamp(mode mode) access {
 	c.issue()
-	return access{int32(c.id), c.op.index, c.issued[c.pipe], c.pipe, mode}
+	a := access{core: int32(c.id), op: c.op.index, number: c.issued[c.pipe], pipe: c.pipe, mode: mode}
+	if mode == combining {
+		a.atomic = atomicModes.of(c).code
+	}
+	return a
 }
 
 func (c *core) publish(v view, s span, mode mode) {
@@ -115,7 +119,7 @@ func (m *storage) postpone(s span, a access) bool {
 	return false
 }
 
-// conflicts says which pairs of modes need an order.
+// conflicts says which pairs of modes need an order. So do atomic writes that combine differently.
 var conflicts = [4][4]bool{
 	reading:     {writing: true, combining: true},
 	writing:     {reading: true, writing: true, combining: true, writingBack: true},
@@ -123,12 +127,13 @@ var conflicts = [4][4]bool{
 	writingBack: {writing: true, combining: true, writingBack: true},
 }
 
-func (c *core) checkOrder(v *view, seg *segment, addr int, mode mode) {
+func (c *core) checkOrder(v *view, seg *segment, addr int, a *access) {
+	mode := a.mode
 	if seg.write.number != 0 && !c.follows(&seg.write) {
 		c.reportUnordered(v, addr, mode, &seg.write)
 	}
 	for u := seg.since; u != nil && (!u.onlyReads || conflicts[mode][reading]); u = u.rest {
-		if conflicts[mode][u.mode] && !c.follows(&u.access) {
+		if (conflicts[mode][u.mode] || u.atomic != a.atomic) && !c.follows(&u.access) {
 			c.reportUnordered(v, addr, mode, &u.access)
 		}
 	}

@@ -20,6 +20,7 @@ type cacheLine struct {
 	addr           int
 	dirty, stale   uint64
 	writer, staler *instruction
+	written        access // by writer
 	dropped        bool
 }
 
@@ -48,6 +49,7 @@ func (c *core) cache(v view, mode mode) {
 	line := c.lineAt(v)
 	if line == nil {
 		line = &cacheLine{core: c, of: v, addr: v.addr &^ (lineBytes - 1)}
+		c.fetch(line)
 		if v.lines == nil {
 			v.lines = map[int][]*cacheLine{}
 		}
@@ -63,13 +65,30 @@ func (c *core) cache(v view, mode mode) {
 		if line.dirty == 0 || line.writer != c.op {
 			c.writeBack(line, 0)
 		}
-		line.dirty, line.writer = line.dirty|mask, c.op
+		line.dirty, line.writer, line.written = line.dirty|mask, c.op, c.stamp(writing)
 		line.stale &^= mask
 		mask = ^uint64(0)
 	}
 	if line.stale&mask != 0 {
-		c.warn(StaleCache, line.staler, "%s %v in a line that this core cached before %v changed it; call DataCacheCleanAndInvalid between them", mode, v, line.staler)
+		c.warn(StaleCache, line.staler, "%s %v in a line that this core may have cached before %v changed it; call DataCacheCleanAndInvalid between them", mode, v, line.staler)
 	}
+}
+
+// fetch marks as stale the bytes of a new line whose writes may not have arrived yet.
+func (c *core) fetch(line *cacheLine) {
+	if !line.of.tracked {
+		return
+	}
+	end := line.addr + lineBytes
+	line.of.update(line.addr, end, func(seg *segment, addr int) {
+		mask := lineMask(line.addr, addr, end)
+		line.stale &^= mask // the segment before has marked up to the line's end
+		for u := push(seg.write, seg.since); u != nil && !u.onlyReads; u = u.rest {
+			if (u.mode == writing || u.mode == combining) && !c.knows(&u.access) {
+				line.stale, line.staler = line.stale|mask, c.machine.program.instructions[u.op]
+			}
+		}
+	})
 }
 
 // checkCaches holds any access to GM against the lines that cores have cached.
@@ -77,10 +96,10 @@ func (c *core) checkCaches(v view, lo, hi int, mode mode) {
 	for addr := lo &^ (lineBytes - 1); addr < hi; addr += lineBytes {
 		mask := lineMask(addr, lo, hi)
 		for _, line := range v.lines[addr] {
-			own := line.core == c
+			own, clashes := line.core == c, line.dirty&mask != 0 || line.dirty != 0 && mode != reading
 			switch {
 			case own && c.pipe == ir.PipeS:
-			case own && (line.dirty&mask != 0 || line.dirty != 0 && mode != reading):
+			case clashes && (own || c.knows(&line.written)): // or else it is a race
 				c.warn(StaleCache, line.writer, "%s %v in a line that %v has changed only in the scalar cache; call DataCacheCleanAndInvalid between them", mode, v, line.writer)
 			case mode != reading:
 				line.stale, line.staler = line.stale|mask, c.op
@@ -95,7 +114,7 @@ func (c *core) writeBack(line *cacheLine, dirty uint64) {
 	note := func(lo, hi int, mode mode) {
 		a := c.stamp(mode)
 		v.update(lo, hi, func(seg *segment, addr int) {
-			c.checkOrder(&v, seg, addr, mode)
+			c.checkOrder(&v, seg, addr, &a)
 			seg.record(a)
 		})
 	}

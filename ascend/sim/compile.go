@@ -79,7 +79,11 @@ func (p *program) region(r *ir.Region) step {
 func (p *program) operation(in *instruction) step {
 	switch in.Code {
 	case ir.Invoke:
-		return p.call(in)
+		call := p.call(in)
+		if in.Result == nil || in.Result.Type.IsTensor() {
+			return call
+		}
+		return func(c *core) ir.Code { c.changes++; return call(c) }
 	case ir.For:
 		return countedLoop(in, p.region(in.Regions[0]))
 	case ir.While:
@@ -123,6 +127,7 @@ func countedLoop(in *instruction, body step) step {
 func conditionalLoop(in *instruction, condition, body step) step {
 	return func(c *core) ir.Code {
 		for {
+			before := c.changes
 			jump := condition(c)
 			if jump == onward {
 				jump = body(c)
@@ -130,7 +135,9 @@ func conditionalLoop(in *instruction, condition, body step) step {
 			if jump == ir.Break || jump == ir.Return {
 				return afterLoop(jump)
 			}
-			c.turn(in)
+			if c.turn(in); c.changes == before {
+				c.fail(EndlessLoop, nil, "has made a turn that changes no variable, so every later turn is the same")
+			}
 		}
 	}
 }

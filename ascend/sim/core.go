@@ -20,6 +20,7 @@ type core struct {
 	states    []any
 	observers []func(Access)
 	exits     []func()
+	changes   int // counts what could steer a loop another way: new values of variables, and the results of calls
 	pipes
 
 	resume  func() (struct{}, bool)

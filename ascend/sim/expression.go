@@ -15,7 +15,13 @@ func expression(in *instruction) func(*core) {
 	case ir.Declare, ir.Load:
 		return assignment(in.Result.Type, in.result, in.args[0])
 	case ir.Store:
-		return assignment(in.Args[0].Type, in.args[0], in.args[1])
+		assign, isScalar := assignment(in.Args[0].Type, in.args[0], in.args[1]), in.Args[0].Type.Kind == ir.ScalarKind
+		return func(c *core) {
+			if !isScalar || c.bits(0) != c.bits(1) {
+				c.changes++
+			}
+			assign(c)
+		}
 	case ir.Choose:
 		sides := [2]func(*core){assignment(in.Result.Type, in.result, in.args[2]), assignment(in.Result.Type, in.result, in.args[1])}
 		return func(c *core) { sides[c.bits(0)](c) }

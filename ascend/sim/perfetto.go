@@ -11,15 +11,15 @@ type traceEvent struct {
 	Name     string            `json:"name"`
 	Process  int               `json:"pid"`
 	Thread   int               `json:"tid"`
-	Start    float64           `json:"ts"`
-	Duration float64           `json:"dur,omitempty"`
+	Start    int64             `json:"ts"`
+	Duration int64             `json:"dur"`
 	Args     map[string]string `json:"args"`
 }
 
 // WriteTimeline writes r.Timeline as JSON that Perfetto opens: a process for each core, a thread for
-// each pipe, and a slice with its source line for each instruction. A cycle shows as a nanosecond.
+// each pipe, and a slice with its source line for each instruction. A cycle shows as a microsecond:
+// the viewer would round fractions, and drop the slices that then overlap.
 func (r *Report) WriteTimeline(w io.Writer) error {
-	const cyclesPerMicrosecond = 1000
 	events := make([]traceEvent, 0, len(r.Timeline))
 	processes, threads := map[string]int{}, map[int]bool{}
 	for _, a := range r.Timeline {
@@ -33,8 +33,7 @@ func (r *Report) WriteTimeline(w io.Writer) error {
 			threads[thread] = true
 			events = append(events, traceEvent{Phase: "M", Name: "thread_name", Process: process, Thread: thread, Args: map[string]string{"name": a.Pipe.String()}})
 		}
-		start, duration := float64(a.Start)/cyclesPerMicrosecond, float64(a.End-a.Start)/cyclesPerMicrosecond
-		events = append(events, traceEvent{"X", a.Op.Name(), process, thread, start, duration, map[string]string{"line": a.Op.Pos.String()}})
+		events = append(events, traceEvent{"X", a.Op.Name(), process, thread, a.Start, a.End - a.Start, map[string]string{"line": a.Op.Pos.String()}})
 	}
-	return json.NewEncoder(w).Encode(map[string]any{"displayTimeUnit": "ns", "traceEvents": events})
+	return json.NewEncoder(w).Encode(map[string]any{"traceEvents": events})
 }

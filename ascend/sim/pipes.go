@@ -89,22 +89,29 @@ func (c *core) barrier(pipe ir.Pipe) {
 	c.open = false
 }
 
-// follows reports whether the present instruction is sure to start after an earlier access has finished.
-func (c *core) follows(earlier *access) bool {
+// knows reports whether the synchronisation so far makes the present instruction start after an earlier access has finished.
+func (c *core) knows(earlier *access) bool {
 	if int(earlier.core) != c.id {
 		return c.followsRemote(earlier)
 	}
-	automatic := !c.machine.ManualSync
+	return c.known[c.pipe][earlier.pipe] >= earlier.number ||
+		earlier.pipe == c.pipe && (c.pipe == ir.PipeS || earlier.number == c.issued[c.pipe])
+}
+
+// follows is knows, with the order that the vendor's compiler adds where two accesses conflict.
+func (c *core) follows(earlier *access) bool {
 	switch {
-	case c.known[c.pipe][earlier.pipe] >= earlier.number:
+	case c.knows(earlier):
 		return true
-	case earlier.pipe == c.pipe:
-		return c.pipe == ir.PipeS || earlier.number == c.issued[c.pipe] || automatic && c.pipe == ir.PipeV
-	case automatic && (earlier.pipe == ir.PipeS || c.pipe == ir.PipeS):
-		c.receive(c.pipe, c.signalFrom(earlier.pipe)) // the flags that the compiler inserts
+	case c.machine.ManualSync || int(earlier.core) != c.id:
+		return false
+	case earlier.pipe == ir.PipeS || c.pipe == ir.PipeS:
+		s := c.signalFrom(earlier.pipe)
+		s.finished[earlier.pipe] = earlier.number // the compiler may set its flag right after that instruction
+		c.receive(c.pipe, s)
 		return true
 	}
-	return false
+	return earlier.pipe == ir.PipeV && c.pipe == ir.PipeV
 }
 
 func (c *core) setFlag(event ir.Event, id int) {

@@ -210,10 +210,10 @@ var planted = map[string]struct {
 		ascend.DataCopy(k.x, k.scratch, 64) // cause
 		k.x.GetValue(1)                     // bug
 	}},
-	"a counter that never moves": {kind: sim.EndlessLoop, config: sim.Config{MaxTurns: 10_000}, body: func(k rig) {
+	"a counter that skips its end": {kind: sim.EndlessLoop, config: sim.Config{MaxTurns: 10_000}, body: func(k rig) {
 		left := ascend.NewVar[int32](k.Builder, "left", 5)
-		for range k.While(func() ascend.Bool { return left.Gt(0) }) { // bug
-			left.Sub(1)
+		for range k.While(func() ascend.Bool { return left.Ne(0) }) { // bug
+			left.Set(left.Sub(2))
 		}
 	}},
 	"a step of 0": {kind: sim.EndlessLoop, body: func(k rig) {

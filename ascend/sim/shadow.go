@@ -29,6 +29,7 @@ type access struct {
 	number uint32
 	pipe   ir.Pipe
 	mode   mode
+	atomic ir.Code // how it combines
 }
 
 type mode uint8
@@ -59,7 +60,7 @@ func (u *uses) without(a *access) *uses {
 	switch {
 	case u == nil || u.core != a.core:
 		return u
-	case u.pipe == a.pipe && u.mode == a.mode:
+	case u.pipe == a.pipe && u.mode == a.mode && u.atomic == a.atomic:
 		return u.rest
 	}
 	if rest := u.rest.without(a); rest != u.rest {
