@@ -8,8 +8,8 @@ import (
 	"github.com/opkiln/opkiln/internal/fft"
 	"github.com/opkiln/opkiln/internal/job"
 	"github.com/opkiln/opkiln/internal/memory"
-	"github.com/opkiln/opkiln/internal/scratch"
 	"github.com/opkiln/opkiln/internal/simd"
+	"github.com/opkiln/opkiln/internal/strided"
 	"github.com/opkiln/opkiln/ops/internal/call"
 	"github.com/opkiln/opkiln/tensor"
 )
@@ -120,53 +120,17 @@ func fourierOnHost[T simd.Float](c *call.Call, kept *atomic.Pointer[fft.Plan[T]]
 		}
 		kept.Store(plan)
 	}
-	src, result := x, dst
-	if !holdsDense[T](x) || !slices.Equal(x.Shape(), fitted) {
-		src = borrowLike[T](c, x, fitted)
-		fit(c, src, x)
-	}
-	if !holdsDense[T](dst) || call.Overlaps(dst, src) {
-		result = borrowLike[T](c, dst, dst.Shape())
-	}
-	if !c.Failed() {
-		c.Note(plan.Run(c.Context, memory.Cast[T](result.Bytes()), memory.Cast[T](src.Bytes())))
-	}
-	if !c.Failed() && result != dst {
-		c.Note(tensor.Convert(c.Context, dst, result))
-	}
-}
-
-// holdsDense reports whether t, real or complex, is row-major values of type T.
-func holdsDense[T simd.Float](t *tensor.Tensor) bool {
-	return t.DType().Part() == tensor.DTypeOf[T]() && t.IsContiguous()
-}
-
-// borrowLike returns a row-major tensor of values of type T in scratch memory, which is complex if like is.
-func borrowLike[T simd.Float](c *call.Call, like *tensor.Tensor, shape []int) *tensor.Tensor {
-	dtype := tensor.DTypeOf[T]()
-	if like.DType().IsComplex() {
-		dtype = complexOf[dtype]
-	}
-	n, _, err := tensor.Extent(dtype, shape, nil)
-	if err != nil || !memory.Fits(n*dtype.Size()) {
-		c.Reject("Lengths", "a transform that memory can hold", slices.Clone(shape))
-		return like
-	}
-	return tensor.Must(tensor.FromBytes(dtype, scratch.Take[byte](&c.Frame, n*dtype.Size()), slices.Clone(shape), nil))
-}
-
-// fit copies what dst and x have in common, from their first corner on, and sets the rest of dst to 0.
-func fit(c *call.Call, dst, x *tensor.Tensor) {
-	if c.Failed() {
+	if holdsDense[T](x) && holdsDense[T](dst) && slices.Equal(x.Shape(), fitted) && !call.Overlaps(dst, x) {
+		c.Note(plan.Run(c.Context, memory.Cast[T](dst.Bytes()), memory.Cast[T](x.Bytes())))
 		return
 	}
-	whole := dst
-	for axis, size := range x.Shape() {
-		size = min(size, dst.Shape()[axis])
-		dst, x = tensor.Must(dst.Slice(axis, 0, size)), tensor.Must(x.Slice(axis, 0, size))
+	s := fourierStaging[T]{plan, slices.Clone(fitted[x.Rank()-problem.Rank:])}
+	switch {
+	case !fitsMemory[T](x, fitted) || !fitsMemory[T](dst, dst.Shape()):
+		c.Reject("Lengths", "a transform that memory can hold", slices.Clone(fitted))
+	case call.Overlaps(dst, x) || strided.MayOverlap(dst.Shape(), dst.Strides()):
+		c.Note(s.whole(c.Context, dst, x))
+	default:
+		c.Note(s.inSlabs(c.Context, dst, x, 0))
 	}
-	if dst.Len() < whole.Len() {
-		clear(whole.Bytes())
-	}
-	c.Note(tensor.Convert(c.Context, dst, x))
 }

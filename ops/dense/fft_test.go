@@ -211,3 +211,23 @@ func BenchmarkFFT(b *testing.B) {
 		[]int{1, 1024}, []int{1024, 1024}, []int{1 << 16, 16}, []int{256, 1021}, []int{1, 1 << 20}, []int{16, 256, 256}, []int{1, 64, 64, 64})
 	bench("real", dense.FFTRealToComplex, tensor.Float32, []int{3000, 400}, []int{3000, 405}, []int{1, 1 << 20}, []int{16, 256, 256})
 }
+
+// TestFFTInSlabs takes batches too large to be copied at once, of small and of large items.
+func TestFFTInSlabs(t *testing.T) {
+	r := tensortest.NewRand(7)
+	for _, shape := range [][]int{{1501, 90}, {3, 701, 90}, {2, 70000}} {
+		last := len(shape) - 1
+		x, p := r.Uniform(tensor.Float32, -1, 1, shape...), dense.FFTParams{Lengths: []int{shape[last] / 5 * 6}, Plan: new(dense.FFTPlan)}
+		padded := tensor.Must(tensor.New(tensor.Float32, append(shape[:last:last], p.Lengths...)...))
+		if err := tensor.Copy(nil, tensor.Must(padded.Slice(last, 0, shape[last])), x); err != nil {
+			t.Fatal(err)
+		}
+		got, want := tensor.Must(dense.FFTRealToComplex(nil, nil, x, p)), tensor.Must(dense.FFTRealToComplex(nil, nil, padded, p))
+		for i, z := range tensor.Data[complex64](want) {
+			if !(cmplx.Abs(complex128(tensor.Data[complex64](got)[i]-z)) < 1e-3) {
+				t.Fatalf("%v: number %d differs", shape, i)
+			}
+		}
+		tensortest.SameOnAnyThreads(t, func(cx *compute.Context) (*tensor.Tensor, error) { return dense.FFTRealToComplex(cx, nil, x, p) })
+	}
+}
