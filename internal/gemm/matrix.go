@@ -62,7 +62,12 @@ func read[T simd.Float](frame *scratch.Frame, m *Matrix, r region) block[T] {
 	if holds[T](m) {
 		return block[T]{memory.Cast[T](m.from(r.row, r.col)), m.RowStride, m.ColStride}
 	}
-	lines, length, src, byColumns := r.rows, r.cols, m.view(r.row, r.col), m.RowStride < m.ColStride
+	return convert[T](frame, m, r, m.RowStride < m.ColStride)
+}
+
+// convert returns a copy of a region of m, with the values of each row adjacent, or those of each column.
+func convert[T simd.Float](frame *scratch.Frame, m *Matrix, r region, byColumns bool) block[T] {
+	lines, length, src := r.rows, r.cols, m.view(r.row, r.col)
 	if byColumns {
 		lines, length, src.Strides[0], src.Strides[1] = r.cols, r.rows, m.ColStride, m.RowStride
 	}
@@ -111,6 +116,9 @@ func ToCodes[T simd.Float](values []T, dtype tensor.DType, format *numfmt.Fixed)
 
 // readRows is read, with each row's values adjacent.
 func readRows[T simd.Float](frame *scratch.Frame, m *Matrix, r region) block[T] {
+	if !holds[T](m) {
+		return convert[T](frame, m, r, false)
+	}
 	b := read[T](frame, m, r)
 	if b.colStride == 1 || r.cols == 1 {
 		return b
