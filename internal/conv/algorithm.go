@@ -19,6 +19,7 @@ const (
 	winograd2
 	winograd4
 	patchGEMM
+	outerProducts
 )
 
 // An algorithm is one way to compute some problems.
@@ -28,7 +29,7 @@ type algorithm struct {
 	// declines says why the algorithm cannot run a problem, or returns "".
 	declines func(p *Problem, k knobs) string
 	// needs returns how many values a pass takes for itself, and for each of its threads.
-	needs func(m *machine, p *Problem, s *pass, k knobs) (shared, perThread int)
+	needs func(m machine, p *Problem, s pass, k knobs) (shared, perThread int)
 }
 
 // A knob's number is its place in its algorithm's list.
@@ -46,7 +47,8 @@ var algorithms = [...]algorithm{
 	depthwise:     {"depthwise", depthwiseKnobs, declinesDepthwise, depthwiseNeeds},
 	winograd2:     {"Winograd F(2,3)", winogradKnobs, declinesWinograd, tileSize(2).needs},
 	winograd4:     {"Winograd F(4,3)", winogradKnobs, declinesWinograd, tileSize(4).needs},
-	patchGEMM:     {"patch GEMM", patchKnobs, declinesPatches, patchNeeds},
+	patchGEMM:     {"patch GEMM", patchKnobs, onlyFilterGradient, patchNeeds},
+	outerProducts: {"outer products", outerKnobs, onlyFilterGradient, outerNeeds},
 }
 
 // A method is an algorithm with all its knobs set.
@@ -146,9 +148,11 @@ func (m *machine) workspace(p *Problem, how method) int64 {
 		return 0
 	}
 	values, widest := m.staged(p, how), 0
-	for _, s := range p.passes(false) {
-		shared, perThread := algorithms[how.algorithm].needs(m, p, &s, how.knobs)
-		if p.Kind == BackwardInput && !p.fills(&s) {
+	var room [usualPasses]pass
+	unfolded := m.unfolds(p, how)
+	for _, s := range p.passes(room[:0], false, unfolded) {
+		shared, perThread := algorithms[how.algorithm].needs(*m, p, s, how.knobs)
+		if p.Kind == BackwardInput && how.algorithm != depthwise && (unfolded || !p.fills(&s)) {
 			shared += s.pixels() * s.groups * s.co
 		}
 		widest = max(widest, shared+m.threads*perThread)

@@ -25,6 +25,10 @@ const (
 	heavyFilter = 1 << 16
 	// manyPixels make enough of the largest tasks for the threads to even out.
 	manyPixels = 1 << 13
+	// manyPieces of a filter cost a task more to locate than its share of them costs to multiply.
+	manyPieces = 128
+	// manyChannels make a patch cheap to gather, beside its products.
+	manyChannels = 256
 )
 
 // choose picks a method by the shapes and dtypes alone, so that threads and plans change no bit.
@@ -35,9 +39,11 @@ func (m *machine) choose(p *Problem) method {
 	// With many outputs to each channel, the lanes of a matrix product are full too.
 	case accepts(depthwise) && (s.co < m.lanes || p.Kind == BackwardInput):
 		return withDefaults(depthwise)
-	case p.Kind == BackwardFilter:
+	case p.Kind == BackwardFilter && m.prefersPatches(&s):
 		return withDefaults(patchGEMM)
-	case m.reference || p.IsTrivial():
+	case p.Kind == BackwardFilter:
+		return withDefaults(outerProducts)
+	case m.reference || p.IsTrivial() || m.unfolds(p, withDefaults(indirectGEMM)):
 		return sized(withDefaults(indirectGEMM), &s)
 	case accepts(pointwiseGEMM) && s.isPointwise() && s.pixels() >= repackedPixels*s.batch && !m.holds(p.Result(), nil):
 		how := withDefaults(pointwiseGEMM) // which converts block by block, in the cache
@@ -49,6 +55,12 @@ func (m *machine) choose(p *Problem) method {
 		return sized(withDefaults(m.cheapest(p)), &s)
 	}
 	return sized(withDefaults(indirectGEMM), &s)
+}
+
+// prefersPatches reports whether outer products would leave their vectors, which run along the output channels, mostly
+// empty; or have too few pixels to repay transposing their sums; or spend their time on locating pieces.
+func (m *machine) prefersPatches(s *pass) bool {
+	return (4*s.co <= m.lanes && s.ci >= m.lanes) || s.ci >= max(manyChannels, s.pixels()/2) || s.taps()/s.joined() > manyPieces
 }
 
 // sized gives a method its largest tasks where they pay.
@@ -65,7 +77,8 @@ func sized(how method, s *pass) method {
 // cheapest returns the algorithm with the least estimated cost for a 3x3 filter.
 func (m *machine) cheapest(p *Problem) int {
 	var costs [len(algorithms)]float64
-	for _, s := range p.passes(false) {
+	var room [usualPasses]pass
+	for _, s := range p.passes(room[:0], false, false) {
 		depth, cols := float64(s.axes[0].taps.count*s.ci), float64(m.padded(s.co))
 		busy := max(cols, float64(2*m.lanes)) // a tile of one vector waits for its loads
 		product := func(rows int) float64 { return depth * busy * (max(float64(rows), filterCost) + filterCost/5) }

@@ -36,9 +36,9 @@ func declinesDepthwise(p *Problem, _ knobs) string {
 }
 
 // depthwiseNeeds allows for the filter's gradient, whose partial sums take the place of the packed filter.
-func depthwiseNeeds(m *machine, p *Problem, s *pass, _ knobs) (shared, perThread int) {
+func depthwiseNeeds(m machine, p *Problem, s pass, _ knobs) (shared, perThread int) {
 	if p.Kind == BackwardFilter {
-		return partials(s) * p.W.Len(), m.ints(summedPixels * s.taps())
+		return partials(&s) * p.W.Len(), m.ints(summedPixels * s.taps())
 	}
 	return s.taps() * s.groups * s.co, m.ints(s.taps())
 }
@@ -52,42 +52,59 @@ func (p *Problem) copies(how method) int {
 	return p.W.Shape()[0] / p.Groups
 }
 
-// depthwise runs its vectors along the channels. A row of the result is cut into stretches
-// that meet padding at the same taps, and so share a table.
-func (r *run[T]) depthwise(s pass, y, x []T) {
-	channels, taps, w := r.channels, s.taps(), &s.axes[2]
-	weights := r.packed(depthwise, &s, taps*channels, func(dst []T, f *filter[T]) {
-		for i, tap := range f.taps {
-			strided.Copy([]int{s.groups, s.co}, view(dst[i*channels:], s.co, 1), view(f.values[tap:], f.group, f.out))
-		}
-	})
-	s.ci = s.co // as x is staged
-	lo, hi := w.interior()
+// A channelwise is a pass with its packed filter.
+type channelwise[T simd.Float] struct {
+	pass
+	weights []T
+}
+
+// depthwise runs its vectors along the channels. Each pass writes its outputs where they belong in y,
+// and a task takes its share of all passes, so that it fills the rows where they interleave while those are in the cache.
+func (r *run[T]) depthwise(passes []pass, y, x []T) {
+	channels, all, taps, pixels := r.channels, make([]channelwise[T], len(passes)), 0, 0
+	for i, s := range passes {
+		all[i].weights = r.packed(depthwise, &s, s.taps()*channels, func(dst []T, f *filter[T]) {
+			for i, tap := range f.taps {
+				strided.Copy([]int{s.groups, s.co}, view(dst[i*channels:], s.co, 1), view(f.values[tap:], f.group, f.out))
+			}
+		})
+		s.ci = s.co // as x is staged
+		all[i].pass, taps, pixels = s, taps+s.taps(), max(pixels, s.pixels())
+	}
 	widest := min(channels, r.knobs[0])
-	longest := max(1, callWork/(taps*r.padded(widest)))
-	units := grid{s.pixels(), work.Chunks(channels, r.lanes)}
-	g := r.cut(units, grid{longest, work.Chunks(widest, r.lanes)}, false, 4*float64(s.pixels())*float64(len(weights)))
+	most := grid{max(1, callWork/(taps*r.padded(widest))), work.Chunks(widest, r.lanes)}
+	g := r.cut(grid{pixels, work.Chunks(channels, r.lanes)}, most, false, 4*float64(pixels)*float64(taps*channels))
 	r.each(g.tasks(), func(n int) {
-		frame := work.Frame(r.cx)
-		defer frame.Close()
-		offsets, ahead := scratch.Take[int](&frame, taps), standingStill(&frame)
-		first, left := gemm.Share(units.rows, 1, g.rows, n%g.rows)
 		col, cols := gemm.Share(channels, r.lanes, g.cols, n/g.rows)
-		for p, at := s.pixel(first), first*channels+col; left > 0; {
-			pixels, window := 1, 1
-			if p.w >= lo && p.w < hi {
-				pixels, window = min(left, hi-p.w), w.window()
-			}
-			pieces := s.locateEvery(window, offsets, p)
-			if cols == channels {
-				r.aim(ahead, &s, window, p, x, y[at:])
-			}
-			r.kernels.Depthwise[window/2](y[at:], x[col:], pieces, w.stride*channels, weights[col:], channels, pixels, cols, r.scale, r.bias[col:], &r.bounds, ahead)
-			r.finish(y, at, pixels, cols)
-			s.advance(&p, pixels)
-			left, at = left-pixels, at+pixels*channels
+		for i := range all {
+			first, pixels := gemm.Share(all[i].pixels(), 1, g.rows, n%g.rows)
+			r.stretches(&all[i], y, x, first, pixels, col, cols)
 		}
 	})
+}
+
+// stretches computes some channels of some pixels. Their rows are cut into stretches that meet padding
+// at the same taps, and so share a table.
+func (r *run[T]) stretches(c *channelwise[T], y, x []T, first, left, col, cols int) {
+	frame := work.Frame(r.cx)
+	defer frame.Close()
+	s, w, channels := &c.pass, &c.axes[2], r.channels
+	offsets, ahead := scratch.Take[int](&frame, s.taps()), standingStill(&frame)
+	lo, hi := w.interior()
+	for p := s.pixel(first); left > 0; {
+		pixels, window, at := 1, 1, s.target(p)*channels+col
+		if p.w >= lo && p.w < hi {
+			pixels, window = min(left, hi-p.w), w.window()
+		}
+		if cols == channels {
+			r.aim(ahead, s, window, p, x, y[at:])
+		}
+		r.kernels.Depthwise[window/2](y[at:], w.step*channels, x[col:], s.locateEvery(window, offsets, p), w.stride*channels,
+			c.weights[col:], channels, pixels, cols, r.scale, r.bias[col:], &r.bounds, ahead)
+		r.finish(y, at, pixels, cols)
+		s.advance(&p, pixels)
+		left -= pixels
+	}
 }
 
 // window returns how many taps can share their loads with adjacent outputs.
@@ -106,7 +123,7 @@ func (r *run[T]) aim(ahead *[4]uintptr, s *pass, window int, p pixel, x, y []T) 
 	step := work.Chunks(simd.VectorsPerStep(window)*r.lanes*size, s.taps()/window)
 	ahead[0], _ = stretchOf(x, s.origin(p)+passed*r.channels+leadBytes/size, 0)
 	ahead[2], _ = stretchOf(y, leadBytes/size, 0)
-	ahead[1], ahead[3] = uintptr(step*h.stride*w.stride), uintptr(step)
+	ahead[1], ahead[3] = uintptr(step*h.stride*w.stride), uintptr(step*w.step)
 }
 
 // standingStill returns walks that prefetch nothing new.
@@ -139,7 +156,7 @@ func (r *run[T]) depthwiseFilter(dw []T) {
 			}
 			for tap := range taps {
 				sum := sums[n%g.rows*len(dw)+tap*channels+col:]
-				r.kernels.Depthwise[0](sum, x[col:], offsets[tap*pixels:][:pixels], 0, dy[first*channels+col:], channels, 1, cols, r.scale, sum, &r.bounds, ahead)
+				r.kernels.Depthwise[0](sum, 0, x[col:], offsets[tap*pixels:][:pixels], 0, dy[first*channels+col:], channels, 1, cols, r.scale, sum, &r.bounds, ahead)
 			}
 		}
 	})

@@ -33,8 +33,8 @@ func stripsPerTask(s *pass, k knobs) int {
 	return max(1, min(k[1], mostOffsets/s.taps())/simd.TileRows)
 }
 
-func indirectNeeds(m *machine, _ *Problem, s *pass, k knobs) (shared, perThread int) {
-	pixels := stripsPerTask(s, k) * simd.TileRows
+func indirectNeeds(m machine, _ *Problem, s pass, k knobs) (shared, perThread int) {
+	pixels := stripsPerTask(&s, k) * simd.TileRows
 	return s.groups * m.padded(s.co) * s.taps() * s.ci, m.ints(pixels*s.taps()) + s.asideSize(pixels)
 }
 
@@ -46,31 +46,23 @@ func (m *machine) ints(n int) int { return n * 8 / m.dtype.Size() }
 // panels. It keeps a slice of the packed filter in L2 while all its strips pass.
 type indirect[T simd.Float] struct {
 	*run[T]
-	s           pass
-	y, x        []T
+	locator[T]
+	y           []T
 	weights     []T
 	only        []atomic.Bool // if not nil, strips with none of these pixels are left alone
 	panels      panels
 	grid        grid
 	slices      []slice
-	lo, hi      [MaxRank]int // the interior
-	joined      int          // how many taps make a piece
-	pieces      []int        // where they lie there, from a pixel's origin
-	fromOrigins []int        // the table of every strip within one row of the interior
-	longest     int          // the most strips of a leg
-	reach       int          // from a pixel's origin to its last tap
+	fromOrigins []int // the table of every strip within one row of the interior
+	longest     int   // the most strips of a leg
+	reach       int   // from a pixel's origin to its last tap
 }
 
 // A slice is some terms of each sum: whole taps, or some channels of one.
 type slice struct{ tap, taps, channel, channels int }
 
 func (r *run[T]) indirect(s pass, y, x []T, k knobs, only []atomic.Bool) {
-	if s.isPointwise() { // all pixels make one row
-		row := &s.axes[2]
-		row.in, row.out = s.pixels(), s.pixels()
-		s.batch, s.axes[0].in, s.axes[0].out, s.axes[1].in, s.axes[1].out = 1, 1, 1, 1, 1
-	}
-	c := &indirect[T]{run: r, s: s, y: y, x: x, only: only, panels: r.panels(&s)}
+	c := &indirect[T]{run: r, locator: newLocator(&r.passFrame, &s, x), y: y, only: only, panels: r.panels(&s)}
 	depth, units := s.taps()*s.ci, grid{work.Chunks(s.pixels(), simd.TileRows), s.groups * c.panels.perGroup}
 	c.weights = r.packed(indirectGEMM, &s, s.groups*c.panels.padded*depth, func(dst []T, f *filter[T]) {
 		r.each(units.cols, func(i int) {

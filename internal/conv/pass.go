@@ -10,7 +10,7 @@ type axis struct {
 	in, out                  int
 	stride, dilation, before int
 	taps                     series // of the filter's, in the order in which they meet the input
-	first, step              int    // where the outputs lie in the result
+	first, step, whole       int    // where the outputs lie in the result, and its length
 }
 
 // A series is count indices, step apart.
@@ -43,91 +43,14 @@ type pass struct {
 func (p *Problem) forward() pass {
 	rank := p.Rank()
 	s := pass{batch: p.X.Shape()[0], groups: p.Groups, ci: p.W.Shape()[rank+1], co: p.W.Shape()[0] / p.Groups}
-	s.axes[0] = axis{in: 1, out: 1, stride: 1, dilation: 1, taps: series{0, 1, 1}, step: 1}
+	s.axes[0] = axis{in: 1, out: 1, stride: 1, dilation: 1, taps: series{0, 1, 1}, step: 1, whole: 1}
 	for i := range rank {
 		s.axes[MaxRank-rank+i] = axis{
 			in: p.X.Shape()[i+1], out: p.Y.Shape()[i+1], stride: p.Stride[i], dilation: p.Dilation[i], before: p.Before[i],
-			taps: series{0, 1, p.W.Shape()[i+1]}, step: 1,
+			taps: series{0, 1, p.W.Shape()[i+1]}, step: 1, whole: p.Y.Shape()[i+1],
 		}
 	}
 	return s
-}
-
-// passes returns those that make up the problem. Padding is no part of the input's gradient,
-// but passes multiply by it, unless exact is set. What none of them covers is zero.
-func (p *Problem) passes(exact bool) []pass {
-	s := p.forward()
-	if p.Kind != BackwardInput {
-		return []pass{s}
-	}
-	s.ci, s.co = s.co, s.ci
-	passes := []pass{s}
-	for i, a := range s.axes {
-		pieces := a.phases()
-		if exact {
-			pieces = withoutPadding(pieces)
-		}
-		var product []pass
-		for _, s := range passes {
-			for _, s.axes[i] = range pieces {
-				product = append(product, s)
-			}
-		}
-		passes = product
-	}
-	return passes
-}
-
-// phases reverses an axis. Inputs that lie a stride apart meet the same taps, at adjacent outputs.
-func (a *axis) phases() (phases []axis) {
-	common := gcd(a.stride, a.dilation)
-	period := a.stride / common
-	for tap := range min(period, a.taps.count) {
-		first := (a.at(0, tap)%a.stride + a.stride) % a.stride
-		count := work.Chunks(a.taps.count-tap, period)
-		last := tap + (count-1)*period
-		if first < a.in {
-			phases = append(phases, axis{
-				in: a.out, out: work.Chunks(a.in-first, a.stride), stride: 1, dilation: a.dilation / common,
-				before: (a.at(0, last) - first) / a.stride, taps: series{last, -period, count}, first: first, step: a.stride,
-			})
-		}
-	}
-	return phases
-}
-
-func gcd(a, b int) int {
-	for b != 0 {
-		a, b = b, a%b
-	}
-	return a
-}
-
-// withoutPadding cuts axes into stretches that each keep only the taps that meet the input.
-func withoutPadding(axes []axis) (pieces []axis) {
-	for _, a := range axes {
-		for out := 0; out < a.out; {
-			piece := a
-			lo, hi := a.inside(out)
-			piece.out, piece.first, piece.before = a.alike(out), a.first+out*a.step, -a.at(out, lo)
-			piece.taps = series{a.taps.first + lo*a.taps.step, a.taps.step, hi - lo}
-			if out += piece.out; lo < hi {
-				pieces = append(pieces, piece)
-			}
-		}
-	}
-	return pieces
-}
-
-// alike returns how many outputs, from this one on, meet padding at the same taps.
-func (a *axis) alike(out int) (n int) {
-	lo, hi := a.inside(out)
-	for ; out+n < a.out; n++ {
-		if l, h := a.inside(out + n); l != lo || h != hi {
-			break
-		}
-	}
-	return n
 }
 
 func (s *pass) taps() int   { return s.axes[0].taps.count * s.axes[1].taps.count * s.axes[2].taps.count }
@@ -171,6 +94,12 @@ func (s *pass) advance(p *pixel, n int) {
 func (s *pass) origin(p pixel) int {
 	d, h, w := &s.axes[0], &s.axes[1], &s.axes[2]
 	return (((p.n*d.in+d.at(p.d, 0))*h.in+h.at(p.h, 0))*w.in + w.at(p.w, 0)) * s.groups * s.ci
+}
+
+// target returns the row-major position of p among the pixels of the result.
+func (s *pass) target(p pixel) int {
+	d, h, w := &s.axes[0], &s.axes[1], &s.axes[2]
+	return ((p.n*d.whole+d.first+p.d*d.step)*h.whole+h.first+p.h*h.step)*w.whole + w.first + p.w*w.step
 }
 
 // locate sets every step-th of the offsets to that of the input that p meets at the next tap.

@@ -14,7 +14,7 @@ var patchKnobs = []knob{{"pixels", []int{512, 128, 2048}}}
 // mostPatchValues bounds the gathered patches, unless a single one is larger.
 const mostPatchValues = 1 << 23
 
-func declinesPatches(p *Problem, _ knobs) string {
+func onlyFilterGradient(p *Problem, _ knobs) string {
 	if p.Kind != BackwardFilter {
 		return "computes only the filter's gradient"
 	}
@@ -29,8 +29,8 @@ func gathered(s *pass, k knobs) int {
 	return max(1, min(k[0], s.pixels(), mostPatchValues/(s.groups*s.taps()*s.ci)))
 }
 
-func patchNeeds(m *machine, _ *Problem, s *pass, k knobs) (shared, perThread int) {
-	return gathered(s, k) * s.groups * s.taps() * s.ci, m.ints(s.taps()) + gemm.Scratch(s.co, s.taps()*s.ci, s.pixels(), m.lanes)
+func patchNeeds(m machine, _ *Problem, s pass, k knobs) (shared, perThread int) {
+	return gathered(&s, k) * s.groups * s.taps() * s.ci, m.ints(s.taps()) + gemm.Scratch(s.co, s.taps()*s.ci, s.pixels(), m.lanes)
 }
 
 // patches computes the filter's gradient as dyᵀ times a matrix with a row for each pixel,

@@ -23,7 +23,7 @@ func declinesPointwise(p *Problem, k knobs) string {
 	return declinesIndirect(p, k)
 }
 
-func pointwiseNeeds(m *machine, _ *Problem, s *pass, k knobs) (shared, perThread int) {
+func pointwiseNeeds(m machine, _ *Problem, s pass, k knobs) (shared, perThread int) {
 	if k[0] == 1 {
 		return 0, gemm.Scratch(s.co, s.pixels(), s.ci, m.lanes)
 	}

@@ -74,6 +74,8 @@ func solve[T simd.Float](cx *compute.Context, p *Problem, m *machine, how method
 		r.backwardInput(result)
 	case how.algorithm == depthwise:
 		r.depthwiseFilter(result)
+	case how.algorithm == outerProducts:
+		r.outer(result)
 	default:
 		r.patches(result)
 	}
@@ -101,7 +103,7 @@ func (r *run[T]) pass(s pass, y, x []T) {
 	defer r.passFrame.Close()
 	switch r.algorithm {
 	case depthwise:
-		r.depthwise(s, y, x)
+		r.depthwise([]pass{s}, y, x)
 	case winograd2:
 		r.winograd(s, y, x, 2)
 	case winograd4:
@@ -110,42 +112,3 @@ func (r *run[T]) pass(s pass, y, x []T) {
 		r.indirect(s, y, x, r.knobs, nil)
 	}
 }
-
-func (r *run[T]) backwardInput(dx []T) {
-	// Zero times a weight that is not finite would spoil gradients that do not depend on it.
-	exact := !r.filterIsFinite()
-	if exact {
-		r.plan = nil // the passes are many, and would each leave a part of the filter in it
-		if r.algorithm != depthwise {
-			r.method = withDefaults(indirectGEMM)
-		}
-	}
-	passes, dy := r.passes(exact), r.operand(0)
-	if len(passes) == 1 && r.fills(&passes[0]) {
-		r.pass(passes[0], dx, dy)
-		return
-	}
-	covered, largest := 0, 0
-	for _, s := range passes {
-		size := s.pixels() * s.groups * s.co
-		covered, largest = covered+size, max(largest, size)
-	}
-	if covered < len(dx) {
-		r.withoutProducts(dx)
-	}
-	part, whole := scratch.Take[T](&r.frame, largest), r.forward()
-	for _, s := range passes {
-		channels := s.groups * s.co
-		shape, strides, start := []int{s.batch, 0, 0, 0, channels}, []int{channels, 0, 0, 0, 1}, 0
-		for i := MaxRank - 1; i >= 0; i-- {
-			a := &s.axes[i]
-			shape[i+1], strides[i+1] = a.out, min(a.step, whole.axes[i].in)*strides[0]
-			start, strides[0] = start+a.first*strides[0], strides[0]*whole.axes[i].in
-		}
-		r.pass(s, part, dy)
-		r.convert(tensor.Must(tensor.Strided(dx[start:], shape, strides)), tensor.Must(tensor.Strided(part, shape, nil)))
-	}
-}
-
-// fills reports whether a pass computes all of the input's gradient.
-func (p *Problem) fills(s *pass) bool { return s.pixels()*s.groups*s.co == p.X.Len() }

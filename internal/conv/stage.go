@@ -99,7 +99,11 @@ func (r *run[T]) values(t *tensor.Tensor, format *numfmt.Fixed) []T {
 		return tensor.Data[T](t)
 	}
 	values := scratch.Take[T](&r.frame, t.Len())
-	r.convert(wrap(values, t), t)
+	if len(values) <= stretch {
+		tensor.Read(values, t, 0)
+	} else {
+		r.convert(wrap(values, t), t)
+	}
 	if format != nil && format.Bits > 0 {
 		_ = work.Ranges(r.cx, len(values), stretch, func(lo, hi int) { gemm.ToCodes(values[lo:hi], t.DType(), format) })
 	}
@@ -115,7 +119,11 @@ func (r *run[T]) staging() []T {
 }
 
 func (r *run[T]) flush(values []T) {
-	if result := r.Result(); memory.Address(values) != memory.Address(result.Bytes()) {
+	switch result := r.Result(); {
+	case memory.Address(values) == memory.Address(result.Bytes()):
+	case result.IsContiguous() && len(values) <= stretch && r.cx.Err() == nil:
+		tensor.Encode(result.Bytes(), result.DType(), values)
+	default:
 		r.convert(result, wrap(values, result))
 	}
 }

@@ -87,8 +87,8 @@ func (t *tiling) slotSize(tiles int) int {
 }
 
 // needs allows for tiles that are computed again directly.
-func (size tileSize) needs(m *machine, p *Problem, s *pass, k knobs) (shared, perThread int) {
-	t := m.tiling(s, size)
+func (size tileSize) needs(m machine, p *Problem, s pass, k knobs) (shared, perThread int) {
+	t := m.tiling(&s, size)
 	shared, perThread = indirectNeeds(m, p, s, indirectDefaults)
 	slots := (size.positions() + 1) * t.slotSize(min(k[0], t.tiles.pixels()))
 	return shared + size.positions()*t.positionSize() + s.pixels(), max(perThread, max(slots, 9*s.ci*t.panels.width)+simd.WinogradSpare)

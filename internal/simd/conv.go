@@ -21,12 +21,18 @@ type Indirect[T Float] func(c []T, ldc int, a, zeros []T, offsets []int, run int
 type Strips[T Float] func(c []T, ldc int, a []T, lda int, offsets []int, run int, b []T, cols, strips int,
 	scale T, bias []T, bounds *[2]T, walk, step uintptr)
 
-// A Depthwise sets c[i·ld + j], for i < rows and j < cols, to init[j] plus scale times the sum
+// An Outer adds to row i of c, for i < rows, scale times the sum over k of value i of piece k times row k of b.
+// The pieces are found as for an Indirect. The rows of c are adjacent whole vectors, and those of b lie Panel apart.
+//
+// It prefetches what lies ahead values beyond each piece.
+type Outer[T Float] func(c, a, zeros []T, offsets []int, b []T, rows int, scale T, ahead int)
+
+// A Depthwise sets c[i·ldc + j], for i < rows and j < cols, to init[j] plus scale times the sum
 // over t, and over u below its window, of a[offsets[t] + (i+u)·step + j]·b[(t·window + u)·ld + j],
 // clamped to bounds. An Outside offset stands for zeros. With one row, init may be c.
 //
 // ahead holds the starts and steps of two walks through memory, which prefetch a line at each step.
-type Depthwise[T Float] func(c, a []T, offsets []int, step int, b []T, ld, rows, cols int, scale T, init []T, bounds *[2]T, ahead *[4]uintptr)
+type Depthwise[T Float] func(c []T, ldc int, a []T, offsets []int, step int, b []T, ld, rows, cols int, scale T, init []T, bounds *[2]T, ahead *[4]uintptr)
 
 // WidestWindow is the most taps of a Depthwise that share their loads.
 const WidestWindow = 7
@@ -43,8 +49,9 @@ func VectorsPerStep(window int) int {
 type ConvKernels[T Float] struct {
 	// Indirect is indexed as GEMMKernels.Tile is.
 	Indirect [TileRows][maxTileVectors]Indirect[T]
-	// Strips is indexed by the number of vectors in cols, less 1.
+	// Strips and Outer are indexed by the number of vectors in a row of c, less 1.
 	Strips [maxTileVectors]Strips[T]
+	Outer  [maxTileVectors]Outer[T]
 
 	// Depthwise is indexed by half the window, which is odd.
 	Depthwise [WidestWindow/2 + 1]Depthwise[T]
@@ -64,7 +71,7 @@ func plainConv[T Float]() ConvKernels[T] {
 		}
 	}
 	for i := range k.Strips {
-		k.Strips[i] = stripsGo[T]
+		k.Strips[i], k.Outer[i] = stripsGo[T], outerGo[T]((i+1)*plainLanes)
 	}
 	for i := range k.Winograd {
 		k.Winograd[i] = plainWinograd[T](&Winograd[i])
@@ -104,6 +111,22 @@ func piecesGo[T Float](c, a, zeros []T, offsets []int, step, run int, b []T, sca
 	}
 }
 
+func outerGo[T Float](width int) Outer[T] {
+	return func(c, a, zeros []T, offsets []int, b []T, rows int, scale T, _ int) {
+		for at := 0; at < rows*width; at += plainLanes {
+			var s0, s1, s2, s3 T
+			i, j := at/width, at%width
+			for k, offset := range offsets {
+				v, row := pieceAt(a, zeros, offset)[i], (*[plainLanes]T)(b[k*maxTileVectors*plainLanes+j:])
+				s0, s1, s2, s3 = s0+v*row[0], s1+v*row[1], s2+v*row[2], s3+v*row[3]
+			}
+			for n, sum := range [plainLanes]T{s0, s1, s2, s3} {
+				c[at+n] += scale * sum
+			}
+		}
+	}
+}
+
 func pieceAt[T Float](values, zeros []T, offset int) []T {
 	if offset < 0 {
 		return zeros[^offset:]
@@ -119,7 +142,7 @@ func bounded[T Float](v T, bounds *[2]T) T {
 }
 
 func depthwiseGo[T Float](window int) Depthwise[T] {
-	return func(c, a []T, offsets []int, step int, b []T, ld, rows, cols int, scale T, init []T, bounds *[2]T, _ *[4]uintptr) {
+	return func(c []T, ldc int, a []T, offsets []int, step int, b []T, ld, rows, cols int, scale T, init []T, bounds *[2]T, _ *[4]uintptr) {
 		for i := range rows {
 			for j := range cols {
 				var sum T
@@ -132,7 +155,7 @@ func depthwiseGo[T Float](window int) Depthwise[T] {
 						sum += v * b[(t*window+u)*ld+j]
 					}
 				}
-				c[i*ld+j] = bounded(scale*sum+init[j], bounds)
+				c[i*ldc+j] = bounded(scale*sum+init[j], bounds)
 			}
 		}
 	}

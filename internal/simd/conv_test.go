@@ -12,6 +12,8 @@ func TestConvKernels(t *testing.T) {
 		checkIndirect[float64](tr)
 		checkStrips[float32](tr)
 		checkStrips[float64](tr)
+		checkOuter[float32](tr)
+		checkOuter[float64](tr)
 		checkDepthwise[float32](tr)
 		checkDepthwise[float64](tr)
 		checkWinograd[float32](tr, 1e-4)
@@ -70,16 +72,35 @@ func checkStrips[T Float](tr trial) {
 	}
 }
 
+func checkOuter[T Float](tr trial) {
+	k := kernelsOf[T](tr.table)
+	for width := k.Lanes; width <= k.Panel; width += k.Lanes {
+		for rows := 1; rows <= 3*TileRows; rows++ {
+			offsets := offsetsUpTo(tr, 1+tr.IntN(9), 20)
+			offsets[tr.IntN(len(offsets))] = ^tr.IntN(6)
+			a, zeros, b, c := wholes[T](tr, 20+rows), wholes[T](tr, 5+rows), wholes[T](tr, (len(offsets)-1)*k.Panel+width), wholes[T](tr, rows*width)
+			want := slices.Clone(c)
+			for at := range want {
+				for term, offset := range offsets {
+					want[at] += 2 * pieceAt(a, zeros, offset)[at/width] * b[term*k.Panel+at%width]
+				}
+			}
+			k.Outer[width/k.Lanes-1](c, a, zeros, offsets, b, rows, 2, 1000)
+			expectClose(tr, c, want, 0, "outer", rows, width)
+		}
+	}
+}
+
 func checkDepthwise[T Float](tr trial) {
 	for cols := 1; cols <= longest; cols++ {
 		rows, taps, step, ld := 1+tr.IntN(9), 1+tr.IntN(5), tr.IntN(cols+2), cols+tr.IntN(3)
-		window := 1 + 2*tr.IntN(WidestWindow/2+1)
+		window, ldc := 1+2*tr.IntN(WidestWindow/2+1), cols+tr.IntN(5)
 		a, b, offsets := wholes[T](tr, 20+(rows+window-2)*step+cols), wholes[T](tr, (taps*window-1)*ld+cols), offsetsUpTo(tr, taps, 20)
-		c, init := wholes[T](tr, (rows-1)*ld+cols), wholes[T](tr, cols)
+		c, init := wholes[T](tr, (rows-1)*ldc+cols), wholes[T](tr, cols)
 		b[tr.IntN(len(b))] = T(math.Inf(1))
 		want := slices.Clone(c)
-		kernelsOf[T](tr.plain).Depthwise[window/2](want, a, offsets, step, b, ld, rows, cols, 2, init, &[2]T{-90, 60}, nil)
-		kernelsOf[T](tr.table).Depthwise[window/2](c, a, offsets, step, b, ld, rows, cols, 2, init, &[2]T{-90, 60}, &[4]uintptr{0, 30, 64, 100})
+		kernelsOf[T](tr.plain).Depthwise[window/2](want, ldc, a, offsets, step, b, ld, rows, cols, 2, init, &[2]T{-90, 60}, nil)
+		kernelsOf[T](tr.table).Depthwise[window/2](c, ldc, a, offsets, step, b, ld, rows, cols, 2, init, &[2]T{-90, 60}, &[4]uintptr{0, 30, 64, 100})
 		expectClose(tr, c, want, 0, "depthwise", window, rows, cols)
 	}
 }

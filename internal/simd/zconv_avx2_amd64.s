@@ -3566,6 +3566,413 @@ skip1:
 	VZEROUPPER
 	RET
 
+// func outer1F32AVX2(c []float32, a []float32, zeros []float32, offsets []int, b []float32, rows int, scale float32, ahead int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·outer1F32AVX2(SB), NOSPLIT, $0-144
+	MOVQ   c_base+0(FP), AX
+	MOVQ   rows+120(FP), CX
+	MOVQ   $+0, DX
+	MOVQ   ahead+136(FP), BX
+	MOVQ   offsets_len+80(FP), SI
+	IMUL3Q $+8, SI, SI
+	MOVQ   offsets_base+72(FP), DI
+	ADDQ   DI, SI
+	CMPQ   CX, $+6
+	JLT    skip1
+
+loop2:
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip3
+
+loop4:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip6
+	ADDQ   $+1, R9
+	IMUL3Q $-4, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end5
+
+skip6:
+	IMUL3Q $+4, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end5:
+	VMOVUPS      (DI), Y6
+	PREFETCHT1   (R9)(BX*4)
+	VBROADCASTSS (R9)(DX*4), Y7
+	VFMADD231PS  Y6, Y7, Y0
+	VBROADCASTSS 4(R9)(DX*4), Y7
+	VFMADD231PS  Y6, Y7, Y1
+	VBROADCASTSS 8(R9)(DX*4), Y7
+	VFMADD231PS  Y6, Y7, Y2
+	VBROADCASTSS 12(R9)(DX*4), Y7
+	VFMADD231PS  Y6, Y7, Y3
+	VBROADCASTSS 16(R9)(DX*4), Y7
+	VFMADD231PS  Y6, Y7, Y4
+	VBROADCASTSS 20(R9)(DX*4), Y7
+	VFMADD231PS  Y6, Y7, Y5
+	ADDQ         $+64, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop4
+
+skip3:
+	VBROADCASTSS scale+128(FP), Y6
+	VMOVUPS      (AX), Y7
+	VFMADD231PS  Y6, Y0, Y7
+	VMOVUPS      Y7, (AX)
+	ADDQ         $+32, AX
+	VMOVUPS      (AX), Y0
+	VFMADD231PS  Y6, Y1, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         $+32, AX
+	VMOVUPS      (AX), Y0
+	VFMADD231PS  Y6, Y2, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         $+32, AX
+	VMOVUPS      (AX), Y0
+	VFMADD231PS  Y6, Y3, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         $+32, AX
+	VMOVUPS      (AX), Y0
+	VFMADD231PS  Y6, Y4, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         $+32, AX
+	VMOVUPS      (AX), Y0
+	VFMADD231PS  Y6, Y5, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         $+32, AX
+	ADDQ         $+6, DX
+	ADDQ         $+6, BX
+	SUBQ         $+6, CX
+	CMPQ         CX, $+6
+	JGE          loop2
+
+skip1:
+	CMPQ CX, $+5
+	JLT  skip7
+
+loop8:
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip9
+
+loop10:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip12
+	ADDQ   $+1, R9
+	IMUL3Q $-4, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end11
+
+skip12:
+	IMUL3Q $+4, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end11:
+	VMOVUPS      (DI), Y5
+	PREFETCHT1   (R9)(BX*4)
+	VBROADCASTSS (R9)(DX*4), Y6
+	VFMADD231PS  Y5, Y6, Y0
+	VBROADCASTSS 4(R9)(DX*4), Y6
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS 8(R9)(DX*4), Y6
+	VFMADD231PS  Y5, Y6, Y2
+	VBROADCASTSS 12(R9)(DX*4), Y6
+	VFMADD231PS  Y5, Y6, Y3
+	VBROADCASTSS 16(R9)(DX*4), Y6
+	VFMADD231PS  Y5, Y6, Y4
+	ADDQ         $+64, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop10
+
+skip9:
+	VBROADCASTSS scale+128(FP), Y5
+	VMOVUPS      (AX), Y6
+	VFMADD231PS  Y5, Y0, Y6
+	VMOVUPS      Y6, (AX)
+	ADDQ         $+32, AX
+	VMOVUPS      (AX), Y0
+	VFMADD231PS  Y5, Y1, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         $+32, AX
+	VMOVUPS      (AX), Y0
+	VFMADD231PS  Y5, Y2, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         $+32, AX
+	VMOVUPS      (AX), Y0
+	VFMADD231PS  Y5, Y3, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         $+32, AX
+	VMOVUPS      (AX), Y0
+	VFMADD231PS  Y5, Y4, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         $+32, AX
+	ADDQ         $+5, DX
+	ADDQ         $+5, BX
+	SUBQ         $+5, CX
+	CMPQ         CX, $+5
+	JGE          loop8
+
+skip7:
+	CMPQ CX, $+4
+	JLT  skip13
+
+loop14:
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip15
+
+loop16:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip18
+	ADDQ   $+1, R9
+	IMUL3Q $-4, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end17
+
+skip18:
+	IMUL3Q $+4, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end17:
+	VMOVUPS      (DI), Y4
+	PREFETCHT1   (R9)(BX*4)
+	VBROADCASTSS (R9)(DX*4), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	VBROADCASTSS 4(R9)(DX*4), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS 8(R9)(DX*4), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS 12(R9)(DX*4), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	ADDQ         $+64, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop16
+
+skip15:
+	VBROADCASTSS scale+128(FP), Y4
+	VMOVUPS      (AX), Y5
+	VFMADD231PS  Y4, Y0, Y5
+	VMOVUPS      Y5, (AX)
+	ADDQ         $+32, AX
+	VMOVUPS      (AX), Y0
+	VFMADD231PS  Y4, Y1, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         $+32, AX
+	VMOVUPS      (AX), Y0
+	VFMADD231PS  Y4, Y2, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         $+32, AX
+	VMOVUPS      (AX), Y0
+	VFMADD231PS  Y4, Y3, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         $+32, AX
+	ADDQ         $+4, DX
+	ADDQ         $+4, BX
+	SUBQ         $+4, CX
+	CMPQ         CX, $+4
+	JGE          loop14
+
+skip13:
+	CMPQ CX, $+3
+	JLT  skip19
+
+loop20:
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip21
+
+loop22:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip24
+	ADDQ   $+1, R9
+	IMUL3Q $-4, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end23
+
+skip24:
+	IMUL3Q $+4, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end23:
+	VMOVUPS      (DI), Y3
+	PREFETCHT1   (R9)(BX*4)
+	VBROADCASTSS (R9)(DX*4), Y4
+	VFMADD231PS  Y3, Y4, Y0
+	VBROADCASTSS 4(R9)(DX*4), Y4
+	VFMADD231PS  Y3, Y4, Y1
+	VBROADCASTSS 8(R9)(DX*4), Y4
+	VFMADD231PS  Y3, Y4, Y2
+	ADDQ         $+64, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop22
+
+skip21:
+	VBROADCASTSS scale+128(FP), Y3
+	VMOVUPS      (AX), Y4
+	VFMADD231PS  Y3, Y0, Y4
+	VMOVUPS      Y4, (AX)
+	ADDQ         $+32, AX
+	VMOVUPS      (AX), Y0
+	VFMADD231PS  Y3, Y1, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         $+32, AX
+	VMOVUPS      (AX), Y0
+	VFMADD231PS  Y3, Y2, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         $+32, AX
+	ADDQ         $+3, DX
+	ADDQ         $+3, BX
+	SUBQ         $+3, CX
+	CMPQ         CX, $+3
+	JGE          loop20
+
+skip19:
+	CMPQ CX, $+2
+	JLT  skip25
+
+loop26:
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip27
+
+loop28:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip30
+	ADDQ   $+1, R9
+	IMUL3Q $-4, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end29
+
+skip30:
+	IMUL3Q $+4, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end29:
+	VMOVUPS      (DI), Y2
+	PREFETCHT1   (R9)(BX*4)
+	VBROADCASTSS (R9)(DX*4), Y3
+	VFMADD231PS  Y2, Y3, Y0
+	VBROADCASTSS 4(R9)(DX*4), Y3
+	VFMADD231PS  Y2, Y3, Y1
+	ADDQ         $+64, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop28
+
+skip27:
+	VBROADCASTSS scale+128(FP), Y2
+	VMOVUPS      (AX), Y3
+	VFMADD231PS  Y2, Y0, Y3
+	VMOVUPS      Y3, (AX)
+	ADDQ         $+32, AX
+	VMOVUPS      (AX), Y0
+	VFMADD231PS  Y2, Y1, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         $+32, AX
+	ADDQ         $+2, DX
+	ADDQ         $+2, BX
+	SUBQ         $+2, CX
+	CMPQ         CX, $+2
+	JGE          loop26
+
+skip25:
+	CMPQ CX, $+1
+	JLT  skip31
+
+loop32:
+	VBROADCASTSS constants<>+0(SB), Y0
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip33
+
+loop34:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip36
+	ADDQ   $+1, R9
+	IMUL3Q $-4, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end35
+
+skip36:
+	IMUL3Q $+4, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end35:
+	VMOVUPS      (DI), Y1
+	PREFETCHT1   (R9)(BX*4)
+	VBROADCASTSS (R9)(DX*4), Y2
+	VFMADD231PS  Y1, Y2, Y0
+	ADDQ         $+64, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop34
+
+skip33:
+	VBROADCASTSS scale+128(FP), Y1
+	VMOVUPS      (AX), Y2
+	VFMADD231PS  Y1, Y0, Y2
+	VMOVUPS      Y2, (AX)
+	ADDQ         $+32, AX
+	ADDQ         $+1, DX
+	ADDQ         $+1, BX
+	SUBQ         $+1, CX
+	CMPQ         CX, $+1
+	JGE          loop32
+
+skip31:
+	VZEROUPPER
+	RET
+
 // func strips2F32AVX2(c []float32, ldc int, a []float32, lda int, offsets []int, run int, b []float32, cols int, strips int, scale float32, bias []float32, bounds *[2]float32, walk uintptr, step uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
 TEXT ·strips2F32AVX2(SB), NOSPLIT, $0-192
@@ -3991,25 +4398,543 @@ skip1:
 	VZEROUPPER
 	RET
 
-// func depthwise1F32AVX2(c []float32, a []float32, offsets []int, step int, b []float32, ld int, rows int, cols int, scale float32, init []float32, bounds *[2]float32, ahead *[4]uintptr)
-// Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·depthwise1F32AVX2(SB), NOSPLIT, $0-176
+// func outer2F32AVX2(c []float32, a []float32, zeros []float32, offsets []int, b []float32, rows int, scale float32, ahead int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·outer2F32AVX2(SB), NOSPLIT, $0-144
 	MOVQ   c_base+0(FP), AX
-	MOVQ   a_base+24(FP), CX
-	MOVQ   rows+112(FP), DX
-	MOVQ   step+72(FP), BX
+	MOVQ   rows+120(FP), CX
+	MOVQ   $+0, DX
+	MOVQ   ahead+136(FP), BX
+	MOVQ   offsets_len+80(FP), SI
+	IMUL3Q $+8, SI, SI
+	MOVQ   offsets_base+72(FP), DI
+	ADDQ   DI, SI
+	CMPQ   CX, $+6
+	JLT    skip1
+
+loop2:
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	VBROADCASTSS constants<>+0(SB), Y6
+	VBROADCASTSS constants<>+0(SB), Y7
+	VBROADCASTSS constants<>+0(SB), Y8
+	VBROADCASTSS constants<>+0(SB), Y9
+	VBROADCASTSS constants<>+0(SB), Y10
+	VBROADCASTSS constants<>+0(SB), Y11
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip3
+
+loop4:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip6
+	ADDQ   $+1, R9
+	IMUL3Q $-4, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end5
+
+skip6:
+	IMUL3Q $+4, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end5:
+	VMOVUPS      (DI), Y12
+	VMOVUPS      32(DI), Y13
+	PREFETCHT1   (R9)(BX*4)
+	VBROADCASTSS (R9)(DX*4), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS 4(R9)(DX*4), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS 8(R9)(DX*4), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS 12(R9)(DX*4), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS 16(R9)(DX*4), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS 20(R9)(DX*4), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	ADDQ         $+64, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop4
+
+skip3:
+	VBROADCASTSS scale+128(FP), Y12
+	VMOVUPS      (AX), Y13
+	VFMADD231PS  Y12, Y0, Y13
+	VMOVUPS      Y13, (AX)
+	VMOVUPS      32(AX), Y0
+	VFMADD231PS  Y12, Y1, Y0
+	VMOVUPS      Y0, 32(AX)
+	ADDQ         $+64, AX
+	VMOVUPS      (AX), Y0
+	VFMADD231PS  Y12, Y2, Y0
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      32(AX), Y0
+	VFMADD231PS  Y12, Y3, Y0
+	VMOVUPS      Y0, 32(AX)
+	ADDQ         $+64, AX
+	VMOVUPS      (AX), Y0
+	VFMADD231PS  Y12, Y4, Y0
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      32(AX), Y0
+	VFMADD231PS  Y12, Y5, Y0
+	VMOVUPS      Y0, 32(AX)
+	ADDQ         $+64, AX
+	VMOVUPS      (AX), Y0
+	VFMADD231PS  Y12, Y6, Y0
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      32(AX), Y0
+	VFMADD231PS  Y12, Y7, Y0
+	VMOVUPS      Y0, 32(AX)
+	ADDQ         $+64, AX
+	VMOVUPS      (AX), Y0
+	VFMADD231PS  Y12, Y8, Y0
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      32(AX), Y0
+	VFMADD231PS  Y12, Y9, Y0
+	VMOVUPS      Y0, 32(AX)
+	ADDQ         $+64, AX
+	VMOVUPS      (AX), Y0
+	VFMADD231PS  Y12, Y10, Y0
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      32(AX), Y0
+	VFMADD231PS  Y12, Y11, Y0
+	VMOVUPS      Y0, 32(AX)
+	ADDQ         $+64, AX
+	ADDQ         $+6, DX
+	ADDQ         $+6, BX
+	SUBQ         $+6, CX
+	CMPQ         CX, $+6
+	JGE          loop2
+
+skip1:
+	CMPQ CX, $+5
+	JLT  skip7
+
+loop8:
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	VBROADCASTSS constants<>+0(SB), Y6
+	VBROADCASTSS constants<>+0(SB), Y7
+	VBROADCASTSS constants<>+0(SB), Y8
+	VBROADCASTSS constants<>+0(SB), Y9
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip9
+
+loop10:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip12
+	ADDQ   $+1, R9
+	IMUL3Q $-4, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end11
+
+skip12:
+	IMUL3Q $+4, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end11:
+	VMOVUPS      (DI), Y10
+	VMOVUPS      32(DI), Y11
+	PREFETCHT1   (R9)(BX*4)
+	VBROADCASTSS (R9)(DX*4), Y12
+	VFMADD231PS  Y10, Y12, Y0
+	VFMADD231PS  Y11, Y12, Y1
+	VBROADCASTSS 4(R9)(DX*4), Y12
+	VFMADD231PS  Y10, Y12, Y2
+	VFMADD231PS  Y11, Y12, Y3
+	VBROADCASTSS 8(R9)(DX*4), Y12
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y5
+	VBROADCASTSS 12(R9)(DX*4), Y12
+	VFMADD231PS  Y10, Y12, Y6
+	VFMADD231PS  Y11, Y12, Y7
+	VBROADCASTSS 16(R9)(DX*4), Y12
+	VFMADD231PS  Y10, Y12, Y8
+	VFMADD231PS  Y11, Y12, Y9
+	ADDQ         $+64, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop10
+
+skip9:
+	VBROADCASTSS scale+128(FP), Y10
+	VMOVUPS      (AX), Y11
+	VFMADD231PS  Y10, Y0, Y11
+	VMOVUPS      Y11, (AX)
+	VMOVUPS      32(AX), Y0
+	VFMADD231PS  Y10, Y1, Y0
+	VMOVUPS      Y0, 32(AX)
+	ADDQ         $+64, AX
+	VMOVUPS      (AX), Y0
+	VFMADD231PS  Y10, Y2, Y0
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      32(AX), Y0
+	VFMADD231PS  Y10, Y3, Y0
+	VMOVUPS      Y0, 32(AX)
+	ADDQ         $+64, AX
+	VMOVUPS      (AX), Y0
+	VFMADD231PS  Y10, Y4, Y0
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      32(AX), Y0
+	VFMADD231PS  Y10, Y5, Y0
+	VMOVUPS      Y0, 32(AX)
+	ADDQ         $+64, AX
+	VMOVUPS      (AX), Y0
+	VFMADD231PS  Y10, Y6, Y0
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      32(AX), Y0
+	VFMADD231PS  Y10, Y7, Y0
+	VMOVUPS      Y0, 32(AX)
+	ADDQ         $+64, AX
+	VMOVUPS      (AX), Y0
+	VFMADD231PS  Y10, Y8, Y0
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      32(AX), Y0
+	VFMADD231PS  Y10, Y9, Y0
+	VMOVUPS      Y0, 32(AX)
+	ADDQ         $+64, AX
+	ADDQ         $+5, DX
+	ADDQ         $+5, BX
+	SUBQ         $+5, CX
+	CMPQ         CX, $+5
+	JGE          loop8
+
+skip7:
+	CMPQ CX, $+4
+	JLT  skip13
+
+loop14:
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	VBROADCASTSS constants<>+0(SB), Y6
+	VBROADCASTSS constants<>+0(SB), Y7
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip15
+
+loop16:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip18
+	ADDQ   $+1, R9
+	IMUL3Q $-4, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end17
+
+skip18:
+	IMUL3Q $+4, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end17:
+	VMOVUPS      (DI), Y8
+	VMOVUPS      32(DI), Y9
+	PREFETCHT1   (R9)(BX*4)
+	VBROADCASTSS (R9)(DX*4), Y10
+	VFMADD231PS  Y8, Y10, Y0
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS 4(R9)(DX*4), Y10
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS 8(R9)(DX*4), Y10
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS 12(R9)(DX*4), Y10
+	VFMADD231PS  Y8, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y7
+	ADDQ         $+64, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop16
+
+skip15:
+	VBROADCASTSS scale+128(FP), Y8
+	VMOVUPS      (AX), Y9
+	VFMADD231PS  Y8, Y0, Y9
+	VMOVUPS      Y9, (AX)
+	VMOVUPS      32(AX), Y0
+	VFMADD231PS  Y8, Y1, Y0
+	VMOVUPS      Y0, 32(AX)
+	ADDQ         $+64, AX
+	VMOVUPS      (AX), Y0
+	VFMADD231PS  Y8, Y2, Y0
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      32(AX), Y0
+	VFMADD231PS  Y8, Y3, Y0
+	VMOVUPS      Y0, 32(AX)
+	ADDQ         $+64, AX
+	VMOVUPS      (AX), Y0
+	VFMADD231PS  Y8, Y4, Y0
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      32(AX), Y0
+	VFMADD231PS  Y8, Y5, Y0
+	VMOVUPS      Y0, 32(AX)
+	ADDQ         $+64, AX
+	VMOVUPS      (AX), Y0
+	VFMADD231PS  Y8, Y6, Y0
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      32(AX), Y0
+	VFMADD231PS  Y8, Y7, Y0
+	VMOVUPS      Y0, 32(AX)
+	ADDQ         $+64, AX
+	ADDQ         $+4, DX
+	ADDQ         $+4, BX
+	SUBQ         $+4, CX
+	CMPQ         CX, $+4
+	JGE          loop14
+
+skip13:
+	CMPQ CX, $+3
+	JLT  skip19
+
+loop20:
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip21
+
+loop22:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip24
+	ADDQ   $+1, R9
+	IMUL3Q $-4, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end23
+
+skip24:
+	IMUL3Q $+4, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end23:
+	VMOVUPS      (DI), Y6
+	VMOVUPS      32(DI), Y7
+	PREFETCHT1   (R9)(BX*4)
+	VBROADCASTSS (R9)(DX*4), Y8
+	VFMADD231PS  Y6, Y8, Y0
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS 4(R9)(DX*4), Y8
+	VFMADD231PS  Y6, Y8, Y2
+	VFMADD231PS  Y7, Y8, Y3
+	VBROADCASTSS 8(R9)(DX*4), Y8
+	VFMADD231PS  Y6, Y8, Y4
+	VFMADD231PS  Y7, Y8, Y5
+	ADDQ         $+64, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop22
+
+skip21:
+	VBROADCASTSS scale+128(FP), Y6
+	VMOVUPS      (AX), Y7
+	VFMADD231PS  Y6, Y0, Y7
+	VMOVUPS      Y7, (AX)
+	VMOVUPS      32(AX), Y0
+	VFMADD231PS  Y6, Y1, Y0
+	VMOVUPS      Y0, 32(AX)
+	ADDQ         $+64, AX
+	VMOVUPS      (AX), Y0
+	VFMADD231PS  Y6, Y2, Y0
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      32(AX), Y0
+	VFMADD231PS  Y6, Y3, Y0
+	VMOVUPS      Y0, 32(AX)
+	ADDQ         $+64, AX
+	VMOVUPS      (AX), Y0
+	VFMADD231PS  Y6, Y4, Y0
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      32(AX), Y0
+	VFMADD231PS  Y6, Y5, Y0
+	VMOVUPS      Y0, 32(AX)
+	ADDQ         $+64, AX
+	ADDQ         $+3, DX
+	ADDQ         $+3, BX
+	SUBQ         $+3, CX
+	CMPQ         CX, $+3
+	JGE          loop20
+
+skip19:
+	CMPQ CX, $+2
+	JLT  skip25
+
+loop26:
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip27
+
+loop28:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip30
+	ADDQ   $+1, R9
+	IMUL3Q $-4, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end29
+
+skip30:
+	IMUL3Q $+4, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end29:
+	VMOVUPS      (DI), Y4
+	VMOVUPS      32(DI), Y5
+	PREFETCHT1   (R9)(BX*4)
+	VBROADCASTSS (R9)(DX*4), Y6
+	VFMADD231PS  Y4, Y6, Y0
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS 4(R9)(DX*4), Y6
+	VFMADD231PS  Y4, Y6, Y2
+	VFMADD231PS  Y5, Y6, Y3
+	ADDQ         $+64, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop28
+
+skip27:
+	VBROADCASTSS scale+128(FP), Y4
+	VMOVUPS      (AX), Y5
+	VFMADD231PS  Y4, Y0, Y5
+	VMOVUPS      Y5, (AX)
+	VMOVUPS      32(AX), Y0
+	VFMADD231PS  Y4, Y1, Y0
+	VMOVUPS      Y0, 32(AX)
+	ADDQ         $+64, AX
+	VMOVUPS      (AX), Y0
+	VFMADD231PS  Y4, Y2, Y0
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      32(AX), Y0
+	VFMADD231PS  Y4, Y3, Y0
+	VMOVUPS      Y0, 32(AX)
+	ADDQ         $+64, AX
+	ADDQ         $+2, DX
+	ADDQ         $+2, BX
+	SUBQ         $+2, CX
+	CMPQ         CX, $+2
+	JGE          loop26
+
+skip25:
+	CMPQ CX, $+1
+	JLT  skip31
+
+loop32:
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip33
+
+loop34:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip36
+	ADDQ   $+1, R9
+	IMUL3Q $-4, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end35
+
+skip36:
+	IMUL3Q $+4, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end35:
+	VMOVUPS      (DI), Y2
+	VMOVUPS      32(DI), Y3
+	PREFETCHT1   (R9)(BX*4)
+	VBROADCASTSS (R9)(DX*4), Y4
+	VFMADD231PS  Y2, Y4, Y0
+	VFMADD231PS  Y3, Y4, Y1
+	ADDQ         $+64, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop34
+
+skip33:
+	VBROADCASTSS scale+128(FP), Y2
+	VMOVUPS      (AX), Y3
+	VFMADD231PS  Y2, Y0, Y3
+	VMOVUPS      Y3, (AX)
+	VMOVUPS      32(AX), Y0
+	VFMADD231PS  Y2, Y1, Y0
+	VMOVUPS      Y0, 32(AX)
+	ADDQ         $+64, AX
+	ADDQ         $+1, DX
+	ADDQ         $+1, BX
+	SUBQ         $+1, CX
+	CMPQ         CX, $+1
+	JGE          loop32
+
+skip31:
+	VZEROUPPER
+	RET
+
+// func depthwise1F32AVX2(c []float32, ldc int, a []float32, offsets []int, step int, b []float32, ld int, rows int, cols int, scale float32, init []float32, bounds *[2]float32, ahead *[4]uintptr)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·depthwise1F32AVX2(SB), NOSPLIT, $0-184
+	MOVQ   c_base+0(FP), AX
+	MOVQ   a_base+32(FP), CX
+	MOVQ   rows+120(FP), DX
+	MOVQ   step+80(FP), BX
 	IMUL3Q $+4, BX, BX
-	MOVQ   ld+104(FP), SI
+	MOVQ   ld+112(FP), SI
 	IMUL3Q $+4, SI, SI
-	MOVQ   ahead+168(FP), DI
+	MOVQ   ahead+176(FP), DI
 	MOVQ   (DI), DI
-	MOVQ   ahead+168(FP), R8
+	MOVQ   ahead+176(FP), R8
 	MOVQ   16(R8), R8
 	CMPQ   DX, $+4
 	JLT    skip1
 
 loop2:
-	MOVQ cols+120(FP), R9
+	MOVQ cols+128(FP), R9
 	MOVQ $+0, R10
 	CMPQ R9, $+16
 	JLT  skip3
@@ -4023,9 +4948,9 @@ loop4:
 	VBROADCASTSS constants<>+0(SB), Y5
 	VBROADCASTSS constants<>+0(SB), Y6
 	VBROADCASTSS constants<>+0(SB), Y7
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip5
 
@@ -4073,13 +4998,13 @@ skip8:
 	ADDQ        BX, R14
 
 end7:
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       8(R14), R14
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       24(R14), R14
 	PREFETCHT1 (R8)
 	ADDQ       R14, R8
@@ -4094,56 +5019,58 @@ skip5:
 	MOVQ         R10, R11
 	IMUL3Q       $+4, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSS scale+128(FP), Y8
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS (R13), Y9
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS 4(R13), Y10
-	VMOVUPS      (R12)(R10*4), Y11
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+4, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSS scale+136(FP), Y8
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS (R14), Y9
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS 4(R14), Y10
+	VMOVUPS      (R13)(R10*4), Y11
 	VFMADD231PS  Y8, Y0, Y11
 	VMAXPS       Y11, Y9, Y0
 	VMINPS       Y0, Y10, Y0
 	VMOVUPS      Y0, (R11)
-	VMOVUPS      32(R12)(R10*4), Y0
+	VMOVUPS      32(R13)(R10*4), Y0
 	VFMADD231PS  Y8, Y1, Y0
 	VMAXPS       Y0, Y9, Y0
 	VMINPS       Y0, Y10, Y0
 	VMOVUPS      Y0, 32(R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*4), Y0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*4), Y0
 	VFMADD231PS  Y8, Y2, Y0
 	VMAXPS       Y0, Y9, Y0
 	VMINPS       Y0, Y10, Y0
 	VMOVUPS      Y0, (R11)
-	VMOVUPS      32(R12)(R10*4), Y0
+	VMOVUPS      32(R13)(R10*4), Y0
 	VFMADD231PS  Y8, Y3, Y0
 	VMAXPS       Y0, Y9, Y0
 	VMINPS       Y0, Y10, Y0
 	VMOVUPS      Y0, 32(R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*4), Y0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*4), Y0
 	VFMADD231PS  Y8, Y4, Y0
 	VMAXPS       Y0, Y9, Y0
 	VMINPS       Y0, Y10, Y0
 	VMOVUPS      Y0, (R11)
-	VMOVUPS      32(R12)(R10*4), Y0
+	VMOVUPS      32(R13)(R10*4), Y0
 	VFMADD231PS  Y8, Y5, Y0
 	VMAXPS       Y0, Y9, Y0
 	VMINPS       Y0, Y10, Y0
 	VMOVUPS      Y0, 32(R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*4), Y0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*4), Y0
 	VFMADD231PS  Y8, Y6, Y0
 	VMAXPS       Y0, Y9, Y0
 	VMINPS       Y0, Y10, Y0
 	VMOVUPS      Y0, (R11)
-	VMOVUPS      32(R12)(R10*4), Y0
+	VMOVUPS      32(R13)(R10*4), Y0
 	VFMADD231PS  Y8, Y7, Y0
 	VMAXPS       Y0, Y9, Y0
 	VMINPS       Y0, Y10, Y0
 	VMOVUPS      Y0, 32(R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+16, R10
 	SUBQ         $+16, R9
 	CMPQ         R9, $+16
@@ -4158,9 +5085,9 @@ loop10:
 	VBROADCASTSS constants<>+0(SB), Y1
 	VBROADCASTSS constants<>+0(SB), Y2
 	VBROADCASTSS constants<>+0(SB), Y3
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip11
 
@@ -4195,11 +5122,11 @@ skip14:
 	ADDQ        BX, R14
 
 end13:
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       8(R14), R14
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       24(R14), R14
 	PREFETCHT1 (R8)
 	ADDQ       R14, R8
@@ -4212,36 +5139,38 @@ skip11:
 	MOVQ         R10, R11
 	IMUL3Q       $+4, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSS scale+128(FP), Y4
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS (R13), Y5
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS 4(R13), Y6
-	VMOVUPS      (R12)(R10*4), Y7
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+4, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSS scale+136(FP), Y4
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS (R14), Y5
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS 4(R14), Y6
+	VMOVUPS      (R13)(R10*4), Y7
 	VFMADD231PS  Y4, Y0, Y7
 	VMAXPS       Y7, Y5, Y0
 	VMINPS       Y0, Y6, Y0
 	VMOVUPS      Y0, (R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*4), Y0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*4), Y0
 	VFMADD231PS  Y4, Y1, Y0
 	VMAXPS       Y0, Y5, Y0
 	VMINPS       Y0, Y6, Y0
 	VMOVUPS      Y0, (R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*4), Y0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*4), Y0
 	VFMADD231PS  Y4, Y2, Y0
 	VMAXPS       Y0, Y5, Y0
 	VMINPS       Y0, Y6, Y0
 	VMOVUPS      Y0, (R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*4), Y0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*4), Y0
 	VFMADD231PS  Y4, Y3, Y0
 	VMAXPS       Y0, Y5, Y0
 	VMINPS       Y0, Y6, Y0
 	VMOVUPS      Y0, (R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+8, R10
 	SUBQ         $+8, R9
 	CMPQ         R9, $+8
@@ -4262,9 +5191,9 @@ loop16:
 	VBROADCASTSS constants<>+0(SB), Y2
 	VBROADCASTSS constants<>+0(SB), Y3
 	VBROADCASTSS constants<>+0(SB), Y4
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip17
 
@@ -4299,11 +5228,11 @@ skip20:
 	ADDQ        BX, R14
 
 end19:
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       8(R14), R14
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       24(R14), R14
 	PREFETCHT1 (R8)
 	ADDQ       R14, R8
@@ -4316,36 +5245,38 @@ skip17:
 	MOVQ         R10, R11
 	IMUL3Q       $+4, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSS scale+128(FP), Y5
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS (R13), Y6
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS 4(R13), Y7
-	VMASKMOVPS   (R12)(R10*4), Y0, Y8
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+4, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSS scale+136(FP), Y5
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS (R14), Y6
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS 4(R14), Y7
+	VMASKMOVPS   (R13)(R10*4), Y0, Y8
 	VFMADD231PS  Y5, Y1, Y8
 	VMAXPS       Y8, Y6, Y1
 	VMINPS       Y1, Y7, Y1
 	VMASKMOVPS   Y1, Y0, (R11)
-	ADDQ         SI, R11
-	VMASKMOVPS   (R12)(R10*4), Y0, Y1
+	ADDQ         R12, R11
+	VMASKMOVPS   (R13)(R10*4), Y0, Y1
 	VFMADD231PS  Y5, Y2, Y1
 	VMAXPS       Y1, Y6, Y1
 	VMINPS       Y1, Y7, Y1
 	VMASKMOVPS   Y1, Y0, (R11)
-	ADDQ         SI, R11
-	VMASKMOVPS   (R12)(R10*4), Y0, Y1
+	ADDQ         R12, R11
+	VMASKMOVPS   (R13)(R10*4), Y0, Y1
 	VFMADD231PS  Y5, Y3, Y1
 	VMAXPS       Y1, Y6, Y1
 	VMINPS       Y1, Y7, Y1
 	VMASKMOVPS   Y1, Y0, (R11)
-	ADDQ         SI, R11
-	VMASKMOVPS   (R12)(R10*4), Y0, Y1
+	ADDQ         R12, R11
+	VMASKMOVPS   (R13)(R10*4), Y0, Y1
 	VFMADD231PS  Y5, Y4, Y1
 	VMAXPS       Y1, Y6, Y1
 	VMINPS       Y1, Y7, Y1
 	VMASKMOVPS   Y1, Y0, (R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+8, R10
 	SUBQ         $+8, R9
 	CMPQ         R9, $+1
@@ -4355,8 +5286,8 @@ skip15:
 	MOVQ   BX, R9
 	IMUL3Q $+4, R9, R9
 	ADDQ   R9, CX
-	MOVQ   SI, R9
-	IMUL3Q $+4, R9, R9
+	MOVQ   ldc+24(FP), R9
+	IMUL3Q $+16, R9, R9
 	ADDQ   R9, AX
 	SUBQ   $+4, DX
 	CMPQ   DX, $+4
@@ -4367,7 +5298,7 @@ skip1:
 	JLT  skip21
 
 loop22:
-	MOVQ cols+120(FP), DI
+	MOVQ cols+128(FP), DI
 	MOVQ $+0, R8
 	CMPQ DI, $+16
 	JLT  skip23
@@ -4375,9 +5306,9 @@ loop22:
 loop24:
 	VBROADCASTSS constants<>+0(SB), Y0
 	VBROADCASTSS constants<>+0(SB), Y1
-	MOVQ         offsets_base+48(FP), R9
-	MOVQ         offsets_len+56(FP), R10
-	MOVQ         b_base+80(FP), R11
+	MOVQ         offsets_base+56(FP), R9
+	MOVQ         offsets_len+64(FP), R10
+	MOVQ         b_base+88(FP), R11
 	CMPQ         R10, $+1
 	JLT          skip25
 
@@ -4413,23 +5344,25 @@ skip25:
 	MOVQ         R8, R9
 	IMUL3Q       $+4, R9, R9
 	ADDQ         AX, R9
-	MOVQ         init_base+136(FP), R10
-	VBROADCASTSS scale+128(FP), Y2
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS (R11), Y3
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS 4(R11), Y4
-	VMOVUPS      (R10)(R8*4), Y5
+	MOVQ         ldc+24(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         init_base+144(FP), R11
+	VBROADCASTSS scale+136(FP), Y2
+	MOVQ         bounds+168(FP), R12
+	VBROADCASTSS (R12), Y3
+	MOVQ         bounds+168(FP), R12
+	VBROADCASTSS 4(R12), Y4
+	VMOVUPS      (R11)(R8*4), Y5
 	VFMADD231PS  Y2, Y0, Y5
 	VMAXPS       Y5, Y3, Y0
 	VMINPS       Y0, Y4, Y0
 	VMOVUPS      Y0, (R9)
-	VMOVUPS      32(R10)(R8*4), Y0
+	VMOVUPS      32(R11)(R8*4), Y0
 	VFMADD231PS  Y2, Y1, Y0
 	VMAXPS       Y0, Y3, Y0
 	VMINPS       Y0, Y4, Y0
 	VMOVUPS      Y0, 32(R9)
-	ADDQ         SI, R9
+	ADDQ         R10, R9
 	ADDQ         $+16, R8
 	SUBQ         $+16, DI
 	CMPQ         DI, $+16
@@ -4441,9 +5374,9 @@ skip23:
 
 loop30:
 	VBROADCASTSS constants<>+0(SB), Y0
-	MOVQ         offsets_base+48(FP), R9
-	MOVQ         offsets_len+56(FP), R10
-	MOVQ         b_base+80(FP), R11
+	MOVQ         offsets_base+56(FP), R9
+	MOVQ         offsets_len+64(FP), R10
+	MOVQ         b_base+88(FP), R11
 	CMPQ         R10, $+1
 	JLT          skip31
 
@@ -4475,18 +5408,20 @@ skip31:
 	MOVQ         R8, R9
 	IMUL3Q       $+4, R9, R9
 	ADDQ         AX, R9
-	MOVQ         init_base+136(FP), R10
-	VBROADCASTSS scale+128(FP), Y1
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS (R11), Y2
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS 4(R11), Y3
-	VMOVUPS      (R10)(R8*4), Y4
+	MOVQ         ldc+24(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         init_base+144(FP), R11
+	VBROADCASTSS scale+136(FP), Y1
+	MOVQ         bounds+168(FP), R12
+	VBROADCASTSS (R12), Y2
+	MOVQ         bounds+168(FP), R12
+	VBROADCASTSS 4(R12), Y3
+	VMOVUPS      (R11)(R8*4), Y4
 	VFMADD231PS  Y1, Y0, Y4
 	VMAXPS       Y4, Y2, Y0
 	VMINPS       Y0, Y3, Y0
 	VMOVUPS      Y0, (R9)
-	ADDQ         SI, R9
+	ADDQ         R10, R9
 	ADDQ         $+8, R8
 	SUBQ         $+8, DI
 	CMPQ         DI, $+8
@@ -4504,9 +5439,9 @@ loop36:
 	VPBROADCASTD X0, Y0
 	VPCMPGTD     constants<>+40(SB), Y0, Y0
 	VBROADCASTSS constants<>+0(SB), Y1
-	MOVQ         offsets_base+48(FP), R9
-	MOVQ         offsets_len+56(FP), R10
-	MOVQ         b_base+80(FP), R11
+	MOVQ         offsets_base+56(FP), R9
+	MOVQ         offsets_len+64(FP), R10
+	MOVQ         b_base+88(FP), R11
 	CMPQ         R10, $+1
 	JLT          skip37
 
@@ -4538,18 +5473,20 @@ skip37:
 	MOVQ         R8, R9
 	IMUL3Q       $+4, R9, R9
 	ADDQ         AX, R9
-	MOVQ         init_base+136(FP), R10
-	VBROADCASTSS scale+128(FP), Y2
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS (R11), Y3
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS 4(R11), Y4
-	VMASKMOVPS   (R10)(R8*4), Y0, Y5
+	MOVQ         ldc+24(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         init_base+144(FP), R11
+	VBROADCASTSS scale+136(FP), Y2
+	MOVQ         bounds+168(FP), R12
+	VBROADCASTSS (R12), Y3
+	MOVQ         bounds+168(FP), R12
+	VBROADCASTSS 4(R12), Y4
+	VMASKMOVPS   (R11)(R8*4), Y0, Y5
 	VFMADD231PS  Y2, Y1, Y5
 	VMAXPS       Y5, Y3, Y1
 	VMINPS       Y1, Y4, Y1
 	VMASKMOVPS   Y1, Y0, (R9)
-	ADDQ         SI, R9
+	ADDQ         R10, R9
 	ADDQ         $+8, R8
 	SUBQ         $+8, DI
 	CMPQ         DI, $+1
@@ -4559,8 +5496,8 @@ skip35:
 	MOVQ   BX, DI
 	IMUL3Q $+1, DI, DI
 	ADDQ   DI, CX
-	MOVQ   SI, DI
-	IMUL3Q $+1, DI, DI
+	MOVQ   ldc+24(FP), DI
+	IMUL3Q $+4, DI, DI
 	ADDQ   DI, AX
 	SUBQ   $+1, DX
 	CMPQ   DX, $+1
@@ -4570,25 +5507,25 @@ skip21:
 	VZEROUPPER
 	RET
 
-// func depthwise3F32AVX2(c []float32, a []float32, offsets []int, step int, b []float32, ld int, rows int, cols int, scale float32, init []float32, bounds *[2]float32, ahead *[4]uintptr)
+// func depthwise3F32AVX2(c []float32, ldc int, a []float32, offsets []int, step int, b []float32, ld int, rows int, cols int, scale float32, init []float32, bounds *[2]float32, ahead *[4]uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·depthwise3F32AVX2(SB), NOSPLIT, $0-176
+TEXT ·depthwise3F32AVX2(SB), NOSPLIT, $0-184
 	MOVQ   c_base+0(FP), AX
-	MOVQ   a_base+24(FP), CX
-	MOVQ   rows+112(FP), DX
-	MOVQ   step+72(FP), BX
+	MOVQ   a_base+32(FP), CX
+	MOVQ   rows+120(FP), DX
+	MOVQ   step+80(FP), BX
 	IMUL3Q $+4, BX, BX
-	MOVQ   ld+104(FP), SI
+	MOVQ   ld+112(FP), SI
 	IMUL3Q $+4, SI, SI
-	MOVQ   ahead+168(FP), DI
+	MOVQ   ahead+176(FP), DI
 	MOVQ   (DI), DI
-	MOVQ   ahead+168(FP), R8
+	MOVQ   ahead+176(FP), R8
 	MOVQ   16(R8), R8
 	CMPQ   DX, $+4
 	JLT    skip1
 
 loop2:
-	MOVQ cols+120(FP), R9
+	MOVQ cols+128(FP), R9
 	MOVQ $+0, R10
 	CMPQ R9, $+16
 	JLT  skip3
@@ -4602,9 +5539,9 @@ loop4:
 	VBROADCASTSS constants<>+0(SB), Y5
 	VBROADCASTSS constants<>+0(SB), Y6
 	VBROADCASTSS constants<>+0(SB), Y7
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip5
 
@@ -4698,7 +5635,7 @@ skip8:
 	ADDQ        BX, R14
 
 end7:
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       8(R14), R14
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
@@ -4708,7 +5645,7 @@ end7:
 	ADDQ       R14, DI
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       24(R14), R14
 	PREFETCHT1 (R8)
 	ADDQ       R14, R8
@@ -4727,56 +5664,58 @@ skip5:
 	MOVQ         R10, R11
 	IMUL3Q       $+4, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSS scale+128(FP), Y8
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS (R13), Y9
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS 4(R13), Y10
-	VMOVUPS      (R12)(R10*4), Y11
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+4, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSS scale+136(FP), Y8
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS (R14), Y9
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS 4(R14), Y10
+	VMOVUPS      (R13)(R10*4), Y11
 	VFMADD231PS  Y8, Y0, Y11
 	VMAXPS       Y11, Y9, Y0
 	VMINPS       Y0, Y10, Y0
 	VMOVUPS      Y0, (R11)
-	VMOVUPS      32(R12)(R10*4), Y0
+	VMOVUPS      32(R13)(R10*4), Y0
 	VFMADD231PS  Y8, Y1, Y0
 	VMAXPS       Y0, Y9, Y0
 	VMINPS       Y0, Y10, Y0
 	VMOVUPS      Y0, 32(R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*4), Y0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*4), Y0
 	VFMADD231PS  Y8, Y2, Y0
 	VMAXPS       Y0, Y9, Y0
 	VMINPS       Y0, Y10, Y0
 	VMOVUPS      Y0, (R11)
-	VMOVUPS      32(R12)(R10*4), Y0
+	VMOVUPS      32(R13)(R10*4), Y0
 	VFMADD231PS  Y8, Y3, Y0
 	VMAXPS       Y0, Y9, Y0
 	VMINPS       Y0, Y10, Y0
 	VMOVUPS      Y0, 32(R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*4), Y0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*4), Y0
 	VFMADD231PS  Y8, Y4, Y0
 	VMAXPS       Y0, Y9, Y0
 	VMINPS       Y0, Y10, Y0
 	VMOVUPS      Y0, (R11)
-	VMOVUPS      32(R12)(R10*4), Y0
+	VMOVUPS      32(R13)(R10*4), Y0
 	VFMADD231PS  Y8, Y5, Y0
 	VMAXPS       Y0, Y9, Y0
 	VMINPS       Y0, Y10, Y0
 	VMOVUPS      Y0, 32(R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*4), Y0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*4), Y0
 	VFMADD231PS  Y8, Y6, Y0
 	VMAXPS       Y0, Y9, Y0
 	VMINPS       Y0, Y10, Y0
 	VMOVUPS      Y0, (R11)
-	VMOVUPS      32(R12)(R10*4), Y0
+	VMOVUPS      32(R13)(R10*4), Y0
 	VFMADD231PS  Y8, Y7, Y0
 	VMAXPS       Y0, Y9, Y0
 	VMINPS       Y0, Y10, Y0
 	VMOVUPS      Y0, 32(R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+16, R10
 	SUBQ         $+16, R9
 	CMPQ         R9, $+16
@@ -4791,9 +5730,9 @@ loop10:
 	VBROADCASTSS constants<>+0(SB), Y1
 	VBROADCASTSS constants<>+0(SB), Y2
 	VBROADCASTSS constants<>+0(SB), Y3
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip11
 
@@ -4854,13 +5793,13 @@ skip14:
 	ADDQ        BX, R14
 
 end13:
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       8(R14), R14
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       24(R14), R14
 	PREFETCHT1 (R8)
 	ADDQ       R14, R8
@@ -4875,36 +5814,38 @@ skip11:
 	MOVQ         R10, R11
 	IMUL3Q       $+4, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSS scale+128(FP), Y4
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS (R13), Y5
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS 4(R13), Y6
-	VMOVUPS      (R12)(R10*4), Y7
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+4, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSS scale+136(FP), Y4
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS (R14), Y5
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS 4(R14), Y6
+	VMOVUPS      (R13)(R10*4), Y7
 	VFMADD231PS  Y4, Y0, Y7
 	VMAXPS       Y7, Y5, Y0
 	VMINPS       Y0, Y6, Y0
 	VMOVUPS      Y0, (R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*4), Y0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*4), Y0
 	VFMADD231PS  Y4, Y1, Y0
 	VMAXPS       Y0, Y5, Y0
 	VMINPS       Y0, Y6, Y0
 	VMOVUPS      Y0, (R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*4), Y0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*4), Y0
 	VFMADD231PS  Y4, Y2, Y0
 	VMAXPS       Y0, Y5, Y0
 	VMINPS       Y0, Y6, Y0
 	VMOVUPS      Y0, (R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*4), Y0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*4), Y0
 	VFMADD231PS  Y4, Y3, Y0
 	VMAXPS       Y0, Y5, Y0
 	VMINPS       Y0, Y6, Y0
 	VMOVUPS      Y0, (R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+8, R10
 	SUBQ         $+8, R9
 	CMPQ         R9, $+8
@@ -4925,9 +5866,9 @@ loop16:
 	VBROADCASTSS constants<>+0(SB), Y2
 	VBROADCASTSS constants<>+0(SB), Y3
 	VBROADCASTSS constants<>+0(SB), Y4
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip17
 
@@ -4988,13 +5929,13 @@ skip20:
 	ADDQ        BX, R14
 
 end19:
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       8(R14), R14
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       24(R14), R14
 	PREFETCHT1 (R8)
 	ADDQ       R14, R8
@@ -5009,36 +5950,38 @@ skip17:
 	MOVQ         R10, R11
 	IMUL3Q       $+4, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSS scale+128(FP), Y5
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS (R13), Y6
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS 4(R13), Y7
-	VMASKMOVPS   (R12)(R10*4), Y0, Y8
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+4, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSS scale+136(FP), Y5
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS (R14), Y6
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS 4(R14), Y7
+	VMASKMOVPS   (R13)(R10*4), Y0, Y8
 	VFMADD231PS  Y5, Y1, Y8
 	VMAXPS       Y8, Y6, Y1
 	VMINPS       Y1, Y7, Y1
 	VMASKMOVPS   Y1, Y0, (R11)
-	ADDQ         SI, R11
-	VMASKMOVPS   (R12)(R10*4), Y0, Y1
+	ADDQ         R12, R11
+	VMASKMOVPS   (R13)(R10*4), Y0, Y1
 	VFMADD231PS  Y5, Y2, Y1
 	VMAXPS       Y1, Y6, Y1
 	VMINPS       Y1, Y7, Y1
 	VMASKMOVPS   Y1, Y0, (R11)
-	ADDQ         SI, R11
-	VMASKMOVPS   (R12)(R10*4), Y0, Y1
+	ADDQ         R12, R11
+	VMASKMOVPS   (R13)(R10*4), Y0, Y1
 	VFMADD231PS  Y5, Y3, Y1
 	VMAXPS       Y1, Y6, Y1
 	VMINPS       Y1, Y7, Y1
 	VMASKMOVPS   Y1, Y0, (R11)
-	ADDQ         SI, R11
-	VMASKMOVPS   (R12)(R10*4), Y0, Y1
+	ADDQ         R12, R11
+	VMASKMOVPS   (R13)(R10*4), Y0, Y1
 	VFMADD231PS  Y5, Y4, Y1
 	VMAXPS       Y1, Y6, Y1
 	VMINPS       Y1, Y7, Y1
 	VMASKMOVPS   Y1, Y0, (R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+8, R10
 	SUBQ         $+8, R9
 	CMPQ         R9, $+1
@@ -5048,8 +5991,8 @@ skip15:
 	MOVQ   BX, R9
 	IMUL3Q $+4, R9, R9
 	ADDQ   R9, CX
-	MOVQ   SI, R9
-	IMUL3Q $+4, R9, R9
+	MOVQ   ldc+24(FP), R9
+	IMUL3Q $+16, R9, R9
 	ADDQ   R9, AX
 	SUBQ   $+4, DX
 	CMPQ   DX, $+4
@@ -5060,7 +6003,7 @@ skip1:
 	JLT  skip21
 
 loop22:
-	MOVQ cols+120(FP), R9
+	MOVQ cols+128(FP), R9
 	MOVQ $+0, R10
 	CMPQ R9, $+16
 	JLT  skip23
@@ -5068,9 +6011,9 @@ loop22:
 loop24:
 	VBROADCASTSS constants<>+0(SB), Y0
 	VBROADCASTSS constants<>+0(SB), Y1
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip25
 
@@ -5119,11 +6062,11 @@ skip28:
 	ADDQ        BX, R14
 
 end27:
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       8(R14), R14
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       24(R14), R14
 	PREFETCHT1 (R8)
 	ADDQ       R14, R8
@@ -5136,23 +6079,25 @@ skip25:
 	MOVQ         R10, R11
 	IMUL3Q       $+4, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSS scale+128(FP), Y2
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS (R13), Y3
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS 4(R13), Y4
-	VMOVUPS      (R12)(R10*4), Y5
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+4, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSS scale+136(FP), Y2
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS (R14), Y3
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS 4(R14), Y4
+	VMOVUPS      (R13)(R10*4), Y5
 	VFMADD231PS  Y2, Y0, Y5
 	VMAXPS       Y5, Y3, Y0
 	VMINPS       Y0, Y4, Y0
 	VMOVUPS      Y0, (R11)
-	VMOVUPS      32(R12)(R10*4), Y0
+	VMOVUPS      32(R13)(R10*4), Y0
 	VFMADD231PS  Y2, Y1, Y0
 	VMAXPS       Y0, Y3, Y0
 	VMINPS       Y0, Y4, Y0
 	VMOVUPS      Y0, 32(R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+16, R10
 	SUBQ         $+16, R9
 	CMPQ         R9, $+16
@@ -5164,9 +6109,9 @@ skip23:
 
 loop30:
 	VBROADCASTSS constants<>+0(SB), Y0
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip31
 
@@ -5212,18 +6157,20 @@ skip31:
 	MOVQ         R10, R11
 	IMUL3Q       $+4, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSS scale+128(FP), Y1
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS (R13), Y2
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS 4(R13), Y3
-	VMOVUPS      (R12)(R10*4), Y4
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+4, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSS scale+136(FP), Y1
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS (R14), Y2
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS 4(R14), Y3
+	VMOVUPS      (R13)(R10*4), Y4
 	VFMADD231PS  Y1, Y0, Y4
 	VMAXPS       Y4, Y2, Y0
 	VMINPS       Y0, Y3, Y0
 	VMOVUPS      Y0, (R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+8, R10
 	SUBQ         $+8, R9
 	CMPQ         R9, $+8
@@ -5241,9 +6188,9 @@ loop36:
 	VPBROADCASTD X0, Y0
 	VPCMPGTD     constants<>+40(SB), Y0, Y0
 	VBROADCASTSS constants<>+0(SB), Y1
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip37
 
@@ -5289,18 +6236,20 @@ skip37:
 	MOVQ         R10, R11
 	IMUL3Q       $+4, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSS scale+128(FP), Y2
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS (R13), Y3
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS 4(R13), Y4
-	VMASKMOVPS   (R12)(R10*4), Y0, Y5
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+4, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSS scale+136(FP), Y2
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS (R14), Y3
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS 4(R14), Y4
+	VMASKMOVPS   (R13)(R10*4), Y0, Y5
 	VFMADD231PS  Y2, Y1, Y5
 	VMAXPS       Y5, Y3, Y1
 	VMINPS       Y1, Y4, Y1
 	VMASKMOVPS   Y1, Y0, (R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+8, R10
 	SUBQ         $+8, R9
 	CMPQ         R9, $+1
@@ -5310,8 +6259,8 @@ skip35:
 	MOVQ   BX, R9
 	IMUL3Q $+1, R9, R9
 	ADDQ   R9, CX
-	MOVQ   SI, R9
-	IMUL3Q $+1, R9, R9
+	MOVQ   ldc+24(FP), R9
+	IMUL3Q $+4, R9, R9
 	ADDQ   R9, AX
 	SUBQ   $+1, DX
 	CMPQ   DX, $+1
@@ -5321,25 +6270,25 @@ skip21:
 	VZEROUPPER
 	RET
 
-// func depthwise5F32AVX2(c []float32, a []float32, offsets []int, step int, b []float32, ld int, rows int, cols int, scale float32, init []float32, bounds *[2]float32, ahead *[4]uintptr)
+// func depthwise5F32AVX2(c []float32, ldc int, a []float32, offsets []int, step int, b []float32, ld int, rows int, cols int, scale float32, init []float32, bounds *[2]float32, ahead *[4]uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·depthwise5F32AVX2(SB), NOSPLIT, $0-176
+TEXT ·depthwise5F32AVX2(SB), NOSPLIT, $0-184
 	MOVQ   c_base+0(FP), AX
-	MOVQ   a_base+24(FP), CX
-	MOVQ   rows+112(FP), DX
-	MOVQ   step+72(FP), BX
+	MOVQ   a_base+32(FP), CX
+	MOVQ   rows+120(FP), DX
+	MOVQ   step+80(FP), BX
 	IMUL3Q $+4, BX, BX
-	MOVQ   ld+104(FP), SI
+	MOVQ   ld+112(FP), SI
 	IMUL3Q $+4, SI, SI
-	MOVQ   ahead+168(FP), DI
+	MOVQ   ahead+176(FP), DI
 	MOVQ   (DI), DI
-	MOVQ   ahead+168(FP), R8
+	MOVQ   ahead+176(FP), R8
 	MOVQ   16(R8), R8
 	CMPQ   DX, $+4
 	JLT    skip1
 
 loop2:
-	MOVQ cols+120(FP), R9
+	MOVQ cols+128(FP), R9
 	MOVQ $+0, R10
 	CMPQ R9, $+8
 	JLT  skip3
@@ -5349,9 +6298,9 @@ loop4:
 	VBROADCASTSS constants<>+0(SB), Y1
 	VBROADCASTSS constants<>+0(SB), Y2
 	VBROADCASTSS constants<>+0(SB), Y3
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip5
 
@@ -5438,13 +6387,13 @@ skip8:
 	ADDQ        BX, R14
 
 end7:
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       8(R14), R14
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       24(R14), R14
 	PREFETCHT1 (R8)
 	ADDQ       R14, R8
@@ -5459,36 +6408,38 @@ skip5:
 	MOVQ         R10, R11
 	IMUL3Q       $+4, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSS scale+128(FP), Y4
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS (R13), Y5
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS 4(R13), Y6
-	VMOVUPS      (R12)(R10*4), Y7
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+4, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSS scale+136(FP), Y4
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS (R14), Y5
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS 4(R14), Y6
+	VMOVUPS      (R13)(R10*4), Y7
 	VFMADD231PS  Y4, Y0, Y7
 	VMAXPS       Y7, Y5, Y0
 	VMINPS       Y0, Y6, Y0
 	VMOVUPS      Y0, (R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*4), Y0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*4), Y0
 	VFMADD231PS  Y4, Y1, Y0
 	VMAXPS       Y0, Y5, Y0
 	VMINPS       Y0, Y6, Y0
 	VMOVUPS      Y0, (R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*4), Y0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*4), Y0
 	VFMADD231PS  Y4, Y2, Y0
 	VMAXPS       Y0, Y5, Y0
 	VMINPS       Y0, Y6, Y0
 	VMOVUPS      Y0, (R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*4), Y0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*4), Y0
 	VFMADD231PS  Y4, Y3, Y0
 	VMAXPS       Y0, Y5, Y0
 	VMINPS       Y0, Y6, Y0
 	VMOVUPS      Y0, (R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+8, R10
 	SUBQ         $+8, R9
 	CMPQ         R9, $+8
@@ -5509,9 +6460,9 @@ loop10:
 	VBROADCASTSS constants<>+0(SB), Y2
 	VBROADCASTSS constants<>+0(SB), Y3
 	VBROADCASTSS constants<>+0(SB), Y4
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip11
 
@@ -5598,13 +6549,13 @@ skip14:
 	ADDQ        BX, R14
 
 end13:
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       8(R14), R14
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       24(R14), R14
 	PREFETCHT1 (R8)
 	ADDQ       R14, R8
@@ -5619,36 +6570,38 @@ skip11:
 	MOVQ         R10, R11
 	IMUL3Q       $+4, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSS scale+128(FP), Y5
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS (R13), Y6
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS 4(R13), Y7
-	VMASKMOVPS   (R12)(R10*4), Y0, Y8
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+4, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSS scale+136(FP), Y5
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS (R14), Y6
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS 4(R14), Y7
+	VMASKMOVPS   (R13)(R10*4), Y0, Y8
 	VFMADD231PS  Y5, Y1, Y8
 	VMAXPS       Y8, Y6, Y1
 	VMINPS       Y1, Y7, Y1
 	VMASKMOVPS   Y1, Y0, (R11)
-	ADDQ         SI, R11
-	VMASKMOVPS   (R12)(R10*4), Y0, Y1
+	ADDQ         R12, R11
+	VMASKMOVPS   (R13)(R10*4), Y0, Y1
 	VFMADD231PS  Y5, Y2, Y1
 	VMAXPS       Y1, Y6, Y1
 	VMINPS       Y1, Y7, Y1
 	VMASKMOVPS   Y1, Y0, (R11)
-	ADDQ         SI, R11
-	VMASKMOVPS   (R12)(R10*4), Y0, Y1
+	ADDQ         R12, R11
+	VMASKMOVPS   (R13)(R10*4), Y0, Y1
 	VFMADD231PS  Y5, Y3, Y1
 	VMAXPS       Y1, Y6, Y1
 	VMINPS       Y1, Y7, Y1
 	VMASKMOVPS   Y1, Y0, (R11)
-	ADDQ         SI, R11
-	VMASKMOVPS   (R12)(R10*4), Y0, Y1
+	ADDQ         R12, R11
+	VMASKMOVPS   (R13)(R10*4), Y0, Y1
 	VFMADD231PS  Y5, Y4, Y1
 	VMAXPS       Y1, Y6, Y1
 	VMINPS       Y1, Y7, Y1
 	VMASKMOVPS   Y1, Y0, (R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+8, R10
 	SUBQ         $+8, R9
 	CMPQ         R9, $+1
@@ -5658,8 +6611,8 @@ skip9:
 	MOVQ   BX, R9
 	IMUL3Q $+4, R9, R9
 	ADDQ   R9, CX
-	MOVQ   SI, R9
-	IMUL3Q $+4, R9, R9
+	MOVQ   ldc+24(FP), R9
+	IMUL3Q $+16, R9, R9
 	ADDQ   R9, AX
 	SUBQ   $+4, DX
 	CMPQ   DX, $+4
@@ -5670,16 +6623,16 @@ skip1:
 	JLT  skip15
 
 loop16:
-	MOVQ cols+120(FP), DI
+	MOVQ cols+128(FP), DI
 	MOVQ $+0, R8
 	CMPQ DI, $+8
 	JLT  skip17
 
 loop18:
 	VBROADCASTSS constants<>+0(SB), Y0
-	MOVQ         offsets_base+48(FP), R9
-	MOVQ         offsets_len+56(FP), R10
-	MOVQ         b_base+80(FP), R11
+	MOVQ         offsets_base+56(FP), R9
+	MOVQ         offsets_len+64(FP), R10
+	MOVQ         b_base+88(FP), R11
 	CMPQ         R10, $+1
 	JLT          skip19
 
@@ -5739,18 +6692,20 @@ skip19:
 	MOVQ         R8, R9
 	IMUL3Q       $+4, R9, R9
 	ADDQ         AX, R9
-	MOVQ         init_base+136(FP), R10
-	VBROADCASTSS scale+128(FP), Y1
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS (R11), Y2
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS 4(R11), Y3
-	VMOVUPS      (R10)(R8*4), Y4
+	MOVQ         ldc+24(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         init_base+144(FP), R11
+	VBROADCASTSS scale+136(FP), Y1
+	MOVQ         bounds+168(FP), R12
+	VBROADCASTSS (R12), Y2
+	MOVQ         bounds+168(FP), R12
+	VBROADCASTSS 4(R12), Y3
+	VMOVUPS      (R11)(R8*4), Y4
 	VFMADD231PS  Y1, Y0, Y4
 	VMAXPS       Y4, Y2, Y0
 	VMINPS       Y0, Y3, Y0
 	VMOVUPS      Y0, (R9)
-	ADDQ         SI, R9
+	ADDQ         R10, R9
 	ADDQ         $+8, R8
 	SUBQ         $+8, DI
 	CMPQ         DI, $+8
@@ -5768,9 +6723,9 @@ loop24:
 	VPBROADCASTD X0, Y0
 	VPCMPGTD     constants<>+40(SB), Y0, Y0
 	VBROADCASTSS constants<>+0(SB), Y1
-	MOVQ         offsets_base+48(FP), R9
-	MOVQ         offsets_len+56(FP), R10
-	MOVQ         b_base+80(FP), R11
+	MOVQ         offsets_base+56(FP), R9
+	MOVQ         offsets_len+64(FP), R10
+	MOVQ         b_base+88(FP), R11
 	CMPQ         R10, $+1
 	JLT          skip25
 
@@ -5830,18 +6785,20 @@ skip25:
 	MOVQ         R8, R9
 	IMUL3Q       $+4, R9, R9
 	ADDQ         AX, R9
-	MOVQ         init_base+136(FP), R10
-	VBROADCASTSS scale+128(FP), Y2
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS (R11), Y3
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS 4(R11), Y4
-	VMASKMOVPS   (R10)(R8*4), Y0, Y5
+	MOVQ         ldc+24(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         init_base+144(FP), R11
+	VBROADCASTSS scale+136(FP), Y2
+	MOVQ         bounds+168(FP), R12
+	VBROADCASTSS (R12), Y3
+	MOVQ         bounds+168(FP), R12
+	VBROADCASTSS 4(R12), Y4
+	VMASKMOVPS   (R11)(R8*4), Y0, Y5
 	VFMADD231PS  Y2, Y1, Y5
 	VMAXPS       Y5, Y3, Y1
 	VMINPS       Y1, Y4, Y1
 	VMASKMOVPS   Y1, Y0, (R9)
-	ADDQ         SI, R9
+	ADDQ         R10, R9
 	ADDQ         $+8, R8
 	SUBQ         $+8, DI
 	CMPQ         DI, $+1
@@ -5851,8 +6808,8 @@ skip23:
 	MOVQ   BX, DI
 	IMUL3Q $+1, DI, DI
 	ADDQ   DI, CX
-	MOVQ   SI, DI
-	IMUL3Q $+1, DI, DI
+	MOVQ   ldc+24(FP), DI
+	IMUL3Q $+4, DI, DI
 	ADDQ   DI, AX
 	SUBQ   $+1, DX
 	CMPQ   DX, $+1
@@ -5862,25 +6819,25 @@ skip15:
 	VZEROUPPER
 	RET
 
-// func depthwise7F32AVX2(c []float32, a []float32, offsets []int, step int, b []float32, ld int, rows int, cols int, scale float32, init []float32, bounds *[2]float32, ahead *[4]uintptr)
+// func depthwise7F32AVX2(c []float32, ldc int, a []float32, offsets []int, step int, b []float32, ld int, rows int, cols int, scale float32, init []float32, bounds *[2]float32, ahead *[4]uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·depthwise7F32AVX2(SB), NOSPLIT, $0-176
+TEXT ·depthwise7F32AVX2(SB), NOSPLIT, $0-184
 	MOVQ   c_base+0(FP), AX
-	MOVQ   a_base+24(FP), CX
-	MOVQ   rows+112(FP), DX
-	MOVQ   step+72(FP), BX
+	MOVQ   a_base+32(FP), CX
+	MOVQ   rows+120(FP), DX
+	MOVQ   step+80(FP), BX
 	IMUL3Q $+4, BX, BX
-	MOVQ   ld+104(FP), SI
+	MOVQ   ld+112(FP), SI
 	IMUL3Q $+4, SI, SI
-	MOVQ   ahead+168(FP), DI
+	MOVQ   ahead+176(FP), DI
 	MOVQ   (DI), DI
-	MOVQ   ahead+168(FP), R8
+	MOVQ   ahead+176(FP), R8
 	MOVQ   16(R8), R8
 	CMPQ   DX, $+4
 	JLT    skip1
 
 loop2:
-	MOVQ cols+120(FP), R9
+	MOVQ cols+128(FP), R9
 	MOVQ $+0, R10
 	CMPQ R9, $+8
 	JLT  skip3
@@ -5890,9 +6847,9 @@ loop4:
 	VBROADCASTSS constants<>+0(SB), Y1
 	VBROADCASTSS constants<>+0(SB), Y2
 	VBROADCASTSS constants<>+0(SB), Y3
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip5
 
@@ -6005,13 +6962,13 @@ skip8:
 	ADDQ        BX, R14
 
 end7:
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       8(R14), R14
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       24(R14), R14
 	PREFETCHT1 (R8)
 	ADDQ       R14, R8
@@ -6026,36 +6983,38 @@ skip5:
 	MOVQ         R10, R11
 	IMUL3Q       $+4, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSS scale+128(FP), Y4
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS (R13), Y5
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS 4(R13), Y6
-	VMOVUPS      (R12)(R10*4), Y7
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+4, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSS scale+136(FP), Y4
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS (R14), Y5
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS 4(R14), Y6
+	VMOVUPS      (R13)(R10*4), Y7
 	VFMADD231PS  Y4, Y0, Y7
 	VMAXPS       Y7, Y5, Y0
 	VMINPS       Y0, Y6, Y0
 	VMOVUPS      Y0, (R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*4), Y0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*4), Y0
 	VFMADD231PS  Y4, Y1, Y0
 	VMAXPS       Y0, Y5, Y0
 	VMINPS       Y0, Y6, Y0
 	VMOVUPS      Y0, (R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*4), Y0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*4), Y0
 	VFMADD231PS  Y4, Y2, Y0
 	VMAXPS       Y0, Y5, Y0
 	VMINPS       Y0, Y6, Y0
 	VMOVUPS      Y0, (R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*4), Y0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*4), Y0
 	VFMADD231PS  Y4, Y3, Y0
 	VMAXPS       Y0, Y5, Y0
 	VMINPS       Y0, Y6, Y0
 	VMOVUPS      Y0, (R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+8, R10
 	SUBQ         $+8, R9
 	CMPQ         R9, $+8
@@ -6076,9 +7035,9 @@ loop10:
 	VBROADCASTSS constants<>+0(SB), Y2
 	VBROADCASTSS constants<>+0(SB), Y3
 	VBROADCASTSS constants<>+0(SB), Y4
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip11
 
@@ -6191,13 +7150,13 @@ skip14:
 	ADDQ        BX, R14
 
 end13:
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       8(R14), R14
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       24(R14), R14
 	PREFETCHT1 (R8)
 	ADDQ       R14, R8
@@ -6212,36 +7171,38 @@ skip11:
 	MOVQ         R10, R11
 	IMUL3Q       $+4, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSS scale+128(FP), Y5
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS (R13), Y6
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS 4(R13), Y7
-	VMASKMOVPS   (R12)(R10*4), Y0, Y8
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+4, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSS scale+136(FP), Y5
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS (R14), Y6
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS 4(R14), Y7
+	VMASKMOVPS   (R13)(R10*4), Y0, Y8
 	VFMADD231PS  Y5, Y1, Y8
 	VMAXPS       Y8, Y6, Y1
 	VMINPS       Y1, Y7, Y1
 	VMASKMOVPS   Y1, Y0, (R11)
-	ADDQ         SI, R11
-	VMASKMOVPS   (R12)(R10*4), Y0, Y1
+	ADDQ         R12, R11
+	VMASKMOVPS   (R13)(R10*4), Y0, Y1
 	VFMADD231PS  Y5, Y2, Y1
 	VMAXPS       Y1, Y6, Y1
 	VMINPS       Y1, Y7, Y1
 	VMASKMOVPS   Y1, Y0, (R11)
-	ADDQ         SI, R11
-	VMASKMOVPS   (R12)(R10*4), Y0, Y1
+	ADDQ         R12, R11
+	VMASKMOVPS   (R13)(R10*4), Y0, Y1
 	VFMADD231PS  Y5, Y3, Y1
 	VMAXPS       Y1, Y6, Y1
 	VMINPS       Y1, Y7, Y1
 	VMASKMOVPS   Y1, Y0, (R11)
-	ADDQ         SI, R11
-	VMASKMOVPS   (R12)(R10*4), Y0, Y1
+	ADDQ         R12, R11
+	VMASKMOVPS   (R13)(R10*4), Y0, Y1
 	VFMADD231PS  Y5, Y4, Y1
 	VMAXPS       Y1, Y6, Y1
 	VMINPS       Y1, Y7, Y1
 	VMASKMOVPS   Y1, Y0, (R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+8, R10
 	SUBQ         $+8, R9
 	CMPQ         R9, $+1
@@ -6251,8 +7212,8 @@ skip9:
 	MOVQ   BX, R9
 	IMUL3Q $+4, R9, R9
 	ADDQ   R9, CX
-	MOVQ   SI, R9
-	IMUL3Q $+4, R9, R9
+	MOVQ   ldc+24(FP), R9
+	IMUL3Q $+16, R9, R9
 	ADDQ   R9, AX
 	SUBQ   $+4, DX
 	CMPQ   DX, $+4
@@ -6263,16 +7224,16 @@ skip1:
 	JLT  skip15
 
 loop16:
-	MOVQ cols+120(FP), DI
+	MOVQ cols+128(FP), DI
 	MOVQ $+0, R8
 	CMPQ DI, $+8
 	JLT  skip17
 
 loop18:
 	VBROADCASTSS constants<>+0(SB), Y0
-	MOVQ         offsets_base+48(FP), R9
-	MOVQ         offsets_len+56(FP), R10
-	MOVQ         b_base+80(FP), R11
+	MOVQ         offsets_base+56(FP), R9
+	MOVQ         offsets_len+64(FP), R10
+	MOVQ         b_base+88(FP), R11
 	CMPQ         R10, $+1
 	JLT          skip19
 
@@ -6346,18 +7307,20 @@ skip19:
 	MOVQ         R8, R9
 	IMUL3Q       $+4, R9, R9
 	ADDQ         AX, R9
-	MOVQ         init_base+136(FP), R10
-	VBROADCASTSS scale+128(FP), Y1
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS (R11), Y2
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS 4(R11), Y3
-	VMOVUPS      (R10)(R8*4), Y4
+	MOVQ         ldc+24(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         init_base+144(FP), R11
+	VBROADCASTSS scale+136(FP), Y1
+	MOVQ         bounds+168(FP), R12
+	VBROADCASTSS (R12), Y2
+	MOVQ         bounds+168(FP), R12
+	VBROADCASTSS 4(R12), Y3
+	VMOVUPS      (R11)(R8*4), Y4
 	VFMADD231PS  Y1, Y0, Y4
 	VMAXPS       Y4, Y2, Y0
 	VMINPS       Y0, Y3, Y0
 	VMOVUPS      Y0, (R9)
-	ADDQ         SI, R9
+	ADDQ         R10, R9
 	ADDQ         $+8, R8
 	SUBQ         $+8, DI
 	CMPQ         DI, $+8
@@ -6375,9 +7338,9 @@ loop24:
 	VPBROADCASTD X0, Y0
 	VPCMPGTD     constants<>+40(SB), Y0, Y0
 	VBROADCASTSS constants<>+0(SB), Y1
-	MOVQ         offsets_base+48(FP), R9
-	MOVQ         offsets_len+56(FP), R10
-	MOVQ         b_base+80(FP), R11
+	MOVQ         offsets_base+56(FP), R9
+	MOVQ         offsets_len+64(FP), R10
+	MOVQ         b_base+88(FP), R11
 	CMPQ         R10, $+1
 	JLT          skip25
 
@@ -6451,18 +7414,20 @@ skip25:
 	MOVQ         R8, R9
 	IMUL3Q       $+4, R9, R9
 	ADDQ         AX, R9
-	MOVQ         init_base+136(FP), R10
-	VBROADCASTSS scale+128(FP), Y2
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS (R11), Y3
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS 4(R11), Y4
-	VMASKMOVPS   (R10)(R8*4), Y0, Y5
+	MOVQ         ldc+24(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         init_base+144(FP), R11
+	VBROADCASTSS scale+136(FP), Y2
+	MOVQ         bounds+168(FP), R12
+	VBROADCASTSS (R12), Y3
+	MOVQ         bounds+168(FP), R12
+	VBROADCASTSS 4(R12), Y4
+	VMASKMOVPS   (R11)(R8*4), Y0, Y5
 	VFMADD231PS  Y2, Y1, Y5
 	VMAXPS       Y5, Y3, Y1
 	VMINPS       Y1, Y4, Y1
 	VMASKMOVPS   Y1, Y0, (R9)
-	ADDQ         SI, R9
+	ADDQ         R10, R9
 	ADDQ         $+8, R8
 	SUBQ         $+8, DI
 	CMPQ         DI, $+1
@@ -6472,8 +7437,8 @@ skip23:
 	MOVQ   BX, DI
 	IMUL3Q $+1, DI, DI
 	ADDQ   DI, CX
-	MOVQ   SI, DI
-	IMUL3Q $+1, DI, DI
+	MOVQ   ldc+24(FP), DI
+	IMUL3Q $+4, DI, DI
 	ADDQ   DI, AX
 	SUBQ   $+1, DX
 	CMPQ   DX, $+1
@@ -11981,6 +12946,413 @@ skip1:
 	VZEROUPPER
 	RET
 
+// func outer1F64AVX2(c []float64, a []float64, zeros []float64, offsets []int, b []float64, rows int, scale float64, ahead int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·outer1F64AVX2(SB), NOSPLIT, $0-144
+	MOVQ   c_base+0(FP), AX
+	MOVQ   rows+120(FP), CX
+	MOVQ   $+0, DX
+	MOVQ   ahead+136(FP), BX
+	MOVQ   offsets_len+80(FP), SI
+	IMUL3Q $+8, SI, SI
+	MOVQ   offsets_base+72(FP), DI
+	ADDQ   DI, SI
+	CMPQ   CX, $+6
+	JLT    skip1
+
+loop2:
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	VBROADCASTSD constants<>+0(SB), Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip3
+
+loop4:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip6
+	ADDQ   $+1, R9
+	IMUL3Q $-8, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end5
+
+skip6:
+	IMUL3Q $+8, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end5:
+	VMOVUPS      (DI), Y6
+	PREFETCHT1   (R9)(BX*8)
+	VBROADCASTSD (R9)(DX*8), Y7
+	VFMADD231PD  Y6, Y7, Y0
+	VBROADCASTSD 8(R9)(DX*8), Y7
+	VFMADD231PD  Y6, Y7, Y1
+	VBROADCASTSD 16(R9)(DX*8), Y7
+	VFMADD231PD  Y6, Y7, Y2
+	VBROADCASTSD 24(R9)(DX*8), Y7
+	VFMADD231PD  Y6, Y7, Y3
+	VBROADCASTSD 32(R9)(DX*8), Y7
+	VFMADD231PD  Y6, Y7, Y4
+	VBROADCASTSD 40(R9)(DX*8), Y7
+	VFMADD231PD  Y6, Y7, Y5
+	ADDQ         $+64, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop4
+
+skip3:
+	VBROADCASTSD scale+128(FP), Y6
+	VMOVUPS      (AX), Y7
+	VFMADD231PD  Y6, Y0, Y7
+	VMOVUPS      Y7, (AX)
+	ADDQ         $+32, AX
+	VMOVUPS      (AX), Y0
+	VFMADD231PD  Y6, Y1, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         $+32, AX
+	VMOVUPS      (AX), Y0
+	VFMADD231PD  Y6, Y2, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         $+32, AX
+	VMOVUPS      (AX), Y0
+	VFMADD231PD  Y6, Y3, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         $+32, AX
+	VMOVUPS      (AX), Y0
+	VFMADD231PD  Y6, Y4, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         $+32, AX
+	VMOVUPS      (AX), Y0
+	VFMADD231PD  Y6, Y5, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         $+32, AX
+	ADDQ         $+6, DX
+	ADDQ         $+6, BX
+	SUBQ         $+6, CX
+	CMPQ         CX, $+6
+	JGE          loop2
+
+skip1:
+	CMPQ CX, $+5
+	JLT  skip7
+
+loop8:
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	VBROADCASTSD constants<>+0(SB), Y4
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip9
+
+loop10:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip12
+	ADDQ   $+1, R9
+	IMUL3Q $-8, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end11
+
+skip12:
+	IMUL3Q $+8, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end11:
+	VMOVUPS      (DI), Y5
+	PREFETCHT1   (R9)(BX*8)
+	VBROADCASTSD (R9)(DX*8), Y6
+	VFMADD231PD  Y5, Y6, Y0
+	VBROADCASTSD 8(R9)(DX*8), Y6
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD 16(R9)(DX*8), Y6
+	VFMADD231PD  Y5, Y6, Y2
+	VBROADCASTSD 24(R9)(DX*8), Y6
+	VFMADD231PD  Y5, Y6, Y3
+	VBROADCASTSD 32(R9)(DX*8), Y6
+	VFMADD231PD  Y5, Y6, Y4
+	ADDQ         $+64, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop10
+
+skip9:
+	VBROADCASTSD scale+128(FP), Y5
+	VMOVUPS      (AX), Y6
+	VFMADD231PD  Y5, Y0, Y6
+	VMOVUPS      Y6, (AX)
+	ADDQ         $+32, AX
+	VMOVUPS      (AX), Y0
+	VFMADD231PD  Y5, Y1, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         $+32, AX
+	VMOVUPS      (AX), Y0
+	VFMADD231PD  Y5, Y2, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         $+32, AX
+	VMOVUPS      (AX), Y0
+	VFMADD231PD  Y5, Y3, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         $+32, AX
+	VMOVUPS      (AX), Y0
+	VFMADD231PD  Y5, Y4, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         $+32, AX
+	ADDQ         $+5, DX
+	ADDQ         $+5, BX
+	SUBQ         $+5, CX
+	CMPQ         CX, $+5
+	JGE          loop8
+
+skip7:
+	CMPQ CX, $+4
+	JLT  skip13
+
+loop14:
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip15
+
+loop16:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip18
+	ADDQ   $+1, R9
+	IMUL3Q $-8, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end17
+
+skip18:
+	IMUL3Q $+8, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end17:
+	VMOVUPS      (DI), Y4
+	PREFETCHT1   (R9)(BX*8)
+	VBROADCASTSD (R9)(DX*8), Y5
+	VFMADD231PD  Y4, Y5, Y0
+	VBROADCASTSD 8(R9)(DX*8), Y5
+	VFMADD231PD  Y4, Y5, Y1
+	VBROADCASTSD 16(R9)(DX*8), Y5
+	VFMADD231PD  Y4, Y5, Y2
+	VBROADCASTSD 24(R9)(DX*8), Y5
+	VFMADD231PD  Y4, Y5, Y3
+	ADDQ         $+64, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop16
+
+skip15:
+	VBROADCASTSD scale+128(FP), Y4
+	VMOVUPS      (AX), Y5
+	VFMADD231PD  Y4, Y0, Y5
+	VMOVUPS      Y5, (AX)
+	ADDQ         $+32, AX
+	VMOVUPS      (AX), Y0
+	VFMADD231PD  Y4, Y1, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         $+32, AX
+	VMOVUPS      (AX), Y0
+	VFMADD231PD  Y4, Y2, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         $+32, AX
+	VMOVUPS      (AX), Y0
+	VFMADD231PD  Y4, Y3, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         $+32, AX
+	ADDQ         $+4, DX
+	ADDQ         $+4, BX
+	SUBQ         $+4, CX
+	CMPQ         CX, $+4
+	JGE          loop14
+
+skip13:
+	CMPQ CX, $+3
+	JLT  skip19
+
+loop20:
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip21
+
+loop22:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip24
+	ADDQ   $+1, R9
+	IMUL3Q $-8, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end23
+
+skip24:
+	IMUL3Q $+8, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end23:
+	VMOVUPS      (DI), Y3
+	PREFETCHT1   (R9)(BX*8)
+	VBROADCASTSD (R9)(DX*8), Y4
+	VFMADD231PD  Y3, Y4, Y0
+	VBROADCASTSD 8(R9)(DX*8), Y4
+	VFMADD231PD  Y3, Y4, Y1
+	VBROADCASTSD 16(R9)(DX*8), Y4
+	VFMADD231PD  Y3, Y4, Y2
+	ADDQ         $+64, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop22
+
+skip21:
+	VBROADCASTSD scale+128(FP), Y3
+	VMOVUPS      (AX), Y4
+	VFMADD231PD  Y3, Y0, Y4
+	VMOVUPS      Y4, (AX)
+	ADDQ         $+32, AX
+	VMOVUPS      (AX), Y0
+	VFMADD231PD  Y3, Y1, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         $+32, AX
+	VMOVUPS      (AX), Y0
+	VFMADD231PD  Y3, Y2, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         $+32, AX
+	ADDQ         $+3, DX
+	ADDQ         $+3, BX
+	SUBQ         $+3, CX
+	CMPQ         CX, $+3
+	JGE          loop20
+
+skip19:
+	CMPQ CX, $+2
+	JLT  skip25
+
+loop26:
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip27
+
+loop28:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip30
+	ADDQ   $+1, R9
+	IMUL3Q $-8, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end29
+
+skip30:
+	IMUL3Q $+8, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end29:
+	VMOVUPS      (DI), Y2
+	PREFETCHT1   (R9)(BX*8)
+	VBROADCASTSD (R9)(DX*8), Y3
+	VFMADD231PD  Y2, Y3, Y0
+	VBROADCASTSD 8(R9)(DX*8), Y3
+	VFMADD231PD  Y2, Y3, Y1
+	ADDQ         $+64, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop28
+
+skip27:
+	VBROADCASTSD scale+128(FP), Y2
+	VMOVUPS      (AX), Y3
+	VFMADD231PD  Y2, Y0, Y3
+	VMOVUPS      Y3, (AX)
+	ADDQ         $+32, AX
+	VMOVUPS      (AX), Y0
+	VFMADD231PD  Y2, Y1, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         $+32, AX
+	ADDQ         $+2, DX
+	ADDQ         $+2, BX
+	SUBQ         $+2, CX
+	CMPQ         CX, $+2
+	JGE          loop26
+
+skip25:
+	CMPQ CX, $+1
+	JLT  skip31
+
+loop32:
+	VBROADCASTSD constants<>+0(SB), Y0
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip33
+
+loop34:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip36
+	ADDQ   $+1, R9
+	IMUL3Q $-8, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end35
+
+skip36:
+	IMUL3Q $+8, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end35:
+	VMOVUPS      (DI), Y1
+	PREFETCHT1   (R9)(BX*8)
+	VBROADCASTSD (R9)(DX*8), Y2
+	VFMADD231PD  Y1, Y2, Y0
+	ADDQ         $+64, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop34
+
+skip33:
+	VBROADCASTSD scale+128(FP), Y1
+	VMOVUPS      (AX), Y2
+	VFMADD231PD  Y1, Y0, Y2
+	VMOVUPS      Y2, (AX)
+	ADDQ         $+32, AX
+	ADDQ         $+1, DX
+	ADDQ         $+1, BX
+	SUBQ         $+1, CX
+	CMPQ         CX, $+1
+	JGE          loop32
+
+skip31:
+	VZEROUPPER
+	RET
+
 // func strips2F64AVX2(c []float64, ldc int, a []float64, lda int, offsets []int, run int, b []float64, cols int, strips int, scale float64, bias []float64, bounds *[2]float64, walk uintptr, step uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
 TEXT ·strips2F64AVX2(SB), NOSPLIT, $0-192
@@ -12406,25 +13778,543 @@ skip1:
 	VZEROUPPER
 	RET
 
-// func depthwise1F64AVX2(c []float64, a []float64, offsets []int, step int, b []float64, ld int, rows int, cols int, scale float64, init []float64, bounds *[2]float64, ahead *[4]uintptr)
-// Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·depthwise1F64AVX2(SB), NOSPLIT, $0-176
+// func outer2F64AVX2(c []float64, a []float64, zeros []float64, offsets []int, b []float64, rows int, scale float64, ahead int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·outer2F64AVX2(SB), NOSPLIT, $0-144
 	MOVQ   c_base+0(FP), AX
-	MOVQ   a_base+24(FP), CX
-	MOVQ   rows+112(FP), DX
-	MOVQ   step+72(FP), BX
-	IMUL3Q $+8, BX, BX
-	MOVQ   ld+104(FP), SI
+	MOVQ   rows+120(FP), CX
+	MOVQ   $+0, DX
+	MOVQ   ahead+136(FP), BX
+	MOVQ   offsets_len+80(FP), SI
 	IMUL3Q $+8, SI, SI
-	MOVQ   ahead+168(FP), DI
+	MOVQ   offsets_base+72(FP), DI
+	ADDQ   DI, SI
+	CMPQ   CX, $+6
+	JLT    skip1
+
+loop2:
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	VBROADCASTSD constants<>+0(SB), Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	VBROADCASTSD constants<>+0(SB), Y6
+	VBROADCASTSD constants<>+0(SB), Y7
+	VBROADCASTSD constants<>+0(SB), Y8
+	VBROADCASTSD constants<>+0(SB), Y9
+	VBROADCASTSD constants<>+0(SB), Y10
+	VBROADCASTSD constants<>+0(SB), Y11
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip3
+
+loop4:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip6
+	ADDQ   $+1, R9
+	IMUL3Q $-8, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end5
+
+skip6:
+	IMUL3Q $+8, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end5:
+	VMOVUPS      (DI), Y12
+	VMOVUPS      32(DI), Y13
+	PREFETCHT1   (R9)(BX*8)
+	VBROADCASTSD (R9)(DX*8), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 8(R9)(DX*8), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 16(R9)(DX*8), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 24(R9)(DX*8), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 32(R9)(DX*8), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 40(R9)(DX*8), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	ADDQ         $+64, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop4
+
+skip3:
+	VBROADCASTSD scale+128(FP), Y12
+	VMOVUPS      (AX), Y13
+	VFMADD231PD  Y12, Y0, Y13
+	VMOVUPS      Y13, (AX)
+	VMOVUPS      32(AX), Y0
+	VFMADD231PD  Y12, Y1, Y0
+	VMOVUPS      Y0, 32(AX)
+	ADDQ         $+64, AX
+	VMOVUPS      (AX), Y0
+	VFMADD231PD  Y12, Y2, Y0
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      32(AX), Y0
+	VFMADD231PD  Y12, Y3, Y0
+	VMOVUPS      Y0, 32(AX)
+	ADDQ         $+64, AX
+	VMOVUPS      (AX), Y0
+	VFMADD231PD  Y12, Y4, Y0
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      32(AX), Y0
+	VFMADD231PD  Y12, Y5, Y0
+	VMOVUPS      Y0, 32(AX)
+	ADDQ         $+64, AX
+	VMOVUPS      (AX), Y0
+	VFMADD231PD  Y12, Y6, Y0
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      32(AX), Y0
+	VFMADD231PD  Y12, Y7, Y0
+	VMOVUPS      Y0, 32(AX)
+	ADDQ         $+64, AX
+	VMOVUPS      (AX), Y0
+	VFMADD231PD  Y12, Y8, Y0
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      32(AX), Y0
+	VFMADD231PD  Y12, Y9, Y0
+	VMOVUPS      Y0, 32(AX)
+	ADDQ         $+64, AX
+	VMOVUPS      (AX), Y0
+	VFMADD231PD  Y12, Y10, Y0
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      32(AX), Y0
+	VFMADD231PD  Y12, Y11, Y0
+	VMOVUPS      Y0, 32(AX)
+	ADDQ         $+64, AX
+	ADDQ         $+6, DX
+	ADDQ         $+6, BX
+	SUBQ         $+6, CX
+	CMPQ         CX, $+6
+	JGE          loop2
+
+skip1:
+	CMPQ CX, $+5
+	JLT  skip7
+
+loop8:
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	VBROADCASTSD constants<>+0(SB), Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	VBROADCASTSD constants<>+0(SB), Y6
+	VBROADCASTSD constants<>+0(SB), Y7
+	VBROADCASTSD constants<>+0(SB), Y8
+	VBROADCASTSD constants<>+0(SB), Y9
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip9
+
+loop10:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip12
+	ADDQ   $+1, R9
+	IMUL3Q $-8, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end11
+
+skip12:
+	IMUL3Q $+8, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end11:
+	VMOVUPS      (DI), Y10
+	VMOVUPS      32(DI), Y11
+	PREFETCHT1   (R9)(BX*8)
+	VBROADCASTSD (R9)(DX*8), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD 8(R9)(DX*8), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD 16(R9)(DX*8), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD 24(R9)(DX*8), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD 32(R9)(DX*8), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	ADDQ         $+64, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop10
+
+skip9:
+	VBROADCASTSD scale+128(FP), Y10
+	VMOVUPS      (AX), Y11
+	VFMADD231PD  Y10, Y0, Y11
+	VMOVUPS      Y11, (AX)
+	VMOVUPS      32(AX), Y0
+	VFMADD231PD  Y10, Y1, Y0
+	VMOVUPS      Y0, 32(AX)
+	ADDQ         $+64, AX
+	VMOVUPS      (AX), Y0
+	VFMADD231PD  Y10, Y2, Y0
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      32(AX), Y0
+	VFMADD231PD  Y10, Y3, Y0
+	VMOVUPS      Y0, 32(AX)
+	ADDQ         $+64, AX
+	VMOVUPS      (AX), Y0
+	VFMADD231PD  Y10, Y4, Y0
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      32(AX), Y0
+	VFMADD231PD  Y10, Y5, Y0
+	VMOVUPS      Y0, 32(AX)
+	ADDQ         $+64, AX
+	VMOVUPS      (AX), Y0
+	VFMADD231PD  Y10, Y6, Y0
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      32(AX), Y0
+	VFMADD231PD  Y10, Y7, Y0
+	VMOVUPS      Y0, 32(AX)
+	ADDQ         $+64, AX
+	VMOVUPS      (AX), Y0
+	VFMADD231PD  Y10, Y8, Y0
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      32(AX), Y0
+	VFMADD231PD  Y10, Y9, Y0
+	VMOVUPS      Y0, 32(AX)
+	ADDQ         $+64, AX
+	ADDQ         $+5, DX
+	ADDQ         $+5, BX
+	SUBQ         $+5, CX
+	CMPQ         CX, $+5
+	JGE          loop8
+
+skip7:
+	CMPQ CX, $+4
+	JLT  skip13
+
+loop14:
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	VBROADCASTSD constants<>+0(SB), Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	VBROADCASTSD constants<>+0(SB), Y6
+	VBROADCASTSD constants<>+0(SB), Y7
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip15
+
+loop16:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip18
+	ADDQ   $+1, R9
+	IMUL3Q $-8, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end17
+
+skip18:
+	IMUL3Q $+8, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end17:
+	VMOVUPS      (DI), Y8
+	VMOVUPS      32(DI), Y9
+	PREFETCHT1   (R9)(BX*8)
+	VBROADCASTSD (R9)(DX*8), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD 8(R9)(DX*8), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD 16(R9)(DX*8), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD 24(R9)(DX*8), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	ADDQ         $+64, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop16
+
+skip15:
+	VBROADCASTSD scale+128(FP), Y8
+	VMOVUPS      (AX), Y9
+	VFMADD231PD  Y8, Y0, Y9
+	VMOVUPS      Y9, (AX)
+	VMOVUPS      32(AX), Y0
+	VFMADD231PD  Y8, Y1, Y0
+	VMOVUPS      Y0, 32(AX)
+	ADDQ         $+64, AX
+	VMOVUPS      (AX), Y0
+	VFMADD231PD  Y8, Y2, Y0
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      32(AX), Y0
+	VFMADD231PD  Y8, Y3, Y0
+	VMOVUPS      Y0, 32(AX)
+	ADDQ         $+64, AX
+	VMOVUPS      (AX), Y0
+	VFMADD231PD  Y8, Y4, Y0
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      32(AX), Y0
+	VFMADD231PD  Y8, Y5, Y0
+	VMOVUPS      Y0, 32(AX)
+	ADDQ         $+64, AX
+	VMOVUPS      (AX), Y0
+	VFMADD231PD  Y8, Y6, Y0
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      32(AX), Y0
+	VFMADD231PD  Y8, Y7, Y0
+	VMOVUPS      Y0, 32(AX)
+	ADDQ         $+64, AX
+	ADDQ         $+4, DX
+	ADDQ         $+4, BX
+	SUBQ         $+4, CX
+	CMPQ         CX, $+4
+	JGE          loop14
+
+skip13:
+	CMPQ CX, $+3
+	JLT  skip19
+
+loop20:
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	VBROADCASTSD constants<>+0(SB), Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip21
+
+loop22:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip24
+	ADDQ   $+1, R9
+	IMUL3Q $-8, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end23
+
+skip24:
+	IMUL3Q $+8, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end23:
+	VMOVUPS      (DI), Y6
+	VMOVUPS      32(DI), Y7
+	PREFETCHT1   (R9)(BX*8)
+	VBROADCASTSD (R9)(DX*8), Y8
+	VFMADD231PD  Y6, Y8, Y0
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD 8(R9)(DX*8), Y8
+	VFMADD231PD  Y6, Y8, Y2
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD 16(R9)(DX*8), Y8
+	VFMADD231PD  Y6, Y8, Y4
+	VFMADD231PD  Y7, Y8, Y5
+	ADDQ         $+64, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop22
+
+skip21:
+	VBROADCASTSD scale+128(FP), Y6
+	VMOVUPS      (AX), Y7
+	VFMADD231PD  Y6, Y0, Y7
+	VMOVUPS      Y7, (AX)
+	VMOVUPS      32(AX), Y0
+	VFMADD231PD  Y6, Y1, Y0
+	VMOVUPS      Y0, 32(AX)
+	ADDQ         $+64, AX
+	VMOVUPS      (AX), Y0
+	VFMADD231PD  Y6, Y2, Y0
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      32(AX), Y0
+	VFMADD231PD  Y6, Y3, Y0
+	VMOVUPS      Y0, 32(AX)
+	ADDQ         $+64, AX
+	VMOVUPS      (AX), Y0
+	VFMADD231PD  Y6, Y4, Y0
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      32(AX), Y0
+	VFMADD231PD  Y6, Y5, Y0
+	VMOVUPS      Y0, 32(AX)
+	ADDQ         $+64, AX
+	ADDQ         $+3, DX
+	ADDQ         $+3, BX
+	SUBQ         $+3, CX
+	CMPQ         CX, $+3
+	JGE          loop20
+
+skip19:
+	CMPQ CX, $+2
+	JLT  skip25
+
+loop26:
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip27
+
+loop28:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip30
+	ADDQ   $+1, R9
+	IMUL3Q $-8, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end29
+
+skip30:
+	IMUL3Q $+8, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end29:
+	VMOVUPS      (DI), Y4
+	VMOVUPS      32(DI), Y5
+	PREFETCHT1   (R9)(BX*8)
+	VBROADCASTSD (R9)(DX*8), Y6
+	VFMADD231PD  Y4, Y6, Y0
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD 8(R9)(DX*8), Y6
+	VFMADD231PD  Y4, Y6, Y2
+	VFMADD231PD  Y5, Y6, Y3
+	ADDQ         $+64, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop28
+
+skip27:
+	VBROADCASTSD scale+128(FP), Y4
+	VMOVUPS      (AX), Y5
+	VFMADD231PD  Y4, Y0, Y5
+	VMOVUPS      Y5, (AX)
+	VMOVUPS      32(AX), Y0
+	VFMADD231PD  Y4, Y1, Y0
+	VMOVUPS      Y0, 32(AX)
+	ADDQ         $+64, AX
+	VMOVUPS      (AX), Y0
+	VFMADD231PD  Y4, Y2, Y0
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      32(AX), Y0
+	VFMADD231PD  Y4, Y3, Y0
+	VMOVUPS      Y0, 32(AX)
+	ADDQ         $+64, AX
+	ADDQ         $+2, DX
+	ADDQ         $+2, BX
+	SUBQ         $+2, CX
+	CMPQ         CX, $+2
+	JGE          loop26
+
+skip25:
+	CMPQ CX, $+1
+	JLT  skip31
+
+loop32:
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip33
+
+loop34:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip36
+	ADDQ   $+1, R9
+	IMUL3Q $-8, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end35
+
+skip36:
+	IMUL3Q $+8, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end35:
+	VMOVUPS      (DI), Y2
+	VMOVUPS      32(DI), Y3
+	PREFETCHT1   (R9)(BX*8)
+	VBROADCASTSD (R9)(DX*8), Y4
+	VFMADD231PD  Y2, Y4, Y0
+	VFMADD231PD  Y3, Y4, Y1
+	ADDQ         $+64, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop34
+
+skip33:
+	VBROADCASTSD scale+128(FP), Y2
+	VMOVUPS      (AX), Y3
+	VFMADD231PD  Y2, Y0, Y3
+	VMOVUPS      Y3, (AX)
+	VMOVUPS      32(AX), Y0
+	VFMADD231PD  Y2, Y1, Y0
+	VMOVUPS      Y0, 32(AX)
+	ADDQ         $+64, AX
+	ADDQ         $+1, DX
+	ADDQ         $+1, BX
+	SUBQ         $+1, CX
+	CMPQ         CX, $+1
+	JGE          loop32
+
+skip31:
+	VZEROUPPER
+	RET
+
+// func depthwise1F64AVX2(c []float64, ldc int, a []float64, offsets []int, step int, b []float64, ld int, rows int, cols int, scale float64, init []float64, bounds *[2]float64, ahead *[4]uintptr)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·depthwise1F64AVX2(SB), NOSPLIT, $0-184
+	MOVQ   c_base+0(FP), AX
+	MOVQ   a_base+32(FP), CX
+	MOVQ   rows+120(FP), DX
+	MOVQ   step+80(FP), BX
+	IMUL3Q $+8, BX, BX
+	MOVQ   ld+112(FP), SI
+	IMUL3Q $+8, SI, SI
+	MOVQ   ahead+176(FP), DI
 	MOVQ   (DI), DI
-	MOVQ   ahead+168(FP), R8
+	MOVQ   ahead+176(FP), R8
 	MOVQ   16(R8), R8
 	CMPQ   DX, $+4
 	JLT    skip1
 
 loop2:
-	MOVQ cols+120(FP), R9
+	MOVQ cols+128(FP), R9
 	MOVQ $+0, R10
 	CMPQ R9, $+8
 	JLT  skip3
@@ -12438,9 +14328,9 @@ loop4:
 	VBROADCASTSD constants<>+0(SB), Y5
 	VBROADCASTSD constants<>+0(SB), Y6
 	VBROADCASTSD constants<>+0(SB), Y7
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip5
 
@@ -12488,13 +14378,13 @@ skip8:
 	ADDQ        BX, R14
 
 end7:
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       8(R14), R14
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       24(R14), R14
 	PREFETCHT1 (R8)
 	ADDQ       R14, R8
@@ -12509,56 +14399,58 @@ skip5:
 	MOVQ         R10, R11
 	IMUL3Q       $+8, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSD scale+128(FP), Y8
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD (R13), Y9
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD 8(R13), Y10
-	VMOVUPS      (R12)(R10*8), Y11
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+8, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSD scale+136(FP), Y8
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD (R14), Y9
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD 8(R14), Y10
+	VMOVUPS      (R13)(R10*8), Y11
 	VFMADD231PD  Y8, Y0, Y11
 	VMAXPD       Y11, Y9, Y0
 	VMINPD       Y0, Y10, Y0
 	VMOVUPS      Y0, (R11)
-	VMOVUPS      32(R12)(R10*8), Y0
+	VMOVUPS      32(R13)(R10*8), Y0
 	VFMADD231PD  Y8, Y1, Y0
 	VMAXPD       Y0, Y9, Y0
 	VMINPD       Y0, Y10, Y0
 	VMOVUPS      Y0, 32(R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*8), Y0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*8), Y0
 	VFMADD231PD  Y8, Y2, Y0
 	VMAXPD       Y0, Y9, Y0
 	VMINPD       Y0, Y10, Y0
 	VMOVUPS      Y0, (R11)
-	VMOVUPS      32(R12)(R10*8), Y0
+	VMOVUPS      32(R13)(R10*8), Y0
 	VFMADD231PD  Y8, Y3, Y0
 	VMAXPD       Y0, Y9, Y0
 	VMINPD       Y0, Y10, Y0
 	VMOVUPS      Y0, 32(R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*8), Y0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*8), Y0
 	VFMADD231PD  Y8, Y4, Y0
 	VMAXPD       Y0, Y9, Y0
 	VMINPD       Y0, Y10, Y0
 	VMOVUPS      Y0, (R11)
-	VMOVUPS      32(R12)(R10*8), Y0
+	VMOVUPS      32(R13)(R10*8), Y0
 	VFMADD231PD  Y8, Y5, Y0
 	VMAXPD       Y0, Y9, Y0
 	VMINPD       Y0, Y10, Y0
 	VMOVUPS      Y0, 32(R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*8), Y0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*8), Y0
 	VFMADD231PD  Y8, Y6, Y0
 	VMAXPD       Y0, Y9, Y0
 	VMINPD       Y0, Y10, Y0
 	VMOVUPS      Y0, (R11)
-	VMOVUPS      32(R12)(R10*8), Y0
+	VMOVUPS      32(R13)(R10*8), Y0
 	VFMADD231PD  Y8, Y7, Y0
 	VMAXPD       Y0, Y9, Y0
 	VMINPD       Y0, Y10, Y0
 	VMOVUPS      Y0, 32(R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+8, R10
 	SUBQ         $+8, R9
 	CMPQ         R9, $+8
@@ -12573,9 +14465,9 @@ loop10:
 	VBROADCASTSD constants<>+0(SB), Y1
 	VBROADCASTSD constants<>+0(SB), Y2
 	VBROADCASTSD constants<>+0(SB), Y3
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip11
 
@@ -12610,11 +14502,11 @@ skip14:
 	ADDQ        BX, R14
 
 end13:
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       8(R14), R14
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       24(R14), R14
 	PREFETCHT1 (R8)
 	ADDQ       R14, R8
@@ -12627,36 +14519,38 @@ skip11:
 	MOVQ         R10, R11
 	IMUL3Q       $+8, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSD scale+128(FP), Y4
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD (R13), Y5
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD 8(R13), Y6
-	VMOVUPS      (R12)(R10*8), Y7
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+8, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSD scale+136(FP), Y4
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD (R14), Y5
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD 8(R14), Y6
+	VMOVUPS      (R13)(R10*8), Y7
 	VFMADD231PD  Y4, Y0, Y7
 	VMAXPD       Y7, Y5, Y0
 	VMINPD       Y0, Y6, Y0
 	VMOVUPS      Y0, (R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*8), Y0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*8), Y0
 	VFMADD231PD  Y4, Y1, Y0
 	VMAXPD       Y0, Y5, Y0
 	VMINPD       Y0, Y6, Y0
 	VMOVUPS      Y0, (R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*8), Y0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*8), Y0
 	VFMADD231PD  Y4, Y2, Y0
 	VMAXPD       Y0, Y5, Y0
 	VMINPD       Y0, Y6, Y0
 	VMOVUPS      Y0, (R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*8), Y0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*8), Y0
 	VFMADD231PD  Y4, Y3, Y0
 	VMAXPD       Y0, Y5, Y0
 	VMINPD       Y0, Y6, Y0
 	VMOVUPS      Y0, (R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+4, R10
 	SUBQ         $+4, R9
 	CMPQ         R9, $+4
@@ -12677,9 +14571,9 @@ loop16:
 	VBROADCASTSD constants<>+0(SB), Y2
 	VBROADCASTSD constants<>+0(SB), Y3
 	VBROADCASTSD constants<>+0(SB), Y4
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip17
 
@@ -12714,11 +14608,11 @@ skip20:
 	ADDQ        BX, R14
 
 end19:
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       8(R14), R14
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       24(R14), R14
 	PREFETCHT1 (R8)
 	ADDQ       R14, R8
@@ -12731,36 +14625,38 @@ skip17:
 	MOVQ         R10, R11
 	IMUL3Q       $+8, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSD scale+128(FP), Y5
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD (R13), Y6
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD 8(R13), Y7
-	VMASKMOVPD   (R12)(R10*8), Y0, Y8
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+8, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSD scale+136(FP), Y5
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD (R14), Y6
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD 8(R14), Y7
+	VMASKMOVPD   (R13)(R10*8), Y0, Y8
 	VFMADD231PD  Y5, Y1, Y8
 	VMAXPD       Y8, Y6, Y1
 	VMINPD       Y1, Y7, Y1
 	VMASKMOVPD   Y1, Y0, (R11)
-	ADDQ         SI, R11
-	VMASKMOVPD   (R12)(R10*8), Y0, Y1
+	ADDQ         R12, R11
+	VMASKMOVPD   (R13)(R10*8), Y0, Y1
 	VFMADD231PD  Y5, Y2, Y1
 	VMAXPD       Y1, Y6, Y1
 	VMINPD       Y1, Y7, Y1
 	VMASKMOVPD   Y1, Y0, (R11)
-	ADDQ         SI, R11
-	VMASKMOVPD   (R12)(R10*8), Y0, Y1
+	ADDQ         R12, R11
+	VMASKMOVPD   (R13)(R10*8), Y0, Y1
 	VFMADD231PD  Y5, Y3, Y1
 	VMAXPD       Y1, Y6, Y1
 	VMINPD       Y1, Y7, Y1
 	VMASKMOVPD   Y1, Y0, (R11)
-	ADDQ         SI, R11
-	VMASKMOVPD   (R12)(R10*8), Y0, Y1
+	ADDQ         R12, R11
+	VMASKMOVPD   (R13)(R10*8), Y0, Y1
 	VFMADD231PD  Y5, Y4, Y1
 	VMAXPD       Y1, Y6, Y1
 	VMINPD       Y1, Y7, Y1
 	VMASKMOVPD   Y1, Y0, (R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+4, R10
 	SUBQ         $+4, R9
 	CMPQ         R9, $+1
@@ -12770,8 +14666,8 @@ skip15:
 	MOVQ   BX, R9
 	IMUL3Q $+4, R9, R9
 	ADDQ   R9, CX
-	MOVQ   SI, R9
-	IMUL3Q $+4, R9, R9
+	MOVQ   ldc+24(FP), R9
+	IMUL3Q $+32, R9, R9
 	ADDQ   R9, AX
 	SUBQ   $+4, DX
 	CMPQ   DX, $+4
@@ -12782,7 +14678,7 @@ skip1:
 	JLT  skip21
 
 loop22:
-	MOVQ cols+120(FP), DI
+	MOVQ cols+128(FP), DI
 	MOVQ $+0, R8
 	CMPQ DI, $+8
 	JLT  skip23
@@ -12790,9 +14686,9 @@ loop22:
 loop24:
 	VBROADCASTSD constants<>+0(SB), Y0
 	VBROADCASTSD constants<>+0(SB), Y1
-	MOVQ         offsets_base+48(FP), R9
-	MOVQ         offsets_len+56(FP), R10
-	MOVQ         b_base+80(FP), R11
+	MOVQ         offsets_base+56(FP), R9
+	MOVQ         offsets_len+64(FP), R10
+	MOVQ         b_base+88(FP), R11
 	CMPQ         R10, $+1
 	JLT          skip25
 
@@ -12828,23 +14724,25 @@ skip25:
 	MOVQ         R8, R9
 	IMUL3Q       $+8, R9, R9
 	ADDQ         AX, R9
-	MOVQ         init_base+136(FP), R10
-	VBROADCASTSD scale+128(FP), Y2
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD (R11), Y3
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD 8(R11), Y4
-	VMOVUPS      (R10)(R8*8), Y5
+	MOVQ         ldc+24(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         init_base+144(FP), R11
+	VBROADCASTSD scale+136(FP), Y2
+	MOVQ         bounds+168(FP), R12
+	VBROADCASTSD (R12), Y3
+	MOVQ         bounds+168(FP), R12
+	VBROADCASTSD 8(R12), Y4
+	VMOVUPS      (R11)(R8*8), Y5
 	VFMADD231PD  Y2, Y0, Y5
 	VMAXPD       Y5, Y3, Y0
 	VMINPD       Y0, Y4, Y0
 	VMOVUPS      Y0, (R9)
-	VMOVUPS      32(R10)(R8*8), Y0
+	VMOVUPS      32(R11)(R8*8), Y0
 	VFMADD231PD  Y2, Y1, Y0
 	VMAXPD       Y0, Y3, Y0
 	VMINPD       Y0, Y4, Y0
 	VMOVUPS      Y0, 32(R9)
-	ADDQ         SI, R9
+	ADDQ         R10, R9
 	ADDQ         $+8, R8
 	SUBQ         $+8, DI
 	CMPQ         DI, $+8
@@ -12856,9 +14754,9 @@ skip23:
 
 loop30:
 	VBROADCASTSD constants<>+0(SB), Y0
-	MOVQ         offsets_base+48(FP), R9
-	MOVQ         offsets_len+56(FP), R10
-	MOVQ         b_base+80(FP), R11
+	MOVQ         offsets_base+56(FP), R9
+	MOVQ         offsets_len+64(FP), R10
+	MOVQ         b_base+88(FP), R11
 	CMPQ         R10, $+1
 	JLT          skip31
 
@@ -12890,18 +14788,20 @@ skip31:
 	MOVQ         R8, R9
 	IMUL3Q       $+8, R9, R9
 	ADDQ         AX, R9
-	MOVQ         init_base+136(FP), R10
-	VBROADCASTSD scale+128(FP), Y1
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD (R11), Y2
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD 8(R11), Y3
-	VMOVUPS      (R10)(R8*8), Y4
+	MOVQ         ldc+24(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         init_base+144(FP), R11
+	VBROADCASTSD scale+136(FP), Y1
+	MOVQ         bounds+168(FP), R12
+	VBROADCASTSD (R12), Y2
+	MOVQ         bounds+168(FP), R12
+	VBROADCASTSD 8(R12), Y3
+	VMOVUPS      (R11)(R8*8), Y4
 	VFMADD231PD  Y1, Y0, Y4
 	VMAXPD       Y4, Y2, Y0
 	VMINPD       Y0, Y3, Y0
 	VMOVUPS      Y0, (R9)
-	ADDQ         SI, R9
+	ADDQ         R10, R9
 	ADDQ         $+4, R8
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
@@ -12919,9 +14819,9 @@ loop36:
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     constants<>+8(SB), Y0, Y0
 	VBROADCASTSD constants<>+0(SB), Y1
-	MOVQ         offsets_base+48(FP), R9
-	MOVQ         offsets_len+56(FP), R10
-	MOVQ         b_base+80(FP), R11
+	MOVQ         offsets_base+56(FP), R9
+	MOVQ         offsets_len+64(FP), R10
+	MOVQ         b_base+88(FP), R11
 	CMPQ         R10, $+1
 	JLT          skip37
 
@@ -12953,18 +14853,20 @@ skip37:
 	MOVQ         R8, R9
 	IMUL3Q       $+8, R9, R9
 	ADDQ         AX, R9
-	MOVQ         init_base+136(FP), R10
-	VBROADCASTSD scale+128(FP), Y2
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD (R11), Y3
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD 8(R11), Y4
-	VMASKMOVPD   (R10)(R8*8), Y0, Y5
+	MOVQ         ldc+24(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         init_base+144(FP), R11
+	VBROADCASTSD scale+136(FP), Y2
+	MOVQ         bounds+168(FP), R12
+	VBROADCASTSD (R12), Y3
+	MOVQ         bounds+168(FP), R12
+	VBROADCASTSD 8(R12), Y4
+	VMASKMOVPD   (R11)(R8*8), Y0, Y5
 	VFMADD231PD  Y2, Y1, Y5
 	VMAXPD       Y5, Y3, Y1
 	VMINPD       Y1, Y4, Y1
 	VMASKMOVPD   Y1, Y0, (R9)
-	ADDQ         SI, R9
+	ADDQ         R10, R9
 	ADDQ         $+4, R8
 	SUBQ         $+4, DI
 	CMPQ         DI, $+1
@@ -12974,8 +14876,8 @@ skip35:
 	MOVQ   BX, DI
 	IMUL3Q $+1, DI, DI
 	ADDQ   DI, CX
-	MOVQ   SI, DI
-	IMUL3Q $+1, DI, DI
+	MOVQ   ldc+24(FP), DI
+	IMUL3Q $+8, DI, DI
 	ADDQ   DI, AX
 	SUBQ   $+1, DX
 	CMPQ   DX, $+1
@@ -12985,25 +14887,25 @@ skip21:
 	VZEROUPPER
 	RET
 
-// func depthwise3F64AVX2(c []float64, a []float64, offsets []int, step int, b []float64, ld int, rows int, cols int, scale float64, init []float64, bounds *[2]float64, ahead *[4]uintptr)
+// func depthwise3F64AVX2(c []float64, ldc int, a []float64, offsets []int, step int, b []float64, ld int, rows int, cols int, scale float64, init []float64, bounds *[2]float64, ahead *[4]uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·depthwise3F64AVX2(SB), NOSPLIT, $0-176
+TEXT ·depthwise3F64AVX2(SB), NOSPLIT, $0-184
 	MOVQ   c_base+0(FP), AX
-	MOVQ   a_base+24(FP), CX
-	MOVQ   rows+112(FP), DX
-	MOVQ   step+72(FP), BX
+	MOVQ   a_base+32(FP), CX
+	MOVQ   rows+120(FP), DX
+	MOVQ   step+80(FP), BX
 	IMUL3Q $+8, BX, BX
-	MOVQ   ld+104(FP), SI
+	MOVQ   ld+112(FP), SI
 	IMUL3Q $+8, SI, SI
-	MOVQ   ahead+168(FP), DI
+	MOVQ   ahead+176(FP), DI
 	MOVQ   (DI), DI
-	MOVQ   ahead+168(FP), R8
+	MOVQ   ahead+176(FP), R8
 	MOVQ   16(R8), R8
 	CMPQ   DX, $+4
 	JLT    skip1
 
 loop2:
-	MOVQ cols+120(FP), R9
+	MOVQ cols+128(FP), R9
 	MOVQ $+0, R10
 	CMPQ R9, $+8
 	JLT  skip3
@@ -13017,9 +14919,9 @@ loop4:
 	VBROADCASTSD constants<>+0(SB), Y5
 	VBROADCASTSD constants<>+0(SB), Y6
 	VBROADCASTSD constants<>+0(SB), Y7
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip5
 
@@ -13113,7 +15015,7 @@ skip8:
 	ADDQ        BX, R14
 
 end7:
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       8(R14), R14
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
@@ -13123,7 +15025,7 @@ end7:
 	ADDQ       R14, DI
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       24(R14), R14
 	PREFETCHT1 (R8)
 	ADDQ       R14, R8
@@ -13142,56 +15044,58 @@ skip5:
 	MOVQ         R10, R11
 	IMUL3Q       $+8, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSD scale+128(FP), Y8
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD (R13), Y9
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD 8(R13), Y10
-	VMOVUPS      (R12)(R10*8), Y11
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+8, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSD scale+136(FP), Y8
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD (R14), Y9
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD 8(R14), Y10
+	VMOVUPS      (R13)(R10*8), Y11
 	VFMADD231PD  Y8, Y0, Y11
 	VMAXPD       Y11, Y9, Y0
 	VMINPD       Y0, Y10, Y0
 	VMOVUPS      Y0, (R11)
-	VMOVUPS      32(R12)(R10*8), Y0
+	VMOVUPS      32(R13)(R10*8), Y0
 	VFMADD231PD  Y8, Y1, Y0
 	VMAXPD       Y0, Y9, Y0
 	VMINPD       Y0, Y10, Y0
 	VMOVUPS      Y0, 32(R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*8), Y0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*8), Y0
 	VFMADD231PD  Y8, Y2, Y0
 	VMAXPD       Y0, Y9, Y0
 	VMINPD       Y0, Y10, Y0
 	VMOVUPS      Y0, (R11)
-	VMOVUPS      32(R12)(R10*8), Y0
+	VMOVUPS      32(R13)(R10*8), Y0
 	VFMADD231PD  Y8, Y3, Y0
 	VMAXPD       Y0, Y9, Y0
 	VMINPD       Y0, Y10, Y0
 	VMOVUPS      Y0, 32(R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*8), Y0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*8), Y0
 	VFMADD231PD  Y8, Y4, Y0
 	VMAXPD       Y0, Y9, Y0
 	VMINPD       Y0, Y10, Y0
 	VMOVUPS      Y0, (R11)
-	VMOVUPS      32(R12)(R10*8), Y0
+	VMOVUPS      32(R13)(R10*8), Y0
 	VFMADD231PD  Y8, Y5, Y0
 	VMAXPD       Y0, Y9, Y0
 	VMINPD       Y0, Y10, Y0
 	VMOVUPS      Y0, 32(R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*8), Y0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*8), Y0
 	VFMADD231PD  Y8, Y6, Y0
 	VMAXPD       Y0, Y9, Y0
 	VMINPD       Y0, Y10, Y0
 	VMOVUPS      Y0, (R11)
-	VMOVUPS      32(R12)(R10*8), Y0
+	VMOVUPS      32(R13)(R10*8), Y0
 	VFMADD231PD  Y8, Y7, Y0
 	VMAXPD       Y0, Y9, Y0
 	VMINPD       Y0, Y10, Y0
 	VMOVUPS      Y0, 32(R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+8, R10
 	SUBQ         $+8, R9
 	CMPQ         R9, $+8
@@ -13206,9 +15110,9 @@ loop10:
 	VBROADCASTSD constants<>+0(SB), Y1
 	VBROADCASTSD constants<>+0(SB), Y2
 	VBROADCASTSD constants<>+0(SB), Y3
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip11
 
@@ -13269,13 +15173,13 @@ skip14:
 	ADDQ        BX, R14
 
 end13:
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       8(R14), R14
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       24(R14), R14
 	PREFETCHT1 (R8)
 	ADDQ       R14, R8
@@ -13290,36 +15194,38 @@ skip11:
 	MOVQ         R10, R11
 	IMUL3Q       $+8, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSD scale+128(FP), Y4
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD (R13), Y5
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD 8(R13), Y6
-	VMOVUPS      (R12)(R10*8), Y7
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+8, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSD scale+136(FP), Y4
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD (R14), Y5
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD 8(R14), Y6
+	VMOVUPS      (R13)(R10*8), Y7
 	VFMADD231PD  Y4, Y0, Y7
 	VMAXPD       Y7, Y5, Y0
 	VMINPD       Y0, Y6, Y0
 	VMOVUPS      Y0, (R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*8), Y0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*8), Y0
 	VFMADD231PD  Y4, Y1, Y0
 	VMAXPD       Y0, Y5, Y0
 	VMINPD       Y0, Y6, Y0
 	VMOVUPS      Y0, (R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*8), Y0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*8), Y0
 	VFMADD231PD  Y4, Y2, Y0
 	VMAXPD       Y0, Y5, Y0
 	VMINPD       Y0, Y6, Y0
 	VMOVUPS      Y0, (R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*8), Y0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*8), Y0
 	VFMADD231PD  Y4, Y3, Y0
 	VMAXPD       Y0, Y5, Y0
 	VMINPD       Y0, Y6, Y0
 	VMOVUPS      Y0, (R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+4, R10
 	SUBQ         $+4, R9
 	CMPQ         R9, $+4
@@ -13340,9 +15246,9 @@ loop16:
 	VBROADCASTSD constants<>+0(SB), Y2
 	VBROADCASTSD constants<>+0(SB), Y3
 	VBROADCASTSD constants<>+0(SB), Y4
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip17
 
@@ -13403,13 +15309,13 @@ skip20:
 	ADDQ        BX, R14
 
 end19:
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       8(R14), R14
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       24(R14), R14
 	PREFETCHT1 (R8)
 	ADDQ       R14, R8
@@ -13424,36 +15330,38 @@ skip17:
 	MOVQ         R10, R11
 	IMUL3Q       $+8, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSD scale+128(FP), Y5
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD (R13), Y6
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD 8(R13), Y7
-	VMASKMOVPD   (R12)(R10*8), Y0, Y8
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+8, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSD scale+136(FP), Y5
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD (R14), Y6
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD 8(R14), Y7
+	VMASKMOVPD   (R13)(R10*8), Y0, Y8
 	VFMADD231PD  Y5, Y1, Y8
 	VMAXPD       Y8, Y6, Y1
 	VMINPD       Y1, Y7, Y1
 	VMASKMOVPD   Y1, Y0, (R11)
-	ADDQ         SI, R11
-	VMASKMOVPD   (R12)(R10*8), Y0, Y1
+	ADDQ         R12, R11
+	VMASKMOVPD   (R13)(R10*8), Y0, Y1
 	VFMADD231PD  Y5, Y2, Y1
 	VMAXPD       Y1, Y6, Y1
 	VMINPD       Y1, Y7, Y1
 	VMASKMOVPD   Y1, Y0, (R11)
-	ADDQ         SI, R11
-	VMASKMOVPD   (R12)(R10*8), Y0, Y1
+	ADDQ         R12, R11
+	VMASKMOVPD   (R13)(R10*8), Y0, Y1
 	VFMADD231PD  Y5, Y3, Y1
 	VMAXPD       Y1, Y6, Y1
 	VMINPD       Y1, Y7, Y1
 	VMASKMOVPD   Y1, Y0, (R11)
-	ADDQ         SI, R11
-	VMASKMOVPD   (R12)(R10*8), Y0, Y1
+	ADDQ         R12, R11
+	VMASKMOVPD   (R13)(R10*8), Y0, Y1
 	VFMADD231PD  Y5, Y4, Y1
 	VMAXPD       Y1, Y6, Y1
 	VMINPD       Y1, Y7, Y1
 	VMASKMOVPD   Y1, Y0, (R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+4, R10
 	SUBQ         $+4, R9
 	CMPQ         R9, $+1
@@ -13463,8 +15371,8 @@ skip15:
 	MOVQ   BX, R9
 	IMUL3Q $+4, R9, R9
 	ADDQ   R9, CX
-	MOVQ   SI, R9
-	IMUL3Q $+4, R9, R9
+	MOVQ   ldc+24(FP), R9
+	IMUL3Q $+32, R9, R9
 	ADDQ   R9, AX
 	SUBQ   $+4, DX
 	CMPQ   DX, $+4
@@ -13475,7 +15383,7 @@ skip1:
 	JLT  skip21
 
 loop22:
-	MOVQ cols+120(FP), R9
+	MOVQ cols+128(FP), R9
 	MOVQ $+0, R10
 	CMPQ R9, $+8
 	JLT  skip23
@@ -13483,9 +15391,9 @@ loop22:
 loop24:
 	VBROADCASTSD constants<>+0(SB), Y0
 	VBROADCASTSD constants<>+0(SB), Y1
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip25
 
@@ -13534,11 +15442,11 @@ skip28:
 	ADDQ        BX, R14
 
 end27:
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       8(R14), R14
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       24(R14), R14
 	PREFETCHT1 (R8)
 	ADDQ       R14, R8
@@ -13551,23 +15459,25 @@ skip25:
 	MOVQ         R10, R11
 	IMUL3Q       $+8, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSD scale+128(FP), Y2
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD (R13), Y3
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD 8(R13), Y4
-	VMOVUPS      (R12)(R10*8), Y5
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+8, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSD scale+136(FP), Y2
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD (R14), Y3
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD 8(R14), Y4
+	VMOVUPS      (R13)(R10*8), Y5
 	VFMADD231PD  Y2, Y0, Y5
 	VMAXPD       Y5, Y3, Y0
 	VMINPD       Y0, Y4, Y0
 	VMOVUPS      Y0, (R11)
-	VMOVUPS      32(R12)(R10*8), Y0
+	VMOVUPS      32(R13)(R10*8), Y0
 	VFMADD231PD  Y2, Y1, Y0
 	VMAXPD       Y0, Y3, Y0
 	VMINPD       Y0, Y4, Y0
 	VMOVUPS      Y0, 32(R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+8, R10
 	SUBQ         $+8, R9
 	CMPQ         R9, $+8
@@ -13579,9 +15489,9 @@ skip23:
 
 loop30:
 	VBROADCASTSD constants<>+0(SB), Y0
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip31
 
@@ -13627,18 +15537,20 @@ skip31:
 	MOVQ         R10, R11
 	IMUL3Q       $+8, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSD scale+128(FP), Y1
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD (R13), Y2
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD 8(R13), Y3
-	VMOVUPS      (R12)(R10*8), Y4
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+8, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSD scale+136(FP), Y1
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD (R14), Y2
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD 8(R14), Y3
+	VMOVUPS      (R13)(R10*8), Y4
 	VFMADD231PD  Y1, Y0, Y4
 	VMAXPD       Y4, Y2, Y0
 	VMINPD       Y0, Y3, Y0
 	VMOVUPS      Y0, (R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+4, R10
 	SUBQ         $+4, R9
 	CMPQ         R9, $+4
@@ -13656,9 +15568,9 @@ loop36:
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     constants<>+8(SB), Y0, Y0
 	VBROADCASTSD constants<>+0(SB), Y1
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip37
 
@@ -13704,18 +15616,20 @@ skip37:
 	MOVQ         R10, R11
 	IMUL3Q       $+8, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSD scale+128(FP), Y2
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD (R13), Y3
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD 8(R13), Y4
-	VMASKMOVPD   (R12)(R10*8), Y0, Y5
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+8, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSD scale+136(FP), Y2
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD (R14), Y3
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD 8(R14), Y4
+	VMASKMOVPD   (R13)(R10*8), Y0, Y5
 	VFMADD231PD  Y2, Y1, Y5
 	VMAXPD       Y5, Y3, Y1
 	VMINPD       Y1, Y4, Y1
 	VMASKMOVPD   Y1, Y0, (R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+4, R10
 	SUBQ         $+4, R9
 	CMPQ         R9, $+1
@@ -13725,8 +15639,8 @@ skip35:
 	MOVQ   BX, R9
 	IMUL3Q $+1, R9, R9
 	ADDQ   R9, CX
-	MOVQ   SI, R9
-	IMUL3Q $+1, R9, R9
+	MOVQ   ldc+24(FP), R9
+	IMUL3Q $+8, R9, R9
 	ADDQ   R9, AX
 	SUBQ   $+1, DX
 	CMPQ   DX, $+1
@@ -13736,25 +15650,25 @@ skip21:
 	VZEROUPPER
 	RET
 
-// func depthwise5F64AVX2(c []float64, a []float64, offsets []int, step int, b []float64, ld int, rows int, cols int, scale float64, init []float64, bounds *[2]float64, ahead *[4]uintptr)
+// func depthwise5F64AVX2(c []float64, ldc int, a []float64, offsets []int, step int, b []float64, ld int, rows int, cols int, scale float64, init []float64, bounds *[2]float64, ahead *[4]uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·depthwise5F64AVX2(SB), NOSPLIT, $0-176
+TEXT ·depthwise5F64AVX2(SB), NOSPLIT, $0-184
 	MOVQ   c_base+0(FP), AX
-	MOVQ   a_base+24(FP), CX
-	MOVQ   rows+112(FP), DX
-	MOVQ   step+72(FP), BX
+	MOVQ   a_base+32(FP), CX
+	MOVQ   rows+120(FP), DX
+	MOVQ   step+80(FP), BX
 	IMUL3Q $+8, BX, BX
-	MOVQ   ld+104(FP), SI
+	MOVQ   ld+112(FP), SI
 	IMUL3Q $+8, SI, SI
-	MOVQ   ahead+168(FP), DI
+	MOVQ   ahead+176(FP), DI
 	MOVQ   (DI), DI
-	MOVQ   ahead+168(FP), R8
+	MOVQ   ahead+176(FP), R8
 	MOVQ   16(R8), R8
 	CMPQ   DX, $+4
 	JLT    skip1
 
 loop2:
-	MOVQ cols+120(FP), R9
+	MOVQ cols+128(FP), R9
 	MOVQ $+0, R10
 	CMPQ R9, $+4
 	JLT  skip3
@@ -13764,9 +15678,9 @@ loop4:
 	VBROADCASTSD constants<>+0(SB), Y1
 	VBROADCASTSD constants<>+0(SB), Y2
 	VBROADCASTSD constants<>+0(SB), Y3
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip5
 
@@ -13853,13 +15767,13 @@ skip8:
 	ADDQ        BX, R14
 
 end7:
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       8(R14), R14
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       24(R14), R14
 	PREFETCHT1 (R8)
 	ADDQ       R14, R8
@@ -13874,36 +15788,38 @@ skip5:
 	MOVQ         R10, R11
 	IMUL3Q       $+8, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSD scale+128(FP), Y4
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD (R13), Y5
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD 8(R13), Y6
-	VMOVUPS      (R12)(R10*8), Y7
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+8, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSD scale+136(FP), Y4
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD (R14), Y5
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD 8(R14), Y6
+	VMOVUPS      (R13)(R10*8), Y7
 	VFMADD231PD  Y4, Y0, Y7
 	VMAXPD       Y7, Y5, Y0
 	VMINPD       Y0, Y6, Y0
 	VMOVUPS      Y0, (R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*8), Y0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*8), Y0
 	VFMADD231PD  Y4, Y1, Y0
 	VMAXPD       Y0, Y5, Y0
 	VMINPD       Y0, Y6, Y0
 	VMOVUPS      Y0, (R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*8), Y0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*8), Y0
 	VFMADD231PD  Y4, Y2, Y0
 	VMAXPD       Y0, Y5, Y0
 	VMINPD       Y0, Y6, Y0
 	VMOVUPS      Y0, (R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*8), Y0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*8), Y0
 	VFMADD231PD  Y4, Y3, Y0
 	VMAXPD       Y0, Y5, Y0
 	VMINPD       Y0, Y6, Y0
 	VMOVUPS      Y0, (R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+4, R10
 	SUBQ         $+4, R9
 	CMPQ         R9, $+4
@@ -13924,9 +15840,9 @@ loop10:
 	VBROADCASTSD constants<>+0(SB), Y2
 	VBROADCASTSD constants<>+0(SB), Y3
 	VBROADCASTSD constants<>+0(SB), Y4
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip11
 
@@ -14013,13 +15929,13 @@ skip14:
 	ADDQ        BX, R14
 
 end13:
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       8(R14), R14
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       24(R14), R14
 	PREFETCHT1 (R8)
 	ADDQ       R14, R8
@@ -14034,36 +15950,38 @@ skip11:
 	MOVQ         R10, R11
 	IMUL3Q       $+8, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSD scale+128(FP), Y5
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD (R13), Y6
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD 8(R13), Y7
-	VMASKMOVPD   (R12)(R10*8), Y0, Y8
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+8, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSD scale+136(FP), Y5
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD (R14), Y6
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD 8(R14), Y7
+	VMASKMOVPD   (R13)(R10*8), Y0, Y8
 	VFMADD231PD  Y5, Y1, Y8
 	VMAXPD       Y8, Y6, Y1
 	VMINPD       Y1, Y7, Y1
 	VMASKMOVPD   Y1, Y0, (R11)
-	ADDQ         SI, R11
-	VMASKMOVPD   (R12)(R10*8), Y0, Y1
+	ADDQ         R12, R11
+	VMASKMOVPD   (R13)(R10*8), Y0, Y1
 	VFMADD231PD  Y5, Y2, Y1
 	VMAXPD       Y1, Y6, Y1
 	VMINPD       Y1, Y7, Y1
 	VMASKMOVPD   Y1, Y0, (R11)
-	ADDQ         SI, R11
-	VMASKMOVPD   (R12)(R10*8), Y0, Y1
+	ADDQ         R12, R11
+	VMASKMOVPD   (R13)(R10*8), Y0, Y1
 	VFMADD231PD  Y5, Y3, Y1
 	VMAXPD       Y1, Y6, Y1
 	VMINPD       Y1, Y7, Y1
 	VMASKMOVPD   Y1, Y0, (R11)
-	ADDQ         SI, R11
-	VMASKMOVPD   (R12)(R10*8), Y0, Y1
+	ADDQ         R12, R11
+	VMASKMOVPD   (R13)(R10*8), Y0, Y1
 	VFMADD231PD  Y5, Y4, Y1
 	VMAXPD       Y1, Y6, Y1
 	VMINPD       Y1, Y7, Y1
 	VMASKMOVPD   Y1, Y0, (R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+4, R10
 	SUBQ         $+4, R9
 	CMPQ         R9, $+1
@@ -14073,8 +15991,8 @@ skip9:
 	MOVQ   BX, R9
 	IMUL3Q $+4, R9, R9
 	ADDQ   R9, CX
-	MOVQ   SI, R9
-	IMUL3Q $+4, R9, R9
+	MOVQ   ldc+24(FP), R9
+	IMUL3Q $+32, R9, R9
 	ADDQ   R9, AX
 	SUBQ   $+4, DX
 	CMPQ   DX, $+4
@@ -14085,16 +16003,16 @@ skip1:
 	JLT  skip15
 
 loop16:
-	MOVQ cols+120(FP), DI
+	MOVQ cols+128(FP), DI
 	MOVQ $+0, R8
 	CMPQ DI, $+4
 	JLT  skip17
 
 loop18:
 	VBROADCASTSD constants<>+0(SB), Y0
-	MOVQ         offsets_base+48(FP), R9
-	MOVQ         offsets_len+56(FP), R10
-	MOVQ         b_base+80(FP), R11
+	MOVQ         offsets_base+56(FP), R9
+	MOVQ         offsets_len+64(FP), R10
+	MOVQ         b_base+88(FP), R11
 	CMPQ         R10, $+1
 	JLT          skip19
 
@@ -14154,18 +16072,20 @@ skip19:
 	MOVQ         R8, R9
 	IMUL3Q       $+8, R9, R9
 	ADDQ         AX, R9
-	MOVQ         init_base+136(FP), R10
-	VBROADCASTSD scale+128(FP), Y1
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD (R11), Y2
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD 8(R11), Y3
-	VMOVUPS      (R10)(R8*8), Y4
+	MOVQ         ldc+24(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         init_base+144(FP), R11
+	VBROADCASTSD scale+136(FP), Y1
+	MOVQ         bounds+168(FP), R12
+	VBROADCASTSD (R12), Y2
+	MOVQ         bounds+168(FP), R12
+	VBROADCASTSD 8(R12), Y3
+	VMOVUPS      (R11)(R8*8), Y4
 	VFMADD231PD  Y1, Y0, Y4
 	VMAXPD       Y4, Y2, Y0
 	VMINPD       Y0, Y3, Y0
 	VMOVUPS      Y0, (R9)
-	ADDQ         SI, R9
+	ADDQ         R10, R9
 	ADDQ         $+4, R8
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
@@ -14183,9 +16103,9 @@ loop24:
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     constants<>+8(SB), Y0, Y0
 	VBROADCASTSD constants<>+0(SB), Y1
-	MOVQ         offsets_base+48(FP), R9
-	MOVQ         offsets_len+56(FP), R10
-	MOVQ         b_base+80(FP), R11
+	MOVQ         offsets_base+56(FP), R9
+	MOVQ         offsets_len+64(FP), R10
+	MOVQ         b_base+88(FP), R11
 	CMPQ         R10, $+1
 	JLT          skip25
 
@@ -14245,18 +16165,20 @@ skip25:
 	MOVQ         R8, R9
 	IMUL3Q       $+8, R9, R9
 	ADDQ         AX, R9
-	MOVQ         init_base+136(FP), R10
-	VBROADCASTSD scale+128(FP), Y2
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD (R11), Y3
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD 8(R11), Y4
-	VMASKMOVPD   (R10)(R8*8), Y0, Y5
+	MOVQ         ldc+24(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         init_base+144(FP), R11
+	VBROADCASTSD scale+136(FP), Y2
+	MOVQ         bounds+168(FP), R12
+	VBROADCASTSD (R12), Y3
+	MOVQ         bounds+168(FP), R12
+	VBROADCASTSD 8(R12), Y4
+	VMASKMOVPD   (R11)(R8*8), Y0, Y5
 	VFMADD231PD  Y2, Y1, Y5
 	VMAXPD       Y5, Y3, Y1
 	VMINPD       Y1, Y4, Y1
 	VMASKMOVPD   Y1, Y0, (R9)
-	ADDQ         SI, R9
+	ADDQ         R10, R9
 	ADDQ         $+4, R8
 	SUBQ         $+4, DI
 	CMPQ         DI, $+1
@@ -14266,8 +16188,8 @@ skip23:
 	MOVQ   BX, DI
 	IMUL3Q $+1, DI, DI
 	ADDQ   DI, CX
-	MOVQ   SI, DI
-	IMUL3Q $+1, DI, DI
+	MOVQ   ldc+24(FP), DI
+	IMUL3Q $+8, DI, DI
 	ADDQ   DI, AX
 	SUBQ   $+1, DX
 	CMPQ   DX, $+1
@@ -14277,25 +16199,25 @@ skip15:
 	VZEROUPPER
 	RET
 
-// func depthwise7F64AVX2(c []float64, a []float64, offsets []int, step int, b []float64, ld int, rows int, cols int, scale float64, init []float64, bounds *[2]float64, ahead *[4]uintptr)
+// func depthwise7F64AVX2(c []float64, ldc int, a []float64, offsets []int, step int, b []float64, ld int, rows int, cols int, scale float64, init []float64, bounds *[2]float64, ahead *[4]uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·depthwise7F64AVX2(SB), NOSPLIT, $0-176
+TEXT ·depthwise7F64AVX2(SB), NOSPLIT, $0-184
 	MOVQ   c_base+0(FP), AX
-	MOVQ   a_base+24(FP), CX
-	MOVQ   rows+112(FP), DX
-	MOVQ   step+72(FP), BX
+	MOVQ   a_base+32(FP), CX
+	MOVQ   rows+120(FP), DX
+	MOVQ   step+80(FP), BX
 	IMUL3Q $+8, BX, BX
-	MOVQ   ld+104(FP), SI
+	MOVQ   ld+112(FP), SI
 	IMUL3Q $+8, SI, SI
-	MOVQ   ahead+168(FP), DI
+	MOVQ   ahead+176(FP), DI
 	MOVQ   (DI), DI
-	MOVQ   ahead+168(FP), R8
+	MOVQ   ahead+176(FP), R8
 	MOVQ   16(R8), R8
 	CMPQ   DX, $+4
 	JLT    skip1
 
 loop2:
-	MOVQ cols+120(FP), R9
+	MOVQ cols+128(FP), R9
 	MOVQ $+0, R10
 	CMPQ R9, $+4
 	JLT  skip3
@@ -14305,9 +16227,9 @@ loop4:
 	VBROADCASTSD constants<>+0(SB), Y1
 	VBROADCASTSD constants<>+0(SB), Y2
 	VBROADCASTSD constants<>+0(SB), Y3
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip5
 
@@ -14420,13 +16342,13 @@ skip8:
 	ADDQ        BX, R14
 
 end7:
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       8(R14), R14
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       24(R14), R14
 	PREFETCHT1 (R8)
 	ADDQ       R14, R8
@@ -14441,36 +16363,38 @@ skip5:
 	MOVQ         R10, R11
 	IMUL3Q       $+8, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSD scale+128(FP), Y4
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD (R13), Y5
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD 8(R13), Y6
-	VMOVUPS      (R12)(R10*8), Y7
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+8, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSD scale+136(FP), Y4
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD (R14), Y5
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD 8(R14), Y6
+	VMOVUPS      (R13)(R10*8), Y7
 	VFMADD231PD  Y4, Y0, Y7
 	VMAXPD       Y7, Y5, Y0
 	VMINPD       Y0, Y6, Y0
 	VMOVUPS      Y0, (R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*8), Y0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*8), Y0
 	VFMADD231PD  Y4, Y1, Y0
 	VMAXPD       Y0, Y5, Y0
 	VMINPD       Y0, Y6, Y0
 	VMOVUPS      Y0, (R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*8), Y0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*8), Y0
 	VFMADD231PD  Y4, Y2, Y0
 	VMAXPD       Y0, Y5, Y0
 	VMINPD       Y0, Y6, Y0
 	VMOVUPS      Y0, (R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*8), Y0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*8), Y0
 	VFMADD231PD  Y4, Y3, Y0
 	VMAXPD       Y0, Y5, Y0
 	VMINPD       Y0, Y6, Y0
 	VMOVUPS      Y0, (R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+4, R10
 	SUBQ         $+4, R9
 	CMPQ         R9, $+4
@@ -14491,9 +16415,9 @@ loop10:
 	VBROADCASTSD constants<>+0(SB), Y2
 	VBROADCASTSD constants<>+0(SB), Y3
 	VBROADCASTSD constants<>+0(SB), Y4
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip11
 
@@ -14606,13 +16530,13 @@ skip14:
 	ADDQ        BX, R14
 
 end13:
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       8(R14), R14
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       24(R14), R14
 	PREFETCHT1 (R8)
 	ADDQ       R14, R8
@@ -14627,36 +16551,38 @@ skip11:
 	MOVQ         R10, R11
 	IMUL3Q       $+8, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSD scale+128(FP), Y5
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD (R13), Y6
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD 8(R13), Y7
-	VMASKMOVPD   (R12)(R10*8), Y0, Y8
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+8, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSD scale+136(FP), Y5
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD (R14), Y6
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD 8(R14), Y7
+	VMASKMOVPD   (R13)(R10*8), Y0, Y8
 	VFMADD231PD  Y5, Y1, Y8
 	VMAXPD       Y8, Y6, Y1
 	VMINPD       Y1, Y7, Y1
 	VMASKMOVPD   Y1, Y0, (R11)
-	ADDQ         SI, R11
-	VMASKMOVPD   (R12)(R10*8), Y0, Y1
+	ADDQ         R12, R11
+	VMASKMOVPD   (R13)(R10*8), Y0, Y1
 	VFMADD231PD  Y5, Y2, Y1
 	VMAXPD       Y1, Y6, Y1
 	VMINPD       Y1, Y7, Y1
 	VMASKMOVPD   Y1, Y0, (R11)
-	ADDQ         SI, R11
-	VMASKMOVPD   (R12)(R10*8), Y0, Y1
+	ADDQ         R12, R11
+	VMASKMOVPD   (R13)(R10*8), Y0, Y1
 	VFMADD231PD  Y5, Y3, Y1
 	VMAXPD       Y1, Y6, Y1
 	VMINPD       Y1, Y7, Y1
 	VMASKMOVPD   Y1, Y0, (R11)
-	ADDQ         SI, R11
-	VMASKMOVPD   (R12)(R10*8), Y0, Y1
+	ADDQ         R12, R11
+	VMASKMOVPD   (R13)(R10*8), Y0, Y1
 	VFMADD231PD  Y5, Y4, Y1
 	VMAXPD       Y1, Y6, Y1
 	VMINPD       Y1, Y7, Y1
 	VMASKMOVPD   Y1, Y0, (R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+4, R10
 	SUBQ         $+4, R9
 	CMPQ         R9, $+1
@@ -14666,8 +16592,8 @@ skip9:
 	MOVQ   BX, R9
 	IMUL3Q $+4, R9, R9
 	ADDQ   R9, CX
-	MOVQ   SI, R9
-	IMUL3Q $+4, R9, R9
+	MOVQ   ldc+24(FP), R9
+	IMUL3Q $+32, R9, R9
 	ADDQ   R9, AX
 	SUBQ   $+4, DX
 	CMPQ   DX, $+4
@@ -14678,16 +16604,16 @@ skip1:
 	JLT  skip15
 
 loop16:
-	MOVQ cols+120(FP), DI
+	MOVQ cols+128(FP), DI
 	MOVQ $+0, R8
 	CMPQ DI, $+4
 	JLT  skip17
 
 loop18:
 	VBROADCASTSD constants<>+0(SB), Y0
-	MOVQ         offsets_base+48(FP), R9
-	MOVQ         offsets_len+56(FP), R10
-	MOVQ         b_base+80(FP), R11
+	MOVQ         offsets_base+56(FP), R9
+	MOVQ         offsets_len+64(FP), R10
+	MOVQ         b_base+88(FP), R11
 	CMPQ         R10, $+1
 	JLT          skip19
 
@@ -14761,18 +16687,20 @@ skip19:
 	MOVQ         R8, R9
 	IMUL3Q       $+8, R9, R9
 	ADDQ         AX, R9
-	MOVQ         init_base+136(FP), R10
-	VBROADCASTSD scale+128(FP), Y1
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD (R11), Y2
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD 8(R11), Y3
-	VMOVUPS      (R10)(R8*8), Y4
+	MOVQ         ldc+24(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         init_base+144(FP), R11
+	VBROADCASTSD scale+136(FP), Y1
+	MOVQ         bounds+168(FP), R12
+	VBROADCASTSD (R12), Y2
+	MOVQ         bounds+168(FP), R12
+	VBROADCASTSD 8(R12), Y3
+	VMOVUPS      (R11)(R8*8), Y4
 	VFMADD231PD  Y1, Y0, Y4
 	VMAXPD       Y4, Y2, Y0
 	VMINPD       Y0, Y3, Y0
 	VMOVUPS      Y0, (R9)
-	ADDQ         SI, R9
+	ADDQ         R10, R9
 	ADDQ         $+4, R8
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
@@ -14790,9 +16718,9 @@ loop24:
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     constants<>+8(SB), Y0, Y0
 	VBROADCASTSD constants<>+0(SB), Y1
-	MOVQ         offsets_base+48(FP), R9
-	MOVQ         offsets_len+56(FP), R10
-	MOVQ         b_base+80(FP), R11
+	MOVQ         offsets_base+56(FP), R9
+	MOVQ         offsets_len+64(FP), R10
+	MOVQ         b_base+88(FP), R11
 	CMPQ         R10, $+1
 	JLT          skip25
 
@@ -14866,18 +16794,20 @@ skip25:
 	MOVQ         R8, R9
 	IMUL3Q       $+8, R9, R9
 	ADDQ         AX, R9
-	MOVQ         init_base+136(FP), R10
-	VBROADCASTSD scale+128(FP), Y2
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD (R11), Y3
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD 8(R11), Y4
-	VMASKMOVPD   (R10)(R8*8), Y0, Y5
+	MOVQ         ldc+24(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         init_base+144(FP), R11
+	VBROADCASTSD scale+136(FP), Y2
+	MOVQ         bounds+168(FP), R12
+	VBROADCASTSD (R12), Y3
+	MOVQ         bounds+168(FP), R12
+	VBROADCASTSD 8(R12), Y4
+	VMASKMOVPD   (R11)(R8*8), Y0, Y5
 	VFMADD231PD  Y2, Y1, Y5
 	VMAXPD       Y5, Y3, Y1
 	VMINPD       Y1, Y4, Y1
 	VMASKMOVPD   Y1, Y0, (R9)
-	ADDQ         SI, R9
+	ADDQ         R10, R9
 	ADDQ         $+4, R8
 	SUBQ         $+4, DI
 	CMPQ         DI, $+1
@@ -14887,8 +16817,8 @@ skip23:
 	MOVQ   BX, DI
 	IMUL3Q $+1, DI, DI
 	ADDQ   DI, CX
-	MOVQ   SI, DI
-	IMUL3Q $+1, DI, DI
+	MOVQ   ldc+24(FP), DI
+	IMUL3Q $+8, DI, DI
 	ADDQ   DI, AX
 	SUBQ   $+1, DX
 	CMPQ   DX, $+1

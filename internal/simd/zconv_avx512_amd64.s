@@ -8418,6 +8418,413 @@ skip1:
 	VZEROUPPER
 	RET
 
+// func outer1F32AVX512(c []float32, a []float32, zeros []float32, offsets []int, b []float32, rows int, scale float32, ahead int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·outer1F32AVX512(SB), NOSPLIT, $0-144
+	MOVQ   c_base+0(FP), AX
+	MOVQ   rows+120(FP), CX
+	MOVQ   $+0, DX
+	MOVQ   ahead+136(FP), BX
+	MOVQ   offsets_len+80(FP), SI
+	IMUL3Q $+8, SI, SI
+	MOVQ   offsets_base+72(FP), DI
+	ADDQ   DI, SI
+	CMPQ   CX, $+6
+	JLT    skip1
+
+loop2:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip3
+
+loop4:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip6
+	ADDQ   $+1, R9
+	IMUL3Q $-4, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end5
+
+skip6:
+	IMUL3Q $+4, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end5:
+	VMOVUPS      (DI), Z6
+	PREFETCHT1   (R9)(BX*4)
+	VBROADCASTSS (R9)(DX*4), Z7
+	VFMADD231PS  Z6, Z7, Z0
+	VBROADCASTSS 4(R9)(DX*4), Z7
+	VFMADD231PS  Z6, Z7, Z1
+	VBROADCASTSS 8(R9)(DX*4), Z7
+	VFMADD231PS  Z6, Z7, Z2
+	VBROADCASTSS 12(R9)(DX*4), Z7
+	VFMADD231PS  Z6, Z7, Z3
+	VBROADCASTSS 16(R9)(DX*4), Z7
+	VFMADD231PS  Z6, Z7, Z4
+	VBROADCASTSS 20(R9)(DX*4), Z7
+	VFMADD231PS  Z6, Z7, Z5
+	ADDQ         $+256, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop4
+
+skip3:
+	VBROADCASTSS scale+128(FP), Z6
+	VMOVUPS      (AX), Z7
+	VFMADD231PS  Z6, Z0, Z7
+	VMOVUPS      Z7, (AX)
+	ADDQ         $+64, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PS  Z6, Z1, Z0
+	VMOVUPS      Z0, (AX)
+	ADDQ         $+64, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PS  Z6, Z2, Z0
+	VMOVUPS      Z0, (AX)
+	ADDQ         $+64, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PS  Z6, Z3, Z0
+	VMOVUPS      Z0, (AX)
+	ADDQ         $+64, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PS  Z6, Z4, Z0
+	VMOVUPS      Z0, (AX)
+	ADDQ         $+64, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PS  Z6, Z5, Z0
+	VMOVUPS      Z0, (AX)
+	ADDQ         $+64, AX
+	ADDQ         $+6, DX
+	ADDQ         $+6, BX
+	SUBQ         $+6, CX
+	CMPQ         CX, $+6
+	JGE          loop2
+
+skip1:
+	CMPQ CX, $+5
+	JLT  skip7
+
+loop8:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip9
+
+loop10:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip12
+	ADDQ   $+1, R9
+	IMUL3Q $-4, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end11
+
+skip12:
+	IMUL3Q $+4, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end11:
+	VMOVUPS      (DI), Z5
+	PREFETCHT1   (R9)(BX*4)
+	VBROADCASTSS (R9)(DX*4), Z6
+	VFMADD231PS  Z5, Z6, Z0
+	VBROADCASTSS 4(R9)(DX*4), Z6
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS 8(R9)(DX*4), Z6
+	VFMADD231PS  Z5, Z6, Z2
+	VBROADCASTSS 12(R9)(DX*4), Z6
+	VFMADD231PS  Z5, Z6, Z3
+	VBROADCASTSS 16(R9)(DX*4), Z6
+	VFMADD231PS  Z5, Z6, Z4
+	ADDQ         $+256, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop10
+
+skip9:
+	VBROADCASTSS scale+128(FP), Z5
+	VMOVUPS      (AX), Z6
+	VFMADD231PS  Z5, Z0, Z6
+	VMOVUPS      Z6, (AX)
+	ADDQ         $+64, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PS  Z5, Z1, Z0
+	VMOVUPS      Z0, (AX)
+	ADDQ         $+64, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PS  Z5, Z2, Z0
+	VMOVUPS      Z0, (AX)
+	ADDQ         $+64, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PS  Z5, Z3, Z0
+	VMOVUPS      Z0, (AX)
+	ADDQ         $+64, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PS  Z5, Z4, Z0
+	VMOVUPS      Z0, (AX)
+	ADDQ         $+64, AX
+	ADDQ         $+5, DX
+	ADDQ         $+5, BX
+	SUBQ         $+5, CX
+	CMPQ         CX, $+5
+	JGE          loop8
+
+skip7:
+	CMPQ CX, $+4
+	JLT  skip13
+
+loop14:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip15
+
+loop16:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip18
+	ADDQ   $+1, R9
+	IMUL3Q $-4, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end17
+
+skip18:
+	IMUL3Q $+4, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end17:
+	VMOVUPS      (DI), Z4
+	PREFETCHT1   (R9)(BX*4)
+	VBROADCASTSS (R9)(DX*4), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	VBROADCASTSS 4(R9)(DX*4), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS 8(R9)(DX*4), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS 12(R9)(DX*4), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	ADDQ         $+256, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop16
+
+skip15:
+	VBROADCASTSS scale+128(FP), Z4
+	VMOVUPS      (AX), Z5
+	VFMADD231PS  Z4, Z0, Z5
+	VMOVUPS      Z5, (AX)
+	ADDQ         $+64, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PS  Z4, Z1, Z0
+	VMOVUPS      Z0, (AX)
+	ADDQ         $+64, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PS  Z4, Z2, Z0
+	VMOVUPS      Z0, (AX)
+	ADDQ         $+64, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PS  Z4, Z3, Z0
+	VMOVUPS      Z0, (AX)
+	ADDQ         $+64, AX
+	ADDQ         $+4, DX
+	ADDQ         $+4, BX
+	SUBQ         $+4, CX
+	CMPQ         CX, $+4
+	JGE          loop14
+
+skip13:
+	CMPQ CX, $+3
+	JLT  skip19
+
+loop20:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip21
+
+loop22:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip24
+	ADDQ   $+1, R9
+	IMUL3Q $-4, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end23
+
+skip24:
+	IMUL3Q $+4, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end23:
+	VMOVUPS      (DI), Z3
+	PREFETCHT1   (R9)(BX*4)
+	VBROADCASTSS (R9)(DX*4), Z4
+	VFMADD231PS  Z3, Z4, Z0
+	VBROADCASTSS 4(R9)(DX*4), Z4
+	VFMADD231PS  Z3, Z4, Z1
+	VBROADCASTSS 8(R9)(DX*4), Z4
+	VFMADD231PS  Z3, Z4, Z2
+	ADDQ         $+256, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop22
+
+skip21:
+	VBROADCASTSS scale+128(FP), Z3
+	VMOVUPS      (AX), Z4
+	VFMADD231PS  Z3, Z0, Z4
+	VMOVUPS      Z4, (AX)
+	ADDQ         $+64, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PS  Z3, Z1, Z0
+	VMOVUPS      Z0, (AX)
+	ADDQ         $+64, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PS  Z3, Z2, Z0
+	VMOVUPS      Z0, (AX)
+	ADDQ         $+64, AX
+	ADDQ         $+3, DX
+	ADDQ         $+3, BX
+	SUBQ         $+3, CX
+	CMPQ         CX, $+3
+	JGE          loop20
+
+skip19:
+	CMPQ CX, $+2
+	JLT  skip25
+
+loop26:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip27
+
+loop28:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip30
+	ADDQ   $+1, R9
+	IMUL3Q $-4, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end29
+
+skip30:
+	IMUL3Q $+4, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end29:
+	VMOVUPS      (DI), Z2
+	PREFETCHT1   (R9)(BX*4)
+	VBROADCASTSS (R9)(DX*4), Z3
+	VFMADD231PS  Z2, Z3, Z0
+	VBROADCASTSS 4(R9)(DX*4), Z3
+	VFMADD231PS  Z2, Z3, Z1
+	ADDQ         $+256, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop28
+
+skip27:
+	VBROADCASTSS scale+128(FP), Z2
+	VMOVUPS      (AX), Z3
+	VFMADD231PS  Z2, Z0, Z3
+	VMOVUPS      Z3, (AX)
+	ADDQ         $+64, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PS  Z2, Z1, Z0
+	VMOVUPS      Z0, (AX)
+	ADDQ         $+64, AX
+	ADDQ         $+2, DX
+	ADDQ         $+2, BX
+	SUBQ         $+2, CX
+	CMPQ         CX, $+2
+	JGE          loop26
+
+skip25:
+	CMPQ CX, $+1
+	JLT  skip31
+
+loop32:
+	VBROADCASTSS constants<>+0(SB), Z0
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip33
+
+loop34:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip36
+	ADDQ   $+1, R9
+	IMUL3Q $-4, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end35
+
+skip36:
+	IMUL3Q $+4, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end35:
+	VMOVUPS      (DI), Z1
+	PREFETCHT1   (R9)(BX*4)
+	VBROADCASTSS (R9)(DX*4), Z2
+	VFMADD231PS  Z1, Z2, Z0
+	ADDQ         $+256, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop34
+
+skip33:
+	VBROADCASTSS scale+128(FP), Z1
+	VMOVUPS      (AX), Z2
+	VFMADD231PS  Z1, Z0, Z2
+	VMOVUPS      Z2, (AX)
+	ADDQ         $+64, AX
+	ADDQ         $+1, DX
+	ADDQ         $+1, BX
+	SUBQ         $+1, CX
+	CMPQ         CX, $+1
+	JGE          loop32
+
+skip31:
+	VZEROUPPER
+	RET
+
 // func strips2F32AVX512(c []float32, ldc int, a []float32, lda int, offsets []int, run int, b []float32, cols int, strips int, scale float32, bias []float32, bounds *[2]float32, walk uintptr, step uintptr)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
 TEXT ·strips2F32AVX512(SB), NOSPLIT, $0-192
@@ -8842,6 +9249,524 @@ end12:
 	JGE    loop2
 
 skip1:
+	VZEROUPPER
+	RET
+
+// func outer2F32AVX512(c []float32, a []float32, zeros []float32, offsets []int, b []float32, rows int, scale float32, ahead int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·outer2F32AVX512(SB), NOSPLIT, $0-144
+	MOVQ   c_base+0(FP), AX
+	MOVQ   rows+120(FP), CX
+	MOVQ   $+0, DX
+	MOVQ   ahead+136(FP), BX
+	MOVQ   offsets_len+80(FP), SI
+	IMUL3Q $+8, SI, SI
+	MOVQ   offsets_base+72(FP), DI
+	ADDQ   DI, SI
+	CMPQ   CX, $+6
+	JLT    skip1
+
+loop2:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	VBROADCASTSS constants<>+0(SB), Z9
+	VBROADCASTSS constants<>+0(SB), Z10
+	VBROADCASTSS constants<>+0(SB), Z11
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip3
+
+loop4:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip6
+	ADDQ   $+1, R9
+	IMUL3Q $-4, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end5
+
+skip6:
+	IMUL3Q $+4, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end5:
+	VMOVUPS      (DI), Z12
+	VMOVUPS      64(DI), Z13
+	PREFETCHT1   (R9)(BX*4)
+	VBROADCASTSS (R9)(DX*4), Z14
+	VFMADD231PS  Z12, Z14, Z0
+	VFMADD231PS  Z13, Z14, Z1
+	VBROADCASTSS 4(R9)(DX*4), Z14
+	VFMADD231PS  Z12, Z14, Z2
+	VFMADD231PS  Z13, Z14, Z3
+	VBROADCASTSS 8(R9)(DX*4), Z14
+	VFMADD231PS  Z12, Z14, Z4
+	VFMADD231PS  Z13, Z14, Z5
+	VBROADCASTSS 12(R9)(DX*4), Z14
+	VFMADD231PS  Z12, Z14, Z6
+	VFMADD231PS  Z13, Z14, Z7
+	VBROADCASTSS 16(R9)(DX*4), Z14
+	VFMADD231PS  Z12, Z14, Z8
+	VFMADD231PS  Z13, Z14, Z9
+	VBROADCASTSS 20(R9)(DX*4), Z14
+	VFMADD231PS  Z12, Z14, Z10
+	VFMADD231PS  Z13, Z14, Z11
+	ADDQ         $+256, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop4
+
+skip3:
+	VBROADCASTSS scale+128(FP), Z12
+	VMOVUPS      (AX), Z13
+	VFMADD231PS  Z12, Z0, Z13
+	VMOVUPS      Z13, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PS  Z12, Z1, Z0
+	VMOVUPS      Z0, 64(AX)
+	ADDQ         $+128, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PS  Z12, Z2, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PS  Z12, Z3, Z0
+	VMOVUPS      Z0, 64(AX)
+	ADDQ         $+128, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PS  Z12, Z4, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PS  Z12, Z5, Z0
+	VMOVUPS      Z0, 64(AX)
+	ADDQ         $+128, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PS  Z12, Z6, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PS  Z12, Z7, Z0
+	VMOVUPS      Z0, 64(AX)
+	ADDQ         $+128, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PS  Z12, Z8, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PS  Z12, Z9, Z0
+	VMOVUPS      Z0, 64(AX)
+	ADDQ         $+128, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PS  Z12, Z10, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PS  Z12, Z11, Z0
+	VMOVUPS      Z0, 64(AX)
+	ADDQ         $+128, AX
+	ADDQ         $+6, DX
+	ADDQ         $+6, BX
+	SUBQ         $+6, CX
+	CMPQ         CX, $+6
+	JGE          loop2
+
+skip1:
+	CMPQ CX, $+5
+	JLT  skip7
+
+loop8:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	VBROADCASTSS constants<>+0(SB), Z9
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip9
+
+loop10:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip12
+	ADDQ   $+1, R9
+	IMUL3Q $-4, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end11
+
+skip12:
+	IMUL3Q $+4, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end11:
+	VMOVUPS      (DI), Z10
+	VMOVUPS      64(DI), Z11
+	PREFETCHT1   (R9)(BX*4)
+	VBROADCASTSS (R9)(DX*4), Z12
+	VFMADD231PS  Z10, Z12, Z0
+	VFMADD231PS  Z11, Z12, Z1
+	VBROADCASTSS 4(R9)(DX*4), Z12
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS 8(R9)(DX*4), Z12
+	VFMADD231PS  Z10, Z12, Z4
+	VFMADD231PS  Z11, Z12, Z5
+	VBROADCASTSS 12(R9)(DX*4), Z12
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	VBROADCASTSS 16(R9)(DX*4), Z12
+	VFMADD231PS  Z10, Z12, Z8
+	VFMADD231PS  Z11, Z12, Z9
+	ADDQ         $+256, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop10
+
+skip9:
+	VBROADCASTSS scale+128(FP), Z10
+	VMOVUPS      (AX), Z11
+	VFMADD231PS  Z10, Z0, Z11
+	VMOVUPS      Z11, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PS  Z10, Z1, Z0
+	VMOVUPS      Z0, 64(AX)
+	ADDQ         $+128, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PS  Z10, Z2, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PS  Z10, Z3, Z0
+	VMOVUPS      Z0, 64(AX)
+	ADDQ         $+128, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PS  Z10, Z4, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PS  Z10, Z5, Z0
+	VMOVUPS      Z0, 64(AX)
+	ADDQ         $+128, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PS  Z10, Z6, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PS  Z10, Z7, Z0
+	VMOVUPS      Z0, 64(AX)
+	ADDQ         $+128, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PS  Z10, Z8, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PS  Z10, Z9, Z0
+	VMOVUPS      Z0, 64(AX)
+	ADDQ         $+128, AX
+	ADDQ         $+5, DX
+	ADDQ         $+5, BX
+	SUBQ         $+5, CX
+	CMPQ         CX, $+5
+	JGE          loop8
+
+skip7:
+	CMPQ CX, $+4
+	JLT  skip13
+
+loop14:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip15
+
+loop16:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip18
+	ADDQ   $+1, R9
+	IMUL3Q $-4, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end17
+
+skip18:
+	IMUL3Q $+4, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end17:
+	VMOVUPS      (DI), Z8
+	VMOVUPS      64(DI), Z9
+	PREFETCHT1   (R9)(BX*4)
+	VBROADCASTSS (R9)(DX*4), Z10
+	VFMADD231PS  Z8, Z10, Z0
+	VFMADD231PS  Z9, Z10, Z1
+	VBROADCASTSS 4(R9)(DX*4), Z10
+	VFMADD231PS  Z8, Z10, Z2
+	VFMADD231PS  Z9, Z10, Z3
+	VBROADCASTSS 8(R9)(DX*4), Z10
+	VFMADD231PS  Z8, Z10, Z4
+	VFMADD231PS  Z9, Z10, Z5
+	VBROADCASTSS 12(R9)(DX*4), Z10
+	VFMADD231PS  Z8, Z10, Z6
+	VFMADD231PS  Z9, Z10, Z7
+	ADDQ         $+256, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop16
+
+skip15:
+	VBROADCASTSS scale+128(FP), Z8
+	VMOVUPS      (AX), Z9
+	VFMADD231PS  Z8, Z0, Z9
+	VMOVUPS      Z9, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PS  Z8, Z1, Z0
+	VMOVUPS      Z0, 64(AX)
+	ADDQ         $+128, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PS  Z8, Z2, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PS  Z8, Z3, Z0
+	VMOVUPS      Z0, 64(AX)
+	ADDQ         $+128, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PS  Z8, Z4, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PS  Z8, Z5, Z0
+	VMOVUPS      Z0, 64(AX)
+	ADDQ         $+128, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PS  Z8, Z6, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PS  Z8, Z7, Z0
+	VMOVUPS      Z0, 64(AX)
+	ADDQ         $+128, AX
+	ADDQ         $+4, DX
+	ADDQ         $+4, BX
+	SUBQ         $+4, CX
+	CMPQ         CX, $+4
+	JGE          loop14
+
+skip13:
+	CMPQ CX, $+3
+	JLT  skip19
+
+loop20:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip21
+
+loop22:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip24
+	ADDQ   $+1, R9
+	IMUL3Q $-4, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end23
+
+skip24:
+	IMUL3Q $+4, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end23:
+	VMOVUPS      (DI), Z6
+	VMOVUPS      64(DI), Z7
+	PREFETCHT1   (R9)(BX*4)
+	VBROADCASTSS (R9)(DX*4), Z8
+	VFMADD231PS  Z6, Z8, Z0
+	VFMADD231PS  Z7, Z8, Z1
+	VBROADCASTSS 4(R9)(DX*4), Z8
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	VBROADCASTSS 8(R9)(DX*4), Z8
+	VFMADD231PS  Z6, Z8, Z4
+	VFMADD231PS  Z7, Z8, Z5
+	ADDQ         $+256, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop22
+
+skip21:
+	VBROADCASTSS scale+128(FP), Z6
+	VMOVUPS      (AX), Z7
+	VFMADD231PS  Z6, Z0, Z7
+	VMOVUPS      Z7, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PS  Z6, Z1, Z0
+	VMOVUPS      Z0, 64(AX)
+	ADDQ         $+128, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PS  Z6, Z2, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PS  Z6, Z3, Z0
+	VMOVUPS      Z0, 64(AX)
+	ADDQ         $+128, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PS  Z6, Z4, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PS  Z6, Z5, Z0
+	VMOVUPS      Z0, 64(AX)
+	ADDQ         $+128, AX
+	ADDQ         $+3, DX
+	ADDQ         $+3, BX
+	SUBQ         $+3, CX
+	CMPQ         CX, $+3
+	JGE          loop20
+
+skip19:
+	CMPQ CX, $+2
+	JLT  skip25
+
+loop26:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip27
+
+loop28:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip30
+	ADDQ   $+1, R9
+	IMUL3Q $-4, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end29
+
+skip30:
+	IMUL3Q $+4, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end29:
+	VMOVUPS      (DI), Z4
+	VMOVUPS      64(DI), Z5
+	PREFETCHT1   (R9)(BX*4)
+	VBROADCASTSS (R9)(DX*4), Z6
+	VFMADD231PS  Z4, Z6, Z0
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS 4(R9)(DX*4), Z6
+	VFMADD231PS  Z4, Z6, Z2
+	VFMADD231PS  Z5, Z6, Z3
+	ADDQ         $+256, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop28
+
+skip27:
+	VBROADCASTSS scale+128(FP), Z4
+	VMOVUPS      (AX), Z5
+	VFMADD231PS  Z4, Z0, Z5
+	VMOVUPS      Z5, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PS  Z4, Z1, Z0
+	VMOVUPS      Z0, 64(AX)
+	ADDQ         $+128, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PS  Z4, Z2, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PS  Z4, Z3, Z0
+	VMOVUPS      Z0, 64(AX)
+	ADDQ         $+128, AX
+	ADDQ         $+2, DX
+	ADDQ         $+2, BX
+	SUBQ         $+2, CX
+	CMPQ         CX, $+2
+	JGE          loop26
+
+skip25:
+	CMPQ CX, $+1
+	JLT  skip31
+
+loop32:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip33
+
+loop34:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip36
+	ADDQ   $+1, R9
+	IMUL3Q $-4, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end35
+
+skip36:
+	IMUL3Q $+4, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end35:
+	VMOVUPS      (DI), Z2
+	VMOVUPS      64(DI), Z3
+	PREFETCHT1   (R9)(BX*4)
+	VBROADCASTSS (R9)(DX*4), Z4
+	VFMADD231PS  Z2, Z4, Z0
+	VFMADD231PS  Z3, Z4, Z1
+	ADDQ         $+256, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop34
+
+skip33:
+	VBROADCASTSS scale+128(FP), Z2
+	VMOVUPS      (AX), Z3
+	VFMADD231PS  Z2, Z0, Z3
+	VMOVUPS      Z3, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PS  Z2, Z1, Z0
+	VMOVUPS      Z0, 64(AX)
+	ADDQ         $+128, AX
+	ADDQ         $+1, DX
+	ADDQ         $+1, BX
+	SUBQ         $+1, CX
+	CMPQ         CX, $+1
+	JGE          loop32
+
+skip31:
 	VZEROUPPER
 	RET
 
@@ -9384,6 +10309,635 @@ end12:
 	JGE    loop2
 
 skip1:
+	VZEROUPPER
+	RET
+
+// func outer3F32AVX512(c []float32, a []float32, zeros []float32, offsets []int, b []float32, rows int, scale float32, ahead int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·outer3F32AVX512(SB), NOSPLIT, $0-144
+	MOVQ   c_base+0(FP), AX
+	MOVQ   rows+120(FP), CX
+	MOVQ   $+0, DX
+	MOVQ   ahead+136(FP), BX
+	MOVQ   offsets_len+80(FP), SI
+	IMUL3Q $+8, SI, SI
+	MOVQ   offsets_base+72(FP), DI
+	ADDQ   DI, SI
+	CMPQ   CX, $+6
+	JLT    skip1
+
+loop2:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	VBROADCASTSS constants<>+0(SB), Z9
+	VBROADCASTSS constants<>+0(SB), Z10
+	VBROADCASTSS constants<>+0(SB), Z11
+	VBROADCASTSS constants<>+0(SB), Z12
+	VBROADCASTSS constants<>+0(SB), Z13
+	VBROADCASTSS constants<>+0(SB), Z14
+	VBROADCASTSS constants<>+0(SB), Z15
+	VBROADCASTSS constants<>+0(SB), Z16
+	VBROADCASTSS constants<>+0(SB), Z17
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip3
+
+loop4:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip6
+	ADDQ   $+1, R9
+	IMUL3Q $-4, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end5
+
+skip6:
+	IMUL3Q $+4, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end5:
+	VMOVUPS      (DI), Z18
+	VMOVUPS      64(DI), Z19
+	VMOVUPS      128(DI), Z20
+	PREFETCHT1   (R9)(BX*4)
+	VBROADCASTSS (R9)(DX*4), Z21
+	VFMADD231PS  Z18, Z21, Z0
+	VFMADD231PS  Z19, Z21, Z1
+	VFMADD231PS  Z20, Z21, Z2
+	VBROADCASTSS 4(R9)(DX*4), Z21
+	VFMADD231PS  Z18, Z21, Z3
+	VFMADD231PS  Z19, Z21, Z4
+	VFMADD231PS  Z20, Z21, Z5
+	VBROADCASTSS 8(R9)(DX*4), Z21
+	VFMADD231PS  Z18, Z21, Z6
+	VFMADD231PS  Z19, Z21, Z7
+	VFMADD231PS  Z20, Z21, Z8
+	VBROADCASTSS 12(R9)(DX*4), Z21
+	VFMADD231PS  Z18, Z21, Z9
+	VFMADD231PS  Z19, Z21, Z10
+	VFMADD231PS  Z20, Z21, Z11
+	VBROADCASTSS 16(R9)(DX*4), Z21
+	VFMADD231PS  Z18, Z21, Z12
+	VFMADD231PS  Z19, Z21, Z13
+	VFMADD231PS  Z20, Z21, Z14
+	VBROADCASTSS 20(R9)(DX*4), Z21
+	VFMADD231PS  Z18, Z21, Z15
+	VFMADD231PS  Z19, Z21, Z16
+	VFMADD231PS  Z20, Z21, Z17
+	ADDQ         $+256, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop4
+
+skip3:
+	VBROADCASTSS scale+128(FP), Z18
+	VMOVUPS      (AX), Z19
+	VFMADD231PS  Z18, Z0, Z19
+	VMOVUPS      Z19, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PS  Z18, Z1, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PS  Z18, Z2, Z0
+	VMOVUPS      Z0, 128(AX)
+	ADDQ         $+192, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PS  Z18, Z3, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PS  Z18, Z4, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PS  Z18, Z5, Z0
+	VMOVUPS      Z0, 128(AX)
+	ADDQ         $+192, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PS  Z18, Z6, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PS  Z18, Z7, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PS  Z18, Z8, Z0
+	VMOVUPS      Z0, 128(AX)
+	ADDQ         $+192, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PS  Z18, Z9, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PS  Z18, Z10, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PS  Z18, Z11, Z0
+	VMOVUPS      Z0, 128(AX)
+	ADDQ         $+192, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PS  Z18, Z12, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PS  Z18, Z13, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PS  Z18, Z14, Z0
+	VMOVUPS      Z0, 128(AX)
+	ADDQ         $+192, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PS  Z18, Z15, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PS  Z18, Z16, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PS  Z18, Z17, Z0
+	VMOVUPS      Z0, 128(AX)
+	ADDQ         $+192, AX
+	ADDQ         $+6, DX
+	ADDQ         $+6, BX
+	SUBQ         $+6, CX
+	CMPQ         CX, $+6
+	JGE          loop2
+
+skip1:
+	CMPQ CX, $+5
+	JLT  skip7
+
+loop8:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	VBROADCASTSS constants<>+0(SB), Z9
+	VBROADCASTSS constants<>+0(SB), Z10
+	VBROADCASTSS constants<>+0(SB), Z11
+	VBROADCASTSS constants<>+0(SB), Z12
+	VBROADCASTSS constants<>+0(SB), Z13
+	VBROADCASTSS constants<>+0(SB), Z14
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip9
+
+loop10:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip12
+	ADDQ   $+1, R9
+	IMUL3Q $-4, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end11
+
+skip12:
+	IMUL3Q $+4, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end11:
+	VMOVUPS      (DI), Z15
+	VMOVUPS      64(DI), Z16
+	VMOVUPS      128(DI), Z17
+	PREFETCHT1   (R9)(BX*4)
+	VBROADCASTSS (R9)(DX*4), Z18
+	VFMADD231PS  Z15, Z18, Z0
+	VFMADD231PS  Z16, Z18, Z1
+	VFMADD231PS  Z17, Z18, Z2
+	VBROADCASTSS 4(R9)(DX*4), Z18
+	VFMADD231PS  Z15, Z18, Z3
+	VFMADD231PS  Z16, Z18, Z4
+	VFMADD231PS  Z17, Z18, Z5
+	VBROADCASTSS 8(R9)(DX*4), Z18
+	VFMADD231PS  Z15, Z18, Z6
+	VFMADD231PS  Z16, Z18, Z7
+	VFMADD231PS  Z17, Z18, Z8
+	VBROADCASTSS 12(R9)(DX*4), Z18
+	VFMADD231PS  Z15, Z18, Z9
+	VFMADD231PS  Z16, Z18, Z10
+	VFMADD231PS  Z17, Z18, Z11
+	VBROADCASTSS 16(R9)(DX*4), Z18
+	VFMADD231PS  Z15, Z18, Z12
+	VFMADD231PS  Z16, Z18, Z13
+	VFMADD231PS  Z17, Z18, Z14
+	ADDQ         $+256, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop10
+
+skip9:
+	VBROADCASTSS scale+128(FP), Z15
+	VMOVUPS      (AX), Z16
+	VFMADD231PS  Z15, Z0, Z16
+	VMOVUPS      Z16, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PS  Z15, Z1, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PS  Z15, Z2, Z0
+	VMOVUPS      Z0, 128(AX)
+	ADDQ         $+192, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PS  Z15, Z3, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PS  Z15, Z4, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PS  Z15, Z5, Z0
+	VMOVUPS      Z0, 128(AX)
+	ADDQ         $+192, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PS  Z15, Z6, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PS  Z15, Z7, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PS  Z15, Z8, Z0
+	VMOVUPS      Z0, 128(AX)
+	ADDQ         $+192, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PS  Z15, Z9, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PS  Z15, Z10, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PS  Z15, Z11, Z0
+	VMOVUPS      Z0, 128(AX)
+	ADDQ         $+192, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PS  Z15, Z12, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PS  Z15, Z13, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PS  Z15, Z14, Z0
+	VMOVUPS      Z0, 128(AX)
+	ADDQ         $+192, AX
+	ADDQ         $+5, DX
+	ADDQ         $+5, BX
+	SUBQ         $+5, CX
+	CMPQ         CX, $+5
+	JGE          loop8
+
+skip7:
+	CMPQ CX, $+4
+	JLT  skip13
+
+loop14:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	VBROADCASTSS constants<>+0(SB), Z9
+	VBROADCASTSS constants<>+0(SB), Z10
+	VBROADCASTSS constants<>+0(SB), Z11
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip15
+
+loop16:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip18
+	ADDQ   $+1, R9
+	IMUL3Q $-4, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end17
+
+skip18:
+	IMUL3Q $+4, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end17:
+	VMOVUPS      (DI), Z12
+	VMOVUPS      64(DI), Z13
+	VMOVUPS      128(DI), Z14
+	PREFETCHT1   (R9)(BX*4)
+	VBROADCASTSS (R9)(DX*4), Z15
+	VFMADD231PS  Z12, Z15, Z0
+	VFMADD231PS  Z13, Z15, Z1
+	VFMADD231PS  Z14, Z15, Z2
+	VBROADCASTSS 4(R9)(DX*4), Z15
+	VFMADD231PS  Z12, Z15, Z3
+	VFMADD231PS  Z13, Z15, Z4
+	VFMADD231PS  Z14, Z15, Z5
+	VBROADCASTSS 8(R9)(DX*4), Z15
+	VFMADD231PS  Z12, Z15, Z6
+	VFMADD231PS  Z13, Z15, Z7
+	VFMADD231PS  Z14, Z15, Z8
+	VBROADCASTSS 12(R9)(DX*4), Z15
+	VFMADD231PS  Z12, Z15, Z9
+	VFMADD231PS  Z13, Z15, Z10
+	VFMADD231PS  Z14, Z15, Z11
+	ADDQ         $+256, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop16
+
+skip15:
+	VBROADCASTSS scale+128(FP), Z12
+	VMOVUPS      (AX), Z13
+	VFMADD231PS  Z12, Z0, Z13
+	VMOVUPS      Z13, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PS  Z12, Z1, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PS  Z12, Z2, Z0
+	VMOVUPS      Z0, 128(AX)
+	ADDQ         $+192, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PS  Z12, Z3, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PS  Z12, Z4, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PS  Z12, Z5, Z0
+	VMOVUPS      Z0, 128(AX)
+	ADDQ         $+192, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PS  Z12, Z6, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PS  Z12, Z7, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PS  Z12, Z8, Z0
+	VMOVUPS      Z0, 128(AX)
+	ADDQ         $+192, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PS  Z12, Z9, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PS  Z12, Z10, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PS  Z12, Z11, Z0
+	VMOVUPS      Z0, 128(AX)
+	ADDQ         $+192, AX
+	ADDQ         $+4, DX
+	ADDQ         $+4, BX
+	SUBQ         $+4, CX
+	CMPQ         CX, $+4
+	JGE          loop14
+
+skip13:
+	CMPQ CX, $+3
+	JLT  skip19
+
+loop20:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip21
+
+loop22:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip24
+	ADDQ   $+1, R9
+	IMUL3Q $-4, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end23
+
+skip24:
+	IMUL3Q $+4, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end23:
+	VMOVUPS      (DI), Z9
+	VMOVUPS      64(DI), Z10
+	VMOVUPS      128(DI), Z11
+	PREFETCHT1   (R9)(BX*4)
+	VBROADCASTSS (R9)(DX*4), Z12
+	VFMADD231PS  Z9, Z12, Z0
+	VFMADD231PS  Z10, Z12, Z1
+	VFMADD231PS  Z11, Z12, Z2
+	VBROADCASTSS 4(R9)(DX*4), Z12
+	VFMADD231PS  Z9, Z12, Z3
+	VFMADD231PS  Z10, Z12, Z4
+	VFMADD231PS  Z11, Z12, Z5
+	VBROADCASTSS 8(R9)(DX*4), Z12
+	VFMADD231PS  Z9, Z12, Z6
+	VFMADD231PS  Z10, Z12, Z7
+	VFMADD231PS  Z11, Z12, Z8
+	ADDQ         $+256, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop22
+
+skip21:
+	VBROADCASTSS scale+128(FP), Z9
+	VMOVUPS      (AX), Z10
+	VFMADD231PS  Z9, Z0, Z10
+	VMOVUPS      Z10, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PS  Z9, Z1, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PS  Z9, Z2, Z0
+	VMOVUPS      Z0, 128(AX)
+	ADDQ         $+192, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PS  Z9, Z3, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PS  Z9, Z4, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PS  Z9, Z5, Z0
+	VMOVUPS      Z0, 128(AX)
+	ADDQ         $+192, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PS  Z9, Z6, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PS  Z9, Z7, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PS  Z9, Z8, Z0
+	VMOVUPS      Z0, 128(AX)
+	ADDQ         $+192, AX
+	ADDQ         $+3, DX
+	ADDQ         $+3, BX
+	SUBQ         $+3, CX
+	CMPQ         CX, $+3
+	JGE          loop20
+
+skip19:
+	CMPQ CX, $+2
+	JLT  skip25
+
+loop26:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip27
+
+loop28:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip30
+	ADDQ   $+1, R9
+	IMUL3Q $-4, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end29
+
+skip30:
+	IMUL3Q $+4, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end29:
+	VMOVUPS      (DI), Z6
+	VMOVUPS      64(DI), Z7
+	VMOVUPS      128(DI), Z8
+	PREFETCHT1   (R9)(BX*4)
+	VBROADCASTSS (R9)(DX*4), Z9
+	VFMADD231PS  Z6, Z9, Z0
+	VFMADD231PS  Z7, Z9, Z1
+	VFMADD231PS  Z8, Z9, Z2
+	VBROADCASTSS 4(R9)(DX*4), Z9
+	VFMADD231PS  Z6, Z9, Z3
+	VFMADD231PS  Z7, Z9, Z4
+	VFMADD231PS  Z8, Z9, Z5
+	ADDQ         $+256, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop28
+
+skip27:
+	VBROADCASTSS scale+128(FP), Z6
+	VMOVUPS      (AX), Z7
+	VFMADD231PS  Z6, Z0, Z7
+	VMOVUPS      Z7, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PS  Z6, Z1, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PS  Z6, Z2, Z0
+	VMOVUPS      Z0, 128(AX)
+	ADDQ         $+192, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PS  Z6, Z3, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PS  Z6, Z4, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PS  Z6, Z5, Z0
+	VMOVUPS      Z0, 128(AX)
+	ADDQ         $+192, AX
+	ADDQ         $+2, DX
+	ADDQ         $+2, BX
+	SUBQ         $+2, CX
+	CMPQ         CX, $+2
+	JGE          loop26
+
+skip25:
+	CMPQ CX, $+1
+	JLT  skip31
+
+loop32:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip33
+
+loop34:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip36
+	ADDQ   $+1, R9
+	IMUL3Q $-4, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end35
+
+skip36:
+	IMUL3Q $+4, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end35:
+	VMOVUPS      (DI), Z3
+	VMOVUPS      64(DI), Z4
+	VMOVUPS      128(DI), Z5
+	PREFETCHT1   (R9)(BX*4)
+	VBROADCASTSS (R9)(DX*4), Z6
+	VFMADD231PS  Z3, Z6, Z0
+	VFMADD231PS  Z4, Z6, Z1
+	VFMADD231PS  Z5, Z6, Z2
+	ADDQ         $+256, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop34
+
+skip33:
+	VBROADCASTSS scale+128(FP), Z3
+	VMOVUPS      (AX), Z4
+	VFMADD231PS  Z3, Z0, Z4
+	VMOVUPS      Z4, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PS  Z3, Z1, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PS  Z3, Z2, Z0
+	VMOVUPS      Z0, 128(AX)
+	ADDQ         $+192, AX
+	ADDQ         $+1, DX
+	ADDQ         $+1, BX
+	SUBQ         $+1, CX
+	CMPQ         CX, $+1
+	JGE          loop32
+
+skip31:
 	VZEROUPPER
 	RET
 
@@ -10044,25 +11598,765 @@ skip1:
 	VZEROUPPER
 	RET
 
-// func depthwise1F32AVX512(c []float32, a []float32, offsets []int, step int, b []float32, ld int, rows int, cols int, scale float32, init []float32, bounds *[2]float32, ahead *[4]uintptr)
-// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
-TEXT ·depthwise1F32AVX512(SB), NOSPLIT, $0-176
+// func outer4F32AVX512(c []float32, a []float32, zeros []float32, offsets []int, b []float32, rows int, scale float32, ahead int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·outer4F32AVX512(SB), NOSPLIT, $0-144
 	MOVQ   c_base+0(FP), AX
-	MOVQ   a_base+24(FP), CX
-	MOVQ   rows+112(FP), DX
-	MOVQ   step+72(FP), BX
+	MOVQ   rows+120(FP), CX
+	MOVQ   $+0, DX
+	MOVQ   ahead+136(FP), BX
+	MOVQ   offsets_len+80(FP), SI
+	IMUL3Q $+8, SI, SI
+	MOVQ   offsets_base+72(FP), DI
+	ADDQ   DI, SI
+	CMPQ   CX, $+6
+	JLT    skip1
+
+loop2:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	VBROADCASTSS constants<>+0(SB), Z9
+	VBROADCASTSS constants<>+0(SB), Z10
+	VBROADCASTSS constants<>+0(SB), Z11
+	VBROADCASTSS constants<>+0(SB), Z12
+	VBROADCASTSS constants<>+0(SB), Z13
+	VBROADCASTSS constants<>+0(SB), Z14
+	VBROADCASTSS constants<>+0(SB), Z15
+	VBROADCASTSS constants<>+0(SB), Z16
+	VBROADCASTSS constants<>+0(SB), Z17
+	VBROADCASTSS constants<>+0(SB), Z18
+	VBROADCASTSS constants<>+0(SB), Z19
+	VBROADCASTSS constants<>+0(SB), Z20
+	VBROADCASTSS constants<>+0(SB), Z21
+	VBROADCASTSS constants<>+0(SB), Z22
+	VBROADCASTSS constants<>+0(SB), Z23
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip3
+
+loop4:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip6
+	ADDQ   $+1, R9
+	IMUL3Q $-4, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end5
+
+skip6:
+	IMUL3Q $+4, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end5:
+	VMOVUPS      (DI), Z24
+	VMOVUPS      64(DI), Z25
+	VMOVUPS      128(DI), Z26
+	VMOVUPS      192(DI), Z27
+	PREFETCHT1   (R9)(BX*4)
+	VBROADCASTSS (R9)(DX*4), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS 4(R9)(DX*4), Z28
+	VFMADD231PS  Z24, Z28, Z4
+	VFMADD231PS  Z25, Z28, Z5
+	VFMADD231PS  Z26, Z28, Z6
+	VFMADD231PS  Z27, Z28, Z7
+	VBROADCASTSS 8(R9)(DX*4), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS 12(R9)(DX*4), Z28
+	VFMADD231PS  Z24, Z28, Z12
+	VFMADD231PS  Z25, Z28, Z13
+	VFMADD231PS  Z26, Z28, Z14
+	VFMADD231PS  Z27, Z28, Z15
+	VBROADCASTSS 16(R9)(DX*4), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	VBROADCASTSS 20(R9)(DX*4), Z28
+	VFMADD231PS  Z24, Z28, Z20
+	VFMADD231PS  Z25, Z28, Z21
+	VFMADD231PS  Z26, Z28, Z22
+	VFMADD231PS  Z27, Z28, Z23
+	ADDQ         $+256, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop4
+
+skip3:
+	VBROADCASTSS scale+128(FP), Z24
+	VMOVUPS      (AX), Z25
+	VFMADD231PS  Z24, Z0, Z25
+	VMOVUPS      Z25, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PS  Z24, Z1, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PS  Z24, Z2, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMOVUPS      192(AX), Z0
+	VFMADD231PS  Z24, Z3, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         $+256, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PS  Z24, Z4, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PS  Z24, Z5, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PS  Z24, Z6, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMOVUPS      192(AX), Z0
+	VFMADD231PS  Z24, Z7, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         $+256, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PS  Z24, Z8, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PS  Z24, Z9, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PS  Z24, Z10, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMOVUPS      192(AX), Z0
+	VFMADD231PS  Z24, Z11, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         $+256, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PS  Z24, Z12, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PS  Z24, Z13, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PS  Z24, Z14, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMOVUPS      192(AX), Z0
+	VFMADD231PS  Z24, Z15, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         $+256, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PS  Z24, Z16, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PS  Z24, Z17, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PS  Z24, Z18, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMOVUPS      192(AX), Z0
+	VFMADD231PS  Z24, Z19, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         $+256, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PS  Z24, Z20, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PS  Z24, Z21, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PS  Z24, Z22, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMOVUPS      192(AX), Z0
+	VFMADD231PS  Z24, Z23, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         $+256, AX
+	ADDQ         $+6, DX
+	ADDQ         $+6, BX
+	SUBQ         $+6, CX
+	CMPQ         CX, $+6
+	JGE          loop2
+
+skip1:
+	CMPQ CX, $+5
+	JLT  skip7
+
+loop8:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	VBROADCASTSS constants<>+0(SB), Z9
+	VBROADCASTSS constants<>+0(SB), Z10
+	VBROADCASTSS constants<>+0(SB), Z11
+	VBROADCASTSS constants<>+0(SB), Z12
+	VBROADCASTSS constants<>+0(SB), Z13
+	VBROADCASTSS constants<>+0(SB), Z14
+	VBROADCASTSS constants<>+0(SB), Z15
+	VBROADCASTSS constants<>+0(SB), Z16
+	VBROADCASTSS constants<>+0(SB), Z17
+	VBROADCASTSS constants<>+0(SB), Z18
+	VBROADCASTSS constants<>+0(SB), Z19
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip9
+
+loop10:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip12
+	ADDQ   $+1, R9
+	IMUL3Q $-4, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end11
+
+skip12:
+	IMUL3Q $+4, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end11:
+	VMOVUPS      (DI), Z20
+	VMOVUPS      64(DI), Z21
+	VMOVUPS      128(DI), Z22
+	VMOVUPS      192(DI), Z23
+	PREFETCHT1   (R9)(BX*4)
+	VBROADCASTSS (R9)(DX*4), Z24
+	VFMADD231PS  Z20, Z24, Z0
+	VFMADD231PS  Z21, Z24, Z1
+	VFMADD231PS  Z22, Z24, Z2
+	VFMADD231PS  Z23, Z24, Z3
+	VBROADCASTSS 4(R9)(DX*4), Z24
+	VFMADD231PS  Z20, Z24, Z4
+	VFMADD231PS  Z21, Z24, Z5
+	VFMADD231PS  Z22, Z24, Z6
+	VFMADD231PS  Z23, Z24, Z7
+	VBROADCASTSS 8(R9)(DX*4), Z24
+	VFMADD231PS  Z20, Z24, Z8
+	VFMADD231PS  Z21, Z24, Z9
+	VFMADD231PS  Z22, Z24, Z10
+	VFMADD231PS  Z23, Z24, Z11
+	VBROADCASTSS 12(R9)(DX*4), Z24
+	VFMADD231PS  Z20, Z24, Z12
+	VFMADD231PS  Z21, Z24, Z13
+	VFMADD231PS  Z22, Z24, Z14
+	VFMADD231PS  Z23, Z24, Z15
+	VBROADCASTSS 16(R9)(DX*4), Z24
+	VFMADD231PS  Z20, Z24, Z16
+	VFMADD231PS  Z21, Z24, Z17
+	VFMADD231PS  Z22, Z24, Z18
+	VFMADD231PS  Z23, Z24, Z19
+	ADDQ         $+256, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop10
+
+skip9:
+	VBROADCASTSS scale+128(FP), Z20
+	VMOVUPS      (AX), Z21
+	VFMADD231PS  Z20, Z0, Z21
+	VMOVUPS      Z21, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PS  Z20, Z1, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PS  Z20, Z2, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMOVUPS      192(AX), Z0
+	VFMADD231PS  Z20, Z3, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         $+256, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PS  Z20, Z4, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PS  Z20, Z5, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PS  Z20, Z6, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMOVUPS      192(AX), Z0
+	VFMADD231PS  Z20, Z7, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         $+256, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PS  Z20, Z8, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PS  Z20, Z9, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PS  Z20, Z10, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMOVUPS      192(AX), Z0
+	VFMADD231PS  Z20, Z11, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         $+256, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PS  Z20, Z12, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PS  Z20, Z13, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PS  Z20, Z14, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMOVUPS      192(AX), Z0
+	VFMADD231PS  Z20, Z15, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         $+256, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PS  Z20, Z16, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PS  Z20, Z17, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PS  Z20, Z18, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMOVUPS      192(AX), Z0
+	VFMADD231PS  Z20, Z19, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         $+256, AX
+	ADDQ         $+5, DX
+	ADDQ         $+5, BX
+	SUBQ         $+5, CX
+	CMPQ         CX, $+5
+	JGE          loop8
+
+skip7:
+	CMPQ CX, $+4
+	JLT  skip13
+
+loop14:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	VBROADCASTSS constants<>+0(SB), Z9
+	VBROADCASTSS constants<>+0(SB), Z10
+	VBROADCASTSS constants<>+0(SB), Z11
+	VBROADCASTSS constants<>+0(SB), Z12
+	VBROADCASTSS constants<>+0(SB), Z13
+	VBROADCASTSS constants<>+0(SB), Z14
+	VBROADCASTSS constants<>+0(SB), Z15
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip15
+
+loop16:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip18
+	ADDQ   $+1, R9
+	IMUL3Q $-4, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end17
+
+skip18:
+	IMUL3Q $+4, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end17:
+	VMOVUPS      (DI), Z16
+	VMOVUPS      64(DI), Z17
+	VMOVUPS      128(DI), Z18
+	VMOVUPS      192(DI), Z19
+	PREFETCHT1   (R9)(BX*4)
+	VBROADCASTSS (R9)(DX*4), Z20
+	VFMADD231PS  Z16, Z20, Z0
+	VFMADD231PS  Z17, Z20, Z1
+	VFMADD231PS  Z18, Z20, Z2
+	VFMADD231PS  Z19, Z20, Z3
+	VBROADCASTSS 4(R9)(DX*4), Z20
+	VFMADD231PS  Z16, Z20, Z4
+	VFMADD231PS  Z17, Z20, Z5
+	VFMADD231PS  Z18, Z20, Z6
+	VFMADD231PS  Z19, Z20, Z7
+	VBROADCASTSS 8(R9)(DX*4), Z20
+	VFMADD231PS  Z16, Z20, Z8
+	VFMADD231PS  Z17, Z20, Z9
+	VFMADD231PS  Z18, Z20, Z10
+	VFMADD231PS  Z19, Z20, Z11
+	VBROADCASTSS 12(R9)(DX*4), Z20
+	VFMADD231PS  Z16, Z20, Z12
+	VFMADD231PS  Z17, Z20, Z13
+	VFMADD231PS  Z18, Z20, Z14
+	VFMADD231PS  Z19, Z20, Z15
+	ADDQ         $+256, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop16
+
+skip15:
+	VBROADCASTSS scale+128(FP), Z16
+	VMOVUPS      (AX), Z17
+	VFMADD231PS  Z16, Z0, Z17
+	VMOVUPS      Z17, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PS  Z16, Z1, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PS  Z16, Z2, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMOVUPS      192(AX), Z0
+	VFMADD231PS  Z16, Z3, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         $+256, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PS  Z16, Z4, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PS  Z16, Z5, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PS  Z16, Z6, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMOVUPS      192(AX), Z0
+	VFMADD231PS  Z16, Z7, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         $+256, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PS  Z16, Z8, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PS  Z16, Z9, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PS  Z16, Z10, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMOVUPS      192(AX), Z0
+	VFMADD231PS  Z16, Z11, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         $+256, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PS  Z16, Z12, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PS  Z16, Z13, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PS  Z16, Z14, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMOVUPS      192(AX), Z0
+	VFMADD231PS  Z16, Z15, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         $+256, AX
+	ADDQ         $+4, DX
+	ADDQ         $+4, BX
+	SUBQ         $+4, CX
+	CMPQ         CX, $+4
+	JGE          loop14
+
+skip13:
+	CMPQ CX, $+3
+	JLT  skip19
+
+loop20:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	VBROADCASTSS constants<>+0(SB), Z9
+	VBROADCASTSS constants<>+0(SB), Z10
+	VBROADCASTSS constants<>+0(SB), Z11
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip21
+
+loop22:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip24
+	ADDQ   $+1, R9
+	IMUL3Q $-4, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end23
+
+skip24:
+	IMUL3Q $+4, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end23:
+	VMOVUPS      (DI), Z12
+	VMOVUPS      64(DI), Z13
+	VMOVUPS      128(DI), Z14
+	VMOVUPS      192(DI), Z15
+	PREFETCHT1   (R9)(BX*4)
+	VBROADCASTSS (R9)(DX*4), Z16
+	VFMADD231PS  Z12, Z16, Z0
+	VFMADD231PS  Z13, Z16, Z1
+	VFMADD231PS  Z14, Z16, Z2
+	VFMADD231PS  Z15, Z16, Z3
+	VBROADCASTSS 4(R9)(DX*4), Z16
+	VFMADD231PS  Z12, Z16, Z4
+	VFMADD231PS  Z13, Z16, Z5
+	VFMADD231PS  Z14, Z16, Z6
+	VFMADD231PS  Z15, Z16, Z7
+	VBROADCASTSS 8(R9)(DX*4), Z16
+	VFMADD231PS  Z12, Z16, Z8
+	VFMADD231PS  Z13, Z16, Z9
+	VFMADD231PS  Z14, Z16, Z10
+	VFMADD231PS  Z15, Z16, Z11
+	ADDQ         $+256, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop22
+
+skip21:
+	VBROADCASTSS scale+128(FP), Z12
+	VMOVUPS      (AX), Z13
+	VFMADD231PS  Z12, Z0, Z13
+	VMOVUPS      Z13, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PS  Z12, Z1, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PS  Z12, Z2, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMOVUPS      192(AX), Z0
+	VFMADD231PS  Z12, Z3, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         $+256, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PS  Z12, Z4, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PS  Z12, Z5, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PS  Z12, Z6, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMOVUPS      192(AX), Z0
+	VFMADD231PS  Z12, Z7, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         $+256, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PS  Z12, Z8, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PS  Z12, Z9, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PS  Z12, Z10, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMOVUPS      192(AX), Z0
+	VFMADD231PS  Z12, Z11, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         $+256, AX
+	ADDQ         $+3, DX
+	ADDQ         $+3, BX
+	SUBQ         $+3, CX
+	CMPQ         CX, $+3
+	JGE          loop20
+
+skip19:
+	CMPQ CX, $+2
+	JLT  skip25
+
+loop26:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip27
+
+loop28:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip30
+	ADDQ   $+1, R9
+	IMUL3Q $-4, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end29
+
+skip30:
+	IMUL3Q $+4, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end29:
+	VMOVUPS      (DI), Z8
+	VMOVUPS      64(DI), Z9
+	VMOVUPS      128(DI), Z10
+	VMOVUPS      192(DI), Z11
+	PREFETCHT1   (R9)(BX*4)
+	VBROADCASTSS (R9)(DX*4), Z12
+	VFMADD231PS  Z8, Z12, Z0
+	VFMADD231PS  Z9, Z12, Z1
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS 4(R9)(DX*4), Z12
+	VFMADD231PS  Z8, Z12, Z4
+	VFMADD231PS  Z9, Z12, Z5
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	ADDQ         $+256, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop28
+
+skip27:
+	VBROADCASTSS scale+128(FP), Z8
+	VMOVUPS      (AX), Z9
+	VFMADD231PS  Z8, Z0, Z9
+	VMOVUPS      Z9, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PS  Z8, Z1, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PS  Z8, Z2, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMOVUPS      192(AX), Z0
+	VFMADD231PS  Z8, Z3, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         $+256, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PS  Z8, Z4, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PS  Z8, Z5, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PS  Z8, Z6, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMOVUPS      192(AX), Z0
+	VFMADD231PS  Z8, Z7, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         $+256, AX
+	ADDQ         $+2, DX
+	ADDQ         $+2, BX
+	SUBQ         $+2, CX
+	CMPQ         CX, $+2
+	JGE          loop26
+
+skip25:
+	CMPQ CX, $+1
+	JLT  skip31
+
+loop32:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip33
+
+loop34:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip36
+	ADDQ   $+1, R9
+	IMUL3Q $-4, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end35
+
+skip36:
+	IMUL3Q $+4, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end35:
+	VMOVUPS      (DI), Z4
+	VMOVUPS      64(DI), Z5
+	VMOVUPS      128(DI), Z6
+	VMOVUPS      192(DI), Z7
+	PREFETCHT1   (R9)(BX*4)
+	VBROADCASTSS (R9)(DX*4), Z8
+	VFMADD231PS  Z4, Z8, Z0
+	VFMADD231PS  Z5, Z8, Z1
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	ADDQ         $+256, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop34
+
+skip33:
+	VBROADCASTSS scale+128(FP), Z4
+	VMOVUPS      (AX), Z5
+	VFMADD231PS  Z4, Z0, Z5
+	VMOVUPS      Z5, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PS  Z4, Z1, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PS  Z4, Z2, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMOVUPS      192(AX), Z0
+	VFMADD231PS  Z4, Z3, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         $+256, AX
+	ADDQ         $+1, DX
+	ADDQ         $+1, BX
+	SUBQ         $+1, CX
+	CMPQ         CX, $+1
+	JGE          loop32
+
+skip31:
+	VZEROUPPER
+	RET
+
+// func depthwise1F32AVX512(c []float32, ldc int, a []float32, offsets []int, step int, b []float32, ld int, rows int, cols int, scale float32, init []float32, bounds *[2]float32, ahead *[4]uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·depthwise1F32AVX512(SB), NOSPLIT, $0-184
+	MOVQ   c_base+0(FP), AX
+	MOVQ   a_base+32(FP), CX
+	MOVQ   rows+120(FP), DX
+	MOVQ   step+80(FP), BX
 	IMUL3Q $+4, BX, BX
-	MOVQ   ld+104(FP), SI
+	MOVQ   ld+112(FP), SI
 	IMUL3Q $+4, SI, SI
-	MOVQ   ahead+168(FP), DI
+	MOVQ   ahead+176(FP), DI
 	MOVQ   (DI), DI
-	MOVQ   ahead+168(FP), R8
+	MOVQ   ahead+176(FP), R8
 	MOVQ   16(R8), R8
 	CMPQ   DX, $+4
 	JLT    skip1
 
 loop2:
-	MOVQ cols+120(FP), R9
+	MOVQ cols+128(FP), R9
 	MOVQ $+0, R10
 	CMPQ R9, $+64
 	JLT  skip3
@@ -10084,9 +12378,9 @@ loop4:
 	VBROADCASTSS constants<>+0(SB), Z13
 	VBROADCASTSS constants<>+0(SB), Z14
 	VBROADCASTSS constants<>+0(SB), Z15
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip5
 
@@ -10160,7 +12454,7 @@ skip8:
 	ADDQ        BX, R14
 
 end7:
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       8(R14), R14
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
@@ -10170,7 +12464,7 @@ end7:
 	ADDQ       R14, DI
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       24(R14), R14
 	PREFETCHT1 (R8)
 	ADDQ       R14, R8
@@ -10189,96 +12483,98 @@ skip5:
 	MOVQ         R10, R11
 	IMUL3Q       $+4, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSS scale+128(FP), Z16
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS (R13), Z17
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS 4(R13), Z18
-	VMOVUPS      (R12)(R10*4), Z19
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+4, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSS scale+136(FP), Z16
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS (R14), Z17
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS 4(R14), Z18
+	VMOVUPS      (R13)(R10*4), Z19
 	VFMADD231PS  Z16, Z0, Z19
 	VMAXPS       Z19, Z17, Z0
 	VMINPS       Z0, Z18, Z0
 	VMOVUPS      Z0, (R11)
-	VMOVUPS      64(R12)(R10*4), Z0
+	VMOVUPS      64(R13)(R10*4), Z0
 	VFMADD231PS  Z16, Z1, Z0
 	VMAXPS       Z0, Z17, Z0
 	VMINPS       Z0, Z18, Z0
 	VMOVUPS      Z0, 64(R11)
-	VMOVUPS      128(R12)(R10*4), Z0
+	VMOVUPS      128(R13)(R10*4), Z0
 	VFMADD231PS  Z16, Z2, Z0
 	VMAXPS       Z0, Z17, Z0
 	VMINPS       Z0, Z18, Z0
 	VMOVUPS      Z0, 128(R11)
-	VMOVUPS      192(R12)(R10*4), Z0
+	VMOVUPS      192(R13)(R10*4), Z0
 	VFMADD231PS  Z16, Z3, Z0
 	VMAXPS       Z0, Z17, Z0
 	VMINPS       Z0, Z18, Z0
 	VMOVUPS      Z0, 192(R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*4), Z0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*4), Z0
 	VFMADD231PS  Z16, Z4, Z0
 	VMAXPS       Z0, Z17, Z0
 	VMINPS       Z0, Z18, Z0
 	VMOVUPS      Z0, (R11)
-	VMOVUPS      64(R12)(R10*4), Z0
+	VMOVUPS      64(R13)(R10*4), Z0
 	VFMADD231PS  Z16, Z5, Z0
 	VMAXPS       Z0, Z17, Z0
 	VMINPS       Z0, Z18, Z0
 	VMOVUPS      Z0, 64(R11)
-	VMOVUPS      128(R12)(R10*4), Z0
+	VMOVUPS      128(R13)(R10*4), Z0
 	VFMADD231PS  Z16, Z6, Z0
 	VMAXPS       Z0, Z17, Z0
 	VMINPS       Z0, Z18, Z0
 	VMOVUPS      Z0, 128(R11)
-	VMOVUPS      192(R12)(R10*4), Z0
+	VMOVUPS      192(R13)(R10*4), Z0
 	VFMADD231PS  Z16, Z7, Z0
 	VMAXPS       Z0, Z17, Z0
 	VMINPS       Z0, Z18, Z0
 	VMOVUPS      Z0, 192(R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*4), Z0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*4), Z0
 	VFMADD231PS  Z16, Z8, Z0
 	VMAXPS       Z0, Z17, Z0
 	VMINPS       Z0, Z18, Z0
 	VMOVUPS      Z0, (R11)
-	VMOVUPS      64(R12)(R10*4), Z0
+	VMOVUPS      64(R13)(R10*4), Z0
 	VFMADD231PS  Z16, Z9, Z0
 	VMAXPS       Z0, Z17, Z0
 	VMINPS       Z0, Z18, Z0
 	VMOVUPS      Z0, 64(R11)
-	VMOVUPS      128(R12)(R10*4), Z0
+	VMOVUPS      128(R13)(R10*4), Z0
 	VFMADD231PS  Z16, Z10, Z0
 	VMAXPS       Z0, Z17, Z0
 	VMINPS       Z0, Z18, Z0
 	VMOVUPS      Z0, 128(R11)
-	VMOVUPS      192(R12)(R10*4), Z0
+	VMOVUPS      192(R13)(R10*4), Z0
 	VFMADD231PS  Z16, Z11, Z0
 	VMAXPS       Z0, Z17, Z0
 	VMINPS       Z0, Z18, Z0
 	VMOVUPS      Z0, 192(R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*4), Z0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*4), Z0
 	VFMADD231PS  Z16, Z12, Z0
 	VMAXPS       Z0, Z17, Z0
 	VMINPS       Z0, Z18, Z0
 	VMOVUPS      Z0, (R11)
-	VMOVUPS      64(R12)(R10*4), Z0
+	VMOVUPS      64(R13)(R10*4), Z0
 	VFMADD231PS  Z16, Z13, Z0
 	VMAXPS       Z0, Z17, Z0
 	VMINPS       Z0, Z18, Z0
 	VMOVUPS      Z0, 64(R11)
-	VMOVUPS      128(R12)(R10*4), Z0
+	VMOVUPS      128(R13)(R10*4), Z0
 	VFMADD231PS  Z16, Z14, Z0
 	VMAXPS       Z0, Z17, Z0
 	VMINPS       Z0, Z18, Z0
 	VMOVUPS      Z0, 128(R11)
-	VMOVUPS      192(R12)(R10*4), Z0
+	VMOVUPS      192(R13)(R10*4), Z0
 	VFMADD231PS  Z16, Z15, Z0
 	VMAXPS       Z0, Z17, Z0
 	VMINPS       Z0, Z18, Z0
 	VMOVUPS      Z0, 192(R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+64, R10
 	SUBQ         $+64, R9
 	CMPQ         R9, $+64
@@ -10297,9 +12593,9 @@ loop10:
 	VBROADCASTSS constants<>+0(SB), Z5
 	VBROADCASTSS constants<>+0(SB), Z6
 	VBROADCASTSS constants<>+0(SB), Z7
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip11
 
@@ -10347,13 +12643,13 @@ skip14:
 	ADDQ        BX, R14
 
 end13:
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       8(R14), R14
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       24(R14), R14
 	PREFETCHT1 (R8)
 	ADDQ       R14, R8
@@ -10368,56 +12664,58 @@ skip11:
 	MOVQ         R10, R11
 	IMUL3Q       $+4, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSS scale+128(FP), Z8
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS (R13), Z9
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS 4(R13), Z10
-	VMOVUPS      (R12)(R10*4), Z11
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+4, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSS scale+136(FP), Z8
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS (R14), Z9
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS 4(R14), Z10
+	VMOVUPS      (R13)(R10*4), Z11
 	VFMADD231PS  Z8, Z0, Z11
 	VMAXPS       Z11, Z9, Z0
 	VMINPS       Z0, Z10, Z0
 	VMOVUPS      Z0, (R11)
-	VMOVUPS      64(R12)(R10*4), Z0
+	VMOVUPS      64(R13)(R10*4), Z0
 	VFMADD231PS  Z8, Z1, Z0
 	VMAXPS       Z0, Z9, Z0
 	VMINPS       Z0, Z10, Z0
 	VMOVUPS      Z0, 64(R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*4), Z0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*4), Z0
 	VFMADD231PS  Z8, Z2, Z0
 	VMAXPS       Z0, Z9, Z0
 	VMINPS       Z0, Z10, Z0
 	VMOVUPS      Z0, (R11)
-	VMOVUPS      64(R12)(R10*4), Z0
+	VMOVUPS      64(R13)(R10*4), Z0
 	VFMADD231PS  Z8, Z3, Z0
 	VMAXPS       Z0, Z9, Z0
 	VMINPS       Z0, Z10, Z0
 	VMOVUPS      Z0, 64(R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*4), Z0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*4), Z0
 	VFMADD231PS  Z8, Z4, Z0
 	VMAXPS       Z0, Z9, Z0
 	VMINPS       Z0, Z10, Z0
 	VMOVUPS      Z0, (R11)
-	VMOVUPS      64(R12)(R10*4), Z0
+	VMOVUPS      64(R13)(R10*4), Z0
 	VFMADD231PS  Z8, Z5, Z0
 	VMAXPS       Z0, Z9, Z0
 	VMINPS       Z0, Z10, Z0
 	VMOVUPS      Z0, 64(R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*4), Z0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*4), Z0
 	VFMADD231PS  Z8, Z6, Z0
 	VMAXPS       Z0, Z9, Z0
 	VMINPS       Z0, Z10, Z0
 	VMOVUPS      Z0, (R11)
-	VMOVUPS      64(R12)(R10*4), Z0
+	VMOVUPS      64(R13)(R10*4), Z0
 	VFMADD231PS  Z8, Z7, Z0
 	VMAXPS       Z0, Z9, Z0
 	VMINPS       Z0, Z10, Z0
 	VMOVUPS      Z0, 64(R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+32, R10
 	SUBQ         $+32, R9
 	CMPQ         R9, $+32
@@ -10438,9 +12736,9 @@ loop16:
 	VBROADCASTSS constants<>+0(SB), Z1
 	VBROADCASTSS constants<>+0(SB), Z2
 	VBROADCASTSS constants<>+0(SB), Z3
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip17
 
@@ -10475,11 +12773,11 @@ skip20:
 	ADDQ        BX, R14
 
 end19:
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       8(R14), R14
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       24(R14), R14
 	PREFETCHT1 (R8)
 	ADDQ       R14, R8
@@ -10492,36 +12790,38 @@ skip17:
 	MOVQ         R10, R11
 	IMUL3Q       $+4, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSS scale+128(FP), Z4
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS (R13), Z5
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS 4(R13), Z6
-	VMOVUPS.Z    (R12)(R10*4), K1, Z7
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+4, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSS scale+136(FP), Z4
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS (R14), Z5
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS 4(R14), Z6
+	VMOVUPS.Z    (R13)(R10*4), K1, Z7
 	VFMADD231PS  Z4, Z0, Z7
 	VMAXPS       Z7, Z5, Z0
 	VMINPS       Z0, Z6, Z0
 	VMOVUPS      Z0, K1, (R11)
-	ADDQ         SI, R11
-	VMOVUPS.Z    (R12)(R10*4), K1, Z0
+	ADDQ         R12, R11
+	VMOVUPS.Z    (R13)(R10*4), K1, Z0
 	VFMADD231PS  Z4, Z1, Z0
 	VMAXPS       Z0, Z5, Z0
 	VMINPS       Z0, Z6, Z0
 	VMOVUPS      Z0, K1, (R11)
-	ADDQ         SI, R11
-	VMOVUPS.Z    (R12)(R10*4), K1, Z0
+	ADDQ         R12, R11
+	VMOVUPS.Z    (R13)(R10*4), K1, Z0
 	VFMADD231PS  Z4, Z2, Z0
 	VMAXPS       Z0, Z5, Z0
 	VMINPS       Z0, Z6, Z0
 	VMOVUPS      Z0, K1, (R11)
-	ADDQ         SI, R11
-	VMOVUPS.Z    (R12)(R10*4), K1, Z0
+	ADDQ         R12, R11
+	VMOVUPS.Z    (R13)(R10*4), K1, Z0
 	VFMADD231PS  Z4, Z3, Z0
 	VMAXPS       Z0, Z5, Z0
 	VMINPS       Z0, Z6, Z0
 	VMOVUPS      Z0, K1, (R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+16, R10
 	SUBQ         $+16, R9
 	CMPQ         R9, $+1
@@ -10531,8 +12831,8 @@ skip15:
 	MOVQ   BX, R9
 	IMUL3Q $+4, R9, R9
 	ADDQ   R9, CX
-	MOVQ   SI, R9
-	IMUL3Q $+4, R9, R9
+	MOVQ   ldc+24(FP), R9
+	IMUL3Q $+16, R9, R9
 	ADDQ   R9, AX
 	SUBQ   $+4, DX
 	CMPQ   DX, $+4
@@ -10543,7 +12843,7 @@ skip1:
 	JLT  skip21
 
 loop22:
-	MOVQ cols+120(FP), R9
+	MOVQ cols+128(FP), R9
 	MOVQ $+0, R10
 	CMPQ R9, $+64
 	JLT  skip23
@@ -10553,9 +12853,9 @@ loop24:
 	VBROADCASTSS constants<>+0(SB), Z1
 	VBROADCASTSS constants<>+0(SB), Z2
 	VBROADCASTSS constants<>+0(SB), Z3
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip25
 
@@ -10590,11 +12890,11 @@ skip28:
 	ADDQ        BX, R14
 
 end27:
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       8(R14), R14
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       24(R14), R14
 	PREFETCHT1 (R8)
 	ADDQ       R14, R8
@@ -10607,33 +12907,35 @@ skip25:
 	MOVQ         R10, R11
 	IMUL3Q       $+4, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSS scale+128(FP), Z4
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS (R13), Z5
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS 4(R13), Z6
-	VMOVUPS      (R12)(R10*4), Z7
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+4, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSS scale+136(FP), Z4
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS (R14), Z5
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS 4(R14), Z6
+	VMOVUPS      (R13)(R10*4), Z7
 	VFMADD231PS  Z4, Z0, Z7
 	VMAXPS       Z7, Z5, Z0
 	VMINPS       Z0, Z6, Z0
 	VMOVUPS      Z0, (R11)
-	VMOVUPS      64(R12)(R10*4), Z0
+	VMOVUPS      64(R13)(R10*4), Z0
 	VFMADD231PS  Z4, Z1, Z0
 	VMAXPS       Z0, Z5, Z0
 	VMINPS       Z0, Z6, Z0
 	VMOVUPS      Z0, 64(R11)
-	VMOVUPS      128(R12)(R10*4), Z0
+	VMOVUPS      128(R13)(R10*4), Z0
 	VFMADD231PS  Z4, Z2, Z0
 	VMAXPS       Z0, Z5, Z0
 	VMINPS       Z0, Z6, Z0
 	VMOVUPS      Z0, 128(R11)
-	VMOVUPS      192(R12)(R10*4), Z0
+	VMOVUPS      192(R13)(R10*4), Z0
 	VFMADD231PS  Z4, Z3, Z0
 	VMAXPS       Z0, Z5, Z0
 	VMINPS       Z0, Z6, Z0
 	VMOVUPS      Z0, 192(R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+64, R10
 	SUBQ         $+64, R9
 	CMPQ         R9, $+64
@@ -10646,9 +12948,9 @@ skip23:
 loop30:
 	VBROADCASTSS constants<>+0(SB), Z0
 	VBROADCASTSS constants<>+0(SB), Z1
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip31
 
@@ -10684,23 +12986,25 @@ skip31:
 	MOVQ         R10, R11
 	IMUL3Q       $+4, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSS scale+128(FP), Z2
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS (R13), Z3
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS 4(R13), Z4
-	VMOVUPS      (R12)(R10*4), Z5
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+4, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSS scale+136(FP), Z2
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS (R14), Z3
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS 4(R14), Z4
+	VMOVUPS      (R13)(R10*4), Z5
 	VFMADD231PS  Z2, Z0, Z5
 	VMAXPS       Z5, Z3, Z0
 	VMINPS       Z0, Z4, Z0
 	VMOVUPS      Z0, (R11)
-	VMOVUPS      64(R12)(R10*4), Z0
+	VMOVUPS      64(R13)(R10*4), Z0
 	VFMADD231PS  Z2, Z1, Z0
 	VMAXPS       Z0, Z3, Z0
 	VMINPS       Z0, Z4, Z0
 	VMOVUPS      Z0, 64(R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+32, R10
 	SUBQ         $+32, R9
 	CMPQ         R9, $+32
@@ -10718,9 +13022,9 @@ loop36:
 	BZHIQ        R11, R12, R12
 	KMOVW        R12, K1
 	VBROADCASTSS constants<>+0(SB), Z0
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip37
 
@@ -10752,18 +13056,20 @@ skip37:
 	MOVQ         R10, R11
 	IMUL3Q       $+4, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSS scale+128(FP), Z1
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS (R13), Z2
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS 4(R13), Z3
-	VMOVUPS.Z    (R12)(R10*4), K1, Z4
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+4, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSS scale+136(FP), Z1
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS (R14), Z2
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS 4(R14), Z3
+	VMOVUPS.Z    (R13)(R10*4), K1, Z4
 	VFMADD231PS  Z1, Z0, Z4
 	VMAXPS       Z4, Z2, Z0
 	VMINPS       Z0, Z3, Z0
 	VMOVUPS      Z0, K1, (R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+16, R10
 	SUBQ         $+16, R9
 	CMPQ         R9, $+1
@@ -10773,8 +13079,8 @@ skip35:
 	MOVQ   BX, R9
 	IMUL3Q $+1, R9, R9
 	ADDQ   R9, CX
-	MOVQ   SI, R9
-	IMUL3Q $+1, R9, R9
+	MOVQ   ldc+24(FP), R9
+	IMUL3Q $+4, R9, R9
 	ADDQ   R9, AX
 	SUBQ   $+1, DX
 	CMPQ   DX, $+1
@@ -10784,25 +13090,25 @@ skip21:
 	VZEROUPPER
 	RET
 
-// func depthwise3F32AVX512(c []float32, a []float32, offsets []int, step int, b []float32, ld int, rows int, cols int, scale float32, init []float32, bounds *[2]float32, ahead *[4]uintptr)
+// func depthwise3F32AVX512(c []float32, ldc int, a []float32, offsets []int, step int, b []float32, ld int, rows int, cols int, scale float32, init []float32, bounds *[2]float32, ahead *[4]uintptr)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
-TEXT ·depthwise3F32AVX512(SB), NOSPLIT, $0-176
+TEXT ·depthwise3F32AVX512(SB), NOSPLIT, $0-184
 	MOVQ   c_base+0(FP), AX
-	MOVQ   a_base+24(FP), CX
-	MOVQ   rows+112(FP), DX
-	MOVQ   step+72(FP), BX
+	MOVQ   a_base+32(FP), CX
+	MOVQ   rows+120(FP), DX
+	MOVQ   step+80(FP), BX
 	IMUL3Q $+4, BX, BX
-	MOVQ   ld+104(FP), SI
+	MOVQ   ld+112(FP), SI
 	IMUL3Q $+4, SI, SI
-	MOVQ   ahead+168(FP), DI
+	MOVQ   ahead+176(FP), DI
 	MOVQ   (DI), DI
-	MOVQ   ahead+168(FP), R8
+	MOVQ   ahead+176(FP), R8
 	MOVQ   16(R8), R8
 	CMPQ   DX, $+4
 	JLT    skip1
 
 loop2:
-	MOVQ cols+120(FP), R9
+	MOVQ cols+128(FP), R9
 	MOVQ $+0, R10
 	CMPQ R9, $+64
 	JLT  skip3
@@ -10824,9 +13130,9 @@ loop4:
 	VBROADCASTSS constants<>+0(SB), Z13
 	VBROADCASTSS constants<>+0(SB), Z14
 	VBROADCASTSS constants<>+0(SB), Z15
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip5
 
@@ -10986,7 +13292,7 @@ skip8:
 	ADDQ        BX, R14
 
 end7:
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       8(R14), R14
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
@@ -11004,7 +13310,7 @@ end7:
 	ADDQ       R14, DI
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       24(R14), R14
 	PREFETCHT1 (R8)
 	ADDQ       R14, R8
@@ -11031,96 +13337,98 @@ skip5:
 	MOVQ         R10, R11
 	IMUL3Q       $+4, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSS scale+128(FP), Z16
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS (R13), Z17
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS 4(R13), Z18
-	VMOVUPS      (R12)(R10*4), Z19
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+4, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSS scale+136(FP), Z16
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS (R14), Z17
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS 4(R14), Z18
+	VMOVUPS      (R13)(R10*4), Z19
 	VFMADD231PS  Z16, Z0, Z19
 	VMAXPS       Z19, Z17, Z0
 	VMINPS       Z0, Z18, Z0
 	VMOVUPS      Z0, (R11)
-	VMOVUPS      64(R12)(R10*4), Z0
+	VMOVUPS      64(R13)(R10*4), Z0
 	VFMADD231PS  Z16, Z1, Z0
 	VMAXPS       Z0, Z17, Z0
 	VMINPS       Z0, Z18, Z0
 	VMOVUPS      Z0, 64(R11)
-	VMOVUPS      128(R12)(R10*4), Z0
+	VMOVUPS      128(R13)(R10*4), Z0
 	VFMADD231PS  Z16, Z2, Z0
 	VMAXPS       Z0, Z17, Z0
 	VMINPS       Z0, Z18, Z0
 	VMOVUPS      Z0, 128(R11)
-	VMOVUPS      192(R12)(R10*4), Z0
+	VMOVUPS      192(R13)(R10*4), Z0
 	VFMADD231PS  Z16, Z3, Z0
 	VMAXPS       Z0, Z17, Z0
 	VMINPS       Z0, Z18, Z0
 	VMOVUPS      Z0, 192(R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*4), Z0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*4), Z0
 	VFMADD231PS  Z16, Z4, Z0
 	VMAXPS       Z0, Z17, Z0
 	VMINPS       Z0, Z18, Z0
 	VMOVUPS      Z0, (R11)
-	VMOVUPS      64(R12)(R10*4), Z0
+	VMOVUPS      64(R13)(R10*4), Z0
 	VFMADD231PS  Z16, Z5, Z0
 	VMAXPS       Z0, Z17, Z0
 	VMINPS       Z0, Z18, Z0
 	VMOVUPS      Z0, 64(R11)
-	VMOVUPS      128(R12)(R10*4), Z0
+	VMOVUPS      128(R13)(R10*4), Z0
 	VFMADD231PS  Z16, Z6, Z0
 	VMAXPS       Z0, Z17, Z0
 	VMINPS       Z0, Z18, Z0
 	VMOVUPS      Z0, 128(R11)
-	VMOVUPS      192(R12)(R10*4), Z0
+	VMOVUPS      192(R13)(R10*4), Z0
 	VFMADD231PS  Z16, Z7, Z0
 	VMAXPS       Z0, Z17, Z0
 	VMINPS       Z0, Z18, Z0
 	VMOVUPS      Z0, 192(R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*4), Z0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*4), Z0
 	VFMADD231PS  Z16, Z8, Z0
 	VMAXPS       Z0, Z17, Z0
 	VMINPS       Z0, Z18, Z0
 	VMOVUPS      Z0, (R11)
-	VMOVUPS      64(R12)(R10*4), Z0
+	VMOVUPS      64(R13)(R10*4), Z0
 	VFMADD231PS  Z16, Z9, Z0
 	VMAXPS       Z0, Z17, Z0
 	VMINPS       Z0, Z18, Z0
 	VMOVUPS      Z0, 64(R11)
-	VMOVUPS      128(R12)(R10*4), Z0
+	VMOVUPS      128(R13)(R10*4), Z0
 	VFMADD231PS  Z16, Z10, Z0
 	VMAXPS       Z0, Z17, Z0
 	VMINPS       Z0, Z18, Z0
 	VMOVUPS      Z0, 128(R11)
-	VMOVUPS      192(R12)(R10*4), Z0
+	VMOVUPS      192(R13)(R10*4), Z0
 	VFMADD231PS  Z16, Z11, Z0
 	VMAXPS       Z0, Z17, Z0
 	VMINPS       Z0, Z18, Z0
 	VMOVUPS      Z0, 192(R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*4), Z0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*4), Z0
 	VFMADD231PS  Z16, Z12, Z0
 	VMAXPS       Z0, Z17, Z0
 	VMINPS       Z0, Z18, Z0
 	VMOVUPS      Z0, (R11)
-	VMOVUPS      64(R12)(R10*4), Z0
+	VMOVUPS      64(R13)(R10*4), Z0
 	VFMADD231PS  Z16, Z13, Z0
 	VMAXPS       Z0, Z17, Z0
 	VMINPS       Z0, Z18, Z0
 	VMOVUPS      Z0, 64(R11)
-	VMOVUPS      128(R12)(R10*4), Z0
+	VMOVUPS      128(R13)(R10*4), Z0
 	VFMADD231PS  Z16, Z14, Z0
 	VMAXPS       Z0, Z17, Z0
 	VMINPS       Z0, Z18, Z0
 	VMOVUPS      Z0, 128(R11)
-	VMOVUPS      192(R12)(R10*4), Z0
+	VMOVUPS      192(R13)(R10*4), Z0
 	VFMADD231PS  Z16, Z15, Z0
 	VMAXPS       Z0, Z17, Z0
 	VMINPS       Z0, Z18, Z0
 	VMOVUPS      Z0, 192(R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+64, R10
 	SUBQ         $+64, R9
 	CMPQ         R9, $+64
@@ -11139,9 +13447,9 @@ loop10:
 	VBROADCASTSS constants<>+0(SB), Z5
 	VBROADCASTSS constants<>+0(SB), Z6
 	VBROADCASTSS constants<>+0(SB), Z7
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip11
 
@@ -11235,7 +13543,7 @@ skip14:
 	ADDQ        BX, R14
 
 end13:
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       8(R14), R14
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
@@ -11245,7 +13553,7 @@ end13:
 	ADDQ       R14, DI
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       24(R14), R14
 	PREFETCHT1 (R8)
 	ADDQ       R14, R8
@@ -11264,56 +13572,58 @@ skip11:
 	MOVQ         R10, R11
 	IMUL3Q       $+4, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSS scale+128(FP), Z8
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS (R13), Z9
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS 4(R13), Z10
-	VMOVUPS      (R12)(R10*4), Z11
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+4, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSS scale+136(FP), Z8
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS (R14), Z9
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS 4(R14), Z10
+	VMOVUPS      (R13)(R10*4), Z11
 	VFMADD231PS  Z8, Z0, Z11
 	VMAXPS       Z11, Z9, Z0
 	VMINPS       Z0, Z10, Z0
 	VMOVUPS      Z0, (R11)
-	VMOVUPS      64(R12)(R10*4), Z0
+	VMOVUPS      64(R13)(R10*4), Z0
 	VFMADD231PS  Z8, Z1, Z0
 	VMAXPS       Z0, Z9, Z0
 	VMINPS       Z0, Z10, Z0
 	VMOVUPS      Z0, 64(R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*4), Z0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*4), Z0
 	VFMADD231PS  Z8, Z2, Z0
 	VMAXPS       Z0, Z9, Z0
 	VMINPS       Z0, Z10, Z0
 	VMOVUPS      Z0, (R11)
-	VMOVUPS      64(R12)(R10*4), Z0
+	VMOVUPS      64(R13)(R10*4), Z0
 	VFMADD231PS  Z8, Z3, Z0
 	VMAXPS       Z0, Z9, Z0
 	VMINPS       Z0, Z10, Z0
 	VMOVUPS      Z0, 64(R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*4), Z0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*4), Z0
 	VFMADD231PS  Z8, Z4, Z0
 	VMAXPS       Z0, Z9, Z0
 	VMINPS       Z0, Z10, Z0
 	VMOVUPS      Z0, (R11)
-	VMOVUPS      64(R12)(R10*4), Z0
+	VMOVUPS      64(R13)(R10*4), Z0
 	VFMADD231PS  Z8, Z5, Z0
 	VMAXPS       Z0, Z9, Z0
 	VMINPS       Z0, Z10, Z0
 	VMOVUPS      Z0, 64(R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*4), Z0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*4), Z0
 	VFMADD231PS  Z8, Z6, Z0
 	VMAXPS       Z0, Z9, Z0
 	VMINPS       Z0, Z10, Z0
 	VMOVUPS      Z0, (R11)
-	VMOVUPS      64(R12)(R10*4), Z0
+	VMOVUPS      64(R13)(R10*4), Z0
 	VFMADD231PS  Z8, Z7, Z0
 	VMAXPS       Z0, Z9, Z0
 	VMINPS       Z0, Z10, Z0
 	VMOVUPS      Z0, 64(R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+32, R10
 	SUBQ         $+32, R9
 	CMPQ         R9, $+32
@@ -11334,9 +13644,9 @@ loop16:
 	VBROADCASTSS constants<>+0(SB), Z1
 	VBROADCASTSS constants<>+0(SB), Z2
 	VBROADCASTSS constants<>+0(SB), Z3
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip17
 
@@ -11397,13 +13707,13 @@ skip20:
 	ADDQ        BX, R14
 
 end19:
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       8(R14), R14
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       24(R14), R14
 	PREFETCHT1 (R8)
 	ADDQ       R14, R8
@@ -11418,36 +13728,38 @@ skip17:
 	MOVQ         R10, R11
 	IMUL3Q       $+4, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSS scale+128(FP), Z4
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS (R13), Z5
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS 4(R13), Z6
-	VMOVUPS.Z    (R12)(R10*4), K1, Z7
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+4, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSS scale+136(FP), Z4
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS (R14), Z5
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS 4(R14), Z6
+	VMOVUPS.Z    (R13)(R10*4), K1, Z7
 	VFMADD231PS  Z4, Z0, Z7
 	VMAXPS       Z7, Z5, Z0
 	VMINPS       Z0, Z6, Z0
 	VMOVUPS      Z0, K1, (R11)
-	ADDQ         SI, R11
-	VMOVUPS.Z    (R12)(R10*4), K1, Z0
+	ADDQ         R12, R11
+	VMOVUPS.Z    (R13)(R10*4), K1, Z0
 	VFMADD231PS  Z4, Z1, Z0
 	VMAXPS       Z0, Z5, Z0
 	VMINPS       Z0, Z6, Z0
 	VMOVUPS      Z0, K1, (R11)
-	ADDQ         SI, R11
-	VMOVUPS.Z    (R12)(R10*4), K1, Z0
+	ADDQ         R12, R11
+	VMOVUPS.Z    (R13)(R10*4), K1, Z0
 	VFMADD231PS  Z4, Z2, Z0
 	VMAXPS       Z0, Z5, Z0
 	VMINPS       Z0, Z6, Z0
 	VMOVUPS      Z0, K1, (R11)
-	ADDQ         SI, R11
-	VMOVUPS.Z    (R12)(R10*4), K1, Z0
+	ADDQ         R12, R11
+	VMOVUPS.Z    (R13)(R10*4), K1, Z0
 	VFMADD231PS  Z4, Z3, Z0
 	VMAXPS       Z0, Z5, Z0
 	VMINPS       Z0, Z6, Z0
 	VMOVUPS      Z0, K1, (R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+16, R10
 	SUBQ         $+16, R9
 	CMPQ         R9, $+1
@@ -11457,8 +13769,8 @@ skip15:
 	MOVQ   BX, R9
 	IMUL3Q $+4, R9, R9
 	ADDQ   R9, CX
-	MOVQ   SI, R9
-	IMUL3Q $+4, R9, R9
+	MOVQ   ldc+24(FP), R9
+	IMUL3Q $+16, R9, R9
 	ADDQ   R9, AX
 	SUBQ   $+4, DX
 	CMPQ   DX, $+4
@@ -11469,7 +13781,7 @@ skip1:
 	JLT  skip21
 
 loop22:
-	MOVQ cols+120(FP), R9
+	MOVQ cols+128(FP), R9
 	MOVQ $+0, R10
 	CMPQ R9, $+64
 	JLT  skip23
@@ -11479,9 +13791,9 @@ loop24:
 	VBROADCASTSS constants<>+0(SB), Z1
 	VBROADCASTSS constants<>+0(SB), Z2
 	VBROADCASTSS constants<>+0(SB), Z3
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip25
 
@@ -11554,13 +13866,13 @@ skip28:
 	ADDQ        BX, R14
 
 end27:
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       8(R14), R14
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       24(R14), R14
 	PREFETCHT1 (R8)
 	ADDQ       R14, R8
@@ -11575,33 +13887,35 @@ skip25:
 	MOVQ         R10, R11
 	IMUL3Q       $+4, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSS scale+128(FP), Z4
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS (R13), Z5
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS 4(R13), Z6
-	VMOVUPS      (R12)(R10*4), Z7
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+4, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSS scale+136(FP), Z4
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS (R14), Z5
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS 4(R14), Z6
+	VMOVUPS      (R13)(R10*4), Z7
 	VFMADD231PS  Z4, Z0, Z7
 	VMAXPS       Z7, Z5, Z0
 	VMINPS       Z0, Z6, Z0
 	VMOVUPS      Z0, (R11)
-	VMOVUPS      64(R12)(R10*4), Z0
+	VMOVUPS      64(R13)(R10*4), Z0
 	VFMADD231PS  Z4, Z1, Z0
 	VMAXPS       Z0, Z5, Z0
 	VMINPS       Z0, Z6, Z0
 	VMOVUPS      Z0, 64(R11)
-	VMOVUPS      128(R12)(R10*4), Z0
+	VMOVUPS      128(R13)(R10*4), Z0
 	VFMADD231PS  Z4, Z2, Z0
 	VMAXPS       Z0, Z5, Z0
 	VMINPS       Z0, Z6, Z0
 	VMOVUPS      Z0, 128(R11)
-	VMOVUPS      192(R12)(R10*4), Z0
+	VMOVUPS      192(R13)(R10*4), Z0
 	VFMADD231PS  Z4, Z3, Z0
 	VMAXPS       Z0, Z5, Z0
 	VMINPS       Z0, Z6, Z0
 	VMOVUPS      Z0, 192(R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+64, R10
 	SUBQ         $+64, R9
 	CMPQ         R9, $+64
@@ -11614,9 +13928,9 @@ skip23:
 loop30:
 	VBROADCASTSS constants<>+0(SB), Z0
 	VBROADCASTSS constants<>+0(SB), Z1
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip31
 
@@ -11665,11 +13979,11 @@ skip34:
 	ADDQ        BX, R14
 
 end33:
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       8(R14), R14
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       24(R14), R14
 	PREFETCHT1 (R8)
 	ADDQ       R14, R8
@@ -11682,23 +13996,25 @@ skip31:
 	MOVQ         R10, R11
 	IMUL3Q       $+4, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSS scale+128(FP), Z2
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS (R13), Z3
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS 4(R13), Z4
-	VMOVUPS      (R12)(R10*4), Z5
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+4, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSS scale+136(FP), Z2
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS (R14), Z3
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS 4(R14), Z4
+	VMOVUPS      (R13)(R10*4), Z5
 	VFMADD231PS  Z2, Z0, Z5
 	VMAXPS       Z5, Z3, Z0
 	VMINPS       Z0, Z4, Z0
 	VMOVUPS      Z0, (R11)
-	VMOVUPS      64(R12)(R10*4), Z0
+	VMOVUPS      64(R13)(R10*4), Z0
 	VFMADD231PS  Z2, Z1, Z0
 	VMAXPS       Z0, Z3, Z0
 	VMINPS       Z0, Z4, Z0
 	VMOVUPS      Z0, 64(R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+32, R10
 	SUBQ         $+32, R9
 	CMPQ         R9, $+32
@@ -11716,9 +14032,9 @@ loop36:
 	BZHIQ        R11, R12, R12
 	KMOVW        R12, K1
 	VBROADCASTSS constants<>+0(SB), Z0
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip37
 
@@ -11764,18 +14080,20 @@ skip37:
 	MOVQ         R10, R11
 	IMUL3Q       $+4, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSS scale+128(FP), Z1
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS (R13), Z2
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS 4(R13), Z3
-	VMOVUPS.Z    (R12)(R10*4), K1, Z4
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+4, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSS scale+136(FP), Z1
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS (R14), Z2
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS 4(R14), Z3
+	VMOVUPS.Z    (R13)(R10*4), K1, Z4
 	VFMADD231PS  Z1, Z0, Z4
 	VMAXPS       Z4, Z2, Z0
 	VMINPS       Z0, Z3, Z0
 	VMOVUPS      Z0, K1, (R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+16, R10
 	SUBQ         $+16, R9
 	CMPQ         R9, $+1
@@ -11785,8 +14103,8 @@ skip35:
 	MOVQ   BX, R9
 	IMUL3Q $+1, R9, R9
 	ADDQ   R9, CX
-	MOVQ   SI, R9
-	IMUL3Q $+1, R9, R9
+	MOVQ   ldc+24(FP), R9
+	IMUL3Q $+4, R9, R9
 	ADDQ   R9, AX
 	SUBQ   $+1, DX
 	CMPQ   DX, $+1
@@ -11796,25 +14114,25 @@ skip21:
 	VZEROUPPER
 	RET
 
-// func depthwise5F32AVX512(c []float32, a []float32, offsets []int, step int, b []float32, ld int, rows int, cols int, scale float32, init []float32, bounds *[2]float32, ahead *[4]uintptr)
+// func depthwise5F32AVX512(c []float32, ldc int, a []float32, offsets []int, step int, b []float32, ld int, rows int, cols int, scale float32, init []float32, bounds *[2]float32, ahead *[4]uintptr)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
-TEXT ·depthwise5F32AVX512(SB), NOSPLIT, $0-176
+TEXT ·depthwise5F32AVX512(SB), NOSPLIT, $0-184
 	MOVQ   c_base+0(FP), AX
-	MOVQ   a_base+24(FP), CX
-	MOVQ   rows+112(FP), DX
-	MOVQ   step+72(FP), BX
+	MOVQ   a_base+32(FP), CX
+	MOVQ   rows+120(FP), DX
+	MOVQ   step+80(FP), BX
 	IMUL3Q $+4, BX, BX
-	MOVQ   ld+104(FP), SI
+	MOVQ   ld+112(FP), SI
 	IMUL3Q $+4, SI, SI
-	MOVQ   ahead+168(FP), DI
+	MOVQ   ahead+176(FP), DI
 	MOVQ   (DI), DI
-	MOVQ   ahead+168(FP), R8
+	MOVQ   ahead+176(FP), R8
 	MOVQ   16(R8), R8
 	CMPQ   DX, $+4
 	JLT    skip1
 
 loop2:
-	MOVQ cols+120(FP), R9
+	MOVQ cols+128(FP), R9
 	MOVQ $+0, R10
 	CMPQ R9, $+32
 	JLT  skip3
@@ -11828,9 +14146,9 @@ loop4:
 	VBROADCASTSS constants<>+0(SB), Z5
 	VBROADCASTSS constants<>+0(SB), Z6
 	VBROADCASTSS constants<>+0(SB), Z7
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip5
 
@@ -11970,7 +14288,7 @@ skip8:
 	ADDQ        BX, R14
 
 end7:
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       8(R14), R14
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
@@ -11980,7 +14298,7 @@ end7:
 	ADDQ       R14, DI
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       24(R14), R14
 	PREFETCHT1 (R8)
 	ADDQ       R14, R8
@@ -11999,56 +14317,58 @@ skip5:
 	MOVQ         R10, R11
 	IMUL3Q       $+4, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSS scale+128(FP), Z8
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS (R13), Z9
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS 4(R13), Z10
-	VMOVUPS      (R12)(R10*4), Z11
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+4, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSS scale+136(FP), Z8
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS (R14), Z9
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS 4(R14), Z10
+	VMOVUPS      (R13)(R10*4), Z11
 	VFMADD231PS  Z8, Z0, Z11
 	VMAXPS       Z11, Z9, Z0
 	VMINPS       Z0, Z10, Z0
 	VMOVUPS      Z0, (R11)
-	VMOVUPS      64(R12)(R10*4), Z0
+	VMOVUPS      64(R13)(R10*4), Z0
 	VFMADD231PS  Z8, Z1, Z0
 	VMAXPS       Z0, Z9, Z0
 	VMINPS       Z0, Z10, Z0
 	VMOVUPS      Z0, 64(R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*4), Z0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*4), Z0
 	VFMADD231PS  Z8, Z2, Z0
 	VMAXPS       Z0, Z9, Z0
 	VMINPS       Z0, Z10, Z0
 	VMOVUPS      Z0, (R11)
-	VMOVUPS      64(R12)(R10*4), Z0
+	VMOVUPS      64(R13)(R10*4), Z0
 	VFMADD231PS  Z8, Z3, Z0
 	VMAXPS       Z0, Z9, Z0
 	VMINPS       Z0, Z10, Z0
 	VMOVUPS      Z0, 64(R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*4), Z0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*4), Z0
 	VFMADD231PS  Z8, Z4, Z0
 	VMAXPS       Z0, Z9, Z0
 	VMINPS       Z0, Z10, Z0
 	VMOVUPS      Z0, (R11)
-	VMOVUPS      64(R12)(R10*4), Z0
+	VMOVUPS      64(R13)(R10*4), Z0
 	VFMADD231PS  Z8, Z5, Z0
 	VMAXPS       Z0, Z9, Z0
 	VMINPS       Z0, Z10, Z0
 	VMOVUPS      Z0, 64(R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*4), Z0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*4), Z0
 	VFMADD231PS  Z8, Z6, Z0
 	VMAXPS       Z0, Z9, Z0
 	VMINPS       Z0, Z10, Z0
 	VMOVUPS      Z0, (R11)
-	VMOVUPS      64(R12)(R10*4), Z0
+	VMOVUPS      64(R13)(R10*4), Z0
 	VFMADD231PS  Z8, Z7, Z0
 	VMAXPS       Z0, Z9, Z0
 	VMINPS       Z0, Z10, Z0
 	VMOVUPS      Z0, 64(R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+32, R10
 	SUBQ         $+32, R9
 	CMPQ         R9, $+32
@@ -12069,9 +14389,9 @@ loop10:
 	VBROADCASTSS constants<>+0(SB), Z1
 	VBROADCASTSS constants<>+0(SB), Z2
 	VBROADCASTSS constants<>+0(SB), Z3
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip11
 
@@ -12158,13 +14478,13 @@ skip14:
 	ADDQ        BX, R14
 
 end13:
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       8(R14), R14
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       24(R14), R14
 	PREFETCHT1 (R8)
 	ADDQ       R14, R8
@@ -12179,36 +14499,38 @@ skip11:
 	MOVQ         R10, R11
 	IMUL3Q       $+4, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSS scale+128(FP), Z4
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS (R13), Z5
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS 4(R13), Z6
-	VMOVUPS.Z    (R12)(R10*4), K1, Z7
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+4, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSS scale+136(FP), Z4
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS (R14), Z5
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS 4(R14), Z6
+	VMOVUPS.Z    (R13)(R10*4), K1, Z7
 	VFMADD231PS  Z4, Z0, Z7
 	VMAXPS       Z7, Z5, Z0
 	VMINPS       Z0, Z6, Z0
 	VMOVUPS      Z0, K1, (R11)
-	ADDQ         SI, R11
-	VMOVUPS.Z    (R12)(R10*4), K1, Z0
+	ADDQ         R12, R11
+	VMOVUPS.Z    (R13)(R10*4), K1, Z0
 	VFMADD231PS  Z4, Z1, Z0
 	VMAXPS       Z0, Z5, Z0
 	VMINPS       Z0, Z6, Z0
 	VMOVUPS      Z0, K1, (R11)
-	ADDQ         SI, R11
-	VMOVUPS.Z    (R12)(R10*4), K1, Z0
+	ADDQ         R12, R11
+	VMOVUPS.Z    (R13)(R10*4), K1, Z0
 	VFMADD231PS  Z4, Z2, Z0
 	VMAXPS       Z0, Z5, Z0
 	VMINPS       Z0, Z6, Z0
 	VMOVUPS      Z0, K1, (R11)
-	ADDQ         SI, R11
-	VMOVUPS.Z    (R12)(R10*4), K1, Z0
+	ADDQ         R12, R11
+	VMOVUPS.Z    (R13)(R10*4), K1, Z0
 	VFMADD231PS  Z4, Z3, Z0
 	VMAXPS       Z0, Z5, Z0
 	VMINPS       Z0, Z6, Z0
 	VMOVUPS      Z0, K1, (R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+16, R10
 	SUBQ         $+16, R9
 	CMPQ         R9, $+1
@@ -12218,8 +14540,8 @@ skip9:
 	MOVQ   BX, R9
 	IMUL3Q $+4, R9, R9
 	ADDQ   R9, CX
-	MOVQ   SI, R9
-	IMUL3Q $+4, R9, R9
+	MOVQ   ldc+24(FP), R9
+	IMUL3Q $+16, R9, R9
 	ADDQ   R9, AX
 	SUBQ   $+4, DX
 	CMPQ   DX, $+4
@@ -12230,7 +14552,7 @@ skip1:
 	JLT  skip15
 
 loop16:
-	MOVQ cols+120(FP), R9
+	MOVQ cols+128(FP), R9
 	MOVQ $+0, R10
 	CMPQ R9, $+32
 	JLT  skip17
@@ -12238,9 +14560,9 @@ loop16:
 loop18:
 	VBROADCASTSS constants<>+0(SB), Z0
 	VBROADCASTSS constants<>+0(SB), Z1
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip19
 
@@ -12311,11 +14633,11 @@ skip22:
 	ADDQ        BX, R14
 
 end21:
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       8(R14), R14
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       24(R14), R14
 	PREFETCHT1 (R8)
 	ADDQ       R14, R8
@@ -12328,23 +14650,25 @@ skip19:
 	MOVQ         R10, R11
 	IMUL3Q       $+4, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSS scale+128(FP), Z2
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS (R13), Z3
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS 4(R13), Z4
-	VMOVUPS      (R12)(R10*4), Z5
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+4, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSS scale+136(FP), Z2
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS (R14), Z3
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS 4(R14), Z4
+	VMOVUPS      (R13)(R10*4), Z5
 	VFMADD231PS  Z2, Z0, Z5
 	VMAXPS       Z5, Z3, Z0
 	VMINPS       Z0, Z4, Z0
 	VMOVUPS      Z0, (R11)
-	VMOVUPS      64(R12)(R10*4), Z0
+	VMOVUPS      64(R13)(R10*4), Z0
 	VFMADD231PS  Z2, Z1, Z0
 	VMAXPS       Z0, Z3, Z0
 	VMINPS       Z0, Z4, Z0
 	VMOVUPS      Z0, 64(R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+32, R10
 	SUBQ         $+32, R9
 	CMPQ         R9, $+32
@@ -12362,9 +14686,9 @@ loop24:
 	BZHIQ        R11, R12, R12
 	KMOVW        R12, K1
 	VBROADCASTSS constants<>+0(SB), Z0
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip25
 
@@ -12424,18 +14748,20 @@ skip25:
 	MOVQ         R10, R11
 	IMUL3Q       $+4, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSS scale+128(FP), Z1
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS (R13), Z2
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS 4(R13), Z3
-	VMOVUPS.Z    (R12)(R10*4), K1, Z4
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+4, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSS scale+136(FP), Z1
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS (R14), Z2
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS 4(R14), Z3
+	VMOVUPS.Z    (R13)(R10*4), K1, Z4
 	VFMADD231PS  Z1, Z0, Z4
 	VMAXPS       Z4, Z2, Z0
 	VMINPS       Z0, Z3, Z0
 	VMOVUPS      Z0, K1, (R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+16, R10
 	SUBQ         $+16, R9
 	CMPQ         R9, $+1
@@ -12445,8 +14771,8 @@ skip23:
 	MOVQ   BX, R9
 	IMUL3Q $+1, R9, R9
 	ADDQ   R9, CX
-	MOVQ   SI, R9
-	IMUL3Q $+1, R9, R9
+	MOVQ   ldc+24(FP), R9
+	IMUL3Q $+4, R9, R9
 	ADDQ   R9, AX
 	SUBQ   $+1, DX
 	CMPQ   DX, $+1
@@ -12456,25 +14782,25 @@ skip15:
 	VZEROUPPER
 	RET
 
-// func depthwise7F32AVX512(c []float32, a []float32, offsets []int, step int, b []float32, ld int, rows int, cols int, scale float32, init []float32, bounds *[2]float32, ahead *[4]uintptr)
+// func depthwise7F32AVX512(c []float32, ldc int, a []float32, offsets []int, step int, b []float32, ld int, rows int, cols int, scale float32, init []float32, bounds *[2]float32, ahead *[4]uintptr)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
-TEXT ·depthwise7F32AVX512(SB), NOSPLIT, $0-176
+TEXT ·depthwise7F32AVX512(SB), NOSPLIT, $0-184
 	MOVQ   c_base+0(FP), AX
-	MOVQ   a_base+24(FP), CX
-	MOVQ   rows+112(FP), DX
-	MOVQ   step+72(FP), BX
+	MOVQ   a_base+32(FP), CX
+	MOVQ   rows+120(FP), DX
+	MOVQ   step+80(FP), BX
 	IMUL3Q $+4, BX, BX
-	MOVQ   ld+104(FP), SI
+	MOVQ   ld+112(FP), SI
 	IMUL3Q $+4, SI, SI
-	MOVQ   ahead+168(FP), DI
+	MOVQ   ahead+176(FP), DI
 	MOVQ   (DI), DI
-	MOVQ   ahead+168(FP), R8
+	MOVQ   ahead+176(FP), R8
 	MOVQ   16(R8), R8
 	CMPQ   DX, $+4
 	JLT    skip1
 
 loop2:
-	MOVQ cols+120(FP), R9
+	MOVQ cols+128(FP), R9
 	MOVQ $+0, R10
 	CMPQ R9, $+32
 	JLT  skip3
@@ -12488,9 +14814,9 @@ loop4:
 	VBROADCASTSS constants<>+0(SB), Z5
 	VBROADCASTSS constants<>+0(SB), Z6
 	VBROADCASTSS constants<>+0(SB), Z7
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip5
 
@@ -12676,7 +15002,7 @@ skip8:
 	ADDQ        BX, R14
 
 end7:
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       8(R14), R14
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
@@ -12686,7 +15012,7 @@ end7:
 	ADDQ       R14, DI
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       24(R14), R14
 	PREFETCHT1 (R8)
 	ADDQ       R14, R8
@@ -12705,56 +15031,58 @@ skip5:
 	MOVQ         R10, R11
 	IMUL3Q       $+4, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSS scale+128(FP), Z8
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS (R13), Z9
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS 4(R13), Z10
-	VMOVUPS      (R12)(R10*4), Z11
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+4, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSS scale+136(FP), Z8
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS (R14), Z9
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS 4(R14), Z10
+	VMOVUPS      (R13)(R10*4), Z11
 	VFMADD231PS  Z8, Z0, Z11
 	VMAXPS       Z11, Z9, Z0
 	VMINPS       Z0, Z10, Z0
 	VMOVUPS      Z0, (R11)
-	VMOVUPS      64(R12)(R10*4), Z0
+	VMOVUPS      64(R13)(R10*4), Z0
 	VFMADD231PS  Z8, Z1, Z0
 	VMAXPS       Z0, Z9, Z0
 	VMINPS       Z0, Z10, Z0
 	VMOVUPS      Z0, 64(R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*4), Z0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*4), Z0
 	VFMADD231PS  Z8, Z2, Z0
 	VMAXPS       Z0, Z9, Z0
 	VMINPS       Z0, Z10, Z0
 	VMOVUPS      Z0, (R11)
-	VMOVUPS      64(R12)(R10*4), Z0
+	VMOVUPS      64(R13)(R10*4), Z0
 	VFMADD231PS  Z8, Z3, Z0
 	VMAXPS       Z0, Z9, Z0
 	VMINPS       Z0, Z10, Z0
 	VMOVUPS      Z0, 64(R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*4), Z0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*4), Z0
 	VFMADD231PS  Z8, Z4, Z0
 	VMAXPS       Z0, Z9, Z0
 	VMINPS       Z0, Z10, Z0
 	VMOVUPS      Z0, (R11)
-	VMOVUPS      64(R12)(R10*4), Z0
+	VMOVUPS      64(R13)(R10*4), Z0
 	VFMADD231PS  Z8, Z5, Z0
 	VMAXPS       Z0, Z9, Z0
 	VMINPS       Z0, Z10, Z0
 	VMOVUPS      Z0, 64(R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*4), Z0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*4), Z0
 	VFMADD231PS  Z8, Z6, Z0
 	VMAXPS       Z0, Z9, Z0
 	VMINPS       Z0, Z10, Z0
 	VMOVUPS      Z0, (R11)
-	VMOVUPS      64(R12)(R10*4), Z0
+	VMOVUPS      64(R13)(R10*4), Z0
 	VFMADD231PS  Z8, Z7, Z0
 	VMAXPS       Z0, Z9, Z0
 	VMINPS       Z0, Z10, Z0
 	VMOVUPS      Z0, 64(R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+32, R10
 	SUBQ         $+32, R9
 	CMPQ         R9, $+32
@@ -12775,9 +15103,9 @@ loop10:
 	VBROADCASTSS constants<>+0(SB), Z1
 	VBROADCASTSS constants<>+0(SB), Z2
 	VBROADCASTSS constants<>+0(SB), Z3
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip11
 
@@ -12890,13 +15218,13 @@ skip14:
 	ADDQ        BX, R14
 
 end13:
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       8(R14), R14
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       24(R14), R14
 	PREFETCHT1 (R8)
 	ADDQ       R14, R8
@@ -12911,36 +15239,38 @@ skip11:
 	MOVQ         R10, R11
 	IMUL3Q       $+4, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSS scale+128(FP), Z4
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS (R13), Z5
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS 4(R13), Z6
-	VMOVUPS.Z    (R12)(R10*4), K1, Z7
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+4, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSS scale+136(FP), Z4
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS (R14), Z5
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS 4(R14), Z6
+	VMOVUPS.Z    (R13)(R10*4), K1, Z7
 	VFMADD231PS  Z4, Z0, Z7
 	VMAXPS       Z7, Z5, Z0
 	VMINPS       Z0, Z6, Z0
 	VMOVUPS      Z0, K1, (R11)
-	ADDQ         SI, R11
-	VMOVUPS.Z    (R12)(R10*4), K1, Z0
+	ADDQ         R12, R11
+	VMOVUPS.Z    (R13)(R10*4), K1, Z0
 	VFMADD231PS  Z4, Z1, Z0
 	VMAXPS       Z0, Z5, Z0
 	VMINPS       Z0, Z6, Z0
 	VMOVUPS      Z0, K1, (R11)
-	ADDQ         SI, R11
-	VMOVUPS.Z    (R12)(R10*4), K1, Z0
+	ADDQ         R12, R11
+	VMOVUPS.Z    (R13)(R10*4), K1, Z0
 	VFMADD231PS  Z4, Z2, Z0
 	VMAXPS       Z0, Z5, Z0
 	VMINPS       Z0, Z6, Z0
 	VMOVUPS      Z0, K1, (R11)
-	ADDQ         SI, R11
-	VMOVUPS.Z    (R12)(R10*4), K1, Z0
+	ADDQ         R12, R11
+	VMOVUPS.Z    (R13)(R10*4), K1, Z0
 	VFMADD231PS  Z4, Z3, Z0
 	VMAXPS       Z0, Z5, Z0
 	VMINPS       Z0, Z6, Z0
 	VMOVUPS      Z0, K1, (R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+16, R10
 	SUBQ         $+16, R9
 	CMPQ         R9, $+1
@@ -12950,8 +15280,8 @@ skip9:
 	MOVQ   BX, R9
 	IMUL3Q $+4, R9, R9
 	ADDQ   R9, CX
-	MOVQ   SI, R9
-	IMUL3Q $+4, R9, R9
+	MOVQ   ldc+24(FP), R9
+	IMUL3Q $+16, R9, R9
 	ADDQ   R9, AX
 	SUBQ   $+4, DX
 	CMPQ   DX, $+4
@@ -12962,7 +15292,7 @@ skip1:
 	JLT  skip15
 
 loop16:
-	MOVQ cols+120(FP), R9
+	MOVQ cols+128(FP), R9
 	MOVQ $+0, R10
 	CMPQ R9, $+32
 	JLT  skip17
@@ -12970,9 +15300,9 @@ loop16:
 loop18:
 	VBROADCASTSS constants<>+0(SB), Z0
 	VBROADCASTSS constants<>+0(SB), Z1
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip19
 
@@ -13065,11 +15395,11 @@ skip22:
 	ADDQ        BX, R14
 
 end21:
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       8(R14), R14
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       24(R14), R14
 	PREFETCHT1 (R8)
 	ADDQ       R14, R8
@@ -13082,23 +15412,25 @@ skip19:
 	MOVQ         R10, R11
 	IMUL3Q       $+4, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSS scale+128(FP), Z2
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS (R13), Z3
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS 4(R13), Z4
-	VMOVUPS      (R12)(R10*4), Z5
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+4, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSS scale+136(FP), Z2
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS (R14), Z3
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS 4(R14), Z4
+	VMOVUPS      (R13)(R10*4), Z5
 	VFMADD231PS  Z2, Z0, Z5
 	VMAXPS       Z5, Z3, Z0
 	VMINPS       Z0, Z4, Z0
 	VMOVUPS      Z0, (R11)
-	VMOVUPS      64(R12)(R10*4), Z0
+	VMOVUPS      64(R13)(R10*4), Z0
 	VFMADD231PS  Z2, Z1, Z0
 	VMAXPS       Z0, Z3, Z0
 	VMINPS       Z0, Z4, Z0
 	VMOVUPS      Z0, 64(R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+32, R10
 	SUBQ         $+32, R9
 	CMPQ         R9, $+32
@@ -13116,9 +15448,9 @@ loop24:
 	BZHIQ        R11, R12, R12
 	KMOVW        R12, K1
 	VBROADCASTSS constants<>+0(SB), Z0
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip25
 
@@ -13192,18 +15524,20 @@ skip25:
 	MOVQ         R10, R11
 	IMUL3Q       $+4, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSS scale+128(FP), Z1
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS (R13), Z2
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSS 4(R13), Z3
-	VMOVUPS.Z    (R12)(R10*4), K1, Z4
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+4, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSS scale+136(FP), Z1
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS (R14), Z2
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSS 4(R14), Z3
+	VMOVUPS.Z    (R13)(R10*4), K1, Z4
 	VFMADD231PS  Z1, Z0, Z4
 	VMAXPS       Z4, Z2, Z0
 	VMINPS       Z0, Z3, Z0
 	VMOVUPS      Z0, K1, (R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+16, R10
 	SUBQ         $+16, R9
 	CMPQ         R9, $+1
@@ -13213,8 +15547,8 @@ skip23:
 	MOVQ   BX, R9
 	IMUL3Q $+1, R9, R9
 	ADDQ   R9, CX
-	MOVQ   SI, R9
-	IMUL3Q $+1, R9, R9
+	MOVQ   ldc+24(FP), R9
+	IMUL3Q $+4, R9, R9
 	ADDQ   R9, AX
 	SUBQ   $+1, DX
 	CMPQ   DX, $+1
@@ -23586,6 +25920,413 @@ skip1:
 	VZEROUPPER
 	RET
 
+// func outer1F64AVX512(c []float64, a []float64, zeros []float64, offsets []int, b []float64, rows int, scale float64, ahead int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·outer1F64AVX512(SB), NOSPLIT, $0-144
+	MOVQ   c_base+0(FP), AX
+	MOVQ   rows+120(FP), CX
+	MOVQ   $+0, DX
+	MOVQ   ahead+136(FP), BX
+	MOVQ   offsets_len+80(FP), SI
+	IMUL3Q $+8, SI, SI
+	MOVQ   offsets_base+72(FP), DI
+	ADDQ   DI, SI
+	CMPQ   CX, $+6
+	JLT    skip1
+
+loop2:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip3
+
+loop4:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip6
+	ADDQ   $+1, R9
+	IMUL3Q $-8, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end5
+
+skip6:
+	IMUL3Q $+8, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end5:
+	VMOVUPS      (DI), Z6
+	PREFETCHT1   (R9)(BX*8)
+	VBROADCASTSD (R9)(DX*8), Z7
+	VFMADD231PD  Z6, Z7, Z0
+	VBROADCASTSD 8(R9)(DX*8), Z7
+	VFMADD231PD  Z6, Z7, Z1
+	VBROADCASTSD 16(R9)(DX*8), Z7
+	VFMADD231PD  Z6, Z7, Z2
+	VBROADCASTSD 24(R9)(DX*8), Z7
+	VFMADD231PD  Z6, Z7, Z3
+	VBROADCASTSD 32(R9)(DX*8), Z7
+	VFMADD231PD  Z6, Z7, Z4
+	VBROADCASTSD 40(R9)(DX*8), Z7
+	VFMADD231PD  Z6, Z7, Z5
+	ADDQ         $+256, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop4
+
+skip3:
+	VBROADCASTSD scale+128(FP), Z6
+	VMOVUPS      (AX), Z7
+	VFMADD231PD  Z6, Z0, Z7
+	VMOVUPS      Z7, (AX)
+	ADDQ         $+64, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PD  Z6, Z1, Z0
+	VMOVUPS      Z0, (AX)
+	ADDQ         $+64, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PD  Z6, Z2, Z0
+	VMOVUPS      Z0, (AX)
+	ADDQ         $+64, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PD  Z6, Z3, Z0
+	VMOVUPS      Z0, (AX)
+	ADDQ         $+64, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PD  Z6, Z4, Z0
+	VMOVUPS      Z0, (AX)
+	ADDQ         $+64, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PD  Z6, Z5, Z0
+	VMOVUPS      Z0, (AX)
+	ADDQ         $+64, AX
+	ADDQ         $+6, DX
+	ADDQ         $+6, BX
+	SUBQ         $+6, CX
+	CMPQ         CX, $+6
+	JGE          loop2
+
+skip1:
+	CMPQ CX, $+5
+	JLT  skip7
+
+loop8:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip9
+
+loop10:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip12
+	ADDQ   $+1, R9
+	IMUL3Q $-8, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end11
+
+skip12:
+	IMUL3Q $+8, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end11:
+	VMOVUPS      (DI), Z5
+	PREFETCHT1   (R9)(BX*8)
+	VBROADCASTSD (R9)(DX*8), Z6
+	VFMADD231PD  Z5, Z6, Z0
+	VBROADCASTSD 8(R9)(DX*8), Z6
+	VFMADD231PD  Z5, Z6, Z1
+	VBROADCASTSD 16(R9)(DX*8), Z6
+	VFMADD231PD  Z5, Z6, Z2
+	VBROADCASTSD 24(R9)(DX*8), Z6
+	VFMADD231PD  Z5, Z6, Z3
+	VBROADCASTSD 32(R9)(DX*8), Z6
+	VFMADD231PD  Z5, Z6, Z4
+	ADDQ         $+256, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop10
+
+skip9:
+	VBROADCASTSD scale+128(FP), Z5
+	VMOVUPS      (AX), Z6
+	VFMADD231PD  Z5, Z0, Z6
+	VMOVUPS      Z6, (AX)
+	ADDQ         $+64, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PD  Z5, Z1, Z0
+	VMOVUPS      Z0, (AX)
+	ADDQ         $+64, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PD  Z5, Z2, Z0
+	VMOVUPS      Z0, (AX)
+	ADDQ         $+64, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PD  Z5, Z3, Z0
+	VMOVUPS      Z0, (AX)
+	ADDQ         $+64, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PD  Z5, Z4, Z0
+	VMOVUPS      Z0, (AX)
+	ADDQ         $+64, AX
+	ADDQ         $+5, DX
+	ADDQ         $+5, BX
+	SUBQ         $+5, CX
+	CMPQ         CX, $+5
+	JGE          loop8
+
+skip7:
+	CMPQ CX, $+4
+	JLT  skip13
+
+loop14:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip15
+
+loop16:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip18
+	ADDQ   $+1, R9
+	IMUL3Q $-8, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end17
+
+skip18:
+	IMUL3Q $+8, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end17:
+	VMOVUPS      (DI), Z4
+	PREFETCHT1   (R9)(BX*8)
+	VBROADCASTSD (R9)(DX*8), Z5
+	VFMADD231PD  Z4, Z5, Z0
+	VBROADCASTSD 8(R9)(DX*8), Z5
+	VFMADD231PD  Z4, Z5, Z1
+	VBROADCASTSD 16(R9)(DX*8), Z5
+	VFMADD231PD  Z4, Z5, Z2
+	VBROADCASTSD 24(R9)(DX*8), Z5
+	VFMADD231PD  Z4, Z5, Z3
+	ADDQ         $+256, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop16
+
+skip15:
+	VBROADCASTSD scale+128(FP), Z4
+	VMOVUPS      (AX), Z5
+	VFMADD231PD  Z4, Z0, Z5
+	VMOVUPS      Z5, (AX)
+	ADDQ         $+64, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PD  Z4, Z1, Z0
+	VMOVUPS      Z0, (AX)
+	ADDQ         $+64, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PD  Z4, Z2, Z0
+	VMOVUPS      Z0, (AX)
+	ADDQ         $+64, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PD  Z4, Z3, Z0
+	VMOVUPS      Z0, (AX)
+	ADDQ         $+64, AX
+	ADDQ         $+4, DX
+	ADDQ         $+4, BX
+	SUBQ         $+4, CX
+	CMPQ         CX, $+4
+	JGE          loop14
+
+skip13:
+	CMPQ CX, $+3
+	JLT  skip19
+
+loop20:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip21
+
+loop22:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip24
+	ADDQ   $+1, R9
+	IMUL3Q $-8, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end23
+
+skip24:
+	IMUL3Q $+8, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end23:
+	VMOVUPS      (DI), Z3
+	PREFETCHT1   (R9)(BX*8)
+	VBROADCASTSD (R9)(DX*8), Z4
+	VFMADD231PD  Z3, Z4, Z0
+	VBROADCASTSD 8(R9)(DX*8), Z4
+	VFMADD231PD  Z3, Z4, Z1
+	VBROADCASTSD 16(R9)(DX*8), Z4
+	VFMADD231PD  Z3, Z4, Z2
+	ADDQ         $+256, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop22
+
+skip21:
+	VBROADCASTSD scale+128(FP), Z3
+	VMOVUPS      (AX), Z4
+	VFMADD231PD  Z3, Z0, Z4
+	VMOVUPS      Z4, (AX)
+	ADDQ         $+64, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PD  Z3, Z1, Z0
+	VMOVUPS      Z0, (AX)
+	ADDQ         $+64, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PD  Z3, Z2, Z0
+	VMOVUPS      Z0, (AX)
+	ADDQ         $+64, AX
+	ADDQ         $+3, DX
+	ADDQ         $+3, BX
+	SUBQ         $+3, CX
+	CMPQ         CX, $+3
+	JGE          loop20
+
+skip19:
+	CMPQ CX, $+2
+	JLT  skip25
+
+loop26:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip27
+
+loop28:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip30
+	ADDQ   $+1, R9
+	IMUL3Q $-8, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end29
+
+skip30:
+	IMUL3Q $+8, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end29:
+	VMOVUPS      (DI), Z2
+	PREFETCHT1   (R9)(BX*8)
+	VBROADCASTSD (R9)(DX*8), Z3
+	VFMADD231PD  Z2, Z3, Z0
+	VBROADCASTSD 8(R9)(DX*8), Z3
+	VFMADD231PD  Z2, Z3, Z1
+	ADDQ         $+256, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop28
+
+skip27:
+	VBROADCASTSD scale+128(FP), Z2
+	VMOVUPS      (AX), Z3
+	VFMADD231PD  Z2, Z0, Z3
+	VMOVUPS      Z3, (AX)
+	ADDQ         $+64, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PD  Z2, Z1, Z0
+	VMOVUPS      Z0, (AX)
+	ADDQ         $+64, AX
+	ADDQ         $+2, DX
+	ADDQ         $+2, BX
+	SUBQ         $+2, CX
+	CMPQ         CX, $+2
+	JGE          loop26
+
+skip25:
+	CMPQ CX, $+1
+	JLT  skip31
+
+loop32:
+	VBROADCASTSD constants<>+0(SB), Z0
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip33
+
+loop34:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip36
+	ADDQ   $+1, R9
+	IMUL3Q $-8, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end35
+
+skip36:
+	IMUL3Q $+8, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end35:
+	VMOVUPS      (DI), Z1
+	PREFETCHT1   (R9)(BX*8)
+	VBROADCASTSD (R9)(DX*8), Z2
+	VFMADD231PD  Z1, Z2, Z0
+	ADDQ         $+256, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop34
+
+skip33:
+	VBROADCASTSD scale+128(FP), Z1
+	VMOVUPS      (AX), Z2
+	VFMADD231PD  Z1, Z0, Z2
+	VMOVUPS      Z2, (AX)
+	ADDQ         $+64, AX
+	ADDQ         $+1, DX
+	ADDQ         $+1, BX
+	SUBQ         $+1, CX
+	CMPQ         CX, $+1
+	JGE          loop32
+
+skip31:
+	VZEROUPPER
+	RET
+
 // func strips2F64AVX512(c []float64, ldc int, a []float64, lda int, offsets []int, run int, b []float64, cols int, strips int, scale float64, bias []float64, bounds *[2]float64, walk uintptr, step uintptr)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
 TEXT ·strips2F64AVX512(SB), NOSPLIT, $0-192
@@ -24010,6 +26751,524 @@ end12:
 	JGE    loop2
 
 skip1:
+	VZEROUPPER
+	RET
+
+// func outer2F64AVX512(c []float64, a []float64, zeros []float64, offsets []int, b []float64, rows int, scale float64, ahead int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·outer2F64AVX512(SB), NOSPLIT, $0-144
+	MOVQ   c_base+0(FP), AX
+	MOVQ   rows+120(FP), CX
+	MOVQ   $+0, DX
+	MOVQ   ahead+136(FP), BX
+	MOVQ   offsets_len+80(FP), SI
+	IMUL3Q $+8, SI, SI
+	MOVQ   offsets_base+72(FP), DI
+	ADDQ   DI, SI
+	CMPQ   CX, $+6
+	JLT    skip1
+
+loop2:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	VBROADCASTSD constants<>+0(SB), Z9
+	VBROADCASTSD constants<>+0(SB), Z10
+	VBROADCASTSD constants<>+0(SB), Z11
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip3
+
+loop4:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip6
+	ADDQ   $+1, R9
+	IMUL3Q $-8, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end5
+
+skip6:
+	IMUL3Q $+8, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end5:
+	VMOVUPS      (DI), Z12
+	VMOVUPS      64(DI), Z13
+	PREFETCHT1   (R9)(BX*8)
+	VBROADCASTSD (R9)(DX*8), Z14
+	VFMADD231PD  Z12, Z14, Z0
+	VFMADD231PD  Z13, Z14, Z1
+	VBROADCASTSD 8(R9)(DX*8), Z14
+	VFMADD231PD  Z12, Z14, Z2
+	VFMADD231PD  Z13, Z14, Z3
+	VBROADCASTSD 16(R9)(DX*8), Z14
+	VFMADD231PD  Z12, Z14, Z4
+	VFMADD231PD  Z13, Z14, Z5
+	VBROADCASTSD 24(R9)(DX*8), Z14
+	VFMADD231PD  Z12, Z14, Z6
+	VFMADD231PD  Z13, Z14, Z7
+	VBROADCASTSD 32(R9)(DX*8), Z14
+	VFMADD231PD  Z12, Z14, Z8
+	VFMADD231PD  Z13, Z14, Z9
+	VBROADCASTSD 40(R9)(DX*8), Z14
+	VFMADD231PD  Z12, Z14, Z10
+	VFMADD231PD  Z13, Z14, Z11
+	ADDQ         $+256, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop4
+
+skip3:
+	VBROADCASTSD scale+128(FP), Z12
+	VMOVUPS      (AX), Z13
+	VFMADD231PD  Z12, Z0, Z13
+	VMOVUPS      Z13, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PD  Z12, Z1, Z0
+	VMOVUPS      Z0, 64(AX)
+	ADDQ         $+128, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PD  Z12, Z2, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PD  Z12, Z3, Z0
+	VMOVUPS      Z0, 64(AX)
+	ADDQ         $+128, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PD  Z12, Z4, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PD  Z12, Z5, Z0
+	VMOVUPS      Z0, 64(AX)
+	ADDQ         $+128, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PD  Z12, Z6, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PD  Z12, Z7, Z0
+	VMOVUPS      Z0, 64(AX)
+	ADDQ         $+128, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PD  Z12, Z8, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PD  Z12, Z9, Z0
+	VMOVUPS      Z0, 64(AX)
+	ADDQ         $+128, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PD  Z12, Z10, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PD  Z12, Z11, Z0
+	VMOVUPS      Z0, 64(AX)
+	ADDQ         $+128, AX
+	ADDQ         $+6, DX
+	ADDQ         $+6, BX
+	SUBQ         $+6, CX
+	CMPQ         CX, $+6
+	JGE          loop2
+
+skip1:
+	CMPQ CX, $+5
+	JLT  skip7
+
+loop8:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	VBROADCASTSD constants<>+0(SB), Z9
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip9
+
+loop10:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip12
+	ADDQ   $+1, R9
+	IMUL3Q $-8, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end11
+
+skip12:
+	IMUL3Q $+8, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end11:
+	VMOVUPS      (DI), Z10
+	VMOVUPS      64(DI), Z11
+	PREFETCHT1   (R9)(BX*8)
+	VBROADCASTSD (R9)(DX*8), Z12
+	VFMADD231PD  Z10, Z12, Z0
+	VFMADD231PD  Z11, Z12, Z1
+	VBROADCASTSD 8(R9)(DX*8), Z12
+	VFMADD231PD  Z10, Z12, Z2
+	VFMADD231PD  Z11, Z12, Z3
+	VBROADCASTSD 16(R9)(DX*8), Z12
+	VFMADD231PD  Z10, Z12, Z4
+	VFMADD231PD  Z11, Z12, Z5
+	VBROADCASTSD 24(R9)(DX*8), Z12
+	VFMADD231PD  Z10, Z12, Z6
+	VFMADD231PD  Z11, Z12, Z7
+	VBROADCASTSD 32(R9)(DX*8), Z12
+	VFMADD231PD  Z10, Z12, Z8
+	VFMADD231PD  Z11, Z12, Z9
+	ADDQ         $+256, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop10
+
+skip9:
+	VBROADCASTSD scale+128(FP), Z10
+	VMOVUPS      (AX), Z11
+	VFMADD231PD  Z10, Z0, Z11
+	VMOVUPS      Z11, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PD  Z10, Z1, Z0
+	VMOVUPS      Z0, 64(AX)
+	ADDQ         $+128, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PD  Z10, Z2, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PD  Z10, Z3, Z0
+	VMOVUPS      Z0, 64(AX)
+	ADDQ         $+128, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PD  Z10, Z4, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PD  Z10, Z5, Z0
+	VMOVUPS      Z0, 64(AX)
+	ADDQ         $+128, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PD  Z10, Z6, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PD  Z10, Z7, Z0
+	VMOVUPS      Z0, 64(AX)
+	ADDQ         $+128, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PD  Z10, Z8, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PD  Z10, Z9, Z0
+	VMOVUPS      Z0, 64(AX)
+	ADDQ         $+128, AX
+	ADDQ         $+5, DX
+	ADDQ         $+5, BX
+	SUBQ         $+5, CX
+	CMPQ         CX, $+5
+	JGE          loop8
+
+skip7:
+	CMPQ CX, $+4
+	JLT  skip13
+
+loop14:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip15
+
+loop16:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip18
+	ADDQ   $+1, R9
+	IMUL3Q $-8, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end17
+
+skip18:
+	IMUL3Q $+8, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end17:
+	VMOVUPS      (DI), Z8
+	VMOVUPS      64(DI), Z9
+	PREFETCHT1   (R9)(BX*8)
+	VBROADCASTSD (R9)(DX*8), Z10
+	VFMADD231PD  Z8, Z10, Z0
+	VFMADD231PD  Z9, Z10, Z1
+	VBROADCASTSD 8(R9)(DX*8), Z10
+	VFMADD231PD  Z8, Z10, Z2
+	VFMADD231PD  Z9, Z10, Z3
+	VBROADCASTSD 16(R9)(DX*8), Z10
+	VFMADD231PD  Z8, Z10, Z4
+	VFMADD231PD  Z9, Z10, Z5
+	VBROADCASTSD 24(R9)(DX*8), Z10
+	VFMADD231PD  Z8, Z10, Z6
+	VFMADD231PD  Z9, Z10, Z7
+	ADDQ         $+256, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop16
+
+skip15:
+	VBROADCASTSD scale+128(FP), Z8
+	VMOVUPS      (AX), Z9
+	VFMADD231PD  Z8, Z0, Z9
+	VMOVUPS      Z9, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PD  Z8, Z1, Z0
+	VMOVUPS      Z0, 64(AX)
+	ADDQ         $+128, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PD  Z8, Z2, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PD  Z8, Z3, Z0
+	VMOVUPS      Z0, 64(AX)
+	ADDQ         $+128, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PD  Z8, Z4, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PD  Z8, Z5, Z0
+	VMOVUPS      Z0, 64(AX)
+	ADDQ         $+128, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PD  Z8, Z6, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PD  Z8, Z7, Z0
+	VMOVUPS      Z0, 64(AX)
+	ADDQ         $+128, AX
+	ADDQ         $+4, DX
+	ADDQ         $+4, BX
+	SUBQ         $+4, CX
+	CMPQ         CX, $+4
+	JGE          loop14
+
+skip13:
+	CMPQ CX, $+3
+	JLT  skip19
+
+loop20:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip21
+
+loop22:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip24
+	ADDQ   $+1, R9
+	IMUL3Q $-8, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end23
+
+skip24:
+	IMUL3Q $+8, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end23:
+	VMOVUPS      (DI), Z6
+	VMOVUPS      64(DI), Z7
+	PREFETCHT1   (R9)(BX*8)
+	VBROADCASTSD (R9)(DX*8), Z8
+	VFMADD231PD  Z6, Z8, Z0
+	VFMADD231PD  Z7, Z8, Z1
+	VBROADCASTSD 8(R9)(DX*8), Z8
+	VFMADD231PD  Z6, Z8, Z2
+	VFMADD231PD  Z7, Z8, Z3
+	VBROADCASTSD 16(R9)(DX*8), Z8
+	VFMADD231PD  Z6, Z8, Z4
+	VFMADD231PD  Z7, Z8, Z5
+	ADDQ         $+256, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop22
+
+skip21:
+	VBROADCASTSD scale+128(FP), Z6
+	VMOVUPS      (AX), Z7
+	VFMADD231PD  Z6, Z0, Z7
+	VMOVUPS      Z7, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PD  Z6, Z1, Z0
+	VMOVUPS      Z0, 64(AX)
+	ADDQ         $+128, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PD  Z6, Z2, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PD  Z6, Z3, Z0
+	VMOVUPS      Z0, 64(AX)
+	ADDQ         $+128, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PD  Z6, Z4, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PD  Z6, Z5, Z0
+	VMOVUPS      Z0, 64(AX)
+	ADDQ         $+128, AX
+	ADDQ         $+3, DX
+	ADDQ         $+3, BX
+	SUBQ         $+3, CX
+	CMPQ         CX, $+3
+	JGE          loop20
+
+skip19:
+	CMPQ CX, $+2
+	JLT  skip25
+
+loop26:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip27
+
+loop28:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip30
+	ADDQ   $+1, R9
+	IMUL3Q $-8, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end29
+
+skip30:
+	IMUL3Q $+8, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end29:
+	VMOVUPS      (DI), Z4
+	VMOVUPS      64(DI), Z5
+	PREFETCHT1   (R9)(BX*8)
+	VBROADCASTSD (R9)(DX*8), Z6
+	VFMADD231PD  Z4, Z6, Z0
+	VFMADD231PD  Z5, Z6, Z1
+	VBROADCASTSD 8(R9)(DX*8), Z6
+	VFMADD231PD  Z4, Z6, Z2
+	VFMADD231PD  Z5, Z6, Z3
+	ADDQ         $+256, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop28
+
+skip27:
+	VBROADCASTSD scale+128(FP), Z4
+	VMOVUPS      (AX), Z5
+	VFMADD231PD  Z4, Z0, Z5
+	VMOVUPS      Z5, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PD  Z4, Z1, Z0
+	VMOVUPS      Z0, 64(AX)
+	ADDQ         $+128, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PD  Z4, Z2, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PD  Z4, Z3, Z0
+	VMOVUPS      Z0, 64(AX)
+	ADDQ         $+128, AX
+	ADDQ         $+2, DX
+	ADDQ         $+2, BX
+	SUBQ         $+2, CX
+	CMPQ         CX, $+2
+	JGE          loop26
+
+skip25:
+	CMPQ CX, $+1
+	JLT  skip31
+
+loop32:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip33
+
+loop34:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip36
+	ADDQ   $+1, R9
+	IMUL3Q $-8, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end35
+
+skip36:
+	IMUL3Q $+8, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end35:
+	VMOVUPS      (DI), Z2
+	VMOVUPS      64(DI), Z3
+	PREFETCHT1   (R9)(BX*8)
+	VBROADCASTSD (R9)(DX*8), Z4
+	VFMADD231PD  Z2, Z4, Z0
+	VFMADD231PD  Z3, Z4, Z1
+	ADDQ         $+256, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop34
+
+skip33:
+	VBROADCASTSD scale+128(FP), Z2
+	VMOVUPS      (AX), Z3
+	VFMADD231PD  Z2, Z0, Z3
+	VMOVUPS      Z3, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PD  Z2, Z1, Z0
+	VMOVUPS      Z0, 64(AX)
+	ADDQ         $+128, AX
+	ADDQ         $+1, DX
+	ADDQ         $+1, BX
+	SUBQ         $+1, CX
+	CMPQ         CX, $+1
+	JGE          loop32
+
+skip31:
 	VZEROUPPER
 	RET
 
@@ -24552,6 +27811,635 @@ end12:
 	JGE    loop2
 
 skip1:
+	VZEROUPPER
+	RET
+
+// func outer3F64AVX512(c []float64, a []float64, zeros []float64, offsets []int, b []float64, rows int, scale float64, ahead int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·outer3F64AVX512(SB), NOSPLIT, $0-144
+	MOVQ   c_base+0(FP), AX
+	MOVQ   rows+120(FP), CX
+	MOVQ   $+0, DX
+	MOVQ   ahead+136(FP), BX
+	MOVQ   offsets_len+80(FP), SI
+	IMUL3Q $+8, SI, SI
+	MOVQ   offsets_base+72(FP), DI
+	ADDQ   DI, SI
+	CMPQ   CX, $+6
+	JLT    skip1
+
+loop2:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	VBROADCASTSD constants<>+0(SB), Z9
+	VBROADCASTSD constants<>+0(SB), Z10
+	VBROADCASTSD constants<>+0(SB), Z11
+	VBROADCASTSD constants<>+0(SB), Z12
+	VBROADCASTSD constants<>+0(SB), Z13
+	VBROADCASTSD constants<>+0(SB), Z14
+	VBROADCASTSD constants<>+0(SB), Z15
+	VBROADCASTSD constants<>+0(SB), Z16
+	VBROADCASTSD constants<>+0(SB), Z17
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip3
+
+loop4:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip6
+	ADDQ   $+1, R9
+	IMUL3Q $-8, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end5
+
+skip6:
+	IMUL3Q $+8, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end5:
+	VMOVUPS      (DI), Z18
+	VMOVUPS      64(DI), Z19
+	VMOVUPS      128(DI), Z20
+	PREFETCHT1   (R9)(BX*8)
+	VBROADCASTSD (R9)(DX*8), Z21
+	VFMADD231PD  Z18, Z21, Z0
+	VFMADD231PD  Z19, Z21, Z1
+	VFMADD231PD  Z20, Z21, Z2
+	VBROADCASTSD 8(R9)(DX*8), Z21
+	VFMADD231PD  Z18, Z21, Z3
+	VFMADD231PD  Z19, Z21, Z4
+	VFMADD231PD  Z20, Z21, Z5
+	VBROADCASTSD 16(R9)(DX*8), Z21
+	VFMADD231PD  Z18, Z21, Z6
+	VFMADD231PD  Z19, Z21, Z7
+	VFMADD231PD  Z20, Z21, Z8
+	VBROADCASTSD 24(R9)(DX*8), Z21
+	VFMADD231PD  Z18, Z21, Z9
+	VFMADD231PD  Z19, Z21, Z10
+	VFMADD231PD  Z20, Z21, Z11
+	VBROADCASTSD 32(R9)(DX*8), Z21
+	VFMADD231PD  Z18, Z21, Z12
+	VFMADD231PD  Z19, Z21, Z13
+	VFMADD231PD  Z20, Z21, Z14
+	VBROADCASTSD 40(R9)(DX*8), Z21
+	VFMADD231PD  Z18, Z21, Z15
+	VFMADD231PD  Z19, Z21, Z16
+	VFMADD231PD  Z20, Z21, Z17
+	ADDQ         $+256, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop4
+
+skip3:
+	VBROADCASTSD scale+128(FP), Z18
+	VMOVUPS      (AX), Z19
+	VFMADD231PD  Z18, Z0, Z19
+	VMOVUPS      Z19, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PD  Z18, Z1, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PD  Z18, Z2, Z0
+	VMOVUPS      Z0, 128(AX)
+	ADDQ         $+192, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PD  Z18, Z3, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PD  Z18, Z4, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PD  Z18, Z5, Z0
+	VMOVUPS      Z0, 128(AX)
+	ADDQ         $+192, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PD  Z18, Z6, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PD  Z18, Z7, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PD  Z18, Z8, Z0
+	VMOVUPS      Z0, 128(AX)
+	ADDQ         $+192, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PD  Z18, Z9, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PD  Z18, Z10, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PD  Z18, Z11, Z0
+	VMOVUPS      Z0, 128(AX)
+	ADDQ         $+192, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PD  Z18, Z12, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PD  Z18, Z13, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PD  Z18, Z14, Z0
+	VMOVUPS      Z0, 128(AX)
+	ADDQ         $+192, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PD  Z18, Z15, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PD  Z18, Z16, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PD  Z18, Z17, Z0
+	VMOVUPS      Z0, 128(AX)
+	ADDQ         $+192, AX
+	ADDQ         $+6, DX
+	ADDQ         $+6, BX
+	SUBQ         $+6, CX
+	CMPQ         CX, $+6
+	JGE          loop2
+
+skip1:
+	CMPQ CX, $+5
+	JLT  skip7
+
+loop8:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	VBROADCASTSD constants<>+0(SB), Z9
+	VBROADCASTSD constants<>+0(SB), Z10
+	VBROADCASTSD constants<>+0(SB), Z11
+	VBROADCASTSD constants<>+0(SB), Z12
+	VBROADCASTSD constants<>+0(SB), Z13
+	VBROADCASTSD constants<>+0(SB), Z14
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip9
+
+loop10:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip12
+	ADDQ   $+1, R9
+	IMUL3Q $-8, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end11
+
+skip12:
+	IMUL3Q $+8, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end11:
+	VMOVUPS      (DI), Z15
+	VMOVUPS      64(DI), Z16
+	VMOVUPS      128(DI), Z17
+	PREFETCHT1   (R9)(BX*8)
+	VBROADCASTSD (R9)(DX*8), Z18
+	VFMADD231PD  Z15, Z18, Z0
+	VFMADD231PD  Z16, Z18, Z1
+	VFMADD231PD  Z17, Z18, Z2
+	VBROADCASTSD 8(R9)(DX*8), Z18
+	VFMADD231PD  Z15, Z18, Z3
+	VFMADD231PD  Z16, Z18, Z4
+	VFMADD231PD  Z17, Z18, Z5
+	VBROADCASTSD 16(R9)(DX*8), Z18
+	VFMADD231PD  Z15, Z18, Z6
+	VFMADD231PD  Z16, Z18, Z7
+	VFMADD231PD  Z17, Z18, Z8
+	VBROADCASTSD 24(R9)(DX*8), Z18
+	VFMADD231PD  Z15, Z18, Z9
+	VFMADD231PD  Z16, Z18, Z10
+	VFMADD231PD  Z17, Z18, Z11
+	VBROADCASTSD 32(R9)(DX*8), Z18
+	VFMADD231PD  Z15, Z18, Z12
+	VFMADD231PD  Z16, Z18, Z13
+	VFMADD231PD  Z17, Z18, Z14
+	ADDQ         $+256, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop10
+
+skip9:
+	VBROADCASTSD scale+128(FP), Z15
+	VMOVUPS      (AX), Z16
+	VFMADD231PD  Z15, Z0, Z16
+	VMOVUPS      Z16, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PD  Z15, Z1, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PD  Z15, Z2, Z0
+	VMOVUPS      Z0, 128(AX)
+	ADDQ         $+192, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PD  Z15, Z3, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PD  Z15, Z4, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PD  Z15, Z5, Z0
+	VMOVUPS      Z0, 128(AX)
+	ADDQ         $+192, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PD  Z15, Z6, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PD  Z15, Z7, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PD  Z15, Z8, Z0
+	VMOVUPS      Z0, 128(AX)
+	ADDQ         $+192, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PD  Z15, Z9, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PD  Z15, Z10, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PD  Z15, Z11, Z0
+	VMOVUPS      Z0, 128(AX)
+	ADDQ         $+192, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PD  Z15, Z12, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PD  Z15, Z13, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PD  Z15, Z14, Z0
+	VMOVUPS      Z0, 128(AX)
+	ADDQ         $+192, AX
+	ADDQ         $+5, DX
+	ADDQ         $+5, BX
+	SUBQ         $+5, CX
+	CMPQ         CX, $+5
+	JGE          loop8
+
+skip7:
+	CMPQ CX, $+4
+	JLT  skip13
+
+loop14:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	VBROADCASTSD constants<>+0(SB), Z9
+	VBROADCASTSD constants<>+0(SB), Z10
+	VBROADCASTSD constants<>+0(SB), Z11
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip15
+
+loop16:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip18
+	ADDQ   $+1, R9
+	IMUL3Q $-8, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end17
+
+skip18:
+	IMUL3Q $+8, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end17:
+	VMOVUPS      (DI), Z12
+	VMOVUPS      64(DI), Z13
+	VMOVUPS      128(DI), Z14
+	PREFETCHT1   (R9)(BX*8)
+	VBROADCASTSD (R9)(DX*8), Z15
+	VFMADD231PD  Z12, Z15, Z0
+	VFMADD231PD  Z13, Z15, Z1
+	VFMADD231PD  Z14, Z15, Z2
+	VBROADCASTSD 8(R9)(DX*8), Z15
+	VFMADD231PD  Z12, Z15, Z3
+	VFMADD231PD  Z13, Z15, Z4
+	VFMADD231PD  Z14, Z15, Z5
+	VBROADCASTSD 16(R9)(DX*8), Z15
+	VFMADD231PD  Z12, Z15, Z6
+	VFMADD231PD  Z13, Z15, Z7
+	VFMADD231PD  Z14, Z15, Z8
+	VBROADCASTSD 24(R9)(DX*8), Z15
+	VFMADD231PD  Z12, Z15, Z9
+	VFMADD231PD  Z13, Z15, Z10
+	VFMADD231PD  Z14, Z15, Z11
+	ADDQ         $+256, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop16
+
+skip15:
+	VBROADCASTSD scale+128(FP), Z12
+	VMOVUPS      (AX), Z13
+	VFMADD231PD  Z12, Z0, Z13
+	VMOVUPS      Z13, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PD  Z12, Z1, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PD  Z12, Z2, Z0
+	VMOVUPS      Z0, 128(AX)
+	ADDQ         $+192, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PD  Z12, Z3, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PD  Z12, Z4, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PD  Z12, Z5, Z0
+	VMOVUPS      Z0, 128(AX)
+	ADDQ         $+192, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PD  Z12, Z6, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PD  Z12, Z7, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PD  Z12, Z8, Z0
+	VMOVUPS      Z0, 128(AX)
+	ADDQ         $+192, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PD  Z12, Z9, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PD  Z12, Z10, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PD  Z12, Z11, Z0
+	VMOVUPS      Z0, 128(AX)
+	ADDQ         $+192, AX
+	ADDQ         $+4, DX
+	ADDQ         $+4, BX
+	SUBQ         $+4, CX
+	CMPQ         CX, $+4
+	JGE          loop14
+
+skip13:
+	CMPQ CX, $+3
+	JLT  skip19
+
+loop20:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip21
+
+loop22:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip24
+	ADDQ   $+1, R9
+	IMUL3Q $-8, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end23
+
+skip24:
+	IMUL3Q $+8, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end23:
+	VMOVUPS      (DI), Z9
+	VMOVUPS      64(DI), Z10
+	VMOVUPS      128(DI), Z11
+	PREFETCHT1   (R9)(BX*8)
+	VBROADCASTSD (R9)(DX*8), Z12
+	VFMADD231PD  Z9, Z12, Z0
+	VFMADD231PD  Z10, Z12, Z1
+	VFMADD231PD  Z11, Z12, Z2
+	VBROADCASTSD 8(R9)(DX*8), Z12
+	VFMADD231PD  Z9, Z12, Z3
+	VFMADD231PD  Z10, Z12, Z4
+	VFMADD231PD  Z11, Z12, Z5
+	VBROADCASTSD 16(R9)(DX*8), Z12
+	VFMADD231PD  Z9, Z12, Z6
+	VFMADD231PD  Z10, Z12, Z7
+	VFMADD231PD  Z11, Z12, Z8
+	ADDQ         $+256, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop22
+
+skip21:
+	VBROADCASTSD scale+128(FP), Z9
+	VMOVUPS      (AX), Z10
+	VFMADD231PD  Z9, Z0, Z10
+	VMOVUPS      Z10, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PD  Z9, Z1, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PD  Z9, Z2, Z0
+	VMOVUPS      Z0, 128(AX)
+	ADDQ         $+192, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PD  Z9, Z3, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PD  Z9, Z4, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PD  Z9, Z5, Z0
+	VMOVUPS      Z0, 128(AX)
+	ADDQ         $+192, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PD  Z9, Z6, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PD  Z9, Z7, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PD  Z9, Z8, Z0
+	VMOVUPS      Z0, 128(AX)
+	ADDQ         $+192, AX
+	ADDQ         $+3, DX
+	ADDQ         $+3, BX
+	SUBQ         $+3, CX
+	CMPQ         CX, $+3
+	JGE          loop20
+
+skip19:
+	CMPQ CX, $+2
+	JLT  skip25
+
+loop26:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip27
+
+loop28:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip30
+	ADDQ   $+1, R9
+	IMUL3Q $-8, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end29
+
+skip30:
+	IMUL3Q $+8, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end29:
+	VMOVUPS      (DI), Z6
+	VMOVUPS      64(DI), Z7
+	VMOVUPS      128(DI), Z8
+	PREFETCHT1   (R9)(BX*8)
+	VBROADCASTSD (R9)(DX*8), Z9
+	VFMADD231PD  Z6, Z9, Z0
+	VFMADD231PD  Z7, Z9, Z1
+	VFMADD231PD  Z8, Z9, Z2
+	VBROADCASTSD 8(R9)(DX*8), Z9
+	VFMADD231PD  Z6, Z9, Z3
+	VFMADD231PD  Z7, Z9, Z4
+	VFMADD231PD  Z8, Z9, Z5
+	ADDQ         $+256, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop28
+
+skip27:
+	VBROADCASTSD scale+128(FP), Z6
+	VMOVUPS      (AX), Z7
+	VFMADD231PD  Z6, Z0, Z7
+	VMOVUPS      Z7, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PD  Z6, Z1, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PD  Z6, Z2, Z0
+	VMOVUPS      Z0, 128(AX)
+	ADDQ         $+192, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PD  Z6, Z3, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PD  Z6, Z4, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PD  Z6, Z5, Z0
+	VMOVUPS      Z0, 128(AX)
+	ADDQ         $+192, AX
+	ADDQ         $+2, DX
+	ADDQ         $+2, BX
+	SUBQ         $+2, CX
+	CMPQ         CX, $+2
+	JGE          loop26
+
+skip25:
+	CMPQ CX, $+1
+	JLT  skip31
+
+loop32:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip33
+
+loop34:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip36
+	ADDQ   $+1, R9
+	IMUL3Q $-8, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end35
+
+skip36:
+	IMUL3Q $+8, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end35:
+	VMOVUPS      (DI), Z3
+	VMOVUPS      64(DI), Z4
+	VMOVUPS      128(DI), Z5
+	PREFETCHT1   (R9)(BX*8)
+	VBROADCASTSD (R9)(DX*8), Z6
+	VFMADD231PD  Z3, Z6, Z0
+	VFMADD231PD  Z4, Z6, Z1
+	VFMADD231PD  Z5, Z6, Z2
+	ADDQ         $+256, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop34
+
+skip33:
+	VBROADCASTSD scale+128(FP), Z3
+	VMOVUPS      (AX), Z4
+	VFMADD231PD  Z3, Z0, Z4
+	VMOVUPS      Z4, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PD  Z3, Z1, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PD  Z3, Z2, Z0
+	VMOVUPS      Z0, 128(AX)
+	ADDQ         $+192, AX
+	ADDQ         $+1, DX
+	ADDQ         $+1, BX
+	SUBQ         $+1, CX
+	CMPQ         CX, $+1
+	JGE          loop32
+
+skip31:
 	VZEROUPPER
 	RET
 
@@ -25212,25 +29100,765 @@ skip1:
 	VZEROUPPER
 	RET
 
-// func depthwise1F64AVX512(c []float64, a []float64, offsets []int, step int, b []float64, ld int, rows int, cols int, scale float64, init []float64, bounds *[2]float64, ahead *[4]uintptr)
-// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
-TEXT ·depthwise1F64AVX512(SB), NOSPLIT, $0-176
+// func outer4F64AVX512(c []float64, a []float64, zeros []float64, offsets []int, b []float64, rows int, scale float64, ahead int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·outer4F64AVX512(SB), NOSPLIT, $0-144
 	MOVQ   c_base+0(FP), AX
-	MOVQ   a_base+24(FP), CX
-	MOVQ   rows+112(FP), DX
-	MOVQ   step+72(FP), BX
-	IMUL3Q $+8, BX, BX
-	MOVQ   ld+104(FP), SI
+	MOVQ   rows+120(FP), CX
+	MOVQ   $+0, DX
+	MOVQ   ahead+136(FP), BX
+	MOVQ   offsets_len+80(FP), SI
 	IMUL3Q $+8, SI, SI
-	MOVQ   ahead+168(FP), DI
+	MOVQ   offsets_base+72(FP), DI
+	ADDQ   DI, SI
+	CMPQ   CX, $+6
+	JLT    skip1
+
+loop2:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	VBROADCASTSD constants<>+0(SB), Z9
+	VBROADCASTSD constants<>+0(SB), Z10
+	VBROADCASTSD constants<>+0(SB), Z11
+	VBROADCASTSD constants<>+0(SB), Z12
+	VBROADCASTSD constants<>+0(SB), Z13
+	VBROADCASTSD constants<>+0(SB), Z14
+	VBROADCASTSD constants<>+0(SB), Z15
+	VBROADCASTSD constants<>+0(SB), Z16
+	VBROADCASTSD constants<>+0(SB), Z17
+	VBROADCASTSD constants<>+0(SB), Z18
+	VBROADCASTSD constants<>+0(SB), Z19
+	VBROADCASTSD constants<>+0(SB), Z20
+	VBROADCASTSD constants<>+0(SB), Z21
+	VBROADCASTSD constants<>+0(SB), Z22
+	VBROADCASTSD constants<>+0(SB), Z23
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip3
+
+loop4:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip6
+	ADDQ   $+1, R9
+	IMUL3Q $-8, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end5
+
+skip6:
+	IMUL3Q $+8, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end5:
+	VMOVUPS      (DI), Z24
+	VMOVUPS      64(DI), Z25
+	VMOVUPS      128(DI), Z26
+	VMOVUPS      192(DI), Z27
+	PREFETCHT1   (R9)(BX*8)
+	VBROADCASTSD (R9)(DX*8), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD 8(R9)(DX*8), Z28
+	VFMADD231PD  Z24, Z28, Z4
+	VFMADD231PD  Z25, Z28, Z5
+	VFMADD231PD  Z26, Z28, Z6
+	VFMADD231PD  Z27, Z28, Z7
+	VBROADCASTSD 16(R9)(DX*8), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Z27, Z28, Z11
+	VBROADCASTSD 24(R9)(DX*8), Z28
+	VFMADD231PD  Z24, Z28, Z12
+	VFMADD231PD  Z25, Z28, Z13
+	VFMADD231PD  Z26, Z28, Z14
+	VFMADD231PD  Z27, Z28, Z15
+	VBROADCASTSD 32(R9)(DX*8), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Z27, Z28, Z19
+	VBROADCASTSD 40(R9)(DX*8), Z28
+	VFMADD231PD  Z24, Z28, Z20
+	VFMADD231PD  Z25, Z28, Z21
+	VFMADD231PD  Z26, Z28, Z22
+	VFMADD231PD  Z27, Z28, Z23
+	ADDQ         $+256, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop4
+
+skip3:
+	VBROADCASTSD scale+128(FP), Z24
+	VMOVUPS      (AX), Z25
+	VFMADD231PD  Z24, Z0, Z25
+	VMOVUPS      Z25, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PD  Z24, Z1, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PD  Z24, Z2, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMOVUPS      192(AX), Z0
+	VFMADD231PD  Z24, Z3, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         $+256, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PD  Z24, Z4, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PD  Z24, Z5, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PD  Z24, Z6, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMOVUPS      192(AX), Z0
+	VFMADD231PD  Z24, Z7, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         $+256, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PD  Z24, Z8, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PD  Z24, Z9, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PD  Z24, Z10, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMOVUPS      192(AX), Z0
+	VFMADD231PD  Z24, Z11, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         $+256, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PD  Z24, Z12, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PD  Z24, Z13, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PD  Z24, Z14, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMOVUPS      192(AX), Z0
+	VFMADD231PD  Z24, Z15, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         $+256, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PD  Z24, Z16, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PD  Z24, Z17, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PD  Z24, Z18, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMOVUPS      192(AX), Z0
+	VFMADD231PD  Z24, Z19, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         $+256, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PD  Z24, Z20, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PD  Z24, Z21, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PD  Z24, Z22, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMOVUPS      192(AX), Z0
+	VFMADD231PD  Z24, Z23, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         $+256, AX
+	ADDQ         $+6, DX
+	ADDQ         $+6, BX
+	SUBQ         $+6, CX
+	CMPQ         CX, $+6
+	JGE          loop2
+
+skip1:
+	CMPQ CX, $+5
+	JLT  skip7
+
+loop8:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	VBROADCASTSD constants<>+0(SB), Z9
+	VBROADCASTSD constants<>+0(SB), Z10
+	VBROADCASTSD constants<>+0(SB), Z11
+	VBROADCASTSD constants<>+0(SB), Z12
+	VBROADCASTSD constants<>+0(SB), Z13
+	VBROADCASTSD constants<>+0(SB), Z14
+	VBROADCASTSD constants<>+0(SB), Z15
+	VBROADCASTSD constants<>+0(SB), Z16
+	VBROADCASTSD constants<>+0(SB), Z17
+	VBROADCASTSD constants<>+0(SB), Z18
+	VBROADCASTSD constants<>+0(SB), Z19
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip9
+
+loop10:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip12
+	ADDQ   $+1, R9
+	IMUL3Q $-8, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end11
+
+skip12:
+	IMUL3Q $+8, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end11:
+	VMOVUPS      (DI), Z20
+	VMOVUPS      64(DI), Z21
+	VMOVUPS      128(DI), Z22
+	VMOVUPS      192(DI), Z23
+	PREFETCHT1   (R9)(BX*8)
+	VBROADCASTSD (R9)(DX*8), Z24
+	VFMADD231PD  Z20, Z24, Z0
+	VFMADD231PD  Z21, Z24, Z1
+	VFMADD231PD  Z22, Z24, Z2
+	VFMADD231PD  Z23, Z24, Z3
+	VBROADCASTSD 8(R9)(DX*8), Z24
+	VFMADD231PD  Z20, Z24, Z4
+	VFMADD231PD  Z21, Z24, Z5
+	VFMADD231PD  Z22, Z24, Z6
+	VFMADD231PD  Z23, Z24, Z7
+	VBROADCASTSD 16(R9)(DX*8), Z24
+	VFMADD231PD  Z20, Z24, Z8
+	VFMADD231PD  Z21, Z24, Z9
+	VFMADD231PD  Z22, Z24, Z10
+	VFMADD231PD  Z23, Z24, Z11
+	VBROADCASTSD 24(R9)(DX*8), Z24
+	VFMADD231PD  Z20, Z24, Z12
+	VFMADD231PD  Z21, Z24, Z13
+	VFMADD231PD  Z22, Z24, Z14
+	VFMADD231PD  Z23, Z24, Z15
+	VBROADCASTSD 32(R9)(DX*8), Z24
+	VFMADD231PD  Z20, Z24, Z16
+	VFMADD231PD  Z21, Z24, Z17
+	VFMADD231PD  Z22, Z24, Z18
+	VFMADD231PD  Z23, Z24, Z19
+	ADDQ         $+256, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop10
+
+skip9:
+	VBROADCASTSD scale+128(FP), Z20
+	VMOVUPS      (AX), Z21
+	VFMADD231PD  Z20, Z0, Z21
+	VMOVUPS      Z21, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PD  Z20, Z1, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PD  Z20, Z2, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMOVUPS      192(AX), Z0
+	VFMADD231PD  Z20, Z3, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         $+256, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PD  Z20, Z4, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PD  Z20, Z5, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PD  Z20, Z6, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMOVUPS      192(AX), Z0
+	VFMADD231PD  Z20, Z7, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         $+256, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PD  Z20, Z8, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PD  Z20, Z9, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PD  Z20, Z10, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMOVUPS      192(AX), Z0
+	VFMADD231PD  Z20, Z11, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         $+256, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PD  Z20, Z12, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PD  Z20, Z13, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PD  Z20, Z14, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMOVUPS      192(AX), Z0
+	VFMADD231PD  Z20, Z15, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         $+256, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PD  Z20, Z16, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PD  Z20, Z17, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PD  Z20, Z18, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMOVUPS      192(AX), Z0
+	VFMADD231PD  Z20, Z19, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         $+256, AX
+	ADDQ         $+5, DX
+	ADDQ         $+5, BX
+	SUBQ         $+5, CX
+	CMPQ         CX, $+5
+	JGE          loop8
+
+skip7:
+	CMPQ CX, $+4
+	JLT  skip13
+
+loop14:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	VBROADCASTSD constants<>+0(SB), Z9
+	VBROADCASTSD constants<>+0(SB), Z10
+	VBROADCASTSD constants<>+0(SB), Z11
+	VBROADCASTSD constants<>+0(SB), Z12
+	VBROADCASTSD constants<>+0(SB), Z13
+	VBROADCASTSD constants<>+0(SB), Z14
+	VBROADCASTSD constants<>+0(SB), Z15
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip15
+
+loop16:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip18
+	ADDQ   $+1, R9
+	IMUL3Q $-8, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end17
+
+skip18:
+	IMUL3Q $+8, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end17:
+	VMOVUPS      (DI), Z16
+	VMOVUPS      64(DI), Z17
+	VMOVUPS      128(DI), Z18
+	VMOVUPS      192(DI), Z19
+	PREFETCHT1   (R9)(BX*8)
+	VBROADCASTSD (R9)(DX*8), Z20
+	VFMADD231PD  Z16, Z20, Z0
+	VFMADD231PD  Z17, Z20, Z1
+	VFMADD231PD  Z18, Z20, Z2
+	VFMADD231PD  Z19, Z20, Z3
+	VBROADCASTSD 8(R9)(DX*8), Z20
+	VFMADD231PD  Z16, Z20, Z4
+	VFMADD231PD  Z17, Z20, Z5
+	VFMADD231PD  Z18, Z20, Z6
+	VFMADD231PD  Z19, Z20, Z7
+	VBROADCASTSD 16(R9)(DX*8), Z20
+	VFMADD231PD  Z16, Z20, Z8
+	VFMADD231PD  Z17, Z20, Z9
+	VFMADD231PD  Z18, Z20, Z10
+	VFMADD231PD  Z19, Z20, Z11
+	VBROADCASTSD 24(R9)(DX*8), Z20
+	VFMADD231PD  Z16, Z20, Z12
+	VFMADD231PD  Z17, Z20, Z13
+	VFMADD231PD  Z18, Z20, Z14
+	VFMADD231PD  Z19, Z20, Z15
+	ADDQ         $+256, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop16
+
+skip15:
+	VBROADCASTSD scale+128(FP), Z16
+	VMOVUPS      (AX), Z17
+	VFMADD231PD  Z16, Z0, Z17
+	VMOVUPS      Z17, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PD  Z16, Z1, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PD  Z16, Z2, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMOVUPS      192(AX), Z0
+	VFMADD231PD  Z16, Z3, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         $+256, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PD  Z16, Z4, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PD  Z16, Z5, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PD  Z16, Z6, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMOVUPS      192(AX), Z0
+	VFMADD231PD  Z16, Z7, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         $+256, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PD  Z16, Z8, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PD  Z16, Z9, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PD  Z16, Z10, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMOVUPS      192(AX), Z0
+	VFMADD231PD  Z16, Z11, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         $+256, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PD  Z16, Z12, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PD  Z16, Z13, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PD  Z16, Z14, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMOVUPS      192(AX), Z0
+	VFMADD231PD  Z16, Z15, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         $+256, AX
+	ADDQ         $+4, DX
+	ADDQ         $+4, BX
+	SUBQ         $+4, CX
+	CMPQ         CX, $+4
+	JGE          loop14
+
+skip13:
+	CMPQ CX, $+3
+	JLT  skip19
+
+loop20:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	VBROADCASTSD constants<>+0(SB), Z9
+	VBROADCASTSD constants<>+0(SB), Z10
+	VBROADCASTSD constants<>+0(SB), Z11
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip21
+
+loop22:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip24
+	ADDQ   $+1, R9
+	IMUL3Q $-8, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end23
+
+skip24:
+	IMUL3Q $+8, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end23:
+	VMOVUPS      (DI), Z12
+	VMOVUPS      64(DI), Z13
+	VMOVUPS      128(DI), Z14
+	VMOVUPS      192(DI), Z15
+	PREFETCHT1   (R9)(BX*8)
+	VBROADCASTSD (R9)(DX*8), Z16
+	VFMADD231PD  Z12, Z16, Z0
+	VFMADD231PD  Z13, Z16, Z1
+	VFMADD231PD  Z14, Z16, Z2
+	VFMADD231PD  Z15, Z16, Z3
+	VBROADCASTSD 8(R9)(DX*8), Z16
+	VFMADD231PD  Z12, Z16, Z4
+	VFMADD231PD  Z13, Z16, Z5
+	VFMADD231PD  Z14, Z16, Z6
+	VFMADD231PD  Z15, Z16, Z7
+	VBROADCASTSD 16(R9)(DX*8), Z16
+	VFMADD231PD  Z12, Z16, Z8
+	VFMADD231PD  Z13, Z16, Z9
+	VFMADD231PD  Z14, Z16, Z10
+	VFMADD231PD  Z15, Z16, Z11
+	ADDQ         $+256, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop22
+
+skip21:
+	VBROADCASTSD scale+128(FP), Z12
+	VMOVUPS      (AX), Z13
+	VFMADD231PD  Z12, Z0, Z13
+	VMOVUPS      Z13, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PD  Z12, Z1, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PD  Z12, Z2, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMOVUPS      192(AX), Z0
+	VFMADD231PD  Z12, Z3, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         $+256, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PD  Z12, Z4, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PD  Z12, Z5, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PD  Z12, Z6, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMOVUPS      192(AX), Z0
+	VFMADD231PD  Z12, Z7, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         $+256, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PD  Z12, Z8, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PD  Z12, Z9, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PD  Z12, Z10, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMOVUPS      192(AX), Z0
+	VFMADD231PD  Z12, Z11, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         $+256, AX
+	ADDQ         $+3, DX
+	ADDQ         $+3, BX
+	SUBQ         $+3, CX
+	CMPQ         CX, $+3
+	JGE          loop20
+
+skip19:
+	CMPQ CX, $+2
+	JLT  skip25
+
+loop26:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip27
+
+loop28:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip30
+	ADDQ   $+1, R9
+	IMUL3Q $-8, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end29
+
+skip30:
+	IMUL3Q $+8, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end29:
+	VMOVUPS      (DI), Z8
+	VMOVUPS      64(DI), Z9
+	VMOVUPS      128(DI), Z10
+	VMOVUPS      192(DI), Z11
+	PREFETCHT1   (R9)(BX*8)
+	VBROADCASTSD (R9)(DX*8), Z12
+	VFMADD231PD  Z8, Z12, Z0
+	VFMADD231PD  Z9, Z12, Z1
+	VFMADD231PD  Z10, Z12, Z2
+	VFMADD231PD  Z11, Z12, Z3
+	VBROADCASTSD 8(R9)(DX*8), Z12
+	VFMADD231PD  Z8, Z12, Z4
+	VFMADD231PD  Z9, Z12, Z5
+	VFMADD231PD  Z10, Z12, Z6
+	VFMADD231PD  Z11, Z12, Z7
+	ADDQ         $+256, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop28
+
+skip27:
+	VBROADCASTSD scale+128(FP), Z8
+	VMOVUPS      (AX), Z9
+	VFMADD231PD  Z8, Z0, Z9
+	VMOVUPS      Z9, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PD  Z8, Z1, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PD  Z8, Z2, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMOVUPS      192(AX), Z0
+	VFMADD231PD  Z8, Z3, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         $+256, AX
+	VMOVUPS      (AX), Z0
+	VFMADD231PD  Z8, Z4, Z0
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PD  Z8, Z5, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PD  Z8, Z6, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMOVUPS      192(AX), Z0
+	VFMADD231PD  Z8, Z7, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         $+256, AX
+	ADDQ         $+2, DX
+	ADDQ         $+2, BX
+	SUBQ         $+2, CX
+	CMPQ         CX, $+2
+	JGE          loop26
+
+skip25:
+	CMPQ CX, $+1
+	JLT  skip31
+
+loop32:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	MOVQ         b_base+96(FP), DI
+	MOVQ         offsets_base+72(FP), R8
+	CMPQ         R8, SI
+	JGE          skip33
+
+loop34:
+	MOVQ   (R8), R9
+	CMPQ   R9, $+0
+	JGE    skip36
+	ADDQ   $+1, R9
+	IMUL3Q $-8, R9, R9
+	MOVQ   zeros_base+48(FP), R10
+	ADDQ   R10, R9
+	JMP    end35
+
+skip36:
+	IMUL3Q $+8, R9, R9
+	MOVQ   a_base+24(FP), R10
+	ADDQ   R10, R9
+
+end35:
+	VMOVUPS      (DI), Z4
+	VMOVUPS      64(DI), Z5
+	VMOVUPS      128(DI), Z6
+	VMOVUPS      192(DI), Z7
+	PREFETCHT1   (R9)(BX*8)
+	VBROADCASTSD (R9)(DX*8), Z8
+	VFMADD231PD  Z4, Z8, Z0
+	VFMADD231PD  Z5, Z8, Z1
+	VFMADD231PD  Z6, Z8, Z2
+	VFMADD231PD  Z7, Z8, Z3
+	ADDQ         $+256, DI
+	ADDQ         $+8, R8
+	CMPQ         R8, SI
+	JLT          loop34
+
+skip33:
+	VBROADCASTSD scale+128(FP), Z4
+	VMOVUPS      (AX), Z5
+	VFMADD231PD  Z4, Z0, Z5
+	VMOVUPS      Z5, (AX)
+	VMOVUPS      64(AX), Z0
+	VFMADD231PD  Z4, Z1, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      128(AX), Z0
+	VFMADD231PD  Z4, Z2, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMOVUPS      192(AX), Z0
+	VFMADD231PD  Z4, Z3, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         $+256, AX
+	ADDQ         $+1, DX
+	ADDQ         $+1, BX
+	SUBQ         $+1, CX
+	CMPQ         CX, $+1
+	JGE          loop32
+
+skip31:
+	VZEROUPPER
+	RET
+
+// func depthwise1F64AVX512(c []float64, ldc int, a []float64, offsets []int, step int, b []float64, ld int, rows int, cols int, scale float64, init []float64, bounds *[2]float64, ahead *[4]uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·depthwise1F64AVX512(SB), NOSPLIT, $0-184
+	MOVQ   c_base+0(FP), AX
+	MOVQ   a_base+32(FP), CX
+	MOVQ   rows+120(FP), DX
+	MOVQ   step+80(FP), BX
+	IMUL3Q $+8, BX, BX
+	MOVQ   ld+112(FP), SI
+	IMUL3Q $+8, SI, SI
+	MOVQ   ahead+176(FP), DI
 	MOVQ   (DI), DI
-	MOVQ   ahead+168(FP), R8
+	MOVQ   ahead+176(FP), R8
 	MOVQ   16(R8), R8
 	CMPQ   DX, $+4
 	JLT    skip1
 
 loop2:
-	MOVQ cols+120(FP), R9
+	MOVQ cols+128(FP), R9
 	MOVQ $+0, R10
 	CMPQ R9, $+32
 	JLT  skip3
@@ -25252,9 +29880,9 @@ loop4:
 	VBROADCASTSD constants<>+0(SB), Z13
 	VBROADCASTSD constants<>+0(SB), Z14
 	VBROADCASTSD constants<>+0(SB), Z15
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip5
 
@@ -25328,7 +29956,7 @@ skip8:
 	ADDQ        BX, R14
 
 end7:
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       8(R14), R14
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
@@ -25338,7 +29966,7 @@ end7:
 	ADDQ       R14, DI
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       24(R14), R14
 	PREFETCHT1 (R8)
 	ADDQ       R14, R8
@@ -25357,96 +29985,98 @@ skip5:
 	MOVQ         R10, R11
 	IMUL3Q       $+8, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSD scale+128(FP), Z16
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD (R13), Z17
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD 8(R13), Z18
-	VMOVUPS      (R12)(R10*8), Z19
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+8, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSD scale+136(FP), Z16
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD (R14), Z17
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD 8(R14), Z18
+	VMOVUPS      (R13)(R10*8), Z19
 	VFMADD231PD  Z16, Z0, Z19
 	VMAXPD       Z19, Z17, Z0
 	VMINPD       Z0, Z18, Z0
 	VMOVUPS      Z0, (R11)
-	VMOVUPS      64(R12)(R10*8), Z0
+	VMOVUPS      64(R13)(R10*8), Z0
 	VFMADD231PD  Z16, Z1, Z0
 	VMAXPD       Z0, Z17, Z0
 	VMINPD       Z0, Z18, Z0
 	VMOVUPS      Z0, 64(R11)
-	VMOVUPS      128(R12)(R10*8), Z0
+	VMOVUPS      128(R13)(R10*8), Z0
 	VFMADD231PD  Z16, Z2, Z0
 	VMAXPD       Z0, Z17, Z0
 	VMINPD       Z0, Z18, Z0
 	VMOVUPS      Z0, 128(R11)
-	VMOVUPS      192(R12)(R10*8), Z0
+	VMOVUPS      192(R13)(R10*8), Z0
 	VFMADD231PD  Z16, Z3, Z0
 	VMAXPD       Z0, Z17, Z0
 	VMINPD       Z0, Z18, Z0
 	VMOVUPS      Z0, 192(R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*8), Z0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*8), Z0
 	VFMADD231PD  Z16, Z4, Z0
 	VMAXPD       Z0, Z17, Z0
 	VMINPD       Z0, Z18, Z0
 	VMOVUPS      Z0, (R11)
-	VMOVUPS      64(R12)(R10*8), Z0
+	VMOVUPS      64(R13)(R10*8), Z0
 	VFMADD231PD  Z16, Z5, Z0
 	VMAXPD       Z0, Z17, Z0
 	VMINPD       Z0, Z18, Z0
 	VMOVUPS      Z0, 64(R11)
-	VMOVUPS      128(R12)(R10*8), Z0
+	VMOVUPS      128(R13)(R10*8), Z0
 	VFMADD231PD  Z16, Z6, Z0
 	VMAXPD       Z0, Z17, Z0
 	VMINPD       Z0, Z18, Z0
 	VMOVUPS      Z0, 128(R11)
-	VMOVUPS      192(R12)(R10*8), Z0
+	VMOVUPS      192(R13)(R10*8), Z0
 	VFMADD231PD  Z16, Z7, Z0
 	VMAXPD       Z0, Z17, Z0
 	VMINPD       Z0, Z18, Z0
 	VMOVUPS      Z0, 192(R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*8), Z0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*8), Z0
 	VFMADD231PD  Z16, Z8, Z0
 	VMAXPD       Z0, Z17, Z0
 	VMINPD       Z0, Z18, Z0
 	VMOVUPS      Z0, (R11)
-	VMOVUPS      64(R12)(R10*8), Z0
+	VMOVUPS      64(R13)(R10*8), Z0
 	VFMADD231PD  Z16, Z9, Z0
 	VMAXPD       Z0, Z17, Z0
 	VMINPD       Z0, Z18, Z0
 	VMOVUPS      Z0, 64(R11)
-	VMOVUPS      128(R12)(R10*8), Z0
+	VMOVUPS      128(R13)(R10*8), Z0
 	VFMADD231PD  Z16, Z10, Z0
 	VMAXPD       Z0, Z17, Z0
 	VMINPD       Z0, Z18, Z0
 	VMOVUPS      Z0, 128(R11)
-	VMOVUPS      192(R12)(R10*8), Z0
+	VMOVUPS      192(R13)(R10*8), Z0
 	VFMADD231PD  Z16, Z11, Z0
 	VMAXPD       Z0, Z17, Z0
 	VMINPD       Z0, Z18, Z0
 	VMOVUPS      Z0, 192(R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*8), Z0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*8), Z0
 	VFMADD231PD  Z16, Z12, Z0
 	VMAXPD       Z0, Z17, Z0
 	VMINPD       Z0, Z18, Z0
 	VMOVUPS      Z0, (R11)
-	VMOVUPS      64(R12)(R10*8), Z0
+	VMOVUPS      64(R13)(R10*8), Z0
 	VFMADD231PD  Z16, Z13, Z0
 	VMAXPD       Z0, Z17, Z0
 	VMINPD       Z0, Z18, Z0
 	VMOVUPS      Z0, 64(R11)
-	VMOVUPS      128(R12)(R10*8), Z0
+	VMOVUPS      128(R13)(R10*8), Z0
 	VFMADD231PD  Z16, Z14, Z0
 	VMAXPD       Z0, Z17, Z0
 	VMINPD       Z0, Z18, Z0
 	VMOVUPS      Z0, 128(R11)
-	VMOVUPS      192(R12)(R10*8), Z0
+	VMOVUPS      192(R13)(R10*8), Z0
 	VFMADD231PD  Z16, Z15, Z0
 	VMAXPD       Z0, Z17, Z0
 	VMINPD       Z0, Z18, Z0
 	VMOVUPS      Z0, 192(R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+32, R10
 	SUBQ         $+32, R9
 	CMPQ         R9, $+32
@@ -25465,9 +30095,9 @@ loop10:
 	VBROADCASTSD constants<>+0(SB), Z5
 	VBROADCASTSD constants<>+0(SB), Z6
 	VBROADCASTSD constants<>+0(SB), Z7
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip11
 
@@ -25515,13 +30145,13 @@ skip14:
 	ADDQ        BX, R14
 
 end13:
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       8(R14), R14
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       24(R14), R14
 	PREFETCHT1 (R8)
 	ADDQ       R14, R8
@@ -25536,56 +30166,58 @@ skip11:
 	MOVQ         R10, R11
 	IMUL3Q       $+8, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSD scale+128(FP), Z8
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD (R13), Z9
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD 8(R13), Z10
-	VMOVUPS      (R12)(R10*8), Z11
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+8, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSD scale+136(FP), Z8
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD (R14), Z9
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD 8(R14), Z10
+	VMOVUPS      (R13)(R10*8), Z11
 	VFMADD231PD  Z8, Z0, Z11
 	VMAXPD       Z11, Z9, Z0
 	VMINPD       Z0, Z10, Z0
 	VMOVUPS      Z0, (R11)
-	VMOVUPS      64(R12)(R10*8), Z0
+	VMOVUPS      64(R13)(R10*8), Z0
 	VFMADD231PD  Z8, Z1, Z0
 	VMAXPD       Z0, Z9, Z0
 	VMINPD       Z0, Z10, Z0
 	VMOVUPS      Z0, 64(R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*8), Z0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*8), Z0
 	VFMADD231PD  Z8, Z2, Z0
 	VMAXPD       Z0, Z9, Z0
 	VMINPD       Z0, Z10, Z0
 	VMOVUPS      Z0, (R11)
-	VMOVUPS      64(R12)(R10*8), Z0
+	VMOVUPS      64(R13)(R10*8), Z0
 	VFMADD231PD  Z8, Z3, Z0
 	VMAXPD       Z0, Z9, Z0
 	VMINPD       Z0, Z10, Z0
 	VMOVUPS      Z0, 64(R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*8), Z0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*8), Z0
 	VFMADD231PD  Z8, Z4, Z0
 	VMAXPD       Z0, Z9, Z0
 	VMINPD       Z0, Z10, Z0
 	VMOVUPS      Z0, (R11)
-	VMOVUPS      64(R12)(R10*8), Z0
+	VMOVUPS      64(R13)(R10*8), Z0
 	VFMADD231PD  Z8, Z5, Z0
 	VMAXPD       Z0, Z9, Z0
 	VMINPD       Z0, Z10, Z0
 	VMOVUPS      Z0, 64(R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*8), Z0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*8), Z0
 	VFMADD231PD  Z8, Z6, Z0
 	VMAXPD       Z0, Z9, Z0
 	VMINPD       Z0, Z10, Z0
 	VMOVUPS      Z0, (R11)
-	VMOVUPS      64(R12)(R10*8), Z0
+	VMOVUPS      64(R13)(R10*8), Z0
 	VFMADD231PD  Z8, Z7, Z0
 	VMAXPD       Z0, Z9, Z0
 	VMINPD       Z0, Z10, Z0
 	VMOVUPS      Z0, 64(R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+16, R10
 	SUBQ         $+16, R9
 	CMPQ         R9, $+16
@@ -25606,9 +30238,9 @@ loop16:
 	VBROADCASTSD constants<>+0(SB), Z1
 	VBROADCASTSD constants<>+0(SB), Z2
 	VBROADCASTSD constants<>+0(SB), Z3
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip17
 
@@ -25643,11 +30275,11 @@ skip20:
 	ADDQ        BX, R14
 
 end19:
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       8(R14), R14
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       24(R14), R14
 	PREFETCHT1 (R8)
 	ADDQ       R14, R8
@@ -25660,36 +30292,38 @@ skip17:
 	MOVQ         R10, R11
 	IMUL3Q       $+8, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSD scale+128(FP), Z4
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD (R13), Z5
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD 8(R13), Z6
-	VMOVUPD.Z    (R12)(R10*8), K1, Z7
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+8, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSD scale+136(FP), Z4
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD (R14), Z5
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD 8(R14), Z6
+	VMOVUPD.Z    (R13)(R10*8), K1, Z7
 	VFMADD231PD  Z4, Z0, Z7
 	VMAXPD       Z7, Z5, Z0
 	VMINPD       Z0, Z6, Z0
 	VMOVUPD      Z0, K1, (R11)
-	ADDQ         SI, R11
-	VMOVUPD.Z    (R12)(R10*8), K1, Z0
+	ADDQ         R12, R11
+	VMOVUPD.Z    (R13)(R10*8), K1, Z0
 	VFMADD231PD  Z4, Z1, Z0
 	VMAXPD       Z0, Z5, Z0
 	VMINPD       Z0, Z6, Z0
 	VMOVUPD      Z0, K1, (R11)
-	ADDQ         SI, R11
-	VMOVUPD.Z    (R12)(R10*8), K1, Z0
+	ADDQ         R12, R11
+	VMOVUPD.Z    (R13)(R10*8), K1, Z0
 	VFMADD231PD  Z4, Z2, Z0
 	VMAXPD       Z0, Z5, Z0
 	VMINPD       Z0, Z6, Z0
 	VMOVUPD      Z0, K1, (R11)
-	ADDQ         SI, R11
-	VMOVUPD.Z    (R12)(R10*8), K1, Z0
+	ADDQ         R12, R11
+	VMOVUPD.Z    (R13)(R10*8), K1, Z0
 	VFMADD231PD  Z4, Z3, Z0
 	VMAXPD       Z0, Z5, Z0
 	VMINPD       Z0, Z6, Z0
 	VMOVUPD      Z0, K1, (R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+8, R10
 	SUBQ         $+8, R9
 	CMPQ         R9, $+1
@@ -25699,8 +30333,8 @@ skip15:
 	MOVQ   BX, R9
 	IMUL3Q $+4, R9, R9
 	ADDQ   R9, CX
-	MOVQ   SI, R9
-	IMUL3Q $+4, R9, R9
+	MOVQ   ldc+24(FP), R9
+	IMUL3Q $+32, R9, R9
 	ADDQ   R9, AX
 	SUBQ   $+4, DX
 	CMPQ   DX, $+4
@@ -25711,7 +30345,7 @@ skip1:
 	JLT  skip21
 
 loop22:
-	MOVQ cols+120(FP), R9
+	MOVQ cols+128(FP), R9
 	MOVQ $+0, R10
 	CMPQ R9, $+32
 	JLT  skip23
@@ -25721,9 +30355,9 @@ loop24:
 	VBROADCASTSD constants<>+0(SB), Z1
 	VBROADCASTSD constants<>+0(SB), Z2
 	VBROADCASTSD constants<>+0(SB), Z3
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip25
 
@@ -25758,11 +30392,11 @@ skip28:
 	ADDQ        BX, R14
 
 end27:
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       8(R14), R14
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       24(R14), R14
 	PREFETCHT1 (R8)
 	ADDQ       R14, R8
@@ -25775,33 +30409,35 @@ skip25:
 	MOVQ         R10, R11
 	IMUL3Q       $+8, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSD scale+128(FP), Z4
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD (R13), Z5
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD 8(R13), Z6
-	VMOVUPS      (R12)(R10*8), Z7
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+8, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSD scale+136(FP), Z4
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD (R14), Z5
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD 8(R14), Z6
+	VMOVUPS      (R13)(R10*8), Z7
 	VFMADD231PD  Z4, Z0, Z7
 	VMAXPD       Z7, Z5, Z0
 	VMINPD       Z0, Z6, Z0
 	VMOVUPS      Z0, (R11)
-	VMOVUPS      64(R12)(R10*8), Z0
+	VMOVUPS      64(R13)(R10*8), Z0
 	VFMADD231PD  Z4, Z1, Z0
 	VMAXPD       Z0, Z5, Z0
 	VMINPD       Z0, Z6, Z0
 	VMOVUPS      Z0, 64(R11)
-	VMOVUPS      128(R12)(R10*8), Z0
+	VMOVUPS      128(R13)(R10*8), Z0
 	VFMADD231PD  Z4, Z2, Z0
 	VMAXPD       Z0, Z5, Z0
 	VMINPD       Z0, Z6, Z0
 	VMOVUPS      Z0, 128(R11)
-	VMOVUPS      192(R12)(R10*8), Z0
+	VMOVUPS      192(R13)(R10*8), Z0
 	VFMADD231PD  Z4, Z3, Z0
 	VMAXPD       Z0, Z5, Z0
 	VMINPD       Z0, Z6, Z0
 	VMOVUPS      Z0, 192(R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+32, R10
 	SUBQ         $+32, R9
 	CMPQ         R9, $+32
@@ -25814,9 +30450,9 @@ skip23:
 loop30:
 	VBROADCASTSD constants<>+0(SB), Z0
 	VBROADCASTSD constants<>+0(SB), Z1
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip31
 
@@ -25852,23 +30488,25 @@ skip31:
 	MOVQ         R10, R11
 	IMUL3Q       $+8, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSD scale+128(FP), Z2
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD (R13), Z3
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD 8(R13), Z4
-	VMOVUPS      (R12)(R10*8), Z5
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+8, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSD scale+136(FP), Z2
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD (R14), Z3
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD 8(R14), Z4
+	VMOVUPS      (R13)(R10*8), Z5
 	VFMADD231PD  Z2, Z0, Z5
 	VMAXPD       Z5, Z3, Z0
 	VMINPD       Z0, Z4, Z0
 	VMOVUPS      Z0, (R11)
-	VMOVUPS      64(R12)(R10*8), Z0
+	VMOVUPS      64(R13)(R10*8), Z0
 	VFMADD231PD  Z2, Z1, Z0
 	VMAXPD       Z0, Z3, Z0
 	VMINPD       Z0, Z4, Z0
 	VMOVUPS      Z0, 64(R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+16, R10
 	SUBQ         $+16, R9
 	CMPQ         R9, $+16
@@ -25886,9 +30524,9 @@ loop36:
 	BZHIQ        R11, R12, R12
 	KMOVW        R12, K1
 	VBROADCASTSD constants<>+0(SB), Z0
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip37
 
@@ -25920,18 +30558,20 @@ skip37:
 	MOVQ         R10, R11
 	IMUL3Q       $+8, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSD scale+128(FP), Z1
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD (R13), Z2
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD 8(R13), Z3
-	VMOVUPD.Z    (R12)(R10*8), K1, Z4
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+8, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSD scale+136(FP), Z1
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD (R14), Z2
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD 8(R14), Z3
+	VMOVUPD.Z    (R13)(R10*8), K1, Z4
 	VFMADD231PD  Z1, Z0, Z4
 	VMAXPD       Z4, Z2, Z0
 	VMINPD       Z0, Z3, Z0
 	VMOVUPD      Z0, K1, (R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+8, R10
 	SUBQ         $+8, R9
 	CMPQ         R9, $+1
@@ -25941,8 +30581,8 @@ skip35:
 	MOVQ   BX, R9
 	IMUL3Q $+1, R9, R9
 	ADDQ   R9, CX
-	MOVQ   SI, R9
-	IMUL3Q $+1, R9, R9
+	MOVQ   ldc+24(FP), R9
+	IMUL3Q $+8, R9, R9
 	ADDQ   R9, AX
 	SUBQ   $+1, DX
 	CMPQ   DX, $+1
@@ -25952,25 +30592,25 @@ skip21:
 	VZEROUPPER
 	RET
 
-// func depthwise3F64AVX512(c []float64, a []float64, offsets []int, step int, b []float64, ld int, rows int, cols int, scale float64, init []float64, bounds *[2]float64, ahead *[4]uintptr)
+// func depthwise3F64AVX512(c []float64, ldc int, a []float64, offsets []int, step int, b []float64, ld int, rows int, cols int, scale float64, init []float64, bounds *[2]float64, ahead *[4]uintptr)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
-TEXT ·depthwise3F64AVX512(SB), NOSPLIT, $0-176
+TEXT ·depthwise3F64AVX512(SB), NOSPLIT, $0-184
 	MOVQ   c_base+0(FP), AX
-	MOVQ   a_base+24(FP), CX
-	MOVQ   rows+112(FP), DX
-	MOVQ   step+72(FP), BX
+	MOVQ   a_base+32(FP), CX
+	MOVQ   rows+120(FP), DX
+	MOVQ   step+80(FP), BX
 	IMUL3Q $+8, BX, BX
-	MOVQ   ld+104(FP), SI
+	MOVQ   ld+112(FP), SI
 	IMUL3Q $+8, SI, SI
-	MOVQ   ahead+168(FP), DI
+	MOVQ   ahead+176(FP), DI
 	MOVQ   (DI), DI
-	MOVQ   ahead+168(FP), R8
+	MOVQ   ahead+176(FP), R8
 	MOVQ   16(R8), R8
 	CMPQ   DX, $+4
 	JLT    skip1
 
 loop2:
-	MOVQ cols+120(FP), R9
+	MOVQ cols+128(FP), R9
 	MOVQ $+0, R10
 	CMPQ R9, $+32
 	JLT  skip3
@@ -25992,9 +30632,9 @@ loop4:
 	VBROADCASTSD constants<>+0(SB), Z13
 	VBROADCASTSD constants<>+0(SB), Z14
 	VBROADCASTSD constants<>+0(SB), Z15
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip5
 
@@ -26154,7 +30794,7 @@ skip8:
 	ADDQ        BX, R14
 
 end7:
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       8(R14), R14
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
@@ -26172,7 +30812,7 @@ end7:
 	ADDQ       R14, DI
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       24(R14), R14
 	PREFETCHT1 (R8)
 	ADDQ       R14, R8
@@ -26199,96 +30839,98 @@ skip5:
 	MOVQ         R10, R11
 	IMUL3Q       $+8, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSD scale+128(FP), Z16
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD (R13), Z17
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD 8(R13), Z18
-	VMOVUPS      (R12)(R10*8), Z19
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+8, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSD scale+136(FP), Z16
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD (R14), Z17
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD 8(R14), Z18
+	VMOVUPS      (R13)(R10*8), Z19
 	VFMADD231PD  Z16, Z0, Z19
 	VMAXPD       Z19, Z17, Z0
 	VMINPD       Z0, Z18, Z0
 	VMOVUPS      Z0, (R11)
-	VMOVUPS      64(R12)(R10*8), Z0
+	VMOVUPS      64(R13)(R10*8), Z0
 	VFMADD231PD  Z16, Z1, Z0
 	VMAXPD       Z0, Z17, Z0
 	VMINPD       Z0, Z18, Z0
 	VMOVUPS      Z0, 64(R11)
-	VMOVUPS      128(R12)(R10*8), Z0
+	VMOVUPS      128(R13)(R10*8), Z0
 	VFMADD231PD  Z16, Z2, Z0
 	VMAXPD       Z0, Z17, Z0
 	VMINPD       Z0, Z18, Z0
 	VMOVUPS      Z0, 128(R11)
-	VMOVUPS      192(R12)(R10*8), Z0
+	VMOVUPS      192(R13)(R10*8), Z0
 	VFMADD231PD  Z16, Z3, Z0
 	VMAXPD       Z0, Z17, Z0
 	VMINPD       Z0, Z18, Z0
 	VMOVUPS      Z0, 192(R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*8), Z0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*8), Z0
 	VFMADD231PD  Z16, Z4, Z0
 	VMAXPD       Z0, Z17, Z0
 	VMINPD       Z0, Z18, Z0
 	VMOVUPS      Z0, (R11)
-	VMOVUPS      64(R12)(R10*8), Z0
+	VMOVUPS      64(R13)(R10*8), Z0
 	VFMADD231PD  Z16, Z5, Z0
 	VMAXPD       Z0, Z17, Z0
 	VMINPD       Z0, Z18, Z0
 	VMOVUPS      Z0, 64(R11)
-	VMOVUPS      128(R12)(R10*8), Z0
+	VMOVUPS      128(R13)(R10*8), Z0
 	VFMADD231PD  Z16, Z6, Z0
 	VMAXPD       Z0, Z17, Z0
 	VMINPD       Z0, Z18, Z0
 	VMOVUPS      Z0, 128(R11)
-	VMOVUPS      192(R12)(R10*8), Z0
+	VMOVUPS      192(R13)(R10*8), Z0
 	VFMADD231PD  Z16, Z7, Z0
 	VMAXPD       Z0, Z17, Z0
 	VMINPD       Z0, Z18, Z0
 	VMOVUPS      Z0, 192(R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*8), Z0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*8), Z0
 	VFMADD231PD  Z16, Z8, Z0
 	VMAXPD       Z0, Z17, Z0
 	VMINPD       Z0, Z18, Z0
 	VMOVUPS      Z0, (R11)
-	VMOVUPS      64(R12)(R10*8), Z0
+	VMOVUPS      64(R13)(R10*8), Z0
 	VFMADD231PD  Z16, Z9, Z0
 	VMAXPD       Z0, Z17, Z0
 	VMINPD       Z0, Z18, Z0
 	VMOVUPS      Z0, 64(R11)
-	VMOVUPS      128(R12)(R10*8), Z0
+	VMOVUPS      128(R13)(R10*8), Z0
 	VFMADD231PD  Z16, Z10, Z0
 	VMAXPD       Z0, Z17, Z0
 	VMINPD       Z0, Z18, Z0
 	VMOVUPS      Z0, 128(R11)
-	VMOVUPS      192(R12)(R10*8), Z0
+	VMOVUPS      192(R13)(R10*8), Z0
 	VFMADD231PD  Z16, Z11, Z0
 	VMAXPD       Z0, Z17, Z0
 	VMINPD       Z0, Z18, Z0
 	VMOVUPS      Z0, 192(R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*8), Z0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*8), Z0
 	VFMADD231PD  Z16, Z12, Z0
 	VMAXPD       Z0, Z17, Z0
 	VMINPD       Z0, Z18, Z0
 	VMOVUPS      Z0, (R11)
-	VMOVUPS      64(R12)(R10*8), Z0
+	VMOVUPS      64(R13)(R10*8), Z0
 	VFMADD231PD  Z16, Z13, Z0
 	VMAXPD       Z0, Z17, Z0
 	VMINPD       Z0, Z18, Z0
 	VMOVUPS      Z0, 64(R11)
-	VMOVUPS      128(R12)(R10*8), Z0
+	VMOVUPS      128(R13)(R10*8), Z0
 	VFMADD231PD  Z16, Z14, Z0
 	VMAXPD       Z0, Z17, Z0
 	VMINPD       Z0, Z18, Z0
 	VMOVUPS      Z0, 128(R11)
-	VMOVUPS      192(R12)(R10*8), Z0
+	VMOVUPS      192(R13)(R10*8), Z0
 	VFMADD231PD  Z16, Z15, Z0
 	VMAXPD       Z0, Z17, Z0
 	VMINPD       Z0, Z18, Z0
 	VMOVUPS      Z0, 192(R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+32, R10
 	SUBQ         $+32, R9
 	CMPQ         R9, $+32
@@ -26307,9 +30949,9 @@ loop10:
 	VBROADCASTSD constants<>+0(SB), Z5
 	VBROADCASTSD constants<>+0(SB), Z6
 	VBROADCASTSD constants<>+0(SB), Z7
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip11
 
@@ -26403,7 +31045,7 @@ skip14:
 	ADDQ        BX, R14
 
 end13:
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       8(R14), R14
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
@@ -26413,7 +31055,7 @@ end13:
 	ADDQ       R14, DI
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       24(R14), R14
 	PREFETCHT1 (R8)
 	ADDQ       R14, R8
@@ -26432,56 +31074,58 @@ skip11:
 	MOVQ         R10, R11
 	IMUL3Q       $+8, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSD scale+128(FP), Z8
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD (R13), Z9
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD 8(R13), Z10
-	VMOVUPS      (R12)(R10*8), Z11
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+8, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSD scale+136(FP), Z8
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD (R14), Z9
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD 8(R14), Z10
+	VMOVUPS      (R13)(R10*8), Z11
 	VFMADD231PD  Z8, Z0, Z11
 	VMAXPD       Z11, Z9, Z0
 	VMINPD       Z0, Z10, Z0
 	VMOVUPS      Z0, (R11)
-	VMOVUPS      64(R12)(R10*8), Z0
+	VMOVUPS      64(R13)(R10*8), Z0
 	VFMADD231PD  Z8, Z1, Z0
 	VMAXPD       Z0, Z9, Z0
 	VMINPD       Z0, Z10, Z0
 	VMOVUPS      Z0, 64(R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*8), Z0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*8), Z0
 	VFMADD231PD  Z8, Z2, Z0
 	VMAXPD       Z0, Z9, Z0
 	VMINPD       Z0, Z10, Z0
 	VMOVUPS      Z0, (R11)
-	VMOVUPS      64(R12)(R10*8), Z0
+	VMOVUPS      64(R13)(R10*8), Z0
 	VFMADD231PD  Z8, Z3, Z0
 	VMAXPD       Z0, Z9, Z0
 	VMINPD       Z0, Z10, Z0
 	VMOVUPS      Z0, 64(R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*8), Z0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*8), Z0
 	VFMADD231PD  Z8, Z4, Z0
 	VMAXPD       Z0, Z9, Z0
 	VMINPD       Z0, Z10, Z0
 	VMOVUPS      Z0, (R11)
-	VMOVUPS      64(R12)(R10*8), Z0
+	VMOVUPS      64(R13)(R10*8), Z0
 	VFMADD231PD  Z8, Z5, Z0
 	VMAXPD       Z0, Z9, Z0
 	VMINPD       Z0, Z10, Z0
 	VMOVUPS      Z0, 64(R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*8), Z0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*8), Z0
 	VFMADD231PD  Z8, Z6, Z0
 	VMAXPD       Z0, Z9, Z0
 	VMINPD       Z0, Z10, Z0
 	VMOVUPS      Z0, (R11)
-	VMOVUPS      64(R12)(R10*8), Z0
+	VMOVUPS      64(R13)(R10*8), Z0
 	VFMADD231PD  Z8, Z7, Z0
 	VMAXPD       Z0, Z9, Z0
 	VMINPD       Z0, Z10, Z0
 	VMOVUPS      Z0, 64(R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+16, R10
 	SUBQ         $+16, R9
 	CMPQ         R9, $+16
@@ -26502,9 +31146,9 @@ loop16:
 	VBROADCASTSD constants<>+0(SB), Z1
 	VBROADCASTSD constants<>+0(SB), Z2
 	VBROADCASTSD constants<>+0(SB), Z3
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip17
 
@@ -26565,13 +31209,13 @@ skip20:
 	ADDQ        BX, R14
 
 end19:
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       8(R14), R14
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       24(R14), R14
 	PREFETCHT1 (R8)
 	ADDQ       R14, R8
@@ -26586,36 +31230,38 @@ skip17:
 	MOVQ         R10, R11
 	IMUL3Q       $+8, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSD scale+128(FP), Z4
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD (R13), Z5
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD 8(R13), Z6
-	VMOVUPD.Z    (R12)(R10*8), K1, Z7
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+8, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSD scale+136(FP), Z4
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD (R14), Z5
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD 8(R14), Z6
+	VMOVUPD.Z    (R13)(R10*8), K1, Z7
 	VFMADD231PD  Z4, Z0, Z7
 	VMAXPD       Z7, Z5, Z0
 	VMINPD       Z0, Z6, Z0
 	VMOVUPD      Z0, K1, (R11)
-	ADDQ         SI, R11
-	VMOVUPD.Z    (R12)(R10*8), K1, Z0
+	ADDQ         R12, R11
+	VMOVUPD.Z    (R13)(R10*8), K1, Z0
 	VFMADD231PD  Z4, Z1, Z0
 	VMAXPD       Z0, Z5, Z0
 	VMINPD       Z0, Z6, Z0
 	VMOVUPD      Z0, K1, (R11)
-	ADDQ         SI, R11
-	VMOVUPD.Z    (R12)(R10*8), K1, Z0
+	ADDQ         R12, R11
+	VMOVUPD.Z    (R13)(R10*8), K1, Z0
 	VFMADD231PD  Z4, Z2, Z0
 	VMAXPD       Z0, Z5, Z0
 	VMINPD       Z0, Z6, Z0
 	VMOVUPD      Z0, K1, (R11)
-	ADDQ         SI, R11
-	VMOVUPD.Z    (R12)(R10*8), K1, Z0
+	ADDQ         R12, R11
+	VMOVUPD.Z    (R13)(R10*8), K1, Z0
 	VFMADD231PD  Z4, Z3, Z0
 	VMAXPD       Z0, Z5, Z0
 	VMINPD       Z0, Z6, Z0
 	VMOVUPD      Z0, K1, (R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+8, R10
 	SUBQ         $+8, R9
 	CMPQ         R9, $+1
@@ -26625,8 +31271,8 @@ skip15:
 	MOVQ   BX, R9
 	IMUL3Q $+4, R9, R9
 	ADDQ   R9, CX
-	MOVQ   SI, R9
-	IMUL3Q $+4, R9, R9
+	MOVQ   ldc+24(FP), R9
+	IMUL3Q $+32, R9, R9
 	ADDQ   R9, AX
 	SUBQ   $+4, DX
 	CMPQ   DX, $+4
@@ -26637,7 +31283,7 @@ skip1:
 	JLT  skip21
 
 loop22:
-	MOVQ cols+120(FP), R9
+	MOVQ cols+128(FP), R9
 	MOVQ $+0, R10
 	CMPQ R9, $+32
 	JLT  skip23
@@ -26647,9 +31293,9 @@ loop24:
 	VBROADCASTSD constants<>+0(SB), Z1
 	VBROADCASTSD constants<>+0(SB), Z2
 	VBROADCASTSD constants<>+0(SB), Z3
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip25
 
@@ -26722,13 +31368,13 @@ skip28:
 	ADDQ        BX, R14
 
 end27:
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       8(R14), R14
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       24(R14), R14
 	PREFETCHT1 (R8)
 	ADDQ       R14, R8
@@ -26743,33 +31389,35 @@ skip25:
 	MOVQ         R10, R11
 	IMUL3Q       $+8, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSD scale+128(FP), Z4
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD (R13), Z5
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD 8(R13), Z6
-	VMOVUPS      (R12)(R10*8), Z7
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+8, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSD scale+136(FP), Z4
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD (R14), Z5
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD 8(R14), Z6
+	VMOVUPS      (R13)(R10*8), Z7
 	VFMADD231PD  Z4, Z0, Z7
 	VMAXPD       Z7, Z5, Z0
 	VMINPD       Z0, Z6, Z0
 	VMOVUPS      Z0, (R11)
-	VMOVUPS      64(R12)(R10*8), Z0
+	VMOVUPS      64(R13)(R10*8), Z0
 	VFMADD231PD  Z4, Z1, Z0
 	VMAXPD       Z0, Z5, Z0
 	VMINPD       Z0, Z6, Z0
 	VMOVUPS      Z0, 64(R11)
-	VMOVUPS      128(R12)(R10*8), Z0
+	VMOVUPS      128(R13)(R10*8), Z0
 	VFMADD231PD  Z4, Z2, Z0
 	VMAXPD       Z0, Z5, Z0
 	VMINPD       Z0, Z6, Z0
 	VMOVUPS      Z0, 128(R11)
-	VMOVUPS      192(R12)(R10*8), Z0
+	VMOVUPS      192(R13)(R10*8), Z0
 	VFMADD231PD  Z4, Z3, Z0
 	VMAXPD       Z0, Z5, Z0
 	VMINPD       Z0, Z6, Z0
 	VMOVUPS      Z0, 192(R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+32, R10
 	SUBQ         $+32, R9
 	CMPQ         R9, $+32
@@ -26782,9 +31430,9 @@ skip23:
 loop30:
 	VBROADCASTSD constants<>+0(SB), Z0
 	VBROADCASTSD constants<>+0(SB), Z1
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip31
 
@@ -26833,11 +31481,11 @@ skip34:
 	ADDQ        BX, R14
 
 end33:
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       8(R14), R14
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       24(R14), R14
 	PREFETCHT1 (R8)
 	ADDQ       R14, R8
@@ -26850,23 +31498,25 @@ skip31:
 	MOVQ         R10, R11
 	IMUL3Q       $+8, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSD scale+128(FP), Z2
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD (R13), Z3
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD 8(R13), Z4
-	VMOVUPS      (R12)(R10*8), Z5
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+8, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSD scale+136(FP), Z2
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD (R14), Z3
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD 8(R14), Z4
+	VMOVUPS      (R13)(R10*8), Z5
 	VFMADD231PD  Z2, Z0, Z5
 	VMAXPD       Z5, Z3, Z0
 	VMINPD       Z0, Z4, Z0
 	VMOVUPS      Z0, (R11)
-	VMOVUPS      64(R12)(R10*8), Z0
+	VMOVUPS      64(R13)(R10*8), Z0
 	VFMADD231PD  Z2, Z1, Z0
 	VMAXPD       Z0, Z3, Z0
 	VMINPD       Z0, Z4, Z0
 	VMOVUPS      Z0, 64(R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+16, R10
 	SUBQ         $+16, R9
 	CMPQ         R9, $+16
@@ -26884,9 +31534,9 @@ loop36:
 	BZHIQ        R11, R12, R12
 	KMOVW        R12, K1
 	VBROADCASTSD constants<>+0(SB), Z0
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip37
 
@@ -26932,18 +31582,20 @@ skip37:
 	MOVQ         R10, R11
 	IMUL3Q       $+8, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSD scale+128(FP), Z1
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD (R13), Z2
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD 8(R13), Z3
-	VMOVUPD.Z    (R12)(R10*8), K1, Z4
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+8, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSD scale+136(FP), Z1
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD (R14), Z2
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD 8(R14), Z3
+	VMOVUPD.Z    (R13)(R10*8), K1, Z4
 	VFMADD231PD  Z1, Z0, Z4
 	VMAXPD       Z4, Z2, Z0
 	VMINPD       Z0, Z3, Z0
 	VMOVUPD      Z0, K1, (R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+8, R10
 	SUBQ         $+8, R9
 	CMPQ         R9, $+1
@@ -26953,8 +31605,8 @@ skip35:
 	MOVQ   BX, R9
 	IMUL3Q $+1, R9, R9
 	ADDQ   R9, CX
-	MOVQ   SI, R9
-	IMUL3Q $+1, R9, R9
+	MOVQ   ldc+24(FP), R9
+	IMUL3Q $+8, R9, R9
 	ADDQ   R9, AX
 	SUBQ   $+1, DX
 	CMPQ   DX, $+1
@@ -26964,25 +31616,25 @@ skip21:
 	VZEROUPPER
 	RET
 
-// func depthwise5F64AVX512(c []float64, a []float64, offsets []int, step int, b []float64, ld int, rows int, cols int, scale float64, init []float64, bounds *[2]float64, ahead *[4]uintptr)
+// func depthwise5F64AVX512(c []float64, ldc int, a []float64, offsets []int, step int, b []float64, ld int, rows int, cols int, scale float64, init []float64, bounds *[2]float64, ahead *[4]uintptr)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
-TEXT ·depthwise5F64AVX512(SB), NOSPLIT, $0-176
+TEXT ·depthwise5F64AVX512(SB), NOSPLIT, $0-184
 	MOVQ   c_base+0(FP), AX
-	MOVQ   a_base+24(FP), CX
-	MOVQ   rows+112(FP), DX
-	MOVQ   step+72(FP), BX
+	MOVQ   a_base+32(FP), CX
+	MOVQ   rows+120(FP), DX
+	MOVQ   step+80(FP), BX
 	IMUL3Q $+8, BX, BX
-	MOVQ   ld+104(FP), SI
+	MOVQ   ld+112(FP), SI
 	IMUL3Q $+8, SI, SI
-	MOVQ   ahead+168(FP), DI
+	MOVQ   ahead+176(FP), DI
 	MOVQ   (DI), DI
-	MOVQ   ahead+168(FP), R8
+	MOVQ   ahead+176(FP), R8
 	MOVQ   16(R8), R8
 	CMPQ   DX, $+4
 	JLT    skip1
 
 loop2:
-	MOVQ cols+120(FP), R9
+	MOVQ cols+128(FP), R9
 	MOVQ $+0, R10
 	CMPQ R9, $+16
 	JLT  skip3
@@ -26996,9 +31648,9 @@ loop4:
 	VBROADCASTSD constants<>+0(SB), Z5
 	VBROADCASTSD constants<>+0(SB), Z6
 	VBROADCASTSD constants<>+0(SB), Z7
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip5
 
@@ -27138,7 +31790,7 @@ skip8:
 	ADDQ        BX, R14
 
 end7:
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       8(R14), R14
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
@@ -27148,7 +31800,7 @@ end7:
 	ADDQ       R14, DI
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       24(R14), R14
 	PREFETCHT1 (R8)
 	ADDQ       R14, R8
@@ -27167,56 +31819,58 @@ skip5:
 	MOVQ         R10, R11
 	IMUL3Q       $+8, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSD scale+128(FP), Z8
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD (R13), Z9
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD 8(R13), Z10
-	VMOVUPS      (R12)(R10*8), Z11
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+8, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSD scale+136(FP), Z8
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD (R14), Z9
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD 8(R14), Z10
+	VMOVUPS      (R13)(R10*8), Z11
 	VFMADD231PD  Z8, Z0, Z11
 	VMAXPD       Z11, Z9, Z0
 	VMINPD       Z0, Z10, Z0
 	VMOVUPS      Z0, (R11)
-	VMOVUPS      64(R12)(R10*8), Z0
+	VMOVUPS      64(R13)(R10*8), Z0
 	VFMADD231PD  Z8, Z1, Z0
 	VMAXPD       Z0, Z9, Z0
 	VMINPD       Z0, Z10, Z0
 	VMOVUPS      Z0, 64(R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*8), Z0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*8), Z0
 	VFMADD231PD  Z8, Z2, Z0
 	VMAXPD       Z0, Z9, Z0
 	VMINPD       Z0, Z10, Z0
 	VMOVUPS      Z0, (R11)
-	VMOVUPS      64(R12)(R10*8), Z0
+	VMOVUPS      64(R13)(R10*8), Z0
 	VFMADD231PD  Z8, Z3, Z0
 	VMAXPD       Z0, Z9, Z0
 	VMINPD       Z0, Z10, Z0
 	VMOVUPS      Z0, 64(R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*8), Z0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*8), Z0
 	VFMADD231PD  Z8, Z4, Z0
 	VMAXPD       Z0, Z9, Z0
 	VMINPD       Z0, Z10, Z0
 	VMOVUPS      Z0, (R11)
-	VMOVUPS      64(R12)(R10*8), Z0
+	VMOVUPS      64(R13)(R10*8), Z0
 	VFMADD231PD  Z8, Z5, Z0
 	VMAXPD       Z0, Z9, Z0
 	VMINPD       Z0, Z10, Z0
 	VMOVUPS      Z0, 64(R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*8), Z0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*8), Z0
 	VFMADD231PD  Z8, Z6, Z0
 	VMAXPD       Z0, Z9, Z0
 	VMINPD       Z0, Z10, Z0
 	VMOVUPS      Z0, (R11)
-	VMOVUPS      64(R12)(R10*8), Z0
+	VMOVUPS      64(R13)(R10*8), Z0
 	VFMADD231PD  Z8, Z7, Z0
 	VMAXPD       Z0, Z9, Z0
 	VMINPD       Z0, Z10, Z0
 	VMOVUPS      Z0, 64(R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+16, R10
 	SUBQ         $+16, R9
 	CMPQ         R9, $+16
@@ -27237,9 +31891,9 @@ loop10:
 	VBROADCASTSD constants<>+0(SB), Z1
 	VBROADCASTSD constants<>+0(SB), Z2
 	VBROADCASTSD constants<>+0(SB), Z3
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip11
 
@@ -27326,13 +31980,13 @@ skip14:
 	ADDQ        BX, R14
 
 end13:
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       8(R14), R14
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       24(R14), R14
 	PREFETCHT1 (R8)
 	ADDQ       R14, R8
@@ -27347,36 +32001,38 @@ skip11:
 	MOVQ         R10, R11
 	IMUL3Q       $+8, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSD scale+128(FP), Z4
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD (R13), Z5
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD 8(R13), Z6
-	VMOVUPD.Z    (R12)(R10*8), K1, Z7
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+8, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSD scale+136(FP), Z4
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD (R14), Z5
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD 8(R14), Z6
+	VMOVUPD.Z    (R13)(R10*8), K1, Z7
 	VFMADD231PD  Z4, Z0, Z7
 	VMAXPD       Z7, Z5, Z0
 	VMINPD       Z0, Z6, Z0
 	VMOVUPD      Z0, K1, (R11)
-	ADDQ         SI, R11
-	VMOVUPD.Z    (R12)(R10*8), K1, Z0
+	ADDQ         R12, R11
+	VMOVUPD.Z    (R13)(R10*8), K1, Z0
 	VFMADD231PD  Z4, Z1, Z0
 	VMAXPD       Z0, Z5, Z0
 	VMINPD       Z0, Z6, Z0
 	VMOVUPD      Z0, K1, (R11)
-	ADDQ         SI, R11
-	VMOVUPD.Z    (R12)(R10*8), K1, Z0
+	ADDQ         R12, R11
+	VMOVUPD.Z    (R13)(R10*8), K1, Z0
 	VFMADD231PD  Z4, Z2, Z0
 	VMAXPD       Z0, Z5, Z0
 	VMINPD       Z0, Z6, Z0
 	VMOVUPD      Z0, K1, (R11)
-	ADDQ         SI, R11
-	VMOVUPD.Z    (R12)(R10*8), K1, Z0
+	ADDQ         R12, R11
+	VMOVUPD.Z    (R13)(R10*8), K1, Z0
 	VFMADD231PD  Z4, Z3, Z0
 	VMAXPD       Z0, Z5, Z0
 	VMINPD       Z0, Z6, Z0
 	VMOVUPD      Z0, K1, (R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+8, R10
 	SUBQ         $+8, R9
 	CMPQ         R9, $+1
@@ -27386,8 +32042,8 @@ skip9:
 	MOVQ   BX, R9
 	IMUL3Q $+4, R9, R9
 	ADDQ   R9, CX
-	MOVQ   SI, R9
-	IMUL3Q $+4, R9, R9
+	MOVQ   ldc+24(FP), R9
+	IMUL3Q $+32, R9, R9
 	ADDQ   R9, AX
 	SUBQ   $+4, DX
 	CMPQ   DX, $+4
@@ -27398,7 +32054,7 @@ skip1:
 	JLT  skip15
 
 loop16:
-	MOVQ cols+120(FP), R9
+	MOVQ cols+128(FP), R9
 	MOVQ $+0, R10
 	CMPQ R9, $+16
 	JLT  skip17
@@ -27406,9 +32062,9 @@ loop16:
 loop18:
 	VBROADCASTSD constants<>+0(SB), Z0
 	VBROADCASTSD constants<>+0(SB), Z1
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip19
 
@@ -27479,11 +32135,11 @@ skip22:
 	ADDQ        BX, R14
 
 end21:
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       8(R14), R14
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       24(R14), R14
 	PREFETCHT1 (R8)
 	ADDQ       R14, R8
@@ -27496,23 +32152,25 @@ skip19:
 	MOVQ         R10, R11
 	IMUL3Q       $+8, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSD scale+128(FP), Z2
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD (R13), Z3
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD 8(R13), Z4
-	VMOVUPS      (R12)(R10*8), Z5
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+8, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSD scale+136(FP), Z2
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD (R14), Z3
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD 8(R14), Z4
+	VMOVUPS      (R13)(R10*8), Z5
 	VFMADD231PD  Z2, Z0, Z5
 	VMAXPD       Z5, Z3, Z0
 	VMINPD       Z0, Z4, Z0
 	VMOVUPS      Z0, (R11)
-	VMOVUPS      64(R12)(R10*8), Z0
+	VMOVUPS      64(R13)(R10*8), Z0
 	VFMADD231PD  Z2, Z1, Z0
 	VMAXPD       Z0, Z3, Z0
 	VMINPD       Z0, Z4, Z0
 	VMOVUPS      Z0, 64(R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+16, R10
 	SUBQ         $+16, R9
 	CMPQ         R9, $+16
@@ -27530,9 +32188,9 @@ loop24:
 	BZHIQ        R11, R12, R12
 	KMOVW        R12, K1
 	VBROADCASTSD constants<>+0(SB), Z0
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip25
 
@@ -27592,18 +32250,20 @@ skip25:
 	MOVQ         R10, R11
 	IMUL3Q       $+8, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSD scale+128(FP), Z1
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD (R13), Z2
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD 8(R13), Z3
-	VMOVUPD.Z    (R12)(R10*8), K1, Z4
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+8, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSD scale+136(FP), Z1
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD (R14), Z2
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD 8(R14), Z3
+	VMOVUPD.Z    (R13)(R10*8), K1, Z4
 	VFMADD231PD  Z1, Z0, Z4
 	VMAXPD       Z4, Z2, Z0
 	VMINPD       Z0, Z3, Z0
 	VMOVUPD      Z0, K1, (R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+8, R10
 	SUBQ         $+8, R9
 	CMPQ         R9, $+1
@@ -27613,8 +32273,8 @@ skip23:
 	MOVQ   BX, R9
 	IMUL3Q $+1, R9, R9
 	ADDQ   R9, CX
-	MOVQ   SI, R9
-	IMUL3Q $+1, R9, R9
+	MOVQ   ldc+24(FP), R9
+	IMUL3Q $+8, R9, R9
 	ADDQ   R9, AX
 	SUBQ   $+1, DX
 	CMPQ   DX, $+1
@@ -27624,25 +32284,25 @@ skip15:
 	VZEROUPPER
 	RET
 
-// func depthwise7F64AVX512(c []float64, a []float64, offsets []int, step int, b []float64, ld int, rows int, cols int, scale float64, init []float64, bounds *[2]float64, ahead *[4]uintptr)
+// func depthwise7F64AVX512(c []float64, ldc int, a []float64, offsets []int, step int, b []float64, ld int, rows int, cols int, scale float64, init []float64, bounds *[2]float64, ahead *[4]uintptr)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
-TEXT ·depthwise7F64AVX512(SB), NOSPLIT, $0-176
+TEXT ·depthwise7F64AVX512(SB), NOSPLIT, $0-184
 	MOVQ   c_base+0(FP), AX
-	MOVQ   a_base+24(FP), CX
-	MOVQ   rows+112(FP), DX
-	MOVQ   step+72(FP), BX
+	MOVQ   a_base+32(FP), CX
+	MOVQ   rows+120(FP), DX
+	MOVQ   step+80(FP), BX
 	IMUL3Q $+8, BX, BX
-	MOVQ   ld+104(FP), SI
+	MOVQ   ld+112(FP), SI
 	IMUL3Q $+8, SI, SI
-	MOVQ   ahead+168(FP), DI
+	MOVQ   ahead+176(FP), DI
 	MOVQ   (DI), DI
-	MOVQ   ahead+168(FP), R8
+	MOVQ   ahead+176(FP), R8
 	MOVQ   16(R8), R8
 	CMPQ   DX, $+4
 	JLT    skip1
 
 loop2:
-	MOVQ cols+120(FP), R9
+	MOVQ cols+128(FP), R9
 	MOVQ $+0, R10
 	CMPQ R9, $+16
 	JLT  skip3
@@ -27656,9 +32316,9 @@ loop4:
 	VBROADCASTSD constants<>+0(SB), Z5
 	VBROADCASTSD constants<>+0(SB), Z6
 	VBROADCASTSD constants<>+0(SB), Z7
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip5
 
@@ -27844,7 +32504,7 @@ skip8:
 	ADDQ        BX, R14
 
 end7:
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       8(R14), R14
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
@@ -27854,7 +32514,7 @@ end7:
 	ADDQ       R14, DI
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       24(R14), R14
 	PREFETCHT1 (R8)
 	ADDQ       R14, R8
@@ -27873,56 +32533,58 @@ skip5:
 	MOVQ         R10, R11
 	IMUL3Q       $+8, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSD scale+128(FP), Z8
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD (R13), Z9
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD 8(R13), Z10
-	VMOVUPS      (R12)(R10*8), Z11
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+8, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSD scale+136(FP), Z8
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD (R14), Z9
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD 8(R14), Z10
+	VMOVUPS      (R13)(R10*8), Z11
 	VFMADD231PD  Z8, Z0, Z11
 	VMAXPD       Z11, Z9, Z0
 	VMINPD       Z0, Z10, Z0
 	VMOVUPS      Z0, (R11)
-	VMOVUPS      64(R12)(R10*8), Z0
+	VMOVUPS      64(R13)(R10*8), Z0
 	VFMADD231PD  Z8, Z1, Z0
 	VMAXPD       Z0, Z9, Z0
 	VMINPD       Z0, Z10, Z0
 	VMOVUPS      Z0, 64(R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*8), Z0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*8), Z0
 	VFMADD231PD  Z8, Z2, Z0
 	VMAXPD       Z0, Z9, Z0
 	VMINPD       Z0, Z10, Z0
 	VMOVUPS      Z0, (R11)
-	VMOVUPS      64(R12)(R10*8), Z0
+	VMOVUPS      64(R13)(R10*8), Z0
 	VFMADD231PD  Z8, Z3, Z0
 	VMAXPD       Z0, Z9, Z0
 	VMINPD       Z0, Z10, Z0
 	VMOVUPS      Z0, 64(R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*8), Z0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*8), Z0
 	VFMADD231PD  Z8, Z4, Z0
 	VMAXPD       Z0, Z9, Z0
 	VMINPD       Z0, Z10, Z0
 	VMOVUPS      Z0, (R11)
-	VMOVUPS      64(R12)(R10*8), Z0
+	VMOVUPS      64(R13)(R10*8), Z0
 	VFMADD231PD  Z8, Z5, Z0
 	VMAXPD       Z0, Z9, Z0
 	VMINPD       Z0, Z10, Z0
 	VMOVUPS      Z0, 64(R11)
-	ADDQ         SI, R11
-	VMOVUPS      (R12)(R10*8), Z0
+	ADDQ         R12, R11
+	VMOVUPS      (R13)(R10*8), Z0
 	VFMADD231PD  Z8, Z6, Z0
 	VMAXPD       Z0, Z9, Z0
 	VMINPD       Z0, Z10, Z0
 	VMOVUPS      Z0, (R11)
-	VMOVUPS      64(R12)(R10*8), Z0
+	VMOVUPS      64(R13)(R10*8), Z0
 	VFMADD231PD  Z8, Z7, Z0
 	VMAXPD       Z0, Z9, Z0
 	VMINPD       Z0, Z10, Z0
 	VMOVUPS      Z0, 64(R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+16, R10
 	SUBQ         $+16, R9
 	CMPQ         R9, $+16
@@ -27943,9 +32605,9 @@ loop10:
 	VBROADCASTSD constants<>+0(SB), Z1
 	VBROADCASTSD constants<>+0(SB), Z2
 	VBROADCASTSD constants<>+0(SB), Z3
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip11
 
@@ -28058,13 +32720,13 @@ skip14:
 	ADDQ        BX, R14
 
 end13:
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       8(R14), R14
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       24(R14), R14
 	PREFETCHT1 (R8)
 	ADDQ       R14, R8
@@ -28079,36 +32741,38 @@ skip11:
 	MOVQ         R10, R11
 	IMUL3Q       $+8, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSD scale+128(FP), Z4
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD (R13), Z5
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD 8(R13), Z6
-	VMOVUPD.Z    (R12)(R10*8), K1, Z7
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+8, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSD scale+136(FP), Z4
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD (R14), Z5
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD 8(R14), Z6
+	VMOVUPD.Z    (R13)(R10*8), K1, Z7
 	VFMADD231PD  Z4, Z0, Z7
 	VMAXPD       Z7, Z5, Z0
 	VMINPD       Z0, Z6, Z0
 	VMOVUPD      Z0, K1, (R11)
-	ADDQ         SI, R11
-	VMOVUPD.Z    (R12)(R10*8), K1, Z0
+	ADDQ         R12, R11
+	VMOVUPD.Z    (R13)(R10*8), K1, Z0
 	VFMADD231PD  Z4, Z1, Z0
 	VMAXPD       Z0, Z5, Z0
 	VMINPD       Z0, Z6, Z0
 	VMOVUPD      Z0, K1, (R11)
-	ADDQ         SI, R11
-	VMOVUPD.Z    (R12)(R10*8), K1, Z0
+	ADDQ         R12, R11
+	VMOVUPD.Z    (R13)(R10*8), K1, Z0
 	VFMADD231PD  Z4, Z2, Z0
 	VMAXPD       Z0, Z5, Z0
 	VMINPD       Z0, Z6, Z0
 	VMOVUPD      Z0, K1, (R11)
-	ADDQ         SI, R11
-	VMOVUPD.Z    (R12)(R10*8), K1, Z0
+	ADDQ         R12, R11
+	VMOVUPD.Z    (R13)(R10*8), K1, Z0
 	VFMADD231PD  Z4, Z3, Z0
 	VMAXPD       Z0, Z5, Z0
 	VMINPD       Z0, Z6, Z0
 	VMOVUPD      Z0, K1, (R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+8, R10
 	SUBQ         $+8, R9
 	CMPQ         R9, $+1
@@ -28118,8 +32782,8 @@ skip9:
 	MOVQ   BX, R9
 	IMUL3Q $+4, R9, R9
 	ADDQ   R9, CX
-	MOVQ   SI, R9
-	IMUL3Q $+4, R9, R9
+	MOVQ   ldc+24(FP), R9
+	IMUL3Q $+32, R9, R9
 	ADDQ   R9, AX
 	SUBQ   $+4, DX
 	CMPQ   DX, $+4
@@ -28130,7 +32794,7 @@ skip1:
 	JLT  skip15
 
 loop16:
-	MOVQ cols+120(FP), R9
+	MOVQ cols+128(FP), R9
 	MOVQ $+0, R10
 	CMPQ R9, $+16
 	JLT  skip17
@@ -28138,9 +32802,9 @@ loop16:
 loop18:
 	VBROADCASTSD constants<>+0(SB), Z0
 	VBROADCASTSD constants<>+0(SB), Z1
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip19
 
@@ -28233,11 +32897,11 @@ skip22:
 	ADDQ        BX, R14
 
 end21:
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       8(R14), R14
 	PREFETCHT1 (DI)
 	ADDQ       R14, DI
-	MOVQ       ahead+168(FP), R14
+	MOVQ       ahead+176(FP), R14
 	MOVQ       24(R14), R14
 	PREFETCHT1 (R8)
 	ADDQ       R14, R8
@@ -28250,23 +32914,25 @@ skip19:
 	MOVQ         R10, R11
 	IMUL3Q       $+8, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSD scale+128(FP), Z2
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD (R13), Z3
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD 8(R13), Z4
-	VMOVUPS      (R12)(R10*8), Z5
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+8, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSD scale+136(FP), Z2
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD (R14), Z3
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD 8(R14), Z4
+	VMOVUPS      (R13)(R10*8), Z5
 	VFMADD231PD  Z2, Z0, Z5
 	VMAXPD       Z5, Z3, Z0
 	VMINPD       Z0, Z4, Z0
 	VMOVUPS      Z0, (R11)
-	VMOVUPS      64(R12)(R10*8), Z0
+	VMOVUPS      64(R13)(R10*8), Z0
 	VFMADD231PD  Z2, Z1, Z0
 	VMAXPD       Z0, Z3, Z0
 	VMINPD       Z0, Z4, Z0
 	VMOVUPS      Z0, 64(R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+16, R10
 	SUBQ         $+16, R9
 	CMPQ         R9, $+16
@@ -28284,9 +32950,9 @@ loop24:
 	BZHIQ        R11, R12, R12
 	KMOVW        R12, K1
 	VBROADCASTSD constants<>+0(SB), Z0
-	MOVQ         offsets_base+48(FP), R11
-	MOVQ         offsets_len+56(FP), R12
-	MOVQ         b_base+80(FP), R13
+	MOVQ         offsets_base+56(FP), R11
+	MOVQ         offsets_len+64(FP), R12
+	MOVQ         b_base+88(FP), R13
 	CMPQ         R12, $+1
 	JLT          skip25
 
@@ -28360,18 +33026,20 @@ skip25:
 	MOVQ         R10, R11
 	IMUL3Q       $+8, R11, R11
 	ADDQ         AX, R11
-	MOVQ         init_base+136(FP), R12
-	VBROADCASTSD scale+128(FP), Z1
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD (R13), Z2
-	MOVQ         bounds+160(FP), R13
-	VBROADCASTSD 8(R13), Z3
-	VMOVUPD.Z    (R12)(R10*8), K1, Z4
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+8, R12, R12
+	MOVQ         init_base+144(FP), R13
+	VBROADCASTSD scale+136(FP), Z1
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD (R14), Z2
+	MOVQ         bounds+168(FP), R14
+	VBROADCASTSD 8(R14), Z3
+	VMOVUPD.Z    (R13)(R10*8), K1, Z4
 	VFMADD231PD  Z1, Z0, Z4
 	VMAXPD       Z4, Z2, Z0
 	VMINPD       Z0, Z3, Z0
 	VMOVUPD      Z0, K1, (R11)
-	ADDQ         SI, R11
+	ADDQ         R12, R11
 	ADDQ         $+8, R10
 	SUBQ         $+8, R9
 	CMPQ         R9, $+1
@@ -28381,8 +33049,8 @@ skip23:
 	MOVQ   BX, R9
 	IMUL3Q $+1, R9, R9
 	ADDQ   R9, CX
-	MOVQ   SI, R9
-	IMUL3Q $+1, R9, R9
+	MOVQ   ldc+24(FP), R9
+	IMUL3Q $+8, R9, R9
 	ADDQ   R9, AX
 	SUBQ   $+1, DX
 	CMPQ   DX, $+1

@@ -9740,6 +9740,393 @@ cut313:
 	VST1.P V5.S[2], 4(R17)
 	B back313
 
+// func outer1F32NEON(c, a, zeros []float32, offsets []int, b []float32, rows int, scale float32, ahead int)
+TEXT ·outer1F32NEON(SB), NOSPLIT, $0-144
+	MOVD c_base+0(FP), R0
+	MOVD rows+120(FP), R1
+	MOVD $0, R2
+	MOVD ahead+136(FP), R3
+	MOVD offsets_len+80(FP), R4
+	LSL $3, R4, R4
+	MOVD offsets_base+72(FP), R5
+	ADD R5, R4, R4
+	CMP $6, R1
+	BLT skip1
+	FMOVS scale+128(FP), F0
+loop2:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	MOVD b_base+96(FP), R5
+	MOVD offsets_base+72(FP), R6
+	CMP R4, R6
+	BGE skip3
+loop4:
+	MOVD 0(R6), R7
+	CMP $0, R7
+	BGE skip6
+	ADD $1, R7, R7
+	MOVD $-4, R8
+	MUL R8, R7, R7
+	MOVD zeros_base+48(FP), R8
+	ADD R8, R7, R7
+	B end5
+skip6:
+	LSL $2, R7, R7
+	MOVD a_base+24(FP), R8
+	ADD R8, R7, R7
+end5:
+	FMOVQ 0(R5), F7
+	ADD R3<<2, R7, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD R2<<2, R7, R7
+	FMOVS 0(R7), F8
+	WORD $0x4f8810e1 // fmla v1.4s, v7.4s, v8.s[0]
+	FMOVS 4(R7), F8
+	WORD $0x4f8810e2 // fmla v2.4s, v7.4s, v8.s[0]
+	FMOVS 8(R7), F8
+	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
+	FMOVS 12(R7), F8
+	WORD $0x4f8810e4 // fmla v4.4s, v7.4s, v8.s[0]
+	FMOVS 16(R7), F8
+	WORD $0x4f8810e5 // fmla v5.4s, v7.4s, v8.s[0]
+	FMOVS 20(R7), F8
+	WORD $0x4f8810e6 // fmla v6.4s, v7.4s, v8.s[0]
+	ADD $64, R5, R5
+	ADD $8, R6, R6
+	CMP R4, R6
+	BLT loop4
+skip3:
+	FMOVQ 0(R0), F7
+	WORD $0x4f801027 // fmla v7.4s, v1.4s, v0.s[0]
+	FMOVQ F7, 0(R0)
+	ADD $16, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	ADD $16, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	ADD $16, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	ADD $16, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	ADD $16, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	ADD $16, R0, R0
+	ADD $6, R2, R2
+	ADD $6, R3, R3
+	SUB $6, R1, R1
+	CMP $6, R1
+	BGE loop2
+skip1:
+	CMP $5, R1
+	BLT skip7
+	FMOVS scale+128(FP), F0
+loop8:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	MOVD b_base+96(FP), R5
+	MOVD offsets_base+72(FP), R6
+	CMP R4, R6
+	BGE skip9
+loop10:
+	MOVD 0(R6), R7
+	CMP $0, R7
+	BGE skip12
+	ADD $1, R7, R7
+	MOVD $-4, R8
+	MUL R8, R7, R7
+	MOVD zeros_base+48(FP), R8
+	ADD R8, R7, R7
+	B end11
+skip12:
+	LSL $2, R7, R7
+	MOVD a_base+24(FP), R8
+	ADD R8, R7, R7
+end11:
+	FMOVQ 0(R5), F6
+	ADD R3<<2, R7, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD R2<<2, R7, R7
+	FMOVS 0(R7), F7
+	WORD $0x4f8710c1 // fmla v1.4s, v6.4s, v7.s[0]
+	FMOVS 4(R7), F7
+	WORD $0x4f8710c2 // fmla v2.4s, v6.4s, v7.s[0]
+	FMOVS 8(R7), F7
+	WORD $0x4f8710c3 // fmla v3.4s, v6.4s, v7.s[0]
+	FMOVS 12(R7), F7
+	WORD $0x4f8710c4 // fmla v4.4s, v6.4s, v7.s[0]
+	FMOVS 16(R7), F7
+	WORD $0x4f8710c5 // fmla v5.4s, v6.4s, v7.s[0]
+	ADD $64, R5, R5
+	ADD $8, R6, R6
+	CMP R4, R6
+	BLT loop10
+skip9:
+	FMOVQ 0(R0), F6
+	WORD $0x4f801026 // fmla v6.4s, v1.4s, v0.s[0]
+	FMOVQ F6, 0(R0)
+	ADD $16, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	ADD $16, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	ADD $16, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	ADD $16, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	ADD $16, R0, R0
+	ADD $5, R2, R2
+	ADD $5, R3, R3
+	SUB $5, R1, R1
+	CMP $5, R1
+	BGE loop8
+skip7:
+	CMP $4, R1
+	BLT skip13
+	FMOVS scale+128(FP), F0
+loop14:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	MOVD b_base+96(FP), R5
+	MOVD offsets_base+72(FP), R6
+	CMP R4, R6
+	BGE skip15
+loop16:
+	MOVD 0(R6), R7
+	CMP $0, R7
+	BGE skip18
+	ADD $1, R7, R7
+	MOVD $-4, R8
+	MUL R8, R7, R7
+	MOVD zeros_base+48(FP), R8
+	ADD R8, R7, R7
+	B end17
+skip18:
+	LSL $2, R7, R7
+	MOVD a_base+24(FP), R8
+	ADD R8, R7, R7
+end17:
+	FMOVQ 0(R5), F5
+	ADD R3<<2, R7, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD R2<<2, R7, R7
+	FMOVS 0(R7), F6
+	WORD $0x4f8610a1 // fmla v1.4s, v5.4s, v6.s[0]
+	FMOVS 4(R7), F6
+	WORD $0x4f8610a2 // fmla v2.4s, v5.4s, v6.s[0]
+	FMOVS 8(R7), F6
+	WORD $0x4f8610a3 // fmla v3.4s, v5.4s, v6.s[0]
+	FMOVS 12(R7), F6
+	WORD $0x4f8610a4 // fmla v4.4s, v5.4s, v6.s[0]
+	ADD $64, R5, R5
+	ADD $8, R6, R6
+	CMP R4, R6
+	BLT loop16
+skip15:
+	FMOVQ 0(R0), F5
+	WORD $0x4f801025 // fmla v5.4s, v1.4s, v0.s[0]
+	FMOVQ F5, 0(R0)
+	ADD $16, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	ADD $16, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	ADD $16, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	ADD $16, R0, R0
+	ADD $4, R2, R2
+	ADD $4, R3, R3
+	SUB $4, R1, R1
+	CMP $4, R1
+	BGE loop14
+skip13:
+	CMP $3, R1
+	BLT skip19
+	FMOVS scale+128(FP), F0
+loop20:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	MOVD b_base+96(FP), R5
+	MOVD offsets_base+72(FP), R6
+	CMP R4, R6
+	BGE skip21
+loop22:
+	MOVD 0(R6), R7
+	CMP $0, R7
+	BGE skip24
+	ADD $1, R7, R7
+	MOVD $-4, R8
+	MUL R8, R7, R7
+	MOVD zeros_base+48(FP), R8
+	ADD R8, R7, R7
+	B end23
+skip24:
+	LSL $2, R7, R7
+	MOVD a_base+24(FP), R8
+	ADD R8, R7, R7
+end23:
+	FMOVQ 0(R5), F4
+	ADD R3<<2, R7, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD R2<<2, R7, R7
+	FMOVS 0(R7), F5
+	WORD $0x4f851081 // fmla v1.4s, v4.4s, v5.s[0]
+	FMOVS 4(R7), F5
+	WORD $0x4f851082 // fmla v2.4s, v4.4s, v5.s[0]
+	FMOVS 8(R7), F5
+	WORD $0x4f851083 // fmla v3.4s, v4.4s, v5.s[0]
+	ADD $64, R5, R5
+	ADD $8, R6, R6
+	CMP R4, R6
+	BLT loop22
+skip21:
+	FMOVQ 0(R0), F4
+	WORD $0x4f801024 // fmla v4.4s, v1.4s, v0.s[0]
+	FMOVQ F4, 0(R0)
+	ADD $16, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	ADD $16, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	ADD $16, R0, R0
+	ADD $3, R2, R2
+	ADD $3, R3, R3
+	SUB $3, R1, R1
+	CMP $3, R1
+	BGE loop20
+skip19:
+	CMP $2, R1
+	BLT skip25
+	FMOVS scale+128(FP), F0
+loop26:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	MOVD b_base+96(FP), R5
+	MOVD offsets_base+72(FP), R6
+	CMP R4, R6
+	BGE skip27
+loop28:
+	MOVD 0(R6), R7
+	CMP $0, R7
+	BGE skip30
+	ADD $1, R7, R7
+	MOVD $-4, R8
+	MUL R8, R7, R7
+	MOVD zeros_base+48(FP), R8
+	ADD R8, R7, R7
+	B end29
+skip30:
+	LSL $2, R7, R7
+	MOVD a_base+24(FP), R8
+	ADD R8, R7, R7
+end29:
+	FMOVQ 0(R5), F3
+	ADD R3<<2, R7, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD R2<<2, R7, R7
+	FMOVS 0(R7), F4
+	WORD $0x4f841061 // fmla v1.4s, v3.4s, v4.s[0]
+	FMOVS 4(R7), F4
+	WORD $0x4f841062 // fmla v2.4s, v3.4s, v4.s[0]
+	ADD $64, R5, R5
+	ADD $8, R6, R6
+	CMP R4, R6
+	BLT loop28
+skip27:
+	FMOVQ 0(R0), F3
+	WORD $0x4f801023 // fmla v3.4s, v1.4s, v0.s[0]
+	FMOVQ F3, 0(R0)
+	ADD $16, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	ADD $16, R0, R0
+	ADD $2, R2, R2
+	ADD $2, R3, R3
+	SUB $2, R1, R1
+	CMP $2, R1
+	BGE loop26
+skip25:
+	CMP $1, R1
+	BLT skip31
+	FMOVS scale+128(FP), F0
+loop32:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	MOVD b_base+96(FP), R5
+	MOVD offsets_base+72(FP), R6
+	CMP R4, R6
+	BGE skip33
+loop34:
+	MOVD 0(R6), R7
+	CMP $0, R7
+	BGE skip36
+	ADD $1, R7, R7
+	MOVD $-4, R8
+	MUL R8, R7, R7
+	MOVD zeros_base+48(FP), R8
+	ADD R8, R7, R7
+	B end35
+skip36:
+	LSL $2, R7, R7
+	MOVD a_base+24(FP), R8
+	ADD R8, R7, R7
+end35:
+	FMOVQ 0(R5), F2
+	ADD R3<<2, R7, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD R2<<2, R7, R7
+	FMOVS 0(R7), F3
+	WORD $0x4f831041 // fmla v1.4s, v2.4s, v3.s[0]
+	ADD $64, R5, R5
+	ADD $8, R6, R6
+	CMP R4, R6
+	BLT loop34
+skip33:
+	FMOVQ 0(R0), F2
+	WORD $0x4f801022 // fmla v2.4s, v1.4s, v0.s[0]
+	FMOVQ F2, 0(R0)
+	ADD $16, R0, R0
+	ADD $1, R2, R2
+	ADD $1, R3, R3
+	SUB $1, R1, R1
+	CMP $1, R1
+	BGE loop32
+skip31:
+	RET
+
 // func strips2F32NEON(c []float32, ldc int, a []float32, lda int, offsets []int, run int, b []float32, cols, strips int, scale float32, bias []float32, bounds *[2]float32, walk, step uintptr)
 TEXT ·strips2F32NEON(SB), NOSPLIT, $0-192
 	MOVD a_base+32(FP), R0
@@ -10291,6 +10678,498 @@ cut426:
 	BEQ back426
 	VST1.P V11.S[2], 4(R17)
 	B back426
+
+// func outer2F32NEON(c, a, zeros []float32, offsets []int, b []float32, rows int, scale float32, ahead int)
+TEXT ·outer2F32NEON(SB), NOSPLIT, $0-144
+	MOVD c_base+0(FP), R0
+	MOVD rows+120(FP), R1
+	MOVD $0, R2
+	MOVD ahead+136(FP), R3
+	MOVD offsets_len+80(FP), R4
+	LSL $3, R4, R4
+	MOVD offsets_base+72(FP), R5
+	ADD R5, R4, R4
+	CMP $6, R1
+	BLT skip1
+	FMOVS scale+128(FP), F0
+loop2:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	MOVD b_base+96(FP), R5
+	MOVD offsets_base+72(FP), R6
+	CMP R4, R6
+	BGE skip3
+loop4:
+	MOVD 0(R6), R7
+	CMP $0, R7
+	BGE skip6
+	ADD $1, R7, R7
+	MOVD $-4, R8
+	MUL R8, R7, R7
+	MOVD zeros_base+48(FP), R8
+	ADD R8, R7, R7
+	B end5
+skip6:
+	LSL $2, R7, R7
+	MOVD a_base+24(FP), R8
+	ADD R8, R7, R7
+end5:
+	FLDPQ 0(R5), (F13, F14)
+	ADD R3<<2, R7, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD R2<<2, R7, R7
+	FMOVS 0(R7), F15
+	WORD $0x4f8f11a1 // fmla v1.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c2 // fmla v2.4s, v14.4s, v15.s[0]
+	FMOVS 4(R7), F15
+	WORD $0x4f8f11a3 // fmla v3.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c4 // fmla v4.4s, v14.4s, v15.s[0]
+	FMOVS 8(R7), F15
+	WORD $0x4f8f11a5 // fmla v5.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c6 // fmla v6.4s, v14.4s, v15.s[0]
+	FMOVS 12(R7), F15
+	WORD $0x4f8f11a7 // fmla v7.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c8 // fmla v8.4s, v14.4s, v15.s[0]
+	FMOVS 16(R7), F15
+	WORD $0x4f8f11a9 // fmla v9.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11ca // fmla v10.4s, v14.4s, v15.s[0]
+	FMOVS 20(R7), F15
+	WORD $0x4f8f11ab // fmla v11.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11cc // fmla v12.4s, v14.4s, v15.s[0]
+	ADD $64, R5, R5
+	ADD $8, R6, R6
+	CMP R4, R6
+	BLT loop4
+skip3:
+	FMOVQ 0(R0), F13
+	WORD $0x4f80102d // fmla v13.4s, v1.4s, v0.s[0]
+	FMOVQ F13, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	ADD $32, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	ADD $32, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	ADD $32, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	ADD $32, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4f801121 // fmla v1.4s, v9.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f801141 // fmla v1.4s, v10.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	ADD $32, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4f801161 // fmla v1.4s, v11.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f801181 // fmla v1.4s, v12.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	ADD $32, R0, R0
+	ADD $6, R2, R2
+	ADD $6, R3, R3
+	SUB $6, R1, R1
+	CMP $6, R1
+	BGE loop2
+skip1:
+	CMP $5, R1
+	BLT skip7
+	FMOVS scale+128(FP), F0
+loop8:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	MOVD b_base+96(FP), R5
+	MOVD offsets_base+72(FP), R6
+	CMP R4, R6
+	BGE skip9
+loop10:
+	MOVD 0(R6), R7
+	CMP $0, R7
+	BGE skip12
+	ADD $1, R7, R7
+	MOVD $-4, R8
+	MUL R8, R7, R7
+	MOVD zeros_base+48(FP), R8
+	ADD R8, R7, R7
+	B end11
+skip12:
+	LSL $2, R7, R7
+	MOVD a_base+24(FP), R8
+	ADD R8, R7, R7
+end11:
+	FLDPQ 0(R5), (F11, F12)
+	ADD R3<<2, R7, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD R2<<2, R7, R7
+	FMOVS 0(R7), F13
+	WORD $0x4f8d1161 // fmla v1.4s, v11.4s, v13.s[0]
+	WORD $0x4f8d1182 // fmla v2.4s, v12.4s, v13.s[0]
+	FMOVS 4(R7), F13
+	WORD $0x4f8d1163 // fmla v3.4s, v11.4s, v13.s[0]
+	WORD $0x4f8d1184 // fmla v4.4s, v12.4s, v13.s[0]
+	FMOVS 8(R7), F13
+	WORD $0x4f8d1165 // fmla v5.4s, v11.4s, v13.s[0]
+	WORD $0x4f8d1186 // fmla v6.4s, v12.4s, v13.s[0]
+	FMOVS 12(R7), F13
+	WORD $0x4f8d1167 // fmla v7.4s, v11.4s, v13.s[0]
+	WORD $0x4f8d1188 // fmla v8.4s, v12.4s, v13.s[0]
+	FMOVS 16(R7), F13
+	WORD $0x4f8d1169 // fmla v9.4s, v11.4s, v13.s[0]
+	WORD $0x4f8d118a // fmla v10.4s, v12.4s, v13.s[0]
+	ADD $64, R5, R5
+	ADD $8, R6, R6
+	CMP R4, R6
+	BLT loop10
+skip9:
+	FMOVQ 0(R0), F11
+	WORD $0x4f80102b // fmla v11.4s, v1.4s, v0.s[0]
+	FMOVQ F11, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	ADD $32, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	ADD $32, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	ADD $32, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	ADD $32, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4f801121 // fmla v1.4s, v9.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f801141 // fmla v1.4s, v10.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	ADD $32, R0, R0
+	ADD $5, R2, R2
+	ADD $5, R3, R3
+	SUB $5, R1, R1
+	CMP $5, R1
+	BGE loop8
+skip7:
+	CMP $4, R1
+	BLT skip13
+	FMOVS scale+128(FP), F0
+loop14:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	MOVD b_base+96(FP), R5
+	MOVD offsets_base+72(FP), R6
+	CMP R4, R6
+	BGE skip15
+loop16:
+	MOVD 0(R6), R7
+	CMP $0, R7
+	BGE skip18
+	ADD $1, R7, R7
+	MOVD $-4, R8
+	MUL R8, R7, R7
+	MOVD zeros_base+48(FP), R8
+	ADD R8, R7, R7
+	B end17
+skip18:
+	LSL $2, R7, R7
+	MOVD a_base+24(FP), R8
+	ADD R8, R7, R7
+end17:
+	FLDPQ 0(R5), (F9, F10)
+	ADD R3<<2, R7, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD R2<<2, R7, R7
+	FMOVS 0(R7), F11
+	WORD $0x4f8b1121 // fmla v1.4s, v9.4s, v11.s[0]
+	WORD $0x4f8b1142 // fmla v2.4s, v10.4s, v11.s[0]
+	FMOVS 4(R7), F11
+	WORD $0x4f8b1123 // fmla v3.4s, v9.4s, v11.s[0]
+	WORD $0x4f8b1144 // fmla v4.4s, v10.4s, v11.s[0]
+	FMOVS 8(R7), F11
+	WORD $0x4f8b1125 // fmla v5.4s, v9.4s, v11.s[0]
+	WORD $0x4f8b1146 // fmla v6.4s, v10.4s, v11.s[0]
+	FMOVS 12(R7), F11
+	WORD $0x4f8b1127 // fmla v7.4s, v9.4s, v11.s[0]
+	WORD $0x4f8b1148 // fmla v8.4s, v10.4s, v11.s[0]
+	ADD $64, R5, R5
+	ADD $8, R6, R6
+	CMP R4, R6
+	BLT loop16
+skip15:
+	FMOVQ 0(R0), F9
+	WORD $0x4f801029 // fmla v9.4s, v1.4s, v0.s[0]
+	FMOVQ F9, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	ADD $32, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	ADD $32, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	ADD $32, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	ADD $32, R0, R0
+	ADD $4, R2, R2
+	ADD $4, R3, R3
+	SUB $4, R1, R1
+	CMP $4, R1
+	BGE loop14
+skip13:
+	CMP $3, R1
+	BLT skip19
+	FMOVS scale+128(FP), F0
+loop20:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	MOVD b_base+96(FP), R5
+	MOVD offsets_base+72(FP), R6
+	CMP R4, R6
+	BGE skip21
+loop22:
+	MOVD 0(R6), R7
+	CMP $0, R7
+	BGE skip24
+	ADD $1, R7, R7
+	MOVD $-4, R8
+	MUL R8, R7, R7
+	MOVD zeros_base+48(FP), R8
+	ADD R8, R7, R7
+	B end23
+skip24:
+	LSL $2, R7, R7
+	MOVD a_base+24(FP), R8
+	ADD R8, R7, R7
+end23:
+	FLDPQ 0(R5), (F7, F8)
+	ADD R3<<2, R7, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD R2<<2, R7, R7
+	FMOVS 0(R7), F9
+	WORD $0x4f8910e1 // fmla v1.4s, v7.4s, v9.s[0]
+	WORD $0x4f891102 // fmla v2.4s, v8.4s, v9.s[0]
+	FMOVS 4(R7), F9
+	WORD $0x4f8910e3 // fmla v3.4s, v7.4s, v9.s[0]
+	WORD $0x4f891104 // fmla v4.4s, v8.4s, v9.s[0]
+	FMOVS 8(R7), F9
+	WORD $0x4f8910e5 // fmla v5.4s, v7.4s, v9.s[0]
+	WORD $0x4f891106 // fmla v6.4s, v8.4s, v9.s[0]
+	ADD $64, R5, R5
+	ADD $8, R6, R6
+	CMP R4, R6
+	BLT loop22
+skip21:
+	FMOVQ 0(R0), F7
+	WORD $0x4f801027 // fmla v7.4s, v1.4s, v0.s[0]
+	FMOVQ F7, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	ADD $32, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	ADD $32, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	ADD $32, R0, R0
+	ADD $3, R2, R2
+	ADD $3, R3, R3
+	SUB $3, R1, R1
+	CMP $3, R1
+	BGE loop20
+skip19:
+	CMP $2, R1
+	BLT skip25
+	FMOVS scale+128(FP), F0
+loop26:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	MOVD b_base+96(FP), R5
+	MOVD offsets_base+72(FP), R6
+	CMP R4, R6
+	BGE skip27
+loop28:
+	MOVD 0(R6), R7
+	CMP $0, R7
+	BGE skip30
+	ADD $1, R7, R7
+	MOVD $-4, R8
+	MUL R8, R7, R7
+	MOVD zeros_base+48(FP), R8
+	ADD R8, R7, R7
+	B end29
+skip30:
+	LSL $2, R7, R7
+	MOVD a_base+24(FP), R8
+	ADD R8, R7, R7
+end29:
+	FLDPQ 0(R5), (F5, F6)
+	ADD R3<<2, R7, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD R2<<2, R7, R7
+	FMOVS 0(R7), F7
+	WORD $0x4f8710a1 // fmla v1.4s, v5.4s, v7.s[0]
+	WORD $0x4f8710c2 // fmla v2.4s, v6.4s, v7.s[0]
+	FMOVS 4(R7), F7
+	WORD $0x4f8710a3 // fmla v3.4s, v5.4s, v7.s[0]
+	WORD $0x4f8710c4 // fmla v4.4s, v6.4s, v7.s[0]
+	ADD $64, R5, R5
+	ADD $8, R6, R6
+	CMP R4, R6
+	BLT loop28
+skip27:
+	FMOVQ 0(R0), F5
+	WORD $0x4f801025 // fmla v5.4s, v1.4s, v0.s[0]
+	FMOVQ F5, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	ADD $32, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	ADD $32, R0, R0
+	ADD $2, R2, R2
+	ADD $2, R3, R3
+	SUB $2, R1, R1
+	CMP $2, R1
+	BGE loop26
+skip25:
+	CMP $1, R1
+	BLT skip31
+	FMOVS scale+128(FP), F0
+loop32:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	MOVD b_base+96(FP), R5
+	MOVD offsets_base+72(FP), R6
+	CMP R4, R6
+	BGE skip33
+loop34:
+	MOVD 0(R6), R7
+	CMP $0, R7
+	BGE skip36
+	ADD $1, R7, R7
+	MOVD $-4, R8
+	MUL R8, R7, R7
+	MOVD zeros_base+48(FP), R8
+	ADD R8, R7, R7
+	B end35
+skip36:
+	LSL $2, R7, R7
+	MOVD a_base+24(FP), R8
+	ADD R8, R7, R7
+end35:
+	FLDPQ 0(R5), (F3, F4)
+	ADD R3<<2, R7, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD R2<<2, R7, R7
+	FMOVS 0(R7), F5
+	WORD $0x4f851061 // fmla v1.4s, v3.4s, v5.s[0]
+	WORD $0x4f851082 // fmla v2.4s, v4.4s, v5.s[0]
+	ADD $64, R5, R5
+	ADD $8, R6, R6
+	CMP R4, R6
+	BLT loop34
+skip33:
+	FMOVQ 0(R0), F3
+	WORD $0x4f801023 // fmla v3.4s, v1.4s, v0.s[0]
+	FMOVQ F3, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	ADD $32, R0, R0
+	ADD $1, R2, R2
+	ADD $1, R3, R3
+	SUB $1, R1, R1
+	CMP $1, R1
+	BGE loop32
+skip31:
+	RET
 
 // func strips3F32NEON(c []float32, ldc int, a []float32, lda int, offsets []int, run int, b []float32, cols, strips int, scale float32, bias []float32, bounds *[2]float32, walk, step uintptr)
 TEXT ·strips3F32NEON(SB), NOSPLIT, $0-192
@@ -10950,6 +11829,609 @@ cut539:
 	BEQ back539
 	VST1.P V17.S[2], 4(R17)
 	B back539
+
+// func outer3F32NEON(c, a, zeros []float32, offsets []int, b []float32, rows int, scale float32, ahead int)
+TEXT ·outer3F32NEON(SB), NOSPLIT, $0-144
+	MOVD c_base+0(FP), R0
+	MOVD rows+120(FP), R1
+	MOVD $0, R2
+	MOVD ahead+136(FP), R3
+	MOVD offsets_len+80(FP), R4
+	LSL $3, R4, R4
+	MOVD offsets_base+72(FP), R5
+	ADD R5, R4, R4
+	CMP $6, R1
+	BLT skip1
+	FMOVS scale+128(FP), F0
+loop2:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	WORD $0x6f00e410 // movi v16.2d, #0
+	WORD $0x6f00e411 // movi v17.2d, #0
+	WORD $0x6f00e412 // movi v18.2d, #0
+	MOVD b_base+96(FP), R5
+	MOVD offsets_base+72(FP), R6
+	CMP R4, R6
+	BGE skip3
+loop4:
+	MOVD 0(R6), R7
+	CMP $0, R7
+	BGE skip6
+	ADD $1, R7, R7
+	MOVD $-4, R8
+	MUL R8, R7, R7
+	MOVD zeros_base+48(FP), R8
+	ADD R8, R7, R7
+	B end5
+skip6:
+	LSL $2, R7, R7
+	MOVD a_base+24(FP), R8
+	ADD R8, R7, R7
+end5:
+	FLDPQ 0(R5), (F19, F20)
+	FMOVQ 32(R5), F21
+	ADD R3<<2, R7, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD R2<<2, R7, R7
+	FMOVS 0(R7), F22
+	WORD $0x4f961261 // fmla v1.4s, v19.4s, v22.s[0]
+	WORD $0x4f961282 // fmla v2.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612a3 // fmla v3.4s, v21.4s, v22.s[0]
+	FMOVS 4(R7), F22
+	WORD $0x4f961264 // fmla v4.4s, v19.4s, v22.s[0]
+	WORD $0x4f961285 // fmla v5.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612a6 // fmla v6.4s, v21.4s, v22.s[0]
+	FMOVS 8(R7), F22
+	WORD $0x4f961267 // fmla v7.4s, v19.4s, v22.s[0]
+	WORD $0x4f961288 // fmla v8.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612a9 // fmla v9.4s, v21.4s, v22.s[0]
+	FMOVS 12(R7), F22
+	WORD $0x4f96126a // fmla v10.4s, v19.4s, v22.s[0]
+	WORD $0x4f96128b // fmla v11.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612ac // fmla v12.4s, v21.4s, v22.s[0]
+	FMOVS 16(R7), F22
+	WORD $0x4f96126d // fmla v13.4s, v19.4s, v22.s[0]
+	WORD $0x4f96128e // fmla v14.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612af // fmla v15.4s, v21.4s, v22.s[0]
+	FMOVS 20(R7), F22
+	WORD $0x4f961270 // fmla v16.4s, v19.4s, v22.s[0]
+	WORD $0x4f961291 // fmla v17.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612b2 // fmla v18.4s, v21.4s, v22.s[0]
+	ADD $64, R5, R5
+	ADD $8, R6, R6
+	CMP R4, R6
+	BLT loop4
+skip3:
+	FMOVQ 0(R0), F19
+	WORD $0x4f801033 // fmla v19.4s, v1.4s, v0.s[0]
+	FMOVQ F19, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	ADD $48, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	ADD $48, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4f801121 // fmla v1.4s, v9.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	ADD $48, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4f801141 // fmla v1.4s, v10.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f801161 // fmla v1.4s, v11.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4f801181 // fmla v1.4s, v12.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	ADD $48, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4f8011a1 // fmla v1.4s, v13.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f8011c1 // fmla v1.4s, v14.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4f8011e1 // fmla v1.4s, v15.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	ADD $48, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4f801201 // fmla v1.4s, v16.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f801221 // fmla v1.4s, v17.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4f801241 // fmla v1.4s, v18.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	ADD $48, R0, R0
+	ADD $6, R2, R2
+	ADD $6, R3, R3
+	SUB $6, R1, R1
+	CMP $6, R1
+	BGE loop2
+skip1:
+	CMP $5, R1
+	BLT skip7
+	FMOVS scale+128(FP), F0
+loop8:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	MOVD b_base+96(FP), R5
+	MOVD offsets_base+72(FP), R6
+	CMP R4, R6
+	BGE skip9
+loop10:
+	MOVD 0(R6), R7
+	CMP $0, R7
+	BGE skip12
+	ADD $1, R7, R7
+	MOVD $-4, R8
+	MUL R8, R7, R7
+	MOVD zeros_base+48(FP), R8
+	ADD R8, R7, R7
+	B end11
+skip12:
+	LSL $2, R7, R7
+	MOVD a_base+24(FP), R8
+	ADD R8, R7, R7
+end11:
+	FLDPQ 0(R5), (F16, F17)
+	FMOVQ 32(R5), F18
+	ADD R3<<2, R7, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD R2<<2, R7, R7
+	FMOVS 0(R7), F19
+	WORD $0x4f931201 // fmla v1.4s, v16.4s, v19.s[0]
+	WORD $0x4f931222 // fmla v2.4s, v17.4s, v19.s[0]
+	WORD $0x4f931243 // fmla v3.4s, v18.4s, v19.s[0]
+	FMOVS 4(R7), F19
+	WORD $0x4f931204 // fmla v4.4s, v16.4s, v19.s[0]
+	WORD $0x4f931225 // fmla v5.4s, v17.4s, v19.s[0]
+	WORD $0x4f931246 // fmla v6.4s, v18.4s, v19.s[0]
+	FMOVS 8(R7), F19
+	WORD $0x4f931207 // fmla v7.4s, v16.4s, v19.s[0]
+	WORD $0x4f931228 // fmla v8.4s, v17.4s, v19.s[0]
+	WORD $0x4f931249 // fmla v9.4s, v18.4s, v19.s[0]
+	FMOVS 12(R7), F19
+	WORD $0x4f93120a // fmla v10.4s, v16.4s, v19.s[0]
+	WORD $0x4f93122b // fmla v11.4s, v17.4s, v19.s[0]
+	WORD $0x4f93124c // fmla v12.4s, v18.4s, v19.s[0]
+	FMOVS 16(R7), F19
+	WORD $0x4f93120d // fmla v13.4s, v16.4s, v19.s[0]
+	WORD $0x4f93122e // fmla v14.4s, v17.4s, v19.s[0]
+	WORD $0x4f93124f // fmla v15.4s, v18.4s, v19.s[0]
+	ADD $64, R5, R5
+	ADD $8, R6, R6
+	CMP R4, R6
+	BLT loop10
+skip9:
+	FMOVQ 0(R0), F16
+	WORD $0x4f801030 // fmla v16.4s, v1.4s, v0.s[0]
+	FMOVQ F16, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	ADD $48, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	ADD $48, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4f801121 // fmla v1.4s, v9.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	ADD $48, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4f801141 // fmla v1.4s, v10.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f801161 // fmla v1.4s, v11.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4f801181 // fmla v1.4s, v12.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	ADD $48, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4f8011a1 // fmla v1.4s, v13.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f8011c1 // fmla v1.4s, v14.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4f8011e1 // fmla v1.4s, v15.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	ADD $48, R0, R0
+	ADD $5, R2, R2
+	ADD $5, R3, R3
+	SUB $5, R1, R1
+	CMP $5, R1
+	BGE loop8
+skip7:
+	CMP $4, R1
+	BLT skip13
+	FMOVS scale+128(FP), F0
+loop14:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	MOVD b_base+96(FP), R5
+	MOVD offsets_base+72(FP), R6
+	CMP R4, R6
+	BGE skip15
+loop16:
+	MOVD 0(R6), R7
+	CMP $0, R7
+	BGE skip18
+	ADD $1, R7, R7
+	MOVD $-4, R8
+	MUL R8, R7, R7
+	MOVD zeros_base+48(FP), R8
+	ADD R8, R7, R7
+	B end17
+skip18:
+	LSL $2, R7, R7
+	MOVD a_base+24(FP), R8
+	ADD R8, R7, R7
+end17:
+	FLDPQ 0(R5), (F13, F14)
+	FMOVQ 32(R5), F15
+	ADD R3<<2, R7, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD R2<<2, R7, R7
+	FMOVS 0(R7), F16
+	WORD $0x4f9011a1 // fmla v1.4s, v13.4s, v16.s[0]
+	WORD $0x4f9011c2 // fmla v2.4s, v14.4s, v16.s[0]
+	WORD $0x4f9011e3 // fmla v3.4s, v15.4s, v16.s[0]
+	FMOVS 4(R7), F16
+	WORD $0x4f9011a4 // fmla v4.4s, v13.4s, v16.s[0]
+	WORD $0x4f9011c5 // fmla v5.4s, v14.4s, v16.s[0]
+	WORD $0x4f9011e6 // fmla v6.4s, v15.4s, v16.s[0]
+	FMOVS 8(R7), F16
+	WORD $0x4f9011a7 // fmla v7.4s, v13.4s, v16.s[0]
+	WORD $0x4f9011c8 // fmla v8.4s, v14.4s, v16.s[0]
+	WORD $0x4f9011e9 // fmla v9.4s, v15.4s, v16.s[0]
+	FMOVS 12(R7), F16
+	WORD $0x4f9011aa // fmla v10.4s, v13.4s, v16.s[0]
+	WORD $0x4f9011cb // fmla v11.4s, v14.4s, v16.s[0]
+	WORD $0x4f9011ec // fmla v12.4s, v15.4s, v16.s[0]
+	ADD $64, R5, R5
+	ADD $8, R6, R6
+	CMP R4, R6
+	BLT loop16
+skip15:
+	FMOVQ 0(R0), F13
+	WORD $0x4f80102d // fmla v13.4s, v1.4s, v0.s[0]
+	FMOVQ F13, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	ADD $48, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	ADD $48, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4f801121 // fmla v1.4s, v9.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	ADD $48, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4f801141 // fmla v1.4s, v10.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f801161 // fmla v1.4s, v11.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4f801181 // fmla v1.4s, v12.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	ADD $48, R0, R0
+	ADD $4, R2, R2
+	ADD $4, R3, R3
+	SUB $4, R1, R1
+	CMP $4, R1
+	BGE loop14
+skip13:
+	CMP $3, R1
+	BLT skip19
+	FMOVS scale+128(FP), F0
+loop20:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	MOVD b_base+96(FP), R5
+	MOVD offsets_base+72(FP), R6
+	CMP R4, R6
+	BGE skip21
+loop22:
+	MOVD 0(R6), R7
+	CMP $0, R7
+	BGE skip24
+	ADD $1, R7, R7
+	MOVD $-4, R8
+	MUL R8, R7, R7
+	MOVD zeros_base+48(FP), R8
+	ADD R8, R7, R7
+	B end23
+skip24:
+	LSL $2, R7, R7
+	MOVD a_base+24(FP), R8
+	ADD R8, R7, R7
+end23:
+	FLDPQ 0(R5), (F10, F11)
+	FMOVQ 32(R5), F12
+	ADD R3<<2, R7, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD R2<<2, R7, R7
+	FMOVS 0(R7), F13
+	WORD $0x4f8d1141 // fmla v1.4s, v10.4s, v13.s[0]
+	WORD $0x4f8d1162 // fmla v2.4s, v11.4s, v13.s[0]
+	WORD $0x4f8d1183 // fmla v3.4s, v12.4s, v13.s[0]
+	FMOVS 4(R7), F13
+	WORD $0x4f8d1144 // fmla v4.4s, v10.4s, v13.s[0]
+	WORD $0x4f8d1165 // fmla v5.4s, v11.4s, v13.s[0]
+	WORD $0x4f8d1186 // fmla v6.4s, v12.4s, v13.s[0]
+	FMOVS 8(R7), F13
+	WORD $0x4f8d1147 // fmla v7.4s, v10.4s, v13.s[0]
+	WORD $0x4f8d1168 // fmla v8.4s, v11.4s, v13.s[0]
+	WORD $0x4f8d1189 // fmla v9.4s, v12.4s, v13.s[0]
+	ADD $64, R5, R5
+	ADD $8, R6, R6
+	CMP R4, R6
+	BLT loop22
+skip21:
+	FMOVQ 0(R0), F10
+	WORD $0x4f80102a // fmla v10.4s, v1.4s, v0.s[0]
+	FMOVQ F10, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	ADD $48, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	ADD $48, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4f801121 // fmla v1.4s, v9.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	ADD $48, R0, R0
+	ADD $3, R2, R2
+	ADD $3, R3, R3
+	SUB $3, R1, R1
+	CMP $3, R1
+	BGE loop20
+skip19:
+	CMP $2, R1
+	BLT skip25
+	FMOVS scale+128(FP), F0
+loop26:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	MOVD b_base+96(FP), R5
+	MOVD offsets_base+72(FP), R6
+	CMP R4, R6
+	BGE skip27
+loop28:
+	MOVD 0(R6), R7
+	CMP $0, R7
+	BGE skip30
+	ADD $1, R7, R7
+	MOVD $-4, R8
+	MUL R8, R7, R7
+	MOVD zeros_base+48(FP), R8
+	ADD R8, R7, R7
+	B end29
+skip30:
+	LSL $2, R7, R7
+	MOVD a_base+24(FP), R8
+	ADD R8, R7, R7
+end29:
+	FLDPQ 0(R5), (F7, F8)
+	FMOVQ 32(R5), F9
+	ADD R3<<2, R7, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD R2<<2, R7, R7
+	FMOVS 0(R7), F10
+	WORD $0x4f8a10e1 // fmla v1.4s, v7.4s, v10.s[0]
+	WORD $0x4f8a1102 // fmla v2.4s, v8.4s, v10.s[0]
+	WORD $0x4f8a1123 // fmla v3.4s, v9.4s, v10.s[0]
+	FMOVS 4(R7), F10
+	WORD $0x4f8a10e4 // fmla v4.4s, v7.4s, v10.s[0]
+	WORD $0x4f8a1105 // fmla v5.4s, v8.4s, v10.s[0]
+	WORD $0x4f8a1126 // fmla v6.4s, v9.4s, v10.s[0]
+	ADD $64, R5, R5
+	ADD $8, R6, R6
+	CMP R4, R6
+	BLT loop28
+skip27:
+	FMOVQ 0(R0), F7
+	WORD $0x4f801027 // fmla v7.4s, v1.4s, v0.s[0]
+	FMOVQ F7, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	ADD $48, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	ADD $48, R0, R0
+	ADD $2, R2, R2
+	ADD $2, R3, R3
+	SUB $2, R1, R1
+	CMP $2, R1
+	BGE loop26
+skip25:
+	CMP $1, R1
+	BLT skip31
+	FMOVS scale+128(FP), F0
+loop32:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	MOVD b_base+96(FP), R5
+	MOVD offsets_base+72(FP), R6
+	CMP R4, R6
+	BGE skip33
+loop34:
+	MOVD 0(R6), R7
+	CMP $0, R7
+	BGE skip36
+	ADD $1, R7, R7
+	MOVD $-4, R8
+	MUL R8, R7, R7
+	MOVD zeros_base+48(FP), R8
+	ADD R8, R7, R7
+	B end35
+skip36:
+	LSL $2, R7, R7
+	MOVD a_base+24(FP), R8
+	ADD R8, R7, R7
+end35:
+	FLDPQ 0(R5), (F4, F5)
+	FMOVQ 32(R5), F6
+	ADD R3<<2, R7, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD R2<<2, R7, R7
+	FMOVS 0(R7), F7
+	WORD $0x4f871081 // fmla v1.4s, v4.4s, v7.s[0]
+	WORD $0x4f8710a2 // fmla v2.4s, v5.4s, v7.s[0]
+	WORD $0x4f8710c3 // fmla v3.4s, v6.4s, v7.s[0]
+	ADD $64, R5, R5
+	ADD $8, R6, R6
+	CMP R4, R6
+	BLT loop34
+skip33:
+	FMOVQ 0(R0), F4
+	WORD $0x4f801024 // fmla v4.4s, v1.4s, v0.s[0]
+	FMOVQ F4, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	ADD $48, R0, R0
+	ADD $1, R2, R2
+	ADD $1, R3, R3
+	SUB $1, R1, R1
+	CMP $1, R1
+	BGE loop32
+skip31:
+	RET
 
 // func strips4F32NEON(c []float32, ldc int, a []float32, lda int, offsets []int, run int, b []float32, cols, strips int, scale float32, bias []float32, bounds *[2]float32, walk, step uintptr)
 TEXT ·strips4F32NEON(SB), NOSPLIT, $0-192
@@ -11712,32 +13194,743 @@ cut652:
 	VST1.P V23.S[2], 4(R17)
 	B back652
 
-// func depthwise1F32NEON(c, a []float32, offsets []int, step int, b []float32, ld, rows, cols int, scale float32, init []float32, bounds *[2]float32, ahead *[4]uintptr)
-TEXT ·depthwise1F32NEON(SB), NOSPLIT, $0-176
+// func outer4F32NEON(c, a, zeros []float32, offsets []int, b []float32, rows int, scale float32, ahead int)
+TEXT ·outer4F32NEON(SB), NOSPLIT, $0-144
 	MOVD c_base+0(FP), R0
-	MOVD a_base+24(FP), R1
-	MOVD rows+112(FP), R2
-	MOVD step+72(FP), R3
+	MOVD rows+120(FP), R1
+	MOVD $0, R2
+	MOVD ahead+136(FP), R3
+	MOVD offsets_len+80(FP), R4
+	LSL $3, R4, R4
+	MOVD offsets_base+72(FP), R5
+	ADD R5, R4, R4
+	CMP $6, R1
+	BLT skip1
+	FMOVS scale+128(FP), F0
+loop2:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	WORD $0x6f00e410 // movi v16.2d, #0
+	WORD $0x6f00e411 // movi v17.2d, #0
+	WORD $0x6f00e412 // movi v18.2d, #0
+	WORD $0x6f00e413 // movi v19.2d, #0
+	WORD $0x6f00e414 // movi v20.2d, #0
+	WORD $0x6f00e415 // movi v21.2d, #0
+	WORD $0x6f00e416 // movi v22.2d, #0
+	WORD $0x6f00e417 // movi v23.2d, #0
+	WORD $0x6f00e418 // movi v24.2d, #0
+	MOVD b_base+96(FP), R5
+	MOVD offsets_base+72(FP), R6
+	CMP R4, R6
+	BGE skip3
+loop4:
+	MOVD 0(R6), R7
+	CMP $0, R7
+	BGE skip6
+	ADD $1, R7, R7
+	MOVD $-4, R8
+	MUL R8, R7, R7
+	MOVD zeros_base+48(FP), R8
+	ADD R8, R7, R7
+	B end5
+skip6:
+	LSL $2, R7, R7
+	MOVD a_base+24(FP), R8
+	ADD R8, R7, R7
+end5:
+	FLDPQ 0(R5), (F25, F26)
+	FLDPQ 32(R5), (F27, F28)
+	ADD R3<<2, R7, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD R2<<2, R7, R7
+	FMOVS 0(R7), F29
+	WORD $0x4f9d1321 // fmla v1.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1342 // fmla v2.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1363 // fmla v3.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1384 // fmla v4.4s, v28.4s, v29.s[0]
+	FMOVS 4(R7), F29
+	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1388 // fmla v8.4s, v28.4s, v29.s[0]
+	FMOVS 8(R7), F29
+	WORD $0x4f9d1329 // fmla v9.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134a // fmla v10.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136b // fmla v11.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d138c // fmla v12.4s, v28.4s, v29.s[0]
+	FMOVS 12(R7), F29
+	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1390 // fmla v16.4s, v28.4s, v29.s[0]
+	FMOVS 16(R7), F29
+	WORD $0x4f9d1331 // fmla v17.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1352 // fmla v18.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1373 // fmla v19.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1394 // fmla v20.4s, v28.4s, v29.s[0]
+	FMOVS 20(R7), F29
+	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1398 // fmla v24.4s, v28.4s, v29.s[0]
+	ADD $64, R5, R5
+	ADD $8, R6, R6
+	CMP R4, R6
+	BLT loop4
+skip3:
+	FMOVQ 0(R0), F25
+	WORD $0x4f801039 // fmla v25.4s, v1.4s, v0.s[0]
+	FMOVQ F25, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	FMOVQ 48(R0), F1
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 48(R0)
+	ADD $64, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	FMOVQ 48(R0), F1
+	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
+	FMOVQ F1, 48(R0)
+	ADD $64, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4f801121 // fmla v1.4s, v9.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f801141 // fmla v1.4s, v10.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4f801161 // fmla v1.4s, v11.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	FMOVQ 48(R0), F1
+	WORD $0x4f801181 // fmla v1.4s, v12.4s, v0.s[0]
+	FMOVQ F1, 48(R0)
+	ADD $64, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4f8011a1 // fmla v1.4s, v13.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f8011c1 // fmla v1.4s, v14.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4f8011e1 // fmla v1.4s, v15.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	FMOVQ 48(R0), F1
+	WORD $0x4f801201 // fmla v1.4s, v16.4s, v0.s[0]
+	FMOVQ F1, 48(R0)
+	ADD $64, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4f801221 // fmla v1.4s, v17.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f801241 // fmla v1.4s, v18.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4f801261 // fmla v1.4s, v19.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	FMOVQ 48(R0), F1
+	WORD $0x4f801281 // fmla v1.4s, v20.4s, v0.s[0]
+	FMOVQ F1, 48(R0)
+	ADD $64, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4f8012a1 // fmla v1.4s, v21.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f8012c1 // fmla v1.4s, v22.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4f8012e1 // fmla v1.4s, v23.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	FMOVQ 48(R0), F1
+	WORD $0x4f801301 // fmla v1.4s, v24.4s, v0.s[0]
+	FMOVQ F1, 48(R0)
+	ADD $64, R0, R0
+	ADD $6, R2, R2
+	ADD $6, R3, R3
+	SUB $6, R1, R1
+	CMP $6, R1
+	BGE loop2
+skip1:
+	CMP $5, R1
+	BLT skip7
+	FMOVS scale+128(FP), F0
+loop8:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	WORD $0x6f00e410 // movi v16.2d, #0
+	WORD $0x6f00e411 // movi v17.2d, #0
+	WORD $0x6f00e412 // movi v18.2d, #0
+	WORD $0x6f00e413 // movi v19.2d, #0
+	WORD $0x6f00e414 // movi v20.2d, #0
+	MOVD b_base+96(FP), R5
+	MOVD offsets_base+72(FP), R6
+	CMP R4, R6
+	BGE skip9
+loop10:
+	MOVD 0(R6), R7
+	CMP $0, R7
+	BGE skip12
+	ADD $1, R7, R7
+	MOVD $-4, R8
+	MUL R8, R7, R7
+	MOVD zeros_base+48(FP), R8
+	ADD R8, R7, R7
+	B end11
+skip12:
+	LSL $2, R7, R7
+	MOVD a_base+24(FP), R8
+	ADD R8, R7, R7
+end11:
+	FLDPQ 0(R5), (F21, F22)
+	FLDPQ 32(R5), (F23, F24)
+	ADD R3<<2, R7, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD R2<<2, R7, R7
+	FMOVS 0(R7), F25
+	WORD $0x4f9912a1 // fmla v1.4s, v21.4s, v25.s[0]
+	WORD $0x4f9912c2 // fmla v2.4s, v22.4s, v25.s[0]
+	WORD $0x4f9912e3 // fmla v3.4s, v23.4s, v25.s[0]
+	WORD $0x4f991304 // fmla v4.4s, v24.4s, v25.s[0]
+	FMOVS 4(R7), F25
+	WORD $0x4f9912a5 // fmla v5.4s, v21.4s, v25.s[0]
+	WORD $0x4f9912c6 // fmla v6.4s, v22.4s, v25.s[0]
+	WORD $0x4f9912e7 // fmla v7.4s, v23.4s, v25.s[0]
+	WORD $0x4f991308 // fmla v8.4s, v24.4s, v25.s[0]
+	FMOVS 8(R7), F25
+	WORD $0x4f9912a9 // fmla v9.4s, v21.4s, v25.s[0]
+	WORD $0x4f9912ca // fmla v10.4s, v22.4s, v25.s[0]
+	WORD $0x4f9912eb // fmla v11.4s, v23.4s, v25.s[0]
+	WORD $0x4f99130c // fmla v12.4s, v24.4s, v25.s[0]
+	FMOVS 12(R7), F25
+	WORD $0x4f9912ad // fmla v13.4s, v21.4s, v25.s[0]
+	WORD $0x4f9912ce // fmla v14.4s, v22.4s, v25.s[0]
+	WORD $0x4f9912ef // fmla v15.4s, v23.4s, v25.s[0]
+	WORD $0x4f991310 // fmla v16.4s, v24.4s, v25.s[0]
+	FMOVS 16(R7), F25
+	WORD $0x4f9912b1 // fmla v17.4s, v21.4s, v25.s[0]
+	WORD $0x4f9912d2 // fmla v18.4s, v22.4s, v25.s[0]
+	WORD $0x4f9912f3 // fmla v19.4s, v23.4s, v25.s[0]
+	WORD $0x4f991314 // fmla v20.4s, v24.4s, v25.s[0]
+	ADD $64, R5, R5
+	ADD $8, R6, R6
+	CMP R4, R6
+	BLT loop10
+skip9:
+	FMOVQ 0(R0), F21
+	WORD $0x4f801035 // fmla v21.4s, v1.4s, v0.s[0]
+	FMOVQ F21, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	FMOVQ 48(R0), F1
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 48(R0)
+	ADD $64, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	FMOVQ 48(R0), F1
+	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
+	FMOVQ F1, 48(R0)
+	ADD $64, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4f801121 // fmla v1.4s, v9.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f801141 // fmla v1.4s, v10.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4f801161 // fmla v1.4s, v11.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	FMOVQ 48(R0), F1
+	WORD $0x4f801181 // fmla v1.4s, v12.4s, v0.s[0]
+	FMOVQ F1, 48(R0)
+	ADD $64, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4f8011a1 // fmla v1.4s, v13.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f8011c1 // fmla v1.4s, v14.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4f8011e1 // fmla v1.4s, v15.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	FMOVQ 48(R0), F1
+	WORD $0x4f801201 // fmla v1.4s, v16.4s, v0.s[0]
+	FMOVQ F1, 48(R0)
+	ADD $64, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4f801221 // fmla v1.4s, v17.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f801241 // fmla v1.4s, v18.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4f801261 // fmla v1.4s, v19.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	FMOVQ 48(R0), F1
+	WORD $0x4f801281 // fmla v1.4s, v20.4s, v0.s[0]
+	FMOVQ F1, 48(R0)
+	ADD $64, R0, R0
+	ADD $5, R2, R2
+	ADD $5, R3, R3
+	SUB $5, R1, R1
+	CMP $5, R1
+	BGE loop8
+skip7:
+	CMP $4, R1
+	BLT skip13
+	FMOVS scale+128(FP), F0
+loop14:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	WORD $0x6f00e410 // movi v16.2d, #0
+	MOVD b_base+96(FP), R5
+	MOVD offsets_base+72(FP), R6
+	CMP R4, R6
+	BGE skip15
+loop16:
+	MOVD 0(R6), R7
+	CMP $0, R7
+	BGE skip18
+	ADD $1, R7, R7
+	MOVD $-4, R8
+	MUL R8, R7, R7
+	MOVD zeros_base+48(FP), R8
+	ADD R8, R7, R7
+	B end17
+skip18:
+	LSL $2, R7, R7
+	MOVD a_base+24(FP), R8
+	ADD R8, R7, R7
+end17:
+	FLDPQ 0(R5), (F17, F18)
+	FLDPQ 32(R5), (F19, F20)
+	ADD R3<<2, R7, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD R2<<2, R7, R7
+	FMOVS 0(R7), F21
+	WORD $0x4f951221 // fmla v1.4s, v17.4s, v21.s[0]
+	WORD $0x4f951242 // fmla v2.4s, v18.4s, v21.s[0]
+	WORD $0x4f951263 // fmla v3.4s, v19.4s, v21.s[0]
+	WORD $0x4f951284 // fmla v4.4s, v20.4s, v21.s[0]
+	FMOVS 4(R7), F21
+	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
+	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
+	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
+	WORD $0x4f951288 // fmla v8.4s, v20.4s, v21.s[0]
+	FMOVS 8(R7), F21
+	WORD $0x4f951229 // fmla v9.4s, v17.4s, v21.s[0]
+	WORD $0x4f95124a // fmla v10.4s, v18.4s, v21.s[0]
+	WORD $0x4f95126b // fmla v11.4s, v19.4s, v21.s[0]
+	WORD $0x4f95128c // fmla v12.4s, v20.4s, v21.s[0]
+	FMOVS 12(R7), F21
+	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
+	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
+	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
+	WORD $0x4f951290 // fmla v16.4s, v20.4s, v21.s[0]
+	ADD $64, R5, R5
+	ADD $8, R6, R6
+	CMP R4, R6
+	BLT loop16
+skip15:
+	FMOVQ 0(R0), F17
+	WORD $0x4f801031 // fmla v17.4s, v1.4s, v0.s[0]
+	FMOVQ F17, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	FMOVQ 48(R0), F1
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 48(R0)
+	ADD $64, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	FMOVQ 48(R0), F1
+	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
+	FMOVQ F1, 48(R0)
+	ADD $64, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4f801121 // fmla v1.4s, v9.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f801141 // fmla v1.4s, v10.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4f801161 // fmla v1.4s, v11.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	FMOVQ 48(R0), F1
+	WORD $0x4f801181 // fmla v1.4s, v12.4s, v0.s[0]
+	FMOVQ F1, 48(R0)
+	ADD $64, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4f8011a1 // fmla v1.4s, v13.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f8011c1 // fmla v1.4s, v14.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4f8011e1 // fmla v1.4s, v15.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	FMOVQ 48(R0), F1
+	WORD $0x4f801201 // fmla v1.4s, v16.4s, v0.s[0]
+	FMOVQ F1, 48(R0)
+	ADD $64, R0, R0
+	ADD $4, R2, R2
+	ADD $4, R3, R3
+	SUB $4, R1, R1
+	CMP $4, R1
+	BGE loop14
+skip13:
+	CMP $3, R1
+	BLT skip19
+	FMOVS scale+128(FP), F0
+loop20:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	MOVD b_base+96(FP), R5
+	MOVD offsets_base+72(FP), R6
+	CMP R4, R6
+	BGE skip21
+loop22:
+	MOVD 0(R6), R7
+	CMP $0, R7
+	BGE skip24
+	ADD $1, R7, R7
+	MOVD $-4, R8
+	MUL R8, R7, R7
+	MOVD zeros_base+48(FP), R8
+	ADD R8, R7, R7
+	B end23
+skip24:
+	LSL $2, R7, R7
+	MOVD a_base+24(FP), R8
+	ADD R8, R7, R7
+end23:
+	FLDPQ 0(R5), (F13, F14)
+	FLDPQ 32(R5), (F15, F16)
+	ADD R3<<2, R7, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD R2<<2, R7, R7
+	FMOVS 0(R7), F17
+	WORD $0x4f9111a1 // fmla v1.4s, v13.4s, v17.s[0]
+	WORD $0x4f9111c2 // fmla v2.4s, v14.4s, v17.s[0]
+	WORD $0x4f9111e3 // fmla v3.4s, v15.4s, v17.s[0]
+	WORD $0x4f911204 // fmla v4.4s, v16.4s, v17.s[0]
+	FMOVS 4(R7), F17
+	WORD $0x4f9111a5 // fmla v5.4s, v13.4s, v17.s[0]
+	WORD $0x4f9111c6 // fmla v6.4s, v14.4s, v17.s[0]
+	WORD $0x4f9111e7 // fmla v7.4s, v15.4s, v17.s[0]
+	WORD $0x4f911208 // fmla v8.4s, v16.4s, v17.s[0]
+	FMOVS 8(R7), F17
+	WORD $0x4f9111a9 // fmla v9.4s, v13.4s, v17.s[0]
+	WORD $0x4f9111ca // fmla v10.4s, v14.4s, v17.s[0]
+	WORD $0x4f9111eb // fmla v11.4s, v15.4s, v17.s[0]
+	WORD $0x4f91120c // fmla v12.4s, v16.4s, v17.s[0]
+	ADD $64, R5, R5
+	ADD $8, R6, R6
+	CMP R4, R6
+	BLT loop22
+skip21:
+	FMOVQ 0(R0), F13
+	WORD $0x4f80102d // fmla v13.4s, v1.4s, v0.s[0]
+	FMOVQ F13, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	FMOVQ 48(R0), F1
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 48(R0)
+	ADD $64, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	FMOVQ 48(R0), F1
+	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
+	FMOVQ F1, 48(R0)
+	ADD $64, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4f801121 // fmla v1.4s, v9.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f801141 // fmla v1.4s, v10.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4f801161 // fmla v1.4s, v11.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	FMOVQ 48(R0), F1
+	WORD $0x4f801181 // fmla v1.4s, v12.4s, v0.s[0]
+	FMOVQ F1, 48(R0)
+	ADD $64, R0, R0
+	ADD $3, R2, R2
+	ADD $3, R3, R3
+	SUB $3, R1, R1
+	CMP $3, R1
+	BGE loop20
+skip19:
+	CMP $2, R1
+	BLT skip25
+	FMOVS scale+128(FP), F0
+loop26:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	MOVD b_base+96(FP), R5
+	MOVD offsets_base+72(FP), R6
+	CMP R4, R6
+	BGE skip27
+loop28:
+	MOVD 0(R6), R7
+	CMP $0, R7
+	BGE skip30
+	ADD $1, R7, R7
+	MOVD $-4, R8
+	MUL R8, R7, R7
+	MOVD zeros_base+48(FP), R8
+	ADD R8, R7, R7
+	B end29
+skip30:
+	LSL $2, R7, R7
+	MOVD a_base+24(FP), R8
+	ADD R8, R7, R7
+end29:
+	FLDPQ 0(R5), (F9, F10)
+	FLDPQ 32(R5), (F11, F12)
+	ADD R3<<2, R7, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD R2<<2, R7, R7
+	FMOVS 0(R7), F13
+	WORD $0x4f8d1121 // fmla v1.4s, v9.4s, v13.s[0]
+	WORD $0x4f8d1142 // fmla v2.4s, v10.4s, v13.s[0]
+	WORD $0x4f8d1163 // fmla v3.4s, v11.4s, v13.s[0]
+	WORD $0x4f8d1184 // fmla v4.4s, v12.4s, v13.s[0]
+	FMOVS 4(R7), F13
+	WORD $0x4f8d1125 // fmla v5.4s, v9.4s, v13.s[0]
+	WORD $0x4f8d1146 // fmla v6.4s, v10.4s, v13.s[0]
+	WORD $0x4f8d1167 // fmla v7.4s, v11.4s, v13.s[0]
+	WORD $0x4f8d1188 // fmla v8.4s, v12.4s, v13.s[0]
+	ADD $64, R5, R5
+	ADD $8, R6, R6
+	CMP R4, R6
+	BLT loop28
+skip27:
+	FMOVQ 0(R0), F9
+	WORD $0x4f801029 // fmla v9.4s, v1.4s, v0.s[0]
+	FMOVQ F9, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	FMOVQ 48(R0), F1
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 48(R0)
+	ADD $64, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	FMOVQ 48(R0), F1
+	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
+	FMOVQ F1, 48(R0)
+	ADD $64, R0, R0
+	ADD $2, R2, R2
+	ADD $2, R3, R3
+	SUB $2, R1, R1
+	CMP $2, R1
+	BGE loop26
+skip25:
+	CMP $1, R1
+	BLT skip31
+	FMOVS scale+128(FP), F0
+loop32:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	MOVD b_base+96(FP), R5
+	MOVD offsets_base+72(FP), R6
+	CMP R4, R6
+	BGE skip33
+loop34:
+	MOVD 0(R6), R7
+	CMP $0, R7
+	BGE skip36
+	ADD $1, R7, R7
+	MOVD $-4, R8
+	MUL R8, R7, R7
+	MOVD zeros_base+48(FP), R8
+	ADD R8, R7, R7
+	B end35
+skip36:
+	LSL $2, R7, R7
+	MOVD a_base+24(FP), R8
+	ADD R8, R7, R7
+end35:
+	FLDPQ 0(R5), (F5, F6)
+	FLDPQ 32(R5), (F7, F8)
+	ADD R3<<2, R7, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD R2<<2, R7, R7
+	FMOVS 0(R7), F9
+	WORD $0x4f8910a1 // fmla v1.4s, v5.4s, v9.s[0]
+	WORD $0x4f8910c2 // fmla v2.4s, v6.4s, v9.s[0]
+	WORD $0x4f8910e3 // fmla v3.4s, v7.4s, v9.s[0]
+	WORD $0x4f891104 // fmla v4.4s, v8.4s, v9.s[0]
+	ADD $64, R5, R5
+	ADD $8, R6, R6
+	CMP R4, R6
+	BLT loop34
+skip33:
+	FMOVQ 0(R0), F5
+	WORD $0x4f801025 // fmla v5.4s, v1.4s, v0.s[0]
+	FMOVQ F5, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	FMOVQ 48(R0), F1
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 48(R0)
+	ADD $64, R0, R0
+	ADD $1, R2, R2
+	ADD $1, R3, R3
+	SUB $1, R1, R1
+	CMP $1, R1
+	BGE loop32
+skip31:
+	RET
+
+// func depthwise1F32NEON(c []float32, ldc int, a []float32, offsets []int, step int, b []float32, ld, rows, cols int, scale float32, init []float32, bounds *[2]float32, ahead *[4]uintptr)
+TEXT ·depthwise1F32NEON(SB), NOSPLIT, $0-184
+	MOVD c_base+0(FP), R0
+	MOVD a_base+32(FP), R1
+	MOVD rows+120(FP), R2
+	MOVD step+80(FP), R3
 	LSL $2, R3, R3
-	MOVD ld+104(FP), R4
+	MOVD ld+112(FP), R4
 	LSL $2, R4, R4
-	MOVD ahead+168(FP), R5
+	MOVD ahead+176(FP), R5
 	MOVD 0(R5), R5
-	MOVD ahead+168(FP), R6
+	MOVD ahead+176(FP), R6
 	MOVD 16(R6), R6
 	CMP $4, R2
 	BLT skip1
 	MOVD $0, R7
 	LSL $2, R3, R8
-	LSL $2, R4, R9
+	MOVD ldc+24(FP), R9
+	LSL $4, R9, R9
 loop2:
-	MOVD cols+120(FP), R10
+	MOVD cols+128(FP), R10
 	MOVD R7, R11
 	CMP $16, R10
 	BLT skip3
-	MOVD init_base+136(FP), R12
-	FMOVS scale+128(FP), F0
-	MOVD bounds+160(FP), R13
+	MOVD ldc+24(FP), R12
+	LSL $2, R12, R12
+	MOVD init_base+144(FP), R13
+	FMOVS scale+136(FP), F0
+	MOVD bounds+168(FP), R14
 loop4:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -11755,19 +13948,19 @@ loop4:
 	WORD $0x6f00e40e // movi v14.2d, #0
 	WORD $0x6f00e40f // movi v15.2d, #0
 	WORD $0x6f00e410 // movi v16.2d, #0
-	MOVD offsets_base+48(FP), R14
-	MOVD offsets_len+56(FP), R15
-	MOVD b_base+80(FP), R16
-	CMP $1, R15
+	MOVD offsets_base+56(FP), R15
+	MOVD offsets_len+64(FP), R16
+	MOVD b_base+88(FP), R19
+	CMP $1, R16
 	BLT skip5
-	MOVD ahead+168(FP), R19
+	MOVD ahead+176(FP), R20
 loop6:
-	ADD R11<<2, R16, R20
-	FLDPQ 0(R20), (F17, F18)
-	FLDPQ 32(R20), (F19, F20)
-	ADD R4, R16, R16
-	MOVD 0(R14), R20
-	CMP $0, R20
+	ADD R11<<2, R19, R21
+	FLDPQ 0(R21), (F17, F18)
+	FLDPQ 32(R21), (F19, F20)
+	ADD R4, R19, R19
+	MOVD 0(R15), R21
+	CMP $0, R21
 	BGE skip8
 	WORD $0x6f00e415 // movi v21.2d, #0
 	WORD $0x4e35ce21 // fmla v1.4s, v17.4s, v21.4s
@@ -11788,159 +13981,159 @@ loop6:
 	WORD $0x4e35ce90 // fmla v16.4s, v20.4s, v21.4s
 	B end7
 skip8:
-	ADD R11, R20, R20
-	LSL $2, R20, R20
-	ADD R1, R20, R20
-	FMOVQ 0(R20), F21
+	ADD R11, R21, R21
+	LSL $2, R21, R21
+	ADD R1, R21, R21
+	FMOVQ 0(R21), F21
 	WORD $0x4e35ce21 // fmla v1.4s, v17.4s, v21.4s
-	FMOVQ 16(R20), F21
+	FMOVQ 16(R21), F21
 	WORD $0x4e35ce42 // fmla v2.4s, v18.4s, v21.4s
-	FMOVQ 32(R20), F21
+	FMOVQ 32(R21), F21
 	WORD $0x4e35ce63 // fmla v3.4s, v19.4s, v21.4s
-	FMOVQ 48(R20), F21
+	FMOVQ 48(R21), F21
 	WORD $0x4e35ce84 // fmla v4.4s, v20.4s, v21.4s
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F21
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F21
 	WORD $0x4e35ce25 // fmla v5.4s, v17.4s, v21.4s
-	FMOVQ 16(R20), F21
+	FMOVQ 16(R21), F21
 	WORD $0x4e35ce46 // fmla v6.4s, v18.4s, v21.4s
-	FMOVQ 32(R20), F21
+	FMOVQ 32(R21), F21
 	WORD $0x4e35ce67 // fmla v7.4s, v19.4s, v21.4s
-	FMOVQ 48(R20), F21
+	FMOVQ 48(R21), F21
 	WORD $0x4e35ce88 // fmla v8.4s, v20.4s, v21.4s
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F21
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F21
 	WORD $0x4e35ce29 // fmla v9.4s, v17.4s, v21.4s
-	FMOVQ 16(R20), F21
+	FMOVQ 16(R21), F21
 	WORD $0x4e35ce4a // fmla v10.4s, v18.4s, v21.4s
-	FMOVQ 32(R20), F21
+	FMOVQ 32(R21), F21
 	WORD $0x4e35ce6b // fmla v11.4s, v19.4s, v21.4s
-	FMOVQ 48(R20), F21
+	FMOVQ 48(R21), F21
 	WORD $0x4e35ce8c // fmla v12.4s, v20.4s, v21.4s
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F21
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F21
 	WORD $0x4e35ce2d // fmla v13.4s, v17.4s, v21.4s
-	FMOVQ 16(R20), F17
+	FMOVQ 16(R21), F17
 	WORD $0x4e31ce4e // fmla v14.4s, v18.4s, v17.4s
-	FMOVQ 32(R20), F17
+	FMOVQ 32(R21), F17
 	WORD $0x4e31ce6f // fmla v15.4s, v19.4s, v17.4s
-	FMOVQ 48(R20), F17
+	FMOVQ 48(R21), F17
 	WORD $0x4e31ce90 // fmla v16.4s, v20.4s, v17.4s
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 end7:
-	MOVD 8(R19), R20
+	MOVD 8(R20), R21
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
+	ADD R21, R5, R5
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
+	ADD R21, R5, R5
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
+	ADD R21, R5, R5
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
-	MOVD 24(R19), R20
+	ADD R21, R5, R5
+	MOVD 24(R20), R21
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
+	ADD R21, R6, R6
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
+	ADD R21, R6, R6
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
+	ADD R21, R6, R6
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
-	ADD $8, R14, R14
-	SUB $1, R15, R15
-	CMP $1, R15
+	ADD R21, R6, R6
+	ADD $8, R15, R15
+	SUB $1, R16, R16
+	CMP $1, R16
 	BGE loop6
 skip5:
-	LSL $2, R11, R14
-	ADD R0, R14, R14
-	FMOVS 0(R13), F17
+	LSL $2, R11, R15
+	ADD R0, R15, R15
+	FMOVS 0(R14), F17
 	WORD $0x4e040631 // dup v17.4s, v17.s[0]
-	FMOVS 4(R13), F18
+	FMOVS 4(R14), F18
 	WORD $0x4e040652 // dup v18.4s, v18.s[0]
-	ADD R11<<2, R12, R15
-	FMOVQ 0(R15), F19
+	ADD R11<<2, R13, R16
+	FMOVQ 0(R16), F19
 	WORD $0x4f801033 // fmla v19.4s, v1.4s, v0.s[0]
 	WORD $0x4e31f661 // fmax v1.4s, v19.4s, v17.4s
 	WORD $0x4eb2f421 // fmin v1.4s, v1.4s, v18.4s
-	FMOVQ F1, 0(R14)
-	FMOVQ 16(R15), F1
+	FMOVQ F1, 0(R15)
+	FMOVQ 16(R16), F1
 	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
 	WORD $0x4e31f421 // fmax v1.4s, v1.4s, v17.4s
 	WORD $0x4eb2f421 // fmin v1.4s, v1.4s, v18.4s
-	FMOVQ F1, 16(R14)
-	FMOVQ 32(R15), F1
+	FMOVQ F1, 16(R15)
+	FMOVQ 32(R16), F1
 	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
 	WORD $0x4e31f421 // fmax v1.4s, v1.4s, v17.4s
 	WORD $0x4eb2f421 // fmin v1.4s, v1.4s, v18.4s
-	FMOVQ F1, 32(R14)
-	FMOVQ 48(R15), F1
+	FMOVQ F1, 32(R15)
+	FMOVQ 48(R16), F1
 	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
 	WORD $0x4e31f421 // fmax v1.4s, v1.4s, v17.4s
 	WORD $0x4eb2f421 // fmin v1.4s, v1.4s, v18.4s
-	FMOVQ F1, 48(R14)
-	ADD R4, R14, R14
-	FMOVQ 0(R15), F1
+	FMOVQ F1, 48(R15)
+	ADD R12, R15, R15
+	FMOVQ 0(R16), F1
 	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
 	WORD $0x4e31f421 // fmax v1.4s, v1.4s, v17.4s
 	WORD $0x4eb2f421 // fmin v1.4s, v1.4s, v18.4s
-	FMOVQ F1, 0(R14)
-	FMOVQ 16(R15), F1
+	FMOVQ F1, 0(R15)
+	FMOVQ 16(R16), F1
 	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
 	WORD $0x4e31f421 // fmax v1.4s, v1.4s, v17.4s
 	WORD $0x4eb2f421 // fmin v1.4s, v1.4s, v18.4s
-	FMOVQ F1, 16(R14)
-	FMOVQ 32(R15), F1
+	FMOVQ F1, 16(R15)
+	FMOVQ 32(R16), F1
 	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
 	WORD $0x4e31f421 // fmax v1.4s, v1.4s, v17.4s
 	WORD $0x4eb2f421 // fmin v1.4s, v1.4s, v18.4s
-	FMOVQ F1, 32(R14)
-	FMOVQ 48(R15), F1
+	FMOVQ F1, 32(R15)
+	FMOVQ 48(R16), F1
 	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
 	WORD $0x4e31f421 // fmax v1.4s, v1.4s, v17.4s
 	WORD $0x4eb2f421 // fmin v1.4s, v1.4s, v18.4s
-	FMOVQ F1, 48(R14)
-	ADD R4, R14, R14
-	FMOVQ 0(R15), F1
+	FMOVQ F1, 48(R15)
+	ADD R12, R15, R15
+	FMOVQ 0(R16), F1
 	WORD $0x4f801121 // fmla v1.4s, v9.4s, v0.s[0]
 	WORD $0x4e31f421 // fmax v1.4s, v1.4s, v17.4s
 	WORD $0x4eb2f421 // fmin v1.4s, v1.4s, v18.4s
-	FMOVQ F1, 0(R14)
-	FMOVQ 16(R15), F1
+	FMOVQ F1, 0(R15)
+	FMOVQ 16(R16), F1
 	WORD $0x4f801141 // fmla v1.4s, v10.4s, v0.s[0]
 	WORD $0x4e31f421 // fmax v1.4s, v1.4s, v17.4s
 	WORD $0x4eb2f421 // fmin v1.4s, v1.4s, v18.4s
-	FMOVQ F1, 16(R14)
-	FMOVQ 32(R15), F1
+	FMOVQ F1, 16(R15)
+	FMOVQ 32(R16), F1
 	WORD $0x4f801161 // fmla v1.4s, v11.4s, v0.s[0]
 	WORD $0x4e31f421 // fmax v1.4s, v1.4s, v17.4s
 	WORD $0x4eb2f421 // fmin v1.4s, v1.4s, v18.4s
-	FMOVQ F1, 32(R14)
-	FMOVQ 48(R15), F1
+	FMOVQ F1, 32(R15)
+	FMOVQ 48(R16), F1
 	WORD $0x4f801181 // fmla v1.4s, v12.4s, v0.s[0]
 	WORD $0x4e31f421 // fmax v1.4s, v1.4s, v17.4s
 	WORD $0x4eb2f421 // fmin v1.4s, v1.4s, v18.4s
-	FMOVQ F1, 48(R14)
-	ADD R4, R14, R14
-	FMOVQ 0(R15), F1
+	FMOVQ F1, 48(R15)
+	ADD R12, R15, R15
+	FMOVQ 0(R16), F1
 	WORD $0x4f8011a1 // fmla v1.4s, v13.4s, v0.s[0]
 	WORD $0x4e31f421 // fmax v1.4s, v1.4s, v17.4s
 	WORD $0x4eb2f421 // fmin v1.4s, v1.4s, v18.4s
-	FMOVQ F1, 0(R14)
-	FMOVQ 16(R15), F1
+	FMOVQ F1, 0(R15)
+	FMOVQ 16(R16), F1
 	WORD $0x4f8011c1 // fmla v1.4s, v14.4s, v0.s[0]
 	WORD $0x4e31f421 // fmax v1.4s, v1.4s, v17.4s
 	WORD $0x4eb2f421 // fmin v1.4s, v1.4s, v18.4s
-	FMOVQ F1, 16(R14)
-	FMOVQ 32(R15), F1
+	FMOVQ F1, 16(R15)
+	FMOVQ 32(R16), F1
 	WORD $0x4f8011e1 // fmla v1.4s, v15.4s, v0.s[0]
 	WORD $0x4e31f421 // fmax v1.4s, v1.4s, v17.4s
 	WORD $0x4eb2f421 // fmin v1.4s, v1.4s, v18.4s
-	FMOVQ F1, 32(R14)
-	FMOVQ 48(R15), F1
+	FMOVQ F1, 32(R15)
+	FMOVQ 48(R16), F1
 	WORD $0x4f801201 // fmla v1.4s, v16.4s, v0.s[0]
 	WORD $0x4e31f421 // fmax v1.4s, v1.4s, v17.4s
 	WORD $0x4eb2f421 // fmin v1.4s, v1.4s, v18.4s
-	FMOVQ F1, 48(R14)
+	FMOVQ F1, 48(R15)
 	ADD $16, R11, R11
 	SUB $16, R10, R10
 	CMP $16, R10
@@ -11948,9 +14141,11 @@ skip5:
 skip3:
 	CMP $8, R10
 	BLT skip9
-	MOVD init_base+136(FP), R12
-	FMOVS scale+128(FP), F0
-	MOVD bounds+160(FP), R13
+	MOVD ldc+24(FP), R12
+	LSL $2, R12, R12
+	MOVD init_base+144(FP), R13
+	FMOVS scale+136(FP), F0
+	MOVD bounds+168(FP), R14
 loop10:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -11960,18 +14155,18 @@ loop10:
 	WORD $0x6f00e406 // movi v6.2d, #0
 	WORD $0x6f00e407 // movi v7.2d, #0
 	WORD $0x6f00e408 // movi v8.2d, #0
-	MOVD offsets_base+48(FP), R14
-	MOVD offsets_len+56(FP), R15
-	MOVD b_base+80(FP), R16
-	CMP $1, R15
+	MOVD offsets_base+56(FP), R15
+	MOVD offsets_len+64(FP), R16
+	MOVD b_base+88(FP), R19
+	CMP $1, R16
 	BLT skip11
-	MOVD ahead+168(FP), R19
+	MOVD ahead+176(FP), R20
 loop12:
-	ADD R11<<2, R16, R20
-	FLDPQ 0(R20), (F9, F10)
-	ADD R4, R16, R16
-	MOVD 0(R14), R20
-	CMP $0, R20
+	ADD R11<<2, R19, R21
+	FLDPQ 0(R21), (F9, F10)
+	ADD R4, R19, R19
+	MOVD 0(R15), R21
+	CMP $0, R21
 	BGE skip14
 	WORD $0x6f00e40b // movi v11.2d, #0
 	WORD $0x4e2bcd21 // fmla v1.4s, v9.4s, v11.4s
@@ -11984,95 +14179,95 @@ loop12:
 	WORD $0x4e2bcd48 // fmla v8.4s, v10.4s, v11.4s
 	B end13
 skip14:
-	ADD R11, R20, R20
-	LSL $2, R20, R20
-	ADD R1, R20, R20
-	FMOVQ 0(R20), F11
+	ADD R11, R21, R21
+	LSL $2, R21, R21
+	ADD R1, R21, R21
+	FMOVQ 0(R21), F11
 	WORD $0x4e2bcd21 // fmla v1.4s, v9.4s, v11.4s
-	FMOVQ 16(R20), F11
+	FMOVQ 16(R21), F11
 	WORD $0x4e2bcd42 // fmla v2.4s, v10.4s, v11.4s
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F11
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F11
 	WORD $0x4e2bcd23 // fmla v3.4s, v9.4s, v11.4s
-	FMOVQ 16(R20), F11
+	FMOVQ 16(R21), F11
 	WORD $0x4e2bcd44 // fmla v4.4s, v10.4s, v11.4s
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F11
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F11
 	WORD $0x4e2bcd25 // fmla v5.4s, v9.4s, v11.4s
-	FMOVQ 16(R20), F11
+	FMOVQ 16(R21), F11
 	WORD $0x4e2bcd46 // fmla v6.4s, v10.4s, v11.4s
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F11
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F11
 	WORD $0x4e2bcd27 // fmla v7.4s, v9.4s, v11.4s
-	FMOVQ 16(R20), F9
+	FMOVQ 16(R21), F9
 	WORD $0x4e29cd48 // fmla v8.4s, v10.4s, v9.4s
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 end13:
-	MOVD 8(R19), R20
+	MOVD 8(R20), R21
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
+	ADD R21, R5, R5
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
-	MOVD 24(R19), R20
+	ADD R21, R5, R5
+	MOVD 24(R20), R21
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
+	ADD R21, R6, R6
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
-	ADD $8, R14, R14
-	SUB $1, R15, R15
-	CMP $1, R15
+	ADD R21, R6, R6
+	ADD $8, R15, R15
+	SUB $1, R16, R16
+	CMP $1, R16
 	BGE loop12
 skip11:
-	LSL $2, R11, R14
-	ADD R0, R14, R14
-	FMOVS 0(R13), F9
+	LSL $2, R11, R15
+	ADD R0, R15, R15
+	FMOVS 0(R14), F9
 	WORD $0x4e040529 // dup v9.4s, v9.s[0]
-	FMOVS 4(R13), F10
+	FMOVS 4(R14), F10
 	WORD $0x4e04054a // dup v10.4s, v10.s[0]
-	ADD R11<<2, R12, R15
-	FMOVQ 0(R15), F11
+	ADD R11<<2, R13, R16
+	FMOVQ 0(R16), F11
 	WORD $0x4f80102b // fmla v11.4s, v1.4s, v0.s[0]
 	WORD $0x4e29f561 // fmax v1.4s, v11.4s, v9.4s
 	WORD $0x4eaaf421 // fmin v1.4s, v1.4s, v10.4s
-	FMOVQ F1, 0(R14)
-	FMOVQ 16(R15), F1
+	FMOVQ F1, 0(R15)
+	FMOVQ 16(R16), F1
 	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
 	WORD $0x4e29f421 // fmax v1.4s, v1.4s, v9.4s
 	WORD $0x4eaaf421 // fmin v1.4s, v1.4s, v10.4s
-	FMOVQ F1, 16(R14)
-	ADD R4, R14, R14
-	FMOVQ 0(R15), F1
+	FMOVQ F1, 16(R15)
+	ADD R12, R15, R15
+	FMOVQ 0(R16), F1
 	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
 	WORD $0x4e29f421 // fmax v1.4s, v1.4s, v9.4s
 	WORD $0x4eaaf421 // fmin v1.4s, v1.4s, v10.4s
-	FMOVQ F1, 0(R14)
-	FMOVQ 16(R15), F1
+	FMOVQ F1, 0(R15)
+	FMOVQ 16(R16), F1
 	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
 	WORD $0x4e29f421 // fmax v1.4s, v1.4s, v9.4s
 	WORD $0x4eaaf421 // fmin v1.4s, v1.4s, v10.4s
-	FMOVQ F1, 16(R14)
-	ADD R4, R14, R14
-	FMOVQ 0(R15), F1
+	FMOVQ F1, 16(R15)
+	ADD R12, R15, R15
+	FMOVQ 0(R16), F1
 	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
 	WORD $0x4e29f421 // fmax v1.4s, v1.4s, v9.4s
 	WORD $0x4eaaf421 // fmin v1.4s, v1.4s, v10.4s
-	FMOVQ F1, 0(R14)
-	FMOVQ 16(R15), F1
+	FMOVQ F1, 0(R15)
+	FMOVQ 16(R16), F1
 	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
 	WORD $0x4e29f421 // fmax v1.4s, v1.4s, v9.4s
 	WORD $0x4eaaf421 // fmin v1.4s, v1.4s, v10.4s
-	FMOVQ F1, 16(R14)
-	ADD R4, R14, R14
-	FMOVQ 0(R15), F1
+	FMOVQ F1, 16(R15)
+	ADD R12, R15, R15
+	FMOVQ 0(R16), F1
 	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
 	WORD $0x4e29f421 // fmax v1.4s, v1.4s, v9.4s
 	WORD $0x4eaaf421 // fmin v1.4s, v1.4s, v10.4s
-	FMOVQ F1, 0(R14)
-	FMOVQ 16(R15), F1
+	FMOVQ F1, 0(R15)
+	FMOVQ 16(R16), F1
 	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
 	WORD $0x4e29f421 // fmax v1.4s, v1.4s, v9.4s
 	WORD $0x4eaaf421 // fmin v1.4s, v1.4s, v10.4s
-	FMOVQ F1, 16(R14)
+	FMOVQ F1, 16(R15)
 	ADD $8, R11, R11
 	SUB $8, R10, R10
 	CMP $8, R10
@@ -12080,29 +14275,31 @@ skip11:
 skip9:
 	CMP $1, R10
 	BLT skip15
-	MOVD init_base+136(FP), R12
-	FMOVS scale+128(FP), F0
-	MOVD bounds+160(FP), R13
+	MOVD ldc+24(FP), R12
+	LSL $2, R12, R12
+	MOVD init_base+144(FP), R13
+	FMOVS scale+136(FP), F0
+	MOVD bounds+168(FP), R14
 loop16:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
 	WORD $0x6f00e404 // movi v4.2d, #0
-	MOVD offsets_base+48(FP), R14
-	MOVD offsets_len+56(FP), R15
-	MOVD b_base+80(FP), R16
-	CMP $1, R15
+	MOVD offsets_base+56(FP), R15
+	MOVD offsets_len+64(FP), R16
+	MOVD b_base+88(FP), R19
+	CMP $1, R16
 	BLT skip17
-	MOVD ahead+168(FP), R19
+	MOVD ahead+176(FP), R20
 loop18:
-	ADD R11<<2, R16, R20
+	ADD R11<<2, R19, R21
 	CMP $4, R10
-	BLT cut378
-	FMOVQ 0(R20), F5
-back378:
-	ADD R4, R16, R16
-	MOVD 0(R14), R20
-	CMP $0, R20
+	BLT cut382
+	FMOVQ 0(R21), F5
+back382:
+	ADD R4, R19, R19
+	MOVD 0(R15), R21
+	CMP $0, R21
 	BGE skip20
 	WORD $0x6f00e406 // movi v6.2d, #0
 	WORD $0x4e26cca1 // fmla v1.4s, v5.4s, v6.4s
@@ -12111,99 +14308,99 @@ back378:
 	WORD $0x4e26cca4 // fmla v4.4s, v5.4s, v6.4s
 	B end19
 skip20:
-	ADD R11, R20, R20
-	LSL $2, R20, R20
-	ADD R1, R20, R20
+	ADD R11, R21, R21
+	LSL $2, R21, R21
+	ADD R1, R21, R21
 	CMP $4, R10
-	BLT cut392
-	FMOVQ 0(R20), F6
-back392:
+	BLT cut396
+	FMOVQ 0(R21), F6
+back396:
 	WORD $0x4e26cca1 // fmla v1.4s, v5.4s, v6.4s
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 	CMP $4, R10
-	BLT cut395
-	FMOVQ 0(R20), F6
-back395:
+	BLT cut399
+	FMOVQ 0(R21), F6
+back399:
 	WORD $0x4e26cca2 // fmla v2.4s, v5.4s, v6.4s
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 	CMP $4, R10
-	BLT cut398
-	FMOVQ 0(R20), F6
-back398:
+	BLT cut402
+	FMOVQ 0(R21), F6
+back402:
 	WORD $0x4e26cca3 // fmla v3.4s, v5.4s, v6.4s
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 	CMP $4, R10
-	BLT cut401
-	FMOVQ 0(R20), F6
-back401:
+	BLT cut405
+	FMOVQ 0(R21), F6
+back405:
 	WORD $0x4e26cca4 // fmla v4.4s, v5.4s, v6.4s
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 end19:
-	MOVD 8(R19), R20
+	MOVD 8(R20), R21
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
-	MOVD 24(R19), R20
+	ADD R21, R5, R5
+	MOVD 24(R20), R21
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
-	ADD $8, R14, R14
-	SUB $1, R15, R15
-	CMP $1, R15
+	ADD R21, R6, R6
+	ADD $8, R15, R15
+	SUB $1, R16, R16
+	CMP $1, R16
 	BGE loop18
 skip17:
-	LSL $2, R11, R14
-	ADD R0, R14, R14
-	FMOVS 0(R13), F5
+	LSL $2, R11, R15
+	ADD R0, R15, R15
+	FMOVS 0(R14), F5
 	WORD $0x4e0404a5 // dup v5.4s, v5.s[0]
-	FMOVS 4(R13), F6
+	FMOVS 4(R14), F6
 	WORD $0x4e0404c6 // dup v6.4s, v6.s[0]
-	ADD R11<<2, R12, R15
+	ADD R11<<2, R13, R16
 	CMP $4, R10
-	BLT cut430
-	FMOVQ 0(R15), F7
-back430:
+	BLT cut436
+	FMOVQ 0(R16), F7
+back436:
 	WORD $0x4f801027 // fmla v7.4s, v1.4s, v0.s[0]
 	WORD $0x4e25f4e1 // fmax v1.4s, v7.4s, v5.4s
 	WORD $0x4ea6f421 // fmin v1.4s, v1.4s, v6.4s
 	CMP $4, R10
-	BLT cut434
-	FMOVQ F1, 0(R14)
-back434:
-	ADD R4, R14, R14
+	BLT cut440
+	FMOVQ F1, 0(R15)
+back440:
+	ADD R12, R15, R15
 	CMP $4, R10
-	BLT cut436
-	FMOVQ 0(R15), F1
-back436:
+	BLT cut442
+	FMOVQ 0(R16), F1
+back442:
 	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
 	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
 	WORD $0x4ea6f421 // fmin v1.4s, v1.4s, v6.4s
 	CMP $4, R10
-	BLT cut440
-	FMOVQ F1, 0(R14)
-back440:
-	ADD R4, R14, R14
+	BLT cut446
+	FMOVQ F1, 0(R15)
+back446:
+	ADD R12, R15, R15
 	CMP $4, R10
-	BLT cut442
-	FMOVQ 0(R15), F1
-back442:
+	BLT cut448
+	FMOVQ 0(R16), F1
+back448:
 	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
 	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
 	WORD $0x4ea6f421 // fmin v1.4s, v1.4s, v6.4s
 	CMP $4, R10
-	BLT cut446
-	FMOVQ F1, 0(R14)
-back446:
-	ADD R4, R14, R14
+	BLT cut452
+	FMOVQ F1, 0(R15)
+back452:
+	ADD R12, R15, R15
 	CMP $4, R10
-	BLT cut448
-	FMOVQ 0(R15), F1
-back448:
+	BLT cut454
+	FMOVQ 0(R16), F1
+back454:
 	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
 	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
 	WORD $0x4ea6f421 // fmin v1.4s, v1.4s, v6.4s
 	CMP $4, R10
-	BLT cut452
-	FMOVQ F1, 0(R14)
-back452:
+	BLT cut458
+	FMOVQ F1, 0(R15)
+back458:
 	ADD $4, R11, R11
 	SUB $4, R10, R10
 	CMP $1, R10
@@ -12219,26 +14416,27 @@ skip1:
 	BLT skip21
 	MOVD $0, R7
 	LSL $0, R3, R8
-	LSL $0, R4, R9
+	MOVD ldc+24(FP), R9
+	LSL $2, R9, R9
 loop22:
-	MOVD cols+120(FP), R10
+	MOVD cols+128(FP), R10
 	MOVD R7, R11
 	CMP $16, R10
 	BLT skip23
-	MOVD init_base+136(FP), R12
-	FMOVS scale+128(FP), F0
-	MOVD bounds+160(FP), R13
+	MOVD init_base+144(FP), R12
+	FMOVS scale+136(FP), F0
+	MOVD bounds+168(FP), R13
 loop24:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
 	WORD $0x6f00e404 // movi v4.2d, #0
-	MOVD offsets_base+48(FP), R14
-	MOVD offsets_len+56(FP), R15
-	MOVD b_base+80(FP), R16
+	MOVD offsets_base+56(FP), R14
+	MOVD offsets_len+64(FP), R15
+	MOVD b_base+88(FP), R16
 	CMP $1, R15
 	BLT skip25
-	MOVD ahead+168(FP), R19
+	MOVD ahead+176(FP), R19
 loop26:
 	ADD R11<<2, R16, R20
 	FLDPQ 0(R20), (F5, F6)
@@ -12312,15 +14510,15 @@ skip25:
 skip23:
 	CMP $8, R10
 	BLT skip29
-	MOVD init_base+136(FP), R12
-	FMOVS scale+128(FP), F0
-	MOVD bounds+160(FP), R13
+	MOVD init_base+144(FP), R12
+	FMOVS scale+136(FP), F0
+	MOVD bounds+168(FP), R13
 loop30:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
-	MOVD offsets_base+48(FP), R14
-	MOVD offsets_len+56(FP), R15
-	MOVD b_base+80(FP), R16
+	MOVD offsets_base+56(FP), R14
+	MOVD offsets_len+64(FP), R15
+	MOVD b_base+88(FP), R16
 	CMP $1, R15
 	BLT skip31
 loop32:
@@ -12373,22 +14571,22 @@ skip31:
 skip29:
 	CMP $1, R10
 	BLT skip35
-	MOVD init_base+136(FP), R12
-	FMOVS scale+128(FP), F0
-	MOVD bounds+160(FP), R13
+	MOVD init_base+144(FP), R12
+	FMOVS scale+136(FP), F0
+	MOVD bounds+168(FP), R13
 loop36:
 	WORD $0x6f00e401 // movi v1.2d, #0
-	MOVD offsets_base+48(FP), R14
-	MOVD offsets_len+56(FP), R15
-	MOVD b_base+80(FP), R16
+	MOVD offsets_base+56(FP), R14
+	MOVD offsets_len+64(FP), R15
+	MOVD b_base+88(FP), R16
 	CMP $1, R15
 	BLT skip37
 loop38:
 	ADD R11<<2, R16, R19
 	CMP $4, R10
-	BLT cut632
+	BLT cut642
 	FMOVQ 0(R19), F2
-back632:
+back642:
 	ADD R4, R16, R16
 	MOVD 0(R14), R19
 	CMP $0, R19
@@ -12401,9 +14599,9 @@ skip40:
 	LSL $2, R19, R19
 	ADD R1, R19, R19
 	CMP $4, R10
-	BLT cut643
+	BLT cut653
 	FMOVQ 0(R19), F3
-back643:
+back653:
 	WORD $0x4e23cc41 // fmla v1.4s, v2.4s, v3.4s
 	ADD R3, R19, R19
 end39:
@@ -12420,16 +14618,16 @@ skip37:
 	WORD $0x4e040463 // dup v3.4s, v3.s[0]
 	ADD R11<<2, R12, R15
 	CMP $4, R10
-	BLT cut664
+	BLT cut676
 	FMOVQ 0(R15), F4
-back664:
+back676:
 	WORD $0x4f801024 // fmla v4.4s, v1.4s, v0.s[0]
 	WORD $0x4e22f481 // fmax v1.4s, v4.4s, v2.4s
 	WORD $0x4ea3f421 // fmin v1.4s, v1.4s, v3.4s
 	CMP $4, R10
-	BLT cut668
+	BLT cut680
 	FMOVQ F1, 0(R14)
-back668:
+back680:
 	ADD $4, R11, R11
 	SUB $4, R10, R10
 	CMP $1, R10
@@ -12442,87 +14640,68 @@ skip35:
 	BGE loop22
 skip21:
 	RET
-cut378:
+cut382:
 	VMOVI $0, V5.B16
-	ADD $0, R20, R17
+	ADD $0, R21, R17
 	VLD1.P 4(R17), V5.S[0]
 	CMP $2, R10
-	BLT back378
+	BLT back382
 	VLD1.P 4(R17), V5.S[1]
-	BEQ back378
+	BEQ back382
 	VLD1.P 4(R17), V5.S[2]
-	B back378
-cut392:
+	B back382
+cut396:
 	VMOVI $0, V6.B16
-	ADD $0, R20, R17
+	ADD $0, R21, R17
 	VLD1.P 4(R17), V6.S[0]
 	CMP $2, R10
-	BLT back392
+	BLT back396
 	VLD1.P 4(R17), V6.S[1]
-	BEQ back392
+	BEQ back396
 	VLD1.P 4(R17), V6.S[2]
-	B back392
-cut395:
+	B back396
+cut399:
 	VMOVI $0, V6.B16
-	ADD $0, R20, R17
+	ADD $0, R21, R17
 	VLD1.P 4(R17), V6.S[0]
 	CMP $2, R10
-	BLT back395
+	BLT back399
 	VLD1.P 4(R17), V6.S[1]
-	BEQ back395
+	BEQ back399
 	VLD1.P 4(R17), V6.S[2]
-	B back395
-cut398:
+	B back399
+cut402:
 	VMOVI $0, V6.B16
-	ADD $0, R20, R17
+	ADD $0, R21, R17
 	VLD1.P 4(R17), V6.S[0]
 	CMP $2, R10
-	BLT back398
+	BLT back402
 	VLD1.P 4(R17), V6.S[1]
-	BEQ back398
+	BEQ back402
 	VLD1.P 4(R17), V6.S[2]
-	B back398
-cut401:
+	B back402
+cut405:
 	VMOVI $0, V6.B16
-	ADD $0, R20, R17
+	ADD $0, R21, R17
 	VLD1.P 4(R17), V6.S[0]
 	CMP $2, R10
-	BLT back401
+	BLT back405
 	VLD1.P 4(R17), V6.S[1]
-	BEQ back401
+	BEQ back405
 	VLD1.P 4(R17), V6.S[2]
-	B back401
-cut430:
+	B back405
+cut436:
 	VMOVI $0, V7.B16
-	ADD $0, R15, R17
+	ADD $0, R16, R17
 	VLD1.P 4(R17), V7.S[0]
 	CMP $2, R10
-	BLT back430
-	VLD1.P 4(R17), V7.S[1]
-	BEQ back430
-	VLD1.P 4(R17), V7.S[2]
-	B back430
-cut434:
-	ADD $0, R14, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R10
-	BLT back434
-	VST1.P V1.S[1], 4(R17)
-	BEQ back434
-	VST1.P V1.S[2], 4(R17)
-	B back434
-cut436:
-	VMOVI $0, V1.B16
-	ADD $0, R15, R17
-	VLD1.P 4(R17), V1.S[0]
-	CMP $2, R10
 	BLT back436
-	VLD1.P 4(R17), V1.S[1]
+	VLD1.P 4(R17), V7.S[1]
 	BEQ back436
-	VLD1.P 4(R17), V1.S[2]
+	VLD1.P 4(R17), V7.S[2]
 	B back436
 cut440:
-	ADD $0, R14, R17
+	ADD $0, R15, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R10
 	BLT back440
@@ -12532,7 +14711,7 @@ cut440:
 	B back440
 cut442:
 	VMOVI $0, V1.B16
-	ADD $0, R15, R17
+	ADD $0, R16, R17
 	VLD1.P 4(R17), V1.S[0]
 	CMP $2, R10
 	BLT back442
@@ -12541,7 +14720,7 @@ cut442:
 	VLD1.P 4(R17), V1.S[2]
 	B back442
 cut446:
-	ADD $0, R14, R17
+	ADD $0, R15, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R10
 	BLT back446
@@ -12551,7 +14730,7 @@ cut446:
 	B back446
 cut448:
 	VMOVI $0, V1.B16
-	ADD $0, R15, R17
+	ADD $0, R16, R17
 	VLD1.P 4(R17), V1.S[0]
 	CMP $2, R10
 	BLT back448
@@ -12560,7 +14739,7 @@ cut448:
 	VLD1.P 4(R17), V1.S[2]
 	B back448
 cut452:
-	ADD $0, R14, R17
+	ADD $0, R15, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R10
 	BLT back452
@@ -12568,72 +14747,94 @@ cut452:
 	BEQ back452
 	VST1.P V1.S[2], 4(R17)
 	B back452
-cut632:
+cut454:
+	VMOVI $0, V1.B16
+	ADD $0, R16, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R10
+	BLT back454
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back454
+	VLD1.P 4(R17), V1.S[2]
+	B back454
+cut458:
+	ADD $0, R15, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R10
+	BLT back458
+	VST1.P V1.S[1], 4(R17)
+	BEQ back458
+	VST1.P V1.S[2], 4(R17)
+	B back458
+cut642:
 	VMOVI $0, V2.B16
 	ADD $0, R19, R17
 	VLD1.P 4(R17), V2.S[0]
 	CMP $2, R10
-	BLT back632
+	BLT back642
 	VLD1.P 4(R17), V2.S[1]
-	BEQ back632
+	BEQ back642
 	VLD1.P 4(R17), V2.S[2]
-	B back632
-cut643:
+	B back642
+cut653:
 	VMOVI $0, V3.B16
 	ADD $0, R19, R17
 	VLD1.P 4(R17), V3.S[0]
 	CMP $2, R10
-	BLT back643
+	BLT back653
 	VLD1.P 4(R17), V3.S[1]
-	BEQ back643
+	BEQ back653
 	VLD1.P 4(R17), V3.S[2]
-	B back643
-cut664:
+	B back653
+cut676:
 	VMOVI $0, V4.B16
 	ADD $0, R15, R17
 	VLD1.P 4(R17), V4.S[0]
 	CMP $2, R10
-	BLT back664
+	BLT back676
 	VLD1.P 4(R17), V4.S[1]
-	BEQ back664
+	BEQ back676
 	VLD1.P 4(R17), V4.S[2]
-	B back664
-cut668:
+	B back676
+cut680:
 	ADD $0, R14, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R10
-	BLT back668
+	BLT back680
 	VST1.P V1.S[1], 4(R17)
-	BEQ back668
+	BEQ back680
 	VST1.P V1.S[2], 4(R17)
-	B back668
+	B back680
 
-// func depthwise3F32NEON(c, a []float32, offsets []int, step int, b []float32, ld, rows, cols int, scale float32, init []float32, bounds *[2]float32, ahead *[4]uintptr)
-TEXT ·depthwise3F32NEON(SB), NOSPLIT, $0-176
+// func depthwise3F32NEON(c []float32, ldc int, a []float32, offsets []int, step int, b []float32, ld, rows, cols int, scale float32, init []float32, bounds *[2]float32, ahead *[4]uintptr)
+TEXT ·depthwise3F32NEON(SB), NOSPLIT, $0-184
 	MOVD c_base+0(FP), R0
-	MOVD a_base+24(FP), R1
-	MOVD rows+112(FP), R2
-	MOVD step+72(FP), R3
+	MOVD a_base+32(FP), R1
+	MOVD rows+120(FP), R2
+	MOVD step+80(FP), R3
 	LSL $2, R3, R3
-	MOVD ld+104(FP), R4
+	MOVD ld+112(FP), R4
 	LSL $2, R4, R4
-	MOVD ahead+168(FP), R5
+	MOVD ahead+176(FP), R5
 	MOVD 0(R5), R5
-	MOVD ahead+168(FP), R6
+	MOVD ahead+176(FP), R6
 	MOVD 16(R6), R6
 	CMP $4, R2
 	BLT skip1
 	MOVD $0, R7
 	LSL $2, R3, R8
-	LSL $2, R4, R9
+	MOVD ldc+24(FP), R9
+	LSL $4, R9, R9
 loop2:
-	MOVD cols+120(FP), R10
+	MOVD cols+128(FP), R10
 	MOVD R7, R11
 	CMP $16, R10
 	BLT skip3
-	MOVD init_base+136(FP), R12
-	FMOVS scale+128(FP), F0
-	MOVD bounds+160(FP), R13
+	MOVD ldc+24(FP), R12
+	LSL $2, R12, R12
+	MOVD init_base+144(FP), R13
+	FMOVS scale+136(FP), F0
+	MOVD bounds+168(FP), R14
 loop4:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -12651,27 +14852,27 @@ loop4:
 	WORD $0x6f00e40e // movi v14.2d, #0
 	WORD $0x6f00e40f // movi v15.2d, #0
 	WORD $0x6f00e410 // movi v16.2d, #0
-	MOVD offsets_base+48(FP), R14
-	MOVD offsets_len+56(FP), R15
-	MOVD b_base+80(FP), R16
-	CMP $1, R15
+	MOVD offsets_base+56(FP), R15
+	MOVD offsets_len+64(FP), R16
+	MOVD b_base+88(FP), R19
+	CMP $1, R16
 	BLT skip5
-	MOVD ahead+168(FP), R19
+	MOVD ahead+176(FP), R20
 loop6:
-	ADD R11<<2, R16, R20
-	FLDPQ 0(R20), (F17, F18)
-	FLDPQ 32(R20), (F19, F20)
-	ADD R4, R16, R16
-	ADD R11<<2, R16, R20
-	FLDPQ 0(R20), (F21, F22)
-	FLDPQ 32(R20), (F23, F24)
-	ADD R4, R16, R16
-	ADD R11<<2, R16, R20
-	FLDPQ 0(R20), (F25, F26)
-	FLDPQ 32(R20), (F27, F28)
-	ADD R4, R16, R16
-	MOVD 0(R14), R20
-	CMP $0, R20
+	ADD R11<<2, R19, R21
+	FLDPQ 0(R21), (F17, F18)
+	FLDPQ 32(R21), (F19, F20)
+	ADD R4, R19, R19
+	ADD R11<<2, R19, R21
+	FLDPQ 0(R21), (F21, F22)
+	FLDPQ 32(R21), (F23, F24)
+	ADD R4, R19, R19
+	ADD R11<<2, R19, R21
+	FLDPQ 0(R21), (F25, F26)
+	FLDPQ 32(R21), (F27, F28)
+	ADD R4, R19, R19
+	MOVD 0(R15), R21
+	CMP $0, R21
 	BGE skip8
 	WORD $0x6f00e41d // movi v29.2d, #0
 	WORD $0x4e3dce21 // fmla v1.4s, v17.4s, v29.4s
@@ -12726,217 +14927,217 @@ loop6:
 	WORD $0x4e31cf90 // fmla v16.4s, v28.4s, v17.4s
 	B end7
 skip8:
-	ADD R11, R20, R20
-	LSL $2, R20, R20
-	ADD R1, R20, R20
-	FMOVQ 0(R20), F29
+	ADD R11, R21, R21
+	LSL $2, R21, R21
+	ADD R1, R21, R21
+	FMOVQ 0(R21), F29
 	WORD $0x4e3dce21 // fmla v1.4s, v17.4s, v29.4s
-	FMOVQ 16(R20), F29
+	FMOVQ 16(R21), F29
 	WORD $0x4e3dce42 // fmla v2.4s, v18.4s, v29.4s
-	FMOVQ 32(R20), F29
+	FMOVQ 32(R21), F29
 	WORD $0x4e3dce63 // fmla v3.4s, v19.4s, v29.4s
-	FMOVQ 48(R20), F29
+	FMOVQ 48(R21), F29
 	WORD $0x4e3dce84 // fmla v4.4s, v20.4s, v29.4s
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F29
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F29
 	WORD $0x4e3dce25 // fmla v5.4s, v17.4s, v29.4s
 	WORD $0x4e3dcea1 // fmla v1.4s, v21.4s, v29.4s
-	FMOVQ 16(R20), F29
+	FMOVQ 16(R21), F29
 	WORD $0x4e3dce46 // fmla v6.4s, v18.4s, v29.4s
 	WORD $0x4e3dcec2 // fmla v2.4s, v22.4s, v29.4s
-	FMOVQ 32(R20), F29
+	FMOVQ 32(R21), F29
 	WORD $0x4e3dce67 // fmla v7.4s, v19.4s, v29.4s
 	WORD $0x4e3dcee3 // fmla v3.4s, v23.4s, v29.4s
-	FMOVQ 48(R20), F29
+	FMOVQ 48(R21), F29
 	WORD $0x4e3dce88 // fmla v8.4s, v20.4s, v29.4s
 	WORD $0x4e3dcf04 // fmla v4.4s, v24.4s, v29.4s
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F29
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F29
 	WORD $0x4e3dce29 // fmla v9.4s, v17.4s, v29.4s
 	WORD $0x4e3dcea5 // fmla v5.4s, v21.4s, v29.4s
 	WORD $0x4e3dcf21 // fmla v1.4s, v25.4s, v29.4s
-	FMOVQ 16(R20), F29
+	FMOVQ 16(R21), F29
 	WORD $0x4e3dce4a // fmla v10.4s, v18.4s, v29.4s
 	WORD $0x4e3dcec6 // fmla v6.4s, v22.4s, v29.4s
 	WORD $0x4e3dcf42 // fmla v2.4s, v26.4s, v29.4s
-	FMOVQ 32(R20), F29
+	FMOVQ 32(R21), F29
 	WORD $0x4e3dce6b // fmla v11.4s, v19.4s, v29.4s
 	WORD $0x4e3dcee7 // fmla v7.4s, v23.4s, v29.4s
 	WORD $0x4e3dcf63 // fmla v3.4s, v27.4s, v29.4s
-	FMOVQ 48(R20), F29
+	FMOVQ 48(R21), F29
 	WORD $0x4e3dce8c // fmla v12.4s, v20.4s, v29.4s
 	WORD $0x4e3dcf08 // fmla v8.4s, v24.4s, v29.4s
 	WORD $0x4e3dcf84 // fmla v4.4s, v28.4s, v29.4s
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F29
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F29
 	WORD $0x4e3dce2d // fmla v13.4s, v17.4s, v29.4s
 	WORD $0x4e3dcea9 // fmla v9.4s, v21.4s, v29.4s
 	WORD $0x4e3dcf25 // fmla v5.4s, v25.4s, v29.4s
-	FMOVQ 16(R20), F17
+	FMOVQ 16(R21), F17
 	WORD $0x4e31ce4e // fmla v14.4s, v18.4s, v17.4s
 	WORD $0x4e31ceca // fmla v10.4s, v22.4s, v17.4s
 	WORD $0x4e31cf46 // fmla v6.4s, v26.4s, v17.4s
-	FMOVQ 32(R20), F17
+	FMOVQ 32(R21), F17
 	WORD $0x4e31ce6f // fmla v15.4s, v19.4s, v17.4s
 	WORD $0x4e31ceeb // fmla v11.4s, v23.4s, v17.4s
 	WORD $0x4e31cf67 // fmla v7.4s, v27.4s, v17.4s
-	FMOVQ 48(R20), F17
+	FMOVQ 48(R21), F17
 	WORD $0x4e31ce90 // fmla v16.4s, v20.4s, v17.4s
 	WORD $0x4e31cf0c // fmla v12.4s, v24.4s, v17.4s
 	WORD $0x4e31cf88 // fmla v8.4s, v28.4s, v17.4s
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F17
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F17
 	WORD $0x4e31cead // fmla v13.4s, v21.4s, v17.4s
 	WORD $0x4e31cf29 // fmla v9.4s, v25.4s, v17.4s
-	FMOVQ 16(R20), F17
+	FMOVQ 16(R21), F17
 	WORD $0x4e31cece // fmla v14.4s, v22.4s, v17.4s
 	WORD $0x4e31cf4a // fmla v10.4s, v26.4s, v17.4s
-	FMOVQ 32(R20), F17
+	FMOVQ 32(R21), F17
 	WORD $0x4e31ceef // fmla v15.4s, v23.4s, v17.4s
 	WORD $0x4e31cf6b // fmla v11.4s, v27.4s, v17.4s
-	FMOVQ 48(R20), F17
+	FMOVQ 48(R21), F17
 	WORD $0x4e31cf10 // fmla v16.4s, v24.4s, v17.4s
 	WORD $0x4e31cf8c // fmla v12.4s, v28.4s, v17.4s
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F17
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F17
 	WORD $0x4e31cf2d // fmla v13.4s, v25.4s, v17.4s
-	FMOVQ 16(R20), F17
+	FMOVQ 16(R21), F17
 	WORD $0x4e31cf4e // fmla v14.4s, v26.4s, v17.4s
-	FMOVQ 32(R20), F17
+	FMOVQ 32(R21), F17
 	WORD $0x4e31cf6f // fmla v15.4s, v27.4s, v17.4s
-	FMOVQ 48(R20), F17
+	FMOVQ 48(R21), F17
 	WORD $0x4e31cf90 // fmla v16.4s, v28.4s, v17.4s
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 end7:
-	MOVD 8(R19), R20
+	MOVD 8(R20), R21
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
+	ADD R21, R5, R5
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
+	ADD R21, R5, R5
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
+	ADD R21, R5, R5
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
+	ADD R21, R5, R5
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
+	ADD R21, R5, R5
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
+	ADD R21, R5, R5
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
+	ADD R21, R5, R5
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
-	MOVD 24(R19), R20
+	ADD R21, R5, R5
+	MOVD 24(R20), R21
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
+	ADD R21, R6, R6
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
+	ADD R21, R6, R6
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
+	ADD R21, R6, R6
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
+	ADD R21, R6, R6
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
+	ADD R21, R6, R6
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
+	ADD R21, R6, R6
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
+	ADD R21, R6, R6
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
-	ADD $8, R14, R14
-	SUB $1, R15, R15
-	CMP $1, R15
+	ADD R21, R6, R6
+	ADD $8, R15, R15
+	SUB $1, R16, R16
+	CMP $1, R16
 	BGE loop6
 skip5:
-	LSL $2, R11, R14
-	ADD R0, R14, R14
-	FMOVS 0(R13), F17
+	LSL $2, R11, R15
+	ADD R0, R15, R15
+	FMOVS 0(R14), F17
 	WORD $0x4e040631 // dup v17.4s, v17.s[0]
-	FMOVS 4(R13), F18
+	FMOVS 4(R14), F18
 	WORD $0x4e040652 // dup v18.4s, v18.s[0]
-	ADD R11<<2, R12, R15
-	FMOVQ 0(R15), F19
+	ADD R11<<2, R13, R16
+	FMOVQ 0(R16), F19
 	WORD $0x4f801033 // fmla v19.4s, v1.4s, v0.s[0]
 	WORD $0x4e31f661 // fmax v1.4s, v19.4s, v17.4s
 	WORD $0x4eb2f421 // fmin v1.4s, v1.4s, v18.4s
-	FMOVQ F1, 0(R14)
-	FMOVQ 16(R15), F1
+	FMOVQ F1, 0(R15)
+	FMOVQ 16(R16), F1
 	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
 	WORD $0x4e31f421 // fmax v1.4s, v1.4s, v17.4s
 	WORD $0x4eb2f421 // fmin v1.4s, v1.4s, v18.4s
-	FMOVQ F1, 16(R14)
-	FMOVQ 32(R15), F1
+	FMOVQ F1, 16(R15)
+	FMOVQ 32(R16), F1
 	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
 	WORD $0x4e31f421 // fmax v1.4s, v1.4s, v17.4s
 	WORD $0x4eb2f421 // fmin v1.4s, v1.4s, v18.4s
-	FMOVQ F1, 32(R14)
-	FMOVQ 48(R15), F1
+	FMOVQ F1, 32(R15)
+	FMOVQ 48(R16), F1
 	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
 	WORD $0x4e31f421 // fmax v1.4s, v1.4s, v17.4s
 	WORD $0x4eb2f421 // fmin v1.4s, v1.4s, v18.4s
-	FMOVQ F1, 48(R14)
-	ADD R4, R14, R14
-	FMOVQ 0(R15), F1
+	FMOVQ F1, 48(R15)
+	ADD R12, R15, R15
+	FMOVQ 0(R16), F1
 	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
 	WORD $0x4e31f421 // fmax v1.4s, v1.4s, v17.4s
 	WORD $0x4eb2f421 // fmin v1.4s, v1.4s, v18.4s
-	FMOVQ F1, 0(R14)
-	FMOVQ 16(R15), F1
+	FMOVQ F1, 0(R15)
+	FMOVQ 16(R16), F1
 	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
 	WORD $0x4e31f421 // fmax v1.4s, v1.4s, v17.4s
 	WORD $0x4eb2f421 // fmin v1.4s, v1.4s, v18.4s
-	FMOVQ F1, 16(R14)
-	FMOVQ 32(R15), F1
+	FMOVQ F1, 16(R15)
+	FMOVQ 32(R16), F1
 	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
 	WORD $0x4e31f421 // fmax v1.4s, v1.4s, v17.4s
 	WORD $0x4eb2f421 // fmin v1.4s, v1.4s, v18.4s
-	FMOVQ F1, 32(R14)
-	FMOVQ 48(R15), F1
+	FMOVQ F1, 32(R15)
+	FMOVQ 48(R16), F1
 	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
 	WORD $0x4e31f421 // fmax v1.4s, v1.4s, v17.4s
 	WORD $0x4eb2f421 // fmin v1.4s, v1.4s, v18.4s
-	FMOVQ F1, 48(R14)
-	ADD R4, R14, R14
-	FMOVQ 0(R15), F1
+	FMOVQ F1, 48(R15)
+	ADD R12, R15, R15
+	FMOVQ 0(R16), F1
 	WORD $0x4f801121 // fmla v1.4s, v9.4s, v0.s[0]
 	WORD $0x4e31f421 // fmax v1.4s, v1.4s, v17.4s
 	WORD $0x4eb2f421 // fmin v1.4s, v1.4s, v18.4s
-	FMOVQ F1, 0(R14)
-	FMOVQ 16(R15), F1
+	FMOVQ F1, 0(R15)
+	FMOVQ 16(R16), F1
 	WORD $0x4f801141 // fmla v1.4s, v10.4s, v0.s[0]
 	WORD $0x4e31f421 // fmax v1.4s, v1.4s, v17.4s
 	WORD $0x4eb2f421 // fmin v1.4s, v1.4s, v18.4s
-	FMOVQ F1, 16(R14)
-	FMOVQ 32(R15), F1
+	FMOVQ F1, 16(R15)
+	FMOVQ 32(R16), F1
 	WORD $0x4f801161 // fmla v1.4s, v11.4s, v0.s[0]
 	WORD $0x4e31f421 // fmax v1.4s, v1.4s, v17.4s
 	WORD $0x4eb2f421 // fmin v1.4s, v1.4s, v18.4s
-	FMOVQ F1, 32(R14)
-	FMOVQ 48(R15), F1
+	FMOVQ F1, 32(R15)
+	FMOVQ 48(R16), F1
 	WORD $0x4f801181 // fmla v1.4s, v12.4s, v0.s[0]
 	WORD $0x4e31f421 // fmax v1.4s, v1.4s, v17.4s
 	WORD $0x4eb2f421 // fmin v1.4s, v1.4s, v18.4s
-	FMOVQ F1, 48(R14)
-	ADD R4, R14, R14
-	FMOVQ 0(R15), F1
+	FMOVQ F1, 48(R15)
+	ADD R12, R15, R15
+	FMOVQ 0(R16), F1
 	WORD $0x4f8011a1 // fmla v1.4s, v13.4s, v0.s[0]
 	WORD $0x4e31f421 // fmax v1.4s, v1.4s, v17.4s
 	WORD $0x4eb2f421 // fmin v1.4s, v1.4s, v18.4s
-	FMOVQ F1, 0(R14)
-	FMOVQ 16(R15), F1
+	FMOVQ F1, 0(R15)
+	FMOVQ 16(R16), F1
 	WORD $0x4f8011c1 // fmla v1.4s, v14.4s, v0.s[0]
 	WORD $0x4e31f421 // fmax v1.4s, v1.4s, v17.4s
 	WORD $0x4eb2f421 // fmin v1.4s, v1.4s, v18.4s
-	FMOVQ F1, 16(R14)
-	FMOVQ 32(R15), F1
+	FMOVQ F1, 16(R15)
+	FMOVQ 32(R16), F1
 	WORD $0x4f8011e1 // fmla v1.4s, v15.4s, v0.s[0]
 	WORD $0x4e31f421 // fmax v1.4s, v1.4s, v17.4s
 	WORD $0x4eb2f421 // fmin v1.4s, v1.4s, v18.4s
-	FMOVQ F1, 32(R14)
-	FMOVQ 48(R15), F1
+	FMOVQ F1, 32(R15)
+	FMOVQ 48(R16), F1
 	WORD $0x4f801201 // fmla v1.4s, v16.4s, v0.s[0]
 	WORD $0x4e31f421 // fmax v1.4s, v1.4s, v17.4s
 	WORD $0x4eb2f421 // fmin v1.4s, v1.4s, v18.4s
-	FMOVQ F1, 48(R14)
+	FMOVQ F1, 48(R15)
 	ADD $16, R11, R11
 	SUB $16, R10, R10
 	CMP $16, R10
@@ -12944,9 +15145,11 @@ skip5:
 skip3:
 	CMP $8, R10
 	BLT skip9
-	MOVD init_base+136(FP), R12
-	FMOVS scale+128(FP), F0
-	MOVD bounds+160(FP), R13
+	MOVD ldc+24(FP), R12
+	LSL $2, R12, R12
+	MOVD init_base+144(FP), R13
+	FMOVS scale+136(FP), F0
+	MOVD bounds+168(FP), R14
 loop10:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -12956,24 +15159,24 @@ loop10:
 	WORD $0x6f00e406 // movi v6.2d, #0
 	WORD $0x6f00e407 // movi v7.2d, #0
 	WORD $0x6f00e408 // movi v8.2d, #0
-	MOVD offsets_base+48(FP), R14
-	MOVD offsets_len+56(FP), R15
-	MOVD b_base+80(FP), R16
-	CMP $1, R15
+	MOVD offsets_base+56(FP), R15
+	MOVD offsets_len+64(FP), R16
+	MOVD b_base+88(FP), R19
+	CMP $1, R16
 	BLT skip11
-	MOVD ahead+168(FP), R19
+	MOVD ahead+176(FP), R20
 loop12:
-	ADD R11<<2, R16, R20
-	FLDPQ 0(R20), (F9, F10)
-	ADD R4, R16, R16
-	ADD R11<<2, R16, R20
-	FLDPQ 0(R20), (F11, F12)
-	ADD R4, R16, R16
-	ADD R11<<2, R16, R20
-	FLDPQ 0(R20), (F13, F14)
-	ADD R4, R16, R16
-	MOVD 0(R14), R20
-	CMP $0, R20
+	ADD R11<<2, R19, R21
+	FLDPQ 0(R21), (F9, F10)
+	ADD R4, R19, R19
+	ADD R11<<2, R19, R21
+	FLDPQ 0(R21), (F11, F12)
+	ADD R4, R19, R19
+	ADD R11<<2, R19, R21
+	FLDPQ 0(R21), (F13, F14)
+	ADD R4, R19, R19
+	MOVD 0(R15), R21
+	CMP $0, R21
 	BGE skip14
 	WORD $0x6f00e40f // movi v15.2d, #0
 	WORD $0x4e2fcd21 // fmla v1.4s, v9.4s, v15.4s
@@ -13004,125 +15207,125 @@ loop12:
 	WORD $0x4e29cdc8 // fmla v8.4s, v14.4s, v9.4s
 	B end13
 skip14:
-	ADD R11, R20, R20
-	LSL $2, R20, R20
-	ADD R1, R20, R20
-	FMOVQ 0(R20), F15
+	ADD R11, R21, R21
+	LSL $2, R21, R21
+	ADD R1, R21, R21
+	FMOVQ 0(R21), F15
 	WORD $0x4e2fcd21 // fmla v1.4s, v9.4s, v15.4s
-	FMOVQ 16(R20), F15
+	FMOVQ 16(R21), F15
 	WORD $0x4e2fcd42 // fmla v2.4s, v10.4s, v15.4s
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F15
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F15
 	WORD $0x4e2fcd23 // fmla v3.4s, v9.4s, v15.4s
 	WORD $0x4e2fcd61 // fmla v1.4s, v11.4s, v15.4s
-	FMOVQ 16(R20), F15
+	FMOVQ 16(R21), F15
 	WORD $0x4e2fcd44 // fmla v4.4s, v10.4s, v15.4s
 	WORD $0x4e2fcd82 // fmla v2.4s, v12.4s, v15.4s
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F15
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F15
 	WORD $0x4e2fcd25 // fmla v5.4s, v9.4s, v15.4s
 	WORD $0x4e2fcd63 // fmla v3.4s, v11.4s, v15.4s
 	WORD $0x4e2fcda1 // fmla v1.4s, v13.4s, v15.4s
-	FMOVQ 16(R20), F15
+	FMOVQ 16(R21), F15
 	WORD $0x4e2fcd46 // fmla v6.4s, v10.4s, v15.4s
 	WORD $0x4e2fcd84 // fmla v4.4s, v12.4s, v15.4s
 	WORD $0x4e2fcdc2 // fmla v2.4s, v14.4s, v15.4s
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F15
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F15
 	WORD $0x4e2fcd27 // fmla v7.4s, v9.4s, v15.4s
 	WORD $0x4e2fcd65 // fmla v5.4s, v11.4s, v15.4s
 	WORD $0x4e2fcda3 // fmla v3.4s, v13.4s, v15.4s
-	FMOVQ 16(R20), F9
+	FMOVQ 16(R21), F9
 	WORD $0x4e29cd48 // fmla v8.4s, v10.4s, v9.4s
 	WORD $0x4e29cd86 // fmla v6.4s, v12.4s, v9.4s
 	WORD $0x4e29cdc4 // fmla v4.4s, v14.4s, v9.4s
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F9
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F9
 	WORD $0x4e29cd67 // fmla v7.4s, v11.4s, v9.4s
 	WORD $0x4e29cda5 // fmla v5.4s, v13.4s, v9.4s
-	FMOVQ 16(R20), F9
+	FMOVQ 16(R21), F9
 	WORD $0x4e29cd88 // fmla v8.4s, v12.4s, v9.4s
 	WORD $0x4e29cdc6 // fmla v6.4s, v14.4s, v9.4s
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F9
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F9
 	WORD $0x4e29cda7 // fmla v7.4s, v13.4s, v9.4s
-	FMOVQ 16(R20), F9
+	FMOVQ 16(R21), F9
 	WORD $0x4e29cdc8 // fmla v8.4s, v14.4s, v9.4s
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 end13:
-	MOVD 8(R19), R20
+	MOVD 8(R20), R21
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
+	ADD R21, R5, R5
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
+	ADD R21, R5, R5
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
+	ADD R21, R5, R5
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
-	MOVD 24(R19), R20
+	ADD R21, R5, R5
+	MOVD 24(R20), R21
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
+	ADD R21, R6, R6
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
+	ADD R21, R6, R6
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
+	ADD R21, R6, R6
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
-	ADD $8, R14, R14
-	SUB $1, R15, R15
-	CMP $1, R15
+	ADD R21, R6, R6
+	ADD $8, R15, R15
+	SUB $1, R16, R16
+	CMP $1, R16
 	BGE loop12
 skip11:
-	LSL $2, R11, R14
-	ADD R0, R14, R14
-	FMOVS 0(R13), F9
+	LSL $2, R11, R15
+	ADD R0, R15, R15
+	FMOVS 0(R14), F9
 	WORD $0x4e040529 // dup v9.4s, v9.s[0]
-	FMOVS 4(R13), F10
+	FMOVS 4(R14), F10
 	WORD $0x4e04054a // dup v10.4s, v10.s[0]
-	ADD R11<<2, R12, R15
-	FMOVQ 0(R15), F11
+	ADD R11<<2, R13, R16
+	FMOVQ 0(R16), F11
 	WORD $0x4f80102b // fmla v11.4s, v1.4s, v0.s[0]
 	WORD $0x4e29f561 // fmax v1.4s, v11.4s, v9.4s
 	WORD $0x4eaaf421 // fmin v1.4s, v1.4s, v10.4s
-	FMOVQ F1, 0(R14)
-	FMOVQ 16(R15), F1
+	FMOVQ F1, 0(R15)
+	FMOVQ 16(R16), F1
 	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
 	WORD $0x4e29f421 // fmax v1.4s, v1.4s, v9.4s
 	WORD $0x4eaaf421 // fmin v1.4s, v1.4s, v10.4s
-	FMOVQ F1, 16(R14)
-	ADD R4, R14, R14
-	FMOVQ 0(R15), F1
+	FMOVQ F1, 16(R15)
+	ADD R12, R15, R15
+	FMOVQ 0(R16), F1
 	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
 	WORD $0x4e29f421 // fmax v1.4s, v1.4s, v9.4s
 	WORD $0x4eaaf421 // fmin v1.4s, v1.4s, v10.4s
-	FMOVQ F1, 0(R14)
-	FMOVQ 16(R15), F1
+	FMOVQ F1, 0(R15)
+	FMOVQ 16(R16), F1
 	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
 	WORD $0x4e29f421 // fmax v1.4s, v1.4s, v9.4s
 	WORD $0x4eaaf421 // fmin v1.4s, v1.4s, v10.4s
-	FMOVQ F1, 16(R14)
-	ADD R4, R14, R14
-	FMOVQ 0(R15), F1
+	FMOVQ F1, 16(R15)
+	ADD R12, R15, R15
+	FMOVQ 0(R16), F1
 	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
 	WORD $0x4e29f421 // fmax v1.4s, v1.4s, v9.4s
 	WORD $0x4eaaf421 // fmin v1.4s, v1.4s, v10.4s
-	FMOVQ F1, 0(R14)
-	FMOVQ 16(R15), F1
+	FMOVQ F1, 0(R15)
+	FMOVQ 16(R16), F1
 	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
 	WORD $0x4e29f421 // fmax v1.4s, v1.4s, v9.4s
 	WORD $0x4eaaf421 // fmin v1.4s, v1.4s, v10.4s
-	FMOVQ F1, 16(R14)
-	ADD R4, R14, R14
-	FMOVQ 0(R15), F1
+	FMOVQ F1, 16(R15)
+	ADD R12, R15, R15
+	FMOVQ 0(R16), F1
 	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
 	WORD $0x4e29f421 // fmax v1.4s, v1.4s, v9.4s
 	WORD $0x4eaaf421 // fmin v1.4s, v1.4s, v10.4s
-	FMOVQ F1, 0(R14)
-	FMOVQ 16(R15), F1
+	FMOVQ F1, 0(R15)
+	FMOVQ 16(R16), F1
 	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
 	WORD $0x4e29f421 // fmax v1.4s, v1.4s, v9.4s
 	WORD $0x4eaaf421 // fmin v1.4s, v1.4s, v10.4s
-	FMOVQ F1, 16(R14)
+	FMOVQ F1, 16(R15)
 	ADD $8, R11, R11
 	SUB $8, R10, R10
 	CMP $8, R10
@@ -13130,41 +15333,43 @@ skip11:
 skip9:
 	CMP $1, R10
 	BLT skip15
-	MOVD init_base+136(FP), R12
-	FMOVS scale+128(FP), F0
-	MOVD bounds+160(FP), R13
+	MOVD ldc+24(FP), R12
+	LSL $2, R12, R12
+	MOVD init_base+144(FP), R13
+	FMOVS scale+136(FP), F0
+	MOVD bounds+168(FP), R14
 loop16:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
 	WORD $0x6f00e404 // movi v4.2d, #0
-	MOVD offsets_base+48(FP), R14
-	MOVD offsets_len+56(FP), R15
-	MOVD b_base+80(FP), R16
-	CMP $1, R15
+	MOVD offsets_base+56(FP), R15
+	MOVD offsets_len+64(FP), R16
+	MOVD b_base+88(FP), R19
+	CMP $1, R16
 	BLT skip17
-	MOVD ahead+168(FP), R19
+	MOVD ahead+176(FP), R20
 loop18:
-	ADD R11<<2, R16, R20
+	ADD R11<<2, R19, R21
 	CMP $4, R10
-	BLT cut538
-	FMOVQ 0(R20), F5
-back538:
-	ADD R4, R16, R16
-	ADD R11<<2, R16, R20
+	BLT cut542
+	FMOVQ 0(R21), F5
+back542:
+	ADD R4, R19, R19
+	ADD R11<<2, R19, R21
 	CMP $4, R10
-	BLT cut541
-	FMOVQ 0(R20), F6
-back541:
-	ADD R4, R16, R16
-	ADD R11<<2, R16, R20
+	BLT cut545
+	FMOVQ 0(R21), F6
+back545:
+	ADD R4, R19, R19
+	ADD R11<<2, R19, R21
 	CMP $4, R10
-	BLT cut544
-	FMOVQ 0(R20), F7
-back544:
-	ADD R4, R16, R16
-	MOVD 0(R14), R20
-	CMP $0, R20
+	BLT cut548
+	FMOVQ 0(R21), F7
+back548:
+	ADD R4, R19, R19
+	MOVD 0(R15), R21
+	CMP $0, R21
 	BGE skip20
 	WORD $0x6f00e408 // movi v8.2d, #0
 	WORD $0x4e28cca1 // fmla v1.4s, v5.4s, v8.4s
@@ -13183,121 +15388,121 @@ back544:
 	WORD $0x4e25cce4 // fmla v4.4s, v7.4s, v5.4s
 	B end19
 skip20:
-	ADD R11, R20, R20
-	LSL $2, R20, R20
-	ADD R1, R20, R20
+	ADD R11, R21, R21
+	LSL $2, R21, R21
+	ADD R1, R21, R21
 	CMP $4, R10
-	BLT cut568
-	FMOVQ 0(R20), F8
-back568:
+	BLT cut572
+	FMOVQ 0(R21), F8
+back572:
 	WORD $0x4e28cca1 // fmla v1.4s, v5.4s, v8.4s
-	ADD R3, R20, R20
-	CMP $4, R10
-	BLT cut571
-	FMOVQ 0(R20), F8
-back571:
-	WORD $0x4e28cca2 // fmla v2.4s, v5.4s, v8.4s
-	WORD $0x4e28ccc1 // fmla v1.4s, v6.4s, v8.4s
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 	CMP $4, R10
 	BLT cut575
-	FMOVQ 0(R20), F8
+	FMOVQ 0(R21), F8
 back575:
+	WORD $0x4e28cca2 // fmla v2.4s, v5.4s, v8.4s
+	WORD $0x4e28ccc1 // fmla v1.4s, v6.4s, v8.4s
+	ADD R3, R21, R21
+	CMP $4, R10
+	BLT cut579
+	FMOVQ 0(R21), F8
+back579:
 	WORD $0x4e28cca3 // fmla v3.4s, v5.4s, v8.4s
 	WORD $0x4e28ccc2 // fmla v2.4s, v6.4s, v8.4s
 	WORD $0x4e28cce1 // fmla v1.4s, v7.4s, v8.4s
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 	CMP $4, R10
-	BLT cut580
-	FMOVQ 0(R20), F8
-back580:
+	BLT cut584
+	FMOVQ 0(R21), F8
+back584:
 	WORD $0x4e28cca4 // fmla v4.4s, v5.4s, v8.4s
 	WORD $0x4e28ccc3 // fmla v3.4s, v6.4s, v8.4s
 	WORD $0x4e28cce2 // fmla v2.4s, v7.4s, v8.4s
-	ADD R3, R20, R20
-	CMP $4, R10
-	BLT cut585
-	FMOVQ 0(R20), F5
-back585:
-	WORD $0x4e25ccc4 // fmla v4.4s, v6.4s, v5.4s
-	WORD $0x4e25cce3 // fmla v3.4s, v7.4s, v5.4s
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 	CMP $4, R10
 	BLT cut589
-	FMOVQ 0(R20), F5
+	FMOVQ 0(R21), F5
 back589:
+	WORD $0x4e25ccc4 // fmla v4.4s, v6.4s, v5.4s
+	WORD $0x4e25cce3 // fmla v3.4s, v7.4s, v5.4s
+	ADD R3, R21, R21
+	CMP $4, R10
+	BLT cut593
+	FMOVQ 0(R21), F5
+back593:
 	WORD $0x4e25cce4 // fmla v4.4s, v7.4s, v5.4s
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 end19:
-	MOVD 8(R19), R20
+	MOVD 8(R20), R21
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
+	ADD R21, R5, R5
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
-	MOVD 24(R19), R20
+	ADD R21, R5, R5
+	MOVD 24(R20), R21
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
+	ADD R21, R6, R6
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
-	ADD $8, R14, R14
-	SUB $1, R15, R15
-	CMP $1, R15
+	ADD R21, R6, R6
+	ADD $8, R15, R15
+	SUB $1, R16, R16
+	CMP $1, R16
 	BGE loop18
 skip17:
-	LSL $2, R11, R14
-	ADD R0, R14, R14
-	FMOVS 0(R13), F5
+	LSL $2, R11, R15
+	ADD R0, R15, R15
+	FMOVS 0(R14), F5
 	WORD $0x4e0404a5 // dup v5.4s, v5.s[0]
-	FMOVS 4(R13), F6
+	FMOVS 4(R14), F6
 	WORD $0x4e0404c6 // dup v6.4s, v6.s[0]
-	ADD R11<<2, R12, R15
+	ADD R11<<2, R13, R16
 	CMP $4, R10
-	BLT cut622
-	FMOVQ 0(R15), F7
-back622:
+	BLT cut628
+	FMOVQ 0(R16), F7
+back628:
 	WORD $0x4f801027 // fmla v7.4s, v1.4s, v0.s[0]
 	WORD $0x4e25f4e1 // fmax v1.4s, v7.4s, v5.4s
 	WORD $0x4ea6f421 // fmin v1.4s, v1.4s, v6.4s
 	CMP $4, R10
-	BLT cut626
-	FMOVQ F1, 0(R14)
-back626:
-	ADD R4, R14, R14
+	BLT cut632
+	FMOVQ F1, 0(R15)
+back632:
+	ADD R12, R15, R15
 	CMP $4, R10
-	BLT cut628
-	FMOVQ 0(R15), F1
-back628:
+	BLT cut634
+	FMOVQ 0(R16), F1
+back634:
 	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
 	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
 	WORD $0x4ea6f421 // fmin v1.4s, v1.4s, v6.4s
 	CMP $4, R10
-	BLT cut632
-	FMOVQ F1, 0(R14)
-back632:
-	ADD R4, R14, R14
+	BLT cut638
+	FMOVQ F1, 0(R15)
+back638:
+	ADD R12, R15, R15
 	CMP $4, R10
-	BLT cut634
-	FMOVQ 0(R15), F1
-back634:
+	BLT cut640
+	FMOVQ 0(R16), F1
+back640:
 	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
 	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
 	WORD $0x4ea6f421 // fmin v1.4s, v1.4s, v6.4s
 	CMP $4, R10
-	BLT cut638
-	FMOVQ F1, 0(R14)
-back638:
-	ADD R4, R14, R14
+	BLT cut644
+	FMOVQ F1, 0(R15)
+back644:
+	ADD R12, R15, R15
 	CMP $4, R10
-	BLT cut640
-	FMOVQ 0(R15), F1
-back640:
+	BLT cut646
+	FMOVQ 0(R16), F1
+back646:
 	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
 	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
 	WORD $0x4ea6f421 // fmin v1.4s, v1.4s, v6.4s
 	CMP $4, R10
-	BLT cut644
-	FMOVQ F1, 0(R14)
-back644:
+	BLT cut650
+	FMOVQ F1, 0(R15)
+back650:
 	ADD $4, R11, R11
 	SUB $4, R10, R10
 	CMP $1, R10
@@ -13313,26 +15518,27 @@ skip1:
 	BLT skip21
 	MOVD $0, R7
 	LSL $0, R3, R8
-	LSL $0, R4, R9
+	MOVD ldc+24(FP), R9
+	LSL $2, R9, R9
 loop22:
-	MOVD cols+120(FP), R10
+	MOVD cols+128(FP), R10
 	MOVD R7, R11
 	CMP $16, R10
 	BLT skip23
-	MOVD init_base+136(FP), R12
-	FMOVS scale+128(FP), F0
-	MOVD bounds+160(FP), R13
+	MOVD init_base+144(FP), R12
+	FMOVS scale+136(FP), F0
+	MOVD bounds+168(FP), R13
 loop24:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
 	WORD $0x6f00e404 // movi v4.2d, #0
-	MOVD offsets_base+48(FP), R14
-	MOVD offsets_len+56(FP), R15
-	MOVD b_base+80(FP), R16
+	MOVD offsets_base+56(FP), R14
+	MOVD offsets_len+64(FP), R15
+	MOVD b_base+88(FP), R16
 	CMP $1, R15
 	BLT skip25
-	MOVD ahead+168(FP), R19
+	MOVD ahead+176(FP), R19
 loop26:
 	ADD R11<<2, R16, R20
 	FLDPQ 0(R20), (F5, F6)
@@ -13446,18 +15652,18 @@ skip25:
 skip23:
 	CMP $8, R10
 	BLT skip29
-	MOVD init_base+136(FP), R12
-	FMOVS scale+128(FP), F0
-	MOVD bounds+160(FP), R13
+	MOVD init_base+144(FP), R12
+	FMOVS scale+136(FP), F0
+	MOVD bounds+168(FP), R13
 loop30:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
-	MOVD offsets_base+48(FP), R14
-	MOVD offsets_len+56(FP), R15
-	MOVD b_base+80(FP), R16
+	MOVD offsets_base+56(FP), R14
+	MOVD offsets_len+64(FP), R15
+	MOVD b_base+88(FP), R16
 	CMP $1, R15
 	BLT skip31
-	MOVD ahead+168(FP), R19
+	MOVD ahead+176(FP), R19
 loop32:
 	ADD R11<<2, R16, R20
 	FLDPQ 0(R20), (F3, F4)
@@ -13536,34 +15742,34 @@ skip31:
 skip29:
 	CMP $1, R10
 	BLT skip35
-	MOVD init_base+136(FP), R12
-	FMOVS scale+128(FP), F0
-	MOVD bounds+160(FP), R13
+	MOVD init_base+144(FP), R12
+	FMOVS scale+136(FP), F0
+	MOVD bounds+168(FP), R13
 loop36:
 	WORD $0x6f00e401 // movi v1.2d, #0
-	MOVD offsets_base+48(FP), R14
-	MOVD offsets_len+56(FP), R15
-	MOVD b_base+80(FP), R16
+	MOVD offsets_base+56(FP), R14
+	MOVD offsets_len+64(FP), R15
+	MOVD b_base+88(FP), R16
 	CMP $1, R15
 	BLT skip37
 loop38:
 	ADD R11<<2, R16, R19
 	CMP $4, R10
-	BLT cut900
+	BLT cut910
 	FMOVQ 0(R19), F2
-back900:
+back910:
 	ADD R4, R16, R16
 	ADD R11<<2, R16, R19
 	CMP $4, R10
-	BLT cut903
+	BLT cut913
 	FMOVQ 0(R19), F3
-back903:
+back913:
 	ADD R4, R16, R16
 	ADD R11<<2, R16, R19
 	CMP $4, R10
-	BLT cut906
+	BLT cut916
 	FMOVQ 0(R19), F4
-back906:
+back916:
 	ADD R4, R16, R16
 	MOVD 0(R14), R19
 	CMP $0, R19
@@ -13580,21 +15786,21 @@ skip40:
 	LSL $2, R19, R19
 	ADD R1, R19, R19
 	CMP $4, R10
-	BLT cut921
+	BLT cut931
 	FMOVQ 0(R19), F5
-back921:
+back931:
 	WORD $0x4e25cc41 // fmla v1.4s, v2.4s, v5.4s
 	ADD R3, R19, R19
 	CMP $4, R10
-	BLT cut924
+	BLT cut934
 	FMOVQ 0(R19), F2
-back924:
+back934:
 	WORD $0x4e22cc61 // fmla v1.4s, v3.4s, v2.4s
 	ADD R3, R19, R19
 	CMP $4, R10
-	BLT cut927
+	BLT cut937
 	FMOVQ 0(R19), F2
-back927:
+back937:
 	WORD $0x4e22cc81 // fmla v1.4s, v4.4s, v2.4s
 	ADD R3, R19, R19
 end39:
@@ -13611,16 +15817,16 @@ skip37:
 	WORD $0x4e040463 // dup v3.4s, v3.s[0]
 	ADD R11<<2, R12, R15
 	CMP $4, R10
-	BLT cut948
+	BLT cut960
 	FMOVQ 0(R15), F4
-back948:
+back960:
 	WORD $0x4f801024 // fmla v4.4s, v1.4s, v0.s[0]
 	WORD $0x4e22f481 // fmax v1.4s, v4.4s, v2.4s
 	WORD $0x4ea3f421 // fmin v1.4s, v1.4s, v3.4s
 	CMP $4, R10
-	BLT cut952
+	BLT cut964
 	FMOVQ F1, 0(R14)
-back952:
+back964:
 	ADD $4, R11, R11
 	SUB $4, R10, R10
 	CMP $1, R10
@@ -13633,59 +15839,49 @@ skip35:
 	BGE loop22
 skip21:
 	RET
-cut538:
+cut542:
 	VMOVI $0, V5.B16
-	ADD $0, R20, R17
+	ADD $0, R21, R17
 	VLD1.P 4(R17), V5.S[0]
 	CMP $2, R10
-	BLT back538
+	BLT back542
 	VLD1.P 4(R17), V5.S[1]
-	BEQ back538
+	BEQ back542
 	VLD1.P 4(R17), V5.S[2]
-	B back538
-cut541:
+	B back542
+cut545:
 	VMOVI $0, V6.B16
-	ADD $0, R20, R17
+	ADD $0, R21, R17
 	VLD1.P 4(R17), V6.S[0]
 	CMP $2, R10
-	BLT back541
+	BLT back545
 	VLD1.P 4(R17), V6.S[1]
-	BEQ back541
+	BEQ back545
 	VLD1.P 4(R17), V6.S[2]
-	B back541
-cut544:
+	B back545
+cut548:
 	VMOVI $0, V7.B16
-	ADD $0, R20, R17
+	ADD $0, R21, R17
 	VLD1.P 4(R17), V7.S[0]
 	CMP $2, R10
-	BLT back544
+	BLT back548
 	VLD1.P 4(R17), V7.S[1]
-	BEQ back544
+	BEQ back548
 	VLD1.P 4(R17), V7.S[2]
-	B back544
-cut568:
+	B back548
+cut572:
 	VMOVI $0, V8.B16
-	ADD $0, R20, R17
+	ADD $0, R21, R17
 	VLD1.P 4(R17), V8.S[0]
 	CMP $2, R10
-	BLT back568
+	BLT back572
 	VLD1.P 4(R17), V8.S[1]
-	BEQ back568
+	BEQ back572
 	VLD1.P 4(R17), V8.S[2]
-	B back568
-cut571:
-	VMOVI $0, V8.B16
-	ADD $0, R20, R17
-	VLD1.P 4(R17), V8.S[0]
-	CMP $2, R10
-	BLT back571
-	VLD1.P 4(R17), V8.S[1]
-	BEQ back571
-	VLD1.P 4(R17), V8.S[2]
-	B back571
+	B back572
 cut575:
 	VMOVI $0, V8.B16
-	ADD $0, R20, R17
+	ADD $0, R21, R17
 	VLD1.P 4(R17), V8.S[0]
 	CMP $2, R10
 	BLT back575
@@ -13693,29 +15889,29 @@ cut575:
 	BEQ back575
 	VLD1.P 4(R17), V8.S[2]
 	B back575
-cut580:
+cut579:
 	VMOVI $0, V8.B16
-	ADD $0, R20, R17
+	ADD $0, R21, R17
 	VLD1.P 4(R17), V8.S[0]
 	CMP $2, R10
-	BLT back580
+	BLT back579
 	VLD1.P 4(R17), V8.S[1]
-	BEQ back580
+	BEQ back579
 	VLD1.P 4(R17), V8.S[2]
-	B back580
-cut585:
-	VMOVI $0, V5.B16
-	ADD $0, R20, R17
-	VLD1.P 4(R17), V5.S[0]
+	B back579
+cut584:
+	VMOVI $0, V8.B16
+	ADD $0, R21, R17
+	VLD1.P 4(R17), V8.S[0]
 	CMP $2, R10
-	BLT back585
-	VLD1.P 4(R17), V5.S[1]
-	BEQ back585
-	VLD1.P 4(R17), V5.S[2]
-	B back585
+	BLT back584
+	VLD1.P 4(R17), V8.S[1]
+	BEQ back584
+	VLD1.P 4(R17), V8.S[2]
+	B back584
 cut589:
 	VMOVI $0, V5.B16
-	ADD $0, R20, R17
+	ADD $0, R21, R17
 	VLD1.P 4(R17), V5.S[0]
 	CMP $2, R10
 	BLT back589
@@ -13723,37 +15919,28 @@ cut589:
 	BEQ back589
 	VLD1.P 4(R17), V5.S[2]
 	B back589
-cut622:
+cut593:
+	VMOVI $0, V5.B16
+	ADD $0, R21, R17
+	VLD1.P 4(R17), V5.S[0]
+	CMP $2, R10
+	BLT back593
+	VLD1.P 4(R17), V5.S[1]
+	BEQ back593
+	VLD1.P 4(R17), V5.S[2]
+	B back593
+cut628:
 	VMOVI $0, V7.B16
-	ADD $0, R15, R17
+	ADD $0, R16, R17
 	VLD1.P 4(R17), V7.S[0]
 	CMP $2, R10
-	BLT back622
-	VLD1.P 4(R17), V7.S[1]
-	BEQ back622
-	VLD1.P 4(R17), V7.S[2]
-	B back622
-cut626:
-	ADD $0, R14, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R10
-	BLT back626
-	VST1.P V1.S[1], 4(R17)
-	BEQ back626
-	VST1.P V1.S[2], 4(R17)
-	B back626
-cut628:
-	VMOVI $0, V1.B16
-	ADD $0, R15, R17
-	VLD1.P 4(R17), V1.S[0]
-	CMP $2, R10
 	BLT back628
-	VLD1.P 4(R17), V1.S[1]
+	VLD1.P 4(R17), V7.S[1]
 	BEQ back628
-	VLD1.P 4(R17), V1.S[2]
+	VLD1.P 4(R17), V7.S[2]
 	B back628
 cut632:
-	ADD $0, R14, R17
+	ADD $0, R15, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R10
 	BLT back632
@@ -13763,7 +15950,7 @@ cut632:
 	B back632
 cut634:
 	VMOVI $0, V1.B16
-	ADD $0, R15, R17
+	ADD $0, R16, R17
 	VLD1.P 4(R17), V1.S[0]
 	CMP $2, R10
 	BLT back634
@@ -13772,7 +15959,7 @@ cut634:
 	VLD1.P 4(R17), V1.S[2]
 	B back634
 cut638:
-	ADD $0, R14, R17
+	ADD $0, R15, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R10
 	BLT back638
@@ -13782,7 +15969,7 @@ cut638:
 	B back638
 cut640:
 	VMOVI $0, V1.B16
-	ADD $0, R15, R17
+	ADD $0, R16, R17
 	VLD1.P 4(R17), V1.S[0]
 	CMP $2, R10
 	BLT back640
@@ -13791,7 +15978,7 @@ cut640:
 	VLD1.P 4(R17), V1.S[2]
 	B back640
 cut644:
-	ADD $0, R14, R17
+	ADD $0, R15, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R10
 	BLT back644
@@ -13799,112 +15986,134 @@ cut644:
 	BEQ back644
 	VST1.P V1.S[2], 4(R17)
 	B back644
-cut900:
+cut646:
+	VMOVI $0, V1.B16
+	ADD $0, R16, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R10
+	BLT back646
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back646
+	VLD1.P 4(R17), V1.S[2]
+	B back646
+cut650:
+	ADD $0, R15, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R10
+	BLT back650
+	VST1.P V1.S[1], 4(R17)
+	BEQ back650
+	VST1.P V1.S[2], 4(R17)
+	B back650
+cut910:
 	VMOVI $0, V2.B16
 	ADD $0, R19, R17
 	VLD1.P 4(R17), V2.S[0]
 	CMP $2, R10
-	BLT back900
+	BLT back910
 	VLD1.P 4(R17), V2.S[1]
-	BEQ back900
+	BEQ back910
 	VLD1.P 4(R17), V2.S[2]
-	B back900
-cut903:
+	B back910
+cut913:
 	VMOVI $0, V3.B16
 	ADD $0, R19, R17
 	VLD1.P 4(R17), V3.S[0]
 	CMP $2, R10
-	BLT back903
+	BLT back913
 	VLD1.P 4(R17), V3.S[1]
-	BEQ back903
+	BEQ back913
 	VLD1.P 4(R17), V3.S[2]
-	B back903
-cut906:
+	B back913
+cut916:
 	VMOVI $0, V4.B16
 	ADD $0, R19, R17
 	VLD1.P 4(R17), V4.S[0]
 	CMP $2, R10
-	BLT back906
+	BLT back916
 	VLD1.P 4(R17), V4.S[1]
-	BEQ back906
+	BEQ back916
 	VLD1.P 4(R17), V4.S[2]
-	B back906
-cut921:
+	B back916
+cut931:
 	VMOVI $0, V5.B16
 	ADD $0, R19, R17
 	VLD1.P 4(R17), V5.S[0]
 	CMP $2, R10
-	BLT back921
+	BLT back931
 	VLD1.P 4(R17), V5.S[1]
-	BEQ back921
+	BEQ back931
 	VLD1.P 4(R17), V5.S[2]
-	B back921
-cut924:
+	B back931
+cut934:
 	VMOVI $0, V2.B16
 	ADD $0, R19, R17
 	VLD1.P 4(R17), V2.S[0]
 	CMP $2, R10
-	BLT back924
+	BLT back934
 	VLD1.P 4(R17), V2.S[1]
-	BEQ back924
+	BEQ back934
 	VLD1.P 4(R17), V2.S[2]
-	B back924
-cut927:
+	B back934
+cut937:
 	VMOVI $0, V2.B16
 	ADD $0, R19, R17
 	VLD1.P 4(R17), V2.S[0]
 	CMP $2, R10
-	BLT back927
+	BLT back937
 	VLD1.P 4(R17), V2.S[1]
-	BEQ back927
+	BEQ back937
 	VLD1.P 4(R17), V2.S[2]
-	B back927
-cut948:
+	B back937
+cut960:
 	VMOVI $0, V4.B16
 	ADD $0, R15, R17
 	VLD1.P 4(R17), V4.S[0]
 	CMP $2, R10
-	BLT back948
+	BLT back960
 	VLD1.P 4(R17), V4.S[1]
-	BEQ back948
+	BEQ back960
 	VLD1.P 4(R17), V4.S[2]
-	B back948
-cut952:
+	B back960
+cut964:
 	ADD $0, R14, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R10
-	BLT back952
+	BLT back964
 	VST1.P V1.S[1], 4(R17)
-	BEQ back952
+	BEQ back964
 	VST1.P V1.S[2], 4(R17)
-	B back952
+	B back964
 
-// func depthwise5F32NEON(c, a []float32, offsets []int, step int, b []float32, ld, rows, cols int, scale float32, init []float32, bounds *[2]float32, ahead *[4]uintptr)
-TEXT ·depthwise5F32NEON(SB), NOSPLIT, $0-176
+// func depthwise5F32NEON(c []float32, ldc int, a []float32, offsets []int, step int, b []float32, ld, rows, cols int, scale float32, init []float32, bounds *[2]float32, ahead *[4]uintptr)
+TEXT ·depthwise5F32NEON(SB), NOSPLIT, $0-184
 	MOVD c_base+0(FP), R0
-	MOVD a_base+24(FP), R1
-	MOVD rows+112(FP), R2
-	MOVD step+72(FP), R3
+	MOVD a_base+32(FP), R1
+	MOVD rows+120(FP), R2
+	MOVD step+80(FP), R3
 	LSL $2, R3, R3
-	MOVD ld+104(FP), R4
+	MOVD ld+112(FP), R4
 	LSL $2, R4, R4
-	MOVD ahead+168(FP), R5
+	MOVD ahead+176(FP), R5
 	MOVD 0(R5), R5
-	MOVD ahead+168(FP), R6
+	MOVD ahead+176(FP), R6
 	MOVD 16(R6), R6
 	CMP $4, R2
 	BLT skip1
 	MOVD $0, R7
 	LSL $2, R3, R8
-	LSL $2, R4, R9
+	MOVD ldc+24(FP), R9
+	LSL $4, R9, R9
 loop2:
-	MOVD cols+120(FP), R10
+	MOVD cols+128(FP), R10
 	MOVD R7, R11
 	CMP $8, R10
 	BLT skip3
-	MOVD init_base+136(FP), R12
-	FMOVS scale+128(FP), F0
-	MOVD bounds+160(FP), R13
+	MOVD ldc+24(FP), R12
+	LSL $2, R12, R12
+	MOVD init_base+144(FP), R13
+	FMOVS scale+136(FP), F0
+	MOVD bounds+168(FP), R14
 loop4:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -13914,30 +16123,30 @@ loop4:
 	WORD $0x6f00e406 // movi v6.2d, #0
 	WORD $0x6f00e407 // movi v7.2d, #0
 	WORD $0x6f00e408 // movi v8.2d, #0
-	MOVD offsets_base+48(FP), R14
-	MOVD offsets_len+56(FP), R15
-	MOVD b_base+80(FP), R16
-	CMP $1, R15
+	MOVD offsets_base+56(FP), R15
+	MOVD offsets_len+64(FP), R16
+	MOVD b_base+88(FP), R19
+	CMP $1, R16
 	BLT skip5
-	MOVD ahead+168(FP), R19
+	MOVD ahead+176(FP), R20
 loop6:
-	ADD R11<<2, R16, R20
-	FLDPQ 0(R20), (F9, F10)
-	ADD R4, R16, R16
-	ADD R11<<2, R16, R20
-	FLDPQ 0(R20), (F11, F12)
-	ADD R4, R16, R16
-	ADD R11<<2, R16, R20
-	FLDPQ 0(R20), (F13, F14)
-	ADD R4, R16, R16
-	ADD R11<<2, R16, R20
-	FLDPQ 0(R20), (F15, F16)
-	ADD R4, R16, R16
-	ADD R11<<2, R16, R20
-	FLDPQ 0(R20), (F17, F18)
-	ADD R4, R16, R16
-	MOVD 0(R14), R20
-	CMP $0, R20
+	ADD R11<<2, R19, R21
+	FLDPQ 0(R21), (F9, F10)
+	ADD R4, R19, R19
+	ADD R11<<2, R19, R21
+	FLDPQ 0(R21), (F11, F12)
+	ADD R4, R19, R19
+	ADD R11<<2, R19, R21
+	FLDPQ 0(R21), (F13, F14)
+	ADD R4, R19, R19
+	ADD R11<<2, R19, R21
+	FLDPQ 0(R21), (F15, F16)
+	ADD R4, R19, R19
+	ADD R11<<2, R19, R21
+	FLDPQ 0(R21), (F17, F18)
+	ADD R4, R19, R19
+	MOVD 0(R15), R21
+	CMP $0, R21
 	BGE skip8
 	WORD $0x6f00e413 // movi v19.2d, #0
 	WORD $0x4e33cd21 // fmla v1.4s, v9.4s, v19.4s
@@ -13986,147 +16195,147 @@ loop6:
 	WORD $0x4e29ce48 // fmla v8.4s, v18.4s, v9.4s
 	B end7
 skip8:
-	ADD R11, R20, R20
-	LSL $2, R20, R20
-	ADD R1, R20, R20
-	FMOVQ 0(R20), F19
+	ADD R11, R21, R21
+	LSL $2, R21, R21
+	ADD R1, R21, R21
+	FMOVQ 0(R21), F19
 	WORD $0x4e33cd21 // fmla v1.4s, v9.4s, v19.4s
-	FMOVQ 16(R20), F19
+	FMOVQ 16(R21), F19
 	WORD $0x4e33cd42 // fmla v2.4s, v10.4s, v19.4s
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F19
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F19
 	WORD $0x4e33cd23 // fmla v3.4s, v9.4s, v19.4s
 	WORD $0x4e33cd61 // fmla v1.4s, v11.4s, v19.4s
-	FMOVQ 16(R20), F19
+	FMOVQ 16(R21), F19
 	WORD $0x4e33cd44 // fmla v4.4s, v10.4s, v19.4s
 	WORD $0x4e33cd82 // fmla v2.4s, v12.4s, v19.4s
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F19
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F19
 	WORD $0x4e33cd25 // fmla v5.4s, v9.4s, v19.4s
 	WORD $0x4e33cd63 // fmla v3.4s, v11.4s, v19.4s
 	WORD $0x4e33cda1 // fmla v1.4s, v13.4s, v19.4s
-	FMOVQ 16(R20), F19
+	FMOVQ 16(R21), F19
 	WORD $0x4e33cd46 // fmla v6.4s, v10.4s, v19.4s
 	WORD $0x4e33cd84 // fmla v4.4s, v12.4s, v19.4s
 	WORD $0x4e33cdc2 // fmla v2.4s, v14.4s, v19.4s
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F19
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F19
 	WORD $0x4e33cd27 // fmla v7.4s, v9.4s, v19.4s
 	WORD $0x4e33cd65 // fmla v5.4s, v11.4s, v19.4s
 	WORD $0x4e33cda3 // fmla v3.4s, v13.4s, v19.4s
 	WORD $0x4e33cde1 // fmla v1.4s, v15.4s, v19.4s
-	FMOVQ 16(R20), F9
+	FMOVQ 16(R21), F9
 	WORD $0x4e29cd48 // fmla v8.4s, v10.4s, v9.4s
 	WORD $0x4e29cd86 // fmla v6.4s, v12.4s, v9.4s
 	WORD $0x4e29cdc4 // fmla v4.4s, v14.4s, v9.4s
 	WORD $0x4e29ce02 // fmla v2.4s, v16.4s, v9.4s
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F9
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F9
 	WORD $0x4e29cd67 // fmla v7.4s, v11.4s, v9.4s
 	WORD $0x4e29cda5 // fmla v5.4s, v13.4s, v9.4s
 	WORD $0x4e29cde3 // fmla v3.4s, v15.4s, v9.4s
 	WORD $0x4e29ce21 // fmla v1.4s, v17.4s, v9.4s
-	FMOVQ 16(R20), F9
+	FMOVQ 16(R21), F9
 	WORD $0x4e29cd88 // fmla v8.4s, v12.4s, v9.4s
 	WORD $0x4e29cdc6 // fmla v6.4s, v14.4s, v9.4s
 	WORD $0x4e29ce04 // fmla v4.4s, v16.4s, v9.4s
 	WORD $0x4e29ce42 // fmla v2.4s, v18.4s, v9.4s
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F9
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F9
 	WORD $0x4e29cda7 // fmla v7.4s, v13.4s, v9.4s
 	WORD $0x4e29cde5 // fmla v5.4s, v15.4s, v9.4s
 	WORD $0x4e29ce23 // fmla v3.4s, v17.4s, v9.4s
-	FMOVQ 16(R20), F9
+	FMOVQ 16(R21), F9
 	WORD $0x4e29cdc8 // fmla v8.4s, v14.4s, v9.4s
 	WORD $0x4e29ce06 // fmla v6.4s, v16.4s, v9.4s
 	WORD $0x4e29ce44 // fmla v4.4s, v18.4s, v9.4s
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F9
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F9
 	WORD $0x4e29cde7 // fmla v7.4s, v15.4s, v9.4s
 	WORD $0x4e29ce25 // fmla v5.4s, v17.4s, v9.4s
-	FMOVQ 16(R20), F9
+	FMOVQ 16(R21), F9
 	WORD $0x4e29ce08 // fmla v8.4s, v16.4s, v9.4s
 	WORD $0x4e29ce46 // fmla v6.4s, v18.4s, v9.4s
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F9
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F9
 	WORD $0x4e29ce27 // fmla v7.4s, v17.4s, v9.4s
-	FMOVQ 16(R20), F9
+	FMOVQ 16(R21), F9
 	WORD $0x4e29ce48 // fmla v8.4s, v18.4s, v9.4s
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 end7:
-	MOVD 8(R19), R20
+	MOVD 8(R20), R21
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
+	ADD R21, R5, R5
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
+	ADD R21, R5, R5
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
+	ADD R21, R5, R5
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
-	MOVD 24(R19), R20
+	ADD R21, R5, R5
+	MOVD 24(R20), R21
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
+	ADD R21, R6, R6
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
+	ADD R21, R6, R6
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
+	ADD R21, R6, R6
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
-	ADD $8, R14, R14
-	SUB $1, R15, R15
-	CMP $1, R15
+	ADD R21, R6, R6
+	ADD $8, R15, R15
+	SUB $1, R16, R16
+	CMP $1, R16
 	BGE loop6
 skip5:
-	LSL $2, R11, R14
-	ADD R0, R14, R14
-	FMOVS 0(R13), F9
+	LSL $2, R11, R15
+	ADD R0, R15, R15
+	FMOVS 0(R14), F9
 	WORD $0x4e040529 // dup v9.4s, v9.s[0]
-	FMOVS 4(R13), F10
+	FMOVS 4(R14), F10
 	WORD $0x4e04054a // dup v10.4s, v10.s[0]
-	ADD R11<<2, R12, R15
-	FMOVQ 0(R15), F11
+	ADD R11<<2, R13, R16
+	FMOVQ 0(R16), F11
 	WORD $0x4f80102b // fmla v11.4s, v1.4s, v0.s[0]
 	WORD $0x4e29f561 // fmax v1.4s, v11.4s, v9.4s
 	WORD $0x4eaaf421 // fmin v1.4s, v1.4s, v10.4s
-	FMOVQ F1, 0(R14)
-	FMOVQ 16(R15), F1
+	FMOVQ F1, 0(R15)
+	FMOVQ 16(R16), F1
 	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
 	WORD $0x4e29f421 // fmax v1.4s, v1.4s, v9.4s
 	WORD $0x4eaaf421 // fmin v1.4s, v1.4s, v10.4s
-	FMOVQ F1, 16(R14)
-	ADD R4, R14, R14
-	FMOVQ 0(R15), F1
+	FMOVQ F1, 16(R15)
+	ADD R12, R15, R15
+	FMOVQ 0(R16), F1
 	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
 	WORD $0x4e29f421 // fmax v1.4s, v1.4s, v9.4s
 	WORD $0x4eaaf421 // fmin v1.4s, v1.4s, v10.4s
-	FMOVQ F1, 0(R14)
-	FMOVQ 16(R15), F1
+	FMOVQ F1, 0(R15)
+	FMOVQ 16(R16), F1
 	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
 	WORD $0x4e29f421 // fmax v1.4s, v1.4s, v9.4s
 	WORD $0x4eaaf421 // fmin v1.4s, v1.4s, v10.4s
-	FMOVQ F1, 16(R14)
-	ADD R4, R14, R14
-	FMOVQ 0(R15), F1
+	FMOVQ F1, 16(R15)
+	ADD R12, R15, R15
+	FMOVQ 0(R16), F1
 	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
 	WORD $0x4e29f421 // fmax v1.4s, v1.4s, v9.4s
 	WORD $0x4eaaf421 // fmin v1.4s, v1.4s, v10.4s
-	FMOVQ F1, 0(R14)
-	FMOVQ 16(R15), F1
+	FMOVQ F1, 0(R15)
+	FMOVQ 16(R16), F1
 	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
 	WORD $0x4e29f421 // fmax v1.4s, v1.4s, v9.4s
 	WORD $0x4eaaf421 // fmin v1.4s, v1.4s, v10.4s
-	FMOVQ F1, 16(R14)
-	ADD R4, R14, R14
-	FMOVQ 0(R15), F1
+	FMOVQ F1, 16(R15)
+	ADD R12, R15, R15
+	FMOVQ 0(R16), F1
 	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
 	WORD $0x4e29f421 // fmax v1.4s, v1.4s, v9.4s
 	WORD $0x4eaaf421 // fmin v1.4s, v1.4s, v10.4s
-	FMOVQ F1, 0(R14)
-	FMOVQ 16(R15), F1
+	FMOVQ F1, 0(R15)
+	FMOVQ 16(R16), F1
 	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
 	WORD $0x4e29f421 // fmax v1.4s, v1.4s, v9.4s
 	WORD $0x4eaaf421 // fmin v1.4s, v1.4s, v10.4s
-	FMOVQ F1, 16(R14)
+	FMOVQ F1, 16(R15)
 	ADD $8, R11, R11
 	SUB $8, R10, R10
 	CMP $8, R10
@@ -14134,53 +16343,55 @@ skip5:
 skip3:
 	CMP $1, R10
 	BLT skip9
-	MOVD init_base+136(FP), R12
-	FMOVS scale+128(FP), F0
-	MOVD bounds+160(FP), R13
+	MOVD ldc+24(FP), R12
+	LSL $2, R12, R12
+	MOVD init_base+144(FP), R13
+	FMOVS scale+136(FP), F0
+	MOVD bounds+168(FP), R14
 loop10:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
 	WORD $0x6f00e404 // movi v4.2d, #0
-	MOVD offsets_base+48(FP), R14
-	MOVD offsets_len+56(FP), R15
-	MOVD b_base+80(FP), R16
-	CMP $1, R15
+	MOVD offsets_base+56(FP), R15
+	MOVD offsets_len+64(FP), R16
+	MOVD b_base+88(FP), R19
+	CMP $1, R16
 	BLT skip11
-	MOVD ahead+168(FP), R19
+	MOVD ahead+176(FP), R20
 loop12:
-	ADD R11<<2, R16, R20
+	ADD R11<<2, R19, R21
 	CMP $4, R10
-	BLT cut267
-	FMOVQ 0(R20), F5
-back267:
-	ADD R4, R16, R16
-	ADD R11<<2, R16, R20
+	BLT cut269
+	FMOVQ 0(R21), F5
+back269:
+	ADD R4, R19, R19
+	ADD R11<<2, R19, R21
 	CMP $4, R10
-	BLT cut270
-	FMOVQ 0(R20), F6
-back270:
-	ADD R4, R16, R16
-	ADD R11<<2, R16, R20
+	BLT cut272
+	FMOVQ 0(R21), F6
+back272:
+	ADD R4, R19, R19
+	ADD R11<<2, R19, R21
 	CMP $4, R10
-	BLT cut273
-	FMOVQ 0(R20), F7
-back273:
-	ADD R4, R16, R16
-	ADD R11<<2, R16, R20
+	BLT cut275
+	FMOVQ 0(R21), F7
+back275:
+	ADD R4, R19, R19
+	ADD R11<<2, R19, R21
 	CMP $4, R10
-	BLT cut276
-	FMOVQ 0(R20), F8
-back276:
-	ADD R4, R16, R16
-	ADD R11<<2, R16, R20
+	BLT cut278
+	FMOVQ 0(R21), F8
+back278:
+	ADD R4, R19, R19
+	ADD R11<<2, R19, R21
 	CMP $4, R10
-	BLT cut279
-	FMOVQ 0(R20), F9
-back279:
-	ADD R4, R16, R16
-	MOVD 0(R14), R20
-	CMP $0, R20
+	BLT cut281
+	FMOVQ 0(R21), F9
+back281:
+	ADD R4, R19, R19
+	MOVD 0(R15), R21
+	CMP $0, R21
 	BGE skip14
 	WORD $0x6f00e40a // movi v10.2d, #0
 	WORD $0x4e2acca1 // fmla v1.4s, v5.4s, v10.4s
@@ -14209,139 +16420,139 @@ back279:
 	WORD $0x4e25cd24 // fmla v4.4s, v9.4s, v5.4s
 	B end13
 skip14:
-	ADD R11, R20, R20
-	LSL $2, R20, R20
-	ADD R1, R20, R20
+	ADD R11, R21, R21
+	LSL $2, R21, R21
+	ADD R1, R21, R21
 	CMP $4, R10
-	BLT cut313
-	FMOVQ 0(R20), F10
-back313:
+	BLT cut315
+	FMOVQ 0(R21), F10
+back315:
 	WORD $0x4e2acca1 // fmla v1.4s, v5.4s, v10.4s
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 	CMP $4, R10
-	BLT cut316
-	FMOVQ 0(R20), F10
-back316:
+	BLT cut318
+	FMOVQ 0(R21), F10
+back318:
 	WORD $0x4e2acca2 // fmla v2.4s, v5.4s, v10.4s
 	WORD $0x4e2accc1 // fmla v1.4s, v6.4s, v10.4s
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 	CMP $4, R10
-	BLT cut320
-	FMOVQ 0(R20), F10
-back320:
+	BLT cut322
+	FMOVQ 0(R21), F10
+back322:
 	WORD $0x4e2acca3 // fmla v3.4s, v5.4s, v10.4s
 	WORD $0x4e2accc2 // fmla v2.4s, v6.4s, v10.4s
 	WORD $0x4e2acce1 // fmla v1.4s, v7.4s, v10.4s
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 	CMP $4, R10
-	BLT cut325
-	FMOVQ 0(R20), F10
-back325:
+	BLT cut327
+	FMOVQ 0(R21), F10
+back327:
 	WORD $0x4e2acca4 // fmla v4.4s, v5.4s, v10.4s
 	WORD $0x4e2accc3 // fmla v3.4s, v6.4s, v10.4s
 	WORD $0x4e2acce2 // fmla v2.4s, v7.4s, v10.4s
 	WORD $0x4e2acd01 // fmla v1.4s, v8.4s, v10.4s
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 	CMP $4, R10
-	BLT cut331
-	FMOVQ 0(R20), F5
-back331:
+	BLT cut333
+	FMOVQ 0(R21), F5
+back333:
 	WORD $0x4e25ccc4 // fmla v4.4s, v6.4s, v5.4s
 	WORD $0x4e25cce3 // fmla v3.4s, v7.4s, v5.4s
 	WORD $0x4e25cd02 // fmla v2.4s, v8.4s, v5.4s
 	WORD $0x4e25cd21 // fmla v1.4s, v9.4s, v5.4s
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 	CMP $4, R10
-	BLT cut337
-	FMOVQ 0(R20), F5
-back337:
+	BLT cut339
+	FMOVQ 0(R21), F5
+back339:
 	WORD $0x4e25cce4 // fmla v4.4s, v7.4s, v5.4s
 	WORD $0x4e25cd03 // fmla v3.4s, v8.4s, v5.4s
 	WORD $0x4e25cd22 // fmla v2.4s, v9.4s, v5.4s
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 	CMP $4, R10
-	BLT cut342
-	FMOVQ 0(R20), F5
-back342:
+	BLT cut344
+	FMOVQ 0(R21), F5
+back344:
 	WORD $0x4e25cd04 // fmla v4.4s, v8.4s, v5.4s
 	WORD $0x4e25cd23 // fmla v3.4s, v9.4s, v5.4s
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 	CMP $4, R10
-	BLT cut346
-	FMOVQ 0(R20), F5
-back346:
+	BLT cut348
+	FMOVQ 0(R21), F5
+back348:
 	WORD $0x4e25cd24 // fmla v4.4s, v9.4s, v5.4s
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 end13:
-	MOVD 8(R19), R20
+	MOVD 8(R20), R21
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
+	ADD R21, R5, R5
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
-	MOVD 24(R19), R20
+	ADD R21, R5, R5
+	MOVD 24(R20), R21
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
+	ADD R21, R6, R6
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
-	ADD $8, R14, R14
-	SUB $1, R15, R15
-	CMP $1, R15
+	ADD R21, R6, R6
+	ADD $8, R15, R15
+	SUB $1, R16, R16
+	CMP $1, R16
 	BGE loop12
 skip11:
-	LSL $2, R11, R14
-	ADD R0, R14, R14
-	FMOVS 0(R13), F5
+	LSL $2, R11, R15
+	ADD R0, R15, R15
+	FMOVS 0(R14), F5
 	WORD $0x4e0404a5 // dup v5.4s, v5.s[0]
-	FMOVS 4(R13), F6
+	FMOVS 4(R14), F6
 	WORD $0x4e0404c6 // dup v6.4s, v6.s[0]
-	ADD R11<<2, R12, R15
+	ADD R11<<2, R13, R16
 	CMP $4, R10
-	BLT cut379
-	FMOVQ 0(R15), F7
-back379:
+	BLT cut383
+	FMOVQ 0(R16), F7
+back383:
 	WORD $0x4f801027 // fmla v7.4s, v1.4s, v0.s[0]
 	WORD $0x4e25f4e1 // fmax v1.4s, v7.4s, v5.4s
 	WORD $0x4ea6f421 // fmin v1.4s, v1.4s, v6.4s
 	CMP $4, R10
-	BLT cut383
-	FMOVQ F1, 0(R14)
-back383:
-	ADD R4, R14, R14
+	BLT cut387
+	FMOVQ F1, 0(R15)
+back387:
+	ADD R12, R15, R15
 	CMP $4, R10
-	BLT cut385
-	FMOVQ 0(R15), F1
-back385:
+	BLT cut389
+	FMOVQ 0(R16), F1
+back389:
 	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
 	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
 	WORD $0x4ea6f421 // fmin v1.4s, v1.4s, v6.4s
 	CMP $4, R10
-	BLT cut389
-	FMOVQ F1, 0(R14)
-back389:
-	ADD R4, R14, R14
+	BLT cut393
+	FMOVQ F1, 0(R15)
+back393:
+	ADD R12, R15, R15
 	CMP $4, R10
-	BLT cut391
-	FMOVQ 0(R15), F1
-back391:
+	BLT cut395
+	FMOVQ 0(R16), F1
+back395:
 	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
 	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
 	WORD $0x4ea6f421 // fmin v1.4s, v1.4s, v6.4s
 	CMP $4, R10
-	BLT cut395
-	FMOVQ F1, 0(R14)
-back395:
-	ADD R4, R14, R14
+	BLT cut399
+	FMOVQ F1, 0(R15)
+back399:
+	ADD R12, R15, R15
 	CMP $4, R10
-	BLT cut397
-	FMOVQ 0(R15), F1
-back397:
+	BLT cut401
+	FMOVQ 0(R16), F1
+back401:
 	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
 	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
 	WORD $0x4ea6f421 // fmin v1.4s, v1.4s, v6.4s
 	CMP $4, R10
-	BLT cut401
-	FMOVQ F1, 0(R14)
-back401:
+	BLT cut405
+	FMOVQ F1, 0(R15)
+back405:
 	ADD $4, R11, R11
 	SUB $4, R10, R10
 	CMP $1, R10
@@ -14357,24 +16568,25 @@ skip1:
 	BLT skip15
 	MOVD $0, R7
 	LSL $0, R3, R8
-	LSL $0, R4, R9
+	MOVD ldc+24(FP), R9
+	LSL $2, R9, R9
 loop16:
-	MOVD cols+120(FP), R10
+	MOVD cols+128(FP), R10
 	MOVD R7, R11
 	CMP $8, R10
 	BLT skip17
-	MOVD init_base+136(FP), R12
-	FMOVS scale+128(FP), F0
-	MOVD bounds+160(FP), R13
+	MOVD init_base+144(FP), R12
+	FMOVS scale+136(FP), F0
+	MOVD bounds+168(FP), R13
 loop18:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
-	MOVD offsets_base+48(FP), R14
-	MOVD offsets_len+56(FP), R15
-	MOVD b_base+80(FP), R16
+	MOVD offsets_base+56(FP), R14
+	MOVD offsets_len+64(FP), R15
+	MOVD b_base+88(FP), R16
 	CMP $1, R15
 	BLT skip19
-	MOVD ahead+168(FP), R19
+	MOVD ahead+176(FP), R19
 loop20:
 	ADD R11<<2, R16, R20
 	FLDPQ 0(R20), (F3, F4)
@@ -14475,46 +16687,46 @@ skip19:
 skip17:
 	CMP $1, R10
 	BLT skip23
-	MOVD init_base+136(FP), R12
-	FMOVS scale+128(FP), F0
-	MOVD bounds+160(FP), R13
+	MOVD init_base+144(FP), R12
+	FMOVS scale+136(FP), F0
+	MOVD bounds+168(FP), R13
 loop24:
 	WORD $0x6f00e401 // movi v1.2d, #0
-	MOVD offsets_base+48(FP), R14
-	MOVD offsets_len+56(FP), R15
-	MOVD b_base+80(FP), R16
+	MOVD offsets_base+56(FP), R14
+	MOVD offsets_len+64(FP), R15
+	MOVD b_base+88(FP), R16
 	CMP $1, R15
 	BLT skip25
 loop26:
 	ADD R11<<2, R16, R19
 	CMP $4, R10
-	BLT cut548
-	FMOVQ 0(R19), F2
-back548:
-	ADD R4, R16, R16
-	ADD R11<<2, R16, R19
-	CMP $4, R10
-	BLT cut551
-	FMOVQ 0(R19), F3
-back551:
-	ADD R4, R16, R16
-	ADD R11<<2, R16, R19
-	CMP $4, R10
 	BLT cut554
-	FMOVQ 0(R19), F4
+	FMOVQ 0(R19), F2
 back554:
 	ADD R4, R16, R16
 	ADD R11<<2, R16, R19
 	CMP $4, R10
 	BLT cut557
-	FMOVQ 0(R19), F5
+	FMOVQ 0(R19), F3
 back557:
 	ADD R4, R16, R16
 	ADD R11<<2, R16, R19
 	CMP $4, R10
 	BLT cut560
-	FMOVQ 0(R19), F6
+	FMOVQ 0(R19), F4
 back560:
+	ADD R4, R16, R16
+	ADD R11<<2, R16, R19
+	CMP $4, R10
+	BLT cut563
+	FMOVQ 0(R19), F5
+back563:
+	ADD R4, R16, R16
+	ADD R11<<2, R16, R19
+	CMP $4, R10
+	BLT cut566
+	FMOVQ 0(R19), F6
+back566:
 	ADD R4, R16, R16
 	MOVD 0(R14), R19
 	CMP $0, R19
@@ -14535,33 +16747,33 @@ skip28:
 	LSL $2, R19, R19
 	ADD R1, R19, R19
 	CMP $4, R10
-	BLT cut579
-	FMOVQ 0(R19), F7
-back579:
-	WORD $0x4e27cc41 // fmla v1.4s, v2.4s, v7.4s
-	ADD R3, R19, R19
-	CMP $4, R10
-	BLT cut582
-	FMOVQ 0(R19), F2
-back582:
-	WORD $0x4e22cc61 // fmla v1.4s, v3.4s, v2.4s
-	ADD R3, R19, R19
-	CMP $4, R10
 	BLT cut585
-	FMOVQ 0(R19), F2
+	FMOVQ 0(R19), F7
 back585:
-	WORD $0x4e22cc81 // fmla v1.4s, v4.4s, v2.4s
+	WORD $0x4e27cc41 // fmla v1.4s, v2.4s, v7.4s
 	ADD R3, R19, R19
 	CMP $4, R10
 	BLT cut588
 	FMOVQ 0(R19), F2
 back588:
-	WORD $0x4e22cca1 // fmla v1.4s, v5.4s, v2.4s
+	WORD $0x4e22cc61 // fmla v1.4s, v3.4s, v2.4s
 	ADD R3, R19, R19
 	CMP $4, R10
 	BLT cut591
 	FMOVQ 0(R19), F2
 back591:
+	WORD $0x4e22cc81 // fmla v1.4s, v4.4s, v2.4s
+	ADD R3, R19, R19
+	CMP $4, R10
+	BLT cut594
+	FMOVQ 0(R19), F2
+back594:
+	WORD $0x4e22cca1 // fmla v1.4s, v5.4s, v2.4s
+	ADD R3, R19, R19
+	CMP $4, R10
+	BLT cut597
+	FMOVQ 0(R19), F2
+back597:
 	WORD $0x4e22ccc1 // fmla v1.4s, v6.4s, v2.4s
 	ADD R3, R19, R19
 end27:
@@ -14578,16 +16790,16 @@ skip25:
 	WORD $0x4e040463 // dup v3.4s, v3.s[0]
 	ADD R11<<2, R12, R15
 	CMP $4, R10
-	BLT cut612
+	BLT cut620
 	FMOVQ 0(R15), F4
-back612:
+back620:
 	WORD $0x4f801024 // fmla v4.4s, v1.4s, v0.s[0]
 	WORD $0x4e22f481 // fmax v1.4s, v4.4s, v2.4s
 	WORD $0x4ea3f421 // fmin v1.4s, v1.4s, v3.4s
 	CMP $4, R10
-	BLT cut616
+	BLT cut624
 	FMOVQ F1, 0(R14)
-back616:
+back624:
 	ADD $4, R11, R11
 	SUB $4, R10, R10
 	CMP $1, R10
@@ -14600,291 +16812,271 @@ skip23:
 	BGE loop16
 skip15:
 	RET
-cut267:
+cut269:
 	VMOVI $0, V5.B16
-	ADD $0, R20, R17
+	ADD $0, R21, R17
 	VLD1.P 4(R17), V5.S[0]
 	CMP $2, R10
-	BLT back267
+	BLT back269
 	VLD1.P 4(R17), V5.S[1]
-	BEQ back267
+	BEQ back269
 	VLD1.P 4(R17), V5.S[2]
-	B back267
-cut270:
+	B back269
+cut272:
 	VMOVI $0, V6.B16
-	ADD $0, R20, R17
+	ADD $0, R21, R17
 	VLD1.P 4(R17), V6.S[0]
 	CMP $2, R10
-	BLT back270
+	BLT back272
 	VLD1.P 4(R17), V6.S[1]
-	BEQ back270
+	BEQ back272
 	VLD1.P 4(R17), V6.S[2]
-	B back270
-cut273:
+	B back272
+cut275:
 	VMOVI $0, V7.B16
-	ADD $0, R20, R17
+	ADD $0, R21, R17
 	VLD1.P 4(R17), V7.S[0]
 	CMP $2, R10
-	BLT back273
+	BLT back275
 	VLD1.P 4(R17), V7.S[1]
-	BEQ back273
+	BEQ back275
 	VLD1.P 4(R17), V7.S[2]
-	B back273
-cut276:
+	B back275
+cut278:
 	VMOVI $0, V8.B16
-	ADD $0, R20, R17
+	ADD $0, R21, R17
 	VLD1.P 4(R17), V8.S[0]
 	CMP $2, R10
-	BLT back276
+	BLT back278
 	VLD1.P 4(R17), V8.S[1]
-	BEQ back276
+	BEQ back278
 	VLD1.P 4(R17), V8.S[2]
-	B back276
-cut279:
+	B back278
+cut281:
 	VMOVI $0, V9.B16
-	ADD $0, R20, R17
+	ADD $0, R21, R17
 	VLD1.P 4(R17), V9.S[0]
 	CMP $2, R10
-	BLT back279
+	BLT back281
 	VLD1.P 4(R17), V9.S[1]
-	BEQ back279
+	BEQ back281
 	VLD1.P 4(R17), V9.S[2]
-	B back279
-cut313:
+	B back281
+cut315:
 	VMOVI $0, V10.B16
-	ADD $0, R20, R17
+	ADD $0, R21, R17
 	VLD1.P 4(R17), V10.S[0]
 	CMP $2, R10
-	BLT back313
+	BLT back315
 	VLD1.P 4(R17), V10.S[1]
-	BEQ back313
+	BEQ back315
 	VLD1.P 4(R17), V10.S[2]
-	B back313
-cut316:
+	B back315
+cut318:
 	VMOVI $0, V10.B16
-	ADD $0, R20, R17
+	ADD $0, R21, R17
 	VLD1.P 4(R17), V10.S[0]
 	CMP $2, R10
-	BLT back316
+	BLT back318
 	VLD1.P 4(R17), V10.S[1]
-	BEQ back316
+	BEQ back318
 	VLD1.P 4(R17), V10.S[2]
-	B back316
-cut320:
+	B back318
+cut322:
 	VMOVI $0, V10.B16
-	ADD $0, R20, R17
+	ADD $0, R21, R17
 	VLD1.P 4(R17), V10.S[0]
 	CMP $2, R10
-	BLT back320
+	BLT back322
 	VLD1.P 4(R17), V10.S[1]
-	BEQ back320
+	BEQ back322
 	VLD1.P 4(R17), V10.S[2]
-	B back320
-cut325:
+	B back322
+cut327:
 	VMOVI $0, V10.B16
-	ADD $0, R20, R17
+	ADD $0, R21, R17
 	VLD1.P 4(R17), V10.S[0]
 	CMP $2, R10
-	BLT back325
+	BLT back327
 	VLD1.P 4(R17), V10.S[1]
-	BEQ back325
+	BEQ back327
 	VLD1.P 4(R17), V10.S[2]
-	B back325
-cut331:
+	B back327
+cut333:
 	VMOVI $0, V5.B16
-	ADD $0, R20, R17
+	ADD $0, R21, R17
 	VLD1.P 4(R17), V5.S[0]
 	CMP $2, R10
-	BLT back331
+	BLT back333
 	VLD1.P 4(R17), V5.S[1]
-	BEQ back331
+	BEQ back333
 	VLD1.P 4(R17), V5.S[2]
-	B back331
-cut337:
+	B back333
+cut339:
 	VMOVI $0, V5.B16
-	ADD $0, R20, R17
+	ADD $0, R21, R17
 	VLD1.P 4(R17), V5.S[0]
 	CMP $2, R10
-	BLT back337
+	BLT back339
 	VLD1.P 4(R17), V5.S[1]
-	BEQ back337
+	BEQ back339
 	VLD1.P 4(R17), V5.S[2]
-	B back337
-cut342:
+	B back339
+cut344:
 	VMOVI $0, V5.B16
-	ADD $0, R20, R17
+	ADD $0, R21, R17
 	VLD1.P 4(R17), V5.S[0]
 	CMP $2, R10
-	BLT back342
+	BLT back344
 	VLD1.P 4(R17), V5.S[1]
-	BEQ back342
+	BEQ back344
 	VLD1.P 4(R17), V5.S[2]
-	B back342
-cut346:
+	B back344
+cut348:
 	VMOVI $0, V5.B16
-	ADD $0, R20, R17
+	ADD $0, R21, R17
 	VLD1.P 4(R17), V5.S[0]
 	CMP $2, R10
-	BLT back346
+	BLT back348
 	VLD1.P 4(R17), V5.S[1]
-	BEQ back346
+	BEQ back348
 	VLD1.P 4(R17), V5.S[2]
-	B back346
-cut379:
+	B back348
+cut383:
 	VMOVI $0, V7.B16
-	ADD $0, R15, R17
+	ADD $0, R16, R17
 	VLD1.P 4(R17), V7.S[0]
 	CMP $2, R10
-	BLT back379
-	VLD1.P 4(R17), V7.S[1]
-	BEQ back379
-	VLD1.P 4(R17), V7.S[2]
-	B back379
-cut383:
-	ADD $0, R14, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R10
 	BLT back383
-	VST1.P V1.S[1], 4(R17)
+	VLD1.P 4(R17), V7.S[1]
 	BEQ back383
-	VST1.P V1.S[2], 4(R17)
+	VLD1.P 4(R17), V7.S[2]
 	B back383
-cut385:
-	VMOVI $0, V1.B16
+cut387:
 	ADD $0, R15, R17
-	VLD1.P 4(R17), V1.S[0]
-	CMP $2, R10
-	BLT back385
-	VLD1.P 4(R17), V1.S[1]
-	BEQ back385
-	VLD1.P 4(R17), V1.S[2]
-	B back385
-cut389:
-	ADD $0, R14, R17
 	VST1.P V1.S[0], 4(R17)
+	CMP $2, R10
+	BLT back387
+	VST1.P V1.S[1], 4(R17)
+	BEQ back387
+	VST1.P V1.S[2], 4(R17)
+	B back387
+cut389:
+	VMOVI $0, V1.B16
+	ADD $0, R16, R17
+	VLD1.P 4(R17), V1.S[0]
 	CMP $2, R10
 	BLT back389
-	VST1.P V1.S[1], 4(R17)
-	BEQ back389
-	VST1.P V1.S[2], 4(R17)
-	B back389
-cut391:
-	VMOVI $0, V1.B16
-	ADD $0, R15, R17
-	VLD1.P 4(R17), V1.S[0]
-	CMP $2, R10
-	BLT back391
 	VLD1.P 4(R17), V1.S[1]
-	BEQ back391
+	BEQ back389
 	VLD1.P 4(R17), V1.S[2]
-	B back391
-cut395:
-	ADD $0, R14, R17
+	B back389
+cut393:
+	ADD $0, R15, R17
 	VST1.P V1.S[0], 4(R17)
+	CMP $2, R10
+	BLT back393
+	VST1.P V1.S[1], 4(R17)
+	BEQ back393
+	VST1.P V1.S[2], 4(R17)
+	B back393
+cut395:
+	VMOVI $0, V1.B16
+	ADD $0, R16, R17
+	VLD1.P 4(R17), V1.S[0]
 	CMP $2, R10
 	BLT back395
-	VST1.P V1.S[1], 4(R17)
-	BEQ back395
-	VST1.P V1.S[2], 4(R17)
-	B back395
-cut397:
-	VMOVI $0, V1.B16
-	ADD $0, R15, R17
-	VLD1.P 4(R17), V1.S[0]
-	CMP $2, R10
-	BLT back397
 	VLD1.P 4(R17), V1.S[1]
-	BEQ back397
+	BEQ back395
 	VLD1.P 4(R17), V1.S[2]
-	B back397
-cut401:
-	ADD $0, R14, R17
+	B back395
+cut399:
+	ADD $0, R15, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R10
-	BLT back401
+	BLT back399
 	VST1.P V1.S[1], 4(R17)
-	BEQ back401
+	BEQ back399
 	VST1.P V1.S[2], 4(R17)
+	B back399
+cut401:
+	VMOVI $0, V1.B16
+	ADD $0, R16, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R10
+	BLT back401
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back401
+	VLD1.P 4(R17), V1.S[2]
 	B back401
-cut548:
+cut405:
+	ADD $0, R15, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R10
+	BLT back405
+	VST1.P V1.S[1], 4(R17)
+	BEQ back405
+	VST1.P V1.S[2], 4(R17)
+	B back405
+cut554:
 	VMOVI $0, V2.B16
 	ADD $0, R19, R17
 	VLD1.P 4(R17), V2.S[0]
 	CMP $2, R10
-	BLT back548
+	BLT back554
 	VLD1.P 4(R17), V2.S[1]
-	BEQ back548
+	BEQ back554
 	VLD1.P 4(R17), V2.S[2]
-	B back548
-cut551:
+	B back554
+cut557:
 	VMOVI $0, V3.B16
 	ADD $0, R19, R17
 	VLD1.P 4(R17), V3.S[0]
 	CMP $2, R10
-	BLT back551
+	BLT back557
 	VLD1.P 4(R17), V3.S[1]
-	BEQ back551
+	BEQ back557
 	VLD1.P 4(R17), V3.S[2]
-	B back551
-cut554:
+	B back557
+cut560:
 	VMOVI $0, V4.B16
 	ADD $0, R19, R17
 	VLD1.P 4(R17), V4.S[0]
 	CMP $2, R10
-	BLT back554
+	BLT back560
 	VLD1.P 4(R17), V4.S[1]
-	BEQ back554
+	BEQ back560
 	VLD1.P 4(R17), V4.S[2]
-	B back554
-cut557:
+	B back560
+cut563:
 	VMOVI $0, V5.B16
 	ADD $0, R19, R17
 	VLD1.P 4(R17), V5.S[0]
 	CMP $2, R10
-	BLT back557
+	BLT back563
 	VLD1.P 4(R17), V5.S[1]
-	BEQ back557
+	BEQ back563
 	VLD1.P 4(R17), V5.S[2]
-	B back557
-cut560:
+	B back563
+cut566:
 	VMOVI $0, V6.B16
 	ADD $0, R19, R17
 	VLD1.P 4(R17), V6.S[0]
 	CMP $2, R10
-	BLT back560
+	BLT back566
 	VLD1.P 4(R17), V6.S[1]
-	BEQ back560
+	BEQ back566
 	VLD1.P 4(R17), V6.S[2]
-	B back560
-cut579:
+	B back566
+cut585:
 	VMOVI $0, V7.B16
 	ADD $0, R19, R17
 	VLD1.P 4(R17), V7.S[0]
 	CMP $2, R10
-	BLT back579
-	VLD1.P 4(R17), V7.S[1]
-	BEQ back579
-	VLD1.P 4(R17), V7.S[2]
-	B back579
-cut582:
-	VMOVI $0, V2.B16
-	ADD $0, R19, R17
-	VLD1.P 4(R17), V2.S[0]
-	CMP $2, R10
-	BLT back582
-	VLD1.P 4(R17), V2.S[1]
-	BEQ back582
-	VLD1.P 4(R17), V2.S[2]
-	B back582
-cut585:
-	VMOVI $0, V2.B16
-	ADD $0, R19, R17
-	VLD1.P 4(R17), V2.S[0]
-	CMP $2, R10
 	BLT back585
-	VLD1.P 4(R17), V2.S[1]
+	VLD1.P 4(R17), V7.S[1]
 	BEQ back585
-	VLD1.P 4(R17), V2.S[2]
+	VLD1.P 4(R17), V7.S[2]
 	B back585
 cut588:
 	VMOVI $0, V2.B16
@@ -14906,52 +17098,75 @@ cut591:
 	BEQ back591
 	VLD1.P 4(R17), V2.S[2]
 	B back591
-cut612:
+cut594:
+	VMOVI $0, V2.B16
+	ADD $0, R19, R17
+	VLD1.P 4(R17), V2.S[0]
+	CMP $2, R10
+	BLT back594
+	VLD1.P 4(R17), V2.S[1]
+	BEQ back594
+	VLD1.P 4(R17), V2.S[2]
+	B back594
+cut597:
+	VMOVI $0, V2.B16
+	ADD $0, R19, R17
+	VLD1.P 4(R17), V2.S[0]
+	CMP $2, R10
+	BLT back597
+	VLD1.P 4(R17), V2.S[1]
+	BEQ back597
+	VLD1.P 4(R17), V2.S[2]
+	B back597
+cut620:
 	VMOVI $0, V4.B16
 	ADD $0, R15, R17
 	VLD1.P 4(R17), V4.S[0]
 	CMP $2, R10
-	BLT back612
+	BLT back620
 	VLD1.P 4(R17), V4.S[1]
-	BEQ back612
+	BEQ back620
 	VLD1.P 4(R17), V4.S[2]
-	B back612
-cut616:
+	B back620
+cut624:
 	ADD $0, R14, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R10
-	BLT back616
+	BLT back624
 	VST1.P V1.S[1], 4(R17)
-	BEQ back616
+	BEQ back624
 	VST1.P V1.S[2], 4(R17)
-	B back616
+	B back624
 
-// func depthwise7F32NEON(c, a []float32, offsets []int, step int, b []float32, ld, rows, cols int, scale float32, init []float32, bounds *[2]float32, ahead *[4]uintptr)
-TEXT ·depthwise7F32NEON(SB), NOSPLIT, $0-176
+// func depthwise7F32NEON(c []float32, ldc int, a []float32, offsets []int, step int, b []float32, ld, rows, cols int, scale float32, init []float32, bounds *[2]float32, ahead *[4]uintptr)
+TEXT ·depthwise7F32NEON(SB), NOSPLIT, $0-184
 	MOVD c_base+0(FP), R0
-	MOVD a_base+24(FP), R1
-	MOVD rows+112(FP), R2
-	MOVD step+72(FP), R3
+	MOVD a_base+32(FP), R1
+	MOVD rows+120(FP), R2
+	MOVD step+80(FP), R3
 	LSL $2, R3, R3
-	MOVD ld+104(FP), R4
+	MOVD ld+112(FP), R4
 	LSL $2, R4, R4
-	MOVD ahead+168(FP), R5
+	MOVD ahead+176(FP), R5
 	MOVD 0(R5), R5
-	MOVD ahead+168(FP), R6
+	MOVD ahead+176(FP), R6
 	MOVD 16(R6), R6
 	CMP $4, R2
 	BLT skip1
 	MOVD $0, R7
 	LSL $2, R3, R8
-	LSL $2, R4, R9
+	MOVD ldc+24(FP), R9
+	LSL $4, R9, R9
 loop2:
-	MOVD cols+120(FP), R10
+	MOVD cols+128(FP), R10
 	MOVD R7, R11
 	CMP $8, R10
 	BLT skip3
-	MOVD init_base+136(FP), R12
-	FMOVS scale+128(FP), F0
-	MOVD bounds+160(FP), R13
+	MOVD ldc+24(FP), R12
+	LSL $2, R12, R12
+	MOVD init_base+144(FP), R13
+	FMOVS scale+136(FP), F0
+	MOVD bounds+168(FP), R14
 loop4:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -14961,36 +17176,36 @@ loop4:
 	WORD $0x6f00e406 // movi v6.2d, #0
 	WORD $0x6f00e407 // movi v7.2d, #0
 	WORD $0x6f00e408 // movi v8.2d, #0
-	MOVD offsets_base+48(FP), R14
-	MOVD offsets_len+56(FP), R15
-	MOVD b_base+80(FP), R16
-	CMP $1, R15
+	MOVD offsets_base+56(FP), R15
+	MOVD offsets_len+64(FP), R16
+	MOVD b_base+88(FP), R19
+	CMP $1, R16
 	BLT skip5
-	MOVD ahead+168(FP), R19
+	MOVD ahead+176(FP), R20
 loop6:
-	ADD R11<<2, R16, R20
-	FLDPQ 0(R20), (F9, F10)
-	ADD R4, R16, R16
-	ADD R11<<2, R16, R20
-	FLDPQ 0(R20), (F11, F12)
-	ADD R4, R16, R16
-	ADD R11<<2, R16, R20
-	FLDPQ 0(R20), (F13, F14)
-	ADD R4, R16, R16
-	ADD R11<<2, R16, R20
-	FLDPQ 0(R20), (F15, F16)
-	ADD R4, R16, R16
-	ADD R11<<2, R16, R20
-	FLDPQ 0(R20), (F17, F18)
-	ADD R4, R16, R16
-	ADD R11<<2, R16, R20
-	FLDPQ 0(R20), (F19, F20)
-	ADD R4, R16, R16
-	ADD R11<<2, R16, R20
-	FLDPQ 0(R20), (F21, F22)
-	ADD R4, R16, R16
-	MOVD 0(R14), R20
-	CMP $0, R20
+	ADD R11<<2, R19, R21
+	FLDPQ 0(R21), (F9, F10)
+	ADD R4, R19, R19
+	ADD R11<<2, R19, R21
+	FLDPQ 0(R21), (F11, F12)
+	ADD R4, R19, R19
+	ADD R11<<2, R19, R21
+	FLDPQ 0(R21), (F13, F14)
+	ADD R4, R19, R19
+	ADD R11<<2, R19, R21
+	FLDPQ 0(R21), (F15, F16)
+	ADD R4, R19, R19
+	ADD R11<<2, R19, R21
+	FLDPQ 0(R21), (F17, F18)
+	ADD R4, R19, R19
+	ADD R11<<2, R19, R21
+	FLDPQ 0(R21), (F19, F20)
+	ADD R4, R19, R19
+	ADD R11<<2, R19, R21
+	FLDPQ 0(R21), (F21, F22)
+	ADD R4, R19, R19
+	MOVD 0(R15), R21
+	CMP $0, R21
 	BGE skip8
 	WORD $0x6f00e417 // movi v23.2d, #0
 	WORD $0x4e37cd21 // fmla v1.4s, v9.4s, v23.4s
@@ -15057,169 +17272,169 @@ loop6:
 	WORD $0x4e29cec8 // fmla v8.4s, v22.4s, v9.4s
 	B end7
 skip8:
-	ADD R11, R20, R20
-	LSL $2, R20, R20
-	ADD R1, R20, R20
-	FMOVQ 0(R20), F23
+	ADD R11, R21, R21
+	LSL $2, R21, R21
+	ADD R1, R21, R21
+	FMOVQ 0(R21), F23
 	WORD $0x4e37cd21 // fmla v1.4s, v9.4s, v23.4s
-	FMOVQ 16(R20), F23
+	FMOVQ 16(R21), F23
 	WORD $0x4e37cd42 // fmla v2.4s, v10.4s, v23.4s
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F23
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F23
 	WORD $0x4e37cd23 // fmla v3.4s, v9.4s, v23.4s
 	WORD $0x4e37cd61 // fmla v1.4s, v11.4s, v23.4s
-	FMOVQ 16(R20), F23
+	FMOVQ 16(R21), F23
 	WORD $0x4e37cd44 // fmla v4.4s, v10.4s, v23.4s
 	WORD $0x4e37cd82 // fmla v2.4s, v12.4s, v23.4s
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F23
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F23
 	WORD $0x4e37cd25 // fmla v5.4s, v9.4s, v23.4s
 	WORD $0x4e37cd63 // fmla v3.4s, v11.4s, v23.4s
 	WORD $0x4e37cda1 // fmla v1.4s, v13.4s, v23.4s
-	FMOVQ 16(R20), F23
+	FMOVQ 16(R21), F23
 	WORD $0x4e37cd46 // fmla v6.4s, v10.4s, v23.4s
 	WORD $0x4e37cd84 // fmla v4.4s, v12.4s, v23.4s
 	WORD $0x4e37cdc2 // fmla v2.4s, v14.4s, v23.4s
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F23
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F23
 	WORD $0x4e37cd27 // fmla v7.4s, v9.4s, v23.4s
 	WORD $0x4e37cd65 // fmla v5.4s, v11.4s, v23.4s
 	WORD $0x4e37cda3 // fmla v3.4s, v13.4s, v23.4s
 	WORD $0x4e37cde1 // fmla v1.4s, v15.4s, v23.4s
-	FMOVQ 16(R20), F9
+	FMOVQ 16(R21), F9
 	WORD $0x4e29cd48 // fmla v8.4s, v10.4s, v9.4s
 	WORD $0x4e29cd86 // fmla v6.4s, v12.4s, v9.4s
 	WORD $0x4e29cdc4 // fmla v4.4s, v14.4s, v9.4s
 	WORD $0x4e29ce02 // fmla v2.4s, v16.4s, v9.4s
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F9
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F9
 	WORD $0x4e29cd67 // fmla v7.4s, v11.4s, v9.4s
 	WORD $0x4e29cda5 // fmla v5.4s, v13.4s, v9.4s
 	WORD $0x4e29cde3 // fmla v3.4s, v15.4s, v9.4s
 	WORD $0x4e29ce21 // fmla v1.4s, v17.4s, v9.4s
-	FMOVQ 16(R20), F9
+	FMOVQ 16(R21), F9
 	WORD $0x4e29cd88 // fmla v8.4s, v12.4s, v9.4s
 	WORD $0x4e29cdc6 // fmla v6.4s, v14.4s, v9.4s
 	WORD $0x4e29ce04 // fmla v4.4s, v16.4s, v9.4s
 	WORD $0x4e29ce42 // fmla v2.4s, v18.4s, v9.4s
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F9
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F9
 	WORD $0x4e29cda7 // fmla v7.4s, v13.4s, v9.4s
 	WORD $0x4e29cde5 // fmla v5.4s, v15.4s, v9.4s
 	WORD $0x4e29ce23 // fmla v3.4s, v17.4s, v9.4s
 	WORD $0x4e29ce61 // fmla v1.4s, v19.4s, v9.4s
-	FMOVQ 16(R20), F9
+	FMOVQ 16(R21), F9
 	WORD $0x4e29cdc8 // fmla v8.4s, v14.4s, v9.4s
 	WORD $0x4e29ce06 // fmla v6.4s, v16.4s, v9.4s
 	WORD $0x4e29ce44 // fmla v4.4s, v18.4s, v9.4s
 	WORD $0x4e29ce82 // fmla v2.4s, v20.4s, v9.4s
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F9
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F9
 	WORD $0x4e29cde7 // fmla v7.4s, v15.4s, v9.4s
 	WORD $0x4e29ce25 // fmla v5.4s, v17.4s, v9.4s
 	WORD $0x4e29ce63 // fmla v3.4s, v19.4s, v9.4s
 	WORD $0x4e29cea1 // fmla v1.4s, v21.4s, v9.4s
-	FMOVQ 16(R20), F9
+	FMOVQ 16(R21), F9
 	WORD $0x4e29ce08 // fmla v8.4s, v16.4s, v9.4s
 	WORD $0x4e29ce46 // fmla v6.4s, v18.4s, v9.4s
 	WORD $0x4e29ce84 // fmla v4.4s, v20.4s, v9.4s
 	WORD $0x4e29cec2 // fmla v2.4s, v22.4s, v9.4s
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F9
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F9
 	WORD $0x4e29ce27 // fmla v7.4s, v17.4s, v9.4s
 	WORD $0x4e29ce65 // fmla v5.4s, v19.4s, v9.4s
 	WORD $0x4e29cea3 // fmla v3.4s, v21.4s, v9.4s
-	FMOVQ 16(R20), F9
+	FMOVQ 16(R21), F9
 	WORD $0x4e29ce48 // fmla v8.4s, v18.4s, v9.4s
 	WORD $0x4e29ce86 // fmla v6.4s, v20.4s, v9.4s
 	WORD $0x4e29cec4 // fmla v4.4s, v22.4s, v9.4s
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F9
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F9
 	WORD $0x4e29ce67 // fmla v7.4s, v19.4s, v9.4s
 	WORD $0x4e29cea5 // fmla v5.4s, v21.4s, v9.4s
-	FMOVQ 16(R20), F9
+	FMOVQ 16(R21), F9
 	WORD $0x4e29ce88 // fmla v8.4s, v20.4s, v9.4s
 	WORD $0x4e29cec6 // fmla v6.4s, v22.4s, v9.4s
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F9
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F9
 	WORD $0x4e29cea7 // fmla v7.4s, v21.4s, v9.4s
-	FMOVQ 16(R20), F9
+	FMOVQ 16(R21), F9
 	WORD $0x4e29cec8 // fmla v8.4s, v22.4s, v9.4s
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 end7:
-	MOVD 8(R19), R20
+	MOVD 8(R20), R21
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
+	ADD R21, R5, R5
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
+	ADD R21, R5, R5
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
+	ADD R21, R5, R5
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
-	MOVD 24(R19), R20
+	ADD R21, R5, R5
+	MOVD 24(R20), R21
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
+	ADD R21, R6, R6
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
+	ADD R21, R6, R6
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
+	ADD R21, R6, R6
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
-	ADD $8, R14, R14
-	SUB $1, R15, R15
-	CMP $1, R15
+	ADD R21, R6, R6
+	ADD $8, R15, R15
+	SUB $1, R16, R16
+	CMP $1, R16
 	BGE loop6
 skip5:
-	LSL $2, R11, R14
-	ADD R0, R14, R14
-	FMOVS 0(R13), F9
+	LSL $2, R11, R15
+	ADD R0, R15, R15
+	FMOVS 0(R14), F9
 	WORD $0x4e040529 // dup v9.4s, v9.s[0]
-	FMOVS 4(R13), F10
+	FMOVS 4(R14), F10
 	WORD $0x4e04054a // dup v10.4s, v10.s[0]
-	ADD R11<<2, R12, R15
-	FMOVQ 0(R15), F11
+	ADD R11<<2, R13, R16
+	FMOVQ 0(R16), F11
 	WORD $0x4f80102b // fmla v11.4s, v1.4s, v0.s[0]
 	WORD $0x4e29f561 // fmax v1.4s, v11.4s, v9.4s
 	WORD $0x4eaaf421 // fmin v1.4s, v1.4s, v10.4s
-	FMOVQ F1, 0(R14)
-	FMOVQ 16(R15), F1
+	FMOVQ F1, 0(R15)
+	FMOVQ 16(R16), F1
 	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
 	WORD $0x4e29f421 // fmax v1.4s, v1.4s, v9.4s
 	WORD $0x4eaaf421 // fmin v1.4s, v1.4s, v10.4s
-	FMOVQ F1, 16(R14)
-	ADD R4, R14, R14
-	FMOVQ 0(R15), F1
+	FMOVQ F1, 16(R15)
+	ADD R12, R15, R15
+	FMOVQ 0(R16), F1
 	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
 	WORD $0x4e29f421 // fmax v1.4s, v1.4s, v9.4s
 	WORD $0x4eaaf421 // fmin v1.4s, v1.4s, v10.4s
-	FMOVQ F1, 0(R14)
-	FMOVQ 16(R15), F1
+	FMOVQ F1, 0(R15)
+	FMOVQ 16(R16), F1
 	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
 	WORD $0x4e29f421 // fmax v1.4s, v1.4s, v9.4s
 	WORD $0x4eaaf421 // fmin v1.4s, v1.4s, v10.4s
-	FMOVQ F1, 16(R14)
-	ADD R4, R14, R14
-	FMOVQ 0(R15), F1
+	FMOVQ F1, 16(R15)
+	ADD R12, R15, R15
+	FMOVQ 0(R16), F1
 	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
 	WORD $0x4e29f421 // fmax v1.4s, v1.4s, v9.4s
 	WORD $0x4eaaf421 // fmin v1.4s, v1.4s, v10.4s
-	FMOVQ F1, 0(R14)
-	FMOVQ 16(R15), F1
+	FMOVQ F1, 0(R15)
+	FMOVQ 16(R16), F1
 	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
 	WORD $0x4e29f421 // fmax v1.4s, v1.4s, v9.4s
 	WORD $0x4eaaf421 // fmin v1.4s, v1.4s, v10.4s
-	FMOVQ F1, 16(R14)
-	ADD R4, R14, R14
-	FMOVQ 0(R15), F1
+	FMOVQ F1, 16(R15)
+	ADD R12, R15, R15
+	FMOVQ 0(R16), F1
 	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
 	WORD $0x4e29f421 // fmax v1.4s, v1.4s, v9.4s
 	WORD $0x4eaaf421 // fmin v1.4s, v1.4s, v10.4s
-	FMOVQ F1, 0(R14)
-	FMOVQ 16(R15), F1
+	FMOVQ F1, 0(R15)
+	FMOVQ 16(R16), F1
 	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
 	WORD $0x4e29f421 // fmax v1.4s, v1.4s, v9.4s
 	WORD $0x4eaaf421 // fmin v1.4s, v1.4s, v10.4s
-	FMOVQ F1, 16(R14)
+	FMOVQ F1, 16(R15)
 	ADD $8, R11, R11
 	SUB $8, R10, R10
 	CMP $8, R10
@@ -15227,65 +17442,67 @@ skip5:
 skip3:
 	CMP $1, R10
 	BLT skip9
-	MOVD init_base+136(FP), R12
-	FMOVS scale+128(FP), F0
-	MOVD bounds+160(FP), R13
+	MOVD ldc+24(FP), R12
+	LSL $2, R12, R12
+	MOVD init_base+144(FP), R13
+	FMOVS scale+136(FP), F0
+	MOVD bounds+168(FP), R14
 loop10:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
 	WORD $0x6f00e404 // movi v4.2d, #0
-	MOVD offsets_base+48(FP), R14
-	MOVD offsets_len+56(FP), R15
-	MOVD b_base+80(FP), R16
-	CMP $1, R15
+	MOVD offsets_base+56(FP), R15
+	MOVD offsets_len+64(FP), R16
+	MOVD b_base+88(FP), R19
+	CMP $1, R16
 	BLT skip11
-	MOVD ahead+168(FP), R19
+	MOVD ahead+176(FP), R20
 loop12:
-	ADD R11<<2, R16, R20
+	ADD R11<<2, R19, R21
 	CMP $4, R10
-	BLT cut315
-	FMOVQ 0(R20), F5
-back315:
-	ADD R4, R16, R16
-	ADD R11<<2, R16, R20
+	BLT cut317
+	FMOVQ 0(R21), F5
+back317:
+	ADD R4, R19, R19
+	ADD R11<<2, R19, R21
 	CMP $4, R10
-	BLT cut318
-	FMOVQ 0(R20), F6
-back318:
-	ADD R4, R16, R16
-	ADD R11<<2, R16, R20
+	BLT cut320
+	FMOVQ 0(R21), F6
+back320:
+	ADD R4, R19, R19
+	ADD R11<<2, R19, R21
 	CMP $4, R10
-	BLT cut321
-	FMOVQ 0(R20), F7
-back321:
-	ADD R4, R16, R16
-	ADD R11<<2, R16, R20
+	BLT cut323
+	FMOVQ 0(R21), F7
+back323:
+	ADD R4, R19, R19
+	ADD R11<<2, R19, R21
 	CMP $4, R10
-	BLT cut324
-	FMOVQ 0(R20), F8
-back324:
-	ADD R4, R16, R16
-	ADD R11<<2, R16, R20
+	BLT cut326
+	FMOVQ 0(R21), F8
+back326:
+	ADD R4, R19, R19
+	ADD R11<<2, R19, R21
 	CMP $4, R10
-	BLT cut327
-	FMOVQ 0(R20), F9
-back327:
-	ADD R4, R16, R16
-	ADD R11<<2, R16, R20
+	BLT cut329
+	FMOVQ 0(R21), F9
+back329:
+	ADD R4, R19, R19
+	ADD R11<<2, R19, R21
 	CMP $4, R10
-	BLT cut330
-	FMOVQ 0(R20), F10
-back330:
-	ADD R4, R16, R16
-	ADD R11<<2, R16, R20
+	BLT cut332
+	FMOVQ 0(R21), F10
+back332:
+	ADD R4, R19, R19
+	ADD R11<<2, R19, R21
 	CMP $4, R10
-	BLT cut333
-	FMOVQ 0(R20), F11
-back333:
-	ADD R4, R16, R16
-	MOVD 0(R14), R20
-	CMP $0, R20
+	BLT cut335
+	FMOVQ 0(R21), F11
+back335:
+	ADD R4, R19, R19
+	MOVD 0(R15), R21
+	CMP $0, R21
 	BGE skip14
 	WORD $0x6f00e40c // movi v12.2d, #0
 	WORD $0x4e2ccca1 // fmla v1.4s, v5.4s, v12.4s
@@ -15324,157 +17541,157 @@ back333:
 	WORD $0x4e25cd64 // fmla v4.4s, v11.4s, v5.4s
 	B end13
 skip14:
-	ADD R11, R20, R20
-	LSL $2, R20, R20
-	ADD R1, R20, R20
+	ADD R11, R21, R21
+	LSL $2, R21, R21
+	ADD R1, R21, R21
 	CMP $4, R10
-	BLT cut377
-	FMOVQ 0(R20), F12
-back377:
+	BLT cut379
+	FMOVQ 0(R21), F12
+back379:
 	WORD $0x4e2ccca1 // fmla v1.4s, v5.4s, v12.4s
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 	CMP $4, R10
-	BLT cut380
-	FMOVQ 0(R20), F12
-back380:
+	BLT cut382
+	FMOVQ 0(R21), F12
+back382:
 	WORD $0x4e2ccca2 // fmla v2.4s, v5.4s, v12.4s
 	WORD $0x4e2cccc1 // fmla v1.4s, v6.4s, v12.4s
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 	CMP $4, R10
-	BLT cut384
-	FMOVQ 0(R20), F12
-back384:
+	BLT cut386
+	FMOVQ 0(R21), F12
+back386:
 	WORD $0x4e2ccca3 // fmla v3.4s, v5.4s, v12.4s
 	WORD $0x4e2cccc2 // fmla v2.4s, v6.4s, v12.4s
 	WORD $0x4e2ccce1 // fmla v1.4s, v7.4s, v12.4s
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 	CMP $4, R10
-	BLT cut389
-	FMOVQ 0(R20), F12
-back389:
+	BLT cut391
+	FMOVQ 0(R21), F12
+back391:
 	WORD $0x4e2ccca4 // fmla v4.4s, v5.4s, v12.4s
 	WORD $0x4e2cccc3 // fmla v3.4s, v6.4s, v12.4s
 	WORD $0x4e2ccce2 // fmla v2.4s, v7.4s, v12.4s
 	WORD $0x4e2ccd01 // fmla v1.4s, v8.4s, v12.4s
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 	CMP $4, R10
-	BLT cut395
-	FMOVQ 0(R20), F5
-back395:
+	BLT cut397
+	FMOVQ 0(R21), F5
+back397:
 	WORD $0x4e25ccc4 // fmla v4.4s, v6.4s, v5.4s
 	WORD $0x4e25cce3 // fmla v3.4s, v7.4s, v5.4s
 	WORD $0x4e25cd02 // fmla v2.4s, v8.4s, v5.4s
 	WORD $0x4e25cd21 // fmla v1.4s, v9.4s, v5.4s
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 	CMP $4, R10
-	BLT cut401
-	FMOVQ 0(R20), F5
-back401:
+	BLT cut403
+	FMOVQ 0(R21), F5
+back403:
 	WORD $0x4e25cce4 // fmla v4.4s, v7.4s, v5.4s
 	WORD $0x4e25cd03 // fmla v3.4s, v8.4s, v5.4s
 	WORD $0x4e25cd22 // fmla v2.4s, v9.4s, v5.4s
 	WORD $0x4e25cd41 // fmla v1.4s, v10.4s, v5.4s
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 	CMP $4, R10
-	BLT cut407
-	FMOVQ 0(R20), F5
-back407:
+	BLT cut409
+	FMOVQ 0(R21), F5
+back409:
 	WORD $0x4e25cd04 // fmla v4.4s, v8.4s, v5.4s
 	WORD $0x4e25cd23 // fmla v3.4s, v9.4s, v5.4s
 	WORD $0x4e25cd42 // fmla v2.4s, v10.4s, v5.4s
 	WORD $0x4e25cd61 // fmla v1.4s, v11.4s, v5.4s
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 	CMP $4, R10
-	BLT cut413
-	FMOVQ 0(R20), F5
-back413:
+	BLT cut415
+	FMOVQ 0(R21), F5
+back415:
 	WORD $0x4e25cd24 // fmla v4.4s, v9.4s, v5.4s
 	WORD $0x4e25cd43 // fmla v3.4s, v10.4s, v5.4s
 	WORD $0x4e25cd62 // fmla v2.4s, v11.4s, v5.4s
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 	CMP $4, R10
-	BLT cut418
-	FMOVQ 0(R20), F5
-back418:
+	BLT cut420
+	FMOVQ 0(R21), F5
+back420:
 	WORD $0x4e25cd44 // fmla v4.4s, v10.4s, v5.4s
 	WORD $0x4e25cd63 // fmla v3.4s, v11.4s, v5.4s
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 	CMP $4, R10
-	BLT cut422
-	FMOVQ 0(R20), F5
-back422:
+	BLT cut424
+	FMOVQ 0(R21), F5
+back424:
 	WORD $0x4e25cd64 // fmla v4.4s, v11.4s, v5.4s
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 end13:
-	MOVD 8(R19), R20
+	MOVD 8(R20), R21
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
+	ADD R21, R5, R5
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
-	MOVD 24(R19), R20
+	ADD R21, R5, R5
+	MOVD 24(R20), R21
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
+	ADD R21, R6, R6
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
-	ADD $8, R14, R14
-	SUB $1, R15, R15
-	CMP $1, R15
+	ADD R21, R6, R6
+	ADD $8, R15, R15
+	SUB $1, R16, R16
+	CMP $1, R16
 	BGE loop12
 skip11:
-	LSL $2, R11, R14
-	ADD R0, R14, R14
-	FMOVS 0(R13), F5
+	LSL $2, R11, R15
+	ADD R0, R15, R15
+	FMOVS 0(R14), F5
 	WORD $0x4e0404a5 // dup v5.4s, v5.s[0]
-	FMOVS 4(R13), F6
+	FMOVS 4(R14), F6
 	WORD $0x4e0404c6 // dup v6.4s, v6.s[0]
-	ADD R11<<2, R12, R15
+	ADD R11<<2, R13, R16
 	CMP $4, R10
-	BLT cut455
-	FMOVQ 0(R15), F7
-back455:
+	BLT cut459
+	FMOVQ 0(R16), F7
+back459:
 	WORD $0x4f801027 // fmla v7.4s, v1.4s, v0.s[0]
 	WORD $0x4e25f4e1 // fmax v1.4s, v7.4s, v5.4s
 	WORD $0x4ea6f421 // fmin v1.4s, v1.4s, v6.4s
 	CMP $4, R10
-	BLT cut459
-	FMOVQ F1, 0(R14)
-back459:
-	ADD R4, R14, R14
+	BLT cut463
+	FMOVQ F1, 0(R15)
+back463:
+	ADD R12, R15, R15
 	CMP $4, R10
-	BLT cut461
-	FMOVQ 0(R15), F1
-back461:
+	BLT cut465
+	FMOVQ 0(R16), F1
+back465:
 	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
 	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
 	WORD $0x4ea6f421 // fmin v1.4s, v1.4s, v6.4s
 	CMP $4, R10
-	BLT cut465
-	FMOVQ F1, 0(R14)
-back465:
-	ADD R4, R14, R14
+	BLT cut469
+	FMOVQ F1, 0(R15)
+back469:
+	ADD R12, R15, R15
 	CMP $4, R10
-	BLT cut467
-	FMOVQ 0(R15), F1
-back467:
+	BLT cut471
+	FMOVQ 0(R16), F1
+back471:
 	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
 	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
 	WORD $0x4ea6f421 // fmin v1.4s, v1.4s, v6.4s
 	CMP $4, R10
-	BLT cut471
-	FMOVQ F1, 0(R14)
-back471:
-	ADD R4, R14, R14
+	BLT cut475
+	FMOVQ F1, 0(R15)
+back475:
+	ADD R12, R15, R15
 	CMP $4, R10
-	BLT cut473
-	FMOVQ 0(R15), F1
-back473:
+	BLT cut477
+	FMOVQ 0(R16), F1
+back477:
 	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
 	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
 	WORD $0x4ea6f421 // fmin v1.4s, v1.4s, v6.4s
 	CMP $4, R10
-	BLT cut477
-	FMOVQ F1, 0(R14)
-back477:
+	BLT cut481
+	FMOVQ F1, 0(R15)
+back481:
 	ADD $4, R11, R11
 	SUB $4, R10, R10
 	CMP $1, R10
@@ -15490,24 +17707,25 @@ skip1:
 	BLT skip15
 	MOVD $0, R7
 	LSL $0, R3, R8
-	LSL $0, R4, R9
+	MOVD ldc+24(FP), R9
+	LSL $2, R9, R9
 loop16:
-	MOVD cols+120(FP), R10
+	MOVD cols+128(FP), R10
 	MOVD R7, R11
 	CMP $8, R10
 	BLT skip17
-	MOVD init_base+136(FP), R12
-	FMOVS scale+128(FP), F0
-	MOVD bounds+160(FP), R13
+	MOVD init_base+144(FP), R12
+	FMOVS scale+136(FP), F0
+	MOVD bounds+168(FP), R13
 loop18:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
-	MOVD offsets_base+48(FP), R14
-	MOVD offsets_len+56(FP), R15
-	MOVD b_base+80(FP), R16
+	MOVD offsets_base+56(FP), R14
+	MOVD offsets_len+64(FP), R15
+	MOVD b_base+88(FP), R16
 	CMP $1, R15
 	BLT skip19
-	MOVD ahead+168(FP), R19
+	MOVD ahead+176(FP), R19
 loop20:
 	ADD R11<<2, R16, R20
 	FLDPQ 0(R20), (F3, F4)
@@ -15630,58 +17848,58 @@ skip19:
 skip17:
 	CMP $1, R10
 	BLT skip23
-	MOVD init_base+136(FP), R12
-	FMOVS scale+128(FP), F0
-	MOVD bounds+160(FP), R13
+	MOVD init_base+144(FP), R12
+	FMOVS scale+136(FP), F0
+	MOVD bounds+168(FP), R13
 loop24:
 	WORD $0x6f00e401 // movi v1.2d, #0
-	MOVD offsets_base+48(FP), R14
-	MOVD offsets_len+56(FP), R15
-	MOVD b_base+80(FP), R16
+	MOVD offsets_base+56(FP), R14
+	MOVD offsets_len+64(FP), R15
+	MOVD b_base+88(FP), R16
 	CMP $1, R15
 	BLT skip25
 loop26:
 	ADD R11<<2, R16, R19
 	CMP $4, R10
-	BLT cut648
-	FMOVQ 0(R19), F2
-back648:
-	ADD R4, R16, R16
-	ADD R11<<2, R16, R19
-	CMP $4, R10
-	BLT cut651
-	FMOVQ 0(R19), F3
-back651:
-	ADD R4, R16, R16
-	ADD R11<<2, R16, R19
-	CMP $4, R10
 	BLT cut654
-	FMOVQ 0(R19), F4
+	FMOVQ 0(R19), F2
 back654:
 	ADD R4, R16, R16
 	ADD R11<<2, R16, R19
 	CMP $4, R10
 	BLT cut657
-	FMOVQ 0(R19), F5
+	FMOVQ 0(R19), F3
 back657:
 	ADD R4, R16, R16
 	ADD R11<<2, R16, R19
 	CMP $4, R10
 	BLT cut660
-	FMOVQ 0(R19), F6
+	FMOVQ 0(R19), F4
 back660:
 	ADD R4, R16, R16
 	ADD R11<<2, R16, R19
 	CMP $4, R10
 	BLT cut663
-	FMOVQ 0(R19), F7
+	FMOVQ 0(R19), F5
 back663:
 	ADD R4, R16, R16
 	ADD R11<<2, R16, R19
 	CMP $4, R10
 	BLT cut666
-	FMOVQ 0(R19), F8
+	FMOVQ 0(R19), F6
 back666:
+	ADD R4, R16, R16
+	ADD R11<<2, R16, R19
+	CMP $4, R10
+	BLT cut669
+	FMOVQ 0(R19), F7
+back669:
+	ADD R4, R16, R16
+	ADD R11<<2, R16, R19
+	CMP $4, R10
+	BLT cut672
+	FMOVQ 0(R19), F8
+back672:
 	ADD R4, R16, R16
 	MOVD 0(R14), R19
 	CMP $0, R19
@@ -15706,45 +17924,45 @@ skip28:
 	LSL $2, R19, R19
 	ADD R1, R19, R19
 	CMP $4, R10
-	BLT cut689
-	FMOVQ 0(R19), F9
-back689:
-	WORD $0x4e29cc41 // fmla v1.4s, v2.4s, v9.4s
-	ADD R3, R19, R19
-	CMP $4, R10
-	BLT cut692
-	FMOVQ 0(R19), F2
-back692:
-	WORD $0x4e22cc61 // fmla v1.4s, v3.4s, v2.4s
-	ADD R3, R19, R19
-	CMP $4, R10
 	BLT cut695
-	FMOVQ 0(R19), F2
+	FMOVQ 0(R19), F9
 back695:
-	WORD $0x4e22cc81 // fmla v1.4s, v4.4s, v2.4s
+	WORD $0x4e29cc41 // fmla v1.4s, v2.4s, v9.4s
 	ADD R3, R19, R19
 	CMP $4, R10
 	BLT cut698
 	FMOVQ 0(R19), F2
 back698:
-	WORD $0x4e22cca1 // fmla v1.4s, v5.4s, v2.4s
+	WORD $0x4e22cc61 // fmla v1.4s, v3.4s, v2.4s
 	ADD R3, R19, R19
 	CMP $4, R10
 	BLT cut701
 	FMOVQ 0(R19), F2
 back701:
-	WORD $0x4e22ccc1 // fmla v1.4s, v6.4s, v2.4s
+	WORD $0x4e22cc81 // fmla v1.4s, v4.4s, v2.4s
 	ADD R3, R19, R19
 	CMP $4, R10
 	BLT cut704
 	FMOVQ 0(R19), F2
 back704:
-	WORD $0x4e22cce1 // fmla v1.4s, v7.4s, v2.4s
+	WORD $0x4e22cca1 // fmla v1.4s, v5.4s, v2.4s
 	ADD R3, R19, R19
 	CMP $4, R10
 	BLT cut707
 	FMOVQ 0(R19), F2
 back707:
+	WORD $0x4e22ccc1 // fmla v1.4s, v6.4s, v2.4s
+	ADD R3, R19, R19
+	CMP $4, R10
+	BLT cut710
+	FMOVQ 0(R19), F2
+back710:
+	WORD $0x4e22cce1 // fmla v1.4s, v7.4s, v2.4s
+	ADD R3, R19, R19
+	CMP $4, R10
+	BLT cut713
+	FMOVQ 0(R19), F2
+back713:
 	WORD $0x4e22cd01 // fmla v1.4s, v8.4s, v2.4s
 	ADD R3, R19, R19
 end27:
@@ -15761,16 +17979,16 @@ skip25:
 	WORD $0x4e040463 // dup v3.4s, v3.s[0]
 	ADD R11<<2, R12, R15
 	CMP $4, R10
-	BLT cut728
+	BLT cut736
 	FMOVQ 0(R15), F4
-back728:
+back736:
 	WORD $0x4f801024 // fmla v4.4s, v1.4s, v0.s[0]
 	WORD $0x4e22f481 // fmax v1.4s, v4.4s, v2.4s
 	WORD $0x4ea3f421 // fmin v1.4s, v1.4s, v3.4s
 	CMP $4, R10
-	BLT cut732
+	BLT cut740
 	FMOVQ F1, 0(R14)
-back732:
+back740:
 	ADD $4, R11, R11
 	SUB $4, R10, R10
 	CMP $1, R10
@@ -15783,351 +18001,331 @@ skip23:
 	BGE loop16
 skip15:
 	RET
-cut315:
+cut317:
 	VMOVI $0, V5.B16
-	ADD $0, R20, R17
+	ADD $0, R21, R17
 	VLD1.P 4(R17), V5.S[0]
 	CMP $2, R10
-	BLT back315
+	BLT back317
 	VLD1.P 4(R17), V5.S[1]
-	BEQ back315
+	BEQ back317
 	VLD1.P 4(R17), V5.S[2]
-	B back315
-cut318:
+	B back317
+cut320:
 	VMOVI $0, V6.B16
-	ADD $0, R20, R17
+	ADD $0, R21, R17
 	VLD1.P 4(R17), V6.S[0]
 	CMP $2, R10
-	BLT back318
+	BLT back320
 	VLD1.P 4(R17), V6.S[1]
-	BEQ back318
+	BEQ back320
 	VLD1.P 4(R17), V6.S[2]
-	B back318
-cut321:
+	B back320
+cut323:
 	VMOVI $0, V7.B16
-	ADD $0, R20, R17
+	ADD $0, R21, R17
 	VLD1.P 4(R17), V7.S[0]
 	CMP $2, R10
-	BLT back321
+	BLT back323
 	VLD1.P 4(R17), V7.S[1]
-	BEQ back321
+	BEQ back323
 	VLD1.P 4(R17), V7.S[2]
-	B back321
-cut324:
+	B back323
+cut326:
 	VMOVI $0, V8.B16
-	ADD $0, R20, R17
+	ADD $0, R21, R17
 	VLD1.P 4(R17), V8.S[0]
 	CMP $2, R10
-	BLT back324
+	BLT back326
 	VLD1.P 4(R17), V8.S[1]
-	BEQ back324
+	BEQ back326
 	VLD1.P 4(R17), V8.S[2]
-	B back324
-cut327:
+	B back326
+cut329:
 	VMOVI $0, V9.B16
-	ADD $0, R20, R17
+	ADD $0, R21, R17
 	VLD1.P 4(R17), V9.S[0]
 	CMP $2, R10
-	BLT back327
+	BLT back329
 	VLD1.P 4(R17), V9.S[1]
-	BEQ back327
+	BEQ back329
 	VLD1.P 4(R17), V9.S[2]
-	B back327
-cut330:
+	B back329
+cut332:
 	VMOVI $0, V10.B16
-	ADD $0, R20, R17
+	ADD $0, R21, R17
 	VLD1.P 4(R17), V10.S[0]
 	CMP $2, R10
-	BLT back330
+	BLT back332
 	VLD1.P 4(R17), V10.S[1]
-	BEQ back330
+	BEQ back332
 	VLD1.P 4(R17), V10.S[2]
-	B back330
-cut333:
+	B back332
+cut335:
 	VMOVI $0, V11.B16
-	ADD $0, R20, R17
+	ADD $0, R21, R17
 	VLD1.P 4(R17), V11.S[0]
 	CMP $2, R10
-	BLT back333
+	BLT back335
 	VLD1.P 4(R17), V11.S[1]
-	BEQ back333
+	BEQ back335
 	VLD1.P 4(R17), V11.S[2]
-	B back333
-cut377:
+	B back335
+cut379:
 	VMOVI $0, V12.B16
-	ADD $0, R20, R17
+	ADD $0, R21, R17
 	VLD1.P 4(R17), V12.S[0]
 	CMP $2, R10
-	BLT back377
+	BLT back379
 	VLD1.P 4(R17), V12.S[1]
-	BEQ back377
+	BEQ back379
 	VLD1.P 4(R17), V12.S[2]
-	B back377
-cut380:
+	B back379
+cut382:
 	VMOVI $0, V12.B16
-	ADD $0, R20, R17
+	ADD $0, R21, R17
 	VLD1.P 4(R17), V12.S[0]
 	CMP $2, R10
-	BLT back380
+	BLT back382
 	VLD1.P 4(R17), V12.S[1]
-	BEQ back380
+	BEQ back382
 	VLD1.P 4(R17), V12.S[2]
-	B back380
-cut384:
+	B back382
+cut386:
 	VMOVI $0, V12.B16
-	ADD $0, R20, R17
+	ADD $0, R21, R17
 	VLD1.P 4(R17), V12.S[0]
 	CMP $2, R10
-	BLT back384
+	BLT back386
 	VLD1.P 4(R17), V12.S[1]
-	BEQ back384
+	BEQ back386
 	VLD1.P 4(R17), V12.S[2]
-	B back384
-cut389:
+	B back386
+cut391:
 	VMOVI $0, V12.B16
-	ADD $0, R20, R17
+	ADD $0, R21, R17
 	VLD1.P 4(R17), V12.S[0]
 	CMP $2, R10
-	BLT back389
+	BLT back391
 	VLD1.P 4(R17), V12.S[1]
-	BEQ back389
+	BEQ back391
 	VLD1.P 4(R17), V12.S[2]
-	B back389
-cut395:
+	B back391
+cut397:
 	VMOVI $0, V5.B16
-	ADD $0, R20, R17
+	ADD $0, R21, R17
 	VLD1.P 4(R17), V5.S[0]
 	CMP $2, R10
-	BLT back395
+	BLT back397
 	VLD1.P 4(R17), V5.S[1]
-	BEQ back395
+	BEQ back397
 	VLD1.P 4(R17), V5.S[2]
-	B back395
-cut401:
+	B back397
+cut403:
 	VMOVI $0, V5.B16
-	ADD $0, R20, R17
+	ADD $0, R21, R17
 	VLD1.P 4(R17), V5.S[0]
 	CMP $2, R10
-	BLT back401
+	BLT back403
 	VLD1.P 4(R17), V5.S[1]
-	BEQ back401
+	BEQ back403
 	VLD1.P 4(R17), V5.S[2]
-	B back401
-cut407:
+	B back403
+cut409:
 	VMOVI $0, V5.B16
-	ADD $0, R20, R17
+	ADD $0, R21, R17
 	VLD1.P 4(R17), V5.S[0]
 	CMP $2, R10
-	BLT back407
+	BLT back409
 	VLD1.P 4(R17), V5.S[1]
-	BEQ back407
+	BEQ back409
 	VLD1.P 4(R17), V5.S[2]
-	B back407
-cut413:
+	B back409
+cut415:
 	VMOVI $0, V5.B16
-	ADD $0, R20, R17
+	ADD $0, R21, R17
 	VLD1.P 4(R17), V5.S[0]
 	CMP $2, R10
-	BLT back413
+	BLT back415
 	VLD1.P 4(R17), V5.S[1]
-	BEQ back413
+	BEQ back415
 	VLD1.P 4(R17), V5.S[2]
-	B back413
-cut418:
+	B back415
+cut420:
 	VMOVI $0, V5.B16
-	ADD $0, R20, R17
+	ADD $0, R21, R17
 	VLD1.P 4(R17), V5.S[0]
 	CMP $2, R10
-	BLT back418
+	BLT back420
 	VLD1.P 4(R17), V5.S[1]
-	BEQ back418
+	BEQ back420
 	VLD1.P 4(R17), V5.S[2]
-	B back418
-cut422:
+	B back420
+cut424:
 	VMOVI $0, V5.B16
-	ADD $0, R20, R17
+	ADD $0, R21, R17
 	VLD1.P 4(R17), V5.S[0]
 	CMP $2, R10
-	BLT back422
+	BLT back424
 	VLD1.P 4(R17), V5.S[1]
-	BEQ back422
+	BEQ back424
 	VLD1.P 4(R17), V5.S[2]
-	B back422
-cut455:
+	B back424
+cut459:
 	VMOVI $0, V7.B16
-	ADD $0, R15, R17
+	ADD $0, R16, R17
 	VLD1.P 4(R17), V7.S[0]
 	CMP $2, R10
-	BLT back455
-	VLD1.P 4(R17), V7.S[1]
-	BEQ back455
-	VLD1.P 4(R17), V7.S[2]
-	B back455
-cut459:
-	ADD $0, R14, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R10
 	BLT back459
-	VST1.P V1.S[1], 4(R17)
+	VLD1.P 4(R17), V7.S[1]
 	BEQ back459
-	VST1.P V1.S[2], 4(R17)
+	VLD1.P 4(R17), V7.S[2]
 	B back459
-cut461:
-	VMOVI $0, V1.B16
+cut463:
 	ADD $0, R15, R17
-	VLD1.P 4(R17), V1.S[0]
-	CMP $2, R10
-	BLT back461
-	VLD1.P 4(R17), V1.S[1]
-	BEQ back461
-	VLD1.P 4(R17), V1.S[2]
-	B back461
-cut465:
-	ADD $0, R14, R17
 	VST1.P V1.S[0], 4(R17)
+	CMP $2, R10
+	BLT back463
+	VST1.P V1.S[1], 4(R17)
+	BEQ back463
+	VST1.P V1.S[2], 4(R17)
+	B back463
+cut465:
+	VMOVI $0, V1.B16
+	ADD $0, R16, R17
+	VLD1.P 4(R17), V1.S[0]
 	CMP $2, R10
 	BLT back465
-	VST1.P V1.S[1], 4(R17)
-	BEQ back465
-	VST1.P V1.S[2], 4(R17)
-	B back465
-cut467:
-	VMOVI $0, V1.B16
-	ADD $0, R15, R17
-	VLD1.P 4(R17), V1.S[0]
-	CMP $2, R10
-	BLT back467
 	VLD1.P 4(R17), V1.S[1]
-	BEQ back467
+	BEQ back465
 	VLD1.P 4(R17), V1.S[2]
-	B back467
-cut471:
-	ADD $0, R14, R17
+	B back465
+cut469:
+	ADD $0, R15, R17
 	VST1.P V1.S[0], 4(R17)
+	CMP $2, R10
+	BLT back469
+	VST1.P V1.S[1], 4(R17)
+	BEQ back469
+	VST1.P V1.S[2], 4(R17)
+	B back469
+cut471:
+	VMOVI $0, V1.B16
+	ADD $0, R16, R17
+	VLD1.P 4(R17), V1.S[0]
 	CMP $2, R10
 	BLT back471
-	VST1.P V1.S[1], 4(R17)
-	BEQ back471
-	VST1.P V1.S[2], 4(R17)
-	B back471
-cut473:
-	VMOVI $0, V1.B16
-	ADD $0, R15, R17
-	VLD1.P 4(R17), V1.S[0]
-	CMP $2, R10
-	BLT back473
 	VLD1.P 4(R17), V1.S[1]
-	BEQ back473
+	BEQ back471
 	VLD1.P 4(R17), V1.S[2]
-	B back473
-cut477:
-	ADD $0, R14, R17
+	B back471
+cut475:
+	ADD $0, R15, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R10
-	BLT back477
+	BLT back475
 	VST1.P V1.S[1], 4(R17)
-	BEQ back477
+	BEQ back475
 	VST1.P V1.S[2], 4(R17)
+	B back475
+cut477:
+	VMOVI $0, V1.B16
+	ADD $0, R16, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R10
+	BLT back477
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back477
+	VLD1.P 4(R17), V1.S[2]
 	B back477
-cut648:
+cut481:
+	ADD $0, R15, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R10
+	BLT back481
+	VST1.P V1.S[1], 4(R17)
+	BEQ back481
+	VST1.P V1.S[2], 4(R17)
+	B back481
+cut654:
 	VMOVI $0, V2.B16
 	ADD $0, R19, R17
 	VLD1.P 4(R17), V2.S[0]
 	CMP $2, R10
-	BLT back648
+	BLT back654
 	VLD1.P 4(R17), V2.S[1]
-	BEQ back648
+	BEQ back654
 	VLD1.P 4(R17), V2.S[2]
-	B back648
-cut651:
+	B back654
+cut657:
 	VMOVI $0, V3.B16
 	ADD $0, R19, R17
 	VLD1.P 4(R17), V3.S[0]
 	CMP $2, R10
-	BLT back651
+	BLT back657
 	VLD1.P 4(R17), V3.S[1]
-	BEQ back651
+	BEQ back657
 	VLD1.P 4(R17), V3.S[2]
-	B back651
-cut654:
+	B back657
+cut660:
 	VMOVI $0, V4.B16
 	ADD $0, R19, R17
 	VLD1.P 4(R17), V4.S[0]
 	CMP $2, R10
-	BLT back654
+	BLT back660
 	VLD1.P 4(R17), V4.S[1]
-	BEQ back654
+	BEQ back660
 	VLD1.P 4(R17), V4.S[2]
-	B back654
-cut657:
+	B back660
+cut663:
 	VMOVI $0, V5.B16
 	ADD $0, R19, R17
 	VLD1.P 4(R17), V5.S[0]
 	CMP $2, R10
-	BLT back657
+	BLT back663
 	VLD1.P 4(R17), V5.S[1]
-	BEQ back657
+	BEQ back663
 	VLD1.P 4(R17), V5.S[2]
-	B back657
-cut660:
+	B back663
+cut666:
 	VMOVI $0, V6.B16
 	ADD $0, R19, R17
 	VLD1.P 4(R17), V6.S[0]
 	CMP $2, R10
-	BLT back660
+	BLT back666
 	VLD1.P 4(R17), V6.S[1]
-	BEQ back660
+	BEQ back666
 	VLD1.P 4(R17), V6.S[2]
-	B back660
-cut663:
+	B back666
+cut669:
 	VMOVI $0, V7.B16
 	ADD $0, R19, R17
 	VLD1.P 4(R17), V7.S[0]
 	CMP $2, R10
-	BLT back663
+	BLT back669
 	VLD1.P 4(R17), V7.S[1]
-	BEQ back663
+	BEQ back669
 	VLD1.P 4(R17), V7.S[2]
-	B back663
-cut666:
+	B back669
+cut672:
 	VMOVI $0, V8.B16
 	ADD $0, R19, R17
 	VLD1.P 4(R17), V8.S[0]
 	CMP $2, R10
-	BLT back666
+	BLT back672
 	VLD1.P 4(R17), V8.S[1]
-	BEQ back666
+	BEQ back672
 	VLD1.P 4(R17), V8.S[2]
-	B back666
-cut689:
+	B back672
+cut695:
 	VMOVI $0, V9.B16
 	ADD $0, R19, R17
 	VLD1.P 4(R17), V9.S[0]
 	CMP $2, R10
-	BLT back689
-	VLD1.P 4(R17), V9.S[1]
-	BEQ back689
-	VLD1.P 4(R17), V9.S[2]
-	B back689
-cut692:
-	VMOVI $0, V2.B16
-	ADD $0, R19, R17
-	VLD1.P 4(R17), V2.S[0]
-	CMP $2, R10
-	BLT back692
-	VLD1.P 4(R17), V2.S[1]
-	BEQ back692
-	VLD1.P 4(R17), V2.S[2]
-	B back692
-cut695:
-	VMOVI $0, V2.B16
-	ADD $0, R19, R17
-	VLD1.P 4(R17), V2.S[0]
-	CMP $2, R10
 	BLT back695
-	VLD1.P 4(R17), V2.S[1]
+	VLD1.P 4(R17), V9.S[1]
 	BEQ back695
-	VLD1.P 4(R17), V2.S[2]
+	VLD1.P 4(R17), V9.S[2]
 	B back695
 cut698:
 	VMOVI $0, V2.B16
@@ -16169,25 +18367,45 @@ cut707:
 	BEQ back707
 	VLD1.P 4(R17), V2.S[2]
 	B back707
-cut728:
+cut710:
+	VMOVI $0, V2.B16
+	ADD $0, R19, R17
+	VLD1.P 4(R17), V2.S[0]
+	CMP $2, R10
+	BLT back710
+	VLD1.P 4(R17), V2.S[1]
+	BEQ back710
+	VLD1.P 4(R17), V2.S[2]
+	B back710
+cut713:
+	VMOVI $0, V2.B16
+	ADD $0, R19, R17
+	VLD1.P 4(R17), V2.S[0]
+	CMP $2, R10
+	BLT back713
+	VLD1.P 4(R17), V2.S[1]
+	BEQ back713
+	VLD1.P 4(R17), V2.S[2]
+	B back713
+cut736:
 	VMOVI $0, V4.B16
 	ADD $0, R15, R17
 	VLD1.P 4(R17), V4.S[0]
 	CMP $2, R10
-	BLT back728
+	BLT back736
 	VLD1.P 4(R17), V4.S[1]
-	BEQ back728
+	BEQ back736
 	VLD1.P 4(R17), V4.S[2]
-	B back728
-cut732:
+	B back736
+cut740:
 	ADD $0, R14, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R10
-	BLT back732
+	BLT back740
 	VST1.P V1.S[1], 4(R17)
-	BEQ back732
+	BEQ back740
 	VST1.P V1.S[2], 4(R17)
-	B back732
+	B back740
 
 // func winograd2InputF32NEON(dst []float32, to []int, src []float32, from []int, zeros, spare []float32, n, srcAhead, dstAhead int)
 TEXT ·winograd2InputF32NEON(SB), NOSPLIT, $0-168
@@ -27263,6 +29481,393 @@ cut313:
 	FMOVD F5, 0(R8)
 	B back313
 
+// func outer1F64NEON(c, a, zeros []float64, offsets []int, b []float64, rows int, scale float64, ahead int)
+TEXT ·outer1F64NEON(SB), NOSPLIT, $0-144
+	MOVD c_base+0(FP), R0
+	MOVD rows+120(FP), R1
+	MOVD $0, R2
+	MOVD ahead+136(FP), R3
+	MOVD offsets_len+80(FP), R4
+	LSL $3, R4, R4
+	MOVD offsets_base+72(FP), R5
+	ADD R5, R4, R4
+	CMP $6, R1
+	BLT skip1
+	FMOVD scale+128(FP), F0
+loop2:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	MOVD b_base+96(FP), R5
+	MOVD offsets_base+72(FP), R6
+	CMP R4, R6
+	BGE skip3
+loop4:
+	MOVD 0(R6), R7
+	CMP $0, R7
+	BGE skip6
+	ADD $1, R7, R7
+	MOVD $-8, R8
+	MUL R8, R7, R7
+	MOVD zeros_base+48(FP), R8
+	ADD R8, R7, R7
+	B end5
+skip6:
+	LSL $3, R7, R7
+	MOVD a_base+24(FP), R8
+	ADD R8, R7, R7
+end5:
+	FMOVQ 0(R5), F7
+	ADD R3<<3, R7, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD R2<<3, R7, R7
+	FMOVD 0(R7), F8
+	WORD $0x4fc810e1 // fmla v1.2d, v7.2d, v8.d[0]
+	FMOVD 8(R7), F8
+	WORD $0x4fc810e2 // fmla v2.2d, v7.2d, v8.d[0]
+	FMOVD 16(R7), F8
+	WORD $0x4fc810e3 // fmla v3.2d, v7.2d, v8.d[0]
+	FMOVD 24(R7), F8
+	WORD $0x4fc810e4 // fmla v4.2d, v7.2d, v8.d[0]
+	FMOVD 32(R7), F8
+	WORD $0x4fc810e5 // fmla v5.2d, v7.2d, v8.d[0]
+	FMOVD 40(R7), F8
+	WORD $0x4fc810e6 // fmla v6.2d, v7.2d, v8.d[0]
+	ADD $64, R5, R5
+	ADD $8, R6, R6
+	CMP R4, R6
+	BLT loop4
+skip3:
+	FMOVQ 0(R0), F7
+	WORD $0x4fc01027 // fmla v7.2d, v1.2d, v0.d[0]
+	FMOVQ F7, 0(R0)
+	ADD $16, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	ADD $16, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	ADD $16, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	ADD $16, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	ADD $16, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	ADD $16, R0, R0
+	ADD $6, R2, R2
+	ADD $6, R3, R3
+	SUB $6, R1, R1
+	CMP $6, R1
+	BGE loop2
+skip1:
+	CMP $5, R1
+	BLT skip7
+	FMOVD scale+128(FP), F0
+loop8:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	MOVD b_base+96(FP), R5
+	MOVD offsets_base+72(FP), R6
+	CMP R4, R6
+	BGE skip9
+loop10:
+	MOVD 0(R6), R7
+	CMP $0, R7
+	BGE skip12
+	ADD $1, R7, R7
+	MOVD $-8, R8
+	MUL R8, R7, R7
+	MOVD zeros_base+48(FP), R8
+	ADD R8, R7, R7
+	B end11
+skip12:
+	LSL $3, R7, R7
+	MOVD a_base+24(FP), R8
+	ADD R8, R7, R7
+end11:
+	FMOVQ 0(R5), F6
+	ADD R3<<3, R7, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD R2<<3, R7, R7
+	FMOVD 0(R7), F7
+	WORD $0x4fc710c1 // fmla v1.2d, v6.2d, v7.d[0]
+	FMOVD 8(R7), F7
+	WORD $0x4fc710c2 // fmla v2.2d, v6.2d, v7.d[0]
+	FMOVD 16(R7), F7
+	WORD $0x4fc710c3 // fmla v3.2d, v6.2d, v7.d[0]
+	FMOVD 24(R7), F7
+	WORD $0x4fc710c4 // fmla v4.2d, v6.2d, v7.d[0]
+	FMOVD 32(R7), F7
+	WORD $0x4fc710c5 // fmla v5.2d, v6.2d, v7.d[0]
+	ADD $64, R5, R5
+	ADD $8, R6, R6
+	CMP R4, R6
+	BLT loop10
+skip9:
+	FMOVQ 0(R0), F6
+	WORD $0x4fc01026 // fmla v6.2d, v1.2d, v0.d[0]
+	FMOVQ F6, 0(R0)
+	ADD $16, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	ADD $16, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	ADD $16, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	ADD $16, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	ADD $16, R0, R0
+	ADD $5, R2, R2
+	ADD $5, R3, R3
+	SUB $5, R1, R1
+	CMP $5, R1
+	BGE loop8
+skip7:
+	CMP $4, R1
+	BLT skip13
+	FMOVD scale+128(FP), F0
+loop14:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	MOVD b_base+96(FP), R5
+	MOVD offsets_base+72(FP), R6
+	CMP R4, R6
+	BGE skip15
+loop16:
+	MOVD 0(R6), R7
+	CMP $0, R7
+	BGE skip18
+	ADD $1, R7, R7
+	MOVD $-8, R8
+	MUL R8, R7, R7
+	MOVD zeros_base+48(FP), R8
+	ADD R8, R7, R7
+	B end17
+skip18:
+	LSL $3, R7, R7
+	MOVD a_base+24(FP), R8
+	ADD R8, R7, R7
+end17:
+	FMOVQ 0(R5), F5
+	ADD R3<<3, R7, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD R2<<3, R7, R7
+	FMOVD 0(R7), F6
+	WORD $0x4fc610a1 // fmla v1.2d, v5.2d, v6.d[0]
+	FMOVD 8(R7), F6
+	WORD $0x4fc610a2 // fmla v2.2d, v5.2d, v6.d[0]
+	FMOVD 16(R7), F6
+	WORD $0x4fc610a3 // fmla v3.2d, v5.2d, v6.d[0]
+	FMOVD 24(R7), F6
+	WORD $0x4fc610a4 // fmla v4.2d, v5.2d, v6.d[0]
+	ADD $64, R5, R5
+	ADD $8, R6, R6
+	CMP R4, R6
+	BLT loop16
+skip15:
+	FMOVQ 0(R0), F5
+	WORD $0x4fc01025 // fmla v5.2d, v1.2d, v0.d[0]
+	FMOVQ F5, 0(R0)
+	ADD $16, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	ADD $16, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	ADD $16, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	ADD $16, R0, R0
+	ADD $4, R2, R2
+	ADD $4, R3, R3
+	SUB $4, R1, R1
+	CMP $4, R1
+	BGE loop14
+skip13:
+	CMP $3, R1
+	BLT skip19
+	FMOVD scale+128(FP), F0
+loop20:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	MOVD b_base+96(FP), R5
+	MOVD offsets_base+72(FP), R6
+	CMP R4, R6
+	BGE skip21
+loop22:
+	MOVD 0(R6), R7
+	CMP $0, R7
+	BGE skip24
+	ADD $1, R7, R7
+	MOVD $-8, R8
+	MUL R8, R7, R7
+	MOVD zeros_base+48(FP), R8
+	ADD R8, R7, R7
+	B end23
+skip24:
+	LSL $3, R7, R7
+	MOVD a_base+24(FP), R8
+	ADD R8, R7, R7
+end23:
+	FMOVQ 0(R5), F4
+	ADD R3<<3, R7, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD R2<<3, R7, R7
+	FMOVD 0(R7), F5
+	WORD $0x4fc51081 // fmla v1.2d, v4.2d, v5.d[0]
+	FMOVD 8(R7), F5
+	WORD $0x4fc51082 // fmla v2.2d, v4.2d, v5.d[0]
+	FMOVD 16(R7), F5
+	WORD $0x4fc51083 // fmla v3.2d, v4.2d, v5.d[0]
+	ADD $64, R5, R5
+	ADD $8, R6, R6
+	CMP R4, R6
+	BLT loop22
+skip21:
+	FMOVQ 0(R0), F4
+	WORD $0x4fc01024 // fmla v4.2d, v1.2d, v0.d[0]
+	FMOVQ F4, 0(R0)
+	ADD $16, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	ADD $16, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	ADD $16, R0, R0
+	ADD $3, R2, R2
+	ADD $3, R3, R3
+	SUB $3, R1, R1
+	CMP $3, R1
+	BGE loop20
+skip19:
+	CMP $2, R1
+	BLT skip25
+	FMOVD scale+128(FP), F0
+loop26:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	MOVD b_base+96(FP), R5
+	MOVD offsets_base+72(FP), R6
+	CMP R4, R6
+	BGE skip27
+loop28:
+	MOVD 0(R6), R7
+	CMP $0, R7
+	BGE skip30
+	ADD $1, R7, R7
+	MOVD $-8, R8
+	MUL R8, R7, R7
+	MOVD zeros_base+48(FP), R8
+	ADD R8, R7, R7
+	B end29
+skip30:
+	LSL $3, R7, R7
+	MOVD a_base+24(FP), R8
+	ADD R8, R7, R7
+end29:
+	FMOVQ 0(R5), F3
+	ADD R3<<3, R7, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD R2<<3, R7, R7
+	FMOVD 0(R7), F4
+	WORD $0x4fc41061 // fmla v1.2d, v3.2d, v4.d[0]
+	FMOVD 8(R7), F4
+	WORD $0x4fc41062 // fmla v2.2d, v3.2d, v4.d[0]
+	ADD $64, R5, R5
+	ADD $8, R6, R6
+	CMP R4, R6
+	BLT loop28
+skip27:
+	FMOVQ 0(R0), F3
+	WORD $0x4fc01023 // fmla v3.2d, v1.2d, v0.d[0]
+	FMOVQ F3, 0(R0)
+	ADD $16, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	ADD $16, R0, R0
+	ADD $2, R2, R2
+	ADD $2, R3, R3
+	SUB $2, R1, R1
+	CMP $2, R1
+	BGE loop26
+skip25:
+	CMP $1, R1
+	BLT skip31
+	FMOVD scale+128(FP), F0
+loop32:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	MOVD b_base+96(FP), R5
+	MOVD offsets_base+72(FP), R6
+	CMP R4, R6
+	BGE skip33
+loop34:
+	MOVD 0(R6), R7
+	CMP $0, R7
+	BGE skip36
+	ADD $1, R7, R7
+	MOVD $-8, R8
+	MUL R8, R7, R7
+	MOVD zeros_base+48(FP), R8
+	ADD R8, R7, R7
+	B end35
+skip36:
+	LSL $3, R7, R7
+	MOVD a_base+24(FP), R8
+	ADD R8, R7, R7
+end35:
+	FMOVQ 0(R5), F2
+	ADD R3<<3, R7, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD R2<<3, R7, R7
+	FMOVD 0(R7), F3
+	WORD $0x4fc31041 // fmla v1.2d, v2.2d, v3.d[0]
+	ADD $64, R5, R5
+	ADD $8, R6, R6
+	CMP R4, R6
+	BLT loop34
+skip33:
+	FMOVQ 0(R0), F2
+	WORD $0x4fc01022 // fmla v2.2d, v1.2d, v0.d[0]
+	FMOVQ F2, 0(R0)
+	ADD $16, R0, R0
+	ADD $1, R2, R2
+	ADD $1, R3, R3
+	SUB $1, R1, R1
+	CMP $1, R1
+	BGE loop32
+skip31:
+	RET
+
 // func strips2F64NEON(c []float64, ldc int, a []float64, lda int, offsets []int, run int, b []float64, cols, strips int, scale float64, bias []float64, bounds *[2]float64, walk, step uintptr)
 TEXT ·strips2F64NEON(SB), NOSPLIT, $0-192
 	MOVD a_base+32(FP), R0
@@ -27736,6 +30341,498 @@ cut423:
 cut426:
 	FMOVD F11, 16(R8)
 	B back426
+
+// func outer2F64NEON(c, a, zeros []float64, offsets []int, b []float64, rows int, scale float64, ahead int)
+TEXT ·outer2F64NEON(SB), NOSPLIT, $0-144
+	MOVD c_base+0(FP), R0
+	MOVD rows+120(FP), R1
+	MOVD $0, R2
+	MOVD ahead+136(FP), R3
+	MOVD offsets_len+80(FP), R4
+	LSL $3, R4, R4
+	MOVD offsets_base+72(FP), R5
+	ADD R5, R4, R4
+	CMP $6, R1
+	BLT skip1
+	FMOVD scale+128(FP), F0
+loop2:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	MOVD b_base+96(FP), R5
+	MOVD offsets_base+72(FP), R6
+	CMP R4, R6
+	BGE skip3
+loop4:
+	MOVD 0(R6), R7
+	CMP $0, R7
+	BGE skip6
+	ADD $1, R7, R7
+	MOVD $-8, R8
+	MUL R8, R7, R7
+	MOVD zeros_base+48(FP), R8
+	ADD R8, R7, R7
+	B end5
+skip6:
+	LSL $3, R7, R7
+	MOVD a_base+24(FP), R8
+	ADD R8, R7, R7
+end5:
+	FLDPQ 0(R5), (F13, F14)
+	ADD R3<<3, R7, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD R2<<3, R7, R7
+	FMOVD 0(R7), F15
+	WORD $0x4fcf11a1 // fmla v1.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c2 // fmla v2.2d, v14.2d, v15.d[0]
+	FMOVD 8(R7), F15
+	WORD $0x4fcf11a3 // fmla v3.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c4 // fmla v4.2d, v14.2d, v15.d[0]
+	FMOVD 16(R7), F15
+	WORD $0x4fcf11a5 // fmla v5.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c6 // fmla v6.2d, v14.2d, v15.d[0]
+	FMOVD 24(R7), F15
+	WORD $0x4fcf11a7 // fmla v7.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c8 // fmla v8.2d, v14.2d, v15.d[0]
+	FMOVD 32(R7), F15
+	WORD $0x4fcf11a9 // fmla v9.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11ca // fmla v10.2d, v14.2d, v15.d[0]
+	FMOVD 40(R7), F15
+	WORD $0x4fcf11ab // fmla v11.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11cc // fmla v12.2d, v14.2d, v15.d[0]
+	ADD $64, R5, R5
+	ADD $8, R6, R6
+	CMP R4, R6
+	BLT loop4
+skip3:
+	FMOVQ 0(R0), F13
+	WORD $0x4fc0102d // fmla v13.2d, v1.2d, v0.d[0]
+	FMOVQ F13, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	ADD $32, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	ADD $32, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	ADD $32, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	ADD $32, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4fc01121 // fmla v1.2d, v9.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc01141 // fmla v1.2d, v10.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	ADD $32, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4fc01161 // fmla v1.2d, v11.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc01181 // fmla v1.2d, v12.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	ADD $32, R0, R0
+	ADD $6, R2, R2
+	ADD $6, R3, R3
+	SUB $6, R1, R1
+	CMP $6, R1
+	BGE loop2
+skip1:
+	CMP $5, R1
+	BLT skip7
+	FMOVD scale+128(FP), F0
+loop8:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	MOVD b_base+96(FP), R5
+	MOVD offsets_base+72(FP), R6
+	CMP R4, R6
+	BGE skip9
+loop10:
+	MOVD 0(R6), R7
+	CMP $0, R7
+	BGE skip12
+	ADD $1, R7, R7
+	MOVD $-8, R8
+	MUL R8, R7, R7
+	MOVD zeros_base+48(FP), R8
+	ADD R8, R7, R7
+	B end11
+skip12:
+	LSL $3, R7, R7
+	MOVD a_base+24(FP), R8
+	ADD R8, R7, R7
+end11:
+	FLDPQ 0(R5), (F11, F12)
+	ADD R3<<3, R7, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD R2<<3, R7, R7
+	FMOVD 0(R7), F13
+	WORD $0x4fcd1161 // fmla v1.2d, v11.2d, v13.d[0]
+	WORD $0x4fcd1182 // fmla v2.2d, v12.2d, v13.d[0]
+	FMOVD 8(R7), F13
+	WORD $0x4fcd1163 // fmla v3.2d, v11.2d, v13.d[0]
+	WORD $0x4fcd1184 // fmla v4.2d, v12.2d, v13.d[0]
+	FMOVD 16(R7), F13
+	WORD $0x4fcd1165 // fmla v5.2d, v11.2d, v13.d[0]
+	WORD $0x4fcd1186 // fmla v6.2d, v12.2d, v13.d[0]
+	FMOVD 24(R7), F13
+	WORD $0x4fcd1167 // fmla v7.2d, v11.2d, v13.d[0]
+	WORD $0x4fcd1188 // fmla v8.2d, v12.2d, v13.d[0]
+	FMOVD 32(R7), F13
+	WORD $0x4fcd1169 // fmla v9.2d, v11.2d, v13.d[0]
+	WORD $0x4fcd118a // fmla v10.2d, v12.2d, v13.d[0]
+	ADD $64, R5, R5
+	ADD $8, R6, R6
+	CMP R4, R6
+	BLT loop10
+skip9:
+	FMOVQ 0(R0), F11
+	WORD $0x4fc0102b // fmla v11.2d, v1.2d, v0.d[0]
+	FMOVQ F11, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	ADD $32, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	ADD $32, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	ADD $32, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	ADD $32, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4fc01121 // fmla v1.2d, v9.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc01141 // fmla v1.2d, v10.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	ADD $32, R0, R0
+	ADD $5, R2, R2
+	ADD $5, R3, R3
+	SUB $5, R1, R1
+	CMP $5, R1
+	BGE loop8
+skip7:
+	CMP $4, R1
+	BLT skip13
+	FMOVD scale+128(FP), F0
+loop14:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	MOVD b_base+96(FP), R5
+	MOVD offsets_base+72(FP), R6
+	CMP R4, R6
+	BGE skip15
+loop16:
+	MOVD 0(R6), R7
+	CMP $0, R7
+	BGE skip18
+	ADD $1, R7, R7
+	MOVD $-8, R8
+	MUL R8, R7, R7
+	MOVD zeros_base+48(FP), R8
+	ADD R8, R7, R7
+	B end17
+skip18:
+	LSL $3, R7, R7
+	MOVD a_base+24(FP), R8
+	ADD R8, R7, R7
+end17:
+	FLDPQ 0(R5), (F9, F10)
+	ADD R3<<3, R7, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD R2<<3, R7, R7
+	FMOVD 0(R7), F11
+	WORD $0x4fcb1121 // fmla v1.2d, v9.2d, v11.d[0]
+	WORD $0x4fcb1142 // fmla v2.2d, v10.2d, v11.d[0]
+	FMOVD 8(R7), F11
+	WORD $0x4fcb1123 // fmla v3.2d, v9.2d, v11.d[0]
+	WORD $0x4fcb1144 // fmla v4.2d, v10.2d, v11.d[0]
+	FMOVD 16(R7), F11
+	WORD $0x4fcb1125 // fmla v5.2d, v9.2d, v11.d[0]
+	WORD $0x4fcb1146 // fmla v6.2d, v10.2d, v11.d[0]
+	FMOVD 24(R7), F11
+	WORD $0x4fcb1127 // fmla v7.2d, v9.2d, v11.d[0]
+	WORD $0x4fcb1148 // fmla v8.2d, v10.2d, v11.d[0]
+	ADD $64, R5, R5
+	ADD $8, R6, R6
+	CMP R4, R6
+	BLT loop16
+skip15:
+	FMOVQ 0(R0), F9
+	WORD $0x4fc01029 // fmla v9.2d, v1.2d, v0.d[0]
+	FMOVQ F9, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	ADD $32, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	ADD $32, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	ADD $32, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	ADD $32, R0, R0
+	ADD $4, R2, R2
+	ADD $4, R3, R3
+	SUB $4, R1, R1
+	CMP $4, R1
+	BGE loop14
+skip13:
+	CMP $3, R1
+	BLT skip19
+	FMOVD scale+128(FP), F0
+loop20:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	MOVD b_base+96(FP), R5
+	MOVD offsets_base+72(FP), R6
+	CMP R4, R6
+	BGE skip21
+loop22:
+	MOVD 0(R6), R7
+	CMP $0, R7
+	BGE skip24
+	ADD $1, R7, R7
+	MOVD $-8, R8
+	MUL R8, R7, R7
+	MOVD zeros_base+48(FP), R8
+	ADD R8, R7, R7
+	B end23
+skip24:
+	LSL $3, R7, R7
+	MOVD a_base+24(FP), R8
+	ADD R8, R7, R7
+end23:
+	FLDPQ 0(R5), (F7, F8)
+	ADD R3<<3, R7, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD R2<<3, R7, R7
+	FMOVD 0(R7), F9
+	WORD $0x4fc910e1 // fmla v1.2d, v7.2d, v9.d[0]
+	WORD $0x4fc91102 // fmla v2.2d, v8.2d, v9.d[0]
+	FMOVD 8(R7), F9
+	WORD $0x4fc910e3 // fmla v3.2d, v7.2d, v9.d[0]
+	WORD $0x4fc91104 // fmla v4.2d, v8.2d, v9.d[0]
+	FMOVD 16(R7), F9
+	WORD $0x4fc910e5 // fmla v5.2d, v7.2d, v9.d[0]
+	WORD $0x4fc91106 // fmla v6.2d, v8.2d, v9.d[0]
+	ADD $64, R5, R5
+	ADD $8, R6, R6
+	CMP R4, R6
+	BLT loop22
+skip21:
+	FMOVQ 0(R0), F7
+	WORD $0x4fc01027 // fmla v7.2d, v1.2d, v0.d[0]
+	FMOVQ F7, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	ADD $32, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	ADD $32, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	ADD $32, R0, R0
+	ADD $3, R2, R2
+	ADD $3, R3, R3
+	SUB $3, R1, R1
+	CMP $3, R1
+	BGE loop20
+skip19:
+	CMP $2, R1
+	BLT skip25
+	FMOVD scale+128(FP), F0
+loop26:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	MOVD b_base+96(FP), R5
+	MOVD offsets_base+72(FP), R6
+	CMP R4, R6
+	BGE skip27
+loop28:
+	MOVD 0(R6), R7
+	CMP $0, R7
+	BGE skip30
+	ADD $1, R7, R7
+	MOVD $-8, R8
+	MUL R8, R7, R7
+	MOVD zeros_base+48(FP), R8
+	ADD R8, R7, R7
+	B end29
+skip30:
+	LSL $3, R7, R7
+	MOVD a_base+24(FP), R8
+	ADD R8, R7, R7
+end29:
+	FLDPQ 0(R5), (F5, F6)
+	ADD R3<<3, R7, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD R2<<3, R7, R7
+	FMOVD 0(R7), F7
+	WORD $0x4fc710a1 // fmla v1.2d, v5.2d, v7.d[0]
+	WORD $0x4fc710c2 // fmla v2.2d, v6.2d, v7.d[0]
+	FMOVD 8(R7), F7
+	WORD $0x4fc710a3 // fmla v3.2d, v5.2d, v7.d[0]
+	WORD $0x4fc710c4 // fmla v4.2d, v6.2d, v7.d[0]
+	ADD $64, R5, R5
+	ADD $8, R6, R6
+	CMP R4, R6
+	BLT loop28
+skip27:
+	FMOVQ 0(R0), F5
+	WORD $0x4fc01025 // fmla v5.2d, v1.2d, v0.d[0]
+	FMOVQ F5, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	ADD $32, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	ADD $32, R0, R0
+	ADD $2, R2, R2
+	ADD $2, R3, R3
+	SUB $2, R1, R1
+	CMP $2, R1
+	BGE loop26
+skip25:
+	CMP $1, R1
+	BLT skip31
+	FMOVD scale+128(FP), F0
+loop32:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	MOVD b_base+96(FP), R5
+	MOVD offsets_base+72(FP), R6
+	CMP R4, R6
+	BGE skip33
+loop34:
+	MOVD 0(R6), R7
+	CMP $0, R7
+	BGE skip36
+	ADD $1, R7, R7
+	MOVD $-8, R8
+	MUL R8, R7, R7
+	MOVD zeros_base+48(FP), R8
+	ADD R8, R7, R7
+	B end35
+skip36:
+	LSL $3, R7, R7
+	MOVD a_base+24(FP), R8
+	ADD R8, R7, R7
+end35:
+	FLDPQ 0(R5), (F3, F4)
+	ADD R3<<3, R7, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD R2<<3, R7, R7
+	FMOVD 0(R7), F5
+	WORD $0x4fc51061 // fmla v1.2d, v3.2d, v5.d[0]
+	WORD $0x4fc51082 // fmla v2.2d, v4.2d, v5.d[0]
+	ADD $64, R5, R5
+	ADD $8, R6, R6
+	CMP R4, R6
+	BLT loop34
+skip33:
+	FMOVQ 0(R0), F3
+	WORD $0x4fc01023 // fmla v3.2d, v1.2d, v0.d[0]
+	FMOVQ F3, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	ADD $32, R0, R0
+	ADD $1, R2, R2
+	ADD $1, R3, R3
+	SUB $1, R1, R1
+	CMP $1, R1
+	BGE loop32
+skip31:
+	RET
 
 // func strips3F64NEON(c []float64, ldc int, a []float64, lda int, offsets []int, run int, b []float64, cols, strips int, scale float64, bias []float64, bounds *[2]float64, walk, step uintptr)
 TEXT ·strips3F64NEON(SB), NOSPLIT, $0-192
@@ -28317,6 +31414,609 @@ cut535:
 cut539:
 	FMOVD F17, 32(R8)
 	B back539
+
+// func outer3F64NEON(c, a, zeros []float64, offsets []int, b []float64, rows int, scale float64, ahead int)
+TEXT ·outer3F64NEON(SB), NOSPLIT, $0-144
+	MOVD c_base+0(FP), R0
+	MOVD rows+120(FP), R1
+	MOVD $0, R2
+	MOVD ahead+136(FP), R3
+	MOVD offsets_len+80(FP), R4
+	LSL $3, R4, R4
+	MOVD offsets_base+72(FP), R5
+	ADD R5, R4, R4
+	CMP $6, R1
+	BLT skip1
+	FMOVD scale+128(FP), F0
+loop2:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	WORD $0x6f00e410 // movi v16.2d, #0
+	WORD $0x6f00e411 // movi v17.2d, #0
+	WORD $0x6f00e412 // movi v18.2d, #0
+	MOVD b_base+96(FP), R5
+	MOVD offsets_base+72(FP), R6
+	CMP R4, R6
+	BGE skip3
+loop4:
+	MOVD 0(R6), R7
+	CMP $0, R7
+	BGE skip6
+	ADD $1, R7, R7
+	MOVD $-8, R8
+	MUL R8, R7, R7
+	MOVD zeros_base+48(FP), R8
+	ADD R8, R7, R7
+	B end5
+skip6:
+	LSL $3, R7, R7
+	MOVD a_base+24(FP), R8
+	ADD R8, R7, R7
+end5:
+	FLDPQ 0(R5), (F19, F20)
+	FMOVQ 32(R5), F21
+	ADD R3<<3, R7, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD R2<<3, R7, R7
+	FMOVD 0(R7), F22
+	WORD $0x4fd61261 // fmla v1.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61282 // fmla v2.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612a3 // fmla v3.2d, v21.2d, v22.d[0]
+	FMOVD 8(R7), F22
+	WORD $0x4fd61264 // fmla v4.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61285 // fmla v5.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612a6 // fmla v6.2d, v21.2d, v22.d[0]
+	FMOVD 16(R7), F22
+	WORD $0x4fd61267 // fmla v7.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61288 // fmla v8.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612a9 // fmla v9.2d, v21.2d, v22.d[0]
+	FMOVD 24(R7), F22
+	WORD $0x4fd6126a // fmla v10.2d, v19.2d, v22.d[0]
+	WORD $0x4fd6128b // fmla v11.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612ac // fmla v12.2d, v21.2d, v22.d[0]
+	FMOVD 32(R7), F22
+	WORD $0x4fd6126d // fmla v13.2d, v19.2d, v22.d[0]
+	WORD $0x4fd6128e // fmla v14.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612af // fmla v15.2d, v21.2d, v22.d[0]
+	FMOVD 40(R7), F22
+	WORD $0x4fd61270 // fmla v16.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61291 // fmla v17.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612b2 // fmla v18.2d, v21.2d, v22.d[0]
+	ADD $64, R5, R5
+	ADD $8, R6, R6
+	CMP R4, R6
+	BLT loop4
+skip3:
+	FMOVQ 0(R0), F19
+	WORD $0x4fc01033 // fmla v19.2d, v1.2d, v0.d[0]
+	FMOVQ F19, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	ADD $48, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	ADD $48, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4fc01121 // fmla v1.2d, v9.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	ADD $48, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4fc01141 // fmla v1.2d, v10.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc01161 // fmla v1.2d, v11.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4fc01181 // fmla v1.2d, v12.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	ADD $48, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4fc011a1 // fmla v1.2d, v13.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc011c1 // fmla v1.2d, v14.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4fc011e1 // fmla v1.2d, v15.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	ADD $48, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4fc01201 // fmla v1.2d, v16.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc01221 // fmla v1.2d, v17.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4fc01241 // fmla v1.2d, v18.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	ADD $48, R0, R0
+	ADD $6, R2, R2
+	ADD $6, R3, R3
+	SUB $6, R1, R1
+	CMP $6, R1
+	BGE loop2
+skip1:
+	CMP $5, R1
+	BLT skip7
+	FMOVD scale+128(FP), F0
+loop8:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	MOVD b_base+96(FP), R5
+	MOVD offsets_base+72(FP), R6
+	CMP R4, R6
+	BGE skip9
+loop10:
+	MOVD 0(R6), R7
+	CMP $0, R7
+	BGE skip12
+	ADD $1, R7, R7
+	MOVD $-8, R8
+	MUL R8, R7, R7
+	MOVD zeros_base+48(FP), R8
+	ADD R8, R7, R7
+	B end11
+skip12:
+	LSL $3, R7, R7
+	MOVD a_base+24(FP), R8
+	ADD R8, R7, R7
+end11:
+	FLDPQ 0(R5), (F16, F17)
+	FMOVQ 32(R5), F18
+	ADD R3<<3, R7, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD R2<<3, R7, R7
+	FMOVD 0(R7), F19
+	WORD $0x4fd31201 // fmla v1.2d, v16.2d, v19.d[0]
+	WORD $0x4fd31222 // fmla v2.2d, v17.2d, v19.d[0]
+	WORD $0x4fd31243 // fmla v3.2d, v18.2d, v19.d[0]
+	FMOVD 8(R7), F19
+	WORD $0x4fd31204 // fmla v4.2d, v16.2d, v19.d[0]
+	WORD $0x4fd31225 // fmla v5.2d, v17.2d, v19.d[0]
+	WORD $0x4fd31246 // fmla v6.2d, v18.2d, v19.d[0]
+	FMOVD 16(R7), F19
+	WORD $0x4fd31207 // fmla v7.2d, v16.2d, v19.d[0]
+	WORD $0x4fd31228 // fmla v8.2d, v17.2d, v19.d[0]
+	WORD $0x4fd31249 // fmla v9.2d, v18.2d, v19.d[0]
+	FMOVD 24(R7), F19
+	WORD $0x4fd3120a // fmla v10.2d, v16.2d, v19.d[0]
+	WORD $0x4fd3122b // fmla v11.2d, v17.2d, v19.d[0]
+	WORD $0x4fd3124c // fmla v12.2d, v18.2d, v19.d[0]
+	FMOVD 32(R7), F19
+	WORD $0x4fd3120d // fmla v13.2d, v16.2d, v19.d[0]
+	WORD $0x4fd3122e // fmla v14.2d, v17.2d, v19.d[0]
+	WORD $0x4fd3124f // fmla v15.2d, v18.2d, v19.d[0]
+	ADD $64, R5, R5
+	ADD $8, R6, R6
+	CMP R4, R6
+	BLT loop10
+skip9:
+	FMOVQ 0(R0), F16
+	WORD $0x4fc01030 // fmla v16.2d, v1.2d, v0.d[0]
+	FMOVQ F16, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	ADD $48, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	ADD $48, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4fc01121 // fmla v1.2d, v9.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	ADD $48, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4fc01141 // fmla v1.2d, v10.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc01161 // fmla v1.2d, v11.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4fc01181 // fmla v1.2d, v12.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	ADD $48, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4fc011a1 // fmla v1.2d, v13.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc011c1 // fmla v1.2d, v14.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4fc011e1 // fmla v1.2d, v15.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	ADD $48, R0, R0
+	ADD $5, R2, R2
+	ADD $5, R3, R3
+	SUB $5, R1, R1
+	CMP $5, R1
+	BGE loop8
+skip7:
+	CMP $4, R1
+	BLT skip13
+	FMOVD scale+128(FP), F0
+loop14:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	MOVD b_base+96(FP), R5
+	MOVD offsets_base+72(FP), R6
+	CMP R4, R6
+	BGE skip15
+loop16:
+	MOVD 0(R6), R7
+	CMP $0, R7
+	BGE skip18
+	ADD $1, R7, R7
+	MOVD $-8, R8
+	MUL R8, R7, R7
+	MOVD zeros_base+48(FP), R8
+	ADD R8, R7, R7
+	B end17
+skip18:
+	LSL $3, R7, R7
+	MOVD a_base+24(FP), R8
+	ADD R8, R7, R7
+end17:
+	FLDPQ 0(R5), (F13, F14)
+	FMOVQ 32(R5), F15
+	ADD R3<<3, R7, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD R2<<3, R7, R7
+	FMOVD 0(R7), F16
+	WORD $0x4fd011a1 // fmla v1.2d, v13.2d, v16.d[0]
+	WORD $0x4fd011c2 // fmla v2.2d, v14.2d, v16.d[0]
+	WORD $0x4fd011e3 // fmla v3.2d, v15.2d, v16.d[0]
+	FMOVD 8(R7), F16
+	WORD $0x4fd011a4 // fmla v4.2d, v13.2d, v16.d[0]
+	WORD $0x4fd011c5 // fmla v5.2d, v14.2d, v16.d[0]
+	WORD $0x4fd011e6 // fmla v6.2d, v15.2d, v16.d[0]
+	FMOVD 16(R7), F16
+	WORD $0x4fd011a7 // fmla v7.2d, v13.2d, v16.d[0]
+	WORD $0x4fd011c8 // fmla v8.2d, v14.2d, v16.d[0]
+	WORD $0x4fd011e9 // fmla v9.2d, v15.2d, v16.d[0]
+	FMOVD 24(R7), F16
+	WORD $0x4fd011aa // fmla v10.2d, v13.2d, v16.d[0]
+	WORD $0x4fd011cb // fmla v11.2d, v14.2d, v16.d[0]
+	WORD $0x4fd011ec // fmla v12.2d, v15.2d, v16.d[0]
+	ADD $64, R5, R5
+	ADD $8, R6, R6
+	CMP R4, R6
+	BLT loop16
+skip15:
+	FMOVQ 0(R0), F13
+	WORD $0x4fc0102d // fmla v13.2d, v1.2d, v0.d[0]
+	FMOVQ F13, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	ADD $48, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	ADD $48, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4fc01121 // fmla v1.2d, v9.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	ADD $48, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4fc01141 // fmla v1.2d, v10.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc01161 // fmla v1.2d, v11.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4fc01181 // fmla v1.2d, v12.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	ADD $48, R0, R0
+	ADD $4, R2, R2
+	ADD $4, R3, R3
+	SUB $4, R1, R1
+	CMP $4, R1
+	BGE loop14
+skip13:
+	CMP $3, R1
+	BLT skip19
+	FMOVD scale+128(FP), F0
+loop20:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	MOVD b_base+96(FP), R5
+	MOVD offsets_base+72(FP), R6
+	CMP R4, R6
+	BGE skip21
+loop22:
+	MOVD 0(R6), R7
+	CMP $0, R7
+	BGE skip24
+	ADD $1, R7, R7
+	MOVD $-8, R8
+	MUL R8, R7, R7
+	MOVD zeros_base+48(FP), R8
+	ADD R8, R7, R7
+	B end23
+skip24:
+	LSL $3, R7, R7
+	MOVD a_base+24(FP), R8
+	ADD R8, R7, R7
+end23:
+	FLDPQ 0(R5), (F10, F11)
+	FMOVQ 32(R5), F12
+	ADD R3<<3, R7, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD R2<<3, R7, R7
+	FMOVD 0(R7), F13
+	WORD $0x4fcd1141 // fmla v1.2d, v10.2d, v13.d[0]
+	WORD $0x4fcd1162 // fmla v2.2d, v11.2d, v13.d[0]
+	WORD $0x4fcd1183 // fmla v3.2d, v12.2d, v13.d[0]
+	FMOVD 8(R7), F13
+	WORD $0x4fcd1144 // fmla v4.2d, v10.2d, v13.d[0]
+	WORD $0x4fcd1165 // fmla v5.2d, v11.2d, v13.d[0]
+	WORD $0x4fcd1186 // fmla v6.2d, v12.2d, v13.d[0]
+	FMOVD 16(R7), F13
+	WORD $0x4fcd1147 // fmla v7.2d, v10.2d, v13.d[0]
+	WORD $0x4fcd1168 // fmla v8.2d, v11.2d, v13.d[0]
+	WORD $0x4fcd1189 // fmla v9.2d, v12.2d, v13.d[0]
+	ADD $64, R5, R5
+	ADD $8, R6, R6
+	CMP R4, R6
+	BLT loop22
+skip21:
+	FMOVQ 0(R0), F10
+	WORD $0x4fc0102a // fmla v10.2d, v1.2d, v0.d[0]
+	FMOVQ F10, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	ADD $48, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	ADD $48, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4fc01121 // fmla v1.2d, v9.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	ADD $48, R0, R0
+	ADD $3, R2, R2
+	ADD $3, R3, R3
+	SUB $3, R1, R1
+	CMP $3, R1
+	BGE loop20
+skip19:
+	CMP $2, R1
+	BLT skip25
+	FMOVD scale+128(FP), F0
+loop26:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	MOVD b_base+96(FP), R5
+	MOVD offsets_base+72(FP), R6
+	CMP R4, R6
+	BGE skip27
+loop28:
+	MOVD 0(R6), R7
+	CMP $0, R7
+	BGE skip30
+	ADD $1, R7, R7
+	MOVD $-8, R8
+	MUL R8, R7, R7
+	MOVD zeros_base+48(FP), R8
+	ADD R8, R7, R7
+	B end29
+skip30:
+	LSL $3, R7, R7
+	MOVD a_base+24(FP), R8
+	ADD R8, R7, R7
+end29:
+	FLDPQ 0(R5), (F7, F8)
+	FMOVQ 32(R5), F9
+	ADD R3<<3, R7, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD R2<<3, R7, R7
+	FMOVD 0(R7), F10
+	WORD $0x4fca10e1 // fmla v1.2d, v7.2d, v10.d[0]
+	WORD $0x4fca1102 // fmla v2.2d, v8.2d, v10.d[0]
+	WORD $0x4fca1123 // fmla v3.2d, v9.2d, v10.d[0]
+	FMOVD 8(R7), F10
+	WORD $0x4fca10e4 // fmla v4.2d, v7.2d, v10.d[0]
+	WORD $0x4fca1105 // fmla v5.2d, v8.2d, v10.d[0]
+	WORD $0x4fca1126 // fmla v6.2d, v9.2d, v10.d[0]
+	ADD $64, R5, R5
+	ADD $8, R6, R6
+	CMP R4, R6
+	BLT loop28
+skip27:
+	FMOVQ 0(R0), F7
+	WORD $0x4fc01027 // fmla v7.2d, v1.2d, v0.d[0]
+	FMOVQ F7, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	ADD $48, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	ADD $48, R0, R0
+	ADD $2, R2, R2
+	ADD $2, R3, R3
+	SUB $2, R1, R1
+	CMP $2, R1
+	BGE loop26
+skip25:
+	CMP $1, R1
+	BLT skip31
+	FMOVD scale+128(FP), F0
+loop32:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	MOVD b_base+96(FP), R5
+	MOVD offsets_base+72(FP), R6
+	CMP R4, R6
+	BGE skip33
+loop34:
+	MOVD 0(R6), R7
+	CMP $0, R7
+	BGE skip36
+	ADD $1, R7, R7
+	MOVD $-8, R8
+	MUL R8, R7, R7
+	MOVD zeros_base+48(FP), R8
+	ADD R8, R7, R7
+	B end35
+skip36:
+	LSL $3, R7, R7
+	MOVD a_base+24(FP), R8
+	ADD R8, R7, R7
+end35:
+	FLDPQ 0(R5), (F4, F5)
+	FMOVQ 32(R5), F6
+	ADD R3<<3, R7, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD R2<<3, R7, R7
+	FMOVD 0(R7), F7
+	WORD $0x4fc71081 // fmla v1.2d, v4.2d, v7.d[0]
+	WORD $0x4fc710a2 // fmla v2.2d, v5.2d, v7.d[0]
+	WORD $0x4fc710c3 // fmla v3.2d, v6.2d, v7.d[0]
+	ADD $64, R5, R5
+	ADD $8, R6, R6
+	CMP R4, R6
+	BLT loop34
+skip33:
+	FMOVQ 0(R0), F4
+	WORD $0x4fc01024 // fmla v4.2d, v1.2d, v0.d[0]
+	FMOVQ F4, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	ADD $48, R0, R0
+	ADD $1, R2, R2
+	ADD $1, R3, R3
+	SUB $1, R1, R1
+	CMP $1, R1
+	BGE loop32
+skip31:
+	RET
 
 // func strips4F64NEON(c []float64, ldc int, a []float64, lda int, offsets []int, run int, b []float64, cols, strips int, scale float64, bias []float64, bounds *[2]float64, walk, step uintptr)
 TEXT ·strips4F64NEON(SB), NOSPLIT, $0-192
@@ -29001,32 +32701,743 @@ cut652:
 	FMOVD F23, 48(R8)
 	B back652
 
-// func depthwise1F64NEON(c, a []float64, offsets []int, step int, b []float64, ld, rows, cols int, scale float64, init []float64, bounds *[2]float64, ahead *[4]uintptr)
-TEXT ·depthwise1F64NEON(SB), NOSPLIT, $0-176
+// func outer4F64NEON(c, a, zeros []float64, offsets []int, b []float64, rows int, scale float64, ahead int)
+TEXT ·outer4F64NEON(SB), NOSPLIT, $0-144
 	MOVD c_base+0(FP), R0
-	MOVD a_base+24(FP), R1
-	MOVD rows+112(FP), R2
-	MOVD step+72(FP), R3
-	LSL $3, R3, R3
-	MOVD ld+104(FP), R4
+	MOVD rows+120(FP), R1
+	MOVD $0, R2
+	MOVD ahead+136(FP), R3
+	MOVD offsets_len+80(FP), R4
 	LSL $3, R4, R4
-	MOVD ahead+168(FP), R5
+	MOVD offsets_base+72(FP), R5
+	ADD R5, R4, R4
+	CMP $6, R1
+	BLT skip1
+	FMOVD scale+128(FP), F0
+loop2:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	WORD $0x6f00e410 // movi v16.2d, #0
+	WORD $0x6f00e411 // movi v17.2d, #0
+	WORD $0x6f00e412 // movi v18.2d, #0
+	WORD $0x6f00e413 // movi v19.2d, #0
+	WORD $0x6f00e414 // movi v20.2d, #0
+	WORD $0x6f00e415 // movi v21.2d, #0
+	WORD $0x6f00e416 // movi v22.2d, #0
+	WORD $0x6f00e417 // movi v23.2d, #0
+	WORD $0x6f00e418 // movi v24.2d, #0
+	MOVD b_base+96(FP), R5
+	MOVD offsets_base+72(FP), R6
+	CMP R4, R6
+	BGE skip3
+loop4:
+	MOVD 0(R6), R7
+	CMP $0, R7
+	BGE skip6
+	ADD $1, R7, R7
+	MOVD $-8, R8
+	MUL R8, R7, R7
+	MOVD zeros_base+48(FP), R8
+	ADD R8, R7, R7
+	B end5
+skip6:
+	LSL $3, R7, R7
+	MOVD a_base+24(FP), R8
+	ADD R8, R7, R7
+end5:
+	FLDPQ 0(R5), (F25, F26)
+	FLDPQ 32(R5), (F27, F28)
+	ADD R3<<3, R7, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD R2<<3, R7, R7
+	FMOVD 0(R7), F29
+	WORD $0x4fdd1321 // fmla v1.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1342 // fmla v2.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1363 // fmla v3.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1384 // fmla v4.2d, v28.2d, v29.d[0]
+	FMOVD 8(R7), F29
+	WORD $0x4fdd1325 // fmla v5.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1346 // fmla v6.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1367 // fmla v7.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1388 // fmla v8.2d, v28.2d, v29.d[0]
+	FMOVD 16(R7), F29
+	WORD $0x4fdd1329 // fmla v9.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd134a // fmla v10.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd136b // fmla v11.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd138c // fmla v12.2d, v28.2d, v29.d[0]
+	FMOVD 24(R7), F29
+	WORD $0x4fdd132d // fmla v13.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd134e // fmla v14.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd136f // fmla v15.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1390 // fmla v16.2d, v28.2d, v29.d[0]
+	FMOVD 32(R7), F29
+	WORD $0x4fdd1331 // fmla v17.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1352 // fmla v18.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1373 // fmla v19.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1394 // fmla v20.2d, v28.2d, v29.d[0]
+	FMOVD 40(R7), F29
+	WORD $0x4fdd1335 // fmla v21.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1356 // fmla v22.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1377 // fmla v23.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1398 // fmla v24.2d, v28.2d, v29.d[0]
+	ADD $64, R5, R5
+	ADD $8, R6, R6
+	CMP R4, R6
+	BLT loop4
+skip3:
+	FMOVQ 0(R0), F25
+	WORD $0x4fc01039 // fmla v25.2d, v1.2d, v0.d[0]
+	FMOVQ F25, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	FMOVQ 48(R0), F1
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 48(R0)
+	ADD $64, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	FMOVQ 48(R0), F1
+	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
+	FMOVQ F1, 48(R0)
+	ADD $64, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4fc01121 // fmla v1.2d, v9.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc01141 // fmla v1.2d, v10.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4fc01161 // fmla v1.2d, v11.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	FMOVQ 48(R0), F1
+	WORD $0x4fc01181 // fmla v1.2d, v12.2d, v0.d[0]
+	FMOVQ F1, 48(R0)
+	ADD $64, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4fc011a1 // fmla v1.2d, v13.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc011c1 // fmla v1.2d, v14.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4fc011e1 // fmla v1.2d, v15.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	FMOVQ 48(R0), F1
+	WORD $0x4fc01201 // fmla v1.2d, v16.2d, v0.d[0]
+	FMOVQ F1, 48(R0)
+	ADD $64, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4fc01221 // fmla v1.2d, v17.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc01241 // fmla v1.2d, v18.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4fc01261 // fmla v1.2d, v19.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	FMOVQ 48(R0), F1
+	WORD $0x4fc01281 // fmla v1.2d, v20.2d, v0.d[0]
+	FMOVQ F1, 48(R0)
+	ADD $64, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4fc012a1 // fmla v1.2d, v21.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc012c1 // fmla v1.2d, v22.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4fc012e1 // fmla v1.2d, v23.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	FMOVQ 48(R0), F1
+	WORD $0x4fc01301 // fmla v1.2d, v24.2d, v0.d[0]
+	FMOVQ F1, 48(R0)
+	ADD $64, R0, R0
+	ADD $6, R2, R2
+	ADD $6, R3, R3
+	SUB $6, R1, R1
+	CMP $6, R1
+	BGE loop2
+skip1:
+	CMP $5, R1
+	BLT skip7
+	FMOVD scale+128(FP), F0
+loop8:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	WORD $0x6f00e410 // movi v16.2d, #0
+	WORD $0x6f00e411 // movi v17.2d, #0
+	WORD $0x6f00e412 // movi v18.2d, #0
+	WORD $0x6f00e413 // movi v19.2d, #0
+	WORD $0x6f00e414 // movi v20.2d, #0
+	MOVD b_base+96(FP), R5
+	MOVD offsets_base+72(FP), R6
+	CMP R4, R6
+	BGE skip9
+loop10:
+	MOVD 0(R6), R7
+	CMP $0, R7
+	BGE skip12
+	ADD $1, R7, R7
+	MOVD $-8, R8
+	MUL R8, R7, R7
+	MOVD zeros_base+48(FP), R8
+	ADD R8, R7, R7
+	B end11
+skip12:
+	LSL $3, R7, R7
+	MOVD a_base+24(FP), R8
+	ADD R8, R7, R7
+end11:
+	FLDPQ 0(R5), (F21, F22)
+	FLDPQ 32(R5), (F23, F24)
+	ADD R3<<3, R7, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD R2<<3, R7, R7
+	FMOVD 0(R7), F25
+	WORD $0x4fd912a1 // fmla v1.2d, v21.2d, v25.d[0]
+	WORD $0x4fd912c2 // fmla v2.2d, v22.2d, v25.d[0]
+	WORD $0x4fd912e3 // fmla v3.2d, v23.2d, v25.d[0]
+	WORD $0x4fd91304 // fmla v4.2d, v24.2d, v25.d[0]
+	FMOVD 8(R7), F25
+	WORD $0x4fd912a5 // fmla v5.2d, v21.2d, v25.d[0]
+	WORD $0x4fd912c6 // fmla v6.2d, v22.2d, v25.d[0]
+	WORD $0x4fd912e7 // fmla v7.2d, v23.2d, v25.d[0]
+	WORD $0x4fd91308 // fmla v8.2d, v24.2d, v25.d[0]
+	FMOVD 16(R7), F25
+	WORD $0x4fd912a9 // fmla v9.2d, v21.2d, v25.d[0]
+	WORD $0x4fd912ca // fmla v10.2d, v22.2d, v25.d[0]
+	WORD $0x4fd912eb // fmla v11.2d, v23.2d, v25.d[0]
+	WORD $0x4fd9130c // fmla v12.2d, v24.2d, v25.d[0]
+	FMOVD 24(R7), F25
+	WORD $0x4fd912ad // fmla v13.2d, v21.2d, v25.d[0]
+	WORD $0x4fd912ce // fmla v14.2d, v22.2d, v25.d[0]
+	WORD $0x4fd912ef // fmla v15.2d, v23.2d, v25.d[0]
+	WORD $0x4fd91310 // fmla v16.2d, v24.2d, v25.d[0]
+	FMOVD 32(R7), F25
+	WORD $0x4fd912b1 // fmla v17.2d, v21.2d, v25.d[0]
+	WORD $0x4fd912d2 // fmla v18.2d, v22.2d, v25.d[0]
+	WORD $0x4fd912f3 // fmla v19.2d, v23.2d, v25.d[0]
+	WORD $0x4fd91314 // fmla v20.2d, v24.2d, v25.d[0]
+	ADD $64, R5, R5
+	ADD $8, R6, R6
+	CMP R4, R6
+	BLT loop10
+skip9:
+	FMOVQ 0(R0), F21
+	WORD $0x4fc01035 // fmla v21.2d, v1.2d, v0.d[0]
+	FMOVQ F21, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	FMOVQ 48(R0), F1
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 48(R0)
+	ADD $64, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	FMOVQ 48(R0), F1
+	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
+	FMOVQ F1, 48(R0)
+	ADD $64, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4fc01121 // fmla v1.2d, v9.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc01141 // fmla v1.2d, v10.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4fc01161 // fmla v1.2d, v11.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	FMOVQ 48(R0), F1
+	WORD $0x4fc01181 // fmla v1.2d, v12.2d, v0.d[0]
+	FMOVQ F1, 48(R0)
+	ADD $64, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4fc011a1 // fmla v1.2d, v13.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc011c1 // fmla v1.2d, v14.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4fc011e1 // fmla v1.2d, v15.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	FMOVQ 48(R0), F1
+	WORD $0x4fc01201 // fmla v1.2d, v16.2d, v0.d[0]
+	FMOVQ F1, 48(R0)
+	ADD $64, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4fc01221 // fmla v1.2d, v17.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc01241 // fmla v1.2d, v18.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4fc01261 // fmla v1.2d, v19.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	FMOVQ 48(R0), F1
+	WORD $0x4fc01281 // fmla v1.2d, v20.2d, v0.d[0]
+	FMOVQ F1, 48(R0)
+	ADD $64, R0, R0
+	ADD $5, R2, R2
+	ADD $5, R3, R3
+	SUB $5, R1, R1
+	CMP $5, R1
+	BGE loop8
+skip7:
+	CMP $4, R1
+	BLT skip13
+	FMOVD scale+128(FP), F0
+loop14:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	WORD $0x6f00e410 // movi v16.2d, #0
+	MOVD b_base+96(FP), R5
+	MOVD offsets_base+72(FP), R6
+	CMP R4, R6
+	BGE skip15
+loop16:
+	MOVD 0(R6), R7
+	CMP $0, R7
+	BGE skip18
+	ADD $1, R7, R7
+	MOVD $-8, R8
+	MUL R8, R7, R7
+	MOVD zeros_base+48(FP), R8
+	ADD R8, R7, R7
+	B end17
+skip18:
+	LSL $3, R7, R7
+	MOVD a_base+24(FP), R8
+	ADD R8, R7, R7
+end17:
+	FLDPQ 0(R5), (F17, F18)
+	FLDPQ 32(R5), (F19, F20)
+	ADD R3<<3, R7, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD R2<<3, R7, R7
+	FMOVD 0(R7), F21
+	WORD $0x4fd51221 // fmla v1.2d, v17.2d, v21.d[0]
+	WORD $0x4fd51242 // fmla v2.2d, v18.2d, v21.d[0]
+	WORD $0x4fd51263 // fmla v3.2d, v19.2d, v21.d[0]
+	WORD $0x4fd51284 // fmla v4.2d, v20.2d, v21.d[0]
+	FMOVD 8(R7), F21
+	WORD $0x4fd51225 // fmla v5.2d, v17.2d, v21.d[0]
+	WORD $0x4fd51246 // fmla v6.2d, v18.2d, v21.d[0]
+	WORD $0x4fd51267 // fmla v7.2d, v19.2d, v21.d[0]
+	WORD $0x4fd51288 // fmla v8.2d, v20.2d, v21.d[0]
+	FMOVD 16(R7), F21
+	WORD $0x4fd51229 // fmla v9.2d, v17.2d, v21.d[0]
+	WORD $0x4fd5124a // fmla v10.2d, v18.2d, v21.d[0]
+	WORD $0x4fd5126b // fmla v11.2d, v19.2d, v21.d[0]
+	WORD $0x4fd5128c // fmla v12.2d, v20.2d, v21.d[0]
+	FMOVD 24(R7), F21
+	WORD $0x4fd5122d // fmla v13.2d, v17.2d, v21.d[0]
+	WORD $0x4fd5124e // fmla v14.2d, v18.2d, v21.d[0]
+	WORD $0x4fd5126f // fmla v15.2d, v19.2d, v21.d[0]
+	WORD $0x4fd51290 // fmla v16.2d, v20.2d, v21.d[0]
+	ADD $64, R5, R5
+	ADD $8, R6, R6
+	CMP R4, R6
+	BLT loop16
+skip15:
+	FMOVQ 0(R0), F17
+	WORD $0x4fc01031 // fmla v17.2d, v1.2d, v0.d[0]
+	FMOVQ F17, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	FMOVQ 48(R0), F1
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 48(R0)
+	ADD $64, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	FMOVQ 48(R0), F1
+	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
+	FMOVQ F1, 48(R0)
+	ADD $64, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4fc01121 // fmla v1.2d, v9.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc01141 // fmla v1.2d, v10.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4fc01161 // fmla v1.2d, v11.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	FMOVQ 48(R0), F1
+	WORD $0x4fc01181 // fmla v1.2d, v12.2d, v0.d[0]
+	FMOVQ F1, 48(R0)
+	ADD $64, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4fc011a1 // fmla v1.2d, v13.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc011c1 // fmla v1.2d, v14.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4fc011e1 // fmla v1.2d, v15.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	FMOVQ 48(R0), F1
+	WORD $0x4fc01201 // fmla v1.2d, v16.2d, v0.d[0]
+	FMOVQ F1, 48(R0)
+	ADD $64, R0, R0
+	ADD $4, R2, R2
+	ADD $4, R3, R3
+	SUB $4, R1, R1
+	CMP $4, R1
+	BGE loop14
+skip13:
+	CMP $3, R1
+	BLT skip19
+	FMOVD scale+128(FP), F0
+loop20:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	MOVD b_base+96(FP), R5
+	MOVD offsets_base+72(FP), R6
+	CMP R4, R6
+	BGE skip21
+loop22:
+	MOVD 0(R6), R7
+	CMP $0, R7
+	BGE skip24
+	ADD $1, R7, R7
+	MOVD $-8, R8
+	MUL R8, R7, R7
+	MOVD zeros_base+48(FP), R8
+	ADD R8, R7, R7
+	B end23
+skip24:
+	LSL $3, R7, R7
+	MOVD a_base+24(FP), R8
+	ADD R8, R7, R7
+end23:
+	FLDPQ 0(R5), (F13, F14)
+	FLDPQ 32(R5), (F15, F16)
+	ADD R3<<3, R7, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD R2<<3, R7, R7
+	FMOVD 0(R7), F17
+	WORD $0x4fd111a1 // fmla v1.2d, v13.2d, v17.d[0]
+	WORD $0x4fd111c2 // fmla v2.2d, v14.2d, v17.d[0]
+	WORD $0x4fd111e3 // fmla v3.2d, v15.2d, v17.d[0]
+	WORD $0x4fd11204 // fmla v4.2d, v16.2d, v17.d[0]
+	FMOVD 8(R7), F17
+	WORD $0x4fd111a5 // fmla v5.2d, v13.2d, v17.d[0]
+	WORD $0x4fd111c6 // fmla v6.2d, v14.2d, v17.d[0]
+	WORD $0x4fd111e7 // fmla v7.2d, v15.2d, v17.d[0]
+	WORD $0x4fd11208 // fmla v8.2d, v16.2d, v17.d[0]
+	FMOVD 16(R7), F17
+	WORD $0x4fd111a9 // fmla v9.2d, v13.2d, v17.d[0]
+	WORD $0x4fd111ca // fmla v10.2d, v14.2d, v17.d[0]
+	WORD $0x4fd111eb // fmla v11.2d, v15.2d, v17.d[0]
+	WORD $0x4fd1120c // fmla v12.2d, v16.2d, v17.d[0]
+	ADD $64, R5, R5
+	ADD $8, R6, R6
+	CMP R4, R6
+	BLT loop22
+skip21:
+	FMOVQ 0(R0), F13
+	WORD $0x4fc0102d // fmla v13.2d, v1.2d, v0.d[0]
+	FMOVQ F13, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	FMOVQ 48(R0), F1
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 48(R0)
+	ADD $64, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	FMOVQ 48(R0), F1
+	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
+	FMOVQ F1, 48(R0)
+	ADD $64, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4fc01121 // fmla v1.2d, v9.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc01141 // fmla v1.2d, v10.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4fc01161 // fmla v1.2d, v11.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	FMOVQ 48(R0), F1
+	WORD $0x4fc01181 // fmla v1.2d, v12.2d, v0.d[0]
+	FMOVQ F1, 48(R0)
+	ADD $64, R0, R0
+	ADD $3, R2, R2
+	ADD $3, R3, R3
+	SUB $3, R1, R1
+	CMP $3, R1
+	BGE loop20
+skip19:
+	CMP $2, R1
+	BLT skip25
+	FMOVD scale+128(FP), F0
+loop26:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	MOVD b_base+96(FP), R5
+	MOVD offsets_base+72(FP), R6
+	CMP R4, R6
+	BGE skip27
+loop28:
+	MOVD 0(R6), R7
+	CMP $0, R7
+	BGE skip30
+	ADD $1, R7, R7
+	MOVD $-8, R8
+	MUL R8, R7, R7
+	MOVD zeros_base+48(FP), R8
+	ADD R8, R7, R7
+	B end29
+skip30:
+	LSL $3, R7, R7
+	MOVD a_base+24(FP), R8
+	ADD R8, R7, R7
+end29:
+	FLDPQ 0(R5), (F9, F10)
+	FLDPQ 32(R5), (F11, F12)
+	ADD R3<<3, R7, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD R2<<3, R7, R7
+	FMOVD 0(R7), F13
+	WORD $0x4fcd1121 // fmla v1.2d, v9.2d, v13.d[0]
+	WORD $0x4fcd1142 // fmla v2.2d, v10.2d, v13.d[0]
+	WORD $0x4fcd1163 // fmla v3.2d, v11.2d, v13.d[0]
+	WORD $0x4fcd1184 // fmla v4.2d, v12.2d, v13.d[0]
+	FMOVD 8(R7), F13
+	WORD $0x4fcd1125 // fmla v5.2d, v9.2d, v13.d[0]
+	WORD $0x4fcd1146 // fmla v6.2d, v10.2d, v13.d[0]
+	WORD $0x4fcd1167 // fmla v7.2d, v11.2d, v13.d[0]
+	WORD $0x4fcd1188 // fmla v8.2d, v12.2d, v13.d[0]
+	ADD $64, R5, R5
+	ADD $8, R6, R6
+	CMP R4, R6
+	BLT loop28
+skip27:
+	FMOVQ 0(R0), F9
+	WORD $0x4fc01029 // fmla v9.2d, v1.2d, v0.d[0]
+	FMOVQ F9, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	FMOVQ 48(R0), F1
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 48(R0)
+	ADD $64, R0, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	FMOVQ 48(R0), F1
+	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
+	FMOVQ F1, 48(R0)
+	ADD $64, R0, R0
+	ADD $2, R2, R2
+	ADD $2, R3, R3
+	SUB $2, R1, R1
+	CMP $2, R1
+	BGE loop26
+skip25:
+	CMP $1, R1
+	BLT skip31
+	FMOVD scale+128(FP), F0
+loop32:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	MOVD b_base+96(FP), R5
+	MOVD offsets_base+72(FP), R6
+	CMP R4, R6
+	BGE skip33
+loop34:
+	MOVD 0(R6), R7
+	CMP $0, R7
+	BGE skip36
+	ADD $1, R7, R7
+	MOVD $-8, R8
+	MUL R8, R7, R7
+	MOVD zeros_base+48(FP), R8
+	ADD R8, R7, R7
+	B end35
+skip36:
+	LSL $3, R7, R7
+	MOVD a_base+24(FP), R8
+	ADD R8, R7, R7
+end35:
+	FLDPQ 0(R5), (F5, F6)
+	FLDPQ 32(R5), (F7, F8)
+	ADD R3<<3, R7, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD R2<<3, R7, R7
+	FMOVD 0(R7), F9
+	WORD $0x4fc910a1 // fmla v1.2d, v5.2d, v9.d[0]
+	WORD $0x4fc910c2 // fmla v2.2d, v6.2d, v9.d[0]
+	WORD $0x4fc910e3 // fmla v3.2d, v7.2d, v9.d[0]
+	WORD $0x4fc91104 // fmla v4.2d, v8.2d, v9.d[0]
+	ADD $64, R5, R5
+	ADD $8, R6, R6
+	CMP R4, R6
+	BLT loop34
+skip33:
+	FMOVQ 0(R0), F5
+	WORD $0x4fc01025 // fmla v5.2d, v1.2d, v0.d[0]
+	FMOVQ F5, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	FMOVQ 48(R0), F1
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 48(R0)
+	ADD $64, R0, R0
+	ADD $1, R2, R2
+	ADD $1, R3, R3
+	SUB $1, R1, R1
+	CMP $1, R1
+	BGE loop32
+skip31:
+	RET
+
+// func depthwise1F64NEON(c []float64, ldc int, a []float64, offsets []int, step int, b []float64, ld, rows, cols int, scale float64, init []float64, bounds *[2]float64, ahead *[4]uintptr)
+TEXT ·depthwise1F64NEON(SB), NOSPLIT, $0-184
+	MOVD c_base+0(FP), R0
+	MOVD a_base+32(FP), R1
+	MOVD rows+120(FP), R2
+	MOVD step+80(FP), R3
+	LSL $3, R3, R3
+	MOVD ld+112(FP), R4
+	LSL $3, R4, R4
+	MOVD ahead+176(FP), R5
 	MOVD 0(R5), R5
-	MOVD ahead+168(FP), R6
+	MOVD ahead+176(FP), R6
 	MOVD 16(R6), R6
 	CMP $4, R2
 	BLT skip1
 	MOVD $0, R7
 	LSL $2, R3, R8
-	LSL $2, R4, R9
+	MOVD ldc+24(FP), R9
+	LSL $5, R9, R9
 loop2:
-	MOVD cols+120(FP), R10
+	MOVD cols+128(FP), R10
 	MOVD R7, R11
 	CMP $8, R10
 	BLT skip3
-	MOVD init_base+136(FP), R12
-	FMOVD scale+128(FP), F0
-	MOVD bounds+160(FP), R13
+	MOVD ldc+24(FP), R12
+	LSL $3, R12, R12
+	MOVD init_base+144(FP), R13
+	FMOVD scale+136(FP), F0
+	MOVD bounds+168(FP), R14
 loop4:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -29044,19 +33455,19 @@ loop4:
 	WORD $0x6f00e40e // movi v14.2d, #0
 	WORD $0x6f00e40f // movi v15.2d, #0
 	WORD $0x6f00e410 // movi v16.2d, #0
-	MOVD offsets_base+48(FP), R14
-	MOVD offsets_len+56(FP), R15
-	MOVD b_base+80(FP), R16
-	CMP $1, R15
+	MOVD offsets_base+56(FP), R15
+	MOVD offsets_len+64(FP), R16
+	MOVD b_base+88(FP), R19
+	CMP $1, R16
 	BLT skip5
-	MOVD ahead+168(FP), R19
+	MOVD ahead+176(FP), R20
 loop6:
-	ADD R11<<3, R16, R20
-	FLDPQ 0(R20), (F17, F18)
-	FLDPQ 32(R20), (F19, F20)
-	ADD R4, R16, R16
-	MOVD 0(R14), R20
-	CMP $0, R20
+	ADD R11<<3, R19, R21
+	FLDPQ 0(R21), (F17, F18)
+	FLDPQ 32(R21), (F19, F20)
+	ADD R4, R19, R19
+	MOVD 0(R15), R21
+	CMP $0, R21
 	BGE skip8
 	WORD $0x6f00e415 // movi v21.2d, #0
 	WORD $0x4e75ce21 // fmla v1.2d, v17.2d, v21.2d
@@ -29077,159 +33488,159 @@ loop6:
 	WORD $0x4e75ce90 // fmla v16.2d, v20.2d, v21.2d
 	B end7
 skip8:
-	ADD R11, R20, R20
-	LSL $3, R20, R20
-	ADD R1, R20, R20
-	FMOVQ 0(R20), F21
+	ADD R11, R21, R21
+	LSL $3, R21, R21
+	ADD R1, R21, R21
+	FMOVQ 0(R21), F21
 	WORD $0x4e75ce21 // fmla v1.2d, v17.2d, v21.2d
-	FMOVQ 16(R20), F21
+	FMOVQ 16(R21), F21
 	WORD $0x4e75ce42 // fmla v2.2d, v18.2d, v21.2d
-	FMOVQ 32(R20), F21
+	FMOVQ 32(R21), F21
 	WORD $0x4e75ce63 // fmla v3.2d, v19.2d, v21.2d
-	FMOVQ 48(R20), F21
+	FMOVQ 48(R21), F21
 	WORD $0x4e75ce84 // fmla v4.2d, v20.2d, v21.2d
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F21
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F21
 	WORD $0x4e75ce25 // fmla v5.2d, v17.2d, v21.2d
-	FMOVQ 16(R20), F21
+	FMOVQ 16(R21), F21
 	WORD $0x4e75ce46 // fmla v6.2d, v18.2d, v21.2d
-	FMOVQ 32(R20), F21
+	FMOVQ 32(R21), F21
 	WORD $0x4e75ce67 // fmla v7.2d, v19.2d, v21.2d
-	FMOVQ 48(R20), F21
+	FMOVQ 48(R21), F21
 	WORD $0x4e75ce88 // fmla v8.2d, v20.2d, v21.2d
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F21
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F21
 	WORD $0x4e75ce29 // fmla v9.2d, v17.2d, v21.2d
-	FMOVQ 16(R20), F21
+	FMOVQ 16(R21), F21
 	WORD $0x4e75ce4a // fmla v10.2d, v18.2d, v21.2d
-	FMOVQ 32(R20), F21
+	FMOVQ 32(R21), F21
 	WORD $0x4e75ce6b // fmla v11.2d, v19.2d, v21.2d
-	FMOVQ 48(R20), F21
+	FMOVQ 48(R21), F21
 	WORD $0x4e75ce8c // fmla v12.2d, v20.2d, v21.2d
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F21
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F21
 	WORD $0x4e75ce2d // fmla v13.2d, v17.2d, v21.2d
-	FMOVQ 16(R20), F17
+	FMOVQ 16(R21), F17
 	WORD $0x4e71ce4e // fmla v14.2d, v18.2d, v17.2d
-	FMOVQ 32(R20), F17
+	FMOVQ 32(R21), F17
 	WORD $0x4e71ce6f // fmla v15.2d, v19.2d, v17.2d
-	FMOVQ 48(R20), F17
+	FMOVQ 48(R21), F17
 	WORD $0x4e71ce90 // fmla v16.2d, v20.2d, v17.2d
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 end7:
-	MOVD 8(R19), R20
+	MOVD 8(R20), R21
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
+	ADD R21, R5, R5
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
+	ADD R21, R5, R5
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
+	ADD R21, R5, R5
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
-	MOVD 24(R19), R20
+	ADD R21, R5, R5
+	MOVD 24(R20), R21
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
+	ADD R21, R6, R6
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
+	ADD R21, R6, R6
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
+	ADD R21, R6, R6
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
-	ADD $8, R14, R14
-	SUB $1, R15, R15
-	CMP $1, R15
+	ADD R21, R6, R6
+	ADD $8, R15, R15
+	SUB $1, R16, R16
+	CMP $1, R16
 	BGE loop6
 skip5:
-	LSL $3, R11, R14
-	ADD R0, R14, R14
-	FMOVD 0(R13), F17
+	LSL $3, R11, R15
+	ADD R0, R15, R15
+	FMOVD 0(R14), F17
 	WORD $0x4e080631 // dup v17.2d, v17.d[0]
-	FMOVD 8(R13), F18
+	FMOVD 8(R14), F18
 	WORD $0x4e080652 // dup v18.2d, v18.d[0]
-	ADD R11<<3, R12, R15
-	FMOVQ 0(R15), F19
+	ADD R11<<3, R13, R16
+	FMOVQ 0(R16), F19
 	WORD $0x4fc01033 // fmla v19.2d, v1.2d, v0.d[0]
 	WORD $0x4e71f661 // fmax v1.2d, v19.2d, v17.2d
 	WORD $0x4ef2f421 // fmin v1.2d, v1.2d, v18.2d
-	FMOVQ F1, 0(R14)
-	FMOVQ 16(R15), F1
+	FMOVQ F1, 0(R15)
+	FMOVQ 16(R16), F1
 	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
 	WORD $0x4e71f421 // fmax v1.2d, v1.2d, v17.2d
 	WORD $0x4ef2f421 // fmin v1.2d, v1.2d, v18.2d
-	FMOVQ F1, 16(R14)
-	FMOVQ 32(R15), F1
+	FMOVQ F1, 16(R15)
+	FMOVQ 32(R16), F1
 	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
 	WORD $0x4e71f421 // fmax v1.2d, v1.2d, v17.2d
 	WORD $0x4ef2f421 // fmin v1.2d, v1.2d, v18.2d
-	FMOVQ F1, 32(R14)
-	FMOVQ 48(R15), F1
+	FMOVQ F1, 32(R15)
+	FMOVQ 48(R16), F1
 	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
 	WORD $0x4e71f421 // fmax v1.2d, v1.2d, v17.2d
 	WORD $0x4ef2f421 // fmin v1.2d, v1.2d, v18.2d
-	FMOVQ F1, 48(R14)
-	ADD R4, R14, R14
-	FMOVQ 0(R15), F1
+	FMOVQ F1, 48(R15)
+	ADD R12, R15, R15
+	FMOVQ 0(R16), F1
 	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
 	WORD $0x4e71f421 // fmax v1.2d, v1.2d, v17.2d
 	WORD $0x4ef2f421 // fmin v1.2d, v1.2d, v18.2d
-	FMOVQ F1, 0(R14)
-	FMOVQ 16(R15), F1
+	FMOVQ F1, 0(R15)
+	FMOVQ 16(R16), F1
 	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
 	WORD $0x4e71f421 // fmax v1.2d, v1.2d, v17.2d
 	WORD $0x4ef2f421 // fmin v1.2d, v1.2d, v18.2d
-	FMOVQ F1, 16(R14)
-	FMOVQ 32(R15), F1
+	FMOVQ F1, 16(R15)
+	FMOVQ 32(R16), F1
 	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
 	WORD $0x4e71f421 // fmax v1.2d, v1.2d, v17.2d
 	WORD $0x4ef2f421 // fmin v1.2d, v1.2d, v18.2d
-	FMOVQ F1, 32(R14)
-	FMOVQ 48(R15), F1
+	FMOVQ F1, 32(R15)
+	FMOVQ 48(R16), F1
 	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
 	WORD $0x4e71f421 // fmax v1.2d, v1.2d, v17.2d
 	WORD $0x4ef2f421 // fmin v1.2d, v1.2d, v18.2d
-	FMOVQ F1, 48(R14)
-	ADD R4, R14, R14
-	FMOVQ 0(R15), F1
+	FMOVQ F1, 48(R15)
+	ADD R12, R15, R15
+	FMOVQ 0(R16), F1
 	WORD $0x4fc01121 // fmla v1.2d, v9.2d, v0.d[0]
 	WORD $0x4e71f421 // fmax v1.2d, v1.2d, v17.2d
 	WORD $0x4ef2f421 // fmin v1.2d, v1.2d, v18.2d
-	FMOVQ F1, 0(R14)
-	FMOVQ 16(R15), F1
+	FMOVQ F1, 0(R15)
+	FMOVQ 16(R16), F1
 	WORD $0x4fc01141 // fmla v1.2d, v10.2d, v0.d[0]
 	WORD $0x4e71f421 // fmax v1.2d, v1.2d, v17.2d
 	WORD $0x4ef2f421 // fmin v1.2d, v1.2d, v18.2d
-	FMOVQ F1, 16(R14)
-	FMOVQ 32(R15), F1
+	FMOVQ F1, 16(R15)
+	FMOVQ 32(R16), F1
 	WORD $0x4fc01161 // fmla v1.2d, v11.2d, v0.d[0]
 	WORD $0x4e71f421 // fmax v1.2d, v1.2d, v17.2d
 	WORD $0x4ef2f421 // fmin v1.2d, v1.2d, v18.2d
-	FMOVQ F1, 32(R14)
-	FMOVQ 48(R15), F1
+	FMOVQ F1, 32(R15)
+	FMOVQ 48(R16), F1
 	WORD $0x4fc01181 // fmla v1.2d, v12.2d, v0.d[0]
 	WORD $0x4e71f421 // fmax v1.2d, v1.2d, v17.2d
 	WORD $0x4ef2f421 // fmin v1.2d, v1.2d, v18.2d
-	FMOVQ F1, 48(R14)
-	ADD R4, R14, R14
-	FMOVQ 0(R15), F1
+	FMOVQ F1, 48(R15)
+	ADD R12, R15, R15
+	FMOVQ 0(R16), F1
 	WORD $0x4fc011a1 // fmla v1.2d, v13.2d, v0.d[0]
 	WORD $0x4e71f421 // fmax v1.2d, v1.2d, v17.2d
 	WORD $0x4ef2f421 // fmin v1.2d, v1.2d, v18.2d
-	FMOVQ F1, 0(R14)
-	FMOVQ 16(R15), F1
+	FMOVQ F1, 0(R15)
+	FMOVQ 16(R16), F1
 	WORD $0x4fc011c1 // fmla v1.2d, v14.2d, v0.d[0]
 	WORD $0x4e71f421 // fmax v1.2d, v1.2d, v17.2d
 	WORD $0x4ef2f421 // fmin v1.2d, v1.2d, v18.2d
-	FMOVQ F1, 16(R14)
-	FMOVQ 32(R15), F1
+	FMOVQ F1, 16(R15)
+	FMOVQ 32(R16), F1
 	WORD $0x4fc011e1 // fmla v1.2d, v15.2d, v0.d[0]
 	WORD $0x4e71f421 // fmax v1.2d, v1.2d, v17.2d
 	WORD $0x4ef2f421 // fmin v1.2d, v1.2d, v18.2d
-	FMOVQ F1, 32(R14)
-	FMOVQ 48(R15), F1
+	FMOVQ F1, 32(R15)
+	FMOVQ 48(R16), F1
 	WORD $0x4fc01201 // fmla v1.2d, v16.2d, v0.d[0]
 	WORD $0x4e71f421 // fmax v1.2d, v1.2d, v17.2d
 	WORD $0x4ef2f421 // fmin v1.2d, v1.2d, v18.2d
-	FMOVQ F1, 48(R14)
+	FMOVQ F1, 48(R15)
 	ADD $8, R11, R11
 	SUB $8, R10, R10
 	CMP $8, R10
@@ -29237,9 +33648,11 @@ skip5:
 skip3:
 	CMP $4, R10
 	BLT skip9
-	MOVD init_base+136(FP), R12
-	FMOVD scale+128(FP), F0
-	MOVD bounds+160(FP), R13
+	MOVD ldc+24(FP), R12
+	LSL $3, R12, R12
+	MOVD init_base+144(FP), R13
+	FMOVD scale+136(FP), F0
+	MOVD bounds+168(FP), R14
 loop10:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -29249,18 +33662,18 @@ loop10:
 	WORD $0x6f00e406 // movi v6.2d, #0
 	WORD $0x6f00e407 // movi v7.2d, #0
 	WORD $0x6f00e408 // movi v8.2d, #0
-	MOVD offsets_base+48(FP), R14
-	MOVD offsets_len+56(FP), R15
-	MOVD b_base+80(FP), R16
-	CMP $1, R15
+	MOVD offsets_base+56(FP), R15
+	MOVD offsets_len+64(FP), R16
+	MOVD b_base+88(FP), R19
+	CMP $1, R16
 	BLT skip11
-	MOVD ahead+168(FP), R19
+	MOVD ahead+176(FP), R20
 loop12:
-	ADD R11<<3, R16, R20
-	FLDPQ 0(R20), (F9, F10)
-	ADD R4, R16, R16
-	MOVD 0(R14), R20
-	CMP $0, R20
+	ADD R11<<3, R19, R21
+	FLDPQ 0(R21), (F9, F10)
+	ADD R4, R19, R19
+	MOVD 0(R15), R21
+	CMP $0, R21
 	BGE skip14
 	WORD $0x6f00e40b // movi v11.2d, #0
 	WORD $0x4e6bcd21 // fmla v1.2d, v9.2d, v11.2d
@@ -29273,95 +33686,95 @@ loop12:
 	WORD $0x4e6bcd48 // fmla v8.2d, v10.2d, v11.2d
 	B end13
 skip14:
-	ADD R11, R20, R20
-	LSL $3, R20, R20
-	ADD R1, R20, R20
-	FMOVQ 0(R20), F11
+	ADD R11, R21, R21
+	LSL $3, R21, R21
+	ADD R1, R21, R21
+	FMOVQ 0(R21), F11
 	WORD $0x4e6bcd21 // fmla v1.2d, v9.2d, v11.2d
-	FMOVQ 16(R20), F11
+	FMOVQ 16(R21), F11
 	WORD $0x4e6bcd42 // fmla v2.2d, v10.2d, v11.2d
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F11
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F11
 	WORD $0x4e6bcd23 // fmla v3.2d, v9.2d, v11.2d
-	FMOVQ 16(R20), F11
+	FMOVQ 16(R21), F11
 	WORD $0x4e6bcd44 // fmla v4.2d, v10.2d, v11.2d
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F11
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F11
 	WORD $0x4e6bcd25 // fmla v5.2d, v9.2d, v11.2d
-	FMOVQ 16(R20), F11
+	FMOVQ 16(R21), F11
 	WORD $0x4e6bcd46 // fmla v6.2d, v10.2d, v11.2d
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F11
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F11
 	WORD $0x4e6bcd27 // fmla v7.2d, v9.2d, v11.2d
-	FMOVQ 16(R20), F9
+	FMOVQ 16(R21), F9
 	WORD $0x4e69cd48 // fmla v8.2d, v10.2d, v9.2d
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 end13:
-	MOVD 8(R19), R20
+	MOVD 8(R20), R21
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
+	ADD R21, R5, R5
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
-	MOVD 24(R19), R20
+	ADD R21, R5, R5
+	MOVD 24(R20), R21
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
+	ADD R21, R6, R6
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
-	ADD $8, R14, R14
-	SUB $1, R15, R15
-	CMP $1, R15
+	ADD R21, R6, R6
+	ADD $8, R15, R15
+	SUB $1, R16, R16
+	CMP $1, R16
 	BGE loop12
 skip11:
-	LSL $3, R11, R14
-	ADD R0, R14, R14
-	FMOVD 0(R13), F9
+	LSL $3, R11, R15
+	ADD R0, R15, R15
+	FMOVD 0(R14), F9
 	WORD $0x4e080529 // dup v9.2d, v9.d[0]
-	FMOVD 8(R13), F10
+	FMOVD 8(R14), F10
 	WORD $0x4e08054a // dup v10.2d, v10.d[0]
-	ADD R11<<3, R12, R15
-	FMOVQ 0(R15), F11
+	ADD R11<<3, R13, R16
+	FMOVQ 0(R16), F11
 	WORD $0x4fc0102b // fmla v11.2d, v1.2d, v0.d[0]
 	WORD $0x4e69f561 // fmax v1.2d, v11.2d, v9.2d
 	WORD $0x4eeaf421 // fmin v1.2d, v1.2d, v10.2d
-	FMOVQ F1, 0(R14)
-	FMOVQ 16(R15), F1
+	FMOVQ F1, 0(R15)
+	FMOVQ 16(R16), F1
 	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
 	WORD $0x4e69f421 // fmax v1.2d, v1.2d, v9.2d
 	WORD $0x4eeaf421 // fmin v1.2d, v1.2d, v10.2d
-	FMOVQ F1, 16(R14)
-	ADD R4, R14, R14
-	FMOVQ 0(R15), F1
+	FMOVQ F1, 16(R15)
+	ADD R12, R15, R15
+	FMOVQ 0(R16), F1
 	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
 	WORD $0x4e69f421 // fmax v1.2d, v1.2d, v9.2d
 	WORD $0x4eeaf421 // fmin v1.2d, v1.2d, v10.2d
-	FMOVQ F1, 0(R14)
-	FMOVQ 16(R15), F1
+	FMOVQ F1, 0(R15)
+	FMOVQ 16(R16), F1
 	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
 	WORD $0x4e69f421 // fmax v1.2d, v1.2d, v9.2d
 	WORD $0x4eeaf421 // fmin v1.2d, v1.2d, v10.2d
-	FMOVQ F1, 16(R14)
-	ADD R4, R14, R14
-	FMOVQ 0(R15), F1
+	FMOVQ F1, 16(R15)
+	ADD R12, R15, R15
+	FMOVQ 0(R16), F1
 	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
 	WORD $0x4e69f421 // fmax v1.2d, v1.2d, v9.2d
 	WORD $0x4eeaf421 // fmin v1.2d, v1.2d, v10.2d
-	FMOVQ F1, 0(R14)
-	FMOVQ 16(R15), F1
+	FMOVQ F1, 0(R15)
+	FMOVQ 16(R16), F1
 	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
 	WORD $0x4e69f421 // fmax v1.2d, v1.2d, v9.2d
 	WORD $0x4eeaf421 // fmin v1.2d, v1.2d, v10.2d
-	FMOVQ F1, 16(R14)
-	ADD R4, R14, R14
-	FMOVQ 0(R15), F1
+	FMOVQ F1, 16(R15)
+	ADD R12, R15, R15
+	FMOVQ 0(R16), F1
 	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
 	WORD $0x4e69f421 // fmax v1.2d, v1.2d, v9.2d
 	WORD $0x4eeaf421 // fmin v1.2d, v1.2d, v10.2d
-	FMOVQ F1, 0(R14)
-	FMOVQ 16(R15), F1
+	FMOVQ F1, 0(R15)
+	FMOVQ 16(R16), F1
 	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
 	WORD $0x4e69f421 // fmax v1.2d, v1.2d, v9.2d
 	WORD $0x4eeaf421 // fmin v1.2d, v1.2d, v10.2d
-	FMOVQ F1, 16(R14)
+	FMOVQ F1, 16(R15)
 	ADD $4, R11, R11
 	SUB $4, R10, R10
 	CMP $4, R10
@@ -29369,29 +33782,31 @@ skip11:
 skip9:
 	CMP $1, R10
 	BLT skip15
-	MOVD init_base+136(FP), R12
-	FMOVD scale+128(FP), F0
-	MOVD bounds+160(FP), R13
+	MOVD ldc+24(FP), R12
+	LSL $3, R12, R12
+	MOVD init_base+144(FP), R13
+	FMOVD scale+136(FP), F0
+	MOVD bounds+168(FP), R14
 loop16:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
 	WORD $0x6f00e404 // movi v4.2d, #0
-	MOVD offsets_base+48(FP), R14
-	MOVD offsets_len+56(FP), R15
-	MOVD b_base+80(FP), R16
-	CMP $1, R15
+	MOVD offsets_base+56(FP), R15
+	MOVD offsets_len+64(FP), R16
+	MOVD b_base+88(FP), R19
+	CMP $1, R16
 	BLT skip17
-	MOVD ahead+168(FP), R19
+	MOVD ahead+176(FP), R20
 loop18:
-	ADD R11<<3, R16, R20
+	ADD R11<<3, R19, R21
 	CMP $2, R10
-	BLT cut378
-	FMOVQ 0(R20), F5
-back378:
-	ADD R4, R16, R16
-	MOVD 0(R14), R20
-	CMP $0, R20
+	BLT cut382
+	FMOVQ 0(R21), F5
+back382:
+	ADD R4, R19, R19
+	MOVD 0(R15), R21
+	CMP $0, R21
 	BGE skip20
 	WORD $0x6f00e406 // movi v6.2d, #0
 	WORD $0x4e66cca1 // fmla v1.2d, v5.2d, v6.2d
@@ -29400,99 +33815,99 @@ back378:
 	WORD $0x4e66cca4 // fmla v4.2d, v5.2d, v6.2d
 	B end19
 skip20:
-	ADD R11, R20, R20
-	LSL $3, R20, R20
-	ADD R1, R20, R20
+	ADD R11, R21, R21
+	LSL $3, R21, R21
+	ADD R1, R21, R21
 	CMP $2, R10
-	BLT cut392
-	FMOVQ 0(R20), F6
-back392:
+	BLT cut396
+	FMOVQ 0(R21), F6
+back396:
 	WORD $0x4e66cca1 // fmla v1.2d, v5.2d, v6.2d
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 	CMP $2, R10
-	BLT cut395
-	FMOVQ 0(R20), F6
-back395:
+	BLT cut399
+	FMOVQ 0(R21), F6
+back399:
 	WORD $0x4e66cca2 // fmla v2.2d, v5.2d, v6.2d
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 	CMP $2, R10
-	BLT cut398
-	FMOVQ 0(R20), F6
-back398:
+	BLT cut402
+	FMOVQ 0(R21), F6
+back402:
 	WORD $0x4e66cca3 // fmla v3.2d, v5.2d, v6.2d
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 	CMP $2, R10
-	BLT cut401
-	FMOVQ 0(R20), F6
-back401:
+	BLT cut405
+	FMOVQ 0(R21), F6
+back405:
 	WORD $0x4e66cca4 // fmla v4.2d, v5.2d, v6.2d
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 end19:
-	MOVD 8(R19), R20
+	MOVD 8(R20), R21
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
-	MOVD 24(R19), R20
+	ADD R21, R5, R5
+	MOVD 24(R20), R21
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
-	ADD $8, R14, R14
-	SUB $1, R15, R15
-	CMP $1, R15
+	ADD R21, R6, R6
+	ADD $8, R15, R15
+	SUB $1, R16, R16
+	CMP $1, R16
 	BGE loop18
 skip17:
-	LSL $3, R11, R14
-	ADD R0, R14, R14
-	FMOVD 0(R13), F5
+	LSL $3, R11, R15
+	ADD R0, R15, R15
+	FMOVD 0(R14), F5
 	WORD $0x4e0804a5 // dup v5.2d, v5.d[0]
-	FMOVD 8(R13), F6
+	FMOVD 8(R14), F6
 	WORD $0x4e0804c6 // dup v6.2d, v6.d[0]
-	ADD R11<<3, R12, R15
+	ADD R11<<3, R13, R16
 	CMP $2, R10
-	BLT cut430
-	FMOVQ 0(R15), F7
-back430:
+	BLT cut436
+	FMOVQ 0(R16), F7
+back436:
 	WORD $0x4fc01027 // fmla v7.2d, v1.2d, v0.d[0]
 	WORD $0x4e65f4e1 // fmax v1.2d, v7.2d, v5.2d
 	WORD $0x4ee6f421 // fmin v1.2d, v1.2d, v6.2d
 	CMP $2, R10
-	BLT cut434
-	FMOVQ F1, 0(R14)
-back434:
-	ADD R4, R14, R14
+	BLT cut440
+	FMOVQ F1, 0(R15)
+back440:
+	ADD R12, R15, R15
 	CMP $2, R10
-	BLT cut436
-	FMOVQ 0(R15), F1
-back436:
+	BLT cut442
+	FMOVQ 0(R16), F1
+back442:
 	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
 	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
 	WORD $0x4ee6f421 // fmin v1.2d, v1.2d, v6.2d
 	CMP $2, R10
-	BLT cut440
-	FMOVQ F1, 0(R14)
-back440:
-	ADD R4, R14, R14
+	BLT cut446
+	FMOVQ F1, 0(R15)
+back446:
+	ADD R12, R15, R15
 	CMP $2, R10
-	BLT cut442
-	FMOVQ 0(R15), F1
-back442:
+	BLT cut448
+	FMOVQ 0(R16), F1
+back448:
 	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
 	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
 	WORD $0x4ee6f421 // fmin v1.2d, v1.2d, v6.2d
 	CMP $2, R10
-	BLT cut446
-	FMOVQ F1, 0(R14)
-back446:
-	ADD R4, R14, R14
+	BLT cut452
+	FMOVQ F1, 0(R15)
+back452:
+	ADD R12, R15, R15
 	CMP $2, R10
-	BLT cut448
-	FMOVQ 0(R15), F1
-back448:
+	BLT cut454
+	FMOVQ 0(R16), F1
+back454:
 	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
 	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
 	WORD $0x4ee6f421 // fmin v1.2d, v1.2d, v6.2d
 	CMP $2, R10
-	BLT cut452
-	FMOVQ F1, 0(R14)
-back452:
+	BLT cut458
+	FMOVQ F1, 0(R15)
+back458:
 	ADD $2, R11, R11
 	SUB $2, R10, R10
 	CMP $1, R10
@@ -29508,26 +33923,27 @@ skip1:
 	BLT skip21
 	MOVD $0, R7
 	LSL $0, R3, R8
-	LSL $0, R4, R9
+	MOVD ldc+24(FP), R9
+	LSL $3, R9, R9
 loop22:
-	MOVD cols+120(FP), R10
+	MOVD cols+128(FP), R10
 	MOVD R7, R11
 	CMP $8, R10
 	BLT skip23
-	MOVD init_base+136(FP), R12
-	FMOVD scale+128(FP), F0
-	MOVD bounds+160(FP), R13
+	MOVD init_base+144(FP), R12
+	FMOVD scale+136(FP), F0
+	MOVD bounds+168(FP), R13
 loop24:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
 	WORD $0x6f00e404 // movi v4.2d, #0
-	MOVD offsets_base+48(FP), R14
-	MOVD offsets_len+56(FP), R15
-	MOVD b_base+80(FP), R16
+	MOVD offsets_base+56(FP), R14
+	MOVD offsets_len+64(FP), R15
+	MOVD b_base+88(FP), R16
 	CMP $1, R15
 	BLT skip25
-	MOVD ahead+168(FP), R19
+	MOVD ahead+176(FP), R19
 loop26:
 	ADD R11<<3, R16, R20
 	FLDPQ 0(R20), (F5, F6)
@@ -29601,15 +34017,15 @@ skip25:
 skip23:
 	CMP $4, R10
 	BLT skip29
-	MOVD init_base+136(FP), R12
-	FMOVD scale+128(FP), F0
-	MOVD bounds+160(FP), R13
+	MOVD init_base+144(FP), R12
+	FMOVD scale+136(FP), F0
+	MOVD bounds+168(FP), R13
 loop30:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
-	MOVD offsets_base+48(FP), R14
-	MOVD offsets_len+56(FP), R15
-	MOVD b_base+80(FP), R16
+	MOVD offsets_base+56(FP), R14
+	MOVD offsets_len+64(FP), R15
+	MOVD b_base+88(FP), R16
 	CMP $1, R15
 	BLT skip31
 loop32:
@@ -29662,22 +34078,22 @@ skip31:
 skip29:
 	CMP $1, R10
 	BLT skip35
-	MOVD init_base+136(FP), R12
-	FMOVD scale+128(FP), F0
-	MOVD bounds+160(FP), R13
+	MOVD init_base+144(FP), R12
+	FMOVD scale+136(FP), F0
+	MOVD bounds+168(FP), R13
 loop36:
 	WORD $0x6f00e401 // movi v1.2d, #0
-	MOVD offsets_base+48(FP), R14
-	MOVD offsets_len+56(FP), R15
-	MOVD b_base+80(FP), R16
+	MOVD offsets_base+56(FP), R14
+	MOVD offsets_len+64(FP), R15
+	MOVD b_base+88(FP), R16
 	CMP $1, R15
 	BLT skip37
 loop38:
 	ADD R11<<3, R16, R19
 	CMP $2, R10
-	BLT cut632
+	BLT cut642
 	FMOVQ 0(R19), F2
-back632:
+back642:
 	ADD R4, R16, R16
 	MOVD 0(R14), R19
 	CMP $0, R19
@@ -29690,9 +34106,9 @@ skip40:
 	LSL $3, R19, R19
 	ADD R1, R19, R19
 	CMP $2, R10
-	BLT cut643
+	BLT cut653
 	FMOVQ 0(R19), F3
-back643:
+back653:
 	WORD $0x4e63cc41 // fmla v1.2d, v2.2d, v3.2d
 	ADD R3, R19, R19
 end39:
@@ -29709,16 +34125,16 @@ skip37:
 	WORD $0x4e080463 // dup v3.2d, v3.d[0]
 	ADD R11<<3, R12, R15
 	CMP $2, R10
-	BLT cut664
+	BLT cut676
 	FMOVQ 0(R15), F4
-back664:
+back676:
 	WORD $0x4fc01024 // fmla v4.2d, v1.2d, v0.d[0]
 	WORD $0x4e62f481 // fmax v1.2d, v4.2d, v2.2d
 	WORD $0x4ee3f421 // fmin v1.2d, v1.2d, v3.2d
 	CMP $2, R10
-	BLT cut668
+	BLT cut680
 	FMOVQ F1, 0(R14)
-back668:
+back680:
 	ADD $2, R11, R11
 	SUB $2, R10, R10
 	CMP $1, R10
@@ -29731,84 +34147,87 @@ skip35:
 	BGE loop22
 skip21:
 	RET
-cut378:
-	FMOVD 0(R20), F5
-	B back378
-cut392:
-	FMOVD 0(R20), F6
-	B back392
-cut395:
-	FMOVD 0(R20), F6
-	B back395
-cut398:
-	FMOVD 0(R20), F6
-	B back398
-cut401:
-	FMOVD 0(R20), F6
-	B back401
-cut430:
-	FMOVD 0(R15), F7
-	B back430
-cut434:
-	FMOVD F1, 0(R14)
-	B back434
+cut382:
+	FMOVD 0(R21), F5
+	B back382
+cut396:
+	FMOVD 0(R21), F6
+	B back396
+cut399:
+	FMOVD 0(R21), F6
+	B back399
+cut402:
+	FMOVD 0(R21), F6
+	B back402
+cut405:
+	FMOVD 0(R21), F6
+	B back405
 cut436:
-	FMOVD 0(R15), F1
+	FMOVD 0(R16), F7
 	B back436
 cut440:
-	FMOVD F1, 0(R14)
+	FMOVD F1, 0(R15)
 	B back440
 cut442:
-	FMOVD 0(R15), F1
+	FMOVD 0(R16), F1
 	B back442
 cut446:
-	FMOVD F1, 0(R14)
+	FMOVD F1, 0(R15)
 	B back446
 cut448:
-	FMOVD 0(R15), F1
+	FMOVD 0(R16), F1
 	B back448
 cut452:
-	FMOVD F1, 0(R14)
+	FMOVD F1, 0(R15)
 	B back452
-cut632:
+cut454:
+	FMOVD 0(R16), F1
+	B back454
+cut458:
+	FMOVD F1, 0(R15)
+	B back458
+cut642:
 	FMOVD 0(R19), F2
-	B back632
-cut643:
+	B back642
+cut653:
 	FMOVD 0(R19), F3
-	B back643
-cut664:
+	B back653
+cut676:
 	FMOVD 0(R15), F4
-	B back664
-cut668:
+	B back676
+cut680:
 	FMOVD F1, 0(R14)
-	B back668
+	B back680
 
-// func depthwise3F64NEON(c, a []float64, offsets []int, step int, b []float64, ld, rows, cols int, scale float64, init []float64, bounds *[2]float64, ahead *[4]uintptr)
-TEXT ·depthwise3F64NEON(SB), NOSPLIT, $0-176
+// func depthwise3F64NEON(c []float64, ldc int, a []float64, offsets []int, step int, b []float64, ld, rows, cols int, scale float64, init []float64, bounds *[2]float64, ahead *[4]uintptr)
+TEXT ·depthwise3F64NEON(SB), NOSPLIT, $0-184
 	MOVD c_base+0(FP), R0
-	MOVD a_base+24(FP), R1
-	MOVD rows+112(FP), R2
-	MOVD step+72(FP), R3
+	MOVD a_base+32(FP), R1
+	MOVD rows+120(FP), R2
+	MOVD step+80(FP), R3
 	LSL $3, R3, R3
-	MOVD ld+104(FP), R4
+	MOVD ld+112(FP), R4
 	LSL $3, R4, R4
-	MOVD ahead+168(FP), R5
+	MOVD ahead+176(FP), R5
 	MOVD 0(R5), R5
-	MOVD ahead+168(FP), R6
+	MOVD ahead+176(FP), R6
 	MOVD 16(R6), R6
 	CMP $4, R2
 	BLT skip1
 	MOVD $0, R7
 	LSL $2, R3, R8
-	LSL $2, R4, R9
+	MOVD ldc+24(FP), R9
+	LSL $5, R9, R9
 loop2:
-	MOVD cols+120(FP), R10
+	MOVD cols+128(FP), R10
 	MOVD R7, R11
 	CMP $8, R10
 	BLT skip3
-	MOVD init_base+136(FP), R12
-	FMOVD scale+128(FP), F0
-	MOVD bounds+160(FP), R13
+	MOVD ldc+24(FP), R12
+	LSL $3, R12, R12
+	MOVD init_base+144(FP), R13
+	FMOVD scale+136(FP), F0
+	MOVD bounds+168(FP), R14
 loop4:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -29826,27 +34245,27 @@ loop4:
 	WORD $0x6f00e40e // movi v14.2d, #0
 	WORD $0x6f00e40f // movi v15.2d, #0
 	WORD $0x6f00e410 // movi v16.2d, #0
-	MOVD offsets_base+48(FP), R14
-	MOVD offsets_len+56(FP), R15
-	MOVD b_base+80(FP), R16
-	CMP $1, R15
+	MOVD offsets_base+56(FP), R15
+	MOVD offsets_len+64(FP), R16
+	MOVD b_base+88(FP), R19
+	CMP $1, R16
 	BLT skip5
-	MOVD ahead+168(FP), R19
+	MOVD ahead+176(FP), R20
 loop6:
-	ADD R11<<3, R16, R20
-	FLDPQ 0(R20), (F17, F18)
-	FLDPQ 32(R20), (F19, F20)
-	ADD R4, R16, R16
-	ADD R11<<3, R16, R20
-	FLDPQ 0(R20), (F21, F22)
-	FLDPQ 32(R20), (F23, F24)
-	ADD R4, R16, R16
-	ADD R11<<3, R16, R20
-	FLDPQ 0(R20), (F25, F26)
-	FLDPQ 32(R20), (F27, F28)
-	ADD R4, R16, R16
-	MOVD 0(R14), R20
-	CMP $0, R20
+	ADD R11<<3, R19, R21
+	FLDPQ 0(R21), (F17, F18)
+	FLDPQ 32(R21), (F19, F20)
+	ADD R4, R19, R19
+	ADD R11<<3, R19, R21
+	FLDPQ 0(R21), (F21, F22)
+	FLDPQ 32(R21), (F23, F24)
+	ADD R4, R19, R19
+	ADD R11<<3, R19, R21
+	FLDPQ 0(R21), (F25, F26)
+	FLDPQ 32(R21), (F27, F28)
+	ADD R4, R19, R19
+	MOVD 0(R15), R21
+	CMP $0, R21
 	BGE skip8
 	WORD $0x6f00e41d // movi v29.2d, #0
 	WORD $0x4e7dce21 // fmla v1.2d, v17.2d, v29.2d
@@ -29901,217 +34320,217 @@ loop6:
 	WORD $0x4e71cf90 // fmla v16.2d, v28.2d, v17.2d
 	B end7
 skip8:
-	ADD R11, R20, R20
-	LSL $3, R20, R20
-	ADD R1, R20, R20
-	FMOVQ 0(R20), F29
+	ADD R11, R21, R21
+	LSL $3, R21, R21
+	ADD R1, R21, R21
+	FMOVQ 0(R21), F29
 	WORD $0x4e7dce21 // fmla v1.2d, v17.2d, v29.2d
-	FMOVQ 16(R20), F29
+	FMOVQ 16(R21), F29
 	WORD $0x4e7dce42 // fmla v2.2d, v18.2d, v29.2d
-	FMOVQ 32(R20), F29
+	FMOVQ 32(R21), F29
 	WORD $0x4e7dce63 // fmla v3.2d, v19.2d, v29.2d
-	FMOVQ 48(R20), F29
+	FMOVQ 48(R21), F29
 	WORD $0x4e7dce84 // fmla v4.2d, v20.2d, v29.2d
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F29
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F29
 	WORD $0x4e7dce25 // fmla v5.2d, v17.2d, v29.2d
 	WORD $0x4e7dcea1 // fmla v1.2d, v21.2d, v29.2d
-	FMOVQ 16(R20), F29
+	FMOVQ 16(R21), F29
 	WORD $0x4e7dce46 // fmla v6.2d, v18.2d, v29.2d
 	WORD $0x4e7dcec2 // fmla v2.2d, v22.2d, v29.2d
-	FMOVQ 32(R20), F29
+	FMOVQ 32(R21), F29
 	WORD $0x4e7dce67 // fmla v7.2d, v19.2d, v29.2d
 	WORD $0x4e7dcee3 // fmla v3.2d, v23.2d, v29.2d
-	FMOVQ 48(R20), F29
+	FMOVQ 48(R21), F29
 	WORD $0x4e7dce88 // fmla v8.2d, v20.2d, v29.2d
 	WORD $0x4e7dcf04 // fmla v4.2d, v24.2d, v29.2d
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F29
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F29
 	WORD $0x4e7dce29 // fmla v9.2d, v17.2d, v29.2d
 	WORD $0x4e7dcea5 // fmla v5.2d, v21.2d, v29.2d
 	WORD $0x4e7dcf21 // fmla v1.2d, v25.2d, v29.2d
-	FMOVQ 16(R20), F29
+	FMOVQ 16(R21), F29
 	WORD $0x4e7dce4a // fmla v10.2d, v18.2d, v29.2d
 	WORD $0x4e7dcec6 // fmla v6.2d, v22.2d, v29.2d
 	WORD $0x4e7dcf42 // fmla v2.2d, v26.2d, v29.2d
-	FMOVQ 32(R20), F29
+	FMOVQ 32(R21), F29
 	WORD $0x4e7dce6b // fmla v11.2d, v19.2d, v29.2d
 	WORD $0x4e7dcee7 // fmla v7.2d, v23.2d, v29.2d
 	WORD $0x4e7dcf63 // fmla v3.2d, v27.2d, v29.2d
-	FMOVQ 48(R20), F29
+	FMOVQ 48(R21), F29
 	WORD $0x4e7dce8c // fmla v12.2d, v20.2d, v29.2d
 	WORD $0x4e7dcf08 // fmla v8.2d, v24.2d, v29.2d
 	WORD $0x4e7dcf84 // fmla v4.2d, v28.2d, v29.2d
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F29
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F29
 	WORD $0x4e7dce2d // fmla v13.2d, v17.2d, v29.2d
 	WORD $0x4e7dcea9 // fmla v9.2d, v21.2d, v29.2d
 	WORD $0x4e7dcf25 // fmla v5.2d, v25.2d, v29.2d
-	FMOVQ 16(R20), F17
+	FMOVQ 16(R21), F17
 	WORD $0x4e71ce4e // fmla v14.2d, v18.2d, v17.2d
 	WORD $0x4e71ceca // fmla v10.2d, v22.2d, v17.2d
 	WORD $0x4e71cf46 // fmla v6.2d, v26.2d, v17.2d
-	FMOVQ 32(R20), F17
+	FMOVQ 32(R21), F17
 	WORD $0x4e71ce6f // fmla v15.2d, v19.2d, v17.2d
 	WORD $0x4e71ceeb // fmla v11.2d, v23.2d, v17.2d
 	WORD $0x4e71cf67 // fmla v7.2d, v27.2d, v17.2d
-	FMOVQ 48(R20), F17
+	FMOVQ 48(R21), F17
 	WORD $0x4e71ce90 // fmla v16.2d, v20.2d, v17.2d
 	WORD $0x4e71cf0c // fmla v12.2d, v24.2d, v17.2d
 	WORD $0x4e71cf88 // fmla v8.2d, v28.2d, v17.2d
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F17
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F17
 	WORD $0x4e71cead // fmla v13.2d, v21.2d, v17.2d
 	WORD $0x4e71cf29 // fmla v9.2d, v25.2d, v17.2d
-	FMOVQ 16(R20), F17
+	FMOVQ 16(R21), F17
 	WORD $0x4e71cece // fmla v14.2d, v22.2d, v17.2d
 	WORD $0x4e71cf4a // fmla v10.2d, v26.2d, v17.2d
-	FMOVQ 32(R20), F17
+	FMOVQ 32(R21), F17
 	WORD $0x4e71ceef // fmla v15.2d, v23.2d, v17.2d
 	WORD $0x4e71cf6b // fmla v11.2d, v27.2d, v17.2d
-	FMOVQ 48(R20), F17
+	FMOVQ 48(R21), F17
 	WORD $0x4e71cf10 // fmla v16.2d, v24.2d, v17.2d
 	WORD $0x4e71cf8c // fmla v12.2d, v28.2d, v17.2d
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F17
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F17
 	WORD $0x4e71cf2d // fmla v13.2d, v25.2d, v17.2d
-	FMOVQ 16(R20), F17
+	FMOVQ 16(R21), F17
 	WORD $0x4e71cf4e // fmla v14.2d, v26.2d, v17.2d
-	FMOVQ 32(R20), F17
+	FMOVQ 32(R21), F17
 	WORD $0x4e71cf6f // fmla v15.2d, v27.2d, v17.2d
-	FMOVQ 48(R20), F17
+	FMOVQ 48(R21), F17
 	WORD $0x4e71cf90 // fmla v16.2d, v28.2d, v17.2d
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 end7:
-	MOVD 8(R19), R20
+	MOVD 8(R20), R21
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
+	ADD R21, R5, R5
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
+	ADD R21, R5, R5
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
+	ADD R21, R5, R5
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
+	ADD R21, R5, R5
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
+	ADD R21, R5, R5
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
+	ADD R21, R5, R5
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
+	ADD R21, R5, R5
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
-	MOVD 24(R19), R20
+	ADD R21, R5, R5
+	MOVD 24(R20), R21
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
+	ADD R21, R6, R6
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
+	ADD R21, R6, R6
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
+	ADD R21, R6, R6
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
+	ADD R21, R6, R6
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
+	ADD R21, R6, R6
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
+	ADD R21, R6, R6
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
+	ADD R21, R6, R6
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
-	ADD $8, R14, R14
-	SUB $1, R15, R15
-	CMP $1, R15
+	ADD R21, R6, R6
+	ADD $8, R15, R15
+	SUB $1, R16, R16
+	CMP $1, R16
 	BGE loop6
 skip5:
-	LSL $3, R11, R14
-	ADD R0, R14, R14
-	FMOVD 0(R13), F17
+	LSL $3, R11, R15
+	ADD R0, R15, R15
+	FMOVD 0(R14), F17
 	WORD $0x4e080631 // dup v17.2d, v17.d[0]
-	FMOVD 8(R13), F18
+	FMOVD 8(R14), F18
 	WORD $0x4e080652 // dup v18.2d, v18.d[0]
-	ADD R11<<3, R12, R15
-	FMOVQ 0(R15), F19
+	ADD R11<<3, R13, R16
+	FMOVQ 0(R16), F19
 	WORD $0x4fc01033 // fmla v19.2d, v1.2d, v0.d[0]
 	WORD $0x4e71f661 // fmax v1.2d, v19.2d, v17.2d
 	WORD $0x4ef2f421 // fmin v1.2d, v1.2d, v18.2d
-	FMOVQ F1, 0(R14)
-	FMOVQ 16(R15), F1
+	FMOVQ F1, 0(R15)
+	FMOVQ 16(R16), F1
 	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
 	WORD $0x4e71f421 // fmax v1.2d, v1.2d, v17.2d
 	WORD $0x4ef2f421 // fmin v1.2d, v1.2d, v18.2d
-	FMOVQ F1, 16(R14)
-	FMOVQ 32(R15), F1
+	FMOVQ F1, 16(R15)
+	FMOVQ 32(R16), F1
 	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
 	WORD $0x4e71f421 // fmax v1.2d, v1.2d, v17.2d
 	WORD $0x4ef2f421 // fmin v1.2d, v1.2d, v18.2d
-	FMOVQ F1, 32(R14)
-	FMOVQ 48(R15), F1
+	FMOVQ F1, 32(R15)
+	FMOVQ 48(R16), F1
 	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
 	WORD $0x4e71f421 // fmax v1.2d, v1.2d, v17.2d
 	WORD $0x4ef2f421 // fmin v1.2d, v1.2d, v18.2d
-	FMOVQ F1, 48(R14)
-	ADD R4, R14, R14
-	FMOVQ 0(R15), F1
+	FMOVQ F1, 48(R15)
+	ADD R12, R15, R15
+	FMOVQ 0(R16), F1
 	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
 	WORD $0x4e71f421 // fmax v1.2d, v1.2d, v17.2d
 	WORD $0x4ef2f421 // fmin v1.2d, v1.2d, v18.2d
-	FMOVQ F1, 0(R14)
-	FMOVQ 16(R15), F1
+	FMOVQ F1, 0(R15)
+	FMOVQ 16(R16), F1
 	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
 	WORD $0x4e71f421 // fmax v1.2d, v1.2d, v17.2d
 	WORD $0x4ef2f421 // fmin v1.2d, v1.2d, v18.2d
-	FMOVQ F1, 16(R14)
-	FMOVQ 32(R15), F1
+	FMOVQ F1, 16(R15)
+	FMOVQ 32(R16), F1
 	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
 	WORD $0x4e71f421 // fmax v1.2d, v1.2d, v17.2d
 	WORD $0x4ef2f421 // fmin v1.2d, v1.2d, v18.2d
-	FMOVQ F1, 32(R14)
-	FMOVQ 48(R15), F1
+	FMOVQ F1, 32(R15)
+	FMOVQ 48(R16), F1
 	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
 	WORD $0x4e71f421 // fmax v1.2d, v1.2d, v17.2d
 	WORD $0x4ef2f421 // fmin v1.2d, v1.2d, v18.2d
-	FMOVQ F1, 48(R14)
-	ADD R4, R14, R14
-	FMOVQ 0(R15), F1
+	FMOVQ F1, 48(R15)
+	ADD R12, R15, R15
+	FMOVQ 0(R16), F1
 	WORD $0x4fc01121 // fmla v1.2d, v9.2d, v0.d[0]
 	WORD $0x4e71f421 // fmax v1.2d, v1.2d, v17.2d
 	WORD $0x4ef2f421 // fmin v1.2d, v1.2d, v18.2d
-	FMOVQ F1, 0(R14)
-	FMOVQ 16(R15), F1
+	FMOVQ F1, 0(R15)
+	FMOVQ 16(R16), F1
 	WORD $0x4fc01141 // fmla v1.2d, v10.2d, v0.d[0]
 	WORD $0x4e71f421 // fmax v1.2d, v1.2d, v17.2d
 	WORD $0x4ef2f421 // fmin v1.2d, v1.2d, v18.2d
-	FMOVQ F1, 16(R14)
-	FMOVQ 32(R15), F1
+	FMOVQ F1, 16(R15)
+	FMOVQ 32(R16), F1
 	WORD $0x4fc01161 // fmla v1.2d, v11.2d, v0.d[0]
 	WORD $0x4e71f421 // fmax v1.2d, v1.2d, v17.2d
 	WORD $0x4ef2f421 // fmin v1.2d, v1.2d, v18.2d
-	FMOVQ F1, 32(R14)
-	FMOVQ 48(R15), F1
+	FMOVQ F1, 32(R15)
+	FMOVQ 48(R16), F1
 	WORD $0x4fc01181 // fmla v1.2d, v12.2d, v0.d[0]
 	WORD $0x4e71f421 // fmax v1.2d, v1.2d, v17.2d
 	WORD $0x4ef2f421 // fmin v1.2d, v1.2d, v18.2d
-	FMOVQ F1, 48(R14)
-	ADD R4, R14, R14
-	FMOVQ 0(R15), F1
+	FMOVQ F1, 48(R15)
+	ADD R12, R15, R15
+	FMOVQ 0(R16), F1
 	WORD $0x4fc011a1 // fmla v1.2d, v13.2d, v0.d[0]
 	WORD $0x4e71f421 // fmax v1.2d, v1.2d, v17.2d
 	WORD $0x4ef2f421 // fmin v1.2d, v1.2d, v18.2d
-	FMOVQ F1, 0(R14)
-	FMOVQ 16(R15), F1
+	FMOVQ F1, 0(R15)
+	FMOVQ 16(R16), F1
 	WORD $0x4fc011c1 // fmla v1.2d, v14.2d, v0.d[0]
 	WORD $0x4e71f421 // fmax v1.2d, v1.2d, v17.2d
 	WORD $0x4ef2f421 // fmin v1.2d, v1.2d, v18.2d
-	FMOVQ F1, 16(R14)
-	FMOVQ 32(R15), F1
+	FMOVQ F1, 16(R15)
+	FMOVQ 32(R16), F1
 	WORD $0x4fc011e1 // fmla v1.2d, v15.2d, v0.d[0]
 	WORD $0x4e71f421 // fmax v1.2d, v1.2d, v17.2d
 	WORD $0x4ef2f421 // fmin v1.2d, v1.2d, v18.2d
-	FMOVQ F1, 32(R14)
-	FMOVQ 48(R15), F1
+	FMOVQ F1, 32(R15)
+	FMOVQ 48(R16), F1
 	WORD $0x4fc01201 // fmla v1.2d, v16.2d, v0.d[0]
 	WORD $0x4e71f421 // fmax v1.2d, v1.2d, v17.2d
 	WORD $0x4ef2f421 // fmin v1.2d, v1.2d, v18.2d
-	FMOVQ F1, 48(R14)
+	FMOVQ F1, 48(R15)
 	ADD $8, R11, R11
 	SUB $8, R10, R10
 	CMP $8, R10
@@ -30119,9 +34538,11 @@ skip5:
 skip3:
 	CMP $4, R10
 	BLT skip9
-	MOVD init_base+136(FP), R12
-	FMOVD scale+128(FP), F0
-	MOVD bounds+160(FP), R13
+	MOVD ldc+24(FP), R12
+	LSL $3, R12, R12
+	MOVD init_base+144(FP), R13
+	FMOVD scale+136(FP), F0
+	MOVD bounds+168(FP), R14
 loop10:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -30131,24 +34552,24 @@ loop10:
 	WORD $0x6f00e406 // movi v6.2d, #0
 	WORD $0x6f00e407 // movi v7.2d, #0
 	WORD $0x6f00e408 // movi v8.2d, #0
-	MOVD offsets_base+48(FP), R14
-	MOVD offsets_len+56(FP), R15
-	MOVD b_base+80(FP), R16
-	CMP $1, R15
+	MOVD offsets_base+56(FP), R15
+	MOVD offsets_len+64(FP), R16
+	MOVD b_base+88(FP), R19
+	CMP $1, R16
 	BLT skip11
-	MOVD ahead+168(FP), R19
+	MOVD ahead+176(FP), R20
 loop12:
-	ADD R11<<3, R16, R20
-	FLDPQ 0(R20), (F9, F10)
-	ADD R4, R16, R16
-	ADD R11<<3, R16, R20
-	FLDPQ 0(R20), (F11, F12)
-	ADD R4, R16, R16
-	ADD R11<<3, R16, R20
-	FLDPQ 0(R20), (F13, F14)
-	ADD R4, R16, R16
-	MOVD 0(R14), R20
-	CMP $0, R20
+	ADD R11<<3, R19, R21
+	FLDPQ 0(R21), (F9, F10)
+	ADD R4, R19, R19
+	ADD R11<<3, R19, R21
+	FLDPQ 0(R21), (F11, F12)
+	ADD R4, R19, R19
+	ADD R11<<3, R19, R21
+	FLDPQ 0(R21), (F13, F14)
+	ADD R4, R19, R19
+	MOVD 0(R15), R21
+	CMP $0, R21
 	BGE skip14
 	WORD $0x6f00e40f // movi v15.2d, #0
 	WORD $0x4e6fcd21 // fmla v1.2d, v9.2d, v15.2d
@@ -30179,125 +34600,125 @@ loop12:
 	WORD $0x4e69cdc8 // fmla v8.2d, v14.2d, v9.2d
 	B end13
 skip14:
-	ADD R11, R20, R20
-	LSL $3, R20, R20
-	ADD R1, R20, R20
-	FMOVQ 0(R20), F15
+	ADD R11, R21, R21
+	LSL $3, R21, R21
+	ADD R1, R21, R21
+	FMOVQ 0(R21), F15
 	WORD $0x4e6fcd21 // fmla v1.2d, v9.2d, v15.2d
-	FMOVQ 16(R20), F15
+	FMOVQ 16(R21), F15
 	WORD $0x4e6fcd42 // fmla v2.2d, v10.2d, v15.2d
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F15
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F15
 	WORD $0x4e6fcd23 // fmla v3.2d, v9.2d, v15.2d
 	WORD $0x4e6fcd61 // fmla v1.2d, v11.2d, v15.2d
-	FMOVQ 16(R20), F15
+	FMOVQ 16(R21), F15
 	WORD $0x4e6fcd44 // fmla v4.2d, v10.2d, v15.2d
 	WORD $0x4e6fcd82 // fmla v2.2d, v12.2d, v15.2d
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F15
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F15
 	WORD $0x4e6fcd25 // fmla v5.2d, v9.2d, v15.2d
 	WORD $0x4e6fcd63 // fmla v3.2d, v11.2d, v15.2d
 	WORD $0x4e6fcda1 // fmla v1.2d, v13.2d, v15.2d
-	FMOVQ 16(R20), F15
+	FMOVQ 16(R21), F15
 	WORD $0x4e6fcd46 // fmla v6.2d, v10.2d, v15.2d
 	WORD $0x4e6fcd84 // fmla v4.2d, v12.2d, v15.2d
 	WORD $0x4e6fcdc2 // fmla v2.2d, v14.2d, v15.2d
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F15
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F15
 	WORD $0x4e6fcd27 // fmla v7.2d, v9.2d, v15.2d
 	WORD $0x4e6fcd65 // fmla v5.2d, v11.2d, v15.2d
 	WORD $0x4e6fcda3 // fmla v3.2d, v13.2d, v15.2d
-	FMOVQ 16(R20), F9
+	FMOVQ 16(R21), F9
 	WORD $0x4e69cd48 // fmla v8.2d, v10.2d, v9.2d
 	WORD $0x4e69cd86 // fmla v6.2d, v12.2d, v9.2d
 	WORD $0x4e69cdc4 // fmla v4.2d, v14.2d, v9.2d
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F9
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F9
 	WORD $0x4e69cd67 // fmla v7.2d, v11.2d, v9.2d
 	WORD $0x4e69cda5 // fmla v5.2d, v13.2d, v9.2d
-	FMOVQ 16(R20), F9
+	FMOVQ 16(R21), F9
 	WORD $0x4e69cd88 // fmla v8.2d, v12.2d, v9.2d
 	WORD $0x4e69cdc6 // fmla v6.2d, v14.2d, v9.2d
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F9
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F9
 	WORD $0x4e69cda7 // fmla v7.2d, v13.2d, v9.2d
-	FMOVQ 16(R20), F9
+	FMOVQ 16(R21), F9
 	WORD $0x4e69cdc8 // fmla v8.2d, v14.2d, v9.2d
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 end13:
-	MOVD 8(R19), R20
+	MOVD 8(R20), R21
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
+	ADD R21, R5, R5
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
+	ADD R21, R5, R5
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
+	ADD R21, R5, R5
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
-	MOVD 24(R19), R20
+	ADD R21, R5, R5
+	MOVD 24(R20), R21
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
+	ADD R21, R6, R6
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
+	ADD R21, R6, R6
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
+	ADD R21, R6, R6
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
-	ADD $8, R14, R14
-	SUB $1, R15, R15
-	CMP $1, R15
+	ADD R21, R6, R6
+	ADD $8, R15, R15
+	SUB $1, R16, R16
+	CMP $1, R16
 	BGE loop12
 skip11:
-	LSL $3, R11, R14
-	ADD R0, R14, R14
-	FMOVD 0(R13), F9
+	LSL $3, R11, R15
+	ADD R0, R15, R15
+	FMOVD 0(R14), F9
 	WORD $0x4e080529 // dup v9.2d, v9.d[0]
-	FMOVD 8(R13), F10
+	FMOVD 8(R14), F10
 	WORD $0x4e08054a // dup v10.2d, v10.d[0]
-	ADD R11<<3, R12, R15
-	FMOVQ 0(R15), F11
+	ADD R11<<3, R13, R16
+	FMOVQ 0(R16), F11
 	WORD $0x4fc0102b // fmla v11.2d, v1.2d, v0.d[0]
 	WORD $0x4e69f561 // fmax v1.2d, v11.2d, v9.2d
 	WORD $0x4eeaf421 // fmin v1.2d, v1.2d, v10.2d
-	FMOVQ F1, 0(R14)
-	FMOVQ 16(R15), F1
+	FMOVQ F1, 0(R15)
+	FMOVQ 16(R16), F1
 	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
 	WORD $0x4e69f421 // fmax v1.2d, v1.2d, v9.2d
 	WORD $0x4eeaf421 // fmin v1.2d, v1.2d, v10.2d
-	FMOVQ F1, 16(R14)
-	ADD R4, R14, R14
-	FMOVQ 0(R15), F1
+	FMOVQ F1, 16(R15)
+	ADD R12, R15, R15
+	FMOVQ 0(R16), F1
 	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
 	WORD $0x4e69f421 // fmax v1.2d, v1.2d, v9.2d
 	WORD $0x4eeaf421 // fmin v1.2d, v1.2d, v10.2d
-	FMOVQ F1, 0(R14)
-	FMOVQ 16(R15), F1
+	FMOVQ F1, 0(R15)
+	FMOVQ 16(R16), F1
 	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
 	WORD $0x4e69f421 // fmax v1.2d, v1.2d, v9.2d
 	WORD $0x4eeaf421 // fmin v1.2d, v1.2d, v10.2d
-	FMOVQ F1, 16(R14)
-	ADD R4, R14, R14
-	FMOVQ 0(R15), F1
+	FMOVQ F1, 16(R15)
+	ADD R12, R15, R15
+	FMOVQ 0(R16), F1
 	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
 	WORD $0x4e69f421 // fmax v1.2d, v1.2d, v9.2d
 	WORD $0x4eeaf421 // fmin v1.2d, v1.2d, v10.2d
-	FMOVQ F1, 0(R14)
-	FMOVQ 16(R15), F1
+	FMOVQ F1, 0(R15)
+	FMOVQ 16(R16), F1
 	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
 	WORD $0x4e69f421 // fmax v1.2d, v1.2d, v9.2d
 	WORD $0x4eeaf421 // fmin v1.2d, v1.2d, v10.2d
-	FMOVQ F1, 16(R14)
-	ADD R4, R14, R14
-	FMOVQ 0(R15), F1
+	FMOVQ F1, 16(R15)
+	ADD R12, R15, R15
+	FMOVQ 0(R16), F1
 	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
 	WORD $0x4e69f421 // fmax v1.2d, v1.2d, v9.2d
 	WORD $0x4eeaf421 // fmin v1.2d, v1.2d, v10.2d
-	FMOVQ F1, 0(R14)
-	FMOVQ 16(R15), F1
+	FMOVQ F1, 0(R15)
+	FMOVQ 16(R16), F1
 	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
 	WORD $0x4e69f421 // fmax v1.2d, v1.2d, v9.2d
 	WORD $0x4eeaf421 // fmin v1.2d, v1.2d, v10.2d
-	FMOVQ F1, 16(R14)
+	FMOVQ F1, 16(R15)
 	ADD $4, R11, R11
 	SUB $4, R10, R10
 	CMP $4, R10
@@ -30305,41 +34726,43 @@ skip11:
 skip9:
 	CMP $1, R10
 	BLT skip15
-	MOVD init_base+136(FP), R12
-	FMOVD scale+128(FP), F0
-	MOVD bounds+160(FP), R13
+	MOVD ldc+24(FP), R12
+	LSL $3, R12, R12
+	MOVD init_base+144(FP), R13
+	FMOVD scale+136(FP), F0
+	MOVD bounds+168(FP), R14
 loop16:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
 	WORD $0x6f00e404 // movi v4.2d, #0
-	MOVD offsets_base+48(FP), R14
-	MOVD offsets_len+56(FP), R15
-	MOVD b_base+80(FP), R16
-	CMP $1, R15
+	MOVD offsets_base+56(FP), R15
+	MOVD offsets_len+64(FP), R16
+	MOVD b_base+88(FP), R19
+	CMP $1, R16
 	BLT skip17
-	MOVD ahead+168(FP), R19
+	MOVD ahead+176(FP), R20
 loop18:
-	ADD R11<<3, R16, R20
+	ADD R11<<3, R19, R21
 	CMP $2, R10
-	BLT cut538
-	FMOVQ 0(R20), F5
-back538:
-	ADD R4, R16, R16
-	ADD R11<<3, R16, R20
+	BLT cut542
+	FMOVQ 0(R21), F5
+back542:
+	ADD R4, R19, R19
+	ADD R11<<3, R19, R21
 	CMP $2, R10
-	BLT cut541
-	FMOVQ 0(R20), F6
-back541:
-	ADD R4, R16, R16
-	ADD R11<<3, R16, R20
+	BLT cut545
+	FMOVQ 0(R21), F6
+back545:
+	ADD R4, R19, R19
+	ADD R11<<3, R19, R21
 	CMP $2, R10
-	BLT cut544
-	FMOVQ 0(R20), F7
-back544:
-	ADD R4, R16, R16
-	MOVD 0(R14), R20
-	CMP $0, R20
+	BLT cut548
+	FMOVQ 0(R21), F7
+back548:
+	ADD R4, R19, R19
+	MOVD 0(R15), R21
+	CMP $0, R21
 	BGE skip20
 	WORD $0x6f00e408 // movi v8.2d, #0
 	WORD $0x4e68cca1 // fmla v1.2d, v5.2d, v8.2d
@@ -30358,121 +34781,121 @@ back544:
 	WORD $0x4e65cce4 // fmla v4.2d, v7.2d, v5.2d
 	B end19
 skip20:
-	ADD R11, R20, R20
-	LSL $3, R20, R20
-	ADD R1, R20, R20
+	ADD R11, R21, R21
+	LSL $3, R21, R21
+	ADD R1, R21, R21
 	CMP $2, R10
-	BLT cut568
-	FMOVQ 0(R20), F8
-back568:
+	BLT cut572
+	FMOVQ 0(R21), F8
+back572:
 	WORD $0x4e68cca1 // fmla v1.2d, v5.2d, v8.2d
-	ADD R3, R20, R20
-	CMP $2, R10
-	BLT cut571
-	FMOVQ 0(R20), F8
-back571:
-	WORD $0x4e68cca2 // fmla v2.2d, v5.2d, v8.2d
-	WORD $0x4e68ccc1 // fmla v1.2d, v6.2d, v8.2d
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 	CMP $2, R10
 	BLT cut575
-	FMOVQ 0(R20), F8
+	FMOVQ 0(R21), F8
 back575:
+	WORD $0x4e68cca2 // fmla v2.2d, v5.2d, v8.2d
+	WORD $0x4e68ccc1 // fmla v1.2d, v6.2d, v8.2d
+	ADD R3, R21, R21
+	CMP $2, R10
+	BLT cut579
+	FMOVQ 0(R21), F8
+back579:
 	WORD $0x4e68cca3 // fmla v3.2d, v5.2d, v8.2d
 	WORD $0x4e68ccc2 // fmla v2.2d, v6.2d, v8.2d
 	WORD $0x4e68cce1 // fmla v1.2d, v7.2d, v8.2d
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 	CMP $2, R10
-	BLT cut580
-	FMOVQ 0(R20), F8
-back580:
+	BLT cut584
+	FMOVQ 0(R21), F8
+back584:
 	WORD $0x4e68cca4 // fmla v4.2d, v5.2d, v8.2d
 	WORD $0x4e68ccc3 // fmla v3.2d, v6.2d, v8.2d
 	WORD $0x4e68cce2 // fmla v2.2d, v7.2d, v8.2d
-	ADD R3, R20, R20
-	CMP $2, R10
-	BLT cut585
-	FMOVQ 0(R20), F5
-back585:
-	WORD $0x4e65ccc4 // fmla v4.2d, v6.2d, v5.2d
-	WORD $0x4e65cce3 // fmla v3.2d, v7.2d, v5.2d
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 	CMP $2, R10
 	BLT cut589
-	FMOVQ 0(R20), F5
+	FMOVQ 0(R21), F5
 back589:
+	WORD $0x4e65ccc4 // fmla v4.2d, v6.2d, v5.2d
+	WORD $0x4e65cce3 // fmla v3.2d, v7.2d, v5.2d
+	ADD R3, R21, R21
+	CMP $2, R10
+	BLT cut593
+	FMOVQ 0(R21), F5
+back593:
 	WORD $0x4e65cce4 // fmla v4.2d, v7.2d, v5.2d
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 end19:
-	MOVD 8(R19), R20
+	MOVD 8(R20), R21
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
+	ADD R21, R5, R5
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
-	MOVD 24(R19), R20
+	ADD R21, R5, R5
+	MOVD 24(R20), R21
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
+	ADD R21, R6, R6
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
-	ADD $8, R14, R14
-	SUB $1, R15, R15
-	CMP $1, R15
+	ADD R21, R6, R6
+	ADD $8, R15, R15
+	SUB $1, R16, R16
+	CMP $1, R16
 	BGE loop18
 skip17:
-	LSL $3, R11, R14
-	ADD R0, R14, R14
-	FMOVD 0(R13), F5
+	LSL $3, R11, R15
+	ADD R0, R15, R15
+	FMOVD 0(R14), F5
 	WORD $0x4e0804a5 // dup v5.2d, v5.d[0]
-	FMOVD 8(R13), F6
+	FMOVD 8(R14), F6
 	WORD $0x4e0804c6 // dup v6.2d, v6.d[0]
-	ADD R11<<3, R12, R15
+	ADD R11<<3, R13, R16
 	CMP $2, R10
-	BLT cut622
-	FMOVQ 0(R15), F7
-back622:
+	BLT cut628
+	FMOVQ 0(R16), F7
+back628:
 	WORD $0x4fc01027 // fmla v7.2d, v1.2d, v0.d[0]
 	WORD $0x4e65f4e1 // fmax v1.2d, v7.2d, v5.2d
 	WORD $0x4ee6f421 // fmin v1.2d, v1.2d, v6.2d
 	CMP $2, R10
-	BLT cut626
-	FMOVQ F1, 0(R14)
-back626:
-	ADD R4, R14, R14
+	BLT cut632
+	FMOVQ F1, 0(R15)
+back632:
+	ADD R12, R15, R15
 	CMP $2, R10
-	BLT cut628
-	FMOVQ 0(R15), F1
-back628:
+	BLT cut634
+	FMOVQ 0(R16), F1
+back634:
 	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
 	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
 	WORD $0x4ee6f421 // fmin v1.2d, v1.2d, v6.2d
 	CMP $2, R10
-	BLT cut632
-	FMOVQ F1, 0(R14)
-back632:
-	ADD R4, R14, R14
+	BLT cut638
+	FMOVQ F1, 0(R15)
+back638:
+	ADD R12, R15, R15
 	CMP $2, R10
-	BLT cut634
-	FMOVQ 0(R15), F1
-back634:
+	BLT cut640
+	FMOVQ 0(R16), F1
+back640:
 	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
 	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
 	WORD $0x4ee6f421 // fmin v1.2d, v1.2d, v6.2d
 	CMP $2, R10
-	BLT cut638
-	FMOVQ F1, 0(R14)
-back638:
-	ADD R4, R14, R14
+	BLT cut644
+	FMOVQ F1, 0(R15)
+back644:
+	ADD R12, R15, R15
 	CMP $2, R10
-	BLT cut640
-	FMOVQ 0(R15), F1
-back640:
+	BLT cut646
+	FMOVQ 0(R16), F1
+back646:
 	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
 	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
 	WORD $0x4ee6f421 // fmin v1.2d, v1.2d, v6.2d
 	CMP $2, R10
-	BLT cut644
-	FMOVQ F1, 0(R14)
-back644:
+	BLT cut650
+	FMOVQ F1, 0(R15)
+back650:
 	ADD $2, R11, R11
 	SUB $2, R10, R10
 	CMP $1, R10
@@ -30488,26 +34911,27 @@ skip1:
 	BLT skip21
 	MOVD $0, R7
 	LSL $0, R3, R8
-	LSL $0, R4, R9
+	MOVD ldc+24(FP), R9
+	LSL $3, R9, R9
 loop22:
-	MOVD cols+120(FP), R10
+	MOVD cols+128(FP), R10
 	MOVD R7, R11
 	CMP $8, R10
 	BLT skip23
-	MOVD init_base+136(FP), R12
-	FMOVD scale+128(FP), F0
-	MOVD bounds+160(FP), R13
+	MOVD init_base+144(FP), R12
+	FMOVD scale+136(FP), F0
+	MOVD bounds+168(FP), R13
 loop24:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
 	WORD $0x6f00e404 // movi v4.2d, #0
-	MOVD offsets_base+48(FP), R14
-	MOVD offsets_len+56(FP), R15
-	MOVD b_base+80(FP), R16
+	MOVD offsets_base+56(FP), R14
+	MOVD offsets_len+64(FP), R15
+	MOVD b_base+88(FP), R16
 	CMP $1, R15
 	BLT skip25
-	MOVD ahead+168(FP), R19
+	MOVD ahead+176(FP), R19
 loop26:
 	ADD R11<<3, R16, R20
 	FLDPQ 0(R20), (F5, F6)
@@ -30621,18 +35045,18 @@ skip25:
 skip23:
 	CMP $4, R10
 	BLT skip29
-	MOVD init_base+136(FP), R12
-	FMOVD scale+128(FP), F0
-	MOVD bounds+160(FP), R13
+	MOVD init_base+144(FP), R12
+	FMOVD scale+136(FP), F0
+	MOVD bounds+168(FP), R13
 loop30:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
-	MOVD offsets_base+48(FP), R14
-	MOVD offsets_len+56(FP), R15
-	MOVD b_base+80(FP), R16
+	MOVD offsets_base+56(FP), R14
+	MOVD offsets_len+64(FP), R15
+	MOVD b_base+88(FP), R16
 	CMP $1, R15
 	BLT skip31
-	MOVD ahead+168(FP), R19
+	MOVD ahead+176(FP), R19
 loop32:
 	ADD R11<<3, R16, R20
 	FLDPQ 0(R20), (F3, F4)
@@ -30711,34 +35135,34 @@ skip31:
 skip29:
 	CMP $1, R10
 	BLT skip35
-	MOVD init_base+136(FP), R12
-	FMOVD scale+128(FP), F0
-	MOVD bounds+160(FP), R13
+	MOVD init_base+144(FP), R12
+	FMOVD scale+136(FP), F0
+	MOVD bounds+168(FP), R13
 loop36:
 	WORD $0x6f00e401 // movi v1.2d, #0
-	MOVD offsets_base+48(FP), R14
-	MOVD offsets_len+56(FP), R15
-	MOVD b_base+80(FP), R16
+	MOVD offsets_base+56(FP), R14
+	MOVD offsets_len+64(FP), R15
+	MOVD b_base+88(FP), R16
 	CMP $1, R15
 	BLT skip37
 loop38:
 	ADD R11<<3, R16, R19
 	CMP $2, R10
-	BLT cut900
+	BLT cut910
 	FMOVQ 0(R19), F2
-back900:
+back910:
 	ADD R4, R16, R16
 	ADD R11<<3, R16, R19
 	CMP $2, R10
-	BLT cut903
+	BLT cut913
 	FMOVQ 0(R19), F3
-back903:
+back913:
 	ADD R4, R16, R16
 	ADD R11<<3, R16, R19
 	CMP $2, R10
-	BLT cut906
+	BLT cut916
 	FMOVQ 0(R19), F4
-back906:
+back916:
 	ADD R4, R16, R16
 	MOVD 0(R14), R19
 	CMP $0, R19
@@ -30755,21 +35179,21 @@ skip40:
 	LSL $3, R19, R19
 	ADD R1, R19, R19
 	CMP $2, R10
-	BLT cut921
+	BLT cut931
 	FMOVQ 0(R19), F5
-back921:
+back931:
 	WORD $0x4e65cc41 // fmla v1.2d, v2.2d, v5.2d
 	ADD R3, R19, R19
 	CMP $2, R10
-	BLT cut924
+	BLT cut934
 	FMOVQ 0(R19), F2
-back924:
+back934:
 	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
 	ADD R3, R19, R19
 	CMP $2, R10
-	BLT cut927
+	BLT cut937
 	FMOVQ 0(R19), F2
-back927:
+back937:
 	WORD $0x4e62cc81 // fmla v1.2d, v4.2d, v2.2d
 	ADD R3, R19, R19
 end39:
@@ -30786,16 +35210,16 @@ skip37:
 	WORD $0x4e080463 // dup v3.2d, v3.d[0]
 	ADD R11<<3, R12, R15
 	CMP $2, R10
-	BLT cut948
+	BLT cut960
 	FMOVQ 0(R15), F4
-back948:
+back960:
 	WORD $0x4fc01024 // fmla v4.2d, v1.2d, v0.d[0]
 	WORD $0x4e62f481 // fmax v1.2d, v4.2d, v2.2d
 	WORD $0x4ee3f421 // fmin v1.2d, v1.2d, v3.2d
 	CMP $2, R10
-	BLT cut952
+	BLT cut964
 	FMOVQ F1, 0(R14)
-back952:
+back964:
 	ADD $2, R11, R11
 	SUB $2, R10, R10
 	CMP $1, R10
@@ -30808,108 +35232,111 @@ skip35:
 	BGE loop22
 skip21:
 	RET
-cut538:
-	FMOVD 0(R20), F5
-	B back538
-cut541:
-	FMOVD 0(R20), F6
-	B back541
-cut544:
-	FMOVD 0(R20), F7
-	B back544
-cut568:
-	FMOVD 0(R20), F8
-	B back568
-cut571:
-	FMOVD 0(R20), F8
-	B back571
+cut542:
+	FMOVD 0(R21), F5
+	B back542
+cut545:
+	FMOVD 0(R21), F6
+	B back545
+cut548:
+	FMOVD 0(R21), F7
+	B back548
+cut572:
+	FMOVD 0(R21), F8
+	B back572
 cut575:
-	FMOVD 0(R20), F8
+	FMOVD 0(R21), F8
 	B back575
-cut580:
-	FMOVD 0(R20), F8
-	B back580
-cut585:
-	FMOVD 0(R20), F5
-	B back585
+cut579:
+	FMOVD 0(R21), F8
+	B back579
+cut584:
+	FMOVD 0(R21), F8
+	B back584
 cut589:
-	FMOVD 0(R20), F5
+	FMOVD 0(R21), F5
 	B back589
-cut622:
-	FMOVD 0(R15), F7
-	B back622
-cut626:
-	FMOVD F1, 0(R14)
-	B back626
+cut593:
+	FMOVD 0(R21), F5
+	B back593
 cut628:
-	FMOVD 0(R15), F1
+	FMOVD 0(R16), F7
 	B back628
 cut632:
-	FMOVD F1, 0(R14)
+	FMOVD F1, 0(R15)
 	B back632
 cut634:
-	FMOVD 0(R15), F1
+	FMOVD 0(R16), F1
 	B back634
 cut638:
-	FMOVD F1, 0(R14)
+	FMOVD F1, 0(R15)
 	B back638
 cut640:
-	FMOVD 0(R15), F1
+	FMOVD 0(R16), F1
 	B back640
 cut644:
-	FMOVD F1, 0(R14)
+	FMOVD F1, 0(R15)
 	B back644
-cut900:
+cut646:
+	FMOVD 0(R16), F1
+	B back646
+cut650:
+	FMOVD F1, 0(R15)
+	B back650
+cut910:
 	FMOVD 0(R19), F2
-	B back900
-cut903:
+	B back910
+cut913:
 	FMOVD 0(R19), F3
-	B back903
-cut906:
+	B back913
+cut916:
 	FMOVD 0(R19), F4
-	B back906
-cut921:
+	B back916
+cut931:
 	FMOVD 0(R19), F5
-	B back921
-cut924:
+	B back931
+cut934:
 	FMOVD 0(R19), F2
-	B back924
-cut927:
+	B back934
+cut937:
 	FMOVD 0(R19), F2
-	B back927
-cut948:
+	B back937
+cut960:
 	FMOVD 0(R15), F4
-	B back948
-cut952:
+	B back960
+cut964:
 	FMOVD F1, 0(R14)
-	B back952
+	B back964
 
-// func depthwise5F64NEON(c, a []float64, offsets []int, step int, b []float64, ld, rows, cols int, scale float64, init []float64, bounds *[2]float64, ahead *[4]uintptr)
-TEXT ·depthwise5F64NEON(SB), NOSPLIT, $0-176
+// func depthwise5F64NEON(c []float64, ldc int, a []float64, offsets []int, step int, b []float64, ld, rows, cols int, scale float64, init []float64, bounds *[2]float64, ahead *[4]uintptr)
+TEXT ·depthwise5F64NEON(SB), NOSPLIT, $0-184
 	MOVD c_base+0(FP), R0
-	MOVD a_base+24(FP), R1
-	MOVD rows+112(FP), R2
-	MOVD step+72(FP), R3
+	MOVD a_base+32(FP), R1
+	MOVD rows+120(FP), R2
+	MOVD step+80(FP), R3
 	LSL $3, R3, R3
-	MOVD ld+104(FP), R4
+	MOVD ld+112(FP), R4
 	LSL $3, R4, R4
-	MOVD ahead+168(FP), R5
+	MOVD ahead+176(FP), R5
 	MOVD 0(R5), R5
-	MOVD ahead+168(FP), R6
+	MOVD ahead+176(FP), R6
 	MOVD 16(R6), R6
 	CMP $4, R2
 	BLT skip1
 	MOVD $0, R7
 	LSL $2, R3, R8
-	LSL $2, R4, R9
+	MOVD ldc+24(FP), R9
+	LSL $5, R9, R9
 loop2:
-	MOVD cols+120(FP), R10
+	MOVD cols+128(FP), R10
 	MOVD R7, R11
 	CMP $4, R10
 	BLT skip3
-	MOVD init_base+136(FP), R12
-	FMOVD scale+128(FP), F0
-	MOVD bounds+160(FP), R13
+	MOVD ldc+24(FP), R12
+	LSL $3, R12, R12
+	MOVD init_base+144(FP), R13
+	FMOVD scale+136(FP), F0
+	MOVD bounds+168(FP), R14
 loop4:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -30919,30 +35346,30 @@ loop4:
 	WORD $0x6f00e406 // movi v6.2d, #0
 	WORD $0x6f00e407 // movi v7.2d, #0
 	WORD $0x6f00e408 // movi v8.2d, #0
-	MOVD offsets_base+48(FP), R14
-	MOVD offsets_len+56(FP), R15
-	MOVD b_base+80(FP), R16
-	CMP $1, R15
+	MOVD offsets_base+56(FP), R15
+	MOVD offsets_len+64(FP), R16
+	MOVD b_base+88(FP), R19
+	CMP $1, R16
 	BLT skip5
-	MOVD ahead+168(FP), R19
+	MOVD ahead+176(FP), R20
 loop6:
-	ADD R11<<3, R16, R20
-	FLDPQ 0(R20), (F9, F10)
-	ADD R4, R16, R16
-	ADD R11<<3, R16, R20
-	FLDPQ 0(R20), (F11, F12)
-	ADD R4, R16, R16
-	ADD R11<<3, R16, R20
-	FLDPQ 0(R20), (F13, F14)
-	ADD R4, R16, R16
-	ADD R11<<3, R16, R20
-	FLDPQ 0(R20), (F15, F16)
-	ADD R4, R16, R16
-	ADD R11<<3, R16, R20
-	FLDPQ 0(R20), (F17, F18)
-	ADD R4, R16, R16
-	MOVD 0(R14), R20
-	CMP $0, R20
+	ADD R11<<3, R19, R21
+	FLDPQ 0(R21), (F9, F10)
+	ADD R4, R19, R19
+	ADD R11<<3, R19, R21
+	FLDPQ 0(R21), (F11, F12)
+	ADD R4, R19, R19
+	ADD R11<<3, R19, R21
+	FLDPQ 0(R21), (F13, F14)
+	ADD R4, R19, R19
+	ADD R11<<3, R19, R21
+	FLDPQ 0(R21), (F15, F16)
+	ADD R4, R19, R19
+	ADD R11<<3, R19, R21
+	FLDPQ 0(R21), (F17, F18)
+	ADD R4, R19, R19
+	MOVD 0(R15), R21
+	CMP $0, R21
 	BGE skip8
 	WORD $0x6f00e413 // movi v19.2d, #0
 	WORD $0x4e73cd21 // fmla v1.2d, v9.2d, v19.2d
@@ -30991,147 +35418,147 @@ loop6:
 	WORD $0x4e69ce48 // fmla v8.2d, v18.2d, v9.2d
 	B end7
 skip8:
-	ADD R11, R20, R20
-	LSL $3, R20, R20
-	ADD R1, R20, R20
-	FMOVQ 0(R20), F19
+	ADD R11, R21, R21
+	LSL $3, R21, R21
+	ADD R1, R21, R21
+	FMOVQ 0(R21), F19
 	WORD $0x4e73cd21 // fmla v1.2d, v9.2d, v19.2d
-	FMOVQ 16(R20), F19
+	FMOVQ 16(R21), F19
 	WORD $0x4e73cd42 // fmla v2.2d, v10.2d, v19.2d
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F19
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F19
 	WORD $0x4e73cd23 // fmla v3.2d, v9.2d, v19.2d
 	WORD $0x4e73cd61 // fmla v1.2d, v11.2d, v19.2d
-	FMOVQ 16(R20), F19
+	FMOVQ 16(R21), F19
 	WORD $0x4e73cd44 // fmla v4.2d, v10.2d, v19.2d
 	WORD $0x4e73cd82 // fmla v2.2d, v12.2d, v19.2d
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F19
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F19
 	WORD $0x4e73cd25 // fmla v5.2d, v9.2d, v19.2d
 	WORD $0x4e73cd63 // fmla v3.2d, v11.2d, v19.2d
 	WORD $0x4e73cda1 // fmla v1.2d, v13.2d, v19.2d
-	FMOVQ 16(R20), F19
+	FMOVQ 16(R21), F19
 	WORD $0x4e73cd46 // fmla v6.2d, v10.2d, v19.2d
 	WORD $0x4e73cd84 // fmla v4.2d, v12.2d, v19.2d
 	WORD $0x4e73cdc2 // fmla v2.2d, v14.2d, v19.2d
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F19
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F19
 	WORD $0x4e73cd27 // fmla v7.2d, v9.2d, v19.2d
 	WORD $0x4e73cd65 // fmla v5.2d, v11.2d, v19.2d
 	WORD $0x4e73cda3 // fmla v3.2d, v13.2d, v19.2d
 	WORD $0x4e73cde1 // fmla v1.2d, v15.2d, v19.2d
-	FMOVQ 16(R20), F9
+	FMOVQ 16(R21), F9
 	WORD $0x4e69cd48 // fmla v8.2d, v10.2d, v9.2d
 	WORD $0x4e69cd86 // fmla v6.2d, v12.2d, v9.2d
 	WORD $0x4e69cdc4 // fmla v4.2d, v14.2d, v9.2d
 	WORD $0x4e69ce02 // fmla v2.2d, v16.2d, v9.2d
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F9
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F9
 	WORD $0x4e69cd67 // fmla v7.2d, v11.2d, v9.2d
 	WORD $0x4e69cda5 // fmla v5.2d, v13.2d, v9.2d
 	WORD $0x4e69cde3 // fmla v3.2d, v15.2d, v9.2d
 	WORD $0x4e69ce21 // fmla v1.2d, v17.2d, v9.2d
-	FMOVQ 16(R20), F9
+	FMOVQ 16(R21), F9
 	WORD $0x4e69cd88 // fmla v8.2d, v12.2d, v9.2d
 	WORD $0x4e69cdc6 // fmla v6.2d, v14.2d, v9.2d
 	WORD $0x4e69ce04 // fmla v4.2d, v16.2d, v9.2d
 	WORD $0x4e69ce42 // fmla v2.2d, v18.2d, v9.2d
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F9
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F9
 	WORD $0x4e69cda7 // fmla v7.2d, v13.2d, v9.2d
 	WORD $0x4e69cde5 // fmla v5.2d, v15.2d, v9.2d
 	WORD $0x4e69ce23 // fmla v3.2d, v17.2d, v9.2d
-	FMOVQ 16(R20), F9
+	FMOVQ 16(R21), F9
 	WORD $0x4e69cdc8 // fmla v8.2d, v14.2d, v9.2d
 	WORD $0x4e69ce06 // fmla v6.2d, v16.2d, v9.2d
 	WORD $0x4e69ce44 // fmla v4.2d, v18.2d, v9.2d
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F9
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F9
 	WORD $0x4e69cde7 // fmla v7.2d, v15.2d, v9.2d
 	WORD $0x4e69ce25 // fmla v5.2d, v17.2d, v9.2d
-	FMOVQ 16(R20), F9
+	FMOVQ 16(R21), F9
 	WORD $0x4e69ce08 // fmla v8.2d, v16.2d, v9.2d
 	WORD $0x4e69ce46 // fmla v6.2d, v18.2d, v9.2d
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F9
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F9
 	WORD $0x4e69ce27 // fmla v7.2d, v17.2d, v9.2d
-	FMOVQ 16(R20), F9
+	FMOVQ 16(R21), F9
 	WORD $0x4e69ce48 // fmla v8.2d, v18.2d, v9.2d
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 end7:
-	MOVD 8(R19), R20
+	MOVD 8(R20), R21
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
+	ADD R21, R5, R5
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
+	ADD R21, R5, R5
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
+	ADD R21, R5, R5
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
-	MOVD 24(R19), R20
+	ADD R21, R5, R5
+	MOVD 24(R20), R21
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
+	ADD R21, R6, R6
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
+	ADD R21, R6, R6
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
+	ADD R21, R6, R6
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
-	ADD $8, R14, R14
-	SUB $1, R15, R15
-	CMP $1, R15
+	ADD R21, R6, R6
+	ADD $8, R15, R15
+	SUB $1, R16, R16
+	CMP $1, R16
 	BGE loop6
 skip5:
-	LSL $3, R11, R14
-	ADD R0, R14, R14
-	FMOVD 0(R13), F9
+	LSL $3, R11, R15
+	ADD R0, R15, R15
+	FMOVD 0(R14), F9
 	WORD $0x4e080529 // dup v9.2d, v9.d[0]
-	FMOVD 8(R13), F10
+	FMOVD 8(R14), F10
 	WORD $0x4e08054a // dup v10.2d, v10.d[0]
-	ADD R11<<3, R12, R15
-	FMOVQ 0(R15), F11
+	ADD R11<<3, R13, R16
+	FMOVQ 0(R16), F11
 	WORD $0x4fc0102b // fmla v11.2d, v1.2d, v0.d[0]
 	WORD $0x4e69f561 // fmax v1.2d, v11.2d, v9.2d
 	WORD $0x4eeaf421 // fmin v1.2d, v1.2d, v10.2d
-	FMOVQ F1, 0(R14)
-	FMOVQ 16(R15), F1
+	FMOVQ F1, 0(R15)
+	FMOVQ 16(R16), F1
 	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
 	WORD $0x4e69f421 // fmax v1.2d, v1.2d, v9.2d
 	WORD $0x4eeaf421 // fmin v1.2d, v1.2d, v10.2d
-	FMOVQ F1, 16(R14)
-	ADD R4, R14, R14
-	FMOVQ 0(R15), F1
+	FMOVQ F1, 16(R15)
+	ADD R12, R15, R15
+	FMOVQ 0(R16), F1
 	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
 	WORD $0x4e69f421 // fmax v1.2d, v1.2d, v9.2d
 	WORD $0x4eeaf421 // fmin v1.2d, v1.2d, v10.2d
-	FMOVQ F1, 0(R14)
-	FMOVQ 16(R15), F1
+	FMOVQ F1, 0(R15)
+	FMOVQ 16(R16), F1
 	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
 	WORD $0x4e69f421 // fmax v1.2d, v1.2d, v9.2d
 	WORD $0x4eeaf421 // fmin v1.2d, v1.2d, v10.2d
-	FMOVQ F1, 16(R14)
-	ADD R4, R14, R14
-	FMOVQ 0(R15), F1
+	FMOVQ F1, 16(R15)
+	ADD R12, R15, R15
+	FMOVQ 0(R16), F1
 	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
 	WORD $0x4e69f421 // fmax v1.2d, v1.2d, v9.2d
 	WORD $0x4eeaf421 // fmin v1.2d, v1.2d, v10.2d
-	FMOVQ F1, 0(R14)
-	FMOVQ 16(R15), F1
+	FMOVQ F1, 0(R15)
+	FMOVQ 16(R16), F1
 	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
 	WORD $0x4e69f421 // fmax v1.2d, v1.2d, v9.2d
 	WORD $0x4eeaf421 // fmin v1.2d, v1.2d, v10.2d
-	FMOVQ F1, 16(R14)
-	ADD R4, R14, R14
-	FMOVQ 0(R15), F1
+	FMOVQ F1, 16(R15)
+	ADD R12, R15, R15
+	FMOVQ 0(R16), F1
 	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
 	WORD $0x4e69f421 // fmax v1.2d, v1.2d, v9.2d
 	WORD $0x4eeaf421 // fmin v1.2d, v1.2d, v10.2d
-	FMOVQ F1, 0(R14)
-	FMOVQ 16(R15), F1
+	FMOVQ F1, 0(R15)
+	FMOVQ 16(R16), F1
 	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
 	WORD $0x4e69f421 // fmax v1.2d, v1.2d, v9.2d
 	WORD $0x4eeaf421 // fmin v1.2d, v1.2d, v10.2d
-	FMOVQ F1, 16(R14)
+	FMOVQ F1, 16(R15)
 	ADD $4, R11, R11
 	SUB $4, R10, R10
 	CMP $4, R10
@@ -31139,53 +35566,55 @@ skip5:
 skip3:
 	CMP $1, R10
 	BLT skip9
-	MOVD init_base+136(FP), R12
-	FMOVD scale+128(FP), F0
-	MOVD bounds+160(FP), R13
+	MOVD ldc+24(FP), R12
+	LSL $3, R12, R12
+	MOVD init_base+144(FP), R13
+	FMOVD scale+136(FP), F0
+	MOVD bounds+168(FP), R14
 loop10:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
 	WORD $0x6f00e404 // movi v4.2d, #0
-	MOVD offsets_base+48(FP), R14
-	MOVD offsets_len+56(FP), R15
-	MOVD b_base+80(FP), R16
-	CMP $1, R15
+	MOVD offsets_base+56(FP), R15
+	MOVD offsets_len+64(FP), R16
+	MOVD b_base+88(FP), R19
+	CMP $1, R16
 	BLT skip11
-	MOVD ahead+168(FP), R19
+	MOVD ahead+176(FP), R20
 loop12:
-	ADD R11<<3, R16, R20
+	ADD R11<<3, R19, R21
 	CMP $2, R10
-	BLT cut267
-	FMOVQ 0(R20), F5
-back267:
-	ADD R4, R16, R16
-	ADD R11<<3, R16, R20
+	BLT cut269
+	FMOVQ 0(R21), F5
+back269:
+	ADD R4, R19, R19
+	ADD R11<<3, R19, R21
 	CMP $2, R10
-	BLT cut270
-	FMOVQ 0(R20), F6
-back270:
-	ADD R4, R16, R16
-	ADD R11<<3, R16, R20
+	BLT cut272
+	FMOVQ 0(R21), F6
+back272:
+	ADD R4, R19, R19
+	ADD R11<<3, R19, R21
 	CMP $2, R10
-	BLT cut273
-	FMOVQ 0(R20), F7
-back273:
-	ADD R4, R16, R16
-	ADD R11<<3, R16, R20
+	BLT cut275
+	FMOVQ 0(R21), F7
+back275:
+	ADD R4, R19, R19
+	ADD R11<<3, R19, R21
 	CMP $2, R10
-	BLT cut276
-	FMOVQ 0(R20), F8
-back276:
-	ADD R4, R16, R16
-	ADD R11<<3, R16, R20
+	BLT cut278
+	FMOVQ 0(R21), F8
+back278:
+	ADD R4, R19, R19
+	ADD R11<<3, R19, R21
 	CMP $2, R10
-	BLT cut279
-	FMOVQ 0(R20), F9
-back279:
-	ADD R4, R16, R16
-	MOVD 0(R14), R20
-	CMP $0, R20
+	BLT cut281
+	FMOVQ 0(R21), F9
+back281:
+	ADD R4, R19, R19
+	MOVD 0(R15), R21
+	CMP $0, R21
 	BGE skip14
 	WORD $0x6f00e40a // movi v10.2d, #0
 	WORD $0x4e6acca1 // fmla v1.2d, v5.2d, v10.2d
@@ -31214,139 +35643,139 @@ back279:
 	WORD $0x4e65cd24 // fmla v4.2d, v9.2d, v5.2d
 	B end13
 skip14:
-	ADD R11, R20, R20
-	LSL $3, R20, R20
-	ADD R1, R20, R20
+	ADD R11, R21, R21
+	LSL $3, R21, R21
+	ADD R1, R21, R21
 	CMP $2, R10
-	BLT cut313
-	FMOVQ 0(R20), F10
-back313:
+	BLT cut315
+	FMOVQ 0(R21), F10
+back315:
 	WORD $0x4e6acca1 // fmla v1.2d, v5.2d, v10.2d
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 	CMP $2, R10
-	BLT cut316
-	FMOVQ 0(R20), F10
-back316:
+	BLT cut318
+	FMOVQ 0(R21), F10
+back318:
 	WORD $0x4e6acca2 // fmla v2.2d, v5.2d, v10.2d
 	WORD $0x4e6accc1 // fmla v1.2d, v6.2d, v10.2d
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 	CMP $2, R10
-	BLT cut320
-	FMOVQ 0(R20), F10
-back320:
+	BLT cut322
+	FMOVQ 0(R21), F10
+back322:
 	WORD $0x4e6acca3 // fmla v3.2d, v5.2d, v10.2d
 	WORD $0x4e6accc2 // fmla v2.2d, v6.2d, v10.2d
 	WORD $0x4e6acce1 // fmla v1.2d, v7.2d, v10.2d
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 	CMP $2, R10
-	BLT cut325
-	FMOVQ 0(R20), F10
-back325:
+	BLT cut327
+	FMOVQ 0(R21), F10
+back327:
 	WORD $0x4e6acca4 // fmla v4.2d, v5.2d, v10.2d
 	WORD $0x4e6accc3 // fmla v3.2d, v6.2d, v10.2d
 	WORD $0x4e6acce2 // fmla v2.2d, v7.2d, v10.2d
 	WORD $0x4e6acd01 // fmla v1.2d, v8.2d, v10.2d
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 	CMP $2, R10
-	BLT cut331
-	FMOVQ 0(R20), F5
-back331:
+	BLT cut333
+	FMOVQ 0(R21), F5
+back333:
 	WORD $0x4e65ccc4 // fmla v4.2d, v6.2d, v5.2d
 	WORD $0x4e65cce3 // fmla v3.2d, v7.2d, v5.2d
 	WORD $0x4e65cd02 // fmla v2.2d, v8.2d, v5.2d
 	WORD $0x4e65cd21 // fmla v1.2d, v9.2d, v5.2d
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 	CMP $2, R10
-	BLT cut337
-	FMOVQ 0(R20), F5
-back337:
+	BLT cut339
+	FMOVQ 0(R21), F5
+back339:
 	WORD $0x4e65cce4 // fmla v4.2d, v7.2d, v5.2d
 	WORD $0x4e65cd03 // fmla v3.2d, v8.2d, v5.2d
 	WORD $0x4e65cd22 // fmla v2.2d, v9.2d, v5.2d
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 	CMP $2, R10
-	BLT cut342
-	FMOVQ 0(R20), F5
-back342:
+	BLT cut344
+	FMOVQ 0(R21), F5
+back344:
 	WORD $0x4e65cd04 // fmla v4.2d, v8.2d, v5.2d
 	WORD $0x4e65cd23 // fmla v3.2d, v9.2d, v5.2d
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 	CMP $2, R10
-	BLT cut346
-	FMOVQ 0(R20), F5
-back346:
+	BLT cut348
+	FMOVQ 0(R21), F5
+back348:
 	WORD $0x4e65cd24 // fmla v4.2d, v9.2d, v5.2d
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 end13:
-	MOVD 8(R19), R20
+	MOVD 8(R20), R21
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
+	ADD R21, R5, R5
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
-	MOVD 24(R19), R20
+	ADD R21, R5, R5
+	MOVD 24(R20), R21
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
+	ADD R21, R6, R6
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
-	ADD $8, R14, R14
-	SUB $1, R15, R15
-	CMP $1, R15
+	ADD R21, R6, R6
+	ADD $8, R15, R15
+	SUB $1, R16, R16
+	CMP $1, R16
 	BGE loop12
 skip11:
-	LSL $3, R11, R14
-	ADD R0, R14, R14
-	FMOVD 0(R13), F5
+	LSL $3, R11, R15
+	ADD R0, R15, R15
+	FMOVD 0(R14), F5
 	WORD $0x4e0804a5 // dup v5.2d, v5.d[0]
-	FMOVD 8(R13), F6
+	FMOVD 8(R14), F6
 	WORD $0x4e0804c6 // dup v6.2d, v6.d[0]
-	ADD R11<<3, R12, R15
+	ADD R11<<3, R13, R16
 	CMP $2, R10
-	BLT cut379
-	FMOVQ 0(R15), F7
-back379:
+	BLT cut383
+	FMOVQ 0(R16), F7
+back383:
 	WORD $0x4fc01027 // fmla v7.2d, v1.2d, v0.d[0]
 	WORD $0x4e65f4e1 // fmax v1.2d, v7.2d, v5.2d
 	WORD $0x4ee6f421 // fmin v1.2d, v1.2d, v6.2d
 	CMP $2, R10
-	BLT cut383
-	FMOVQ F1, 0(R14)
-back383:
-	ADD R4, R14, R14
+	BLT cut387
+	FMOVQ F1, 0(R15)
+back387:
+	ADD R12, R15, R15
 	CMP $2, R10
-	BLT cut385
-	FMOVQ 0(R15), F1
-back385:
+	BLT cut389
+	FMOVQ 0(R16), F1
+back389:
 	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
 	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
 	WORD $0x4ee6f421 // fmin v1.2d, v1.2d, v6.2d
 	CMP $2, R10
-	BLT cut389
-	FMOVQ F1, 0(R14)
-back389:
-	ADD R4, R14, R14
+	BLT cut393
+	FMOVQ F1, 0(R15)
+back393:
+	ADD R12, R15, R15
 	CMP $2, R10
-	BLT cut391
-	FMOVQ 0(R15), F1
-back391:
+	BLT cut395
+	FMOVQ 0(R16), F1
+back395:
 	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
 	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
 	WORD $0x4ee6f421 // fmin v1.2d, v1.2d, v6.2d
 	CMP $2, R10
-	BLT cut395
-	FMOVQ F1, 0(R14)
-back395:
-	ADD R4, R14, R14
+	BLT cut399
+	FMOVQ F1, 0(R15)
+back399:
+	ADD R12, R15, R15
 	CMP $2, R10
-	BLT cut397
-	FMOVQ 0(R15), F1
-back397:
+	BLT cut401
+	FMOVQ 0(R16), F1
+back401:
 	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
 	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
 	WORD $0x4ee6f421 // fmin v1.2d, v1.2d, v6.2d
 	CMP $2, R10
-	BLT cut401
-	FMOVQ F1, 0(R14)
-back401:
+	BLT cut405
+	FMOVQ F1, 0(R15)
+back405:
 	ADD $2, R11, R11
 	SUB $2, R10, R10
 	CMP $1, R10
@@ -31362,24 +35791,25 @@ skip1:
 	BLT skip15
 	MOVD $0, R7
 	LSL $0, R3, R8
-	LSL $0, R4, R9
+	MOVD ldc+24(FP), R9
+	LSL $3, R9, R9
 loop16:
-	MOVD cols+120(FP), R10
+	MOVD cols+128(FP), R10
 	MOVD R7, R11
 	CMP $4, R10
 	BLT skip17
-	MOVD init_base+136(FP), R12
-	FMOVD scale+128(FP), F0
-	MOVD bounds+160(FP), R13
+	MOVD init_base+144(FP), R12
+	FMOVD scale+136(FP), F0
+	MOVD bounds+168(FP), R13
 loop18:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
-	MOVD offsets_base+48(FP), R14
-	MOVD offsets_len+56(FP), R15
-	MOVD b_base+80(FP), R16
+	MOVD offsets_base+56(FP), R14
+	MOVD offsets_len+64(FP), R15
+	MOVD b_base+88(FP), R16
 	CMP $1, R15
 	BLT skip19
-	MOVD ahead+168(FP), R19
+	MOVD ahead+176(FP), R19
 loop20:
 	ADD R11<<3, R16, R20
 	FLDPQ 0(R20), (F3, F4)
@@ -31480,46 +35910,46 @@ skip19:
 skip17:
 	CMP $1, R10
 	BLT skip23
-	MOVD init_base+136(FP), R12
-	FMOVD scale+128(FP), F0
-	MOVD bounds+160(FP), R13
+	MOVD init_base+144(FP), R12
+	FMOVD scale+136(FP), F0
+	MOVD bounds+168(FP), R13
 loop24:
 	WORD $0x6f00e401 // movi v1.2d, #0
-	MOVD offsets_base+48(FP), R14
-	MOVD offsets_len+56(FP), R15
-	MOVD b_base+80(FP), R16
+	MOVD offsets_base+56(FP), R14
+	MOVD offsets_len+64(FP), R15
+	MOVD b_base+88(FP), R16
 	CMP $1, R15
 	BLT skip25
 loop26:
 	ADD R11<<3, R16, R19
 	CMP $2, R10
-	BLT cut548
-	FMOVQ 0(R19), F2
-back548:
-	ADD R4, R16, R16
-	ADD R11<<3, R16, R19
-	CMP $2, R10
-	BLT cut551
-	FMOVQ 0(R19), F3
-back551:
-	ADD R4, R16, R16
-	ADD R11<<3, R16, R19
-	CMP $2, R10
 	BLT cut554
-	FMOVQ 0(R19), F4
+	FMOVQ 0(R19), F2
 back554:
 	ADD R4, R16, R16
 	ADD R11<<3, R16, R19
 	CMP $2, R10
 	BLT cut557
-	FMOVQ 0(R19), F5
+	FMOVQ 0(R19), F3
 back557:
 	ADD R4, R16, R16
 	ADD R11<<3, R16, R19
 	CMP $2, R10
 	BLT cut560
-	FMOVQ 0(R19), F6
+	FMOVQ 0(R19), F4
 back560:
+	ADD R4, R16, R16
+	ADD R11<<3, R16, R19
+	CMP $2, R10
+	BLT cut563
+	FMOVQ 0(R19), F5
+back563:
+	ADD R4, R16, R16
+	ADD R11<<3, R16, R19
+	CMP $2, R10
+	BLT cut566
+	FMOVQ 0(R19), F6
+back566:
 	ADD R4, R16, R16
 	MOVD 0(R14), R19
 	CMP $0, R19
@@ -31540,33 +35970,33 @@ skip28:
 	LSL $3, R19, R19
 	ADD R1, R19, R19
 	CMP $2, R10
-	BLT cut579
-	FMOVQ 0(R19), F7
-back579:
-	WORD $0x4e67cc41 // fmla v1.2d, v2.2d, v7.2d
-	ADD R3, R19, R19
-	CMP $2, R10
-	BLT cut582
-	FMOVQ 0(R19), F2
-back582:
-	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
-	ADD R3, R19, R19
-	CMP $2, R10
 	BLT cut585
-	FMOVQ 0(R19), F2
+	FMOVQ 0(R19), F7
 back585:
-	WORD $0x4e62cc81 // fmla v1.2d, v4.2d, v2.2d
+	WORD $0x4e67cc41 // fmla v1.2d, v2.2d, v7.2d
 	ADD R3, R19, R19
 	CMP $2, R10
 	BLT cut588
 	FMOVQ 0(R19), F2
 back588:
-	WORD $0x4e62cca1 // fmla v1.2d, v5.2d, v2.2d
+	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
 	ADD R3, R19, R19
 	CMP $2, R10
 	BLT cut591
 	FMOVQ 0(R19), F2
 back591:
+	WORD $0x4e62cc81 // fmla v1.2d, v4.2d, v2.2d
+	ADD R3, R19, R19
+	CMP $2, R10
+	BLT cut594
+	FMOVQ 0(R19), F2
+back594:
+	WORD $0x4e62cca1 // fmla v1.2d, v5.2d, v2.2d
+	ADD R3, R19, R19
+	CMP $2, R10
+	BLT cut597
+	FMOVQ 0(R19), F2
+back597:
 	WORD $0x4e62ccc1 // fmla v1.2d, v6.2d, v2.2d
 	ADD R3, R19, R19
 end27:
@@ -31583,16 +36013,16 @@ skip25:
 	WORD $0x4e080463 // dup v3.2d, v3.d[0]
 	ADD R11<<3, R12, R15
 	CMP $2, R10
-	BLT cut612
+	BLT cut620
 	FMOVQ 0(R15), F4
-back612:
+back620:
 	WORD $0x4fc01024 // fmla v4.2d, v1.2d, v0.d[0]
 	WORD $0x4e62f481 // fmax v1.2d, v4.2d, v2.2d
 	WORD $0x4ee3f421 // fmin v1.2d, v1.2d, v3.2d
 	CMP $2, R10
-	BLT cut616
+	BLT cut624
 	FMOVQ F1, 0(R14)
-back616:
+back624:
 	ADD $2, R11, R11
 	SUB $2, R10, R10
 	CMP $1, R10
@@ -31605,92 +36035,86 @@ skip23:
 	BGE loop16
 skip15:
 	RET
-cut267:
-	FMOVD 0(R20), F5
-	B back267
-cut270:
-	FMOVD 0(R20), F6
-	B back270
-cut273:
-	FMOVD 0(R20), F7
-	B back273
-cut276:
-	FMOVD 0(R20), F8
-	B back276
-cut279:
-	FMOVD 0(R20), F9
-	B back279
-cut313:
-	FMOVD 0(R20), F10
-	B back313
-cut316:
-	FMOVD 0(R20), F10
-	B back316
-cut320:
-	FMOVD 0(R20), F10
-	B back320
-cut325:
-	FMOVD 0(R20), F10
-	B back325
-cut331:
-	FMOVD 0(R20), F5
-	B back331
-cut337:
-	FMOVD 0(R20), F5
-	B back337
-cut342:
-	FMOVD 0(R20), F5
-	B back342
-cut346:
-	FMOVD 0(R20), F5
-	B back346
-cut379:
-	FMOVD 0(R15), F7
-	B back379
+cut269:
+	FMOVD 0(R21), F5
+	B back269
+cut272:
+	FMOVD 0(R21), F6
+	B back272
+cut275:
+	FMOVD 0(R21), F7
+	B back275
+cut278:
+	FMOVD 0(R21), F8
+	B back278
+cut281:
+	FMOVD 0(R21), F9
+	B back281
+cut315:
+	FMOVD 0(R21), F10
+	B back315
+cut318:
+	FMOVD 0(R21), F10
+	B back318
+cut322:
+	FMOVD 0(R21), F10
+	B back322
+cut327:
+	FMOVD 0(R21), F10
+	B back327
+cut333:
+	FMOVD 0(R21), F5
+	B back333
+cut339:
+	FMOVD 0(R21), F5
+	B back339
+cut344:
+	FMOVD 0(R21), F5
+	B back344
+cut348:
+	FMOVD 0(R21), F5
+	B back348
 cut383:
-	FMOVD F1, 0(R14)
+	FMOVD 0(R16), F7
 	B back383
-cut385:
-	FMOVD 0(R15), F1
-	B back385
+cut387:
+	FMOVD F1, 0(R15)
+	B back387
 cut389:
-	FMOVD F1, 0(R14)
+	FMOVD 0(R16), F1
 	B back389
-cut391:
-	FMOVD 0(R15), F1
-	B back391
+cut393:
+	FMOVD F1, 0(R15)
+	B back393
 cut395:
-	FMOVD F1, 0(R14)
+	FMOVD 0(R16), F1
 	B back395
-cut397:
-	FMOVD 0(R15), F1
-	B back397
+cut399:
+	FMOVD F1, 0(R15)
+	B back399
 cut401:
-	FMOVD F1, 0(R14)
+	FMOVD 0(R16), F1
 	B back401
-cut548:
-	FMOVD 0(R19), F2
-	B back548
-cut551:
-	FMOVD 0(R19), F3
-	B back551
+cut405:
+	FMOVD F1, 0(R15)
+	B back405
 cut554:
-	FMOVD 0(R19), F4
+	FMOVD 0(R19), F2
 	B back554
 cut557:
-	FMOVD 0(R19), F5
+	FMOVD 0(R19), F3
 	B back557
 cut560:
-	FMOVD 0(R19), F6
+	FMOVD 0(R19), F4
 	B back560
-cut579:
-	FMOVD 0(R19), F7
-	B back579
-cut582:
-	FMOVD 0(R19), F2
-	B back582
+cut563:
+	FMOVD 0(R19), F5
+	B back563
+cut566:
+	FMOVD 0(R19), F6
+	B back566
 cut585:
-	FMOVD 0(R19), F2
+	FMOVD 0(R19), F7
 	B back585
 cut588:
 	FMOVD 0(R19), F2
@@ -31698,39 +36122,48 @@ cut588:
 cut591:
 	FMOVD 0(R19), F2
 	B back591
-cut612:
+cut594:
+	FMOVD 0(R19), F2
+	B back594
+cut597:
+	FMOVD 0(R19), F2
+	B back597
+cut620:
 	FMOVD 0(R15), F4
-	B back612
-cut616:
+	B back620
+cut624:
 	FMOVD F1, 0(R14)
-	B back616
+	B back624
 
-// func depthwise7F64NEON(c, a []float64, offsets []int, step int, b []float64, ld, rows, cols int, scale float64, init []float64, bounds *[2]float64, ahead *[4]uintptr)
-TEXT ·depthwise7F64NEON(SB), NOSPLIT, $0-176
+// func depthwise7F64NEON(c []float64, ldc int, a []float64, offsets []int, step int, b []float64, ld, rows, cols int, scale float64, init []float64, bounds *[2]float64, ahead *[4]uintptr)
+TEXT ·depthwise7F64NEON(SB), NOSPLIT, $0-184
 	MOVD c_base+0(FP), R0
-	MOVD a_base+24(FP), R1
-	MOVD rows+112(FP), R2
-	MOVD step+72(FP), R3
+	MOVD a_base+32(FP), R1
+	MOVD rows+120(FP), R2
+	MOVD step+80(FP), R3
 	LSL $3, R3, R3
-	MOVD ld+104(FP), R4
+	MOVD ld+112(FP), R4
 	LSL $3, R4, R4
-	MOVD ahead+168(FP), R5
+	MOVD ahead+176(FP), R5
 	MOVD 0(R5), R5
-	MOVD ahead+168(FP), R6
+	MOVD ahead+176(FP), R6
 	MOVD 16(R6), R6
 	CMP $4, R2
 	BLT skip1
 	MOVD $0, R7
 	LSL $2, R3, R8
-	LSL $2, R4, R9
+	MOVD ldc+24(FP), R9
+	LSL $5, R9, R9
 loop2:
-	MOVD cols+120(FP), R10
+	MOVD cols+128(FP), R10
 	MOVD R7, R11
 	CMP $4, R10
 	BLT skip3
-	MOVD init_base+136(FP), R12
-	FMOVD scale+128(FP), F0
-	MOVD bounds+160(FP), R13
+	MOVD ldc+24(FP), R12
+	LSL $3, R12, R12
+	MOVD init_base+144(FP), R13
+	FMOVD scale+136(FP), F0
+	MOVD bounds+168(FP), R14
 loop4:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -31740,36 +36173,36 @@ loop4:
 	WORD $0x6f00e406 // movi v6.2d, #0
 	WORD $0x6f00e407 // movi v7.2d, #0
 	WORD $0x6f00e408 // movi v8.2d, #0
-	MOVD offsets_base+48(FP), R14
-	MOVD offsets_len+56(FP), R15
-	MOVD b_base+80(FP), R16
-	CMP $1, R15
+	MOVD offsets_base+56(FP), R15
+	MOVD offsets_len+64(FP), R16
+	MOVD b_base+88(FP), R19
+	CMP $1, R16
 	BLT skip5
-	MOVD ahead+168(FP), R19
+	MOVD ahead+176(FP), R20
 loop6:
-	ADD R11<<3, R16, R20
-	FLDPQ 0(R20), (F9, F10)
-	ADD R4, R16, R16
-	ADD R11<<3, R16, R20
-	FLDPQ 0(R20), (F11, F12)
-	ADD R4, R16, R16
-	ADD R11<<3, R16, R20
-	FLDPQ 0(R20), (F13, F14)
-	ADD R4, R16, R16
-	ADD R11<<3, R16, R20
-	FLDPQ 0(R20), (F15, F16)
-	ADD R4, R16, R16
-	ADD R11<<3, R16, R20
-	FLDPQ 0(R20), (F17, F18)
-	ADD R4, R16, R16
-	ADD R11<<3, R16, R20
-	FLDPQ 0(R20), (F19, F20)
-	ADD R4, R16, R16
-	ADD R11<<3, R16, R20
-	FLDPQ 0(R20), (F21, F22)
-	ADD R4, R16, R16
-	MOVD 0(R14), R20
-	CMP $0, R20
+	ADD R11<<3, R19, R21
+	FLDPQ 0(R21), (F9, F10)
+	ADD R4, R19, R19
+	ADD R11<<3, R19, R21
+	FLDPQ 0(R21), (F11, F12)
+	ADD R4, R19, R19
+	ADD R11<<3, R19, R21
+	FLDPQ 0(R21), (F13, F14)
+	ADD R4, R19, R19
+	ADD R11<<3, R19, R21
+	FLDPQ 0(R21), (F15, F16)
+	ADD R4, R19, R19
+	ADD R11<<3, R19, R21
+	FLDPQ 0(R21), (F17, F18)
+	ADD R4, R19, R19
+	ADD R11<<3, R19, R21
+	FLDPQ 0(R21), (F19, F20)
+	ADD R4, R19, R19
+	ADD R11<<3, R19, R21
+	FLDPQ 0(R21), (F21, F22)
+	ADD R4, R19, R19
+	MOVD 0(R15), R21
+	CMP $0, R21
 	BGE skip8
 	WORD $0x6f00e417 // movi v23.2d, #0
 	WORD $0x4e77cd21 // fmla v1.2d, v9.2d, v23.2d
@@ -31836,169 +36269,169 @@ loop6:
 	WORD $0x4e69cec8 // fmla v8.2d, v22.2d, v9.2d
 	B end7
 skip8:
-	ADD R11, R20, R20
-	LSL $3, R20, R20
-	ADD R1, R20, R20
-	FMOVQ 0(R20), F23
+	ADD R11, R21, R21
+	LSL $3, R21, R21
+	ADD R1, R21, R21
+	FMOVQ 0(R21), F23
 	WORD $0x4e77cd21 // fmla v1.2d, v9.2d, v23.2d
-	FMOVQ 16(R20), F23
+	FMOVQ 16(R21), F23
 	WORD $0x4e77cd42 // fmla v2.2d, v10.2d, v23.2d
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F23
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F23
 	WORD $0x4e77cd23 // fmla v3.2d, v9.2d, v23.2d
 	WORD $0x4e77cd61 // fmla v1.2d, v11.2d, v23.2d
-	FMOVQ 16(R20), F23
+	FMOVQ 16(R21), F23
 	WORD $0x4e77cd44 // fmla v4.2d, v10.2d, v23.2d
 	WORD $0x4e77cd82 // fmla v2.2d, v12.2d, v23.2d
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F23
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F23
 	WORD $0x4e77cd25 // fmla v5.2d, v9.2d, v23.2d
 	WORD $0x4e77cd63 // fmla v3.2d, v11.2d, v23.2d
 	WORD $0x4e77cda1 // fmla v1.2d, v13.2d, v23.2d
-	FMOVQ 16(R20), F23
+	FMOVQ 16(R21), F23
 	WORD $0x4e77cd46 // fmla v6.2d, v10.2d, v23.2d
 	WORD $0x4e77cd84 // fmla v4.2d, v12.2d, v23.2d
 	WORD $0x4e77cdc2 // fmla v2.2d, v14.2d, v23.2d
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F23
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F23
 	WORD $0x4e77cd27 // fmla v7.2d, v9.2d, v23.2d
 	WORD $0x4e77cd65 // fmla v5.2d, v11.2d, v23.2d
 	WORD $0x4e77cda3 // fmla v3.2d, v13.2d, v23.2d
 	WORD $0x4e77cde1 // fmla v1.2d, v15.2d, v23.2d
-	FMOVQ 16(R20), F9
+	FMOVQ 16(R21), F9
 	WORD $0x4e69cd48 // fmla v8.2d, v10.2d, v9.2d
 	WORD $0x4e69cd86 // fmla v6.2d, v12.2d, v9.2d
 	WORD $0x4e69cdc4 // fmla v4.2d, v14.2d, v9.2d
 	WORD $0x4e69ce02 // fmla v2.2d, v16.2d, v9.2d
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F9
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F9
 	WORD $0x4e69cd67 // fmla v7.2d, v11.2d, v9.2d
 	WORD $0x4e69cda5 // fmla v5.2d, v13.2d, v9.2d
 	WORD $0x4e69cde3 // fmla v3.2d, v15.2d, v9.2d
 	WORD $0x4e69ce21 // fmla v1.2d, v17.2d, v9.2d
-	FMOVQ 16(R20), F9
+	FMOVQ 16(R21), F9
 	WORD $0x4e69cd88 // fmla v8.2d, v12.2d, v9.2d
 	WORD $0x4e69cdc6 // fmla v6.2d, v14.2d, v9.2d
 	WORD $0x4e69ce04 // fmla v4.2d, v16.2d, v9.2d
 	WORD $0x4e69ce42 // fmla v2.2d, v18.2d, v9.2d
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F9
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F9
 	WORD $0x4e69cda7 // fmla v7.2d, v13.2d, v9.2d
 	WORD $0x4e69cde5 // fmla v5.2d, v15.2d, v9.2d
 	WORD $0x4e69ce23 // fmla v3.2d, v17.2d, v9.2d
 	WORD $0x4e69ce61 // fmla v1.2d, v19.2d, v9.2d
-	FMOVQ 16(R20), F9
+	FMOVQ 16(R21), F9
 	WORD $0x4e69cdc8 // fmla v8.2d, v14.2d, v9.2d
 	WORD $0x4e69ce06 // fmla v6.2d, v16.2d, v9.2d
 	WORD $0x4e69ce44 // fmla v4.2d, v18.2d, v9.2d
 	WORD $0x4e69ce82 // fmla v2.2d, v20.2d, v9.2d
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F9
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F9
 	WORD $0x4e69cde7 // fmla v7.2d, v15.2d, v9.2d
 	WORD $0x4e69ce25 // fmla v5.2d, v17.2d, v9.2d
 	WORD $0x4e69ce63 // fmla v3.2d, v19.2d, v9.2d
 	WORD $0x4e69cea1 // fmla v1.2d, v21.2d, v9.2d
-	FMOVQ 16(R20), F9
+	FMOVQ 16(R21), F9
 	WORD $0x4e69ce08 // fmla v8.2d, v16.2d, v9.2d
 	WORD $0x4e69ce46 // fmla v6.2d, v18.2d, v9.2d
 	WORD $0x4e69ce84 // fmla v4.2d, v20.2d, v9.2d
 	WORD $0x4e69cec2 // fmla v2.2d, v22.2d, v9.2d
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F9
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F9
 	WORD $0x4e69ce27 // fmla v7.2d, v17.2d, v9.2d
 	WORD $0x4e69ce65 // fmla v5.2d, v19.2d, v9.2d
 	WORD $0x4e69cea3 // fmla v3.2d, v21.2d, v9.2d
-	FMOVQ 16(R20), F9
+	FMOVQ 16(R21), F9
 	WORD $0x4e69ce48 // fmla v8.2d, v18.2d, v9.2d
 	WORD $0x4e69ce86 // fmla v6.2d, v20.2d, v9.2d
 	WORD $0x4e69cec4 // fmla v4.2d, v22.2d, v9.2d
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F9
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F9
 	WORD $0x4e69ce67 // fmla v7.2d, v19.2d, v9.2d
 	WORD $0x4e69cea5 // fmla v5.2d, v21.2d, v9.2d
-	FMOVQ 16(R20), F9
+	FMOVQ 16(R21), F9
 	WORD $0x4e69ce88 // fmla v8.2d, v20.2d, v9.2d
 	WORD $0x4e69cec6 // fmla v6.2d, v22.2d, v9.2d
-	ADD R3, R20, R20
-	FMOVQ 0(R20), F9
+	ADD R3, R21, R21
+	FMOVQ 0(R21), F9
 	WORD $0x4e69cea7 // fmla v7.2d, v21.2d, v9.2d
-	FMOVQ 16(R20), F9
+	FMOVQ 16(R21), F9
 	WORD $0x4e69cec8 // fmla v8.2d, v22.2d, v9.2d
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 end7:
-	MOVD 8(R19), R20
+	MOVD 8(R20), R21
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
+	ADD R21, R5, R5
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
+	ADD R21, R5, R5
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
+	ADD R21, R5, R5
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
-	MOVD 24(R19), R20
+	ADD R21, R5, R5
+	MOVD 24(R20), R21
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
+	ADD R21, R6, R6
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
+	ADD R21, R6, R6
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
+	ADD R21, R6, R6
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
-	ADD $8, R14, R14
-	SUB $1, R15, R15
-	CMP $1, R15
+	ADD R21, R6, R6
+	ADD $8, R15, R15
+	SUB $1, R16, R16
+	CMP $1, R16
 	BGE loop6
 skip5:
-	LSL $3, R11, R14
-	ADD R0, R14, R14
-	FMOVD 0(R13), F9
+	LSL $3, R11, R15
+	ADD R0, R15, R15
+	FMOVD 0(R14), F9
 	WORD $0x4e080529 // dup v9.2d, v9.d[0]
-	FMOVD 8(R13), F10
+	FMOVD 8(R14), F10
 	WORD $0x4e08054a // dup v10.2d, v10.d[0]
-	ADD R11<<3, R12, R15
-	FMOVQ 0(R15), F11
+	ADD R11<<3, R13, R16
+	FMOVQ 0(R16), F11
 	WORD $0x4fc0102b // fmla v11.2d, v1.2d, v0.d[0]
 	WORD $0x4e69f561 // fmax v1.2d, v11.2d, v9.2d
 	WORD $0x4eeaf421 // fmin v1.2d, v1.2d, v10.2d
-	FMOVQ F1, 0(R14)
-	FMOVQ 16(R15), F1
+	FMOVQ F1, 0(R15)
+	FMOVQ 16(R16), F1
 	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
 	WORD $0x4e69f421 // fmax v1.2d, v1.2d, v9.2d
 	WORD $0x4eeaf421 // fmin v1.2d, v1.2d, v10.2d
-	FMOVQ F1, 16(R14)
-	ADD R4, R14, R14
-	FMOVQ 0(R15), F1
+	FMOVQ F1, 16(R15)
+	ADD R12, R15, R15
+	FMOVQ 0(R16), F1
 	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
 	WORD $0x4e69f421 // fmax v1.2d, v1.2d, v9.2d
 	WORD $0x4eeaf421 // fmin v1.2d, v1.2d, v10.2d
-	FMOVQ F1, 0(R14)
-	FMOVQ 16(R15), F1
+	FMOVQ F1, 0(R15)
+	FMOVQ 16(R16), F1
 	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
 	WORD $0x4e69f421 // fmax v1.2d, v1.2d, v9.2d
 	WORD $0x4eeaf421 // fmin v1.2d, v1.2d, v10.2d
-	FMOVQ F1, 16(R14)
-	ADD R4, R14, R14
-	FMOVQ 0(R15), F1
+	FMOVQ F1, 16(R15)
+	ADD R12, R15, R15
+	FMOVQ 0(R16), F1
 	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
 	WORD $0x4e69f421 // fmax v1.2d, v1.2d, v9.2d
 	WORD $0x4eeaf421 // fmin v1.2d, v1.2d, v10.2d
-	FMOVQ F1, 0(R14)
-	FMOVQ 16(R15), F1
+	FMOVQ F1, 0(R15)
+	FMOVQ 16(R16), F1
 	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
 	WORD $0x4e69f421 // fmax v1.2d, v1.2d, v9.2d
 	WORD $0x4eeaf421 // fmin v1.2d, v1.2d, v10.2d
-	FMOVQ F1, 16(R14)
-	ADD R4, R14, R14
-	FMOVQ 0(R15), F1
+	FMOVQ F1, 16(R15)
+	ADD R12, R15, R15
+	FMOVQ 0(R16), F1
 	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
 	WORD $0x4e69f421 // fmax v1.2d, v1.2d, v9.2d
 	WORD $0x4eeaf421 // fmin v1.2d, v1.2d, v10.2d
-	FMOVQ F1, 0(R14)
-	FMOVQ 16(R15), F1
+	FMOVQ F1, 0(R15)
+	FMOVQ 16(R16), F1
 	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
 	WORD $0x4e69f421 // fmax v1.2d, v1.2d, v9.2d
 	WORD $0x4eeaf421 // fmin v1.2d, v1.2d, v10.2d
-	FMOVQ F1, 16(R14)
+	FMOVQ F1, 16(R15)
 	ADD $4, R11, R11
 	SUB $4, R10, R10
 	CMP $4, R10
@@ -32006,65 +36439,67 @@ skip5:
 skip3:
 	CMP $1, R10
 	BLT skip9
-	MOVD init_base+136(FP), R12
-	FMOVD scale+128(FP), F0
-	MOVD bounds+160(FP), R13
+	MOVD ldc+24(FP), R12
+	LSL $3, R12, R12
+	MOVD init_base+144(FP), R13
+	FMOVD scale+136(FP), F0
+	MOVD bounds+168(FP), R14
 loop10:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
 	WORD $0x6f00e404 // movi v4.2d, #0
-	MOVD offsets_base+48(FP), R14
-	MOVD offsets_len+56(FP), R15
-	MOVD b_base+80(FP), R16
-	CMP $1, R15
+	MOVD offsets_base+56(FP), R15
+	MOVD offsets_len+64(FP), R16
+	MOVD b_base+88(FP), R19
+	CMP $1, R16
 	BLT skip11
-	MOVD ahead+168(FP), R19
+	MOVD ahead+176(FP), R20
 loop12:
-	ADD R11<<3, R16, R20
+	ADD R11<<3, R19, R21
 	CMP $2, R10
-	BLT cut315
-	FMOVQ 0(R20), F5
-back315:
-	ADD R4, R16, R16
-	ADD R11<<3, R16, R20
+	BLT cut317
+	FMOVQ 0(R21), F5
+back317:
+	ADD R4, R19, R19
+	ADD R11<<3, R19, R21
 	CMP $2, R10
-	BLT cut318
-	FMOVQ 0(R20), F6
-back318:
-	ADD R4, R16, R16
-	ADD R11<<3, R16, R20
+	BLT cut320
+	FMOVQ 0(R21), F6
+back320:
+	ADD R4, R19, R19
+	ADD R11<<3, R19, R21
 	CMP $2, R10
-	BLT cut321
-	FMOVQ 0(R20), F7
-back321:
-	ADD R4, R16, R16
-	ADD R11<<3, R16, R20
+	BLT cut323
+	FMOVQ 0(R21), F7
+back323:
+	ADD R4, R19, R19
+	ADD R11<<3, R19, R21
 	CMP $2, R10
-	BLT cut324
-	FMOVQ 0(R20), F8
-back324:
-	ADD R4, R16, R16
-	ADD R11<<3, R16, R20
+	BLT cut326
+	FMOVQ 0(R21), F8
+back326:
+	ADD R4, R19, R19
+	ADD R11<<3, R19, R21
 	CMP $2, R10
-	BLT cut327
-	FMOVQ 0(R20), F9
-back327:
-	ADD R4, R16, R16
-	ADD R11<<3, R16, R20
+	BLT cut329
+	FMOVQ 0(R21), F9
+back329:
+	ADD R4, R19, R19
+	ADD R11<<3, R19, R21
 	CMP $2, R10
-	BLT cut330
-	FMOVQ 0(R20), F10
-back330:
-	ADD R4, R16, R16
-	ADD R11<<3, R16, R20
+	BLT cut332
+	FMOVQ 0(R21), F10
+back332:
+	ADD R4, R19, R19
+	ADD R11<<3, R19, R21
 	CMP $2, R10
-	BLT cut333
-	FMOVQ 0(R20), F11
-back333:
-	ADD R4, R16, R16
-	MOVD 0(R14), R20
-	CMP $0, R20
+	BLT cut335
+	FMOVQ 0(R21), F11
+back335:
+	ADD R4, R19, R19
+	MOVD 0(R15), R21
+	CMP $0, R21
 	BGE skip14
 	WORD $0x6f00e40c // movi v12.2d, #0
 	WORD $0x4e6ccca1 // fmla v1.2d, v5.2d, v12.2d
@@ -32103,157 +36538,157 @@ back333:
 	WORD $0x4e65cd64 // fmla v4.2d, v11.2d, v5.2d
 	B end13
 skip14:
-	ADD R11, R20, R20
-	LSL $3, R20, R20
-	ADD R1, R20, R20
+	ADD R11, R21, R21
+	LSL $3, R21, R21
+	ADD R1, R21, R21
 	CMP $2, R10
-	BLT cut377
-	FMOVQ 0(R20), F12
-back377:
+	BLT cut379
+	FMOVQ 0(R21), F12
+back379:
 	WORD $0x4e6ccca1 // fmla v1.2d, v5.2d, v12.2d
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 	CMP $2, R10
-	BLT cut380
-	FMOVQ 0(R20), F12
-back380:
+	BLT cut382
+	FMOVQ 0(R21), F12
+back382:
 	WORD $0x4e6ccca2 // fmla v2.2d, v5.2d, v12.2d
 	WORD $0x4e6cccc1 // fmla v1.2d, v6.2d, v12.2d
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 	CMP $2, R10
-	BLT cut384
-	FMOVQ 0(R20), F12
-back384:
+	BLT cut386
+	FMOVQ 0(R21), F12
+back386:
 	WORD $0x4e6ccca3 // fmla v3.2d, v5.2d, v12.2d
 	WORD $0x4e6cccc2 // fmla v2.2d, v6.2d, v12.2d
 	WORD $0x4e6ccce1 // fmla v1.2d, v7.2d, v12.2d
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 	CMP $2, R10
-	BLT cut389
-	FMOVQ 0(R20), F12
-back389:
+	BLT cut391
+	FMOVQ 0(R21), F12
+back391:
 	WORD $0x4e6ccca4 // fmla v4.2d, v5.2d, v12.2d
 	WORD $0x4e6cccc3 // fmla v3.2d, v6.2d, v12.2d
 	WORD $0x4e6ccce2 // fmla v2.2d, v7.2d, v12.2d
 	WORD $0x4e6ccd01 // fmla v1.2d, v8.2d, v12.2d
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 	CMP $2, R10
-	BLT cut395
-	FMOVQ 0(R20), F5
-back395:
+	BLT cut397
+	FMOVQ 0(R21), F5
+back397:
 	WORD $0x4e65ccc4 // fmla v4.2d, v6.2d, v5.2d
 	WORD $0x4e65cce3 // fmla v3.2d, v7.2d, v5.2d
 	WORD $0x4e65cd02 // fmla v2.2d, v8.2d, v5.2d
 	WORD $0x4e65cd21 // fmla v1.2d, v9.2d, v5.2d
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 	CMP $2, R10
-	BLT cut401
-	FMOVQ 0(R20), F5
-back401:
+	BLT cut403
+	FMOVQ 0(R21), F5
+back403:
 	WORD $0x4e65cce4 // fmla v4.2d, v7.2d, v5.2d
 	WORD $0x4e65cd03 // fmla v3.2d, v8.2d, v5.2d
 	WORD $0x4e65cd22 // fmla v2.2d, v9.2d, v5.2d
 	WORD $0x4e65cd41 // fmla v1.2d, v10.2d, v5.2d
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 	CMP $2, R10
-	BLT cut407
-	FMOVQ 0(R20), F5
-back407:
+	BLT cut409
+	FMOVQ 0(R21), F5
+back409:
 	WORD $0x4e65cd04 // fmla v4.2d, v8.2d, v5.2d
 	WORD $0x4e65cd23 // fmla v3.2d, v9.2d, v5.2d
 	WORD $0x4e65cd42 // fmla v2.2d, v10.2d, v5.2d
 	WORD $0x4e65cd61 // fmla v1.2d, v11.2d, v5.2d
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 	CMP $2, R10
-	BLT cut413
-	FMOVQ 0(R20), F5
-back413:
+	BLT cut415
+	FMOVQ 0(R21), F5
+back415:
 	WORD $0x4e65cd24 // fmla v4.2d, v9.2d, v5.2d
 	WORD $0x4e65cd43 // fmla v3.2d, v10.2d, v5.2d
 	WORD $0x4e65cd62 // fmla v2.2d, v11.2d, v5.2d
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 	CMP $2, R10
-	BLT cut418
-	FMOVQ 0(R20), F5
-back418:
+	BLT cut420
+	FMOVQ 0(R21), F5
+back420:
 	WORD $0x4e65cd44 // fmla v4.2d, v10.2d, v5.2d
 	WORD $0x4e65cd63 // fmla v3.2d, v11.2d, v5.2d
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 	CMP $2, R10
-	BLT cut422
-	FMOVQ 0(R20), F5
-back422:
+	BLT cut424
+	FMOVQ 0(R21), F5
+back424:
 	WORD $0x4e65cd64 // fmla v4.2d, v11.2d, v5.2d
-	ADD R3, R20, R20
+	ADD R3, R21, R21
 end13:
-	MOVD 8(R19), R20
+	MOVD 8(R20), R21
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
+	ADD R21, R5, R5
 	PRFM 0(R5), PLDL2KEEP
-	ADD R20, R5, R5
-	MOVD 24(R19), R20
+	ADD R21, R5, R5
+	MOVD 24(R20), R21
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
+	ADD R21, R6, R6
 	PRFM 0(R6), PLDL2KEEP
-	ADD R20, R6, R6
-	ADD $8, R14, R14
-	SUB $1, R15, R15
-	CMP $1, R15
+	ADD R21, R6, R6
+	ADD $8, R15, R15
+	SUB $1, R16, R16
+	CMP $1, R16
 	BGE loop12
 skip11:
-	LSL $3, R11, R14
-	ADD R0, R14, R14
-	FMOVD 0(R13), F5
+	LSL $3, R11, R15
+	ADD R0, R15, R15
+	FMOVD 0(R14), F5
 	WORD $0x4e0804a5 // dup v5.2d, v5.d[0]
-	FMOVD 8(R13), F6
+	FMOVD 8(R14), F6
 	WORD $0x4e0804c6 // dup v6.2d, v6.d[0]
-	ADD R11<<3, R12, R15
+	ADD R11<<3, R13, R16
 	CMP $2, R10
-	BLT cut455
-	FMOVQ 0(R15), F7
-back455:
+	BLT cut459
+	FMOVQ 0(R16), F7
+back459:
 	WORD $0x4fc01027 // fmla v7.2d, v1.2d, v0.d[0]
 	WORD $0x4e65f4e1 // fmax v1.2d, v7.2d, v5.2d
 	WORD $0x4ee6f421 // fmin v1.2d, v1.2d, v6.2d
 	CMP $2, R10
-	BLT cut459
-	FMOVQ F1, 0(R14)
-back459:
-	ADD R4, R14, R14
+	BLT cut463
+	FMOVQ F1, 0(R15)
+back463:
+	ADD R12, R15, R15
 	CMP $2, R10
-	BLT cut461
-	FMOVQ 0(R15), F1
-back461:
+	BLT cut465
+	FMOVQ 0(R16), F1
+back465:
 	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
 	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
 	WORD $0x4ee6f421 // fmin v1.2d, v1.2d, v6.2d
 	CMP $2, R10
-	BLT cut465
-	FMOVQ F1, 0(R14)
-back465:
-	ADD R4, R14, R14
+	BLT cut469
+	FMOVQ F1, 0(R15)
+back469:
+	ADD R12, R15, R15
 	CMP $2, R10
-	BLT cut467
-	FMOVQ 0(R15), F1
-back467:
+	BLT cut471
+	FMOVQ 0(R16), F1
+back471:
 	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
 	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
 	WORD $0x4ee6f421 // fmin v1.2d, v1.2d, v6.2d
 	CMP $2, R10
-	BLT cut471
-	FMOVQ F1, 0(R14)
-back471:
-	ADD R4, R14, R14
+	BLT cut475
+	FMOVQ F1, 0(R15)
+back475:
+	ADD R12, R15, R15
 	CMP $2, R10
-	BLT cut473
-	FMOVQ 0(R15), F1
-back473:
+	BLT cut477
+	FMOVQ 0(R16), F1
+back477:
 	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
 	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
 	WORD $0x4ee6f421 // fmin v1.2d, v1.2d, v6.2d
 	CMP $2, R10
-	BLT cut477
-	FMOVQ F1, 0(R14)
-back477:
+	BLT cut481
+	FMOVQ F1, 0(R15)
+back481:
 	ADD $2, R11, R11
 	SUB $2, R10, R10
 	CMP $1, R10
@@ -32269,24 +36704,25 @@ skip1:
 	BLT skip15
 	MOVD $0, R7
 	LSL $0, R3, R8
-	LSL $0, R4, R9
+	MOVD ldc+24(FP), R9
+	LSL $3, R9, R9
 loop16:
-	MOVD cols+120(FP), R10
+	MOVD cols+128(FP), R10
 	MOVD R7, R11
 	CMP $4, R10
 	BLT skip17
-	MOVD init_base+136(FP), R12
-	FMOVD scale+128(FP), F0
-	MOVD bounds+160(FP), R13
+	MOVD init_base+144(FP), R12
+	FMOVD scale+136(FP), F0
+	MOVD bounds+168(FP), R13
 loop18:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
-	MOVD offsets_base+48(FP), R14
-	MOVD offsets_len+56(FP), R15
-	MOVD b_base+80(FP), R16
+	MOVD offsets_base+56(FP), R14
+	MOVD offsets_len+64(FP), R15
+	MOVD b_base+88(FP), R16
 	CMP $1, R15
 	BLT skip19
-	MOVD ahead+168(FP), R19
+	MOVD ahead+176(FP), R19
 loop20:
 	ADD R11<<3, R16, R20
 	FLDPQ 0(R20), (F3, F4)
@@ -32409,58 +36845,58 @@ skip19:
 skip17:
 	CMP $1, R10
 	BLT skip23
-	MOVD init_base+136(FP), R12
-	FMOVD scale+128(FP), F0
-	MOVD bounds+160(FP), R13
+	MOVD init_base+144(FP), R12
+	FMOVD scale+136(FP), F0
+	MOVD bounds+168(FP), R13
 loop24:
 	WORD $0x6f00e401 // movi v1.2d, #0
-	MOVD offsets_base+48(FP), R14
-	MOVD offsets_len+56(FP), R15
-	MOVD b_base+80(FP), R16
+	MOVD offsets_base+56(FP), R14
+	MOVD offsets_len+64(FP), R15
+	MOVD b_base+88(FP), R16
 	CMP $1, R15
 	BLT skip25
 loop26:
 	ADD R11<<3, R16, R19
 	CMP $2, R10
-	BLT cut648
-	FMOVQ 0(R19), F2
-back648:
-	ADD R4, R16, R16
-	ADD R11<<3, R16, R19
-	CMP $2, R10
-	BLT cut651
-	FMOVQ 0(R19), F3
-back651:
-	ADD R4, R16, R16
-	ADD R11<<3, R16, R19
-	CMP $2, R10
 	BLT cut654
-	FMOVQ 0(R19), F4
+	FMOVQ 0(R19), F2
 back654:
 	ADD R4, R16, R16
 	ADD R11<<3, R16, R19
 	CMP $2, R10
 	BLT cut657
-	FMOVQ 0(R19), F5
+	FMOVQ 0(R19), F3
 back657:
 	ADD R4, R16, R16
 	ADD R11<<3, R16, R19
 	CMP $2, R10
 	BLT cut660
-	FMOVQ 0(R19), F6
+	FMOVQ 0(R19), F4
 back660:
 	ADD R4, R16, R16
 	ADD R11<<3, R16, R19
 	CMP $2, R10
 	BLT cut663
-	FMOVQ 0(R19), F7
+	FMOVQ 0(R19), F5
 back663:
 	ADD R4, R16, R16
 	ADD R11<<3, R16, R19
 	CMP $2, R10
 	BLT cut666
-	FMOVQ 0(R19), F8
+	FMOVQ 0(R19), F6
 back666:
+	ADD R4, R16, R16
+	ADD R11<<3, R16, R19
+	CMP $2, R10
+	BLT cut669
+	FMOVQ 0(R19), F7
+back669:
+	ADD R4, R16, R16
+	ADD R11<<3, R16, R19
+	CMP $2, R10
+	BLT cut672
+	FMOVQ 0(R19), F8
+back672:
 	ADD R4, R16, R16
 	MOVD 0(R14), R19
 	CMP $0, R19
@@ -32485,45 +36921,45 @@ skip28:
 	LSL $3, R19, R19
 	ADD R1, R19, R19
 	CMP $2, R10
-	BLT cut689
-	FMOVQ 0(R19), F9
-back689:
-	WORD $0x4e69cc41 // fmla v1.2d, v2.2d, v9.2d
-	ADD R3, R19, R19
-	CMP $2, R10
-	BLT cut692
-	FMOVQ 0(R19), F2
-back692:
-	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
-	ADD R3, R19, R19
-	CMP $2, R10
 	BLT cut695
-	FMOVQ 0(R19), F2
+	FMOVQ 0(R19), F9
 back695:
-	WORD $0x4e62cc81 // fmla v1.2d, v4.2d, v2.2d
+	WORD $0x4e69cc41 // fmla v1.2d, v2.2d, v9.2d
 	ADD R3, R19, R19
 	CMP $2, R10
 	BLT cut698
 	FMOVQ 0(R19), F2
 back698:
-	WORD $0x4e62cca1 // fmla v1.2d, v5.2d, v2.2d
+	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
 	ADD R3, R19, R19
 	CMP $2, R10
 	BLT cut701
 	FMOVQ 0(R19), F2
 back701:
-	WORD $0x4e62ccc1 // fmla v1.2d, v6.2d, v2.2d
+	WORD $0x4e62cc81 // fmla v1.2d, v4.2d, v2.2d
 	ADD R3, R19, R19
 	CMP $2, R10
 	BLT cut704
 	FMOVQ 0(R19), F2
 back704:
-	WORD $0x4e62cce1 // fmla v1.2d, v7.2d, v2.2d
+	WORD $0x4e62cca1 // fmla v1.2d, v5.2d, v2.2d
 	ADD R3, R19, R19
 	CMP $2, R10
 	BLT cut707
 	FMOVQ 0(R19), F2
 back707:
+	WORD $0x4e62ccc1 // fmla v1.2d, v6.2d, v2.2d
+	ADD R3, R19, R19
+	CMP $2, R10
+	BLT cut710
+	FMOVQ 0(R19), F2
+back710:
+	WORD $0x4e62cce1 // fmla v1.2d, v7.2d, v2.2d
+	ADD R3, R19, R19
+	CMP $2, R10
+	BLT cut713
+	FMOVQ 0(R19), F2
+back713:
 	WORD $0x4e62cd01 // fmla v1.2d, v8.2d, v2.2d
 	ADD R3, R19, R19
 end27:
@@ -32540,16 +36976,16 @@ skip25:
 	WORD $0x4e080463 // dup v3.2d, v3.d[0]
 	ADD R11<<3, R12, R15
 	CMP $2, R10
-	BLT cut728
+	BLT cut736
 	FMOVQ 0(R15), F4
-back728:
+back736:
 	WORD $0x4fc01024 // fmla v4.2d, v1.2d, v0.d[0]
 	WORD $0x4e62f481 // fmax v1.2d, v4.2d, v2.2d
 	WORD $0x4ee3f421 // fmin v1.2d, v1.2d, v3.2d
 	CMP $2, R10
-	BLT cut732
+	BLT cut740
 	FMOVQ F1, 0(R14)
-back732:
+back740:
 	ADD $2, R11, R11
 	SUB $2, R10, R10
 	CMP $1, R10
@@ -32562,110 +36998,104 @@ skip23:
 	BGE loop16
 skip15:
 	RET
-cut315:
-	FMOVD 0(R20), F5
-	B back315
-cut318:
-	FMOVD 0(R20), F6
-	B back318
-cut321:
-	FMOVD 0(R20), F7
-	B back321
-cut324:
-	FMOVD 0(R20), F8
-	B back324
-cut327:
-	FMOVD 0(R20), F9
-	B back327
-cut330:
-	FMOVD 0(R20), F10
-	B back330
-cut333:
-	FMOVD 0(R20), F11
-	B back333
-cut377:
-	FMOVD 0(R20), F12
-	B back377
-cut380:
-	FMOVD 0(R20), F12
-	B back380
-cut384:
-	FMOVD 0(R20), F12
-	B back384
-cut389:
-	FMOVD 0(R20), F12
-	B back389
-cut395:
-	FMOVD 0(R20), F5
-	B back395
-cut401:
-	FMOVD 0(R20), F5
-	B back401
-cut407:
-	FMOVD 0(R20), F5
-	B back407
-cut413:
-	FMOVD 0(R20), F5
-	B back413
-cut418:
-	FMOVD 0(R20), F5
-	B back418
-cut422:
-	FMOVD 0(R20), F5
-	B back422
-cut455:
-	FMOVD 0(R15), F7
-	B back455
+cut317:
+	FMOVD 0(R21), F5
+	B back317
+cut320:
+	FMOVD 0(R21), F6
+	B back320
+cut323:
+	FMOVD 0(R21), F7
+	B back323
+cut326:
+	FMOVD 0(R21), F8
+	B back326
+cut329:
+	FMOVD 0(R21), F9
+	B back329
+cut332:
+	FMOVD 0(R21), F10
+	B back332
+cut335:
+	FMOVD 0(R21), F11
+	B back335
+cut379:
+	FMOVD 0(R21), F12
+	B back379
+cut382:
+	FMOVD 0(R21), F12
+	B back382
+cut386:
+	FMOVD 0(R21), F12
+	B back386
+cut391:
+	FMOVD 0(R21), F12
+	B back391
+cut397:
+	FMOVD 0(R21), F5
+	B back397
+cut403:
+	FMOVD 0(R21), F5
+	B back403
+cut409:
+	FMOVD 0(R21), F5
+	B back409
+cut415:
+	FMOVD 0(R21), F5
+	B back415
+cut420:
+	FMOVD 0(R21), F5
+	B back420
+cut424:
+	FMOVD 0(R21), F5
+	B back424
 cut459:
-	FMOVD F1, 0(R14)
+	FMOVD 0(R16), F7
 	B back459
-cut461:
-	FMOVD 0(R15), F1
-	B back461
+cut463:
+	FMOVD F1, 0(R15)
+	B back463
 cut465:
-	FMOVD F1, 0(R14)
+	FMOVD 0(R16), F1
 	B back465
-cut467:
-	FMOVD 0(R15), F1
-	B back467
+cut469:
+	FMOVD F1, 0(R15)
+	B back469
 cut471:
-	FMOVD F1, 0(R14)
+	FMOVD 0(R16), F1
 	B back471
-cut473:
-	FMOVD 0(R15), F1
-	B back473
+cut475:
+	FMOVD F1, 0(R15)
+	B back475
 cut477:
-	FMOVD F1, 0(R14)
+	FMOVD 0(R16), F1
 	B back477
-cut648:
-	FMOVD 0(R19), F2
-	B back648
-cut651:
-	FMOVD 0(R19), F3
-	B back651
+cut481:
+	FMOVD F1, 0(R15)
+	B back481
 cut654:
-	FMOVD 0(R19), F4
+	FMOVD 0(R19), F2
 	B back654
 cut657:
-	FMOVD 0(R19), F5
+	FMOVD 0(R19), F3
 	B back657
 cut660:
-	FMOVD 0(R19), F6
+	FMOVD 0(R19), F4
 	B back660
 cut663:
-	FMOVD 0(R19), F7
+	FMOVD 0(R19), F5
 	B back663
 cut666:
-	FMOVD 0(R19), F8
+	FMOVD 0(R19), F6
 	B back666
-cut689:
-	FMOVD 0(R19), F9
-	B back689
-cut692:
-	FMOVD 0(R19), F2
-	B back692
+cut669:
+	FMOVD 0(R19), F7
+	B back669
+cut672:
+	FMOVD 0(R19), F8
+	B back672
 cut695:
-	FMOVD 0(R19), F2
+	FMOVD 0(R19), F9
 	B back695
 cut698:
 	FMOVD 0(R19), F2
@@ -32679,12 +37109,18 @@ cut704:
 cut707:
 	FMOVD 0(R19), F2
 	B back707
-cut728:
+cut710:
+	FMOVD 0(R19), F2
+	B back710
+cut713:
+	FMOVD 0(R19), F2
+	B back713
+cut736:
 	FMOVD 0(R15), F4
-	B back728
-cut732:
+	B back736
+cut740:
 	FMOVD F1, 0(R14)
-	B back732
+	B back740
 
 // func winograd2InputF64NEON(dst []float64, to []int, src []float64, from []int, zeros, spare []float64, n, srcAhead, dstAhead int)
 TEXT ·winograd2InputF64NEON(SB), NOSPLIT, $0-168

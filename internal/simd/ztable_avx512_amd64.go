@@ -49,9 +49,13 @@ func installAVX512(t *Table) {
 	t.F32.Indirect[5][2] = indirect6x3F32AVX512
 	t.F32.Indirect[5][3] = indirect6x4F32AVX512
 	t.F32.Strips[0] = strips1F32AVX512
+	t.F32.Outer[0] = outer1F32AVX512
 	t.F32.Strips[1] = strips2F32AVX512
+	t.F32.Outer[1] = outer2F32AVX512
 	t.F32.Strips[2] = strips3F32AVX512
+	t.F32.Outer[2] = outer3F32AVX512
 	t.F32.Strips[3] = strips4F32AVX512
+	t.F32.Outer[3] = outer4F32AVX512
 	t.F32.Depthwise[0] = depthwise1F32AVX512
 	t.F32.Depthwise[1] = depthwise3F32AVX512
 	t.F32.Depthwise[2] = depthwise5F32AVX512
@@ -87,9 +91,13 @@ func installAVX512(t *Table) {
 	t.F64.Indirect[5][2] = indirect6x3F64AVX512
 	t.F64.Indirect[5][3] = indirect6x4F64AVX512
 	t.F64.Strips[0] = strips1F64AVX512
+	t.F64.Outer[0] = outer1F64AVX512
 	t.F64.Strips[1] = strips2F64AVX512
+	t.F64.Outer[1] = outer2F64AVX512
 	t.F64.Strips[2] = strips3F64AVX512
+	t.F64.Outer[2] = outer3F64AVX512
 	t.F64.Strips[3] = strips4F64AVX512
+	t.F64.Outer[3] = outer4F64AVX512
 	t.F64.Depthwise[0] = depthwise1F64AVX512
 	t.F64.Depthwise[1] = depthwise3F64AVX512
 	t.F64.Depthwise[2] = depthwise5F64AVX512
@@ -684,25 +692,37 @@ func indirect6x4F32AVX512(c []float32, ldc int, a, zeros []float32, offsets []in
 func strips1F32AVX512(c []float32, ldc int, a []float32, lda int, offsets []int, run int, b []float32, cols, strips int, scale float32, bias []float32, bounds *[2]float32, walk, step uintptr)
 
 //go:noescape
+func outer1F32AVX512(c, a, zeros []float32, offsets []int, b []float32, rows int, scale float32, ahead int)
+
+//go:noescape
 func strips2F32AVX512(c []float32, ldc int, a []float32, lda int, offsets []int, run int, b []float32, cols, strips int, scale float32, bias []float32, bounds *[2]float32, walk, step uintptr)
+
+//go:noescape
+func outer2F32AVX512(c, a, zeros []float32, offsets []int, b []float32, rows int, scale float32, ahead int)
 
 //go:noescape
 func strips3F32AVX512(c []float32, ldc int, a []float32, lda int, offsets []int, run int, b []float32, cols, strips int, scale float32, bias []float32, bounds *[2]float32, walk, step uintptr)
 
 //go:noescape
+func outer3F32AVX512(c, a, zeros []float32, offsets []int, b []float32, rows int, scale float32, ahead int)
+
+//go:noescape
 func strips4F32AVX512(c []float32, ldc int, a []float32, lda int, offsets []int, run int, b []float32, cols, strips int, scale float32, bias []float32, bounds *[2]float32, walk, step uintptr)
 
 //go:noescape
-func depthwise1F32AVX512(c, a []float32, offsets []int, step int, b []float32, ld, rows, cols int, scale float32, init []float32, bounds *[2]float32, ahead *[4]uintptr)
+func outer4F32AVX512(c, a, zeros []float32, offsets []int, b []float32, rows int, scale float32, ahead int)
 
 //go:noescape
-func depthwise3F32AVX512(c, a []float32, offsets []int, step int, b []float32, ld, rows, cols int, scale float32, init []float32, bounds *[2]float32, ahead *[4]uintptr)
+func depthwise1F32AVX512(c []float32, ldc int, a []float32, offsets []int, step int, b []float32, ld, rows, cols int, scale float32, init []float32, bounds *[2]float32, ahead *[4]uintptr)
 
 //go:noescape
-func depthwise5F32AVX512(c, a []float32, offsets []int, step int, b []float32, ld, rows, cols int, scale float32, init []float32, bounds *[2]float32, ahead *[4]uintptr)
+func depthwise3F32AVX512(c []float32, ldc int, a []float32, offsets []int, step int, b []float32, ld, rows, cols int, scale float32, init []float32, bounds *[2]float32, ahead *[4]uintptr)
 
 //go:noescape
-func depthwise7F32AVX512(c, a []float32, offsets []int, step int, b []float32, ld, rows, cols int, scale float32, init []float32, bounds *[2]float32, ahead *[4]uintptr)
+func depthwise5F32AVX512(c []float32, ldc int, a []float32, offsets []int, step int, b []float32, ld, rows, cols int, scale float32, init []float32, bounds *[2]float32, ahead *[4]uintptr)
+
+//go:noescape
+func depthwise7F32AVX512(c []float32, ldc int, a []float32, offsets []int, step int, b []float32, ld, rows, cols int, scale float32, init []float32, bounds *[2]float32, ahead *[4]uintptr)
 
 //go:noescape
 func winograd2InputF32AVX512(dst []float32, to []int, src []float32, from []int, zeros, spare []float32, n, srcAhead, dstAhead int)
@@ -798,25 +818,37 @@ func indirect6x4F64AVX512(c []float64, ldc int, a, zeros []float64, offsets []in
 func strips1F64AVX512(c []float64, ldc int, a []float64, lda int, offsets []int, run int, b []float64, cols, strips int, scale float64, bias []float64, bounds *[2]float64, walk, step uintptr)
 
 //go:noescape
+func outer1F64AVX512(c, a, zeros []float64, offsets []int, b []float64, rows int, scale float64, ahead int)
+
+//go:noescape
 func strips2F64AVX512(c []float64, ldc int, a []float64, lda int, offsets []int, run int, b []float64, cols, strips int, scale float64, bias []float64, bounds *[2]float64, walk, step uintptr)
+
+//go:noescape
+func outer2F64AVX512(c, a, zeros []float64, offsets []int, b []float64, rows int, scale float64, ahead int)
 
 //go:noescape
 func strips3F64AVX512(c []float64, ldc int, a []float64, lda int, offsets []int, run int, b []float64, cols, strips int, scale float64, bias []float64, bounds *[2]float64, walk, step uintptr)
 
 //go:noescape
+func outer3F64AVX512(c, a, zeros []float64, offsets []int, b []float64, rows int, scale float64, ahead int)
+
+//go:noescape
 func strips4F64AVX512(c []float64, ldc int, a []float64, lda int, offsets []int, run int, b []float64, cols, strips int, scale float64, bias []float64, bounds *[2]float64, walk, step uintptr)
 
 //go:noescape
-func depthwise1F64AVX512(c, a []float64, offsets []int, step int, b []float64, ld, rows, cols int, scale float64, init []float64, bounds *[2]float64, ahead *[4]uintptr)
+func outer4F64AVX512(c, a, zeros []float64, offsets []int, b []float64, rows int, scale float64, ahead int)
 
 //go:noescape
-func depthwise3F64AVX512(c, a []float64, offsets []int, step int, b []float64, ld, rows, cols int, scale float64, init []float64, bounds *[2]float64, ahead *[4]uintptr)
+func depthwise1F64AVX512(c []float64, ldc int, a []float64, offsets []int, step int, b []float64, ld, rows, cols int, scale float64, init []float64, bounds *[2]float64, ahead *[4]uintptr)
 
 //go:noescape
-func depthwise5F64AVX512(c, a []float64, offsets []int, step int, b []float64, ld, rows, cols int, scale float64, init []float64, bounds *[2]float64, ahead *[4]uintptr)
+func depthwise3F64AVX512(c []float64, ldc int, a []float64, offsets []int, step int, b []float64, ld, rows, cols int, scale float64, init []float64, bounds *[2]float64, ahead *[4]uintptr)
 
 //go:noescape
-func depthwise7F64AVX512(c, a []float64, offsets []int, step int, b []float64, ld, rows, cols int, scale float64, init []float64, bounds *[2]float64, ahead *[4]uintptr)
+func depthwise5F64AVX512(c []float64, ldc int, a []float64, offsets []int, step int, b []float64, ld, rows, cols int, scale float64, init []float64, bounds *[2]float64, ahead *[4]uintptr)
+
+//go:noescape
+func depthwise7F64AVX512(c []float64, ldc int, a []float64, offsets []int, step int, b []float64, ld, rows, cols int, scale float64, init []float64, bounds *[2]float64, ahead *[4]uintptr)
 
 //go:noescape
 func winograd2InputF64AVX512(dst []float64, to []int, src []float64, from []int, zeros, spare []float64, n, srcAhead, dstAhead int)

@@ -30,8 +30,19 @@ func TestEveryConvAlgorithmAgainstTheDefinition(t *testing.T) {
 			ran[c.Config.String()] = true
 		})
 	})
-	if settings := 9 + 2 + 3 + 6 + 6 + 3; len(ran) != settings {
+	if settings := 9 + 2 + 3 + 6 + 6 + 3 + 3; len(ran) != settings {
 		t.Errorf("%d of %d settings ran: %v", len(ran), settings, ran)
+	}
+}
+
+// TestConvGradientsOfManyPixels takes enough for several bands and tasks, with few channels and in groups.
+func TestConvGradientsOfManyPixels(t *testing.T) {
+	r := tensortest.NewRand(6)
+	for _, c := range []*convCase{layer(r, 2, 67, 3, 17, 5, 2, 1), layer(r, 3, 38, 12, 10, 3, 1, 2), layer(r, 1, 61, 40, 40, 3, 2, 40)} {
+		for _, kind := range convKinds[1:] {
+			want := c.want(kind)
+			c.eachAlgorithm(t, kind, func() { expectConv(t, tensor.Must(c.call(nil, kind)), want) })
+		}
 	}
 }
 
@@ -167,7 +178,7 @@ func TestConvKeepsAnExactCancellation(t *testing.T) {
 
 func TestConvBitsDependOnNeitherThreadsNorPlans(t *testing.T) {
 	r := tensortest.NewRand(2)
-	for _, c := range []*convCase{layer(r, 1, 13, 40, 300, 3, 1, 1), layer(r, 2, 19, 80, 80, 3, 1, 80), layer(r, 1, 17, 90, 140, 1, 1, 1)} {
+	for _, c := range []*convCase{layer(r, 1, 13, 40, 300, 3, 1, 1), layer(r, 2, 19, 80, 80, 3, 1, 80), layer(r, 1, 17, 90, 140, 1, 1, 1), layer(r, 2, 66, 3, 20, 3, 2, 1)} {
 		tensor.Data[float32](c.x)[0] = float32(math.Inf(1)) // so that Winograd computes a tile again
 		for _, kind := range convKinds {
 			c.eachAlgorithm(t, kind, func() {

@@ -65,7 +65,7 @@ func TestConvRefusesBadArguments(t *testing.T) {
 func TestConvDeclinesAConfigThatCannotRun(t *testing.T) {
 	c := layer(tensortest.NewRand(1), 1, 6, 4, 4, 3, 2, 1)
 	for text, want := range map[string]string{
-		"eng28{k2=3}": "eng0 to eng5, not eng28", "eng0{k2=3}": "has no knob k2", "eng0{k0=7}": "one of [160 640 1280] for k0",
+		"eng28{k2=3}": "eng0 to eng6, not eng28", "eng0{k2=3}": "has no knob k2", "eng0{k0=7}": "one of [160 640 1280] for k0",
 		"eng1{}": "one tap", "eng2{}": "one input channel", "eng4{}": "a stride of 1", "eng5{}": "only the filter's gradient",
 	} {
 		config, err := dense.ParseConvConfig(text)

@@ -22,6 +22,9 @@ func convKernels(isa vec.ISA) (kernels []kernel) {
 			kernels = append(kernels, generic(lane, fmt.Sprintf("Strips[%d]", vectors-1), fmt.Sprint("strips", vectors),
 				"c []T, ldc int, a []T, lda int, offsets []int, run int, b []T, cols, strips int, scale T, bias []T, bounds *[2]T, walk, step uintptr",
 				func(k *vec.Kernel) { strips(k, vectors) }))
+			kernels = append(kernels, generic(lane, fmt.Sprintf("Outer[%d]", vectors-1), fmt.Sprint("outer", vectors),
+				"c, a, zeros []T, offsets []int, b []T, rows int, scale T, ahead int",
+				func(k *vec.Kernel) { outer(k, vectors, tileVectors(isa)) }))
 		}
 		kernels = append(kernels, depthwiseKernels(lane)...)
 		kernels = append(kernels, winogradKernels(lane)...)
@@ -147,6 +150,39 @@ func strips(k *vec.Kernel, vectors int) {
 		first.Add(k.Int(lda).Mul(tileRows))
 		left.Sub(1)
 	})
+}
+
+// outer describes a simd.Outer, whose panels are so many vectors wide. Each tile goes through all the pieces.
+func outer(k *vec.Kernel, vectors, panel int) {
+	size, row := k.Lane.Size(), k.Whole(vectors)
+	c, left, done, fetched := k.Arg("c"), k.Arg("rows"), k.Int(0), k.Arg("ahead")
+	last := k.Len("offsets").Mul(intSize).Add(k.Arg("offsets"))
+	for rows := tileRows; rows > 0; rows-- {
+		k.While(left.Is(vec.AtLeast, rows), func() {
+			sums, b, offsets := zeroTile(row, rows), k.Arg("b"), k.Arg("offsets")
+			k.While(offsets.Is(vec.Below, last), func() {
+				piece, values := pieceAt(k, offsets.At(0), "a"), row.Load(b.At(0))
+				k.Prefetch(piece.Index(fetched, size), 2)
+				for i, sum := range sums {
+					sum.AddProduct(k.Broadcast(piece.Index(done, size).Plus(i*size)), values)
+				}
+				b.Add(panel * k.Bytes())
+				offsets.Add(intSize)
+			})
+			scale := k.FloatArg("scale")
+			for _, sum := range sums {
+				row.Each(func(one vec.Span, j, offset int) {
+					total := one.Load(c.At(offset))
+					total.AddProduct(sum.Part(j), scale)
+					one.Store(c.At(offset), total)
+				})
+				c.Add(vectors * k.Bytes())
+			}
+			done.Add(rows)
+			fetched.Add(rows)
+			left.Sub(rows)
+		})
+	}
 }
 
 // finishTile stores the sums from c on. ldInit, in bytes, is an Int or an int.

@@ -17,7 +17,7 @@ func vectorsPerStep(window int) int {
 }
 
 func depthwiseKernels(lane vec.Type) (kernels []kernel) {
-	const params = "c, a []T, offsets []int, step int, b []T, ld, rows, cols int, scale T, init []T, bounds *[2]T, ahead *[4]uintptr"
+	const params = "c []T, ldc int, a []T, offsets []int, step int, b []T, ld, rows, cols int, scale T, init []T, bounds *[2]T, ahead *[4]uintptr"
 	for window := 1; window <= widestWindow; window += 2 {
 		kernels = append(kernels, generic(lane, fmt.Sprintf("Depthwise[%d]", window/2), fmt.Sprint("depthwise", window), params,
 			func(k *vec.Kernel) { depthwise(k, window) }))
@@ -70,10 +70,10 @@ func depthwise(k *vec.Kernel, window int) {
 					offsets.Add(intSize)
 					pieces.Sub(1)
 				})
-				finishRows(k, s, sums, k.Int(column).Mul(size).Add(c), ld, k.Arg("init").Index(column, size))
+				finishRows(k, s, sums, k.Int(column).Mul(size).Add(c), k.Arg("ldc").Mul(size), k.Arg("init").Index(column, size))
 			})
 			a.Add(k.Int(step).Mul(rows))
-			c.Add(k.Int(ld).Mul(rows))
+			c.Add(k.Arg("ldc").Mul(rows * size))
 			left.Sub(rows)
 		})
 	}
