@@ -16,7 +16,7 @@ import (
 
 // listCase lists the inputs of a case, and the outputs that it stores.
 func listCase(c *cases.Case) *File {
-	f := &File{Path: c.Path, Format: Case, Warnings: c.Warnings()}
+	f := &File{Path: c.Path, Format: Case, Warnings: c.Warnings(), DataFiles: c.DataFiles()}
 	named := map[string]bool{}
 	add := func(t *cases.Tensor, place string, load func() (*tensor.Tensor, error)) {
 		e := &Entry{Name: cmp.Or(t.ID, place), Place: place, DType: t.DType, Shape: t.Shape, Layout: CaseLayout(t)}

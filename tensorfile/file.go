@@ -79,6 +79,8 @@ type File struct {
 	Records []*debugbuf.Record
 	// Warnings tell what is odd about the file but does not stop it from being read.
 	Warnings []string
+	// DataFiles are where the tensors of a case may lie, outside it.
+	DataFiles []string
 
 	closer io.Closer
 	loops  map[string]int // how often each core has dumped each tag

@@ -89,7 +89,7 @@ func (f *convertFlags) run(cmd *cobra.Command, file *tensorfile.File, out []stri
 		complain(cmd, file.Path+" holds no tensors, so nothing is written")
 		return nil
 	}
-	return f.write(cmd, file.Path, out[0], jobs)
+	return f.write(cmd, file, out[0], jobs)
 }
 
 // choose returns the tensors that --tensor names, or else all but a dump's scratch memory.

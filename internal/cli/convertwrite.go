@@ -21,7 +21,8 @@ type target struct {
 }
 
 // write converts what it can: a tensor that is refused does not hold up the others.
-func (f *convertFlags) write(cmd *cobra.Command, in, out string, jobs []*conversion) error {
+func (f *convertFlags) write(cmd *cobra.Command, file *tensorfile.File, out string, jobs []*conversion) error {
+	in := file.Path
 	if len(jobs) == 0 {
 		return failure(fmt.Errorf("%s holds no tensors", in))
 	}
@@ -50,6 +51,9 @@ func (f *convertFlags) write(cmd *cobra.Command, in, out string, jobs []*convers
 	for _, t := range targets {
 		if sameFile(in, t.path) {
 			return fmt.Errorf("%s is the input; choose another name for the output", t.path)
+		}
+		if err := checkNotInput("the output", t.path, file.DataFiles...); err != nil {
+			return err
 		}
 	}
 	for _, t := range targets {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"strconv"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -55,8 +56,34 @@ func declareChip(cmd *cobra.Command, chip **ir.Chip) {
 	suggest(cmd, "chip", "a2", "310p", "950")
 }
 
+// checkOutputs makes sure that no output takes the place of another, or of a file that an argument names.
+func (k *kernelRun) checkOutputs(args []string) error {
+	inputs := slices.Clone(args)
+	for _, arg := range args {
+		_, value, _ := strings.Cut(arg, "=")
+		inputs = append(inputs, value)
+	}
+	outputs := [][2]string{{"--json", k.json}, {"--timeline", k.timeline}}
+	for _, text := range k.save {
+		_, path, _ := strings.Cut(text, "=")
+		outputs = append(outputs, [2]string{"--save", path})
+	}
+	for i, out := range outputs {
+		flag, path := out[0], out[1]
+		for _, other := range outputs[:i] {
+			if other[0] != flag && path != "" && other[1] != "" && sameTarget(other[1], path) { // saved buffers may share a file
+				return fmt.Errorf("%s and %s both write to %s", other[0], flag, path)
+			}
+		}
+		if err := checkNotInput(flag, path, inputs...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (k *kernelRun) run(cmd *cobra.Command, args []string) error {
-	if err := cmp.Or(checkFinalJSONPath(k.json), checkReportPath("timeline", k.timeline)); err != nil {
+	if err := cmp.Or(checkFinalJSONPath(k.json), checkReportPath("timeline", k.timeline), k.checkOutputs(args)); err != nil {
 		return err
 	}
 	trial, err := k.source.open(cmd, args)

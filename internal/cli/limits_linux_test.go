@@ -34,6 +34,7 @@ func TestOversizedInputIsRefused(t *testing.T) {
 		{"list", "", 1 << 31, "test --cases_list list", "at most 64 MiB"},
 		{"wide.json", strings.Repeat("{},", 1<<21), 0, "gen wide.json -o out", "more than 2097152 values"},
 		{"cache", strings.Repeat(",", 1<<23), 0, "hunt abs --tuned cache", "at most 4194304 values"},
+		{"registry.json", strings.Repeat(",", 1<<23), 0, "opinfo list registry.json", "more than 6000000 values"},
 		{"wide.safetensors", "\x00\x00\x80\x00\x00\x00\x00\x00" + strings.Repeat(",", 1<<23), 0, "convert wide.safetensors", "more than 4194304 values"},
 		{"huge.prototxt", hugeCase, 0, "case convert huge.prototxt ../huge.pb", "the data needs 16384.00 GiB"},
 		{"huge.prototxt", hugeCase, 0, "convert huge.prototxt out.npy", "the tensor needs 16384.00 GiB"},

@@ -114,7 +114,7 @@ func (r *reports) writeReports(cmd *cobra.Command, run *report.Run, longestPath 
 		reporters[0] = &report.Console{Text: text, Names: r.names}
 	}
 	return withFiles(cmd, run, files, reporters, func(reporters []report.Reporter) error {
-		if err := relay(cmd, results, summary, reporters); err != nil {
+		if err := r.relay(cmd, results, summary, reporters); err != nil {
 			return err
 		}
 		err := finish()
@@ -146,15 +146,18 @@ func withFiles(cmd *cobra.Command, run *report.Run, files []reportFile, reporter
 }
 
 // relay counts results, and passes them on.
-func relay(cmd *cobra.Command, results iter.Seq[*runner.Result], summary *report.Summary, reporters []report.Reporter) error {
+func (r *reports) relay(cmd *cobra.Command, results iter.Seq[*runner.Result], summary *report.Summary, reporters []report.Reporter) error {
 	bar := newProgress(cmd.ErrOrStderr(), summary.NotRun)
 	defer bar.erase()
 	bar.draw(summary)
 	for result := range results {
 		bar.erase()
+		if err := r.checkNotInputs(result.DataFiles...); err != nil { // they show only once their case is read
+			return err
+		}
 		summary.Add(result)
-		for _, r := range reporters {
-			if err := r.Add(result); err != nil {
+		for _, reporter := range reporters {
+			if err := reporter.Add(result); err != nil {
 				return err
 			}
 		}

@@ -89,12 +89,8 @@ func (s *suite) run(cmd *cobra.Command, all []runner.Source, start func(*runner.
 	for _, source := range sources {
 		width = max(width, utf8.RuneCountInString(source.Path))
 	}
-	var clash error // of a report with a data file, which shows only once its case is read
 	results := func(yield func(*runner.Result) bool) {
 		for result := range start(r, sources) {
-			if clash = s.checkNotInputs(result.DataFiles...); clash != nil {
-				return
-			}
 			result.Err = explain(result.Err)
 			for _, gate := range gates {
 				gate.Apply(result)
@@ -107,11 +103,9 @@ func (s *suite) run(cmd *cobra.Command, all []runner.Source, start func(*runner.
 	summary, began := &report.Summary{NotRun: len(sources)}, time.Now()
 	err = s.writeReports(cmd, s.describe(cmd, r, all), width, results, summary, func() error {
 		summary.Seconds = time.Since(began).Seconds()
-		return clash
+		return nil
 	})
 	switch {
-	case clash != nil:
-		return clash
 	case err != nil:
 		return failure(err)
 	case len(all) == 0:

@@ -36,6 +36,9 @@ func Decode(data []byte) (string, error) {
 	if strings.Contains(text, "\r") {
 		text = lineEnds.Replace(text)
 	}
+	if max(strings.Count(text, ","), strings.Count(text, "\n")) > maxValues {
+		return "", Errorf(1, "the file has more than %d values or lines", maxValues)
+	}
 	for content := range strings.Lines(text) {
 		if !utf8.ValidString(content) || strings.Contains(content, "\x00") {
 			return "", Errorf(line, "this is not UTF-8 text")

@@ -11,6 +11,8 @@ import (
 const (
 	MaxBytes = 64 << 20
 	MaxDepth = 64
+	// maxValues bounds the commas, and the lines: a node takes far more memory than its text.
+	maxValues = 6_000_000
 )
 
 // A Kind is a type of JSON value.
