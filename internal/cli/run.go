@@ -45,7 +45,7 @@ If OUT is a folder, or ends in a slash, it gets input0.npy, output0.npy and so o
 			for _, w := range computed.Warnings {
 				complain(cmd, "warning: "+w.Message)
 			}
-			inputs := append(computed.DataFiles, args[0], flags.tuned)
+			inputs := append([]string{args[0], flags.tuned}, computed.DataFiles...)
 			if isFolder(out) {
 				return writeArrays(out, computed, inputs)
 			}
