@@ -14,6 +14,7 @@ import (
 const (
 	scatterBlock = 1 << 15 // about so many elements of the result are finished at a time, in the cache
 	vectorRun    = 16      // the length from which an update is worth a vector kernel
+	sparseShare  = 256     // with an update to fewer than one element in so many, sorting them costs less than a pass over all
 )
 
 // A scattering applies updates to the rows of a row-major array, block by block.
@@ -83,6 +84,10 @@ func (s scattering) replace(c *call.Call, updates []byte) {
 
 // accumulate computes in T. The kernel, if there is one, adds or multiplies.
 func accumulate[T tensor.Working](c *call.Call, s scattering, updates *tensor.Tensor, kernel simd.Map[T, T]) {
+	if s.run == 1 && len(s.targets) > len(s.y)/s.dtype.Size()/sparseShare {
+		accumulateElements[T](c, &s, updates)
+		return
+	}
 	cx, converts, byRuns := c.Context, s.dtype != tensor.DTypeOf[T](), kernel != nil && s.run >= vectorRun
 	source := reader[T]{dtype: s.dtype}
 	if converts && byRuns {
@@ -123,19 +128,53 @@ func accumulate[T tensor.Working](c *call.Call, s scattering, updates *tensor.Te
 	})
 }
 
+// accumulateElements applies single elements as they come. Its loop is short, so that many of its misses overlap.
+func accumulateElements[T tensor.Working](c *call.Call, s *scattering, updates *tensor.Tensor) {
+	whole := tensor.Must(tensor.FromBytes(s.dtype, s.y, []int{len(s.y) / s.dtype.Size()}, nil))
+	var y []T
+	if s.zeros {
+		zeroed := call.Staging[T](c, whole)
+		c.Note(work.Ranges(c.Context, len(zeroed), scatterBlock, func(lo, hi int) { clear(zeroed[lo:hi]) }))
+		y = zeroed
+	} else {
+		y = call.Values[T](c, whole)
+	}
+	values := call.Values[T](c, updates)
+	for lo := 0; lo < len(values) && !c.Failed(); lo += unitLen {
+		combineElements(s.mode, y, values[lo:min(lo+unitLen, len(values))], s.targets[lo:])
+		c.Note(c.Context.Err())
+	}
+	call.Flush(c, whole, y)
+}
+
+// combineElements stays apart from its caller, whose variables would crowd its own out of the registers.
+//
+//go:noinline
+func combineElements[T tensor.Working](mode ScatterMode, y, updates []T, targets []int) {
+	for i, at := range targets[:len(updates)] {
+		if uint(at) < uint(len(y)) { // it may be nowhere
+			y[at] = combined(mode, y[at], updates[i])
+		}
+	}
+}
+
+func combined[T tensor.Working](mode ScatterMode, y, u T) T {
+	switch mode {
+	case ScatterAdd:
+		return y + u
+	case ScatterSubtract:
+		return y - u
+	default:
+		return y * u
+	}
+}
+
 // combine applies a block's updates one element at a time.
 func combine[T tensor.Working](mode ScatterMode, y, updates []T, targets []int, run int, b block) {
 	for _, i := range b.updates {
 		row := y[(targets[i]-b.row)*b.width:][:b.width]
 		for j, u := range updates[i*run+b.column:][:len(row)] {
-			switch mode {
-			case ScatterAdd:
-				row[j] += u
-			case ScatterSubtract:
-				row[j] -= u
-			default:
-				row[j] *= u
-			}
+			row[j] = combined(mode, row[j], u)
 		}
 	}
 }
