@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/opkiln/opkiln/ascend"
 	"github.com/opkiln/opkiln/ascend/api/table"
 	"github.com/opkiln/opkiln/ascend/emit"
 	"github.com/opkiln/opkiln/ascend/internal/cpp"
@@ -89,6 +90,19 @@ func TestEveryCall(t *testing.T) {
 		inDialect := operation != "" && strings.Contains(module, "ascendc."+operation) || strings.Contains(module, "memref.alloca")
 		if !containsAll(source, words) || !inDialect && !containsAll(module, words) {
 			t.Errorf("%s is missing from one of:\n%s\n%s", call.Signature(), source, module)
+		}
+	}
+}
+
+func TestAStaticTilingKeepsItsWholeConfig(t *testing.T) {
+	var static ascend.MatmulApiStaticTiling
+	static.Cfg.IsNBatch = true
+	kernel := must(ascend.Trace(ascend.Cube, "fixed()", func(k *ascend.Builder) {
+		ascend.NewMatmul[float32, float32, float32](k, "mm", ascend.MatmulTypes{}, static)
+	}))
+	for extension, spell := range emitters {
+		if text := must(spell(kernel, ir.A2)); !strings.Contains(text, "BatchMode::BATCH_LESS_THAN_L1") {
+			t.Errorf("%s lacks the batchMode of CFG_NORM:\n%s", extension, text)
 		}
 	}
 }

@@ -11,11 +11,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/opkiln/opkiln/ascend"
 	"github.com/opkiln/opkiln/ascend/emit"
 	"github.com/opkiln/opkiln/ascend/internal/specimen"
 	"github.com/opkiln/opkiln/ascend/ir"
 	"github.com/opkiln/opkiln/ascend/sim"
 	"github.com/opkiln/opkiln/ascend/simbackend"
+	"github.com/opkiln/opkiln/tensor"
 )
 
 // compile builds main.asc of these files for the host, and returns the command that runs it in their folder.
@@ -102,6 +104,18 @@ func TestLauncherRepeatsTheLaunch(t *testing.T) {
 	must(0, os.Truncate(filepath.Join(run.Dir, "input", "data.bin"), 4))
 	if out, err := command().CombinedOutput(); err == nil || !bytes.Contains(out, []byte("input/data.bin: has the wrong size")) {
 		t.Errorf("with a short input: %v, %s", err, out)
+	}
+}
+
+func TestLauncherLaysOutAList(t *testing.T) {
+	kernel := must(ascend.Trace(ascend.Vector, "first(inputs, z)", func(_ *ascend.Builder, inputs ascend.Pointer[uint8], z ascend.GlobalTensor[int32]) {
+		z.SetValue(0, ascend.NewListTensorDesc[int32](inputs).GetDataPtr(1).Tensor().GetValue(0))
+	}))
+	list := sim.List{Tensors: []*tensor.Tensor{must(tensor.New(tensor.Int32, 2, 3)), must(tensor.New(tensor.Int32, 4, 1))}}
+	files := must(emit.Project(nil, simbackend.Launch{Kernel: kernel, Args: []any{list, sim.Output(make([]int32, 1))}}))
+	const layout = "inputs(std::vector<uint64_t>{56, 0x2, 2, 3, 0x100000002, 4, 1, inputs_0.Address(), inputs_1.Address()})"
+	if !bytes.Contains(files["main.asc"], []byte(layout)) || len(files["input/inputs_0.bin"]) != 24 || len(files["input/inputs_1.bin"]) != 16 {
+		t.Errorf("got %s", files)
 	}
 }
 

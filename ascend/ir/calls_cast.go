@@ -1,7 +1,6 @@
 package ir
 
 import (
-	"github.com/opkiln/opkiln/ascend/api/table"
 	"github.com/opkiln/opkiln/tensor"
 	"github.com/opkiln/opkiln/tensor/numfmt"
 )
@@ -17,14 +16,7 @@ var Cast = lanewise(Call{
 
 // Rounding returns how the chip's Cast rounds when it is asked to, or why it cannot.
 func (c *Chip) Rounding(to, from tensor.DType, asked numfmt.Rounding) (numfmt.Rounding, error) {
-	family := numfmt.AtlasA2
-	switch c.Family {
-	case table.Atlas310P:
-		family = numfmt.AtlasInference
-	case table.Ascend950:
-		family = numfmt.Ascend950
-	}
-	return family.Rounding(to.Format(), from.Format(), asked)
+	return c.Casts.Rounding(to.Format(), from.Format(), asked)
 }
 
 // Arithmetic whose result is converted.

@@ -87,8 +87,10 @@ func ascendQuant() (forms Forms) {
 
 func checkQuantConfig(op *Op, _ *Kernel, _ *Chip) error {
 	const least = 64 // the halves for one block of results
-	if bytes := fieldOf(op.Arg("config"), "workLocalSize"); bytes != 0 && bytes < least {
-		return fmt.Errorf("workLocalSize must be 0, or at least %d, not %d", least, bytes)
+	config := op.Arg("config")
+	divides := op.Arg("scaleCount") != nil && fieldOf(config, "calcCount") != 0 && fieldOf(config, "scaleCount") != 0
+	if bytes := fieldOf(config, "workLocalSize"); (divides || bytes != 0) && bytes < least {
+		return fmt.Errorf("workLocalSize must be at least %d, not %d; it may be 0 only if the config fixes no counts", least, bytes)
 	}
 	return nil
 }

@@ -54,10 +54,12 @@ var (
 		Name: "KfcServer", Cpp: "AscendC::KfcServer $result", MLIR: "construct type($result)()", Result: kfcServer.result(),
 	})
 	KfcInit    = serverCall("Init", "$workspace", "init", kfcWorkspace)
-	KfcInitObj = serverCall("InitObj", "&$pipe, $mm, &$tiling", "init_obj", tpipe, matmul, cubeTiling)
-	KfcRun     = serverCall("Run", "$mm", "run", matmul)
-	KfcQuit    = serverCall("Quit", "", "quit")
-	KfcIsRun   = define(Call{
+	KfcInitObj = define(Call{ // pyasc's operation would pass the tiling by value
+		Name: "InitObj", Cpp: "$server.InitObj(&$pipe, $mm, &$tiling)", Operands: []Operand{kfcServer, tpipe, matmul, cubeTiling}, Core: on(CubeCore),
+	})
+	KfcRun   = serverCall("Run", "$mm", "run", matmul)
+	KfcQuit  = serverCall("Quit", "", "quit")
+	KfcIsRun = define(Call{
 		Name: "isRun", Cpp: "$server.isRun()", MLIR: "kfc_server.is_run $server : type($result)",
 		Operands: []Operand{kfcServer}, Result: scalar("", tensor.Bool).result(), Core: on(CubeCore),
 	})

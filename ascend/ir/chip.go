@@ -9,6 +9,7 @@ import (
 
 	"github.com/opkiln/opkiln/ascend/api"
 	"github.com/opkiln/opkiln/ascend/api/table"
+	"github.com/opkiln/opkiln/tensor/numfmt"
 )
 
 // A Chip is the profile of a target. Copy one to change its numbers of cores.
@@ -16,6 +17,7 @@ type Chip struct {
 	Name           string
 	Arch           int // __NPU_ARCH__
 	Family         table.Chips
+	Casts          numfmt.Chip // has its pairs of types and their roundings
 	Cubes, Vectors int
 	// Coupled says that one core has both the cube and the vector unit, and so
 	// runs every call.
@@ -32,18 +34,18 @@ const kiB = 1024
 
 // The profiles. A2 is the default everywhere.
 var (
-	A2 = &Chip{Name: "Atlas A2", Arch: 2201, Family: table.AtlasA2, Cubes: 24, Vectors: 48, Bytes: [Memories]int{
+	A2 = &Chip{Name: "Atlas A2", Arch: 2201, Family: table.AtlasA2, Casts: numfmt.AtlasA2, Cubes: 24, Vectors: 48, Bytes: [Memories]int{
 		UB: 192 * kiB, L1: 512*kiB - 128, L0A: 64 * kiB, L0B: 64 * kiB, L0C: 128 * kiB, BiasTable: kiB, FixpipeBuffer: 2 * kiB,
 	}}
-	Inference = &Chip{Name: "Atlas 310P", Arch: 2002, Family: table.Atlas310P, Cubes: 8, Vectors: 8, Coupled: true, Bytes: [Memories]int{
+	Inference = &Chip{Name: "Atlas 310P", Arch: 2002, Family: table.Atlas310P, Casts: numfmt.AtlasInference, Cubes: 8, Vectors: 8, Coupled: true, Bytes: [Memories]int{
 		UB: 256 * kiB, L1: 1024 * kiB, L0A: 64 * kiB, L0B: 64 * kiB, L0C: 256 * kiB,
 	}}
-	Ascend950 = &Chip{Name: "Ascend 950", Arch: 3510, Family: table.Ascend950, Cubes: 32, Vectors: 64, Bytes: [Memories]int{
+	Ascend950 = &Chip{Name: "Ascend 950", Arch: 3510, Family: table.Ascend950, Casts: numfmt.Ascend950, Cubes: 32, Vectors: 64, Bytes: [Memories]int{
 		UB: 248 * kiB, L1: 512 * kiB, L0A: 64 * kiB, L0B: 64 * kiB, L0C: 256 * kiB, BiasTable: 4 * kiB, FixpipeBuffer: 4 * kiB,
 	}}
 	// Atlas200I is there for what its copies out of L0C can do: clip, and add a tensor.
 	Atlas200I = &Chip{
-		Name: "Atlas 200I/500 A2", Arch: 3002, Family: table.AtlasA2, Extras: table.Atlas200I, Cubes: 1, Vectors: 1,
+		Name: "Atlas 200I/500 A2", Arch: 3002, Family: table.AtlasA2, Extras: table.Atlas200I, Casts: numfmt.Atlas200IA2, Cubes: 1, Vectors: 1,
 		Bytes: [Memories]int{L1: 1024 * kiB, L0A: 64 * kiB, L0B: 64 * kiB, L0C: 128 * kiB, BiasTable: kiB, FixpipeBuffer: 2 * kiB},
 		Calls: strings.Fields(`TPipe InitBuffer TQue TQueBind TBuf Get AllocTensor EnQue DeQue FreeTensor LocalTensor GlobalTensor
 			SetGlobalBuffer From GetBlockIdx GetBlockNum SetFlag WaitFlag PipeBarrier DataCopy LoadData Mmad

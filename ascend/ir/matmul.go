@@ -136,6 +136,9 @@ func (m MatmulClass) checkConfig(chip *Chip) error {
 		return chip.Lacks("it has only INNER_PRODUCT")
 	case config.ScheduleType == api.OuterProduct && (config.IterateOrder == api.IterateUndef || MemoryAt(m.C.Position) != GM):
 		return errors.New("OUTER_PRODUCT needs an iterateOrder in the config, and C in GM")
+	case m.A.Layout != api.LayoutNone && config.BatchMode != api.BatchLessThanL1 && (m.A.Layout != api.LayoutNormal || config.BatchMode == api.BatchNone):
+		return fmt.Errorf("the layout %v does not go with the batchMode %v: each takes %v, and NORMAL the two larger ones too",
+			m.A.Layout, config.BatchMode, api.BatchLessThanL1)
 	case config.IsPartialOutput && chip.Coupled:
 		return chip.Lacks("it has no isPartialOutput")
 	case config.IsPartialOutput && !config.DoMultiDataLoad:

@@ -190,6 +190,7 @@ func (c *core) iterateInto(m *matmul) {
 	if _, rows, cols, _ := m.tileAt(0); partialSum && m.next == 0 {
 		c.on(ir.PipeM)
 		m.sum = c.readTile(dst, inL0C(rows, cols, alignUp(rows, fractalRows)))
+		c.barrier(ir.PipeM)
 	}
 	more := c.iterate(m, partialSum)
 	if c.result().bits = ir.Truth(more); more {

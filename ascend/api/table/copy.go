@@ -45,5 +45,5 @@ var copyTypes = []*Type{
 		Bool.of("channelSplit nz2ndEn")).
 		also(U8.of("sid unitFlag"), U8.of("clipReluPre").namedBy(clipReluMode).on(Atlas200I),
 			U8.of("eltWiseOp").on(Atlas200I).doc("1 adds a tensor, and 2 subtracts it")).on(sinceA2).
-		undocumented("eltWiseOp", "with results other than one matrix of halves only, for which it is not described"),
+		undocumented("eltWiseOp", "it is simulated for one matrix of halves, and not described for other results"),
 }

@@ -33,7 +33,7 @@ var cubeTypes = []*Type{
 		longer(U8.of("addrMode")).on(sinceA2),
 	structure("LoadData2dTransposeParamsV2", "load_data_2d_transpose_params_v2", "adds a gap between the source's fractals to a transposing load.",
 		U16.of("startIndex"), U8.of("repeatTimes"), U16.of("srcStride dstGap dstFracGap srcFracGap")).
-		longer(U8.of("addrMode")).on(Ascend950).undocumented("srcFracGap", "with elements of 32 bits only, whose four fractals have no stated order"),
+		longer(U8.of("addrMode")).on(Ascend950).undocumented("srcFracGap", "it is simulated but for elements of 32 bits, whose four fractals have no stated order"),
 	structure("LoadData3DParamsV1", "load_data_3d_params_v1", "describes an image-to-column load, fractal by fractal.",
 		U8.of("padList").array(4).doc(padList), U16.of("l1H l1W c1Index"), U8.of("fetchFilterW fetchFilterH"), I16.of("leftTopW leftTopH"),
 		U8.of("strideW strideH filterW filterH dilationFilterW dilationFilterH jumpStride repeatMode repeatTime cSize"),

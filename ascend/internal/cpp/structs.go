@@ -106,6 +106,11 @@ func (p *planner) forms(constexpr bool) (forms [][]Part) {
 		for last > 0 && !p.needed[last-1] {
 			last--
 		}
+		for _, f := range p.record.Fields {
+			if f.Preset != nil && last > f.First { // once it is begun, its other members would not get the preset's values
+				last = max(last, f.First+f.Count)
+			}
+		}
 		return [][]Part{p.parts[:last]}
 	}
 	for _, names := range p.record.Forms {

@@ -20,17 +20,17 @@ const attempts = 1000
 func Call(name string, call *ir.Call, seed uint64) (k *ir.Kernel, chip *ir.Chip, err error) {
 	random := rand.New(rand.NewPCG(seed, 0))
 	for _, chip := range ir.Chips {
+		if chip.Admits(call) != nil || slices.ContainsFunc(call.Operands, func(o ir.Operand) bool { return o.Of != nil && !chip.In(o.Of.Chips) }) {
+			continue
+		}
 		for attempt := range attempts {
-			if chip.Admits(call) != nil {
-				break
-			}
 			kind := ir.Mix
-			if attempt > attempts/20 && attempt%2 == 0 {
+			if attempt > attempts/50 && attempt%2 == 0 || chip.Calls != nil {
 				kind = ir.Cube
 			}
 			k, err = ir.Build(name, kind, ir.Pos{File: "specimen.go", Line: 1}, func(b *ir.Builder) {
 				m := newMaker(b, random, chip)
-				if m.goal = call; attempt > attempts/10 {
+				if m.goal = call; attempt > attempts/20 {
 					m.free = append(m.free, tensor.Uint8, tensor.Int16, tensor.Uint16, tensor.Int32, tensor.Uint32)
 				}
 				m.call(call)
@@ -90,6 +90,9 @@ func (m *maker) call(call *ir.Call) *ir.Value {
 			o.In = []ir.Memory{route.From}
 		}
 		args[i] = m.argument(&o, elems[o.Var])
+	}
+	if call == ir.SetShapeAddr { // in C++ it takes no mere number
+		args[1] = m.call(ir.NewShapeRoom)
 	}
 	if call.Result == nil {
 		return m.Invoke(call, tensor.Invalid, args...)

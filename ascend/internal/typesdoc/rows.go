@@ -61,9 +61,9 @@ func typesOf(call *ir.Call) []*table.Type {
 	}
 	for _, o := range operands {
 		types = append(types, o.Of)
-		for name, kind := range map[string]ir.Kind{"LocalTensor": ir.LocalKind, "GlobalTensor": ir.GlobalKind, "TQue": ir.ObjectKind} {
-			if t := table.Named(name); (o.Of != nil) == (kind == ir.ObjectKind) && o.Takes(ir.Type{Kind: kind, Name: name, API: t}) {
-				types = append(types, t)
+		for _, t := range []ir.Type{{Kind: ir.LocalKind, Name: "LocalTensor"}, {Kind: ir.GlobalKind, Name: "GlobalTensor"}, {Kind: ir.ObjectKind, Name: "TQue"}} {
+			if o.Takes(t) {
+				types = append(types, table.Named(t.Name))
 			}
 		}
 	}
