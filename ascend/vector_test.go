@@ -117,7 +117,7 @@ func TestPlantedVectorBugs(t *testing.T) {
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			_ = simtest.Catches(t, test.kind, simtest.Trace(t, ascend.Vector, "planted()", onBench(test.body)), sim.Config{ManualSync: true})
+			simtest.Catches(t, test.kind, simtest.Trace(t, ascend.Vector, "planted()", onBench(test.body)), sim.Config{ManualSync: true})
 		})
 	}
 }

@@ -58,7 +58,7 @@ var (
 		},
 	}, scalar("dims", tensor.Uint8).template())
 	SetShapeAddr = listCall(Call{
-		Name: "SetShapeAddr", Cpp: "$desc.SetShapeAddr($shape)", MLIR: "tensor_desc_set_shape_addr",
+		Name: "SetShapeAddr", Cpp: "$desc.SetShapeAddr(reinterpret_cast<uint64_t*>($shape))", MLIR: "tensor_desc_set_shape_addr",
 	}, tensorDesc, scalar("shape", tensor.Uint64))
 	DescGetShape = listCall(Call{
 		Name: "GetShape", Cpp: "$desc.GetShape($axis)", Result: scalar("", tensor.Int64).result(),

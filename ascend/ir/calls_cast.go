@@ -68,5 +68,6 @@ func castDeq() Forms {
 		},
 	}
 	perLane, halfBlock := scalar("isVecDeq", tensor.Bool).template(), scalar("halfBlock", tensor.Bool).template()
-	return append(Forms{vectorForm(c, "_l2", laneCount, perLane, halfBlock)}, masked(c, laneRepeats, unaryStrides, setsMask, perLane, halfBlock)...)
+	counted, after := vectorForm(c, "_l2", laneCount, perLane, halfBlock), []Operand{laneRepeats, unaryStrides, setsMask, perLane, halfBlock}
+	return append(Forms{counted}, signedMasked(c, nil, after)...)
 }

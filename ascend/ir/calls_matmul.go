@@ -203,7 +203,7 @@ func checkMethod(op *Op, k *Kernel, chip *Chip) error {
 	switch served := k.HasServer(chip); {
 	case forClients && !served || onCube && served:
 		return fmt.Errorf("has no such form in a %v kernel", k.Kind)
-	case strings.HasSuffix(name, "Batch") && (!m.Config.DoNorm || m.A.Layout == api.LayoutNone || m.A.Layout != m.B.Layout || m.C.Layout == api.LayoutNone):
+	case strings.Contains(name, "Batch") && (!m.Config.DoNorm || m.A.Layout == api.LayoutNone || m.A.Layout != m.B.Layout || m.C.Layout == api.LayoutNone):
 		return errors.New("needs the config CfgNorm, one layout for A and B, and a layout for C")
 	case name == "IterateNBatch" && (m.A.Layout == api.LayoutNormal || m.C.Layout == api.LayoutNormal):
 		return errors.New("does not take the layout NORMAL; BNGS1S2 has the same order")

@@ -47,14 +47,7 @@ func reduceStrides() []Operand {
 	return []Operand{scalar("dstRepStride", tensor.Int32), scalar("srcBlkStride", tensor.Int32), scalar("srcRepStride", tensor.Int32)}
 }
 
-// reduction defines the forms with an integer mask and a bit mask, and the operands before and after that.
-func reduction(c Call, before, after []Operand) Forms {
-	c = reduced(c)
-	return Forms{
-		vectorForm(c, "_l0", slices.Concat(before, []Operand{laneMask.of(tensor.Int32)}, after)...),
-		vectorForm(c, "_l1", slices.Concat(before, []Operand{laneBits}, after)...),
-	}
-}
+func reduction(c Call, before, after []Operand) Forms { return signedMasked(reduced(c), before, after) }
 
 func blockReduction(name, mlir string) Forms {
 	repeatsFirst := func(c Call, after ...Operand) Forms { return reduction(c, []Operand{laneRepeats}, after) }

@@ -51,6 +51,14 @@ func masked(c Call, rest ...Operand) Forms {
 	return Forms{vectorForm(c, "_l0", append([]Operand{laneMask}, rest...)...), vectorForm(c, "_l1", append([]Operand{laneBits}, rest...)...)}
 }
 
+// signedMasked is masked for the calls whose integer mask is an int32, with the operands before and after it.
+func signedMasked(c Call, before, after []Operand) Forms {
+	return Forms{
+		vectorForm(c, "_l0", slices.Concat(before, []Operand{laneMask.of(tensor.Int32)}, after)...),
+		vectorForm(c, "_l1", slices.Concat(before, []Operand{laneBits}, after)...),
+	}
+}
+
 // alwaysSet defines forms for which pyasc's translation ignores isSetMask: as they are, and with it in C++ alone.
 func alwaysSet(c Call, forms func(Call, ...Operand) Forms, operands ...Operand) Forms {
 	inCpp := c

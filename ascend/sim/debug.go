@@ -1,7 +1,7 @@
 package sim
 
 import (
-	"fmt"
+	"io"
 
 	"github.com/opkiln/opkiln/ascend/api/plain"
 	"github.com/opkiln/opkiln/ascend/ir"
@@ -10,7 +10,7 @@ import (
 
 func init() {
 	simulate(dumpTensor, ir.DumpTensor, ir.DumpTensorShaped)
-	simulate(func(c *core) { fmt.Fprint(c.machine.Output, c.formatted()) }, ir.Printf)
+	simulate(func(c *core) { c.print(c.formatted()) }, ir.Printf)
 	simulate(func(c *core) {
 		if c.bits(0) == 0 {
 			c.fail(Trap, nil, "fails: %s", c.formatted())
@@ -35,7 +35,14 @@ func dumpTensor(c *core) {
 		info := plain.DecodeShapeInfo(c.words(3))
 		dump.Shape = info.Shape[:c.within("shapeDim", info.ShapeDim, 1, maxAxes)]
 	}
-	fmt.Fprint(c.machine.Output, dump.Text(data))
+	c.print(dump.Text(data))
+}
+
+// print ends the run if the text cannot be written.
+func (c *core) print(text string) {
+	if _, err := io.WriteString(c.machine.Output, text); err != nil {
+		c.cancel(err)
+	}
 }
 
 // formatted returns the text of the present Printf or Assert.

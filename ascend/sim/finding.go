@@ -73,6 +73,12 @@ func (c *core) fail(kind Kind, other *instruction, format string, args ...any) {
 	panic(halt{})
 }
 
+// cancel stops all cores for a cause that is not the kernel's fault.
+func (c *core) cancel(err error) {
+	c.machine.cancelled, c.machine.stopped = err, true
+	panic(halt{})
+}
+
 // within returns x, and fails unless it lies in the documented range.
 func (c *core) within(name string, x, least, most int) int {
 	if x < least || x > most {

@@ -107,7 +107,7 @@ func TestBatchesAddUp(t *testing.T) {
 }
 
 func TestTheCubeSaturates(t *testing.T) {
-	a := gridOf(16, 16, func(r, c int) float64 { return [...]float64{math.Inf(1), math.Inf(-1), math.NaN(), 60000}[r%4] })
+	a := gridOf(16, 16, func(r, _ int) float64 { return [...]float64{math.Inf(1), math.Inf(-1), math.NaN(), 60000}[r%4] })
 	ones, sums, halves := gridOf(16, 16, func(int, int) float64 { return 1 }), newBytes[float32](), newBytes[ascend.Half]()
 	product := func(k halfBench) {
 		ascend.SetSaturationFlag(k.Builder, ascend.SaturationFloat, true)
@@ -174,11 +174,12 @@ func TestCheckRefusesWhatTheHeadersDo(t *testing.T) {
 	partSum.IntraBlockPartSum, dual.EnableMixDualMaster, partial.IsPartialOutput = true, true, true
 	none, inCO1 := ascend.MatmulTypes{}, ascend.MatmulTypes{C: ascend.MatmulType{Position: ascend.CO1, Format: ascend.CubeNZ}}
 	for reason, kernel := range map[string]*ir.Kernel{
-		"no chip that has a profile": matmulKernel(t, ascend.Mix, none, partSum, halfMatmul.all),
-		"enableMixDualMaster is not": matmulKernel(t, ascend.Mix, none, dual, halfMatmul.all),
-		"does not go with isPartial": matmulKernel(t, ascend.Cube, none, partial, halfMatmul.all),
-		"C is at CO1":                matmulKernel(t, ascend.Mix, inCO1, ascend.CfgNorm, halfMatmul.start),
-		"loads only the format NZ":   matmulKernel(t, ascend.Cube, ascend.MatmulTypes{A: ascend.MatmulType{Position: ascend.A1}}, ascend.CfgNorm, halfMatmul.start),
+		"no chip that has a profile":     matmulKernel(t, ascend.Mix, none, partSum, halfMatmul.all),
+		"enableMixDualMaster is not":     matmulKernel(t, ascend.Mix, none, dual, halfMatmul.all),
+		"does not go with isPartial":     matmulKernel(t, ascend.Cube, none, partial, halfMatmul.all),
+		"does not go with the batchMode": matmulKernel(t, ascend.Mix, ascend.MatmulTypes{A: ascend.MatmulType{Layout: ascend.LayoutNormal}}, ascend.CfgMDL, halfMatmul.start),
+		"C is at CO1":                    matmulKernel(t, ascend.Mix, inCO1, ascend.CfgNorm, halfMatmul.start),
+		"loads only the format NZ":       matmulKernel(t, ascend.Cube, ascend.MatmulTypes{A: ascend.MatmulType{Position: ascend.A1}}, ascend.CfgNorm, halfMatmul.start),
 		"scalarTensorIndex must be 0": staged(t, func(k actor) {
 			x := inUB[float32](k, 0)
 			ascend.BinaryScalar(ascend.OpAdds, x, x, x, 8, ascend.BinaryConfig{ScalarTensorIndex: 2})

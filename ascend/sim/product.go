@@ -40,8 +40,7 @@ func (c *core) multiplyInto(sum tile, a, b factor, mode hf32Mode) {
 		c.mustConvert(numfmt.Cast(sum.data, numfmt.S32, exact.Bytes, numfmt.F64, numfmt.Rounding{}))
 	}
 	if err != nil {
-		c.machine.cancelled, c.machine.stopped = err, true
-		panic(halt{})
+		c.cancel(err)
 	}
 	if sum.elem == tensor.Float32 && c.cubeSaturates() {
 		sums := memory.Cast[float32](sum.data)

@@ -207,9 +207,10 @@ func transposing[T ascend.Element](s *stage) {
 			for i := range 16 {
 				for j := range min(16, 32/size) {
 					block, lane, column := j, i, j
-					if size == 1 {
+					switch size {
+					case 1:
 						lane, column = 16*dstHigh+i, 16*srcHigh+j
-					} else if size == 4 {
+					case 4:
 						block, lane = 2*j+i/8, i%8
 					}
 					moveElement(s.wantUB[stageDst+(to[block]+16*r)*32:], lane, s.ub[from[i]*128+r*32:], column, size)

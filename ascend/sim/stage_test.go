@@ -32,8 +32,8 @@ func onStages(t *testing.T, chip *ir.Chip, test func(s *stage)) {
 	for seed := range uint64(12) {
 		source := rand.NewChaCha8([32]byte{byte(seed)})
 		s := &stage{T: t, Rand: rand.New(source), chip: chip, ub: make([]byte, stageBytes), gm: make([]byte, stageBytes)}
-		source.Read(s.ub)
-		source.Read(s.gm)
+		_, _ = source.Read(s.ub) // it never fails
+		_, _ = source.Read(s.gm)
 		s.settle()
 		test(s)
 	}

@@ -36,7 +36,7 @@ func Run(t testing.TB, kernel *ir.Kernel, config sim.Config, args ...any) *sim.R
 // The finding must be of that kind, and on the kernel's line that has the comment "// bug".
 // If one of the kernel's lines has the comment "// cause", that must be the finding's other line.
 // The kernel is written in the folder of the test.
-func Catches(t testing.TB, kind sim.Kind, kernel *ir.Kernel, config sim.Config, args ...any) *sim.Finding {
+func Catches(t testing.TB, kind sim.Kind, kernel *ir.Kernel, config sim.Config, args ...any) sim.Finding {
 	t.Helper()
 	report, err := sim.Run(nil, kernel, config, args...)
 	if report == nil || len(report.Findings) == 0 {
@@ -51,7 +51,7 @@ func Catches(t testing.TB, kind sim.Kind, kernel *ir.Kernel, config sim.Config, 
 			t.Fatalf("expected %v as the cause, got %v in %v", op.Pos, found.Other, found)
 		}
 	}
-	return found
+	return *found
 }
 
 func isMarked(t testing.TB, pos ir.Pos, mark string) bool {

@@ -91,9 +91,6 @@ func (m *maker) call(call *ir.Call) *ir.Value {
 		}
 		args[i] = m.argument(&o, elems[o.Var])
 	}
-	if call == ir.SetShapeAddr { // in C++ it takes no mere number
-		args[1] = m.call(ir.NewShapeRoom)
-	}
 	if call.Result == nil {
 		return m.Invoke(call, tensor.Invalid, args...)
 	}
