@@ -101,7 +101,8 @@ func (c *core) activeLanes(width int) lanes {
 	case mask < 0:
 	case c.op.Args[mask].Type.Kind == ir.ArrayKind:
 		words := c.words(mask)
-		if register.set(words[0], words[1]); words[1] != 0 && width <= 64 {
+		full := words[0]&words[1] == math.MaxUint64 // the register's state after ResetMask, which serves every width
+		if register.set(words[0], words[1]); words[1] != 0 && width <= 64 && !full {
 			c.warn(BadArgument, nil, "has only %d lanes in a repeat, so the second word of its mask must be 0", width)
 		}
 	case register.counter:

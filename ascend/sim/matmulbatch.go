@@ -69,7 +69,7 @@ func (c *core) iterateBatches(m *matmul, call batchCall, wait bool) {
 	if m.C.Format == api.CubeNZ {
 		sizeC = s.m * alignUp(s.n, fractalRows)
 	}
-	if call.partialSum && t.DbL0C != 1 {
+	if call.partialSum && t.DbL0C > 1 {
 		c.fail(BadArgument, nil, "takes enPartialSum only with a dbL0C of 1, as two buffers would each keep their own sum")
 	}
 	group := 1

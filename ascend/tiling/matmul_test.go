@@ -26,6 +26,16 @@ func TestMatmulTilesAnyProblemLegally(t *testing.T) {
 	}
 }
 
+func TestAHandWrittenTilingMayLeaveOutWhatOnlyMDLReads(t *testing.T) {
+	short := plain.TCubeTiling{
+		UsedCoreNum: 1, M: 32, N: 32, Ka: 96, Kb: 96, SingleCoreM: 32, SingleCoreN: 32, SingleCoreK: 96,
+		BaseM: 32, BaseN: 32, BaseK: 32, DepthA1: 3, DepthB1: 1, StepM: 1, StepN: 1,
+	}
+	if err := tiling.CheckMatmul(ir.A2, short, tiling.Operands{Elem: tensor.Float16}); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestCheckNamesTheBrokenRule(t *testing.T) {
 	operands := tiling.Operands{Elem: tensor.Float16, MDL: true}
 	good, err := tiling.Matmul(ir.A2, tiling.Product{Operands: operands, M: 4096, N: 4096, K: 4096, Bias: true})
@@ -33,7 +43,9 @@ func TestCheckNamesTheBrokenRule(t *testing.T) {
 		t.Fatalf("a large product gets %+v, %v", good, err)
 	}
 	for rule, change := range map[string]func(*plain.TCubeTiling){
-		"dbL0A is 0":         func(t *plain.TCubeTiling) { t.DbL0A = 0 },
+		"dbL0A is 3":         func(t *plain.TCubeTiling) { t.DbL0A = 3 },
+		"stepKa is 0":        func(t *plain.TCubeTiling) { t.StepKa, t.StepKb = 0, 0 },
+		"bytes of L0A":       func(t *plain.TCubeTiling) { t.DbL0A, t.DbL0B, t.BaseK = 0, 0, 144 },
 		"into 24 pieces":     func(t *plain.TCubeTiling) { t.UsedCoreNum = 23 },
 		"multiples of 16":    func(t *plain.TCubeTiling) { t.BaseM = 100 },
 		"bytes of L0B":       func(t *plain.TCubeTiling) { t.BaseK = 80 },

@@ -1,6 +1,7 @@
 package tiling
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -14,6 +15,7 @@ var ErrCapacity = errors.New("the tiles do not fit")
 // CheckMatmul returns the first of the vendor's rules that t breaks, or nil.
 func CheckMatmul(chip *ir.Chip, t plain.TCubeTiling, o Operands) error {
 	const longest = 1 << 16 // far beyond any memory, and no product of such numbers overflows
+	t = withDefaults(t, o)
 	for _, f := range []struct {
 		name               string
 		value, least, most int
@@ -50,6 +52,19 @@ func CheckMatmul(chip *ir.Chip, t plain.TCubeTiling, o Operands) error {
 		}
 	}
 	return nil
+}
+
+// withDefaults fills in the fields that a tiling written by hand may leave 0, as the library takes them.
+func withDefaults(t plain.TCubeTiling, o Operands) plain.TCubeTiling {
+	buffers := 2
+	if t.DbL0A == 1 || t.DbL0B == 1 {
+		buffers = 1
+	}
+	t.DbL0A, t.DbL0B, t.DbL0C = cmp.Or(t.DbL0A, buffers), cmp.Or(t.DbL0B, buffers), cmp.Or(t.DbL0C, 1)
+	if !o.MDL && t.StepKa == 0 && t.StepKb == 0 { // only MDL reads them
+		t.StepKa, t.StepKb = max(t.DepthA1/max(t.StepM, 1), 1), max(t.DepthB1/max(t.StepN, 1), 1)
+	}
+	return t
 }
 
 // L1Bytes returns how much of L1 a Matmul takes.
