@@ -26,6 +26,14 @@ func DeclareLocalTensor[T Element](k *Builder, pos TPosition) LocalTensor[T] {
 // SetAddr points t at other bytes of its memory. Every copy of t in Go sees the change.
 func (t LocalTensor[T]) SetAddr(addr TBuffAddr) { t.k.call(ir.LocalSetAddr, t, addr) }
 
+// SetAddrWithOffset points t so many of src's elements into src, and gives it src's length.
+func (t LocalTensor[T]) SetAddrWithOffset(src BaseLocalTensor, offset Value) {
+	t.k.call(ir.SetAddrWithOffset, t, src, offset)
+}
+
+// SetBufferLen sets what GetLength returns.
+func (t LocalTensor[T]) SetBufferLen(bytes Value) { t.k.call(ir.SetBufferLen, t, bytes) }
+
 // SetAddr moves t's start on by so many elements. Every copy of t in Go sees the change.
 func (t GlobalTensor[T]) SetAddr(elements Value) { t.k.call(ir.GlobalSetAddr, t, elements) }
 

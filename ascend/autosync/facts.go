@@ -65,7 +65,7 @@ func (f *facts) number(r *ir.Region, seen map[string]*ir.Value) {
 
 func changedBy(op *ir.Op) *ir.Value {
 	switch {
-	case op.Code == ir.Store, op.Name() == "SetGlobalBuffer", op.Name() == "SetAddrWithOffset", op.Name() == "SetBufferLen":
+	case op.Code == ir.Store, op.Name() == "SetGlobalBuffer", op.Name() == "SetAddr", op.Call == ir.SetAddrWithOffset, op.Call == ir.SetBufferLen:
 		return op.Args[0]
 	case op.Name() == "InitBuffer", op.Call == ir.AllocTensorInPlace, op.Call == ir.DeQueInPlace:
 		return op.Args[1]

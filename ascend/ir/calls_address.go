@@ -9,8 +9,13 @@ import (
 
 // What BaseLocalTensor and BaseGlobalTensor give a tensor: its address.
 var (
-	LocalSetAddr  = inherited("BaseLocalTensor", setter(local("tensor"), "SetAddr", "", structure("value", "TBuffAddr")))
-	GlobalSetAddr = inherited("BaseGlobalTensor", setter(global("tensor"), "SetAddr", "", scalar("value", tensor.Uint64)))
+	LocalSetAddr      = inherited("BaseLocalTensor", setter(local("tensor"), "SetAddr", "", structure("value", "TBuffAddr")))
+	GlobalSetAddr     = inherited("BaseGlobalTensor", setter(global("tensor"), "SetAddr", "", scalar("value", tensor.Uint64)))
+	SetBufferLen      = setter(local("tensor"), "SetBufferLen", "local_tensor.set_buffer_len", scalar("value", tensor.Uint32))
+	SetAddrWithOffset = define(Call{
+		Name: "SetAddrWithOffset", Cpp: "$tensor.SetAddrWithOffset($src, $offset)", MLIR: "local_tensor.set_addr_with_offset",
+		Operands: []Operand{local("tensor"), local("src").generic(U), scalar("offset", tensor.Uint32)},
+	})
 	GetBufferAddr = define(Call{
 		Name: "GetBufferAddr", Cpp: "$que.GetBufferAddr($tensor.GetBufferHandle())",
 		Operands: []Operand{que, local("tensor")}, Result: structure("", "TBuffAddr").result(),

@@ -12,6 +12,16 @@ import (
 func init() {
 	simulate(setLocalAddr, ir.LocalSetAddr)
 	simulate(func(c *core) { c.arg(0).view.addr = c.advance(c.tensor(0), c.int(1)).addr }, ir.GlobalSetAddr)
+	simulate(func(c *core) { c.arg(0).view.length = c.int(1) }, ir.SetBufferLen)
+	simulate(func(c *core) {
+		t, src := &c.op.Args[0].Type, c.tensor(1)
+		if from := c.op.Args[1].Type.Memory(); from != t.Memory() {
+			c.fail(BadArgument, nil, "cannot move a tensor in %v to %v", t.Memory(), from)
+		}
+		v := c.advance(src, c.int(2)).as(t.Elem)
+		v.length = src.length // unlike From
+		c.arg(0).view = v
+	}, ir.SetAddrWithOffset)
 	simulate(func(c *core) {
 		b := queueOf(c).slotOf(c, c.tensor(1)).buffer
 		handle := slices.Index(tpipes.of(c).buffers, b) + 1
