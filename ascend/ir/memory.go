@@ -88,7 +88,7 @@ func (b Binding) Home() api.TPosition {
 // reverse leads from FreeTensor to AllocTensor.
 func (b Binding) Event(chip *Chip) (Event, bool) {
 	switch {
-	case b == Binding{api.VecIn, api.VecOut}:
+	case b == Binding{api.VecIn, api.VecOut}, b == Binding{api.VecCalc, api.VecCalc}:
 		return api.MTE2ToMTE3, true
 	case b.To == api.CO2 && !chip.Coupled:
 		b.To = api.GM

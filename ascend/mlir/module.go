@@ -52,7 +52,7 @@ func Parse(file string, r io.Reader) (m *Module, err error) {
 		}
 	}()
 	m = &Module{file: file, aliases: map[string]nodes{}, functions: map[string]*operation{}, locations: map[int]nodes{}}
-	s := scanner{file: file, text: string(text), line: 1}
+	s := scanner{file: file, text: strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)), line: 1}
 	m.collect(m.block(s.group(node{}, 0)), true)
 	return m, nil
 }

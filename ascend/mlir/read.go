@@ -35,7 +35,8 @@ func (m *Module) Kernel(options Options) (*ir.Kernel, error) {
 	function := m.functions[name]
 	r := &reader{Module: m, first: map[string]*operation{}, assigned: map[string]bool{}, surveyed: map[*block]bool{}}
 	r.registered, r.constants = map[*ir.Value][]*ir.Value{}, map[string]*ir.Value{}
-	r.survey(function.regions[0], 0)
+	r.used, r.listed = map[*operation]bool{}, map[*ir.Value]tensor.DType{}
+	r.survey(function.regions[0], map[string]*operation{}, 0)
 	k, err := ir.Build(name, cmp.Or(options.Kind, r.kind(function)), ir.Pos{File: m.file, Line: function.line}, func(b *ir.Builder) {
 		r.Builder = b
 		r.kernel(function.regions[0])
@@ -61,10 +62,12 @@ type reader struct {
 
 	first    map[string]*operation // of each name, among those that the kernel reaches
 	assigned map[string]bool       // the values and fields that need a variable
+	used     map[*operation]bool   // those whose result is an operand
 	surveyed map[*block]bool
 
-	registered map[*ir.Value][]*ir.Value // the arguments of each Matmul that waits for its tiling
-	constants  map[string]*ir.Value      // the structs that C++ declares
+	registered map[*ir.Value][]*ir.Value  // the arguments of each Matmul that waits for its tiling
+	constants  map[string]*ir.Value       // the structs that C++ declares
+	listed     map[*ir.Value]tensor.DType // the elements at the addresses that a tensor holds
 
 	pipe      *ir.Value
 	pointer   *ir.Value   // any parameter in GM
@@ -72,7 +75,7 @@ type reader struct {
 }
 
 // survey notes what has to be known before the operations are read in order.
-func (r *reader) survey(b *block, depth int) {
+func (r *reader) survey(b *block, defined map[string]*operation, depth int) {
 	if r.surveyed[b] || depth > MaxDepth {
 		return
 	}
@@ -81,11 +84,14 @@ func (r *reader) survey(b *block, depth int) {
 	for _, op := range b.ops {
 		r.first[op.name] = cmp.Or(r.first[op.name], op)
 		for _, result := range op.results {
-			local[result.name] = true
+			local[result.name], defined[result.name] = true, op
+		}
+		for _, name := range op.operands {
+			r.used[defined[name]] = true
 		}
 		switch {
 		case op.name == "func.call" && r.functions[op.symbol()] != nil:
-			r.survey(r.functions[op.symbol()].regions[0], depth+1)
+			r.survey(r.functions[op.symbol()].regions[0], map[string]*operation{}, depth+1)
 		case op.operands == nil:
 		case op.name == "emitasc.set_member" && !local[op.operands[0]]:
 			r.assigned[op.literal("field", 0).text] = true
@@ -93,7 +99,7 @@ func (r *reader) survey(b *block, depth int) {
 			r.assigned[op.operands[0]] = true
 		}
 		for _, inner := range op.regions {
-			r.survey(inner, depth+1)
+			r.survey(inner, defined, depth+1)
 		}
 	}
 }
@@ -125,6 +131,9 @@ func (r *reader) kernel(body *block) {
 		t := r.typeOf(arg.typ)
 		if t.length > 0 {
 			r.Fail("a kernel cannot take %s, an array outside GM", name)
+		}
+		if t.IsTensor() {
+			r.Fail("a kernel cannot take %s, a tensor: it makes its own, from pointers to GM", name)
 		}
 		param := r.Param(name, t.Type)
 		if args[i] = r.itemOf(param); t.Kind == ir.PointerKind {

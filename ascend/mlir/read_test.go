@@ -132,7 +132,7 @@ func TestScalarProgramsReadBack(t *testing.T) {
 
 func TestAutomaticTensorsCallsAndResults(t *testing.T) {
 	text := contents(t, "testdata/automatic.mlir")
-	for _, variant := range []string{text, "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n\r\n")} {
+	for _, variant := range []string{text, "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n\r\n"), strings.ReplaceAll(text, "\n", "\r")} {
 		k, _ := mustRead(t, variant)
 		if got := fmt.Sprint(k.Params); got != "[%x.1 %y.2 %plan.3]" {
 			t.Errorf("the parameters are %s", got)
@@ -182,7 +182,9 @@ func TestBadFilesAreRefusedWithTheirPlace(t *testing.T) {
 		bomb += fmt.Sprintf("func.func @f%d() {\ncall @f%d() : () -> ()\ncall @f%[2]d() : () -> ()\nreturn\n}\n", i, i+1)
 	}
 	for text, want := range map[string]string{
-		"":                                                 "there is no function",
+		"": "there is no function",
+		"func.func @k(%t: !ascendc.local_tensor<*xf32>) {return}": "cannot take t, a tensor",
+		"// old\rfunc.func @k() {\rascendc.levitate\r}":           "k.mlir:3: the operation",
 		"ML\xefR\x00":                                      "k.mlir:1: unexpected",
 		kernel("ascendc.levitate"):                         `k.mlir:2: the operation "ascendc.levitate" is not supported`,
 		kernel("ascendc.add_l2"):                           "k.mlir:2: ascendc.add_l2 is not supported with these operands",

@@ -74,6 +74,10 @@ func (r *reader) ascendc(name string, operands []*item) *item {
 		}
 	case "pipe":
 		return &item{value: r.pipe}
+	case "queue", "que_bind":
+		if it := r.oddQueue(); it != nil {
+			return it
+		}
 	case "local_tensor_auto":
 		return r.automaticTensor(operands)
 	case "construct":
@@ -142,6 +146,9 @@ func (r *reader) deduce(record *table.Type, args []*item) tensor.DType {
 func (r *reader) match(f *form, values []*ir.Value) []*ir.Value {
 	for name, want := range f.fixed {
 		got := r.op.attributes[name].at(0)
+		if got.kind == 0 && name == "operandSegmentSizes" { // a custom form may leave it out
+			continue
+		}
 		if got.kids != nil {
 			got.text += "<" + joined(got.kids) + ">"
 		}
@@ -202,6 +209,9 @@ func (r *reader) collect(o *ir.Operand, values []*ir.Value) *ir.Value {
 	return r.Construct(ir.ArrayOf(t, len(values)), values)
 }
 
+// anyPosition is the number of TPosition::MAX in the dialect.
+const anyPosition = "12"
+
 // hints are the attributes that change no result.
 var hints = []string{"isSetMask", "basicBlock", "reuseSource", "isReuseSource", "operandSegmentSizes", "dtype", "types"}
 
@@ -225,8 +235,13 @@ func (r *reader) withStatics(f *form, args []*ir.Value) []*ir.Value {
 		}
 		delete(unread, name)
 		switch t, literal := o.ValueType(tensor.Invalid), r.op.literal(name, slices.Index(f.keywords, o.Name)); {
+		case f.Call == ir.SetPadValue && literal.text == anyPosition:
+			args[i] = ir.Enumerator(api.VecIn)
 		case literal.kind != 0:
 			args[i] = r.static(literal, t)
+		case f.Call == ir.NewTensorDesc:
+			delete(unread, "elementType")
+			args[i] = r.static(r.op.literal("elementType", 0), t)
 		case len(params) > 0:
 			args[i], params = r.static(params[0], t), params[1:]
 		case t.Matches(ir.ScalarOf(tensor.Bool)):

@@ -115,7 +115,7 @@ func (s *scanner) skipSpace() {
 			s.line, s.first, comment = s.line+1, true, false
 		case strings.HasPrefix(s.text[s.at:], "//"):
 			comment = true
-		case !comment && c != ' ' && c != '\t' && c != '\r':
+		case !comment && c != ' ' && c != '\t':
 			return
 		}
 	}

@@ -47,6 +47,9 @@ func (c *core) mapRows(m paddedMatrix, f func(row []float32)) (dst, src claim) {
 
 func softMax(c *core) {
 	t, shape := plain.DecodeSoftMaxTiling(c.words(c.place("tiling"))), plain.DecodeSoftMaxShapeInfo(c.words(c.place("shape")))
+	if shape.SrcM == 0 || shape.SrcK == 0 {
+		shape = c.attachedShape(c.tensor(c.place("src")))
+	}
 	m, config := paddedMatrix{shape.OriSrcM, shape.OriSrcK, shape.SrcM, shape.SrcK}, plain.SoftmaxConfig{IsCheckTiling: true}
 	if i := c.place("config"); i >= 0 {
 		config = plain.DecodeSoftmaxConfig(c.words(i))
@@ -84,6 +87,29 @@ func softMax(c *core) {
 	}
 	c.useScratch(tiling.SoftMaxScratch(tiling.Rows{DType: dst.elem, Count: batch, Width: m.pitch}), claims...)
 	c.spendPasses(m.paddedRows*m.pitch, 8, 10*ceilDiv(m.paddedRows, batch))
+}
+
+// attachedShape returns the shape from SetShapeInfo, as rows along its last axis.
+func (c *core) attachedShape(v view) plain.SoftMaxShapeInfo {
+	if v.shape == nil {
+		c.fail(Uninitialised, nil, "is given no shape, and SetShapeInfo has not set that of %v", v)
+	}
+	asRows := func(shape [8]int, axes int) (rows, columns int) {
+		last := c.within("number of axes", axes, 1, len(shape)) - 1
+		rows = 1
+		for _, extent := range shape[:last] {
+			rows = c.within("number of rows", rows*extent, 0, math.MaxInt32)
+		}
+		return rows, shape[last]
+	}
+	info := plain.DecodeShapeInfo(v.shape)
+	if info.OriginalShapeDim == 0 {
+		info.OriginalShape, info.OriginalShapeDim = info.Shape, info.ShapeDim
+	}
+	var s plain.SoftMaxShapeInfo
+	s.SrcM, s.SrcK = asRows(info.Shape, info.ShapeDim)
+	s.OriSrcM, s.OriSrcK = asRows(info.OriginalShape, info.OriginalShapeDim)
+	return s
 }
 
 // spread fills a block of the operand with each value, and leaves the remaining blocks arbitrary.
