@@ -28,8 +28,8 @@ func cut(a convAxis[ascend.Int], tile ascend.Int, name string) (convRange, ascen
 
 // conv returns the kernel for y = conv(x, w) + bias, all with their channels last. It is a product
 // whose left operand LoadData unfolds from a patch of the image, a block of channels at a time.
-func conv[T ascend.Element](relu bool) any {
-	return func(k *ascend.Builder, x, w ascend.GlobalTensor[T], bias ascend.GlobalTensor[float32], y ascend.GlobalTensor[T], s convShape[ascend.Int]) {
+func conv[T, R ascend.Element](relu bool) any {
+	return func(k *ascend.Builder, x, w ascend.GlobalTensor[T], bias ascend.GlobalTensor[float32], y ascend.GlobalTensor[R], s convShape[ascend.Int]) {
 		const tapsAtOnce = baseKSize / 32
 		p, block := newCubePath[T, float32](k, patchPixels*32), c0[T]()
 		taps, across := s.H.Filter.Mul(s.W.Filter).Named("taps"), s.Co.CeilDiv(baseN).Named("across")
@@ -67,7 +67,7 @@ func conv[T ascend.Element](relu bool) any {
 				for line := range k.Range(vertical.outs) {
 					pixel := item.Mul(s.H.Out).Add(vertical.out).Add(line.Named("line")).Mul(s.W.Out).Add(horizontal.out)
 					ascend.Fixpipe(y.From(pixel.Mul(outPitch).Add(filter)), sum.From(line.Mul(horizontal.outs).Mul(fractal)), ascend.FixpipeParamsV220{
-						NSize: cols, MSize: horizontal.outs, SrcStride: rows.AlignUp(fractal), DstStride: outPitch, QuantPre: fromFloat[T](), ReluEn: relu,
+						NSize: cols, MSize: horizontal.outs, SrcStride: rows.AlignUp(fractal), DstStride: outPitch, QuantPre: fromFloat[R](), ReluEn: relu,
 					}, ascend.CfgRowMajor)
 				}
 			})

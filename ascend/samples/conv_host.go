@@ -2,6 +2,7 @@ package samples
 
 import (
 	"cmp"
+	"math"
 
 	"github.com/opkiln/opkiln/ascend"
 	"github.com/opkiln/opkiln/ascend/sim"
@@ -13,8 +14,10 @@ import (
 )
 
 var (
-	convKernels = map[tensor.DType]func(relu bool) any{
-		tensor.Float16: conv[ascend.Half], tensor.BFloat16: conv[ascend.BFloat16], tensor.Float32: conv[float32],
+	convKernels = map[[2]tensor.DType]func(relu bool) any{ // by the types of the operands and the result
+		{tensor.Float16, tensor.Float16}: conv[ascend.Half, ascend.Half], {tensor.BFloat16, tensor.BFloat16}: conv[ascend.BFloat16, ascend.BFloat16],
+		{tensor.Float16, tensor.Float32}: conv[ascend.Half, float32], {tensor.BFloat16, tensor.Float32}: conv[ascend.BFloat16, float32],
+		{tensor.Float32, tensor.Float32}: conv[float32, float32],
 	}
 	toChannelsLast = map[dense.ConvLayout][]int{dense.ChannelsLast: {0, 1, 2, 3}, dense.ChannelsFirst: {0, 2, 3, 1}, dense.TapsFirst: {3, 0, 1, 2}}
 )
@@ -50,17 +53,33 @@ func bindConv(call *catalog.Call) (simbackend.Launch, error) {
 		return simbackend.Launch{}, err
 	case call.In[0].Rank() != 4:
 		return simbackend.Launch{}, backend.Decline("the kernel is for two dimensions")
-	case *p.Scale != 1 || p.SideScale != 0 || p.Activation != dense.ConvNone && p.Activation != dense.ConvRelu:
-		return simbackend.Launch{}, backend.Decline("the kernel's epilogue has only a bias and ReLU")
 	}
 	return launchConv(call.Out[0], call.In[0], call.In[1], p)
 }
 
+// launchConv has the host put the channels last, and back again.
 func launchConv(y, x, w *tensor.Tensor, p dense.ConvParams) (simbackend.Launch, error) {
-	x, w = reordered(x, p.Layout), reordered(w, p.FilterLayout)
+	bound := *cmp.Or(p.ActivationX, new(0.0))
+	activation, ok := map[dense.ConvActivation]activation{
+		dense.ConvNone: identity, dense.ConvRelu: relu, dense.ConvRelu6: clamped(0, 6), dense.ConvReluX: clamped(0, bound),
+		dense.ConvBandPass: clamped(-bound, bound), dense.ConvLeakyRelu: leaky(bound, math.Inf(1)), dense.ConvSigmoid: {sigmoid: true},
+	}[p.Activation]
+	if !ok {
+		return simbackend.Launch{}, backend.Decline("the epilogue lacks %v", p.Activation)
+	}
+	e := epilogue{alpha: *cmp.Or(p.Scale, new(1.0)), beta: p.SideScale, bias: p.Bias, activation: activation}
+	if e.beta != 0 {
+		e.side = reordered(p.Side, p.Layout)
+	}
 	target := must(y.Permute(toChannelsLast[p.Layout]...))
 	y = zeros(y.DType(), target.Shape()...)
+	launch, err := e.after(y, x.Len() == 0 || w.Len() == 0, func(dst, bias *tensor.Tensor, relu bool) (simbackend.Launch, error) {
+		return launchChannelsLast(dst, reordered(x, p.Layout), reordered(w, p.FilterLayout), bias, p, relu)
+	})
+	return then(launch, func() error { return tensor.Copy(nil, target, y) }), err
+}
 
+func launchChannelsLast(y, x, w, bias *tensor.Tensor, p dense.ConvParams, relu bool) (simbackend.Launch, error) {
 	groups := cmp.Or(p.Groups, 1)
 	s := convShape[int]{Batch: x.Shape()[0], Groups: groups, Ci: w.Shape()[3], Co: w.Shape()[0] / groups}
 	for i, a := range []*convAxis[int]{&s.H, &s.W} {
@@ -79,12 +98,11 @@ func launchConv(y, x, w *tensor.Tensor, p dense.ConvParams) (simbackend.Launch, 
 		a.Tile--
 	}
 
-	kernel, err := ascend.Trace(ascend.Cube, "conv(x, w, bias, y, shape)", convKernels[x.DType()](p.Activation == dense.ConvRelu))
+	kernel, err := ascend.Trace(ascend.Cube, "conv(x, w, bias, y, shape)", convKernels[[2]tensor.DType{x.DType(), y.DType()}](relu))
 	return simbackend.Launch{
 		Kernel: kernel,
 		Config: cubeBlocks(s.Batch * groups * ceilDiv(s.Co, baseN) * ceilDiv(s.H.Out, s.H.Tile) * ceilDiv(s.W.Out, s.W.Tile)),
-		Args:   []any{x, w, paddedBias(tensor.Float32, p.Bias, groups*s.Co), sim.Fresh(y), s},
-		Finish: func() error { return tensor.Copy(nil, target, y) },
+		Args:   []any{x, w, paddedBias(tensor.Float32, bias, groups*s.Co), sim.Fresh(y), s},
 	}, err
 }
 

@@ -61,22 +61,13 @@ func addN[T ascend.Element](k *ascend.Builder, x, y ascend.GlobalTensor[T], n, t
 		for term := range k.Range(terms) {
 			copyIn(inX, x.From(term.Named("term").Mul(n).Add(start)), count)
 			xLocal := inX.DeQue()
-			recast(wide, xLocal, ascend.CastNone, count)
+			convert(wide, xLocal, ascend.CastNone, count)
 			inX.FreeTensor(xLocal)
 			ascend.Add(sum, sum, wide, count)
 		}
 		yLocal := outY.AllocTensor()
-		recast(yLocal, sum, ascend.CastRint, count)
+		convert(yLocal, sum, ascend.CastRint, count)
 		outY.EnQue(yLocal)
 		copyOut(y.From(start), outY, count)
-	}
-}
-
-// recast is Cast, or a copy between equal types, where Cast would round to whole numbers.
-func recast[T, U ascend.Element](dst ascend.LocalTensor[T], src ascend.LocalTensor[U], mode ascend.RoundMode, count ascend.Int) {
-	if same, ok := any(src).(ascend.LocalTensor[T]); ok {
-		ascend.Muls(dst, same, 1, count)
-	} else {
-		ascend.Cast(dst, src, mode, count)
 	}
 }

@@ -21,9 +21,8 @@ type floatStream[T ascend.Element] struct {
 
 func newFloatStream[T ascend.Element](k *ascend.Builder) floatStream[T] {
 	s := floatStream[T]{k: k, pipe: ascend.NewTPipe(k)}
-	s.in, s.out = ascend.NewTQue[T](k, "in", ascend.VecIn, 1), ascend.NewTQue[T](k, "out", ascend.VecOut, 1)
-	s.pipe.InitQueue(s.in, 2, floatTile*ascend.SizeOf[T]())
-	s.pipe.InitQueue(s.out, 2, floatTile*ascend.SizeOf[T]())
+	s.in = doubleBuffered[T](k, s.pipe, "in", ascend.VecIn, floatTile*ascend.SizeOf[T]())
+	s.out = doubleBuffered[T](k, s.pipe, "out", ascend.VecOut, floatTile*ascend.SizeOf[T]())
 	s.work = buffer[float32](k, s.pipe, "work", floatTile/8)
 	return s
 }

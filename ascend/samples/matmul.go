@@ -8,12 +8,12 @@ type productShape[N any] struct{ Batch, M, N, K, StepA, StepB N }
 // productOptions are settled when the kernel is traced.
 type productOptions struct{ transA, transB, relu bool }
 
-// matmul returns the kernel for c = a·b + bias.
-func matmul[T ascend.Element](o productOptions) any {
-	return func(k *ascend.Builder, a, b ascend.GlobalTensor[T], bias ascend.GlobalTensor[float32], c ascend.GlobalTensor[T], s productShape[ascend.Int]) {
+// matmul returns the kernel for c = a·b + bias, where c is of T or float32.
+func matmul[T, R ascend.Element](o productOptions) any {
+	return func(k *ascend.Builder, a, b ascend.GlobalTensor[T], bias ascend.GlobalTensor[float32], c ascend.GlobalTensor[R], s productShape[ascend.Int]) {
 		path := newCubePath[T, float32](k, baseM*baseKSize)
 		path.product(a, b, bias, s, o, func(sum ascend.LocalTensor[float32], start, _ ascend.Int, params ascend.FixpipeParamsV220) {
-			params.QuantPre = fromFloat[T]()
+			params.QuantPre = fromFloat[R]()
 			ascend.Fixpipe(c.From(start), sum, params, ascend.CfgRowMajor)
 		})
 	}

@@ -1,6 +1,7 @@
 package samples
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -12,14 +13,15 @@ import (
 	"github.com/opkiln/opkiln/ops/dense"
 	"github.com/opkiln/opkiln/tensor"
 	"github.com/opkiln/opkiln/verify/backend"
-	"github.com/opkiln/opkiln/verify/cases/schema"
 	"github.com/opkiln/opkiln/verify/catalog"
 )
 
 var (
 	cubeFloats    = []tensor.DType{tensor.Float16, tensor.BFloat16, tensor.Float32}
-	matmulKernels = map[tensor.DType]func(productOptions) any{
-		tensor.Float16: matmul[ascend.Half], tensor.BFloat16: matmul[ascend.BFloat16], tensor.Float32: matmul[float32],
+	matmulKernels = map[[2]tensor.DType]func(productOptions) any{ // by the types of the operands and the result
+		{tensor.Float16, tensor.Float16}: matmul[ascend.Half, ascend.Half], {tensor.BFloat16, tensor.BFloat16}: matmul[ascend.BFloat16, ascend.BFloat16],
+		{tensor.Float16, tensor.Float32}: matmul[ascend.Half, float32], {tensor.BFloat16, tensor.Float32}: matmul[ascend.BFloat16, float32],
+		{tensor.Float32, tensor.Float32}: matmul[float32, float32],
 	}
 )
 
@@ -47,31 +49,36 @@ func (d *draw) factor(transposed bool, rows, cols int) *tensor.Tensor {
 }
 
 func bindMatmul(call *catalog.Call) (simbackend.Launch, error) {
-	p := call.Node.GetMatmulParam()
-	relu := p.GetHasActivation() && p.GetActivationMode() == schema.ActivationMode_ACTIVATION_RELU
-	if p.GetAlpha() != 1 || p.GetUseBeta() && p.GetBeta() != 0 || p.GetHasScaleAlpha() || p.GetHasScaleBeta() || p.GetHasActivation() && !relu {
-		return simbackend.Launch{}, backend.Decline("the kernel's epilogue has only a bias and ReLU")
-	}
 	if err := checkCubeCall(call); err != nil {
 		return simbackend.Launch{}, err
 	}
-	var bias *tensor.Tensor
-	if p.GetHasBias() {
-		bias = call.In[len(call.In)-1]
+	p, err := catalog.MatMulParams(call)
+	if err != nil {
+		return simbackend.Launch{}, err
 	}
-	return launchMatmul(call.Out[0], call.In[0], call.In[1], bias, productOptions{p.GetIsTransA(), p.GetIsTransB(), relu})
+	activation, ok := activations[p.Activation.Mode]
+	if !ok {
+		return simbackend.Launch{}, backend.Decline("the epilogue lacks %v", p.Activation.Mode)
+	}
+	return epilogue{*p.Alpha, p.Beta, p.C, p.Bias, p.Scale, p.Shift, activation}.after(call.Out[0], call.In[0].Len() == 0,
+		func(dst, bias *tensor.Tensor, relu bool) (simbackend.Launch, error) {
+			return launchMatmul(dst, call.In[0], call.In[1], bias, productOptions{p.TransA, p.TransB, relu})
+		})
 }
 
 func bindBatchMatmul(call *catalog.Call) (simbackend.Launch, error) {
-	p := call.Node.GetBatchMatmulBcastParam()
-	if p.GetAlpha() != 1 || p.GetBeta() != 0 {
-		return simbackend.Launch{}, backend.Decline("the kernel has no alpha or beta")
-	}
 	if err := checkCubeCall(call); err != nil {
 		return simbackend.Launch{}, err
 	}
-	return launchMatmul(call.Out[0], call.In[0], call.In[1], nil,
-		productOptions{transA: p.GetIsTransa() && !p.GetUseStride(), transB: p.GetIsTransb() && !p.GetUseStride()})
+	p, d := call.Node.GetBatchMatmulBcastParam(), call.Out[0]
+	e := epilogue{alpha: float64(p.GetAlpha()), beta: float64(p.GetBeta()), activation: identity}
+	if e.beta != 0 {
+		e.side = call.In[2]
+	}
+	return e.after(d, e.alpha == 0 || call.In[0].Len() == 0, func(dst, _ *tensor.Tensor, _ bool) (simbackend.Launch, error) {
+		return launchMatmul(dst, call.In[0], call.In[1], nil,
+			productOptions{transA: p.GetIsTransa() && !p.GetUseStride(), transB: p.GetIsTransb() && !p.GetUseStride()})
+	})
 }
 
 // checkCubeCall declines the operands that neither matmul nor convolution takes, and refuses an invalid call.
@@ -80,9 +87,12 @@ func checkCubeCall(call *catalog.Call) error {
 		if !slices.Contains(cubeFloats, t.DType()) || t.DType() != call.In[0].DType() || call.Formats[0].Bits+call.Formats[1].Bits > 0 {
 			return backend.Decline("the kernel takes one of float16, bfloat16 and float32 throughout, and quantises nothing")
 		}
-		if t.Len() == 0 || t.Len() > math.MaxInt32/2 {
-			return backend.Decline("the kernel takes tensors of 1 to 2^30 elements")
+		if t.Len() > math.MaxInt32/2 {
+			return backend.Decline("the kernel takes tensors of fewer than 2^30 elements")
 		}
+	}
+	if call.Out[0].Rank() < 2 {
+		return fmt.Errorf("the result is %v, which is no matrix", call.Out[0])
 	}
 	_, err := call.Op.Bind(call)
 	return err
@@ -94,21 +104,29 @@ func launchMatmul(c, a, b, bias *tensor.Tensor, o productOptions) (simbackend.La
 	if rows, cols := sides(c, false); rows != m || cols != n || depth != k || m*n*k == 0 || bias != nil && bias.Len() != n {
 		return simbackend.Launch{}, fmt.Errorf("%v by %v, with any bias, does not give %v", a, b, c)
 	}
-	s := productShape[int]{Batch: c.Len() / (m * n), M: m, N: n, K: k}
-	for step, operand := range map[*int]*tensor.Tensor{&s.StepA: a, &s.StepB: b} {
-		rows, cols := sides(operand, false)
-		switch operand.Len() / (rows * cols) {
-		case 1:
-		case s.Batch:
-			*step = rows * cols
-		default:
-			return simbackend.Launch{}, backend.Decline("the kernel broadcasts only an operand that is a single matrix")
-		}
+	a, stepA, errA := batchOf(a, c)
+	b, stepB, errB := batchOf(b, c)
+	if err := cmp.Or(errA, errB); err != nil {
+		return simbackend.Launch{}, err
 	}
-	kernel, err := ascend.Trace(ascend.Cube, "matmul(a, b, bias, c, shape)", matmulKernels[a.DType()](o))
+	s := productShape[int]{Batch: c.Len() / (m * n), M: m, N: n, K: k, StepA: stepA, StepB: stepB}
+	kernel, err := ascend.Trace(ascend.Cube, "matmul(a, b, bias, c, shape)", matmulKernels[[2]tensor.DType{a.DType(), c.DType()}](o))
 	return simbackend.Launch{
 		Kernel: kernel, Config: cubeBlocks(productTiles(s)), Args: []any{a, b, paddedBias(tensor.Float32, bias, n), sim.Fresh(c), s},
 	}, err
+}
+
+// batchOf returns an operand as one matrix for all of c, with a step of 0, or else broadcast to a matrix for each of c's.
+func batchOf(operand, c *tensor.Tensor) (_ *tensor.Tensor, step int, err error) {
+	rows, cols := sides(operand, false)
+	if operand.Len() == rows*cols {
+		return operand, 0, nil
+	}
+	whole, err := tensor.New(operand.DType(), slices.Concat(c.Shape()[:c.Rank()-2], []int{rows, cols})...)
+	if err == nil {
+		err = tensor.Copy(nil, whole, operand)
+	}
+	return whole, rows * cols, err
 }
 
 // sides returns the last two lengths of t, or zeros if it has fewer.

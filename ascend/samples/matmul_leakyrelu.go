@@ -11,52 +11,52 @@ import (
 )
 
 // matmulLeakyRelu sets c to LeakyRelu(a·b + bias). Each vector core has its cube core compute
-// a share of c tile by tile, and finishes each tile itself.
+// its shares of c tile by tile, and finishes each tile itself.
 func matmulLeakyRelu(k *ascend.Builder, a, b ascend.GlobalTensor[ascend.Half], bias, c ascend.GlobalTensor[float32],
 	slope ascend.Float, workspace ascend.Pointer[uint8], t ascend.TCubeTiling,
 ) {
 	pipe := ascend.NewTPipe(k)
 	mm := ascend.NewMatmul[ascend.Half, float32, float32](k, "mm", ascend.MatmulTypes{}, ascend.CfgNorm)
 	ascend.RegistMatmulObj(pipe, workspace, mm, t)
-	core := k.GetBlockIdx().Named("core")
-	k.If(core.Ge(t.UsedCoreNum), k.Return)
 	in, out := doubleBuffered[float32](k, pipe, "in", ascend.VecIn, bandBytes), doubleBuffered[float32](k, pipe, "out", ascend.VecOut, bandBytes)
 
 	m, n := ascend.As[int32](t.M), ascend.As[int32](t.N)
 	shares := m.CeilDiv(t.SingleCoreM).Named("shares")
-	top, left := core.Rem(shares).Mul(t.SingleCoreM).Named("top"), core.Div(shares).Mul(t.SingleCoreN).Named("left")
-	height, width := m.Sub(top).Min(t.SingleCoreM).Named("height"), n.Sub(left).Min(t.SingleCoreN).Named("width")
-	share := c.From(top.Mul(n).Add(left)).Named("share")
-	mm.SetTensorA(a.From(top.Mul(t.Ka)), false)
-	mm.SetTensorB(b.From(left), false)
-	mm.SetBias(bias.From(left))
-	mm.SetTail(height, width, -1)
+	for core := range k.For(k.GetBlockIdx(), t.UsedCoreNum, k.GetBlockNum().Mul(k.GetTaskRatio())) {
+		top, left := core.Named("core").Rem(shares).Mul(t.SingleCoreM).Named("top"), core.Div(shares).Mul(t.SingleCoreN).Named("left")
+		height, width := m.Sub(top).Min(t.SingleCoreM).Named("height"), n.Sub(left).Min(t.SingleCoreN).Named("width")
+		share := c.From(top.Mul(n).Add(left)).Named("share")
+		mm.SetTensorA(a.From(top.Mul(t.Ka)), false)
+		mm.SetTensorB(b.From(left), false)
+		mm.SetBias(bias.From(left))
+		mm.SetTail(height, width, -1)
 
-	tile, down := ascend.NewVar[int32](k, "tile", 0), height.CeilDiv(t.BaseM).Named("down")
-	for range k.While(mm.Iterate) {
-		mm.GetTensorC(share, ascend.MatmulOverwrite, false)
-		row, col := tile.Rem(down).Mul(t.BaseM).Named("row"), tile.Div(down).Mul(t.BaseN).Named("col")
-		end, cols := row.Add(t.BaseM).Min(height).Named("end"), width.Sub(col).Min(t.BaseN).Named("cols")
-		for first := range k.For(row, end, bandRows) {
-			band, rows := share.From(first.Named("first").Mul(n).Add(col)).Named("band"), end.Sub(first).Min(bandRows).Named("rows")
-			bytes, gap := cols.Mul(4).Named("bytes"), n.Sub(cols).Mul(4).Named("gap")
+		tile, down := ascend.NewVar[int32](k, "tile", 0), height.CeilDiv(t.BaseM).Named("down")
+		for range k.While(mm.Iterate) {
+			mm.GetTensorC(share, ascend.MatmulOverwrite, false)
+			row, col := tile.Rem(down).Mul(t.BaseM).Named("row"), tile.Div(down).Mul(t.BaseN).Named("col")
+			end, cols := row.Add(t.BaseM).Min(height).Named("end"), width.Sub(col).Min(t.BaseN).Named("cols")
+			for first := range k.For(row, end, bandRows) {
+				band, rows := share.From(first.Named("first").Mul(n).Add(col)).Named("band"), end.Sub(first).Min(bandRows).Named("rows")
+				bytes, gap := cols.Mul(4).Named("bytes"), n.Sub(cols).Mul(4).Named("gap")
 
-			x := in.AllocTensor()
-			ascend.DataCopyPad(x, band, ascend.DataCopyExtParams{BlockCount: rows, BlockLen: bytes, SrcStride: gap}, ascend.DataCopyPadExtParams{})
-			in.EnQue(x)
+				x := in.AllocTensor()
+				ascend.DataCopyPad(x, band, ascend.DataCopyExtParams{BlockCount: rows, BlockLen: bytes, SrcStride: gap}, ascend.DataCopyPadExtParams{})
+				in.EnQue(x)
 
-			x, y := in.DeQue(), out.AllocTensor()
-			ascend.LeakyRelu(y, x, slope, rows.Mul(cols.AlignUp(c0[float32]())))
-			out.EnQue(y)
-			in.FreeTensor(x)
+				x, y := in.DeQue(), out.AllocTensor()
+				ascend.LeakyRelu(y, x, slope, rows.Mul(cols.AlignUp(c0[float32]())))
+				out.EnQue(y)
+				in.FreeTensor(x)
 
-			y = out.DeQue()
-			ascend.DataCopyPad(band, y, ascend.DataCopyExtParams{BlockCount: rows, BlockLen: bytes, DstStride: gap})
-			out.FreeTensor(y)
+				y = out.DeQue()
+				ascend.DataCopyPad(band, y, ascend.DataCopyExtParams{BlockCount: rows, BlockLen: bytes, DstStride: gap})
+				out.FreeTensor(y)
+			}
+			tile.Set(tile.Add(1))
 		}
-		tile.Set(tile.Add(1))
+		mm.End()
 	}
-	mm.End()
 }
 
 // A tile goes through UB in bands of rows, as wide as the widest tile of package tiling.

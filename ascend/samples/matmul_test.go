@@ -2,11 +2,15 @@ package samples
 
 import (
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/opkiln/opkiln/ascend/simbackend"
 	"github.com/opkiln/opkiln/ops/dense"
 	"github.com/opkiln/opkiln/tensor"
+	"github.com/opkiln/opkiln/tensor/numfmt"
+	"github.com/opkiln/opkiln/verify/cases/schema"
+	"github.com/opkiln/opkiln/verify/catalog"
 )
 
 func TestMatmulTakesRowsTooLongForOneCopy(t *testing.T) {
@@ -32,5 +36,19 @@ func BenchmarkMatmul1024(b *testing.B) {
 				must(launch.Run(nil))
 			}
 		})
+	}
+}
+
+func TestBackendAddsToAStridedResultInPlace(t *testing.T) {
+	d := must(zeros(tensor.Float32, 2, 2).Permute(1, 0))
+	a, b := must(tensor.Of([]float32{1, 2}, 2, 1)), must(tensor.Of([]float32{3, 4}, 1, 2))
+	run := must(Backend().Load(t.Context(), &catalog.Call{
+		Op: catalog.Find("batch_matmul_bcast"), In: []*tensor.Tensor{a, b, d}, Out: []*tensor.Tensor{d}, Formats: make([]numfmt.Fixed, 3),
+		Node: &schema.Node{BatchMatmulBcastParam: &schema.BatchMatMulBCastParam{IsTransb: new(false), Alpha: new(float32(1)), Beta: new(float32(1))}},
+	}))
+	must(run(1))
+	must(run(1))
+	if got, want := valuesOf(retyped(tensor.Float64, d)), []float64{6, 8, 12, 16}; !slices.Equal(got, want) {
+		t.Errorf("got %v, expected %v", got, want)
 	}
 }

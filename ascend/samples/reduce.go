@@ -39,54 +39,70 @@ type reduction[T ascend.Element] struct {
 	array.ReduceParams
 	reduceTiling[ascend.Int, ascend.Float]
 	partial, next floats
-	isNumber      ascend.LocalTensor[uint8]
+	kept          ascend.LocalTensor[uint8] // a bit for each lane of next that Select leaves
 }
 
 func newReduction[T ascend.Element](k *ascend.Builder, p array.ReduceParams, t reduceTiling[ascend.Int, ascend.Float]) reduction[T] {
 	r := reduction[T]{floatStream: newFloatStream[T](k), ReduceParams: p, reduceTiling: t}
-	if r.partial, r.next = r.tile("partial"), r.tile("next"); r.skipsNaN() {
-		r.isNumber = buffer[uint8](k, r.pipe, "isNumber", floatTile/8)
+	if r.partial, r.next = r.tile("partial"), r.tile("next"); r.skipsNaN() || r.tellsZeros() {
+		r.kept = buffer[uint8](k, r.pipe, "kept", floatTile/8)
 		ascend.Duplicate(r.next, 0, floatTile) // Compare reads whole repeats
 	}
 	return r
 }
 
-func (r reduction[T]) isExtreme() bool { return r.Mode == array.Max || r.Mode == array.Min }
-func (r reduction[T]) skipsNaN() bool  { return r.isExtreme() && !r.PropagateNaN }
+func (r reduction[T]) isExtreme() bool   { return r.Mode == array.Max || r.Mode == array.Min }
+func (r reduction[T]) isTest() bool      { return r.Mode == array.All || r.Mode == array.Any }
+func (r reduction[T]) skipsNaN() bool    { return r.isExtreme() && !r.PropagateNaN }
+func (r reduction[T]) tellsZeros() bool  { return r.isTest() || r.Mode == array.NormP && r.P == 0 }
+func (r reduction[T]) takesPowers() bool { return r.Mode == array.NormP && r.P != 0 }
 
 func (r reduction[T]) identity() float64 {
-	return map[array.ReduceMode]float64{array.Product: 1, array.Max: math.Inf(-1), array.Min: math.Inf(1)}[r.Mode]
+	return map[array.ReduceMode]float64{array.Product: 1, array.All: 1, array.Max: math.Inf(-1), array.Min: math.Inf(1)}[r.Mode]
 }
 
 // join takes count elements into the partial results.
 func (r reduction[T]) join(from ascend.GlobalTensor[T], count ascend.Int) {
 	if r.load(r.next, from, count); r.skipsNaN() {
-		ascend.Compare(r.isNumber, r.next, r.next, ascend.CmpEQ, count.AlignUp(64))
-		ascend.Select(r.next, r.isNumber, r.next, r.identity(), ascend.VselTensorScalarMode, count)
+		ascend.Compare(r.kept, r.next, r.next, ascend.CmpEQ, count.AlignUp(64))
+		ascend.Select(r.next, r.kept, r.next, r.identity(), ascend.VselTensorScalarMode, count)
+	}
+	if r.Mode == array.Norm1 || r.Mode == array.NormP || r.isTest() {
+		ascend.Abs(r.next, r.next, count)
+	}
+	if r.tellsZeros() {
+		ascend.CompareScalar(r.kept, r.next, 0, ascend.CmpEQ, count.AlignUp(64))
+		ascend.Select(r.next, r.kept, r.next, 1, ascend.VselTensorScalarMode, count)
+	} else if r.takesPowers() {
+		raise(r.next, r.P, count)
 	}
 	switch r.Mode {
-	case array.Max:
+	case array.Max, array.Any:
 		ascend.Max(r.partial, r.partial, r.next, count)
-	case array.Min:
+	case array.Min, array.All:
 		ascend.Min(r.partial, r.partial, r.next, count)
 	case array.Product:
 		ascend.Mul(r.partial, r.partial, r.next, count)
 	case array.Norm2, array.SumSquares:
 		ascend.MulAddDst(r.partial, r.next, r.next, count)
-	case array.Norm1:
-		ascend.Abs(r.next, r.next, count)
-		fallthrough
 	default:
 		ascend.Add(r.partial, r.partial, r.next, count)
 	}
 }
 
+// raise takes numbers that are not negative to a power.
+func raise(x floats, power float64, count ascend.Int) {
+	ascend.Ln(x, x, count)
+	ascend.Muls(x, x, power, count)
+	ascend.Exp(x, x, count)
+}
+
 // fold reduces count partial results to the first.
 func (r reduction[T]) fold(count ascend.Int) {
 	switch r.Mode {
-	case array.Max:
+	case array.Max, array.Any:
 		ascend.ReduceMax(r.partial, r.partial, r.work, count)
-	case array.Min:
+	case array.Min, array.All:
 		ascend.ReduceMin(r.partial, r.partial, r.work, count)
 	case array.Product: // the vector unit has no such reduction
 		product := ascend.NewVar[float32](r.k, "product", 1)
@@ -102,8 +118,10 @@ func (r reduction[T]) fold(count ascend.Int) {
 func (r reduction[T]) finish(to ascend.GlobalTensor[T], count ascend.Int) {
 	if r.Mode == array.Norm2 {
 		ascend.Sqrt(r.partial, r.partial, count)
+	} else if r.takesPowers() {
+		raise(r.partial, 1/r.P, count)
 	}
-	if !r.isExtreme() {
+	if !r.isExtreme() && !r.isTest() {
 		ascend.Muls(r.partial, r.partial, r.reduceTiling.Alpha, count)
 		ascend.Adds(r.partial, r.partial, r.reduceTiling.Beta, count)
 	}

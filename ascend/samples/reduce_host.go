@@ -15,17 +15,14 @@ import (
 	"github.com/opkiln/opkiln/verify/catalog"
 )
 
-var (
-	reduceKernels = map[tensor.DType]func(array.ReduceParams, bool) any{
-		tensor.Float32: reduce[float32], tensor.Float16: reduce[ascend.Half], tensor.BFloat16: reduce[ascend.BFloat16],
-	}
-	reduceModes = []array.ReduceMode{array.Sum, array.Mean, array.Max, array.Min, array.Norm1, array.Norm2, array.SumSquares, array.Product}
-)
+var reduceKernels = map[tensor.DType]func(array.ReduceParams, bool) any{
+	tensor.Float32: reduce[float32], tensor.Float16: reduce[ascend.Half], tensor.BFloat16: reduce[ascend.BFloat16],
+}
 
 func init() {
 	register(Sample{
 		Name:    "reduce",
-		Summary: "Sums, products, extremes and norms along any axes",
+		Summary: "Sums, products, extremes, norms and tests along any axes",
 		DTypes:  []tensor.DType{tensor.Float32, tensor.Float16, tensor.BFloat16},
 		Binders: simbackend.Kernels{"reduce": bindReduce},
 		trial: func(d *draw) Trial {
@@ -45,8 +42,6 @@ func bindReduce(call *catalog.Call) (simbackend.Launch, error) {
 		return simbackend.Launch{}, err
 	case len(call.Out) > 1 || p.LastIndex || param.GetIsIndices() != schema.ReduceTensorIndices_REDUCE_TENSOR_NO_INDICES:
 		return simbackend.Launch{}, backend.Decline("the kernel gives no indices")
-	case !slices.Contains(reduceModes, p.Mode):
-		return simbackend.Launch{}, backend.Decline("the kernel lacks %v", param.GetMode())
 	}
 	return launchReduce(call.Out[0], call.In[0], p)
 }

@@ -30,9 +30,7 @@ func batchesOf(x *tensor.Tensor) (tiling.Rows, any) {
 func mapBatches[T ascend.Element](k *ascend.Builder, pipe ascend.TPipe, y, x ascend.GlobalTensor[T], b batching,
 	f func(dst, src ascend.LocalTensor[T], rows ascend.Int),
 ) {
-	in, out := ascend.NewTQue[T](k, "in", ascend.VecIn, 1), ascend.NewTQue[T](k, "out", ascend.VecOut, 1)
-	pipe.InitQueue(in, 2, batchBytes)
-	pipe.InitQueue(out, 2, batchBytes)
+	in, out := doubleBuffered[T](k, pipe, "in", ascend.VecIn, batchBytes), doubleBuffered[T](k, pipe, "out", ascend.VecOut, batchBytes)
 	for first := range k.For(k.GetBlockIdx().Mul(b.Batch), b.Rows, k.GetBlockNum().Mul(b.Batch)) {
 		rows, start := b.Rows.Sub(first.Named("first")).Min(b.Batch).Named("rows"), first.Mul(b.Width).Named("start")
 		bursts := ascend.DataCopyExtParams{BlockCount: rows, BlockLen: b.Width.Mul(ascend.SizeOf[T]())}

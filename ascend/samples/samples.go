@@ -1,5 +1,6 @@
 // Package samples holds Ascend C kernels to learn from and to start from, a file for each.
-// Each is right for any size and tail.
+// Each is right for any size and tail. They leave it to the vendor's compiler, as is its default, to
+// order the vector pipe after itself and the scalar pipe with the others.
 package samples
 
 import (

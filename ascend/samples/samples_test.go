@@ -12,6 +12,9 @@ func TestEverySampleIsRightAtAnySize(t *testing.T) {
 				t.Parallel()
 				for seed, size := range []int{1, 2, 7, 16, 33, 100, 300} {
 					trial, err := s.Trial(dtype, size, uint64(seed))
+					if trial.Config.Blocks > 1 && size == 100 {
+						trial.Config.Blocks /= 2 // a kernel must not count on its host's choice
+					}
 					if err == nil {
 						_, err = trial.Run(nil)
 					}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 
 	"github.com/opkiln/opkiln/ascend/simbackend"
 	"github.com/opkiln/opkiln/tensor"
@@ -47,7 +48,11 @@ func (t Trial) Judge() error {
 			return err
 		}
 		if !verdict.Passed() {
-			return fmt.Errorf("result %d, %v, is wrong: %+v", i+1, r.Got, verdict.Measures)
+			why := []string{string(verdict.Reason)}
+			for _, m := range verdict.Measures {
+				why = append(why, fmt.Sprintf("%v is %.2g, and may be %.2g", m.Formula, m.Error, m.Threshold))
+			}
+			return fmt.Errorf("result %d, %v, is wrong: %s", i+1, r.Got, strings.Join(why, "; "))
 		}
 	}
 	return nil

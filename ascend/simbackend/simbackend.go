@@ -56,10 +56,12 @@ func (ks Kernels) Load(ctx context.Context, call *catalog.Call) (backend.Kernel,
 		return nil, backend.Decline("%s has kernels only for %s", Name, strings.Join(slices.Sorted(maps.Keys(ks)), ", "))
 	}
 	cx, dense := &compute.Context{Cancel: ctx}, *call
-	var errIn, errOut error
-	dense.In, errIn = contiguous(call.In)
-	dense.Out, errOut = contiguous(call.Out)
-	if err := errors.Join(errIn, errOut, mirror(cx, dense.In, call.In)); err != nil {
+	all, err := contiguous(slices.Concat(call.In, call.Out))
+	if err != nil {
+		return nil, err
+	}
+	dense.In, dense.Out = slices.Clip(all[:len(call.In)]), all[len(call.In):]
+	if err := mirror(cx, dense.In, call.In); err != nil {
 		return nil, err
 	}
 	launch, err := bind(&dense)
@@ -80,11 +82,13 @@ func (ks Kernels) Load(ctx context.Context, call *catalog.Call) (backend.Kernel,
 	}, nil
 }
 
-// contiguous returns tensors, with a new one in place of each that has strides.
+// contiguous returns tensors, with a new one in place of each that has strides. An input that is also an output stays one tensor.
 func contiguous(tensors []*tensor.Tensor) (dense []*tensor.Tensor, err error) {
 	dense = slices.Clone(tensors)
 	for i, t := range tensors {
-		if t != nil && !t.IsContiguous() && err == nil {
+		if first := slices.Index(tensors, t); first < i {
+			dense[i] = dense[first]
+		} else if t != nil && !t.IsContiguous() && err == nil {
 			dense[i], err = tensor.New(t.DType(), t.Shape()...)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -123,8 +124,12 @@ func (c *chosenKernel) annotate(message string) string {
 }
 
 func (c *chosenKernel) failure(err error) error {
-	if err != nil && c.annotate(err.Error()) != err.Error() {
-		err = errors.New(c.annotate(err.Error()))
+	if err == nil {
+		return nil
+	}
+	// An error is one line, and a kernel may have several faults.
+	if text := strings.Join(slices.Compact(strings.Split(c.annotate(err.Error()), "\n")), "; "); text != err.Error() {
+		err = errors.New(text)
 	}
 	return failure(err)
 }

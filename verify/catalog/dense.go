@@ -36,19 +36,7 @@ gaps. With beta 0, c is not read. act has its default coefficients, and is not G
 	Traits:   func(n *schema.Node) Traits { return Traits{Fit: operandFits(n.GetMatmulParam().GetQuantMode())} },
 	FLOPs:    func(c *Call) int { return productFLOPs(c, c.Node.GetMatmulParam().GetIsTransA()) },
 	Bind: func(c *Call) (Kernel, error) {
-		p := c.Node.GetMatmulParam()
-		terms, err := flagged(c.In[2:], "use_beta and has_*", p.GetUseBeta(), p.GetHasBias(), p.GetHasScaleAlpha(), p.GetHasScaleBeta())
-		params := dense.MatMulParams{
-			TransA: p.GetIsTransA(), TransB: p.GetIsTransB(), Alpha: new(float64(p.GetAlpha())),
-			C: terms[0], Bias: terms[1], Scale: terms[2], Shift: terms[3],
-			Quantization: dense.Quantization{A: c.Formats[0], B: c.Formats[1]}, AllowTF32: p.GetAllowTf32() != 0,
-		}
-		if p.GetUseBeta() {
-			params.Beta = float64(p.GetBeta())
-		}
-		if p.GetHasActivation() {
-			params.Activation.Mode = activationMode(p.GetActivationMode())
-		}
+		params, err := MatMulParams(c)
 		return binaryWith(c, dense.MatMul, params), cmp.Or(err, floatResult(c))
 	},
 }, {
@@ -85,6 +73,24 @@ of quant_mode, and the ONLINE modes are invalid.` + quantizedOperands,
 		}), cmp.Or(errMode, errTerms, floatResult(c))
 	},
 }}
+
+// MatMulParams returns what a call of matmul asks for.
+func MatMulParams(c *Call) (dense.MatMulParams, error) {
+	p := c.Node.GetMatmulParam()
+	terms, err := flagged(c.In[2:], "use_beta and has_*", p.GetUseBeta(), p.GetHasBias(), p.GetHasScaleAlpha(), p.GetHasScaleBeta())
+	params := dense.MatMulParams{
+		TransA: p.GetIsTransA(), TransB: p.GetIsTransB(), Alpha: new(float64(p.GetAlpha())),
+		C: terms[0], Bias: terms[1], Scale: terms[2], Shift: terms[3],
+		Quantization: dense.Quantization{A: c.Formats[0], B: c.Formats[1]}, AllowTF32: p.GetAllowTf32() != 0,
+	}
+	if p.GetUseBeta() {
+		params.Beta = float64(p.GetBeta())
+	}
+	if p.GetHasActivation() {
+		params.Activation.Mode = activationMode(p.GetActivationMode())
+	}
+	return params, err
+}
 
 // floatResult declines the quantised results that MLU-OPS allows but does not define.
 func floatResult(c *Call) error {
