@@ -45,7 +45,7 @@ func (r *run[T]) pointwise() {
 	}
 	g.B = gemm.Matrix{Bytes: r.W.Bytes(), DType: r.W.DType(), RowStride: r.W.Strides()[last], ColStride: r.W.Strides()[0]}
 	if g.A.Fixed, g.B.Fixed = r.Formats[0], r.Formats[1]; r.Kind == BackwardInput {
-		g.B = transposed(g.B)
+		g.B = g.B.Transposed()
 	}
 	if r.Side != nil {
 		g.C, g.Beta = byPixel(r.Side), T(r.SideScale)
@@ -58,7 +58,7 @@ func (r *run[T]) pointwise() {
 		if addsBias {
 			g.C, g.Beta, addsBias = gemm.Matrix{Bytes: memory.Cast[byte](r.bias), DType: r.dtype, ColStride: 1}, 1, false
 		}
-		g.M, g.N, g.A, g.B, g.C, g.D = g.N, g.M, transposed(g.B), transposed(g.A), transposed(g.C), transposed(g.D)
+		g.Transpose()
 	}
 	if ones := (&[3]T{1, 1}); addsBias || r.activate != nil {
 		g.Finish = func(values []T, col int) {
@@ -77,10 +77,5 @@ func (r *run[T]) pointwise() {
 func byPixel(t *tensor.Tensor) gemm.Matrix {
 	m := gemm.Matrix{Bytes: t.Bytes(), DType: t.DType(), ColStride: t.Strides()[t.Rank()-1]}
 	copy(m.Steps[:], t.Strides()[:t.Rank()-1])
-	return m
-}
-
-func transposed(m gemm.Matrix) gemm.Matrix {
-	m.RowStride, m.ColStride = m.ColStride, m.RowStride
 	return m
 }

@@ -3,7 +3,7 @@
 // A task owns a block of the result. For each slice of the depth, it packs its
 // part of b to stay in the L2 cache, and sweeps the rows of a over it, a tile's
 // height at a time, straight from where they lie. Tasks share nothing, so there
-// are no barriers. Only the depth of a slice affects rounding, and that does not
+// are no barriers. Only the cuts along the depth affect rounding, and they do not
 // depend on the number of threads.
 package gemm
 
@@ -35,11 +35,31 @@ type Product[T simd.Float] struct {
 
 // Run computes p, whose result is not empty.
 func Run[T simd.Float](cx *compute.Context, p *Product[T]) error {
-	r := &run[T]{Product: *p, cx: cx, kernels: simd.For[T](), scaleC: [3]T{p.Beta}}
+	r := newRun(cx, p)
 	r.FoldBatch()
+	if pieces := r.depthPieces(); pieces > 1 {
+		return r.byDepth(pieces)
+	}
+	return r.share(work.Threads(cx))
+}
+
+func newRun[T simd.Float](cx *compute.Context, p *Product[T]) *run[T] {
+	return &run[T]{Product: *p, cx: cx, kernels: simd.For[T](), scaleC: [3]T{p.Beta}}
+}
+
+// share cuts the result into tasks for so many threads, and runs them.
+func (r *run[T]) share(threads int) error {
+	if r.isBetterTransposed() {
+		r.Transpose()
+	}
 	r.items = strided.Count(r.Batch[:r.Rank])
-	r.plan = r.makePlan(work.Threads(cx))
-	return work.For(cx, work.Chunks(r.tasks(), r.tasksPerChunk), r.chunk)
+	r.plan = r.makePlan(threads)
+	return work.For(r.cx, work.Chunks(r.tasks(), r.tasksPerChunk), r.chunk)
+}
+
+// Transpose exchanges the rows and the columns of the result, and so the roles of A and B. Finish sees the new ones.
+func (p *Product[T]) Transpose() {
+	p.M, p.N, p.A, p.B, p.C, p.D = p.N, p.M, p.B.Transposed(), p.A.Transposed(), p.C.Transposed(), p.D.Transposed()
 }
 
 // IsExtreme reports whether float32 cannot hold a factor, as can happen to the steps of two quantised operands.
@@ -105,7 +125,7 @@ func (r *run[T]) item(n int) strided.Dims {
 // isPlain reports whether each item is one tiling of the operands as they lie.
 func (r *run[T]) isPlain() bool {
 	return r.rowBlocks*r.colBlocks == 1 && r.depth == r.K && r.K > 0 && !r.dots && !r.streamed && r.Beta == 0 && r.Finish == nil &&
-		holds[T](&r.A) && holds[T](&r.B) && holds[T](&r.D) && r.A.ColStride == 1 && r.D.ColStride == 1
+		holds[T](&r.A) && holds[T](&r.B) && holds[T](&r.D) && (r.A.ColStride == 1 || r.columns) && r.D.ColStride == 1
 }
 
 // plainItems spares small items the setting up of a task, which can cost more than their product.
@@ -116,12 +136,16 @@ func (r *run[T]) plainItems(first, end int) {
 	a, b, d := read[T](&frame, &r.A, region{}), read[T](&frame, &r.B, region{}), read[T](&frame, &r.D, region{})
 	t.rows, t.depth, t.a, t.c = r.M, r.K, a, d
 	t.aim()
-	for n, index := first, r.item(first); n < end; n++ {
-		at := index[:r.Rank]
-		t.c.values, t.a.values = d.values[r.D.offset(at):], a.values[r.A.offset(at):]
-		t.prepare(b.values[r.B.offset(at):], b.rowStride, b.colStride, r.inPlace)
-		t.byRows()
-		strided.Next(at, r.Batch[:r.Rank])
+	last := max(0, r.Rank-1)
+	for n, index := first, r.item(first); n < end; strided.Next(index[:last], r.Batch[:last]) {
+		atA, atB, atD := r.A.offset(index[:r.Rank]), r.B.offset(index[:r.Rank]), r.D.offset(index[:r.Rank])
+		for stop := min(end, n+max(1, r.Batch[last]-index[last])); n < stop; n++ {
+			t.c.values, t.a.values = d.values[atD:], a.values[atA:]
+			t.prepare(b.values[atB:], b.rowStride, b.colStride, r.inPlace)
+			t.byRows()
+			atA, atB, atD = atA+r.A.Steps[last], atB+r.B.Steps[last], atD+r.D.Steps[last]
+		}
+		index[last] = 0
 	}
 }
 
@@ -136,7 +160,7 @@ func (r *run[T]) newTiling(frame *scratch.Frame, cols int) tiling[T] {
 		packed = panel * r.depth
 	}
 	return tiling[T]{
-		kernels: &r.kernels.GEMMKernels, cols: cols, alpha: r.Alpha,
+		kernels: &r.kernels.GEMMKernels, cols: cols, alpha: r.Alpha, columns: r.columns,
 		packed: scratch.Take[T](frame, packed), ahead: &scratch.Take[simd.Ahead](frame, 1)[0],
 	}
 }

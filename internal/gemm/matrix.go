@@ -21,6 +21,12 @@ type Matrix struct {
 	Fixed numfmt.Fixed
 }
 
+// Transposed returns m with its rows as columns.
+func (m Matrix) Transposed() Matrix {
+	m.RowStride, m.ColStride = m.ColStride, m.RowStride
+	return m
+}
+
 // offset returns how many elements on the batch item with an index starts.
 func (m *Matrix) offset(index []int) (elements int) {
 	for axis, i := range index {
@@ -95,6 +101,8 @@ func convert[T simd.Float](frame *scratch.Frame, m *Matrix, r region, byColumns 
 const (
 	// minLine is the length from which a line is worth a conversion of its own.
 	minLine = 32
+	// fewValues are moved one by one sooner than a strided copy is set up.
+	fewValues = 128
 	// Rows that lie a multiple of crowdedStride bytes apart compete for a few sets of L1.
 	crowdedStride = 1024
 )
@@ -144,9 +152,18 @@ func pack[T simd.Float](k *simd.GEMMKernels[T], dst []T, b block[T], depth, cols
 	}
 	for col := 0; col < cols; col += k.Panel {
 		panel, width := block[T]{dst[col*depth:][:depth*k.Panel], k.Panel, 1}, min(k.Panel, cols-col)
-		if width%k.Lanes != 0 {
-			clear(panel.values) // stale values in the padding could be subnormal, and slow
+		for row := 0; row < depth && width%k.Lanes != 0; row++ {
+			clear(panel.values[row*k.Panel+width&^(k.Lanes-1):][:k.Lanes]) // stale values in the padding could be subnormal, and slow
 		}
-		strided.Copy([]int{depth, width}, panel.view(0), b.view(col))
+		if depth*width > fewValues {
+			strided.Copy([]int{depth, width}, panel.view(0), b.view(col))
+			continue
+		}
+		for row := range depth {
+			to, from := panel.values[row*k.Panel:][:width], b.values[row*b.rowStride+col*b.colStride:]
+			for i := range to {
+				to[i] = from[i*b.colStride]
+			}
+		}
 	}
 }

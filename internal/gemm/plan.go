@@ -23,7 +23,11 @@ const (
 
 	// A side of up to dotRows would leave a tile nearly empty, or not repay a transposition.
 	// From a depth of leastDot on, it takes dot products instead, of dotDepth at most.
-	dotRows, leastDot, dotDepth = 2 * simd.TileRows, 256, 4096
+	// They beat the transposition of b from dotPerRow for each row of a on.
+	dotRows, leastDot, dotDepth, dotPerRow = 2 * simd.TileRows, 256, 4096, 64
+
+	// Up to shallowDepth, a call for each tile costs too much, and one call takes a column of them.
+	shallowDepth = 64
 
 	// blockRows bounds a task's scratch, and keeps tasks small enough to be shared out.
 	blockRows = 2400
@@ -36,23 +40,35 @@ type plan struct {
 	dots                 bool // the result is dot products of rows of a and columns of b, not tiles
 	inPlace              bool // b is read where it lies
 	streamed             bool // and it is large, so each piece serves all rows before the next is read
+	columns              bool // tiles go by whole columns, and take a with any strides
 	depth                int  // of a slice
 	rowBlocks, colBlocks int
 	tasksPerChunk        int
+}
+
+// isBetterTransposed reports whether a large a is stored transposed, and meets too few columns to repay turning it.
+func (r *run[T]) isBetterTransposed() bool {
+	return r.Finish == nil && r.A.RowStride == 1 && r.A.ColStride > 1 && r.N <= streamedRows && r.M >= 4*r.kernels.Panel && r.K >= 4*r.N
 }
 
 func (r *run[T]) makePlan(threads int) plan {
 	size, panel := memory.SizeOf[T](), r.kernels.Panel
 	p := plan{depth: work.Chunks(r.K, max(1, work.Chunks(r.K, packedDepth))), rowBlocks: work.Chunks(r.M, blockRows)}
 	cols := r.kernels.Lanes * packedPerLane / max(p.depth, packedDepth/4)
-	if r.K >= leastDot && ((r.M <= dotRows && r.B.RowStride == 1) || (r.N <= min(dotRows, r.kernels.Lanes/2) && r.A.ColStride == 1)) {
+	fewRows := r.M <= dotRows && r.B.RowStride == 1 && r.K >= min(leastDot, r.M*dotPerRow)
+	if fewRows || (r.N <= min(dotRows, r.kernels.Lanes/2) && r.A.ColStride == 1 && r.K >= leastDot) {
 		p.dots, p.depth, cols = true, dotDepth, panel
 		if !holds[T](&r.A) || !holds[T](&r.B) { // converted rows have to stay in the cache
 			p.depth /= 4
 		}
 		p.depth = work.Chunks(r.K, work.Chunks(r.K, p.depth))
-	} else if r.B.ColStride == 1 && r.B.RowStride > 0 {
-		if r.K*r.N*size <= residentBytes {
+	} else {
+		// The columns of a transposed a are read where they lie if they are close enough to stay in the cache.
+		resident, turned := r.K*r.N*size <= residentBytes, r.A.ColStride > 1 && r.A.ColStride*size <= crowdedStride && holds[T](&r.A)
+		p.columns = (resident && r.K <= shallowDepth) || (turned && (resident || r.N <= panel))
+	}
+	if !p.dots && r.B.ColStride == 1 && r.B.RowStride > 0 {
+		if r.K*r.N*size <= residentBytes || (p.columns && r.B.RowStride <= panel) {
 			p.inPlace = true
 		} else if r.M <= streamedRows && r.N >= 4*panel {
 			p.inPlace, p.streamed, p.depth, cols = true, true, streamedDepth, streamedCols

@@ -49,8 +49,7 @@ func (t *task[T]) slice(k, depth int) {
 	defer held.Close()
 	switch {
 	case t.dots:
-		columns := t.b
-		columns.RowStride, columns.ColStride = t.b.ColStride, t.b.RowStride
+		columns := t.b.Transposed()
 		tiles.b = readRows[T](&held, &columns, region{t.col, k, t.cols, depth})
 	case depth > 0:
 		b := read[T](&held, &t.b, region{k, t.col, depth, t.cols})
@@ -58,13 +57,21 @@ func (t *task[T]) slice(k, depth int) {
 			held.Close()
 		}
 	}
-	for row := 0; row < t.rows; row += stagedRows {
-		rows := min(stagedRows, t.rows-row)
+	band, asItLies := stagedRows, t.columns && holds[T](&t.a)
+	if asItLies && t.cols <= t.kernels.Panel {
+		band = columnRows
+	}
+	for row := 0; row < t.rows; row += band {
+		rows := min(band, t.rows-row)
 		if k == 0 && (t.Beta != 0 || depth == 0) {
 			t.start(&frame, row, rows)
 		}
 		if depth > 0 {
-			tiles.a = readRows[T](&frame, &t.a, region{t.row + row, k, rows, depth})
+			if part := (region{t.row + row, k, rows, depth}); asItLies {
+				tiles.a = read[T](&frame, &t.a, part)
+			} else {
+				tiles.a = readRows[T](&frame, &t.a, part)
+			}
 			tiles.c, tiles.rows = block[T]{t.sums.values[row*t.sums.rowStride:], t.sums.rowStride, 1}, rows
 			switch {
 			case t.dots:

@@ -15,6 +15,11 @@ const (
 // It also prefetches, evenly over its run, the memory that an Ahead describes.
 type Tile[T Float] func(c []T, ldc int, a []T, lda int, b []T, ldb, depth, cols int, alpha T, add int, ahead *[5]uintptr)
 
+// A Column is a Tile of any height, and gives the same bits. The values of a row of a lie step apart, and b is read no further than cols.
+//
+// Each tile of it prefetches later rows of c, and a walk through a. That starts lead bytes beyond the tile, and takes a stride for each term.
+type Column[T Float] func(c []T, ldc int, a []T, lda, step int, b []T, ldb, rows, depth, cols int, alpha T, add, lead, stride int)
+
 // Ahead describes two walks through memory, which need not be valid. For every two
 // of its depth, a Tile prefetches AheadBytes where each walk is, and takes a step.
 type Ahead [5]uintptr
@@ -48,6 +53,9 @@ type GEMMKernels[T Float] struct {
 	// Tile is indexed by the number of rows and of vectors in cols, each less 1.
 	Tile [TileRows][maxTileVectors]Tile[T]
 
+	// Column is indexed by the number of vectors in cols, less 1.
+	Column [maxTileVectors]Column[T]
+
 	// Dots is indexed by a number of rows of a, less 1. It sets sums[i·g + j] to the
 	// dot product of row i of a and row j of b, for the g = Panel/Lanes first rows of b.
 	Dots [TileRows]func(sums, a []T, lda int, b []T, ldb, depth int)
@@ -62,6 +70,9 @@ func plainGEMM[T Float]() GEMMKernels[T] {
 	k := GEMMKernels[T]{Lanes: plainLanes, Panel: maxTileVectors * plainLanes}
 	k.Pack = func(dst, src []T, stride, depth, cols int) {
 		packGo(dst, src, stride, depth, cols, plainLanes, maxTileVectors*plainLanes)
+	}
+	for i := range k.Column {
+		k.Column[i] = columnGo[T]
 	}
 	for i := range k.Tile {
 		tile := func(c []T, ldc int, a []T, lda int, b []T, ldb, depth, cols int, alpha T, add int, _ *[5]uintptr) {
@@ -90,12 +101,33 @@ func tileRowGo[T Float](c, a, b []T, ldb int, alpha T, add int) {
 			s0, s1, s2, s3 = s0+v*row[0], s1+v*row[1], s2+v*row[2], s3+v*row[3]
 		}
 		sums := [plainLanes]T{s0, s1, s2, s3}
-		for i, sum := range sums[:min(plainLanes, len(c)-j)] {
-			if add == 0 {
-				c[j+i] = alpha * sum
-			} else {
-				c[j+i] += alpha * sum
+		storeGo(c[j:], sums[:min(plainLanes, len(c)-j)], alpha, add)
+	}
+}
+
+func columnGo[T Float](c []T, ldc int, a []T, lda, step int, b []T, ldb, rows, depth, cols int, alpha T, add, _, _ int) {
+	for i := range rows {
+		var sums [maxTileVectors * plainLanes]T
+		for first := 0; first < cols; first += len(sums) {
+			row := sums[:min(len(sums), cols-first)]
+			clear(row)
+			for k := range depth {
+				v := a[i*lda+k*step]
+				for j, w := range b[k*ldb+first:][:len(row)] {
+					row[j] += v * w
+				}
 			}
+			storeGo(c[i*ldc+first:], row, alpha, add)
+		}
+	}
+}
+
+func storeGo[T Float](c, sums []T, alpha T, add int) {
+	for i, sum := range sums {
+		if add == 0 {
+			c[i] = alpha * sum
+		} else {
+			c[i] += alpha * sum
 		}
 	}
 }

@@ -4243,6 +4243,2844 @@ skip3:
 	VZEROUPPER
 	RET
 
+// func column1F32AVX2(c []float32, ldc int, a []float32, lda int, step int, b []float32, ldb int, rows int, depth int, cols int, alpha float32, add int, lead int, stride int)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·column1F32AVX2(SB), NOSPLIT, $0-160
+	MOVQ   cols+120(FP), AX
+	CMPQ   AX, $+8
+	JNE    skip2
+	MOVQ   c_base+0(FP), AX
+	MOVQ   a_base+32(FP), CX
+	MOVQ   lda+56(FP), DX
+	IMUL3Q $+4, DX, DX
+	MOVQ   rows+104(FP), BX
+	CMPQ   BX, $+6
+	JLT    skip3
+
+loop4:
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+4, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip5
+
+loop6:
+	VMOVUPS      (R9), Y6
+	PREFETCHT1   (R8)
+	VBROADCASTSS (SI), Y7
+	VFMADD231PS  Y6, Y7, Y0
+	VBROADCASTSS (SI)(DX*1), Y7
+	VFMADD231PS  Y6, Y7, Y1
+	VBROADCASTSS (SI)(DX*2), Y7
+	VFMADD231PS  Y6, Y7, Y2
+	VBROADCASTSS (DI), Y7
+	VFMADD231PS  Y6, Y7, Y3
+	VBROADCASTSS (DI)(DX*1), Y7
+	VFMADD231PS  Y6, Y7, Y4
+	VBROADCASTSS (DI)(DX*2), Y7
+	VFMADD231PS  Y6, Y7, Y5
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop6
+
+skip5:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Y6
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip8
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Y6, Y0, Y0
+	VMOVUPS      Y0, (SI)
+	ADDQ         DI, SI
+	VMULPS       Y6, Y1, Y0
+	VMOVUPS      Y0, (SI)
+	ADDQ         DI, SI
+	VMULPS       Y6, Y2, Y0
+	VMOVUPS      Y0, (SI)
+	ADDQ         DI, SI
+	VMULPS       Y6, Y3, Y0
+	VMOVUPS      Y0, (SI)
+	ADDQ         DI, SI
+	VMULPS       Y6, Y4, Y0
+	VMOVUPS      Y0, (SI)
+	ADDQ         DI, SI
+	VMULPS       Y6, Y5, Y0
+	VMOVUPS      Y0, (SI)
+	ADDQ         DI, SI
+	JMP          end7
+
+skip8:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI), Y7
+	VFMADD231PS Y6, Y0, Y7
+	VMOVUPS     Y7, (SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y0
+	VFMADD231PS Y6, Y1, Y0
+	VMOVUPS     Y0, (SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y0
+	VFMADD231PS Y6, Y2, Y0
+	VMOVUPS     Y0, (SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y0
+	VFMADD231PS Y6, Y3, Y0
+	VMOVUPS     Y0, (SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y0
+	VFMADD231PS Y6, Y4, Y0
+	VMOVUPS     Y0, (SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y0
+	VFMADD231PS Y6, Y5, Y0
+	VMOVUPS     Y0, (SI)
+	ADDQ        DI, SI
+
+end7:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+24, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+6, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+6, BX
+	CMPQ   BX, $+6
+	JGE    loop4
+
+skip3:
+	CMPQ BX, $+5
+	JLT  skip9
+
+loop10:
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+4, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip11
+
+loop12:
+	VMOVUPS      (R9), Y5
+	PREFETCHT1   (R8)
+	VBROADCASTSS (SI), Y6
+	VFMADD231PS  Y5, Y6, Y0
+	VBROADCASTSS (SI)(DX*1), Y6
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS (SI)(DX*2), Y6
+	VFMADD231PS  Y5, Y6, Y2
+	VBROADCASTSS (DI), Y6
+	VFMADD231PS  Y5, Y6, Y3
+	VBROADCASTSS (DI)(DX*1), Y6
+	VFMADD231PS  Y5, Y6, Y4
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop12
+
+skip11:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Y5
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip14
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Y5, Y0, Y0
+	VMOVUPS      Y0, (SI)
+	ADDQ         DI, SI
+	VMULPS       Y5, Y1, Y0
+	VMOVUPS      Y0, (SI)
+	ADDQ         DI, SI
+	VMULPS       Y5, Y2, Y0
+	VMOVUPS      Y0, (SI)
+	ADDQ         DI, SI
+	VMULPS       Y5, Y3, Y0
+	VMOVUPS      Y0, (SI)
+	ADDQ         DI, SI
+	VMULPS       Y5, Y4, Y0
+	VMOVUPS      Y0, (SI)
+	ADDQ         DI, SI
+	JMP          end13
+
+skip14:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI), Y6
+	VFMADD231PS Y5, Y0, Y6
+	VMOVUPS     Y6, (SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y0
+	VFMADD231PS Y5, Y1, Y0
+	VMOVUPS     Y0, (SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y0
+	VFMADD231PS Y5, Y2, Y0
+	VMOVUPS     Y0, (SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y0
+	VFMADD231PS Y5, Y3, Y0
+	VMOVUPS     Y0, (SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y0
+	VFMADD231PS Y5, Y4, Y0
+	VMOVUPS     Y0, (SI)
+	ADDQ        DI, SI
+
+end13:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+20, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+5, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+5, BX
+	CMPQ   BX, $+5
+	JGE    loop10
+
+skip9:
+	CMPQ BX, $+4
+	JLT  skip15
+
+loop16:
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+4, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip17
+
+loop18:
+	VMOVUPS      (R9), Y4
+	PREFETCHT1   (R8)
+	VBROADCASTSS (SI), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	VBROADCASTSS (SI)(DX*1), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS (SI)(DX*2), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS (DI), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop18
+
+skip17:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Y4
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip20
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Y4, Y0, Y0
+	VMOVUPS      Y0, (SI)
+	ADDQ         DI, SI
+	VMULPS       Y4, Y1, Y0
+	VMOVUPS      Y0, (SI)
+	ADDQ         DI, SI
+	VMULPS       Y4, Y2, Y0
+	VMOVUPS      Y0, (SI)
+	ADDQ         DI, SI
+	VMULPS       Y4, Y3, Y0
+	VMOVUPS      Y0, (SI)
+	ADDQ         DI, SI
+	JMP          end19
+
+skip20:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI), Y5
+	VFMADD231PS Y4, Y0, Y5
+	VMOVUPS     Y5, (SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y0
+	VFMADD231PS Y4, Y1, Y0
+	VMOVUPS     Y0, (SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y0
+	VFMADD231PS Y4, Y2, Y0
+	VMOVUPS     Y0, (SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y0
+	VFMADD231PS Y4, Y3, Y0
+	VMOVUPS     Y0, (SI)
+	ADDQ        DI, SI
+
+end19:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+16, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+4, BX
+	CMPQ   BX, $+4
+	JGE    loop16
+
+skip15:
+	CMPQ BX, $+3
+	JLT  skip21
+
+loop22:
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip23
+
+loop24:
+	VMOVUPS      (R8), Y3
+	PREFETCHT1   (DI)
+	VBROADCASTSS (SI), Y4
+	VFMADD231PS  Y3, Y4, Y0
+	VBROADCASTSS (SI)(DX*1), Y4
+	VFMADD231PS  Y3, Y4, Y1
+	VBROADCASTSS (SI)(DX*2), Y4
+	VFMADD231PS  Y3, Y4, Y2
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop24
+
+skip23:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Y3
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip26
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Y3, Y0, Y0
+	VMOVUPS      Y0, (SI)
+	ADDQ         DI, SI
+	VMULPS       Y3, Y1, Y0
+	VMOVUPS      Y0, (SI)
+	ADDQ         DI, SI
+	VMULPS       Y3, Y2, Y0
+	VMOVUPS      Y0, (SI)
+	ADDQ         DI, SI
+	JMP          end25
+
+skip26:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI), Y4
+	VFMADD231PS Y3, Y0, Y4
+	VMOVUPS     Y4, (SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y0
+	VFMADD231PS Y3, Y1, Y0
+	VMOVUPS     Y0, (SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y0
+	VFMADD231PS Y3, Y2, Y0
+	VMOVUPS     Y0, (SI)
+	ADDQ        DI, SI
+
+end25:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+12, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+3, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+3, BX
+	CMPQ   BX, $+3
+	JGE    loop22
+
+skip21:
+	CMPQ BX, $+2
+	JLT  skip27
+
+loop28:
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip29
+
+loop30:
+	VMOVUPS      (R8), Y2
+	PREFETCHT1   (DI)
+	VBROADCASTSS (SI), Y3
+	VFMADD231PS  Y2, Y3, Y0
+	VBROADCASTSS (SI)(DX*1), Y3
+	VFMADD231PS  Y2, Y3, Y1
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop30
+
+skip29:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Y2
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip32
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Y2, Y0, Y0
+	VMOVUPS      Y0, (SI)
+	ADDQ         DI, SI
+	VMULPS       Y2, Y1, Y0
+	VMOVUPS      Y0, (SI)
+	ADDQ         DI, SI
+	JMP          end31
+
+skip32:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI), Y3
+	VFMADD231PS Y2, Y0, Y3
+	VMOVUPS     Y3, (SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y0
+	VFMADD231PS Y2, Y1, Y0
+	VMOVUPS     Y0, (SI)
+	ADDQ        DI, SI
+
+end31:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+2, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+2, BX
+	CMPQ   BX, $+2
+	JGE    loop28
+
+skip27:
+	CMPQ BX, $+1
+	JLT  skip33
+
+loop34:
+	VBROADCASTSS constants<>+0(SB), Y0
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip35
+
+loop36:
+	VMOVUPS      (R8), Y1
+	PREFETCHT1   (DI)
+	VBROADCASTSS (SI), Y2
+	VFMADD231PS  Y1, Y2, Y0
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop36
+
+skip35:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Y1
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip38
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Y1, Y0, Y0
+	VMOVUPS      Y0, (SI)
+	ADDQ         DI, SI
+	JMP          end37
+
+skip38:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI), Y2
+	VFMADD231PS Y1, Y0, Y2
+	VMOVUPS     Y2, (SI)
+	ADDQ        DI, SI
+
+end37:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+1, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop34
+
+skip33:
+	JMP end1
+
+skip2:
+	SUBQ         $+0, AX
+	MOVQ         $+8, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	VMOVQ        CX, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	MOVQ         c_base+0(FP), AX
+	MOVQ         a_base+32(FP), CX
+	MOVQ         lda+56(FP), DX
+	IMUL3Q       $+4, DX, DX
+	MOVQ         rows+104(FP), BX
+	CMPQ         BX, $+6
+	JLT          skip39
+
+loop40:
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	VBROADCASTSS constants<>+0(SB), Y6
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+4, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip41
+
+loop42:
+	VMASKMOVPS   (R9), Y0, Y7
+	PREFETCHT1   (R8)
+	VBROADCASTSS (SI), Y8
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS (SI)(DX*1), Y8
+	VFMADD231PS  Y7, Y8, Y2
+	VBROADCASTSS (SI)(DX*2), Y8
+	VFMADD231PS  Y7, Y8, Y3
+	VBROADCASTSS (DI), Y8
+	VFMADD231PS  Y7, Y8, Y4
+	VBROADCASTSS (DI)(DX*1), Y8
+	VFMADD231PS  Y7, Y8, Y5
+	VBROADCASTSS (DI)(DX*2), Y8
+	VFMADD231PS  Y7, Y8, Y6
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop42
+
+skip41:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Y7
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip44
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Y7, Y1, Y1
+	VMASKMOVPS   Y1, Y0, (SI)
+	ADDQ         DI, SI
+	VMULPS       Y7, Y2, Y1
+	VMASKMOVPS   Y1, Y0, (SI)
+	ADDQ         DI, SI
+	VMULPS       Y7, Y3, Y1
+	VMASKMOVPS   Y1, Y0, (SI)
+	ADDQ         DI, SI
+	VMULPS       Y7, Y4, Y1
+	VMASKMOVPS   Y1, Y0, (SI)
+	ADDQ         DI, SI
+	VMULPS       Y7, Y5, Y1
+	VMASKMOVPS   Y1, Y0, (SI)
+	ADDQ         DI, SI
+	VMULPS       Y7, Y6, Y1
+	VMASKMOVPS   Y1, Y0, (SI)
+	ADDQ         DI, SI
+	JMP          end43
+
+skip44:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMASKMOVPS  (SI), Y0, Y8
+	VFMADD231PS Y7, Y1, Y8
+	VMASKMOVPS  Y8, Y0, (SI)
+	ADDQ        DI, SI
+	VMASKMOVPS  (SI), Y0, Y1
+	VFMADD231PS Y7, Y2, Y1
+	VMASKMOVPS  Y1, Y0, (SI)
+	ADDQ        DI, SI
+	VMASKMOVPS  (SI), Y0, Y1
+	VFMADD231PS Y7, Y3, Y1
+	VMASKMOVPS  Y1, Y0, (SI)
+	ADDQ        DI, SI
+	VMASKMOVPS  (SI), Y0, Y1
+	VFMADD231PS Y7, Y4, Y1
+	VMASKMOVPS  Y1, Y0, (SI)
+	ADDQ        DI, SI
+	VMASKMOVPS  (SI), Y0, Y1
+	VFMADD231PS Y7, Y5, Y1
+	VMASKMOVPS  Y1, Y0, (SI)
+	ADDQ        DI, SI
+	VMASKMOVPS  (SI), Y0, Y1
+	VFMADD231PS Y7, Y6, Y1
+	VMASKMOVPS  Y1, Y0, (SI)
+	ADDQ        DI, SI
+
+end43:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+24, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+6, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+6, BX
+	CMPQ   BX, $+6
+	JGE    loop40
+
+skip39:
+	CMPQ BX, $+5
+	JLT  skip45
+
+loop46:
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+4, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip47
+
+loop48:
+	VMASKMOVPS   (R9), Y0, Y6
+	PREFETCHT1   (R8)
+	VBROADCASTSS (SI), Y7
+	VFMADD231PS  Y6, Y7, Y1
+	VBROADCASTSS (SI)(DX*1), Y7
+	VFMADD231PS  Y6, Y7, Y2
+	VBROADCASTSS (SI)(DX*2), Y7
+	VFMADD231PS  Y6, Y7, Y3
+	VBROADCASTSS (DI), Y7
+	VFMADD231PS  Y6, Y7, Y4
+	VBROADCASTSS (DI)(DX*1), Y7
+	VFMADD231PS  Y6, Y7, Y5
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop48
+
+skip47:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Y6
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip50
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Y6, Y1, Y1
+	VMASKMOVPS   Y1, Y0, (SI)
+	ADDQ         DI, SI
+	VMULPS       Y6, Y2, Y1
+	VMASKMOVPS   Y1, Y0, (SI)
+	ADDQ         DI, SI
+	VMULPS       Y6, Y3, Y1
+	VMASKMOVPS   Y1, Y0, (SI)
+	ADDQ         DI, SI
+	VMULPS       Y6, Y4, Y1
+	VMASKMOVPS   Y1, Y0, (SI)
+	ADDQ         DI, SI
+	VMULPS       Y6, Y5, Y1
+	VMASKMOVPS   Y1, Y0, (SI)
+	ADDQ         DI, SI
+	JMP          end49
+
+skip50:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMASKMOVPS  (SI), Y0, Y7
+	VFMADD231PS Y6, Y1, Y7
+	VMASKMOVPS  Y7, Y0, (SI)
+	ADDQ        DI, SI
+	VMASKMOVPS  (SI), Y0, Y1
+	VFMADD231PS Y6, Y2, Y1
+	VMASKMOVPS  Y1, Y0, (SI)
+	ADDQ        DI, SI
+	VMASKMOVPS  (SI), Y0, Y1
+	VFMADD231PS Y6, Y3, Y1
+	VMASKMOVPS  Y1, Y0, (SI)
+	ADDQ        DI, SI
+	VMASKMOVPS  (SI), Y0, Y1
+	VFMADD231PS Y6, Y4, Y1
+	VMASKMOVPS  Y1, Y0, (SI)
+	ADDQ        DI, SI
+	VMASKMOVPS  (SI), Y0, Y1
+	VFMADD231PS Y6, Y5, Y1
+	VMASKMOVPS  Y1, Y0, (SI)
+	ADDQ        DI, SI
+
+end49:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+20, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+5, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+5, BX
+	CMPQ   BX, $+5
+	JGE    loop46
+
+skip45:
+	CMPQ BX, $+4
+	JLT  skip51
+
+loop52:
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+4, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip53
+
+loop54:
+	VMASKMOVPS   (R9), Y0, Y5
+	PREFETCHT1   (R8)
+	VBROADCASTSS (SI), Y6
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS (SI)(DX*1), Y6
+	VFMADD231PS  Y5, Y6, Y2
+	VBROADCASTSS (SI)(DX*2), Y6
+	VFMADD231PS  Y5, Y6, Y3
+	VBROADCASTSS (DI), Y6
+	VFMADD231PS  Y5, Y6, Y4
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop54
+
+skip53:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Y5
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip56
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Y5, Y1, Y1
+	VMASKMOVPS   Y1, Y0, (SI)
+	ADDQ         DI, SI
+	VMULPS       Y5, Y2, Y1
+	VMASKMOVPS   Y1, Y0, (SI)
+	ADDQ         DI, SI
+	VMULPS       Y5, Y3, Y1
+	VMASKMOVPS   Y1, Y0, (SI)
+	ADDQ         DI, SI
+	VMULPS       Y5, Y4, Y1
+	VMASKMOVPS   Y1, Y0, (SI)
+	ADDQ         DI, SI
+	JMP          end55
+
+skip56:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMASKMOVPS  (SI), Y0, Y6
+	VFMADD231PS Y5, Y1, Y6
+	VMASKMOVPS  Y6, Y0, (SI)
+	ADDQ        DI, SI
+	VMASKMOVPS  (SI), Y0, Y1
+	VFMADD231PS Y5, Y2, Y1
+	VMASKMOVPS  Y1, Y0, (SI)
+	ADDQ        DI, SI
+	VMASKMOVPS  (SI), Y0, Y1
+	VFMADD231PS Y5, Y3, Y1
+	VMASKMOVPS  Y1, Y0, (SI)
+	ADDQ        DI, SI
+	VMASKMOVPS  (SI), Y0, Y1
+	VFMADD231PS Y5, Y4, Y1
+	VMASKMOVPS  Y1, Y0, (SI)
+	ADDQ        DI, SI
+
+end55:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+16, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+4, BX
+	CMPQ   BX, $+4
+	JGE    loop52
+
+skip51:
+	CMPQ BX, $+3
+	JLT  skip57
+
+loop58:
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip59
+
+loop60:
+	VMASKMOVPS   (R8), Y0, Y4
+	PREFETCHT1   (DI)
+	VBROADCASTSS (SI), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS (SI)(DX*1), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS (SI)(DX*2), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop60
+
+skip59:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Y4
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip62
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Y4, Y1, Y1
+	VMASKMOVPS   Y1, Y0, (SI)
+	ADDQ         DI, SI
+	VMULPS       Y4, Y2, Y1
+	VMASKMOVPS   Y1, Y0, (SI)
+	ADDQ         DI, SI
+	VMULPS       Y4, Y3, Y1
+	VMASKMOVPS   Y1, Y0, (SI)
+	ADDQ         DI, SI
+	JMP          end61
+
+skip62:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMASKMOVPS  (SI), Y0, Y5
+	VFMADD231PS Y4, Y1, Y5
+	VMASKMOVPS  Y5, Y0, (SI)
+	ADDQ        DI, SI
+	VMASKMOVPS  (SI), Y0, Y1
+	VFMADD231PS Y4, Y2, Y1
+	VMASKMOVPS  Y1, Y0, (SI)
+	ADDQ        DI, SI
+	VMASKMOVPS  (SI), Y0, Y1
+	VFMADD231PS Y4, Y3, Y1
+	VMASKMOVPS  Y1, Y0, (SI)
+	ADDQ        DI, SI
+
+end61:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+12, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+3, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+3, BX
+	CMPQ   BX, $+3
+	JGE    loop58
+
+skip57:
+	CMPQ BX, $+2
+	JLT  skip63
+
+loop64:
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip65
+
+loop66:
+	VMASKMOVPS   (R8), Y0, Y3
+	PREFETCHT1   (DI)
+	VBROADCASTSS (SI), Y4
+	VFMADD231PS  Y3, Y4, Y1
+	VBROADCASTSS (SI)(DX*1), Y4
+	VFMADD231PS  Y3, Y4, Y2
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop66
+
+skip65:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Y3
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip68
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Y3, Y1, Y1
+	VMASKMOVPS   Y1, Y0, (SI)
+	ADDQ         DI, SI
+	VMULPS       Y3, Y2, Y1
+	VMASKMOVPS   Y1, Y0, (SI)
+	ADDQ         DI, SI
+	JMP          end67
+
+skip68:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMASKMOVPS  (SI), Y0, Y4
+	VFMADD231PS Y3, Y1, Y4
+	VMASKMOVPS  Y4, Y0, (SI)
+	ADDQ        DI, SI
+	VMASKMOVPS  (SI), Y0, Y1
+	VFMADD231PS Y3, Y2, Y1
+	VMASKMOVPS  Y1, Y0, (SI)
+	ADDQ        DI, SI
+
+end67:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+2, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+2, BX
+	CMPQ   BX, $+2
+	JGE    loop64
+
+skip63:
+	CMPQ BX, $+1
+	JLT  skip69
+
+loop70:
+	VBROADCASTSS constants<>+0(SB), Y1
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip71
+
+loop72:
+	VMASKMOVPS   (R8), Y0, Y2
+	PREFETCHT1   (DI)
+	VBROADCASTSS (SI), Y3
+	VFMADD231PS  Y2, Y3, Y1
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop72
+
+skip71:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Y2
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip74
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Y2, Y1, Y1
+	VMASKMOVPS   Y1, Y0, (SI)
+	ADDQ         DI, SI
+	JMP          end73
+
+skip74:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMASKMOVPS  (SI), Y0, Y3
+	VFMADD231PS Y2, Y1, Y3
+	VMASKMOVPS  Y3, Y0, (SI)
+	ADDQ        DI, SI
+
+end73:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+1, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop70
+
+skip69:
+end1:
+	VZEROUPPER
+	RET
+
+// func column2F32AVX2(c []float32, ldc int, a []float32, lda int, step int, b []float32, ldb int, rows int, depth int, cols int, alpha float32, add int, lead int, stride int)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·column2F32AVX2(SB), NOSPLIT, $0-160
+	MOVQ   cols+120(FP), AX
+	CMPQ   AX, $+16
+	JNE    skip2
+	MOVQ   c_base+0(FP), AX
+	MOVQ   a_base+32(FP), CX
+	MOVQ   lda+56(FP), DX
+	IMUL3Q $+4, DX, DX
+	MOVQ   rows+104(FP), BX
+	CMPQ   BX, $+6
+	JLT    skip3
+
+loop4:
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	VBROADCASTSS constants<>+0(SB), Y6
+	VBROADCASTSS constants<>+0(SB), Y7
+	VBROADCASTSS constants<>+0(SB), Y8
+	VBROADCASTSS constants<>+0(SB), Y9
+	VBROADCASTSS constants<>+0(SB), Y10
+	VBROADCASTSS constants<>+0(SB), Y11
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+4, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip5
+
+loop6:
+	VMOVUPS      (R9), Y12
+	VMOVUPS      32(R9), Y13
+	PREFETCHT1   (R8)
+	VBROADCASTSS (SI), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS (SI)(DX*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS (SI)(DX*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS (DI), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS (DI)(DX*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS (DI)(DX*2), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop6
+
+skip5:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Y12
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip8
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Y12, Y0, Y0
+	VMOVUPS      Y0, (SI)
+	VMULPS       Y12, Y1, Y0
+	VMOVUPS      Y0, 32(SI)
+	ADDQ         DI, SI
+	VMULPS       Y12, Y2, Y0
+	VMOVUPS      Y0, (SI)
+	VMULPS       Y12, Y3, Y0
+	VMOVUPS      Y0, 32(SI)
+	ADDQ         DI, SI
+	VMULPS       Y12, Y4, Y0
+	VMOVUPS      Y0, (SI)
+	VMULPS       Y12, Y5, Y0
+	VMOVUPS      Y0, 32(SI)
+	ADDQ         DI, SI
+	VMULPS       Y12, Y6, Y0
+	VMOVUPS      Y0, (SI)
+	VMULPS       Y12, Y7, Y0
+	VMOVUPS      Y0, 32(SI)
+	ADDQ         DI, SI
+	VMULPS       Y12, Y8, Y0
+	VMOVUPS      Y0, (SI)
+	VMULPS       Y12, Y9, Y0
+	VMOVUPS      Y0, 32(SI)
+	ADDQ         DI, SI
+	VMULPS       Y12, Y10, Y0
+	VMOVUPS      Y0, (SI)
+	VMULPS       Y12, Y11, Y0
+	VMOVUPS      Y0, 32(SI)
+	ADDQ         DI, SI
+	JMP          end7
+
+skip8:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI), Y13
+	VFMADD231PS Y12, Y0, Y13
+	VMOVUPS     Y13, (SI)
+	VMOVUPS     32(SI), Y0
+	VFMADD231PS Y12, Y1, Y0
+	VMOVUPS     Y0, 32(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y0
+	VFMADD231PS Y12, Y2, Y0
+	VMOVUPS     Y0, (SI)
+	VMOVUPS     32(SI), Y0
+	VFMADD231PS Y12, Y3, Y0
+	VMOVUPS     Y0, 32(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y0
+	VFMADD231PS Y12, Y4, Y0
+	VMOVUPS     Y0, (SI)
+	VMOVUPS     32(SI), Y0
+	VFMADD231PS Y12, Y5, Y0
+	VMOVUPS     Y0, 32(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y0
+	VFMADD231PS Y12, Y6, Y0
+	VMOVUPS     Y0, (SI)
+	VMOVUPS     32(SI), Y0
+	VFMADD231PS Y12, Y7, Y0
+	VMOVUPS     Y0, 32(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y0
+	VFMADD231PS Y12, Y8, Y0
+	VMOVUPS     Y0, (SI)
+	VMOVUPS     32(SI), Y0
+	VFMADD231PS Y12, Y9, Y0
+	VMOVUPS     Y0, 32(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y0
+	VFMADD231PS Y12, Y10, Y0
+	VMOVUPS     Y0, (SI)
+	VMOVUPS     32(SI), Y0
+	VFMADD231PS Y12, Y11, Y0
+	VMOVUPS     Y0, 32(SI)
+	ADDQ        DI, SI
+
+end7:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+24, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+6, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+6, BX
+	CMPQ   BX, $+6
+	JGE    loop4
+
+skip3:
+	CMPQ BX, $+5
+	JLT  skip9
+
+loop10:
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	VBROADCASTSS constants<>+0(SB), Y6
+	VBROADCASTSS constants<>+0(SB), Y7
+	VBROADCASTSS constants<>+0(SB), Y8
+	VBROADCASTSS constants<>+0(SB), Y9
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+4, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip11
+
+loop12:
+	VMOVUPS      (R9), Y10
+	VMOVUPS      32(R9), Y11
+	PREFETCHT1   (R8)
+	VBROADCASTSS (SI), Y12
+	VFMADD231PS  Y10, Y12, Y0
+	VFMADD231PS  Y11, Y12, Y1
+	VBROADCASTSS (SI)(DX*1), Y12
+	VFMADD231PS  Y10, Y12, Y2
+	VFMADD231PS  Y11, Y12, Y3
+	VBROADCASTSS (SI)(DX*2), Y12
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y5
+	VBROADCASTSS (DI), Y12
+	VFMADD231PS  Y10, Y12, Y6
+	VFMADD231PS  Y11, Y12, Y7
+	VBROADCASTSS (DI)(DX*1), Y12
+	VFMADD231PS  Y10, Y12, Y8
+	VFMADD231PS  Y11, Y12, Y9
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop12
+
+skip11:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Y10
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip14
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Y10, Y0, Y0
+	VMOVUPS      Y0, (SI)
+	VMULPS       Y10, Y1, Y0
+	VMOVUPS      Y0, 32(SI)
+	ADDQ         DI, SI
+	VMULPS       Y10, Y2, Y0
+	VMOVUPS      Y0, (SI)
+	VMULPS       Y10, Y3, Y0
+	VMOVUPS      Y0, 32(SI)
+	ADDQ         DI, SI
+	VMULPS       Y10, Y4, Y0
+	VMOVUPS      Y0, (SI)
+	VMULPS       Y10, Y5, Y0
+	VMOVUPS      Y0, 32(SI)
+	ADDQ         DI, SI
+	VMULPS       Y10, Y6, Y0
+	VMOVUPS      Y0, (SI)
+	VMULPS       Y10, Y7, Y0
+	VMOVUPS      Y0, 32(SI)
+	ADDQ         DI, SI
+	VMULPS       Y10, Y8, Y0
+	VMOVUPS      Y0, (SI)
+	VMULPS       Y10, Y9, Y0
+	VMOVUPS      Y0, 32(SI)
+	ADDQ         DI, SI
+	JMP          end13
+
+skip14:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI), Y11
+	VFMADD231PS Y10, Y0, Y11
+	VMOVUPS     Y11, (SI)
+	VMOVUPS     32(SI), Y0
+	VFMADD231PS Y10, Y1, Y0
+	VMOVUPS     Y0, 32(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y0
+	VFMADD231PS Y10, Y2, Y0
+	VMOVUPS     Y0, (SI)
+	VMOVUPS     32(SI), Y0
+	VFMADD231PS Y10, Y3, Y0
+	VMOVUPS     Y0, 32(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y0
+	VFMADD231PS Y10, Y4, Y0
+	VMOVUPS     Y0, (SI)
+	VMOVUPS     32(SI), Y0
+	VFMADD231PS Y10, Y5, Y0
+	VMOVUPS     Y0, 32(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y0
+	VFMADD231PS Y10, Y6, Y0
+	VMOVUPS     Y0, (SI)
+	VMOVUPS     32(SI), Y0
+	VFMADD231PS Y10, Y7, Y0
+	VMOVUPS     Y0, 32(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y0
+	VFMADD231PS Y10, Y8, Y0
+	VMOVUPS     Y0, (SI)
+	VMOVUPS     32(SI), Y0
+	VFMADD231PS Y10, Y9, Y0
+	VMOVUPS     Y0, 32(SI)
+	ADDQ        DI, SI
+
+end13:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+20, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+5, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+5, BX
+	CMPQ   BX, $+5
+	JGE    loop10
+
+skip9:
+	CMPQ BX, $+4
+	JLT  skip15
+
+loop16:
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	VBROADCASTSS constants<>+0(SB), Y6
+	VBROADCASTSS constants<>+0(SB), Y7
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+4, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip17
+
+loop18:
+	VMOVUPS      (R9), Y8
+	VMOVUPS      32(R9), Y9
+	PREFETCHT1   (R8)
+	VBROADCASTSS (SI), Y10
+	VFMADD231PS  Y8, Y10, Y0
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS (SI)(DX*1), Y10
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS (SI)(DX*2), Y10
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS (DI), Y10
+	VFMADD231PS  Y8, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y7
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop18
+
+skip17:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Y8
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip20
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Y8, Y0, Y0
+	VMOVUPS      Y0, (SI)
+	VMULPS       Y8, Y1, Y0
+	VMOVUPS      Y0, 32(SI)
+	ADDQ         DI, SI
+	VMULPS       Y8, Y2, Y0
+	VMOVUPS      Y0, (SI)
+	VMULPS       Y8, Y3, Y0
+	VMOVUPS      Y0, 32(SI)
+	ADDQ         DI, SI
+	VMULPS       Y8, Y4, Y0
+	VMOVUPS      Y0, (SI)
+	VMULPS       Y8, Y5, Y0
+	VMOVUPS      Y0, 32(SI)
+	ADDQ         DI, SI
+	VMULPS       Y8, Y6, Y0
+	VMOVUPS      Y0, (SI)
+	VMULPS       Y8, Y7, Y0
+	VMOVUPS      Y0, 32(SI)
+	ADDQ         DI, SI
+	JMP          end19
+
+skip20:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI), Y9
+	VFMADD231PS Y8, Y0, Y9
+	VMOVUPS     Y9, (SI)
+	VMOVUPS     32(SI), Y0
+	VFMADD231PS Y8, Y1, Y0
+	VMOVUPS     Y0, 32(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y0
+	VFMADD231PS Y8, Y2, Y0
+	VMOVUPS     Y0, (SI)
+	VMOVUPS     32(SI), Y0
+	VFMADD231PS Y8, Y3, Y0
+	VMOVUPS     Y0, 32(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y0
+	VFMADD231PS Y8, Y4, Y0
+	VMOVUPS     Y0, (SI)
+	VMOVUPS     32(SI), Y0
+	VFMADD231PS Y8, Y5, Y0
+	VMOVUPS     Y0, 32(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y0
+	VFMADD231PS Y8, Y6, Y0
+	VMOVUPS     Y0, (SI)
+	VMOVUPS     32(SI), Y0
+	VFMADD231PS Y8, Y7, Y0
+	VMOVUPS     Y0, 32(SI)
+	ADDQ        DI, SI
+
+end19:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+16, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+4, BX
+	CMPQ   BX, $+4
+	JGE    loop16
+
+skip15:
+	CMPQ BX, $+3
+	JLT  skip21
+
+loop22:
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip23
+
+loop24:
+	VMOVUPS      (R8), Y6
+	VMOVUPS      32(R8), Y7
+	PREFETCHT1   (DI)
+	VBROADCASTSS (SI), Y8
+	VFMADD231PS  Y6, Y8, Y0
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS (SI)(DX*1), Y8
+	VFMADD231PS  Y6, Y8, Y2
+	VFMADD231PS  Y7, Y8, Y3
+	VBROADCASTSS (SI)(DX*2), Y8
+	VFMADD231PS  Y6, Y8, Y4
+	VFMADD231PS  Y7, Y8, Y5
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop24
+
+skip23:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Y6
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip26
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Y6, Y0, Y0
+	VMOVUPS      Y0, (SI)
+	VMULPS       Y6, Y1, Y0
+	VMOVUPS      Y0, 32(SI)
+	ADDQ         DI, SI
+	VMULPS       Y6, Y2, Y0
+	VMOVUPS      Y0, (SI)
+	VMULPS       Y6, Y3, Y0
+	VMOVUPS      Y0, 32(SI)
+	ADDQ         DI, SI
+	VMULPS       Y6, Y4, Y0
+	VMOVUPS      Y0, (SI)
+	VMULPS       Y6, Y5, Y0
+	VMOVUPS      Y0, 32(SI)
+	ADDQ         DI, SI
+	JMP          end25
+
+skip26:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI), Y7
+	VFMADD231PS Y6, Y0, Y7
+	VMOVUPS     Y7, (SI)
+	VMOVUPS     32(SI), Y0
+	VFMADD231PS Y6, Y1, Y0
+	VMOVUPS     Y0, 32(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y0
+	VFMADD231PS Y6, Y2, Y0
+	VMOVUPS     Y0, (SI)
+	VMOVUPS     32(SI), Y0
+	VFMADD231PS Y6, Y3, Y0
+	VMOVUPS     Y0, 32(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y0
+	VFMADD231PS Y6, Y4, Y0
+	VMOVUPS     Y0, (SI)
+	VMOVUPS     32(SI), Y0
+	VFMADD231PS Y6, Y5, Y0
+	VMOVUPS     Y0, 32(SI)
+	ADDQ        DI, SI
+
+end25:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+12, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+3, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+3, BX
+	CMPQ   BX, $+3
+	JGE    loop22
+
+skip21:
+	CMPQ BX, $+2
+	JLT  skip27
+
+loop28:
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip29
+
+loop30:
+	VMOVUPS      (R8), Y4
+	VMOVUPS      32(R8), Y5
+	PREFETCHT1   (DI)
+	VBROADCASTSS (SI), Y6
+	VFMADD231PS  Y4, Y6, Y0
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS (SI)(DX*1), Y6
+	VFMADD231PS  Y4, Y6, Y2
+	VFMADD231PS  Y5, Y6, Y3
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop30
+
+skip29:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Y4
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip32
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Y4, Y0, Y0
+	VMOVUPS      Y0, (SI)
+	VMULPS       Y4, Y1, Y0
+	VMOVUPS      Y0, 32(SI)
+	ADDQ         DI, SI
+	VMULPS       Y4, Y2, Y0
+	VMOVUPS      Y0, (SI)
+	VMULPS       Y4, Y3, Y0
+	VMOVUPS      Y0, 32(SI)
+	ADDQ         DI, SI
+	JMP          end31
+
+skip32:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI), Y5
+	VFMADD231PS Y4, Y0, Y5
+	VMOVUPS     Y5, (SI)
+	VMOVUPS     32(SI), Y0
+	VFMADD231PS Y4, Y1, Y0
+	VMOVUPS     Y0, 32(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y0
+	VFMADD231PS Y4, Y2, Y0
+	VMOVUPS     Y0, (SI)
+	VMOVUPS     32(SI), Y0
+	VFMADD231PS Y4, Y3, Y0
+	VMOVUPS     Y0, 32(SI)
+	ADDQ        DI, SI
+
+end31:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+2, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+2, BX
+	CMPQ   BX, $+2
+	JGE    loop28
+
+skip27:
+	CMPQ BX, $+1
+	JLT  skip33
+
+loop34:
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip35
+
+loop36:
+	VMOVUPS      (R8), Y2
+	VMOVUPS      32(R8), Y3
+	PREFETCHT1   (DI)
+	VBROADCASTSS (SI), Y4
+	VFMADD231PS  Y2, Y4, Y0
+	VFMADD231PS  Y3, Y4, Y1
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop36
+
+skip35:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Y2
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip38
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Y2, Y0, Y0
+	VMOVUPS      Y0, (SI)
+	VMULPS       Y2, Y1, Y0
+	VMOVUPS      Y0, 32(SI)
+	ADDQ         DI, SI
+	JMP          end37
+
+skip38:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI), Y3
+	VFMADD231PS Y2, Y0, Y3
+	VMOVUPS     Y3, (SI)
+	VMOVUPS     32(SI), Y0
+	VFMADD231PS Y2, Y1, Y0
+	VMOVUPS     Y0, 32(SI)
+	ADDQ        DI, SI
+
+end37:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+1, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop34
+
+skip33:
+	JMP end1
+
+skip2:
+	SUBQ         $+8, AX
+	MOVQ         $+8, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	VMOVQ        CX, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	MOVQ         c_base+0(FP), AX
+	MOVQ         a_base+32(FP), CX
+	MOVQ         lda+56(FP), DX
+	IMUL3Q       $+4, DX, DX
+	MOVQ         rows+104(FP), BX
+	CMPQ         BX, $+6
+	JLT          skip39
+
+loop40:
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	VBROADCASTSS constants<>+0(SB), Y6
+	VBROADCASTSS constants<>+0(SB), Y7
+	VBROADCASTSS constants<>+0(SB), Y8
+	VBROADCASTSS constants<>+0(SB), Y9
+	VBROADCASTSS constants<>+0(SB), Y10
+	VBROADCASTSS constants<>+0(SB), Y11
+	VBROADCASTSS constants<>+0(SB), Y12
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+4, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip41
+
+loop42:
+	VMOVUPS      (R9), Y13
+	VMASKMOVPS   32(R9), Y0, Y14
+	PREFETCHT1   (R8)
+	VBROADCASTSS (SI), Y15
+	VFMADD231PS  Y13, Y15, Y1
+	VFMADD231PS  Y14, Y15, Y2
+	VBROADCASTSS (SI)(DX*1), Y15
+	VFMADD231PS  Y13, Y15, Y3
+	VFMADD231PS  Y14, Y15, Y4
+	VBROADCASTSS (SI)(DX*2), Y15
+	VFMADD231PS  Y13, Y15, Y5
+	VFMADD231PS  Y14, Y15, Y6
+	VBROADCASTSS (DI), Y15
+	VFMADD231PS  Y13, Y15, Y7
+	VFMADD231PS  Y14, Y15, Y8
+	VBROADCASTSS (DI)(DX*1), Y15
+	VFMADD231PS  Y13, Y15, Y9
+	VFMADD231PS  Y14, Y15, Y10
+	VBROADCASTSS (DI)(DX*2), Y15
+	VFMADD231PS  Y13, Y15, Y11
+	VFMADD231PS  Y14, Y15, Y12
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop42
+
+skip41:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Y13
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip44
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Y13, Y1, Y1
+	VMOVUPS      Y1, (SI)
+	VMULPS       Y13, Y2, Y1
+	VMASKMOVPS   Y1, Y0, 32(SI)
+	ADDQ         DI, SI
+	VMULPS       Y13, Y3, Y1
+	VMOVUPS      Y1, (SI)
+	VMULPS       Y13, Y4, Y1
+	VMASKMOVPS   Y1, Y0, 32(SI)
+	ADDQ         DI, SI
+	VMULPS       Y13, Y5, Y1
+	VMOVUPS      Y1, (SI)
+	VMULPS       Y13, Y6, Y1
+	VMASKMOVPS   Y1, Y0, 32(SI)
+	ADDQ         DI, SI
+	VMULPS       Y13, Y7, Y1
+	VMOVUPS      Y1, (SI)
+	VMULPS       Y13, Y8, Y1
+	VMASKMOVPS   Y1, Y0, 32(SI)
+	ADDQ         DI, SI
+	VMULPS       Y13, Y9, Y1
+	VMOVUPS      Y1, (SI)
+	VMULPS       Y13, Y10, Y1
+	VMASKMOVPS   Y1, Y0, 32(SI)
+	ADDQ         DI, SI
+	VMULPS       Y13, Y11, Y1
+	VMOVUPS      Y1, (SI)
+	VMULPS       Y13, Y12, Y1
+	VMASKMOVPS   Y1, Y0, 32(SI)
+	ADDQ         DI, SI
+	JMP          end43
+
+skip44:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI), Y14
+	VFMADD231PS Y13, Y1, Y14
+	VMOVUPS     Y14, (SI)
+	VMASKMOVPS  32(SI), Y0, Y1
+	VFMADD231PS Y13, Y2, Y1
+	VMASKMOVPS  Y1, Y0, 32(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y1
+	VFMADD231PS Y13, Y3, Y1
+	VMOVUPS     Y1, (SI)
+	VMASKMOVPS  32(SI), Y0, Y1
+	VFMADD231PS Y13, Y4, Y1
+	VMASKMOVPS  Y1, Y0, 32(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y1
+	VFMADD231PS Y13, Y5, Y1
+	VMOVUPS     Y1, (SI)
+	VMASKMOVPS  32(SI), Y0, Y1
+	VFMADD231PS Y13, Y6, Y1
+	VMASKMOVPS  Y1, Y0, 32(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y1
+	VFMADD231PS Y13, Y7, Y1
+	VMOVUPS     Y1, (SI)
+	VMASKMOVPS  32(SI), Y0, Y1
+	VFMADD231PS Y13, Y8, Y1
+	VMASKMOVPS  Y1, Y0, 32(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y1
+	VFMADD231PS Y13, Y9, Y1
+	VMOVUPS     Y1, (SI)
+	VMASKMOVPS  32(SI), Y0, Y1
+	VFMADD231PS Y13, Y10, Y1
+	VMASKMOVPS  Y1, Y0, 32(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y1
+	VFMADD231PS Y13, Y11, Y1
+	VMOVUPS     Y1, (SI)
+	VMASKMOVPS  32(SI), Y0, Y1
+	VFMADD231PS Y13, Y12, Y1
+	VMASKMOVPS  Y1, Y0, 32(SI)
+	ADDQ        DI, SI
+
+end43:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+24, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+6, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+6, BX
+	CMPQ   BX, $+6
+	JGE    loop40
+
+skip39:
+	CMPQ BX, $+5
+	JLT  skip45
+
+loop46:
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	VBROADCASTSS constants<>+0(SB), Y6
+	VBROADCASTSS constants<>+0(SB), Y7
+	VBROADCASTSS constants<>+0(SB), Y8
+	VBROADCASTSS constants<>+0(SB), Y9
+	VBROADCASTSS constants<>+0(SB), Y10
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+4, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip47
+
+loop48:
+	VMOVUPS      (R9), Y11
+	VMASKMOVPS   32(R9), Y0, Y12
+	PREFETCHT1   (R8)
+	VBROADCASTSS (SI), Y13
+	VFMADD231PS  Y11, Y13, Y1
+	VFMADD231PS  Y12, Y13, Y2
+	VBROADCASTSS (SI)(DX*1), Y13
+	VFMADD231PS  Y11, Y13, Y3
+	VFMADD231PS  Y12, Y13, Y4
+	VBROADCASTSS (SI)(DX*2), Y13
+	VFMADD231PS  Y11, Y13, Y5
+	VFMADD231PS  Y12, Y13, Y6
+	VBROADCASTSS (DI), Y13
+	VFMADD231PS  Y11, Y13, Y7
+	VFMADD231PS  Y12, Y13, Y8
+	VBROADCASTSS (DI)(DX*1), Y13
+	VFMADD231PS  Y11, Y13, Y9
+	VFMADD231PS  Y12, Y13, Y10
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop48
+
+skip47:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Y11
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip50
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Y11, Y1, Y1
+	VMOVUPS      Y1, (SI)
+	VMULPS       Y11, Y2, Y1
+	VMASKMOVPS   Y1, Y0, 32(SI)
+	ADDQ         DI, SI
+	VMULPS       Y11, Y3, Y1
+	VMOVUPS      Y1, (SI)
+	VMULPS       Y11, Y4, Y1
+	VMASKMOVPS   Y1, Y0, 32(SI)
+	ADDQ         DI, SI
+	VMULPS       Y11, Y5, Y1
+	VMOVUPS      Y1, (SI)
+	VMULPS       Y11, Y6, Y1
+	VMASKMOVPS   Y1, Y0, 32(SI)
+	ADDQ         DI, SI
+	VMULPS       Y11, Y7, Y1
+	VMOVUPS      Y1, (SI)
+	VMULPS       Y11, Y8, Y1
+	VMASKMOVPS   Y1, Y0, 32(SI)
+	ADDQ         DI, SI
+	VMULPS       Y11, Y9, Y1
+	VMOVUPS      Y1, (SI)
+	VMULPS       Y11, Y10, Y1
+	VMASKMOVPS   Y1, Y0, 32(SI)
+	ADDQ         DI, SI
+	JMP          end49
+
+skip50:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI), Y12
+	VFMADD231PS Y11, Y1, Y12
+	VMOVUPS     Y12, (SI)
+	VMASKMOVPS  32(SI), Y0, Y1
+	VFMADD231PS Y11, Y2, Y1
+	VMASKMOVPS  Y1, Y0, 32(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y1
+	VFMADD231PS Y11, Y3, Y1
+	VMOVUPS     Y1, (SI)
+	VMASKMOVPS  32(SI), Y0, Y1
+	VFMADD231PS Y11, Y4, Y1
+	VMASKMOVPS  Y1, Y0, 32(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y1
+	VFMADD231PS Y11, Y5, Y1
+	VMOVUPS     Y1, (SI)
+	VMASKMOVPS  32(SI), Y0, Y1
+	VFMADD231PS Y11, Y6, Y1
+	VMASKMOVPS  Y1, Y0, 32(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y1
+	VFMADD231PS Y11, Y7, Y1
+	VMOVUPS     Y1, (SI)
+	VMASKMOVPS  32(SI), Y0, Y1
+	VFMADD231PS Y11, Y8, Y1
+	VMASKMOVPS  Y1, Y0, 32(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y1
+	VFMADD231PS Y11, Y9, Y1
+	VMOVUPS     Y1, (SI)
+	VMASKMOVPS  32(SI), Y0, Y1
+	VFMADD231PS Y11, Y10, Y1
+	VMASKMOVPS  Y1, Y0, 32(SI)
+	ADDQ        DI, SI
+
+end49:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+20, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+5, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+5, BX
+	CMPQ   BX, $+5
+	JGE    loop46
+
+skip45:
+	CMPQ BX, $+4
+	JLT  skip51
+
+loop52:
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	VBROADCASTSS constants<>+0(SB), Y6
+	VBROADCASTSS constants<>+0(SB), Y7
+	VBROADCASTSS constants<>+0(SB), Y8
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+4, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip53
+
+loop54:
+	VMOVUPS      (R9), Y9
+	VMASKMOVPS   32(R9), Y0, Y10
+	PREFETCHT1   (R8)
+	VBROADCASTSS (SI), Y11
+	VFMADD231PS  Y9, Y11, Y1
+	VFMADD231PS  Y10, Y11, Y2
+	VBROADCASTSS (SI)(DX*1), Y11
+	VFMADD231PS  Y9, Y11, Y3
+	VFMADD231PS  Y10, Y11, Y4
+	VBROADCASTSS (SI)(DX*2), Y11
+	VFMADD231PS  Y9, Y11, Y5
+	VFMADD231PS  Y10, Y11, Y6
+	VBROADCASTSS (DI), Y11
+	VFMADD231PS  Y9, Y11, Y7
+	VFMADD231PS  Y10, Y11, Y8
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop54
+
+skip53:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Y9
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip56
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Y9, Y1, Y1
+	VMOVUPS      Y1, (SI)
+	VMULPS       Y9, Y2, Y1
+	VMASKMOVPS   Y1, Y0, 32(SI)
+	ADDQ         DI, SI
+	VMULPS       Y9, Y3, Y1
+	VMOVUPS      Y1, (SI)
+	VMULPS       Y9, Y4, Y1
+	VMASKMOVPS   Y1, Y0, 32(SI)
+	ADDQ         DI, SI
+	VMULPS       Y9, Y5, Y1
+	VMOVUPS      Y1, (SI)
+	VMULPS       Y9, Y6, Y1
+	VMASKMOVPS   Y1, Y0, 32(SI)
+	ADDQ         DI, SI
+	VMULPS       Y9, Y7, Y1
+	VMOVUPS      Y1, (SI)
+	VMULPS       Y9, Y8, Y1
+	VMASKMOVPS   Y1, Y0, 32(SI)
+	ADDQ         DI, SI
+	JMP          end55
+
+skip56:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI), Y10
+	VFMADD231PS Y9, Y1, Y10
+	VMOVUPS     Y10, (SI)
+	VMASKMOVPS  32(SI), Y0, Y1
+	VFMADD231PS Y9, Y2, Y1
+	VMASKMOVPS  Y1, Y0, 32(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y1
+	VFMADD231PS Y9, Y3, Y1
+	VMOVUPS     Y1, (SI)
+	VMASKMOVPS  32(SI), Y0, Y1
+	VFMADD231PS Y9, Y4, Y1
+	VMASKMOVPS  Y1, Y0, 32(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y1
+	VFMADD231PS Y9, Y5, Y1
+	VMOVUPS     Y1, (SI)
+	VMASKMOVPS  32(SI), Y0, Y1
+	VFMADD231PS Y9, Y6, Y1
+	VMASKMOVPS  Y1, Y0, 32(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y1
+	VFMADD231PS Y9, Y7, Y1
+	VMOVUPS     Y1, (SI)
+	VMASKMOVPS  32(SI), Y0, Y1
+	VFMADD231PS Y9, Y8, Y1
+	VMASKMOVPS  Y1, Y0, 32(SI)
+	ADDQ        DI, SI
+
+end55:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+16, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+4, BX
+	CMPQ   BX, $+4
+	JGE    loop52
+
+skip51:
+	CMPQ BX, $+3
+	JLT  skip57
+
+loop58:
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	VBROADCASTSS constants<>+0(SB), Y6
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip59
+
+loop60:
+	VMOVUPS      (R8), Y7
+	VMASKMOVPS   32(R8), Y0, Y8
+	PREFETCHT1   (DI)
+	VBROADCASTSS (SI), Y9
+	VFMADD231PS  Y7, Y9, Y1
+	VFMADD231PS  Y8, Y9, Y2
+	VBROADCASTSS (SI)(DX*1), Y9
+	VFMADD231PS  Y7, Y9, Y3
+	VFMADD231PS  Y8, Y9, Y4
+	VBROADCASTSS (SI)(DX*2), Y9
+	VFMADD231PS  Y7, Y9, Y5
+	VFMADD231PS  Y8, Y9, Y6
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop60
+
+skip59:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Y7
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip62
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Y7, Y1, Y1
+	VMOVUPS      Y1, (SI)
+	VMULPS       Y7, Y2, Y1
+	VMASKMOVPS   Y1, Y0, 32(SI)
+	ADDQ         DI, SI
+	VMULPS       Y7, Y3, Y1
+	VMOVUPS      Y1, (SI)
+	VMULPS       Y7, Y4, Y1
+	VMASKMOVPS   Y1, Y0, 32(SI)
+	ADDQ         DI, SI
+	VMULPS       Y7, Y5, Y1
+	VMOVUPS      Y1, (SI)
+	VMULPS       Y7, Y6, Y1
+	VMASKMOVPS   Y1, Y0, 32(SI)
+	ADDQ         DI, SI
+	JMP          end61
+
+skip62:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI), Y8
+	VFMADD231PS Y7, Y1, Y8
+	VMOVUPS     Y8, (SI)
+	VMASKMOVPS  32(SI), Y0, Y1
+	VFMADD231PS Y7, Y2, Y1
+	VMASKMOVPS  Y1, Y0, 32(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y1
+	VFMADD231PS Y7, Y3, Y1
+	VMOVUPS     Y1, (SI)
+	VMASKMOVPS  32(SI), Y0, Y1
+	VFMADD231PS Y7, Y4, Y1
+	VMASKMOVPS  Y1, Y0, 32(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y1
+	VFMADD231PS Y7, Y5, Y1
+	VMOVUPS     Y1, (SI)
+	VMASKMOVPS  32(SI), Y0, Y1
+	VFMADD231PS Y7, Y6, Y1
+	VMASKMOVPS  Y1, Y0, 32(SI)
+	ADDQ        DI, SI
+
+end61:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+12, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+3, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+3, BX
+	CMPQ   BX, $+3
+	JGE    loop58
+
+skip57:
+	CMPQ BX, $+2
+	JLT  skip63
+
+loop64:
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip65
+
+loop66:
+	VMOVUPS      (R8), Y5
+	VMASKMOVPS   32(R8), Y0, Y6
+	PREFETCHT1   (DI)
+	VBROADCASTSS (SI), Y7
+	VFMADD231PS  Y5, Y7, Y1
+	VFMADD231PS  Y6, Y7, Y2
+	VBROADCASTSS (SI)(DX*1), Y7
+	VFMADD231PS  Y5, Y7, Y3
+	VFMADD231PS  Y6, Y7, Y4
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop66
+
+skip65:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Y5
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip68
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Y5, Y1, Y1
+	VMOVUPS      Y1, (SI)
+	VMULPS       Y5, Y2, Y1
+	VMASKMOVPS   Y1, Y0, 32(SI)
+	ADDQ         DI, SI
+	VMULPS       Y5, Y3, Y1
+	VMOVUPS      Y1, (SI)
+	VMULPS       Y5, Y4, Y1
+	VMASKMOVPS   Y1, Y0, 32(SI)
+	ADDQ         DI, SI
+	JMP          end67
+
+skip68:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI), Y6
+	VFMADD231PS Y5, Y1, Y6
+	VMOVUPS     Y6, (SI)
+	VMASKMOVPS  32(SI), Y0, Y1
+	VFMADD231PS Y5, Y2, Y1
+	VMASKMOVPS  Y1, Y0, 32(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y1
+	VFMADD231PS Y5, Y3, Y1
+	VMOVUPS     Y1, (SI)
+	VMASKMOVPS  32(SI), Y0, Y1
+	VFMADD231PS Y5, Y4, Y1
+	VMASKMOVPS  Y1, Y0, 32(SI)
+	ADDQ        DI, SI
+
+end67:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+2, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+2, BX
+	CMPQ   BX, $+2
+	JGE    loop64
+
+skip63:
+	CMPQ BX, $+1
+	JLT  skip69
+
+loop70:
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip71
+
+loop72:
+	VMOVUPS      (R8), Y3
+	VMASKMOVPS   32(R8), Y0, Y4
+	PREFETCHT1   (DI)
+	VBROADCASTSS (SI), Y5
+	VFMADD231PS  Y3, Y5, Y1
+	VFMADD231PS  Y4, Y5, Y2
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop72
+
+skip71:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Y3
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip74
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Y3, Y1, Y1
+	VMOVUPS      Y1, (SI)
+	VMULPS       Y3, Y2, Y1
+	VMASKMOVPS   Y1, Y0, 32(SI)
+	ADDQ         DI, SI
+	JMP          end73
+
+skip74:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI), Y4
+	VFMADD231PS Y3, Y1, Y4
+	VMOVUPS     Y4, (SI)
+	VMASKMOVPS  32(SI), Y0, Y1
+	VFMADD231PS Y3, Y2, Y1
+	VMASKMOVPS  Y1, Y0, 32(SI)
+	ADDQ        DI, SI
+
+end73:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+1, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop70
+
+skip69:
+end1:
+	VZEROUPPER
+	RET
+
 // func packF32AVX2(dst []float32, src []float32, stride int, depth int, cols int)
 // Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·packF32AVX2(SB), NOSPLIT, $0-72
@@ -8459,6 +11297,2844 @@ skip3:
 	VPBROADCASTQ X1, Y1
 	VPCMPGTQ     constants<>+8(SB), Y1, Y1
 	VMASKMOVPD   Y0, Y1, 88(AX)
+	VZEROUPPER
+	RET
+
+// func column1F64AVX2(c []float64, ldc int, a []float64, lda int, step int, b []float64, ldb int, rows int, depth int, cols int, alpha float64, add int, lead int, stride int)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·column1F64AVX2(SB), NOSPLIT, $0-160
+	MOVQ   cols+120(FP), AX
+	CMPQ   AX, $+4
+	JNE    skip2
+	MOVQ   c_base+0(FP), AX
+	MOVQ   a_base+32(FP), CX
+	MOVQ   lda+56(FP), DX
+	IMUL3Q $+8, DX, DX
+	MOVQ   rows+104(FP), BX
+	CMPQ   BX, $+6
+	JLT    skip3
+
+loop4:
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	VBROADCASTSD constants<>+0(SB), Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+8, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip5
+
+loop6:
+	VMOVUPS      (R9), Y6
+	PREFETCHT1   (R8)
+	VBROADCASTSD (SI), Y7
+	VFMADD231PD  Y6, Y7, Y0
+	VBROADCASTSD (SI)(DX*1), Y7
+	VFMADD231PD  Y6, Y7, Y1
+	VBROADCASTSD (SI)(DX*2), Y7
+	VFMADD231PD  Y6, Y7, Y2
+	VBROADCASTSD (DI), Y7
+	VFMADD231PD  Y6, Y7, Y3
+	VBROADCASTSD (DI)(DX*1), Y7
+	VFMADD231PD  Y6, Y7, Y4
+	VBROADCASTSD (DI)(DX*2), Y7
+	VFMADD231PD  Y6, Y7, Y5
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop6
+
+skip5:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Y6
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip8
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Y6, Y0, Y0
+	VMOVUPS      Y0, (SI)
+	ADDQ         DI, SI
+	VMULPD       Y6, Y1, Y0
+	VMOVUPS      Y0, (SI)
+	ADDQ         DI, SI
+	VMULPD       Y6, Y2, Y0
+	VMOVUPS      Y0, (SI)
+	ADDQ         DI, SI
+	VMULPD       Y6, Y3, Y0
+	VMOVUPS      Y0, (SI)
+	ADDQ         DI, SI
+	VMULPD       Y6, Y4, Y0
+	VMOVUPS      Y0, (SI)
+	ADDQ         DI, SI
+	VMULPD       Y6, Y5, Y0
+	VMOVUPS      Y0, (SI)
+	ADDQ         DI, SI
+	JMP          end7
+
+skip8:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI), Y7
+	VFMADD231PD Y6, Y0, Y7
+	VMOVUPS     Y7, (SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y0
+	VFMADD231PD Y6, Y1, Y0
+	VMOVUPS     Y0, (SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y0
+	VFMADD231PD Y6, Y2, Y0
+	VMOVUPS     Y0, (SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y0
+	VFMADD231PD Y6, Y3, Y0
+	VMOVUPS     Y0, (SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y0
+	VFMADD231PD Y6, Y4, Y0
+	VMOVUPS     Y0, (SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y0
+	VFMADD231PD Y6, Y5, Y0
+	VMOVUPS     Y0, (SI)
+	ADDQ        DI, SI
+
+end7:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+48, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+6, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+6, BX
+	CMPQ   BX, $+6
+	JGE    loop4
+
+skip3:
+	CMPQ BX, $+5
+	JLT  skip9
+
+loop10:
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	VBROADCASTSD constants<>+0(SB), Y4
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+8, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip11
+
+loop12:
+	VMOVUPS      (R9), Y5
+	PREFETCHT1   (R8)
+	VBROADCASTSD (SI), Y6
+	VFMADD231PD  Y5, Y6, Y0
+	VBROADCASTSD (SI)(DX*1), Y6
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD (SI)(DX*2), Y6
+	VFMADD231PD  Y5, Y6, Y2
+	VBROADCASTSD (DI), Y6
+	VFMADD231PD  Y5, Y6, Y3
+	VBROADCASTSD (DI)(DX*1), Y6
+	VFMADD231PD  Y5, Y6, Y4
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop12
+
+skip11:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Y5
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip14
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Y5, Y0, Y0
+	VMOVUPS      Y0, (SI)
+	ADDQ         DI, SI
+	VMULPD       Y5, Y1, Y0
+	VMOVUPS      Y0, (SI)
+	ADDQ         DI, SI
+	VMULPD       Y5, Y2, Y0
+	VMOVUPS      Y0, (SI)
+	ADDQ         DI, SI
+	VMULPD       Y5, Y3, Y0
+	VMOVUPS      Y0, (SI)
+	ADDQ         DI, SI
+	VMULPD       Y5, Y4, Y0
+	VMOVUPS      Y0, (SI)
+	ADDQ         DI, SI
+	JMP          end13
+
+skip14:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI), Y6
+	VFMADD231PD Y5, Y0, Y6
+	VMOVUPS     Y6, (SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y0
+	VFMADD231PD Y5, Y1, Y0
+	VMOVUPS     Y0, (SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y0
+	VFMADD231PD Y5, Y2, Y0
+	VMOVUPS     Y0, (SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y0
+	VFMADD231PD Y5, Y3, Y0
+	VMOVUPS     Y0, (SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y0
+	VFMADD231PD Y5, Y4, Y0
+	VMOVUPS     Y0, (SI)
+	ADDQ        DI, SI
+
+end13:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+40, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+5, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+5, BX
+	CMPQ   BX, $+5
+	JGE    loop10
+
+skip9:
+	CMPQ BX, $+4
+	JLT  skip15
+
+loop16:
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+8, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip17
+
+loop18:
+	VMOVUPS      (R9), Y4
+	PREFETCHT1   (R8)
+	VBROADCASTSD (SI), Y5
+	VFMADD231PD  Y4, Y5, Y0
+	VBROADCASTSD (SI)(DX*1), Y5
+	VFMADD231PD  Y4, Y5, Y1
+	VBROADCASTSD (SI)(DX*2), Y5
+	VFMADD231PD  Y4, Y5, Y2
+	VBROADCASTSD (DI), Y5
+	VFMADD231PD  Y4, Y5, Y3
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop18
+
+skip17:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Y4
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip20
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Y4, Y0, Y0
+	VMOVUPS      Y0, (SI)
+	ADDQ         DI, SI
+	VMULPD       Y4, Y1, Y0
+	VMOVUPS      Y0, (SI)
+	ADDQ         DI, SI
+	VMULPD       Y4, Y2, Y0
+	VMOVUPS      Y0, (SI)
+	ADDQ         DI, SI
+	VMULPD       Y4, Y3, Y0
+	VMOVUPS      Y0, (SI)
+	ADDQ         DI, SI
+	JMP          end19
+
+skip20:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI), Y5
+	VFMADD231PD Y4, Y0, Y5
+	VMOVUPS     Y5, (SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y0
+	VFMADD231PD Y4, Y1, Y0
+	VMOVUPS     Y0, (SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y0
+	VFMADD231PD Y4, Y2, Y0
+	VMOVUPS     Y0, (SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y0
+	VFMADD231PD Y4, Y3, Y0
+	VMOVUPS     Y0, (SI)
+	ADDQ        DI, SI
+
+end19:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+32, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+4, BX
+	CMPQ   BX, $+4
+	JGE    loop16
+
+skip15:
+	CMPQ BX, $+3
+	JLT  skip21
+
+loop22:
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+8, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip23
+
+loop24:
+	VMOVUPS      (R8), Y3
+	PREFETCHT1   (DI)
+	VBROADCASTSD (SI), Y4
+	VFMADD231PD  Y3, Y4, Y0
+	VBROADCASTSD (SI)(DX*1), Y4
+	VFMADD231PD  Y3, Y4, Y1
+	VBROADCASTSD (SI)(DX*2), Y4
+	VFMADD231PD  Y3, Y4, Y2
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop24
+
+skip23:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Y3
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip26
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Y3, Y0, Y0
+	VMOVUPS      Y0, (SI)
+	ADDQ         DI, SI
+	VMULPD       Y3, Y1, Y0
+	VMOVUPS      Y0, (SI)
+	ADDQ         DI, SI
+	VMULPD       Y3, Y2, Y0
+	VMOVUPS      Y0, (SI)
+	ADDQ         DI, SI
+	JMP          end25
+
+skip26:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI), Y4
+	VFMADD231PD Y3, Y0, Y4
+	VMOVUPS     Y4, (SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y0
+	VFMADD231PD Y3, Y1, Y0
+	VMOVUPS     Y0, (SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y0
+	VFMADD231PD Y3, Y2, Y0
+	VMOVUPS     Y0, (SI)
+	ADDQ        DI, SI
+
+end25:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+24, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+3, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+3, BX
+	CMPQ   BX, $+3
+	JGE    loop22
+
+skip21:
+	CMPQ BX, $+2
+	JLT  skip27
+
+loop28:
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+8, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip29
+
+loop30:
+	VMOVUPS      (R8), Y2
+	PREFETCHT1   (DI)
+	VBROADCASTSD (SI), Y3
+	VFMADD231PD  Y2, Y3, Y0
+	VBROADCASTSD (SI)(DX*1), Y3
+	VFMADD231PD  Y2, Y3, Y1
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop30
+
+skip29:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Y2
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip32
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Y2, Y0, Y0
+	VMOVUPS      Y0, (SI)
+	ADDQ         DI, SI
+	VMULPD       Y2, Y1, Y0
+	VMOVUPS      Y0, (SI)
+	ADDQ         DI, SI
+	JMP          end31
+
+skip32:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI), Y3
+	VFMADD231PD Y2, Y0, Y3
+	VMOVUPS     Y3, (SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y0
+	VFMADD231PD Y2, Y1, Y0
+	VMOVUPS     Y0, (SI)
+	ADDQ        DI, SI
+
+end31:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+16, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+2, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+2, BX
+	CMPQ   BX, $+2
+	JGE    loop28
+
+skip27:
+	CMPQ BX, $+1
+	JLT  skip33
+
+loop34:
+	VBROADCASTSD constants<>+0(SB), Y0
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+8, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip35
+
+loop36:
+	VMOVUPS      (R8), Y1
+	PREFETCHT1   (DI)
+	VBROADCASTSD (SI), Y2
+	VFMADD231PD  Y1, Y2, Y0
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop36
+
+skip35:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Y1
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip38
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Y1, Y0, Y0
+	VMOVUPS      Y0, (SI)
+	ADDQ         DI, SI
+	JMP          end37
+
+skip38:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI), Y2
+	VFMADD231PD Y1, Y0, Y2
+	VMOVUPS     Y2, (SI)
+	ADDQ        DI, SI
+
+end37:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+1, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop34
+
+skip33:
+	JMP end1
+
+skip2:
+	SUBQ         $+0, AX
+	MOVQ         $+4, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	VMOVQ        CX, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	MOVQ         c_base+0(FP), AX
+	MOVQ         a_base+32(FP), CX
+	MOVQ         lda+56(FP), DX
+	IMUL3Q       $+8, DX, DX
+	MOVQ         rows+104(FP), BX
+	CMPQ         BX, $+6
+	JLT          skip39
+
+loop40:
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	VBROADCASTSD constants<>+0(SB), Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	VBROADCASTSD constants<>+0(SB), Y6
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+8, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip41
+
+loop42:
+	VMASKMOVPD   (R9), Y0, Y7
+	PREFETCHT1   (R8)
+	VBROADCASTSD (SI), Y8
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD (SI)(DX*1), Y8
+	VFMADD231PD  Y7, Y8, Y2
+	VBROADCASTSD (SI)(DX*2), Y8
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD (DI), Y8
+	VFMADD231PD  Y7, Y8, Y4
+	VBROADCASTSD (DI)(DX*1), Y8
+	VFMADD231PD  Y7, Y8, Y5
+	VBROADCASTSD (DI)(DX*2), Y8
+	VFMADD231PD  Y7, Y8, Y6
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop42
+
+skip41:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Y7
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip44
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Y7, Y1, Y1
+	VMASKMOVPD   Y1, Y0, (SI)
+	ADDQ         DI, SI
+	VMULPD       Y7, Y2, Y1
+	VMASKMOVPD   Y1, Y0, (SI)
+	ADDQ         DI, SI
+	VMULPD       Y7, Y3, Y1
+	VMASKMOVPD   Y1, Y0, (SI)
+	ADDQ         DI, SI
+	VMULPD       Y7, Y4, Y1
+	VMASKMOVPD   Y1, Y0, (SI)
+	ADDQ         DI, SI
+	VMULPD       Y7, Y5, Y1
+	VMASKMOVPD   Y1, Y0, (SI)
+	ADDQ         DI, SI
+	VMULPD       Y7, Y6, Y1
+	VMASKMOVPD   Y1, Y0, (SI)
+	ADDQ         DI, SI
+	JMP          end43
+
+skip44:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMASKMOVPD  (SI), Y0, Y8
+	VFMADD231PD Y7, Y1, Y8
+	VMASKMOVPD  Y8, Y0, (SI)
+	ADDQ        DI, SI
+	VMASKMOVPD  (SI), Y0, Y1
+	VFMADD231PD Y7, Y2, Y1
+	VMASKMOVPD  Y1, Y0, (SI)
+	ADDQ        DI, SI
+	VMASKMOVPD  (SI), Y0, Y1
+	VFMADD231PD Y7, Y3, Y1
+	VMASKMOVPD  Y1, Y0, (SI)
+	ADDQ        DI, SI
+	VMASKMOVPD  (SI), Y0, Y1
+	VFMADD231PD Y7, Y4, Y1
+	VMASKMOVPD  Y1, Y0, (SI)
+	ADDQ        DI, SI
+	VMASKMOVPD  (SI), Y0, Y1
+	VFMADD231PD Y7, Y5, Y1
+	VMASKMOVPD  Y1, Y0, (SI)
+	ADDQ        DI, SI
+	VMASKMOVPD  (SI), Y0, Y1
+	VFMADD231PD Y7, Y6, Y1
+	VMASKMOVPD  Y1, Y0, (SI)
+	ADDQ        DI, SI
+
+end43:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+48, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+6, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+6, BX
+	CMPQ   BX, $+6
+	JGE    loop40
+
+skip39:
+	CMPQ BX, $+5
+	JLT  skip45
+
+loop46:
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	VBROADCASTSD constants<>+0(SB), Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+8, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip47
+
+loop48:
+	VMASKMOVPD   (R9), Y0, Y6
+	PREFETCHT1   (R8)
+	VBROADCASTSD (SI), Y7
+	VFMADD231PD  Y6, Y7, Y1
+	VBROADCASTSD (SI)(DX*1), Y7
+	VFMADD231PD  Y6, Y7, Y2
+	VBROADCASTSD (SI)(DX*2), Y7
+	VFMADD231PD  Y6, Y7, Y3
+	VBROADCASTSD (DI), Y7
+	VFMADD231PD  Y6, Y7, Y4
+	VBROADCASTSD (DI)(DX*1), Y7
+	VFMADD231PD  Y6, Y7, Y5
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop48
+
+skip47:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Y6
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip50
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Y6, Y1, Y1
+	VMASKMOVPD   Y1, Y0, (SI)
+	ADDQ         DI, SI
+	VMULPD       Y6, Y2, Y1
+	VMASKMOVPD   Y1, Y0, (SI)
+	ADDQ         DI, SI
+	VMULPD       Y6, Y3, Y1
+	VMASKMOVPD   Y1, Y0, (SI)
+	ADDQ         DI, SI
+	VMULPD       Y6, Y4, Y1
+	VMASKMOVPD   Y1, Y0, (SI)
+	ADDQ         DI, SI
+	VMULPD       Y6, Y5, Y1
+	VMASKMOVPD   Y1, Y0, (SI)
+	ADDQ         DI, SI
+	JMP          end49
+
+skip50:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMASKMOVPD  (SI), Y0, Y7
+	VFMADD231PD Y6, Y1, Y7
+	VMASKMOVPD  Y7, Y0, (SI)
+	ADDQ        DI, SI
+	VMASKMOVPD  (SI), Y0, Y1
+	VFMADD231PD Y6, Y2, Y1
+	VMASKMOVPD  Y1, Y0, (SI)
+	ADDQ        DI, SI
+	VMASKMOVPD  (SI), Y0, Y1
+	VFMADD231PD Y6, Y3, Y1
+	VMASKMOVPD  Y1, Y0, (SI)
+	ADDQ        DI, SI
+	VMASKMOVPD  (SI), Y0, Y1
+	VFMADD231PD Y6, Y4, Y1
+	VMASKMOVPD  Y1, Y0, (SI)
+	ADDQ        DI, SI
+	VMASKMOVPD  (SI), Y0, Y1
+	VFMADD231PD Y6, Y5, Y1
+	VMASKMOVPD  Y1, Y0, (SI)
+	ADDQ        DI, SI
+
+end49:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+40, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+5, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+5, BX
+	CMPQ   BX, $+5
+	JGE    loop46
+
+skip45:
+	CMPQ BX, $+4
+	JLT  skip51
+
+loop52:
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	VBROADCASTSD constants<>+0(SB), Y4
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+8, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip53
+
+loop54:
+	VMASKMOVPD   (R9), Y0, Y5
+	PREFETCHT1   (R8)
+	VBROADCASTSD (SI), Y6
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD (SI)(DX*1), Y6
+	VFMADD231PD  Y5, Y6, Y2
+	VBROADCASTSD (SI)(DX*2), Y6
+	VFMADD231PD  Y5, Y6, Y3
+	VBROADCASTSD (DI), Y6
+	VFMADD231PD  Y5, Y6, Y4
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop54
+
+skip53:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Y5
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip56
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Y5, Y1, Y1
+	VMASKMOVPD   Y1, Y0, (SI)
+	ADDQ         DI, SI
+	VMULPD       Y5, Y2, Y1
+	VMASKMOVPD   Y1, Y0, (SI)
+	ADDQ         DI, SI
+	VMULPD       Y5, Y3, Y1
+	VMASKMOVPD   Y1, Y0, (SI)
+	ADDQ         DI, SI
+	VMULPD       Y5, Y4, Y1
+	VMASKMOVPD   Y1, Y0, (SI)
+	ADDQ         DI, SI
+	JMP          end55
+
+skip56:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMASKMOVPD  (SI), Y0, Y6
+	VFMADD231PD Y5, Y1, Y6
+	VMASKMOVPD  Y6, Y0, (SI)
+	ADDQ        DI, SI
+	VMASKMOVPD  (SI), Y0, Y1
+	VFMADD231PD Y5, Y2, Y1
+	VMASKMOVPD  Y1, Y0, (SI)
+	ADDQ        DI, SI
+	VMASKMOVPD  (SI), Y0, Y1
+	VFMADD231PD Y5, Y3, Y1
+	VMASKMOVPD  Y1, Y0, (SI)
+	ADDQ        DI, SI
+	VMASKMOVPD  (SI), Y0, Y1
+	VFMADD231PD Y5, Y4, Y1
+	VMASKMOVPD  Y1, Y0, (SI)
+	ADDQ        DI, SI
+
+end55:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+32, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+4, BX
+	CMPQ   BX, $+4
+	JGE    loop52
+
+skip51:
+	CMPQ BX, $+3
+	JLT  skip57
+
+loop58:
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+8, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip59
+
+loop60:
+	VMASKMOVPD   (R8), Y0, Y4
+	PREFETCHT1   (DI)
+	VBROADCASTSD (SI), Y5
+	VFMADD231PD  Y4, Y5, Y1
+	VBROADCASTSD (SI)(DX*1), Y5
+	VFMADD231PD  Y4, Y5, Y2
+	VBROADCASTSD (SI)(DX*2), Y5
+	VFMADD231PD  Y4, Y5, Y3
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop60
+
+skip59:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Y4
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip62
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Y4, Y1, Y1
+	VMASKMOVPD   Y1, Y0, (SI)
+	ADDQ         DI, SI
+	VMULPD       Y4, Y2, Y1
+	VMASKMOVPD   Y1, Y0, (SI)
+	ADDQ         DI, SI
+	VMULPD       Y4, Y3, Y1
+	VMASKMOVPD   Y1, Y0, (SI)
+	ADDQ         DI, SI
+	JMP          end61
+
+skip62:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMASKMOVPD  (SI), Y0, Y5
+	VFMADD231PD Y4, Y1, Y5
+	VMASKMOVPD  Y5, Y0, (SI)
+	ADDQ        DI, SI
+	VMASKMOVPD  (SI), Y0, Y1
+	VFMADD231PD Y4, Y2, Y1
+	VMASKMOVPD  Y1, Y0, (SI)
+	ADDQ        DI, SI
+	VMASKMOVPD  (SI), Y0, Y1
+	VFMADD231PD Y4, Y3, Y1
+	VMASKMOVPD  Y1, Y0, (SI)
+	ADDQ        DI, SI
+
+end61:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+24, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+3, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+3, BX
+	CMPQ   BX, $+3
+	JGE    loop58
+
+skip57:
+	CMPQ BX, $+2
+	JLT  skip63
+
+loop64:
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+8, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip65
+
+loop66:
+	VMASKMOVPD   (R8), Y0, Y3
+	PREFETCHT1   (DI)
+	VBROADCASTSD (SI), Y4
+	VFMADD231PD  Y3, Y4, Y1
+	VBROADCASTSD (SI)(DX*1), Y4
+	VFMADD231PD  Y3, Y4, Y2
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop66
+
+skip65:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Y3
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip68
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Y3, Y1, Y1
+	VMASKMOVPD   Y1, Y0, (SI)
+	ADDQ         DI, SI
+	VMULPD       Y3, Y2, Y1
+	VMASKMOVPD   Y1, Y0, (SI)
+	ADDQ         DI, SI
+	JMP          end67
+
+skip68:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMASKMOVPD  (SI), Y0, Y4
+	VFMADD231PD Y3, Y1, Y4
+	VMASKMOVPD  Y4, Y0, (SI)
+	ADDQ        DI, SI
+	VMASKMOVPD  (SI), Y0, Y1
+	VFMADD231PD Y3, Y2, Y1
+	VMASKMOVPD  Y1, Y0, (SI)
+	ADDQ        DI, SI
+
+end67:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+16, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+2, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+2, BX
+	CMPQ   BX, $+2
+	JGE    loop64
+
+skip63:
+	CMPQ BX, $+1
+	JLT  skip69
+
+loop70:
+	VBROADCASTSD constants<>+0(SB), Y1
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+8, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip71
+
+loop72:
+	VMASKMOVPD   (R8), Y0, Y2
+	PREFETCHT1   (DI)
+	VBROADCASTSD (SI), Y3
+	VFMADD231PD  Y2, Y3, Y1
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop72
+
+skip71:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Y2
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip74
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Y2, Y1, Y1
+	VMASKMOVPD   Y1, Y0, (SI)
+	ADDQ         DI, SI
+	JMP          end73
+
+skip74:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMASKMOVPD  (SI), Y0, Y3
+	VFMADD231PD Y2, Y1, Y3
+	VMASKMOVPD  Y3, Y0, (SI)
+	ADDQ        DI, SI
+
+end73:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+1, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop70
+
+skip69:
+end1:
+	VZEROUPPER
+	RET
+
+// func column2F64AVX2(c []float64, ldc int, a []float64, lda int, step int, b []float64, ldb int, rows int, depth int, cols int, alpha float64, add int, lead int, stride int)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·column2F64AVX2(SB), NOSPLIT, $0-160
+	MOVQ   cols+120(FP), AX
+	CMPQ   AX, $+8
+	JNE    skip2
+	MOVQ   c_base+0(FP), AX
+	MOVQ   a_base+32(FP), CX
+	MOVQ   lda+56(FP), DX
+	IMUL3Q $+8, DX, DX
+	MOVQ   rows+104(FP), BX
+	CMPQ   BX, $+6
+	JLT    skip3
+
+loop4:
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	VBROADCASTSD constants<>+0(SB), Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	VBROADCASTSD constants<>+0(SB), Y6
+	VBROADCASTSD constants<>+0(SB), Y7
+	VBROADCASTSD constants<>+0(SB), Y8
+	VBROADCASTSD constants<>+0(SB), Y9
+	VBROADCASTSD constants<>+0(SB), Y10
+	VBROADCASTSD constants<>+0(SB), Y11
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+8, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip5
+
+loop6:
+	VMOVUPS      (R9), Y12
+	VMOVUPS      32(R9), Y13
+	PREFETCHT1   (R8)
+	VBROADCASTSD (SI), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD (SI)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD (SI)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD (DI), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD (DI)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD (DI)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop6
+
+skip5:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Y12
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip8
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Y12, Y0, Y0
+	VMOVUPS      Y0, (SI)
+	VMULPD       Y12, Y1, Y0
+	VMOVUPS      Y0, 32(SI)
+	ADDQ         DI, SI
+	VMULPD       Y12, Y2, Y0
+	VMOVUPS      Y0, (SI)
+	VMULPD       Y12, Y3, Y0
+	VMOVUPS      Y0, 32(SI)
+	ADDQ         DI, SI
+	VMULPD       Y12, Y4, Y0
+	VMOVUPS      Y0, (SI)
+	VMULPD       Y12, Y5, Y0
+	VMOVUPS      Y0, 32(SI)
+	ADDQ         DI, SI
+	VMULPD       Y12, Y6, Y0
+	VMOVUPS      Y0, (SI)
+	VMULPD       Y12, Y7, Y0
+	VMOVUPS      Y0, 32(SI)
+	ADDQ         DI, SI
+	VMULPD       Y12, Y8, Y0
+	VMOVUPS      Y0, (SI)
+	VMULPD       Y12, Y9, Y0
+	VMOVUPS      Y0, 32(SI)
+	ADDQ         DI, SI
+	VMULPD       Y12, Y10, Y0
+	VMOVUPS      Y0, (SI)
+	VMULPD       Y12, Y11, Y0
+	VMOVUPS      Y0, 32(SI)
+	ADDQ         DI, SI
+	JMP          end7
+
+skip8:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI), Y13
+	VFMADD231PD Y12, Y0, Y13
+	VMOVUPS     Y13, (SI)
+	VMOVUPS     32(SI), Y0
+	VFMADD231PD Y12, Y1, Y0
+	VMOVUPS     Y0, 32(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y0
+	VFMADD231PD Y12, Y2, Y0
+	VMOVUPS     Y0, (SI)
+	VMOVUPS     32(SI), Y0
+	VFMADD231PD Y12, Y3, Y0
+	VMOVUPS     Y0, 32(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y0
+	VFMADD231PD Y12, Y4, Y0
+	VMOVUPS     Y0, (SI)
+	VMOVUPS     32(SI), Y0
+	VFMADD231PD Y12, Y5, Y0
+	VMOVUPS     Y0, 32(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y0
+	VFMADD231PD Y12, Y6, Y0
+	VMOVUPS     Y0, (SI)
+	VMOVUPS     32(SI), Y0
+	VFMADD231PD Y12, Y7, Y0
+	VMOVUPS     Y0, 32(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y0
+	VFMADD231PD Y12, Y8, Y0
+	VMOVUPS     Y0, (SI)
+	VMOVUPS     32(SI), Y0
+	VFMADD231PD Y12, Y9, Y0
+	VMOVUPS     Y0, 32(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y0
+	VFMADD231PD Y12, Y10, Y0
+	VMOVUPS     Y0, (SI)
+	VMOVUPS     32(SI), Y0
+	VFMADD231PD Y12, Y11, Y0
+	VMOVUPS     Y0, 32(SI)
+	ADDQ        DI, SI
+
+end7:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+48, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+6, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+6, BX
+	CMPQ   BX, $+6
+	JGE    loop4
+
+skip3:
+	CMPQ BX, $+5
+	JLT  skip9
+
+loop10:
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	VBROADCASTSD constants<>+0(SB), Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	VBROADCASTSD constants<>+0(SB), Y6
+	VBROADCASTSD constants<>+0(SB), Y7
+	VBROADCASTSD constants<>+0(SB), Y8
+	VBROADCASTSD constants<>+0(SB), Y9
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+8, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip11
+
+loop12:
+	VMOVUPS      (R9), Y10
+	VMOVUPS      32(R9), Y11
+	PREFETCHT1   (R8)
+	VBROADCASTSD (SI), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD (SI)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD (SI)(DX*2), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD (DI), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD (DI)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop12
+
+skip11:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Y10
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip14
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Y10, Y0, Y0
+	VMOVUPS      Y0, (SI)
+	VMULPD       Y10, Y1, Y0
+	VMOVUPS      Y0, 32(SI)
+	ADDQ         DI, SI
+	VMULPD       Y10, Y2, Y0
+	VMOVUPS      Y0, (SI)
+	VMULPD       Y10, Y3, Y0
+	VMOVUPS      Y0, 32(SI)
+	ADDQ         DI, SI
+	VMULPD       Y10, Y4, Y0
+	VMOVUPS      Y0, (SI)
+	VMULPD       Y10, Y5, Y0
+	VMOVUPS      Y0, 32(SI)
+	ADDQ         DI, SI
+	VMULPD       Y10, Y6, Y0
+	VMOVUPS      Y0, (SI)
+	VMULPD       Y10, Y7, Y0
+	VMOVUPS      Y0, 32(SI)
+	ADDQ         DI, SI
+	VMULPD       Y10, Y8, Y0
+	VMOVUPS      Y0, (SI)
+	VMULPD       Y10, Y9, Y0
+	VMOVUPS      Y0, 32(SI)
+	ADDQ         DI, SI
+	JMP          end13
+
+skip14:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI), Y11
+	VFMADD231PD Y10, Y0, Y11
+	VMOVUPS     Y11, (SI)
+	VMOVUPS     32(SI), Y0
+	VFMADD231PD Y10, Y1, Y0
+	VMOVUPS     Y0, 32(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y0
+	VFMADD231PD Y10, Y2, Y0
+	VMOVUPS     Y0, (SI)
+	VMOVUPS     32(SI), Y0
+	VFMADD231PD Y10, Y3, Y0
+	VMOVUPS     Y0, 32(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y0
+	VFMADD231PD Y10, Y4, Y0
+	VMOVUPS     Y0, (SI)
+	VMOVUPS     32(SI), Y0
+	VFMADD231PD Y10, Y5, Y0
+	VMOVUPS     Y0, 32(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y0
+	VFMADD231PD Y10, Y6, Y0
+	VMOVUPS     Y0, (SI)
+	VMOVUPS     32(SI), Y0
+	VFMADD231PD Y10, Y7, Y0
+	VMOVUPS     Y0, 32(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y0
+	VFMADD231PD Y10, Y8, Y0
+	VMOVUPS     Y0, (SI)
+	VMOVUPS     32(SI), Y0
+	VFMADD231PD Y10, Y9, Y0
+	VMOVUPS     Y0, 32(SI)
+	ADDQ        DI, SI
+
+end13:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+40, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+5, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+5, BX
+	CMPQ   BX, $+5
+	JGE    loop10
+
+skip9:
+	CMPQ BX, $+4
+	JLT  skip15
+
+loop16:
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	VBROADCASTSD constants<>+0(SB), Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	VBROADCASTSD constants<>+0(SB), Y6
+	VBROADCASTSD constants<>+0(SB), Y7
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+8, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip17
+
+loop18:
+	VMOVUPS      (R9), Y8
+	VMOVUPS      32(R9), Y9
+	PREFETCHT1   (R8)
+	VBROADCASTSD (SI), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD (SI)(DX*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD (SI)(DX*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD (DI), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop18
+
+skip17:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Y8
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip20
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Y8, Y0, Y0
+	VMOVUPS      Y0, (SI)
+	VMULPD       Y8, Y1, Y0
+	VMOVUPS      Y0, 32(SI)
+	ADDQ         DI, SI
+	VMULPD       Y8, Y2, Y0
+	VMOVUPS      Y0, (SI)
+	VMULPD       Y8, Y3, Y0
+	VMOVUPS      Y0, 32(SI)
+	ADDQ         DI, SI
+	VMULPD       Y8, Y4, Y0
+	VMOVUPS      Y0, (SI)
+	VMULPD       Y8, Y5, Y0
+	VMOVUPS      Y0, 32(SI)
+	ADDQ         DI, SI
+	VMULPD       Y8, Y6, Y0
+	VMOVUPS      Y0, (SI)
+	VMULPD       Y8, Y7, Y0
+	VMOVUPS      Y0, 32(SI)
+	ADDQ         DI, SI
+	JMP          end19
+
+skip20:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI), Y9
+	VFMADD231PD Y8, Y0, Y9
+	VMOVUPS     Y9, (SI)
+	VMOVUPS     32(SI), Y0
+	VFMADD231PD Y8, Y1, Y0
+	VMOVUPS     Y0, 32(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y0
+	VFMADD231PD Y8, Y2, Y0
+	VMOVUPS     Y0, (SI)
+	VMOVUPS     32(SI), Y0
+	VFMADD231PD Y8, Y3, Y0
+	VMOVUPS     Y0, 32(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y0
+	VFMADD231PD Y8, Y4, Y0
+	VMOVUPS     Y0, (SI)
+	VMOVUPS     32(SI), Y0
+	VFMADD231PD Y8, Y5, Y0
+	VMOVUPS     Y0, 32(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y0
+	VFMADD231PD Y8, Y6, Y0
+	VMOVUPS     Y0, (SI)
+	VMOVUPS     32(SI), Y0
+	VFMADD231PD Y8, Y7, Y0
+	VMOVUPS     Y0, 32(SI)
+	ADDQ        DI, SI
+
+end19:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+32, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+4, BX
+	CMPQ   BX, $+4
+	JGE    loop16
+
+skip15:
+	CMPQ BX, $+3
+	JLT  skip21
+
+loop22:
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	VBROADCASTSD constants<>+0(SB), Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+8, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip23
+
+loop24:
+	VMOVUPS      (R8), Y6
+	VMOVUPS      32(R8), Y7
+	PREFETCHT1   (DI)
+	VBROADCASTSD (SI), Y8
+	VFMADD231PD  Y6, Y8, Y0
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD (SI)(DX*1), Y8
+	VFMADD231PD  Y6, Y8, Y2
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD (SI)(DX*2), Y8
+	VFMADD231PD  Y6, Y8, Y4
+	VFMADD231PD  Y7, Y8, Y5
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop24
+
+skip23:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Y6
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip26
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Y6, Y0, Y0
+	VMOVUPS      Y0, (SI)
+	VMULPD       Y6, Y1, Y0
+	VMOVUPS      Y0, 32(SI)
+	ADDQ         DI, SI
+	VMULPD       Y6, Y2, Y0
+	VMOVUPS      Y0, (SI)
+	VMULPD       Y6, Y3, Y0
+	VMOVUPS      Y0, 32(SI)
+	ADDQ         DI, SI
+	VMULPD       Y6, Y4, Y0
+	VMOVUPS      Y0, (SI)
+	VMULPD       Y6, Y5, Y0
+	VMOVUPS      Y0, 32(SI)
+	ADDQ         DI, SI
+	JMP          end25
+
+skip26:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI), Y7
+	VFMADD231PD Y6, Y0, Y7
+	VMOVUPS     Y7, (SI)
+	VMOVUPS     32(SI), Y0
+	VFMADD231PD Y6, Y1, Y0
+	VMOVUPS     Y0, 32(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y0
+	VFMADD231PD Y6, Y2, Y0
+	VMOVUPS     Y0, (SI)
+	VMOVUPS     32(SI), Y0
+	VFMADD231PD Y6, Y3, Y0
+	VMOVUPS     Y0, 32(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y0
+	VFMADD231PD Y6, Y4, Y0
+	VMOVUPS     Y0, (SI)
+	VMOVUPS     32(SI), Y0
+	VFMADD231PD Y6, Y5, Y0
+	VMOVUPS     Y0, 32(SI)
+	ADDQ        DI, SI
+
+end25:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+24, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+3, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+3, BX
+	CMPQ   BX, $+3
+	JGE    loop22
+
+skip21:
+	CMPQ BX, $+2
+	JLT  skip27
+
+loop28:
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+8, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip29
+
+loop30:
+	VMOVUPS      (R8), Y4
+	VMOVUPS      32(R8), Y5
+	PREFETCHT1   (DI)
+	VBROADCASTSD (SI), Y6
+	VFMADD231PD  Y4, Y6, Y0
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD (SI)(DX*1), Y6
+	VFMADD231PD  Y4, Y6, Y2
+	VFMADD231PD  Y5, Y6, Y3
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop30
+
+skip29:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Y4
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip32
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Y4, Y0, Y0
+	VMOVUPS      Y0, (SI)
+	VMULPD       Y4, Y1, Y0
+	VMOVUPS      Y0, 32(SI)
+	ADDQ         DI, SI
+	VMULPD       Y4, Y2, Y0
+	VMOVUPS      Y0, (SI)
+	VMULPD       Y4, Y3, Y0
+	VMOVUPS      Y0, 32(SI)
+	ADDQ         DI, SI
+	JMP          end31
+
+skip32:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI), Y5
+	VFMADD231PD Y4, Y0, Y5
+	VMOVUPS     Y5, (SI)
+	VMOVUPS     32(SI), Y0
+	VFMADD231PD Y4, Y1, Y0
+	VMOVUPS     Y0, 32(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y0
+	VFMADD231PD Y4, Y2, Y0
+	VMOVUPS     Y0, (SI)
+	VMOVUPS     32(SI), Y0
+	VFMADD231PD Y4, Y3, Y0
+	VMOVUPS     Y0, 32(SI)
+	ADDQ        DI, SI
+
+end31:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+16, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+2, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+2, BX
+	CMPQ   BX, $+2
+	JGE    loop28
+
+skip27:
+	CMPQ BX, $+1
+	JLT  skip33
+
+loop34:
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+8, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip35
+
+loop36:
+	VMOVUPS      (R8), Y2
+	VMOVUPS      32(R8), Y3
+	PREFETCHT1   (DI)
+	VBROADCASTSD (SI), Y4
+	VFMADD231PD  Y2, Y4, Y0
+	VFMADD231PD  Y3, Y4, Y1
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop36
+
+skip35:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Y2
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip38
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Y2, Y0, Y0
+	VMOVUPS      Y0, (SI)
+	VMULPD       Y2, Y1, Y0
+	VMOVUPS      Y0, 32(SI)
+	ADDQ         DI, SI
+	JMP          end37
+
+skip38:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI), Y3
+	VFMADD231PD Y2, Y0, Y3
+	VMOVUPS     Y3, (SI)
+	VMOVUPS     32(SI), Y0
+	VFMADD231PD Y2, Y1, Y0
+	VMOVUPS     Y0, 32(SI)
+	ADDQ        DI, SI
+
+end37:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+1, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop34
+
+skip33:
+	JMP end1
+
+skip2:
+	SUBQ         $+4, AX
+	MOVQ         $+4, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	VMOVQ        CX, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	MOVQ         c_base+0(FP), AX
+	MOVQ         a_base+32(FP), CX
+	MOVQ         lda+56(FP), DX
+	IMUL3Q       $+8, DX, DX
+	MOVQ         rows+104(FP), BX
+	CMPQ         BX, $+6
+	JLT          skip39
+
+loop40:
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	VBROADCASTSD constants<>+0(SB), Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	VBROADCASTSD constants<>+0(SB), Y6
+	VBROADCASTSD constants<>+0(SB), Y7
+	VBROADCASTSD constants<>+0(SB), Y8
+	VBROADCASTSD constants<>+0(SB), Y9
+	VBROADCASTSD constants<>+0(SB), Y10
+	VBROADCASTSD constants<>+0(SB), Y11
+	VBROADCASTSD constants<>+0(SB), Y12
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+8, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip41
+
+loop42:
+	VMOVUPS      (R9), Y13
+	VMASKMOVPD   32(R9), Y0, Y14
+	PREFETCHT1   (R8)
+	VBROADCASTSD (SI), Y15
+	VFMADD231PD  Y13, Y15, Y1
+	VFMADD231PD  Y14, Y15, Y2
+	VBROADCASTSD (SI)(DX*1), Y15
+	VFMADD231PD  Y13, Y15, Y3
+	VFMADD231PD  Y14, Y15, Y4
+	VBROADCASTSD (SI)(DX*2), Y15
+	VFMADD231PD  Y13, Y15, Y5
+	VFMADD231PD  Y14, Y15, Y6
+	VBROADCASTSD (DI), Y15
+	VFMADD231PD  Y13, Y15, Y7
+	VFMADD231PD  Y14, Y15, Y8
+	VBROADCASTSD (DI)(DX*1), Y15
+	VFMADD231PD  Y13, Y15, Y9
+	VFMADD231PD  Y14, Y15, Y10
+	VBROADCASTSD (DI)(DX*2), Y15
+	VFMADD231PD  Y13, Y15, Y11
+	VFMADD231PD  Y14, Y15, Y12
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop42
+
+skip41:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Y13
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip44
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Y13, Y1, Y1
+	VMOVUPS      Y1, (SI)
+	VMULPD       Y13, Y2, Y1
+	VMASKMOVPD   Y1, Y0, 32(SI)
+	ADDQ         DI, SI
+	VMULPD       Y13, Y3, Y1
+	VMOVUPS      Y1, (SI)
+	VMULPD       Y13, Y4, Y1
+	VMASKMOVPD   Y1, Y0, 32(SI)
+	ADDQ         DI, SI
+	VMULPD       Y13, Y5, Y1
+	VMOVUPS      Y1, (SI)
+	VMULPD       Y13, Y6, Y1
+	VMASKMOVPD   Y1, Y0, 32(SI)
+	ADDQ         DI, SI
+	VMULPD       Y13, Y7, Y1
+	VMOVUPS      Y1, (SI)
+	VMULPD       Y13, Y8, Y1
+	VMASKMOVPD   Y1, Y0, 32(SI)
+	ADDQ         DI, SI
+	VMULPD       Y13, Y9, Y1
+	VMOVUPS      Y1, (SI)
+	VMULPD       Y13, Y10, Y1
+	VMASKMOVPD   Y1, Y0, 32(SI)
+	ADDQ         DI, SI
+	VMULPD       Y13, Y11, Y1
+	VMOVUPS      Y1, (SI)
+	VMULPD       Y13, Y12, Y1
+	VMASKMOVPD   Y1, Y0, 32(SI)
+	ADDQ         DI, SI
+	JMP          end43
+
+skip44:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI), Y14
+	VFMADD231PD Y13, Y1, Y14
+	VMOVUPS     Y14, (SI)
+	VMASKMOVPD  32(SI), Y0, Y1
+	VFMADD231PD Y13, Y2, Y1
+	VMASKMOVPD  Y1, Y0, 32(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y1
+	VFMADD231PD Y13, Y3, Y1
+	VMOVUPS     Y1, (SI)
+	VMASKMOVPD  32(SI), Y0, Y1
+	VFMADD231PD Y13, Y4, Y1
+	VMASKMOVPD  Y1, Y0, 32(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y1
+	VFMADD231PD Y13, Y5, Y1
+	VMOVUPS     Y1, (SI)
+	VMASKMOVPD  32(SI), Y0, Y1
+	VFMADD231PD Y13, Y6, Y1
+	VMASKMOVPD  Y1, Y0, 32(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y1
+	VFMADD231PD Y13, Y7, Y1
+	VMOVUPS     Y1, (SI)
+	VMASKMOVPD  32(SI), Y0, Y1
+	VFMADD231PD Y13, Y8, Y1
+	VMASKMOVPD  Y1, Y0, 32(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y1
+	VFMADD231PD Y13, Y9, Y1
+	VMOVUPS     Y1, (SI)
+	VMASKMOVPD  32(SI), Y0, Y1
+	VFMADD231PD Y13, Y10, Y1
+	VMASKMOVPD  Y1, Y0, 32(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y1
+	VFMADD231PD Y13, Y11, Y1
+	VMOVUPS     Y1, (SI)
+	VMASKMOVPD  32(SI), Y0, Y1
+	VFMADD231PD Y13, Y12, Y1
+	VMASKMOVPD  Y1, Y0, 32(SI)
+	ADDQ        DI, SI
+
+end43:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+48, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+6, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+6, BX
+	CMPQ   BX, $+6
+	JGE    loop40
+
+skip39:
+	CMPQ BX, $+5
+	JLT  skip45
+
+loop46:
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	VBROADCASTSD constants<>+0(SB), Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	VBROADCASTSD constants<>+0(SB), Y6
+	VBROADCASTSD constants<>+0(SB), Y7
+	VBROADCASTSD constants<>+0(SB), Y8
+	VBROADCASTSD constants<>+0(SB), Y9
+	VBROADCASTSD constants<>+0(SB), Y10
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+8, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip47
+
+loop48:
+	VMOVUPS      (R9), Y11
+	VMASKMOVPD   32(R9), Y0, Y12
+	PREFETCHT1   (R8)
+	VBROADCASTSD (SI), Y13
+	VFMADD231PD  Y11, Y13, Y1
+	VFMADD231PD  Y12, Y13, Y2
+	VBROADCASTSD (SI)(DX*1), Y13
+	VFMADD231PD  Y11, Y13, Y3
+	VFMADD231PD  Y12, Y13, Y4
+	VBROADCASTSD (SI)(DX*2), Y13
+	VFMADD231PD  Y11, Y13, Y5
+	VFMADD231PD  Y12, Y13, Y6
+	VBROADCASTSD (DI), Y13
+	VFMADD231PD  Y11, Y13, Y7
+	VFMADD231PD  Y12, Y13, Y8
+	VBROADCASTSD (DI)(DX*1), Y13
+	VFMADD231PD  Y11, Y13, Y9
+	VFMADD231PD  Y12, Y13, Y10
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop48
+
+skip47:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Y11
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip50
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Y11, Y1, Y1
+	VMOVUPS      Y1, (SI)
+	VMULPD       Y11, Y2, Y1
+	VMASKMOVPD   Y1, Y0, 32(SI)
+	ADDQ         DI, SI
+	VMULPD       Y11, Y3, Y1
+	VMOVUPS      Y1, (SI)
+	VMULPD       Y11, Y4, Y1
+	VMASKMOVPD   Y1, Y0, 32(SI)
+	ADDQ         DI, SI
+	VMULPD       Y11, Y5, Y1
+	VMOVUPS      Y1, (SI)
+	VMULPD       Y11, Y6, Y1
+	VMASKMOVPD   Y1, Y0, 32(SI)
+	ADDQ         DI, SI
+	VMULPD       Y11, Y7, Y1
+	VMOVUPS      Y1, (SI)
+	VMULPD       Y11, Y8, Y1
+	VMASKMOVPD   Y1, Y0, 32(SI)
+	ADDQ         DI, SI
+	VMULPD       Y11, Y9, Y1
+	VMOVUPS      Y1, (SI)
+	VMULPD       Y11, Y10, Y1
+	VMASKMOVPD   Y1, Y0, 32(SI)
+	ADDQ         DI, SI
+	JMP          end49
+
+skip50:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI), Y12
+	VFMADD231PD Y11, Y1, Y12
+	VMOVUPS     Y12, (SI)
+	VMASKMOVPD  32(SI), Y0, Y1
+	VFMADD231PD Y11, Y2, Y1
+	VMASKMOVPD  Y1, Y0, 32(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y1
+	VFMADD231PD Y11, Y3, Y1
+	VMOVUPS     Y1, (SI)
+	VMASKMOVPD  32(SI), Y0, Y1
+	VFMADD231PD Y11, Y4, Y1
+	VMASKMOVPD  Y1, Y0, 32(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y1
+	VFMADD231PD Y11, Y5, Y1
+	VMOVUPS     Y1, (SI)
+	VMASKMOVPD  32(SI), Y0, Y1
+	VFMADD231PD Y11, Y6, Y1
+	VMASKMOVPD  Y1, Y0, 32(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y1
+	VFMADD231PD Y11, Y7, Y1
+	VMOVUPS     Y1, (SI)
+	VMASKMOVPD  32(SI), Y0, Y1
+	VFMADD231PD Y11, Y8, Y1
+	VMASKMOVPD  Y1, Y0, 32(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y1
+	VFMADD231PD Y11, Y9, Y1
+	VMOVUPS     Y1, (SI)
+	VMASKMOVPD  32(SI), Y0, Y1
+	VFMADD231PD Y11, Y10, Y1
+	VMASKMOVPD  Y1, Y0, 32(SI)
+	ADDQ        DI, SI
+
+end49:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+40, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+5, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+5, BX
+	CMPQ   BX, $+5
+	JGE    loop46
+
+skip45:
+	CMPQ BX, $+4
+	JLT  skip51
+
+loop52:
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	VBROADCASTSD constants<>+0(SB), Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	VBROADCASTSD constants<>+0(SB), Y6
+	VBROADCASTSD constants<>+0(SB), Y7
+	VBROADCASTSD constants<>+0(SB), Y8
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+8, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip53
+
+loop54:
+	VMOVUPS      (R9), Y9
+	VMASKMOVPD   32(R9), Y0, Y10
+	PREFETCHT1   (R8)
+	VBROADCASTSD (SI), Y11
+	VFMADD231PD  Y9, Y11, Y1
+	VFMADD231PD  Y10, Y11, Y2
+	VBROADCASTSD (SI)(DX*1), Y11
+	VFMADD231PD  Y9, Y11, Y3
+	VFMADD231PD  Y10, Y11, Y4
+	VBROADCASTSD (SI)(DX*2), Y11
+	VFMADD231PD  Y9, Y11, Y5
+	VFMADD231PD  Y10, Y11, Y6
+	VBROADCASTSD (DI), Y11
+	VFMADD231PD  Y9, Y11, Y7
+	VFMADD231PD  Y10, Y11, Y8
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop54
+
+skip53:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Y9
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip56
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Y9, Y1, Y1
+	VMOVUPS      Y1, (SI)
+	VMULPD       Y9, Y2, Y1
+	VMASKMOVPD   Y1, Y0, 32(SI)
+	ADDQ         DI, SI
+	VMULPD       Y9, Y3, Y1
+	VMOVUPS      Y1, (SI)
+	VMULPD       Y9, Y4, Y1
+	VMASKMOVPD   Y1, Y0, 32(SI)
+	ADDQ         DI, SI
+	VMULPD       Y9, Y5, Y1
+	VMOVUPS      Y1, (SI)
+	VMULPD       Y9, Y6, Y1
+	VMASKMOVPD   Y1, Y0, 32(SI)
+	ADDQ         DI, SI
+	VMULPD       Y9, Y7, Y1
+	VMOVUPS      Y1, (SI)
+	VMULPD       Y9, Y8, Y1
+	VMASKMOVPD   Y1, Y0, 32(SI)
+	ADDQ         DI, SI
+	JMP          end55
+
+skip56:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI), Y10
+	VFMADD231PD Y9, Y1, Y10
+	VMOVUPS     Y10, (SI)
+	VMASKMOVPD  32(SI), Y0, Y1
+	VFMADD231PD Y9, Y2, Y1
+	VMASKMOVPD  Y1, Y0, 32(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y1
+	VFMADD231PD Y9, Y3, Y1
+	VMOVUPS     Y1, (SI)
+	VMASKMOVPD  32(SI), Y0, Y1
+	VFMADD231PD Y9, Y4, Y1
+	VMASKMOVPD  Y1, Y0, 32(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y1
+	VFMADD231PD Y9, Y5, Y1
+	VMOVUPS     Y1, (SI)
+	VMASKMOVPD  32(SI), Y0, Y1
+	VFMADD231PD Y9, Y6, Y1
+	VMASKMOVPD  Y1, Y0, 32(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y1
+	VFMADD231PD Y9, Y7, Y1
+	VMOVUPS     Y1, (SI)
+	VMASKMOVPD  32(SI), Y0, Y1
+	VFMADD231PD Y9, Y8, Y1
+	VMASKMOVPD  Y1, Y0, 32(SI)
+	ADDQ        DI, SI
+
+end55:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+32, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+4, BX
+	CMPQ   BX, $+4
+	JGE    loop52
+
+skip51:
+	CMPQ BX, $+3
+	JLT  skip57
+
+loop58:
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	VBROADCASTSD constants<>+0(SB), Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	VBROADCASTSD constants<>+0(SB), Y6
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+8, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip59
+
+loop60:
+	VMOVUPS      (R8), Y7
+	VMASKMOVPD   32(R8), Y0, Y8
+	PREFETCHT1   (DI)
+	VBROADCASTSD (SI), Y9
+	VFMADD231PD  Y7, Y9, Y1
+	VFMADD231PD  Y8, Y9, Y2
+	VBROADCASTSD (SI)(DX*1), Y9
+	VFMADD231PD  Y7, Y9, Y3
+	VFMADD231PD  Y8, Y9, Y4
+	VBROADCASTSD (SI)(DX*2), Y9
+	VFMADD231PD  Y7, Y9, Y5
+	VFMADD231PD  Y8, Y9, Y6
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop60
+
+skip59:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Y7
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip62
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Y7, Y1, Y1
+	VMOVUPS      Y1, (SI)
+	VMULPD       Y7, Y2, Y1
+	VMASKMOVPD   Y1, Y0, 32(SI)
+	ADDQ         DI, SI
+	VMULPD       Y7, Y3, Y1
+	VMOVUPS      Y1, (SI)
+	VMULPD       Y7, Y4, Y1
+	VMASKMOVPD   Y1, Y0, 32(SI)
+	ADDQ         DI, SI
+	VMULPD       Y7, Y5, Y1
+	VMOVUPS      Y1, (SI)
+	VMULPD       Y7, Y6, Y1
+	VMASKMOVPD   Y1, Y0, 32(SI)
+	ADDQ         DI, SI
+	JMP          end61
+
+skip62:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI), Y8
+	VFMADD231PD Y7, Y1, Y8
+	VMOVUPS     Y8, (SI)
+	VMASKMOVPD  32(SI), Y0, Y1
+	VFMADD231PD Y7, Y2, Y1
+	VMASKMOVPD  Y1, Y0, 32(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y1
+	VFMADD231PD Y7, Y3, Y1
+	VMOVUPS     Y1, (SI)
+	VMASKMOVPD  32(SI), Y0, Y1
+	VFMADD231PD Y7, Y4, Y1
+	VMASKMOVPD  Y1, Y0, 32(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y1
+	VFMADD231PD Y7, Y5, Y1
+	VMOVUPS     Y1, (SI)
+	VMASKMOVPD  32(SI), Y0, Y1
+	VFMADD231PD Y7, Y6, Y1
+	VMASKMOVPD  Y1, Y0, 32(SI)
+	ADDQ        DI, SI
+
+end61:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+24, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+3, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+3, BX
+	CMPQ   BX, $+3
+	JGE    loop58
+
+skip57:
+	CMPQ BX, $+2
+	JLT  skip63
+
+loop64:
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	VBROADCASTSD constants<>+0(SB), Y4
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+8, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip65
+
+loop66:
+	VMOVUPS      (R8), Y5
+	VMASKMOVPD   32(R8), Y0, Y6
+	PREFETCHT1   (DI)
+	VBROADCASTSD (SI), Y7
+	VFMADD231PD  Y5, Y7, Y1
+	VFMADD231PD  Y6, Y7, Y2
+	VBROADCASTSD (SI)(DX*1), Y7
+	VFMADD231PD  Y5, Y7, Y3
+	VFMADD231PD  Y6, Y7, Y4
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop66
+
+skip65:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Y5
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip68
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Y5, Y1, Y1
+	VMOVUPS      Y1, (SI)
+	VMULPD       Y5, Y2, Y1
+	VMASKMOVPD   Y1, Y0, 32(SI)
+	ADDQ         DI, SI
+	VMULPD       Y5, Y3, Y1
+	VMOVUPS      Y1, (SI)
+	VMULPD       Y5, Y4, Y1
+	VMASKMOVPD   Y1, Y0, 32(SI)
+	ADDQ         DI, SI
+	JMP          end67
+
+skip68:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI), Y6
+	VFMADD231PD Y5, Y1, Y6
+	VMOVUPS     Y6, (SI)
+	VMASKMOVPD  32(SI), Y0, Y1
+	VFMADD231PD Y5, Y2, Y1
+	VMASKMOVPD  Y1, Y0, 32(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y1
+	VFMADD231PD Y5, Y3, Y1
+	VMOVUPS     Y1, (SI)
+	VMASKMOVPD  32(SI), Y0, Y1
+	VFMADD231PD Y5, Y4, Y1
+	VMASKMOVPD  Y1, Y0, 32(SI)
+	ADDQ        DI, SI
+
+end67:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+16, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+2, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+2, BX
+	CMPQ   BX, $+2
+	JGE    loop64
+
+skip63:
+	CMPQ BX, $+1
+	JLT  skip69
+
+loop70:
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+8, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip71
+
+loop72:
+	VMOVUPS      (R8), Y3
+	VMASKMOVPD   32(R8), Y0, Y4
+	PREFETCHT1   (DI)
+	VBROADCASTSD (SI), Y5
+	VFMADD231PD  Y3, Y5, Y1
+	VFMADD231PD  Y4, Y5, Y2
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop72
+
+skip71:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Y3
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip74
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Y3, Y1, Y1
+	VMOVUPS      Y1, (SI)
+	VMULPD       Y3, Y2, Y1
+	VMASKMOVPD   Y1, Y0, 32(SI)
+	ADDQ         DI, SI
+	JMP          end73
+
+skip74:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI), Y4
+	VFMADD231PD Y3, Y1, Y4
+	VMOVUPS     Y4, (SI)
+	VMASKMOVPD  32(SI), Y0, Y1
+	VFMADD231PD Y3, Y2, Y1
+	VMASKMOVPD  Y1, Y0, 32(SI)
+	ADDQ        DI, SI
+
+end73:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+1, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop70
+
+skip69:
+end1:
 	VZEROUPPER
 	RET
 

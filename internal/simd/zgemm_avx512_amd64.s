@@ -8614,6 +8614,7158 @@ skip3:
 	VZEROUPPER
 	RET
 
+// func column1F32AVX512(c []float32, ldc int, a []float32, lda int, step int, b []float32, ldb int, rows int, depth int, cols int, alpha float32, add int, lead int, stride int)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·column1F32AVX512(SB), NOSPLIT, $0-160
+	MOVQ   cols+120(FP), AX
+	CMPQ   AX, $+16
+	JNE    skip2
+	MOVQ   c_base+0(FP), AX
+	MOVQ   a_base+32(FP), CX
+	MOVQ   lda+56(FP), DX
+	IMUL3Q $+4, DX, DX
+	MOVQ   rows+104(FP), BX
+	CMPQ   BX, $+6
+	JLT    skip3
+
+loop4:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+4, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip5
+
+loop6:
+	VMOVUPS      (R9), Z6
+	PREFETCHT1   (R8)
+	VBROADCASTSS (SI), Z7
+	VFMADD231PS  Z6, Z7, Z0
+	VBROADCASTSS (SI)(DX*1), Z7
+	VFMADD231PS  Z6, Z7, Z1
+	VBROADCASTSS (SI)(DX*2), Z7
+	VFMADD231PS  Z6, Z7, Z2
+	VBROADCASTSS (DI), Z7
+	VFMADD231PS  Z6, Z7, Z3
+	VBROADCASTSS (DI)(DX*1), Z7
+	VFMADD231PS  Z6, Z7, Z4
+	VBROADCASTSS (DI)(DX*2), Z7
+	VFMADD231PS  Z6, Z7, Z5
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop6
+
+skip5:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Z6
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip8
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Z6, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	ADDQ         DI, SI
+	VMULPS       Z6, Z1, Z0
+	VMOVUPS      Z0, (SI)
+	ADDQ         DI, SI
+	VMULPS       Z6, Z2, Z0
+	VMOVUPS      Z0, (SI)
+	ADDQ         DI, SI
+	VMULPS       Z6, Z3, Z0
+	VMOVUPS      Z0, (SI)
+	ADDQ         DI, SI
+	VMULPS       Z6, Z4, Z0
+	VMOVUPS      Z0, (SI)
+	ADDQ         DI, SI
+	VMULPS       Z6, Z5, Z0
+	VMOVUPS      Z0, (SI)
+	ADDQ         DI, SI
+	JMP          end7
+
+skip8:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI), Z7
+	VFMADD231PS Z6, Z0, Z7
+	VMOVUPS     Z7, (SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z6, Z1, Z0
+	VMOVUPS     Z0, (SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z6, Z2, Z0
+	VMOVUPS     Z0, (SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z6, Z3, Z0
+	VMOVUPS     Z0, (SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z6, Z4, Z0
+	VMOVUPS     Z0, (SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z6, Z5, Z0
+	VMOVUPS     Z0, (SI)
+	ADDQ        DI, SI
+
+end7:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+24, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+6, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+6, BX
+	CMPQ   BX, $+6
+	JGE    loop4
+
+skip3:
+	CMPQ BX, $+5
+	JLT  skip9
+
+loop10:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+4, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip11
+
+loop12:
+	VMOVUPS      (R9), Z5
+	PREFETCHT1   (R8)
+	VBROADCASTSS (SI), Z6
+	VFMADD231PS  Z5, Z6, Z0
+	VBROADCASTSS (SI)(DX*1), Z6
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS (SI)(DX*2), Z6
+	VFMADD231PS  Z5, Z6, Z2
+	VBROADCASTSS (DI), Z6
+	VFMADD231PS  Z5, Z6, Z3
+	VBROADCASTSS (DI)(DX*1), Z6
+	VFMADD231PS  Z5, Z6, Z4
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop12
+
+skip11:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Z5
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip14
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Z5, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	ADDQ         DI, SI
+	VMULPS       Z5, Z1, Z0
+	VMOVUPS      Z0, (SI)
+	ADDQ         DI, SI
+	VMULPS       Z5, Z2, Z0
+	VMOVUPS      Z0, (SI)
+	ADDQ         DI, SI
+	VMULPS       Z5, Z3, Z0
+	VMOVUPS      Z0, (SI)
+	ADDQ         DI, SI
+	VMULPS       Z5, Z4, Z0
+	VMOVUPS      Z0, (SI)
+	ADDQ         DI, SI
+	JMP          end13
+
+skip14:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI), Z6
+	VFMADD231PS Z5, Z0, Z6
+	VMOVUPS     Z6, (SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z5, Z1, Z0
+	VMOVUPS     Z0, (SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z5, Z2, Z0
+	VMOVUPS     Z0, (SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z5, Z3, Z0
+	VMOVUPS     Z0, (SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z5, Z4, Z0
+	VMOVUPS     Z0, (SI)
+	ADDQ        DI, SI
+
+end13:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+20, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+5, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+5, BX
+	CMPQ   BX, $+5
+	JGE    loop10
+
+skip9:
+	CMPQ BX, $+4
+	JLT  skip15
+
+loop16:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+4, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip17
+
+loop18:
+	VMOVUPS      (R9), Z4
+	PREFETCHT1   (R8)
+	VBROADCASTSS (SI), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	VBROADCASTSS (SI)(DX*1), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS (SI)(DX*2), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop18
+
+skip17:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Z4
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip20
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Z4, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	ADDQ         DI, SI
+	VMULPS       Z4, Z1, Z0
+	VMOVUPS      Z0, (SI)
+	ADDQ         DI, SI
+	VMULPS       Z4, Z2, Z0
+	VMOVUPS      Z0, (SI)
+	ADDQ         DI, SI
+	VMULPS       Z4, Z3, Z0
+	VMOVUPS      Z0, (SI)
+	ADDQ         DI, SI
+	JMP          end19
+
+skip20:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI), Z5
+	VFMADD231PS Z4, Z0, Z5
+	VMOVUPS     Z5, (SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z4, Z1, Z0
+	VMOVUPS     Z0, (SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z4, Z2, Z0
+	VMOVUPS     Z0, (SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z4, Z3, Z0
+	VMOVUPS     Z0, (SI)
+	ADDQ        DI, SI
+
+end19:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+16, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+4, BX
+	CMPQ   BX, $+4
+	JGE    loop16
+
+skip15:
+	CMPQ BX, $+3
+	JLT  skip21
+
+loop22:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip23
+
+loop24:
+	VMOVUPS      (R8), Z3
+	PREFETCHT1   (DI)
+	VBROADCASTSS (SI), Z4
+	VFMADD231PS  Z3, Z4, Z0
+	VBROADCASTSS (SI)(DX*1), Z4
+	VFMADD231PS  Z3, Z4, Z1
+	VBROADCASTSS (SI)(DX*2), Z4
+	VFMADD231PS  Z3, Z4, Z2
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop24
+
+skip23:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Z3
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip26
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Z3, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	ADDQ         DI, SI
+	VMULPS       Z3, Z1, Z0
+	VMOVUPS      Z0, (SI)
+	ADDQ         DI, SI
+	VMULPS       Z3, Z2, Z0
+	VMOVUPS      Z0, (SI)
+	ADDQ         DI, SI
+	JMP          end25
+
+skip26:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI), Z4
+	VFMADD231PS Z3, Z0, Z4
+	VMOVUPS     Z4, (SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z3, Z1, Z0
+	VMOVUPS     Z0, (SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z3, Z2, Z0
+	VMOVUPS     Z0, (SI)
+	ADDQ        DI, SI
+
+end25:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+12, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+3, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+3, BX
+	CMPQ   BX, $+3
+	JGE    loop22
+
+skip21:
+	CMPQ BX, $+2
+	JLT  skip27
+
+loop28:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip29
+
+loop30:
+	VMOVUPS      (R8), Z2
+	PREFETCHT1   (DI)
+	VBROADCASTSS (SI), Z3
+	VFMADD231PS  Z2, Z3, Z0
+	VBROADCASTSS (SI)(DX*1), Z3
+	VFMADD231PS  Z2, Z3, Z1
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop30
+
+skip29:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Z2
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip32
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Z2, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	ADDQ         DI, SI
+	VMULPS       Z2, Z1, Z0
+	VMOVUPS      Z0, (SI)
+	ADDQ         DI, SI
+	JMP          end31
+
+skip32:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI), Z3
+	VFMADD231PS Z2, Z0, Z3
+	VMOVUPS     Z3, (SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z2, Z1, Z0
+	VMOVUPS     Z0, (SI)
+	ADDQ        DI, SI
+
+end31:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+2, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+2, BX
+	CMPQ   BX, $+2
+	JGE    loop28
+
+skip27:
+	CMPQ BX, $+1
+	JLT  skip33
+
+loop34:
+	VBROADCASTSS constants<>+0(SB), Z0
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip35
+
+loop36:
+	VMOVUPS      (R8), Z1
+	PREFETCHT1   (DI)
+	VBROADCASTSS (SI), Z2
+	VFMADD231PS  Z1, Z2, Z0
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop36
+
+skip35:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Z1
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip38
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Z1, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	ADDQ         DI, SI
+	JMP          end37
+
+skip38:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI), Z2
+	VFMADD231PS Z1, Z0, Z2
+	VMOVUPS     Z2, (SI)
+	ADDQ        DI, SI
+
+end37:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+1, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop34
+
+skip33:
+	JMP end1
+
+skip2:
+	SUBQ    $+0, AX
+	MOVQ    $+16, CX
+	CMPQ    AX, CX
+	CMOVQLT AX, CX
+	MOVQ    $-1, AX
+	BZHIQ   CX, AX, AX
+	KMOVW   AX, K1
+	MOVQ    c_base+0(FP), AX
+	MOVQ    a_base+32(FP), CX
+	MOVQ    lda+56(FP), DX
+	IMUL3Q  $+4, DX, DX
+	MOVQ    rows+104(FP), BX
+	CMPQ    BX, $+6
+	JLT     skip39
+
+loop40:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+4, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip41
+
+loop42:
+	VMOVUPS.Z    (R9), K1, Z6
+	PREFETCHT1   (R8)
+	VBROADCASTSS (SI), Z7
+	VFMADD231PS  Z6, Z7, Z0
+	VBROADCASTSS (SI)(DX*1), Z7
+	VFMADD231PS  Z6, Z7, Z1
+	VBROADCASTSS (SI)(DX*2), Z7
+	VFMADD231PS  Z6, Z7, Z2
+	VBROADCASTSS (DI), Z7
+	VFMADD231PS  Z6, Z7, Z3
+	VBROADCASTSS (DI)(DX*1), Z7
+	VFMADD231PS  Z6, Z7, Z4
+	VBROADCASTSS (DI)(DX*2), Z7
+	VFMADD231PS  Z6, Z7, Z5
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop42
+
+skip41:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Z6
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip44
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Z6, Z0, Z0
+	VMOVUPS      Z0, K1, (SI)
+	ADDQ         DI, SI
+	VMULPS       Z6, Z1, Z0
+	VMOVUPS      Z0, K1, (SI)
+	ADDQ         DI, SI
+	VMULPS       Z6, Z2, Z0
+	VMOVUPS      Z0, K1, (SI)
+	ADDQ         DI, SI
+	VMULPS       Z6, Z3, Z0
+	VMOVUPS      Z0, K1, (SI)
+	ADDQ         DI, SI
+	VMULPS       Z6, Z4, Z0
+	VMOVUPS      Z0, K1, (SI)
+	ADDQ         DI, SI
+	VMULPS       Z6, Z5, Z0
+	VMOVUPS      Z0, K1, (SI)
+	ADDQ         DI, SI
+	JMP          end43
+
+skip44:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS.Z   (SI), K1, Z7
+	VFMADD231PS Z6, Z0, Z7
+	VMOVUPS     Z7, K1, (SI)
+	ADDQ        DI, SI
+	VMOVUPS.Z   (SI), K1, Z0
+	VFMADD231PS Z6, Z1, Z0
+	VMOVUPS     Z0, K1, (SI)
+	ADDQ        DI, SI
+	VMOVUPS.Z   (SI), K1, Z0
+	VFMADD231PS Z6, Z2, Z0
+	VMOVUPS     Z0, K1, (SI)
+	ADDQ        DI, SI
+	VMOVUPS.Z   (SI), K1, Z0
+	VFMADD231PS Z6, Z3, Z0
+	VMOVUPS     Z0, K1, (SI)
+	ADDQ        DI, SI
+	VMOVUPS.Z   (SI), K1, Z0
+	VFMADD231PS Z6, Z4, Z0
+	VMOVUPS     Z0, K1, (SI)
+	ADDQ        DI, SI
+	VMOVUPS.Z   (SI), K1, Z0
+	VFMADD231PS Z6, Z5, Z0
+	VMOVUPS     Z0, K1, (SI)
+	ADDQ        DI, SI
+
+end43:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+24, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+6, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+6, BX
+	CMPQ   BX, $+6
+	JGE    loop40
+
+skip39:
+	CMPQ BX, $+5
+	JLT  skip45
+
+loop46:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+4, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip47
+
+loop48:
+	VMOVUPS.Z    (R9), K1, Z5
+	PREFETCHT1   (R8)
+	VBROADCASTSS (SI), Z6
+	VFMADD231PS  Z5, Z6, Z0
+	VBROADCASTSS (SI)(DX*1), Z6
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS (SI)(DX*2), Z6
+	VFMADD231PS  Z5, Z6, Z2
+	VBROADCASTSS (DI), Z6
+	VFMADD231PS  Z5, Z6, Z3
+	VBROADCASTSS (DI)(DX*1), Z6
+	VFMADD231PS  Z5, Z6, Z4
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop48
+
+skip47:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Z5
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip50
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Z5, Z0, Z0
+	VMOVUPS      Z0, K1, (SI)
+	ADDQ         DI, SI
+	VMULPS       Z5, Z1, Z0
+	VMOVUPS      Z0, K1, (SI)
+	ADDQ         DI, SI
+	VMULPS       Z5, Z2, Z0
+	VMOVUPS      Z0, K1, (SI)
+	ADDQ         DI, SI
+	VMULPS       Z5, Z3, Z0
+	VMOVUPS      Z0, K1, (SI)
+	ADDQ         DI, SI
+	VMULPS       Z5, Z4, Z0
+	VMOVUPS      Z0, K1, (SI)
+	ADDQ         DI, SI
+	JMP          end49
+
+skip50:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS.Z   (SI), K1, Z6
+	VFMADD231PS Z5, Z0, Z6
+	VMOVUPS     Z6, K1, (SI)
+	ADDQ        DI, SI
+	VMOVUPS.Z   (SI), K1, Z0
+	VFMADD231PS Z5, Z1, Z0
+	VMOVUPS     Z0, K1, (SI)
+	ADDQ        DI, SI
+	VMOVUPS.Z   (SI), K1, Z0
+	VFMADD231PS Z5, Z2, Z0
+	VMOVUPS     Z0, K1, (SI)
+	ADDQ        DI, SI
+	VMOVUPS.Z   (SI), K1, Z0
+	VFMADD231PS Z5, Z3, Z0
+	VMOVUPS     Z0, K1, (SI)
+	ADDQ        DI, SI
+	VMOVUPS.Z   (SI), K1, Z0
+	VFMADD231PS Z5, Z4, Z0
+	VMOVUPS     Z0, K1, (SI)
+	ADDQ        DI, SI
+
+end49:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+20, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+5, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+5, BX
+	CMPQ   BX, $+5
+	JGE    loop46
+
+skip45:
+	CMPQ BX, $+4
+	JLT  skip51
+
+loop52:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+4, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip53
+
+loop54:
+	VMOVUPS.Z    (R9), K1, Z4
+	PREFETCHT1   (R8)
+	VBROADCASTSS (SI), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	VBROADCASTSS (SI)(DX*1), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS (SI)(DX*2), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop54
+
+skip53:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Z4
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip56
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Z4, Z0, Z0
+	VMOVUPS      Z0, K1, (SI)
+	ADDQ         DI, SI
+	VMULPS       Z4, Z1, Z0
+	VMOVUPS      Z0, K1, (SI)
+	ADDQ         DI, SI
+	VMULPS       Z4, Z2, Z0
+	VMOVUPS      Z0, K1, (SI)
+	ADDQ         DI, SI
+	VMULPS       Z4, Z3, Z0
+	VMOVUPS      Z0, K1, (SI)
+	ADDQ         DI, SI
+	JMP          end55
+
+skip56:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS.Z   (SI), K1, Z5
+	VFMADD231PS Z4, Z0, Z5
+	VMOVUPS     Z5, K1, (SI)
+	ADDQ        DI, SI
+	VMOVUPS.Z   (SI), K1, Z0
+	VFMADD231PS Z4, Z1, Z0
+	VMOVUPS     Z0, K1, (SI)
+	ADDQ        DI, SI
+	VMOVUPS.Z   (SI), K1, Z0
+	VFMADD231PS Z4, Z2, Z0
+	VMOVUPS     Z0, K1, (SI)
+	ADDQ        DI, SI
+	VMOVUPS.Z   (SI), K1, Z0
+	VFMADD231PS Z4, Z3, Z0
+	VMOVUPS     Z0, K1, (SI)
+	ADDQ        DI, SI
+
+end55:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+16, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+4, BX
+	CMPQ   BX, $+4
+	JGE    loop52
+
+skip51:
+	CMPQ BX, $+3
+	JLT  skip57
+
+loop58:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip59
+
+loop60:
+	VMOVUPS.Z    (R8), K1, Z3
+	PREFETCHT1   (DI)
+	VBROADCASTSS (SI), Z4
+	VFMADD231PS  Z3, Z4, Z0
+	VBROADCASTSS (SI)(DX*1), Z4
+	VFMADD231PS  Z3, Z4, Z1
+	VBROADCASTSS (SI)(DX*2), Z4
+	VFMADD231PS  Z3, Z4, Z2
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop60
+
+skip59:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Z3
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip62
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Z3, Z0, Z0
+	VMOVUPS      Z0, K1, (SI)
+	ADDQ         DI, SI
+	VMULPS       Z3, Z1, Z0
+	VMOVUPS      Z0, K1, (SI)
+	ADDQ         DI, SI
+	VMULPS       Z3, Z2, Z0
+	VMOVUPS      Z0, K1, (SI)
+	ADDQ         DI, SI
+	JMP          end61
+
+skip62:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS.Z   (SI), K1, Z4
+	VFMADD231PS Z3, Z0, Z4
+	VMOVUPS     Z4, K1, (SI)
+	ADDQ        DI, SI
+	VMOVUPS.Z   (SI), K1, Z0
+	VFMADD231PS Z3, Z1, Z0
+	VMOVUPS     Z0, K1, (SI)
+	ADDQ        DI, SI
+	VMOVUPS.Z   (SI), K1, Z0
+	VFMADD231PS Z3, Z2, Z0
+	VMOVUPS     Z0, K1, (SI)
+	ADDQ        DI, SI
+
+end61:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+12, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+3, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+3, BX
+	CMPQ   BX, $+3
+	JGE    loop58
+
+skip57:
+	CMPQ BX, $+2
+	JLT  skip63
+
+loop64:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip65
+
+loop66:
+	VMOVUPS.Z    (R8), K1, Z2
+	PREFETCHT1   (DI)
+	VBROADCASTSS (SI), Z3
+	VFMADD231PS  Z2, Z3, Z0
+	VBROADCASTSS (SI)(DX*1), Z3
+	VFMADD231PS  Z2, Z3, Z1
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop66
+
+skip65:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Z2
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip68
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Z2, Z0, Z0
+	VMOVUPS      Z0, K1, (SI)
+	ADDQ         DI, SI
+	VMULPS       Z2, Z1, Z0
+	VMOVUPS      Z0, K1, (SI)
+	ADDQ         DI, SI
+	JMP          end67
+
+skip68:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS.Z   (SI), K1, Z3
+	VFMADD231PS Z2, Z0, Z3
+	VMOVUPS     Z3, K1, (SI)
+	ADDQ        DI, SI
+	VMOVUPS.Z   (SI), K1, Z0
+	VFMADD231PS Z2, Z1, Z0
+	VMOVUPS     Z0, K1, (SI)
+	ADDQ        DI, SI
+
+end67:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+2, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+2, BX
+	CMPQ   BX, $+2
+	JGE    loop64
+
+skip63:
+	CMPQ BX, $+1
+	JLT  skip69
+
+loop70:
+	VBROADCASTSS constants<>+0(SB), Z0
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip71
+
+loop72:
+	VMOVUPS.Z    (R8), K1, Z1
+	PREFETCHT1   (DI)
+	VBROADCASTSS (SI), Z2
+	VFMADD231PS  Z1, Z2, Z0
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop72
+
+skip71:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Z1
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip74
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Z1, Z0, Z0
+	VMOVUPS      Z0, K1, (SI)
+	ADDQ         DI, SI
+	JMP          end73
+
+skip74:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS.Z   (SI), K1, Z2
+	VFMADD231PS Z1, Z0, Z2
+	VMOVUPS     Z2, K1, (SI)
+	ADDQ        DI, SI
+
+end73:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+1, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop70
+
+skip69:
+end1:
+	VZEROUPPER
+	RET
+
+// func column2F32AVX512(c []float32, ldc int, a []float32, lda int, step int, b []float32, ldb int, rows int, depth int, cols int, alpha float32, add int, lead int, stride int)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·column2F32AVX512(SB), NOSPLIT, $0-160
+	MOVQ   cols+120(FP), AX
+	CMPQ   AX, $+32
+	JNE    skip2
+	MOVQ   c_base+0(FP), AX
+	MOVQ   a_base+32(FP), CX
+	MOVQ   lda+56(FP), DX
+	IMUL3Q $+4, DX, DX
+	MOVQ   rows+104(FP), BX
+	CMPQ   BX, $+6
+	JLT    skip3
+
+loop4:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	VBROADCASTSS constants<>+0(SB), Z9
+	VBROADCASTSS constants<>+0(SB), Z10
+	VBROADCASTSS constants<>+0(SB), Z11
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+4, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip5
+
+loop6:
+	VMOVUPS      (R9), Z12
+	VMOVUPS      64(R9), Z13
+	PREFETCHT1   (R8)
+	VBROADCASTSS (SI), Z14
+	VFMADD231PS  Z12, Z14, Z0
+	VFMADD231PS  Z13, Z14, Z1
+	VBROADCASTSS (SI)(DX*1), Z14
+	VFMADD231PS  Z12, Z14, Z2
+	VFMADD231PS  Z13, Z14, Z3
+	VBROADCASTSS (SI)(DX*2), Z14
+	VFMADD231PS  Z12, Z14, Z4
+	VFMADD231PS  Z13, Z14, Z5
+	VBROADCASTSS (DI), Z14
+	VFMADD231PS  Z12, Z14, Z6
+	VFMADD231PS  Z13, Z14, Z7
+	VBROADCASTSS (DI)(DX*1), Z14
+	VFMADD231PS  Z12, Z14, Z8
+	VFMADD231PS  Z13, Z14, Z9
+	VBROADCASTSS (DI)(DX*2), Z14
+	VFMADD231PS  Z12, Z14, Z10
+	VFMADD231PS  Z13, Z14, Z11
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop6
+
+skip5:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Z12
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip8
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Z12, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z12, Z1, Z0
+	VMOVUPS      Z0, 64(SI)
+	ADDQ         DI, SI
+	VMULPS       Z12, Z2, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z12, Z3, Z0
+	VMOVUPS      Z0, 64(SI)
+	ADDQ         DI, SI
+	VMULPS       Z12, Z4, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z12, Z5, Z0
+	VMOVUPS      Z0, 64(SI)
+	ADDQ         DI, SI
+	VMULPS       Z12, Z6, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z12, Z7, Z0
+	VMOVUPS      Z0, 64(SI)
+	ADDQ         DI, SI
+	VMULPS       Z12, Z8, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z12, Z9, Z0
+	VMOVUPS      Z0, 64(SI)
+	ADDQ         DI, SI
+	VMULPS       Z12, Z10, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z12, Z11, Z0
+	VMOVUPS      Z0, 64(SI)
+	ADDQ         DI, SI
+	JMP          end7
+
+skip8:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI), Z13
+	VFMADD231PS Z12, Z0, Z13
+	VMOVUPS     Z13, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z12, Z1, Z0
+	VMOVUPS     Z0, 64(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z12, Z2, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z12, Z3, Z0
+	VMOVUPS     Z0, 64(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z12, Z4, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z12, Z5, Z0
+	VMOVUPS     Z0, 64(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z12, Z6, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z12, Z7, Z0
+	VMOVUPS     Z0, 64(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z12, Z8, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z12, Z9, Z0
+	VMOVUPS     Z0, 64(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z12, Z10, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z12, Z11, Z0
+	VMOVUPS     Z0, 64(SI)
+	ADDQ        DI, SI
+
+end7:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+24, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+6, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+6, BX
+	CMPQ   BX, $+6
+	JGE    loop4
+
+skip3:
+	CMPQ BX, $+5
+	JLT  skip9
+
+loop10:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	VBROADCASTSS constants<>+0(SB), Z9
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+4, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip11
+
+loop12:
+	VMOVUPS      (R9), Z10
+	VMOVUPS      64(R9), Z11
+	PREFETCHT1   (R8)
+	VBROADCASTSS (SI), Z12
+	VFMADD231PS  Z10, Z12, Z0
+	VFMADD231PS  Z11, Z12, Z1
+	VBROADCASTSS (SI)(DX*1), Z12
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS (SI)(DX*2), Z12
+	VFMADD231PS  Z10, Z12, Z4
+	VFMADD231PS  Z11, Z12, Z5
+	VBROADCASTSS (DI), Z12
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	VBROADCASTSS (DI)(DX*1), Z12
+	VFMADD231PS  Z10, Z12, Z8
+	VFMADD231PS  Z11, Z12, Z9
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop12
+
+skip11:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Z10
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip14
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Z10, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z10, Z1, Z0
+	VMOVUPS      Z0, 64(SI)
+	ADDQ         DI, SI
+	VMULPS       Z10, Z2, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z10, Z3, Z0
+	VMOVUPS      Z0, 64(SI)
+	ADDQ         DI, SI
+	VMULPS       Z10, Z4, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z10, Z5, Z0
+	VMOVUPS      Z0, 64(SI)
+	ADDQ         DI, SI
+	VMULPS       Z10, Z6, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z10, Z7, Z0
+	VMOVUPS      Z0, 64(SI)
+	ADDQ         DI, SI
+	VMULPS       Z10, Z8, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z10, Z9, Z0
+	VMOVUPS      Z0, 64(SI)
+	ADDQ         DI, SI
+	JMP          end13
+
+skip14:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI), Z11
+	VFMADD231PS Z10, Z0, Z11
+	VMOVUPS     Z11, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z10, Z1, Z0
+	VMOVUPS     Z0, 64(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z10, Z2, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z10, Z3, Z0
+	VMOVUPS     Z0, 64(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z10, Z4, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z10, Z5, Z0
+	VMOVUPS     Z0, 64(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z10, Z6, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z10, Z7, Z0
+	VMOVUPS     Z0, 64(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z10, Z8, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z10, Z9, Z0
+	VMOVUPS     Z0, 64(SI)
+	ADDQ        DI, SI
+
+end13:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+20, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+5, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+5, BX
+	CMPQ   BX, $+5
+	JGE    loop10
+
+skip9:
+	CMPQ BX, $+4
+	JLT  skip15
+
+loop16:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+4, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip17
+
+loop18:
+	VMOVUPS      (R9), Z8
+	VMOVUPS      64(R9), Z9
+	PREFETCHT1   (R8)
+	VBROADCASTSS (SI), Z10
+	VFMADD231PS  Z8, Z10, Z0
+	VFMADD231PS  Z9, Z10, Z1
+	VBROADCASTSS (SI)(DX*1), Z10
+	VFMADD231PS  Z8, Z10, Z2
+	VFMADD231PS  Z9, Z10, Z3
+	VBROADCASTSS (SI)(DX*2), Z10
+	VFMADD231PS  Z8, Z10, Z4
+	VFMADD231PS  Z9, Z10, Z5
+	VBROADCASTSS (DI), Z10
+	VFMADD231PS  Z8, Z10, Z6
+	VFMADD231PS  Z9, Z10, Z7
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop18
+
+skip17:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Z8
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip20
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Z8, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z8, Z1, Z0
+	VMOVUPS      Z0, 64(SI)
+	ADDQ         DI, SI
+	VMULPS       Z8, Z2, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z8, Z3, Z0
+	VMOVUPS      Z0, 64(SI)
+	ADDQ         DI, SI
+	VMULPS       Z8, Z4, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z8, Z5, Z0
+	VMOVUPS      Z0, 64(SI)
+	ADDQ         DI, SI
+	VMULPS       Z8, Z6, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z8, Z7, Z0
+	VMOVUPS      Z0, 64(SI)
+	ADDQ         DI, SI
+	JMP          end19
+
+skip20:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI), Z9
+	VFMADD231PS Z8, Z0, Z9
+	VMOVUPS     Z9, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z8, Z1, Z0
+	VMOVUPS     Z0, 64(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z8, Z2, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z8, Z3, Z0
+	VMOVUPS     Z0, 64(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z8, Z4, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z8, Z5, Z0
+	VMOVUPS     Z0, 64(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z8, Z6, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z8, Z7, Z0
+	VMOVUPS     Z0, 64(SI)
+	ADDQ        DI, SI
+
+end19:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+16, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+4, BX
+	CMPQ   BX, $+4
+	JGE    loop16
+
+skip15:
+	CMPQ BX, $+3
+	JLT  skip21
+
+loop22:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip23
+
+loop24:
+	VMOVUPS      (R8), Z6
+	VMOVUPS      64(R8), Z7
+	PREFETCHT1   (DI)
+	VBROADCASTSS (SI), Z8
+	VFMADD231PS  Z6, Z8, Z0
+	VFMADD231PS  Z7, Z8, Z1
+	VBROADCASTSS (SI)(DX*1), Z8
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	VBROADCASTSS (SI)(DX*2), Z8
+	VFMADD231PS  Z6, Z8, Z4
+	VFMADD231PS  Z7, Z8, Z5
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop24
+
+skip23:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Z6
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip26
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Z6, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z6, Z1, Z0
+	VMOVUPS      Z0, 64(SI)
+	ADDQ         DI, SI
+	VMULPS       Z6, Z2, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z6, Z3, Z0
+	VMOVUPS      Z0, 64(SI)
+	ADDQ         DI, SI
+	VMULPS       Z6, Z4, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z6, Z5, Z0
+	VMOVUPS      Z0, 64(SI)
+	ADDQ         DI, SI
+	JMP          end25
+
+skip26:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI), Z7
+	VFMADD231PS Z6, Z0, Z7
+	VMOVUPS     Z7, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z6, Z1, Z0
+	VMOVUPS     Z0, 64(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z6, Z2, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z6, Z3, Z0
+	VMOVUPS     Z0, 64(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z6, Z4, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z6, Z5, Z0
+	VMOVUPS     Z0, 64(SI)
+	ADDQ        DI, SI
+
+end25:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+12, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+3, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+3, BX
+	CMPQ   BX, $+3
+	JGE    loop22
+
+skip21:
+	CMPQ BX, $+2
+	JLT  skip27
+
+loop28:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip29
+
+loop30:
+	VMOVUPS      (R8), Z4
+	VMOVUPS      64(R8), Z5
+	PREFETCHT1   (DI)
+	VBROADCASTSS (SI), Z6
+	VFMADD231PS  Z4, Z6, Z0
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS (SI)(DX*1), Z6
+	VFMADD231PS  Z4, Z6, Z2
+	VFMADD231PS  Z5, Z6, Z3
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop30
+
+skip29:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Z4
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip32
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Z4, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z4, Z1, Z0
+	VMOVUPS      Z0, 64(SI)
+	ADDQ         DI, SI
+	VMULPS       Z4, Z2, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z4, Z3, Z0
+	VMOVUPS      Z0, 64(SI)
+	ADDQ         DI, SI
+	JMP          end31
+
+skip32:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI), Z5
+	VFMADD231PS Z4, Z0, Z5
+	VMOVUPS     Z5, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z4, Z1, Z0
+	VMOVUPS     Z0, 64(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z4, Z2, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z4, Z3, Z0
+	VMOVUPS     Z0, 64(SI)
+	ADDQ        DI, SI
+
+end31:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+2, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+2, BX
+	CMPQ   BX, $+2
+	JGE    loop28
+
+skip27:
+	CMPQ BX, $+1
+	JLT  skip33
+
+loop34:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip35
+
+loop36:
+	VMOVUPS      (R8), Z2
+	VMOVUPS      64(R8), Z3
+	PREFETCHT1   (DI)
+	VBROADCASTSS (SI), Z4
+	VFMADD231PS  Z2, Z4, Z0
+	VFMADD231PS  Z3, Z4, Z1
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop36
+
+skip35:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Z2
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip38
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Z2, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z2, Z1, Z0
+	VMOVUPS      Z0, 64(SI)
+	ADDQ         DI, SI
+	JMP          end37
+
+skip38:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI), Z3
+	VFMADD231PS Z2, Z0, Z3
+	VMOVUPS     Z3, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z2, Z1, Z0
+	VMOVUPS     Z0, 64(SI)
+	ADDQ        DI, SI
+
+end37:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+1, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop34
+
+skip33:
+	JMP end1
+
+skip2:
+	SUBQ    $+16, AX
+	MOVQ    $+16, CX
+	CMPQ    AX, CX
+	CMOVQLT AX, CX
+	MOVQ    $-1, AX
+	BZHIQ   CX, AX, AX
+	KMOVW   AX, K1
+	MOVQ    c_base+0(FP), AX
+	MOVQ    a_base+32(FP), CX
+	MOVQ    lda+56(FP), DX
+	IMUL3Q  $+4, DX, DX
+	MOVQ    rows+104(FP), BX
+	CMPQ    BX, $+6
+	JLT     skip39
+
+loop40:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	VBROADCASTSS constants<>+0(SB), Z9
+	VBROADCASTSS constants<>+0(SB), Z10
+	VBROADCASTSS constants<>+0(SB), Z11
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+4, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip41
+
+loop42:
+	VMOVUPS      (R9), Z12
+	VMOVUPS.Z    64(R9), K1, Z13
+	PREFETCHT1   (R8)
+	VBROADCASTSS (SI), Z14
+	VFMADD231PS  Z12, Z14, Z0
+	VFMADD231PS  Z13, Z14, Z1
+	VBROADCASTSS (SI)(DX*1), Z14
+	VFMADD231PS  Z12, Z14, Z2
+	VFMADD231PS  Z13, Z14, Z3
+	VBROADCASTSS (SI)(DX*2), Z14
+	VFMADD231PS  Z12, Z14, Z4
+	VFMADD231PS  Z13, Z14, Z5
+	VBROADCASTSS (DI), Z14
+	VFMADD231PS  Z12, Z14, Z6
+	VFMADD231PS  Z13, Z14, Z7
+	VBROADCASTSS (DI)(DX*1), Z14
+	VFMADD231PS  Z12, Z14, Z8
+	VFMADD231PS  Z13, Z14, Z9
+	VBROADCASTSS (DI)(DX*2), Z14
+	VFMADD231PS  Z12, Z14, Z10
+	VFMADD231PS  Z13, Z14, Z11
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop42
+
+skip41:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Z12
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip44
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Z12, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z12, Z1, Z0
+	VMOVUPS      Z0, K1, 64(SI)
+	ADDQ         DI, SI
+	VMULPS       Z12, Z2, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z12, Z3, Z0
+	VMOVUPS      Z0, K1, 64(SI)
+	ADDQ         DI, SI
+	VMULPS       Z12, Z4, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z12, Z5, Z0
+	VMOVUPS      Z0, K1, 64(SI)
+	ADDQ         DI, SI
+	VMULPS       Z12, Z6, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z12, Z7, Z0
+	VMOVUPS      Z0, K1, 64(SI)
+	ADDQ         DI, SI
+	VMULPS       Z12, Z8, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z12, Z9, Z0
+	VMOVUPS      Z0, K1, 64(SI)
+	ADDQ         DI, SI
+	VMULPS       Z12, Z10, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z12, Z11, Z0
+	VMOVUPS      Z0, K1, 64(SI)
+	ADDQ         DI, SI
+	JMP          end43
+
+skip44:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI), Z13
+	VFMADD231PS Z12, Z0, Z13
+	VMOVUPS     Z13, (SI)
+	VMOVUPS.Z   64(SI), K1, Z0
+	VFMADD231PS Z12, Z1, Z0
+	VMOVUPS     Z0, K1, 64(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z12, Z2, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS.Z   64(SI), K1, Z0
+	VFMADD231PS Z12, Z3, Z0
+	VMOVUPS     Z0, K1, 64(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z12, Z4, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS.Z   64(SI), K1, Z0
+	VFMADD231PS Z12, Z5, Z0
+	VMOVUPS     Z0, K1, 64(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z12, Z6, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS.Z   64(SI), K1, Z0
+	VFMADD231PS Z12, Z7, Z0
+	VMOVUPS     Z0, K1, 64(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z12, Z8, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS.Z   64(SI), K1, Z0
+	VFMADD231PS Z12, Z9, Z0
+	VMOVUPS     Z0, K1, 64(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z12, Z10, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS.Z   64(SI), K1, Z0
+	VFMADD231PS Z12, Z11, Z0
+	VMOVUPS     Z0, K1, 64(SI)
+	ADDQ        DI, SI
+
+end43:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+24, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+6, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+6, BX
+	CMPQ   BX, $+6
+	JGE    loop40
+
+skip39:
+	CMPQ BX, $+5
+	JLT  skip45
+
+loop46:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	VBROADCASTSS constants<>+0(SB), Z9
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+4, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip47
+
+loop48:
+	VMOVUPS      (R9), Z10
+	VMOVUPS.Z    64(R9), K1, Z11
+	PREFETCHT1   (R8)
+	VBROADCASTSS (SI), Z12
+	VFMADD231PS  Z10, Z12, Z0
+	VFMADD231PS  Z11, Z12, Z1
+	VBROADCASTSS (SI)(DX*1), Z12
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS (SI)(DX*2), Z12
+	VFMADD231PS  Z10, Z12, Z4
+	VFMADD231PS  Z11, Z12, Z5
+	VBROADCASTSS (DI), Z12
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	VBROADCASTSS (DI)(DX*1), Z12
+	VFMADD231PS  Z10, Z12, Z8
+	VFMADD231PS  Z11, Z12, Z9
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop48
+
+skip47:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Z10
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip50
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Z10, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z10, Z1, Z0
+	VMOVUPS      Z0, K1, 64(SI)
+	ADDQ         DI, SI
+	VMULPS       Z10, Z2, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z10, Z3, Z0
+	VMOVUPS      Z0, K1, 64(SI)
+	ADDQ         DI, SI
+	VMULPS       Z10, Z4, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z10, Z5, Z0
+	VMOVUPS      Z0, K1, 64(SI)
+	ADDQ         DI, SI
+	VMULPS       Z10, Z6, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z10, Z7, Z0
+	VMOVUPS      Z0, K1, 64(SI)
+	ADDQ         DI, SI
+	VMULPS       Z10, Z8, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z10, Z9, Z0
+	VMOVUPS      Z0, K1, 64(SI)
+	ADDQ         DI, SI
+	JMP          end49
+
+skip50:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI), Z11
+	VFMADD231PS Z10, Z0, Z11
+	VMOVUPS     Z11, (SI)
+	VMOVUPS.Z   64(SI), K1, Z0
+	VFMADD231PS Z10, Z1, Z0
+	VMOVUPS     Z0, K1, 64(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z10, Z2, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS.Z   64(SI), K1, Z0
+	VFMADD231PS Z10, Z3, Z0
+	VMOVUPS     Z0, K1, 64(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z10, Z4, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS.Z   64(SI), K1, Z0
+	VFMADD231PS Z10, Z5, Z0
+	VMOVUPS     Z0, K1, 64(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z10, Z6, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS.Z   64(SI), K1, Z0
+	VFMADD231PS Z10, Z7, Z0
+	VMOVUPS     Z0, K1, 64(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z10, Z8, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS.Z   64(SI), K1, Z0
+	VFMADD231PS Z10, Z9, Z0
+	VMOVUPS     Z0, K1, 64(SI)
+	ADDQ        DI, SI
+
+end49:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+20, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+5, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+5, BX
+	CMPQ   BX, $+5
+	JGE    loop46
+
+skip45:
+	CMPQ BX, $+4
+	JLT  skip51
+
+loop52:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+4, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip53
+
+loop54:
+	VMOVUPS      (R9), Z8
+	VMOVUPS.Z    64(R9), K1, Z9
+	PREFETCHT1   (R8)
+	VBROADCASTSS (SI), Z10
+	VFMADD231PS  Z8, Z10, Z0
+	VFMADD231PS  Z9, Z10, Z1
+	VBROADCASTSS (SI)(DX*1), Z10
+	VFMADD231PS  Z8, Z10, Z2
+	VFMADD231PS  Z9, Z10, Z3
+	VBROADCASTSS (SI)(DX*2), Z10
+	VFMADD231PS  Z8, Z10, Z4
+	VFMADD231PS  Z9, Z10, Z5
+	VBROADCASTSS (DI), Z10
+	VFMADD231PS  Z8, Z10, Z6
+	VFMADD231PS  Z9, Z10, Z7
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop54
+
+skip53:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Z8
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip56
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Z8, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z8, Z1, Z0
+	VMOVUPS      Z0, K1, 64(SI)
+	ADDQ         DI, SI
+	VMULPS       Z8, Z2, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z8, Z3, Z0
+	VMOVUPS      Z0, K1, 64(SI)
+	ADDQ         DI, SI
+	VMULPS       Z8, Z4, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z8, Z5, Z0
+	VMOVUPS      Z0, K1, 64(SI)
+	ADDQ         DI, SI
+	VMULPS       Z8, Z6, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z8, Z7, Z0
+	VMOVUPS      Z0, K1, 64(SI)
+	ADDQ         DI, SI
+	JMP          end55
+
+skip56:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI), Z9
+	VFMADD231PS Z8, Z0, Z9
+	VMOVUPS     Z9, (SI)
+	VMOVUPS.Z   64(SI), K1, Z0
+	VFMADD231PS Z8, Z1, Z0
+	VMOVUPS     Z0, K1, 64(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z8, Z2, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS.Z   64(SI), K1, Z0
+	VFMADD231PS Z8, Z3, Z0
+	VMOVUPS     Z0, K1, 64(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z8, Z4, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS.Z   64(SI), K1, Z0
+	VFMADD231PS Z8, Z5, Z0
+	VMOVUPS     Z0, K1, 64(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z8, Z6, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS.Z   64(SI), K1, Z0
+	VFMADD231PS Z8, Z7, Z0
+	VMOVUPS     Z0, K1, 64(SI)
+	ADDQ        DI, SI
+
+end55:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+16, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+4, BX
+	CMPQ   BX, $+4
+	JGE    loop52
+
+skip51:
+	CMPQ BX, $+3
+	JLT  skip57
+
+loop58:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip59
+
+loop60:
+	VMOVUPS      (R8), Z6
+	VMOVUPS.Z    64(R8), K1, Z7
+	PREFETCHT1   (DI)
+	VBROADCASTSS (SI), Z8
+	VFMADD231PS  Z6, Z8, Z0
+	VFMADD231PS  Z7, Z8, Z1
+	VBROADCASTSS (SI)(DX*1), Z8
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	VBROADCASTSS (SI)(DX*2), Z8
+	VFMADD231PS  Z6, Z8, Z4
+	VFMADD231PS  Z7, Z8, Z5
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop60
+
+skip59:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Z6
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip62
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Z6, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z6, Z1, Z0
+	VMOVUPS      Z0, K1, 64(SI)
+	ADDQ         DI, SI
+	VMULPS       Z6, Z2, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z6, Z3, Z0
+	VMOVUPS      Z0, K1, 64(SI)
+	ADDQ         DI, SI
+	VMULPS       Z6, Z4, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z6, Z5, Z0
+	VMOVUPS      Z0, K1, 64(SI)
+	ADDQ         DI, SI
+	JMP          end61
+
+skip62:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI), Z7
+	VFMADD231PS Z6, Z0, Z7
+	VMOVUPS     Z7, (SI)
+	VMOVUPS.Z   64(SI), K1, Z0
+	VFMADD231PS Z6, Z1, Z0
+	VMOVUPS     Z0, K1, 64(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z6, Z2, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS.Z   64(SI), K1, Z0
+	VFMADD231PS Z6, Z3, Z0
+	VMOVUPS     Z0, K1, 64(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z6, Z4, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS.Z   64(SI), K1, Z0
+	VFMADD231PS Z6, Z5, Z0
+	VMOVUPS     Z0, K1, 64(SI)
+	ADDQ        DI, SI
+
+end61:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+12, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+3, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+3, BX
+	CMPQ   BX, $+3
+	JGE    loop58
+
+skip57:
+	CMPQ BX, $+2
+	JLT  skip63
+
+loop64:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip65
+
+loop66:
+	VMOVUPS      (R8), Z4
+	VMOVUPS.Z    64(R8), K1, Z5
+	PREFETCHT1   (DI)
+	VBROADCASTSS (SI), Z6
+	VFMADD231PS  Z4, Z6, Z0
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS (SI)(DX*1), Z6
+	VFMADD231PS  Z4, Z6, Z2
+	VFMADD231PS  Z5, Z6, Z3
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop66
+
+skip65:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Z4
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip68
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Z4, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z4, Z1, Z0
+	VMOVUPS      Z0, K1, 64(SI)
+	ADDQ         DI, SI
+	VMULPS       Z4, Z2, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z4, Z3, Z0
+	VMOVUPS      Z0, K1, 64(SI)
+	ADDQ         DI, SI
+	JMP          end67
+
+skip68:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI), Z5
+	VFMADD231PS Z4, Z0, Z5
+	VMOVUPS     Z5, (SI)
+	VMOVUPS.Z   64(SI), K1, Z0
+	VFMADD231PS Z4, Z1, Z0
+	VMOVUPS     Z0, K1, 64(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z4, Z2, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS.Z   64(SI), K1, Z0
+	VFMADD231PS Z4, Z3, Z0
+	VMOVUPS     Z0, K1, 64(SI)
+	ADDQ        DI, SI
+
+end67:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+2, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+2, BX
+	CMPQ   BX, $+2
+	JGE    loop64
+
+skip63:
+	CMPQ BX, $+1
+	JLT  skip69
+
+loop70:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip71
+
+loop72:
+	VMOVUPS      (R8), Z2
+	VMOVUPS.Z    64(R8), K1, Z3
+	PREFETCHT1   (DI)
+	VBROADCASTSS (SI), Z4
+	VFMADD231PS  Z2, Z4, Z0
+	VFMADD231PS  Z3, Z4, Z1
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop72
+
+skip71:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Z2
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip74
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Z2, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z2, Z1, Z0
+	VMOVUPS      Z0, K1, 64(SI)
+	ADDQ         DI, SI
+	JMP          end73
+
+skip74:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI), Z3
+	VFMADD231PS Z2, Z0, Z3
+	VMOVUPS     Z3, (SI)
+	VMOVUPS.Z   64(SI), K1, Z0
+	VFMADD231PS Z2, Z1, Z0
+	VMOVUPS     Z0, K1, 64(SI)
+	ADDQ        DI, SI
+
+end73:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+1, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop70
+
+skip69:
+end1:
+	VZEROUPPER
+	RET
+
+// func column3F32AVX512(c []float32, ldc int, a []float32, lda int, step int, b []float32, ldb int, rows int, depth int, cols int, alpha float32, add int, lead int, stride int)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·column3F32AVX512(SB), NOSPLIT, $0-160
+	MOVQ   cols+120(FP), AX
+	CMPQ   AX, $+48
+	JNE    skip2
+	MOVQ   c_base+0(FP), AX
+	MOVQ   a_base+32(FP), CX
+	MOVQ   lda+56(FP), DX
+	IMUL3Q $+4, DX, DX
+	MOVQ   rows+104(FP), BX
+	CMPQ   BX, $+6
+	JLT    skip3
+
+loop4:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	VBROADCASTSS constants<>+0(SB), Z9
+	VBROADCASTSS constants<>+0(SB), Z10
+	VBROADCASTSS constants<>+0(SB), Z11
+	VBROADCASTSS constants<>+0(SB), Z12
+	VBROADCASTSS constants<>+0(SB), Z13
+	VBROADCASTSS constants<>+0(SB), Z14
+	VBROADCASTSS constants<>+0(SB), Z15
+	VBROADCASTSS constants<>+0(SB), Z16
+	VBROADCASTSS constants<>+0(SB), Z17
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+4, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip5
+
+loop6:
+	VMOVUPS      (R9), Z18
+	VMOVUPS      64(R9), Z19
+	VMOVUPS      128(R9), Z20
+	PREFETCHT1   (R8)
+	VBROADCASTSS (SI), Z21
+	VFMADD231PS  Z18, Z21, Z0
+	VFMADD231PS  Z19, Z21, Z1
+	VFMADD231PS  Z20, Z21, Z2
+	VBROADCASTSS (SI)(DX*1), Z21
+	VFMADD231PS  Z18, Z21, Z3
+	VFMADD231PS  Z19, Z21, Z4
+	VFMADD231PS  Z20, Z21, Z5
+	VBROADCASTSS (SI)(DX*2), Z21
+	VFMADD231PS  Z18, Z21, Z6
+	VFMADD231PS  Z19, Z21, Z7
+	VFMADD231PS  Z20, Z21, Z8
+	VBROADCASTSS (DI), Z21
+	VFMADD231PS  Z18, Z21, Z9
+	VFMADD231PS  Z19, Z21, Z10
+	VFMADD231PS  Z20, Z21, Z11
+	VBROADCASTSS (DI)(DX*1), Z21
+	VFMADD231PS  Z18, Z21, Z12
+	VFMADD231PS  Z19, Z21, Z13
+	VFMADD231PS  Z20, Z21, Z14
+	VBROADCASTSS (DI)(DX*2), Z21
+	VFMADD231PS  Z18, Z21, Z15
+	VFMADD231PS  Z19, Z21, Z16
+	VFMADD231PS  Z20, Z21, Z17
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop6
+
+skip5:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Z18
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip8
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Z18, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z18, Z1, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z18, Z2, Z0
+	VMOVUPS      Z0, 128(SI)
+	ADDQ         DI, SI
+	VMULPS       Z18, Z3, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z18, Z4, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z18, Z5, Z0
+	VMOVUPS      Z0, 128(SI)
+	ADDQ         DI, SI
+	VMULPS       Z18, Z6, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z18, Z7, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z18, Z8, Z0
+	VMOVUPS      Z0, 128(SI)
+	ADDQ         DI, SI
+	VMULPS       Z18, Z9, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z18, Z10, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z18, Z11, Z0
+	VMOVUPS      Z0, 128(SI)
+	ADDQ         DI, SI
+	VMULPS       Z18, Z12, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z18, Z13, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z18, Z14, Z0
+	VMOVUPS      Z0, 128(SI)
+	ADDQ         DI, SI
+	VMULPS       Z18, Z15, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z18, Z16, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z18, Z17, Z0
+	VMOVUPS      Z0, 128(SI)
+	ADDQ         DI, SI
+	JMP          end7
+
+skip8:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI), Z19
+	VFMADD231PS Z18, Z0, Z19
+	VMOVUPS     Z19, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z18, Z1, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PS Z18, Z2, Z0
+	VMOVUPS     Z0, 128(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z18, Z3, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z18, Z4, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PS Z18, Z5, Z0
+	VMOVUPS     Z0, 128(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z18, Z6, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z18, Z7, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PS Z18, Z8, Z0
+	VMOVUPS     Z0, 128(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z18, Z9, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z18, Z10, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PS Z18, Z11, Z0
+	VMOVUPS     Z0, 128(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z18, Z12, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z18, Z13, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PS Z18, Z14, Z0
+	VMOVUPS     Z0, 128(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z18, Z15, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z18, Z16, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PS Z18, Z17, Z0
+	VMOVUPS     Z0, 128(SI)
+	ADDQ        DI, SI
+
+end7:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+24, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+6, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+6, BX
+	CMPQ   BX, $+6
+	JGE    loop4
+
+skip3:
+	CMPQ BX, $+5
+	JLT  skip9
+
+loop10:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	VBROADCASTSS constants<>+0(SB), Z9
+	VBROADCASTSS constants<>+0(SB), Z10
+	VBROADCASTSS constants<>+0(SB), Z11
+	VBROADCASTSS constants<>+0(SB), Z12
+	VBROADCASTSS constants<>+0(SB), Z13
+	VBROADCASTSS constants<>+0(SB), Z14
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+4, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip11
+
+loop12:
+	VMOVUPS      (R9), Z15
+	VMOVUPS      64(R9), Z16
+	VMOVUPS      128(R9), Z17
+	PREFETCHT1   (R8)
+	VBROADCASTSS (SI), Z18
+	VFMADD231PS  Z15, Z18, Z0
+	VFMADD231PS  Z16, Z18, Z1
+	VFMADD231PS  Z17, Z18, Z2
+	VBROADCASTSS (SI)(DX*1), Z18
+	VFMADD231PS  Z15, Z18, Z3
+	VFMADD231PS  Z16, Z18, Z4
+	VFMADD231PS  Z17, Z18, Z5
+	VBROADCASTSS (SI)(DX*2), Z18
+	VFMADD231PS  Z15, Z18, Z6
+	VFMADD231PS  Z16, Z18, Z7
+	VFMADD231PS  Z17, Z18, Z8
+	VBROADCASTSS (DI), Z18
+	VFMADD231PS  Z15, Z18, Z9
+	VFMADD231PS  Z16, Z18, Z10
+	VFMADD231PS  Z17, Z18, Z11
+	VBROADCASTSS (DI)(DX*1), Z18
+	VFMADD231PS  Z15, Z18, Z12
+	VFMADD231PS  Z16, Z18, Z13
+	VFMADD231PS  Z17, Z18, Z14
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop12
+
+skip11:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Z15
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip14
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Z15, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z15, Z1, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z15, Z2, Z0
+	VMOVUPS      Z0, 128(SI)
+	ADDQ         DI, SI
+	VMULPS       Z15, Z3, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z15, Z4, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z15, Z5, Z0
+	VMOVUPS      Z0, 128(SI)
+	ADDQ         DI, SI
+	VMULPS       Z15, Z6, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z15, Z7, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z15, Z8, Z0
+	VMOVUPS      Z0, 128(SI)
+	ADDQ         DI, SI
+	VMULPS       Z15, Z9, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z15, Z10, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z15, Z11, Z0
+	VMOVUPS      Z0, 128(SI)
+	ADDQ         DI, SI
+	VMULPS       Z15, Z12, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z15, Z13, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z15, Z14, Z0
+	VMOVUPS      Z0, 128(SI)
+	ADDQ         DI, SI
+	JMP          end13
+
+skip14:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI), Z16
+	VFMADD231PS Z15, Z0, Z16
+	VMOVUPS     Z16, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z15, Z1, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PS Z15, Z2, Z0
+	VMOVUPS     Z0, 128(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z15, Z3, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z15, Z4, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PS Z15, Z5, Z0
+	VMOVUPS     Z0, 128(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z15, Z6, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z15, Z7, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PS Z15, Z8, Z0
+	VMOVUPS     Z0, 128(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z15, Z9, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z15, Z10, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PS Z15, Z11, Z0
+	VMOVUPS     Z0, 128(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z15, Z12, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z15, Z13, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PS Z15, Z14, Z0
+	VMOVUPS     Z0, 128(SI)
+	ADDQ        DI, SI
+
+end13:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+20, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+5, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+5, BX
+	CMPQ   BX, $+5
+	JGE    loop10
+
+skip9:
+	CMPQ BX, $+4
+	JLT  skip15
+
+loop16:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	VBROADCASTSS constants<>+0(SB), Z9
+	VBROADCASTSS constants<>+0(SB), Z10
+	VBROADCASTSS constants<>+0(SB), Z11
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+4, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip17
+
+loop18:
+	VMOVUPS      (R9), Z12
+	VMOVUPS      64(R9), Z13
+	VMOVUPS      128(R9), Z14
+	PREFETCHT1   (R8)
+	VBROADCASTSS (SI), Z15
+	VFMADD231PS  Z12, Z15, Z0
+	VFMADD231PS  Z13, Z15, Z1
+	VFMADD231PS  Z14, Z15, Z2
+	VBROADCASTSS (SI)(DX*1), Z15
+	VFMADD231PS  Z12, Z15, Z3
+	VFMADD231PS  Z13, Z15, Z4
+	VFMADD231PS  Z14, Z15, Z5
+	VBROADCASTSS (SI)(DX*2), Z15
+	VFMADD231PS  Z12, Z15, Z6
+	VFMADD231PS  Z13, Z15, Z7
+	VFMADD231PS  Z14, Z15, Z8
+	VBROADCASTSS (DI), Z15
+	VFMADD231PS  Z12, Z15, Z9
+	VFMADD231PS  Z13, Z15, Z10
+	VFMADD231PS  Z14, Z15, Z11
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop18
+
+skip17:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Z12
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip20
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Z12, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z12, Z1, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z12, Z2, Z0
+	VMOVUPS      Z0, 128(SI)
+	ADDQ         DI, SI
+	VMULPS       Z12, Z3, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z12, Z4, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z12, Z5, Z0
+	VMOVUPS      Z0, 128(SI)
+	ADDQ         DI, SI
+	VMULPS       Z12, Z6, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z12, Z7, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z12, Z8, Z0
+	VMOVUPS      Z0, 128(SI)
+	ADDQ         DI, SI
+	VMULPS       Z12, Z9, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z12, Z10, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z12, Z11, Z0
+	VMOVUPS      Z0, 128(SI)
+	ADDQ         DI, SI
+	JMP          end19
+
+skip20:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI), Z13
+	VFMADD231PS Z12, Z0, Z13
+	VMOVUPS     Z13, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z12, Z1, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PS Z12, Z2, Z0
+	VMOVUPS     Z0, 128(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z12, Z3, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z12, Z4, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PS Z12, Z5, Z0
+	VMOVUPS     Z0, 128(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z12, Z6, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z12, Z7, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PS Z12, Z8, Z0
+	VMOVUPS     Z0, 128(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z12, Z9, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z12, Z10, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PS Z12, Z11, Z0
+	VMOVUPS     Z0, 128(SI)
+	ADDQ        DI, SI
+
+end19:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+16, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+4, BX
+	CMPQ   BX, $+4
+	JGE    loop16
+
+skip15:
+	CMPQ BX, $+3
+	JLT  skip21
+
+loop22:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip23
+
+loop24:
+	VMOVUPS      (R8), Z9
+	VMOVUPS      64(R8), Z10
+	VMOVUPS      128(R8), Z11
+	PREFETCHT1   (DI)
+	VBROADCASTSS (SI), Z12
+	VFMADD231PS  Z9, Z12, Z0
+	VFMADD231PS  Z10, Z12, Z1
+	VFMADD231PS  Z11, Z12, Z2
+	VBROADCASTSS (SI)(DX*1), Z12
+	VFMADD231PS  Z9, Z12, Z3
+	VFMADD231PS  Z10, Z12, Z4
+	VFMADD231PS  Z11, Z12, Z5
+	VBROADCASTSS (SI)(DX*2), Z12
+	VFMADD231PS  Z9, Z12, Z6
+	VFMADD231PS  Z10, Z12, Z7
+	VFMADD231PS  Z11, Z12, Z8
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop24
+
+skip23:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Z9
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip26
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Z9, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z9, Z1, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z9, Z2, Z0
+	VMOVUPS      Z0, 128(SI)
+	ADDQ         DI, SI
+	VMULPS       Z9, Z3, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z9, Z4, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z9, Z5, Z0
+	VMOVUPS      Z0, 128(SI)
+	ADDQ         DI, SI
+	VMULPS       Z9, Z6, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z9, Z7, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z9, Z8, Z0
+	VMOVUPS      Z0, 128(SI)
+	ADDQ         DI, SI
+	JMP          end25
+
+skip26:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI), Z10
+	VFMADD231PS Z9, Z0, Z10
+	VMOVUPS     Z10, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z9, Z1, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PS Z9, Z2, Z0
+	VMOVUPS     Z0, 128(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z9, Z3, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z9, Z4, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PS Z9, Z5, Z0
+	VMOVUPS     Z0, 128(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z9, Z6, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z9, Z7, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PS Z9, Z8, Z0
+	VMOVUPS     Z0, 128(SI)
+	ADDQ        DI, SI
+
+end25:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+12, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+3, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+3, BX
+	CMPQ   BX, $+3
+	JGE    loop22
+
+skip21:
+	CMPQ BX, $+2
+	JLT  skip27
+
+loop28:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip29
+
+loop30:
+	VMOVUPS      (R8), Z6
+	VMOVUPS      64(R8), Z7
+	VMOVUPS      128(R8), Z8
+	PREFETCHT1   (DI)
+	VBROADCASTSS (SI), Z9
+	VFMADD231PS  Z6, Z9, Z0
+	VFMADD231PS  Z7, Z9, Z1
+	VFMADD231PS  Z8, Z9, Z2
+	VBROADCASTSS (SI)(DX*1), Z9
+	VFMADD231PS  Z6, Z9, Z3
+	VFMADD231PS  Z7, Z9, Z4
+	VFMADD231PS  Z8, Z9, Z5
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop30
+
+skip29:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Z6
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip32
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Z6, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z6, Z1, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z6, Z2, Z0
+	VMOVUPS      Z0, 128(SI)
+	ADDQ         DI, SI
+	VMULPS       Z6, Z3, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z6, Z4, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z6, Z5, Z0
+	VMOVUPS      Z0, 128(SI)
+	ADDQ         DI, SI
+	JMP          end31
+
+skip32:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI), Z7
+	VFMADD231PS Z6, Z0, Z7
+	VMOVUPS     Z7, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z6, Z1, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PS Z6, Z2, Z0
+	VMOVUPS     Z0, 128(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z6, Z3, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z6, Z4, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PS Z6, Z5, Z0
+	VMOVUPS     Z0, 128(SI)
+	ADDQ        DI, SI
+
+end31:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+2, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+2, BX
+	CMPQ   BX, $+2
+	JGE    loop28
+
+skip27:
+	CMPQ BX, $+1
+	JLT  skip33
+
+loop34:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip35
+
+loop36:
+	VMOVUPS      (R8), Z3
+	VMOVUPS      64(R8), Z4
+	VMOVUPS      128(R8), Z5
+	PREFETCHT1   (DI)
+	VBROADCASTSS (SI), Z6
+	VFMADD231PS  Z3, Z6, Z0
+	VFMADD231PS  Z4, Z6, Z1
+	VFMADD231PS  Z5, Z6, Z2
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop36
+
+skip35:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Z3
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip38
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Z3, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z3, Z1, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z3, Z2, Z0
+	VMOVUPS      Z0, 128(SI)
+	ADDQ         DI, SI
+	JMP          end37
+
+skip38:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI), Z4
+	VFMADD231PS Z3, Z0, Z4
+	VMOVUPS     Z4, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z3, Z1, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PS Z3, Z2, Z0
+	VMOVUPS     Z0, 128(SI)
+	ADDQ        DI, SI
+
+end37:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+1, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop34
+
+skip33:
+	JMP end1
+
+skip2:
+	SUBQ    $+32, AX
+	MOVQ    $+16, CX
+	CMPQ    AX, CX
+	CMOVQLT AX, CX
+	MOVQ    $-1, AX
+	BZHIQ   CX, AX, AX
+	KMOVW   AX, K1
+	MOVQ    c_base+0(FP), AX
+	MOVQ    a_base+32(FP), CX
+	MOVQ    lda+56(FP), DX
+	IMUL3Q  $+4, DX, DX
+	MOVQ    rows+104(FP), BX
+	CMPQ    BX, $+6
+	JLT     skip39
+
+loop40:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	VBROADCASTSS constants<>+0(SB), Z9
+	VBROADCASTSS constants<>+0(SB), Z10
+	VBROADCASTSS constants<>+0(SB), Z11
+	VBROADCASTSS constants<>+0(SB), Z12
+	VBROADCASTSS constants<>+0(SB), Z13
+	VBROADCASTSS constants<>+0(SB), Z14
+	VBROADCASTSS constants<>+0(SB), Z15
+	VBROADCASTSS constants<>+0(SB), Z16
+	VBROADCASTSS constants<>+0(SB), Z17
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+4, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip41
+
+loop42:
+	VMOVUPS      (R9), Z18
+	VMOVUPS      64(R9), Z19
+	VMOVUPS.Z    128(R9), K1, Z20
+	PREFETCHT1   (R8)
+	VBROADCASTSS (SI), Z21
+	VFMADD231PS  Z18, Z21, Z0
+	VFMADD231PS  Z19, Z21, Z1
+	VFMADD231PS  Z20, Z21, Z2
+	VBROADCASTSS (SI)(DX*1), Z21
+	VFMADD231PS  Z18, Z21, Z3
+	VFMADD231PS  Z19, Z21, Z4
+	VFMADD231PS  Z20, Z21, Z5
+	VBROADCASTSS (SI)(DX*2), Z21
+	VFMADD231PS  Z18, Z21, Z6
+	VFMADD231PS  Z19, Z21, Z7
+	VFMADD231PS  Z20, Z21, Z8
+	VBROADCASTSS (DI), Z21
+	VFMADD231PS  Z18, Z21, Z9
+	VFMADD231PS  Z19, Z21, Z10
+	VFMADD231PS  Z20, Z21, Z11
+	VBROADCASTSS (DI)(DX*1), Z21
+	VFMADD231PS  Z18, Z21, Z12
+	VFMADD231PS  Z19, Z21, Z13
+	VFMADD231PS  Z20, Z21, Z14
+	VBROADCASTSS (DI)(DX*2), Z21
+	VFMADD231PS  Z18, Z21, Z15
+	VFMADD231PS  Z19, Z21, Z16
+	VFMADD231PS  Z20, Z21, Z17
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop42
+
+skip41:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Z18
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip44
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Z18, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z18, Z1, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z18, Z2, Z0
+	VMOVUPS      Z0, K1, 128(SI)
+	ADDQ         DI, SI
+	VMULPS       Z18, Z3, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z18, Z4, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z18, Z5, Z0
+	VMOVUPS      Z0, K1, 128(SI)
+	ADDQ         DI, SI
+	VMULPS       Z18, Z6, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z18, Z7, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z18, Z8, Z0
+	VMOVUPS      Z0, K1, 128(SI)
+	ADDQ         DI, SI
+	VMULPS       Z18, Z9, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z18, Z10, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z18, Z11, Z0
+	VMOVUPS      Z0, K1, 128(SI)
+	ADDQ         DI, SI
+	VMULPS       Z18, Z12, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z18, Z13, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z18, Z14, Z0
+	VMOVUPS      Z0, K1, 128(SI)
+	ADDQ         DI, SI
+	VMULPS       Z18, Z15, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z18, Z16, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z18, Z17, Z0
+	VMOVUPS      Z0, K1, 128(SI)
+	ADDQ         DI, SI
+	JMP          end43
+
+skip44:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI), Z19
+	VFMADD231PS Z18, Z0, Z19
+	VMOVUPS     Z19, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z18, Z1, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS.Z   128(SI), K1, Z0
+	VFMADD231PS Z18, Z2, Z0
+	VMOVUPS     Z0, K1, 128(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z18, Z3, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z18, Z4, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS.Z   128(SI), K1, Z0
+	VFMADD231PS Z18, Z5, Z0
+	VMOVUPS     Z0, K1, 128(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z18, Z6, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z18, Z7, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS.Z   128(SI), K1, Z0
+	VFMADD231PS Z18, Z8, Z0
+	VMOVUPS     Z0, K1, 128(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z18, Z9, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z18, Z10, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS.Z   128(SI), K1, Z0
+	VFMADD231PS Z18, Z11, Z0
+	VMOVUPS     Z0, K1, 128(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z18, Z12, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z18, Z13, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS.Z   128(SI), K1, Z0
+	VFMADD231PS Z18, Z14, Z0
+	VMOVUPS     Z0, K1, 128(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z18, Z15, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z18, Z16, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS.Z   128(SI), K1, Z0
+	VFMADD231PS Z18, Z17, Z0
+	VMOVUPS     Z0, K1, 128(SI)
+	ADDQ        DI, SI
+
+end43:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+24, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+6, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+6, BX
+	CMPQ   BX, $+6
+	JGE    loop40
+
+skip39:
+	CMPQ BX, $+5
+	JLT  skip45
+
+loop46:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	VBROADCASTSS constants<>+0(SB), Z9
+	VBROADCASTSS constants<>+0(SB), Z10
+	VBROADCASTSS constants<>+0(SB), Z11
+	VBROADCASTSS constants<>+0(SB), Z12
+	VBROADCASTSS constants<>+0(SB), Z13
+	VBROADCASTSS constants<>+0(SB), Z14
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+4, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip47
+
+loop48:
+	VMOVUPS      (R9), Z15
+	VMOVUPS      64(R9), Z16
+	VMOVUPS.Z    128(R9), K1, Z17
+	PREFETCHT1   (R8)
+	VBROADCASTSS (SI), Z18
+	VFMADD231PS  Z15, Z18, Z0
+	VFMADD231PS  Z16, Z18, Z1
+	VFMADD231PS  Z17, Z18, Z2
+	VBROADCASTSS (SI)(DX*1), Z18
+	VFMADD231PS  Z15, Z18, Z3
+	VFMADD231PS  Z16, Z18, Z4
+	VFMADD231PS  Z17, Z18, Z5
+	VBROADCASTSS (SI)(DX*2), Z18
+	VFMADD231PS  Z15, Z18, Z6
+	VFMADD231PS  Z16, Z18, Z7
+	VFMADD231PS  Z17, Z18, Z8
+	VBROADCASTSS (DI), Z18
+	VFMADD231PS  Z15, Z18, Z9
+	VFMADD231PS  Z16, Z18, Z10
+	VFMADD231PS  Z17, Z18, Z11
+	VBROADCASTSS (DI)(DX*1), Z18
+	VFMADD231PS  Z15, Z18, Z12
+	VFMADD231PS  Z16, Z18, Z13
+	VFMADD231PS  Z17, Z18, Z14
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop48
+
+skip47:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Z15
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip50
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Z15, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z15, Z1, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z15, Z2, Z0
+	VMOVUPS      Z0, K1, 128(SI)
+	ADDQ         DI, SI
+	VMULPS       Z15, Z3, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z15, Z4, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z15, Z5, Z0
+	VMOVUPS      Z0, K1, 128(SI)
+	ADDQ         DI, SI
+	VMULPS       Z15, Z6, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z15, Z7, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z15, Z8, Z0
+	VMOVUPS      Z0, K1, 128(SI)
+	ADDQ         DI, SI
+	VMULPS       Z15, Z9, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z15, Z10, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z15, Z11, Z0
+	VMOVUPS      Z0, K1, 128(SI)
+	ADDQ         DI, SI
+	VMULPS       Z15, Z12, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z15, Z13, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z15, Z14, Z0
+	VMOVUPS      Z0, K1, 128(SI)
+	ADDQ         DI, SI
+	JMP          end49
+
+skip50:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI), Z16
+	VFMADD231PS Z15, Z0, Z16
+	VMOVUPS     Z16, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z15, Z1, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS.Z   128(SI), K1, Z0
+	VFMADD231PS Z15, Z2, Z0
+	VMOVUPS     Z0, K1, 128(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z15, Z3, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z15, Z4, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS.Z   128(SI), K1, Z0
+	VFMADD231PS Z15, Z5, Z0
+	VMOVUPS     Z0, K1, 128(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z15, Z6, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z15, Z7, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS.Z   128(SI), K1, Z0
+	VFMADD231PS Z15, Z8, Z0
+	VMOVUPS     Z0, K1, 128(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z15, Z9, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z15, Z10, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS.Z   128(SI), K1, Z0
+	VFMADD231PS Z15, Z11, Z0
+	VMOVUPS     Z0, K1, 128(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z15, Z12, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z15, Z13, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS.Z   128(SI), K1, Z0
+	VFMADD231PS Z15, Z14, Z0
+	VMOVUPS     Z0, K1, 128(SI)
+	ADDQ        DI, SI
+
+end49:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+20, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+5, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+5, BX
+	CMPQ   BX, $+5
+	JGE    loop46
+
+skip45:
+	CMPQ BX, $+4
+	JLT  skip51
+
+loop52:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	VBROADCASTSS constants<>+0(SB), Z9
+	VBROADCASTSS constants<>+0(SB), Z10
+	VBROADCASTSS constants<>+0(SB), Z11
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+4, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip53
+
+loop54:
+	VMOVUPS      (R9), Z12
+	VMOVUPS      64(R9), Z13
+	VMOVUPS.Z    128(R9), K1, Z14
+	PREFETCHT1   (R8)
+	VBROADCASTSS (SI), Z15
+	VFMADD231PS  Z12, Z15, Z0
+	VFMADD231PS  Z13, Z15, Z1
+	VFMADD231PS  Z14, Z15, Z2
+	VBROADCASTSS (SI)(DX*1), Z15
+	VFMADD231PS  Z12, Z15, Z3
+	VFMADD231PS  Z13, Z15, Z4
+	VFMADD231PS  Z14, Z15, Z5
+	VBROADCASTSS (SI)(DX*2), Z15
+	VFMADD231PS  Z12, Z15, Z6
+	VFMADD231PS  Z13, Z15, Z7
+	VFMADD231PS  Z14, Z15, Z8
+	VBROADCASTSS (DI), Z15
+	VFMADD231PS  Z12, Z15, Z9
+	VFMADD231PS  Z13, Z15, Z10
+	VFMADD231PS  Z14, Z15, Z11
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop54
+
+skip53:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Z12
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip56
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Z12, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z12, Z1, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z12, Z2, Z0
+	VMOVUPS      Z0, K1, 128(SI)
+	ADDQ         DI, SI
+	VMULPS       Z12, Z3, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z12, Z4, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z12, Z5, Z0
+	VMOVUPS      Z0, K1, 128(SI)
+	ADDQ         DI, SI
+	VMULPS       Z12, Z6, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z12, Z7, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z12, Z8, Z0
+	VMOVUPS      Z0, K1, 128(SI)
+	ADDQ         DI, SI
+	VMULPS       Z12, Z9, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z12, Z10, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z12, Z11, Z0
+	VMOVUPS      Z0, K1, 128(SI)
+	ADDQ         DI, SI
+	JMP          end55
+
+skip56:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI), Z13
+	VFMADD231PS Z12, Z0, Z13
+	VMOVUPS     Z13, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z12, Z1, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS.Z   128(SI), K1, Z0
+	VFMADD231PS Z12, Z2, Z0
+	VMOVUPS     Z0, K1, 128(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z12, Z3, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z12, Z4, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS.Z   128(SI), K1, Z0
+	VFMADD231PS Z12, Z5, Z0
+	VMOVUPS     Z0, K1, 128(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z12, Z6, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z12, Z7, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS.Z   128(SI), K1, Z0
+	VFMADD231PS Z12, Z8, Z0
+	VMOVUPS     Z0, K1, 128(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z12, Z9, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z12, Z10, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS.Z   128(SI), K1, Z0
+	VFMADD231PS Z12, Z11, Z0
+	VMOVUPS     Z0, K1, 128(SI)
+	ADDQ        DI, SI
+
+end55:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+16, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+4, BX
+	CMPQ   BX, $+4
+	JGE    loop52
+
+skip51:
+	CMPQ BX, $+3
+	JLT  skip57
+
+loop58:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip59
+
+loop60:
+	VMOVUPS      (R8), Z9
+	VMOVUPS      64(R8), Z10
+	VMOVUPS.Z    128(R8), K1, Z11
+	PREFETCHT1   (DI)
+	VBROADCASTSS (SI), Z12
+	VFMADD231PS  Z9, Z12, Z0
+	VFMADD231PS  Z10, Z12, Z1
+	VFMADD231PS  Z11, Z12, Z2
+	VBROADCASTSS (SI)(DX*1), Z12
+	VFMADD231PS  Z9, Z12, Z3
+	VFMADD231PS  Z10, Z12, Z4
+	VFMADD231PS  Z11, Z12, Z5
+	VBROADCASTSS (SI)(DX*2), Z12
+	VFMADD231PS  Z9, Z12, Z6
+	VFMADD231PS  Z10, Z12, Z7
+	VFMADD231PS  Z11, Z12, Z8
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop60
+
+skip59:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Z9
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip62
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Z9, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z9, Z1, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z9, Z2, Z0
+	VMOVUPS      Z0, K1, 128(SI)
+	ADDQ         DI, SI
+	VMULPS       Z9, Z3, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z9, Z4, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z9, Z5, Z0
+	VMOVUPS      Z0, K1, 128(SI)
+	ADDQ         DI, SI
+	VMULPS       Z9, Z6, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z9, Z7, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z9, Z8, Z0
+	VMOVUPS      Z0, K1, 128(SI)
+	ADDQ         DI, SI
+	JMP          end61
+
+skip62:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI), Z10
+	VFMADD231PS Z9, Z0, Z10
+	VMOVUPS     Z10, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z9, Z1, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS.Z   128(SI), K1, Z0
+	VFMADD231PS Z9, Z2, Z0
+	VMOVUPS     Z0, K1, 128(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z9, Z3, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z9, Z4, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS.Z   128(SI), K1, Z0
+	VFMADD231PS Z9, Z5, Z0
+	VMOVUPS     Z0, K1, 128(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z9, Z6, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z9, Z7, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS.Z   128(SI), K1, Z0
+	VFMADD231PS Z9, Z8, Z0
+	VMOVUPS     Z0, K1, 128(SI)
+	ADDQ        DI, SI
+
+end61:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+12, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+3, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+3, BX
+	CMPQ   BX, $+3
+	JGE    loop58
+
+skip57:
+	CMPQ BX, $+2
+	JLT  skip63
+
+loop64:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip65
+
+loop66:
+	VMOVUPS      (R8), Z6
+	VMOVUPS      64(R8), Z7
+	VMOVUPS.Z    128(R8), K1, Z8
+	PREFETCHT1   (DI)
+	VBROADCASTSS (SI), Z9
+	VFMADD231PS  Z6, Z9, Z0
+	VFMADD231PS  Z7, Z9, Z1
+	VFMADD231PS  Z8, Z9, Z2
+	VBROADCASTSS (SI)(DX*1), Z9
+	VFMADD231PS  Z6, Z9, Z3
+	VFMADD231PS  Z7, Z9, Z4
+	VFMADD231PS  Z8, Z9, Z5
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop66
+
+skip65:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Z6
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip68
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Z6, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z6, Z1, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z6, Z2, Z0
+	VMOVUPS      Z0, K1, 128(SI)
+	ADDQ         DI, SI
+	VMULPS       Z6, Z3, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z6, Z4, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z6, Z5, Z0
+	VMOVUPS      Z0, K1, 128(SI)
+	ADDQ         DI, SI
+	JMP          end67
+
+skip68:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI), Z7
+	VFMADD231PS Z6, Z0, Z7
+	VMOVUPS     Z7, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z6, Z1, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS.Z   128(SI), K1, Z0
+	VFMADD231PS Z6, Z2, Z0
+	VMOVUPS     Z0, K1, 128(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z6, Z3, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z6, Z4, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS.Z   128(SI), K1, Z0
+	VFMADD231PS Z6, Z5, Z0
+	VMOVUPS     Z0, K1, 128(SI)
+	ADDQ        DI, SI
+
+end67:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+2, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+2, BX
+	CMPQ   BX, $+2
+	JGE    loop64
+
+skip63:
+	CMPQ BX, $+1
+	JLT  skip69
+
+loop70:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip71
+
+loop72:
+	VMOVUPS      (R8), Z3
+	VMOVUPS      64(R8), Z4
+	VMOVUPS.Z    128(R8), K1, Z5
+	PREFETCHT1   (DI)
+	VBROADCASTSS (SI), Z6
+	VFMADD231PS  Z3, Z6, Z0
+	VFMADD231PS  Z4, Z6, Z1
+	VFMADD231PS  Z5, Z6, Z2
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop72
+
+skip71:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Z3
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip74
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Z3, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z3, Z1, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z3, Z2, Z0
+	VMOVUPS      Z0, K1, 128(SI)
+	ADDQ         DI, SI
+	JMP          end73
+
+skip74:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI), Z4
+	VFMADD231PS Z3, Z0, Z4
+	VMOVUPS     Z4, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z3, Z1, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS.Z   128(SI), K1, Z0
+	VFMADD231PS Z3, Z2, Z0
+	VMOVUPS     Z0, K1, 128(SI)
+	ADDQ        DI, SI
+
+end73:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+1, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop70
+
+skip69:
+end1:
+	VZEROUPPER
+	RET
+
+// func column4F32AVX512(c []float32, ldc int, a []float32, lda int, step int, b []float32, ldb int, rows int, depth int, cols int, alpha float32, add int, lead int, stride int)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·column4F32AVX512(SB), NOSPLIT, $0-160
+	MOVQ   cols+120(FP), AX
+	CMPQ   AX, $+64
+	JNE    skip2
+	MOVQ   c_base+0(FP), AX
+	MOVQ   a_base+32(FP), CX
+	MOVQ   lda+56(FP), DX
+	IMUL3Q $+4, DX, DX
+	MOVQ   rows+104(FP), BX
+	CMPQ   BX, $+6
+	JLT    skip3
+
+loop4:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	VBROADCASTSS constants<>+0(SB), Z9
+	VBROADCASTSS constants<>+0(SB), Z10
+	VBROADCASTSS constants<>+0(SB), Z11
+	VBROADCASTSS constants<>+0(SB), Z12
+	VBROADCASTSS constants<>+0(SB), Z13
+	VBROADCASTSS constants<>+0(SB), Z14
+	VBROADCASTSS constants<>+0(SB), Z15
+	VBROADCASTSS constants<>+0(SB), Z16
+	VBROADCASTSS constants<>+0(SB), Z17
+	VBROADCASTSS constants<>+0(SB), Z18
+	VBROADCASTSS constants<>+0(SB), Z19
+	VBROADCASTSS constants<>+0(SB), Z20
+	VBROADCASTSS constants<>+0(SB), Z21
+	VBROADCASTSS constants<>+0(SB), Z22
+	VBROADCASTSS constants<>+0(SB), Z23
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+4, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip5
+
+loop6:
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Z25
+	VMOVUPS      128(R9), Z26
+	VMOVUPS      192(R9), Z27
+	PREFETCHT1   (R8)
+	VBROADCASTSS (SI), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS (SI)(DX*1), Z28
+	VFMADD231PS  Z24, Z28, Z4
+	VFMADD231PS  Z25, Z28, Z5
+	VFMADD231PS  Z26, Z28, Z6
+	VFMADD231PS  Z27, Z28, Z7
+	VBROADCASTSS (SI)(DX*2), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS (DI), Z28
+	VFMADD231PS  Z24, Z28, Z12
+	VFMADD231PS  Z25, Z28, Z13
+	VFMADD231PS  Z26, Z28, Z14
+	VFMADD231PS  Z27, Z28, Z15
+	VBROADCASTSS (DI)(DX*1), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	VBROADCASTSS (DI)(DX*2), Z28
+	VFMADD231PS  Z24, Z28, Z20
+	VFMADD231PS  Z25, Z28, Z21
+	VFMADD231PS  Z26, Z28, Z22
+	VFMADD231PS  Z27, Z28, Z23
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop6
+
+skip5:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Z24
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip8
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Z24, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z24, Z1, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z24, Z2, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPS       Z24, Z3, Z0
+	VMOVUPS      Z0, 192(SI)
+	ADDQ         DI, SI
+	VMULPS       Z24, Z4, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z24, Z5, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z24, Z6, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPS       Z24, Z7, Z0
+	VMOVUPS      Z0, 192(SI)
+	ADDQ         DI, SI
+	VMULPS       Z24, Z8, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z24, Z9, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z24, Z10, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPS       Z24, Z11, Z0
+	VMOVUPS      Z0, 192(SI)
+	ADDQ         DI, SI
+	VMULPS       Z24, Z12, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z24, Z13, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z24, Z14, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPS       Z24, Z15, Z0
+	VMOVUPS      Z0, 192(SI)
+	ADDQ         DI, SI
+	VMULPS       Z24, Z16, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z24, Z17, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z24, Z18, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPS       Z24, Z19, Z0
+	VMOVUPS      Z0, 192(SI)
+	ADDQ         DI, SI
+	VMULPS       Z24, Z20, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z24, Z21, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z24, Z22, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPS       Z24, Z23, Z0
+	VMOVUPS      Z0, 192(SI)
+	ADDQ         DI, SI
+	JMP          end7
+
+skip8:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI), Z25
+	VFMADD231PS Z24, Z0, Z25
+	VMOVUPS     Z25, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z24, Z1, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PS Z24, Z2, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS     192(SI), Z0
+	VFMADD231PS Z24, Z3, Z0
+	VMOVUPS     Z0, 192(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z24, Z4, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z24, Z5, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PS Z24, Z6, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS     192(SI), Z0
+	VFMADD231PS Z24, Z7, Z0
+	VMOVUPS     Z0, 192(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z24, Z8, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z24, Z9, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PS Z24, Z10, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS     192(SI), Z0
+	VFMADD231PS Z24, Z11, Z0
+	VMOVUPS     Z0, 192(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z24, Z12, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z24, Z13, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PS Z24, Z14, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS     192(SI), Z0
+	VFMADD231PS Z24, Z15, Z0
+	VMOVUPS     Z0, 192(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z24, Z16, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z24, Z17, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PS Z24, Z18, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS     192(SI), Z0
+	VFMADD231PS Z24, Z19, Z0
+	VMOVUPS     Z0, 192(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z24, Z20, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z24, Z21, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PS Z24, Z22, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS     192(SI), Z0
+	VFMADD231PS Z24, Z23, Z0
+	VMOVUPS     Z0, 192(SI)
+	ADDQ        DI, SI
+
+end7:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+24, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+6, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+6, BX
+	CMPQ   BX, $+6
+	JGE    loop4
+
+skip3:
+	CMPQ BX, $+5
+	JLT  skip9
+
+loop10:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	VBROADCASTSS constants<>+0(SB), Z9
+	VBROADCASTSS constants<>+0(SB), Z10
+	VBROADCASTSS constants<>+0(SB), Z11
+	VBROADCASTSS constants<>+0(SB), Z12
+	VBROADCASTSS constants<>+0(SB), Z13
+	VBROADCASTSS constants<>+0(SB), Z14
+	VBROADCASTSS constants<>+0(SB), Z15
+	VBROADCASTSS constants<>+0(SB), Z16
+	VBROADCASTSS constants<>+0(SB), Z17
+	VBROADCASTSS constants<>+0(SB), Z18
+	VBROADCASTSS constants<>+0(SB), Z19
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+4, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip11
+
+loop12:
+	VMOVUPS      (R9), Z20
+	VMOVUPS      64(R9), Z21
+	VMOVUPS      128(R9), Z22
+	VMOVUPS      192(R9), Z23
+	PREFETCHT1   (R8)
+	VBROADCASTSS (SI), Z24
+	VFMADD231PS  Z20, Z24, Z0
+	VFMADD231PS  Z21, Z24, Z1
+	VFMADD231PS  Z22, Z24, Z2
+	VFMADD231PS  Z23, Z24, Z3
+	VBROADCASTSS (SI)(DX*1), Z24
+	VFMADD231PS  Z20, Z24, Z4
+	VFMADD231PS  Z21, Z24, Z5
+	VFMADD231PS  Z22, Z24, Z6
+	VFMADD231PS  Z23, Z24, Z7
+	VBROADCASTSS (SI)(DX*2), Z24
+	VFMADD231PS  Z20, Z24, Z8
+	VFMADD231PS  Z21, Z24, Z9
+	VFMADD231PS  Z22, Z24, Z10
+	VFMADD231PS  Z23, Z24, Z11
+	VBROADCASTSS (DI), Z24
+	VFMADD231PS  Z20, Z24, Z12
+	VFMADD231PS  Z21, Z24, Z13
+	VFMADD231PS  Z22, Z24, Z14
+	VFMADD231PS  Z23, Z24, Z15
+	VBROADCASTSS (DI)(DX*1), Z24
+	VFMADD231PS  Z20, Z24, Z16
+	VFMADD231PS  Z21, Z24, Z17
+	VFMADD231PS  Z22, Z24, Z18
+	VFMADD231PS  Z23, Z24, Z19
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop12
+
+skip11:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Z20
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip14
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Z20, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z20, Z1, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z20, Z2, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPS       Z20, Z3, Z0
+	VMOVUPS      Z0, 192(SI)
+	ADDQ         DI, SI
+	VMULPS       Z20, Z4, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z20, Z5, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z20, Z6, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPS       Z20, Z7, Z0
+	VMOVUPS      Z0, 192(SI)
+	ADDQ         DI, SI
+	VMULPS       Z20, Z8, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z20, Z9, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z20, Z10, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPS       Z20, Z11, Z0
+	VMOVUPS      Z0, 192(SI)
+	ADDQ         DI, SI
+	VMULPS       Z20, Z12, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z20, Z13, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z20, Z14, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPS       Z20, Z15, Z0
+	VMOVUPS      Z0, 192(SI)
+	ADDQ         DI, SI
+	VMULPS       Z20, Z16, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z20, Z17, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z20, Z18, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPS       Z20, Z19, Z0
+	VMOVUPS      Z0, 192(SI)
+	ADDQ         DI, SI
+	JMP          end13
+
+skip14:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI), Z21
+	VFMADD231PS Z20, Z0, Z21
+	VMOVUPS     Z21, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z20, Z1, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PS Z20, Z2, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS     192(SI), Z0
+	VFMADD231PS Z20, Z3, Z0
+	VMOVUPS     Z0, 192(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z20, Z4, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z20, Z5, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PS Z20, Z6, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS     192(SI), Z0
+	VFMADD231PS Z20, Z7, Z0
+	VMOVUPS     Z0, 192(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z20, Z8, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z20, Z9, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PS Z20, Z10, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS     192(SI), Z0
+	VFMADD231PS Z20, Z11, Z0
+	VMOVUPS     Z0, 192(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z20, Z12, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z20, Z13, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PS Z20, Z14, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS     192(SI), Z0
+	VFMADD231PS Z20, Z15, Z0
+	VMOVUPS     Z0, 192(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z20, Z16, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z20, Z17, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PS Z20, Z18, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS     192(SI), Z0
+	VFMADD231PS Z20, Z19, Z0
+	VMOVUPS     Z0, 192(SI)
+	ADDQ        DI, SI
+
+end13:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+20, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+5, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+5, BX
+	CMPQ   BX, $+5
+	JGE    loop10
+
+skip9:
+	CMPQ BX, $+4
+	JLT  skip15
+
+loop16:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	VBROADCASTSS constants<>+0(SB), Z9
+	VBROADCASTSS constants<>+0(SB), Z10
+	VBROADCASTSS constants<>+0(SB), Z11
+	VBROADCASTSS constants<>+0(SB), Z12
+	VBROADCASTSS constants<>+0(SB), Z13
+	VBROADCASTSS constants<>+0(SB), Z14
+	VBROADCASTSS constants<>+0(SB), Z15
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+4, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip17
+
+loop18:
+	VMOVUPS      (R9), Z16
+	VMOVUPS      64(R9), Z17
+	VMOVUPS      128(R9), Z18
+	VMOVUPS      192(R9), Z19
+	PREFETCHT1   (R8)
+	VBROADCASTSS (SI), Z20
+	VFMADD231PS  Z16, Z20, Z0
+	VFMADD231PS  Z17, Z20, Z1
+	VFMADD231PS  Z18, Z20, Z2
+	VFMADD231PS  Z19, Z20, Z3
+	VBROADCASTSS (SI)(DX*1), Z20
+	VFMADD231PS  Z16, Z20, Z4
+	VFMADD231PS  Z17, Z20, Z5
+	VFMADD231PS  Z18, Z20, Z6
+	VFMADD231PS  Z19, Z20, Z7
+	VBROADCASTSS (SI)(DX*2), Z20
+	VFMADD231PS  Z16, Z20, Z8
+	VFMADD231PS  Z17, Z20, Z9
+	VFMADD231PS  Z18, Z20, Z10
+	VFMADD231PS  Z19, Z20, Z11
+	VBROADCASTSS (DI), Z20
+	VFMADD231PS  Z16, Z20, Z12
+	VFMADD231PS  Z17, Z20, Z13
+	VFMADD231PS  Z18, Z20, Z14
+	VFMADD231PS  Z19, Z20, Z15
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop18
+
+skip17:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Z16
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip20
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Z16, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z16, Z1, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z16, Z2, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPS       Z16, Z3, Z0
+	VMOVUPS      Z0, 192(SI)
+	ADDQ         DI, SI
+	VMULPS       Z16, Z4, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z16, Z5, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z16, Z6, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPS       Z16, Z7, Z0
+	VMOVUPS      Z0, 192(SI)
+	ADDQ         DI, SI
+	VMULPS       Z16, Z8, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z16, Z9, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z16, Z10, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPS       Z16, Z11, Z0
+	VMOVUPS      Z0, 192(SI)
+	ADDQ         DI, SI
+	VMULPS       Z16, Z12, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z16, Z13, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z16, Z14, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPS       Z16, Z15, Z0
+	VMOVUPS      Z0, 192(SI)
+	ADDQ         DI, SI
+	JMP          end19
+
+skip20:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI), Z17
+	VFMADD231PS Z16, Z0, Z17
+	VMOVUPS     Z17, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z16, Z1, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PS Z16, Z2, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS     192(SI), Z0
+	VFMADD231PS Z16, Z3, Z0
+	VMOVUPS     Z0, 192(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z16, Z4, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z16, Z5, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PS Z16, Z6, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS     192(SI), Z0
+	VFMADD231PS Z16, Z7, Z0
+	VMOVUPS     Z0, 192(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z16, Z8, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z16, Z9, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PS Z16, Z10, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS     192(SI), Z0
+	VFMADD231PS Z16, Z11, Z0
+	VMOVUPS     Z0, 192(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z16, Z12, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z16, Z13, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PS Z16, Z14, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS     192(SI), Z0
+	VFMADD231PS Z16, Z15, Z0
+	VMOVUPS     Z0, 192(SI)
+	ADDQ        DI, SI
+
+end19:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+16, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+4, BX
+	CMPQ   BX, $+4
+	JGE    loop16
+
+skip15:
+	CMPQ BX, $+3
+	JLT  skip21
+
+loop22:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	VBROADCASTSS constants<>+0(SB), Z9
+	VBROADCASTSS constants<>+0(SB), Z10
+	VBROADCASTSS constants<>+0(SB), Z11
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip23
+
+loop24:
+	VMOVUPS      (R8), Z12
+	VMOVUPS      64(R8), Z13
+	VMOVUPS      128(R8), Z14
+	VMOVUPS      192(R8), Z15
+	PREFETCHT1   (DI)
+	VBROADCASTSS (SI), Z16
+	VFMADD231PS  Z12, Z16, Z0
+	VFMADD231PS  Z13, Z16, Z1
+	VFMADD231PS  Z14, Z16, Z2
+	VFMADD231PS  Z15, Z16, Z3
+	VBROADCASTSS (SI)(DX*1), Z16
+	VFMADD231PS  Z12, Z16, Z4
+	VFMADD231PS  Z13, Z16, Z5
+	VFMADD231PS  Z14, Z16, Z6
+	VFMADD231PS  Z15, Z16, Z7
+	VBROADCASTSS (SI)(DX*2), Z16
+	VFMADD231PS  Z12, Z16, Z8
+	VFMADD231PS  Z13, Z16, Z9
+	VFMADD231PS  Z14, Z16, Z10
+	VFMADD231PS  Z15, Z16, Z11
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop24
+
+skip23:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Z12
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip26
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Z12, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z12, Z1, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z12, Z2, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPS       Z12, Z3, Z0
+	VMOVUPS      Z0, 192(SI)
+	ADDQ         DI, SI
+	VMULPS       Z12, Z4, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z12, Z5, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z12, Z6, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPS       Z12, Z7, Z0
+	VMOVUPS      Z0, 192(SI)
+	ADDQ         DI, SI
+	VMULPS       Z12, Z8, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z12, Z9, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z12, Z10, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPS       Z12, Z11, Z0
+	VMOVUPS      Z0, 192(SI)
+	ADDQ         DI, SI
+	JMP          end25
+
+skip26:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI), Z13
+	VFMADD231PS Z12, Z0, Z13
+	VMOVUPS     Z13, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z12, Z1, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PS Z12, Z2, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS     192(SI), Z0
+	VFMADD231PS Z12, Z3, Z0
+	VMOVUPS     Z0, 192(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z12, Z4, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z12, Z5, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PS Z12, Z6, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS     192(SI), Z0
+	VFMADD231PS Z12, Z7, Z0
+	VMOVUPS     Z0, 192(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z12, Z8, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z12, Z9, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PS Z12, Z10, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS     192(SI), Z0
+	VFMADD231PS Z12, Z11, Z0
+	VMOVUPS     Z0, 192(SI)
+	ADDQ        DI, SI
+
+end25:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+12, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+3, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+3, BX
+	CMPQ   BX, $+3
+	JGE    loop22
+
+skip21:
+	CMPQ BX, $+2
+	JLT  skip27
+
+loop28:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip29
+
+loop30:
+	VMOVUPS      (R8), Z8
+	VMOVUPS      64(R8), Z9
+	VMOVUPS      128(R8), Z10
+	VMOVUPS      192(R8), Z11
+	PREFETCHT1   (DI)
+	VBROADCASTSS (SI), Z12
+	VFMADD231PS  Z8, Z12, Z0
+	VFMADD231PS  Z9, Z12, Z1
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS (SI)(DX*1), Z12
+	VFMADD231PS  Z8, Z12, Z4
+	VFMADD231PS  Z9, Z12, Z5
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop30
+
+skip29:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Z8
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip32
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Z8, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z8, Z1, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z8, Z2, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPS       Z8, Z3, Z0
+	VMOVUPS      Z0, 192(SI)
+	ADDQ         DI, SI
+	VMULPS       Z8, Z4, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z8, Z5, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z8, Z6, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPS       Z8, Z7, Z0
+	VMOVUPS      Z0, 192(SI)
+	ADDQ         DI, SI
+	JMP          end31
+
+skip32:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI), Z9
+	VFMADD231PS Z8, Z0, Z9
+	VMOVUPS     Z9, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z8, Z1, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PS Z8, Z2, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS     192(SI), Z0
+	VFMADD231PS Z8, Z3, Z0
+	VMOVUPS     Z0, 192(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z8, Z4, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z8, Z5, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PS Z8, Z6, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS     192(SI), Z0
+	VFMADD231PS Z8, Z7, Z0
+	VMOVUPS     Z0, 192(SI)
+	ADDQ        DI, SI
+
+end31:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+2, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+2, BX
+	CMPQ   BX, $+2
+	JGE    loop28
+
+skip27:
+	CMPQ BX, $+1
+	JLT  skip33
+
+loop34:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip35
+
+loop36:
+	VMOVUPS      (R8), Z4
+	VMOVUPS      64(R8), Z5
+	VMOVUPS      128(R8), Z6
+	VMOVUPS      192(R8), Z7
+	PREFETCHT1   (DI)
+	VBROADCASTSS (SI), Z8
+	VFMADD231PS  Z4, Z8, Z0
+	VFMADD231PS  Z5, Z8, Z1
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop36
+
+skip35:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Z4
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip38
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Z4, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z4, Z1, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z4, Z2, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPS       Z4, Z3, Z0
+	VMOVUPS      Z0, 192(SI)
+	ADDQ         DI, SI
+	JMP          end37
+
+skip38:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI), Z5
+	VFMADD231PS Z4, Z0, Z5
+	VMOVUPS     Z5, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z4, Z1, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PS Z4, Z2, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS     192(SI), Z0
+	VFMADD231PS Z4, Z3, Z0
+	VMOVUPS     Z0, 192(SI)
+	ADDQ        DI, SI
+
+end37:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+1, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop34
+
+skip33:
+	JMP end1
+
+skip2:
+	SUBQ    $+48, AX
+	MOVQ    $+16, CX
+	CMPQ    AX, CX
+	CMOVQLT AX, CX
+	MOVQ    $-1, AX
+	BZHIQ   CX, AX, AX
+	KMOVW   AX, K1
+	MOVQ    c_base+0(FP), AX
+	MOVQ    a_base+32(FP), CX
+	MOVQ    lda+56(FP), DX
+	IMUL3Q  $+4, DX, DX
+	MOVQ    rows+104(FP), BX
+	CMPQ    BX, $+6
+	JLT     skip39
+
+loop40:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	VBROADCASTSS constants<>+0(SB), Z9
+	VBROADCASTSS constants<>+0(SB), Z10
+	VBROADCASTSS constants<>+0(SB), Z11
+	VBROADCASTSS constants<>+0(SB), Z12
+	VBROADCASTSS constants<>+0(SB), Z13
+	VBROADCASTSS constants<>+0(SB), Z14
+	VBROADCASTSS constants<>+0(SB), Z15
+	VBROADCASTSS constants<>+0(SB), Z16
+	VBROADCASTSS constants<>+0(SB), Z17
+	VBROADCASTSS constants<>+0(SB), Z18
+	VBROADCASTSS constants<>+0(SB), Z19
+	VBROADCASTSS constants<>+0(SB), Z20
+	VBROADCASTSS constants<>+0(SB), Z21
+	VBROADCASTSS constants<>+0(SB), Z22
+	VBROADCASTSS constants<>+0(SB), Z23
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+4, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip41
+
+loop42:
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Z25
+	VMOVUPS      128(R9), Z26
+	VMOVUPS.Z    192(R9), K1, Z27
+	PREFETCHT1   (R8)
+	VBROADCASTSS (SI), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS (SI)(DX*1), Z28
+	VFMADD231PS  Z24, Z28, Z4
+	VFMADD231PS  Z25, Z28, Z5
+	VFMADD231PS  Z26, Z28, Z6
+	VFMADD231PS  Z27, Z28, Z7
+	VBROADCASTSS (SI)(DX*2), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS (DI), Z28
+	VFMADD231PS  Z24, Z28, Z12
+	VFMADD231PS  Z25, Z28, Z13
+	VFMADD231PS  Z26, Z28, Z14
+	VFMADD231PS  Z27, Z28, Z15
+	VBROADCASTSS (DI)(DX*1), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	VBROADCASTSS (DI)(DX*2), Z28
+	VFMADD231PS  Z24, Z28, Z20
+	VFMADD231PS  Z25, Z28, Z21
+	VFMADD231PS  Z26, Z28, Z22
+	VFMADD231PS  Z27, Z28, Z23
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop42
+
+skip41:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Z24
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip44
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Z24, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z24, Z1, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z24, Z2, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPS       Z24, Z3, Z0
+	VMOVUPS      Z0, K1, 192(SI)
+	ADDQ         DI, SI
+	VMULPS       Z24, Z4, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z24, Z5, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z24, Z6, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPS       Z24, Z7, Z0
+	VMOVUPS      Z0, K1, 192(SI)
+	ADDQ         DI, SI
+	VMULPS       Z24, Z8, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z24, Z9, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z24, Z10, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPS       Z24, Z11, Z0
+	VMOVUPS      Z0, K1, 192(SI)
+	ADDQ         DI, SI
+	VMULPS       Z24, Z12, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z24, Z13, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z24, Z14, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPS       Z24, Z15, Z0
+	VMOVUPS      Z0, K1, 192(SI)
+	ADDQ         DI, SI
+	VMULPS       Z24, Z16, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z24, Z17, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z24, Z18, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPS       Z24, Z19, Z0
+	VMOVUPS      Z0, K1, 192(SI)
+	ADDQ         DI, SI
+	VMULPS       Z24, Z20, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z24, Z21, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z24, Z22, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPS       Z24, Z23, Z0
+	VMOVUPS      Z0, K1, 192(SI)
+	ADDQ         DI, SI
+	JMP          end43
+
+skip44:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI), Z25
+	VFMADD231PS Z24, Z0, Z25
+	VMOVUPS     Z25, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z24, Z1, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PS Z24, Z2, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS.Z   192(SI), K1, Z0
+	VFMADD231PS Z24, Z3, Z0
+	VMOVUPS     Z0, K1, 192(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z24, Z4, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z24, Z5, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PS Z24, Z6, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS.Z   192(SI), K1, Z0
+	VFMADD231PS Z24, Z7, Z0
+	VMOVUPS     Z0, K1, 192(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z24, Z8, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z24, Z9, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PS Z24, Z10, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS.Z   192(SI), K1, Z0
+	VFMADD231PS Z24, Z11, Z0
+	VMOVUPS     Z0, K1, 192(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z24, Z12, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z24, Z13, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PS Z24, Z14, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS.Z   192(SI), K1, Z0
+	VFMADD231PS Z24, Z15, Z0
+	VMOVUPS     Z0, K1, 192(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z24, Z16, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z24, Z17, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PS Z24, Z18, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS.Z   192(SI), K1, Z0
+	VFMADD231PS Z24, Z19, Z0
+	VMOVUPS     Z0, K1, 192(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z24, Z20, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z24, Z21, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PS Z24, Z22, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS.Z   192(SI), K1, Z0
+	VFMADD231PS Z24, Z23, Z0
+	VMOVUPS     Z0, K1, 192(SI)
+	ADDQ        DI, SI
+
+end43:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+24, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+6, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+6, BX
+	CMPQ   BX, $+6
+	JGE    loop40
+
+skip39:
+	CMPQ BX, $+5
+	JLT  skip45
+
+loop46:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	VBROADCASTSS constants<>+0(SB), Z9
+	VBROADCASTSS constants<>+0(SB), Z10
+	VBROADCASTSS constants<>+0(SB), Z11
+	VBROADCASTSS constants<>+0(SB), Z12
+	VBROADCASTSS constants<>+0(SB), Z13
+	VBROADCASTSS constants<>+0(SB), Z14
+	VBROADCASTSS constants<>+0(SB), Z15
+	VBROADCASTSS constants<>+0(SB), Z16
+	VBROADCASTSS constants<>+0(SB), Z17
+	VBROADCASTSS constants<>+0(SB), Z18
+	VBROADCASTSS constants<>+0(SB), Z19
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+4, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip47
+
+loop48:
+	VMOVUPS      (R9), Z20
+	VMOVUPS      64(R9), Z21
+	VMOVUPS      128(R9), Z22
+	VMOVUPS.Z    192(R9), K1, Z23
+	PREFETCHT1   (R8)
+	VBROADCASTSS (SI), Z24
+	VFMADD231PS  Z20, Z24, Z0
+	VFMADD231PS  Z21, Z24, Z1
+	VFMADD231PS  Z22, Z24, Z2
+	VFMADD231PS  Z23, Z24, Z3
+	VBROADCASTSS (SI)(DX*1), Z24
+	VFMADD231PS  Z20, Z24, Z4
+	VFMADD231PS  Z21, Z24, Z5
+	VFMADD231PS  Z22, Z24, Z6
+	VFMADD231PS  Z23, Z24, Z7
+	VBROADCASTSS (SI)(DX*2), Z24
+	VFMADD231PS  Z20, Z24, Z8
+	VFMADD231PS  Z21, Z24, Z9
+	VFMADD231PS  Z22, Z24, Z10
+	VFMADD231PS  Z23, Z24, Z11
+	VBROADCASTSS (DI), Z24
+	VFMADD231PS  Z20, Z24, Z12
+	VFMADD231PS  Z21, Z24, Z13
+	VFMADD231PS  Z22, Z24, Z14
+	VFMADD231PS  Z23, Z24, Z15
+	VBROADCASTSS (DI)(DX*1), Z24
+	VFMADD231PS  Z20, Z24, Z16
+	VFMADD231PS  Z21, Z24, Z17
+	VFMADD231PS  Z22, Z24, Z18
+	VFMADD231PS  Z23, Z24, Z19
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop48
+
+skip47:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Z20
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip50
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Z20, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z20, Z1, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z20, Z2, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPS       Z20, Z3, Z0
+	VMOVUPS      Z0, K1, 192(SI)
+	ADDQ         DI, SI
+	VMULPS       Z20, Z4, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z20, Z5, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z20, Z6, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPS       Z20, Z7, Z0
+	VMOVUPS      Z0, K1, 192(SI)
+	ADDQ         DI, SI
+	VMULPS       Z20, Z8, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z20, Z9, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z20, Z10, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPS       Z20, Z11, Z0
+	VMOVUPS      Z0, K1, 192(SI)
+	ADDQ         DI, SI
+	VMULPS       Z20, Z12, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z20, Z13, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z20, Z14, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPS       Z20, Z15, Z0
+	VMOVUPS      Z0, K1, 192(SI)
+	ADDQ         DI, SI
+	VMULPS       Z20, Z16, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z20, Z17, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z20, Z18, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPS       Z20, Z19, Z0
+	VMOVUPS      Z0, K1, 192(SI)
+	ADDQ         DI, SI
+	JMP          end49
+
+skip50:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI), Z21
+	VFMADD231PS Z20, Z0, Z21
+	VMOVUPS     Z21, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z20, Z1, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PS Z20, Z2, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS.Z   192(SI), K1, Z0
+	VFMADD231PS Z20, Z3, Z0
+	VMOVUPS     Z0, K1, 192(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z20, Z4, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z20, Z5, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PS Z20, Z6, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS.Z   192(SI), K1, Z0
+	VFMADD231PS Z20, Z7, Z0
+	VMOVUPS     Z0, K1, 192(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z20, Z8, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z20, Z9, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PS Z20, Z10, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS.Z   192(SI), K1, Z0
+	VFMADD231PS Z20, Z11, Z0
+	VMOVUPS     Z0, K1, 192(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z20, Z12, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z20, Z13, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PS Z20, Z14, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS.Z   192(SI), K1, Z0
+	VFMADD231PS Z20, Z15, Z0
+	VMOVUPS     Z0, K1, 192(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z20, Z16, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z20, Z17, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PS Z20, Z18, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS.Z   192(SI), K1, Z0
+	VFMADD231PS Z20, Z19, Z0
+	VMOVUPS     Z0, K1, 192(SI)
+	ADDQ        DI, SI
+
+end49:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+20, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+5, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+5, BX
+	CMPQ   BX, $+5
+	JGE    loop46
+
+skip45:
+	CMPQ BX, $+4
+	JLT  skip51
+
+loop52:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	VBROADCASTSS constants<>+0(SB), Z9
+	VBROADCASTSS constants<>+0(SB), Z10
+	VBROADCASTSS constants<>+0(SB), Z11
+	VBROADCASTSS constants<>+0(SB), Z12
+	VBROADCASTSS constants<>+0(SB), Z13
+	VBROADCASTSS constants<>+0(SB), Z14
+	VBROADCASTSS constants<>+0(SB), Z15
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+4, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip53
+
+loop54:
+	VMOVUPS      (R9), Z16
+	VMOVUPS      64(R9), Z17
+	VMOVUPS      128(R9), Z18
+	VMOVUPS.Z    192(R9), K1, Z19
+	PREFETCHT1   (R8)
+	VBROADCASTSS (SI), Z20
+	VFMADD231PS  Z16, Z20, Z0
+	VFMADD231PS  Z17, Z20, Z1
+	VFMADD231PS  Z18, Z20, Z2
+	VFMADD231PS  Z19, Z20, Z3
+	VBROADCASTSS (SI)(DX*1), Z20
+	VFMADD231PS  Z16, Z20, Z4
+	VFMADD231PS  Z17, Z20, Z5
+	VFMADD231PS  Z18, Z20, Z6
+	VFMADD231PS  Z19, Z20, Z7
+	VBROADCASTSS (SI)(DX*2), Z20
+	VFMADD231PS  Z16, Z20, Z8
+	VFMADD231PS  Z17, Z20, Z9
+	VFMADD231PS  Z18, Z20, Z10
+	VFMADD231PS  Z19, Z20, Z11
+	VBROADCASTSS (DI), Z20
+	VFMADD231PS  Z16, Z20, Z12
+	VFMADD231PS  Z17, Z20, Z13
+	VFMADD231PS  Z18, Z20, Z14
+	VFMADD231PS  Z19, Z20, Z15
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop54
+
+skip53:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Z16
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip56
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Z16, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z16, Z1, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z16, Z2, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPS       Z16, Z3, Z0
+	VMOVUPS      Z0, K1, 192(SI)
+	ADDQ         DI, SI
+	VMULPS       Z16, Z4, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z16, Z5, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z16, Z6, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPS       Z16, Z7, Z0
+	VMOVUPS      Z0, K1, 192(SI)
+	ADDQ         DI, SI
+	VMULPS       Z16, Z8, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z16, Z9, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z16, Z10, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPS       Z16, Z11, Z0
+	VMOVUPS      Z0, K1, 192(SI)
+	ADDQ         DI, SI
+	VMULPS       Z16, Z12, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z16, Z13, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z16, Z14, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPS       Z16, Z15, Z0
+	VMOVUPS      Z0, K1, 192(SI)
+	ADDQ         DI, SI
+	JMP          end55
+
+skip56:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI), Z17
+	VFMADD231PS Z16, Z0, Z17
+	VMOVUPS     Z17, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z16, Z1, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PS Z16, Z2, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS.Z   192(SI), K1, Z0
+	VFMADD231PS Z16, Z3, Z0
+	VMOVUPS     Z0, K1, 192(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z16, Z4, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z16, Z5, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PS Z16, Z6, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS.Z   192(SI), K1, Z0
+	VFMADD231PS Z16, Z7, Z0
+	VMOVUPS     Z0, K1, 192(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z16, Z8, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z16, Z9, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PS Z16, Z10, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS.Z   192(SI), K1, Z0
+	VFMADD231PS Z16, Z11, Z0
+	VMOVUPS     Z0, K1, 192(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z16, Z12, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z16, Z13, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PS Z16, Z14, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS.Z   192(SI), K1, Z0
+	VFMADD231PS Z16, Z15, Z0
+	VMOVUPS     Z0, K1, 192(SI)
+	ADDQ        DI, SI
+
+end55:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+16, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+4, BX
+	CMPQ   BX, $+4
+	JGE    loop52
+
+skip51:
+	CMPQ BX, $+3
+	JLT  skip57
+
+loop58:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	VBROADCASTSS constants<>+0(SB), Z9
+	VBROADCASTSS constants<>+0(SB), Z10
+	VBROADCASTSS constants<>+0(SB), Z11
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip59
+
+loop60:
+	VMOVUPS      (R8), Z12
+	VMOVUPS      64(R8), Z13
+	VMOVUPS      128(R8), Z14
+	VMOVUPS.Z    192(R8), K1, Z15
+	PREFETCHT1   (DI)
+	VBROADCASTSS (SI), Z16
+	VFMADD231PS  Z12, Z16, Z0
+	VFMADD231PS  Z13, Z16, Z1
+	VFMADD231PS  Z14, Z16, Z2
+	VFMADD231PS  Z15, Z16, Z3
+	VBROADCASTSS (SI)(DX*1), Z16
+	VFMADD231PS  Z12, Z16, Z4
+	VFMADD231PS  Z13, Z16, Z5
+	VFMADD231PS  Z14, Z16, Z6
+	VFMADD231PS  Z15, Z16, Z7
+	VBROADCASTSS (SI)(DX*2), Z16
+	VFMADD231PS  Z12, Z16, Z8
+	VFMADD231PS  Z13, Z16, Z9
+	VFMADD231PS  Z14, Z16, Z10
+	VFMADD231PS  Z15, Z16, Z11
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop60
+
+skip59:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Z12
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip62
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Z12, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z12, Z1, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z12, Z2, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPS       Z12, Z3, Z0
+	VMOVUPS      Z0, K1, 192(SI)
+	ADDQ         DI, SI
+	VMULPS       Z12, Z4, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z12, Z5, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z12, Z6, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPS       Z12, Z7, Z0
+	VMOVUPS      Z0, K1, 192(SI)
+	ADDQ         DI, SI
+	VMULPS       Z12, Z8, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z12, Z9, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z12, Z10, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPS       Z12, Z11, Z0
+	VMOVUPS      Z0, K1, 192(SI)
+	ADDQ         DI, SI
+	JMP          end61
+
+skip62:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI), Z13
+	VFMADD231PS Z12, Z0, Z13
+	VMOVUPS     Z13, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z12, Z1, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PS Z12, Z2, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS.Z   192(SI), K1, Z0
+	VFMADD231PS Z12, Z3, Z0
+	VMOVUPS     Z0, K1, 192(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z12, Z4, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z12, Z5, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PS Z12, Z6, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS.Z   192(SI), K1, Z0
+	VFMADD231PS Z12, Z7, Z0
+	VMOVUPS     Z0, K1, 192(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z12, Z8, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z12, Z9, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PS Z12, Z10, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS.Z   192(SI), K1, Z0
+	VFMADD231PS Z12, Z11, Z0
+	VMOVUPS     Z0, K1, 192(SI)
+	ADDQ        DI, SI
+
+end61:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+12, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+3, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+3, BX
+	CMPQ   BX, $+3
+	JGE    loop58
+
+skip57:
+	CMPQ BX, $+2
+	JLT  skip63
+
+loop64:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip65
+
+loop66:
+	VMOVUPS      (R8), Z8
+	VMOVUPS      64(R8), Z9
+	VMOVUPS      128(R8), Z10
+	VMOVUPS.Z    192(R8), K1, Z11
+	PREFETCHT1   (DI)
+	VBROADCASTSS (SI), Z12
+	VFMADD231PS  Z8, Z12, Z0
+	VFMADD231PS  Z9, Z12, Z1
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS (SI)(DX*1), Z12
+	VFMADD231PS  Z8, Z12, Z4
+	VFMADD231PS  Z9, Z12, Z5
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop66
+
+skip65:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Z8
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip68
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Z8, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z8, Z1, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z8, Z2, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPS       Z8, Z3, Z0
+	VMOVUPS      Z0, K1, 192(SI)
+	ADDQ         DI, SI
+	VMULPS       Z8, Z4, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z8, Z5, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z8, Z6, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPS       Z8, Z7, Z0
+	VMOVUPS      Z0, K1, 192(SI)
+	ADDQ         DI, SI
+	JMP          end67
+
+skip68:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI), Z9
+	VFMADD231PS Z8, Z0, Z9
+	VMOVUPS     Z9, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z8, Z1, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PS Z8, Z2, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS.Z   192(SI), K1, Z0
+	VFMADD231PS Z8, Z3, Z0
+	VMOVUPS     Z0, K1, 192(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z8, Z4, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z8, Z5, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PS Z8, Z6, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS.Z   192(SI), K1, Z0
+	VFMADD231PS Z8, Z7, Z0
+	VMOVUPS     Z0, K1, 192(SI)
+	ADDQ        DI, SI
+
+end67:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+2, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+2, BX
+	CMPQ   BX, $+2
+	JGE    loop64
+
+skip63:
+	CMPQ BX, $+1
+	JLT  skip69
+
+loop70:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip71
+
+loop72:
+	VMOVUPS      (R8), Z4
+	VMOVUPS      64(R8), Z5
+	VMOVUPS      128(R8), Z6
+	VMOVUPS.Z    192(R8), K1, Z7
+	PREFETCHT1   (DI)
+	VBROADCASTSS (SI), Z8
+	VFMADD231PS  Z4, Z8, Z0
+	VFMADD231PS  Z5, Z8, Z1
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop72
+
+skip71:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+96, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	VBROADCASTSS alpha+128(FP), Z4
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip74
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMULPS       Z4, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPS       Z4, Z1, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPS       Z4, Z2, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPS       Z4, Z3, Z0
+	VMOVUPS      Z0, K1, 192(SI)
+	ADDQ         DI, SI
+	JMP          end73
+
+skip74:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI), Z5
+	VFMADD231PS Z4, Z0, Z5
+	VMOVUPS     Z5, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PS Z4, Z1, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PS Z4, Z2, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS.Z   192(SI), K1, Z0
+	VFMADD231PS Z4, Z3, Z0
+	VMOVUPS     Z0, K1, 192(SI)
+	ADDQ        DI, SI
+
+end73:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+1, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop70
+
+skip69:
+end1:
+	VZEROUPPER
+	RET
+
 // func packF32AVX512(dst []float32, src []float32, stride int, depth int, cols int)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
 TEXT ·packF32AVX512(SB), NOSPLIT, $0-72
@@ -17124,6 +24276,7158 @@ skip3:
 	BZHIQ      DX, CX, CX
 	KMOVW      CX, K1
 	VMOVUPD    Z0, K1, 184(AX)
+	VZEROUPPER
+	RET
+
+// func column1F64AVX512(c []float64, ldc int, a []float64, lda int, step int, b []float64, ldb int, rows int, depth int, cols int, alpha float64, add int, lead int, stride int)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·column1F64AVX512(SB), NOSPLIT, $0-160
+	MOVQ   cols+120(FP), AX
+	CMPQ   AX, $+8
+	JNE    skip2
+	MOVQ   c_base+0(FP), AX
+	MOVQ   a_base+32(FP), CX
+	MOVQ   lda+56(FP), DX
+	IMUL3Q $+8, DX, DX
+	MOVQ   rows+104(FP), BX
+	CMPQ   BX, $+6
+	JLT    skip3
+
+loop4:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+8, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip5
+
+loop6:
+	VMOVUPS      (R9), Z6
+	PREFETCHT1   (R8)
+	VBROADCASTSD (SI), Z7
+	VFMADD231PD  Z6, Z7, Z0
+	VBROADCASTSD (SI)(DX*1), Z7
+	VFMADD231PD  Z6, Z7, Z1
+	VBROADCASTSD (SI)(DX*2), Z7
+	VFMADD231PD  Z6, Z7, Z2
+	VBROADCASTSD (DI), Z7
+	VFMADD231PD  Z6, Z7, Z3
+	VBROADCASTSD (DI)(DX*1), Z7
+	VFMADD231PD  Z6, Z7, Z4
+	VBROADCASTSD (DI)(DX*2), Z7
+	VFMADD231PD  Z6, Z7, Z5
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop6
+
+skip5:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Z6
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip8
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Z6, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	ADDQ         DI, SI
+	VMULPD       Z6, Z1, Z0
+	VMOVUPS      Z0, (SI)
+	ADDQ         DI, SI
+	VMULPD       Z6, Z2, Z0
+	VMOVUPS      Z0, (SI)
+	ADDQ         DI, SI
+	VMULPD       Z6, Z3, Z0
+	VMOVUPS      Z0, (SI)
+	ADDQ         DI, SI
+	VMULPD       Z6, Z4, Z0
+	VMOVUPS      Z0, (SI)
+	ADDQ         DI, SI
+	VMULPD       Z6, Z5, Z0
+	VMOVUPS      Z0, (SI)
+	ADDQ         DI, SI
+	JMP          end7
+
+skip8:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI), Z7
+	VFMADD231PD Z6, Z0, Z7
+	VMOVUPS     Z7, (SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z6, Z1, Z0
+	VMOVUPS     Z0, (SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z6, Z2, Z0
+	VMOVUPS     Z0, (SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z6, Z3, Z0
+	VMOVUPS     Z0, (SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z6, Z4, Z0
+	VMOVUPS     Z0, (SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z6, Z5, Z0
+	VMOVUPS     Z0, (SI)
+	ADDQ        DI, SI
+
+end7:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+48, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+6, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+6, BX
+	CMPQ   BX, $+6
+	JGE    loop4
+
+skip3:
+	CMPQ BX, $+5
+	JLT  skip9
+
+loop10:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+8, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip11
+
+loop12:
+	VMOVUPS      (R9), Z5
+	PREFETCHT1   (R8)
+	VBROADCASTSD (SI), Z6
+	VFMADD231PD  Z5, Z6, Z0
+	VBROADCASTSD (SI)(DX*1), Z6
+	VFMADD231PD  Z5, Z6, Z1
+	VBROADCASTSD (SI)(DX*2), Z6
+	VFMADD231PD  Z5, Z6, Z2
+	VBROADCASTSD (DI), Z6
+	VFMADD231PD  Z5, Z6, Z3
+	VBROADCASTSD (DI)(DX*1), Z6
+	VFMADD231PD  Z5, Z6, Z4
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop12
+
+skip11:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Z5
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip14
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Z5, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	ADDQ         DI, SI
+	VMULPD       Z5, Z1, Z0
+	VMOVUPS      Z0, (SI)
+	ADDQ         DI, SI
+	VMULPD       Z5, Z2, Z0
+	VMOVUPS      Z0, (SI)
+	ADDQ         DI, SI
+	VMULPD       Z5, Z3, Z0
+	VMOVUPS      Z0, (SI)
+	ADDQ         DI, SI
+	VMULPD       Z5, Z4, Z0
+	VMOVUPS      Z0, (SI)
+	ADDQ         DI, SI
+	JMP          end13
+
+skip14:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI), Z6
+	VFMADD231PD Z5, Z0, Z6
+	VMOVUPS     Z6, (SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z5, Z1, Z0
+	VMOVUPS     Z0, (SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z5, Z2, Z0
+	VMOVUPS     Z0, (SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z5, Z3, Z0
+	VMOVUPS     Z0, (SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z5, Z4, Z0
+	VMOVUPS     Z0, (SI)
+	ADDQ        DI, SI
+
+end13:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+40, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+5, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+5, BX
+	CMPQ   BX, $+5
+	JGE    loop10
+
+skip9:
+	CMPQ BX, $+4
+	JLT  skip15
+
+loop16:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+8, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip17
+
+loop18:
+	VMOVUPS      (R9), Z4
+	PREFETCHT1   (R8)
+	VBROADCASTSD (SI), Z5
+	VFMADD231PD  Z4, Z5, Z0
+	VBROADCASTSD (SI)(DX*1), Z5
+	VFMADD231PD  Z4, Z5, Z1
+	VBROADCASTSD (SI)(DX*2), Z5
+	VFMADD231PD  Z4, Z5, Z2
+	VBROADCASTSD (DI), Z5
+	VFMADD231PD  Z4, Z5, Z3
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop18
+
+skip17:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Z4
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip20
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Z4, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	ADDQ         DI, SI
+	VMULPD       Z4, Z1, Z0
+	VMOVUPS      Z0, (SI)
+	ADDQ         DI, SI
+	VMULPD       Z4, Z2, Z0
+	VMOVUPS      Z0, (SI)
+	ADDQ         DI, SI
+	VMULPD       Z4, Z3, Z0
+	VMOVUPS      Z0, (SI)
+	ADDQ         DI, SI
+	JMP          end19
+
+skip20:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI), Z5
+	VFMADD231PD Z4, Z0, Z5
+	VMOVUPS     Z5, (SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z4, Z1, Z0
+	VMOVUPS     Z0, (SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z4, Z2, Z0
+	VMOVUPS     Z0, (SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z4, Z3, Z0
+	VMOVUPS     Z0, (SI)
+	ADDQ        DI, SI
+
+end19:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+32, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+4, BX
+	CMPQ   BX, $+4
+	JGE    loop16
+
+skip15:
+	CMPQ BX, $+3
+	JLT  skip21
+
+loop22:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+8, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip23
+
+loop24:
+	VMOVUPS      (R8), Z3
+	PREFETCHT1   (DI)
+	VBROADCASTSD (SI), Z4
+	VFMADD231PD  Z3, Z4, Z0
+	VBROADCASTSD (SI)(DX*1), Z4
+	VFMADD231PD  Z3, Z4, Z1
+	VBROADCASTSD (SI)(DX*2), Z4
+	VFMADD231PD  Z3, Z4, Z2
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop24
+
+skip23:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Z3
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip26
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Z3, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	ADDQ         DI, SI
+	VMULPD       Z3, Z1, Z0
+	VMOVUPS      Z0, (SI)
+	ADDQ         DI, SI
+	VMULPD       Z3, Z2, Z0
+	VMOVUPS      Z0, (SI)
+	ADDQ         DI, SI
+	JMP          end25
+
+skip26:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI), Z4
+	VFMADD231PD Z3, Z0, Z4
+	VMOVUPS     Z4, (SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z3, Z1, Z0
+	VMOVUPS     Z0, (SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z3, Z2, Z0
+	VMOVUPS     Z0, (SI)
+	ADDQ        DI, SI
+
+end25:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+24, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+3, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+3, BX
+	CMPQ   BX, $+3
+	JGE    loop22
+
+skip21:
+	CMPQ BX, $+2
+	JLT  skip27
+
+loop28:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+8, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip29
+
+loop30:
+	VMOVUPS      (R8), Z2
+	PREFETCHT1   (DI)
+	VBROADCASTSD (SI), Z3
+	VFMADD231PD  Z2, Z3, Z0
+	VBROADCASTSD (SI)(DX*1), Z3
+	VFMADD231PD  Z2, Z3, Z1
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop30
+
+skip29:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Z2
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip32
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Z2, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	ADDQ         DI, SI
+	VMULPD       Z2, Z1, Z0
+	VMOVUPS      Z0, (SI)
+	ADDQ         DI, SI
+	JMP          end31
+
+skip32:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI), Z3
+	VFMADD231PD Z2, Z0, Z3
+	VMOVUPS     Z3, (SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z2, Z1, Z0
+	VMOVUPS     Z0, (SI)
+	ADDQ        DI, SI
+
+end31:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+16, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+2, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+2, BX
+	CMPQ   BX, $+2
+	JGE    loop28
+
+skip27:
+	CMPQ BX, $+1
+	JLT  skip33
+
+loop34:
+	VBROADCASTSD constants<>+0(SB), Z0
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+8, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip35
+
+loop36:
+	VMOVUPS      (R8), Z1
+	PREFETCHT1   (DI)
+	VBROADCASTSD (SI), Z2
+	VFMADD231PD  Z1, Z2, Z0
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop36
+
+skip35:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Z1
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip38
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Z1, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	ADDQ         DI, SI
+	JMP          end37
+
+skip38:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI), Z2
+	VFMADD231PD Z1, Z0, Z2
+	VMOVUPS     Z2, (SI)
+	ADDQ        DI, SI
+
+end37:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+1, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop34
+
+skip33:
+	JMP end1
+
+skip2:
+	SUBQ    $+0, AX
+	MOVQ    $+8, CX
+	CMPQ    AX, CX
+	CMOVQLT AX, CX
+	MOVQ    $-1, AX
+	BZHIQ   CX, AX, AX
+	KMOVW   AX, K1
+	MOVQ    c_base+0(FP), AX
+	MOVQ    a_base+32(FP), CX
+	MOVQ    lda+56(FP), DX
+	IMUL3Q  $+8, DX, DX
+	MOVQ    rows+104(FP), BX
+	CMPQ    BX, $+6
+	JLT     skip39
+
+loop40:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+8, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip41
+
+loop42:
+	VMOVUPD.Z    (R9), K1, Z6
+	PREFETCHT1   (R8)
+	VBROADCASTSD (SI), Z7
+	VFMADD231PD  Z6, Z7, Z0
+	VBROADCASTSD (SI)(DX*1), Z7
+	VFMADD231PD  Z6, Z7, Z1
+	VBROADCASTSD (SI)(DX*2), Z7
+	VFMADD231PD  Z6, Z7, Z2
+	VBROADCASTSD (DI), Z7
+	VFMADD231PD  Z6, Z7, Z3
+	VBROADCASTSD (DI)(DX*1), Z7
+	VFMADD231PD  Z6, Z7, Z4
+	VBROADCASTSD (DI)(DX*2), Z7
+	VFMADD231PD  Z6, Z7, Z5
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop42
+
+skip41:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Z6
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip44
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Z6, Z0, Z0
+	VMOVUPD      Z0, K1, (SI)
+	ADDQ         DI, SI
+	VMULPD       Z6, Z1, Z0
+	VMOVUPD      Z0, K1, (SI)
+	ADDQ         DI, SI
+	VMULPD       Z6, Z2, Z0
+	VMOVUPD      Z0, K1, (SI)
+	ADDQ         DI, SI
+	VMULPD       Z6, Z3, Z0
+	VMOVUPD      Z0, K1, (SI)
+	ADDQ         DI, SI
+	VMULPD       Z6, Z4, Z0
+	VMOVUPD      Z0, K1, (SI)
+	ADDQ         DI, SI
+	VMULPD       Z6, Z5, Z0
+	VMOVUPD      Z0, K1, (SI)
+	ADDQ         DI, SI
+	JMP          end43
+
+skip44:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPD.Z   (SI), K1, Z7
+	VFMADD231PD Z6, Z0, Z7
+	VMOVUPD     Z7, K1, (SI)
+	ADDQ        DI, SI
+	VMOVUPD.Z   (SI), K1, Z0
+	VFMADD231PD Z6, Z1, Z0
+	VMOVUPD     Z0, K1, (SI)
+	ADDQ        DI, SI
+	VMOVUPD.Z   (SI), K1, Z0
+	VFMADD231PD Z6, Z2, Z0
+	VMOVUPD     Z0, K1, (SI)
+	ADDQ        DI, SI
+	VMOVUPD.Z   (SI), K1, Z0
+	VFMADD231PD Z6, Z3, Z0
+	VMOVUPD     Z0, K1, (SI)
+	ADDQ        DI, SI
+	VMOVUPD.Z   (SI), K1, Z0
+	VFMADD231PD Z6, Z4, Z0
+	VMOVUPD     Z0, K1, (SI)
+	ADDQ        DI, SI
+	VMOVUPD.Z   (SI), K1, Z0
+	VFMADD231PD Z6, Z5, Z0
+	VMOVUPD     Z0, K1, (SI)
+	ADDQ        DI, SI
+
+end43:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+48, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+6, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+6, BX
+	CMPQ   BX, $+6
+	JGE    loop40
+
+skip39:
+	CMPQ BX, $+5
+	JLT  skip45
+
+loop46:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+8, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip47
+
+loop48:
+	VMOVUPD.Z    (R9), K1, Z5
+	PREFETCHT1   (R8)
+	VBROADCASTSD (SI), Z6
+	VFMADD231PD  Z5, Z6, Z0
+	VBROADCASTSD (SI)(DX*1), Z6
+	VFMADD231PD  Z5, Z6, Z1
+	VBROADCASTSD (SI)(DX*2), Z6
+	VFMADD231PD  Z5, Z6, Z2
+	VBROADCASTSD (DI), Z6
+	VFMADD231PD  Z5, Z6, Z3
+	VBROADCASTSD (DI)(DX*1), Z6
+	VFMADD231PD  Z5, Z6, Z4
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop48
+
+skip47:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Z5
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip50
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Z5, Z0, Z0
+	VMOVUPD      Z0, K1, (SI)
+	ADDQ         DI, SI
+	VMULPD       Z5, Z1, Z0
+	VMOVUPD      Z0, K1, (SI)
+	ADDQ         DI, SI
+	VMULPD       Z5, Z2, Z0
+	VMOVUPD      Z0, K1, (SI)
+	ADDQ         DI, SI
+	VMULPD       Z5, Z3, Z0
+	VMOVUPD      Z0, K1, (SI)
+	ADDQ         DI, SI
+	VMULPD       Z5, Z4, Z0
+	VMOVUPD      Z0, K1, (SI)
+	ADDQ         DI, SI
+	JMP          end49
+
+skip50:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPD.Z   (SI), K1, Z6
+	VFMADD231PD Z5, Z0, Z6
+	VMOVUPD     Z6, K1, (SI)
+	ADDQ        DI, SI
+	VMOVUPD.Z   (SI), K1, Z0
+	VFMADD231PD Z5, Z1, Z0
+	VMOVUPD     Z0, K1, (SI)
+	ADDQ        DI, SI
+	VMOVUPD.Z   (SI), K1, Z0
+	VFMADD231PD Z5, Z2, Z0
+	VMOVUPD     Z0, K1, (SI)
+	ADDQ        DI, SI
+	VMOVUPD.Z   (SI), K1, Z0
+	VFMADD231PD Z5, Z3, Z0
+	VMOVUPD     Z0, K1, (SI)
+	ADDQ        DI, SI
+	VMOVUPD.Z   (SI), K1, Z0
+	VFMADD231PD Z5, Z4, Z0
+	VMOVUPD     Z0, K1, (SI)
+	ADDQ        DI, SI
+
+end49:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+40, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+5, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+5, BX
+	CMPQ   BX, $+5
+	JGE    loop46
+
+skip45:
+	CMPQ BX, $+4
+	JLT  skip51
+
+loop52:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+8, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip53
+
+loop54:
+	VMOVUPD.Z    (R9), K1, Z4
+	PREFETCHT1   (R8)
+	VBROADCASTSD (SI), Z5
+	VFMADD231PD  Z4, Z5, Z0
+	VBROADCASTSD (SI)(DX*1), Z5
+	VFMADD231PD  Z4, Z5, Z1
+	VBROADCASTSD (SI)(DX*2), Z5
+	VFMADD231PD  Z4, Z5, Z2
+	VBROADCASTSD (DI), Z5
+	VFMADD231PD  Z4, Z5, Z3
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop54
+
+skip53:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Z4
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip56
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Z4, Z0, Z0
+	VMOVUPD      Z0, K1, (SI)
+	ADDQ         DI, SI
+	VMULPD       Z4, Z1, Z0
+	VMOVUPD      Z0, K1, (SI)
+	ADDQ         DI, SI
+	VMULPD       Z4, Z2, Z0
+	VMOVUPD      Z0, K1, (SI)
+	ADDQ         DI, SI
+	VMULPD       Z4, Z3, Z0
+	VMOVUPD      Z0, K1, (SI)
+	ADDQ         DI, SI
+	JMP          end55
+
+skip56:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPD.Z   (SI), K1, Z5
+	VFMADD231PD Z4, Z0, Z5
+	VMOVUPD     Z5, K1, (SI)
+	ADDQ        DI, SI
+	VMOVUPD.Z   (SI), K1, Z0
+	VFMADD231PD Z4, Z1, Z0
+	VMOVUPD     Z0, K1, (SI)
+	ADDQ        DI, SI
+	VMOVUPD.Z   (SI), K1, Z0
+	VFMADD231PD Z4, Z2, Z0
+	VMOVUPD     Z0, K1, (SI)
+	ADDQ        DI, SI
+	VMOVUPD.Z   (SI), K1, Z0
+	VFMADD231PD Z4, Z3, Z0
+	VMOVUPD     Z0, K1, (SI)
+	ADDQ        DI, SI
+
+end55:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+32, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+4, BX
+	CMPQ   BX, $+4
+	JGE    loop52
+
+skip51:
+	CMPQ BX, $+3
+	JLT  skip57
+
+loop58:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+8, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip59
+
+loop60:
+	VMOVUPD.Z    (R8), K1, Z3
+	PREFETCHT1   (DI)
+	VBROADCASTSD (SI), Z4
+	VFMADD231PD  Z3, Z4, Z0
+	VBROADCASTSD (SI)(DX*1), Z4
+	VFMADD231PD  Z3, Z4, Z1
+	VBROADCASTSD (SI)(DX*2), Z4
+	VFMADD231PD  Z3, Z4, Z2
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop60
+
+skip59:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Z3
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip62
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Z3, Z0, Z0
+	VMOVUPD      Z0, K1, (SI)
+	ADDQ         DI, SI
+	VMULPD       Z3, Z1, Z0
+	VMOVUPD      Z0, K1, (SI)
+	ADDQ         DI, SI
+	VMULPD       Z3, Z2, Z0
+	VMOVUPD      Z0, K1, (SI)
+	ADDQ         DI, SI
+	JMP          end61
+
+skip62:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPD.Z   (SI), K1, Z4
+	VFMADD231PD Z3, Z0, Z4
+	VMOVUPD     Z4, K1, (SI)
+	ADDQ        DI, SI
+	VMOVUPD.Z   (SI), K1, Z0
+	VFMADD231PD Z3, Z1, Z0
+	VMOVUPD     Z0, K1, (SI)
+	ADDQ        DI, SI
+	VMOVUPD.Z   (SI), K1, Z0
+	VFMADD231PD Z3, Z2, Z0
+	VMOVUPD     Z0, K1, (SI)
+	ADDQ        DI, SI
+
+end61:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+24, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+3, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+3, BX
+	CMPQ   BX, $+3
+	JGE    loop58
+
+skip57:
+	CMPQ BX, $+2
+	JLT  skip63
+
+loop64:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+8, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip65
+
+loop66:
+	VMOVUPD.Z    (R8), K1, Z2
+	PREFETCHT1   (DI)
+	VBROADCASTSD (SI), Z3
+	VFMADD231PD  Z2, Z3, Z0
+	VBROADCASTSD (SI)(DX*1), Z3
+	VFMADD231PD  Z2, Z3, Z1
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop66
+
+skip65:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Z2
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip68
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Z2, Z0, Z0
+	VMOVUPD      Z0, K1, (SI)
+	ADDQ         DI, SI
+	VMULPD       Z2, Z1, Z0
+	VMOVUPD      Z0, K1, (SI)
+	ADDQ         DI, SI
+	JMP          end67
+
+skip68:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPD.Z   (SI), K1, Z3
+	VFMADD231PD Z2, Z0, Z3
+	VMOVUPD     Z3, K1, (SI)
+	ADDQ        DI, SI
+	VMOVUPD.Z   (SI), K1, Z0
+	VFMADD231PD Z2, Z1, Z0
+	VMOVUPD     Z0, K1, (SI)
+	ADDQ        DI, SI
+
+end67:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+16, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+2, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+2, BX
+	CMPQ   BX, $+2
+	JGE    loop64
+
+skip63:
+	CMPQ BX, $+1
+	JLT  skip69
+
+loop70:
+	VBROADCASTSD constants<>+0(SB), Z0
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+8, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip71
+
+loop72:
+	VMOVUPD.Z    (R8), K1, Z1
+	PREFETCHT1   (DI)
+	VBROADCASTSD (SI), Z2
+	VFMADD231PD  Z1, Z2, Z0
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop72
+
+skip71:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Z1
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip74
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Z1, Z0, Z0
+	VMOVUPD      Z0, K1, (SI)
+	ADDQ         DI, SI
+	JMP          end73
+
+skip74:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPD.Z   (SI), K1, Z2
+	VFMADD231PD Z1, Z0, Z2
+	VMOVUPD     Z2, K1, (SI)
+	ADDQ        DI, SI
+
+end73:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+1, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop70
+
+skip69:
+end1:
+	VZEROUPPER
+	RET
+
+// func column2F64AVX512(c []float64, ldc int, a []float64, lda int, step int, b []float64, ldb int, rows int, depth int, cols int, alpha float64, add int, lead int, stride int)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·column2F64AVX512(SB), NOSPLIT, $0-160
+	MOVQ   cols+120(FP), AX
+	CMPQ   AX, $+16
+	JNE    skip2
+	MOVQ   c_base+0(FP), AX
+	MOVQ   a_base+32(FP), CX
+	MOVQ   lda+56(FP), DX
+	IMUL3Q $+8, DX, DX
+	MOVQ   rows+104(FP), BX
+	CMPQ   BX, $+6
+	JLT    skip3
+
+loop4:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	VBROADCASTSD constants<>+0(SB), Z9
+	VBROADCASTSD constants<>+0(SB), Z10
+	VBROADCASTSD constants<>+0(SB), Z11
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+8, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip5
+
+loop6:
+	VMOVUPS      (R9), Z12
+	VMOVUPS      64(R9), Z13
+	PREFETCHT1   (R8)
+	VBROADCASTSD (SI), Z14
+	VFMADD231PD  Z12, Z14, Z0
+	VFMADD231PD  Z13, Z14, Z1
+	VBROADCASTSD (SI)(DX*1), Z14
+	VFMADD231PD  Z12, Z14, Z2
+	VFMADD231PD  Z13, Z14, Z3
+	VBROADCASTSD (SI)(DX*2), Z14
+	VFMADD231PD  Z12, Z14, Z4
+	VFMADD231PD  Z13, Z14, Z5
+	VBROADCASTSD (DI), Z14
+	VFMADD231PD  Z12, Z14, Z6
+	VFMADD231PD  Z13, Z14, Z7
+	VBROADCASTSD (DI)(DX*1), Z14
+	VFMADD231PD  Z12, Z14, Z8
+	VFMADD231PD  Z13, Z14, Z9
+	VBROADCASTSD (DI)(DX*2), Z14
+	VFMADD231PD  Z12, Z14, Z10
+	VFMADD231PD  Z13, Z14, Z11
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop6
+
+skip5:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Z12
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip8
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Z12, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z12, Z1, Z0
+	VMOVUPS      Z0, 64(SI)
+	ADDQ         DI, SI
+	VMULPD       Z12, Z2, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z12, Z3, Z0
+	VMOVUPS      Z0, 64(SI)
+	ADDQ         DI, SI
+	VMULPD       Z12, Z4, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z12, Z5, Z0
+	VMOVUPS      Z0, 64(SI)
+	ADDQ         DI, SI
+	VMULPD       Z12, Z6, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z12, Z7, Z0
+	VMOVUPS      Z0, 64(SI)
+	ADDQ         DI, SI
+	VMULPD       Z12, Z8, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z12, Z9, Z0
+	VMOVUPS      Z0, 64(SI)
+	ADDQ         DI, SI
+	VMULPD       Z12, Z10, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z12, Z11, Z0
+	VMOVUPS      Z0, 64(SI)
+	ADDQ         DI, SI
+	JMP          end7
+
+skip8:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI), Z13
+	VFMADD231PD Z12, Z0, Z13
+	VMOVUPS     Z13, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z12, Z1, Z0
+	VMOVUPS     Z0, 64(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z12, Z2, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z12, Z3, Z0
+	VMOVUPS     Z0, 64(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z12, Z4, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z12, Z5, Z0
+	VMOVUPS     Z0, 64(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z12, Z6, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z12, Z7, Z0
+	VMOVUPS     Z0, 64(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z12, Z8, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z12, Z9, Z0
+	VMOVUPS     Z0, 64(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z12, Z10, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z12, Z11, Z0
+	VMOVUPS     Z0, 64(SI)
+	ADDQ        DI, SI
+
+end7:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+48, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+6, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+6, BX
+	CMPQ   BX, $+6
+	JGE    loop4
+
+skip3:
+	CMPQ BX, $+5
+	JLT  skip9
+
+loop10:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	VBROADCASTSD constants<>+0(SB), Z9
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+8, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip11
+
+loop12:
+	VMOVUPS      (R9), Z10
+	VMOVUPS      64(R9), Z11
+	PREFETCHT1   (R8)
+	VBROADCASTSD (SI), Z12
+	VFMADD231PD  Z10, Z12, Z0
+	VFMADD231PD  Z11, Z12, Z1
+	VBROADCASTSD (SI)(DX*1), Z12
+	VFMADD231PD  Z10, Z12, Z2
+	VFMADD231PD  Z11, Z12, Z3
+	VBROADCASTSD (SI)(DX*2), Z12
+	VFMADD231PD  Z10, Z12, Z4
+	VFMADD231PD  Z11, Z12, Z5
+	VBROADCASTSD (DI), Z12
+	VFMADD231PD  Z10, Z12, Z6
+	VFMADD231PD  Z11, Z12, Z7
+	VBROADCASTSD (DI)(DX*1), Z12
+	VFMADD231PD  Z10, Z12, Z8
+	VFMADD231PD  Z11, Z12, Z9
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop12
+
+skip11:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Z10
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip14
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Z10, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z10, Z1, Z0
+	VMOVUPS      Z0, 64(SI)
+	ADDQ         DI, SI
+	VMULPD       Z10, Z2, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z10, Z3, Z0
+	VMOVUPS      Z0, 64(SI)
+	ADDQ         DI, SI
+	VMULPD       Z10, Z4, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z10, Z5, Z0
+	VMOVUPS      Z0, 64(SI)
+	ADDQ         DI, SI
+	VMULPD       Z10, Z6, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z10, Z7, Z0
+	VMOVUPS      Z0, 64(SI)
+	ADDQ         DI, SI
+	VMULPD       Z10, Z8, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z10, Z9, Z0
+	VMOVUPS      Z0, 64(SI)
+	ADDQ         DI, SI
+	JMP          end13
+
+skip14:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI), Z11
+	VFMADD231PD Z10, Z0, Z11
+	VMOVUPS     Z11, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z10, Z1, Z0
+	VMOVUPS     Z0, 64(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z10, Z2, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z10, Z3, Z0
+	VMOVUPS     Z0, 64(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z10, Z4, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z10, Z5, Z0
+	VMOVUPS     Z0, 64(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z10, Z6, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z10, Z7, Z0
+	VMOVUPS     Z0, 64(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z10, Z8, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z10, Z9, Z0
+	VMOVUPS     Z0, 64(SI)
+	ADDQ        DI, SI
+
+end13:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+40, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+5, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+5, BX
+	CMPQ   BX, $+5
+	JGE    loop10
+
+skip9:
+	CMPQ BX, $+4
+	JLT  skip15
+
+loop16:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+8, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip17
+
+loop18:
+	VMOVUPS      (R9), Z8
+	VMOVUPS      64(R9), Z9
+	PREFETCHT1   (R8)
+	VBROADCASTSD (SI), Z10
+	VFMADD231PD  Z8, Z10, Z0
+	VFMADD231PD  Z9, Z10, Z1
+	VBROADCASTSD (SI)(DX*1), Z10
+	VFMADD231PD  Z8, Z10, Z2
+	VFMADD231PD  Z9, Z10, Z3
+	VBROADCASTSD (SI)(DX*2), Z10
+	VFMADD231PD  Z8, Z10, Z4
+	VFMADD231PD  Z9, Z10, Z5
+	VBROADCASTSD (DI), Z10
+	VFMADD231PD  Z8, Z10, Z6
+	VFMADD231PD  Z9, Z10, Z7
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop18
+
+skip17:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Z8
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip20
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Z8, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z8, Z1, Z0
+	VMOVUPS      Z0, 64(SI)
+	ADDQ         DI, SI
+	VMULPD       Z8, Z2, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z8, Z3, Z0
+	VMOVUPS      Z0, 64(SI)
+	ADDQ         DI, SI
+	VMULPD       Z8, Z4, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z8, Z5, Z0
+	VMOVUPS      Z0, 64(SI)
+	ADDQ         DI, SI
+	VMULPD       Z8, Z6, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z8, Z7, Z0
+	VMOVUPS      Z0, 64(SI)
+	ADDQ         DI, SI
+	JMP          end19
+
+skip20:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI), Z9
+	VFMADD231PD Z8, Z0, Z9
+	VMOVUPS     Z9, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z8, Z1, Z0
+	VMOVUPS     Z0, 64(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z8, Z2, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z8, Z3, Z0
+	VMOVUPS     Z0, 64(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z8, Z4, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z8, Z5, Z0
+	VMOVUPS     Z0, 64(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z8, Z6, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z8, Z7, Z0
+	VMOVUPS     Z0, 64(SI)
+	ADDQ        DI, SI
+
+end19:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+32, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+4, BX
+	CMPQ   BX, $+4
+	JGE    loop16
+
+skip15:
+	CMPQ BX, $+3
+	JLT  skip21
+
+loop22:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+8, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip23
+
+loop24:
+	VMOVUPS      (R8), Z6
+	VMOVUPS      64(R8), Z7
+	PREFETCHT1   (DI)
+	VBROADCASTSD (SI), Z8
+	VFMADD231PD  Z6, Z8, Z0
+	VFMADD231PD  Z7, Z8, Z1
+	VBROADCASTSD (SI)(DX*1), Z8
+	VFMADD231PD  Z6, Z8, Z2
+	VFMADD231PD  Z7, Z8, Z3
+	VBROADCASTSD (SI)(DX*2), Z8
+	VFMADD231PD  Z6, Z8, Z4
+	VFMADD231PD  Z7, Z8, Z5
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop24
+
+skip23:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Z6
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip26
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Z6, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z6, Z1, Z0
+	VMOVUPS      Z0, 64(SI)
+	ADDQ         DI, SI
+	VMULPD       Z6, Z2, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z6, Z3, Z0
+	VMOVUPS      Z0, 64(SI)
+	ADDQ         DI, SI
+	VMULPD       Z6, Z4, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z6, Z5, Z0
+	VMOVUPS      Z0, 64(SI)
+	ADDQ         DI, SI
+	JMP          end25
+
+skip26:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI), Z7
+	VFMADD231PD Z6, Z0, Z7
+	VMOVUPS     Z7, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z6, Z1, Z0
+	VMOVUPS     Z0, 64(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z6, Z2, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z6, Z3, Z0
+	VMOVUPS     Z0, 64(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z6, Z4, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z6, Z5, Z0
+	VMOVUPS     Z0, 64(SI)
+	ADDQ        DI, SI
+
+end25:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+24, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+3, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+3, BX
+	CMPQ   BX, $+3
+	JGE    loop22
+
+skip21:
+	CMPQ BX, $+2
+	JLT  skip27
+
+loop28:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+8, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip29
+
+loop30:
+	VMOVUPS      (R8), Z4
+	VMOVUPS      64(R8), Z5
+	PREFETCHT1   (DI)
+	VBROADCASTSD (SI), Z6
+	VFMADD231PD  Z4, Z6, Z0
+	VFMADD231PD  Z5, Z6, Z1
+	VBROADCASTSD (SI)(DX*1), Z6
+	VFMADD231PD  Z4, Z6, Z2
+	VFMADD231PD  Z5, Z6, Z3
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop30
+
+skip29:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Z4
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip32
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Z4, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z4, Z1, Z0
+	VMOVUPS      Z0, 64(SI)
+	ADDQ         DI, SI
+	VMULPD       Z4, Z2, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z4, Z3, Z0
+	VMOVUPS      Z0, 64(SI)
+	ADDQ         DI, SI
+	JMP          end31
+
+skip32:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI), Z5
+	VFMADD231PD Z4, Z0, Z5
+	VMOVUPS     Z5, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z4, Z1, Z0
+	VMOVUPS     Z0, 64(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z4, Z2, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z4, Z3, Z0
+	VMOVUPS     Z0, 64(SI)
+	ADDQ        DI, SI
+
+end31:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+16, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+2, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+2, BX
+	CMPQ   BX, $+2
+	JGE    loop28
+
+skip27:
+	CMPQ BX, $+1
+	JLT  skip33
+
+loop34:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+8, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip35
+
+loop36:
+	VMOVUPS      (R8), Z2
+	VMOVUPS      64(R8), Z3
+	PREFETCHT1   (DI)
+	VBROADCASTSD (SI), Z4
+	VFMADD231PD  Z2, Z4, Z0
+	VFMADD231PD  Z3, Z4, Z1
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop36
+
+skip35:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Z2
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip38
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Z2, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z2, Z1, Z0
+	VMOVUPS      Z0, 64(SI)
+	ADDQ         DI, SI
+	JMP          end37
+
+skip38:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI), Z3
+	VFMADD231PD Z2, Z0, Z3
+	VMOVUPS     Z3, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z2, Z1, Z0
+	VMOVUPS     Z0, 64(SI)
+	ADDQ        DI, SI
+
+end37:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+1, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop34
+
+skip33:
+	JMP end1
+
+skip2:
+	SUBQ    $+8, AX
+	MOVQ    $+8, CX
+	CMPQ    AX, CX
+	CMOVQLT AX, CX
+	MOVQ    $-1, AX
+	BZHIQ   CX, AX, AX
+	KMOVW   AX, K1
+	MOVQ    c_base+0(FP), AX
+	MOVQ    a_base+32(FP), CX
+	MOVQ    lda+56(FP), DX
+	IMUL3Q  $+8, DX, DX
+	MOVQ    rows+104(FP), BX
+	CMPQ    BX, $+6
+	JLT     skip39
+
+loop40:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	VBROADCASTSD constants<>+0(SB), Z9
+	VBROADCASTSD constants<>+0(SB), Z10
+	VBROADCASTSD constants<>+0(SB), Z11
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+8, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip41
+
+loop42:
+	VMOVUPS      (R9), Z12
+	VMOVUPD.Z    64(R9), K1, Z13
+	PREFETCHT1   (R8)
+	VBROADCASTSD (SI), Z14
+	VFMADD231PD  Z12, Z14, Z0
+	VFMADD231PD  Z13, Z14, Z1
+	VBROADCASTSD (SI)(DX*1), Z14
+	VFMADD231PD  Z12, Z14, Z2
+	VFMADD231PD  Z13, Z14, Z3
+	VBROADCASTSD (SI)(DX*2), Z14
+	VFMADD231PD  Z12, Z14, Z4
+	VFMADD231PD  Z13, Z14, Z5
+	VBROADCASTSD (DI), Z14
+	VFMADD231PD  Z12, Z14, Z6
+	VFMADD231PD  Z13, Z14, Z7
+	VBROADCASTSD (DI)(DX*1), Z14
+	VFMADD231PD  Z12, Z14, Z8
+	VFMADD231PD  Z13, Z14, Z9
+	VBROADCASTSD (DI)(DX*2), Z14
+	VFMADD231PD  Z12, Z14, Z10
+	VFMADD231PD  Z13, Z14, Z11
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop42
+
+skip41:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Z12
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip44
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Z12, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z12, Z1, Z0
+	VMOVUPD      Z0, K1, 64(SI)
+	ADDQ         DI, SI
+	VMULPD       Z12, Z2, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z12, Z3, Z0
+	VMOVUPD      Z0, K1, 64(SI)
+	ADDQ         DI, SI
+	VMULPD       Z12, Z4, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z12, Z5, Z0
+	VMOVUPD      Z0, K1, 64(SI)
+	ADDQ         DI, SI
+	VMULPD       Z12, Z6, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z12, Z7, Z0
+	VMOVUPD      Z0, K1, 64(SI)
+	ADDQ         DI, SI
+	VMULPD       Z12, Z8, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z12, Z9, Z0
+	VMOVUPD      Z0, K1, 64(SI)
+	ADDQ         DI, SI
+	VMULPD       Z12, Z10, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z12, Z11, Z0
+	VMOVUPD      Z0, K1, 64(SI)
+	ADDQ         DI, SI
+	JMP          end43
+
+skip44:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI), Z13
+	VFMADD231PD Z12, Z0, Z13
+	VMOVUPS     Z13, (SI)
+	VMOVUPD.Z   64(SI), K1, Z0
+	VFMADD231PD Z12, Z1, Z0
+	VMOVUPD     Z0, K1, 64(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z12, Z2, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPD.Z   64(SI), K1, Z0
+	VFMADD231PD Z12, Z3, Z0
+	VMOVUPD     Z0, K1, 64(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z12, Z4, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPD.Z   64(SI), K1, Z0
+	VFMADD231PD Z12, Z5, Z0
+	VMOVUPD     Z0, K1, 64(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z12, Z6, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPD.Z   64(SI), K1, Z0
+	VFMADD231PD Z12, Z7, Z0
+	VMOVUPD     Z0, K1, 64(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z12, Z8, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPD.Z   64(SI), K1, Z0
+	VFMADD231PD Z12, Z9, Z0
+	VMOVUPD     Z0, K1, 64(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z12, Z10, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPD.Z   64(SI), K1, Z0
+	VFMADD231PD Z12, Z11, Z0
+	VMOVUPD     Z0, K1, 64(SI)
+	ADDQ        DI, SI
+
+end43:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+48, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+6, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+6, BX
+	CMPQ   BX, $+6
+	JGE    loop40
+
+skip39:
+	CMPQ BX, $+5
+	JLT  skip45
+
+loop46:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	VBROADCASTSD constants<>+0(SB), Z9
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+8, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip47
+
+loop48:
+	VMOVUPS      (R9), Z10
+	VMOVUPD.Z    64(R9), K1, Z11
+	PREFETCHT1   (R8)
+	VBROADCASTSD (SI), Z12
+	VFMADD231PD  Z10, Z12, Z0
+	VFMADD231PD  Z11, Z12, Z1
+	VBROADCASTSD (SI)(DX*1), Z12
+	VFMADD231PD  Z10, Z12, Z2
+	VFMADD231PD  Z11, Z12, Z3
+	VBROADCASTSD (SI)(DX*2), Z12
+	VFMADD231PD  Z10, Z12, Z4
+	VFMADD231PD  Z11, Z12, Z5
+	VBROADCASTSD (DI), Z12
+	VFMADD231PD  Z10, Z12, Z6
+	VFMADD231PD  Z11, Z12, Z7
+	VBROADCASTSD (DI)(DX*1), Z12
+	VFMADD231PD  Z10, Z12, Z8
+	VFMADD231PD  Z11, Z12, Z9
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop48
+
+skip47:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Z10
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip50
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Z10, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z10, Z1, Z0
+	VMOVUPD      Z0, K1, 64(SI)
+	ADDQ         DI, SI
+	VMULPD       Z10, Z2, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z10, Z3, Z0
+	VMOVUPD      Z0, K1, 64(SI)
+	ADDQ         DI, SI
+	VMULPD       Z10, Z4, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z10, Z5, Z0
+	VMOVUPD      Z0, K1, 64(SI)
+	ADDQ         DI, SI
+	VMULPD       Z10, Z6, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z10, Z7, Z0
+	VMOVUPD      Z0, K1, 64(SI)
+	ADDQ         DI, SI
+	VMULPD       Z10, Z8, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z10, Z9, Z0
+	VMOVUPD      Z0, K1, 64(SI)
+	ADDQ         DI, SI
+	JMP          end49
+
+skip50:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI), Z11
+	VFMADD231PD Z10, Z0, Z11
+	VMOVUPS     Z11, (SI)
+	VMOVUPD.Z   64(SI), K1, Z0
+	VFMADD231PD Z10, Z1, Z0
+	VMOVUPD     Z0, K1, 64(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z10, Z2, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPD.Z   64(SI), K1, Z0
+	VFMADD231PD Z10, Z3, Z0
+	VMOVUPD     Z0, K1, 64(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z10, Z4, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPD.Z   64(SI), K1, Z0
+	VFMADD231PD Z10, Z5, Z0
+	VMOVUPD     Z0, K1, 64(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z10, Z6, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPD.Z   64(SI), K1, Z0
+	VFMADD231PD Z10, Z7, Z0
+	VMOVUPD     Z0, K1, 64(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z10, Z8, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPD.Z   64(SI), K1, Z0
+	VFMADD231PD Z10, Z9, Z0
+	VMOVUPD     Z0, K1, 64(SI)
+	ADDQ        DI, SI
+
+end49:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+40, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+5, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+5, BX
+	CMPQ   BX, $+5
+	JGE    loop46
+
+skip45:
+	CMPQ BX, $+4
+	JLT  skip51
+
+loop52:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+8, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip53
+
+loop54:
+	VMOVUPS      (R9), Z8
+	VMOVUPD.Z    64(R9), K1, Z9
+	PREFETCHT1   (R8)
+	VBROADCASTSD (SI), Z10
+	VFMADD231PD  Z8, Z10, Z0
+	VFMADD231PD  Z9, Z10, Z1
+	VBROADCASTSD (SI)(DX*1), Z10
+	VFMADD231PD  Z8, Z10, Z2
+	VFMADD231PD  Z9, Z10, Z3
+	VBROADCASTSD (SI)(DX*2), Z10
+	VFMADD231PD  Z8, Z10, Z4
+	VFMADD231PD  Z9, Z10, Z5
+	VBROADCASTSD (DI), Z10
+	VFMADD231PD  Z8, Z10, Z6
+	VFMADD231PD  Z9, Z10, Z7
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop54
+
+skip53:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Z8
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip56
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Z8, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z8, Z1, Z0
+	VMOVUPD      Z0, K1, 64(SI)
+	ADDQ         DI, SI
+	VMULPD       Z8, Z2, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z8, Z3, Z0
+	VMOVUPD      Z0, K1, 64(SI)
+	ADDQ         DI, SI
+	VMULPD       Z8, Z4, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z8, Z5, Z0
+	VMOVUPD      Z0, K1, 64(SI)
+	ADDQ         DI, SI
+	VMULPD       Z8, Z6, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z8, Z7, Z0
+	VMOVUPD      Z0, K1, 64(SI)
+	ADDQ         DI, SI
+	JMP          end55
+
+skip56:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI), Z9
+	VFMADD231PD Z8, Z0, Z9
+	VMOVUPS     Z9, (SI)
+	VMOVUPD.Z   64(SI), K1, Z0
+	VFMADD231PD Z8, Z1, Z0
+	VMOVUPD     Z0, K1, 64(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z8, Z2, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPD.Z   64(SI), K1, Z0
+	VFMADD231PD Z8, Z3, Z0
+	VMOVUPD     Z0, K1, 64(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z8, Z4, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPD.Z   64(SI), K1, Z0
+	VFMADD231PD Z8, Z5, Z0
+	VMOVUPD     Z0, K1, 64(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z8, Z6, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPD.Z   64(SI), K1, Z0
+	VFMADD231PD Z8, Z7, Z0
+	VMOVUPD     Z0, K1, 64(SI)
+	ADDQ        DI, SI
+
+end55:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+32, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+4, BX
+	CMPQ   BX, $+4
+	JGE    loop52
+
+skip51:
+	CMPQ BX, $+3
+	JLT  skip57
+
+loop58:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+8, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip59
+
+loop60:
+	VMOVUPS      (R8), Z6
+	VMOVUPD.Z    64(R8), K1, Z7
+	PREFETCHT1   (DI)
+	VBROADCASTSD (SI), Z8
+	VFMADD231PD  Z6, Z8, Z0
+	VFMADD231PD  Z7, Z8, Z1
+	VBROADCASTSD (SI)(DX*1), Z8
+	VFMADD231PD  Z6, Z8, Z2
+	VFMADD231PD  Z7, Z8, Z3
+	VBROADCASTSD (SI)(DX*2), Z8
+	VFMADD231PD  Z6, Z8, Z4
+	VFMADD231PD  Z7, Z8, Z5
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop60
+
+skip59:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Z6
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip62
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Z6, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z6, Z1, Z0
+	VMOVUPD      Z0, K1, 64(SI)
+	ADDQ         DI, SI
+	VMULPD       Z6, Z2, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z6, Z3, Z0
+	VMOVUPD      Z0, K1, 64(SI)
+	ADDQ         DI, SI
+	VMULPD       Z6, Z4, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z6, Z5, Z0
+	VMOVUPD      Z0, K1, 64(SI)
+	ADDQ         DI, SI
+	JMP          end61
+
+skip62:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI), Z7
+	VFMADD231PD Z6, Z0, Z7
+	VMOVUPS     Z7, (SI)
+	VMOVUPD.Z   64(SI), K1, Z0
+	VFMADD231PD Z6, Z1, Z0
+	VMOVUPD     Z0, K1, 64(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z6, Z2, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPD.Z   64(SI), K1, Z0
+	VFMADD231PD Z6, Z3, Z0
+	VMOVUPD     Z0, K1, 64(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z6, Z4, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPD.Z   64(SI), K1, Z0
+	VFMADD231PD Z6, Z5, Z0
+	VMOVUPD     Z0, K1, 64(SI)
+	ADDQ        DI, SI
+
+end61:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+24, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+3, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+3, BX
+	CMPQ   BX, $+3
+	JGE    loop58
+
+skip57:
+	CMPQ BX, $+2
+	JLT  skip63
+
+loop64:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+8, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip65
+
+loop66:
+	VMOVUPS      (R8), Z4
+	VMOVUPD.Z    64(R8), K1, Z5
+	PREFETCHT1   (DI)
+	VBROADCASTSD (SI), Z6
+	VFMADD231PD  Z4, Z6, Z0
+	VFMADD231PD  Z5, Z6, Z1
+	VBROADCASTSD (SI)(DX*1), Z6
+	VFMADD231PD  Z4, Z6, Z2
+	VFMADD231PD  Z5, Z6, Z3
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop66
+
+skip65:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Z4
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip68
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Z4, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z4, Z1, Z0
+	VMOVUPD      Z0, K1, 64(SI)
+	ADDQ         DI, SI
+	VMULPD       Z4, Z2, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z4, Z3, Z0
+	VMOVUPD      Z0, K1, 64(SI)
+	ADDQ         DI, SI
+	JMP          end67
+
+skip68:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI), Z5
+	VFMADD231PD Z4, Z0, Z5
+	VMOVUPS     Z5, (SI)
+	VMOVUPD.Z   64(SI), K1, Z0
+	VFMADD231PD Z4, Z1, Z0
+	VMOVUPD     Z0, K1, 64(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z4, Z2, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPD.Z   64(SI), K1, Z0
+	VFMADD231PD Z4, Z3, Z0
+	VMOVUPD     Z0, K1, 64(SI)
+	ADDQ        DI, SI
+
+end67:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+16, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+2, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+2, BX
+	CMPQ   BX, $+2
+	JGE    loop64
+
+skip63:
+	CMPQ BX, $+1
+	JLT  skip69
+
+loop70:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+8, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip71
+
+loop72:
+	VMOVUPS      (R8), Z2
+	VMOVUPD.Z    64(R8), K1, Z3
+	PREFETCHT1   (DI)
+	VBROADCASTSD (SI), Z4
+	VFMADD231PD  Z2, Z4, Z0
+	VFMADD231PD  Z3, Z4, Z1
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop72
+
+skip71:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Z2
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip74
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Z2, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z2, Z1, Z0
+	VMOVUPD      Z0, K1, 64(SI)
+	ADDQ         DI, SI
+	JMP          end73
+
+skip74:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI), Z3
+	VFMADD231PD Z2, Z0, Z3
+	VMOVUPS     Z3, (SI)
+	VMOVUPD.Z   64(SI), K1, Z0
+	VFMADD231PD Z2, Z1, Z0
+	VMOVUPD     Z0, K1, 64(SI)
+	ADDQ        DI, SI
+
+end73:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+1, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop70
+
+skip69:
+end1:
+	VZEROUPPER
+	RET
+
+// func column3F64AVX512(c []float64, ldc int, a []float64, lda int, step int, b []float64, ldb int, rows int, depth int, cols int, alpha float64, add int, lead int, stride int)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·column3F64AVX512(SB), NOSPLIT, $0-160
+	MOVQ   cols+120(FP), AX
+	CMPQ   AX, $+24
+	JNE    skip2
+	MOVQ   c_base+0(FP), AX
+	MOVQ   a_base+32(FP), CX
+	MOVQ   lda+56(FP), DX
+	IMUL3Q $+8, DX, DX
+	MOVQ   rows+104(FP), BX
+	CMPQ   BX, $+6
+	JLT    skip3
+
+loop4:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	VBROADCASTSD constants<>+0(SB), Z9
+	VBROADCASTSD constants<>+0(SB), Z10
+	VBROADCASTSD constants<>+0(SB), Z11
+	VBROADCASTSD constants<>+0(SB), Z12
+	VBROADCASTSD constants<>+0(SB), Z13
+	VBROADCASTSD constants<>+0(SB), Z14
+	VBROADCASTSD constants<>+0(SB), Z15
+	VBROADCASTSD constants<>+0(SB), Z16
+	VBROADCASTSD constants<>+0(SB), Z17
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+8, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip5
+
+loop6:
+	VMOVUPS      (R9), Z18
+	VMOVUPS      64(R9), Z19
+	VMOVUPS      128(R9), Z20
+	PREFETCHT1   (R8)
+	VBROADCASTSD (SI), Z21
+	VFMADD231PD  Z18, Z21, Z0
+	VFMADD231PD  Z19, Z21, Z1
+	VFMADD231PD  Z20, Z21, Z2
+	VBROADCASTSD (SI)(DX*1), Z21
+	VFMADD231PD  Z18, Z21, Z3
+	VFMADD231PD  Z19, Z21, Z4
+	VFMADD231PD  Z20, Z21, Z5
+	VBROADCASTSD (SI)(DX*2), Z21
+	VFMADD231PD  Z18, Z21, Z6
+	VFMADD231PD  Z19, Z21, Z7
+	VFMADD231PD  Z20, Z21, Z8
+	VBROADCASTSD (DI), Z21
+	VFMADD231PD  Z18, Z21, Z9
+	VFMADD231PD  Z19, Z21, Z10
+	VFMADD231PD  Z20, Z21, Z11
+	VBROADCASTSD (DI)(DX*1), Z21
+	VFMADD231PD  Z18, Z21, Z12
+	VFMADD231PD  Z19, Z21, Z13
+	VFMADD231PD  Z20, Z21, Z14
+	VBROADCASTSD (DI)(DX*2), Z21
+	VFMADD231PD  Z18, Z21, Z15
+	VFMADD231PD  Z19, Z21, Z16
+	VFMADD231PD  Z20, Z21, Z17
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop6
+
+skip5:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Z18
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip8
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Z18, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z18, Z1, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z18, Z2, Z0
+	VMOVUPS      Z0, 128(SI)
+	ADDQ         DI, SI
+	VMULPD       Z18, Z3, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z18, Z4, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z18, Z5, Z0
+	VMOVUPS      Z0, 128(SI)
+	ADDQ         DI, SI
+	VMULPD       Z18, Z6, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z18, Z7, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z18, Z8, Z0
+	VMOVUPS      Z0, 128(SI)
+	ADDQ         DI, SI
+	VMULPD       Z18, Z9, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z18, Z10, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z18, Z11, Z0
+	VMOVUPS      Z0, 128(SI)
+	ADDQ         DI, SI
+	VMULPD       Z18, Z12, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z18, Z13, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z18, Z14, Z0
+	VMOVUPS      Z0, 128(SI)
+	ADDQ         DI, SI
+	VMULPD       Z18, Z15, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z18, Z16, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z18, Z17, Z0
+	VMOVUPS      Z0, 128(SI)
+	ADDQ         DI, SI
+	JMP          end7
+
+skip8:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI), Z19
+	VFMADD231PD Z18, Z0, Z19
+	VMOVUPS     Z19, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z18, Z1, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PD Z18, Z2, Z0
+	VMOVUPS     Z0, 128(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z18, Z3, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z18, Z4, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PD Z18, Z5, Z0
+	VMOVUPS     Z0, 128(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z18, Z6, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z18, Z7, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PD Z18, Z8, Z0
+	VMOVUPS     Z0, 128(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z18, Z9, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z18, Z10, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PD Z18, Z11, Z0
+	VMOVUPS     Z0, 128(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z18, Z12, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z18, Z13, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PD Z18, Z14, Z0
+	VMOVUPS     Z0, 128(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z18, Z15, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z18, Z16, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PD Z18, Z17, Z0
+	VMOVUPS     Z0, 128(SI)
+	ADDQ        DI, SI
+
+end7:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+48, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+6, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+6, BX
+	CMPQ   BX, $+6
+	JGE    loop4
+
+skip3:
+	CMPQ BX, $+5
+	JLT  skip9
+
+loop10:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	VBROADCASTSD constants<>+0(SB), Z9
+	VBROADCASTSD constants<>+0(SB), Z10
+	VBROADCASTSD constants<>+0(SB), Z11
+	VBROADCASTSD constants<>+0(SB), Z12
+	VBROADCASTSD constants<>+0(SB), Z13
+	VBROADCASTSD constants<>+0(SB), Z14
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+8, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip11
+
+loop12:
+	VMOVUPS      (R9), Z15
+	VMOVUPS      64(R9), Z16
+	VMOVUPS      128(R9), Z17
+	PREFETCHT1   (R8)
+	VBROADCASTSD (SI), Z18
+	VFMADD231PD  Z15, Z18, Z0
+	VFMADD231PD  Z16, Z18, Z1
+	VFMADD231PD  Z17, Z18, Z2
+	VBROADCASTSD (SI)(DX*1), Z18
+	VFMADD231PD  Z15, Z18, Z3
+	VFMADD231PD  Z16, Z18, Z4
+	VFMADD231PD  Z17, Z18, Z5
+	VBROADCASTSD (SI)(DX*2), Z18
+	VFMADD231PD  Z15, Z18, Z6
+	VFMADD231PD  Z16, Z18, Z7
+	VFMADD231PD  Z17, Z18, Z8
+	VBROADCASTSD (DI), Z18
+	VFMADD231PD  Z15, Z18, Z9
+	VFMADD231PD  Z16, Z18, Z10
+	VFMADD231PD  Z17, Z18, Z11
+	VBROADCASTSD (DI)(DX*1), Z18
+	VFMADD231PD  Z15, Z18, Z12
+	VFMADD231PD  Z16, Z18, Z13
+	VFMADD231PD  Z17, Z18, Z14
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop12
+
+skip11:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Z15
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip14
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Z15, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z15, Z1, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z15, Z2, Z0
+	VMOVUPS      Z0, 128(SI)
+	ADDQ         DI, SI
+	VMULPD       Z15, Z3, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z15, Z4, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z15, Z5, Z0
+	VMOVUPS      Z0, 128(SI)
+	ADDQ         DI, SI
+	VMULPD       Z15, Z6, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z15, Z7, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z15, Z8, Z0
+	VMOVUPS      Z0, 128(SI)
+	ADDQ         DI, SI
+	VMULPD       Z15, Z9, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z15, Z10, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z15, Z11, Z0
+	VMOVUPS      Z0, 128(SI)
+	ADDQ         DI, SI
+	VMULPD       Z15, Z12, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z15, Z13, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z15, Z14, Z0
+	VMOVUPS      Z0, 128(SI)
+	ADDQ         DI, SI
+	JMP          end13
+
+skip14:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI), Z16
+	VFMADD231PD Z15, Z0, Z16
+	VMOVUPS     Z16, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z15, Z1, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PD Z15, Z2, Z0
+	VMOVUPS     Z0, 128(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z15, Z3, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z15, Z4, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PD Z15, Z5, Z0
+	VMOVUPS     Z0, 128(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z15, Z6, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z15, Z7, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PD Z15, Z8, Z0
+	VMOVUPS     Z0, 128(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z15, Z9, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z15, Z10, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PD Z15, Z11, Z0
+	VMOVUPS     Z0, 128(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z15, Z12, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z15, Z13, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PD Z15, Z14, Z0
+	VMOVUPS     Z0, 128(SI)
+	ADDQ        DI, SI
+
+end13:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+40, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+5, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+5, BX
+	CMPQ   BX, $+5
+	JGE    loop10
+
+skip9:
+	CMPQ BX, $+4
+	JLT  skip15
+
+loop16:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	VBROADCASTSD constants<>+0(SB), Z9
+	VBROADCASTSD constants<>+0(SB), Z10
+	VBROADCASTSD constants<>+0(SB), Z11
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+8, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip17
+
+loop18:
+	VMOVUPS      (R9), Z12
+	VMOVUPS      64(R9), Z13
+	VMOVUPS      128(R9), Z14
+	PREFETCHT1   (R8)
+	VBROADCASTSD (SI), Z15
+	VFMADD231PD  Z12, Z15, Z0
+	VFMADD231PD  Z13, Z15, Z1
+	VFMADD231PD  Z14, Z15, Z2
+	VBROADCASTSD (SI)(DX*1), Z15
+	VFMADD231PD  Z12, Z15, Z3
+	VFMADD231PD  Z13, Z15, Z4
+	VFMADD231PD  Z14, Z15, Z5
+	VBROADCASTSD (SI)(DX*2), Z15
+	VFMADD231PD  Z12, Z15, Z6
+	VFMADD231PD  Z13, Z15, Z7
+	VFMADD231PD  Z14, Z15, Z8
+	VBROADCASTSD (DI), Z15
+	VFMADD231PD  Z12, Z15, Z9
+	VFMADD231PD  Z13, Z15, Z10
+	VFMADD231PD  Z14, Z15, Z11
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop18
+
+skip17:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Z12
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip20
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Z12, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z12, Z1, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z12, Z2, Z0
+	VMOVUPS      Z0, 128(SI)
+	ADDQ         DI, SI
+	VMULPD       Z12, Z3, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z12, Z4, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z12, Z5, Z0
+	VMOVUPS      Z0, 128(SI)
+	ADDQ         DI, SI
+	VMULPD       Z12, Z6, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z12, Z7, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z12, Z8, Z0
+	VMOVUPS      Z0, 128(SI)
+	ADDQ         DI, SI
+	VMULPD       Z12, Z9, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z12, Z10, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z12, Z11, Z0
+	VMOVUPS      Z0, 128(SI)
+	ADDQ         DI, SI
+	JMP          end19
+
+skip20:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI), Z13
+	VFMADD231PD Z12, Z0, Z13
+	VMOVUPS     Z13, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z12, Z1, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PD Z12, Z2, Z0
+	VMOVUPS     Z0, 128(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z12, Z3, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z12, Z4, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PD Z12, Z5, Z0
+	VMOVUPS     Z0, 128(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z12, Z6, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z12, Z7, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PD Z12, Z8, Z0
+	VMOVUPS     Z0, 128(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z12, Z9, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z12, Z10, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PD Z12, Z11, Z0
+	VMOVUPS     Z0, 128(SI)
+	ADDQ        DI, SI
+
+end19:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+32, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+4, BX
+	CMPQ   BX, $+4
+	JGE    loop16
+
+skip15:
+	CMPQ BX, $+3
+	JLT  skip21
+
+loop22:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+8, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip23
+
+loop24:
+	VMOVUPS      (R8), Z9
+	VMOVUPS      64(R8), Z10
+	VMOVUPS      128(R8), Z11
+	PREFETCHT1   (DI)
+	VBROADCASTSD (SI), Z12
+	VFMADD231PD  Z9, Z12, Z0
+	VFMADD231PD  Z10, Z12, Z1
+	VFMADD231PD  Z11, Z12, Z2
+	VBROADCASTSD (SI)(DX*1), Z12
+	VFMADD231PD  Z9, Z12, Z3
+	VFMADD231PD  Z10, Z12, Z4
+	VFMADD231PD  Z11, Z12, Z5
+	VBROADCASTSD (SI)(DX*2), Z12
+	VFMADD231PD  Z9, Z12, Z6
+	VFMADD231PD  Z10, Z12, Z7
+	VFMADD231PD  Z11, Z12, Z8
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop24
+
+skip23:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Z9
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip26
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Z9, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z9, Z1, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z9, Z2, Z0
+	VMOVUPS      Z0, 128(SI)
+	ADDQ         DI, SI
+	VMULPD       Z9, Z3, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z9, Z4, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z9, Z5, Z0
+	VMOVUPS      Z0, 128(SI)
+	ADDQ         DI, SI
+	VMULPD       Z9, Z6, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z9, Z7, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z9, Z8, Z0
+	VMOVUPS      Z0, 128(SI)
+	ADDQ         DI, SI
+	JMP          end25
+
+skip26:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI), Z10
+	VFMADD231PD Z9, Z0, Z10
+	VMOVUPS     Z10, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z9, Z1, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PD Z9, Z2, Z0
+	VMOVUPS     Z0, 128(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z9, Z3, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z9, Z4, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PD Z9, Z5, Z0
+	VMOVUPS     Z0, 128(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z9, Z6, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z9, Z7, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PD Z9, Z8, Z0
+	VMOVUPS     Z0, 128(SI)
+	ADDQ        DI, SI
+
+end25:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+24, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+3, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+3, BX
+	CMPQ   BX, $+3
+	JGE    loop22
+
+skip21:
+	CMPQ BX, $+2
+	JLT  skip27
+
+loop28:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+8, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip29
+
+loop30:
+	VMOVUPS      (R8), Z6
+	VMOVUPS      64(R8), Z7
+	VMOVUPS      128(R8), Z8
+	PREFETCHT1   (DI)
+	VBROADCASTSD (SI), Z9
+	VFMADD231PD  Z6, Z9, Z0
+	VFMADD231PD  Z7, Z9, Z1
+	VFMADD231PD  Z8, Z9, Z2
+	VBROADCASTSD (SI)(DX*1), Z9
+	VFMADD231PD  Z6, Z9, Z3
+	VFMADD231PD  Z7, Z9, Z4
+	VFMADD231PD  Z8, Z9, Z5
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop30
+
+skip29:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Z6
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip32
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Z6, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z6, Z1, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z6, Z2, Z0
+	VMOVUPS      Z0, 128(SI)
+	ADDQ         DI, SI
+	VMULPD       Z6, Z3, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z6, Z4, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z6, Z5, Z0
+	VMOVUPS      Z0, 128(SI)
+	ADDQ         DI, SI
+	JMP          end31
+
+skip32:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI), Z7
+	VFMADD231PD Z6, Z0, Z7
+	VMOVUPS     Z7, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z6, Z1, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PD Z6, Z2, Z0
+	VMOVUPS     Z0, 128(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z6, Z3, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z6, Z4, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PD Z6, Z5, Z0
+	VMOVUPS     Z0, 128(SI)
+	ADDQ        DI, SI
+
+end31:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+16, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+2, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+2, BX
+	CMPQ   BX, $+2
+	JGE    loop28
+
+skip27:
+	CMPQ BX, $+1
+	JLT  skip33
+
+loop34:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+8, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip35
+
+loop36:
+	VMOVUPS      (R8), Z3
+	VMOVUPS      64(R8), Z4
+	VMOVUPS      128(R8), Z5
+	PREFETCHT1   (DI)
+	VBROADCASTSD (SI), Z6
+	VFMADD231PD  Z3, Z6, Z0
+	VFMADD231PD  Z4, Z6, Z1
+	VFMADD231PD  Z5, Z6, Z2
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop36
+
+skip35:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Z3
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip38
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Z3, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z3, Z1, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z3, Z2, Z0
+	VMOVUPS      Z0, 128(SI)
+	ADDQ         DI, SI
+	JMP          end37
+
+skip38:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI), Z4
+	VFMADD231PD Z3, Z0, Z4
+	VMOVUPS     Z4, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z3, Z1, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PD Z3, Z2, Z0
+	VMOVUPS     Z0, 128(SI)
+	ADDQ        DI, SI
+
+end37:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+1, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop34
+
+skip33:
+	JMP end1
+
+skip2:
+	SUBQ    $+16, AX
+	MOVQ    $+8, CX
+	CMPQ    AX, CX
+	CMOVQLT AX, CX
+	MOVQ    $-1, AX
+	BZHIQ   CX, AX, AX
+	KMOVW   AX, K1
+	MOVQ    c_base+0(FP), AX
+	MOVQ    a_base+32(FP), CX
+	MOVQ    lda+56(FP), DX
+	IMUL3Q  $+8, DX, DX
+	MOVQ    rows+104(FP), BX
+	CMPQ    BX, $+6
+	JLT     skip39
+
+loop40:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	VBROADCASTSD constants<>+0(SB), Z9
+	VBROADCASTSD constants<>+0(SB), Z10
+	VBROADCASTSD constants<>+0(SB), Z11
+	VBROADCASTSD constants<>+0(SB), Z12
+	VBROADCASTSD constants<>+0(SB), Z13
+	VBROADCASTSD constants<>+0(SB), Z14
+	VBROADCASTSD constants<>+0(SB), Z15
+	VBROADCASTSD constants<>+0(SB), Z16
+	VBROADCASTSD constants<>+0(SB), Z17
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+8, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip41
+
+loop42:
+	VMOVUPS      (R9), Z18
+	VMOVUPS      64(R9), Z19
+	VMOVUPD.Z    128(R9), K1, Z20
+	PREFETCHT1   (R8)
+	VBROADCASTSD (SI), Z21
+	VFMADD231PD  Z18, Z21, Z0
+	VFMADD231PD  Z19, Z21, Z1
+	VFMADD231PD  Z20, Z21, Z2
+	VBROADCASTSD (SI)(DX*1), Z21
+	VFMADD231PD  Z18, Z21, Z3
+	VFMADD231PD  Z19, Z21, Z4
+	VFMADD231PD  Z20, Z21, Z5
+	VBROADCASTSD (SI)(DX*2), Z21
+	VFMADD231PD  Z18, Z21, Z6
+	VFMADD231PD  Z19, Z21, Z7
+	VFMADD231PD  Z20, Z21, Z8
+	VBROADCASTSD (DI), Z21
+	VFMADD231PD  Z18, Z21, Z9
+	VFMADD231PD  Z19, Z21, Z10
+	VFMADD231PD  Z20, Z21, Z11
+	VBROADCASTSD (DI)(DX*1), Z21
+	VFMADD231PD  Z18, Z21, Z12
+	VFMADD231PD  Z19, Z21, Z13
+	VFMADD231PD  Z20, Z21, Z14
+	VBROADCASTSD (DI)(DX*2), Z21
+	VFMADD231PD  Z18, Z21, Z15
+	VFMADD231PD  Z19, Z21, Z16
+	VFMADD231PD  Z20, Z21, Z17
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop42
+
+skip41:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Z18
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip44
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Z18, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z18, Z1, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z18, Z2, Z0
+	VMOVUPD      Z0, K1, 128(SI)
+	ADDQ         DI, SI
+	VMULPD       Z18, Z3, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z18, Z4, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z18, Z5, Z0
+	VMOVUPD      Z0, K1, 128(SI)
+	ADDQ         DI, SI
+	VMULPD       Z18, Z6, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z18, Z7, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z18, Z8, Z0
+	VMOVUPD      Z0, K1, 128(SI)
+	ADDQ         DI, SI
+	VMULPD       Z18, Z9, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z18, Z10, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z18, Z11, Z0
+	VMOVUPD      Z0, K1, 128(SI)
+	ADDQ         DI, SI
+	VMULPD       Z18, Z12, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z18, Z13, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z18, Z14, Z0
+	VMOVUPD      Z0, K1, 128(SI)
+	ADDQ         DI, SI
+	VMULPD       Z18, Z15, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z18, Z16, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z18, Z17, Z0
+	VMOVUPD      Z0, K1, 128(SI)
+	ADDQ         DI, SI
+	JMP          end43
+
+skip44:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI), Z19
+	VFMADD231PD Z18, Z0, Z19
+	VMOVUPS     Z19, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z18, Z1, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPD.Z   128(SI), K1, Z0
+	VFMADD231PD Z18, Z2, Z0
+	VMOVUPD     Z0, K1, 128(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z18, Z3, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z18, Z4, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPD.Z   128(SI), K1, Z0
+	VFMADD231PD Z18, Z5, Z0
+	VMOVUPD     Z0, K1, 128(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z18, Z6, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z18, Z7, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPD.Z   128(SI), K1, Z0
+	VFMADD231PD Z18, Z8, Z0
+	VMOVUPD     Z0, K1, 128(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z18, Z9, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z18, Z10, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPD.Z   128(SI), K1, Z0
+	VFMADD231PD Z18, Z11, Z0
+	VMOVUPD     Z0, K1, 128(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z18, Z12, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z18, Z13, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPD.Z   128(SI), K1, Z0
+	VFMADD231PD Z18, Z14, Z0
+	VMOVUPD     Z0, K1, 128(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z18, Z15, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z18, Z16, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPD.Z   128(SI), K1, Z0
+	VFMADD231PD Z18, Z17, Z0
+	VMOVUPD     Z0, K1, 128(SI)
+	ADDQ        DI, SI
+
+end43:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+48, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+6, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+6, BX
+	CMPQ   BX, $+6
+	JGE    loop40
+
+skip39:
+	CMPQ BX, $+5
+	JLT  skip45
+
+loop46:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	VBROADCASTSD constants<>+0(SB), Z9
+	VBROADCASTSD constants<>+0(SB), Z10
+	VBROADCASTSD constants<>+0(SB), Z11
+	VBROADCASTSD constants<>+0(SB), Z12
+	VBROADCASTSD constants<>+0(SB), Z13
+	VBROADCASTSD constants<>+0(SB), Z14
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+8, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip47
+
+loop48:
+	VMOVUPS      (R9), Z15
+	VMOVUPS      64(R9), Z16
+	VMOVUPD.Z    128(R9), K1, Z17
+	PREFETCHT1   (R8)
+	VBROADCASTSD (SI), Z18
+	VFMADD231PD  Z15, Z18, Z0
+	VFMADD231PD  Z16, Z18, Z1
+	VFMADD231PD  Z17, Z18, Z2
+	VBROADCASTSD (SI)(DX*1), Z18
+	VFMADD231PD  Z15, Z18, Z3
+	VFMADD231PD  Z16, Z18, Z4
+	VFMADD231PD  Z17, Z18, Z5
+	VBROADCASTSD (SI)(DX*2), Z18
+	VFMADD231PD  Z15, Z18, Z6
+	VFMADD231PD  Z16, Z18, Z7
+	VFMADD231PD  Z17, Z18, Z8
+	VBROADCASTSD (DI), Z18
+	VFMADD231PD  Z15, Z18, Z9
+	VFMADD231PD  Z16, Z18, Z10
+	VFMADD231PD  Z17, Z18, Z11
+	VBROADCASTSD (DI)(DX*1), Z18
+	VFMADD231PD  Z15, Z18, Z12
+	VFMADD231PD  Z16, Z18, Z13
+	VFMADD231PD  Z17, Z18, Z14
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop48
+
+skip47:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Z15
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip50
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Z15, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z15, Z1, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z15, Z2, Z0
+	VMOVUPD      Z0, K1, 128(SI)
+	ADDQ         DI, SI
+	VMULPD       Z15, Z3, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z15, Z4, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z15, Z5, Z0
+	VMOVUPD      Z0, K1, 128(SI)
+	ADDQ         DI, SI
+	VMULPD       Z15, Z6, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z15, Z7, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z15, Z8, Z0
+	VMOVUPD      Z0, K1, 128(SI)
+	ADDQ         DI, SI
+	VMULPD       Z15, Z9, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z15, Z10, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z15, Z11, Z0
+	VMOVUPD      Z0, K1, 128(SI)
+	ADDQ         DI, SI
+	VMULPD       Z15, Z12, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z15, Z13, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z15, Z14, Z0
+	VMOVUPD      Z0, K1, 128(SI)
+	ADDQ         DI, SI
+	JMP          end49
+
+skip50:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI), Z16
+	VFMADD231PD Z15, Z0, Z16
+	VMOVUPS     Z16, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z15, Z1, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPD.Z   128(SI), K1, Z0
+	VFMADD231PD Z15, Z2, Z0
+	VMOVUPD     Z0, K1, 128(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z15, Z3, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z15, Z4, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPD.Z   128(SI), K1, Z0
+	VFMADD231PD Z15, Z5, Z0
+	VMOVUPD     Z0, K1, 128(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z15, Z6, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z15, Z7, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPD.Z   128(SI), K1, Z0
+	VFMADD231PD Z15, Z8, Z0
+	VMOVUPD     Z0, K1, 128(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z15, Z9, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z15, Z10, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPD.Z   128(SI), K1, Z0
+	VFMADD231PD Z15, Z11, Z0
+	VMOVUPD     Z0, K1, 128(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z15, Z12, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z15, Z13, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPD.Z   128(SI), K1, Z0
+	VFMADD231PD Z15, Z14, Z0
+	VMOVUPD     Z0, K1, 128(SI)
+	ADDQ        DI, SI
+
+end49:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+40, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+5, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+5, BX
+	CMPQ   BX, $+5
+	JGE    loop46
+
+skip45:
+	CMPQ BX, $+4
+	JLT  skip51
+
+loop52:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	VBROADCASTSD constants<>+0(SB), Z9
+	VBROADCASTSD constants<>+0(SB), Z10
+	VBROADCASTSD constants<>+0(SB), Z11
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+8, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip53
+
+loop54:
+	VMOVUPS      (R9), Z12
+	VMOVUPS      64(R9), Z13
+	VMOVUPD.Z    128(R9), K1, Z14
+	PREFETCHT1   (R8)
+	VBROADCASTSD (SI), Z15
+	VFMADD231PD  Z12, Z15, Z0
+	VFMADD231PD  Z13, Z15, Z1
+	VFMADD231PD  Z14, Z15, Z2
+	VBROADCASTSD (SI)(DX*1), Z15
+	VFMADD231PD  Z12, Z15, Z3
+	VFMADD231PD  Z13, Z15, Z4
+	VFMADD231PD  Z14, Z15, Z5
+	VBROADCASTSD (SI)(DX*2), Z15
+	VFMADD231PD  Z12, Z15, Z6
+	VFMADD231PD  Z13, Z15, Z7
+	VFMADD231PD  Z14, Z15, Z8
+	VBROADCASTSD (DI), Z15
+	VFMADD231PD  Z12, Z15, Z9
+	VFMADD231PD  Z13, Z15, Z10
+	VFMADD231PD  Z14, Z15, Z11
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop54
+
+skip53:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Z12
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip56
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Z12, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z12, Z1, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z12, Z2, Z0
+	VMOVUPD      Z0, K1, 128(SI)
+	ADDQ         DI, SI
+	VMULPD       Z12, Z3, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z12, Z4, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z12, Z5, Z0
+	VMOVUPD      Z0, K1, 128(SI)
+	ADDQ         DI, SI
+	VMULPD       Z12, Z6, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z12, Z7, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z12, Z8, Z0
+	VMOVUPD      Z0, K1, 128(SI)
+	ADDQ         DI, SI
+	VMULPD       Z12, Z9, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z12, Z10, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z12, Z11, Z0
+	VMOVUPD      Z0, K1, 128(SI)
+	ADDQ         DI, SI
+	JMP          end55
+
+skip56:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI), Z13
+	VFMADD231PD Z12, Z0, Z13
+	VMOVUPS     Z13, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z12, Z1, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPD.Z   128(SI), K1, Z0
+	VFMADD231PD Z12, Z2, Z0
+	VMOVUPD     Z0, K1, 128(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z12, Z3, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z12, Z4, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPD.Z   128(SI), K1, Z0
+	VFMADD231PD Z12, Z5, Z0
+	VMOVUPD     Z0, K1, 128(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z12, Z6, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z12, Z7, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPD.Z   128(SI), K1, Z0
+	VFMADD231PD Z12, Z8, Z0
+	VMOVUPD     Z0, K1, 128(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z12, Z9, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z12, Z10, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPD.Z   128(SI), K1, Z0
+	VFMADD231PD Z12, Z11, Z0
+	VMOVUPD     Z0, K1, 128(SI)
+	ADDQ        DI, SI
+
+end55:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+32, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+4, BX
+	CMPQ   BX, $+4
+	JGE    loop52
+
+skip51:
+	CMPQ BX, $+3
+	JLT  skip57
+
+loop58:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+8, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip59
+
+loop60:
+	VMOVUPS      (R8), Z9
+	VMOVUPS      64(R8), Z10
+	VMOVUPD.Z    128(R8), K1, Z11
+	PREFETCHT1   (DI)
+	VBROADCASTSD (SI), Z12
+	VFMADD231PD  Z9, Z12, Z0
+	VFMADD231PD  Z10, Z12, Z1
+	VFMADD231PD  Z11, Z12, Z2
+	VBROADCASTSD (SI)(DX*1), Z12
+	VFMADD231PD  Z9, Z12, Z3
+	VFMADD231PD  Z10, Z12, Z4
+	VFMADD231PD  Z11, Z12, Z5
+	VBROADCASTSD (SI)(DX*2), Z12
+	VFMADD231PD  Z9, Z12, Z6
+	VFMADD231PD  Z10, Z12, Z7
+	VFMADD231PD  Z11, Z12, Z8
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop60
+
+skip59:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Z9
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip62
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Z9, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z9, Z1, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z9, Z2, Z0
+	VMOVUPD      Z0, K1, 128(SI)
+	ADDQ         DI, SI
+	VMULPD       Z9, Z3, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z9, Z4, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z9, Z5, Z0
+	VMOVUPD      Z0, K1, 128(SI)
+	ADDQ         DI, SI
+	VMULPD       Z9, Z6, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z9, Z7, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z9, Z8, Z0
+	VMOVUPD      Z0, K1, 128(SI)
+	ADDQ         DI, SI
+	JMP          end61
+
+skip62:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI), Z10
+	VFMADD231PD Z9, Z0, Z10
+	VMOVUPS     Z10, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z9, Z1, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPD.Z   128(SI), K1, Z0
+	VFMADD231PD Z9, Z2, Z0
+	VMOVUPD     Z0, K1, 128(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z9, Z3, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z9, Z4, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPD.Z   128(SI), K1, Z0
+	VFMADD231PD Z9, Z5, Z0
+	VMOVUPD     Z0, K1, 128(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z9, Z6, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z9, Z7, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPD.Z   128(SI), K1, Z0
+	VFMADD231PD Z9, Z8, Z0
+	VMOVUPD     Z0, K1, 128(SI)
+	ADDQ        DI, SI
+
+end61:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+24, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+3, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+3, BX
+	CMPQ   BX, $+3
+	JGE    loop58
+
+skip57:
+	CMPQ BX, $+2
+	JLT  skip63
+
+loop64:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+8, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip65
+
+loop66:
+	VMOVUPS      (R8), Z6
+	VMOVUPS      64(R8), Z7
+	VMOVUPD.Z    128(R8), K1, Z8
+	PREFETCHT1   (DI)
+	VBROADCASTSD (SI), Z9
+	VFMADD231PD  Z6, Z9, Z0
+	VFMADD231PD  Z7, Z9, Z1
+	VFMADD231PD  Z8, Z9, Z2
+	VBROADCASTSD (SI)(DX*1), Z9
+	VFMADD231PD  Z6, Z9, Z3
+	VFMADD231PD  Z7, Z9, Z4
+	VFMADD231PD  Z8, Z9, Z5
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop66
+
+skip65:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Z6
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip68
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Z6, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z6, Z1, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z6, Z2, Z0
+	VMOVUPD      Z0, K1, 128(SI)
+	ADDQ         DI, SI
+	VMULPD       Z6, Z3, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z6, Z4, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z6, Z5, Z0
+	VMOVUPD      Z0, K1, 128(SI)
+	ADDQ         DI, SI
+	JMP          end67
+
+skip68:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI), Z7
+	VFMADD231PD Z6, Z0, Z7
+	VMOVUPS     Z7, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z6, Z1, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPD.Z   128(SI), K1, Z0
+	VFMADD231PD Z6, Z2, Z0
+	VMOVUPD     Z0, K1, 128(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z6, Z3, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z6, Z4, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPD.Z   128(SI), K1, Z0
+	VFMADD231PD Z6, Z5, Z0
+	VMOVUPD     Z0, K1, 128(SI)
+	ADDQ        DI, SI
+
+end67:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+16, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+2, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+2, BX
+	CMPQ   BX, $+2
+	JGE    loop64
+
+skip63:
+	CMPQ BX, $+1
+	JLT  skip69
+
+loop70:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+8, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip71
+
+loop72:
+	VMOVUPS      (R8), Z3
+	VMOVUPS      64(R8), Z4
+	VMOVUPD.Z    128(R8), K1, Z5
+	PREFETCHT1   (DI)
+	VBROADCASTSD (SI), Z6
+	VFMADD231PD  Z3, Z6, Z0
+	VFMADD231PD  Z4, Z6, Z1
+	VFMADD231PD  Z5, Z6, Z2
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop72
+
+skip71:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Z3
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip74
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Z3, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z3, Z1, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z3, Z2, Z0
+	VMOVUPD      Z0, K1, 128(SI)
+	ADDQ         DI, SI
+	JMP          end73
+
+skip74:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI), Z4
+	VFMADD231PD Z3, Z0, Z4
+	VMOVUPS     Z4, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z3, Z1, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPD.Z   128(SI), K1, Z0
+	VFMADD231PD Z3, Z2, Z0
+	VMOVUPD     Z0, K1, 128(SI)
+	ADDQ        DI, SI
+
+end73:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+1, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop70
+
+skip69:
+end1:
+	VZEROUPPER
+	RET
+
+// func column4F64AVX512(c []float64, ldc int, a []float64, lda int, step int, b []float64, ldb int, rows int, depth int, cols int, alpha float64, add int, lead int, stride int)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·column4F64AVX512(SB), NOSPLIT, $0-160
+	MOVQ   cols+120(FP), AX
+	CMPQ   AX, $+32
+	JNE    skip2
+	MOVQ   c_base+0(FP), AX
+	MOVQ   a_base+32(FP), CX
+	MOVQ   lda+56(FP), DX
+	IMUL3Q $+8, DX, DX
+	MOVQ   rows+104(FP), BX
+	CMPQ   BX, $+6
+	JLT    skip3
+
+loop4:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	VBROADCASTSD constants<>+0(SB), Z9
+	VBROADCASTSD constants<>+0(SB), Z10
+	VBROADCASTSD constants<>+0(SB), Z11
+	VBROADCASTSD constants<>+0(SB), Z12
+	VBROADCASTSD constants<>+0(SB), Z13
+	VBROADCASTSD constants<>+0(SB), Z14
+	VBROADCASTSD constants<>+0(SB), Z15
+	VBROADCASTSD constants<>+0(SB), Z16
+	VBROADCASTSD constants<>+0(SB), Z17
+	VBROADCASTSD constants<>+0(SB), Z18
+	VBROADCASTSD constants<>+0(SB), Z19
+	VBROADCASTSD constants<>+0(SB), Z20
+	VBROADCASTSD constants<>+0(SB), Z21
+	VBROADCASTSD constants<>+0(SB), Z22
+	VBROADCASTSD constants<>+0(SB), Z23
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+8, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip5
+
+loop6:
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Z25
+	VMOVUPS      128(R9), Z26
+	VMOVUPS      192(R9), Z27
+	PREFETCHT1   (R8)
+	VBROADCASTSD (SI), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD (SI)(DX*1), Z28
+	VFMADD231PD  Z24, Z28, Z4
+	VFMADD231PD  Z25, Z28, Z5
+	VFMADD231PD  Z26, Z28, Z6
+	VFMADD231PD  Z27, Z28, Z7
+	VBROADCASTSD (SI)(DX*2), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Z27, Z28, Z11
+	VBROADCASTSD (DI), Z28
+	VFMADD231PD  Z24, Z28, Z12
+	VFMADD231PD  Z25, Z28, Z13
+	VFMADD231PD  Z26, Z28, Z14
+	VFMADD231PD  Z27, Z28, Z15
+	VBROADCASTSD (DI)(DX*1), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Z27, Z28, Z19
+	VBROADCASTSD (DI)(DX*2), Z28
+	VFMADD231PD  Z24, Z28, Z20
+	VFMADD231PD  Z25, Z28, Z21
+	VFMADD231PD  Z26, Z28, Z22
+	VFMADD231PD  Z27, Z28, Z23
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop6
+
+skip5:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Z24
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip8
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Z24, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z24, Z1, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z24, Z2, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPD       Z24, Z3, Z0
+	VMOVUPS      Z0, 192(SI)
+	ADDQ         DI, SI
+	VMULPD       Z24, Z4, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z24, Z5, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z24, Z6, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPD       Z24, Z7, Z0
+	VMOVUPS      Z0, 192(SI)
+	ADDQ         DI, SI
+	VMULPD       Z24, Z8, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z24, Z9, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z24, Z10, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPD       Z24, Z11, Z0
+	VMOVUPS      Z0, 192(SI)
+	ADDQ         DI, SI
+	VMULPD       Z24, Z12, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z24, Z13, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z24, Z14, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPD       Z24, Z15, Z0
+	VMOVUPS      Z0, 192(SI)
+	ADDQ         DI, SI
+	VMULPD       Z24, Z16, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z24, Z17, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z24, Z18, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPD       Z24, Z19, Z0
+	VMOVUPS      Z0, 192(SI)
+	ADDQ         DI, SI
+	VMULPD       Z24, Z20, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z24, Z21, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z24, Z22, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPD       Z24, Z23, Z0
+	VMOVUPS      Z0, 192(SI)
+	ADDQ         DI, SI
+	JMP          end7
+
+skip8:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI), Z25
+	VFMADD231PD Z24, Z0, Z25
+	VMOVUPS     Z25, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z24, Z1, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PD Z24, Z2, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS     192(SI), Z0
+	VFMADD231PD Z24, Z3, Z0
+	VMOVUPS     Z0, 192(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z24, Z4, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z24, Z5, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PD Z24, Z6, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS     192(SI), Z0
+	VFMADD231PD Z24, Z7, Z0
+	VMOVUPS     Z0, 192(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z24, Z8, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z24, Z9, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PD Z24, Z10, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS     192(SI), Z0
+	VFMADD231PD Z24, Z11, Z0
+	VMOVUPS     Z0, 192(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z24, Z12, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z24, Z13, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PD Z24, Z14, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS     192(SI), Z0
+	VFMADD231PD Z24, Z15, Z0
+	VMOVUPS     Z0, 192(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z24, Z16, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z24, Z17, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PD Z24, Z18, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS     192(SI), Z0
+	VFMADD231PD Z24, Z19, Z0
+	VMOVUPS     Z0, 192(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z24, Z20, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z24, Z21, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PD Z24, Z22, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS     192(SI), Z0
+	VFMADD231PD Z24, Z23, Z0
+	VMOVUPS     Z0, 192(SI)
+	ADDQ        DI, SI
+
+end7:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+48, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+6, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+6, BX
+	CMPQ   BX, $+6
+	JGE    loop4
+
+skip3:
+	CMPQ BX, $+5
+	JLT  skip9
+
+loop10:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	VBROADCASTSD constants<>+0(SB), Z9
+	VBROADCASTSD constants<>+0(SB), Z10
+	VBROADCASTSD constants<>+0(SB), Z11
+	VBROADCASTSD constants<>+0(SB), Z12
+	VBROADCASTSD constants<>+0(SB), Z13
+	VBROADCASTSD constants<>+0(SB), Z14
+	VBROADCASTSD constants<>+0(SB), Z15
+	VBROADCASTSD constants<>+0(SB), Z16
+	VBROADCASTSD constants<>+0(SB), Z17
+	VBROADCASTSD constants<>+0(SB), Z18
+	VBROADCASTSD constants<>+0(SB), Z19
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+8, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip11
+
+loop12:
+	VMOVUPS      (R9), Z20
+	VMOVUPS      64(R9), Z21
+	VMOVUPS      128(R9), Z22
+	VMOVUPS      192(R9), Z23
+	PREFETCHT1   (R8)
+	VBROADCASTSD (SI), Z24
+	VFMADD231PD  Z20, Z24, Z0
+	VFMADD231PD  Z21, Z24, Z1
+	VFMADD231PD  Z22, Z24, Z2
+	VFMADD231PD  Z23, Z24, Z3
+	VBROADCASTSD (SI)(DX*1), Z24
+	VFMADD231PD  Z20, Z24, Z4
+	VFMADD231PD  Z21, Z24, Z5
+	VFMADD231PD  Z22, Z24, Z6
+	VFMADD231PD  Z23, Z24, Z7
+	VBROADCASTSD (SI)(DX*2), Z24
+	VFMADD231PD  Z20, Z24, Z8
+	VFMADD231PD  Z21, Z24, Z9
+	VFMADD231PD  Z22, Z24, Z10
+	VFMADD231PD  Z23, Z24, Z11
+	VBROADCASTSD (DI), Z24
+	VFMADD231PD  Z20, Z24, Z12
+	VFMADD231PD  Z21, Z24, Z13
+	VFMADD231PD  Z22, Z24, Z14
+	VFMADD231PD  Z23, Z24, Z15
+	VBROADCASTSD (DI)(DX*1), Z24
+	VFMADD231PD  Z20, Z24, Z16
+	VFMADD231PD  Z21, Z24, Z17
+	VFMADD231PD  Z22, Z24, Z18
+	VFMADD231PD  Z23, Z24, Z19
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop12
+
+skip11:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Z20
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip14
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Z20, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z20, Z1, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z20, Z2, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPD       Z20, Z3, Z0
+	VMOVUPS      Z0, 192(SI)
+	ADDQ         DI, SI
+	VMULPD       Z20, Z4, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z20, Z5, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z20, Z6, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPD       Z20, Z7, Z0
+	VMOVUPS      Z0, 192(SI)
+	ADDQ         DI, SI
+	VMULPD       Z20, Z8, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z20, Z9, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z20, Z10, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPD       Z20, Z11, Z0
+	VMOVUPS      Z0, 192(SI)
+	ADDQ         DI, SI
+	VMULPD       Z20, Z12, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z20, Z13, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z20, Z14, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPD       Z20, Z15, Z0
+	VMOVUPS      Z0, 192(SI)
+	ADDQ         DI, SI
+	VMULPD       Z20, Z16, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z20, Z17, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z20, Z18, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPD       Z20, Z19, Z0
+	VMOVUPS      Z0, 192(SI)
+	ADDQ         DI, SI
+	JMP          end13
+
+skip14:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI), Z21
+	VFMADD231PD Z20, Z0, Z21
+	VMOVUPS     Z21, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z20, Z1, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PD Z20, Z2, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS     192(SI), Z0
+	VFMADD231PD Z20, Z3, Z0
+	VMOVUPS     Z0, 192(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z20, Z4, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z20, Z5, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PD Z20, Z6, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS     192(SI), Z0
+	VFMADD231PD Z20, Z7, Z0
+	VMOVUPS     Z0, 192(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z20, Z8, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z20, Z9, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PD Z20, Z10, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS     192(SI), Z0
+	VFMADD231PD Z20, Z11, Z0
+	VMOVUPS     Z0, 192(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z20, Z12, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z20, Z13, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PD Z20, Z14, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS     192(SI), Z0
+	VFMADD231PD Z20, Z15, Z0
+	VMOVUPS     Z0, 192(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z20, Z16, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z20, Z17, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PD Z20, Z18, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS     192(SI), Z0
+	VFMADD231PD Z20, Z19, Z0
+	VMOVUPS     Z0, 192(SI)
+	ADDQ        DI, SI
+
+end13:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+40, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+5, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+5, BX
+	CMPQ   BX, $+5
+	JGE    loop10
+
+skip9:
+	CMPQ BX, $+4
+	JLT  skip15
+
+loop16:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	VBROADCASTSD constants<>+0(SB), Z9
+	VBROADCASTSD constants<>+0(SB), Z10
+	VBROADCASTSD constants<>+0(SB), Z11
+	VBROADCASTSD constants<>+0(SB), Z12
+	VBROADCASTSD constants<>+0(SB), Z13
+	VBROADCASTSD constants<>+0(SB), Z14
+	VBROADCASTSD constants<>+0(SB), Z15
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+8, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip17
+
+loop18:
+	VMOVUPS      (R9), Z16
+	VMOVUPS      64(R9), Z17
+	VMOVUPS      128(R9), Z18
+	VMOVUPS      192(R9), Z19
+	PREFETCHT1   (R8)
+	VBROADCASTSD (SI), Z20
+	VFMADD231PD  Z16, Z20, Z0
+	VFMADD231PD  Z17, Z20, Z1
+	VFMADD231PD  Z18, Z20, Z2
+	VFMADD231PD  Z19, Z20, Z3
+	VBROADCASTSD (SI)(DX*1), Z20
+	VFMADD231PD  Z16, Z20, Z4
+	VFMADD231PD  Z17, Z20, Z5
+	VFMADD231PD  Z18, Z20, Z6
+	VFMADD231PD  Z19, Z20, Z7
+	VBROADCASTSD (SI)(DX*2), Z20
+	VFMADD231PD  Z16, Z20, Z8
+	VFMADD231PD  Z17, Z20, Z9
+	VFMADD231PD  Z18, Z20, Z10
+	VFMADD231PD  Z19, Z20, Z11
+	VBROADCASTSD (DI), Z20
+	VFMADD231PD  Z16, Z20, Z12
+	VFMADD231PD  Z17, Z20, Z13
+	VFMADD231PD  Z18, Z20, Z14
+	VFMADD231PD  Z19, Z20, Z15
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop18
+
+skip17:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Z16
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip20
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Z16, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z16, Z1, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z16, Z2, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPD       Z16, Z3, Z0
+	VMOVUPS      Z0, 192(SI)
+	ADDQ         DI, SI
+	VMULPD       Z16, Z4, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z16, Z5, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z16, Z6, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPD       Z16, Z7, Z0
+	VMOVUPS      Z0, 192(SI)
+	ADDQ         DI, SI
+	VMULPD       Z16, Z8, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z16, Z9, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z16, Z10, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPD       Z16, Z11, Z0
+	VMOVUPS      Z0, 192(SI)
+	ADDQ         DI, SI
+	VMULPD       Z16, Z12, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z16, Z13, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z16, Z14, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPD       Z16, Z15, Z0
+	VMOVUPS      Z0, 192(SI)
+	ADDQ         DI, SI
+	JMP          end19
+
+skip20:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI), Z17
+	VFMADD231PD Z16, Z0, Z17
+	VMOVUPS     Z17, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z16, Z1, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PD Z16, Z2, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS     192(SI), Z0
+	VFMADD231PD Z16, Z3, Z0
+	VMOVUPS     Z0, 192(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z16, Z4, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z16, Z5, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PD Z16, Z6, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS     192(SI), Z0
+	VFMADD231PD Z16, Z7, Z0
+	VMOVUPS     Z0, 192(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z16, Z8, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z16, Z9, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PD Z16, Z10, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS     192(SI), Z0
+	VFMADD231PD Z16, Z11, Z0
+	VMOVUPS     Z0, 192(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z16, Z12, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z16, Z13, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PD Z16, Z14, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS     192(SI), Z0
+	VFMADD231PD Z16, Z15, Z0
+	VMOVUPS     Z0, 192(SI)
+	ADDQ        DI, SI
+
+end19:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+32, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+4, BX
+	CMPQ   BX, $+4
+	JGE    loop16
+
+skip15:
+	CMPQ BX, $+3
+	JLT  skip21
+
+loop22:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	VBROADCASTSD constants<>+0(SB), Z9
+	VBROADCASTSD constants<>+0(SB), Z10
+	VBROADCASTSD constants<>+0(SB), Z11
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+8, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip23
+
+loop24:
+	VMOVUPS      (R8), Z12
+	VMOVUPS      64(R8), Z13
+	VMOVUPS      128(R8), Z14
+	VMOVUPS      192(R8), Z15
+	PREFETCHT1   (DI)
+	VBROADCASTSD (SI), Z16
+	VFMADD231PD  Z12, Z16, Z0
+	VFMADD231PD  Z13, Z16, Z1
+	VFMADD231PD  Z14, Z16, Z2
+	VFMADD231PD  Z15, Z16, Z3
+	VBROADCASTSD (SI)(DX*1), Z16
+	VFMADD231PD  Z12, Z16, Z4
+	VFMADD231PD  Z13, Z16, Z5
+	VFMADD231PD  Z14, Z16, Z6
+	VFMADD231PD  Z15, Z16, Z7
+	VBROADCASTSD (SI)(DX*2), Z16
+	VFMADD231PD  Z12, Z16, Z8
+	VFMADD231PD  Z13, Z16, Z9
+	VFMADD231PD  Z14, Z16, Z10
+	VFMADD231PD  Z15, Z16, Z11
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop24
+
+skip23:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Z12
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip26
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Z12, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z12, Z1, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z12, Z2, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPD       Z12, Z3, Z0
+	VMOVUPS      Z0, 192(SI)
+	ADDQ         DI, SI
+	VMULPD       Z12, Z4, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z12, Z5, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z12, Z6, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPD       Z12, Z7, Z0
+	VMOVUPS      Z0, 192(SI)
+	ADDQ         DI, SI
+	VMULPD       Z12, Z8, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z12, Z9, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z12, Z10, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPD       Z12, Z11, Z0
+	VMOVUPS      Z0, 192(SI)
+	ADDQ         DI, SI
+	JMP          end25
+
+skip26:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI), Z13
+	VFMADD231PD Z12, Z0, Z13
+	VMOVUPS     Z13, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z12, Z1, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PD Z12, Z2, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS     192(SI), Z0
+	VFMADD231PD Z12, Z3, Z0
+	VMOVUPS     Z0, 192(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z12, Z4, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z12, Z5, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PD Z12, Z6, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS     192(SI), Z0
+	VFMADD231PD Z12, Z7, Z0
+	VMOVUPS     Z0, 192(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z12, Z8, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z12, Z9, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PD Z12, Z10, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS     192(SI), Z0
+	VFMADD231PD Z12, Z11, Z0
+	VMOVUPS     Z0, 192(SI)
+	ADDQ        DI, SI
+
+end25:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+24, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+3, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+3, BX
+	CMPQ   BX, $+3
+	JGE    loop22
+
+skip21:
+	CMPQ BX, $+2
+	JLT  skip27
+
+loop28:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+8, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip29
+
+loop30:
+	VMOVUPS      (R8), Z8
+	VMOVUPS      64(R8), Z9
+	VMOVUPS      128(R8), Z10
+	VMOVUPS      192(R8), Z11
+	PREFETCHT1   (DI)
+	VBROADCASTSD (SI), Z12
+	VFMADD231PD  Z8, Z12, Z0
+	VFMADD231PD  Z9, Z12, Z1
+	VFMADD231PD  Z10, Z12, Z2
+	VFMADD231PD  Z11, Z12, Z3
+	VBROADCASTSD (SI)(DX*1), Z12
+	VFMADD231PD  Z8, Z12, Z4
+	VFMADD231PD  Z9, Z12, Z5
+	VFMADD231PD  Z10, Z12, Z6
+	VFMADD231PD  Z11, Z12, Z7
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop30
+
+skip29:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Z8
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip32
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Z8, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z8, Z1, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z8, Z2, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPD       Z8, Z3, Z0
+	VMOVUPS      Z0, 192(SI)
+	ADDQ         DI, SI
+	VMULPD       Z8, Z4, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z8, Z5, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z8, Z6, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPD       Z8, Z7, Z0
+	VMOVUPS      Z0, 192(SI)
+	ADDQ         DI, SI
+	JMP          end31
+
+skip32:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI), Z9
+	VFMADD231PD Z8, Z0, Z9
+	VMOVUPS     Z9, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z8, Z1, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PD Z8, Z2, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS     192(SI), Z0
+	VFMADD231PD Z8, Z3, Z0
+	VMOVUPS     Z0, 192(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z8, Z4, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z8, Z5, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PD Z8, Z6, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS     192(SI), Z0
+	VFMADD231PD Z8, Z7, Z0
+	VMOVUPS     Z0, 192(SI)
+	ADDQ        DI, SI
+
+end31:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+16, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+2, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+2, BX
+	CMPQ   BX, $+2
+	JGE    loop28
+
+skip27:
+	CMPQ BX, $+1
+	JLT  skip33
+
+loop34:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+8, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip35
+
+loop36:
+	VMOVUPS      (R8), Z4
+	VMOVUPS      64(R8), Z5
+	VMOVUPS      128(R8), Z6
+	VMOVUPS      192(R8), Z7
+	PREFETCHT1   (DI)
+	VBROADCASTSD (SI), Z8
+	VFMADD231PD  Z4, Z8, Z0
+	VFMADD231PD  Z5, Z8, Z1
+	VFMADD231PD  Z6, Z8, Z2
+	VFMADD231PD  Z7, Z8, Z3
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop36
+
+skip35:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Z4
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip38
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Z4, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z4, Z1, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z4, Z2, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPD       Z4, Z3, Z0
+	VMOVUPS      Z0, 192(SI)
+	ADDQ         DI, SI
+	JMP          end37
+
+skip38:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI), Z5
+	VFMADD231PD Z4, Z0, Z5
+	VMOVUPS     Z5, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z4, Z1, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PD Z4, Z2, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS     192(SI), Z0
+	VFMADD231PD Z4, Z3, Z0
+	VMOVUPS     Z0, 192(SI)
+	ADDQ        DI, SI
+
+end37:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+1, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop34
+
+skip33:
+	JMP end1
+
+skip2:
+	SUBQ    $+24, AX
+	MOVQ    $+8, CX
+	CMPQ    AX, CX
+	CMOVQLT AX, CX
+	MOVQ    $-1, AX
+	BZHIQ   CX, AX, AX
+	KMOVW   AX, K1
+	MOVQ    c_base+0(FP), AX
+	MOVQ    a_base+32(FP), CX
+	MOVQ    lda+56(FP), DX
+	IMUL3Q  $+8, DX, DX
+	MOVQ    rows+104(FP), BX
+	CMPQ    BX, $+6
+	JLT     skip39
+
+loop40:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	VBROADCASTSD constants<>+0(SB), Z9
+	VBROADCASTSD constants<>+0(SB), Z10
+	VBROADCASTSD constants<>+0(SB), Z11
+	VBROADCASTSD constants<>+0(SB), Z12
+	VBROADCASTSD constants<>+0(SB), Z13
+	VBROADCASTSD constants<>+0(SB), Z14
+	VBROADCASTSD constants<>+0(SB), Z15
+	VBROADCASTSD constants<>+0(SB), Z16
+	VBROADCASTSD constants<>+0(SB), Z17
+	VBROADCASTSD constants<>+0(SB), Z18
+	VBROADCASTSD constants<>+0(SB), Z19
+	VBROADCASTSD constants<>+0(SB), Z20
+	VBROADCASTSD constants<>+0(SB), Z21
+	VBROADCASTSD constants<>+0(SB), Z22
+	VBROADCASTSD constants<>+0(SB), Z23
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+8, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip41
+
+loop42:
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Z25
+	VMOVUPS      128(R9), Z26
+	VMOVUPD.Z    192(R9), K1, Z27
+	PREFETCHT1   (R8)
+	VBROADCASTSD (SI), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD (SI)(DX*1), Z28
+	VFMADD231PD  Z24, Z28, Z4
+	VFMADD231PD  Z25, Z28, Z5
+	VFMADD231PD  Z26, Z28, Z6
+	VFMADD231PD  Z27, Z28, Z7
+	VBROADCASTSD (SI)(DX*2), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Z27, Z28, Z11
+	VBROADCASTSD (DI), Z28
+	VFMADD231PD  Z24, Z28, Z12
+	VFMADD231PD  Z25, Z28, Z13
+	VFMADD231PD  Z26, Z28, Z14
+	VFMADD231PD  Z27, Z28, Z15
+	VBROADCASTSD (DI)(DX*1), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Z27, Z28, Z19
+	VBROADCASTSD (DI)(DX*2), Z28
+	VFMADD231PD  Z24, Z28, Z20
+	VFMADD231PD  Z25, Z28, Z21
+	VFMADD231PD  Z26, Z28, Z22
+	VFMADD231PD  Z27, Z28, Z23
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop42
+
+skip41:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Z24
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip44
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Z24, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z24, Z1, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z24, Z2, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPD       Z24, Z3, Z0
+	VMOVUPD      Z0, K1, 192(SI)
+	ADDQ         DI, SI
+	VMULPD       Z24, Z4, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z24, Z5, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z24, Z6, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPD       Z24, Z7, Z0
+	VMOVUPD      Z0, K1, 192(SI)
+	ADDQ         DI, SI
+	VMULPD       Z24, Z8, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z24, Z9, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z24, Z10, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPD       Z24, Z11, Z0
+	VMOVUPD      Z0, K1, 192(SI)
+	ADDQ         DI, SI
+	VMULPD       Z24, Z12, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z24, Z13, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z24, Z14, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPD       Z24, Z15, Z0
+	VMOVUPD      Z0, K1, 192(SI)
+	ADDQ         DI, SI
+	VMULPD       Z24, Z16, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z24, Z17, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z24, Z18, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPD       Z24, Z19, Z0
+	VMOVUPD      Z0, K1, 192(SI)
+	ADDQ         DI, SI
+	VMULPD       Z24, Z20, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z24, Z21, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z24, Z22, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPD       Z24, Z23, Z0
+	VMOVUPD      Z0, K1, 192(SI)
+	ADDQ         DI, SI
+	JMP          end43
+
+skip44:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI), Z25
+	VFMADD231PD Z24, Z0, Z25
+	VMOVUPS     Z25, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z24, Z1, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PD Z24, Z2, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPD.Z   192(SI), K1, Z0
+	VFMADD231PD Z24, Z3, Z0
+	VMOVUPD     Z0, K1, 192(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z24, Z4, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z24, Z5, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PD Z24, Z6, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPD.Z   192(SI), K1, Z0
+	VFMADD231PD Z24, Z7, Z0
+	VMOVUPD     Z0, K1, 192(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z24, Z8, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z24, Z9, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PD Z24, Z10, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPD.Z   192(SI), K1, Z0
+	VFMADD231PD Z24, Z11, Z0
+	VMOVUPD     Z0, K1, 192(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z24, Z12, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z24, Z13, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PD Z24, Z14, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPD.Z   192(SI), K1, Z0
+	VFMADD231PD Z24, Z15, Z0
+	VMOVUPD     Z0, K1, 192(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z24, Z16, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z24, Z17, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PD Z24, Z18, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPD.Z   192(SI), K1, Z0
+	VFMADD231PD Z24, Z19, Z0
+	VMOVUPD     Z0, K1, 192(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z24, Z20, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z24, Z21, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PD Z24, Z22, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPD.Z   192(SI), K1, Z0
+	VFMADD231PD Z24, Z23, Z0
+	VMOVUPD     Z0, K1, 192(SI)
+	ADDQ        DI, SI
+
+end43:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+48, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+6, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+6, BX
+	CMPQ   BX, $+6
+	JGE    loop40
+
+skip39:
+	CMPQ BX, $+5
+	JLT  skip45
+
+loop46:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	VBROADCASTSD constants<>+0(SB), Z9
+	VBROADCASTSD constants<>+0(SB), Z10
+	VBROADCASTSD constants<>+0(SB), Z11
+	VBROADCASTSD constants<>+0(SB), Z12
+	VBROADCASTSD constants<>+0(SB), Z13
+	VBROADCASTSD constants<>+0(SB), Z14
+	VBROADCASTSD constants<>+0(SB), Z15
+	VBROADCASTSD constants<>+0(SB), Z16
+	VBROADCASTSD constants<>+0(SB), Z17
+	VBROADCASTSD constants<>+0(SB), Z18
+	VBROADCASTSD constants<>+0(SB), Z19
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+8, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip47
+
+loop48:
+	VMOVUPS      (R9), Z20
+	VMOVUPS      64(R9), Z21
+	VMOVUPS      128(R9), Z22
+	VMOVUPD.Z    192(R9), K1, Z23
+	PREFETCHT1   (R8)
+	VBROADCASTSD (SI), Z24
+	VFMADD231PD  Z20, Z24, Z0
+	VFMADD231PD  Z21, Z24, Z1
+	VFMADD231PD  Z22, Z24, Z2
+	VFMADD231PD  Z23, Z24, Z3
+	VBROADCASTSD (SI)(DX*1), Z24
+	VFMADD231PD  Z20, Z24, Z4
+	VFMADD231PD  Z21, Z24, Z5
+	VFMADD231PD  Z22, Z24, Z6
+	VFMADD231PD  Z23, Z24, Z7
+	VBROADCASTSD (SI)(DX*2), Z24
+	VFMADD231PD  Z20, Z24, Z8
+	VFMADD231PD  Z21, Z24, Z9
+	VFMADD231PD  Z22, Z24, Z10
+	VFMADD231PD  Z23, Z24, Z11
+	VBROADCASTSD (DI), Z24
+	VFMADD231PD  Z20, Z24, Z12
+	VFMADD231PD  Z21, Z24, Z13
+	VFMADD231PD  Z22, Z24, Z14
+	VFMADD231PD  Z23, Z24, Z15
+	VBROADCASTSD (DI)(DX*1), Z24
+	VFMADD231PD  Z20, Z24, Z16
+	VFMADD231PD  Z21, Z24, Z17
+	VFMADD231PD  Z22, Z24, Z18
+	VFMADD231PD  Z23, Z24, Z19
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop48
+
+skip47:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Z20
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip50
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Z20, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z20, Z1, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z20, Z2, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPD       Z20, Z3, Z0
+	VMOVUPD      Z0, K1, 192(SI)
+	ADDQ         DI, SI
+	VMULPD       Z20, Z4, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z20, Z5, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z20, Z6, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPD       Z20, Z7, Z0
+	VMOVUPD      Z0, K1, 192(SI)
+	ADDQ         DI, SI
+	VMULPD       Z20, Z8, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z20, Z9, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z20, Z10, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPD       Z20, Z11, Z0
+	VMOVUPD      Z0, K1, 192(SI)
+	ADDQ         DI, SI
+	VMULPD       Z20, Z12, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z20, Z13, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z20, Z14, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPD       Z20, Z15, Z0
+	VMOVUPD      Z0, K1, 192(SI)
+	ADDQ         DI, SI
+	VMULPD       Z20, Z16, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z20, Z17, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z20, Z18, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPD       Z20, Z19, Z0
+	VMOVUPD      Z0, K1, 192(SI)
+	ADDQ         DI, SI
+	JMP          end49
+
+skip50:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI), Z21
+	VFMADD231PD Z20, Z0, Z21
+	VMOVUPS     Z21, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z20, Z1, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PD Z20, Z2, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPD.Z   192(SI), K1, Z0
+	VFMADD231PD Z20, Z3, Z0
+	VMOVUPD     Z0, K1, 192(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z20, Z4, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z20, Z5, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PD Z20, Z6, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPD.Z   192(SI), K1, Z0
+	VFMADD231PD Z20, Z7, Z0
+	VMOVUPD     Z0, K1, 192(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z20, Z8, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z20, Z9, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PD Z20, Z10, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPD.Z   192(SI), K1, Z0
+	VFMADD231PD Z20, Z11, Z0
+	VMOVUPD     Z0, K1, 192(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z20, Z12, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z20, Z13, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PD Z20, Z14, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPD.Z   192(SI), K1, Z0
+	VFMADD231PD Z20, Z15, Z0
+	VMOVUPD     Z0, K1, 192(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z20, Z16, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z20, Z17, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PD Z20, Z18, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPD.Z   192(SI), K1, Z0
+	VFMADD231PD Z20, Z19, Z0
+	VMOVUPD     Z0, K1, 192(SI)
+	ADDQ        DI, SI
+
+end49:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+40, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+5, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+5, BX
+	CMPQ   BX, $+5
+	JGE    loop46
+
+skip45:
+	CMPQ BX, $+4
+	JLT  skip51
+
+loop52:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	VBROADCASTSD constants<>+0(SB), Z9
+	VBROADCASTSD constants<>+0(SB), Z10
+	VBROADCASTSD constants<>+0(SB), Z11
+	VBROADCASTSD constants<>+0(SB), Z12
+	VBROADCASTSD constants<>+0(SB), Z13
+	VBROADCASTSD constants<>+0(SB), Z14
+	VBROADCASTSD constants<>+0(SB), Z15
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	IMUL3Q       $+3, DI, DI
+	ADDQ         SI, DI
+	MOVQ         lead+144(FP), R8
+	ADDQ         CX, R8
+	MOVQ         b_base+72(FP), R9
+	MOVQ         ldb+96(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         step+64(FP), R11
+	IMUL3Q       $+8, R11, R11
+	MOVQ         depth+112(FP), R12
+	CMPQ         R12, $+1
+	JLT          skip53
+
+loop54:
+	VMOVUPS      (R9), Z16
+	VMOVUPS      64(R9), Z17
+	VMOVUPS      128(R9), Z18
+	VMOVUPD.Z    192(R9), K1, Z19
+	PREFETCHT1   (R8)
+	VBROADCASTSD (SI), Z20
+	VFMADD231PD  Z16, Z20, Z0
+	VFMADD231PD  Z17, Z20, Z1
+	VFMADD231PD  Z18, Z20, Z2
+	VFMADD231PD  Z19, Z20, Z3
+	VBROADCASTSD (SI)(DX*1), Z20
+	VFMADD231PD  Z16, Z20, Z4
+	VFMADD231PD  Z17, Z20, Z5
+	VFMADD231PD  Z18, Z20, Z6
+	VFMADD231PD  Z19, Z20, Z7
+	VBROADCASTSD (SI)(DX*2), Z20
+	VFMADD231PD  Z16, Z20, Z8
+	VFMADD231PD  Z17, Z20, Z9
+	VFMADD231PD  Z18, Z20, Z10
+	VFMADD231PD  Z19, Z20, Z11
+	VBROADCASTSD (DI), Z20
+	VFMADD231PD  Z16, Z20, Z12
+	VFMADD231PD  Z17, Z20, Z13
+	VFMADD231PD  Z18, Z20, Z14
+	VFMADD231PD  Z19, Z20, Z15
+	ADDQ         R11, SI
+	ADDQ         R11, DI
+	ADDQ         R10, R9
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          loop54
+
+skip53:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Z16
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip56
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Z16, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z16, Z1, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z16, Z2, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPD       Z16, Z3, Z0
+	VMOVUPD      Z0, K1, 192(SI)
+	ADDQ         DI, SI
+	VMULPD       Z16, Z4, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z16, Z5, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z16, Z6, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPD       Z16, Z7, Z0
+	VMOVUPD      Z0, K1, 192(SI)
+	ADDQ         DI, SI
+	VMULPD       Z16, Z8, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z16, Z9, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z16, Z10, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPD       Z16, Z11, Z0
+	VMOVUPD      Z0, K1, 192(SI)
+	ADDQ         DI, SI
+	VMULPD       Z16, Z12, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z16, Z13, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z16, Z14, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPD       Z16, Z15, Z0
+	VMOVUPD      Z0, K1, 192(SI)
+	ADDQ         DI, SI
+	JMP          end55
+
+skip56:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI), Z17
+	VFMADD231PD Z16, Z0, Z17
+	VMOVUPS     Z17, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z16, Z1, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PD Z16, Z2, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPD.Z   192(SI), K1, Z0
+	VFMADD231PD Z16, Z3, Z0
+	VMOVUPD     Z0, K1, 192(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z16, Z4, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z16, Z5, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PD Z16, Z6, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPD.Z   192(SI), K1, Z0
+	VFMADD231PD Z16, Z7, Z0
+	VMOVUPD     Z0, K1, 192(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z16, Z8, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z16, Z9, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PD Z16, Z10, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPD.Z   192(SI), K1, Z0
+	VFMADD231PD Z16, Z11, Z0
+	VMOVUPD     Z0, K1, 192(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z16, Z12, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z16, Z13, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PD Z16, Z14, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPD.Z   192(SI), K1, Z0
+	VFMADD231PD Z16, Z15, Z0
+	VMOVUPD     Z0, K1, 192(SI)
+	ADDQ        DI, SI
+
+end55:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+32, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+4, BX
+	CMPQ   BX, $+4
+	JGE    loop52
+
+skip51:
+	CMPQ BX, $+3
+	JLT  skip57
+
+loop58:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	VBROADCASTSD constants<>+0(SB), Z9
+	VBROADCASTSD constants<>+0(SB), Z10
+	VBROADCASTSD constants<>+0(SB), Z11
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+8, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip59
+
+loop60:
+	VMOVUPS      (R8), Z12
+	VMOVUPS      64(R8), Z13
+	VMOVUPS      128(R8), Z14
+	VMOVUPD.Z    192(R8), K1, Z15
+	PREFETCHT1   (DI)
+	VBROADCASTSD (SI), Z16
+	VFMADD231PD  Z12, Z16, Z0
+	VFMADD231PD  Z13, Z16, Z1
+	VFMADD231PD  Z14, Z16, Z2
+	VFMADD231PD  Z15, Z16, Z3
+	VBROADCASTSD (SI)(DX*1), Z16
+	VFMADD231PD  Z12, Z16, Z4
+	VFMADD231PD  Z13, Z16, Z5
+	VFMADD231PD  Z14, Z16, Z6
+	VFMADD231PD  Z15, Z16, Z7
+	VBROADCASTSD (SI)(DX*2), Z16
+	VFMADD231PD  Z12, Z16, Z8
+	VFMADD231PD  Z13, Z16, Z9
+	VFMADD231PD  Z14, Z16, Z10
+	VFMADD231PD  Z15, Z16, Z11
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop60
+
+skip59:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Z12
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip62
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Z12, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z12, Z1, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z12, Z2, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPD       Z12, Z3, Z0
+	VMOVUPD      Z0, K1, 192(SI)
+	ADDQ         DI, SI
+	VMULPD       Z12, Z4, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z12, Z5, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z12, Z6, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPD       Z12, Z7, Z0
+	VMOVUPD      Z0, K1, 192(SI)
+	ADDQ         DI, SI
+	VMULPD       Z12, Z8, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z12, Z9, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z12, Z10, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPD       Z12, Z11, Z0
+	VMOVUPD      Z0, K1, 192(SI)
+	ADDQ         DI, SI
+	JMP          end61
+
+skip62:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI), Z13
+	VFMADD231PD Z12, Z0, Z13
+	VMOVUPS     Z13, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z12, Z1, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PD Z12, Z2, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPD.Z   192(SI), K1, Z0
+	VFMADD231PD Z12, Z3, Z0
+	VMOVUPD     Z0, K1, 192(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z12, Z4, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z12, Z5, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PD Z12, Z6, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPD.Z   192(SI), K1, Z0
+	VFMADD231PD Z12, Z7, Z0
+	VMOVUPD     Z0, K1, 192(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z12, Z8, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z12, Z9, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PD Z12, Z10, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPD.Z   192(SI), K1, Z0
+	VFMADD231PD Z12, Z11, Z0
+	VMOVUPD     Z0, K1, 192(SI)
+	ADDQ        DI, SI
+
+end61:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+24, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+3, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+3, BX
+	CMPQ   BX, $+3
+	JGE    loop58
+
+skip57:
+	CMPQ BX, $+2
+	JLT  skip63
+
+loop64:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+8, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip65
+
+loop66:
+	VMOVUPS      (R8), Z8
+	VMOVUPS      64(R8), Z9
+	VMOVUPS      128(R8), Z10
+	VMOVUPD.Z    192(R8), K1, Z11
+	PREFETCHT1   (DI)
+	VBROADCASTSD (SI), Z12
+	VFMADD231PD  Z8, Z12, Z0
+	VFMADD231PD  Z9, Z12, Z1
+	VFMADD231PD  Z10, Z12, Z2
+	VFMADD231PD  Z11, Z12, Z3
+	VBROADCASTSD (SI)(DX*1), Z12
+	VFMADD231PD  Z8, Z12, Z4
+	VFMADD231PD  Z9, Z12, Z5
+	VFMADD231PD  Z10, Z12, Z6
+	VFMADD231PD  Z11, Z12, Z7
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop66
+
+skip65:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Z8
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip68
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Z8, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z8, Z1, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z8, Z2, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPD       Z8, Z3, Z0
+	VMOVUPD      Z0, K1, 192(SI)
+	ADDQ         DI, SI
+	VMULPD       Z8, Z4, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z8, Z5, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z8, Z6, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPD       Z8, Z7, Z0
+	VMOVUPD      Z0, K1, 192(SI)
+	ADDQ         DI, SI
+	JMP          end67
+
+skip68:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI), Z9
+	VFMADD231PD Z8, Z0, Z9
+	VMOVUPS     Z9, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z8, Z1, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PD Z8, Z2, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPD.Z   192(SI), K1, Z0
+	VFMADD231PD Z8, Z3, Z0
+	VMOVUPD     Z0, K1, 192(SI)
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z8, Z4, Z0
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z8, Z5, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PD Z8, Z6, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPD.Z   192(SI), K1, Z0
+	VFMADD231PD Z8, Z7, Z0
+	VMOVUPD     Z0, K1, 192(SI)
+	ADDQ        DI, SI
+
+end67:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+16, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+2, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+2, BX
+	CMPQ   BX, $+2
+	JGE    loop64
+
+skip63:
+	CMPQ BX, $+1
+	JLT  skip69
+
+loop70:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	MOVQ         CX, SI
+	MOVQ         lead+144(FP), DI
+	ADDQ         CX, DI
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+8, R9, R9
+	MOVQ         step+64(FP), R10
+	IMUL3Q       $+8, R10, R10
+	MOVQ         depth+112(FP), R11
+	CMPQ         R11, $+1
+	JLT          skip71
+
+loop72:
+	VMOVUPS      (R8), Z4
+	VMOVUPS      64(R8), Z5
+	VMOVUPS      128(R8), Z6
+	VMOVUPD.Z    192(R8), K1, Z7
+	PREFETCHT1   (DI)
+	VBROADCASTSD (SI), Z8
+	VFMADD231PD  Z4, Z8, Z0
+	VFMADD231PD  Z5, Z8, Z1
+	VFMADD231PD  Z6, Z8, Z2
+	VFMADD231PD  Z7, Z8, Z3
+	ADDQ         R10, SI
+	ADDQ         R9, R8
+	MOVQ         stride+152(FP), R12
+	ADDQ         R12, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          loop72
+
+skip71:
+	MOVQ         ldc+24(FP), SI
+	IMUL3Q       $+192, SI, SI
+	ADDQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	ADDQ         DI, SI
+	VBROADCASTSD alpha+128(FP), Z4
+	MOVQ         add+136(FP), SI
+	CMPQ         SI, $+0
+	JNE          skip74
+	MOVQ         AX, SI
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMULPD       Z4, Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VMULPD       Z4, Z1, Z0
+	VMOVUPS      Z0, 64(SI)
+	VMULPD       Z4, Z2, Z0
+	VMOVUPS      Z0, 128(SI)
+	VMULPD       Z4, Z3, Z0
+	VMOVUPD      Z0, K1, 192(SI)
+	ADDQ         DI, SI
+	JMP          end73
+
+skip74:
+	MOVQ        AX, SI
+	MOVQ        ldc+24(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI), Z5
+	VFMADD231PD Z4, Z0, Z5
+	VMOVUPS     Z5, (SI)
+	VMOVUPS     64(SI), Z0
+	VFMADD231PD Z4, Z1, Z0
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     128(SI), Z0
+	VFMADD231PD Z4, Z2, Z0
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPD.Z   192(SI), K1, Z0
+	VFMADD231PD Z4, Z3, Z0
+	VMOVUPD     Z0, K1, 192(SI)
+	ADDQ        DI, SI
+
+end73:
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, AX
+	MOVQ   DX, SI
+	IMUL3Q $+1, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop70
+
+skip69:
+end1:
 	VZEROUPPER
 	RET
 

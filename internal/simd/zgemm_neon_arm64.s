@@ -10439,6 +10439,9686 @@ cut156:
 	VLD1.P 4(R17), V28.S[2]
 	B back156
 
+// func column1F32NEON(c []float32, ldc int, a []float32, lda, step int, b []float32, ldb, rows, depth, cols int, alpha float32, add, lead, stride int)
+TEXT ·column1F32NEON(SB), NOSPLIT, $0-160
+	MOVD cols+120(FP), R0
+	CMP $4, R0
+	BNE skip2
+	MOVD c_base+0(FP), R0
+	MOVD a_base+32(FP), R1
+	MOVD lda+56(FP), R2
+	LSL $2, R2, R2
+	MOVD rows+104(FP), R3
+	CMP $6, R3
+	BLT skip3
+	MOVD $3, R4
+	MUL R4, R2, R4
+	MOVD lead+144(FP), R5
+	MOVD ldb+96(FP), R6
+	LSL $2, R6, R6
+	MOVD step+64(FP), R7
+	LSL $2, R7, R7
+	MOVD ldc+24(FP), R8
+	MOVD $96, R9
+	MUL R9, R8, R9
+	FMOVS alpha+128(FP), F0
+loop4:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	MOVD R1, R10
+	ADD R10, R4, R11
+	ADD R1, R5, R12
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	CMP $1, R14
+	BLT skip5
+	MOVD stride+152(FP), R15
+loop6:
+	FMOVQ 0(R13), F7
+	PRFM 0(R12), PLDL2KEEP
+	FMOVS 0(R10), F8
+	WORD $0x4f8810e1 // fmla v1.4s, v7.4s, v8.s[0]
+	ADD R2, R10, R16
+	FMOVS 0(R16), F8
+	WORD $0x4f8810e2 // fmla v2.4s, v7.4s, v8.s[0]
+	ADD R2<<1, R10, R16
+	FMOVS 0(R16), F8
+	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
+	FMOVS 0(R11), F8
+	WORD $0x4f8810e4 // fmla v4.4s, v7.4s, v8.s[0]
+	ADD R2, R11, R16
+	FMOVS 0(R16), F8
+	WORD $0x4f8810e5 // fmla v5.4s, v7.4s, v8.s[0]
+	ADD R2<<1, R11, R16
+	FMOVS 0(R16), F8
+	WORD $0x4f8810e6 // fmla v6.4s, v7.4s, v8.s[0]
+	ADD R7, R10, R10
+	ADD R7, R11, R11
+	ADD R6, R13, R13
+	ADD R15, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop6
+skip5:
+	ADD R0, R9, R10
+	LSL $2, R8, R11
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	MOVD add+136(FP), R10
+	CBNZ R10, skip8
+	MOVD ldc+24(FP), R10
+	LSL $2, R10, R10
+	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	ADD R10, R0, R11
+	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	ADD R10, R11, R11
+	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	ADD R10, R11, R11
+	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	ADD R10, R11, R11
+	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	ADD R10, R11, R10
+	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
+	FMOVQ F1, 0(R10)
+	B end7
+skip8:
+	MOVD ldc+24(FP), R10
+	LSL $2, R10, R10
+	FMOVQ 0(R0), F7
+	WORD $0x4f801027 // fmla v7.4s, v1.4s, v0.s[0]
+	FMOVQ F7, 0(R0)
+	ADD R10, R0, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	ADD R10, R11, R10
+	FMOVQ 0(R10), F1
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
+	FMOVQ F1, 0(R10)
+end7:
+	MOVD $24, R10
+	MUL R10, R8, R10
+	ADD R10, R0, R0
+	MOVD $6, R10
+	MUL R10, R2, R10
+	ADD R10, R1, R1
+	SUB $6, R3, R3
+	CMP $6, R3
+	BGE loop4
+skip3:
+	CMP $5, R3
+	BLT skip9
+	MOVD $3, R4
+	MUL R4, R2, R4
+	MOVD lead+144(FP), R5
+	MOVD ldb+96(FP), R6
+	LSL $2, R6, R6
+	MOVD step+64(FP), R7
+	LSL $2, R7, R7
+	MOVD ldc+24(FP), R8
+	MOVD $96, R9
+	MUL R9, R8, R9
+	FMOVS alpha+128(FP), F0
+loop10:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	MOVD R1, R10
+	ADD R10, R4, R11
+	ADD R1, R5, R12
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	CMP $1, R14
+	BLT skip11
+	MOVD stride+152(FP), R15
+loop12:
+	FMOVQ 0(R13), F6
+	PRFM 0(R12), PLDL2KEEP
+	FMOVS 0(R10), F7
+	WORD $0x4f8710c1 // fmla v1.4s, v6.4s, v7.s[0]
+	ADD R2, R10, R16
+	FMOVS 0(R16), F7
+	WORD $0x4f8710c2 // fmla v2.4s, v6.4s, v7.s[0]
+	ADD R2<<1, R10, R16
+	FMOVS 0(R16), F7
+	WORD $0x4f8710c3 // fmla v3.4s, v6.4s, v7.s[0]
+	FMOVS 0(R11), F7
+	WORD $0x4f8710c4 // fmla v4.4s, v6.4s, v7.s[0]
+	ADD R2, R11, R16
+	FMOVS 0(R16), F7
+	WORD $0x4f8710c5 // fmla v5.4s, v6.4s, v7.s[0]
+	ADD R7, R10, R10
+	ADD R7, R11, R11
+	ADD R6, R13, R13
+	ADD R15, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop12
+skip11:
+	ADD R0, R9, R10
+	LSL $2, R8, R11
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	MOVD add+136(FP), R10
+	CBNZ R10, skip14
+	MOVD ldc+24(FP), R10
+	LSL $2, R10, R10
+	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	ADD R10, R0, R11
+	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	ADD R10, R11, R11
+	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	ADD R10, R11, R11
+	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	ADD R10, R11, R10
+	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 0(R10)
+	B end13
+skip14:
+	MOVD ldc+24(FP), R10
+	LSL $2, R10, R10
+	FMOVQ 0(R0), F6
+	WORD $0x4f801026 // fmla v6.4s, v1.4s, v0.s[0]
+	FMOVQ F6, 0(R0)
+	ADD R10, R0, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	ADD R10, R11, R10
+	FMOVQ 0(R10), F1
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 0(R10)
+end13:
+	MOVD $20, R10
+	MUL R10, R8, R10
+	ADD R10, R0, R0
+	MOVD $5, R10
+	MUL R10, R2, R10
+	ADD R10, R1, R1
+	SUB $5, R3, R3
+	CMP $5, R3
+	BGE loop10
+skip9:
+	CMP $4, R3
+	BLT skip15
+	MOVD $3, R4
+	MUL R4, R2, R4
+	MOVD lead+144(FP), R5
+	MOVD ldb+96(FP), R6
+	LSL $2, R6, R6
+	MOVD step+64(FP), R7
+	LSL $2, R7, R7
+	MOVD ldc+24(FP), R8
+	MOVD $96, R9
+	MUL R9, R8, R9
+	FMOVS alpha+128(FP), F0
+loop16:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	MOVD R1, R10
+	ADD R10, R4, R11
+	ADD R1, R5, R12
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	CMP $1, R14
+	BLT skip17
+	MOVD stride+152(FP), R15
+loop18:
+	FMOVQ 0(R13), F5
+	PRFM 0(R12), PLDL2KEEP
+	FMOVS 0(R10), F6
+	WORD $0x4f8610a1 // fmla v1.4s, v5.4s, v6.s[0]
+	ADD R2, R10, R16
+	FMOVS 0(R16), F6
+	WORD $0x4f8610a2 // fmla v2.4s, v5.4s, v6.s[0]
+	ADD R2<<1, R10, R16
+	FMOVS 0(R16), F6
+	WORD $0x4f8610a3 // fmla v3.4s, v5.4s, v6.s[0]
+	FMOVS 0(R11), F6
+	WORD $0x4f8610a4 // fmla v4.4s, v5.4s, v6.s[0]
+	ADD R7, R10, R10
+	ADD R7, R11, R11
+	ADD R6, R13, R13
+	ADD R15, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop18
+skip17:
+	ADD R0, R9, R10
+	LSL $2, R8, R11
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	MOVD add+136(FP), R10
+	CBNZ R10, skip20
+	MOVD ldc+24(FP), R10
+	LSL $2, R10, R10
+	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	ADD R10, R0, R11
+	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	ADD R10, R11, R11
+	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	ADD R10, R11, R10
+	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 0(R10)
+	B end19
+skip20:
+	MOVD ldc+24(FP), R10
+	LSL $2, R10, R10
+	FMOVQ 0(R0), F5
+	WORD $0x4f801025 // fmla v5.4s, v1.4s, v0.s[0]
+	FMOVQ F5, 0(R0)
+	ADD R10, R0, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	ADD R10, R11, R10
+	FMOVQ 0(R10), F1
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 0(R10)
+end19:
+	LSL $4, R8, R10
+	ADD R10, R0, R0
+	LSL $2, R2, R10
+	ADD R10, R1, R1
+	SUB $4, R3, R3
+	CMP $4, R3
+	BGE loop16
+skip15:
+	CMP $3, R3
+	BLT skip21
+	MOVD lead+144(FP), R4
+	MOVD ldb+96(FP), R5
+	LSL $2, R5, R5
+	MOVD step+64(FP), R6
+	LSL $2, R6, R6
+	MOVD ldc+24(FP), R7
+	MOVD $96, R8
+	MUL R8, R7, R8
+	LSL $2, R7, R9
+	FMOVS alpha+128(FP), F0
+	MOVD add+136(FP), R10
+	MOVD $12, R11
+	MUL R11, R7, R7
+loop22:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	MOVD R1, R11
+	ADD R1, R4, R12
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	CMP $1, R14
+	BLT skip23
+	MOVD stride+152(FP), R15
+loop24:
+	FMOVQ 0(R13), F4
+	PRFM 0(R12), PLDL2KEEP
+	FMOVS 0(R11), F5
+	WORD $0x4f851081 // fmla v1.4s, v4.4s, v5.s[0]
+	ADD R2, R11, R16
+	FMOVS 0(R16), F5
+	WORD $0x4f851082 // fmla v2.4s, v4.4s, v5.s[0]
+	ADD R2<<1, R11, R16
+	FMOVS 0(R16), F5
+	WORD $0x4f851083 // fmla v3.4s, v4.4s, v5.s[0]
+	ADD R6, R11, R11
+	ADD R5, R13, R13
+	ADD R15, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop24
+skip23:
+	ADD R0, R8, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R9, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R9, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	CBNZ R10, skip26
+	MOVD ldc+24(FP), R11
+	LSL $2, R11, R11
+	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	ADD R11, R0, R12
+	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	ADD R11, R12, R11
+	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	B end25
+skip26:
+	MOVD ldc+24(FP), R11
+	LSL $2, R11, R11
+	FMOVQ 0(R0), F4
+	WORD $0x4f801024 // fmla v4.4s, v1.4s, v0.s[0]
+	FMOVQ F4, 0(R0)
+	ADD R11, R0, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	ADD R11, R12, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+end25:
+	ADD R7, R0, R0
+	MOVD $3, R11
+	MUL R11, R2, R11
+	ADD R11, R1, R1
+	SUB $3, R3, R3
+	CMP $3, R3
+	BGE loop22
+skip21:
+	CMP $2, R3
+	BLT skip27
+	MOVD lead+144(FP), R4
+	MOVD ldb+96(FP), R5
+	LSL $2, R5, R5
+	MOVD step+64(FP), R6
+	LSL $2, R6, R6
+	MOVD ldc+24(FP), R7
+	MOVD $96, R8
+	MUL R8, R7, R8
+	LSL $2, R7, R9
+	FMOVS alpha+128(FP), F0
+	MOVD add+136(FP), R10
+	LSL $3, R7, R7
+loop28:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	MOVD R1, R11
+	ADD R1, R4, R12
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	CMP $1, R14
+	BLT skip29
+	MOVD stride+152(FP), R15
+loop30:
+	FMOVQ 0(R13), F3
+	PRFM 0(R12), PLDL2KEEP
+	FMOVS 0(R11), F4
+	WORD $0x4f841061 // fmla v1.4s, v3.4s, v4.s[0]
+	ADD R2, R11, R16
+	FMOVS 0(R16), F4
+	WORD $0x4f841062 // fmla v2.4s, v3.4s, v4.s[0]
+	ADD R6, R11, R11
+	ADD R5, R13, R13
+	ADD R15, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop30
+skip29:
+	ADD R0, R8, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R9, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	CBNZ R10, skip32
+	MOVD ldc+24(FP), R11
+	LSL $2, R11, R11
+	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	ADD R11, R0, R11
+	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	B end31
+skip32:
+	MOVD ldc+24(FP), R11
+	LSL $2, R11, R11
+	FMOVQ 0(R0), F3
+	WORD $0x4f801023 // fmla v3.4s, v1.4s, v0.s[0]
+	FMOVQ F3, 0(R0)
+	ADD R11, R0, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+end31:
+	ADD R7, R0, R0
+	LSL $1, R2, R11
+	ADD R11, R1, R1
+	SUB $2, R3, R3
+	CMP $2, R3
+	BGE loop28
+skip27:
+	CMP $1, R3
+	BLT skip33
+	MOVD lead+144(FP), R4
+	MOVD ldb+96(FP), R5
+	LSL $2, R5, R5
+	MOVD step+64(FP), R6
+	LSL $2, R6, R6
+	MOVD ldc+24(FP), R7
+	MOVD $96, R8
+	MUL R8, R7, R8
+	FMOVS alpha+128(FP), F0
+	MOVD add+136(FP), R9
+	LSL $2, R7, R7
+	LSL $0, R2, R2
+loop34:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	MOVD R1, R10
+	ADD R1, R4, R11
+	MOVD b_base+72(FP), R12
+	MOVD depth+112(FP), R13
+	CMP $1, R13
+	BLT skip35
+	MOVD stride+152(FP), R14
+loop36:
+	FMOVQ 0(R12), F2
+	PRFM 0(R11), PLDL2KEEP
+	FMOVS 0(R10), F3
+	WORD $0x4f831041 // fmla v1.4s, v2.4s, v3.s[0]
+	ADD R6, R10, R10
+	ADD R5, R12, R12
+	ADD R14, R11, R11
+	SUB $1, R13, R13
+	CMP $1, R13
+	BGE loop36
+skip35:
+	ADD R0, R8, R10
+	PRFM 0(R10), PLDL2KEEP
+	CBNZ R9, skip38
+	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	B end37
+skip38:
+	FMOVQ 0(R0), F2
+	WORD $0x4f801022 // fmla v2.4s, v1.4s, v0.s[0]
+	FMOVQ F2, 0(R0)
+end37:
+	ADD R7, R0, R0
+	ADD R2, R1, R1
+	SUB $1, R3, R3
+	CMP $1, R3
+	BGE loop34
+skip33:
+	B end1
+skip2:
+	SUB $0, R0, R0
+	MOVD c_base+0(FP), R1
+	MOVD a_base+32(FP), R2
+	MOVD lda+56(FP), R3
+	LSL $2, R3, R3
+	MOVD rows+104(FP), R4
+	CMP $6, R4
+	BLT skip39
+	MOVD $3, R5
+	MUL R5, R3, R5
+	MOVD lead+144(FP), R6
+	MOVD ldb+96(FP), R7
+	LSL $2, R7, R7
+	MOVD step+64(FP), R8
+	LSL $2, R8, R8
+	MOVD ldc+24(FP), R9
+	MOVD $96, R10
+	FMOVS alpha+128(FP), F0
+loop40:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	MOVD R2, R11
+	ADD R11, R5, R12
+	ADD R2, R6, R13
+	MOVD b_base+72(FP), R14
+	MOVD depth+112(FP), R15
+	CMP $1, R15
+	BLT skip41
+	MOVD stride+152(FP), R16
+loop42:
+	CMP $4, R0
+	BLT cut646
+	FMOVQ 0(R14), F7
+back646:
+	PRFM 0(R13), PLDL2KEEP
+	FMOVS 0(R11), F8
+	WORD $0x4f8810e1 // fmla v1.4s, v7.4s, v8.s[0]
+	ADD R3, R11, R19
+	FMOVS 0(R19), F8
+	WORD $0x4f8810e2 // fmla v2.4s, v7.4s, v8.s[0]
+	ADD R3<<1, R11, R19
+	FMOVS 0(R19), F8
+	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
+	FMOVS 0(R12), F8
+	WORD $0x4f8810e4 // fmla v4.4s, v7.4s, v8.s[0]
+	ADD R3, R12, R19
+	FMOVS 0(R19), F8
+	WORD $0x4f8810e5 // fmla v5.4s, v7.4s, v8.s[0]
+	ADD R3<<1, R12, R19
+	FMOVS 0(R19), F8
+	WORD $0x4f8810e6 // fmla v6.4s, v7.4s, v8.s[0]
+	ADD R8, R11, R11
+	ADD R8, R12, R12
+	ADD R7, R14, R14
+	ADD R16, R13, R13
+	SUB $1, R15, R15
+	CMP $1, R15
+	BGE loop42
+skip41:
+	MUL R10, R9, R11
+	ADD R1, R11, R11
+	LSL $2, R9, R12
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	MOVD add+136(FP), R11
+	CBNZ R11, skip44
+	MOVD ldc+24(FP), R11
+	LSL $2, R11, R11
+	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut704
+	FMOVQ F1, 0(R1)
+back704:
+	ADD R11, R1, R12
+	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut707
+	FMOVQ F1, 0(R12)
+back707:
+	ADD R11, R12, R12
+	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut710
+	FMOVQ F1, 0(R12)
+back710:
+	ADD R11, R12, R12
+	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut713
+	FMOVQ F1, 0(R12)
+back713:
+	ADD R11, R12, R12
+	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut716
+	FMOVQ F1, 0(R12)
+back716:
+	ADD R11, R12, R11
+	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut719
+	FMOVQ F1, 0(R11)
+back719:
+	B end43
+skip44:
+	MOVD ldc+24(FP), R11
+	LSL $2, R11, R11
+	CMP $4, R0
+	BLT cut726
+	FMOVQ 0(R1), F7
+back726:
+	WORD $0x4f801027 // fmla v7.4s, v1.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut728
+	FMOVQ F7, 0(R1)
+back728:
+	ADD R11, R1, R12
+	CMP $4, R0
+	BLT cut730
+	FMOVQ 0(R12), F1
+back730:
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut732
+	FMOVQ F1, 0(R12)
+back732:
+	ADD R11, R12, R12
+	CMP $4, R0
+	BLT cut734
+	FMOVQ 0(R12), F1
+back734:
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut736
+	FMOVQ F1, 0(R12)
+back736:
+	ADD R11, R12, R12
+	CMP $4, R0
+	BLT cut738
+	FMOVQ 0(R12), F1
+back738:
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut740
+	FMOVQ F1, 0(R12)
+back740:
+	ADD R11, R12, R12
+	CMP $4, R0
+	BLT cut742
+	FMOVQ 0(R12), F1
+back742:
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut744
+	FMOVQ F1, 0(R12)
+back744:
+	ADD R11, R12, R11
+	CMP $4, R0
+	BLT cut746
+	FMOVQ 0(R11), F1
+back746:
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut748
+	FMOVQ F1, 0(R11)
+back748:
+end43:
+	MOVD $24, R11
+	MUL R11, R9, R11
+	ADD R11, R1, R1
+	MOVD $6, R11
+	MUL R11, R3, R11
+	ADD R11, R2, R2
+	SUB $6, R4, R4
+	CMP $6, R4
+	BGE loop40
+skip39:
+	CMP $5, R4
+	BLT skip45
+	MOVD $3, R5
+	MUL R5, R3, R5
+	MOVD lead+144(FP), R6
+	MOVD ldb+96(FP), R7
+	LSL $2, R7, R7
+	MOVD step+64(FP), R8
+	LSL $2, R8, R8
+	MOVD ldc+24(FP), R9
+	MOVD $96, R10
+	FMOVS alpha+128(FP), F0
+loop46:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	MOVD R2, R11
+	ADD R11, R5, R12
+	ADD R2, R6, R13
+	MOVD b_base+72(FP), R14
+	MOVD depth+112(FP), R15
+	CMP $1, R15
+	BLT skip47
+	MOVD stride+152(FP), R16
+loop48:
+	CMP $4, R0
+	BLT cut784
+	FMOVQ 0(R14), F6
+back784:
+	PRFM 0(R13), PLDL2KEEP
+	FMOVS 0(R11), F7
+	WORD $0x4f8710c1 // fmla v1.4s, v6.4s, v7.s[0]
+	ADD R3, R11, R19
+	FMOVS 0(R19), F7
+	WORD $0x4f8710c2 // fmla v2.4s, v6.4s, v7.s[0]
+	ADD R3<<1, R11, R19
+	FMOVS 0(R19), F7
+	WORD $0x4f8710c3 // fmla v3.4s, v6.4s, v7.s[0]
+	FMOVS 0(R12), F7
+	WORD $0x4f8710c4 // fmla v4.4s, v6.4s, v7.s[0]
+	ADD R3, R12, R19
+	FMOVS 0(R19), F7
+	WORD $0x4f8710c5 // fmla v5.4s, v6.4s, v7.s[0]
+	ADD R8, R11, R11
+	ADD R8, R12, R12
+	ADD R7, R14, R14
+	ADD R16, R13, R13
+	SUB $1, R15, R15
+	CMP $1, R15
+	BGE loop48
+skip47:
+	MUL R10, R9, R11
+	ADD R1, R11, R11
+	LSL $2, R9, R12
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	MOVD add+136(FP), R11
+	CBNZ R11, skip50
+	MOVD ldc+24(FP), R11
+	LSL $2, R11, R11
+	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut836
+	FMOVQ F1, 0(R1)
+back836:
+	ADD R11, R1, R12
+	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut839
+	FMOVQ F1, 0(R12)
+back839:
+	ADD R11, R12, R12
+	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut842
+	FMOVQ F1, 0(R12)
+back842:
+	ADD R11, R12, R12
+	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut845
+	FMOVQ F1, 0(R12)
+back845:
+	ADD R11, R12, R11
+	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut848
+	FMOVQ F1, 0(R11)
+back848:
+	B end49
+skip50:
+	MOVD ldc+24(FP), R11
+	LSL $2, R11, R11
+	CMP $4, R0
+	BLT cut855
+	FMOVQ 0(R1), F6
+back855:
+	WORD $0x4f801026 // fmla v6.4s, v1.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut857
+	FMOVQ F6, 0(R1)
+back857:
+	ADD R11, R1, R12
+	CMP $4, R0
+	BLT cut859
+	FMOVQ 0(R12), F1
+back859:
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut861
+	FMOVQ F1, 0(R12)
+back861:
+	ADD R11, R12, R12
+	CMP $4, R0
+	BLT cut863
+	FMOVQ 0(R12), F1
+back863:
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut865
+	FMOVQ F1, 0(R12)
+back865:
+	ADD R11, R12, R12
+	CMP $4, R0
+	BLT cut867
+	FMOVQ 0(R12), F1
+back867:
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut869
+	FMOVQ F1, 0(R12)
+back869:
+	ADD R11, R12, R11
+	CMP $4, R0
+	BLT cut871
+	FMOVQ 0(R11), F1
+back871:
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut873
+	FMOVQ F1, 0(R11)
+back873:
+end49:
+	MOVD $20, R11
+	MUL R11, R9, R11
+	ADD R11, R1, R1
+	MOVD $5, R11
+	MUL R11, R3, R11
+	ADD R11, R2, R2
+	SUB $5, R4, R4
+	CMP $5, R4
+	BGE loop46
+skip45:
+	CMP $4, R4
+	BLT skip51
+	MOVD $3, R5
+	MUL R5, R3, R5
+	MOVD lead+144(FP), R6
+	MOVD ldb+96(FP), R7
+	LSL $2, R7, R7
+	MOVD step+64(FP), R8
+	LSL $2, R8, R8
+	MOVD ldc+24(FP), R9
+	MOVD $96, R10
+	FMOVS alpha+128(FP), F0
+loop52:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	MOVD R2, R11
+	ADD R11, R5, R12
+	ADD R2, R6, R13
+	MOVD b_base+72(FP), R14
+	MOVD depth+112(FP), R15
+	CMP $1, R15
+	BLT skip53
+	MOVD stride+152(FP), R16
+loop54:
+	CMP $4, R0
+	BLT cut908
+	FMOVQ 0(R14), F5
+back908:
+	PRFM 0(R13), PLDL2KEEP
+	FMOVS 0(R11), F6
+	WORD $0x4f8610a1 // fmla v1.4s, v5.4s, v6.s[0]
+	ADD R3, R11, R19
+	FMOVS 0(R19), F6
+	WORD $0x4f8610a2 // fmla v2.4s, v5.4s, v6.s[0]
+	ADD R3<<1, R11, R19
+	FMOVS 0(R19), F6
+	WORD $0x4f8610a3 // fmla v3.4s, v5.4s, v6.s[0]
+	FMOVS 0(R12), F6
+	WORD $0x4f8610a4 // fmla v4.4s, v5.4s, v6.s[0]
+	ADD R8, R11, R11
+	ADD R8, R12, R12
+	ADD R7, R14, R14
+	ADD R16, R13, R13
+	SUB $1, R15, R15
+	CMP $1, R15
+	BGE loop54
+skip53:
+	MUL R10, R9, R11
+	ADD R1, R11, R11
+	LSL $2, R9, R12
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	MOVD add+136(FP), R11
+	CBNZ R11, skip56
+	MOVD ldc+24(FP), R11
+	LSL $2, R11, R11
+	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut954
+	FMOVQ F1, 0(R1)
+back954:
+	ADD R11, R1, R12
+	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut957
+	FMOVQ F1, 0(R12)
+back957:
+	ADD R11, R12, R12
+	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut960
+	FMOVQ F1, 0(R12)
+back960:
+	ADD R11, R12, R11
+	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut963
+	FMOVQ F1, 0(R11)
+back963:
+	B end55
+skip56:
+	MOVD ldc+24(FP), R11
+	LSL $2, R11, R11
+	CMP $4, R0
+	BLT cut970
+	FMOVQ 0(R1), F5
+back970:
+	WORD $0x4f801025 // fmla v5.4s, v1.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut972
+	FMOVQ F5, 0(R1)
+back972:
+	ADD R11, R1, R12
+	CMP $4, R0
+	BLT cut974
+	FMOVQ 0(R12), F1
+back974:
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut976
+	FMOVQ F1, 0(R12)
+back976:
+	ADD R11, R12, R12
+	CMP $4, R0
+	BLT cut978
+	FMOVQ 0(R12), F1
+back978:
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut980
+	FMOVQ F1, 0(R12)
+back980:
+	ADD R11, R12, R11
+	CMP $4, R0
+	BLT cut982
+	FMOVQ 0(R11), F1
+back982:
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut984
+	FMOVQ F1, 0(R11)
+back984:
+end55:
+	LSL $4, R9, R11
+	ADD R11, R1, R1
+	LSL $2, R3, R11
+	ADD R11, R2, R2
+	SUB $4, R4, R4
+	CMP $4, R4
+	BGE loop52
+skip51:
+	CMP $3, R4
+	BLT skip57
+	MOVD lead+144(FP), R5
+	MOVD ldb+96(FP), R6
+	LSL $2, R6, R6
+	MOVD step+64(FP), R7
+	LSL $2, R7, R7
+	MOVD ldc+24(FP), R8
+	MOVD $96, R9
+	MUL R9, R8, R9
+	LSL $2, R8, R10
+	FMOVS alpha+128(FP), F0
+	MOVD add+136(FP), R11
+	MOVD $12, R12
+loop58:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	MOVD R2, R13
+	ADD R2, R5, R14
+	MOVD b_base+72(FP), R15
+	MOVD depth+112(FP), R16
+	CMP $1, R16
+	BLT skip59
+	MOVD stride+152(FP), R19
+loop60:
+	CMP $4, R0
+	BLT cut1012
+	FMOVQ 0(R15), F4
+back1012:
+	PRFM 0(R14), PLDL2KEEP
+	FMOVS 0(R13), F5
+	WORD $0x4f851081 // fmla v1.4s, v4.4s, v5.s[0]
+	ADD R3, R13, R20
+	FMOVS 0(R20), F5
+	WORD $0x4f851082 // fmla v2.4s, v4.4s, v5.s[0]
+	ADD R3<<1, R13, R20
+	FMOVS 0(R20), F5
+	WORD $0x4f851083 // fmla v3.4s, v4.4s, v5.s[0]
+	ADD R7, R13, R13
+	ADD R6, R15, R15
+	ADD R19, R14, R14
+	SUB $1, R16, R16
+	CMP $1, R16
+	BGE loop60
+skip59:
+	ADD R1, R9, R13
+	PRFM 0(R13), PLDL2KEEP
+	ADD R10, R13, R13
+	PRFM 0(R13), PLDL2KEEP
+	ADD R10, R13, R13
+	PRFM 0(R13), PLDL2KEEP
+	CBNZ R11, skip62
+	MOVD ldc+24(FP), R13
+	LSL $2, R13, R13
+	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1052
+	FMOVQ F1, 0(R1)
+back1052:
+	ADD R13, R1, R14
+	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1055
+	FMOVQ F1, 0(R14)
+back1055:
+	ADD R13, R14, R13
+	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1058
+	FMOVQ F1, 0(R13)
+back1058:
+	B end61
+skip62:
+	MOVD ldc+24(FP), R13
+	LSL $2, R13, R13
+	CMP $4, R0
+	BLT cut1065
+	FMOVQ 0(R1), F4
+back1065:
+	WORD $0x4f801024 // fmla v4.4s, v1.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1067
+	FMOVQ F4, 0(R1)
+back1067:
+	ADD R13, R1, R14
+	CMP $4, R0
+	BLT cut1069
+	FMOVQ 0(R14), F1
+back1069:
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1071
+	FMOVQ F1, 0(R14)
+back1071:
+	ADD R13, R14, R13
+	CMP $4, R0
+	BLT cut1073
+	FMOVQ 0(R13), F1
+back1073:
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1075
+	FMOVQ F1, 0(R13)
+back1075:
+end61:
+	MUL R12, R8, R13
+	ADD R13, R1, R1
+	MOVD $3, R13
+	MUL R13, R3, R13
+	ADD R13, R2, R2
+	SUB $3, R4, R4
+	CMP $3, R4
+	BGE loop58
+skip57:
+	CMP $2, R4
+	BLT skip63
+	MOVD lead+144(FP), R5
+	MOVD ldb+96(FP), R6
+	LSL $2, R6, R6
+	MOVD step+64(FP), R7
+	LSL $2, R7, R7
+	MOVD ldc+24(FP), R8
+	MOVD $96, R9
+	MUL R9, R8, R9
+	LSL $2, R8, R10
+	FMOVS alpha+128(FP), F0
+	MOVD add+136(FP), R11
+	LSL $3, R8, R8
+loop64:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	MOVD R2, R12
+	ADD R2, R5, R13
+	MOVD b_base+72(FP), R14
+	MOVD depth+112(FP), R15
+	CMP $1, R15
+	BLT skip65
+	MOVD stride+152(FP), R16
+loop66:
+	CMP $4, R0
+	BLT cut1104
+	FMOVQ 0(R14), F3
+back1104:
+	PRFM 0(R13), PLDL2KEEP
+	FMOVS 0(R12), F4
+	WORD $0x4f841061 // fmla v1.4s, v3.4s, v4.s[0]
+	ADD R3, R12, R19
+	FMOVS 0(R19), F4
+	WORD $0x4f841062 // fmla v2.4s, v3.4s, v4.s[0]
+	ADD R7, R12, R12
+	ADD R6, R14, R14
+	ADD R16, R13, R13
+	SUB $1, R15, R15
+	CMP $1, R15
+	BGE loop66
+skip65:
+	ADD R1, R9, R12
+	PRFM 0(R12), PLDL2KEEP
+	ADD R10, R12, R12
+	PRFM 0(R12), PLDL2KEEP
+	CBNZ R11, skip68
+	MOVD ldc+24(FP), R12
+	LSL $2, R12, R12
+	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1138
+	FMOVQ F1, 0(R1)
+back1138:
+	ADD R12, R1, R12
+	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1141
+	FMOVQ F1, 0(R12)
+back1141:
+	B end67
+skip68:
+	MOVD ldc+24(FP), R12
+	LSL $2, R12, R12
+	CMP $4, R0
+	BLT cut1148
+	FMOVQ 0(R1), F3
+back1148:
+	WORD $0x4f801023 // fmla v3.4s, v1.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1150
+	FMOVQ F3, 0(R1)
+back1150:
+	ADD R12, R1, R12
+	CMP $4, R0
+	BLT cut1152
+	FMOVQ 0(R12), F1
+back1152:
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1154
+	FMOVQ F1, 0(R12)
+back1154:
+end67:
+	ADD R8, R1, R1
+	LSL $1, R3, R12
+	ADD R12, R2, R2
+	SUB $2, R4, R4
+	CMP $2, R4
+	BGE loop64
+skip63:
+	CMP $1, R4
+	BLT skip69
+	MOVD lead+144(FP), R5
+	MOVD ldb+96(FP), R6
+	LSL $2, R6, R6
+	MOVD step+64(FP), R7
+	LSL $2, R7, R7
+	MOVD ldc+24(FP), R8
+	MOVD $96, R9
+	MUL R9, R8, R9
+	FMOVS alpha+128(FP), F0
+	MOVD add+136(FP), R10
+	LSL $2, R8, R8
+	LSL $0, R3, R3
+loop70:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	MOVD R2, R11
+	ADD R2, R5, R12
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	CMP $1, R14
+	BLT skip71
+	MOVD stride+152(FP), R15
+loop72:
+	CMP $4, R0
+	BLT cut1180
+	FMOVQ 0(R13), F2
+back1180:
+	PRFM 0(R12), PLDL2KEEP
+	FMOVS 0(R11), F3
+	WORD $0x4f831041 // fmla v1.4s, v2.4s, v3.s[0]
+	ADD R7, R11, R11
+	ADD R6, R13, R13
+	ADD R15, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop72
+skip71:
+	ADD R1, R9, R11
+	PRFM 0(R11), PLDL2KEEP
+	CBNZ R10, skip74
+	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1208
+	FMOVQ F1, 0(R1)
+back1208:
+	B end73
+skip74:
+	CMP $4, R0
+	BLT cut1215
+	FMOVQ 0(R1), F2
+back1215:
+	WORD $0x4f801022 // fmla v2.4s, v1.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1217
+	FMOVQ F2, 0(R1)
+back1217:
+end73:
+	ADD R8, R1, R1
+	ADD R3, R2, R2
+	SUB $1, R4, R4
+	CMP $1, R4
+	BGE loop70
+skip69:
+end1:
+	RET
+cut646:
+	VMOVI $0, V7.B16
+	ADD $0, R14, R17
+	VLD1.P 4(R17), V7.S[0]
+	CMP $2, R0
+	BLT back646
+	VLD1.P 4(R17), V7.S[1]
+	BEQ back646
+	VLD1.P 4(R17), V7.S[2]
+	B back646
+cut704:
+	ADD $0, R1, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back704
+	VST1.P V1.S[1], 4(R17)
+	BEQ back704
+	VST1.P V1.S[2], 4(R17)
+	B back704
+cut707:
+	ADD $0, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back707
+	VST1.P V1.S[1], 4(R17)
+	BEQ back707
+	VST1.P V1.S[2], 4(R17)
+	B back707
+cut710:
+	ADD $0, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back710
+	VST1.P V1.S[1], 4(R17)
+	BEQ back710
+	VST1.P V1.S[2], 4(R17)
+	B back710
+cut713:
+	ADD $0, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back713
+	VST1.P V1.S[1], 4(R17)
+	BEQ back713
+	VST1.P V1.S[2], 4(R17)
+	B back713
+cut716:
+	ADD $0, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back716
+	VST1.P V1.S[1], 4(R17)
+	BEQ back716
+	VST1.P V1.S[2], 4(R17)
+	B back716
+cut719:
+	ADD $0, R11, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back719
+	VST1.P V1.S[1], 4(R17)
+	BEQ back719
+	VST1.P V1.S[2], 4(R17)
+	B back719
+cut726:
+	VMOVI $0, V7.B16
+	ADD $0, R1, R17
+	VLD1.P 4(R17), V7.S[0]
+	CMP $2, R0
+	BLT back726
+	VLD1.P 4(R17), V7.S[1]
+	BEQ back726
+	VLD1.P 4(R17), V7.S[2]
+	B back726
+cut728:
+	ADD $0, R1, R17
+	VST1.P V7.S[0], 4(R17)
+	CMP $2, R0
+	BLT back728
+	VST1.P V7.S[1], 4(R17)
+	BEQ back728
+	VST1.P V7.S[2], 4(R17)
+	B back728
+cut730:
+	VMOVI $0, V1.B16
+	ADD $0, R12, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back730
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back730
+	VLD1.P 4(R17), V1.S[2]
+	B back730
+cut732:
+	ADD $0, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back732
+	VST1.P V1.S[1], 4(R17)
+	BEQ back732
+	VST1.P V1.S[2], 4(R17)
+	B back732
+cut734:
+	VMOVI $0, V1.B16
+	ADD $0, R12, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back734
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back734
+	VLD1.P 4(R17), V1.S[2]
+	B back734
+cut736:
+	ADD $0, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back736
+	VST1.P V1.S[1], 4(R17)
+	BEQ back736
+	VST1.P V1.S[2], 4(R17)
+	B back736
+cut738:
+	VMOVI $0, V1.B16
+	ADD $0, R12, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back738
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back738
+	VLD1.P 4(R17), V1.S[2]
+	B back738
+cut740:
+	ADD $0, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back740
+	VST1.P V1.S[1], 4(R17)
+	BEQ back740
+	VST1.P V1.S[2], 4(R17)
+	B back740
+cut742:
+	VMOVI $0, V1.B16
+	ADD $0, R12, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back742
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back742
+	VLD1.P 4(R17), V1.S[2]
+	B back742
+cut744:
+	ADD $0, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back744
+	VST1.P V1.S[1], 4(R17)
+	BEQ back744
+	VST1.P V1.S[2], 4(R17)
+	B back744
+cut746:
+	VMOVI $0, V1.B16
+	ADD $0, R11, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back746
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back746
+	VLD1.P 4(R17), V1.S[2]
+	B back746
+cut748:
+	ADD $0, R11, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back748
+	VST1.P V1.S[1], 4(R17)
+	BEQ back748
+	VST1.P V1.S[2], 4(R17)
+	B back748
+cut784:
+	VMOVI $0, V6.B16
+	ADD $0, R14, R17
+	VLD1.P 4(R17), V6.S[0]
+	CMP $2, R0
+	BLT back784
+	VLD1.P 4(R17), V6.S[1]
+	BEQ back784
+	VLD1.P 4(R17), V6.S[2]
+	B back784
+cut836:
+	ADD $0, R1, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back836
+	VST1.P V1.S[1], 4(R17)
+	BEQ back836
+	VST1.P V1.S[2], 4(R17)
+	B back836
+cut839:
+	ADD $0, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back839
+	VST1.P V1.S[1], 4(R17)
+	BEQ back839
+	VST1.P V1.S[2], 4(R17)
+	B back839
+cut842:
+	ADD $0, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back842
+	VST1.P V1.S[1], 4(R17)
+	BEQ back842
+	VST1.P V1.S[2], 4(R17)
+	B back842
+cut845:
+	ADD $0, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back845
+	VST1.P V1.S[1], 4(R17)
+	BEQ back845
+	VST1.P V1.S[2], 4(R17)
+	B back845
+cut848:
+	ADD $0, R11, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back848
+	VST1.P V1.S[1], 4(R17)
+	BEQ back848
+	VST1.P V1.S[2], 4(R17)
+	B back848
+cut855:
+	VMOVI $0, V6.B16
+	ADD $0, R1, R17
+	VLD1.P 4(R17), V6.S[0]
+	CMP $2, R0
+	BLT back855
+	VLD1.P 4(R17), V6.S[1]
+	BEQ back855
+	VLD1.P 4(R17), V6.S[2]
+	B back855
+cut857:
+	ADD $0, R1, R17
+	VST1.P V6.S[0], 4(R17)
+	CMP $2, R0
+	BLT back857
+	VST1.P V6.S[1], 4(R17)
+	BEQ back857
+	VST1.P V6.S[2], 4(R17)
+	B back857
+cut859:
+	VMOVI $0, V1.B16
+	ADD $0, R12, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back859
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back859
+	VLD1.P 4(R17), V1.S[2]
+	B back859
+cut861:
+	ADD $0, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back861
+	VST1.P V1.S[1], 4(R17)
+	BEQ back861
+	VST1.P V1.S[2], 4(R17)
+	B back861
+cut863:
+	VMOVI $0, V1.B16
+	ADD $0, R12, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back863
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back863
+	VLD1.P 4(R17), V1.S[2]
+	B back863
+cut865:
+	ADD $0, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back865
+	VST1.P V1.S[1], 4(R17)
+	BEQ back865
+	VST1.P V1.S[2], 4(R17)
+	B back865
+cut867:
+	VMOVI $0, V1.B16
+	ADD $0, R12, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back867
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back867
+	VLD1.P 4(R17), V1.S[2]
+	B back867
+cut869:
+	ADD $0, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back869
+	VST1.P V1.S[1], 4(R17)
+	BEQ back869
+	VST1.P V1.S[2], 4(R17)
+	B back869
+cut871:
+	VMOVI $0, V1.B16
+	ADD $0, R11, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back871
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back871
+	VLD1.P 4(R17), V1.S[2]
+	B back871
+cut873:
+	ADD $0, R11, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back873
+	VST1.P V1.S[1], 4(R17)
+	BEQ back873
+	VST1.P V1.S[2], 4(R17)
+	B back873
+cut908:
+	VMOVI $0, V5.B16
+	ADD $0, R14, R17
+	VLD1.P 4(R17), V5.S[0]
+	CMP $2, R0
+	BLT back908
+	VLD1.P 4(R17), V5.S[1]
+	BEQ back908
+	VLD1.P 4(R17), V5.S[2]
+	B back908
+cut954:
+	ADD $0, R1, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back954
+	VST1.P V1.S[1], 4(R17)
+	BEQ back954
+	VST1.P V1.S[2], 4(R17)
+	B back954
+cut957:
+	ADD $0, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back957
+	VST1.P V1.S[1], 4(R17)
+	BEQ back957
+	VST1.P V1.S[2], 4(R17)
+	B back957
+cut960:
+	ADD $0, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back960
+	VST1.P V1.S[1], 4(R17)
+	BEQ back960
+	VST1.P V1.S[2], 4(R17)
+	B back960
+cut963:
+	ADD $0, R11, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back963
+	VST1.P V1.S[1], 4(R17)
+	BEQ back963
+	VST1.P V1.S[2], 4(R17)
+	B back963
+cut970:
+	VMOVI $0, V5.B16
+	ADD $0, R1, R17
+	VLD1.P 4(R17), V5.S[0]
+	CMP $2, R0
+	BLT back970
+	VLD1.P 4(R17), V5.S[1]
+	BEQ back970
+	VLD1.P 4(R17), V5.S[2]
+	B back970
+cut972:
+	ADD $0, R1, R17
+	VST1.P V5.S[0], 4(R17)
+	CMP $2, R0
+	BLT back972
+	VST1.P V5.S[1], 4(R17)
+	BEQ back972
+	VST1.P V5.S[2], 4(R17)
+	B back972
+cut974:
+	VMOVI $0, V1.B16
+	ADD $0, R12, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back974
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back974
+	VLD1.P 4(R17), V1.S[2]
+	B back974
+cut976:
+	ADD $0, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back976
+	VST1.P V1.S[1], 4(R17)
+	BEQ back976
+	VST1.P V1.S[2], 4(R17)
+	B back976
+cut978:
+	VMOVI $0, V1.B16
+	ADD $0, R12, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back978
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back978
+	VLD1.P 4(R17), V1.S[2]
+	B back978
+cut980:
+	ADD $0, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back980
+	VST1.P V1.S[1], 4(R17)
+	BEQ back980
+	VST1.P V1.S[2], 4(R17)
+	B back980
+cut982:
+	VMOVI $0, V1.B16
+	ADD $0, R11, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back982
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back982
+	VLD1.P 4(R17), V1.S[2]
+	B back982
+cut984:
+	ADD $0, R11, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back984
+	VST1.P V1.S[1], 4(R17)
+	BEQ back984
+	VST1.P V1.S[2], 4(R17)
+	B back984
+cut1012:
+	VMOVI $0, V4.B16
+	ADD $0, R15, R17
+	VLD1.P 4(R17), V4.S[0]
+	CMP $2, R0
+	BLT back1012
+	VLD1.P 4(R17), V4.S[1]
+	BEQ back1012
+	VLD1.P 4(R17), V4.S[2]
+	B back1012
+cut1052:
+	ADD $0, R1, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1052
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1052
+	VST1.P V1.S[2], 4(R17)
+	B back1052
+cut1055:
+	ADD $0, R14, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1055
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1055
+	VST1.P V1.S[2], 4(R17)
+	B back1055
+cut1058:
+	ADD $0, R13, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1058
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1058
+	VST1.P V1.S[2], 4(R17)
+	B back1058
+cut1065:
+	VMOVI $0, V4.B16
+	ADD $0, R1, R17
+	VLD1.P 4(R17), V4.S[0]
+	CMP $2, R0
+	BLT back1065
+	VLD1.P 4(R17), V4.S[1]
+	BEQ back1065
+	VLD1.P 4(R17), V4.S[2]
+	B back1065
+cut1067:
+	ADD $0, R1, R17
+	VST1.P V4.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1067
+	VST1.P V4.S[1], 4(R17)
+	BEQ back1067
+	VST1.P V4.S[2], 4(R17)
+	B back1067
+cut1069:
+	VMOVI $0, V1.B16
+	ADD $0, R14, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1069
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1069
+	VLD1.P 4(R17), V1.S[2]
+	B back1069
+cut1071:
+	ADD $0, R14, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1071
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1071
+	VST1.P V1.S[2], 4(R17)
+	B back1071
+cut1073:
+	VMOVI $0, V1.B16
+	ADD $0, R13, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1073
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1073
+	VLD1.P 4(R17), V1.S[2]
+	B back1073
+cut1075:
+	ADD $0, R13, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1075
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1075
+	VST1.P V1.S[2], 4(R17)
+	B back1075
+cut1104:
+	VMOVI $0, V3.B16
+	ADD $0, R14, R17
+	VLD1.P 4(R17), V3.S[0]
+	CMP $2, R0
+	BLT back1104
+	VLD1.P 4(R17), V3.S[1]
+	BEQ back1104
+	VLD1.P 4(R17), V3.S[2]
+	B back1104
+cut1138:
+	ADD $0, R1, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1138
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1138
+	VST1.P V1.S[2], 4(R17)
+	B back1138
+cut1141:
+	ADD $0, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1141
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1141
+	VST1.P V1.S[2], 4(R17)
+	B back1141
+cut1148:
+	VMOVI $0, V3.B16
+	ADD $0, R1, R17
+	VLD1.P 4(R17), V3.S[0]
+	CMP $2, R0
+	BLT back1148
+	VLD1.P 4(R17), V3.S[1]
+	BEQ back1148
+	VLD1.P 4(R17), V3.S[2]
+	B back1148
+cut1150:
+	ADD $0, R1, R17
+	VST1.P V3.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1150
+	VST1.P V3.S[1], 4(R17)
+	BEQ back1150
+	VST1.P V3.S[2], 4(R17)
+	B back1150
+cut1152:
+	VMOVI $0, V1.B16
+	ADD $0, R12, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1152
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1152
+	VLD1.P 4(R17), V1.S[2]
+	B back1152
+cut1154:
+	ADD $0, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1154
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1154
+	VST1.P V1.S[2], 4(R17)
+	B back1154
+cut1180:
+	VMOVI $0, V2.B16
+	ADD $0, R13, R17
+	VLD1.P 4(R17), V2.S[0]
+	CMP $2, R0
+	BLT back1180
+	VLD1.P 4(R17), V2.S[1]
+	BEQ back1180
+	VLD1.P 4(R17), V2.S[2]
+	B back1180
+cut1208:
+	ADD $0, R1, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1208
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1208
+	VST1.P V1.S[2], 4(R17)
+	B back1208
+cut1215:
+	VMOVI $0, V2.B16
+	ADD $0, R1, R17
+	VLD1.P 4(R17), V2.S[0]
+	CMP $2, R0
+	BLT back1215
+	VLD1.P 4(R17), V2.S[1]
+	BEQ back1215
+	VLD1.P 4(R17), V2.S[2]
+	B back1215
+cut1217:
+	ADD $0, R1, R17
+	VST1.P V2.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1217
+	VST1.P V2.S[1], 4(R17)
+	BEQ back1217
+	VST1.P V2.S[2], 4(R17)
+	B back1217
+
+// func column2F32NEON(c []float32, ldc int, a []float32, lda, step int, b []float32, ldb, rows, depth, cols int, alpha float32, add, lead, stride int)
+TEXT ·column2F32NEON(SB), NOSPLIT, $0-160
+	MOVD cols+120(FP), R0
+	CMP $8, R0
+	BNE skip2
+	MOVD c_base+0(FP), R0
+	MOVD a_base+32(FP), R1
+	MOVD lda+56(FP), R2
+	LSL $2, R2, R2
+	MOVD rows+104(FP), R3
+	CMP $6, R3
+	BLT skip3
+	MOVD $3, R4
+	MUL R4, R2, R4
+	MOVD lead+144(FP), R5
+	MOVD ldb+96(FP), R6
+	LSL $2, R6, R6
+	MOVD step+64(FP), R7
+	LSL $2, R7, R7
+	MOVD ldc+24(FP), R8
+	MOVD $96, R9
+	MUL R9, R8, R9
+	FMOVS alpha+128(FP), F0
+loop4:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	MOVD R1, R10
+	ADD R10, R4, R11
+	ADD R1, R5, R12
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	CMP $1, R14
+	BLT skip5
+	MOVD stride+152(FP), R15
+loop6:
+	FLDPQ 0(R13), (F13, F14)
+	PRFM 0(R12), PLDL2KEEP
+	FMOVS 0(R10), F15
+	WORD $0x4f8f11a1 // fmla v1.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c2 // fmla v2.4s, v14.4s, v15.s[0]
+	ADD R2, R10, R16
+	FMOVS 0(R16), F15
+	WORD $0x4f8f11a3 // fmla v3.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c4 // fmla v4.4s, v14.4s, v15.s[0]
+	ADD R2<<1, R10, R16
+	FMOVS 0(R16), F15
+	WORD $0x4f8f11a5 // fmla v5.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c6 // fmla v6.4s, v14.4s, v15.s[0]
+	FMOVS 0(R11), F15
+	WORD $0x4f8f11a7 // fmla v7.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c8 // fmla v8.4s, v14.4s, v15.s[0]
+	ADD R2, R11, R16
+	FMOVS 0(R16), F15
+	WORD $0x4f8f11a9 // fmla v9.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11ca // fmla v10.4s, v14.4s, v15.s[0]
+	ADD R2<<1, R11, R16
+	FMOVS 0(R16), F15
+	WORD $0x4f8f11ab // fmla v11.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11cc // fmla v12.4s, v14.4s, v15.s[0]
+	ADD R7, R10, R10
+	ADD R7, R11, R11
+	ADD R6, R13, R13
+	ADD R15, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop6
+skip5:
+	ADD R0, R9, R10
+	LSL $2, R8, R11
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	MOVD add+136(FP), R10
+	CBNZ R10, skip8
+	MOVD ldc+24(FP), R10
+	LSL $2, R10, R10
+	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	ADD R10, R0, R11
+	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	ADD R10, R11, R11
+	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	ADD R10, R11, R11
+	WORD $0x4f8090e1 // fmul v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4f809101 // fmul v1.4s, v8.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	ADD R10, R11, R11
+	WORD $0x4f809121 // fmul v1.4s, v9.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4f809141 // fmul v1.4s, v10.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	ADD R10, R11, R10
+	WORD $0x4f809161 // fmul v1.4s, v11.4s, v0.s[0]
+	FMOVQ F1, 0(R10)
+	WORD $0x4f809181 // fmul v1.4s, v12.4s, v0.s[0]
+	FMOVQ F1, 16(R10)
+	B end7
+skip8:
+	MOVD ldc+24(FP), R10
+	LSL $2, R10, R10
+	FMOVQ 0(R0), F13
+	WORD $0x4f80102d // fmla v13.4s, v1.4s, v0.s[0]
+	FMOVQ F13, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	ADD R10, R0, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4f801121 // fmla v1.4s, v9.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4f801141 // fmla v1.4s, v10.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	ADD R10, R11, R10
+	FMOVQ 0(R10), F1
+	WORD $0x4f801161 // fmla v1.4s, v11.4s, v0.s[0]
+	FMOVQ F1, 0(R10)
+	FMOVQ 16(R10), F1
+	WORD $0x4f801181 // fmla v1.4s, v12.4s, v0.s[0]
+	FMOVQ F1, 16(R10)
+end7:
+	MOVD $24, R10
+	MUL R10, R8, R10
+	ADD R10, R0, R0
+	MOVD $6, R10
+	MUL R10, R2, R10
+	ADD R10, R1, R1
+	SUB $6, R3, R3
+	CMP $6, R3
+	BGE loop4
+skip3:
+	CMP $5, R3
+	BLT skip9
+	MOVD $3, R4
+	MUL R4, R2, R4
+	MOVD lead+144(FP), R5
+	MOVD ldb+96(FP), R6
+	LSL $2, R6, R6
+	MOVD step+64(FP), R7
+	LSL $2, R7, R7
+	MOVD ldc+24(FP), R8
+	MOVD $96, R9
+	MUL R9, R8, R9
+	FMOVS alpha+128(FP), F0
+loop10:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	MOVD R1, R10
+	ADD R10, R4, R11
+	ADD R1, R5, R12
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	CMP $1, R14
+	BLT skip11
+	MOVD stride+152(FP), R15
+loop12:
+	FLDPQ 0(R13), (F11, F12)
+	PRFM 0(R12), PLDL2KEEP
+	FMOVS 0(R10), F13
+	WORD $0x4f8d1161 // fmla v1.4s, v11.4s, v13.s[0]
+	WORD $0x4f8d1182 // fmla v2.4s, v12.4s, v13.s[0]
+	ADD R2, R10, R16
+	FMOVS 0(R16), F13
+	WORD $0x4f8d1163 // fmla v3.4s, v11.4s, v13.s[0]
+	WORD $0x4f8d1184 // fmla v4.4s, v12.4s, v13.s[0]
+	ADD R2<<1, R10, R16
+	FMOVS 0(R16), F13
+	WORD $0x4f8d1165 // fmla v5.4s, v11.4s, v13.s[0]
+	WORD $0x4f8d1186 // fmla v6.4s, v12.4s, v13.s[0]
+	FMOVS 0(R11), F13
+	WORD $0x4f8d1167 // fmla v7.4s, v11.4s, v13.s[0]
+	WORD $0x4f8d1188 // fmla v8.4s, v12.4s, v13.s[0]
+	ADD R2, R11, R16
+	FMOVS 0(R16), F13
+	WORD $0x4f8d1169 // fmla v9.4s, v11.4s, v13.s[0]
+	WORD $0x4f8d118a // fmla v10.4s, v12.4s, v13.s[0]
+	ADD R7, R10, R10
+	ADD R7, R11, R11
+	ADD R6, R13, R13
+	ADD R15, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop12
+skip11:
+	ADD R0, R9, R10
+	LSL $2, R8, R11
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	MOVD add+136(FP), R10
+	CBNZ R10, skip14
+	MOVD ldc+24(FP), R10
+	LSL $2, R10, R10
+	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	ADD R10, R0, R11
+	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	ADD R10, R11, R11
+	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	ADD R10, R11, R11
+	WORD $0x4f8090e1 // fmul v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4f809101 // fmul v1.4s, v8.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	ADD R10, R11, R10
+	WORD $0x4f809121 // fmul v1.4s, v9.4s, v0.s[0]
+	FMOVQ F1, 0(R10)
+	WORD $0x4f809141 // fmul v1.4s, v10.4s, v0.s[0]
+	FMOVQ F1, 16(R10)
+	B end13
+skip14:
+	MOVD ldc+24(FP), R10
+	LSL $2, R10, R10
+	FMOVQ 0(R0), F11
+	WORD $0x4f80102b // fmla v11.4s, v1.4s, v0.s[0]
+	FMOVQ F11, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	ADD R10, R0, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	ADD R10, R11, R10
+	FMOVQ 0(R10), F1
+	WORD $0x4f801121 // fmla v1.4s, v9.4s, v0.s[0]
+	FMOVQ F1, 0(R10)
+	FMOVQ 16(R10), F1
+	WORD $0x4f801141 // fmla v1.4s, v10.4s, v0.s[0]
+	FMOVQ F1, 16(R10)
+end13:
+	MOVD $20, R10
+	MUL R10, R8, R10
+	ADD R10, R0, R0
+	MOVD $5, R10
+	MUL R10, R2, R10
+	ADD R10, R1, R1
+	SUB $5, R3, R3
+	CMP $5, R3
+	BGE loop10
+skip9:
+	CMP $4, R3
+	BLT skip15
+	MOVD $3, R4
+	MUL R4, R2, R4
+	MOVD lead+144(FP), R5
+	MOVD ldb+96(FP), R6
+	LSL $2, R6, R6
+	MOVD step+64(FP), R7
+	LSL $2, R7, R7
+	MOVD ldc+24(FP), R8
+	MOVD $96, R9
+	MUL R9, R8, R9
+	FMOVS alpha+128(FP), F0
+loop16:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	MOVD R1, R10
+	ADD R10, R4, R11
+	ADD R1, R5, R12
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	CMP $1, R14
+	BLT skip17
+	MOVD stride+152(FP), R15
+loop18:
+	FLDPQ 0(R13), (F9, F10)
+	PRFM 0(R12), PLDL2KEEP
+	FMOVS 0(R10), F11
+	WORD $0x4f8b1121 // fmla v1.4s, v9.4s, v11.s[0]
+	WORD $0x4f8b1142 // fmla v2.4s, v10.4s, v11.s[0]
+	ADD R2, R10, R16
+	FMOVS 0(R16), F11
+	WORD $0x4f8b1123 // fmla v3.4s, v9.4s, v11.s[0]
+	WORD $0x4f8b1144 // fmla v4.4s, v10.4s, v11.s[0]
+	ADD R2<<1, R10, R16
+	FMOVS 0(R16), F11
+	WORD $0x4f8b1125 // fmla v5.4s, v9.4s, v11.s[0]
+	WORD $0x4f8b1146 // fmla v6.4s, v10.4s, v11.s[0]
+	FMOVS 0(R11), F11
+	WORD $0x4f8b1127 // fmla v7.4s, v9.4s, v11.s[0]
+	WORD $0x4f8b1148 // fmla v8.4s, v10.4s, v11.s[0]
+	ADD R7, R10, R10
+	ADD R7, R11, R11
+	ADD R6, R13, R13
+	ADD R15, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop18
+skip17:
+	ADD R0, R9, R10
+	LSL $2, R8, R11
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	MOVD add+136(FP), R10
+	CBNZ R10, skip20
+	MOVD ldc+24(FP), R10
+	LSL $2, R10, R10
+	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	ADD R10, R0, R11
+	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	ADD R10, R11, R11
+	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	ADD R10, R11, R10
+	WORD $0x4f8090e1 // fmul v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 0(R10)
+	WORD $0x4f809101 // fmul v1.4s, v8.4s, v0.s[0]
+	FMOVQ F1, 16(R10)
+	B end19
+skip20:
+	MOVD ldc+24(FP), R10
+	LSL $2, R10, R10
+	FMOVQ 0(R0), F9
+	WORD $0x4f801029 // fmla v9.4s, v1.4s, v0.s[0]
+	FMOVQ F9, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	ADD R10, R0, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	ADD R10, R11, R10
+	FMOVQ 0(R10), F1
+	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 0(R10)
+	FMOVQ 16(R10), F1
+	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
+	FMOVQ F1, 16(R10)
+end19:
+	LSL $4, R8, R10
+	ADD R10, R0, R0
+	LSL $2, R2, R10
+	ADD R10, R1, R1
+	SUB $4, R3, R3
+	CMP $4, R3
+	BGE loop16
+skip15:
+	CMP $3, R3
+	BLT skip21
+	MOVD lead+144(FP), R4
+	MOVD ldb+96(FP), R5
+	LSL $2, R5, R5
+	MOVD step+64(FP), R6
+	LSL $2, R6, R6
+	MOVD ldc+24(FP), R7
+	MOVD $96, R8
+	MUL R8, R7, R8
+	LSL $2, R7, R9
+	FMOVS alpha+128(FP), F0
+	MOVD add+136(FP), R10
+	MOVD $12, R11
+	MUL R11, R7, R7
+loop22:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	MOVD R1, R11
+	ADD R1, R4, R12
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	CMP $1, R14
+	BLT skip23
+	MOVD stride+152(FP), R15
+loop24:
+	FLDPQ 0(R13), (F7, F8)
+	PRFM 0(R12), PLDL2KEEP
+	FMOVS 0(R11), F9
+	WORD $0x4f8910e1 // fmla v1.4s, v7.4s, v9.s[0]
+	WORD $0x4f891102 // fmla v2.4s, v8.4s, v9.s[0]
+	ADD R2, R11, R16
+	FMOVS 0(R16), F9
+	WORD $0x4f8910e3 // fmla v3.4s, v7.4s, v9.s[0]
+	WORD $0x4f891104 // fmla v4.4s, v8.4s, v9.s[0]
+	ADD R2<<1, R11, R16
+	FMOVS 0(R16), F9
+	WORD $0x4f8910e5 // fmla v5.4s, v7.4s, v9.s[0]
+	WORD $0x4f891106 // fmla v6.4s, v8.4s, v9.s[0]
+	ADD R6, R11, R11
+	ADD R5, R13, R13
+	ADD R15, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop24
+skip23:
+	ADD R0, R8, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R9, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R9, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	CBNZ R10, skip26
+	MOVD ldc+24(FP), R11
+	LSL $2, R11, R11
+	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	ADD R11, R0, R12
+	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 16(R12)
+	ADD R11, R12, R11
+	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	B end25
+skip26:
+	MOVD ldc+24(FP), R11
+	LSL $2, R11, R11
+	FMOVQ 0(R0), F7
+	WORD $0x4f801027 // fmla v7.4s, v1.4s, v0.s[0]
+	FMOVQ F7, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	ADD R11, R0, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	FMOVQ 16(R12), F1
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 16(R12)
+	ADD R11, R12, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+end25:
+	ADD R7, R0, R0
+	MOVD $3, R11
+	MUL R11, R2, R11
+	ADD R11, R1, R1
+	SUB $3, R3, R3
+	CMP $3, R3
+	BGE loop22
+skip21:
+	CMP $2, R3
+	BLT skip27
+	MOVD lead+144(FP), R4
+	MOVD ldb+96(FP), R5
+	LSL $2, R5, R5
+	MOVD step+64(FP), R6
+	LSL $2, R6, R6
+	MOVD ldc+24(FP), R7
+	MOVD $96, R8
+	MUL R8, R7, R8
+	LSL $2, R7, R9
+	FMOVS alpha+128(FP), F0
+	MOVD add+136(FP), R10
+	LSL $3, R7, R7
+loop28:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	MOVD R1, R11
+	ADD R1, R4, R12
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	CMP $1, R14
+	BLT skip29
+	MOVD stride+152(FP), R15
+loop30:
+	FLDPQ 0(R13), (F5, F6)
+	PRFM 0(R12), PLDL2KEEP
+	FMOVS 0(R11), F7
+	WORD $0x4f8710a1 // fmla v1.4s, v5.4s, v7.s[0]
+	WORD $0x4f8710c2 // fmla v2.4s, v6.4s, v7.s[0]
+	ADD R2, R11, R16
+	FMOVS 0(R16), F7
+	WORD $0x4f8710a3 // fmla v3.4s, v5.4s, v7.s[0]
+	WORD $0x4f8710c4 // fmla v4.4s, v6.4s, v7.s[0]
+	ADD R6, R11, R11
+	ADD R5, R13, R13
+	ADD R15, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop30
+skip29:
+	ADD R0, R8, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R9, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	CBNZ R10, skip32
+	MOVD ldc+24(FP), R11
+	LSL $2, R11, R11
+	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	ADD R11, R0, R11
+	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	B end31
+skip32:
+	MOVD ldc+24(FP), R11
+	LSL $2, R11, R11
+	FMOVQ 0(R0), F5
+	WORD $0x4f801025 // fmla v5.4s, v1.4s, v0.s[0]
+	FMOVQ F5, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	ADD R11, R0, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+end31:
+	ADD R7, R0, R0
+	LSL $1, R2, R11
+	ADD R11, R1, R1
+	SUB $2, R3, R3
+	CMP $2, R3
+	BGE loop28
+skip27:
+	CMP $1, R3
+	BLT skip33
+	MOVD lead+144(FP), R4
+	MOVD ldb+96(FP), R5
+	LSL $2, R5, R5
+	MOVD step+64(FP), R6
+	LSL $2, R6, R6
+	MOVD ldc+24(FP), R7
+	MOVD $96, R8
+	MUL R8, R7, R8
+	FMOVS alpha+128(FP), F0
+	MOVD add+136(FP), R9
+	LSL $2, R7, R7
+	LSL $0, R2, R2
+loop34:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	MOVD R1, R10
+	ADD R1, R4, R11
+	MOVD b_base+72(FP), R12
+	MOVD depth+112(FP), R13
+	CMP $1, R13
+	BLT skip35
+	MOVD stride+152(FP), R14
+loop36:
+	FLDPQ 0(R12), (F3, F4)
+	PRFM 0(R11), PLDL2KEEP
+	FMOVS 0(R10), F5
+	WORD $0x4f851061 // fmla v1.4s, v3.4s, v5.s[0]
+	WORD $0x4f851082 // fmla v2.4s, v4.4s, v5.s[0]
+	ADD R6, R10, R10
+	ADD R5, R12, R12
+	ADD R14, R11, R11
+	SUB $1, R13, R13
+	CMP $1, R13
+	BGE loop36
+skip35:
+	ADD R0, R8, R10
+	PRFM 0(R10), PLDL2KEEP
+	CBNZ R9, skip38
+	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	B end37
+skip38:
+	FMOVQ 0(R0), F3
+	WORD $0x4f801023 // fmla v3.4s, v1.4s, v0.s[0]
+	FMOVQ F3, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+end37:
+	ADD R7, R0, R0
+	ADD R2, R1, R1
+	SUB $1, R3, R3
+	CMP $1, R3
+	BGE loop34
+skip33:
+	B end1
+skip2:
+	SUB $4, R0, R0
+	MOVD c_base+0(FP), R1
+	MOVD a_base+32(FP), R2
+	MOVD lda+56(FP), R3
+	LSL $2, R3, R3
+	MOVD rows+104(FP), R4
+	CMP $6, R4
+	BLT skip39
+	MOVD $3, R5
+	MUL R5, R3, R5
+	MOVD lead+144(FP), R6
+	MOVD ldb+96(FP), R7
+	LSL $2, R7, R7
+	MOVD step+64(FP), R8
+	LSL $2, R8, R8
+	MOVD ldc+24(FP), R9
+	MOVD $96, R10
+	FMOVS alpha+128(FP), F0
+loop40:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	MOVD R2, R11
+	ADD R11, R5, R12
+	ADD R2, R6, R13
+	MOVD b_base+72(FP), R14
+	MOVD depth+112(FP), R15
+	CMP $1, R15
+	BLT skip41
+	MOVD stride+152(FP), R16
+loop42:
+	FMOVQ 0(R14), F13
+	CMP $4, R0
+	BLT cut806
+	FMOVQ 16(R14), F14
+back806:
+	PRFM 0(R13), PLDL2KEEP
+	FMOVS 0(R11), F15
+	WORD $0x4f8f11a1 // fmla v1.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c2 // fmla v2.4s, v14.4s, v15.s[0]
+	ADD R3, R11, R19
+	FMOVS 0(R19), F15
+	WORD $0x4f8f11a3 // fmla v3.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c4 // fmla v4.4s, v14.4s, v15.s[0]
+	ADD R3<<1, R11, R19
+	FMOVS 0(R19), F15
+	WORD $0x4f8f11a5 // fmla v5.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c6 // fmla v6.4s, v14.4s, v15.s[0]
+	FMOVS 0(R12), F15
+	WORD $0x4f8f11a7 // fmla v7.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c8 // fmla v8.4s, v14.4s, v15.s[0]
+	ADD R3, R12, R19
+	FMOVS 0(R19), F15
+	WORD $0x4f8f11a9 // fmla v9.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11ca // fmla v10.4s, v14.4s, v15.s[0]
+	ADD R3<<1, R12, R19
+	FMOVS 0(R19), F15
+	WORD $0x4f8f11ab // fmla v11.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11cc // fmla v12.4s, v14.4s, v15.s[0]
+	ADD R8, R11, R11
+	ADD R8, R12, R12
+	ADD R7, R14, R14
+	ADD R16, R13, R13
+	SUB $1, R15, R15
+	CMP $1, R15
+	BGE loop42
+skip41:
+	MUL R10, R9, R11
+	ADD R1, R11, R11
+	LSL $2, R9, R12
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	MOVD add+136(FP), R11
+	CBNZ R11, skip44
+	MOVD ldc+24(FP), R11
+	LSL $2, R11, R11
+	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
+	FMOVQ F1, 0(R1)
+	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut872
+	FMOVQ F1, 16(R1)
+back872:
+	ADD R11, R1, R12
+	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut877
+	FMOVQ F1, 16(R12)
+back877:
+	ADD R11, R12, R12
+	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut882
+	FMOVQ F1, 16(R12)
+back882:
+	ADD R11, R12, R12
+	WORD $0x4f8090e1 // fmul v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4f809101 // fmul v1.4s, v8.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut887
+	FMOVQ F1, 16(R12)
+back887:
+	ADD R11, R12, R12
+	WORD $0x4f809121 // fmul v1.4s, v9.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4f809141 // fmul v1.4s, v10.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut892
+	FMOVQ F1, 16(R12)
+back892:
+	ADD R11, R12, R11
+	WORD $0x4f809161 // fmul v1.4s, v11.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4f809181 // fmul v1.4s, v12.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut897
+	FMOVQ F1, 16(R11)
+back897:
+	B end43
+skip44:
+	MOVD ldc+24(FP), R11
+	LSL $2, R11, R11
+	FMOVQ 0(R1), F13
+	WORD $0x4f80102d // fmla v13.4s, v1.4s, v0.s[0]
+	FMOVQ F13, 0(R1)
+	CMP $4, R0
+	BLT cut907
+	FMOVQ 16(R1), F1
+back907:
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut909
+	FMOVQ F1, 16(R1)
+back909:
+	ADD R11, R1, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	CMP $4, R0
+	BLT cut914
+	FMOVQ 16(R12), F1
+back914:
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut916
+	FMOVQ F1, 16(R12)
+back916:
+	ADD R11, R12, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	CMP $4, R0
+	BLT cut921
+	FMOVQ 16(R12), F1
+back921:
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut923
+	FMOVQ F1, 16(R12)
+back923:
+	ADD R11, R12, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	CMP $4, R0
+	BLT cut928
+	FMOVQ 16(R12), F1
+back928:
+	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut930
+	FMOVQ F1, 16(R12)
+back930:
+	ADD R11, R12, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4f801121 // fmla v1.4s, v9.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	CMP $4, R0
+	BLT cut935
+	FMOVQ 16(R12), F1
+back935:
+	WORD $0x4f801141 // fmla v1.4s, v10.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut937
+	FMOVQ F1, 16(R12)
+back937:
+	ADD R11, R12, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4f801161 // fmla v1.4s, v11.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	CMP $4, R0
+	BLT cut942
+	FMOVQ 16(R11), F1
+back942:
+	WORD $0x4f801181 // fmla v1.4s, v12.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut944
+	FMOVQ F1, 16(R11)
+back944:
+end43:
+	MOVD $24, R11
+	MUL R11, R9, R11
+	ADD R11, R1, R1
+	MOVD $6, R11
+	MUL R11, R3, R11
+	ADD R11, R2, R2
+	SUB $6, R4, R4
+	CMP $6, R4
+	BGE loop40
+skip39:
+	CMP $5, R4
+	BLT skip45
+	MOVD $3, R5
+	MUL R5, R3, R5
+	MOVD lead+144(FP), R6
+	MOVD ldb+96(FP), R7
+	LSL $2, R7, R7
+	MOVD step+64(FP), R8
+	LSL $2, R8, R8
+	MOVD ldc+24(FP), R9
+	MOVD $96, R10
+	FMOVS alpha+128(FP), F0
+loop46:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	MOVD R2, R11
+	ADD R11, R5, R12
+	ADD R2, R6, R13
+	MOVD b_base+72(FP), R14
+	MOVD depth+112(FP), R15
+	CMP $1, R15
+	BLT skip47
+	MOVD stride+152(FP), R16
+loop48:
+	FMOVQ 0(R14), F11
+	CMP $4, R0
+	BLT cut986
+	FMOVQ 16(R14), F12
+back986:
+	PRFM 0(R13), PLDL2KEEP
+	FMOVS 0(R11), F13
+	WORD $0x4f8d1161 // fmla v1.4s, v11.4s, v13.s[0]
+	WORD $0x4f8d1182 // fmla v2.4s, v12.4s, v13.s[0]
+	ADD R3, R11, R19
+	FMOVS 0(R19), F13
+	WORD $0x4f8d1163 // fmla v3.4s, v11.4s, v13.s[0]
+	WORD $0x4f8d1184 // fmla v4.4s, v12.4s, v13.s[0]
+	ADD R3<<1, R11, R19
+	FMOVS 0(R19), F13
+	WORD $0x4f8d1165 // fmla v5.4s, v11.4s, v13.s[0]
+	WORD $0x4f8d1186 // fmla v6.4s, v12.4s, v13.s[0]
+	FMOVS 0(R12), F13
+	WORD $0x4f8d1167 // fmla v7.4s, v11.4s, v13.s[0]
+	WORD $0x4f8d1188 // fmla v8.4s, v12.4s, v13.s[0]
+	ADD R3, R12, R19
+	FMOVS 0(R19), F13
+	WORD $0x4f8d1169 // fmla v9.4s, v11.4s, v13.s[0]
+	WORD $0x4f8d118a // fmla v10.4s, v12.4s, v13.s[0]
+	ADD R8, R11, R11
+	ADD R8, R12, R12
+	ADD R7, R14, R14
+	ADD R16, R13, R13
+	SUB $1, R15, R15
+	CMP $1, R15
+	BGE loop48
+skip47:
+	MUL R10, R9, R11
+	ADD R1, R11, R11
+	LSL $2, R9, R12
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	MOVD add+136(FP), R11
+	CBNZ R11, skip50
+	MOVD ldc+24(FP), R11
+	LSL $2, R11, R11
+	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
+	FMOVQ F1, 0(R1)
+	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1045
+	FMOVQ F1, 16(R1)
+back1045:
+	ADD R11, R1, R12
+	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1050
+	FMOVQ F1, 16(R12)
+back1050:
+	ADD R11, R12, R12
+	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1055
+	FMOVQ F1, 16(R12)
+back1055:
+	ADD R11, R12, R12
+	WORD $0x4f8090e1 // fmul v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4f809101 // fmul v1.4s, v8.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1060
+	FMOVQ F1, 16(R12)
+back1060:
+	ADD R11, R12, R11
+	WORD $0x4f809121 // fmul v1.4s, v9.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4f809141 // fmul v1.4s, v10.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1065
+	FMOVQ F1, 16(R11)
+back1065:
+	B end49
+skip50:
+	MOVD ldc+24(FP), R11
+	LSL $2, R11, R11
+	FMOVQ 0(R1), F11
+	WORD $0x4f80102b // fmla v11.4s, v1.4s, v0.s[0]
+	FMOVQ F11, 0(R1)
+	CMP $4, R0
+	BLT cut1075
+	FMOVQ 16(R1), F1
+back1075:
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1077
+	FMOVQ F1, 16(R1)
+back1077:
+	ADD R11, R1, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	CMP $4, R0
+	BLT cut1082
+	FMOVQ 16(R12), F1
+back1082:
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1084
+	FMOVQ F1, 16(R12)
+back1084:
+	ADD R11, R12, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	CMP $4, R0
+	BLT cut1089
+	FMOVQ 16(R12), F1
+back1089:
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1091
+	FMOVQ F1, 16(R12)
+back1091:
+	ADD R11, R12, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	CMP $4, R0
+	BLT cut1096
+	FMOVQ 16(R12), F1
+back1096:
+	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1098
+	FMOVQ F1, 16(R12)
+back1098:
+	ADD R11, R12, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4f801121 // fmla v1.4s, v9.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	CMP $4, R0
+	BLT cut1103
+	FMOVQ 16(R11), F1
+back1103:
+	WORD $0x4f801141 // fmla v1.4s, v10.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1105
+	FMOVQ F1, 16(R11)
+back1105:
+end49:
+	MOVD $20, R11
+	MUL R11, R9, R11
+	ADD R11, R1, R1
+	MOVD $5, R11
+	MUL R11, R3, R11
+	ADD R11, R2, R2
+	SUB $5, R4, R4
+	CMP $5, R4
+	BGE loop46
+skip45:
+	CMP $4, R4
+	BLT skip51
+	MOVD $3, R5
+	MUL R5, R3, R5
+	MOVD lead+144(FP), R6
+	MOVD ldb+96(FP), R7
+	LSL $2, R7, R7
+	MOVD step+64(FP), R8
+	LSL $2, R8, R8
+	MOVD ldc+24(FP), R9
+	MOVD $96, R10
+	FMOVS alpha+128(FP), F0
+loop52:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	MOVD R2, R11
+	ADD R11, R5, R12
+	ADD R2, R6, R13
+	MOVD b_base+72(FP), R14
+	MOVD depth+112(FP), R15
+	CMP $1, R15
+	BLT skip53
+	MOVD stride+152(FP), R16
+loop54:
+	FMOVQ 0(R14), F9
+	CMP $4, R0
+	BLT cut1145
+	FMOVQ 16(R14), F10
+back1145:
+	PRFM 0(R13), PLDL2KEEP
+	FMOVS 0(R11), F11
+	WORD $0x4f8b1121 // fmla v1.4s, v9.4s, v11.s[0]
+	WORD $0x4f8b1142 // fmla v2.4s, v10.4s, v11.s[0]
+	ADD R3, R11, R19
+	FMOVS 0(R19), F11
+	WORD $0x4f8b1123 // fmla v3.4s, v9.4s, v11.s[0]
+	WORD $0x4f8b1144 // fmla v4.4s, v10.4s, v11.s[0]
+	ADD R3<<1, R11, R19
+	FMOVS 0(R19), F11
+	WORD $0x4f8b1125 // fmla v5.4s, v9.4s, v11.s[0]
+	WORD $0x4f8b1146 // fmla v6.4s, v10.4s, v11.s[0]
+	FMOVS 0(R12), F11
+	WORD $0x4f8b1127 // fmla v7.4s, v9.4s, v11.s[0]
+	WORD $0x4f8b1148 // fmla v8.4s, v10.4s, v11.s[0]
+	ADD R8, R11, R11
+	ADD R8, R12, R12
+	ADD R7, R14, R14
+	ADD R16, R13, R13
+	SUB $1, R15, R15
+	CMP $1, R15
+	BGE loop54
+skip53:
+	MUL R10, R9, R11
+	ADD R1, R11, R11
+	LSL $2, R9, R12
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	MOVD add+136(FP), R11
+	CBNZ R11, skip56
+	MOVD ldc+24(FP), R11
+	LSL $2, R11, R11
+	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
+	FMOVQ F1, 0(R1)
+	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1197
+	FMOVQ F1, 16(R1)
+back1197:
+	ADD R11, R1, R12
+	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1202
+	FMOVQ F1, 16(R12)
+back1202:
+	ADD R11, R12, R12
+	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1207
+	FMOVQ F1, 16(R12)
+back1207:
+	ADD R11, R12, R11
+	WORD $0x4f8090e1 // fmul v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4f809101 // fmul v1.4s, v8.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1212
+	FMOVQ F1, 16(R11)
+back1212:
+	B end55
+skip56:
+	MOVD ldc+24(FP), R11
+	LSL $2, R11, R11
+	FMOVQ 0(R1), F9
+	WORD $0x4f801029 // fmla v9.4s, v1.4s, v0.s[0]
+	FMOVQ F9, 0(R1)
+	CMP $4, R0
+	BLT cut1222
+	FMOVQ 16(R1), F1
+back1222:
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1224
+	FMOVQ F1, 16(R1)
+back1224:
+	ADD R11, R1, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	CMP $4, R0
+	BLT cut1229
+	FMOVQ 16(R12), F1
+back1229:
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1231
+	FMOVQ F1, 16(R12)
+back1231:
+	ADD R11, R12, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	CMP $4, R0
+	BLT cut1236
+	FMOVQ 16(R12), F1
+back1236:
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1238
+	FMOVQ F1, 16(R12)
+back1238:
+	ADD R11, R12, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	CMP $4, R0
+	BLT cut1243
+	FMOVQ 16(R11), F1
+back1243:
+	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1245
+	FMOVQ F1, 16(R11)
+back1245:
+end55:
+	LSL $4, R9, R11
+	ADD R11, R1, R1
+	LSL $2, R3, R11
+	ADD R11, R2, R2
+	SUB $4, R4, R4
+	CMP $4, R4
+	BGE loop52
+skip51:
+	CMP $3, R4
+	BLT skip57
+	MOVD lead+144(FP), R5
+	MOVD ldb+96(FP), R6
+	LSL $2, R6, R6
+	MOVD step+64(FP), R7
+	LSL $2, R7, R7
+	MOVD ldc+24(FP), R8
+	MOVD $96, R9
+	MUL R9, R8, R9
+	LSL $2, R8, R10
+	FMOVS alpha+128(FP), F0
+	MOVD add+136(FP), R11
+	MOVD $12, R12
+loop58:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	MOVD R2, R13
+	ADD R2, R5, R14
+	MOVD b_base+72(FP), R15
+	MOVD depth+112(FP), R16
+	CMP $1, R16
+	BLT skip59
+	MOVD stride+152(FP), R19
+loop60:
+	FMOVQ 0(R15), F7
+	CMP $4, R0
+	BLT cut1277
+	FMOVQ 16(R15), F8
+back1277:
+	PRFM 0(R14), PLDL2KEEP
+	FMOVS 0(R13), F9
+	WORD $0x4f8910e1 // fmla v1.4s, v7.4s, v9.s[0]
+	WORD $0x4f891102 // fmla v2.4s, v8.4s, v9.s[0]
+	ADD R3, R13, R20
+	FMOVS 0(R20), F9
+	WORD $0x4f8910e3 // fmla v3.4s, v7.4s, v9.s[0]
+	WORD $0x4f891104 // fmla v4.4s, v8.4s, v9.s[0]
+	ADD R3<<1, R13, R20
+	FMOVS 0(R20), F9
+	WORD $0x4f8910e5 // fmla v5.4s, v7.4s, v9.s[0]
+	WORD $0x4f891106 // fmla v6.4s, v8.4s, v9.s[0]
+	ADD R7, R13, R13
+	ADD R6, R15, R15
+	ADD R19, R14, R14
+	SUB $1, R16, R16
+	CMP $1, R16
+	BGE loop60
+skip59:
+	ADD R1, R9, R13
+	PRFM 0(R13), PLDL2KEEP
+	ADD R10, R13, R13
+	PRFM 0(R13), PLDL2KEEP
+	ADD R10, R13, R13
+	PRFM 0(R13), PLDL2KEEP
+	CBNZ R11, skip62
+	MOVD ldc+24(FP), R13
+	LSL $2, R13, R13
+	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
+	FMOVQ F1, 0(R1)
+	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1322
+	FMOVQ F1, 16(R1)
+back1322:
+	ADD R13, R1, R14
+	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 0(R14)
+	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1327
+	FMOVQ F1, 16(R14)
+back1327:
+	ADD R13, R14, R13
+	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 0(R13)
+	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1332
+	FMOVQ F1, 16(R13)
+back1332:
+	B end61
+skip62:
+	MOVD ldc+24(FP), R13
+	LSL $2, R13, R13
+	FMOVQ 0(R1), F7
+	WORD $0x4f801027 // fmla v7.4s, v1.4s, v0.s[0]
+	FMOVQ F7, 0(R1)
+	CMP $4, R0
+	BLT cut1342
+	FMOVQ 16(R1), F1
+back1342:
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1344
+	FMOVQ F1, 16(R1)
+back1344:
+	ADD R13, R1, R14
+	FMOVQ 0(R14), F1
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 0(R14)
+	CMP $4, R0
+	BLT cut1349
+	FMOVQ 16(R14), F1
+back1349:
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1351
+	FMOVQ F1, 16(R14)
+back1351:
+	ADD R13, R14, R13
+	FMOVQ 0(R13), F1
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 0(R13)
+	CMP $4, R0
+	BLT cut1356
+	FMOVQ 16(R13), F1
+back1356:
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1358
+	FMOVQ F1, 16(R13)
+back1358:
+end61:
+	MUL R12, R8, R13
+	ADD R13, R1, R1
+	MOVD $3, R13
+	MUL R13, R3, R13
+	ADD R13, R2, R2
+	SUB $3, R4, R4
+	CMP $3, R4
+	BGE loop58
+skip57:
+	CMP $2, R4
+	BLT skip63
+	MOVD lead+144(FP), R5
+	MOVD ldb+96(FP), R6
+	LSL $2, R6, R6
+	MOVD step+64(FP), R7
+	LSL $2, R7, R7
+	MOVD ldc+24(FP), R8
+	MOVD $96, R9
+	MUL R9, R8, R9
+	LSL $2, R8, R10
+	FMOVS alpha+128(FP), F0
+	MOVD add+136(FP), R11
+	LSL $3, R8, R8
+loop64:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	MOVD R2, R12
+	ADD R2, R5, R13
+	MOVD b_base+72(FP), R14
+	MOVD depth+112(FP), R15
+	CMP $1, R15
+	BLT skip65
+	MOVD stride+152(FP), R16
+loop66:
+	FMOVQ 0(R14), F5
+	CMP $4, R0
+	BLT cut1390
+	FMOVQ 16(R14), F6
+back1390:
+	PRFM 0(R13), PLDL2KEEP
+	FMOVS 0(R12), F7
+	WORD $0x4f8710a1 // fmla v1.4s, v5.4s, v7.s[0]
+	WORD $0x4f8710c2 // fmla v2.4s, v6.4s, v7.s[0]
+	ADD R3, R12, R19
+	FMOVS 0(R19), F7
+	WORD $0x4f8710a3 // fmla v3.4s, v5.4s, v7.s[0]
+	WORD $0x4f8710c4 // fmla v4.4s, v6.4s, v7.s[0]
+	ADD R7, R12, R12
+	ADD R6, R14, R14
+	ADD R16, R13, R13
+	SUB $1, R15, R15
+	CMP $1, R15
+	BGE loop66
+skip65:
+	ADD R1, R9, R12
+	PRFM 0(R12), PLDL2KEEP
+	ADD R10, R12, R12
+	PRFM 0(R12), PLDL2KEEP
+	CBNZ R11, skip68
+	MOVD ldc+24(FP), R12
+	LSL $2, R12, R12
+	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
+	FMOVQ F1, 0(R1)
+	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1428
+	FMOVQ F1, 16(R1)
+back1428:
+	ADD R12, R1, R12
+	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1433
+	FMOVQ F1, 16(R12)
+back1433:
+	B end67
+skip68:
+	MOVD ldc+24(FP), R12
+	LSL $2, R12, R12
+	FMOVQ 0(R1), F5
+	WORD $0x4f801025 // fmla v5.4s, v1.4s, v0.s[0]
+	FMOVQ F5, 0(R1)
+	CMP $4, R0
+	BLT cut1443
+	FMOVQ 16(R1), F1
+back1443:
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1445
+	FMOVQ F1, 16(R1)
+back1445:
+	ADD R12, R1, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	CMP $4, R0
+	BLT cut1450
+	FMOVQ 16(R12), F1
+back1450:
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1452
+	FMOVQ F1, 16(R12)
+back1452:
+end67:
+	ADD R8, R1, R1
+	LSL $1, R3, R12
+	ADD R12, R2, R2
+	SUB $2, R4, R4
+	CMP $2, R4
+	BGE loop64
+skip63:
+	CMP $1, R4
+	BLT skip69
+	MOVD lead+144(FP), R5
+	MOVD ldb+96(FP), R6
+	LSL $2, R6, R6
+	MOVD step+64(FP), R7
+	LSL $2, R7, R7
+	MOVD ldc+24(FP), R8
+	MOVD $96, R9
+	MUL R9, R8, R9
+	FMOVS alpha+128(FP), F0
+	MOVD add+136(FP), R10
+	LSL $2, R8, R8
+	LSL $0, R3, R3
+loop70:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	MOVD R2, R11
+	ADD R2, R5, R12
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	CMP $1, R14
+	BLT skip71
+	MOVD stride+152(FP), R15
+loop72:
+	FMOVQ 0(R13), F3
+	CMP $4, R0
+	BLT cut1480
+	FMOVQ 16(R13), F4
+back1480:
+	PRFM 0(R12), PLDL2KEEP
+	FMOVS 0(R11), F5
+	WORD $0x4f851061 // fmla v1.4s, v3.4s, v5.s[0]
+	WORD $0x4f851082 // fmla v2.4s, v4.4s, v5.s[0]
+	ADD R7, R11, R11
+	ADD R6, R13, R13
+	ADD R15, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop72
+skip71:
+	ADD R1, R9, R11
+	PRFM 0(R11), PLDL2KEEP
+	CBNZ R10, skip74
+	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
+	FMOVQ F1, 0(R1)
+	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1511
+	FMOVQ F1, 16(R1)
+back1511:
+	B end73
+skip74:
+	FMOVQ 0(R1), F3
+	WORD $0x4f801023 // fmla v3.4s, v1.4s, v0.s[0]
+	FMOVQ F3, 0(R1)
+	CMP $4, R0
+	BLT cut1521
+	FMOVQ 16(R1), F1
+back1521:
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1523
+	FMOVQ F1, 16(R1)
+back1523:
+end73:
+	ADD R8, R1, R1
+	ADD R3, R2, R2
+	SUB $1, R4, R4
+	CMP $1, R4
+	BGE loop70
+skip69:
+end1:
+	RET
+cut806:
+	VMOVI $0, V14.B16
+	ADD $16, R14, R17
+	VLD1.P 4(R17), V14.S[0]
+	CMP $2, R0
+	BLT back806
+	VLD1.P 4(R17), V14.S[1]
+	BEQ back806
+	VLD1.P 4(R17), V14.S[2]
+	B back806
+cut872:
+	ADD $16, R1, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back872
+	VST1.P V1.S[1], 4(R17)
+	BEQ back872
+	VST1.P V1.S[2], 4(R17)
+	B back872
+cut877:
+	ADD $16, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back877
+	VST1.P V1.S[1], 4(R17)
+	BEQ back877
+	VST1.P V1.S[2], 4(R17)
+	B back877
+cut882:
+	ADD $16, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back882
+	VST1.P V1.S[1], 4(R17)
+	BEQ back882
+	VST1.P V1.S[2], 4(R17)
+	B back882
+cut887:
+	ADD $16, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back887
+	VST1.P V1.S[1], 4(R17)
+	BEQ back887
+	VST1.P V1.S[2], 4(R17)
+	B back887
+cut892:
+	ADD $16, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back892
+	VST1.P V1.S[1], 4(R17)
+	BEQ back892
+	VST1.P V1.S[2], 4(R17)
+	B back892
+cut897:
+	ADD $16, R11, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back897
+	VST1.P V1.S[1], 4(R17)
+	BEQ back897
+	VST1.P V1.S[2], 4(R17)
+	B back897
+cut907:
+	VMOVI $0, V1.B16
+	ADD $16, R1, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back907
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back907
+	VLD1.P 4(R17), V1.S[2]
+	B back907
+cut909:
+	ADD $16, R1, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back909
+	VST1.P V1.S[1], 4(R17)
+	BEQ back909
+	VST1.P V1.S[2], 4(R17)
+	B back909
+cut914:
+	VMOVI $0, V1.B16
+	ADD $16, R12, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back914
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back914
+	VLD1.P 4(R17), V1.S[2]
+	B back914
+cut916:
+	ADD $16, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back916
+	VST1.P V1.S[1], 4(R17)
+	BEQ back916
+	VST1.P V1.S[2], 4(R17)
+	B back916
+cut921:
+	VMOVI $0, V1.B16
+	ADD $16, R12, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back921
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back921
+	VLD1.P 4(R17), V1.S[2]
+	B back921
+cut923:
+	ADD $16, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back923
+	VST1.P V1.S[1], 4(R17)
+	BEQ back923
+	VST1.P V1.S[2], 4(R17)
+	B back923
+cut928:
+	VMOVI $0, V1.B16
+	ADD $16, R12, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back928
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back928
+	VLD1.P 4(R17), V1.S[2]
+	B back928
+cut930:
+	ADD $16, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back930
+	VST1.P V1.S[1], 4(R17)
+	BEQ back930
+	VST1.P V1.S[2], 4(R17)
+	B back930
+cut935:
+	VMOVI $0, V1.B16
+	ADD $16, R12, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back935
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back935
+	VLD1.P 4(R17), V1.S[2]
+	B back935
+cut937:
+	ADD $16, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back937
+	VST1.P V1.S[1], 4(R17)
+	BEQ back937
+	VST1.P V1.S[2], 4(R17)
+	B back937
+cut942:
+	VMOVI $0, V1.B16
+	ADD $16, R11, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back942
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back942
+	VLD1.P 4(R17), V1.S[2]
+	B back942
+cut944:
+	ADD $16, R11, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back944
+	VST1.P V1.S[1], 4(R17)
+	BEQ back944
+	VST1.P V1.S[2], 4(R17)
+	B back944
+cut986:
+	VMOVI $0, V12.B16
+	ADD $16, R14, R17
+	VLD1.P 4(R17), V12.S[0]
+	CMP $2, R0
+	BLT back986
+	VLD1.P 4(R17), V12.S[1]
+	BEQ back986
+	VLD1.P 4(R17), V12.S[2]
+	B back986
+cut1045:
+	ADD $16, R1, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1045
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1045
+	VST1.P V1.S[2], 4(R17)
+	B back1045
+cut1050:
+	ADD $16, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1050
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1050
+	VST1.P V1.S[2], 4(R17)
+	B back1050
+cut1055:
+	ADD $16, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1055
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1055
+	VST1.P V1.S[2], 4(R17)
+	B back1055
+cut1060:
+	ADD $16, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1060
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1060
+	VST1.P V1.S[2], 4(R17)
+	B back1060
+cut1065:
+	ADD $16, R11, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1065
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1065
+	VST1.P V1.S[2], 4(R17)
+	B back1065
+cut1075:
+	VMOVI $0, V1.B16
+	ADD $16, R1, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1075
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1075
+	VLD1.P 4(R17), V1.S[2]
+	B back1075
+cut1077:
+	ADD $16, R1, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1077
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1077
+	VST1.P V1.S[2], 4(R17)
+	B back1077
+cut1082:
+	VMOVI $0, V1.B16
+	ADD $16, R12, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1082
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1082
+	VLD1.P 4(R17), V1.S[2]
+	B back1082
+cut1084:
+	ADD $16, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1084
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1084
+	VST1.P V1.S[2], 4(R17)
+	B back1084
+cut1089:
+	VMOVI $0, V1.B16
+	ADD $16, R12, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1089
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1089
+	VLD1.P 4(R17), V1.S[2]
+	B back1089
+cut1091:
+	ADD $16, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1091
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1091
+	VST1.P V1.S[2], 4(R17)
+	B back1091
+cut1096:
+	VMOVI $0, V1.B16
+	ADD $16, R12, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1096
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1096
+	VLD1.P 4(R17), V1.S[2]
+	B back1096
+cut1098:
+	ADD $16, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1098
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1098
+	VST1.P V1.S[2], 4(R17)
+	B back1098
+cut1103:
+	VMOVI $0, V1.B16
+	ADD $16, R11, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1103
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1103
+	VLD1.P 4(R17), V1.S[2]
+	B back1103
+cut1105:
+	ADD $16, R11, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1105
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1105
+	VST1.P V1.S[2], 4(R17)
+	B back1105
+cut1145:
+	VMOVI $0, V10.B16
+	ADD $16, R14, R17
+	VLD1.P 4(R17), V10.S[0]
+	CMP $2, R0
+	BLT back1145
+	VLD1.P 4(R17), V10.S[1]
+	BEQ back1145
+	VLD1.P 4(R17), V10.S[2]
+	B back1145
+cut1197:
+	ADD $16, R1, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1197
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1197
+	VST1.P V1.S[2], 4(R17)
+	B back1197
+cut1202:
+	ADD $16, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1202
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1202
+	VST1.P V1.S[2], 4(R17)
+	B back1202
+cut1207:
+	ADD $16, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1207
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1207
+	VST1.P V1.S[2], 4(R17)
+	B back1207
+cut1212:
+	ADD $16, R11, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1212
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1212
+	VST1.P V1.S[2], 4(R17)
+	B back1212
+cut1222:
+	VMOVI $0, V1.B16
+	ADD $16, R1, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1222
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1222
+	VLD1.P 4(R17), V1.S[2]
+	B back1222
+cut1224:
+	ADD $16, R1, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1224
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1224
+	VST1.P V1.S[2], 4(R17)
+	B back1224
+cut1229:
+	VMOVI $0, V1.B16
+	ADD $16, R12, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1229
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1229
+	VLD1.P 4(R17), V1.S[2]
+	B back1229
+cut1231:
+	ADD $16, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1231
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1231
+	VST1.P V1.S[2], 4(R17)
+	B back1231
+cut1236:
+	VMOVI $0, V1.B16
+	ADD $16, R12, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1236
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1236
+	VLD1.P 4(R17), V1.S[2]
+	B back1236
+cut1238:
+	ADD $16, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1238
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1238
+	VST1.P V1.S[2], 4(R17)
+	B back1238
+cut1243:
+	VMOVI $0, V1.B16
+	ADD $16, R11, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1243
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1243
+	VLD1.P 4(R17), V1.S[2]
+	B back1243
+cut1245:
+	ADD $16, R11, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1245
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1245
+	VST1.P V1.S[2], 4(R17)
+	B back1245
+cut1277:
+	VMOVI $0, V8.B16
+	ADD $16, R15, R17
+	VLD1.P 4(R17), V8.S[0]
+	CMP $2, R0
+	BLT back1277
+	VLD1.P 4(R17), V8.S[1]
+	BEQ back1277
+	VLD1.P 4(R17), V8.S[2]
+	B back1277
+cut1322:
+	ADD $16, R1, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1322
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1322
+	VST1.P V1.S[2], 4(R17)
+	B back1322
+cut1327:
+	ADD $16, R14, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1327
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1327
+	VST1.P V1.S[2], 4(R17)
+	B back1327
+cut1332:
+	ADD $16, R13, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1332
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1332
+	VST1.P V1.S[2], 4(R17)
+	B back1332
+cut1342:
+	VMOVI $0, V1.B16
+	ADD $16, R1, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1342
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1342
+	VLD1.P 4(R17), V1.S[2]
+	B back1342
+cut1344:
+	ADD $16, R1, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1344
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1344
+	VST1.P V1.S[2], 4(R17)
+	B back1344
+cut1349:
+	VMOVI $0, V1.B16
+	ADD $16, R14, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1349
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1349
+	VLD1.P 4(R17), V1.S[2]
+	B back1349
+cut1351:
+	ADD $16, R14, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1351
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1351
+	VST1.P V1.S[2], 4(R17)
+	B back1351
+cut1356:
+	VMOVI $0, V1.B16
+	ADD $16, R13, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1356
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1356
+	VLD1.P 4(R17), V1.S[2]
+	B back1356
+cut1358:
+	ADD $16, R13, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1358
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1358
+	VST1.P V1.S[2], 4(R17)
+	B back1358
+cut1390:
+	VMOVI $0, V6.B16
+	ADD $16, R14, R17
+	VLD1.P 4(R17), V6.S[0]
+	CMP $2, R0
+	BLT back1390
+	VLD1.P 4(R17), V6.S[1]
+	BEQ back1390
+	VLD1.P 4(R17), V6.S[2]
+	B back1390
+cut1428:
+	ADD $16, R1, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1428
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1428
+	VST1.P V1.S[2], 4(R17)
+	B back1428
+cut1433:
+	ADD $16, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1433
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1433
+	VST1.P V1.S[2], 4(R17)
+	B back1433
+cut1443:
+	VMOVI $0, V1.B16
+	ADD $16, R1, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1443
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1443
+	VLD1.P 4(R17), V1.S[2]
+	B back1443
+cut1445:
+	ADD $16, R1, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1445
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1445
+	VST1.P V1.S[2], 4(R17)
+	B back1445
+cut1450:
+	VMOVI $0, V1.B16
+	ADD $16, R12, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1450
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1450
+	VLD1.P 4(R17), V1.S[2]
+	B back1450
+cut1452:
+	ADD $16, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1452
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1452
+	VST1.P V1.S[2], 4(R17)
+	B back1452
+cut1480:
+	VMOVI $0, V4.B16
+	ADD $16, R13, R17
+	VLD1.P 4(R17), V4.S[0]
+	CMP $2, R0
+	BLT back1480
+	VLD1.P 4(R17), V4.S[1]
+	BEQ back1480
+	VLD1.P 4(R17), V4.S[2]
+	B back1480
+cut1511:
+	ADD $16, R1, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1511
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1511
+	VST1.P V1.S[2], 4(R17)
+	B back1511
+cut1521:
+	VMOVI $0, V1.B16
+	ADD $16, R1, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1521
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1521
+	VLD1.P 4(R17), V1.S[2]
+	B back1521
+cut1523:
+	ADD $16, R1, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1523
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1523
+	VST1.P V1.S[2], 4(R17)
+	B back1523
+
+// func column3F32NEON(c []float32, ldc int, a []float32, lda, step int, b []float32, ldb, rows, depth, cols int, alpha float32, add, lead, stride int)
+TEXT ·column3F32NEON(SB), NOSPLIT, $0-160
+	MOVD cols+120(FP), R0
+	CMP $12, R0
+	BNE skip2
+	MOVD c_base+0(FP), R0
+	MOVD a_base+32(FP), R1
+	MOVD lda+56(FP), R2
+	LSL $2, R2, R2
+	MOVD rows+104(FP), R3
+	CMP $6, R3
+	BLT skip3
+	MOVD $3, R4
+	MUL R4, R2, R4
+	MOVD lead+144(FP), R5
+	MOVD ldb+96(FP), R6
+	LSL $2, R6, R6
+	MOVD step+64(FP), R7
+	LSL $2, R7, R7
+	MOVD ldc+24(FP), R8
+	MOVD $96, R9
+	MUL R9, R8, R9
+	FMOVS alpha+128(FP), F0
+loop4:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	WORD $0x6f00e410 // movi v16.2d, #0
+	WORD $0x6f00e411 // movi v17.2d, #0
+	WORD $0x6f00e412 // movi v18.2d, #0
+	MOVD R1, R10
+	ADD R10, R4, R11
+	ADD R1, R5, R12
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	CMP $1, R14
+	BLT skip5
+	MOVD stride+152(FP), R15
+loop6:
+	FLDPQ 0(R13), (F19, F20)
+	FMOVQ 32(R13), F21
+	PRFM 0(R12), PLDL2KEEP
+	FMOVS 0(R10), F22
+	WORD $0x4f961261 // fmla v1.4s, v19.4s, v22.s[0]
+	WORD $0x4f961282 // fmla v2.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612a3 // fmla v3.4s, v21.4s, v22.s[0]
+	ADD R2, R10, R16
+	FMOVS 0(R16), F22
+	WORD $0x4f961264 // fmla v4.4s, v19.4s, v22.s[0]
+	WORD $0x4f961285 // fmla v5.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612a6 // fmla v6.4s, v21.4s, v22.s[0]
+	ADD R2<<1, R10, R16
+	FMOVS 0(R16), F22
+	WORD $0x4f961267 // fmla v7.4s, v19.4s, v22.s[0]
+	WORD $0x4f961288 // fmla v8.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612a9 // fmla v9.4s, v21.4s, v22.s[0]
+	FMOVS 0(R11), F22
+	WORD $0x4f96126a // fmla v10.4s, v19.4s, v22.s[0]
+	WORD $0x4f96128b // fmla v11.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612ac // fmla v12.4s, v21.4s, v22.s[0]
+	ADD R2, R11, R16
+	FMOVS 0(R16), F22
+	WORD $0x4f96126d // fmla v13.4s, v19.4s, v22.s[0]
+	WORD $0x4f96128e // fmla v14.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612af // fmla v15.4s, v21.4s, v22.s[0]
+	ADD R2<<1, R11, R16
+	FMOVS 0(R16), F22
+	WORD $0x4f961270 // fmla v16.4s, v19.4s, v22.s[0]
+	WORD $0x4f961291 // fmla v17.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612b2 // fmla v18.4s, v21.4s, v22.s[0]
+	ADD R7, R10, R10
+	ADD R7, R11, R11
+	ADD R6, R13, R13
+	ADD R15, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop6
+skip5:
+	ADD R0, R9, R10
+	LSL $2, R8, R11
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	MOVD add+136(FP), R10
+	CBNZ R10, skip8
+	MOVD ldc+24(FP), R10
+	LSL $2, R10, R10
+	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	ADD R10, R0, R11
+	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
+	FMOVQ F1, 32(R11)
+	ADD R10, R11, R11
+	WORD $0x4f8090e1 // fmul v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4f809101 // fmul v1.4s, v8.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	WORD $0x4f809121 // fmul v1.4s, v9.4s, v0.s[0]
+	FMOVQ F1, 32(R11)
+	ADD R10, R11, R11
+	WORD $0x4f809141 // fmul v1.4s, v10.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4f809161 // fmul v1.4s, v11.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	WORD $0x4f809181 // fmul v1.4s, v12.4s, v0.s[0]
+	FMOVQ F1, 32(R11)
+	ADD R10, R11, R11
+	WORD $0x4f8091a1 // fmul v1.4s, v13.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4f8091c1 // fmul v1.4s, v14.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	WORD $0x4f8091e1 // fmul v1.4s, v15.4s, v0.s[0]
+	FMOVQ F1, 32(R11)
+	ADD R10, R11, R10
+	WORD $0x4f809201 // fmul v1.4s, v16.4s, v0.s[0]
+	FMOVQ F1, 0(R10)
+	WORD $0x4f809221 // fmul v1.4s, v17.4s, v0.s[0]
+	FMOVQ F1, 16(R10)
+	WORD $0x4f809241 // fmul v1.4s, v18.4s, v0.s[0]
+	FMOVQ F1, 32(R10)
+	B end7
+skip8:
+	MOVD ldc+24(FP), R10
+	LSL $2, R10, R10
+	FMOVQ 0(R0), F19
+	WORD $0x4f801033 // fmla v19.4s, v1.4s, v0.s[0]
+	FMOVQ F19, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	ADD R10, R0, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	FMOVQ 32(R11), F1
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
+	FMOVQ F1, 32(R11)
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	FMOVQ 32(R11), F1
+	WORD $0x4f801121 // fmla v1.4s, v9.4s, v0.s[0]
+	FMOVQ F1, 32(R11)
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4f801141 // fmla v1.4s, v10.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4f801161 // fmla v1.4s, v11.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	FMOVQ 32(R11), F1
+	WORD $0x4f801181 // fmla v1.4s, v12.4s, v0.s[0]
+	FMOVQ F1, 32(R11)
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4f8011a1 // fmla v1.4s, v13.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4f8011c1 // fmla v1.4s, v14.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	FMOVQ 32(R11), F1
+	WORD $0x4f8011e1 // fmla v1.4s, v15.4s, v0.s[0]
+	FMOVQ F1, 32(R11)
+	ADD R10, R11, R10
+	FMOVQ 0(R10), F1
+	WORD $0x4f801201 // fmla v1.4s, v16.4s, v0.s[0]
+	FMOVQ F1, 0(R10)
+	FMOVQ 16(R10), F1
+	WORD $0x4f801221 // fmla v1.4s, v17.4s, v0.s[0]
+	FMOVQ F1, 16(R10)
+	FMOVQ 32(R10), F1
+	WORD $0x4f801241 // fmla v1.4s, v18.4s, v0.s[0]
+	FMOVQ F1, 32(R10)
+end7:
+	MOVD $24, R10
+	MUL R10, R8, R10
+	ADD R10, R0, R0
+	MOVD $6, R10
+	MUL R10, R2, R10
+	ADD R10, R1, R1
+	SUB $6, R3, R3
+	CMP $6, R3
+	BGE loop4
+skip3:
+	CMP $5, R3
+	BLT skip9
+	MOVD $3, R4
+	MUL R4, R2, R4
+	MOVD lead+144(FP), R5
+	MOVD ldb+96(FP), R6
+	LSL $2, R6, R6
+	MOVD step+64(FP), R7
+	LSL $2, R7, R7
+	MOVD ldc+24(FP), R8
+	MOVD $96, R9
+	MUL R9, R8, R9
+	FMOVS alpha+128(FP), F0
+loop10:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	MOVD R1, R10
+	ADD R10, R4, R11
+	ADD R1, R5, R12
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	CMP $1, R14
+	BLT skip11
+	MOVD stride+152(FP), R15
+loop12:
+	FLDPQ 0(R13), (F16, F17)
+	FMOVQ 32(R13), F18
+	PRFM 0(R12), PLDL2KEEP
+	FMOVS 0(R10), F19
+	WORD $0x4f931201 // fmla v1.4s, v16.4s, v19.s[0]
+	WORD $0x4f931222 // fmla v2.4s, v17.4s, v19.s[0]
+	WORD $0x4f931243 // fmla v3.4s, v18.4s, v19.s[0]
+	ADD R2, R10, R16
+	FMOVS 0(R16), F19
+	WORD $0x4f931204 // fmla v4.4s, v16.4s, v19.s[0]
+	WORD $0x4f931225 // fmla v5.4s, v17.4s, v19.s[0]
+	WORD $0x4f931246 // fmla v6.4s, v18.4s, v19.s[0]
+	ADD R2<<1, R10, R16
+	FMOVS 0(R16), F19
+	WORD $0x4f931207 // fmla v7.4s, v16.4s, v19.s[0]
+	WORD $0x4f931228 // fmla v8.4s, v17.4s, v19.s[0]
+	WORD $0x4f931249 // fmla v9.4s, v18.4s, v19.s[0]
+	FMOVS 0(R11), F19
+	WORD $0x4f93120a // fmla v10.4s, v16.4s, v19.s[0]
+	WORD $0x4f93122b // fmla v11.4s, v17.4s, v19.s[0]
+	WORD $0x4f93124c // fmla v12.4s, v18.4s, v19.s[0]
+	ADD R2, R11, R16
+	FMOVS 0(R16), F19
+	WORD $0x4f93120d // fmla v13.4s, v16.4s, v19.s[0]
+	WORD $0x4f93122e // fmla v14.4s, v17.4s, v19.s[0]
+	WORD $0x4f93124f // fmla v15.4s, v18.4s, v19.s[0]
+	ADD R7, R10, R10
+	ADD R7, R11, R11
+	ADD R6, R13, R13
+	ADD R15, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop12
+skip11:
+	ADD R0, R9, R10
+	LSL $2, R8, R11
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	MOVD add+136(FP), R10
+	CBNZ R10, skip14
+	MOVD ldc+24(FP), R10
+	LSL $2, R10, R10
+	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	ADD R10, R0, R11
+	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
+	FMOVQ F1, 32(R11)
+	ADD R10, R11, R11
+	WORD $0x4f8090e1 // fmul v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4f809101 // fmul v1.4s, v8.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	WORD $0x4f809121 // fmul v1.4s, v9.4s, v0.s[0]
+	FMOVQ F1, 32(R11)
+	ADD R10, R11, R11
+	WORD $0x4f809141 // fmul v1.4s, v10.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4f809161 // fmul v1.4s, v11.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	WORD $0x4f809181 // fmul v1.4s, v12.4s, v0.s[0]
+	FMOVQ F1, 32(R11)
+	ADD R10, R11, R10
+	WORD $0x4f8091a1 // fmul v1.4s, v13.4s, v0.s[0]
+	FMOVQ F1, 0(R10)
+	WORD $0x4f8091c1 // fmul v1.4s, v14.4s, v0.s[0]
+	FMOVQ F1, 16(R10)
+	WORD $0x4f8091e1 // fmul v1.4s, v15.4s, v0.s[0]
+	FMOVQ F1, 32(R10)
+	B end13
+skip14:
+	MOVD ldc+24(FP), R10
+	LSL $2, R10, R10
+	FMOVQ 0(R0), F16
+	WORD $0x4f801030 // fmla v16.4s, v1.4s, v0.s[0]
+	FMOVQ F16, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	ADD R10, R0, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	FMOVQ 32(R11), F1
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
+	FMOVQ F1, 32(R11)
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	FMOVQ 32(R11), F1
+	WORD $0x4f801121 // fmla v1.4s, v9.4s, v0.s[0]
+	FMOVQ F1, 32(R11)
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4f801141 // fmla v1.4s, v10.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4f801161 // fmla v1.4s, v11.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	FMOVQ 32(R11), F1
+	WORD $0x4f801181 // fmla v1.4s, v12.4s, v0.s[0]
+	FMOVQ F1, 32(R11)
+	ADD R10, R11, R10
+	FMOVQ 0(R10), F1
+	WORD $0x4f8011a1 // fmla v1.4s, v13.4s, v0.s[0]
+	FMOVQ F1, 0(R10)
+	FMOVQ 16(R10), F1
+	WORD $0x4f8011c1 // fmla v1.4s, v14.4s, v0.s[0]
+	FMOVQ F1, 16(R10)
+	FMOVQ 32(R10), F1
+	WORD $0x4f8011e1 // fmla v1.4s, v15.4s, v0.s[0]
+	FMOVQ F1, 32(R10)
+end13:
+	MOVD $20, R10
+	MUL R10, R8, R10
+	ADD R10, R0, R0
+	MOVD $5, R10
+	MUL R10, R2, R10
+	ADD R10, R1, R1
+	SUB $5, R3, R3
+	CMP $5, R3
+	BGE loop10
+skip9:
+	CMP $4, R3
+	BLT skip15
+	MOVD $3, R4
+	MUL R4, R2, R4
+	MOVD lead+144(FP), R5
+	MOVD ldb+96(FP), R6
+	LSL $2, R6, R6
+	MOVD step+64(FP), R7
+	LSL $2, R7, R7
+	MOVD ldc+24(FP), R8
+	MOVD $96, R9
+	MUL R9, R8, R9
+	FMOVS alpha+128(FP), F0
+loop16:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	MOVD R1, R10
+	ADD R10, R4, R11
+	ADD R1, R5, R12
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	CMP $1, R14
+	BLT skip17
+	MOVD stride+152(FP), R15
+loop18:
+	FLDPQ 0(R13), (F13, F14)
+	FMOVQ 32(R13), F15
+	PRFM 0(R12), PLDL2KEEP
+	FMOVS 0(R10), F16
+	WORD $0x4f9011a1 // fmla v1.4s, v13.4s, v16.s[0]
+	WORD $0x4f9011c2 // fmla v2.4s, v14.4s, v16.s[0]
+	WORD $0x4f9011e3 // fmla v3.4s, v15.4s, v16.s[0]
+	ADD R2, R10, R16
+	FMOVS 0(R16), F16
+	WORD $0x4f9011a4 // fmla v4.4s, v13.4s, v16.s[0]
+	WORD $0x4f9011c5 // fmla v5.4s, v14.4s, v16.s[0]
+	WORD $0x4f9011e6 // fmla v6.4s, v15.4s, v16.s[0]
+	ADD R2<<1, R10, R16
+	FMOVS 0(R16), F16
+	WORD $0x4f9011a7 // fmla v7.4s, v13.4s, v16.s[0]
+	WORD $0x4f9011c8 // fmla v8.4s, v14.4s, v16.s[0]
+	WORD $0x4f9011e9 // fmla v9.4s, v15.4s, v16.s[0]
+	FMOVS 0(R11), F16
+	WORD $0x4f9011aa // fmla v10.4s, v13.4s, v16.s[0]
+	WORD $0x4f9011cb // fmla v11.4s, v14.4s, v16.s[0]
+	WORD $0x4f9011ec // fmla v12.4s, v15.4s, v16.s[0]
+	ADD R7, R10, R10
+	ADD R7, R11, R11
+	ADD R6, R13, R13
+	ADD R15, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop18
+skip17:
+	ADD R0, R9, R10
+	LSL $2, R8, R11
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	MOVD add+136(FP), R10
+	CBNZ R10, skip20
+	MOVD ldc+24(FP), R10
+	LSL $2, R10, R10
+	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	ADD R10, R0, R11
+	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
+	FMOVQ F1, 32(R11)
+	ADD R10, R11, R11
+	WORD $0x4f8090e1 // fmul v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4f809101 // fmul v1.4s, v8.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	WORD $0x4f809121 // fmul v1.4s, v9.4s, v0.s[0]
+	FMOVQ F1, 32(R11)
+	ADD R10, R11, R10
+	WORD $0x4f809141 // fmul v1.4s, v10.4s, v0.s[0]
+	FMOVQ F1, 0(R10)
+	WORD $0x4f809161 // fmul v1.4s, v11.4s, v0.s[0]
+	FMOVQ F1, 16(R10)
+	WORD $0x4f809181 // fmul v1.4s, v12.4s, v0.s[0]
+	FMOVQ F1, 32(R10)
+	B end19
+skip20:
+	MOVD ldc+24(FP), R10
+	LSL $2, R10, R10
+	FMOVQ 0(R0), F13
+	WORD $0x4f80102d // fmla v13.4s, v1.4s, v0.s[0]
+	FMOVQ F13, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	ADD R10, R0, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	FMOVQ 32(R11), F1
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
+	FMOVQ F1, 32(R11)
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	FMOVQ 32(R11), F1
+	WORD $0x4f801121 // fmla v1.4s, v9.4s, v0.s[0]
+	FMOVQ F1, 32(R11)
+	ADD R10, R11, R10
+	FMOVQ 0(R10), F1
+	WORD $0x4f801141 // fmla v1.4s, v10.4s, v0.s[0]
+	FMOVQ F1, 0(R10)
+	FMOVQ 16(R10), F1
+	WORD $0x4f801161 // fmla v1.4s, v11.4s, v0.s[0]
+	FMOVQ F1, 16(R10)
+	FMOVQ 32(R10), F1
+	WORD $0x4f801181 // fmla v1.4s, v12.4s, v0.s[0]
+	FMOVQ F1, 32(R10)
+end19:
+	LSL $4, R8, R10
+	ADD R10, R0, R0
+	LSL $2, R2, R10
+	ADD R10, R1, R1
+	SUB $4, R3, R3
+	CMP $4, R3
+	BGE loop16
+skip15:
+	CMP $3, R3
+	BLT skip21
+	MOVD lead+144(FP), R4
+	MOVD ldb+96(FP), R5
+	LSL $2, R5, R5
+	MOVD step+64(FP), R6
+	LSL $2, R6, R6
+	MOVD ldc+24(FP), R7
+	MOVD $96, R8
+	MUL R8, R7, R8
+	LSL $2, R7, R9
+	FMOVS alpha+128(FP), F0
+	MOVD add+136(FP), R10
+	MOVD $12, R11
+	MUL R11, R7, R7
+loop22:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	MOVD R1, R11
+	ADD R1, R4, R12
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	CMP $1, R14
+	BLT skip23
+	MOVD stride+152(FP), R15
+loop24:
+	FLDPQ 0(R13), (F10, F11)
+	FMOVQ 32(R13), F12
+	PRFM 0(R12), PLDL2KEEP
+	FMOVS 0(R11), F13
+	WORD $0x4f8d1141 // fmla v1.4s, v10.4s, v13.s[0]
+	WORD $0x4f8d1162 // fmla v2.4s, v11.4s, v13.s[0]
+	WORD $0x4f8d1183 // fmla v3.4s, v12.4s, v13.s[0]
+	ADD R2, R11, R16
+	FMOVS 0(R16), F13
+	WORD $0x4f8d1144 // fmla v4.4s, v10.4s, v13.s[0]
+	WORD $0x4f8d1165 // fmla v5.4s, v11.4s, v13.s[0]
+	WORD $0x4f8d1186 // fmla v6.4s, v12.4s, v13.s[0]
+	ADD R2<<1, R11, R16
+	FMOVS 0(R16), F13
+	WORD $0x4f8d1147 // fmla v7.4s, v10.4s, v13.s[0]
+	WORD $0x4f8d1168 // fmla v8.4s, v11.4s, v13.s[0]
+	WORD $0x4f8d1189 // fmla v9.4s, v12.4s, v13.s[0]
+	ADD R6, R11, R11
+	ADD R5, R13, R13
+	ADD R15, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop24
+skip23:
+	ADD R0, R8, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R9, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R9, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	CBNZ R10, skip26
+	MOVD ldc+24(FP), R11
+	LSL $2, R11, R11
+	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	ADD R11, R0, R12
+	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 16(R12)
+	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
+	FMOVQ F1, 32(R12)
+	ADD R11, R12, R11
+	WORD $0x4f8090e1 // fmul v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4f809101 // fmul v1.4s, v8.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	WORD $0x4f809121 // fmul v1.4s, v9.4s, v0.s[0]
+	FMOVQ F1, 32(R11)
+	B end25
+skip26:
+	MOVD ldc+24(FP), R11
+	LSL $2, R11, R11
+	FMOVQ 0(R0), F10
+	WORD $0x4f80102a // fmla v10.4s, v1.4s, v0.s[0]
+	FMOVQ F10, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	ADD R11, R0, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	FMOVQ 16(R12), F1
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 16(R12)
+	FMOVQ 32(R12), F1
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
+	FMOVQ F1, 32(R12)
+	ADD R11, R12, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	FMOVQ 32(R11), F1
+	WORD $0x4f801121 // fmla v1.4s, v9.4s, v0.s[0]
+	FMOVQ F1, 32(R11)
+end25:
+	ADD R7, R0, R0
+	MOVD $3, R11
+	MUL R11, R2, R11
+	ADD R11, R1, R1
+	SUB $3, R3, R3
+	CMP $3, R3
+	BGE loop22
+skip21:
+	CMP $2, R3
+	BLT skip27
+	MOVD lead+144(FP), R4
+	MOVD ldb+96(FP), R5
+	LSL $2, R5, R5
+	MOVD step+64(FP), R6
+	LSL $2, R6, R6
+	MOVD ldc+24(FP), R7
+	MOVD $96, R8
+	MUL R8, R7, R8
+	LSL $2, R7, R9
+	FMOVS alpha+128(FP), F0
+	MOVD add+136(FP), R10
+	LSL $3, R7, R7
+loop28:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	MOVD R1, R11
+	ADD R1, R4, R12
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	CMP $1, R14
+	BLT skip29
+	MOVD stride+152(FP), R15
+loop30:
+	FLDPQ 0(R13), (F7, F8)
+	FMOVQ 32(R13), F9
+	PRFM 0(R12), PLDL2KEEP
+	FMOVS 0(R11), F10
+	WORD $0x4f8a10e1 // fmla v1.4s, v7.4s, v10.s[0]
+	WORD $0x4f8a1102 // fmla v2.4s, v8.4s, v10.s[0]
+	WORD $0x4f8a1123 // fmla v3.4s, v9.4s, v10.s[0]
+	ADD R2, R11, R16
+	FMOVS 0(R16), F10
+	WORD $0x4f8a10e4 // fmla v4.4s, v7.4s, v10.s[0]
+	WORD $0x4f8a1105 // fmla v5.4s, v8.4s, v10.s[0]
+	WORD $0x4f8a1126 // fmla v6.4s, v9.4s, v10.s[0]
+	ADD R6, R11, R11
+	ADD R5, R13, R13
+	ADD R15, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop30
+skip29:
+	ADD R0, R8, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R9, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	CBNZ R10, skip32
+	MOVD ldc+24(FP), R11
+	LSL $2, R11, R11
+	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	ADD R11, R0, R11
+	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
+	FMOVQ F1, 32(R11)
+	B end31
+skip32:
+	MOVD ldc+24(FP), R11
+	LSL $2, R11, R11
+	FMOVQ 0(R0), F7
+	WORD $0x4f801027 // fmla v7.4s, v1.4s, v0.s[0]
+	FMOVQ F7, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	ADD R11, R0, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	FMOVQ 32(R11), F1
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
+	FMOVQ F1, 32(R11)
+end31:
+	ADD R7, R0, R0
+	LSL $1, R2, R11
+	ADD R11, R1, R1
+	SUB $2, R3, R3
+	CMP $2, R3
+	BGE loop28
+skip27:
+	CMP $1, R3
+	BLT skip33
+	MOVD lead+144(FP), R4
+	MOVD ldb+96(FP), R5
+	LSL $2, R5, R5
+	MOVD step+64(FP), R6
+	LSL $2, R6, R6
+	MOVD ldc+24(FP), R7
+	MOVD $96, R8
+	MUL R8, R7, R8
+	FMOVS alpha+128(FP), F0
+	MOVD add+136(FP), R9
+	LSL $2, R7, R7
+	LSL $0, R2, R2
+loop34:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	MOVD R1, R10
+	ADD R1, R4, R11
+	MOVD b_base+72(FP), R12
+	MOVD depth+112(FP), R13
+	CMP $1, R13
+	BLT skip35
+	MOVD stride+152(FP), R14
+loop36:
+	FLDPQ 0(R12), (F4, F5)
+	FMOVQ 32(R12), F6
+	PRFM 0(R11), PLDL2KEEP
+	FMOVS 0(R10), F7
+	WORD $0x4f871081 // fmla v1.4s, v4.4s, v7.s[0]
+	WORD $0x4f8710a2 // fmla v2.4s, v5.4s, v7.s[0]
+	WORD $0x4f8710c3 // fmla v3.4s, v6.4s, v7.s[0]
+	ADD R6, R10, R10
+	ADD R5, R12, R12
+	ADD R14, R11, R11
+	SUB $1, R13, R13
+	CMP $1, R13
+	BGE loop36
+skip35:
+	ADD R0, R8, R10
+	PRFM 0(R10), PLDL2KEEP
+	CBNZ R9, skip38
+	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	B end37
+skip38:
+	FMOVQ 0(R0), F4
+	WORD $0x4f801024 // fmla v4.4s, v1.4s, v0.s[0]
+	FMOVQ F4, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+end37:
+	ADD R7, R0, R0
+	ADD R2, R1, R1
+	SUB $1, R3, R3
+	CMP $1, R3
+	BGE loop34
+skip33:
+	B end1
+skip2:
+	SUB $8, R0, R0
+	MOVD c_base+0(FP), R1
+	MOVD a_base+32(FP), R2
+	MOVD lda+56(FP), R3
+	LSL $2, R3, R3
+	MOVD rows+104(FP), R4
+	CMP $6, R4
+	BLT skip39
+	MOVD $3, R5
+	MUL R5, R3, R5
+	MOVD lead+144(FP), R6
+	MOVD ldb+96(FP), R7
+	LSL $2, R7, R7
+	MOVD step+64(FP), R8
+	LSL $2, R8, R8
+	MOVD ldc+24(FP), R9
+	MOVD $96, R10
+	FMOVS alpha+128(FP), F0
+loop40:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	WORD $0x6f00e410 // movi v16.2d, #0
+	WORD $0x6f00e411 // movi v17.2d, #0
+	WORD $0x6f00e412 // movi v18.2d, #0
+	MOVD R2, R11
+	ADD R11, R5, R12
+	ADD R2, R6, R13
+	MOVD b_base+72(FP), R14
+	MOVD depth+112(FP), R15
+	CMP $1, R15
+	BLT skip41
+	MOVD stride+152(FP), R16
+loop42:
+	FLDPQ 0(R14), (F19, F20)
+	CMP $4, R0
+	BLT cut966
+	FMOVQ 32(R14), F21
+back966:
+	PRFM 0(R13), PLDL2KEEP
+	FMOVS 0(R11), F22
+	WORD $0x4f961261 // fmla v1.4s, v19.4s, v22.s[0]
+	WORD $0x4f961282 // fmla v2.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612a3 // fmla v3.4s, v21.4s, v22.s[0]
+	ADD R3, R11, R19
+	FMOVS 0(R19), F22
+	WORD $0x4f961264 // fmla v4.4s, v19.4s, v22.s[0]
+	WORD $0x4f961285 // fmla v5.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612a6 // fmla v6.4s, v21.4s, v22.s[0]
+	ADD R3<<1, R11, R19
+	FMOVS 0(R19), F22
+	WORD $0x4f961267 // fmla v7.4s, v19.4s, v22.s[0]
+	WORD $0x4f961288 // fmla v8.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612a9 // fmla v9.4s, v21.4s, v22.s[0]
+	FMOVS 0(R12), F22
+	WORD $0x4f96126a // fmla v10.4s, v19.4s, v22.s[0]
+	WORD $0x4f96128b // fmla v11.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612ac // fmla v12.4s, v21.4s, v22.s[0]
+	ADD R3, R12, R19
+	FMOVS 0(R19), F22
+	WORD $0x4f96126d // fmla v13.4s, v19.4s, v22.s[0]
+	WORD $0x4f96128e // fmla v14.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612af // fmla v15.4s, v21.4s, v22.s[0]
+	ADD R3<<1, R12, R19
+	FMOVS 0(R19), F22
+	WORD $0x4f961270 // fmla v16.4s, v19.4s, v22.s[0]
+	WORD $0x4f961291 // fmla v17.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612b2 // fmla v18.4s, v21.4s, v22.s[0]
+	ADD R8, R11, R11
+	ADD R8, R12, R12
+	ADD R7, R14, R14
+	ADD R16, R13, R13
+	SUB $1, R15, R15
+	CMP $1, R15
+	BGE loop42
+skip41:
+	MUL R10, R9, R11
+	ADD R1, R11, R11
+	LSL $2, R9, R12
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	MOVD add+136(FP), R11
+	CBNZ R11, skip44
+	MOVD ldc+24(FP), R11
+	LSL $2, R11, R11
+	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
+	FMOVQ F1, 0(R1)
+	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R1)
+	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1040
+	FMOVQ F1, 32(R1)
+back1040:
+	ADD R11, R1, R12
+	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 16(R12)
+	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1047
+	FMOVQ F1, 32(R12)
+back1047:
+	ADD R11, R12, R12
+	WORD $0x4f8090e1 // fmul v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4f809101 // fmul v1.4s, v8.4s, v0.s[0]
+	FMOVQ F1, 16(R12)
+	WORD $0x4f809121 // fmul v1.4s, v9.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1054
+	FMOVQ F1, 32(R12)
+back1054:
+	ADD R11, R12, R12
+	WORD $0x4f809141 // fmul v1.4s, v10.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4f809161 // fmul v1.4s, v11.4s, v0.s[0]
+	FMOVQ F1, 16(R12)
+	WORD $0x4f809181 // fmul v1.4s, v12.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1061
+	FMOVQ F1, 32(R12)
+back1061:
+	ADD R11, R12, R12
+	WORD $0x4f8091a1 // fmul v1.4s, v13.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4f8091c1 // fmul v1.4s, v14.4s, v0.s[0]
+	FMOVQ F1, 16(R12)
+	WORD $0x4f8091e1 // fmul v1.4s, v15.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1068
+	FMOVQ F1, 32(R12)
+back1068:
+	ADD R11, R12, R11
+	WORD $0x4f809201 // fmul v1.4s, v16.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4f809221 // fmul v1.4s, v17.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	WORD $0x4f809241 // fmul v1.4s, v18.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1075
+	FMOVQ F1, 32(R11)
+back1075:
+	B end43
+skip44:
+	MOVD ldc+24(FP), R11
+	LSL $2, R11, R11
+	FMOVQ 0(R1), F19
+	WORD $0x4f801033 // fmla v19.4s, v1.4s, v0.s[0]
+	FMOVQ F19, 0(R1)
+	FMOVQ 16(R1), F1
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R1)
+	CMP $4, R0
+	BLT cut1088
+	FMOVQ 32(R1), F1
+back1088:
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1090
+	FMOVQ F1, 32(R1)
+back1090:
+	ADD R11, R1, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	FMOVQ 16(R12), F1
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 16(R12)
+	CMP $4, R0
+	BLT cut1098
+	FMOVQ 32(R12), F1
+back1098:
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1100
+	FMOVQ F1, 32(R12)
+back1100:
+	ADD R11, R12, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	FMOVQ 16(R12), F1
+	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
+	FMOVQ F1, 16(R12)
+	CMP $4, R0
+	BLT cut1108
+	FMOVQ 32(R12), F1
+back1108:
+	WORD $0x4f801121 // fmla v1.4s, v9.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1110
+	FMOVQ F1, 32(R12)
+back1110:
+	ADD R11, R12, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4f801141 // fmla v1.4s, v10.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	FMOVQ 16(R12), F1
+	WORD $0x4f801161 // fmla v1.4s, v11.4s, v0.s[0]
+	FMOVQ F1, 16(R12)
+	CMP $4, R0
+	BLT cut1118
+	FMOVQ 32(R12), F1
+back1118:
+	WORD $0x4f801181 // fmla v1.4s, v12.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1120
+	FMOVQ F1, 32(R12)
+back1120:
+	ADD R11, R12, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4f8011a1 // fmla v1.4s, v13.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	FMOVQ 16(R12), F1
+	WORD $0x4f8011c1 // fmla v1.4s, v14.4s, v0.s[0]
+	FMOVQ F1, 16(R12)
+	CMP $4, R0
+	BLT cut1128
+	FMOVQ 32(R12), F1
+back1128:
+	WORD $0x4f8011e1 // fmla v1.4s, v15.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1130
+	FMOVQ F1, 32(R12)
+back1130:
+	ADD R11, R12, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4f801201 // fmla v1.4s, v16.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4f801221 // fmla v1.4s, v17.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	CMP $4, R0
+	BLT cut1138
+	FMOVQ 32(R11), F1
+back1138:
+	WORD $0x4f801241 // fmla v1.4s, v18.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1140
+	FMOVQ F1, 32(R11)
+back1140:
+end43:
+	MOVD $24, R11
+	MUL R11, R9, R11
+	ADD R11, R1, R1
+	MOVD $6, R11
+	MUL R11, R3, R11
+	ADD R11, R2, R2
+	SUB $6, R4, R4
+	CMP $6, R4
+	BGE loop40
+skip39:
+	CMP $5, R4
+	BLT skip45
+	MOVD $3, R5
+	MUL R5, R3, R5
+	MOVD lead+144(FP), R6
+	MOVD ldb+96(FP), R7
+	LSL $2, R7, R7
+	MOVD step+64(FP), R8
+	LSL $2, R8, R8
+	MOVD ldc+24(FP), R9
+	MOVD $96, R10
+	FMOVS alpha+128(FP), F0
+loop46:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	MOVD R2, R11
+	ADD R11, R5, R12
+	ADD R2, R6, R13
+	MOVD b_base+72(FP), R14
+	MOVD depth+112(FP), R15
+	CMP $1, R15
+	BLT skip47
+	MOVD stride+152(FP), R16
+loop48:
+	FLDPQ 0(R14), (F16, F17)
+	CMP $4, R0
+	BLT cut1188
+	FMOVQ 32(R14), F18
+back1188:
+	PRFM 0(R13), PLDL2KEEP
+	FMOVS 0(R11), F19
+	WORD $0x4f931201 // fmla v1.4s, v16.4s, v19.s[0]
+	WORD $0x4f931222 // fmla v2.4s, v17.4s, v19.s[0]
+	WORD $0x4f931243 // fmla v3.4s, v18.4s, v19.s[0]
+	ADD R3, R11, R19
+	FMOVS 0(R19), F19
+	WORD $0x4f931204 // fmla v4.4s, v16.4s, v19.s[0]
+	WORD $0x4f931225 // fmla v5.4s, v17.4s, v19.s[0]
+	WORD $0x4f931246 // fmla v6.4s, v18.4s, v19.s[0]
+	ADD R3<<1, R11, R19
+	FMOVS 0(R19), F19
+	WORD $0x4f931207 // fmla v7.4s, v16.4s, v19.s[0]
+	WORD $0x4f931228 // fmla v8.4s, v17.4s, v19.s[0]
+	WORD $0x4f931249 // fmla v9.4s, v18.4s, v19.s[0]
+	FMOVS 0(R12), F19
+	WORD $0x4f93120a // fmla v10.4s, v16.4s, v19.s[0]
+	WORD $0x4f93122b // fmla v11.4s, v17.4s, v19.s[0]
+	WORD $0x4f93124c // fmla v12.4s, v18.4s, v19.s[0]
+	ADD R3, R12, R19
+	FMOVS 0(R19), F19
+	WORD $0x4f93120d // fmla v13.4s, v16.4s, v19.s[0]
+	WORD $0x4f93122e // fmla v14.4s, v17.4s, v19.s[0]
+	WORD $0x4f93124f // fmla v15.4s, v18.4s, v19.s[0]
+	ADD R8, R11, R11
+	ADD R8, R12, R12
+	ADD R7, R14, R14
+	ADD R16, R13, R13
+	SUB $1, R15, R15
+	CMP $1, R15
+	BGE loop48
+skip47:
+	MUL R10, R9, R11
+	ADD R1, R11, R11
+	LSL $2, R9, R12
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	MOVD add+136(FP), R11
+	CBNZ R11, skip50
+	MOVD ldc+24(FP), R11
+	LSL $2, R11, R11
+	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
+	FMOVQ F1, 0(R1)
+	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R1)
+	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1254
+	FMOVQ F1, 32(R1)
+back1254:
+	ADD R11, R1, R12
+	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 16(R12)
+	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1261
+	FMOVQ F1, 32(R12)
+back1261:
+	ADD R11, R12, R12
+	WORD $0x4f8090e1 // fmul v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4f809101 // fmul v1.4s, v8.4s, v0.s[0]
+	FMOVQ F1, 16(R12)
+	WORD $0x4f809121 // fmul v1.4s, v9.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1268
+	FMOVQ F1, 32(R12)
+back1268:
+	ADD R11, R12, R12
+	WORD $0x4f809141 // fmul v1.4s, v10.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4f809161 // fmul v1.4s, v11.4s, v0.s[0]
+	FMOVQ F1, 16(R12)
+	WORD $0x4f809181 // fmul v1.4s, v12.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1275
+	FMOVQ F1, 32(R12)
+back1275:
+	ADD R11, R12, R11
+	WORD $0x4f8091a1 // fmul v1.4s, v13.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4f8091c1 // fmul v1.4s, v14.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	WORD $0x4f8091e1 // fmul v1.4s, v15.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1282
+	FMOVQ F1, 32(R11)
+back1282:
+	B end49
+skip50:
+	MOVD ldc+24(FP), R11
+	LSL $2, R11, R11
+	FMOVQ 0(R1), F16
+	WORD $0x4f801030 // fmla v16.4s, v1.4s, v0.s[0]
+	FMOVQ F16, 0(R1)
+	FMOVQ 16(R1), F1
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R1)
+	CMP $4, R0
+	BLT cut1295
+	FMOVQ 32(R1), F1
+back1295:
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1297
+	FMOVQ F1, 32(R1)
+back1297:
+	ADD R11, R1, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	FMOVQ 16(R12), F1
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 16(R12)
+	CMP $4, R0
+	BLT cut1305
+	FMOVQ 32(R12), F1
+back1305:
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1307
+	FMOVQ F1, 32(R12)
+back1307:
+	ADD R11, R12, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	FMOVQ 16(R12), F1
+	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
+	FMOVQ F1, 16(R12)
+	CMP $4, R0
+	BLT cut1315
+	FMOVQ 32(R12), F1
+back1315:
+	WORD $0x4f801121 // fmla v1.4s, v9.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1317
+	FMOVQ F1, 32(R12)
+back1317:
+	ADD R11, R12, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4f801141 // fmla v1.4s, v10.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	FMOVQ 16(R12), F1
+	WORD $0x4f801161 // fmla v1.4s, v11.4s, v0.s[0]
+	FMOVQ F1, 16(R12)
+	CMP $4, R0
+	BLT cut1325
+	FMOVQ 32(R12), F1
+back1325:
+	WORD $0x4f801181 // fmla v1.4s, v12.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1327
+	FMOVQ F1, 32(R12)
+back1327:
+	ADD R11, R12, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4f8011a1 // fmla v1.4s, v13.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4f8011c1 // fmla v1.4s, v14.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	CMP $4, R0
+	BLT cut1335
+	FMOVQ 32(R11), F1
+back1335:
+	WORD $0x4f8011e1 // fmla v1.4s, v15.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1337
+	FMOVQ F1, 32(R11)
+back1337:
+end49:
+	MOVD $20, R11
+	MUL R11, R9, R11
+	ADD R11, R1, R1
+	MOVD $5, R11
+	MUL R11, R3, R11
+	ADD R11, R2, R2
+	SUB $5, R4, R4
+	CMP $5, R4
+	BGE loop46
+skip45:
+	CMP $4, R4
+	BLT skip51
+	MOVD $3, R5
+	MUL R5, R3, R5
+	MOVD lead+144(FP), R6
+	MOVD ldb+96(FP), R7
+	LSL $2, R7, R7
+	MOVD step+64(FP), R8
+	LSL $2, R8, R8
+	MOVD ldc+24(FP), R9
+	MOVD $96, R10
+	FMOVS alpha+128(FP), F0
+loop52:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	MOVD R2, R11
+	ADD R11, R5, R12
+	ADD R2, R6, R13
+	MOVD b_base+72(FP), R14
+	MOVD depth+112(FP), R15
+	CMP $1, R15
+	BLT skip53
+	MOVD stride+152(FP), R16
+loop54:
+	FLDPQ 0(R14), (F13, F14)
+	CMP $4, R0
+	BLT cut1382
+	FMOVQ 32(R14), F15
+back1382:
+	PRFM 0(R13), PLDL2KEEP
+	FMOVS 0(R11), F16
+	WORD $0x4f9011a1 // fmla v1.4s, v13.4s, v16.s[0]
+	WORD $0x4f9011c2 // fmla v2.4s, v14.4s, v16.s[0]
+	WORD $0x4f9011e3 // fmla v3.4s, v15.4s, v16.s[0]
+	ADD R3, R11, R19
+	FMOVS 0(R19), F16
+	WORD $0x4f9011a4 // fmla v4.4s, v13.4s, v16.s[0]
+	WORD $0x4f9011c5 // fmla v5.4s, v14.4s, v16.s[0]
+	WORD $0x4f9011e6 // fmla v6.4s, v15.4s, v16.s[0]
+	ADD R3<<1, R11, R19
+	FMOVS 0(R19), F16
+	WORD $0x4f9011a7 // fmla v7.4s, v13.4s, v16.s[0]
+	WORD $0x4f9011c8 // fmla v8.4s, v14.4s, v16.s[0]
+	WORD $0x4f9011e9 // fmla v9.4s, v15.4s, v16.s[0]
+	FMOVS 0(R12), F16
+	WORD $0x4f9011aa // fmla v10.4s, v13.4s, v16.s[0]
+	WORD $0x4f9011cb // fmla v11.4s, v14.4s, v16.s[0]
+	WORD $0x4f9011ec // fmla v12.4s, v15.4s, v16.s[0]
+	ADD R8, R11, R11
+	ADD R8, R12, R12
+	ADD R7, R14, R14
+	ADD R16, R13, R13
+	SUB $1, R15, R15
+	CMP $1, R15
+	BGE loop54
+skip53:
+	MUL R10, R9, R11
+	ADD R1, R11, R11
+	LSL $2, R9, R12
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	MOVD add+136(FP), R11
+	CBNZ R11, skip56
+	MOVD ldc+24(FP), R11
+	LSL $2, R11, R11
+	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
+	FMOVQ F1, 0(R1)
+	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R1)
+	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1440
+	FMOVQ F1, 32(R1)
+back1440:
+	ADD R11, R1, R12
+	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 16(R12)
+	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1447
+	FMOVQ F1, 32(R12)
+back1447:
+	ADD R11, R12, R12
+	WORD $0x4f8090e1 // fmul v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4f809101 // fmul v1.4s, v8.4s, v0.s[0]
+	FMOVQ F1, 16(R12)
+	WORD $0x4f809121 // fmul v1.4s, v9.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1454
+	FMOVQ F1, 32(R12)
+back1454:
+	ADD R11, R12, R11
+	WORD $0x4f809141 // fmul v1.4s, v10.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4f809161 // fmul v1.4s, v11.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	WORD $0x4f809181 // fmul v1.4s, v12.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1461
+	FMOVQ F1, 32(R11)
+back1461:
+	B end55
+skip56:
+	MOVD ldc+24(FP), R11
+	LSL $2, R11, R11
+	FMOVQ 0(R1), F13
+	WORD $0x4f80102d // fmla v13.4s, v1.4s, v0.s[0]
+	FMOVQ F13, 0(R1)
+	FMOVQ 16(R1), F1
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R1)
+	CMP $4, R0
+	BLT cut1474
+	FMOVQ 32(R1), F1
+back1474:
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1476
+	FMOVQ F1, 32(R1)
+back1476:
+	ADD R11, R1, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	FMOVQ 16(R12), F1
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 16(R12)
+	CMP $4, R0
+	BLT cut1484
+	FMOVQ 32(R12), F1
+back1484:
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1486
+	FMOVQ F1, 32(R12)
+back1486:
+	ADD R11, R12, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	FMOVQ 16(R12), F1
+	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
+	FMOVQ F1, 16(R12)
+	CMP $4, R0
+	BLT cut1494
+	FMOVQ 32(R12), F1
+back1494:
+	WORD $0x4f801121 // fmla v1.4s, v9.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1496
+	FMOVQ F1, 32(R12)
+back1496:
+	ADD R11, R12, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4f801141 // fmla v1.4s, v10.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4f801161 // fmla v1.4s, v11.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	CMP $4, R0
+	BLT cut1504
+	FMOVQ 32(R11), F1
+back1504:
+	WORD $0x4f801181 // fmla v1.4s, v12.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1506
+	FMOVQ F1, 32(R11)
+back1506:
+end55:
+	LSL $4, R9, R11
+	ADD R11, R1, R1
+	LSL $2, R3, R11
+	ADD R11, R2, R2
+	SUB $4, R4, R4
+	CMP $4, R4
+	BGE loop52
+skip51:
+	CMP $3, R4
+	BLT skip57
+	MOVD lead+144(FP), R5
+	MOVD ldb+96(FP), R6
+	LSL $2, R6, R6
+	MOVD step+64(FP), R7
+	LSL $2, R7, R7
+	MOVD ldc+24(FP), R8
+	MOVD $96, R9
+	MUL R9, R8, R9
+	LSL $2, R8, R10
+	FMOVS alpha+128(FP), F0
+	MOVD add+136(FP), R11
+	MOVD $12, R12
+loop58:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	MOVD R2, R13
+	ADD R2, R5, R14
+	MOVD b_base+72(FP), R15
+	MOVD depth+112(FP), R16
+	CMP $1, R16
+	BLT skip59
+	MOVD stride+152(FP), R19
+loop60:
+	FLDPQ 0(R15), (F10, F11)
+	CMP $4, R0
+	BLT cut1542
+	FMOVQ 32(R15), F12
+back1542:
+	PRFM 0(R14), PLDL2KEEP
+	FMOVS 0(R13), F13
+	WORD $0x4f8d1141 // fmla v1.4s, v10.4s, v13.s[0]
+	WORD $0x4f8d1162 // fmla v2.4s, v11.4s, v13.s[0]
+	WORD $0x4f8d1183 // fmla v3.4s, v12.4s, v13.s[0]
+	ADD R3, R13, R20
+	FMOVS 0(R20), F13
+	WORD $0x4f8d1144 // fmla v4.4s, v10.4s, v13.s[0]
+	WORD $0x4f8d1165 // fmla v5.4s, v11.4s, v13.s[0]
+	WORD $0x4f8d1186 // fmla v6.4s, v12.4s, v13.s[0]
+	ADD R3<<1, R13, R20
+	FMOVS 0(R20), F13
+	WORD $0x4f8d1147 // fmla v7.4s, v10.4s, v13.s[0]
+	WORD $0x4f8d1168 // fmla v8.4s, v11.4s, v13.s[0]
+	WORD $0x4f8d1189 // fmla v9.4s, v12.4s, v13.s[0]
+	ADD R7, R13, R13
+	ADD R6, R15, R15
+	ADD R19, R14, R14
+	SUB $1, R16, R16
+	CMP $1, R16
+	BGE loop60
+skip59:
+	ADD R1, R9, R13
+	PRFM 0(R13), PLDL2KEEP
+	ADD R10, R13, R13
+	PRFM 0(R13), PLDL2KEEP
+	ADD R10, R13, R13
+	PRFM 0(R13), PLDL2KEEP
+	CBNZ R11, skip62
+	MOVD ldc+24(FP), R13
+	LSL $2, R13, R13
+	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
+	FMOVQ F1, 0(R1)
+	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R1)
+	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1592
+	FMOVQ F1, 32(R1)
+back1592:
+	ADD R13, R1, R14
+	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 0(R14)
+	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 16(R14)
+	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1599
+	FMOVQ F1, 32(R14)
+back1599:
+	ADD R13, R14, R13
+	WORD $0x4f8090e1 // fmul v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 0(R13)
+	WORD $0x4f809101 // fmul v1.4s, v8.4s, v0.s[0]
+	FMOVQ F1, 16(R13)
+	WORD $0x4f809121 // fmul v1.4s, v9.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1606
+	FMOVQ F1, 32(R13)
+back1606:
+	B end61
+skip62:
+	MOVD ldc+24(FP), R13
+	LSL $2, R13, R13
+	FMOVQ 0(R1), F10
+	WORD $0x4f80102a // fmla v10.4s, v1.4s, v0.s[0]
+	FMOVQ F10, 0(R1)
+	FMOVQ 16(R1), F1
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R1)
+	CMP $4, R0
+	BLT cut1619
+	FMOVQ 32(R1), F1
+back1619:
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1621
+	FMOVQ F1, 32(R1)
+back1621:
+	ADD R13, R1, R14
+	FMOVQ 0(R14), F1
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 0(R14)
+	FMOVQ 16(R14), F1
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 16(R14)
+	CMP $4, R0
+	BLT cut1629
+	FMOVQ 32(R14), F1
+back1629:
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1631
+	FMOVQ F1, 32(R14)
+back1631:
+	ADD R13, R14, R13
+	FMOVQ 0(R13), F1
+	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 0(R13)
+	FMOVQ 16(R13), F1
+	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
+	FMOVQ F1, 16(R13)
+	CMP $4, R0
+	BLT cut1639
+	FMOVQ 32(R13), F1
+back1639:
+	WORD $0x4f801121 // fmla v1.4s, v9.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1641
+	FMOVQ F1, 32(R13)
+back1641:
+end61:
+	MUL R12, R8, R13
+	ADD R13, R1, R1
+	MOVD $3, R13
+	MUL R13, R3, R13
+	ADD R13, R2, R2
+	SUB $3, R4, R4
+	CMP $3, R4
+	BGE loop58
+skip57:
+	CMP $2, R4
+	BLT skip63
+	MOVD lead+144(FP), R5
+	MOVD ldb+96(FP), R6
+	LSL $2, R6, R6
+	MOVD step+64(FP), R7
+	LSL $2, R7, R7
+	MOVD ldc+24(FP), R8
+	MOVD $96, R9
+	MUL R9, R8, R9
+	LSL $2, R8, R10
+	FMOVS alpha+128(FP), F0
+	MOVD add+136(FP), R11
+	LSL $3, R8, R8
+loop64:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	MOVD R2, R12
+	ADD R2, R5, R13
+	MOVD b_base+72(FP), R14
+	MOVD depth+112(FP), R15
+	CMP $1, R15
+	BLT skip65
+	MOVD stride+152(FP), R16
+loop66:
+	FLDPQ 0(R14), (F7, F8)
+	CMP $4, R0
+	BLT cut1676
+	FMOVQ 32(R14), F9
+back1676:
+	PRFM 0(R13), PLDL2KEEP
+	FMOVS 0(R12), F10
+	WORD $0x4f8a10e1 // fmla v1.4s, v7.4s, v10.s[0]
+	WORD $0x4f8a1102 // fmla v2.4s, v8.4s, v10.s[0]
+	WORD $0x4f8a1123 // fmla v3.4s, v9.4s, v10.s[0]
+	ADD R3, R12, R19
+	FMOVS 0(R19), F10
+	WORD $0x4f8a10e4 // fmla v4.4s, v7.4s, v10.s[0]
+	WORD $0x4f8a1105 // fmla v5.4s, v8.4s, v10.s[0]
+	WORD $0x4f8a1126 // fmla v6.4s, v9.4s, v10.s[0]
+	ADD R7, R12, R12
+	ADD R6, R14, R14
+	ADD R16, R13, R13
+	SUB $1, R15, R15
+	CMP $1, R15
+	BGE loop66
+skip65:
+	ADD R1, R9, R12
+	PRFM 0(R12), PLDL2KEEP
+	ADD R10, R12, R12
+	PRFM 0(R12), PLDL2KEEP
+	CBNZ R11, skip68
+	MOVD ldc+24(FP), R12
+	LSL $2, R12, R12
+	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
+	FMOVQ F1, 0(R1)
+	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R1)
+	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1718
+	FMOVQ F1, 32(R1)
+back1718:
+	ADD R12, R1, R12
+	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 16(R12)
+	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1725
+	FMOVQ F1, 32(R12)
+back1725:
+	B end67
+skip68:
+	MOVD ldc+24(FP), R12
+	LSL $2, R12, R12
+	FMOVQ 0(R1), F7
+	WORD $0x4f801027 // fmla v7.4s, v1.4s, v0.s[0]
+	FMOVQ F7, 0(R1)
+	FMOVQ 16(R1), F1
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R1)
+	CMP $4, R0
+	BLT cut1738
+	FMOVQ 32(R1), F1
+back1738:
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1740
+	FMOVQ F1, 32(R1)
+back1740:
+	ADD R12, R1, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	FMOVQ 16(R12), F1
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 16(R12)
+	CMP $4, R0
+	BLT cut1748
+	FMOVQ 32(R12), F1
+back1748:
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1750
+	FMOVQ F1, 32(R12)
+back1750:
+end67:
+	ADD R8, R1, R1
+	LSL $1, R3, R12
+	ADD R12, R2, R2
+	SUB $2, R4, R4
+	CMP $2, R4
+	BGE loop64
+skip63:
+	CMP $1, R4
+	BLT skip69
+	MOVD lead+144(FP), R5
+	MOVD ldb+96(FP), R6
+	LSL $2, R6, R6
+	MOVD step+64(FP), R7
+	LSL $2, R7, R7
+	MOVD ldc+24(FP), R8
+	MOVD $96, R9
+	MUL R9, R8, R9
+	FMOVS alpha+128(FP), F0
+	MOVD add+136(FP), R10
+	LSL $2, R8, R8
+	LSL $0, R3, R3
+loop70:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	MOVD R2, R11
+	ADD R2, R5, R12
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	CMP $1, R14
+	BLT skip71
+	MOVD stride+152(FP), R15
+loop72:
+	FLDPQ 0(R13), (F4, F5)
+	CMP $4, R0
+	BLT cut1780
+	FMOVQ 32(R13), F6
+back1780:
+	PRFM 0(R12), PLDL2KEEP
+	FMOVS 0(R11), F7
+	WORD $0x4f871081 // fmla v1.4s, v4.4s, v7.s[0]
+	WORD $0x4f8710a2 // fmla v2.4s, v5.4s, v7.s[0]
+	WORD $0x4f8710c3 // fmla v3.4s, v6.4s, v7.s[0]
+	ADD R7, R11, R11
+	ADD R6, R13, R13
+	ADD R15, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop72
+skip71:
+	ADD R1, R9, R11
+	PRFM 0(R11), PLDL2KEEP
+	CBNZ R10, skip74
+	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
+	FMOVQ F1, 0(R1)
+	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R1)
+	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1814
+	FMOVQ F1, 32(R1)
+back1814:
+	B end73
+skip74:
+	FMOVQ 0(R1), F4
+	WORD $0x4f801024 // fmla v4.4s, v1.4s, v0.s[0]
+	FMOVQ F4, 0(R1)
+	FMOVQ 16(R1), F1
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R1)
+	CMP $4, R0
+	BLT cut1827
+	FMOVQ 32(R1), F1
+back1827:
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1829
+	FMOVQ F1, 32(R1)
+back1829:
+end73:
+	ADD R8, R1, R1
+	ADD R3, R2, R2
+	SUB $1, R4, R4
+	CMP $1, R4
+	BGE loop70
+skip69:
+end1:
+	RET
+cut966:
+	VMOVI $0, V21.B16
+	ADD $32, R14, R17
+	VLD1.P 4(R17), V21.S[0]
+	CMP $2, R0
+	BLT back966
+	VLD1.P 4(R17), V21.S[1]
+	BEQ back966
+	VLD1.P 4(R17), V21.S[2]
+	B back966
+cut1040:
+	ADD $32, R1, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1040
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1040
+	VST1.P V1.S[2], 4(R17)
+	B back1040
+cut1047:
+	ADD $32, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1047
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1047
+	VST1.P V1.S[2], 4(R17)
+	B back1047
+cut1054:
+	ADD $32, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1054
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1054
+	VST1.P V1.S[2], 4(R17)
+	B back1054
+cut1061:
+	ADD $32, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1061
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1061
+	VST1.P V1.S[2], 4(R17)
+	B back1061
+cut1068:
+	ADD $32, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1068
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1068
+	VST1.P V1.S[2], 4(R17)
+	B back1068
+cut1075:
+	ADD $32, R11, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1075
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1075
+	VST1.P V1.S[2], 4(R17)
+	B back1075
+cut1088:
+	VMOVI $0, V1.B16
+	ADD $32, R1, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1088
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1088
+	VLD1.P 4(R17), V1.S[2]
+	B back1088
+cut1090:
+	ADD $32, R1, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1090
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1090
+	VST1.P V1.S[2], 4(R17)
+	B back1090
+cut1098:
+	VMOVI $0, V1.B16
+	ADD $32, R12, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1098
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1098
+	VLD1.P 4(R17), V1.S[2]
+	B back1098
+cut1100:
+	ADD $32, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1100
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1100
+	VST1.P V1.S[2], 4(R17)
+	B back1100
+cut1108:
+	VMOVI $0, V1.B16
+	ADD $32, R12, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1108
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1108
+	VLD1.P 4(R17), V1.S[2]
+	B back1108
+cut1110:
+	ADD $32, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1110
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1110
+	VST1.P V1.S[2], 4(R17)
+	B back1110
+cut1118:
+	VMOVI $0, V1.B16
+	ADD $32, R12, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1118
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1118
+	VLD1.P 4(R17), V1.S[2]
+	B back1118
+cut1120:
+	ADD $32, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1120
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1120
+	VST1.P V1.S[2], 4(R17)
+	B back1120
+cut1128:
+	VMOVI $0, V1.B16
+	ADD $32, R12, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1128
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1128
+	VLD1.P 4(R17), V1.S[2]
+	B back1128
+cut1130:
+	ADD $32, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1130
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1130
+	VST1.P V1.S[2], 4(R17)
+	B back1130
+cut1138:
+	VMOVI $0, V1.B16
+	ADD $32, R11, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1138
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1138
+	VLD1.P 4(R17), V1.S[2]
+	B back1138
+cut1140:
+	ADD $32, R11, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1140
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1140
+	VST1.P V1.S[2], 4(R17)
+	B back1140
+cut1188:
+	VMOVI $0, V18.B16
+	ADD $32, R14, R17
+	VLD1.P 4(R17), V18.S[0]
+	CMP $2, R0
+	BLT back1188
+	VLD1.P 4(R17), V18.S[1]
+	BEQ back1188
+	VLD1.P 4(R17), V18.S[2]
+	B back1188
+cut1254:
+	ADD $32, R1, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1254
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1254
+	VST1.P V1.S[2], 4(R17)
+	B back1254
+cut1261:
+	ADD $32, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1261
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1261
+	VST1.P V1.S[2], 4(R17)
+	B back1261
+cut1268:
+	ADD $32, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1268
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1268
+	VST1.P V1.S[2], 4(R17)
+	B back1268
+cut1275:
+	ADD $32, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1275
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1275
+	VST1.P V1.S[2], 4(R17)
+	B back1275
+cut1282:
+	ADD $32, R11, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1282
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1282
+	VST1.P V1.S[2], 4(R17)
+	B back1282
+cut1295:
+	VMOVI $0, V1.B16
+	ADD $32, R1, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1295
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1295
+	VLD1.P 4(R17), V1.S[2]
+	B back1295
+cut1297:
+	ADD $32, R1, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1297
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1297
+	VST1.P V1.S[2], 4(R17)
+	B back1297
+cut1305:
+	VMOVI $0, V1.B16
+	ADD $32, R12, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1305
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1305
+	VLD1.P 4(R17), V1.S[2]
+	B back1305
+cut1307:
+	ADD $32, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1307
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1307
+	VST1.P V1.S[2], 4(R17)
+	B back1307
+cut1315:
+	VMOVI $0, V1.B16
+	ADD $32, R12, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1315
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1315
+	VLD1.P 4(R17), V1.S[2]
+	B back1315
+cut1317:
+	ADD $32, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1317
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1317
+	VST1.P V1.S[2], 4(R17)
+	B back1317
+cut1325:
+	VMOVI $0, V1.B16
+	ADD $32, R12, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1325
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1325
+	VLD1.P 4(R17), V1.S[2]
+	B back1325
+cut1327:
+	ADD $32, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1327
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1327
+	VST1.P V1.S[2], 4(R17)
+	B back1327
+cut1335:
+	VMOVI $0, V1.B16
+	ADD $32, R11, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1335
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1335
+	VLD1.P 4(R17), V1.S[2]
+	B back1335
+cut1337:
+	ADD $32, R11, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1337
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1337
+	VST1.P V1.S[2], 4(R17)
+	B back1337
+cut1382:
+	VMOVI $0, V15.B16
+	ADD $32, R14, R17
+	VLD1.P 4(R17), V15.S[0]
+	CMP $2, R0
+	BLT back1382
+	VLD1.P 4(R17), V15.S[1]
+	BEQ back1382
+	VLD1.P 4(R17), V15.S[2]
+	B back1382
+cut1440:
+	ADD $32, R1, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1440
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1440
+	VST1.P V1.S[2], 4(R17)
+	B back1440
+cut1447:
+	ADD $32, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1447
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1447
+	VST1.P V1.S[2], 4(R17)
+	B back1447
+cut1454:
+	ADD $32, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1454
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1454
+	VST1.P V1.S[2], 4(R17)
+	B back1454
+cut1461:
+	ADD $32, R11, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1461
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1461
+	VST1.P V1.S[2], 4(R17)
+	B back1461
+cut1474:
+	VMOVI $0, V1.B16
+	ADD $32, R1, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1474
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1474
+	VLD1.P 4(R17), V1.S[2]
+	B back1474
+cut1476:
+	ADD $32, R1, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1476
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1476
+	VST1.P V1.S[2], 4(R17)
+	B back1476
+cut1484:
+	VMOVI $0, V1.B16
+	ADD $32, R12, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1484
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1484
+	VLD1.P 4(R17), V1.S[2]
+	B back1484
+cut1486:
+	ADD $32, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1486
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1486
+	VST1.P V1.S[2], 4(R17)
+	B back1486
+cut1494:
+	VMOVI $0, V1.B16
+	ADD $32, R12, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1494
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1494
+	VLD1.P 4(R17), V1.S[2]
+	B back1494
+cut1496:
+	ADD $32, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1496
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1496
+	VST1.P V1.S[2], 4(R17)
+	B back1496
+cut1504:
+	VMOVI $0, V1.B16
+	ADD $32, R11, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1504
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1504
+	VLD1.P 4(R17), V1.S[2]
+	B back1504
+cut1506:
+	ADD $32, R11, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1506
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1506
+	VST1.P V1.S[2], 4(R17)
+	B back1506
+cut1542:
+	VMOVI $0, V12.B16
+	ADD $32, R15, R17
+	VLD1.P 4(R17), V12.S[0]
+	CMP $2, R0
+	BLT back1542
+	VLD1.P 4(R17), V12.S[1]
+	BEQ back1542
+	VLD1.P 4(R17), V12.S[2]
+	B back1542
+cut1592:
+	ADD $32, R1, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1592
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1592
+	VST1.P V1.S[2], 4(R17)
+	B back1592
+cut1599:
+	ADD $32, R14, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1599
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1599
+	VST1.P V1.S[2], 4(R17)
+	B back1599
+cut1606:
+	ADD $32, R13, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1606
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1606
+	VST1.P V1.S[2], 4(R17)
+	B back1606
+cut1619:
+	VMOVI $0, V1.B16
+	ADD $32, R1, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1619
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1619
+	VLD1.P 4(R17), V1.S[2]
+	B back1619
+cut1621:
+	ADD $32, R1, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1621
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1621
+	VST1.P V1.S[2], 4(R17)
+	B back1621
+cut1629:
+	VMOVI $0, V1.B16
+	ADD $32, R14, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1629
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1629
+	VLD1.P 4(R17), V1.S[2]
+	B back1629
+cut1631:
+	ADD $32, R14, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1631
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1631
+	VST1.P V1.S[2], 4(R17)
+	B back1631
+cut1639:
+	VMOVI $0, V1.B16
+	ADD $32, R13, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1639
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1639
+	VLD1.P 4(R17), V1.S[2]
+	B back1639
+cut1641:
+	ADD $32, R13, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1641
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1641
+	VST1.P V1.S[2], 4(R17)
+	B back1641
+cut1676:
+	VMOVI $0, V9.B16
+	ADD $32, R14, R17
+	VLD1.P 4(R17), V9.S[0]
+	CMP $2, R0
+	BLT back1676
+	VLD1.P 4(R17), V9.S[1]
+	BEQ back1676
+	VLD1.P 4(R17), V9.S[2]
+	B back1676
+cut1718:
+	ADD $32, R1, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1718
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1718
+	VST1.P V1.S[2], 4(R17)
+	B back1718
+cut1725:
+	ADD $32, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1725
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1725
+	VST1.P V1.S[2], 4(R17)
+	B back1725
+cut1738:
+	VMOVI $0, V1.B16
+	ADD $32, R1, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1738
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1738
+	VLD1.P 4(R17), V1.S[2]
+	B back1738
+cut1740:
+	ADD $32, R1, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1740
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1740
+	VST1.P V1.S[2], 4(R17)
+	B back1740
+cut1748:
+	VMOVI $0, V1.B16
+	ADD $32, R12, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1748
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1748
+	VLD1.P 4(R17), V1.S[2]
+	B back1748
+cut1750:
+	ADD $32, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1750
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1750
+	VST1.P V1.S[2], 4(R17)
+	B back1750
+cut1780:
+	VMOVI $0, V6.B16
+	ADD $32, R13, R17
+	VLD1.P 4(R17), V6.S[0]
+	CMP $2, R0
+	BLT back1780
+	VLD1.P 4(R17), V6.S[1]
+	BEQ back1780
+	VLD1.P 4(R17), V6.S[2]
+	B back1780
+cut1814:
+	ADD $32, R1, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1814
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1814
+	VST1.P V1.S[2], 4(R17)
+	B back1814
+cut1827:
+	VMOVI $0, V1.B16
+	ADD $32, R1, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1827
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1827
+	VLD1.P 4(R17), V1.S[2]
+	B back1827
+cut1829:
+	ADD $32, R1, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1829
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1829
+	VST1.P V1.S[2], 4(R17)
+	B back1829
+
+// func column4F32NEON(c []float32, ldc int, a []float32, lda, step int, b []float32, ldb, rows, depth, cols int, alpha float32, add, lead, stride int)
+TEXT ·column4F32NEON(SB), NOSPLIT, $0-160
+	MOVD cols+120(FP), R0
+	CMP $16, R0
+	BNE skip2
+	MOVD c_base+0(FP), R0
+	MOVD a_base+32(FP), R1
+	MOVD lda+56(FP), R2
+	LSL $2, R2, R2
+	MOVD rows+104(FP), R3
+	CMP $6, R3
+	BLT skip3
+	MOVD $3, R4
+	MUL R4, R2, R4
+	MOVD lead+144(FP), R5
+	MOVD ldb+96(FP), R6
+	LSL $2, R6, R6
+	MOVD step+64(FP), R7
+	LSL $2, R7, R7
+	MOVD ldc+24(FP), R8
+	MOVD $96, R9
+	MUL R9, R8, R9
+	FMOVS alpha+128(FP), F0
+loop4:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	WORD $0x6f00e410 // movi v16.2d, #0
+	WORD $0x6f00e411 // movi v17.2d, #0
+	WORD $0x6f00e412 // movi v18.2d, #0
+	WORD $0x6f00e413 // movi v19.2d, #0
+	WORD $0x6f00e414 // movi v20.2d, #0
+	WORD $0x6f00e415 // movi v21.2d, #0
+	WORD $0x6f00e416 // movi v22.2d, #0
+	WORD $0x6f00e417 // movi v23.2d, #0
+	WORD $0x6f00e418 // movi v24.2d, #0
+	MOVD R1, R10
+	ADD R10, R4, R11
+	ADD R1, R5, R12
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	CMP $1, R14
+	BLT skip5
+	MOVD stride+152(FP), R15
+loop6:
+	FLDPQ 0(R13), (F25, F26)
+	FLDPQ 32(R13), (F27, F28)
+	PRFM 0(R12), PLDL2KEEP
+	FMOVS 0(R10), F29
+	WORD $0x4f9d1321 // fmla v1.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1342 // fmla v2.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1363 // fmla v3.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1384 // fmla v4.4s, v28.4s, v29.s[0]
+	ADD R2, R10, R16
+	FMOVS 0(R16), F29
+	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1388 // fmla v8.4s, v28.4s, v29.s[0]
+	ADD R2<<1, R10, R16
+	FMOVS 0(R16), F29
+	WORD $0x4f9d1329 // fmla v9.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134a // fmla v10.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136b // fmla v11.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d138c // fmla v12.4s, v28.4s, v29.s[0]
+	FMOVS 0(R11), F29
+	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1390 // fmla v16.4s, v28.4s, v29.s[0]
+	ADD R2, R11, R16
+	FMOVS 0(R16), F29
+	WORD $0x4f9d1331 // fmla v17.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1352 // fmla v18.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1373 // fmla v19.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1394 // fmla v20.4s, v28.4s, v29.s[0]
+	ADD R2<<1, R11, R16
+	FMOVS 0(R16), F29
+	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1398 // fmla v24.4s, v28.4s, v29.s[0]
+	ADD R7, R10, R10
+	ADD R7, R11, R11
+	ADD R6, R13, R13
+	ADD R15, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop6
+skip5:
+	ADD R0, R9, R10
+	LSL $2, R8, R11
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	MOVD add+136(FP), R10
+	CBNZ R10, skip8
+	MOVD ldc+24(FP), R10
+	LSL $2, R10, R10
+	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 48(R0)
+	ADD R10, R0, R11
+	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	WORD $0x4f8090e1 // fmul v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 32(R11)
+	WORD $0x4f809101 // fmul v1.4s, v8.4s, v0.s[0]
+	FMOVQ F1, 48(R11)
+	ADD R10, R11, R11
+	WORD $0x4f809121 // fmul v1.4s, v9.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4f809141 // fmul v1.4s, v10.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	WORD $0x4f809161 // fmul v1.4s, v11.4s, v0.s[0]
+	FMOVQ F1, 32(R11)
+	WORD $0x4f809181 // fmul v1.4s, v12.4s, v0.s[0]
+	FMOVQ F1, 48(R11)
+	ADD R10, R11, R11
+	WORD $0x4f8091a1 // fmul v1.4s, v13.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4f8091c1 // fmul v1.4s, v14.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	WORD $0x4f8091e1 // fmul v1.4s, v15.4s, v0.s[0]
+	FMOVQ F1, 32(R11)
+	WORD $0x4f809201 // fmul v1.4s, v16.4s, v0.s[0]
+	FMOVQ F1, 48(R11)
+	ADD R10, R11, R11
+	WORD $0x4f809221 // fmul v1.4s, v17.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4f809241 // fmul v1.4s, v18.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	WORD $0x4f809261 // fmul v1.4s, v19.4s, v0.s[0]
+	FMOVQ F1, 32(R11)
+	WORD $0x4f809281 // fmul v1.4s, v20.4s, v0.s[0]
+	FMOVQ F1, 48(R11)
+	ADD R10, R11, R10
+	WORD $0x4f8092a1 // fmul v1.4s, v21.4s, v0.s[0]
+	FMOVQ F1, 0(R10)
+	WORD $0x4f8092c1 // fmul v1.4s, v22.4s, v0.s[0]
+	FMOVQ F1, 16(R10)
+	WORD $0x4f8092e1 // fmul v1.4s, v23.4s, v0.s[0]
+	FMOVQ F1, 32(R10)
+	WORD $0x4f809301 // fmul v1.4s, v24.4s, v0.s[0]
+	FMOVQ F1, 48(R10)
+	B end7
+skip8:
+	MOVD ldc+24(FP), R10
+	LSL $2, R10, R10
+	FMOVQ 0(R0), F25
+	WORD $0x4f801039 // fmla v25.4s, v1.4s, v0.s[0]
+	FMOVQ F25, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	FMOVQ 48(R0), F1
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 48(R0)
+	ADD R10, R0, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	FMOVQ 32(R11), F1
+	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 32(R11)
+	FMOVQ 48(R11), F1
+	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
+	FMOVQ F1, 48(R11)
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4f801121 // fmla v1.4s, v9.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4f801141 // fmla v1.4s, v10.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	FMOVQ 32(R11), F1
+	WORD $0x4f801161 // fmla v1.4s, v11.4s, v0.s[0]
+	FMOVQ F1, 32(R11)
+	FMOVQ 48(R11), F1
+	WORD $0x4f801181 // fmla v1.4s, v12.4s, v0.s[0]
+	FMOVQ F1, 48(R11)
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4f8011a1 // fmla v1.4s, v13.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4f8011c1 // fmla v1.4s, v14.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	FMOVQ 32(R11), F1
+	WORD $0x4f8011e1 // fmla v1.4s, v15.4s, v0.s[0]
+	FMOVQ F1, 32(R11)
+	FMOVQ 48(R11), F1
+	WORD $0x4f801201 // fmla v1.4s, v16.4s, v0.s[0]
+	FMOVQ F1, 48(R11)
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4f801221 // fmla v1.4s, v17.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4f801241 // fmla v1.4s, v18.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	FMOVQ 32(R11), F1
+	WORD $0x4f801261 // fmla v1.4s, v19.4s, v0.s[0]
+	FMOVQ F1, 32(R11)
+	FMOVQ 48(R11), F1
+	WORD $0x4f801281 // fmla v1.4s, v20.4s, v0.s[0]
+	FMOVQ F1, 48(R11)
+	ADD R10, R11, R10
+	FMOVQ 0(R10), F1
+	WORD $0x4f8012a1 // fmla v1.4s, v21.4s, v0.s[0]
+	FMOVQ F1, 0(R10)
+	FMOVQ 16(R10), F1
+	WORD $0x4f8012c1 // fmla v1.4s, v22.4s, v0.s[0]
+	FMOVQ F1, 16(R10)
+	FMOVQ 32(R10), F1
+	WORD $0x4f8012e1 // fmla v1.4s, v23.4s, v0.s[0]
+	FMOVQ F1, 32(R10)
+	FMOVQ 48(R10), F1
+	WORD $0x4f801301 // fmla v1.4s, v24.4s, v0.s[0]
+	FMOVQ F1, 48(R10)
+end7:
+	MOVD $24, R10
+	MUL R10, R8, R10
+	ADD R10, R0, R0
+	MOVD $6, R10
+	MUL R10, R2, R10
+	ADD R10, R1, R1
+	SUB $6, R3, R3
+	CMP $6, R3
+	BGE loop4
+skip3:
+	CMP $5, R3
+	BLT skip9
+	MOVD $3, R4
+	MUL R4, R2, R4
+	MOVD lead+144(FP), R5
+	MOVD ldb+96(FP), R6
+	LSL $2, R6, R6
+	MOVD step+64(FP), R7
+	LSL $2, R7, R7
+	MOVD ldc+24(FP), R8
+	MOVD $96, R9
+	MUL R9, R8, R9
+	FMOVS alpha+128(FP), F0
+loop10:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	WORD $0x6f00e410 // movi v16.2d, #0
+	WORD $0x6f00e411 // movi v17.2d, #0
+	WORD $0x6f00e412 // movi v18.2d, #0
+	WORD $0x6f00e413 // movi v19.2d, #0
+	WORD $0x6f00e414 // movi v20.2d, #0
+	MOVD R1, R10
+	ADD R10, R4, R11
+	ADD R1, R5, R12
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	CMP $1, R14
+	BLT skip11
+	MOVD stride+152(FP), R15
+loop12:
+	FLDPQ 0(R13), (F21, F22)
+	FLDPQ 32(R13), (F23, F24)
+	PRFM 0(R12), PLDL2KEEP
+	FMOVS 0(R10), F25
+	WORD $0x4f9912a1 // fmla v1.4s, v21.4s, v25.s[0]
+	WORD $0x4f9912c2 // fmla v2.4s, v22.4s, v25.s[0]
+	WORD $0x4f9912e3 // fmla v3.4s, v23.4s, v25.s[0]
+	WORD $0x4f991304 // fmla v4.4s, v24.4s, v25.s[0]
+	ADD R2, R10, R16
+	FMOVS 0(R16), F25
+	WORD $0x4f9912a5 // fmla v5.4s, v21.4s, v25.s[0]
+	WORD $0x4f9912c6 // fmla v6.4s, v22.4s, v25.s[0]
+	WORD $0x4f9912e7 // fmla v7.4s, v23.4s, v25.s[0]
+	WORD $0x4f991308 // fmla v8.4s, v24.4s, v25.s[0]
+	ADD R2<<1, R10, R16
+	FMOVS 0(R16), F25
+	WORD $0x4f9912a9 // fmla v9.4s, v21.4s, v25.s[0]
+	WORD $0x4f9912ca // fmla v10.4s, v22.4s, v25.s[0]
+	WORD $0x4f9912eb // fmla v11.4s, v23.4s, v25.s[0]
+	WORD $0x4f99130c // fmla v12.4s, v24.4s, v25.s[0]
+	FMOVS 0(R11), F25
+	WORD $0x4f9912ad // fmla v13.4s, v21.4s, v25.s[0]
+	WORD $0x4f9912ce // fmla v14.4s, v22.4s, v25.s[0]
+	WORD $0x4f9912ef // fmla v15.4s, v23.4s, v25.s[0]
+	WORD $0x4f991310 // fmla v16.4s, v24.4s, v25.s[0]
+	ADD R2, R11, R16
+	FMOVS 0(R16), F25
+	WORD $0x4f9912b1 // fmla v17.4s, v21.4s, v25.s[0]
+	WORD $0x4f9912d2 // fmla v18.4s, v22.4s, v25.s[0]
+	WORD $0x4f9912f3 // fmla v19.4s, v23.4s, v25.s[0]
+	WORD $0x4f991314 // fmla v20.4s, v24.4s, v25.s[0]
+	ADD R7, R10, R10
+	ADD R7, R11, R11
+	ADD R6, R13, R13
+	ADD R15, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop12
+skip11:
+	ADD R0, R9, R10
+	LSL $2, R8, R11
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	MOVD add+136(FP), R10
+	CBNZ R10, skip14
+	MOVD ldc+24(FP), R10
+	LSL $2, R10, R10
+	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 48(R0)
+	ADD R10, R0, R11
+	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	WORD $0x4f8090e1 // fmul v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 32(R11)
+	WORD $0x4f809101 // fmul v1.4s, v8.4s, v0.s[0]
+	FMOVQ F1, 48(R11)
+	ADD R10, R11, R11
+	WORD $0x4f809121 // fmul v1.4s, v9.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4f809141 // fmul v1.4s, v10.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	WORD $0x4f809161 // fmul v1.4s, v11.4s, v0.s[0]
+	FMOVQ F1, 32(R11)
+	WORD $0x4f809181 // fmul v1.4s, v12.4s, v0.s[0]
+	FMOVQ F1, 48(R11)
+	ADD R10, R11, R11
+	WORD $0x4f8091a1 // fmul v1.4s, v13.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4f8091c1 // fmul v1.4s, v14.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	WORD $0x4f8091e1 // fmul v1.4s, v15.4s, v0.s[0]
+	FMOVQ F1, 32(R11)
+	WORD $0x4f809201 // fmul v1.4s, v16.4s, v0.s[0]
+	FMOVQ F1, 48(R11)
+	ADD R10, R11, R10
+	WORD $0x4f809221 // fmul v1.4s, v17.4s, v0.s[0]
+	FMOVQ F1, 0(R10)
+	WORD $0x4f809241 // fmul v1.4s, v18.4s, v0.s[0]
+	FMOVQ F1, 16(R10)
+	WORD $0x4f809261 // fmul v1.4s, v19.4s, v0.s[0]
+	FMOVQ F1, 32(R10)
+	WORD $0x4f809281 // fmul v1.4s, v20.4s, v0.s[0]
+	FMOVQ F1, 48(R10)
+	B end13
+skip14:
+	MOVD ldc+24(FP), R10
+	LSL $2, R10, R10
+	FMOVQ 0(R0), F21
+	WORD $0x4f801035 // fmla v21.4s, v1.4s, v0.s[0]
+	FMOVQ F21, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	FMOVQ 48(R0), F1
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 48(R0)
+	ADD R10, R0, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	FMOVQ 32(R11), F1
+	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 32(R11)
+	FMOVQ 48(R11), F1
+	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
+	FMOVQ F1, 48(R11)
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4f801121 // fmla v1.4s, v9.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4f801141 // fmla v1.4s, v10.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	FMOVQ 32(R11), F1
+	WORD $0x4f801161 // fmla v1.4s, v11.4s, v0.s[0]
+	FMOVQ F1, 32(R11)
+	FMOVQ 48(R11), F1
+	WORD $0x4f801181 // fmla v1.4s, v12.4s, v0.s[0]
+	FMOVQ F1, 48(R11)
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4f8011a1 // fmla v1.4s, v13.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4f8011c1 // fmla v1.4s, v14.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	FMOVQ 32(R11), F1
+	WORD $0x4f8011e1 // fmla v1.4s, v15.4s, v0.s[0]
+	FMOVQ F1, 32(R11)
+	FMOVQ 48(R11), F1
+	WORD $0x4f801201 // fmla v1.4s, v16.4s, v0.s[0]
+	FMOVQ F1, 48(R11)
+	ADD R10, R11, R10
+	FMOVQ 0(R10), F1
+	WORD $0x4f801221 // fmla v1.4s, v17.4s, v0.s[0]
+	FMOVQ F1, 0(R10)
+	FMOVQ 16(R10), F1
+	WORD $0x4f801241 // fmla v1.4s, v18.4s, v0.s[0]
+	FMOVQ F1, 16(R10)
+	FMOVQ 32(R10), F1
+	WORD $0x4f801261 // fmla v1.4s, v19.4s, v0.s[0]
+	FMOVQ F1, 32(R10)
+	FMOVQ 48(R10), F1
+	WORD $0x4f801281 // fmla v1.4s, v20.4s, v0.s[0]
+	FMOVQ F1, 48(R10)
+end13:
+	MOVD $20, R10
+	MUL R10, R8, R10
+	ADD R10, R0, R0
+	MOVD $5, R10
+	MUL R10, R2, R10
+	ADD R10, R1, R1
+	SUB $5, R3, R3
+	CMP $5, R3
+	BGE loop10
+skip9:
+	CMP $4, R3
+	BLT skip15
+	MOVD $3, R4
+	MUL R4, R2, R4
+	MOVD lead+144(FP), R5
+	MOVD ldb+96(FP), R6
+	LSL $2, R6, R6
+	MOVD step+64(FP), R7
+	LSL $2, R7, R7
+	MOVD ldc+24(FP), R8
+	MOVD $96, R9
+	MUL R9, R8, R9
+	FMOVS alpha+128(FP), F0
+loop16:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	WORD $0x6f00e410 // movi v16.2d, #0
+	MOVD R1, R10
+	ADD R10, R4, R11
+	ADD R1, R5, R12
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	CMP $1, R14
+	BLT skip17
+	MOVD stride+152(FP), R15
+loop18:
+	FLDPQ 0(R13), (F17, F18)
+	FLDPQ 32(R13), (F19, F20)
+	PRFM 0(R12), PLDL2KEEP
+	FMOVS 0(R10), F21
+	WORD $0x4f951221 // fmla v1.4s, v17.4s, v21.s[0]
+	WORD $0x4f951242 // fmla v2.4s, v18.4s, v21.s[0]
+	WORD $0x4f951263 // fmla v3.4s, v19.4s, v21.s[0]
+	WORD $0x4f951284 // fmla v4.4s, v20.4s, v21.s[0]
+	ADD R2, R10, R16
+	FMOVS 0(R16), F21
+	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
+	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
+	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
+	WORD $0x4f951288 // fmla v8.4s, v20.4s, v21.s[0]
+	ADD R2<<1, R10, R16
+	FMOVS 0(R16), F21
+	WORD $0x4f951229 // fmla v9.4s, v17.4s, v21.s[0]
+	WORD $0x4f95124a // fmla v10.4s, v18.4s, v21.s[0]
+	WORD $0x4f95126b // fmla v11.4s, v19.4s, v21.s[0]
+	WORD $0x4f95128c // fmla v12.4s, v20.4s, v21.s[0]
+	FMOVS 0(R11), F21
+	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
+	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
+	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
+	WORD $0x4f951290 // fmla v16.4s, v20.4s, v21.s[0]
+	ADD R7, R10, R10
+	ADD R7, R11, R11
+	ADD R6, R13, R13
+	ADD R15, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop18
+skip17:
+	ADD R0, R9, R10
+	LSL $2, R8, R11
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	MOVD add+136(FP), R10
+	CBNZ R10, skip20
+	MOVD ldc+24(FP), R10
+	LSL $2, R10, R10
+	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 48(R0)
+	ADD R10, R0, R11
+	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	WORD $0x4f8090e1 // fmul v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 32(R11)
+	WORD $0x4f809101 // fmul v1.4s, v8.4s, v0.s[0]
+	FMOVQ F1, 48(R11)
+	ADD R10, R11, R11
+	WORD $0x4f809121 // fmul v1.4s, v9.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4f809141 // fmul v1.4s, v10.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	WORD $0x4f809161 // fmul v1.4s, v11.4s, v0.s[0]
+	FMOVQ F1, 32(R11)
+	WORD $0x4f809181 // fmul v1.4s, v12.4s, v0.s[0]
+	FMOVQ F1, 48(R11)
+	ADD R10, R11, R10
+	WORD $0x4f8091a1 // fmul v1.4s, v13.4s, v0.s[0]
+	FMOVQ F1, 0(R10)
+	WORD $0x4f8091c1 // fmul v1.4s, v14.4s, v0.s[0]
+	FMOVQ F1, 16(R10)
+	WORD $0x4f8091e1 // fmul v1.4s, v15.4s, v0.s[0]
+	FMOVQ F1, 32(R10)
+	WORD $0x4f809201 // fmul v1.4s, v16.4s, v0.s[0]
+	FMOVQ F1, 48(R10)
+	B end19
+skip20:
+	MOVD ldc+24(FP), R10
+	LSL $2, R10, R10
+	FMOVQ 0(R0), F17
+	WORD $0x4f801031 // fmla v17.4s, v1.4s, v0.s[0]
+	FMOVQ F17, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	FMOVQ 48(R0), F1
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 48(R0)
+	ADD R10, R0, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	FMOVQ 32(R11), F1
+	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 32(R11)
+	FMOVQ 48(R11), F1
+	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
+	FMOVQ F1, 48(R11)
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4f801121 // fmla v1.4s, v9.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4f801141 // fmla v1.4s, v10.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	FMOVQ 32(R11), F1
+	WORD $0x4f801161 // fmla v1.4s, v11.4s, v0.s[0]
+	FMOVQ F1, 32(R11)
+	FMOVQ 48(R11), F1
+	WORD $0x4f801181 // fmla v1.4s, v12.4s, v0.s[0]
+	FMOVQ F1, 48(R11)
+	ADD R10, R11, R10
+	FMOVQ 0(R10), F1
+	WORD $0x4f8011a1 // fmla v1.4s, v13.4s, v0.s[0]
+	FMOVQ F1, 0(R10)
+	FMOVQ 16(R10), F1
+	WORD $0x4f8011c1 // fmla v1.4s, v14.4s, v0.s[0]
+	FMOVQ F1, 16(R10)
+	FMOVQ 32(R10), F1
+	WORD $0x4f8011e1 // fmla v1.4s, v15.4s, v0.s[0]
+	FMOVQ F1, 32(R10)
+	FMOVQ 48(R10), F1
+	WORD $0x4f801201 // fmla v1.4s, v16.4s, v0.s[0]
+	FMOVQ F1, 48(R10)
+end19:
+	LSL $4, R8, R10
+	ADD R10, R0, R0
+	LSL $2, R2, R10
+	ADD R10, R1, R1
+	SUB $4, R3, R3
+	CMP $4, R3
+	BGE loop16
+skip15:
+	CMP $3, R3
+	BLT skip21
+	MOVD lead+144(FP), R4
+	MOVD ldb+96(FP), R5
+	LSL $2, R5, R5
+	MOVD step+64(FP), R6
+	LSL $2, R6, R6
+	MOVD ldc+24(FP), R7
+	MOVD $96, R8
+	MUL R8, R7, R8
+	LSL $2, R7, R9
+	FMOVS alpha+128(FP), F0
+	MOVD add+136(FP), R10
+	MOVD $12, R11
+	MUL R11, R7, R7
+loop22:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	MOVD R1, R11
+	ADD R1, R4, R12
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	CMP $1, R14
+	BLT skip23
+	MOVD stride+152(FP), R15
+loop24:
+	FLDPQ 0(R13), (F13, F14)
+	FLDPQ 32(R13), (F15, F16)
+	PRFM 0(R12), PLDL2KEEP
+	FMOVS 0(R11), F17
+	WORD $0x4f9111a1 // fmla v1.4s, v13.4s, v17.s[0]
+	WORD $0x4f9111c2 // fmla v2.4s, v14.4s, v17.s[0]
+	WORD $0x4f9111e3 // fmla v3.4s, v15.4s, v17.s[0]
+	WORD $0x4f911204 // fmla v4.4s, v16.4s, v17.s[0]
+	ADD R2, R11, R16
+	FMOVS 0(R16), F17
+	WORD $0x4f9111a5 // fmla v5.4s, v13.4s, v17.s[0]
+	WORD $0x4f9111c6 // fmla v6.4s, v14.4s, v17.s[0]
+	WORD $0x4f9111e7 // fmla v7.4s, v15.4s, v17.s[0]
+	WORD $0x4f911208 // fmla v8.4s, v16.4s, v17.s[0]
+	ADD R2<<1, R11, R16
+	FMOVS 0(R16), F17
+	WORD $0x4f9111a9 // fmla v9.4s, v13.4s, v17.s[0]
+	WORD $0x4f9111ca // fmla v10.4s, v14.4s, v17.s[0]
+	WORD $0x4f9111eb // fmla v11.4s, v15.4s, v17.s[0]
+	WORD $0x4f91120c // fmla v12.4s, v16.4s, v17.s[0]
+	ADD R6, R11, R11
+	ADD R5, R13, R13
+	ADD R15, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop24
+skip23:
+	ADD R0, R8, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R9, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R9, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	CBNZ R10, skip26
+	MOVD ldc+24(FP), R11
+	LSL $2, R11, R11
+	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 48(R0)
+	ADD R11, R0, R12
+	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
+	FMOVQ F1, 16(R12)
+	WORD $0x4f8090e1 // fmul v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 32(R12)
+	WORD $0x4f809101 // fmul v1.4s, v8.4s, v0.s[0]
+	FMOVQ F1, 48(R12)
+	ADD R11, R12, R11
+	WORD $0x4f809121 // fmul v1.4s, v9.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4f809141 // fmul v1.4s, v10.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	WORD $0x4f809161 // fmul v1.4s, v11.4s, v0.s[0]
+	FMOVQ F1, 32(R11)
+	WORD $0x4f809181 // fmul v1.4s, v12.4s, v0.s[0]
+	FMOVQ F1, 48(R11)
+	B end25
+skip26:
+	MOVD ldc+24(FP), R11
+	LSL $2, R11, R11
+	FMOVQ 0(R0), F13
+	WORD $0x4f80102d // fmla v13.4s, v1.4s, v0.s[0]
+	FMOVQ F13, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	FMOVQ 48(R0), F1
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 48(R0)
+	ADD R11, R0, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	FMOVQ 16(R12), F1
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
+	FMOVQ F1, 16(R12)
+	FMOVQ 32(R12), F1
+	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 32(R12)
+	FMOVQ 48(R12), F1
+	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
+	FMOVQ F1, 48(R12)
+	ADD R11, R12, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4f801121 // fmla v1.4s, v9.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4f801141 // fmla v1.4s, v10.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	FMOVQ 32(R11), F1
+	WORD $0x4f801161 // fmla v1.4s, v11.4s, v0.s[0]
+	FMOVQ F1, 32(R11)
+	FMOVQ 48(R11), F1
+	WORD $0x4f801181 // fmla v1.4s, v12.4s, v0.s[0]
+	FMOVQ F1, 48(R11)
+end25:
+	ADD R7, R0, R0
+	MOVD $3, R11
+	MUL R11, R2, R11
+	ADD R11, R1, R1
+	SUB $3, R3, R3
+	CMP $3, R3
+	BGE loop22
+skip21:
+	CMP $2, R3
+	BLT skip27
+	MOVD lead+144(FP), R4
+	MOVD ldb+96(FP), R5
+	LSL $2, R5, R5
+	MOVD step+64(FP), R6
+	LSL $2, R6, R6
+	MOVD ldc+24(FP), R7
+	MOVD $96, R8
+	MUL R8, R7, R8
+	LSL $2, R7, R9
+	FMOVS alpha+128(FP), F0
+	MOVD add+136(FP), R10
+	LSL $3, R7, R7
+loop28:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	MOVD R1, R11
+	ADD R1, R4, R12
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	CMP $1, R14
+	BLT skip29
+	MOVD stride+152(FP), R15
+loop30:
+	FLDPQ 0(R13), (F9, F10)
+	FLDPQ 32(R13), (F11, F12)
+	PRFM 0(R12), PLDL2KEEP
+	FMOVS 0(R11), F13
+	WORD $0x4f8d1121 // fmla v1.4s, v9.4s, v13.s[0]
+	WORD $0x4f8d1142 // fmla v2.4s, v10.4s, v13.s[0]
+	WORD $0x4f8d1163 // fmla v3.4s, v11.4s, v13.s[0]
+	WORD $0x4f8d1184 // fmla v4.4s, v12.4s, v13.s[0]
+	ADD R2, R11, R16
+	FMOVS 0(R16), F13
+	WORD $0x4f8d1125 // fmla v5.4s, v9.4s, v13.s[0]
+	WORD $0x4f8d1146 // fmla v6.4s, v10.4s, v13.s[0]
+	WORD $0x4f8d1167 // fmla v7.4s, v11.4s, v13.s[0]
+	WORD $0x4f8d1188 // fmla v8.4s, v12.4s, v13.s[0]
+	ADD R6, R11, R11
+	ADD R5, R13, R13
+	ADD R15, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop30
+skip29:
+	ADD R0, R8, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R9, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	CBNZ R10, skip32
+	MOVD ldc+24(FP), R11
+	LSL $2, R11, R11
+	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 48(R0)
+	ADD R11, R0, R11
+	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	WORD $0x4f8090e1 // fmul v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 32(R11)
+	WORD $0x4f809101 // fmul v1.4s, v8.4s, v0.s[0]
+	FMOVQ F1, 48(R11)
+	B end31
+skip32:
+	MOVD ldc+24(FP), R11
+	LSL $2, R11, R11
+	FMOVQ 0(R0), F9
+	WORD $0x4f801029 // fmla v9.4s, v1.4s, v0.s[0]
+	FMOVQ F9, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	FMOVQ 48(R0), F1
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 48(R0)
+	ADD R11, R0, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	FMOVQ 32(R11), F1
+	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 32(R11)
+	FMOVQ 48(R11), F1
+	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
+	FMOVQ F1, 48(R11)
+end31:
+	ADD R7, R0, R0
+	LSL $1, R2, R11
+	ADD R11, R1, R1
+	SUB $2, R3, R3
+	CMP $2, R3
+	BGE loop28
+skip27:
+	CMP $1, R3
+	BLT skip33
+	MOVD lead+144(FP), R4
+	MOVD ldb+96(FP), R5
+	LSL $2, R5, R5
+	MOVD step+64(FP), R6
+	LSL $2, R6, R6
+	MOVD ldc+24(FP), R7
+	MOVD $96, R8
+	MUL R8, R7, R8
+	FMOVS alpha+128(FP), F0
+	MOVD add+136(FP), R9
+	LSL $2, R7, R7
+	LSL $0, R2, R2
+loop34:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	MOVD R1, R10
+	ADD R1, R4, R11
+	MOVD b_base+72(FP), R12
+	MOVD depth+112(FP), R13
+	CMP $1, R13
+	BLT skip35
+	MOVD stride+152(FP), R14
+loop36:
+	FLDPQ 0(R12), (F5, F6)
+	FLDPQ 32(R12), (F7, F8)
+	PRFM 0(R11), PLDL2KEEP
+	FMOVS 0(R10), F9
+	WORD $0x4f8910a1 // fmla v1.4s, v5.4s, v9.s[0]
+	WORD $0x4f8910c2 // fmla v2.4s, v6.4s, v9.s[0]
+	WORD $0x4f8910e3 // fmla v3.4s, v7.4s, v9.s[0]
+	WORD $0x4f891104 // fmla v4.4s, v8.4s, v9.s[0]
+	ADD R6, R10, R10
+	ADD R5, R12, R12
+	ADD R14, R11, R11
+	SUB $1, R13, R13
+	CMP $1, R13
+	BGE loop36
+skip35:
+	ADD R0, R8, R10
+	PRFM 0(R10), PLDL2KEEP
+	CBNZ R9, skip38
+	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
+	FMOVQ F1, 0(R0)
+	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 48(R0)
+	B end37
+skip38:
+	FMOVQ 0(R0), F5
+	WORD $0x4f801025 // fmla v5.4s, v1.4s, v0.s[0]
+	FMOVQ F5, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 32(R0)
+	FMOVQ 48(R0), F1
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 48(R0)
+end37:
+	ADD R7, R0, R0
+	ADD R2, R1, R1
+	SUB $1, R3, R3
+	CMP $1, R3
+	BGE loop34
+skip33:
+	B end1
+skip2:
+	SUB $12, R0, R0
+	MOVD c_base+0(FP), R1
+	MOVD a_base+32(FP), R2
+	MOVD lda+56(FP), R3
+	LSL $2, R3, R3
+	MOVD rows+104(FP), R4
+	CMP $6, R4
+	BLT skip39
+	MOVD $3, R5
+	MUL R5, R3, R5
+	MOVD lead+144(FP), R6
+	MOVD ldb+96(FP), R7
+	LSL $2, R7, R7
+	MOVD step+64(FP), R8
+	LSL $2, R8, R8
+	MOVD ldc+24(FP), R9
+	MOVD $96, R10
+	FMOVS alpha+128(FP), F0
+loop40:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	WORD $0x6f00e410 // movi v16.2d, #0
+	WORD $0x6f00e411 // movi v17.2d, #0
+	WORD $0x6f00e412 // movi v18.2d, #0
+	WORD $0x6f00e413 // movi v19.2d, #0
+	WORD $0x6f00e414 // movi v20.2d, #0
+	WORD $0x6f00e415 // movi v21.2d, #0
+	WORD $0x6f00e416 // movi v22.2d, #0
+	WORD $0x6f00e417 // movi v23.2d, #0
+	WORD $0x6f00e418 // movi v24.2d, #0
+	MOVD R2, R11
+	ADD R11, R5, R12
+	ADD R2, R6, R13
+	MOVD b_base+72(FP), R14
+	MOVD depth+112(FP), R15
+	CMP $1, R15
+	BLT skip41
+	MOVD stride+152(FP), R16
+loop42:
+	FLDPQ 0(R14), (F25, F26)
+	FMOVQ 32(R14), F27
+	CMP $4, R0
+	BLT cut1126
+	FMOVQ 48(R14), F28
+back1126:
+	PRFM 0(R13), PLDL2KEEP
+	FMOVS 0(R11), F29
+	WORD $0x4f9d1321 // fmla v1.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1342 // fmla v2.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1363 // fmla v3.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1384 // fmla v4.4s, v28.4s, v29.s[0]
+	ADD R3, R11, R19
+	FMOVS 0(R19), F29
+	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1388 // fmla v8.4s, v28.4s, v29.s[0]
+	ADD R3<<1, R11, R19
+	FMOVS 0(R19), F29
+	WORD $0x4f9d1329 // fmla v9.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134a // fmla v10.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136b // fmla v11.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d138c // fmla v12.4s, v28.4s, v29.s[0]
+	FMOVS 0(R12), F29
+	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1390 // fmla v16.4s, v28.4s, v29.s[0]
+	ADD R3, R12, R19
+	FMOVS 0(R19), F29
+	WORD $0x4f9d1331 // fmla v17.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1352 // fmla v18.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1373 // fmla v19.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1394 // fmla v20.4s, v28.4s, v29.s[0]
+	ADD R3<<1, R12, R19
+	FMOVS 0(R19), F29
+	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1398 // fmla v24.4s, v28.4s, v29.s[0]
+	ADD R8, R11, R11
+	ADD R8, R12, R12
+	ADD R7, R14, R14
+	ADD R16, R13, R13
+	SUB $1, R15, R15
+	CMP $1, R15
+	BGE loop42
+skip41:
+	MUL R10, R9, R11
+	ADD R1, R11, R11
+	LSL $2, R9, R12
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	MOVD add+136(FP), R11
+	CBNZ R11, skip44
+	MOVD ldc+24(FP), R11
+	LSL $2, R11, R11
+	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
+	FMOVQ F1, 0(R1)
+	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R1)
+	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 32(R1)
+	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1208
+	FMOVQ F1, 48(R1)
+back1208:
+	ADD R11, R1, R12
+	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
+	FMOVQ F1, 16(R12)
+	WORD $0x4f8090e1 // fmul v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 32(R12)
+	WORD $0x4f809101 // fmul v1.4s, v8.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1217
+	FMOVQ F1, 48(R12)
+back1217:
+	ADD R11, R12, R12
+	WORD $0x4f809121 // fmul v1.4s, v9.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4f809141 // fmul v1.4s, v10.4s, v0.s[0]
+	FMOVQ F1, 16(R12)
+	WORD $0x4f809161 // fmul v1.4s, v11.4s, v0.s[0]
+	FMOVQ F1, 32(R12)
+	WORD $0x4f809181 // fmul v1.4s, v12.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1226
+	FMOVQ F1, 48(R12)
+back1226:
+	ADD R11, R12, R12
+	WORD $0x4f8091a1 // fmul v1.4s, v13.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4f8091c1 // fmul v1.4s, v14.4s, v0.s[0]
+	FMOVQ F1, 16(R12)
+	WORD $0x4f8091e1 // fmul v1.4s, v15.4s, v0.s[0]
+	FMOVQ F1, 32(R12)
+	WORD $0x4f809201 // fmul v1.4s, v16.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1235
+	FMOVQ F1, 48(R12)
+back1235:
+	ADD R11, R12, R12
+	WORD $0x4f809221 // fmul v1.4s, v17.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4f809241 // fmul v1.4s, v18.4s, v0.s[0]
+	FMOVQ F1, 16(R12)
+	WORD $0x4f809261 // fmul v1.4s, v19.4s, v0.s[0]
+	FMOVQ F1, 32(R12)
+	WORD $0x4f809281 // fmul v1.4s, v20.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1244
+	FMOVQ F1, 48(R12)
+back1244:
+	ADD R11, R12, R11
+	WORD $0x4f8092a1 // fmul v1.4s, v21.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4f8092c1 // fmul v1.4s, v22.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	WORD $0x4f8092e1 // fmul v1.4s, v23.4s, v0.s[0]
+	FMOVQ F1, 32(R11)
+	WORD $0x4f809301 // fmul v1.4s, v24.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1253
+	FMOVQ F1, 48(R11)
+back1253:
+	B end43
+skip44:
+	MOVD ldc+24(FP), R11
+	LSL $2, R11, R11
+	FMOVQ 0(R1), F25
+	WORD $0x4f801039 // fmla v25.4s, v1.4s, v0.s[0]
+	FMOVQ F25, 0(R1)
+	FMOVQ 16(R1), F1
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R1)
+	FMOVQ 32(R1), F1
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 32(R1)
+	CMP $4, R0
+	BLT cut1269
+	FMOVQ 48(R1), F1
+back1269:
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1271
+	FMOVQ F1, 48(R1)
+back1271:
+	ADD R11, R1, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	FMOVQ 16(R12), F1
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
+	FMOVQ F1, 16(R12)
+	FMOVQ 32(R12), F1
+	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 32(R12)
+	CMP $4, R0
+	BLT cut1282
+	FMOVQ 48(R12), F1
+back1282:
+	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1284
+	FMOVQ F1, 48(R12)
+back1284:
+	ADD R11, R12, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4f801121 // fmla v1.4s, v9.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	FMOVQ 16(R12), F1
+	WORD $0x4f801141 // fmla v1.4s, v10.4s, v0.s[0]
+	FMOVQ F1, 16(R12)
+	FMOVQ 32(R12), F1
+	WORD $0x4f801161 // fmla v1.4s, v11.4s, v0.s[0]
+	FMOVQ F1, 32(R12)
+	CMP $4, R0
+	BLT cut1295
+	FMOVQ 48(R12), F1
+back1295:
+	WORD $0x4f801181 // fmla v1.4s, v12.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1297
+	FMOVQ F1, 48(R12)
+back1297:
+	ADD R11, R12, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4f8011a1 // fmla v1.4s, v13.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	FMOVQ 16(R12), F1
+	WORD $0x4f8011c1 // fmla v1.4s, v14.4s, v0.s[0]
+	FMOVQ F1, 16(R12)
+	FMOVQ 32(R12), F1
+	WORD $0x4f8011e1 // fmla v1.4s, v15.4s, v0.s[0]
+	FMOVQ F1, 32(R12)
+	CMP $4, R0
+	BLT cut1308
+	FMOVQ 48(R12), F1
+back1308:
+	WORD $0x4f801201 // fmla v1.4s, v16.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1310
+	FMOVQ F1, 48(R12)
+back1310:
+	ADD R11, R12, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4f801221 // fmla v1.4s, v17.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	FMOVQ 16(R12), F1
+	WORD $0x4f801241 // fmla v1.4s, v18.4s, v0.s[0]
+	FMOVQ F1, 16(R12)
+	FMOVQ 32(R12), F1
+	WORD $0x4f801261 // fmla v1.4s, v19.4s, v0.s[0]
+	FMOVQ F1, 32(R12)
+	CMP $4, R0
+	BLT cut1321
+	FMOVQ 48(R12), F1
+back1321:
+	WORD $0x4f801281 // fmla v1.4s, v20.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1323
+	FMOVQ F1, 48(R12)
+back1323:
+	ADD R11, R12, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4f8012a1 // fmla v1.4s, v21.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4f8012c1 // fmla v1.4s, v22.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	FMOVQ 32(R11), F1
+	WORD $0x4f8012e1 // fmla v1.4s, v23.4s, v0.s[0]
+	FMOVQ F1, 32(R11)
+	CMP $4, R0
+	BLT cut1334
+	FMOVQ 48(R11), F1
+back1334:
+	WORD $0x4f801301 // fmla v1.4s, v24.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1336
+	FMOVQ F1, 48(R11)
+back1336:
+end43:
+	MOVD $24, R11
+	MUL R11, R9, R11
+	ADD R11, R1, R1
+	MOVD $6, R11
+	MUL R11, R3, R11
+	ADD R11, R2, R2
+	SUB $6, R4, R4
+	CMP $6, R4
+	BGE loop40
+skip39:
+	CMP $5, R4
+	BLT skip45
+	MOVD $3, R5
+	MUL R5, R3, R5
+	MOVD lead+144(FP), R6
+	MOVD ldb+96(FP), R7
+	LSL $2, R7, R7
+	MOVD step+64(FP), R8
+	LSL $2, R8, R8
+	MOVD ldc+24(FP), R9
+	MOVD $96, R10
+	FMOVS alpha+128(FP), F0
+loop46:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	WORD $0x6f00e410 // movi v16.2d, #0
+	WORD $0x6f00e411 // movi v17.2d, #0
+	WORD $0x6f00e412 // movi v18.2d, #0
+	WORD $0x6f00e413 // movi v19.2d, #0
+	WORD $0x6f00e414 // movi v20.2d, #0
+	MOVD R2, R11
+	ADD R11, R5, R12
+	ADD R2, R6, R13
+	MOVD b_base+72(FP), R14
+	MOVD depth+112(FP), R15
+	CMP $1, R15
+	BLT skip47
+	MOVD stride+152(FP), R16
+loop48:
+	FLDPQ 0(R14), (F21, F22)
+	FMOVQ 32(R14), F23
+	CMP $4, R0
+	BLT cut1390
+	FMOVQ 48(R14), F24
+back1390:
+	PRFM 0(R13), PLDL2KEEP
+	FMOVS 0(R11), F25
+	WORD $0x4f9912a1 // fmla v1.4s, v21.4s, v25.s[0]
+	WORD $0x4f9912c2 // fmla v2.4s, v22.4s, v25.s[0]
+	WORD $0x4f9912e3 // fmla v3.4s, v23.4s, v25.s[0]
+	WORD $0x4f991304 // fmla v4.4s, v24.4s, v25.s[0]
+	ADD R3, R11, R19
+	FMOVS 0(R19), F25
+	WORD $0x4f9912a5 // fmla v5.4s, v21.4s, v25.s[0]
+	WORD $0x4f9912c6 // fmla v6.4s, v22.4s, v25.s[0]
+	WORD $0x4f9912e7 // fmla v7.4s, v23.4s, v25.s[0]
+	WORD $0x4f991308 // fmla v8.4s, v24.4s, v25.s[0]
+	ADD R3<<1, R11, R19
+	FMOVS 0(R19), F25
+	WORD $0x4f9912a9 // fmla v9.4s, v21.4s, v25.s[0]
+	WORD $0x4f9912ca // fmla v10.4s, v22.4s, v25.s[0]
+	WORD $0x4f9912eb // fmla v11.4s, v23.4s, v25.s[0]
+	WORD $0x4f99130c // fmla v12.4s, v24.4s, v25.s[0]
+	FMOVS 0(R12), F25
+	WORD $0x4f9912ad // fmla v13.4s, v21.4s, v25.s[0]
+	WORD $0x4f9912ce // fmla v14.4s, v22.4s, v25.s[0]
+	WORD $0x4f9912ef // fmla v15.4s, v23.4s, v25.s[0]
+	WORD $0x4f991310 // fmla v16.4s, v24.4s, v25.s[0]
+	ADD R3, R12, R19
+	FMOVS 0(R19), F25
+	WORD $0x4f9912b1 // fmla v17.4s, v21.4s, v25.s[0]
+	WORD $0x4f9912d2 // fmla v18.4s, v22.4s, v25.s[0]
+	WORD $0x4f9912f3 // fmla v19.4s, v23.4s, v25.s[0]
+	WORD $0x4f991314 // fmla v20.4s, v24.4s, v25.s[0]
+	ADD R8, R11, R11
+	ADD R8, R12, R12
+	ADD R7, R14, R14
+	ADD R16, R13, R13
+	SUB $1, R15, R15
+	CMP $1, R15
+	BGE loop48
+skip47:
+	MUL R10, R9, R11
+	ADD R1, R11, R11
+	LSL $2, R9, R12
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	MOVD add+136(FP), R11
+	CBNZ R11, skip50
+	MOVD ldc+24(FP), R11
+	LSL $2, R11, R11
+	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
+	FMOVQ F1, 0(R1)
+	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R1)
+	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 32(R1)
+	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1463
+	FMOVQ F1, 48(R1)
+back1463:
+	ADD R11, R1, R12
+	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
+	FMOVQ F1, 16(R12)
+	WORD $0x4f8090e1 // fmul v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 32(R12)
+	WORD $0x4f809101 // fmul v1.4s, v8.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1472
+	FMOVQ F1, 48(R12)
+back1472:
+	ADD R11, R12, R12
+	WORD $0x4f809121 // fmul v1.4s, v9.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4f809141 // fmul v1.4s, v10.4s, v0.s[0]
+	FMOVQ F1, 16(R12)
+	WORD $0x4f809161 // fmul v1.4s, v11.4s, v0.s[0]
+	FMOVQ F1, 32(R12)
+	WORD $0x4f809181 // fmul v1.4s, v12.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1481
+	FMOVQ F1, 48(R12)
+back1481:
+	ADD R11, R12, R12
+	WORD $0x4f8091a1 // fmul v1.4s, v13.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4f8091c1 // fmul v1.4s, v14.4s, v0.s[0]
+	FMOVQ F1, 16(R12)
+	WORD $0x4f8091e1 // fmul v1.4s, v15.4s, v0.s[0]
+	FMOVQ F1, 32(R12)
+	WORD $0x4f809201 // fmul v1.4s, v16.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1490
+	FMOVQ F1, 48(R12)
+back1490:
+	ADD R11, R12, R11
+	WORD $0x4f809221 // fmul v1.4s, v17.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4f809241 // fmul v1.4s, v18.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	WORD $0x4f809261 // fmul v1.4s, v19.4s, v0.s[0]
+	FMOVQ F1, 32(R11)
+	WORD $0x4f809281 // fmul v1.4s, v20.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1499
+	FMOVQ F1, 48(R11)
+back1499:
+	B end49
+skip50:
+	MOVD ldc+24(FP), R11
+	LSL $2, R11, R11
+	FMOVQ 0(R1), F21
+	WORD $0x4f801035 // fmla v21.4s, v1.4s, v0.s[0]
+	FMOVQ F21, 0(R1)
+	FMOVQ 16(R1), F1
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R1)
+	FMOVQ 32(R1), F1
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 32(R1)
+	CMP $4, R0
+	BLT cut1515
+	FMOVQ 48(R1), F1
+back1515:
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1517
+	FMOVQ F1, 48(R1)
+back1517:
+	ADD R11, R1, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	FMOVQ 16(R12), F1
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
+	FMOVQ F1, 16(R12)
+	FMOVQ 32(R12), F1
+	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 32(R12)
+	CMP $4, R0
+	BLT cut1528
+	FMOVQ 48(R12), F1
+back1528:
+	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1530
+	FMOVQ F1, 48(R12)
+back1530:
+	ADD R11, R12, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4f801121 // fmla v1.4s, v9.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	FMOVQ 16(R12), F1
+	WORD $0x4f801141 // fmla v1.4s, v10.4s, v0.s[0]
+	FMOVQ F1, 16(R12)
+	FMOVQ 32(R12), F1
+	WORD $0x4f801161 // fmla v1.4s, v11.4s, v0.s[0]
+	FMOVQ F1, 32(R12)
+	CMP $4, R0
+	BLT cut1541
+	FMOVQ 48(R12), F1
+back1541:
+	WORD $0x4f801181 // fmla v1.4s, v12.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1543
+	FMOVQ F1, 48(R12)
+back1543:
+	ADD R11, R12, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4f8011a1 // fmla v1.4s, v13.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	FMOVQ 16(R12), F1
+	WORD $0x4f8011c1 // fmla v1.4s, v14.4s, v0.s[0]
+	FMOVQ F1, 16(R12)
+	FMOVQ 32(R12), F1
+	WORD $0x4f8011e1 // fmla v1.4s, v15.4s, v0.s[0]
+	FMOVQ F1, 32(R12)
+	CMP $4, R0
+	BLT cut1554
+	FMOVQ 48(R12), F1
+back1554:
+	WORD $0x4f801201 // fmla v1.4s, v16.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1556
+	FMOVQ F1, 48(R12)
+back1556:
+	ADD R11, R12, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4f801221 // fmla v1.4s, v17.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4f801241 // fmla v1.4s, v18.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	FMOVQ 32(R11), F1
+	WORD $0x4f801261 // fmla v1.4s, v19.4s, v0.s[0]
+	FMOVQ F1, 32(R11)
+	CMP $4, R0
+	BLT cut1567
+	FMOVQ 48(R11), F1
+back1567:
+	WORD $0x4f801281 // fmla v1.4s, v20.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1569
+	FMOVQ F1, 48(R11)
+back1569:
+end49:
+	MOVD $20, R11
+	MUL R11, R9, R11
+	ADD R11, R1, R1
+	MOVD $5, R11
+	MUL R11, R3, R11
+	ADD R11, R2, R2
+	SUB $5, R4, R4
+	CMP $5, R4
+	BGE loop46
+skip45:
+	CMP $4, R4
+	BLT skip51
+	MOVD $3, R5
+	MUL R5, R3, R5
+	MOVD lead+144(FP), R6
+	MOVD ldb+96(FP), R7
+	LSL $2, R7, R7
+	MOVD step+64(FP), R8
+	LSL $2, R8, R8
+	MOVD ldc+24(FP), R9
+	MOVD $96, R10
+	FMOVS alpha+128(FP), F0
+loop52:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	WORD $0x6f00e410 // movi v16.2d, #0
+	MOVD R2, R11
+	ADD R11, R5, R12
+	ADD R2, R6, R13
+	MOVD b_base+72(FP), R14
+	MOVD depth+112(FP), R15
+	CMP $1, R15
+	BLT skip53
+	MOVD stride+152(FP), R16
+loop54:
+	FLDPQ 0(R14), (F17, F18)
+	FMOVQ 32(R14), F19
+	CMP $4, R0
+	BLT cut1619
+	FMOVQ 48(R14), F20
+back1619:
+	PRFM 0(R13), PLDL2KEEP
+	FMOVS 0(R11), F21
+	WORD $0x4f951221 // fmla v1.4s, v17.4s, v21.s[0]
+	WORD $0x4f951242 // fmla v2.4s, v18.4s, v21.s[0]
+	WORD $0x4f951263 // fmla v3.4s, v19.4s, v21.s[0]
+	WORD $0x4f951284 // fmla v4.4s, v20.4s, v21.s[0]
+	ADD R3, R11, R19
+	FMOVS 0(R19), F21
+	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
+	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
+	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
+	WORD $0x4f951288 // fmla v8.4s, v20.4s, v21.s[0]
+	ADD R3<<1, R11, R19
+	FMOVS 0(R19), F21
+	WORD $0x4f951229 // fmla v9.4s, v17.4s, v21.s[0]
+	WORD $0x4f95124a // fmla v10.4s, v18.4s, v21.s[0]
+	WORD $0x4f95126b // fmla v11.4s, v19.4s, v21.s[0]
+	WORD $0x4f95128c // fmla v12.4s, v20.4s, v21.s[0]
+	FMOVS 0(R12), F21
+	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
+	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
+	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
+	WORD $0x4f951290 // fmla v16.4s, v20.4s, v21.s[0]
+	ADD R8, R11, R11
+	ADD R8, R12, R12
+	ADD R7, R14, R14
+	ADD R16, R13, R13
+	SUB $1, R15, R15
+	CMP $1, R15
+	BGE loop54
+skip53:
+	MUL R10, R9, R11
+	ADD R1, R11, R11
+	LSL $2, R9, R12
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	MOVD add+136(FP), R11
+	CBNZ R11, skip56
+	MOVD ldc+24(FP), R11
+	LSL $2, R11, R11
+	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
+	FMOVQ F1, 0(R1)
+	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R1)
+	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 32(R1)
+	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1683
+	FMOVQ F1, 48(R1)
+back1683:
+	ADD R11, R1, R12
+	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
+	FMOVQ F1, 16(R12)
+	WORD $0x4f8090e1 // fmul v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 32(R12)
+	WORD $0x4f809101 // fmul v1.4s, v8.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1692
+	FMOVQ F1, 48(R12)
+back1692:
+	ADD R11, R12, R12
+	WORD $0x4f809121 // fmul v1.4s, v9.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4f809141 // fmul v1.4s, v10.4s, v0.s[0]
+	FMOVQ F1, 16(R12)
+	WORD $0x4f809161 // fmul v1.4s, v11.4s, v0.s[0]
+	FMOVQ F1, 32(R12)
+	WORD $0x4f809181 // fmul v1.4s, v12.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1701
+	FMOVQ F1, 48(R12)
+back1701:
+	ADD R11, R12, R11
+	WORD $0x4f8091a1 // fmul v1.4s, v13.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4f8091c1 // fmul v1.4s, v14.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	WORD $0x4f8091e1 // fmul v1.4s, v15.4s, v0.s[0]
+	FMOVQ F1, 32(R11)
+	WORD $0x4f809201 // fmul v1.4s, v16.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1710
+	FMOVQ F1, 48(R11)
+back1710:
+	B end55
+skip56:
+	MOVD ldc+24(FP), R11
+	LSL $2, R11, R11
+	FMOVQ 0(R1), F17
+	WORD $0x4f801031 // fmla v17.4s, v1.4s, v0.s[0]
+	FMOVQ F17, 0(R1)
+	FMOVQ 16(R1), F1
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R1)
+	FMOVQ 32(R1), F1
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 32(R1)
+	CMP $4, R0
+	BLT cut1726
+	FMOVQ 48(R1), F1
+back1726:
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1728
+	FMOVQ F1, 48(R1)
+back1728:
+	ADD R11, R1, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	FMOVQ 16(R12), F1
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
+	FMOVQ F1, 16(R12)
+	FMOVQ 32(R12), F1
+	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 32(R12)
+	CMP $4, R0
+	BLT cut1739
+	FMOVQ 48(R12), F1
+back1739:
+	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1741
+	FMOVQ F1, 48(R12)
+back1741:
+	ADD R11, R12, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4f801121 // fmla v1.4s, v9.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	FMOVQ 16(R12), F1
+	WORD $0x4f801141 // fmla v1.4s, v10.4s, v0.s[0]
+	FMOVQ F1, 16(R12)
+	FMOVQ 32(R12), F1
+	WORD $0x4f801161 // fmla v1.4s, v11.4s, v0.s[0]
+	FMOVQ F1, 32(R12)
+	CMP $4, R0
+	BLT cut1752
+	FMOVQ 48(R12), F1
+back1752:
+	WORD $0x4f801181 // fmla v1.4s, v12.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1754
+	FMOVQ F1, 48(R12)
+back1754:
+	ADD R11, R12, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4f8011a1 // fmla v1.4s, v13.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4f8011c1 // fmla v1.4s, v14.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	FMOVQ 32(R11), F1
+	WORD $0x4f8011e1 // fmla v1.4s, v15.4s, v0.s[0]
+	FMOVQ F1, 32(R11)
+	CMP $4, R0
+	BLT cut1765
+	FMOVQ 48(R11), F1
+back1765:
+	WORD $0x4f801201 // fmla v1.4s, v16.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1767
+	FMOVQ F1, 48(R11)
+back1767:
+end55:
+	LSL $4, R9, R11
+	ADD R11, R1, R1
+	LSL $2, R3, R11
+	ADD R11, R2, R2
+	SUB $4, R4, R4
+	CMP $4, R4
+	BGE loop52
+skip51:
+	CMP $3, R4
+	BLT skip57
+	MOVD lead+144(FP), R5
+	MOVD ldb+96(FP), R6
+	LSL $2, R6, R6
+	MOVD step+64(FP), R7
+	LSL $2, R7, R7
+	MOVD ldc+24(FP), R8
+	MOVD $96, R9
+	MUL R9, R8, R9
+	LSL $2, R8, R10
+	FMOVS alpha+128(FP), F0
+	MOVD add+136(FP), R11
+	MOVD $12, R12
+loop58:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	MOVD R2, R13
+	ADD R2, R5, R14
+	MOVD b_base+72(FP), R15
+	MOVD depth+112(FP), R16
+	CMP $1, R16
+	BLT skip59
+	MOVD stride+152(FP), R19
+loop60:
+	FLDPQ 0(R15), (F13, F14)
+	FMOVQ 32(R15), F15
+	CMP $4, R0
+	BLT cut1807
+	FMOVQ 48(R15), F16
+back1807:
+	PRFM 0(R14), PLDL2KEEP
+	FMOVS 0(R13), F17
+	WORD $0x4f9111a1 // fmla v1.4s, v13.4s, v17.s[0]
+	WORD $0x4f9111c2 // fmla v2.4s, v14.4s, v17.s[0]
+	WORD $0x4f9111e3 // fmla v3.4s, v15.4s, v17.s[0]
+	WORD $0x4f911204 // fmla v4.4s, v16.4s, v17.s[0]
+	ADD R3, R13, R20
+	FMOVS 0(R20), F17
+	WORD $0x4f9111a5 // fmla v5.4s, v13.4s, v17.s[0]
+	WORD $0x4f9111c6 // fmla v6.4s, v14.4s, v17.s[0]
+	WORD $0x4f9111e7 // fmla v7.4s, v15.4s, v17.s[0]
+	WORD $0x4f911208 // fmla v8.4s, v16.4s, v17.s[0]
+	ADD R3<<1, R13, R20
+	FMOVS 0(R20), F17
+	WORD $0x4f9111a9 // fmla v9.4s, v13.4s, v17.s[0]
+	WORD $0x4f9111ca // fmla v10.4s, v14.4s, v17.s[0]
+	WORD $0x4f9111eb // fmla v11.4s, v15.4s, v17.s[0]
+	WORD $0x4f91120c // fmla v12.4s, v16.4s, v17.s[0]
+	ADD R7, R13, R13
+	ADD R6, R15, R15
+	ADD R19, R14, R14
+	SUB $1, R16, R16
+	CMP $1, R16
+	BGE loop60
+skip59:
+	ADD R1, R9, R13
+	PRFM 0(R13), PLDL2KEEP
+	ADD R10, R13, R13
+	PRFM 0(R13), PLDL2KEEP
+	ADD R10, R13, R13
+	PRFM 0(R13), PLDL2KEEP
+	CBNZ R11, skip62
+	MOVD ldc+24(FP), R13
+	LSL $2, R13, R13
+	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
+	FMOVQ F1, 0(R1)
+	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R1)
+	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 32(R1)
+	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1862
+	FMOVQ F1, 48(R1)
+back1862:
+	ADD R13, R1, R14
+	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 0(R14)
+	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
+	FMOVQ F1, 16(R14)
+	WORD $0x4f8090e1 // fmul v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 32(R14)
+	WORD $0x4f809101 // fmul v1.4s, v8.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1871
+	FMOVQ F1, 48(R14)
+back1871:
+	ADD R13, R14, R13
+	WORD $0x4f809121 // fmul v1.4s, v9.4s, v0.s[0]
+	FMOVQ F1, 0(R13)
+	WORD $0x4f809141 // fmul v1.4s, v10.4s, v0.s[0]
+	FMOVQ F1, 16(R13)
+	WORD $0x4f809161 // fmul v1.4s, v11.4s, v0.s[0]
+	FMOVQ F1, 32(R13)
+	WORD $0x4f809181 // fmul v1.4s, v12.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1880
+	FMOVQ F1, 48(R13)
+back1880:
+	B end61
+skip62:
+	MOVD ldc+24(FP), R13
+	LSL $2, R13, R13
+	FMOVQ 0(R1), F13
+	WORD $0x4f80102d // fmla v13.4s, v1.4s, v0.s[0]
+	FMOVQ F13, 0(R1)
+	FMOVQ 16(R1), F1
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R1)
+	FMOVQ 32(R1), F1
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 32(R1)
+	CMP $4, R0
+	BLT cut1896
+	FMOVQ 48(R1), F1
+back1896:
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1898
+	FMOVQ F1, 48(R1)
+back1898:
+	ADD R13, R1, R14
+	FMOVQ 0(R14), F1
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 0(R14)
+	FMOVQ 16(R14), F1
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
+	FMOVQ F1, 16(R14)
+	FMOVQ 32(R14), F1
+	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 32(R14)
+	CMP $4, R0
+	BLT cut1909
+	FMOVQ 48(R14), F1
+back1909:
+	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1911
+	FMOVQ F1, 48(R14)
+back1911:
+	ADD R13, R14, R13
+	FMOVQ 0(R13), F1
+	WORD $0x4f801121 // fmla v1.4s, v9.4s, v0.s[0]
+	FMOVQ F1, 0(R13)
+	FMOVQ 16(R13), F1
+	WORD $0x4f801141 // fmla v1.4s, v10.4s, v0.s[0]
+	FMOVQ F1, 16(R13)
+	FMOVQ 32(R13), F1
+	WORD $0x4f801161 // fmla v1.4s, v11.4s, v0.s[0]
+	FMOVQ F1, 32(R13)
+	CMP $4, R0
+	BLT cut1922
+	FMOVQ 48(R13), F1
+back1922:
+	WORD $0x4f801181 // fmla v1.4s, v12.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1924
+	FMOVQ F1, 48(R13)
+back1924:
+end61:
+	MUL R12, R8, R13
+	ADD R13, R1, R1
+	MOVD $3, R13
+	MUL R13, R3, R13
+	ADD R13, R2, R2
+	SUB $3, R4, R4
+	CMP $3, R4
+	BGE loop58
+skip57:
+	CMP $2, R4
+	BLT skip63
+	MOVD lead+144(FP), R5
+	MOVD ldb+96(FP), R6
+	LSL $2, R6, R6
+	MOVD step+64(FP), R7
+	LSL $2, R7, R7
+	MOVD ldc+24(FP), R8
+	MOVD $96, R9
+	MUL R9, R8, R9
+	LSL $2, R8, R10
+	FMOVS alpha+128(FP), F0
+	MOVD add+136(FP), R11
+	LSL $3, R8, R8
+loop64:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	MOVD R2, R12
+	ADD R2, R5, R13
+	MOVD b_base+72(FP), R14
+	MOVD depth+112(FP), R15
+	CMP $1, R15
+	BLT skip65
+	MOVD stride+152(FP), R16
+loop66:
+	FLDPQ 0(R14), (F9, F10)
+	FMOVQ 32(R14), F11
+	CMP $4, R0
+	BLT cut1962
+	FMOVQ 48(R14), F12
+back1962:
+	PRFM 0(R13), PLDL2KEEP
+	FMOVS 0(R12), F13
+	WORD $0x4f8d1121 // fmla v1.4s, v9.4s, v13.s[0]
+	WORD $0x4f8d1142 // fmla v2.4s, v10.4s, v13.s[0]
+	WORD $0x4f8d1163 // fmla v3.4s, v11.4s, v13.s[0]
+	WORD $0x4f8d1184 // fmla v4.4s, v12.4s, v13.s[0]
+	ADD R3, R12, R19
+	FMOVS 0(R19), F13
+	WORD $0x4f8d1125 // fmla v5.4s, v9.4s, v13.s[0]
+	WORD $0x4f8d1146 // fmla v6.4s, v10.4s, v13.s[0]
+	WORD $0x4f8d1167 // fmla v7.4s, v11.4s, v13.s[0]
+	WORD $0x4f8d1188 // fmla v8.4s, v12.4s, v13.s[0]
+	ADD R7, R12, R12
+	ADD R6, R14, R14
+	ADD R16, R13, R13
+	SUB $1, R15, R15
+	CMP $1, R15
+	BGE loop66
+skip65:
+	ADD R1, R9, R12
+	PRFM 0(R12), PLDL2KEEP
+	ADD R10, R12, R12
+	PRFM 0(R12), PLDL2KEEP
+	CBNZ R11, skip68
+	MOVD ldc+24(FP), R12
+	LSL $2, R12, R12
+	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
+	FMOVQ F1, 0(R1)
+	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R1)
+	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 32(R1)
+	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut2008
+	FMOVQ F1, 48(R1)
+back2008:
+	ADD R12, R1, R12
+	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
+	FMOVQ F1, 16(R12)
+	WORD $0x4f8090e1 // fmul v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 32(R12)
+	WORD $0x4f809101 // fmul v1.4s, v8.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut2017
+	FMOVQ F1, 48(R12)
+back2017:
+	B end67
+skip68:
+	MOVD ldc+24(FP), R12
+	LSL $2, R12, R12
+	FMOVQ 0(R1), F9
+	WORD $0x4f801029 // fmla v9.4s, v1.4s, v0.s[0]
+	FMOVQ F9, 0(R1)
+	FMOVQ 16(R1), F1
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R1)
+	FMOVQ 32(R1), F1
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 32(R1)
+	CMP $4, R0
+	BLT cut2033
+	FMOVQ 48(R1), F1
+back2033:
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut2035
+	FMOVQ F1, 48(R1)
+back2035:
+	ADD R12, R1, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	FMOVQ 16(R12), F1
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
+	FMOVQ F1, 16(R12)
+	FMOVQ 32(R12), F1
+	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 32(R12)
+	CMP $4, R0
+	BLT cut2046
+	FMOVQ 48(R12), F1
+back2046:
+	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut2048
+	FMOVQ F1, 48(R12)
+back2048:
+end67:
+	ADD R8, R1, R1
+	LSL $1, R3, R12
+	ADD R12, R2, R2
+	SUB $2, R4, R4
+	CMP $2, R4
+	BGE loop64
+skip63:
+	CMP $1, R4
+	BLT skip69
+	MOVD lead+144(FP), R5
+	MOVD ldb+96(FP), R6
+	LSL $2, R6, R6
+	MOVD step+64(FP), R7
+	LSL $2, R7, R7
+	MOVD ldc+24(FP), R8
+	MOVD $96, R9
+	MUL R9, R8, R9
+	FMOVS alpha+128(FP), F0
+	MOVD add+136(FP), R10
+	LSL $2, R8, R8
+	LSL $0, R3, R3
+loop70:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	MOVD R2, R11
+	ADD R2, R5, R12
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	CMP $1, R14
+	BLT skip71
+	MOVD stride+152(FP), R15
+loop72:
+	FLDPQ 0(R13), (F5, F6)
+	FMOVQ 32(R13), F7
+	CMP $4, R0
+	BLT cut2080
+	FMOVQ 48(R13), F8
+back2080:
+	PRFM 0(R12), PLDL2KEEP
+	FMOVS 0(R11), F9
+	WORD $0x4f8910a1 // fmla v1.4s, v5.4s, v9.s[0]
+	WORD $0x4f8910c2 // fmla v2.4s, v6.4s, v9.s[0]
+	WORD $0x4f8910e3 // fmla v3.4s, v7.4s, v9.s[0]
+	WORD $0x4f891104 // fmla v4.4s, v8.4s, v9.s[0]
+	ADD R7, R11, R11
+	ADD R6, R13, R13
+	ADD R15, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop72
+skip71:
+	ADD R1, R9, R11
+	PRFM 0(R11), PLDL2KEEP
+	CBNZ R10, skip74
+	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
+	FMOVQ F1, 0(R1)
+	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R1)
+	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 32(R1)
+	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut2117
+	FMOVQ F1, 48(R1)
+back2117:
+	B end73
+skip74:
+	FMOVQ 0(R1), F5
+	WORD $0x4f801025 // fmla v5.4s, v1.4s, v0.s[0]
+	FMOVQ F5, 0(R1)
+	FMOVQ 16(R1), F1
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R1)
+	FMOVQ 32(R1), F1
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 32(R1)
+	CMP $4, R0
+	BLT cut2133
+	FMOVQ 48(R1), F1
+back2133:
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut2135
+	FMOVQ F1, 48(R1)
+back2135:
+end73:
+	ADD R8, R1, R1
+	ADD R3, R2, R2
+	SUB $1, R4, R4
+	CMP $1, R4
+	BGE loop70
+skip69:
+end1:
+	RET
+cut1126:
+	VMOVI $0, V28.B16
+	ADD $48, R14, R17
+	VLD1.P 4(R17), V28.S[0]
+	CMP $2, R0
+	BLT back1126
+	VLD1.P 4(R17), V28.S[1]
+	BEQ back1126
+	VLD1.P 4(R17), V28.S[2]
+	B back1126
+cut1208:
+	ADD $48, R1, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1208
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1208
+	VST1.P V1.S[2], 4(R17)
+	B back1208
+cut1217:
+	ADD $48, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1217
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1217
+	VST1.P V1.S[2], 4(R17)
+	B back1217
+cut1226:
+	ADD $48, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1226
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1226
+	VST1.P V1.S[2], 4(R17)
+	B back1226
+cut1235:
+	ADD $48, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1235
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1235
+	VST1.P V1.S[2], 4(R17)
+	B back1235
+cut1244:
+	ADD $48, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1244
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1244
+	VST1.P V1.S[2], 4(R17)
+	B back1244
+cut1253:
+	ADD $48, R11, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1253
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1253
+	VST1.P V1.S[2], 4(R17)
+	B back1253
+cut1269:
+	VMOVI $0, V1.B16
+	ADD $48, R1, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1269
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1269
+	VLD1.P 4(R17), V1.S[2]
+	B back1269
+cut1271:
+	ADD $48, R1, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1271
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1271
+	VST1.P V1.S[2], 4(R17)
+	B back1271
+cut1282:
+	VMOVI $0, V1.B16
+	ADD $48, R12, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1282
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1282
+	VLD1.P 4(R17), V1.S[2]
+	B back1282
+cut1284:
+	ADD $48, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1284
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1284
+	VST1.P V1.S[2], 4(R17)
+	B back1284
+cut1295:
+	VMOVI $0, V1.B16
+	ADD $48, R12, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1295
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1295
+	VLD1.P 4(R17), V1.S[2]
+	B back1295
+cut1297:
+	ADD $48, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1297
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1297
+	VST1.P V1.S[2], 4(R17)
+	B back1297
+cut1308:
+	VMOVI $0, V1.B16
+	ADD $48, R12, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1308
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1308
+	VLD1.P 4(R17), V1.S[2]
+	B back1308
+cut1310:
+	ADD $48, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1310
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1310
+	VST1.P V1.S[2], 4(R17)
+	B back1310
+cut1321:
+	VMOVI $0, V1.B16
+	ADD $48, R12, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1321
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1321
+	VLD1.P 4(R17), V1.S[2]
+	B back1321
+cut1323:
+	ADD $48, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1323
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1323
+	VST1.P V1.S[2], 4(R17)
+	B back1323
+cut1334:
+	VMOVI $0, V1.B16
+	ADD $48, R11, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1334
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1334
+	VLD1.P 4(R17), V1.S[2]
+	B back1334
+cut1336:
+	ADD $48, R11, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1336
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1336
+	VST1.P V1.S[2], 4(R17)
+	B back1336
+cut1390:
+	VMOVI $0, V24.B16
+	ADD $48, R14, R17
+	VLD1.P 4(R17), V24.S[0]
+	CMP $2, R0
+	BLT back1390
+	VLD1.P 4(R17), V24.S[1]
+	BEQ back1390
+	VLD1.P 4(R17), V24.S[2]
+	B back1390
+cut1463:
+	ADD $48, R1, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1463
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1463
+	VST1.P V1.S[2], 4(R17)
+	B back1463
+cut1472:
+	ADD $48, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1472
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1472
+	VST1.P V1.S[2], 4(R17)
+	B back1472
+cut1481:
+	ADD $48, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1481
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1481
+	VST1.P V1.S[2], 4(R17)
+	B back1481
+cut1490:
+	ADD $48, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1490
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1490
+	VST1.P V1.S[2], 4(R17)
+	B back1490
+cut1499:
+	ADD $48, R11, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1499
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1499
+	VST1.P V1.S[2], 4(R17)
+	B back1499
+cut1515:
+	VMOVI $0, V1.B16
+	ADD $48, R1, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1515
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1515
+	VLD1.P 4(R17), V1.S[2]
+	B back1515
+cut1517:
+	ADD $48, R1, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1517
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1517
+	VST1.P V1.S[2], 4(R17)
+	B back1517
+cut1528:
+	VMOVI $0, V1.B16
+	ADD $48, R12, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1528
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1528
+	VLD1.P 4(R17), V1.S[2]
+	B back1528
+cut1530:
+	ADD $48, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1530
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1530
+	VST1.P V1.S[2], 4(R17)
+	B back1530
+cut1541:
+	VMOVI $0, V1.B16
+	ADD $48, R12, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1541
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1541
+	VLD1.P 4(R17), V1.S[2]
+	B back1541
+cut1543:
+	ADD $48, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1543
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1543
+	VST1.P V1.S[2], 4(R17)
+	B back1543
+cut1554:
+	VMOVI $0, V1.B16
+	ADD $48, R12, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1554
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1554
+	VLD1.P 4(R17), V1.S[2]
+	B back1554
+cut1556:
+	ADD $48, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1556
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1556
+	VST1.P V1.S[2], 4(R17)
+	B back1556
+cut1567:
+	VMOVI $0, V1.B16
+	ADD $48, R11, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1567
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1567
+	VLD1.P 4(R17), V1.S[2]
+	B back1567
+cut1569:
+	ADD $48, R11, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1569
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1569
+	VST1.P V1.S[2], 4(R17)
+	B back1569
+cut1619:
+	VMOVI $0, V20.B16
+	ADD $48, R14, R17
+	VLD1.P 4(R17), V20.S[0]
+	CMP $2, R0
+	BLT back1619
+	VLD1.P 4(R17), V20.S[1]
+	BEQ back1619
+	VLD1.P 4(R17), V20.S[2]
+	B back1619
+cut1683:
+	ADD $48, R1, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1683
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1683
+	VST1.P V1.S[2], 4(R17)
+	B back1683
+cut1692:
+	ADD $48, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1692
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1692
+	VST1.P V1.S[2], 4(R17)
+	B back1692
+cut1701:
+	ADD $48, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1701
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1701
+	VST1.P V1.S[2], 4(R17)
+	B back1701
+cut1710:
+	ADD $48, R11, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1710
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1710
+	VST1.P V1.S[2], 4(R17)
+	B back1710
+cut1726:
+	VMOVI $0, V1.B16
+	ADD $48, R1, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1726
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1726
+	VLD1.P 4(R17), V1.S[2]
+	B back1726
+cut1728:
+	ADD $48, R1, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1728
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1728
+	VST1.P V1.S[2], 4(R17)
+	B back1728
+cut1739:
+	VMOVI $0, V1.B16
+	ADD $48, R12, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1739
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1739
+	VLD1.P 4(R17), V1.S[2]
+	B back1739
+cut1741:
+	ADD $48, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1741
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1741
+	VST1.P V1.S[2], 4(R17)
+	B back1741
+cut1752:
+	VMOVI $0, V1.B16
+	ADD $48, R12, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1752
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1752
+	VLD1.P 4(R17), V1.S[2]
+	B back1752
+cut1754:
+	ADD $48, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1754
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1754
+	VST1.P V1.S[2], 4(R17)
+	B back1754
+cut1765:
+	VMOVI $0, V1.B16
+	ADD $48, R11, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1765
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1765
+	VLD1.P 4(R17), V1.S[2]
+	B back1765
+cut1767:
+	ADD $48, R11, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1767
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1767
+	VST1.P V1.S[2], 4(R17)
+	B back1767
+cut1807:
+	VMOVI $0, V16.B16
+	ADD $48, R15, R17
+	VLD1.P 4(R17), V16.S[0]
+	CMP $2, R0
+	BLT back1807
+	VLD1.P 4(R17), V16.S[1]
+	BEQ back1807
+	VLD1.P 4(R17), V16.S[2]
+	B back1807
+cut1862:
+	ADD $48, R1, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1862
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1862
+	VST1.P V1.S[2], 4(R17)
+	B back1862
+cut1871:
+	ADD $48, R14, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1871
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1871
+	VST1.P V1.S[2], 4(R17)
+	B back1871
+cut1880:
+	ADD $48, R13, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1880
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1880
+	VST1.P V1.S[2], 4(R17)
+	B back1880
+cut1896:
+	VMOVI $0, V1.B16
+	ADD $48, R1, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1896
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1896
+	VLD1.P 4(R17), V1.S[2]
+	B back1896
+cut1898:
+	ADD $48, R1, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1898
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1898
+	VST1.P V1.S[2], 4(R17)
+	B back1898
+cut1909:
+	VMOVI $0, V1.B16
+	ADD $48, R14, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1909
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1909
+	VLD1.P 4(R17), V1.S[2]
+	B back1909
+cut1911:
+	ADD $48, R14, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1911
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1911
+	VST1.P V1.S[2], 4(R17)
+	B back1911
+cut1922:
+	VMOVI $0, V1.B16
+	ADD $48, R13, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1922
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1922
+	VLD1.P 4(R17), V1.S[2]
+	B back1922
+cut1924:
+	ADD $48, R13, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1924
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1924
+	VST1.P V1.S[2], 4(R17)
+	B back1924
+cut1962:
+	VMOVI $0, V12.B16
+	ADD $48, R14, R17
+	VLD1.P 4(R17), V12.S[0]
+	CMP $2, R0
+	BLT back1962
+	VLD1.P 4(R17), V12.S[1]
+	BEQ back1962
+	VLD1.P 4(R17), V12.S[2]
+	B back1962
+cut2008:
+	ADD $48, R1, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back2008
+	VST1.P V1.S[1], 4(R17)
+	BEQ back2008
+	VST1.P V1.S[2], 4(R17)
+	B back2008
+cut2017:
+	ADD $48, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back2017
+	VST1.P V1.S[1], 4(R17)
+	BEQ back2017
+	VST1.P V1.S[2], 4(R17)
+	B back2017
+cut2033:
+	VMOVI $0, V1.B16
+	ADD $48, R1, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back2033
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back2033
+	VLD1.P 4(R17), V1.S[2]
+	B back2033
+cut2035:
+	ADD $48, R1, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back2035
+	VST1.P V1.S[1], 4(R17)
+	BEQ back2035
+	VST1.P V1.S[2], 4(R17)
+	B back2035
+cut2046:
+	VMOVI $0, V1.B16
+	ADD $48, R12, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back2046
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back2046
+	VLD1.P 4(R17), V1.S[2]
+	B back2046
+cut2048:
+	ADD $48, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back2048
+	VST1.P V1.S[1], 4(R17)
+	BEQ back2048
+	VST1.P V1.S[2], 4(R17)
+	B back2048
+cut2080:
+	VMOVI $0, V8.B16
+	ADD $48, R13, R17
+	VLD1.P 4(R17), V8.S[0]
+	CMP $2, R0
+	BLT back2080
+	VLD1.P 4(R17), V8.S[1]
+	BEQ back2080
+	VLD1.P 4(R17), V8.S[2]
+	B back2080
+cut2117:
+	ADD $48, R1, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back2117
+	VST1.P V1.S[1], 4(R17)
+	BEQ back2117
+	VST1.P V1.S[2], 4(R17)
+	B back2117
+cut2133:
+	VMOVI $0, V1.B16
+	ADD $48, R1, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back2133
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back2133
+	VLD1.P 4(R17), V1.S[2]
+	B back2133
+cut2135:
+	ADD $48, R1, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back2135
+	VST1.P V1.S[1], 4(R17)
+	BEQ back2135
+	VST1.P V1.S[2], 4(R17)
+	B back2135
+
 // func packF32NEON(dst, src []float32, stride, depth, cols int)
 TEXT ·packF32NEON(SB), NOSPLIT, $0-72
 	MOVD dst_base+0(FP), R0
@@ -18941,6 +28621,7922 @@ cut149:
 cut156:
 	FMOVD 0(R12), F28
 	B back156
+
+// func column1F64NEON(c []float64, ldc int, a []float64, lda, step int, b []float64, ldb, rows, depth, cols int, alpha float64, add, lead, stride int)
+TEXT ·column1F64NEON(SB), NOSPLIT, $0-160
+	MOVD cols+120(FP), R0
+	CMP $2, R0
+	BNE skip2
+	MOVD c_base+0(FP), R0
+	MOVD a_base+32(FP), R1
+	MOVD lda+56(FP), R2
+	LSL $3, R2, R2
+	MOVD rows+104(FP), R3
+	CMP $6, R3
+	BLT skip3
+	MOVD $3, R4
+	MUL R4, R2, R4
+	MOVD lead+144(FP), R5
+	MOVD ldb+96(FP), R6
+	LSL $3, R6, R6
+	MOVD step+64(FP), R7
+	LSL $3, R7, R7
+	MOVD ldc+24(FP), R8
+	MOVD $192, R9
+	MUL R9, R8, R9
+	FMOVD alpha+128(FP), F0
+loop4:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	MOVD R1, R10
+	ADD R10, R4, R11
+	ADD R1, R5, R12
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	CMP $1, R14
+	BLT skip5
+	MOVD stride+152(FP), R15
+loop6:
+	FMOVQ 0(R13), F7
+	PRFM 0(R12), PLDL2KEEP
+	FMOVD 0(R10), F8
+	WORD $0x4fc810e1 // fmla v1.2d, v7.2d, v8.d[0]
+	ADD R2, R10, R16
+	FMOVD 0(R16), F8
+	WORD $0x4fc810e2 // fmla v2.2d, v7.2d, v8.d[0]
+	ADD R2<<1, R10, R16
+	FMOVD 0(R16), F8
+	WORD $0x4fc810e3 // fmla v3.2d, v7.2d, v8.d[0]
+	FMOVD 0(R11), F8
+	WORD $0x4fc810e4 // fmla v4.2d, v7.2d, v8.d[0]
+	ADD R2, R11, R16
+	FMOVD 0(R16), F8
+	WORD $0x4fc810e5 // fmla v5.2d, v7.2d, v8.d[0]
+	ADD R2<<1, R11, R16
+	FMOVD 0(R16), F8
+	WORD $0x4fc810e6 // fmla v6.2d, v7.2d, v8.d[0]
+	ADD R7, R10, R10
+	ADD R7, R11, R11
+	ADD R6, R13, R13
+	ADD R15, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop6
+skip5:
+	ADD R0, R9, R10
+	LSL $3, R8, R11
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	MOVD add+136(FP), R10
+	CBNZ R10, skip8
+	MOVD ldc+24(FP), R10
+	LSL $3, R10, R10
+	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	ADD R10, R0, R11
+	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	ADD R10, R11, R11
+	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	ADD R10, R11, R11
+	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	ADD R10, R11, R11
+	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	ADD R10, R11, R10
+	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
+	FMOVQ F1, 0(R10)
+	B end7
+skip8:
+	MOVD ldc+24(FP), R10
+	LSL $3, R10, R10
+	FMOVQ 0(R0), F7
+	WORD $0x4fc01027 // fmla v7.2d, v1.2d, v0.d[0]
+	FMOVQ F7, 0(R0)
+	ADD R10, R0, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	ADD R10, R11, R10
+	FMOVQ 0(R10), F1
+	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
+	FMOVQ F1, 0(R10)
+end7:
+	MOVD $48, R10
+	MUL R10, R8, R10
+	ADD R10, R0, R0
+	MOVD $6, R10
+	MUL R10, R2, R10
+	ADD R10, R1, R1
+	SUB $6, R3, R3
+	CMP $6, R3
+	BGE loop4
+skip3:
+	CMP $5, R3
+	BLT skip9
+	MOVD $3, R4
+	MUL R4, R2, R4
+	MOVD lead+144(FP), R5
+	MOVD ldb+96(FP), R6
+	LSL $3, R6, R6
+	MOVD step+64(FP), R7
+	LSL $3, R7, R7
+	MOVD ldc+24(FP), R8
+	MOVD $192, R9
+	MUL R9, R8, R9
+	FMOVD alpha+128(FP), F0
+loop10:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	MOVD R1, R10
+	ADD R10, R4, R11
+	ADD R1, R5, R12
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	CMP $1, R14
+	BLT skip11
+	MOVD stride+152(FP), R15
+loop12:
+	FMOVQ 0(R13), F6
+	PRFM 0(R12), PLDL2KEEP
+	FMOVD 0(R10), F7
+	WORD $0x4fc710c1 // fmla v1.2d, v6.2d, v7.d[0]
+	ADD R2, R10, R16
+	FMOVD 0(R16), F7
+	WORD $0x4fc710c2 // fmla v2.2d, v6.2d, v7.d[0]
+	ADD R2<<1, R10, R16
+	FMOVD 0(R16), F7
+	WORD $0x4fc710c3 // fmla v3.2d, v6.2d, v7.d[0]
+	FMOVD 0(R11), F7
+	WORD $0x4fc710c4 // fmla v4.2d, v6.2d, v7.d[0]
+	ADD R2, R11, R16
+	FMOVD 0(R16), F7
+	WORD $0x4fc710c5 // fmla v5.2d, v6.2d, v7.d[0]
+	ADD R7, R10, R10
+	ADD R7, R11, R11
+	ADD R6, R13, R13
+	ADD R15, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop12
+skip11:
+	ADD R0, R9, R10
+	LSL $3, R8, R11
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	MOVD add+136(FP), R10
+	CBNZ R10, skip14
+	MOVD ldc+24(FP), R10
+	LSL $3, R10, R10
+	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	ADD R10, R0, R11
+	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	ADD R10, R11, R11
+	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	ADD R10, R11, R11
+	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	ADD R10, R11, R10
+	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 0(R10)
+	B end13
+skip14:
+	MOVD ldc+24(FP), R10
+	LSL $3, R10, R10
+	FMOVQ 0(R0), F6
+	WORD $0x4fc01026 // fmla v6.2d, v1.2d, v0.d[0]
+	FMOVQ F6, 0(R0)
+	ADD R10, R0, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	ADD R10, R11, R10
+	FMOVQ 0(R10), F1
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 0(R10)
+end13:
+	MOVD $40, R10
+	MUL R10, R8, R10
+	ADD R10, R0, R0
+	MOVD $5, R10
+	MUL R10, R2, R10
+	ADD R10, R1, R1
+	SUB $5, R3, R3
+	CMP $5, R3
+	BGE loop10
+skip9:
+	CMP $4, R3
+	BLT skip15
+	MOVD $3, R4
+	MUL R4, R2, R4
+	MOVD lead+144(FP), R5
+	MOVD ldb+96(FP), R6
+	LSL $3, R6, R6
+	MOVD step+64(FP), R7
+	LSL $3, R7, R7
+	MOVD ldc+24(FP), R8
+	MOVD $192, R9
+	MUL R9, R8, R9
+	FMOVD alpha+128(FP), F0
+loop16:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	MOVD R1, R10
+	ADD R10, R4, R11
+	ADD R1, R5, R12
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	CMP $1, R14
+	BLT skip17
+	MOVD stride+152(FP), R15
+loop18:
+	FMOVQ 0(R13), F5
+	PRFM 0(R12), PLDL2KEEP
+	FMOVD 0(R10), F6
+	WORD $0x4fc610a1 // fmla v1.2d, v5.2d, v6.d[0]
+	ADD R2, R10, R16
+	FMOVD 0(R16), F6
+	WORD $0x4fc610a2 // fmla v2.2d, v5.2d, v6.d[0]
+	ADD R2<<1, R10, R16
+	FMOVD 0(R16), F6
+	WORD $0x4fc610a3 // fmla v3.2d, v5.2d, v6.d[0]
+	FMOVD 0(R11), F6
+	WORD $0x4fc610a4 // fmla v4.2d, v5.2d, v6.d[0]
+	ADD R7, R10, R10
+	ADD R7, R11, R11
+	ADD R6, R13, R13
+	ADD R15, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop18
+skip17:
+	ADD R0, R9, R10
+	LSL $3, R8, R11
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	MOVD add+136(FP), R10
+	CBNZ R10, skip20
+	MOVD ldc+24(FP), R10
+	LSL $3, R10, R10
+	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	ADD R10, R0, R11
+	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	ADD R10, R11, R11
+	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	ADD R10, R11, R10
+	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 0(R10)
+	B end19
+skip20:
+	MOVD ldc+24(FP), R10
+	LSL $3, R10, R10
+	FMOVQ 0(R0), F5
+	WORD $0x4fc01025 // fmla v5.2d, v1.2d, v0.d[0]
+	FMOVQ F5, 0(R0)
+	ADD R10, R0, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	ADD R10, R11, R10
+	FMOVQ 0(R10), F1
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 0(R10)
+end19:
+	LSL $5, R8, R10
+	ADD R10, R0, R0
+	LSL $2, R2, R10
+	ADD R10, R1, R1
+	SUB $4, R3, R3
+	CMP $4, R3
+	BGE loop16
+skip15:
+	CMP $3, R3
+	BLT skip21
+	MOVD lead+144(FP), R4
+	MOVD ldb+96(FP), R5
+	LSL $3, R5, R5
+	MOVD step+64(FP), R6
+	LSL $3, R6, R6
+	MOVD ldc+24(FP), R7
+	MOVD $192, R8
+	MUL R8, R7, R8
+	LSL $3, R7, R9
+	FMOVD alpha+128(FP), F0
+	MOVD add+136(FP), R10
+	MOVD $24, R11
+	MUL R11, R7, R7
+loop22:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	MOVD R1, R11
+	ADD R1, R4, R12
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	CMP $1, R14
+	BLT skip23
+	MOVD stride+152(FP), R15
+loop24:
+	FMOVQ 0(R13), F4
+	PRFM 0(R12), PLDL2KEEP
+	FMOVD 0(R11), F5
+	WORD $0x4fc51081 // fmla v1.2d, v4.2d, v5.d[0]
+	ADD R2, R11, R16
+	FMOVD 0(R16), F5
+	WORD $0x4fc51082 // fmla v2.2d, v4.2d, v5.d[0]
+	ADD R2<<1, R11, R16
+	FMOVD 0(R16), F5
+	WORD $0x4fc51083 // fmla v3.2d, v4.2d, v5.d[0]
+	ADD R6, R11, R11
+	ADD R5, R13, R13
+	ADD R15, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop24
+skip23:
+	ADD R0, R8, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R9, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R9, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	CBNZ R10, skip26
+	MOVD ldc+24(FP), R11
+	LSL $3, R11, R11
+	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	ADD R11, R0, R12
+	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	ADD R11, R12, R11
+	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	B end25
+skip26:
+	MOVD ldc+24(FP), R11
+	LSL $3, R11, R11
+	FMOVQ 0(R0), F4
+	WORD $0x4fc01024 // fmla v4.2d, v1.2d, v0.d[0]
+	FMOVQ F4, 0(R0)
+	ADD R11, R0, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	ADD R11, R12, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+end25:
+	ADD R7, R0, R0
+	MOVD $3, R11
+	MUL R11, R2, R11
+	ADD R11, R1, R1
+	SUB $3, R3, R3
+	CMP $3, R3
+	BGE loop22
+skip21:
+	CMP $2, R3
+	BLT skip27
+	MOVD lead+144(FP), R4
+	MOVD ldb+96(FP), R5
+	LSL $3, R5, R5
+	MOVD step+64(FP), R6
+	LSL $3, R6, R6
+	MOVD ldc+24(FP), R7
+	MOVD $192, R8
+	MUL R8, R7, R8
+	LSL $3, R7, R9
+	FMOVD alpha+128(FP), F0
+	MOVD add+136(FP), R10
+	LSL $4, R7, R7
+loop28:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	MOVD R1, R11
+	ADD R1, R4, R12
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	CMP $1, R14
+	BLT skip29
+	MOVD stride+152(FP), R15
+loop30:
+	FMOVQ 0(R13), F3
+	PRFM 0(R12), PLDL2KEEP
+	FMOVD 0(R11), F4
+	WORD $0x4fc41061 // fmla v1.2d, v3.2d, v4.d[0]
+	ADD R2, R11, R16
+	FMOVD 0(R16), F4
+	WORD $0x4fc41062 // fmla v2.2d, v3.2d, v4.d[0]
+	ADD R6, R11, R11
+	ADD R5, R13, R13
+	ADD R15, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop30
+skip29:
+	ADD R0, R8, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R9, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	CBNZ R10, skip32
+	MOVD ldc+24(FP), R11
+	LSL $3, R11, R11
+	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	ADD R11, R0, R11
+	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	B end31
+skip32:
+	MOVD ldc+24(FP), R11
+	LSL $3, R11, R11
+	FMOVQ 0(R0), F3
+	WORD $0x4fc01023 // fmla v3.2d, v1.2d, v0.d[0]
+	FMOVQ F3, 0(R0)
+	ADD R11, R0, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+end31:
+	ADD R7, R0, R0
+	LSL $1, R2, R11
+	ADD R11, R1, R1
+	SUB $2, R3, R3
+	CMP $2, R3
+	BGE loop28
+skip27:
+	CMP $1, R3
+	BLT skip33
+	MOVD lead+144(FP), R4
+	MOVD ldb+96(FP), R5
+	LSL $3, R5, R5
+	MOVD step+64(FP), R6
+	LSL $3, R6, R6
+	MOVD ldc+24(FP), R7
+	MOVD $192, R8
+	MUL R8, R7, R8
+	FMOVD alpha+128(FP), F0
+	MOVD add+136(FP), R9
+	LSL $3, R7, R7
+	LSL $0, R2, R2
+loop34:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	MOVD R1, R10
+	ADD R1, R4, R11
+	MOVD b_base+72(FP), R12
+	MOVD depth+112(FP), R13
+	CMP $1, R13
+	BLT skip35
+	MOVD stride+152(FP), R14
+loop36:
+	FMOVQ 0(R12), F2
+	PRFM 0(R11), PLDL2KEEP
+	FMOVD 0(R10), F3
+	WORD $0x4fc31041 // fmla v1.2d, v2.2d, v3.d[0]
+	ADD R6, R10, R10
+	ADD R5, R12, R12
+	ADD R14, R11, R11
+	SUB $1, R13, R13
+	CMP $1, R13
+	BGE loop36
+skip35:
+	ADD R0, R8, R10
+	PRFM 0(R10), PLDL2KEEP
+	CBNZ R9, skip38
+	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	B end37
+skip38:
+	FMOVQ 0(R0), F2
+	WORD $0x4fc01022 // fmla v2.2d, v1.2d, v0.d[0]
+	FMOVQ F2, 0(R0)
+end37:
+	ADD R7, R0, R0
+	ADD R2, R1, R1
+	SUB $1, R3, R3
+	CMP $1, R3
+	BGE loop34
+skip33:
+	B end1
+skip2:
+	SUB $0, R0, R0
+	MOVD c_base+0(FP), R1
+	MOVD a_base+32(FP), R2
+	MOVD lda+56(FP), R3
+	LSL $3, R3, R3
+	MOVD rows+104(FP), R4
+	CMP $6, R4
+	BLT skip39
+	MOVD $3, R5
+	MUL R5, R3, R5
+	MOVD lead+144(FP), R6
+	MOVD ldb+96(FP), R7
+	LSL $3, R7, R7
+	MOVD step+64(FP), R8
+	LSL $3, R8, R8
+	MOVD ldc+24(FP), R9
+	MOVD $192, R10
+	FMOVD alpha+128(FP), F0
+loop40:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	MOVD R2, R11
+	ADD R11, R5, R12
+	ADD R2, R6, R13
+	MOVD b_base+72(FP), R14
+	MOVD depth+112(FP), R15
+	CMP $1, R15
+	BLT skip41
+	MOVD stride+152(FP), R16
+loop42:
+	CMP $2, R0
+	BLT cut646
+	FMOVQ 0(R14), F7
+back646:
+	PRFM 0(R13), PLDL2KEEP
+	FMOVD 0(R11), F8
+	WORD $0x4fc810e1 // fmla v1.2d, v7.2d, v8.d[0]
+	ADD R3, R11, R19
+	FMOVD 0(R19), F8
+	WORD $0x4fc810e2 // fmla v2.2d, v7.2d, v8.d[0]
+	ADD R3<<1, R11, R19
+	FMOVD 0(R19), F8
+	WORD $0x4fc810e3 // fmla v3.2d, v7.2d, v8.d[0]
+	FMOVD 0(R12), F8
+	WORD $0x4fc810e4 // fmla v4.2d, v7.2d, v8.d[0]
+	ADD R3, R12, R19
+	FMOVD 0(R19), F8
+	WORD $0x4fc810e5 // fmla v5.2d, v7.2d, v8.d[0]
+	ADD R3<<1, R12, R19
+	FMOVD 0(R19), F8
+	WORD $0x4fc810e6 // fmla v6.2d, v7.2d, v8.d[0]
+	ADD R8, R11, R11
+	ADD R8, R12, R12
+	ADD R7, R14, R14
+	ADD R16, R13, R13
+	SUB $1, R15, R15
+	CMP $1, R15
+	BGE loop42
+skip41:
+	MUL R10, R9, R11
+	ADD R1, R11, R11
+	LSL $3, R9, R12
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	MOVD add+136(FP), R11
+	CBNZ R11, skip44
+	MOVD ldc+24(FP), R11
+	LSL $3, R11, R11
+	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut704
+	FMOVQ F1, 0(R1)
+back704:
+	ADD R11, R1, R12
+	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut707
+	FMOVQ F1, 0(R12)
+back707:
+	ADD R11, R12, R12
+	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut710
+	FMOVQ F1, 0(R12)
+back710:
+	ADD R11, R12, R12
+	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut713
+	FMOVQ F1, 0(R12)
+back713:
+	ADD R11, R12, R12
+	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut716
+	FMOVQ F1, 0(R12)
+back716:
+	ADD R11, R12, R11
+	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut719
+	FMOVQ F1, 0(R11)
+back719:
+	B end43
+skip44:
+	MOVD ldc+24(FP), R11
+	LSL $3, R11, R11
+	CMP $2, R0
+	BLT cut726
+	FMOVQ 0(R1), F7
+back726:
+	WORD $0x4fc01027 // fmla v7.2d, v1.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut728
+	FMOVQ F7, 0(R1)
+back728:
+	ADD R11, R1, R12
+	CMP $2, R0
+	BLT cut730
+	FMOVQ 0(R12), F1
+back730:
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut732
+	FMOVQ F1, 0(R12)
+back732:
+	ADD R11, R12, R12
+	CMP $2, R0
+	BLT cut734
+	FMOVQ 0(R12), F1
+back734:
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut736
+	FMOVQ F1, 0(R12)
+back736:
+	ADD R11, R12, R12
+	CMP $2, R0
+	BLT cut738
+	FMOVQ 0(R12), F1
+back738:
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut740
+	FMOVQ F1, 0(R12)
+back740:
+	ADD R11, R12, R12
+	CMP $2, R0
+	BLT cut742
+	FMOVQ 0(R12), F1
+back742:
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut744
+	FMOVQ F1, 0(R12)
+back744:
+	ADD R11, R12, R11
+	CMP $2, R0
+	BLT cut746
+	FMOVQ 0(R11), F1
+back746:
+	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut748
+	FMOVQ F1, 0(R11)
+back748:
+end43:
+	MOVD $48, R11
+	MUL R11, R9, R11
+	ADD R11, R1, R1
+	MOVD $6, R11
+	MUL R11, R3, R11
+	ADD R11, R2, R2
+	SUB $6, R4, R4
+	CMP $6, R4
+	BGE loop40
+skip39:
+	CMP $5, R4
+	BLT skip45
+	MOVD $3, R5
+	MUL R5, R3, R5
+	MOVD lead+144(FP), R6
+	MOVD ldb+96(FP), R7
+	LSL $3, R7, R7
+	MOVD step+64(FP), R8
+	LSL $3, R8, R8
+	MOVD ldc+24(FP), R9
+	MOVD $192, R10
+	FMOVD alpha+128(FP), F0
+loop46:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	MOVD R2, R11
+	ADD R11, R5, R12
+	ADD R2, R6, R13
+	MOVD b_base+72(FP), R14
+	MOVD depth+112(FP), R15
+	CMP $1, R15
+	BLT skip47
+	MOVD stride+152(FP), R16
+loop48:
+	CMP $2, R0
+	BLT cut784
+	FMOVQ 0(R14), F6
+back784:
+	PRFM 0(R13), PLDL2KEEP
+	FMOVD 0(R11), F7
+	WORD $0x4fc710c1 // fmla v1.2d, v6.2d, v7.d[0]
+	ADD R3, R11, R19
+	FMOVD 0(R19), F7
+	WORD $0x4fc710c2 // fmla v2.2d, v6.2d, v7.d[0]
+	ADD R3<<1, R11, R19
+	FMOVD 0(R19), F7
+	WORD $0x4fc710c3 // fmla v3.2d, v6.2d, v7.d[0]
+	FMOVD 0(R12), F7
+	WORD $0x4fc710c4 // fmla v4.2d, v6.2d, v7.d[0]
+	ADD R3, R12, R19
+	FMOVD 0(R19), F7
+	WORD $0x4fc710c5 // fmla v5.2d, v6.2d, v7.d[0]
+	ADD R8, R11, R11
+	ADD R8, R12, R12
+	ADD R7, R14, R14
+	ADD R16, R13, R13
+	SUB $1, R15, R15
+	CMP $1, R15
+	BGE loop48
+skip47:
+	MUL R10, R9, R11
+	ADD R1, R11, R11
+	LSL $3, R9, R12
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	MOVD add+136(FP), R11
+	CBNZ R11, skip50
+	MOVD ldc+24(FP), R11
+	LSL $3, R11, R11
+	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut836
+	FMOVQ F1, 0(R1)
+back836:
+	ADD R11, R1, R12
+	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut839
+	FMOVQ F1, 0(R12)
+back839:
+	ADD R11, R12, R12
+	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut842
+	FMOVQ F1, 0(R12)
+back842:
+	ADD R11, R12, R12
+	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut845
+	FMOVQ F1, 0(R12)
+back845:
+	ADD R11, R12, R11
+	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut848
+	FMOVQ F1, 0(R11)
+back848:
+	B end49
+skip50:
+	MOVD ldc+24(FP), R11
+	LSL $3, R11, R11
+	CMP $2, R0
+	BLT cut855
+	FMOVQ 0(R1), F6
+back855:
+	WORD $0x4fc01026 // fmla v6.2d, v1.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut857
+	FMOVQ F6, 0(R1)
+back857:
+	ADD R11, R1, R12
+	CMP $2, R0
+	BLT cut859
+	FMOVQ 0(R12), F1
+back859:
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut861
+	FMOVQ F1, 0(R12)
+back861:
+	ADD R11, R12, R12
+	CMP $2, R0
+	BLT cut863
+	FMOVQ 0(R12), F1
+back863:
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut865
+	FMOVQ F1, 0(R12)
+back865:
+	ADD R11, R12, R12
+	CMP $2, R0
+	BLT cut867
+	FMOVQ 0(R12), F1
+back867:
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut869
+	FMOVQ F1, 0(R12)
+back869:
+	ADD R11, R12, R11
+	CMP $2, R0
+	BLT cut871
+	FMOVQ 0(R11), F1
+back871:
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut873
+	FMOVQ F1, 0(R11)
+back873:
+end49:
+	MOVD $40, R11
+	MUL R11, R9, R11
+	ADD R11, R1, R1
+	MOVD $5, R11
+	MUL R11, R3, R11
+	ADD R11, R2, R2
+	SUB $5, R4, R4
+	CMP $5, R4
+	BGE loop46
+skip45:
+	CMP $4, R4
+	BLT skip51
+	MOVD $3, R5
+	MUL R5, R3, R5
+	MOVD lead+144(FP), R6
+	MOVD ldb+96(FP), R7
+	LSL $3, R7, R7
+	MOVD step+64(FP), R8
+	LSL $3, R8, R8
+	MOVD ldc+24(FP), R9
+	MOVD $192, R10
+	FMOVD alpha+128(FP), F0
+loop52:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	MOVD R2, R11
+	ADD R11, R5, R12
+	ADD R2, R6, R13
+	MOVD b_base+72(FP), R14
+	MOVD depth+112(FP), R15
+	CMP $1, R15
+	BLT skip53
+	MOVD stride+152(FP), R16
+loop54:
+	CMP $2, R0
+	BLT cut908
+	FMOVQ 0(R14), F5
+back908:
+	PRFM 0(R13), PLDL2KEEP
+	FMOVD 0(R11), F6
+	WORD $0x4fc610a1 // fmla v1.2d, v5.2d, v6.d[0]
+	ADD R3, R11, R19
+	FMOVD 0(R19), F6
+	WORD $0x4fc610a2 // fmla v2.2d, v5.2d, v6.d[0]
+	ADD R3<<1, R11, R19
+	FMOVD 0(R19), F6
+	WORD $0x4fc610a3 // fmla v3.2d, v5.2d, v6.d[0]
+	FMOVD 0(R12), F6
+	WORD $0x4fc610a4 // fmla v4.2d, v5.2d, v6.d[0]
+	ADD R8, R11, R11
+	ADD R8, R12, R12
+	ADD R7, R14, R14
+	ADD R16, R13, R13
+	SUB $1, R15, R15
+	CMP $1, R15
+	BGE loop54
+skip53:
+	MUL R10, R9, R11
+	ADD R1, R11, R11
+	LSL $3, R9, R12
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	MOVD add+136(FP), R11
+	CBNZ R11, skip56
+	MOVD ldc+24(FP), R11
+	LSL $3, R11, R11
+	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut954
+	FMOVQ F1, 0(R1)
+back954:
+	ADD R11, R1, R12
+	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut957
+	FMOVQ F1, 0(R12)
+back957:
+	ADD R11, R12, R12
+	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut960
+	FMOVQ F1, 0(R12)
+back960:
+	ADD R11, R12, R11
+	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut963
+	FMOVQ F1, 0(R11)
+back963:
+	B end55
+skip56:
+	MOVD ldc+24(FP), R11
+	LSL $3, R11, R11
+	CMP $2, R0
+	BLT cut970
+	FMOVQ 0(R1), F5
+back970:
+	WORD $0x4fc01025 // fmla v5.2d, v1.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut972
+	FMOVQ F5, 0(R1)
+back972:
+	ADD R11, R1, R12
+	CMP $2, R0
+	BLT cut974
+	FMOVQ 0(R12), F1
+back974:
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut976
+	FMOVQ F1, 0(R12)
+back976:
+	ADD R11, R12, R12
+	CMP $2, R0
+	BLT cut978
+	FMOVQ 0(R12), F1
+back978:
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut980
+	FMOVQ F1, 0(R12)
+back980:
+	ADD R11, R12, R11
+	CMP $2, R0
+	BLT cut982
+	FMOVQ 0(R11), F1
+back982:
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut984
+	FMOVQ F1, 0(R11)
+back984:
+end55:
+	LSL $5, R9, R11
+	ADD R11, R1, R1
+	LSL $2, R3, R11
+	ADD R11, R2, R2
+	SUB $4, R4, R4
+	CMP $4, R4
+	BGE loop52
+skip51:
+	CMP $3, R4
+	BLT skip57
+	MOVD lead+144(FP), R5
+	MOVD ldb+96(FP), R6
+	LSL $3, R6, R6
+	MOVD step+64(FP), R7
+	LSL $3, R7, R7
+	MOVD ldc+24(FP), R8
+	MOVD $192, R9
+	MUL R9, R8, R9
+	LSL $3, R8, R10
+	FMOVD alpha+128(FP), F0
+	MOVD add+136(FP), R11
+	MOVD $24, R12
+loop58:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	MOVD R2, R13
+	ADD R2, R5, R14
+	MOVD b_base+72(FP), R15
+	MOVD depth+112(FP), R16
+	CMP $1, R16
+	BLT skip59
+	MOVD stride+152(FP), R19
+loop60:
+	CMP $2, R0
+	BLT cut1012
+	FMOVQ 0(R15), F4
+back1012:
+	PRFM 0(R14), PLDL2KEEP
+	FMOVD 0(R13), F5
+	WORD $0x4fc51081 // fmla v1.2d, v4.2d, v5.d[0]
+	ADD R3, R13, R20
+	FMOVD 0(R20), F5
+	WORD $0x4fc51082 // fmla v2.2d, v4.2d, v5.d[0]
+	ADD R3<<1, R13, R20
+	FMOVD 0(R20), F5
+	WORD $0x4fc51083 // fmla v3.2d, v4.2d, v5.d[0]
+	ADD R7, R13, R13
+	ADD R6, R15, R15
+	ADD R19, R14, R14
+	SUB $1, R16, R16
+	CMP $1, R16
+	BGE loop60
+skip59:
+	ADD R1, R9, R13
+	PRFM 0(R13), PLDL2KEEP
+	ADD R10, R13, R13
+	PRFM 0(R13), PLDL2KEEP
+	ADD R10, R13, R13
+	PRFM 0(R13), PLDL2KEEP
+	CBNZ R11, skip62
+	MOVD ldc+24(FP), R13
+	LSL $3, R13, R13
+	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1052
+	FMOVQ F1, 0(R1)
+back1052:
+	ADD R13, R1, R14
+	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1055
+	FMOVQ F1, 0(R14)
+back1055:
+	ADD R13, R14, R13
+	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1058
+	FMOVQ F1, 0(R13)
+back1058:
+	B end61
+skip62:
+	MOVD ldc+24(FP), R13
+	LSL $3, R13, R13
+	CMP $2, R0
+	BLT cut1065
+	FMOVQ 0(R1), F4
+back1065:
+	WORD $0x4fc01024 // fmla v4.2d, v1.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1067
+	FMOVQ F4, 0(R1)
+back1067:
+	ADD R13, R1, R14
+	CMP $2, R0
+	BLT cut1069
+	FMOVQ 0(R14), F1
+back1069:
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1071
+	FMOVQ F1, 0(R14)
+back1071:
+	ADD R13, R14, R13
+	CMP $2, R0
+	BLT cut1073
+	FMOVQ 0(R13), F1
+back1073:
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1075
+	FMOVQ F1, 0(R13)
+back1075:
+end61:
+	MUL R12, R8, R13
+	ADD R13, R1, R1
+	MOVD $3, R13
+	MUL R13, R3, R13
+	ADD R13, R2, R2
+	SUB $3, R4, R4
+	CMP $3, R4
+	BGE loop58
+skip57:
+	CMP $2, R4
+	BLT skip63
+	MOVD lead+144(FP), R5
+	MOVD ldb+96(FP), R6
+	LSL $3, R6, R6
+	MOVD step+64(FP), R7
+	LSL $3, R7, R7
+	MOVD ldc+24(FP), R8
+	MOVD $192, R9
+	MUL R9, R8, R9
+	LSL $3, R8, R10
+	FMOVD alpha+128(FP), F0
+	MOVD add+136(FP), R11
+	LSL $4, R8, R8
+loop64:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	MOVD R2, R12
+	ADD R2, R5, R13
+	MOVD b_base+72(FP), R14
+	MOVD depth+112(FP), R15
+	CMP $1, R15
+	BLT skip65
+	MOVD stride+152(FP), R16
+loop66:
+	CMP $2, R0
+	BLT cut1104
+	FMOVQ 0(R14), F3
+back1104:
+	PRFM 0(R13), PLDL2KEEP
+	FMOVD 0(R12), F4
+	WORD $0x4fc41061 // fmla v1.2d, v3.2d, v4.d[0]
+	ADD R3, R12, R19
+	FMOVD 0(R19), F4
+	WORD $0x4fc41062 // fmla v2.2d, v3.2d, v4.d[0]
+	ADD R7, R12, R12
+	ADD R6, R14, R14
+	ADD R16, R13, R13
+	SUB $1, R15, R15
+	CMP $1, R15
+	BGE loop66
+skip65:
+	ADD R1, R9, R12
+	PRFM 0(R12), PLDL2KEEP
+	ADD R10, R12, R12
+	PRFM 0(R12), PLDL2KEEP
+	CBNZ R11, skip68
+	MOVD ldc+24(FP), R12
+	LSL $3, R12, R12
+	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1138
+	FMOVQ F1, 0(R1)
+back1138:
+	ADD R12, R1, R12
+	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1141
+	FMOVQ F1, 0(R12)
+back1141:
+	B end67
+skip68:
+	MOVD ldc+24(FP), R12
+	LSL $3, R12, R12
+	CMP $2, R0
+	BLT cut1148
+	FMOVQ 0(R1), F3
+back1148:
+	WORD $0x4fc01023 // fmla v3.2d, v1.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1150
+	FMOVQ F3, 0(R1)
+back1150:
+	ADD R12, R1, R12
+	CMP $2, R0
+	BLT cut1152
+	FMOVQ 0(R12), F1
+back1152:
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1154
+	FMOVQ F1, 0(R12)
+back1154:
+end67:
+	ADD R8, R1, R1
+	LSL $1, R3, R12
+	ADD R12, R2, R2
+	SUB $2, R4, R4
+	CMP $2, R4
+	BGE loop64
+skip63:
+	CMP $1, R4
+	BLT skip69
+	MOVD lead+144(FP), R5
+	MOVD ldb+96(FP), R6
+	LSL $3, R6, R6
+	MOVD step+64(FP), R7
+	LSL $3, R7, R7
+	MOVD ldc+24(FP), R8
+	MOVD $192, R9
+	MUL R9, R8, R9
+	FMOVD alpha+128(FP), F0
+	MOVD add+136(FP), R10
+	LSL $3, R8, R8
+	LSL $0, R3, R3
+loop70:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	MOVD R2, R11
+	ADD R2, R5, R12
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	CMP $1, R14
+	BLT skip71
+	MOVD stride+152(FP), R15
+loop72:
+	CMP $2, R0
+	BLT cut1180
+	FMOVQ 0(R13), F2
+back1180:
+	PRFM 0(R12), PLDL2KEEP
+	FMOVD 0(R11), F3
+	WORD $0x4fc31041 // fmla v1.2d, v2.2d, v3.d[0]
+	ADD R7, R11, R11
+	ADD R6, R13, R13
+	ADD R15, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop72
+skip71:
+	ADD R1, R9, R11
+	PRFM 0(R11), PLDL2KEEP
+	CBNZ R10, skip74
+	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1208
+	FMOVQ F1, 0(R1)
+back1208:
+	B end73
+skip74:
+	CMP $2, R0
+	BLT cut1215
+	FMOVQ 0(R1), F2
+back1215:
+	WORD $0x4fc01022 // fmla v2.2d, v1.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1217
+	FMOVQ F2, 0(R1)
+back1217:
+end73:
+	ADD R8, R1, R1
+	ADD R3, R2, R2
+	SUB $1, R4, R4
+	CMP $1, R4
+	BGE loop70
+skip69:
+end1:
+	RET
+cut646:
+	FMOVD 0(R14), F7
+	B back646
+cut704:
+	FMOVD F1, 0(R1)
+	B back704
+cut707:
+	FMOVD F1, 0(R12)
+	B back707
+cut710:
+	FMOVD F1, 0(R12)
+	B back710
+cut713:
+	FMOVD F1, 0(R12)
+	B back713
+cut716:
+	FMOVD F1, 0(R12)
+	B back716
+cut719:
+	FMOVD F1, 0(R11)
+	B back719
+cut726:
+	FMOVD 0(R1), F7
+	B back726
+cut728:
+	FMOVD F7, 0(R1)
+	B back728
+cut730:
+	FMOVD 0(R12), F1
+	B back730
+cut732:
+	FMOVD F1, 0(R12)
+	B back732
+cut734:
+	FMOVD 0(R12), F1
+	B back734
+cut736:
+	FMOVD F1, 0(R12)
+	B back736
+cut738:
+	FMOVD 0(R12), F1
+	B back738
+cut740:
+	FMOVD F1, 0(R12)
+	B back740
+cut742:
+	FMOVD 0(R12), F1
+	B back742
+cut744:
+	FMOVD F1, 0(R12)
+	B back744
+cut746:
+	FMOVD 0(R11), F1
+	B back746
+cut748:
+	FMOVD F1, 0(R11)
+	B back748
+cut784:
+	FMOVD 0(R14), F6
+	B back784
+cut836:
+	FMOVD F1, 0(R1)
+	B back836
+cut839:
+	FMOVD F1, 0(R12)
+	B back839
+cut842:
+	FMOVD F1, 0(R12)
+	B back842
+cut845:
+	FMOVD F1, 0(R12)
+	B back845
+cut848:
+	FMOVD F1, 0(R11)
+	B back848
+cut855:
+	FMOVD 0(R1), F6
+	B back855
+cut857:
+	FMOVD F6, 0(R1)
+	B back857
+cut859:
+	FMOVD 0(R12), F1
+	B back859
+cut861:
+	FMOVD F1, 0(R12)
+	B back861
+cut863:
+	FMOVD 0(R12), F1
+	B back863
+cut865:
+	FMOVD F1, 0(R12)
+	B back865
+cut867:
+	FMOVD 0(R12), F1
+	B back867
+cut869:
+	FMOVD F1, 0(R12)
+	B back869
+cut871:
+	FMOVD 0(R11), F1
+	B back871
+cut873:
+	FMOVD F1, 0(R11)
+	B back873
+cut908:
+	FMOVD 0(R14), F5
+	B back908
+cut954:
+	FMOVD F1, 0(R1)
+	B back954
+cut957:
+	FMOVD F1, 0(R12)
+	B back957
+cut960:
+	FMOVD F1, 0(R12)
+	B back960
+cut963:
+	FMOVD F1, 0(R11)
+	B back963
+cut970:
+	FMOVD 0(R1), F5
+	B back970
+cut972:
+	FMOVD F5, 0(R1)
+	B back972
+cut974:
+	FMOVD 0(R12), F1
+	B back974
+cut976:
+	FMOVD F1, 0(R12)
+	B back976
+cut978:
+	FMOVD 0(R12), F1
+	B back978
+cut980:
+	FMOVD F1, 0(R12)
+	B back980
+cut982:
+	FMOVD 0(R11), F1
+	B back982
+cut984:
+	FMOVD F1, 0(R11)
+	B back984
+cut1012:
+	FMOVD 0(R15), F4
+	B back1012
+cut1052:
+	FMOVD F1, 0(R1)
+	B back1052
+cut1055:
+	FMOVD F1, 0(R14)
+	B back1055
+cut1058:
+	FMOVD F1, 0(R13)
+	B back1058
+cut1065:
+	FMOVD 0(R1), F4
+	B back1065
+cut1067:
+	FMOVD F4, 0(R1)
+	B back1067
+cut1069:
+	FMOVD 0(R14), F1
+	B back1069
+cut1071:
+	FMOVD F1, 0(R14)
+	B back1071
+cut1073:
+	FMOVD 0(R13), F1
+	B back1073
+cut1075:
+	FMOVD F1, 0(R13)
+	B back1075
+cut1104:
+	FMOVD 0(R14), F3
+	B back1104
+cut1138:
+	FMOVD F1, 0(R1)
+	B back1138
+cut1141:
+	FMOVD F1, 0(R12)
+	B back1141
+cut1148:
+	FMOVD 0(R1), F3
+	B back1148
+cut1150:
+	FMOVD F3, 0(R1)
+	B back1150
+cut1152:
+	FMOVD 0(R12), F1
+	B back1152
+cut1154:
+	FMOVD F1, 0(R12)
+	B back1154
+cut1180:
+	FMOVD 0(R13), F2
+	B back1180
+cut1208:
+	FMOVD F1, 0(R1)
+	B back1208
+cut1215:
+	FMOVD 0(R1), F2
+	B back1215
+cut1217:
+	FMOVD F2, 0(R1)
+	B back1217
+
+// func column2F64NEON(c []float64, ldc int, a []float64, lda, step int, b []float64, ldb, rows, depth, cols int, alpha float64, add, lead, stride int)
+TEXT ·column2F64NEON(SB), NOSPLIT, $0-160
+	MOVD cols+120(FP), R0
+	CMP $4, R0
+	BNE skip2
+	MOVD c_base+0(FP), R0
+	MOVD a_base+32(FP), R1
+	MOVD lda+56(FP), R2
+	LSL $3, R2, R2
+	MOVD rows+104(FP), R3
+	CMP $6, R3
+	BLT skip3
+	MOVD $3, R4
+	MUL R4, R2, R4
+	MOVD lead+144(FP), R5
+	MOVD ldb+96(FP), R6
+	LSL $3, R6, R6
+	MOVD step+64(FP), R7
+	LSL $3, R7, R7
+	MOVD ldc+24(FP), R8
+	MOVD $192, R9
+	MUL R9, R8, R9
+	FMOVD alpha+128(FP), F0
+loop4:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	MOVD R1, R10
+	ADD R10, R4, R11
+	ADD R1, R5, R12
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	CMP $1, R14
+	BLT skip5
+	MOVD stride+152(FP), R15
+loop6:
+	FLDPQ 0(R13), (F13, F14)
+	PRFM 0(R12), PLDL2KEEP
+	FMOVD 0(R10), F15
+	WORD $0x4fcf11a1 // fmla v1.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c2 // fmla v2.2d, v14.2d, v15.d[0]
+	ADD R2, R10, R16
+	FMOVD 0(R16), F15
+	WORD $0x4fcf11a3 // fmla v3.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c4 // fmla v4.2d, v14.2d, v15.d[0]
+	ADD R2<<1, R10, R16
+	FMOVD 0(R16), F15
+	WORD $0x4fcf11a5 // fmla v5.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c6 // fmla v6.2d, v14.2d, v15.d[0]
+	FMOVD 0(R11), F15
+	WORD $0x4fcf11a7 // fmla v7.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c8 // fmla v8.2d, v14.2d, v15.d[0]
+	ADD R2, R11, R16
+	FMOVD 0(R16), F15
+	WORD $0x4fcf11a9 // fmla v9.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11ca // fmla v10.2d, v14.2d, v15.d[0]
+	ADD R2<<1, R11, R16
+	FMOVD 0(R16), F15
+	WORD $0x4fcf11ab // fmla v11.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11cc // fmla v12.2d, v14.2d, v15.d[0]
+	ADD R7, R10, R10
+	ADD R7, R11, R11
+	ADD R6, R13, R13
+	ADD R15, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop6
+skip5:
+	ADD R0, R9, R10
+	LSL $3, R8, R11
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	MOVD add+136(FP), R10
+	CBNZ R10, skip8
+	MOVD ldc+24(FP), R10
+	LSL $3, R10, R10
+	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	ADD R10, R0, R11
+	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	ADD R10, R11, R11
+	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	ADD R10, R11, R11
+	WORD $0x4fc090e1 // fmul v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4fc09101 // fmul v1.2d, v8.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	ADD R10, R11, R11
+	WORD $0x4fc09121 // fmul v1.2d, v9.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4fc09141 // fmul v1.2d, v10.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	ADD R10, R11, R10
+	WORD $0x4fc09161 // fmul v1.2d, v11.2d, v0.d[0]
+	FMOVQ F1, 0(R10)
+	WORD $0x4fc09181 // fmul v1.2d, v12.2d, v0.d[0]
+	FMOVQ F1, 16(R10)
+	B end7
+skip8:
+	MOVD ldc+24(FP), R10
+	LSL $3, R10, R10
+	FMOVQ 0(R0), F13
+	WORD $0x4fc0102d // fmla v13.2d, v1.2d, v0.d[0]
+	FMOVQ F13, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	ADD R10, R0, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4fc01121 // fmla v1.2d, v9.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4fc01141 // fmla v1.2d, v10.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	ADD R10, R11, R10
+	FMOVQ 0(R10), F1
+	WORD $0x4fc01161 // fmla v1.2d, v11.2d, v0.d[0]
+	FMOVQ F1, 0(R10)
+	FMOVQ 16(R10), F1
+	WORD $0x4fc01181 // fmla v1.2d, v12.2d, v0.d[0]
+	FMOVQ F1, 16(R10)
+end7:
+	MOVD $48, R10
+	MUL R10, R8, R10
+	ADD R10, R0, R0
+	MOVD $6, R10
+	MUL R10, R2, R10
+	ADD R10, R1, R1
+	SUB $6, R3, R3
+	CMP $6, R3
+	BGE loop4
+skip3:
+	CMP $5, R3
+	BLT skip9
+	MOVD $3, R4
+	MUL R4, R2, R4
+	MOVD lead+144(FP), R5
+	MOVD ldb+96(FP), R6
+	LSL $3, R6, R6
+	MOVD step+64(FP), R7
+	LSL $3, R7, R7
+	MOVD ldc+24(FP), R8
+	MOVD $192, R9
+	MUL R9, R8, R9
+	FMOVD alpha+128(FP), F0
+loop10:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	MOVD R1, R10
+	ADD R10, R4, R11
+	ADD R1, R5, R12
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	CMP $1, R14
+	BLT skip11
+	MOVD stride+152(FP), R15
+loop12:
+	FLDPQ 0(R13), (F11, F12)
+	PRFM 0(R12), PLDL2KEEP
+	FMOVD 0(R10), F13
+	WORD $0x4fcd1161 // fmla v1.2d, v11.2d, v13.d[0]
+	WORD $0x4fcd1182 // fmla v2.2d, v12.2d, v13.d[0]
+	ADD R2, R10, R16
+	FMOVD 0(R16), F13
+	WORD $0x4fcd1163 // fmla v3.2d, v11.2d, v13.d[0]
+	WORD $0x4fcd1184 // fmla v4.2d, v12.2d, v13.d[0]
+	ADD R2<<1, R10, R16
+	FMOVD 0(R16), F13
+	WORD $0x4fcd1165 // fmla v5.2d, v11.2d, v13.d[0]
+	WORD $0x4fcd1186 // fmla v6.2d, v12.2d, v13.d[0]
+	FMOVD 0(R11), F13
+	WORD $0x4fcd1167 // fmla v7.2d, v11.2d, v13.d[0]
+	WORD $0x4fcd1188 // fmla v8.2d, v12.2d, v13.d[0]
+	ADD R2, R11, R16
+	FMOVD 0(R16), F13
+	WORD $0x4fcd1169 // fmla v9.2d, v11.2d, v13.d[0]
+	WORD $0x4fcd118a // fmla v10.2d, v12.2d, v13.d[0]
+	ADD R7, R10, R10
+	ADD R7, R11, R11
+	ADD R6, R13, R13
+	ADD R15, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop12
+skip11:
+	ADD R0, R9, R10
+	LSL $3, R8, R11
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	MOVD add+136(FP), R10
+	CBNZ R10, skip14
+	MOVD ldc+24(FP), R10
+	LSL $3, R10, R10
+	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	ADD R10, R0, R11
+	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	ADD R10, R11, R11
+	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	ADD R10, R11, R11
+	WORD $0x4fc090e1 // fmul v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4fc09101 // fmul v1.2d, v8.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	ADD R10, R11, R10
+	WORD $0x4fc09121 // fmul v1.2d, v9.2d, v0.d[0]
+	FMOVQ F1, 0(R10)
+	WORD $0x4fc09141 // fmul v1.2d, v10.2d, v0.d[0]
+	FMOVQ F1, 16(R10)
+	B end13
+skip14:
+	MOVD ldc+24(FP), R10
+	LSL $3, R10, R10
+	FMOVQ 0(R0), F11
+	WORD $0x4fc0102b // fmla v11.2d, v1.2d, v0.d[0]
+	FMOVQ F11, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	ADD R10, R0, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	ADD R10, R11, R10
+	FMOVQ 0(R10), F1
+	WORD $0x4fc01121 // fmla v1.2d, v9.2d, v0.d[0]
+	FMOVQ F1, 0(R10)
+	FMOVQ 16(R10), F1
+	WORD $0x4fc01141 // fmla v1.2d, v10.2d, v0.d[0]
+	FMOVQ F1, 16(R10)
+end13:
+	MOVD $40, R10
+	MUL R10, R8, R10
+	ADD R10, R0, R0
+	MOVD $5, R10
+	MUL R10, R2, R10
+	ADD R10, R1, R1
+	SUB $5, R3, R3
+	CMP $5, R3
+	BGE loop10
+skip9:
+	CMP $4, R3
+	BLT skip15
+	MOVD $3, R4
+	MUL R4, R2, R4
+	MOVD lead+144(FP), R5
+	MOVD ldb+96(FP), R6
+	LSL $3, R6, R6
+	MOVD step+64(FP), R7
+	LSL $3, R7, R7
+	MOVD ldc+24(FP), R8
+	MOVD $192, R9
+	MUL R9, R8, R9
+	FMOVD alpha+128(FP), F0
+loop16:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	MOVD R1, R10
+	ADD R10, R4, R11
+	ADD R1, R5, R12
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	CMP $1, R14
+	BLT skip17
+	MOVD stride+152(FP), R15
+loop18:
+	FLDPQ 0(R13), (F9, F10)
+	PRFM 0(R12), PLDL2KEEP
+	FMOVD 0(R10), F11
+	WORD $0x4fcb1121 // fmla v1.2d, v9.2d, v11.d[0]
+	WORD $0x4fcb1142 // fmla v2.2d, v10.2d, v11.d[0]
+	ADD R2, R10, R16
+	FMOVD 0(R16), F11
+	WORD $0x4fcb1123 // fmla v3.2d, v9.2d, v11.d[0]
+	WORD $0x4fcb1144 // fmla v4.2d, v10.2d, v11.d[0]
+	ADD R2<<1, R10, R16
+	FMOVD 0(R16), F11
+	WORD $0x4fcb1125 // fmla v5.2d, v9.2d, v11.d[0]
+	WORD $0x4fcb1146 // fmla v6.2d, v10.2d, v11.d[0]
+	FMOVD 0(R11), F11
+	WORD $0x4fcb1127 // fmla v7.2d, v9.2d, v11.d[0]
+	WORD $0x4fcb1148 // fmla v8.2d, v10.2d, v11.d[0]
+	ADD R7, R10, R10
+	ADD R7, R11, R11
+	ADD R6, R13, R13
+	ADD R15, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop18
+skip17:
+	ADD R0, R9, R10
+	LSL $3, R8, R11
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	MOVD add+136(FP), R10
+	CBNZ R10, skip20
+	MOVD ldc+24(FP), R10
+	LSL $3, R10, R10
+	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	ADD R10, R0, R11
+	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	ADD R10, R11, R11
+	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	ADD R10, R11, R10
+	WORD $0x4fc090e1 // fmul v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 0(R10)
+	WORD $0x4fc09101 // fmul v1.2d, v8.2d, v0.d[0]
+	FMOVQ F1, 16(R10)
+	B end19
+skip20:
+	MOVD ldc+24(FP), R10
+	LSL $3, R10, R10
+	FMOVQ 0(R0), F9
+	WORD $0x4fc01029 // fmla v9.2d, v1.2d, v0.d[0]
+	FMOVQ F9, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	ADD R10, R0, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	ADD R10, R11, R10
+	FMOVQ 0(R10), F1
+	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 0(R10)
+	FMOVQ 16(R10), F1
+	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
+	FMOVQ F1, 16(R10)
+end19:
+	LSL $5, R8, R10
+	ADD R10, R0, R0
+	LSL $2, R2, R10
+	ADD R10, R1, R1
+	SUB $4, R3, R3
+	CMP $4, R3
+	BGE loop16
+skip15:
+	CMP $3, R3
+	BLT skip21
+	MOVD lead+144(FP), R4
+	MOVD ldb+96(FP), R5
+	LSL $3, R5, R5
+	MOVD step+64(FP), R6
+	LSL $3, R6, R6
+	MOVD ldc+24(FP), R7
+	MOVD $192, R8
+	MUL R8, R7, R8
+	LSL $3, R7, R9
+	FMOVD alpha+128(FP), F0
+	MOVD add+136(FP), R10
+	MOVD $24, R11
+	MUL R11, R7, R7
+loop22:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	MOVD R1, R11
+	ADD R1, R4, R12
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	CMP $1, R14
+	BLT skip23
+	MOVD stride+152(FP), R15
+loop24:
+	FLDPQ 0(R13), (F7, F8)
+	PRFM 0(R12), PLDL2KEEP
+	FMOVD 0(R11), F9
+	WORD $0x4fc910e1 // fmla v1.2d, v7.2d, v9.d[0]
+	WORD $0x4fc91102 // fmla v2.2d, v8.2d, v9.d[0]
+	ADD R2, R11, R16
+	FMOVD 0(R16), F9
+	WORD $0x4fc910e3 // fmla v3.2d, v7.2d, v9.d[0]
+	WORD $0x4fc91104 // fmla v4.2d, v8.2d, v9.d[0]
+	ADD R2<<1, R11, R16
+	FMOVD 0(R16), F9
+	WORD $0x4fc910e5 // fmla v5.2d, v7.2d, v9.d[0]
+	WORD $0x4fc91106 // fmla v6.2d, v8.2d, v9.d[0]
+	ADD R6, R11, R11
+	ADD R5, R13, R13
+	ADD R15, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop24
+skip23:
+	ADD R0, R8, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R9, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R9, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	CBNZ R10, skip26
+	MOVD ldc+24(FP), R11
+	LSL $3, R11, R11
+	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	ADD R11, R0, R12
+	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 16(R12)
+	ADD R11, R12, R11
+	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	B end25
+skip26:
+	MOVD ldc+24(FP), R11
+	LSL $3, R11, R11
+	FMOVQ 0(R0), F7
+	WORD $0x4fc01027 // fmla v7.2d, v1.2d, v0.d[0]
+	FMOVQ F7, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	ADD R11, R0, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	FMOVQ 16(R12), F1
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 16(R12)
+	ADD R11, R12, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+end25:
+	ADD R7, R0, R0
+	MOVD $3, R11
+	MUL R11, R2, R11
+	ADD R11, R1, R1
+	SUB $3, R3, R3
+	CMP $3, R3
+	BGE loop22
+skip21:
+	CMP $2, R3
+	BLT skip27
+	MOVD lead+144(FP), R4
+	MOVD ldb+96(FP), R5
+	LSL $3, R5, R5
+	MOVD step+64(FP), R6
+	LSL $3, R6, R6
+	MOVD ldc+24(FP), R7
+	MOVD $192, R8
+	MUL R8, R7, R8
+	LSL $3, R7, R9
+	FMOVD alpha+128(FP), F0
+	MOVD add+136(FP), R10
+	LSL $4, R7, R7
+loop28:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	MOVD R1, R11
+	ADD R1, R4, R12
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	CMP $1, R14
+	BLT skip29
+	MOVD stride+152(FP), R15
+loop30:
+	FLDPQ 0(R13), (F5, F6)
+	PRFM 0(R12), PLDL2KEEP
+	FMOVD 0(R11), F7
+	WORD $0x4fc710a1 // fmla v1.2d, v5.2d, v7.d[0]
+	WORD $0x4fc710c2 // fmla v2.2d, v6.2d, v7.d[0]
+	ADD R2, R11, R16
+	FMOVD 0(R16), F7
+	WORD $0x4fc710a3 // fmla v3.2d, v5.2d, v7.d[0]
+	WORD $0x4fc710c4 // fmla v4.2d, v6.2d, v7.d[0]
+	ADD R6, R11, R11
+	ADD R5, R13, R13
+	ADD R15, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop30
+skip29:
+	ADD R0, R8, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R9, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	CBNZ R10, skip32
+	MOVD ldc+24(FP), R11
+	LSL $3, R11, R11
+	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	ADD R11, R0, R11
+	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	B end31
+skip32:
+	MOVD ldc+24(FP), R11
+	LSL $3, R11, R11
+	FMOVQ 0(R0), F5
+	WORD $0x4fc01025 // fmla v5.2d, v1.2d, v0.d[0]
+	FMOVQ F5, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	ADD R11, R0, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+end31:
+	ADD R7, R0, R0
+	LSL $1, R2, R11
+	ADD R11, R1, R1
+	SUB $2, R3, R3
+	CMP $2, R3
+	BGE loop28
+skip27:
+	CMP $1, R3
+	BLT skip33
+	MOVD lead+144(FP), R4
+	MOVD ldb+96(FP), R5
+	LSL $3, R5, R5
+	MOVD step+64(FP), R6
+	LSL $3, R6, R6
+	MOVD ldc+24(FP), R7
+	MOVD $192, R8
+	MUL R8, R7, R8
+	FMOVD alpha+128(FP), F0
+	MOVD add+136(FP), R9
+	LSL $3, R7, R7
+	LSL $0, R2, R2
+loop34:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	MOVD R1, R10
+	ADD R1, R4, R11
+	MOVD b_base+72(FP), R12
+	MOVD depth+112(FP), R13
+	CMP $1, R13
+	BLT skip35
+	MOVD stride+152(FP), R14
+loop36:
+	FLDPQ 0(R12), (F3, F4)
+	PRFM 0(R11), PLDL2KEEP
+	FMOVD 0(R10), F5
+	WORD $0x4fc51061 // fmla v1.2d, v3.2d, v5.d[0]
+	WORD $0x4fc51082 // fmla v2.2d, v4.2d, v5.d[0]
+	ADD R6, R10, R10
+	ADD R5, R12, R12
+	ADD R14, R11, R11
+	SUB $1, R13, R13
+	CMP $1, R13
+	BGE loop36
+skip35:
+	ADD R0, R8, R10
+	PRFM 0(R10), PLDL2KEEP
+	CBNZ R9, skip38
+	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	B end37
+skip38:
+	FMOVQ 0(R0), F3
+	WORD $0x4fc01023 // fmla v3.2d, v1.2d, v0.d[0]
+	FMOVQ F3, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+end37:
+	ADD R7, R0, R0
+	ADD R2, R1, R1
+	SUB $1, R3, R3
+	CMP $1, R3
+	BGE loop34
+skip33:
+	B end1
+skip2:
+	SUB $2, R0, R0
+	MOVD c_base+0(FP), R1
+	MOVD a_base+32(FP), R2
+	MOVD lda+56(FP), R3
+	LSL $3, R3, R3
+	MOVD rows+104(FP), R4
+	CMP $6, R4
+	BLT skip39
+	MOVD $3, R5
+	MUL R5, R3, R5
+	MOVD lead+144(FP), R6
+	MOVD ldb+96(FP), R7
+	LSL $3, R7, R7
+	MOVD step+64(FP), R8
+	LSL $3, R8, R8
+	MOVD ldc+24(FP), R9
+	MOVD $192, R10
+	FMOVD alpha+128(FP), F0
+loop40:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	MOVD R2, R11
+	ADD R11, R5, R12
+	ADD R2, R6, R13
+	MOVD b_base+72(FP), R14
+	MOVD depth+112(FP), R15
+	CMP $1, R15
+	BLT skip41
+	MOVD stride+152(FP), R16
+loop42:
+	FMOVQ 0(R14), F13
+	CMP $2, R0
+	BLT cut806
+	FMOVQ 16(R14), F14
+back806:
+	PRFM 0(R13), PLDL2KEEP
+	FMOVD 0(R11), F15
+	WORD $0x4fcf11a1 // fmla v1.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c2 // fmla v2.2d, v14.2d, v15.d[0]
+	ADD R3, R11, R19
+	FMOVD 0(R19), F15
+	WORD $0x4fcf11a3 // fmla v3.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c4 // fmla v4.2d, v14.2d, v15.d[0]
+	ADD R3<<1, R11, R19
+	FMOVD 0(R19), F15
+	WORD $0x4fcf11a5 // fmla v5.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c6 // fmla v6.2d, v14.2d, v15.d[0]
+	FMOVD 0(R12), F15
+	WORD $0x4fcf11a7 // fmla v7.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c8 // fmla v8.2d, v14.2d, v15.d[0]
+	ADD R3, R12, R19
+	FMOVD 0(R19), F15
+	WORD $0x4fcf11a9 // fmla v9.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11ca // fmla v10.2d, v14.2d, v15.d[0]
+	ADD R3<<1, R12, R19
+	FMOVD 0(R19), F15
+	WORD $0x4fcf11ab // fmla v11.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11cc // fmla v12.2d, v14.2d, v15.d[0]
+	ADD R8, R11, R11
+	ADD R8, R12, R12
+	ADD R7, R14, R14
+	ADD R16, R13, R13
+	SUB $1, R15, R15
+	CMP $1, R15
+	BGE loop42
+skip41:
+	MUL R10, R9, R11
+	ADD R1, R11, R11
+	LSL $3, R9, R12
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	MOVD add+136(FP), R11
+	CBNZ R11, skip44
+	MOVD ldc+24(FP), R11
+	LSL $3, R11, R11
+	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
+	FMOVQ F1, 0(R1)
+	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut872
+	FMOVQ F1, 16(R1)
+back872:
+	ADD R11, R1, R12
+	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut877
+	FMOVQ F1, 16(R12)
+back877:
+	ADD R11, R12, R12
+	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut882
+	FMOVQ F1, 16(R12)
+back882:
+	ADD R11, R12, R12
+	WORD $0x4fc090e1 // fmul v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4fc09101 // fmul v1.2d, v8.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut887
+	FMOVQ F1, 16(R12)
+back887:
+	ADD R11, R12, R12
+	WORD $0x4fc09121 // fmul v1.2d, v9.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4fc09141 // fmul v1.2d, v10.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut892
+	FMOVQ F1, 16(R12)
+back892:
+	ADD R11, R12, R11
+	WORD $0x4fc09161 // fmul v1.2d, v11.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4fc09181 // fmul v1.2d, v12.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut897
+	FMOVQ F1, 16(R11)
+back897:
+	B end43
+skip44:
+	MOVD ldc+24(FP), R11
+	LSL $3, R11, R11
+	FMOVQ 0(R1), F13
+	WORD $0x4fc0102d // fmla v13.2d, v1.2d, v0.d[0]
+	FMOVQ F13, 0(R1)
+	CMP $2, R0
+	BLT cut907
+	FMOVQ 16(R1), F1
+back907:
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut909
+	FMOVQ F1, 16(R1)
+back909:
+	ADD R11, R1, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	CMP $2, R0
+	BLT cut914
+	FMOVQ 16(R12), F1
+back914:
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut916
+	FMOVQ F1, 16(R12)
+back916:
+	ADD R11, R12, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	CMP $2, R0
+	BLT cut921
+	FMOVQ 16(R12), F1
+back921:
+	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut923
+	FMOVQ F1, 16(R12)
+back923:
+	ADD R11, R12, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	CMP $2, R0
+	BLT cut928
+	FMOVQ 16(R12), F1
+back928:
+	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut930
+	FMOVQ F1, 16(R12)
+back930:
+	ADD R11, R12, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4fc01121 // fmla v1.2d, v9.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	CMP $2, R0
+	BLT cut935
+	FMOVQ 16(R12), F1
+back935:
+	WORD $0x4fc01141 // fmla v1.2d, v10.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut937
+	FMOVQ F1, 16(R12)
+back937:
+	ADD R11, R12, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4fc01161 // fmla v1.2d, v11.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	CMP $2, R0
+	BLT cut942
+	FMOVQ 16(R11), F1
+back942:
+	WORD $0x4fc01181 // fmla v1.2d, v12.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut944
+	FMOVQ F1, 16(R11)
+back944:
+end43:
+	MOVD $48, R11
+	MUL R11, R9, R11
+	ADD R11, R1, R1
+	MOVD $6, R11
+	MUL R11, R3, R11
+	ADD R11, R2, R2
+	SUB $6, R4, R4
+	CMP $6, R4
+	BGE loop40
+skip39:
+	CMP $5, R4
+	BLT skip45
+	MOVD $3, R5
+	MUL R5, R3, R5
+	MOVD lead+144(FP), R6
+	MOVD ldb+96(FP), R7
+	LSL $3, R7, R7
+	MOVD step+64(FP), R8
+	LSL $3, R8, R8
+	MOVD ldc+24(FP), R9
+	MOVD $192, R10
+	FMOVD alpha+128(FP), F0
+loop46:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	MOVD R2, R11
+	ADD R11, R5, R12
+	ADD R2, R6, R13
+	MOVD b_base+72(FP), R14
+	MOVD depth+112(FP), R15
+	CMP $1, R15
+	BLT skip47
+	MOVD stride+152(FP), R16
+loop48:
+	FMOVQ 0(R14), F11
+	CMP $2, R0
+	BLT cut986
+	FMOVQ 16(R14), F12
+back986:
+	PRFM 0(R13), PLDL2KEEP
+	FMOVD 0(R11), F13
+	WORD $0x4fcd1161 // fmla v1.2d, v11.2d, v13.d[0]
+	WORD $0x4fcd1182 // fmla v2.2d, v12.2d, v13.d[0]
+	ADD R3, R11, R19
+	FMOVD 0(R19), F13
+	WORD $0x4fcd1163 // fmla v3.2d, v11.2d, v13.d[0]
+	WORD $0x4fcd1184 // fmla v4.2d, v12.2d, v13.d[0]
+	ADD R3<<1, R11, R19
+	FMOVD 0(R19), F13
+	WORD $0x4fcd1165 // fmla v5.2d, v11.2d, v13.d[0]
+	WORD $0x4fcd1186 // fmla v6.2d, v12.2d, v13.d[0]
+	FMOVD 0(R12), F13
+	WORD $0x4fcd1167 // fmla v7.2d, v11.2d, v13.d[0]
+	WORD $0x4fcd1188 // fmla v8.2d, v12.2d, v13.d[0]
+	ADD R3, R12, R19
+	FMOVD 0(R19), F13
+	WORD $0x4fcd1169 // fmla v9.2d, v11.2d, v13.d[0]
+	WORD $0x4fcd118a // fmla v10.2d, v12.2d, v13.d[0]
+	ADD R8, R11, R11
+	ADD R8, R12, R12
+	ADD R7, R14, R14
+	ADD R16, R13, R13
+	SUB $1, R15, R15
+	CMP $1, R15
+	BGE loop48
+skip47:
+	MUL R10, R9, R11
+	ADD R1, R11, R11
+	LSL $3, R9, R12
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	MOVD add+136(FP), R11
+	CBNZ R11, skip50
+	MOVD ldc+24(FP), R11
+	LSL $3, R11, R11
+	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
+	FMOVQ F1, 0(R1)
+	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1045
+	FMOVQ F1, 16(R1)
+back1045:
+	ADD R11, R1, R12
+	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1050
+	FMOVQ F1, 16(R12)
+back1050:
+	ADD R11, R12, R12
+	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1055
+	FMOVQ F1, 16(R12)
+back1055:
+	ADD R11, R12, R12
+	WORD $0x4fc090e1 // fmul v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4fc09101 // fmul v1.2d, v8.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1060
+	FMOVQ F1, 16(R12)
+back1060:
+	ADD R11, R12, R11
+	WORD $0x4fc09121 // fmul v1.2d, v9.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4fc09141 // fmul v1.2d, v10.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1065
+	FMOVQ F1, 16(R11)
+back1065:
+	B end49
+skip50:
+	MOVD ldc+24(FP), R11
+	LSL $3, R11, R11
+	FMOVQ 0(R1), F11
+	WORD $0x4fc0102b // fmla v11.2d, v1.2d, v0.d[0]
+	FMOVQ F11, 0(R1)
+	CMP $2, R0
+	BLT cut1075
+	FMOVQ 16(R1), F1
+back1075:
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1077
+	FMOVQ F1, 16(R1)
+back1077:
+	ADD R11, R1, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	CMP $2, R0
+	BLT cut1082
+	FMOVQ 16(R12), F1
+back1082:
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1084
+	FMOVQ F1, 16(R12)
+back1084:
+	ADD R11, R12, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	CMP $2, R0
+	BLT cut1089
+	FMOVQ 16(R12), F1
+back1089:
+	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1091
+	FMOVQ F1, 16(R12)
+back1091:
+	ADD R11, R12, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	CMP $2, R0
+	BLT cut1096
+	FMOVQ 16(R12), F1
+back1096:
+	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1098
+	FMOVQ F1, 16(R12)
+back1098:
+	ADD R11, R12, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4fc01121 // fmla v1.2d, v9.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	CMP $2, R0
+	BLT cut1103
+	FMOVQ 16(R11), F1
+back1103:
+	WORD $0x4fc01141 // fmla v1.2d, v10.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1105
+	FMOVQ F1, 16(R11)
+back1105:
+end49:
+	MOVD $40, R11
+	MUL R11, R9, R11
+	ADD R11, R1, R1
+	MOVD $5, R11
+	MUL R11, R3, R11
+	ADD R11, R2, R2
+	SUB $5, R4, R4
+	CMP $5, R4
+	BGE loop46
+skip45:
+	CMP $4, R4
+	BLT skip51
+	MOVD $3, R5
+	MUL R5, R3, R5
+	MOVD lead+144(FP), R6
+	MOVD ldb+96(FP), R7
+	LSL $3, R7, R7
+	MOVD step+64(FP), R8
+	LSL $3, R8, R8
+	MOVD ldc+24(FP), R9
+	MOVD $192, R10
+	FMOVD alpha+128(FP), F0
+loop52:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	MOVD R2, R11
+	ADD R11, R5, R12
+	ADD R2, R6, R13
+	MOVD b_base+72(FP), R14
+	MOVD depth+112(FP), R15
+	CMP $1, R15
+	BLT skip53
+	MOVD stride+152(FP), R16
+loop54:
+	FMOVQ 0(R14), F9
+	CMP $2, R0
+	BLT cut1145
+	FMOVQ 16(R14), F10
+back1145:
+	PRFM 0(R13), PLDL2KEEP
+	FMOVD 0(R11), F11
+	WORD $0x4fcb1121 // fmla v1.2d, v9.2d, v11.d[0]
+	WORD $0x4fcb1142 // fmla v2.2d, v10.2d, v11.d[0]
+	ADD R3, R11, R19
+	FMOVD 0(R19), F11
+	WORD $0x4fcb1123 // fmla v3.2d, v9.2d, v11.d[0]
+	WORD $0x4fcb1144 // fmla v4.2d, v10.2d, v11.d[0]
+	ADD R3<<1, R11, R19
+	FMOVD 0(R19), F11
+	WORD $0x4fcb1125 // fmla v5.2d, v9.2d, v11.d[0]
+	WORD $0x4fcb1146 // fmla v6.2d, v10.2d, v11.d[0]
+	FMOVD 0(R12), F11
+	WORD $0x4fcb1127 // fmla v7.2d, v9.2d, v11.d[0]
+	WORD $0x4fcb1148 // fmla v8.2d, v10.2d, v11.d[0]
+	ADD R8, R11, R11
+	ADD R8, R12, R12
+	ADD R7, R14, R14
+	ADD R16, R13, R13
+	SUB $1, R15, R15
+	CMP $1, R15
+	BGE loop54
+skip53:
+	MUL R10, R9, R11
+	ADD R1, R11, R11
+	LSL $3, R9, R12
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	MOVD add+136(FP), R11
+	CBNZ R11, skip56
+	MOVD ldc+24(FP), R11
+	LSL $3, R11, R11
+	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
+	FMOVQ F1, 0(R1)
+	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1197
+	FMOVQ F1, 16(R1)
+back1197:
+	ADD R11, R1, R12
+	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1202
+	FMOVQ F1, 16(R12)
+back1202:
+	ADD R11, R12, R12
+	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1207
+	FMOVQ F1, 16(R12)
+back1207:
+	ADD R11, R12, R11
+	WORD $0x4fc090e1 // fmul v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4fc09101 // fmul v1.2d, v8.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1212
+	FMOVQ F1, 16(R11)
+back1212:
+	B end55
+skip56:
+	MOVD ldc+24(FP), R11
+	LSL $3, R11, R11
+	FMOVQ 0(R1), F9
+	WORD $0x4fc01029 // fmla v9.2d, v1.2d, v0.d[0]
+	FMOVQ F9, 0(R1)
+	CMP $2, R0
+	BLT cut1222
+	FMOVQ 16(R1), F1
+back1222:
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1224
+	FMOVQ F1, 16(R1)
+back1224:
+	ADD R11, R1, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	CMP $2, R0
+	BLT cut1229
+	FMOVQ 16(R12), F1
+back1229:
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1231
+	FMOVQ F1, 16(R12)
+back1231:
+	ADD R11, R12, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	CMP $2, R0
+	BLT cut1236
+	FMOVQ 16(R12), F1
+back1236:
+	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1238
+	FMOVQ F1, 16(R12)
+back1238:
+	ADD R11, R12, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	CMP $2, R0
+	BLT cut1243
+	FMOVQ 16(R11), F1
+back1243:
+	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1245
+	FMOVQ F1, 16(R11)
+back1245:
+end55:
+	LSL $5, R9, R11
+	ADD R11, R1, R1
+	LSL $2, R3, R11
+	ADD R11, R2, R2
+	SUB $4, R4, R4
+	CMP $4, R4
+	BGE loop52
+skip51:
+	CMP $3, R4
+	BLT skip57
+	MOVD lead+144(FP), R5
+	MOVD ldb+96(FP), R6
+	LSL $3, R6, R6
+	MOVD step+64(FP), R7
+	LSL $3, R7, R7
+	MOVD ldc+24(FP), R8
+	MOVD $192, R9
+	MUL R9, R8, R9
+	LSL $3, R8, R10
+	FMOVD alpha+128(FP), F0
+	MOVD add+136(FP), R11
+	MOVD $24, R12
+loop58:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	MOVD R2, R13
+	ADD R2, R5, R14
+	MOVD b_base+72(FP), R15
+	MOVD depth+112(FP), R16
+	CMP $1, R16
+	BLT skip59
+	MOVD stride+152(FP), R19
+loop60:
+	FMOVQ 0(R15), F7
+	CMP $2, R0
+	BLT cut1277
+	FMOVQ 16(R15), F8
+back1277:
+	PRFM 0(R14), PLDL2KEEP
+	FMOVD 0(R13), F9
+	WORD $0x4fc910e1 // fmla v1.2d, v7.2d, v9.d[0]
+	WORD $0x4fc91102 // fmla v2.2d, v8.2d, v9.d[0]
+	ADD R3, R13, R20
+	FMOVD 0(R20), F9
+	WORD $0x4fc910e3 // fmla v3.2d, v7.2d, v9.d[0]
+	WORD $0x4fc91104 // fmla v4.2d, v8.2d, v9.d[0]
+	ADD R3<<1, R13, R20
+	FMOVD 0(R20), F9
+	WORD $0x4fc910e5 // fmla v5.2d, v7.2d, v9.d[0]
+	WORD $0x4fc91106 // fmla v6.2d, v8.2d, v9.d[0]
+	ADD R7, R13, R13
+	ADD R6, R15, R15
+	ADD R19, R14, R14
+	SUB $1, R16, R16
+	CMP $1, R16
+	BGE loop60
+skip59:
+	ADD R1, R9, R13
+	PRFM 0(R13), PLDL2KEEP
+	ADD R10, R13, R13
+	PRFM 0(R13), PLDL2KEEP
+	ADD R10, R13, R13
+	PRFM 0(R13), PLDL2KEEP
+	CBNZ R11, skip62
+	MOVD ldc+24(FP), R13
+	LSL $3, R13, R13
+	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
+	FMOVQ F1, 0(R1)
+	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1322
+	FMOVQ F1, 16(R1)
+back1322:
+	ADD R13, R1, R14
+	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 0(R14)
+	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1327
+	FMOVQ F1, 16(R14)
+back1327:
+	ADD R13, R14, R13
+	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 0(R13)
+	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1332
+	FMOVQ F1, 16(R13)
+back1332:
+	B end61
+skip62:
+	MOVD ldc+24(FP), R13
+	LSL $3, R13, R13
+	FMOVQ 0(R1), F7
+	WORD $0x4fc01027 // fmla v7.2d, v1.2d, v0.d[0]
+	FMOVQ F7, 0(R1)
+	CMP $2, R0
+	BLT cut1342
+	FMOVQ 16(R1), F1
+back1342:
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1344
+	FMOVQ F1, 16(R1)
+back1344:
+	ADD R13, R1, R14
+	FMOVQ 0(R14), F1
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 0(R14)
+	CMP $2, R0
+	BLT cut1349
+	FMOVQ 16(R14), F1
+back1349:
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1351
+	FMOVQ F1, 16(R14)
+back1351:
+	ADD R13, R14, R13
+	FMOVQ 0(R13), F1
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 0(R13)
+	CMP $2, R0
+	BLT cut1356
+	FMOVQ 16(R13), F1
+back1356:
+	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1358
+	FMOVQ F1, 16(R13)
+back1358:
+end61:
+	MUL R12, R8, R13
+	ADD R13, R1, R1
+	MOVD $3, R13
+	MUL R13, R3, R13
+	ADD R13, R2, R2
+	SUB $3, R4, R4
+	CMP $3, R4
+	BGE loop58
+skip57:
+	CMP $2, R4
+	BLT skip63
+	MOVD lead+144(FP), R5
+	MOVD ldb+96(FP), R6
+	LSL $3, R6, R6
+	MOVD step+64(FP), R7
+	LSL $3, R7, R7
+	MOVD ldc+24(FP), R8
+	MOVD $192, R9
+	MUL R9, R8, R9
+	LSL $3, R8, R10
+	FMOVD alpha+128(FP), F0
+	MOVD add+136(FP), R11
+	LSL $4, R8, R8
+loop64:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	MOVD R2, R12
+	ADD R2, R5, R13
+	MOVD b_base+72(FP), R14
+	MOVD depth+112(FP), R15
+	CMP $1, R15
+	BLT skip65
+	MOVD stride+152(FP), R16
+loop66:
+	FMOVQ 0(R14), F5
+	CMP $2, R0
+	BLT cut1390
+	FMOVQ 16(R14), F6
+back1390:
+	PRFM 0(R13), PLDL2KEEP
+	FMOVD 0(R12), F7
+	WORD $0x4fc710a1 // fmla v1.2d, v5.2d, v7.d[0]
+	WORD $0x4fc710c2 // fmla v2.2d, v6.2d, v7.d[0]
+	ADD R3, R12, R19
+	FMOVD 0(R19), F7
+	WORD $0x4fc710a3 // fmla v3.2d, v5.2d, v7.d[0]
+	WORD $0x4fc710c4 // fmla v4.2d, v6.2d, v7.d[0]
+	ADD R7, R12, R12
+	ADD R6, R14, R14
+	ADD R16, R13, R13
+	SUB $1, R15, R15
+	CMP $1, R15
+	BGE loop66
+skip65:
+	ADD R1, R9, R12
+	PRFM 0(R12), PLDL2KEEP
+	ADD R10, R12, R12
+	PRFM 0(R12), PLDL2KEEP
+	CBNZ R11, skip68
+	MOVD ldc+24(FP), R12
+	LSL $3, R12, R12
+	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
+	FMOVQ F1, 0(R1)
+	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1428
+	FMOVQ F1, 16(R1)
+back1428:
+	ADD R12, R1, R12
+	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1433
+	FMOVQ F1, 16(R12)
+back1433:
+	B end67
+skip68:
+	MOVD ldc+24(FP), R12
+	LSL $3, R12, R12
+	FMOVQ 0(R1), F5
+	WORD $0x4fc01025 // fmla v5.2d, v1.2d, v0.d[0]
+	FMOVQ F5, 0(R1)
+	CMP $2, R0
+	BLT cut1443
+	FMOVQ 16(R1), F1
+back1443:
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1445
+	FMOVQ F1, 16(R1)
+back1445:
+	ADD R12, R1, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	CMP $2, R0
+	BLT cut1450
+	FMOVQ 16(R12), F1
+back1450:
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1452
+	FMOVQ F1, 16(R12)
+back1452:
+end67:
+	ADD R8, R1, R1
+	LSL $1, R3, R12
+	ADD R12, R2, R2
+	SUB $2, R4, R4
+	CMP $2, R4
+	BGE loop64
+skip63:
+	CMP $1, R4
+	BLT skip69
+	MOVD lead+144(FP), R5
+	MOVD ldb+96(FP), R6
+	LSL $3, R6, R6
+	MOVD step+64(FP), R7
+	LSL $3, R7, R7
+	MOVD ldc+24(FP), R8
+	MOVD $192, R9
+	MUL R9, R8, R9
+	FMOVD alpha+128(FP), F0
+	MOVD add+136(FP), R10
+	LSL $3, R8, R8
+	LSL $0, R3, R3
+loop70:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	MOVD R2, R11
+	ADD R2, R5, R12
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	CMP $1, R14
+	BLT skip71
+	MOVD stride+152(FP), R15
+loop72:
+	FMOVQ 0(R13), F3
+	CMP $2, R0
+	BLT cut1480
+	FMOVQ 16(R13), F4
+back1480:
+	PRFM 0(R12), PLDL2KEEP
+	FMOVD 0(R11), F5
+	WORD $0x4fc51061 // fmla v1.2d, v3.2d, v5.d[0]
+	WORD $0x4fc51082 // fmla v2.2d, v4.2d, v5.d[0]
+	ADD R7, R11, R11
+	ADD R6, R13, R13
+	ADD R15, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop72
+skip71:
+	ADD R1, R9, R11
+	PRFM 0(R11), PLDL2KEEP
+	CBNZ R10, skip74
+	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
+	FMOVQ F1, 0(R1)
+	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1511
+	FMOVQ F1, 16(R1)
+back1511:
+	B end73
+skip74:
+	FMOVQ 0(R1), F3
+	WORD $0x4fc01023 // fmla v3.2d, v1.2d, v0.d[0]
+	FMOVQ F3, 0(R1)
+	CMP $2, R0
+	BLT cut1521
+	FMOVQ 16(R1), F1
+back1521:
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1523
+	FMOVQ F1, 16(R1)
+back1523:
+end73:
+	ADD R8, R1, R1
+	ADD R3, R2, R2
+	SUB $1, R4, R4
+	CMP $1, R4
+	BGE loop70
+skip69:
+end1:
+	RET
+cut806:
+	FMOVD 16(R14), F14
+	B back806
+cut872:
+	FMOVD F1, 16(R1)
+	B back872
+cut877:
+	FMOVD F1, 16(R12)
+	B back877
+cut882:
+	FMOVD F1, 16(R12)
+	B back882
+cut887:
+	FMOVD F1, 16(R12)
+	B back887
+cut892:
+	FMOVD F1, 16(R12)
+	B back892
+cut897:
+	FMOVD F1, 16(R11)
+	B back897
+cut907:
+	FMOVD 16(R1), F1
+	B back907
+cut909:
+	FMOVD F1, 16(R1)
+	B back909
+cut914:
+	FMOVD 16(R12), F1
+	B back914
+cut916:
+	FMOVD F1, 16(R12)
+	B back916
+cut921:
+	FMOVD 16(R12), F1
+	B back921
+cut923:
+	FMOVD F1, 16(R12)
+	B back923
+cut928:
+	FMOVD 16(R12), F1
+	B back928
+cut930:
+	FMOVD F1, 16(R12)
+	B back930
+cut935:
+	FMOVD 16(R12), F1
+	B back935
+cut937:
+	FMOVD F1, 16(R12)
+	B back937
+cut942:
+	FMOVD 16(R11), F1
+	B back942
+cut944:
+	FMOVD F1, 16(R11)
+	B back944
+cut986:
+	FMOVD 16(R14), F12
+	B back986
+cut1045:
+	FMOVD F1, 16(R1)
+	B back1045
+cut1050:
+	FMOVD F1, 16(R12)
+	B back1050
+cut1055:
+	FMOVD F1, 16(R12)
+	B back1055
+cut1060:
+	FMOVD F1, 16(R12)
+	B back1060
+cut1065:
+	FMOVD F1, 16(R11)
+	B back1065
+cut1075:
+	FMOVD 16(R1), F1
+	B back1075
+cut1077:
+	FMOVD F1, 16(R1)
+	B back1077
+cut1082:
+	FMOVD 16(R12), F1
+	B back1082
+cut1084:
+	FMOVD F1, 16(R12)
+	B back1084
+cut1089:
+	FMOVD 16(R12), F1
+	B back1089
+cut1091:
+	FMOVD F1, 16(R12)
+	B back1091
+cut1096:
+	FMOVD 16(R12), F1
+	B back1096
+cut1098:
+	FMOVD F1, 16(R12)
+	B back1098
+cut1103:
+	FMOVD 16(R11), F1
+	B back1103
+cut1105:
+	FMOVD F1, 16(R11)
+	B back1105
+cut1145:
+	FMOVD 16(R14), F10
+	B back1145
+cut1197:
+	FMOVD F1, 16(R1)
+	B back1197
+cut1202:
+	FMOVD F1, 16(R12)
+	B back1202
+cut1207:
+	FMOVD F1, 16(R12)
+	B back1207
+cut1212:
+	FMOVD F1, 16(R11)
+	B back1212
+cut1222:
+	FMOVD 16(R1), F1
+	B back1222
+cut1224:
+	FMOVD F1, 16(R1)
+	B back1224
+cut1229:
+	FMOVD 16(R12), F1
+	B back1229
+cut1231:
+	FMOVD F1, 16(R12)
+	B back1231
+cut1236:
+	FMOVD 16(R12), F1
+	B back1236
+cut1238:
+	FMOVD F1, 16(R12)
+	B back1238
+cut1243:
+	FMOVD 16(R11), F1
+	B back1243
+cut1245:
+	FMOVD F1, 16(R11)
+	B back1245
+cut1277:
+	FMOVD 16(R15), F8
+	B back1277
+cut1322:
+	FMOVD F1, 16(R1)
+	B back1322
+cut1327:
+	FMOVD F1, 16(R14)
+	B back1327
+cut1332:
+	FMOVD F1, 16(R13)
+	B back1332
+cut1342:
+	FMOVD 16(R1), F1
+	B back1342
+cut1344:
+	FMOVD F1, 16(R1)
+	B back1344
+cut1349:
+	FMOVD 16(R14), F1
+	B back1349
+cut1351:
+	FMOVD F1, 16(R14)
+	B back1351
+cut1356:
+	FMOVD 16(R13), F1
+	B back1356
+cut1358:
+	FMOVD F1, 16(R13)
+	B back1358
+cut1390:
+	FMOVD 16(R14), F6
+	B back1390
+cut1428:
+	FMOVD F1, 16(R1)
+	B back1428
+cut1433:
+	FMOVD F1, 16(R12)
+	B back1433
+cut1443:
+	FMOVD 16(R1), F1
+	B back1443
+cut1445:
+	FMOVD F1, 16(R1)
+	B back1445
+cut1450:
+	FMOVD 16(R12), F1
+	B back1450
+cut1452:
+	FMOVD F1, 16(R12)
+	B back1452
+cut1480:
+	FMOVD 16(R13), F4
+	B back1480
+cut1511:
+	FMOVD F1, 16(R1)
+	B back1511
+cut1521:
+	FMOVD 16(R1), F1
+	B back1521
+cut1523:
+	FMOVD F1, 16(R1)
+	B back1523
+
+// func column3F64NEON(c []float64, ldc int, a []float64, lda, step int, b []float64, ldb, rows, depth, cols int, alpha float64, add, lead, stride int)
+TEXT ·column3F64NEON(SB), NOSPLIT, $0-160
+	MOVD cols+120(FP), R0
+	CMP $6, R0
+	BNE skip2
+	MOVD c_base+0(FP), R0
+	MOVD a_base+32(FP), R1
+	MOVD lda+56(FP), R2
+	LSL $3, R2, R2
+	MOVD rows+104(FP), R3
+	CMP $6, R3
+	BLT skip3
+	MOVD $3, R4
+	MUL R4, R2, R4
+	MOVD lead+144(FP), R5
+	MOVD ldb+96(FP), R6
+	LSL $3, R6, R6
+	MOVD step+64(FP), R7
+	LSL $3, R7, R7
+	MOVD ldc+24(FP), R8
+	MOVD $192, R9
+	MUL R9, R8, R9
+	FMOVD alpha+128(FP), F0
+loop4:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	WORD $0x6f00e410 // movi v16.2d, #0
+	WORD $0x6f00e411 // movi v17.2d, #0
+	WORD $0x6f00e412 // movi v18.2d, #0
+	MOVD R1, R10
+	ADD R10, R4, R11
+	ADD R1, R5, R12
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	CMP $1, R14
+	BLT skip5
+	MOVD stride+152(FP), R15
+loop6:
+	FLDPQ 0(R13), (F19, F20)
+	FMOVQ 32(R13), F21
+	PRFM 0(R12), PLDL2KEEP
+	FMOVD 0(R10), F22
+	WORD $0x4fd61261 // fmla v1.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61282 // fmla v2.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612a3 // fmla v3.2d, v21.2d, v22.d[0]
+	ADD R2, R10, R16
+	FMOVD 0(R16), F22
+	WORD $0x4fd61264 // fmla v4.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61285 // fmla v5.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612a6 // fmla v6.2d, v21.2d, v22.d[0]
+	ADD R2<<1, R10, R16
+	FMOVD 0(R16), F22
+	WORD $0x4fd61267 // fmla v7.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61288 // fmla v8.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612a9 // fmla v9.2d, v21.2d, v22.d[0]
+	FMOVD 0(R11), F22
+	WORD $0x4fd6126a // fmla v10.2d, v19.2d, v22.d[0]
+	WORD $0x4fd6128b // fmla v11.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612ac // fmla v12.2d, v21.2d, v22.d[0]
+	ADD R2, R11, R16
+	FMOVD 0(R16), F22
+	WORD $0x4fd6126d // fmla v13.2d, v19.2d, v22.d[0]
+	WORD $0x4fd6128e // fmla v14.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612af // fmla v15.2d, v21.2d, v22.d[0]
+	ADD R2<<1, R11, R16
+	FMOVD 0(R16), F22
+	WORD $0x4fd61270 // fmla v16.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61291 // fmla v17.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612b2 // fmla v18.2d, v21.2d, v22.d[0]
+	ADD R7, R10, R10
+	ADD R7, R11, R11
+	ADD R6, R13, R13
+	ADD R15, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop6
+skip5:
+	ADD R0, R9, R10
+	LSL $3, R8, R11
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	MOVD add+136(FP), R10
+	CBNZ R10, skip8
+	MOVD ldc+24(FP), R10
+	LSL $3, R10, R10
+	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	ADD R10, R0, R11
+	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
+	FMOVQ F1, 32(R11)
+	ADD R10, R11, R11
+	WORD $0x4fc090e1 // fmul v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4fc09101 // fmul v1.2d, v8.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	WORD $0x4fc09121 // fmul v1.2d, v9.2d, v0.d[0]
+	FMOVQ F1, 32(R11)
+	ADD R10, R11, R11
+	WORD $0x4fc09141 // fmul v1.2d, v10.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4fc09161 // fmul v1.2d, v11.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	WORD $0x4fc09181 // fmul v1.2d, v12.2d, v0.d[0]
+	FMOVQ F1, 32(R11)
+	ADD R10, R11, R11
+	WORD $0x4fc091a1 // fmul v1.2d, v13.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4fc091c1 // fmul v1.2d, v14.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	WORD $0x4fc091e1 // fmul v1.2d, v15.2d, v0.d[0]
+	FMOVQ F1, 32(R11)
+	ADD R10, R11, R10
+	WORD $0x4fc09201 // fmul v1.2d, v16.2d, v0.d[0]
+	FMOVQ F1, 0(R10)
+	WORD $0x4fc09221 // fmul v1.2d, v17.2d, v0.d[0]
+	FMOVQ F1, 16(R10)
+	WORD $0x4fc09241 // fmul v1.2d, v18.2d, v0.d[0]
+	FMOVQ F1, 32(R10)
+	B end7
+skip8:
+	MOVD ldc+24(FP), R10
+	LSL $3, R10, R10
+	FMOVQ 0(R0), F19
+	WORD $0x4fc01033 // fmla v19.2d, v1.2d, v0.d[0]
+	FMOVQ F19, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	ADD R10, R0, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	FMOVQ 32(R11), F1
+	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
+	FMOVQ F1, 32(R11)
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	FMOVQ 32(R11), F1
+	WORD $0x4fc01121 // fmla v1.2d, v9.2d, v0.d[0]
+	FMOVQ F1, 32(R11)
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4fc01141 // fmla v1.2d, v10.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4fc01161 // fmla v1.2d, v11.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	FMOVQ 32(R11), F1
+	WORD $0x4fc01181 // fmla v1.2d, v12.2d, v0.d[0]
+	FMOVQ F1, 32(R11)
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4fc011a1 // fmla v1.2d, v13.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4fc011c1 // fmla v1.2d, v14.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	FMOVQ 32(R11), F1
+	WORD $0x4fc011e1 // fmla v1.2d, v15.2d, v0.d[0]
+	FMOVQ F1, 32(R11)
+	ADD R10, R11, R10
+	FMOVQ 0(R10), F1
+	WORD $0x4fc01201 // fmla v1.2d, v16.2d, v0.d[0]
+	FMOVQ F1, 0(R10)
+	FMOVQ 16(R10), F1
+	WORD $0x4fc01221 // fmla v1.2d, v17.2d, v0.d[0]
+	FMOVQ F1, 16(R10)
+	FMOVQ 32(R10), F1
+	WORD $0x4fc01241 // fmla v1.2d, v18.2d, v0.d[0]
+	FMOVQ F1, 32(R10)
+end7:
+	MOVD $48, R10
+	MUL R10, R8, R10
+	ADD R10, R0, R0
+	MOVD $6, R10
+	MUL R10, R2, R10
+	ADD R10, R1, R1
+	SUB $6, R3, R3
+	CMP $6, R3
+	BGE loop4
+skip3:
+	CMP $5, R3
+	BLT skip9
+	MOVD $3, R4
+	MUL R4, R2, R4
+	MOVD lead+144(FP), R5
+	MOVD ldb+96(FP), R6
+	LSL $3, R6, R6
+	MOVD step+64(FP), R7
+	LSL $3, R7, R7
+	MOVD ldc+24(FP), R8
+	MOVD $192, R9
+	MUL R9, R8, R9
+	FMOVD alpha+128(FP), F0
+loop10:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	MOVD R1, R10
+	ADD R10, R4, R11
+	ADD R1, R5, R12
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	CMP $1, R14
+	BLT skip11
+	MOVD stride+152(FP), R15
+loop12:
+	FLDPQ 0(R13), (F16, F17)
+	FMOVQ 32(R13), F18
+	PRFM 0(R12), PLDL2KEEP
+	FMOVD 0(R10), F19
+	WORD $0x4fd31201 // fmla v1.2d, v16.2d, v19.d[0]
+	WORD $0x4fd31222 // fmla v2.2d, v17.2d, v19.d[0]
+	WORD $0x4fd31243 // fmla v3.2d, v18.2d, v19.d[0]
+	ADD R2, R10, R16
+	FMOVD 0(R16), F19
+	WORD $0x4fd31204 // fmla v4.2d, v16.2d, v19.d[0]
+	WORD $0x4fd31225 // fmla v5.2d, v17.2d, v19.d[0]
+	WORD $0x4fd31246 // fmla v6.2d, v18.2d, v19.d[0]
+	ADD R2<<1, R10, R16
+	FMOVD 0(R16), F19
+	WORD $0x4fd31207 // fmla v7.2d, v16.2d, v19.d[0]
+	WORD $0x4fd31228 // fmla v8.2d, v17.2d, v19.d[0]
+	WORD $0x4fd31249 // fmla v9.2d, v18.2d, v19.d[0]
+	FMOVD 0(R11), F19
+	WORD $0x4fd3120a // fmla v10.2d, v16.2d, v19.d[0]
+	WORD $0x4fd3122b // fmla v11.2d, v17.2d, v19.d[0]
+	WORD $0x4fd3124c // fmla v12.2d, v18.2d, v19.d[0]
+	ADD R2, R11, R16
+	FMOVD 0(R16), F19
+	WORD $0x4fd3120d // fmla v13.2d, v16.2d, v19.d[0]
+	WORD $0x4fd3122e // fmla v14.2d, v17.2d, v19.d[0]
+	WORD $0x4fd3124f // fmla v15.2d, v18.2d, v19.d[0]
+	ADD R7, R10, R10
+	ADD R7, R11, R11
+	ADD R6, R13, R13
+	ADD R15, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop12
+skip11:
+	ADD R0, R9, R10
+	LSL $3, R8, R11
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	MOVD add+136(FP), R10
+	CBNZ R10, skip14
+	MOVD ldc+24(FP), R10
+	LSL $3, R10, R10
+	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	ADD R10, R0, R11
+	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
+	FMOVQ F1, 32(R11)
+	ADD R10, R11, R11
+	WORD $0x4fc090e1 // fmul v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4fc09101 // fmul v1.2d, v8.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	WORD $0x4fc09121 // fmul v1.2d, v9.2d, v0.d[0]
+	FMOVQ F1, 32(R11)
+	ADD R10, R11, R11
+	WORD $0x4fc09141 // fmul v1.2d, v10.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4fc09161 // fmul v1.2d, v11.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	WORD $0x4fc09181 // fmul v1.2d, v12.2d, v0.d[0]
+	FMOVQ F1, 32(R11)
+	ADD R10, R11, R10
+	WORD $0x4fc091a1 // fmul v1.2d, v13.2d, v0.d[0]
+	FMOVQ F1, 0(R10)
+	WORD $0x4fc091c1 // fmul v1.2d, v14.2d, v0.d[0]
+	FMOVQ F1, 16(R10)
+	WORD $0x4fc091e1 // fmul v1.2d, v15.2d, v0.d[0]
+	FMOVQ F1, 32(R10)
+	B end13
+skip14:
+	MOVD ldc+24(FP), R10
+	LSL $3, R10, R10
+	FMOVQ 0(R0), F16
+	WORD $0x4fc01030 // fmla v16.2d, v1.2d, v0.d[0]
+	FMOVQ F16, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	ADD R10, R0, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	FMOVQ 32(R11), F1
+	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
+	FMOVQ F1, 32(R11)
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	FMOVQ 32(R11), F1
+	WORD $0x4fc01121 // fmla v1.2d, v9.2d, v0.d[0]
+	FMOVQ F1, 32(R11)
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4fc01141 // fmla v1.2d, v10.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4fc01161 // fmla v1.2d, v11.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	FMOVQ 32(R11), F1
+	WORD $0x4fc01181 // fmla v1.2d, v12.2d, v0.d[0]
+	FMOVQ F1, 32(R11)
+	ADD R10, R11, R10
+	FMOVQ 0(R10), F1
+	WORD $0x4fc011a1 // fmla v1.2d, v13.2d, v0.d[0]
+	FMOVQ F1, 0(R10)
+	FMOVQ 16(R10), F1
+	WORD $0x4fc011c1 // fmla v1.2d, v14.2d, v0.d[0]
+	FMOVQ F1, 16(R10)
+	FMOVQ 32(R10), F1
+	WORD $0x4fc011e1 // fmla v1.2d, v15.2d, v0.d[0]
+	FMOVQ F1, 32(R10)
+end13:
+	MOVD $40, R10
+	MUL R10, R8, R10
+	ADD R10, R0, R0
+	MOVD $5, R10
+	MUL R10, R2, R10
+	ADD R10, R1, R1
+	SUB $5, R3, R3
+	CMP $5, R3
+	BGE loop10
+skip9:
+	CMP $4, R3
+	BLT skip15
+	MOVD $3, R4
+	MUL R4, R2, R4
+	MOVD lead+144(FP), R5
+	MOVD ldb+96(FP), R6
+	LSL $3, R6, R6
+	MOVD step+64(FP), R7
+	LSL $3, R7, R7
+	MOVD ldc+24(FP), R8
+	MOVD $192, R9
+	MUL R9, R8, R9
+	FMOVD alpha+128(FP), F0
+loop16:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	MOVD R1, R10
+	ADD R10, R4, R11
+	ADD R1, R5, R12
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	CMP $1, R14
+	BLT skip17
+	MOVD stride+152(FP), R15
+loop18:
+	FLDPQ 0(R13), (F13, F14)
+	FMOVQ 32(R13), F15
+	PRFM 0(R12), PLDL2KEEP
+	FMOVD 0(R10), F16
+	WORD $0x4fd011a1 // fmla v1.2d, v13.2d, v16.d[0]
+	WORD $0x4fd011c2 // fmla v2.2d, v14.2d, v16.d[0]
+	WORD $0x4fd011e3 // fmla v3.2d, v15.2d, v16.d[0]
+	ADD R2, R10, R16
+	FMOVD 0(R16), F16
+	WORD $0x4fd011a4 // fmla v4.2d, v13.2d, v16.d[0]
+	WORD $0x4fd011c5 // fmla v5.2d, v14.2d, v16.d[0]
+	WORD $0x4fd011e6 // fmla v6.2d, v15.2d, v16.d[0]
+	ADD R2<<1, R10, R16
+	FMOVD 0(R16), F16
+	WORD $0x4fd011a7 // fmla v7.2d, v13.2d, v16.d[0]
+	WORD $0x4fd011c8 // fmla v8.2d, v14.2d, v16.d[0]
+	WORD $0x4fd011e9 // fmla v9.2d, v15.2d, v16.d[0]
+	FMOVD 0(R11), F16
+	WORD $0x4fd011aa // fmla v10.2d, v13.2d, v16.d[0]
+	WORD $0x4fd011cb // fmla v11.2d, v14.2d, v16.d[0]
+	WORD $0x4fd011ec // fmla v12.2d, v15.2d, v16.d[0]
+	ADD R7, R10, R10
+	ADD R7, R11, R11
+	ADD R6, R13, R13
+	ADD R15, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop18
+skip17:
+	ADD R0, R9, R10
+	LSL $3, R8, R11
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	MOVD add+136(FP), R10
+	CBNZ R10, skip20
+	MOVD ldc+24(FP), R10
+	LSL $3, R10, R10
+	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	ADD R10, R0, R11
+	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
+	FMOVQ F1, 32(R11)
+	ADD R10, R11, R11
+	WORD $0x4fc090e1 // fmul v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4fc09101 // fmul v1.2d, v8.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	WORD $0x4fc09121 // fmul v1.2d, v9.2d, v0.d[0]
+	FMOVQ F1, 32(R11)
+	ADD R10, R11, R10
+	WORD $0x4fc09141 // fmul v1.2d, v10.2d, v0.d[0]
+	FMOVQ F1, 0(R10)
+	WORD $0x4fc09161 // fmul v1.2d, v11.2d, v0.d[0]
+	FMOVQ F1, 16(R10)
+	WORD $0x4fc09181 // fmul v1.2d, v12.2d, v0.d[0]
+	FMOVQ F1, 32(R10)
+	B end19
+skip20:
+	MOVD ldc+24(FP), R10
+	LSL $3, R10, R10
+	FMOVQ 0(R0), F13
+	WORD $0x4fc0102d // fmla v13.2d, v1.2d, v0.d[0]
+	FMOVQ F13, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	ADD R10, R0, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	FMOVQ 32(R11), F1
+	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
+	FMOVQ F1, 32(R11)
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	FMOVQ 32(R11), F1
+	WORD $0x4fc01121 // fmla v1.2d, v9.2d, v0.d[0]
+	FMOVQ F1, 32(R11)
+	ADD R10, R11, R10
+	FMOVQ 0(R10), F1
+	WORD $0x4fc01141 // fmla v1.2d, v10.2d, v0.d[0]
+	FMOVQ F1, 0(R10)
+	FMOVQ 16(R10), F1
+	WORD $0x4fc01161 // fmla v1.2d, v11.2d, v0.d[0]
+	FMOVQ F1, 16(R10)
+	FMOVQ 32(R10), F1
+	WORD $0x4fc01181 // fmla v1.2d, v12.2d, v0.d[0]
+	FMOVQ F1, 32(R10)
+end19:
+	LSL $5, R8, R10
+	ADD R10, R0, R0
+	LSL $2, R2, R10
+	ADD R10, R1, R1
+	SUB $4, R3, R3
+	CMP $4, R3
+	BGE loop16
+skip15:
+	CMP $3, R3
+	BLT skip21
+	MOVD lead+144(FP), R4
+	MOVD ldb+96(FP), R5
+	LSL $3, R5, R5
+	MOVD step+64(FP), R6
+	LSL $3, R6, R6
+	MOVD ldc+24(FP), R7
+	MOVD $192, R8
+	MUL R8, R7, R8
+	LSL $3, R7, R9
+	FMOVD alpha+128(FP), F0
+	MOVD add+136(FP), R10
+	MOVD $24, R11
+	MUL R11, R7, R7
+loop22:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	MOVD R1, R11
+	ADD R1, R4, R12
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	CMP $1, R14
+	BLT skip23
+	MOVD stride+152(FP), R15
+loop24:
+	FLDPQ 0(R13), (F10, F11)
+	FMOVQ 32(R13), F12
+	PRFM 0(R12), PLDL2KEEP
+	FMOVD 0(R11), F13
+	WORD $0x4fcd1141 // fmla v1.2d, v10.2d, v13.d[0]
+	WORD $0x4fcd1162 // fmla v2.2d, v11.2d, v13.d[0]
+	WORD $0x4fcd1183 // fmla v3.2d, v12.2d, v13.d[0]
+	ADD R2, R11, R16
+	FMOVD 0(R16), F13
+	WORD $0x4fcd1144 // fmla v4.2d, v10.2d, v13.d[0]
+	WORD $0x4fcd1165 // fmla v5.2d, v11.2d, v13.d[0]
+	WORD $0x4fcd1186 // fmla v6.2d, v12.2d, v13.d[0]
+	ADD R2<<1, R11, R16
+	FMOVD 0(R16), F13
+	WORD $0x4fcd1147 // fmla v7.2d, v10.2d, v13.d[0]
+	WORD $0x4fcd1168 // fmla v8.2d, v11.2d, v13.d[0]
+	WORD $0x4fcd1189 // fmla v9.2d, v12.2d, v13.d[0]
+	ADD R6, R11, R11
+	ADD R5, R13, R13
+	ADD R15, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop24
+skip23:
+	ADD R0, R8, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R9, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R9, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	CBNZ R10, skip26
+	MOVD ldc+24(FP), R11
+	LSL $3, R11, R11
+	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	ADD R11, R0, R12
+	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 16(R12)
+	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
+	FMOVQ F1, 32(R12)
+	ADD R11, R12, R11
+	WORD $0x4fc090e1 // fmul v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4fc09101 // fmul v1.2d, v8.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	WORD $0x4fc09121 // fmul v1.2d, v9.2d, v0.d[0]
+	FMOVQ F1, 32(R11)
+	B end25
+skip26:
+	MOVD ldc+24(FP), R11
+	LSL $3, R11, R11
+	FMOVQ 0(R0), F10
+	WORD $0x4fc0102a // fmla v10.2d, v1.2d, v0.d[0]
+	FMOVQ F10, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	ADD R11, R0, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	FMOVQ 16(R12), F1
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 16(R12)
+	FMOVQ 32(R12), F1
+	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
+	FMOVQ F1, 32(R12)
+	ADD R11, R12, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	FMOVQ 32(R11), F1
+	WORD $0x4fc01121 // fmla v1.2d, v9.2d, v0.d[0]
+	FMOVQ F1, 32(R11)
+end25:
+	ADD R7, R0, R0
+	MOVD $3, R11
+	MUL R11, R2, R11
+	ADD R11, R1, R1
+	SUB $3, R3, R3
+	CMP $3, R3
+	BGE loop22
+skip21:
+	CMP $2, R3
+	BLT skip27
+	MOVD lead+144(FP), R4
+	MOVD ldb+96(FP), R5
+	LSL $3, R5, R5
+	MOVD step+64(FP), R6
+	LSL $3, R6, R6
+	MOVD ldc+24(FP), R7
+	MOVD $192, R8
+	MUL R8, R7, R8
+	LSL $3, R7, R9
+	FMOVD alpha+128(FP), F0
+	MOVD add+136(FP), R10
+	LSL $4, R7, R7
+loop28:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	MOVD R1, R11
+	ADD R1, R4, R12
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	CMP $1, R14
+	BLT skip29
+	MOVD stride+152(FP), R15
+loop30:
+	FLDPQ 0(R13), (F7, F8)
+	FMOVQ 32(R13), F9
+	PRFM 0(R12), PLDL2KEEP
+	FMOVD 0(R11), F10
+	WORD $0x4fca10e1 // fmla v1.2d, v7.2d, v10.d[0]
+	WORD $0x4fca1102 // fmla v2.2d, v8.2d, v10.d[0]
+	WORD $0x4fca1123 // fmla v3.2d, v9.2d, v10.d[0]
+	ADD R2, R11, R16
+	FMOVD 0(R16), F10
+	WORD $0x4fca10e4 // fmla v4.2d, v7.2d, v10.d[0]
+	WORD $0x4fca1105 // fmla v5.2d, v8.2d, v10.d[0]
+	WORD $0x4fca1126 // fmla v6.2d, v9.2d, v10.d[0]
+	ADD R6, R11, R11
+	ADD R5, R13, R13
+	ADD R15, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop30
+skip29:
+	ADD R0, R8, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R9, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	CBNZ R10, skip32
+	MOVD ldc+24(FP), R11
+	LSL $3, R11, R11
+	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	ADD R11, R0, R11
+	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
+	FMOVQ F1, 32(R11)
+	B end31
+skip32:
+	MOVD ldc+24(FP), R11
+	LSL $3, R11, R11
+	FMOVQ 0(R0), F7
+	WORD $0x4fc01027 // fmla v7.2d, v1.2d, v0.d[0]
+	FMOVQ F7, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	ADD R11, R0, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	FMOVQ 32(R11), F1
+	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
+	FMOVQ F1, 32(R11)
+end31:
+	ADD R7, R0, R0
+	LSL $1, R2, R11
+	ADD R11, R1, R1
+	SUB $2, R3, R3
+	CMP $2, R3
+	BGE loop28
+skip27:
+	CMP $1, R3
+	BLT skip33
+	MOVD lead+144(FP), R4
+	MOVD ldb+96(FP), R5
+	LSL $3, R5, R5
+	MOVD step+64(FP), R6
+	LSL $3, R6, R6
+	MOVD ldc+24(FP), R7
+	MOVD $192, R8
+	MUL R8, R7, R8
+	FMOVD alpha+128(FP), F0
+	MOVD add+136(FP), R9
+	LSL $3, R7, R7
+	LSL $0, R2, R2
+loop34:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	MOVD R1, R10
+	ADD R1, R4, R11
+	MOVD b_base+72(FP), R12
+	MOVD depth+112(FP), R13
+	CMP $1, R13
+	BLT skip35
+	MOVD stride+152(FP), R14
+loop36:
+	FLDPQ 0(R12), (F4, F5)
+	FMOVQ 32(R12), F6
+	PRFM 0(R11), PLDL2KEEP
+	FMOVD 0(R10), F7
+	WORD $0x4fc71081 // fmla v1.2d, v4.2d, v7.d[0]
+	WORD $0x4fc710a2 // fmla v2.2d, v5.2d, v7.d[0]
+	WORD $0x4fc710c3 // fmla v3.2d, v6.2d, v7.d[0]
+	ADD R6, R10, R10
+	ADD R5, R12, R12
+	ADD R14, R11, R11
+	SUB $1, R13, R13
+	CMP $1, R13
+	BGE loop36
+skip35:
+	ADD R0, R8, R10
+	PRFM 0(R10), PLDL2KEEP
+	CBNZ R9, skip38
+	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	B end37
+skip38:
+	FMOVQ 0(R0), F4
+	WORD $0x4fc01024 // fmla v4.2d, v1.2d, v0.d[0]
+	FMOVQ F4, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+end37:
+	ADD R7, R0, R0
+	ADD R2, R1, R1
+	SUB $1, R3, R3
+	CMP $1, R3
+	BGE loop34
+skip33:
+	B end1
+skip2:
+	SUB $4, R0, R0
+	MOVD c_base+0(FP), R1
+	MOVD a_base+32(FP), R2
+	MOVD lda+56(FP), R3
+	LSL $3, R3, R3
+	MOVD rows+104(FP), R4
+	CMP $6, R4
+	BLT skip39
+	MOVD $3, R5
+	MUL R5, R3, R5
+	MOVD lead+144(FP), R6
+	MOVD ldb+96(FP), R7
+	LSL $3, R7, R7
+	MOVD step+64(FP), R8
+	LSL $3, R8, R8
+	MOVD ldc+24(FP), R9
+	MOVD $192, R10
+	FMOVD alpha+128(FP), F0
+loop40:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	WORD $0x6f00e410 // movi v16.2d, #0
+	WORD $0x6f00e411 // movi v17.2d, #0
+	WORD $0x6f00e412 // movi v18.2d, #0
+	MOVD R2, R11
+	ADD R11, R5, R12
+	ADD R2, R6, R13
+	MOVD b_base+72(FP), R14
+	MOVD depth+112(FP), R15
+	CMP $1, R15
+	BLT skip41
+	MOVD stride+152(FP), R16
+loop42:
+	FLDPQ 0(R14), (F19, F20)
+	CMP $2, R0
+	BLT cut966
+	FMOVQ 32(R14), F21
+back966:
+	PRFM 0(R13), PLDL2KEEP
+	FMOVD 0(R11), F22
+	WORD $0x4fd61261 // fmla v1.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61282 // fmla v2.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612a3 // fmla v3.2d, v21.2d, v22.d[0]
+	ADD R3, R11, R19
+	FMOVD 0(R19), F22
+	WORD $0x4fd61264 // fmla v4.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61285 // fmla v5.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612a6 // fmla v6.2d, v21.2d, v22.d[0]
+	ADD R3<<1, R11, R19
+	FMOVD 0(R19), F22
+	WORD $0x4fd61267 // fmla v7.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61288 // fmla v8.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612a9 // fmla v9.2d, v21.2d, v22.d[0]
+	FMOVD 0(R12), F22
+	WORD $0x4fd6126a // fmla v10.2d, v19.2d, v22.d[0]
+	WORD $0x4fd6128b // fmla v11.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612ac // fmla v12.2d, v21.2d, v22.d[0]
+	ADD R3, R12, R19
+	FMOVD 0(R19), F22
+	WORD $0x4fd6126d // fmla v13.2d, v19.2d, v22.d[0]
+	WORD $0x4fd6128e // fmla v14.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612af // fmla v15.2d, v21.2d, v22.d[0]
+	ADD R3<<1, R12, R19
+	FMOVD 0(R19), F22
+	WORD $0x4fd61270 // fmla v16.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61291 // fmla v17.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612b2 // fmla v18.2d, v21.2d, v22.d[0]
+	ADD R8, R11, R11
+	ADD R8, R12, R12
+	ADD R7, R14, R14
+	ADD R16, R13, R13
+	SUB $1, R15, R15
+	CMP $1, R15
+	BGE loop42
+skip41:
+	MUL R10, R9, R11
+	ADD R1, R11, R11
+	LSL $3, R9, R12
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	MOVD add+136(FP), R11
+	CBNZ R11, skip44
+	MOVD ldc+24(FP), R11
+	LSL $3, R11, R11
+	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
+	FMOVQ F1, 0(R1)
+	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R1)
+	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1040
+	FMOVQ F1, 32(R1)
+back1040:
+	ADD R11, R1, R12
+	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 16(R12)
+	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1047
+	FMOVQ F1, 32(R12)
+back1047:
+	ADD R11, R12, R12
+	WORD $0x4fc090e1 // fmul v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4fc09101 // fmul v1.2d, v8.2d, v0.d[0]
+	FMOVQ F1, 16(R12)
+	WORD $0x4fc09121 // fmul v1.2d, v9.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1054
+	FMOVQ F1, 32(R12)
+back1054:
+	ADD R11, R12, R12
+	WORD $0x4fc09141 // fmul v1.2d, v10.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4fc09161 // fmul v1.2d, v11.2d, v0.d[0]
+	FMOVQ F1, 16(R12)
+	WORD $0x4fc09181 // fmul v1.2d, v12.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1061
+	FMOVQ F1, 32(R12)
+back1061:
+	ADD R11, R12, R12
+	WORD $0x4fc091a1 // fmul v1.2d, v13.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4fc091c1 // fmul v1.2d, v14.2d, v0.d[0]
+	FMOVQ F1, 16(R12)
+	WORD $0x4fc091e1 // fmul v1.2d, v15.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1068
+	FMOVQ F1, 32(R12)
+back1068:
+	ADD R11, R12, R11
+	WORD $0x4fc09201 // fmul v1.2d, v16.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4fc09221 // fmul v1.2d, v17.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	WORD $0x4fc09241 // fmul v1.2d, v18.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1075
+	FMOVQ F1, 32(R11)
+back1075:
+	B end43
+skip44:
+	MOVD ldc+24(FP), R11
+	LSL $3, R11, R11
+	FMOVQ 0(R1), F19
+	WORD $0x4fc01033 // fmla v19.2d, v1.2d, v0.d[0]
+	FMOVQ F19, 0(R1)
+	FMOVQ 16(R1), F1
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R1)
+	CMP $2, R0
+	BLT cut1088
+	FMOVQ 32(R1), F1
+back1088:
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1090
+	FMOVQ F1, 32(R1)
+back1090:
+	ADD R11, R1, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	FMOVQ 16(R12), F1
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 16(R12)
+	CMP $2, R0
+	BLT cut1098
+	FMOVQ 32(R12), F1
+back1098:
+	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1100
+	FMOVQ F1, 32(R12)
+back1100:
+	ADD R11, R12, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	FMOVQ 16(R12), F1
+	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
+	FMOVQ F1, 16(R12)
+	CMP $2, R0
+	BLT cut1108
+	FMOVQ 32(R12), F1
+back1108:
+	WORD $0x4fc01121 // fmla v1.2d, v9.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1110
+	FMOVQ F1, 32(R12)
+back1110:
+	ADD R11, R12, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4fc01141 // fmla v1.2d, v10.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	FMOVQ 16(R12), F1
+	WORD $0x4fc01161 // fmla v1.2d, v11.2d, v0.d[0]
+	FMOVQ F1, 16(R12)
+	CMP $2, R0
+	BLT cut1118
+	FMOVQ 32(R12), F1
+back1118:
+	WORD $0x4fc01181 // fmla v1.2d, v12.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1120
+	FMOVQ F1, 32(R12)
+back1120:
+	ADD R11, R12, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4fc011a1 // fmla v1.2d, v13.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	FMOVQ 16(R12), F1
+	WORD $0x4fc011c1 // fmla v1.2d, v14.2d, v0.d[0]
+	FMOVQ F1, 16(R12)
+	CMP $2, R0
+	BLT cut1128
+	FMOVQ 32(R12), F1
+back1128:
+	WORD $0x4fc011e1 // fmla v1.2d, v15.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1130
+	FMOVQ F1, 32(R12)
+back1130:
+	ADD R11, R12, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4fc01201 // fmla v1.2d, v16.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4fc01221 // fmla v1.2d, v17.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	CMP $2, R0
+	BLT cut1138
+	FMOVQ 32(R11), F1
+back1138:
+	WORD $0x4fc01241 // fmla v1.2d, v18.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1140
+	FMOVQ F1, 32(R11)
+back1140:
+end43:
+	MOVD $48, R11
+	MUL R11, R9, R11
+	ADD R11, R1, R1
+	MOVD $6, R11
+	MUL R11, R3, R11
+	ADD R11, R2, R2
+	SUB $6, R4, R4
+	CMP $6, R4
+	BGE loop40
+skip39:
+	CMP $5, R4
+	BLT skip45
+	MOVD $3, R5
+	MUL R5, R3, R5
+	MOVD lead+144(FP), R6
+	MOVD ldb+96(FP), R7
+	LSL $3, R7, R7
+	MOVD step+64(FP), R8
+	LSL $3, R8, R8
+	MOVD ldc+24(FP), R9
+	MOVD $192, R10
+	FMOVD alpha+128(FP), F0
+loop46:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	MOVD R2, R11
+	ADD R11, R5, R12
+	ADD R2, R6, R13
+	MOVD b_base+72(FP), R14
+	MOVD depth+112(FP), R15
+	CMP $1, R15
+	BLT skip47
+	MOVD stride+152(FP), R16
+loop48:
+	FLDPQ 0(R14), (F16, F17)
+	CMP $2, R0
+	BLT cut1188
+	FMOVQ 32(R14), F18
+back1188:
+	PRFM 0(R13), PLDL2KEEP
+	FMOVD 0(R11), F19
+	WORD $0x4fd31201 // fmla v1.2d, v16.2d, v19.d[0]
+	WORD $0x4fd31222 // fmla v2.2d, v17.2d, v19.d[0]
+	WORD $0x4fd31243 // fmla v3.2d, v18.2d, v19.d[0]
+	ADD R3, R11, R19
+	FMOVD 0(R19), F19
+	WORD $0x4fd31204 // fmla v4.2d, v16.2d, v19.d[0]
+	WORD $0x4fd31225 // fmla v5.2d, v17.2d, v19.d[0]
+	WORD $0x4fd31246 // fmla v6.2d, v18.2d, v19.d[0]
+	ADD R3<<1, R11, R19
+	FMOVD 0(R19), F19
+	WORD $0x4fd31207 // fmla v7.2d, v16.2d, v19.d[0]
+	WORD $0x4fd31228 // fmla v8.2d, v17.2d, v19.d[0]
+	WORD $0x4fd31249 // fmla v9.2d, v18.2d, v19.d[0]
+	FMOVD 0(R12), F19
+	WORD $0x4fd3120a // fmla v10.2d, v16.2d, v19.d[0]
+	WORD $0x4fd3122b // fmla v11.2d, v17.2d, v19.d[0]
+	WORD $0x4fd3124c // fmla v12.2d, v18.2d, v19.d[0]
+	ADD R3, R12, R19
+	FMOVD 0(R19), F19
+	WORD $0x4fd3120d // fmla v13.2d, v16.2d, v19.d[0]
+	WORD $0x4fd3122e // fmla v14.2d, v17.2d, v19.d[0]
+	WORD $0x4fd3124f // fmla v15.2d, v18.2d, v19.d[0]
+	ADD R8, R11, R11
+	ADD R8, R12, R12
+	ADD R7, R14, R14
+	ADD R16, R13, R13
+	SUB $1, R15, R15
+	CMP $1, R15
+	BGE loop48
+skip47:
+	MUL R10, R9, R11
+	ADD R1, R11, R11
+	LSL $3, R9, R12
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	MOVD add+136(FP), R11
+	CBNZ R11, skip50
+	MOVD ldc+24(FP), R11
+	LSL $3, R11, R11
+	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
+	FMOVQ F1, 0(R1)
+	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R1)
+	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1254
+	FMOVQ F1, 32(R1)
+back1254:
+	ADD R11, R1, R12
+	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 16(R12)
+	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1261
+	FMOVQ F1, 32(R12)
+back1261:
+	ADD R11, R12, R12
+	WORD $0x4fc090e1 // fmul v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4fc09101 // fmul v1.2d, v8.2d, v0.d[0]
+	FMOVQ F1, 16(R12)
+	WORD $0x4fc09121 // fmul v1.2d, v9.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1268
+	FMOVQ F1, 32(R12)
+back1268:
+	ADD R11, R12, R12
+	WORD $0x4fc09141 // fmul v1.2d, v10.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4fc09161 // fmul v1.2d, v11.2d, v0.d[0]
+	FMOVQ F1, 16(R12)
+	WORD $0x4fc09181 // fmul v1.2d, v12.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1275
+	FMOVQ F1, 32(R12)
+back1275:
+	ADD R11, R12, R11
+	WORD $0x4fc091a1 // fmul v1.2d, v13.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4fc091c1 // fmul v1.2d, v14.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	WORD $0x4fc091e1 // fmul v1.2d, v15.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1282
+	FMOVQ F1, 32(R11)
+back1282:
+	B end49
+skip50:
+	MOVD ldc+24(FP), R11
+	LSL $3, R11, R11
+	FMOVQ 0(R1), F16
+	WORD $0x4fc01030 // fmla v16.2d, v1.2d, v0.d[0]
+	FMOVQ F16, 0(R1)
+	FMOVQ 16(R1), F1
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R1)
+	CMP $2, R0
+	BLT cut1295
+	FMOVQ 32(R1), F1
+back1295:
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1297
+	FMOVQ F1, 32(R1)
+back1297:
+	ADD R11, R1, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	FMOVQ 16(R12), F1
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 16(R12)
+	CMP $2, R0
+	BLT cut1305
+	FMOVQ 32(R12), F1
+back1305:
+	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1307
+	FMOVQ F1, 32(R12)
+back1307:
+	ADD R11, R12, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	FMOVQ 16(R12), F1
+	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
+	FMOVQ F1, 16(R12)
+	CMP $2, R0
+	BLT cut1315
+	FMOVQ 32(R12), F1
+back1315:
+	WORD $0x4fc01121 // fmla v1.2d, v9.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1317
+	FMOVQ F1, 32(R12)
+back1317:
+	ADD R11, R12, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4fc01141 // fmla v1.2d, v10.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	FMOVQ 16(R12), F1
+	WORD $0x4fc01161 // fmla v1.2d, v11.2d, v0.d[0]
+	FMOVQ F1, 16(R12)
+	CMP $2, R0
+	BLT cut1325
+	FMOVQ 32(R12), F1
+back1325:
+	WORD $0x4fc01181 // fmla v1.2d, v12.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1327
+	FMOVQ F1, 32(R12)
+back1327:
+	ADD R11, R12, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4fc011a1 // fmla v1.2d, v13.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4fc011c1 // fmla v1.2d, v14.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	CMP $2, R0
+	BLT cut1335
+	FMOVQ 32(R11), F1
+back1335:
+	WORD $0x4fc011e1 // fmla v1.2d, v15.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1337
+	FMOVQ F1, 32(R11)
+back1337:
+end49:
+	MOVD $40, R11
+	MUL R11, R9, R11
+	ADD R11, R1, R1
+	MOVD $5, R11
+	MUL R11, R3, R11
+	ADD R11, R2, R2
+	SUB $5, R4, R4
+	CMP $5, R4
+	BGE loop46
+skip45:
+	CMP $4, R4
+	BLT skip51
+	MOVD $3, R5
+	MUL R5, R3, R5
+	MOVD lead+144(FP), R6
+	MOVD ldb+96(FP), R7
+	LSL $3, R7, R7
+	MOVD step+64(FP), R8
+	LSL $3, R8, R8
+	MOVD ldc+24(FP), R9
+	MOVD $192, R10
+	FMOVD alpha+128(FP), F0
+loop52:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	MOVD R2, R11
+	ADD R11, R5, R12
+	ADD R2, R6, R13
+	MOVD b_base+72(FP), R14
+	MOVD depth+112(FP), R15
+	CMP $1, R15
+	BLT skip53
+	MOVD stride+152(FP), R16
+loop54:
+	FLDPQ 0(R14), (F13, F14)
+	CMP $2, R0
+	BLT cut1382
+	FMOVQ 32(R14), F15
+back1382:
+	PRFM 0(R13), PLDL2KEEP
+	FMOVD 0(R11), F16
+	WORD $0x4fd011a1 // fmla v1.2d, v13.2d, v16.d[0]
+	WORD $0x4fd011c2 // fmla v2.2d, v14.2d, v16.d[0]
+	WORD $0x4fd011e3 // fmla v3.2d, v15.2d, v16.d[0]
+	ADD R3, R11, R19
+	FMOVD 0(R19), F16
+	WORD $0x4fd011a4 // fmla v4.2d, v13.2d, v16.d[0]
+	WORD $0x4fd011c5 // fmla v5.2d, v14.2d, v16.d[0]
+	WORD $0x4fd011e6 // fmla v6.2d, v15.2d, v16.d[0]
+	ADD R3<<1, R11, R19
+	FMOVD 0(R19), F16
+	WORD $0x4fd011a7 // fmla v7.2d, v13.2d, v16.d[0]
+	WORD $0x4fd011c8 // fmla v8.2d, v14.2d, v16.d[0]
+	WORD $0x4fd011e9 // fmla v9.2d, v15.2d, v16.d[0]
+	FMOVD 0(R12), F16
+	WORD $0x4fd011aa // fmla v10.2d, v13.2d, v16.d[0]
+	WORD $0x4fd011cb // fmla v11.2d, v14.2d, v16.d[0]
+	WORD $0x4fd011ec // fmla v12.2d, v15.2d, v16.d[0]
+	ADD R8, R11, R11
+	ADD R8, R12, R12
+	ADD R7, R14, R14
+	ADD R16, R13, R13
+	SUB $1, R15, R15
+	CMP $1, R15
+	BGE loop54
+skip53:
+	MUL R10, R9, R11
+	ADD R1, R11, R11
+	LSL $3, R9, R12
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	MOVD add+136(FP), R11
+	CBNZ R11, skip56
+	MOVD ldc+24(FP), R11
+	LSL $3, R11, R11
+	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
+	FMOVQ F1, 0(R1)
+	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R1)
+	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1440
+	FMOVQ F1, 32(R1)
+back1440:
+	ADD R11, R1, R12
+	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 16(R12)
+	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1447
+	FMOVQ F1, 32(R12)
+back1447:
+	ADD R11, R12, R12
+	WORD $0x4fc090e1 // fmul v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4fc09101 // fmul v1.2d, v8.2d, v0.d[0]
+	FMOVQ F1, 16(R12)
+	WORD $0x4fc09121 // fmul v1.2d, v9.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1454
+	FMOVQ F1, 32(R12)
+back1454:
+	ADD R11, R12, R11
+	WORD $0x4fc09141 // fmul v1.2d, v10.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4fc09161 // fmul v1.2d, v11.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	WORD $0x4fc09181 // fmul v1.2d, v12.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1461
+	FMOVQ F1, 32(R11)
+back1461:
+	B end55
+skip56:
+	MOVD ldc+24(FP), R11
+	LSL $3, R11, R11
+	FMOVQ 0(R1), F13
+	WORD $0x4fc0102d // fmla v13.2d, v1.2d, v0.d[0]
+	FMOVQ F13, 0(R1)
+	FMOVQ 16(R1), F1
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R1)
+	CMP $2, R0
+	BLT cut1474
+	FMOVQ 32(R1), F1
+back1474:
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1476
+	FMOVQ F1, 32(R1)
+back1476:
+	ADD R11, R1, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	FMOVQ 16(R12), F1
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 16(R12)
+	CMP $2, R0
+	BLT cut1484
+	FMOVQ 32(R12), F1
+back1484:
+	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1486
+	FMOVQ F1, 32(R12)
+back1486:
+	ADD R11, R12, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	FMOVQ 16(R12), F1
+	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
+	FMOVQ F1, 16(R12)
+	CMP $2, R0
+	BLT cut1494
+	FMOVQ 32(R12), F1
+back1494:
+	WORD $0x4fc01121 // fmla v1.2d, v9.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1496
+	FMOVQ F1, 32(R12)
+back1496:
+	ADD R11, R12, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4fc01141 // fmla v1.2d, v10.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4fc01161 // fmla v1.2d, v11.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	CMP $2, R0
+	BLT cut1504
+	FMOVQ 32(R11), F1
+back1504:
+	WORD $0x4fc01181 // fmla v1.2d, v12.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1506
+	FMOVQ F1, 32(R11)
+back1506:
+end55:
+	LSL $5, R9, R11
+	ADD R11, R1, R1
+	LSL $2, R3, R11
+	ADD R11, R2, R2
+	SUB $4, R4, R4
+	CMP $4, R4
+	BGE loop52
+skip51:
+	CMP $3, R4
+	BLT skip57
+	MOVD lead+144(FP), R5
+	MOVD ldb+96(FP), R6
+	LSL $3, R6, R6
+	MOVD step+64(FP), R7
+	LSL $3, R7, R7
+	MOVD ldc+24(FP), R8
+	MOVD $192, R9
+	MUL R9, R8, R9
+	LSL $3, R8, R10
+	FMOVD alpha+128(FP), F0
+	MOVD add+136(FP), R11
+	MOVD $24, R12
+loop58:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	MOVD R2, R13
+	ADD R2, R5, R14
+	MOVD b_base+72(FP), R15
+	MOVD depth+112(FP), R16
+	CMP $1, R16
+	BLT skip59
+	MOVD stride+152(FP), R19
+loop60:
+	FLDPQ 0(R15), (F10, F11)
+	CMP $2, R0
+	BLT cut1542
+	FMOVQ 32(R15), F12
+back1542:
+	PRFM 0(R14), PLDL2KEEP
+	FMOVD 0(R13), F13
+	WORD $0x4fcd1141 // fmla v1.2d, v10.2d, v13.d[0]
+	WORD $0x4fcd1162 // fmla v2.2d, v11.2d, v13.d[0]
+	WORD $0x4fcd1183 // fmla v3.2d, v12.2d, v13.d[0]
+	ADD R3, R13, R20
+	FMOVD 0(R20), F13
+	WORD $0x4fcd1144 // fmla v4.2d, v10.2d, v13.d[0]
+	WORD $0x4fcd1165 // fmla v5.2d, v11.2d, v13.d[0]
+	WORD $0x4fcd1186 // fmla v6.2d, v12.2d, v13.d[0]
+	ADD R3<<1, R13, R20
+	FMOVD 0(R20), F13
+	WORD $0x4fcd1147 // fmla v7.2d, v10.2d, v13.d[0]
+	WORD $0x4fcd1168 // fmla v8.2d, v11.2d, v13.d[0]
+	WORD $0x4fcd1189 // fmla v9.2d, v12.2d, v13.d[0]
+	ADD R7, R13, R13
+	ADD R6, R15, R15
+	ADD R19, R14, R14
+	SUB $1, R16, R16
+	CMP $1, R16
+	BGE loop60
+skip59:
+	ADD R1, R9, R13
+	PRFM 0(R13), PLDL2KEEP
+	ADD R10, R13, R13
+	PRFM 0(R13), PLDL2KEEP
+	ADD R10, R13, R13
+	PRFM 0(R13), PLDL2KEEP
+	CBNZ R11, skip62
+	MOVD ldc+24(FP), R13
+	LSL $3, R13, R13
+	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
+	FMOVQ F1, 0(R1)
+	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R1)
+	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1592
+	FMOVQ F1, 32(R1)
+back1592:
+	ADD R13, R1, R14
+	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 0(R14)
+	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 16(R14)
+	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1599
+	FMOVQ F1, 32(R14)
+back1599:
+	ADD R13, R14, R13
+	WORD $0x4fc090e1 // fmul v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 0(R13)
+	WORD $0x4fc09101 // fmul v1.2d, v8.2d, v0.d[0]
+	FMOVQ F1, 16(R13)
+	WORD $0x4fc09121 // fmul v1.2d, v9.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1606
+	FMOVQ F1, 32(R13)
+back1606:
+	B end61
+skip62:
+	MOVD ldc+24(FP), R13
+	LSL $3, R13, R13
+	FMOVQ 0(R1), F10
+	WORD $0x4fc0102a // fmla v10.2d, v1.2d, v0.d[0]
+	FMOVQ F10, 0(R1)
+	FMOVQ 16(R1), F1
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R1)
+	CMP $2, R0
+	BLT cut1619
+	FMOVQ 32(R1), F1
+back1619:
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1621
+	FMOVQ F1, 32(R1)
+back1621:
+	ADD R13, R1, R14
+	FMOVQ 0(R14), F1
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 0(R14)
+	FMOVQ 16(R14), F1
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 16(R14)
+	CMP $2, R0
+	BLT cut1629
+	FMOVQ 32(R14), F1
+back1629:
+	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1631
+	FMOVQ F1, 32(R14)
+back1631:
+	ADD R13, R14, R13
+	FMOVQ 0(R13), F1
+	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 0(R13)
+	FMOVQ 16(R13), F1
+	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
+	FMOVQ F1, 16(R13)
+	CMP $2, R0
+	BLT cut1639
+	FMOVQ 32(R13), F1
+back1639:
+	WORD $0x4fc01121 // fmla v1.2d, v9.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1641
+	FMOVQ F1, 32(R13)
+back1641:
+end61:
+	MUL R12, R8, R13
+	ADD R13, R1, R1
+	MOVD $3, R13
+	MUL R13, R3, R13
+	ADD R13, R2, R2
+	SUB $3, R4, R4
+	CMP $3, R4
+	BGE loop58
+skip57:
+	CMP $2, R4
+	BLT skip63
+	MOVD lead+144(FP), R5
+	MOVD ldb+96(FP), R6
+	LSL $3, R6, R6
+	MOVD step+64(FP), R7
+	LSL $3, R7, R7
+	MOVD ldc+24(FP), R8
+	MOVD $192, R9
+	MUL R9, R8, R9
+	LSL $3, R8, R10
+	FMOVD alpha+128(FP), F0
+	MOVD add+136(FP), R11
+	LSL $4, R8, R8
+loop64:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	MOVD R2, R12
+	ADD R2, R5, R13
+	MOVD b_base+72(FP), R14
+	MOVD depth+112(FP), R15
+	CMP $1, R15
+	BLT skip65
+	MOVD stride+152(FP), R16
+loop66:
+	FLDPQ 0(R14), (F7, F8)
+	CMP $2, R0
+	BLT cut1676
+	FMOVQ 32(R14), F9
+back1676:
+	PRFM 0(R13), PLDL2KEEP
+	FMOVD 0(R12), F10
+	WORD $0x4fca10e1 // fmla v1.2d, v7.2d, v10.d[0]
+	WORD $0x4fca1102 // fmla v2.2d, v8.2d, v10.d[0]
+	WORD $0x4fca1123 // fmla v3.2d, v9.2d, v10.d[0]
+	ADD R3, R12, R19
+	FMOVD 0(R19), F10
+	WORD $0x4fca10e4 // fmla v4.2d, v7.2d, v10.d[0]
+	WORD $0x4fca1105 // fmla v5.2d, v8.2d, v10.d[0]
+	WORD $0x4fca1126 // fmla v6.2d, v9.2d, v10.d[0]
+	ADD R7, R12, R12
+	ADD R6, R14, R14
+	ADD R16, R13, R13
+	SUB $1, R15, R15
+	CMP $1, R15
+	BGE loop66
+skip65:
+	ADD R1, R9, R12
+	PRFM 0(R12), PLDL2KEEP
+	ADD R10, R12, R12
+	PRFM 0(R12), PLDL2KEEP
+	CBNZ R11, skip68
+	MOVD ldc+24(FP), R12
+	LSL $3, R12, R12
+	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
+	FMOVQ F1, 0(R1)
+	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R1)
+	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1718
+	FMOVQ F1, 32(R1)
+back1718:
+	ADD R12, R1, R12
+	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 16(R12)
+	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1725
+	FMOVQ F1, 32(R12)
+back1725:
+	B end67
+skip68:
+	MOVD ldc+24(FP), R12
+	LSL $3, R12, R12
+	FMOVQ 0(R1), F7
+	WORD $0x4fc01027 // fmla v7.2d, v1.2d, v0.d[0]
+	FMOVQ F7, 0(R1)
+	FMOVQ 16(R1), F1
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R1)
+	CMP $2, R0
+	BLT cut1738
+	FMOVQ 32(R1), F1
+back1738:
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1740
+	FMOVQ F1, 32(R1)
+back1740:
+	ADD R12, R1, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	FMOVQ 16(R12), F1
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 16(R12)
+	CMP $2, R0
+	BLT cut1748
+	FMOVQ 32(R12), F1
+back1748:
+	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1750
+	FMOVQ F1, 32(R12)
+back1750:
+end67:
+	ADD R8, R1, R1
+	LSL $1, R3, R12
+	ADD R12, R2, R2
+	SUB $2, R4, R4
+	CMP $2, R4
+	BGE loop64
+skip63:
+	CMP $1, R4
+	BLT skip69
+	MOVD lead+144(FP), R5
+	MOVD ldb+96(FP), R6
+	LSL $3, R6, R6
+	MOVD step+64(FP), R7
+	LSL $3, R7, R7
+	MOVD ldc+24(FP), R8
+	MOVD $192, R9
+	MUL R9, R8, R9
+	FMOVD alpha+128(FP), F0
+	MOVD add+136(FP), R10
+	LSL $3, R8, R8
+	LSL $0, R3, R3
+loop70:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	MOVD R2, R11
+	ADD R2, R5, R12
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	CMP $1, R14
+	BLT skip71
+	MOVD stride+152(FP), R15
+loop72:
+	FLDPQ 0(R13), (F4, F5)
+	CMP $2, R0
+	BLT cut1780
+	FMOVQ 32(R13), F6
+back1780:
+	PRFM 0(R12), PLDL2KEEP
+	FMOVD 0(R11), F7
+	WORD $0x4fc71081 // fmla v1.2d, v4.2d, v7.d[0]
+	WORD $0x4fc710a2 // fmla v2.2d, v5.2d, v7.d[0]
+	WORD $0x4fc710c3 // fmla v3.2d, v6.2d, v7.d[0]
+	ADD R7, R11, R11
+	ADD R6, R13, R13
+	ADD R15, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop72
+skip71:
+	ADD R1, R9, R11
+	PRFM 0(R11), PLDL2KEEP
+	CBNZ R10, skip74
+	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
+	FMOVQ F1, 0(R1)
+	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R1)
+	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1814
+	FMOVQ F1, 32(R1)
+back1814:
+	B end73
+skip74:
+	FMOVQ 0(R1), F4
+	WORD $0x4fc01024 // fmla v4.2d, v1.2d, v0.d[0]
+	FMOVQ F4, 0(R1)
+	FMOVQ 16(R1), F1
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R1)
+	CMP $2, R0
+	BLT cut1827
+	FMOVQ 32(R1), F1
+back1827:
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1829
+	FMOVQ F1, 32(R1)
+back1829:
+end73:
+	ADD R8, R1, R1
+	ADD R3, R2, R2
+	SUB $1, R4, R4
+	CMP $1, R4
+	BGE loop70
+skip69:
+end1:
+	RET
+cut966:
+	FMOVD 32(R14), F21
+	B back966
+cut1040:
+	FMOVD F1, 32(R1)
+	B back1040
+cut1047:
+	FMOVD F1, 32(R12)
+	B back1047
+cut1054:
+	FMOVD F1, 32(R12)
+	B back1054
+cut1061:
+	FMOVD F1, 32(R12)
+	B back1061
+cut1068:
+	FMOVD F1, 32(R12)
+	B back1068
+cut1075:
+	FMOVD F1, 32(R11)
+	B back1075
+cut1088:
+	FMOVD 32(R1), F1
+	B back1088
+cut1090:
+	FMOVD F1, 32(R1)
+	B back1090
+cut1098:
+	FMOVD 32(R12), F1
+	B back1098
+cut1100:
+	FMOVD F1, 32(R12)
+	B back1100
+cut1108:
+	FMOVD 32(R12), F1
+	B back1108
+cut1110:
+	FMOVD F1, 32(R12)
+	B back1110
+cut1118:
+	FMOVD 32(R12), F1
+	B back1118
+cut1120:
+	FMOVD F1, 32(R12)
+	B back1120
+cut1128:
+	FMOVD 32(R12), F1
+	B back1128
+cut1130:
+	FMOVD F1, 32(R12)
+	B back1130
+cut1138:
+	FMOVD 32(R11), F1
+	B back1138
+cut1140:
+	FMOVD F1, 32(R11)
+	B back1140
+cut1188:
+	FMOVD 32(R14), F18
+	B back1188
+cut1254:
+	FMOVD F1, 32(R1)
+	B back1254
+cut1261:
+	FMOVD F1, 32(R12)
+	B back1261
+cut1268:
+	FMOVD F1, 32(R12)
+	B back1268
+cut1275:
+	FMOVD F1, 32(R12)
+	B back1275
+cut1282:
+	FMOVD F1, 32(R11)
+	B back1282
+cut1295:
+	FMOVD 32(R1), F1
+	B back1295
+cut1297:
+	FMOVD F1, 32(R1)
+	B back1297
+cut1305:
+	FMOVD 32(R12), F1
+	B back1305
+cut1307:
+	FMOVD F1, 32(R12)
+	B back1307
+cut1315:
+	FMOVD 32(R12), F1
+	B back1315
+cut1317:
+	FMOVD F1, 32(R12)
+	B back1317
+cut1325:
+	FMOVD 32(R12), F1
+	B back1325
+cut1327:
+	FMOVD F1, 32(R12)
+	B back1327
+cut1335:
+	FMOVD 32(R11), F1
+	B back1335
+cut1337:
+	FMOVD F1, 32(R11)
+	B back1337
+cut1382:
+	FMOVD 32(R14), F15
+	B back1382
+cut1440:
+	FMOVD F1, 32(R1)
+	B back1440
+cut1447:
+	FMOVD F1, 32(R12)
+	B back1447
+cut1454:
+	FMOVD F1, 32(R12)
+	B back1454
+cut1461:
+	FMOVD F1, 32(R11)
+	B back1461
+cut1474:
+	FMOVD 32(R1), F1
+	B back1474
+cut1476:
+	FMOVD F1, 32(R1)
+	B back1476
+cut1484:
+	FMOVD 32(R12), F1
+	B back1484
+cut1486:
+	FMOVD F1, 32(R12)
+	B back1486
+cut1494:
+	FMOVD 32(R12), F1
+	B back1494
+cut1496:
+	FMOVD F1, 32(R12)
+	B back1496
+cut1504:
+	FMOVD 32(R11), F1
+	B back1504
+cut1506:
+	FMOVD F1, 32(R11)
+	B back1506
+cut1542:
+	FMOVD 32(R15), F12
+	B back1542
+cut1592:
+	FMOVD F1, 32(R1)
+	B back1592
+cut1599:
+	FMOVD F1, 32(R14)
+	B back1599
+cut1606:
+	FMOVD F1, 32(R13)
+	B back1606
+cut1619:
+	FMOVD 32(R1), F1
+	B back1619
+cut1621:
+	FMOVD F1, 32(R1)
+	B back1621
+cut1629:
+	FMOVD 32(R14), F1
+	B back1629
+cut1631:
+	FMOVD F1, 32(R14)
+	B back1631
+cut1639:
+	FMOVD 32(R13), F1
+	B back1639
+cut1641:
+	FMOVD F1, 32(R13)
+	B back1641
+cut1676:
+	FMOVD 32(R14), F9
+	B back1676
+cut1718:
+	FMOVD F1, 32(R1)
+	B back1718
+cut1725:
+	FMOVD F1, 32(R12)
+	B back1725
+cut1738:
+	FMOVD 32(R1), F1
+	B back1738
+cut1740:
+	FMOVD F1, 32(R1)
+	B back1740
+cut1748:
+	FMOVD 32(R12), F1
+	B back1748
+cut1750:
+	FMOVD F1, 32(R12)
+	B back1750
+cut1780:
+	FMOVD 32(R13), F6
+	B back1780
+cut1814:
+	FMOVD F1, 32(R1)
+	B back1814
+cut1827:
+	FMOVD 32(R1), F1
+	B back1827
+cut1829:
+	FMOVD F1, 32(R1)
+	B back1829
+
+// func column4F64NEON(c []float64, ldc int, a []float64, lda, step int, b []float64, ldb, rows, depth, cols int, alpha float64, add, lead, stride int)
+TEXT ·column4F64NEON(SB), NOSPLIT, $0-160
+	MOVD cols+120(FP), R0
+	CMP $8, R0
+	BNE skip2
+	MOVD c_base+0(FP), R0
+	MOVD a_base+32(FP), R1
+	MOVD lda+56(FP), R2
+	LSL $3, R2, R2
+	MOVD rows+104(FP), R3
+	CMP $6, R3
+	BLT skip3
+	MOVD $3, R4
+	MUL R4, R2, R4
+	MOVD lead+144(FP), R5
+	MOVD ldb+96(FP), R6
+	LSL $3, R6, R6
+	MOVD step+64(FP), R7
+	LSL $3, R7, R7
+	MOVD ldc+24(FP), R8
+	MOVD $192, R9
+	MUL R9, R8, R9
+	FMOVD alpha+128(FP), F0
+loop4:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	WORD $0x6f00e410 // movi v16.2d, #0
+	WORD $0x6f00e411 // movi v17.2d, #0
+	WORD $0x6f00e412 // movi v18.2d, #0
+	WORD $0x6f00e413 // movi v19.2d, #0
+	WORD $0x6f00e414 // movi v20.2d, #0
+	WORD $0x6f00e415 // movi v21.2d, #0
+	WORD $0x6f00e416 // movi v22.2d, #0
+	WORD $0x6f00e417 // movi v23.2d, #0
+	WORD $0x6f00e418 // movi v24.2d, #0
+	MOVD R1, R10
+	ADD R10, R4, R11
+	ADD R1, R5, R12
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	CMP $1, R14
+	BLT skip5
+	MOVD stride+152(FP), R15
+loop6:
+	FLDPQ 0(R13), (F25, F26)
+	FLDPQ 32(R13), (F27, F28)
+	PRFM 0(R12), PLDL2KEEP
+	FMOVD 0(R10), F29
+	WORD $0x4fdd1321 // fmla v1.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1342 // fmla v2.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1363 // fmla v3.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1384 // fmla v4.2d, v28.2d, v29.d[0]
+	ADD R2, R10, R16
+	FMOVD 0(R16), F29
+	WORD $0x4fdd1325 // fmla v5.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1346 // fmla v6.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1367 // fmla v7.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1388 // fmla v8.2d, v28.2d, v29.d[0]
+	ADD R2<<1, R10, R16
+	FMOVD 0(R16), F29
+	WORD $0x4fdd1329 // fmla v9.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd134a // fmla v10.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd136b // fmla v11.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd138c // fmla v12.2d, v28.2d, v29.d[0]
+	FMOVD 0(R11), F29
+	WORD $0x4fdd132d // fmla v13.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd134e // fmla v14.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd136f // fmla v15.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1390 // fmla v16.2d, v28.2d, v29.d[0]
+	ADD R2, R11, R16
+	FMOVD 0(R16), F29
+	WORD $0x4fdd1331 // fmla v17.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1352 // fmla v18.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1373 // fmla v19.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1394 // fmla v20.2d, v28.2d, v29.d[0]
+	ADD R2<<1, R11, R16
+	FMOVD 0(R16), F29
+	WORD $0x4fdd1335 // fmla v21.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1356 // fmla v22.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1377 // fmla v23.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1398 // fmla v24.2d, v28.2d, v29.d[0]
+	ADD R7, R10, R10
+	ADD R7, R11, R11
+	ADD R6, R13, R13
+	ADD R15, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop6
+skip5:
+	ADD R0, R9, R10
+	LSL $3, R8, R11
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	MOVD add+136(FP), R10
+	CBNZ R10, skip8
+	MOVD ldc+24(FP), R10
+	LSL $3, R10, R10
+	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 48(R0)
+	ADD R10, R0, R11
+	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	WORD $0x4fc090e1 // fmul v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 32(R11)
+	WORD $0x4fc09101 // fmul v1.2d, v8.2d, v0.d[0]
+	FMOVQ F1, 48(R11)
+	ADD R10, R11, R11
+	WORD $0x4fc09121 // fmul v1.2d, v9.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4fc09141 // fmul v1.2d, v10.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	WORD $0x4fc09161 // fmul v1.2d, v11.2d, v0.d[0]
+	FMOVQ F1, 32(R11)
+	WORD $0x4fc09181 // fmul v1.2d, v12.2d, v0.d[0]
+	FMOVQ F1, 48(R11)
+	ADD R10, R11, R11
+	WORD $0x4fc091a1 // fmul v1.2d, v13.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4fc091c1 // fmul v1.2d, v14.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	WORD $0x4fc091e1 // fmul v1.2d, v15.2d, v0.d[0]
+	FMOVQ F1, 32(R11)
+	WORD $0x4fc09201 // fmul v1.2d, v16.2d, v0.d[0]
+	FMOVQ F1, 48(R11)
+	ADD R10, R11, R11
+	WORD $0x4fc09221 // fmul v1.2d, v17.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4fc09241 // fmul v1.2d, v18.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	WORD $0x4fc09261 // fmul v1.2d, v19.2d, v0.d[0]
+	FMOVQ F1, 32(R11)
+	WORD $0x4fc09281 // fmul v1.2d, v20.2d, v0.d[0]
+	FMOVQ F1, 48(R11)
+	ADD R10, R11, R10
+	WORD $0x4fc092a1 // fmul v1.2d, v21.2d, v0.d[0]
+	FMOVQ F1, 0(R10)
+	WORD $0x4fc092c1 // fmul v1.2d, v22.2d, v0.d[0]
+	FMOVQ F1, 16(R10)
+	WORD $0x4fc092e1 // fmul v1.2d, v23.2d, v0.d[0]
+	FMOVQ F1, 32(R10)
+	WORD $0x4fc09301 // fmul v1.2d, v24.2d, v0.d[0]
+	FMOVQ F1, 48(R10)
+	B end7
+skip8:
+	MOVD ldc+24(FP), R10
+	LSL $3, R10, R10
+	FMOVQ 0(R0), F25
+	WORD $0x4fc01039 // fmla v25.2d, v1.2d, v0.d[0]
+	FMOVQ F25, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	FMOVQ 48(R0), F1
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 48(R0)
+	ADD R10, R0, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	FMOVQ 32(R11), F1
+	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 32(R11)
+	FMOVQ 48(R11), F1
+	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
+	FMOVQ F1, 48(R11)
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4fc01121 // fmla v1.2d, v9.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4fc01141 // fmla v1.2d, v10.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	FMOVQ 32(R11), F1
+	WORD $0x4fc01161 // fmla v1.2d, v11.2d, v0.d[0]
+	FMOVQ F1, 32(R11)
+	FMOVQ 48(R11), F1
+	WORD $0x4fc01181 // fmla v1.2d, v12.2d, v0.d[0]
+	FMOVQ F1, 48(R11)
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4fc011a1 // fmla v1.2d, v13.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4fc011c1 // fmla v1.2d, v14.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	FMOVQ 32(R11), F1
+	WORD $0x4fc011e1 // fmla v1.2d, v15.2d, v0.d[0]
+	FMOVQ F1, 32(R11)
+	FMOVQ 48(R11), F1
+	WORD $0x4fc01201 // fmla v1.2d, v16.2d, v0.d[0]
+	FMOVQ F1, 48(R11)
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4fc01221 // fmla v1.2d, v17.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4fc01241 // fmla v1.2d, v18.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	FMOVQ 32(R11), F1
+	WORD $0x4fc01261 // fmla v1.2d, v19.2d, v0.d[0]
+	FMOVQ F1, 32(R11)
+	FMOVQ 48(R11), F1
+	WORD $0x4fc01281 // fmla v1.2d, v20.2d, v0.d[0]
+	FMOVQ F1, 48(R11)
+	ADD R10, R11, R10
+	FMOVQ 0(R10), F1
+	WORD $0x4fc012a1 // fmla v1.2d, v21.2d, v0.d[0]
+	FMOVQ F1, 0(R10)
+	FMOVQ 16(R10), F1
+	WORD $0x4fc012c1 // fmla v1.2d, v22.2d, v0.d[0]
+	FMOVQ F1, 16(R10)
+	FMOVQ 32(R10), F1
+	WORD $0x4fc012e1 // fmla v1.2d, v23.2d, v0.d[0]
+	FMOVQ F1, 32(R10)
+	FMOVQ 48(R10), F1
+	WORD $0x4fc01301 // fmla v1.2d, v24.2d, v0.d[0]
+	FMOVQ F1, 48(R10)
+end7:
+	MOVD $48, R10
+	MUL R10, R8, R10
+	ADD R10, R0, R0
+	MOVD $6, R10
+	MUL R10, R2, R10
+	ADD R10, R1, R1
+	SUB $6, R3, R3
+	CMP $6, R3
+	BGE loop4
+skip3:
+	CMP $5, R3
+	BLT skip9
+	MOVD $3, R4
+	MUL R4, R2, R4
+	MOVD lead+144(FP), R5
+	MOVD ldb+96(FP), R6
+	LSL $3, R6, R6
+	MOVD step+64(FP), R7
+	LSL $3, R7, R7
+	MOVD ldc+24(FP), R8
+	MOVD $192, R9
+	MUL R9, R8, R9
+	FMOVD alpha+128(FP), F0
+loop10:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	WORD $0x6f00e410 // movi v16.2d, #0
+	WORD $0x6f00e411 // movi v17.2d, #0
+	WORD $0x6f00e412 // movi v18.2d, #0
+	WORD $0x6f00e413 // movi v19.2d, #0
+	WORD $0x6f00e414 // movi v20.2d, #0
+	MOVD R1, R10
+	ADD R10, R4, R11
+	ADD R1, R5, R12
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	CMP $1, R14
+	BLT skip11
+	MOVD stride+152(FP), R15
+loop12:
+	FLDPQ 0(R13), (F21, F22)
+	FLDPQ 32(R13), (F23, F24)
+	PRFM 0(R12), PLDL2KEEP
+	FMOVD 0(R10), F25
+	WORD $0x4fd912a1 // fmla v1.2d, v21.2d, v25.d[0]
+	WORD $0x4fd912c2 // fmla v2.2d, v22.2d, v25.d[0]
+	WORD $0x4fd912e3 // fmla v3.2d, v23.2d, v25.d[0]
+	WORD $0x4fd91304 // fmla v4.2d, v24.2d, v25.d[0]
+	ADD R2, R10, R16
+	FMOVD 0(R16), F25
+	WORD $0x4fd912a5 // fmla v5.2d, v21.2d, v25.d[0]
+	WORD $0x4fd912c6 // fmla v6.2d, v22.2d, v25.d[0]
+	WORD $0x4fd912e7 // fmla v7.2d, v23.2d, v25.d[0]
+	WORD $0x4fd91308 // fmla v8.2d, v24.2d, v25.d[0]
+	ADD R2<<1, R10, R16
+	FMOVD 0(R16), F25
+	WORD $0x4fd912a9 // fmla v9.2d, v21.2d, v25.d[0]
+	WORD $0x4fd912ca // fmla v10.2d, v22.2d, v25.d[0]
+	WORD $0x4fd912eb // fmla v11.2d, v23.2d, v25.d[0]
+	WORD $0x4fd9130c // fmla v12.2d, v24.2d, v25.d[0]
+	FMOVD 0(R11), F25
+	WORD $0x4fd912ad // fmla v13.2d, v21.2d, v25.d[0]
+	WORD $0x4fd912ce // fmla v14.2d, v22.2d, v25.d[0]
+	WORD $0x4fd912ef // fmla v15.2d, v23.2d, v25.d[0]
+	WORD $0x4fd91310 // fmla v16.2d, v24.2d, v25.d[0]
+	ADD R2, R11, R16
+	FMOVD 0(R16), F25
+	WORD $0x4fd912b1 // fmla v17.2d, v21.2d, v25.d[0]
+	WORD $0x4fd912d2 // fmla v18.2d, v22.2d, v25.d[0]
+	WORD $0x4fd912f3 // fmla v19.2d, v23.2d, v25.d[0]
+	WORD $0x4fd91314 // fmla v20.2d, v24.2d, v25.d[0]
+	ADD R7, R10, R10
+	ADD R7, R11, R11
+	ADD R6, R13, R13
+	ADD R15, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop12
+skip11:
+	ADD R0, R9, R10
+	LSL $3, R8, R11
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	MOVD add+136(FP), R10
+	CBNZ R10, skip14
+	MOVD ldc+24(FP), R10
+	LSL $3, R10, R10
+	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 48(R0)
+	ADD R10, R0, R11
+	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	WORD $0x4fc090e1 // fmul v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 32(R11)
+	WORD $0x4fc09101 // fmul v1.2d, v8.2d, v0.d[0]
+	FMOVQ F1, 48(R11)
+	ADD R10, R11, R11
+	WORD $0x4fc09121 // fmul v1.2d, v9.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4fc09141 // fmul v1.2d, v10.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	WORD $0x4fc09161 // fmul v1.2d, v11.2d, v0.d[0]
+	FMOVQ F1, 32(R11)
+	WORD $0x4fc09181 // fmul v1.2d, v12.2d, v0.d[0]
+	FMOVQ F1, 48(R11)
+	ADD R10, R11, R11
+	WORD $0x4fc091a1 // fmul v1.2d, v13.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4fc091c1 // fmul v1.2d, v14.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	WORD $0x4fc091e1 // fmul v1.2d, v15.2d, v0.d[0]
+	FMOVQ F1, 32(R11)
+	WORD $0x4fc09201 // fmul v1.2d, v16.2d, v0.d[0]
+	FMOVQ F1, 48(R11)
+	ADD R10, R11, R10
+	WORD $0x4fc09221 // fmul v1.2d, v17.2d, v0.d[0]
+	FMOVQ F1, 0(R10)
+	WORD $0x4fc09241 // fmul v1.2d, v18.2d, v0.d[0]
+	FMOVQ F1, 16(R10)
+	WORD $0x4fc09261 // fmul v1.2d, v19.2d, v0.d[0]
+	FMOVQ F1, 32(R10)
+	WORD $0x4fc09281 // fmul v1.2d, v20.2d, v0.d[0]
+	FMOVQ F1, 48(R10)
+	B end13
+skip14:
+	MOVD ldc+24(FP), R10
+	LSL $3, R10, R10
+	FMOVQ 0(R0), F21
+	WORD $0x4fc01035 // fmla v21.2d, v1.2d, v0.d[0]
+	FMOVQ F21, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	FMOVQ 48(R0), F1
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 48(R0)
+	ADD R10, R0, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	FMOVQ 32(R11), F1
+	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 32(R11)
+	FMOVQ 48(R11), F1
+	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
+	FMOVQ F1, 48(R11)
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4fc01121 // fmla v1.2d, v9.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4fc01141 // fmla v1.2d, v10.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	FMOVQ 32(R11), F1
+	WORD $0x4fc01161 // fmla v1.2d, v11.2d, v0.d[0]
+	FMOVQ F1, 32(R11)
+	FMOVQ 48(R11), F1
+	WORD $0x4fc01181 // fmla v1.2d, v12.2d, v0.d[0]
+	FMOVQ F1, 48(R11)
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4fc011a1 // fmla v1.2d, v13.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4fc011c1 // fmla v1.2d, v14.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	FMOVQ 32(R11), F1
+	WORD $0x4fc011e1 // fmla v1.2d, v15.2d, v0.d[0]
+	FMOVQ F1, 32(R11)
+	FMOVQ 48(R11), F1
+	WORD $0x4fc01201 // fmla v1.2d, v16.2d, v0.d[0]
+	FMOVQ F1, 48(R11)
+	ADD R10, R11, R10
+	FMOVQ 0(R10), F1
+	WORD $0x4fc01221 // fmla v1.2d, v17.2d, v0.d[0]
+	FMOVQ F1, 0(R10)
+	FMOVQ 16(R10), F1
+	WORD $0x4fc01241 // fmla v1.2d, v18.2d, v0.d[0]
+	FMOVQ F1, 16(R10)
+	FMOVQ 32(R10), F1
+	WORD $0x4fc01261 // fmla v1.2d, v19.2d, v0.d[0]
+	FMOVQ F1, 32(R10)
+	FMOVQ 48(R10), F1
+	WORD $0x4fc01281 // fmla v1.2d, v20.2d, v0.d[0]
+	FMOVQ F1, 48(R10)
+end13:
+	MOVD $40, R10
+	MUL R10, R8, R10
+	ADD R10, R0, R0
+	MOVD $5, R10
+	MUL R10, R2, R10
+	ADD R10, R1, R1
+	SUB $5, R3, R3
+	CMP $5, R3
+	BGE loop10
+skip9:
+	CMP $4, R3
+	BLT skip15
+	MOVD $3, R4
+	MUL R4, R2, R4
+	MOVD lead+144(FP), R5
+	MOVD ldb+96(FP), R6
+	LSL $3, R6, R6
+	MOVD step+64(FP), R7
+	LSL $3, R7, R7
+	MOVD ldc+24(FP), R8
+	MOVD $192, R9
+	MUL R9, R8, R9
+	FMOVD alpha+128(FP), F0
+loop16:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	WORD $0x6f00e410 // movi v16.2d, #0
+	MOVD R1, R10
+	ADD R10, R4, R11
+	ADD R1, R5, R12
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	CMP $1, R14
+	BLT skip17
+	MOVD stride+152(FP), R15
+loop18:
+	FLDPQ 0(R13), (F17, F18)
+	FLDPQ 32(R13), (F19, F20)
+	PRFM 0(R12), PLDL2KEEP
+	FMOVD 0(R10), F21
+	WORD $0x4fd51221 // fmla v1.2d, v17.2d, v21.d[0]
+	WORD $0x4fd51242 // fmla v2.2d, v18.2d, v21.d[0]
+	WORD $0x4fd51263 // fmla v3.2d, v19.2d, v21.d[0]
+	WORD $0x4fd51284 // fmla v4.2d, v20.2d, v21.d[0]
+	ADD R2, R10, R16
+	FMOVD 0(R16), F21
+	WORD $0x4fd51225 // fmla v5.2d, v17.2d, v21.d[0]
+	WORD $0x4fd51246 // fmla v6.2d, v18.2d, v21.d[0]
+	WORD $0x4fd51267 // fmla v7.2d, v19.2d, v21.d[0]
+	WORD $0x4fd51288 // fmla v8.2d, v20.2d, v21.d[0]
+	ADD R2<<1, R10, R16
+	FMOVD 0(R16), F21
+	WORD $0x4fd51229 // fmla v9.2d, v17.2d, v21.d[0]
+	WORD $0x4fd5124a // fmla v10.2d, v18.2d, v21.d[0]
+	WORD $0x4fd5126b // fmla v11.2d, v19.2d, v21.d[0]
+	WORD $0x4fd5128c // fmla v12.2d, v20.2d, v21.d[0]
+	FMOVD 0(R11), F21
+	WORD $0x4fd5122d // fmla v13.2d, v17.2d, v21.d[0]
+	WORD $0x4fd5124e // fmla v14.2d, v18.2d, v21.d[0]
+	WORD $0x4fd5126f // fmla v15.2d, v19.2d, v21.d[0]
+	WORD $0x4fd51290 // fmla v16.2d, v20.2d, v21.d[0]
+	ADD R7, R10, R10
+	ADD R7, R11, R11
+	ADD R6, R13, R13
+	ADD R15, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop18
+skip17:
+	ADD R0, R9, R10
+	LSL $3, R8, R11
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R11, R10, R10
+	PRFM 0(R10), PLDL2KEEP
+	MOVD add+136(FP), R10
+	CBNZ R10, skip20
+	MOVD ldc+24(FP), R10
+	LSL $3, R10, R10
+	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 48(R0)
+	ADD R10, R0, R11
+	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	WORD $0x4fc090e1 // fmul v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 32(R11)
+	WORD $0x4fc09101 // fmul v1.2d, v8.2d, v0.d[0]
+	FMOVQ F1, 48(R11)
+	ADD R10, R11, R11
+	WORD $0x4fc09121 // fmul v1.2d, v9.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4fc09141 // fmul v1.2d, v10.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	WORD $0x4fc09161 // fmul v1.2d, v11.2d, v0.d[0]
+	FMOVQ F1, 32(R11)
+	WORD $0x4fc09181 // fmul v1.2d, v12.2d, v0.d[0]
+	FMOVQ F1, 48(R11)
+	ADD R10, R11, R10
+	WORD $0x4fc091a1 // fmul v1.2d, v13.2d, v0.d[0]
+	FMOVQ F1, 0(R10)
+	WORD $0x4fc091c1 // fmul v1.2d, v14.2d, v0.d[0]
+	FMOVQ F1, 16(R10)
+	WORD $0x4fc091e1 // fmul v1.2d, v15.2d, v0.d[0]
+	FMOVQ F1, 32(R10)
+	WORD $0x4fc09201 // fmul v1.2d, v16.2d, v0.d[0]
+	FMOVQ F1, 48(R10)
+	B end19
+skip20:
+	MOVD ldc+24(FP), R10
+	LSL $3, R10, R10
+	FMOVQ 0(R0), F17
+	WORD $0x4fc01031 // fmla v17.2d, v1.2d, v0.d[0]
+	FMOVQ F17, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	FMOVQ 48(R0), F1
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 48(R0)
+	ADD R10, R0, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	FMOVQ 32(R11), F1
+	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 32(R11)
+	FMOVQ 48(R11), F1
+	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
+	FMOVQ F1, 48(R11)
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4fc01121 // fmla v1.2d, v9.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4fc01141 // fmla v1.2d, v10.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	FMOVQ 32(R11), F1
+	WORD $0x4fc01161 // fmla v1.2d, v11.2d, v0.d[0]
+	FMOVQ F1, 32(R11)
+	FMOVQ 48(R11), F1
+	WORD $0x4fc01181 // fmla v1.2d, v12.2d, v0.d[0]
+	FMOVQ F1, 48(R11)
+	ADD R10, R11, R10
+	FMOVQ 0(R10), F1
+	WORD $0x4fc011a1 // fmla v1.2d, v13.2d, v0.d[0]
+	FMOVQ F1, 0(R10)
+	FMOVQ 16(R10), F1
+	WORD $0x4fc011c1 // fmla v1.2d, v14.2d, v0.d[0]
+	FMOVQ F1, 16(R10)
+	FMOVQ 32(R10), F1
+	WORD $0x4fc011e1 // fmla v1.2d, v15.2d, v0.d[0]
+	FMOVQ F1, 32(R10)
+	FMOVQ 48(R10), F1
+	WORD $0x4fc01201 // fmla v1.2d, v16.2d, v0.d[0]
+	FMOVQ F1, 48(R10)
+end19:
+	LSL $5, R8, R10
+	ADD R10, R0, R0
+	LSL $2, R2, R10
+	ADD R10, R1, R1
+	SUB $4, R3, R3
+	CMP $4, R3
+	BGE loop16
+skip15:
+	CMP $3, R3
+	BLT skip21
+	MOVD lead+144(FP), R4
+	MOVD ldb+96(FP), R5
+	LSL $3, R5, R5
+	MOVD step+64(FP), R6
+	LSL $3, R6, R6
+	MOVD ldc+24(FP), R7
+	MOVD $192, R8
+	MUL R8, R7, R8
+	LSL $3, R7, R9
+	FMOVD alpha+128(FP), F0
+	MOVD add+136(FP), R10
+	MOVD $24, R11
+	MUL R11, R7, R7
+loop22:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	MOVD R1, R11
+	ADD R1, R4, R12
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	CMP $1, R14
+	BLT skip23
+	MOVD stride+152(FP), R15
+loop24:
+	FLDPQ 0(R13), (F13, F14)
+	FLDPQ 32(R13), (F15, F16)
+	PRFM 0(R12), PLDL2KEEP
+	FMOVD 0(R11), F17
+	WORD $0x4fd111a1 // fmla v1.2d, v13.2d, v17.d[0]
+	WORD $0x4fd111c2 // fmla v2.2d, v14.2d, v17.d[0]
+	WORD $0x4fd111e3 // fmla v3.2d, v15.2d, v17.d[0]
+	WORD $0x4fd11204 // fmla v4.2d, v16.2d, v17.d[0]
+	ADD R2, R11, R16
+	FMOVD 0(R16), F17
+	WORD $0x4fd111a5 // fmla v5.2d, v13.2d, v17.d[0]
+	WORD $0x4fd111c6 // fmla v6.2d, v14.2d, v17.d[0]
+	WORD $0x4fd111e7 // fmla v7.2d, v15.2d, v17.d[0]
+	WORD $0x4fd11208 // fmla v8.2d, v16.2d, v17.d[0]
+	ADD R2<<1, R11, R16
+	FMOVD 0(R16), F17
+	WORD $0x4fd111a9 // fmla v9.2d, v13.2d, v17.d[0]
+	WORD $0x4fd111ca // fmla v10.2d, v14.2d, v17.d[0]
+	WORD $0x4fd111eb // fmla v11.2d, v15.2d, v17.d[0]
+	WORD $0x4fd1120c // fmla v12.2d, v16.2d, v17.d[0]
+	ADD R6, R11, R11
+	ADD R5, R13, R13
+	ADD R15, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop24
+skip23:
+	ADD R0, R8, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R9, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R9, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	CBNZ R10, skip26
+	MOVD ldc+24(FP), R11
+	LSL $3, R11, R11
+	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 48(R0)
+	ADD R11, R0, R12
+	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
+	FMOVQ F1, 16(R12)
+	WORD $0x4fc090e1 // fmul v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 32(R12)
+	WORD $0x4fc09101 // fmul v1.2d, v8.2d, v0.d[0]
+	FMOVQ F1, 48(R12)
+	ADD R11, R12, R11
+	WORD $0x4fc09121 // fmul v1.2d, v9.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4fc09141 // fmul v1.2d, v10.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	WORD $0x4fc09161 // fmul v1.2d, v11.2d, v0.d[0]
+	FMOVQ F1, 32(R11)
+	WORD $0x4fc09181 // fmul v1.2d, v12.2d, v0.d[0]
+	FMOVQ F1, 48(R11)
+	B end25
+skip26:
+	MOVD ldc+24(FP), R11
+	LSL $3, R11, R11
+	FMOVQ 0(R0), F13
+	WORD $0x4fc0102d // fmla v13.2d, v1.2d, v0.d[0]
+	FMOVQ F13, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	FMOVQ 48(R0), F1
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 48(R0)
+	ADD R11, R0, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	FMOVQ 16(R12), F1
+	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
+	FMOVQ F1, 16(R12)
+	FMOVQ 32(R12), F1
+	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 32(R12)
+	FMOVQ 48(R12), F1
+	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
+	FMOVQ F1, 48(R12)
+	ADD R11, R12, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4fc01121 // fmla v1.2d, v9.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4fc01141 // fmla v1.2d, v10.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	FMOVQ 32(R11), F1
+	WORD $0x4fc01161 // fmla v1.2d, v11.2d, v0.d[0]
+	FMOVQ F1, 32(R11)
+	FMOVQ 48(R11), F1
+	WORD $0x4fc01181 // fmla v1.2d, v12.2d, v0.d[0]
+	FMOVQ F1, 48(R11)
+end25:
+	ADD R7, R0, R0
+	MOVD $3, R11
+	MUL R11, R2, R11
+	ADD R11, R1, R1
+	SUB $3, R3, R3
+	CMP $3, R3
+	BGE loop22
+skip21:
+	CMP $2, R3
+	BLT skip27
+	MOVD lead+144(FP), R4
+	MOVD ldb+96(FP), R5
+	LSL $3, R5, R5
+	MOVD step+64(FP), R6
+	LSL $3, R6, R6
+	MOVD ldc+24(FP), R7
+	MOVD $192, R8
+	MUL R8, R7, R8
+	LSL $3, R7, R9
+	FMOVD alpha+128(FP), F0
+	MOVD add+136(FP), R10
+	LSL $4, R7, R7
+loop28:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	MOVD R1, R11
+	ADD R1, R4, R12
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	CMP $1, R14
+	BLT skip29
+	MOVD stride+152(FP), R15
+loop30:
+	FLDPQ 0(R13), (F9, F10)
+	FLDPQ 32(R13), (F11, F12)
+	PRFM 0(R12), PLDL2KEEP
+	FMOVD 0(R11), F13
+	WORD $0x4fcd1121 // fmla v1.2d, v9.2d, v13.d[0]
+	WORD $0x4fcd1142 // fmla v2.2d, v10.2d, v13.d[0]
+	WORD $0x4fcd1163 // fmla v3.2d, v11.2d, v13.d[0]
+	WORD $0x4fcd1184 // fmla v4.2d, v12.2d, v13.d[0]
+	ADD R2, R11, R16
+	FMOVD 0(R16), F13
+	WORD $0x4fcd1125 // fmla v5.2d, v9.2d, v13.d[0]
+	WORD $0x4fcd1146 // fmla v6.2d, v10.2d, v13.d[0]
+	WORD $0x4fcd1167 // fmla v7.2d, v11.2d, v13.d[0]
+	WORD $0x4fcd1188 // fmla v8.2d, v12.2d, v13.d[0]
+	ADD R6, R11, R11
+	ADD R5, R13, R13
+	ADD R15, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop30
+skip29:
+	ADD R0, R8, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R9, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	CBNZ R10, skip32
+	MOVD ldc+24(FP), R11
+	LSL $3, R11, R11
+	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 48(R0)
+	ADD R11, R0, R11
+	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	WORD $0x4fc090e1 // fmul v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 32(R11)
+	WORD $0x4fc09101 // fmul v1.2d, v8.2d, v0.d[0]
+	FMOVQ F1, 48(R11)
+	B end31
+skip32:
+	MOVD ldc+24(FP), R11
+	LSL $3, R11, R11
+	FMOVQ 0(R0), F9
+	WORD $0x4fc01029 // fmla v9.2d, v1.2d, v0.d[0]
+	FMOVQ F9, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	FMOVQ 48(R0), F1
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 48(R0)
+	ADD R11, R0, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	FMOVQ 32(R11), F1
+	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 32(R11)
+	FMOVQ 48(R11), F1
+	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
+	FMOVQ F1, 48(R11)
+end31:
+	ADD R7, R0, R0
+	LSL $1, R2, R11
+	ADD R11, R1, R1
+	SUB $2, R3, R3
+	CMP $2, R3
+	BGE loop28
+skip27:
+	CMP $1, R3
+	BLT skip33
+	MOVD lead+144(FP), R4
+	MOVD ldb+96(FP), R5
+	LSL $3, R5, R5
+	MOVD step+64(FP), R6
+	LSL $3, R6, R6
+	MOVD ldc+24(FP), R7
+	MOVD $192, R8
+	MUL R8, R7, R8
+	FMOVD alpha+128(FP), F0
+	MOVD add+136(FP), R9
+	LSL $3, R7, R7
+	LSL $0, R2, R2
+loop34:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	MOVD R1, R10
+	ADD R1, R4, R11
+	MOVD b_base+72(FP), R12
+	MOVD depth+112(FP), R13
+	CMP $1, R13
+	BLT skip35
+	MOVD stride+152(FP), R14
+loop36:
+	FLDPQ 0(R12), (F5, F6)
+	FLDPQ 32(R12), (F7, F8)
+	PRFM 0(R11), PLDL2KEEP
+	FMOVD 0(R10), F9
+	WORD $0x4fc910a1 // fmla v1.2d, v5.2d, v9.d[0]
+	WORD $0x4fc910c2 // fmla v2.2d, v6.2d, v9.d[0]
+	WORD $0x4fc910e3 // fmla v3.2d, v7.2d, v9.d[0]
+	WORD $0x4fc91104 // fmla v4.2d, v8.2d, v9.d[0]
+	ADD R6, R10, R10
+	ADD R5, R12, R12
+	ADD R14, R11, R11
+	SUB $1, R13, R13
+	CMP $1, R13
+	BGE loop36
+skip35:
+	ADD R0, R8, R10
+	PRFM 0(R10), PLDL2KEEP
+	CBNZ R9, skip38
+	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
+	FMOVQ F1, 0(R0)
+	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 48(R0)
+	B end37
+skip38:
+	FMOVQ 0(R0), F5
+	WORD $0x4fc01025 // fmla v5.2d, v1.2d, v0.d[0]
+	FMOVQ F5, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 32(R0)
+	FMOVQ 48(R0), F1
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 48(R0)
+end37:
+	ADD R7, R0, R0
+	ADD R2, R1, R1
+	SUB $1, R3, R3
+	CMP $1, R3
+	BGE loop34
+skip33:
+	B end1
+skip2:
+	SUB $6, R0, R0
+	MOVD c_base+0(FP), R1
+	MOVD a_base+32(FP), R2
+	MOVD lda+56(FP), R3
+	LSL $3, R3, R3
+	MOVD rows+104(FP), R4
+	CMP $6, R4
+	BLT skip39
+	MOVD $3, R5
+	MUL R5, R3, R5
+	MOVD lead+144(FP), R6
+	MOVD ldb+96(FP), R7
+	LSL $3, R7, R7
+	MOVD step+64(FP), R8
+	LSL $3, R8, R8
+	MOVD ldc+24(FP), R9
+	MOVD $192, R10
+	FMOVD alpha+128(FP), F0
+loop40:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	WORD $0x6f00e410 // movi v16.2d, #0
+	WORD $0x6f00e411 // movi v17.2d, #0
+	WORD $0x6f00e412 // movi v18.2d, #0
+	WORD $0x6f00e413 // movi v19.2d, #0
+	WORD $0x6f00e414 // movi v20.2d, #0
+	WORD $0x6f00e415 // movi v21.2d, #0
+	WORD $0x6f00e416 // movi v22.2d, #0
+	WORD $0x6f00e417 // movi v23.2d, #0
+	WORD $0x6f00e418 // movi v24.2d, #0
+	MOVD R2, R11
+	ADD R11, R5, R12
+	ADD R2, R6, R13
+	MOVD b_base+72(FP), R14
+	MOVD depth+112(FP), R15
+	CMP $1, R15
+	BLT skip41
+	MOVD stride+152(FP), R16
+loop42:
+	FLDPQ 0(R14), (F25, F26)
+	FMOVQ 32(R14), F27
+	CMP $2, R0
+	BLT cut1126
+	FMOVQ 48(R14), F28
+back1126:
+	PRFM 0(R13), PLDL2KEEP
+	FMOVD 0(R11), F29
+	WORD $0x4fdd1321 // fmla v1.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1342 // fmla v2.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1363 // fmla v3.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1384 // fmla v4.2d, v28.2d, v29.d[0]
+	ADD R3, R11, R19
+	FMOVD 0(R19), F29
+	WORD $0x4fdd1325 // fmla v5.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1346 // fmla v6.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1367 // fmla v7.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1388 // fmla v8.2d, v28.2d, v29.d[0]
+	ADD R3<<1, R11, R19
+	FMOVD 0(R19), F29
+	WORD $0x4fdd1329 // fmla v9.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd134a // fmla v10.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd136b // fmla v11.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd138c // fmla v12.2d, v28.2d, v29.d[0]
+	FMOVD 0(R12), F29
+	WORD $0x4fdd132d // fmla v13.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd134e // fmla v14.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd136f // fmla v15.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1390 // fmla v16.2d, v28.2d, v29.d[0]
+	ADD R3, R12, R19
+	FMOVD 0(R19), F29
+	WORD $0x4fdd1331 // fmla v17.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1352 // fmla v18.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1373 // fmla v19.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1394 // fmla v20.2d, v28.2d, v29.d[0]
+	ADD R3<<1, R12, R19
+	FMOVD 0(R19), F29
+	WORD $0x4fdd1335 // fmla v21.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1356 // fmla v22.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1377 // fmla v23.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1398 // fmla v24.2d, v28.2d, v29.d[0]
+	ADD R8, R11, R11
+	ADD R8, R12, R12
+	ADD R7, R14, R14
+	ADD R16, R13, R13
+	SUB $1, R15, R15
+	CMP $1, R15
+	BGE loop42
+skip41:
+	MUL R10, R9, R11
+	ADD R1, R11, R11
+	LSL $3, R9, R12
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	MOVD add+136(FP), R11
+	CBNZ R11, skip44
+	MOVD ldc+24(FP), R11
+	LSL $3, R11, R11
+	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
+	FMOVQ F1, 0(R1)
+	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R1)
+	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 32(R1)
+	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1208
+	FMOVQ F1, 48(R1)
+back1208:
+	ADD R11, R1, R12
+	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
+	FMOVQ F1, 16(R12)
+	WORD $0x4fc090e1 // fmul v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 32(R12)
+	WORD $0x4fc09101 // fmul v1.2d, v8.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1217
+	FMOVQ F1, 48(R12)
+back1217:
+	ADD R11, R12, R12
+	WORD $0x4fc09121 // fmul v1.2d, v9.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4fc09141 // fmul v1.2d, v10.2d, v0.d[0]
+	FMOVQ F1, 16(R12)
+	WORD $0x4fc09161 // fmul v1.2d, v11.2d, v0.d[0]
+	FMOVQ F1, 32(R12)
+	WORD $0x4fc09181 // fmul v1.2d, v12.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1226
+	FMOVQ F1, 48(R12)
+back1226:
+	ADD R11, R12, R12
+	WORD $0x4fc091a1 // fmul v1.2d, v13.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4fc091c1 // fmul v1.2d, v14.2d, v0.d[0]
+	FMOVQ F1, 16(R12)
+	WORD $0x4fc091e1 // fmul v1.2d, v15.2d, v0.d[0]
+	FMOVQ F1, 32(R12)
+	WORD $0x4fc09201 // fmul v1.2d, v16.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1235
+	FMOVQ F1, 48(R12)
+back1235:
+	ADD R11, R12, R12
+	WORD $0x4fc09221 // fmul v1.2d, v17.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4fc09241 // fmul v1.2d, v18.2d, v0.d[0]
+	FMOVQ F1, 16(R12)
+	WORD $0x4fc09261 // fmul v1.2d, v19.2d, v0.d[0]
+	FMOVQ F1, 32(R12)
+	WORD $0x4fc09281 // fmul v1.2d, v20.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1244
+	FMOVQ F1, 48(R12)
+back1244:
+	ADD R11, R12, R11
+	WORD $0x4fc092a1 // fmul v1.2d, v21.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4fc092c1 // fmul v1.2d, v22.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	WORD $0x4fc092e1 // fmul v1.2d, v23.2d, v0.d[0]
+	FMOVQ F1, 32(R11)
+	WORD $0x4fc09301 // fmul v1.2d, v24.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1253
+	FMOVQ F1, 48(R11)
+back1253:
+	B end43
+skip44:
+	MOVD ldc+24(FP), R11
+	LSL $3, R11, R11
+	FMOVQ 0(R1), F25
+	WORD $0x4fc01039 // fmla v25.2d, v1.2d, v0.d[0]
+	FMOVQ F25, 0(R1)
+	FMOVQ 16(R1), F1
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R1)
+	FMOVQ 32(R1), F1
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 32(R1)
+	CMP $2, R0
+	BLT cut1269
+	FMOVQ 48(R1), F1
+back1269:
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1271
+	FMOVQ F1, 48(R1)
+back1271:
+	ADD R11, R1, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	FMOVQ 16(R12), F1
+	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
+	FMOVQ F1, 16(R12)
+	FMOVQ 32(R12), F1
+	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 32(R12)
+	CMP $2, R0
+	BLT cut1282
+	FMOVQ 48(R12), F1
+back1282:
+	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1284
+	FMOVQ F1, 48(R12)
+back1284:
+	ADD R11, R12, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4fc01121 // fmla v1.2d, v9.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	FMOVQ 16(R12), F1
+	WORD $0x4fc01141 // fmla v1.2d, v10.2d, v0.d[0]
+	FMOVQ F1, 16(R12)
+	FMOVQ 32(R12), F1
+	WORD $0x4fc01161 // fmla v1.2d, v11.2d, v0.d[0]
+	FMOVQ F1, 32(R12)
+	CMP $2, R0
+	BLT cut1295
+	FMOVQ 48(R12), F1
+back1295:
+	WORD $0x4fc01181 // fmla v1.2d, v12.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1297
+	FMOVQ F1, 48(R12)
+back1297:
+	ADD R11, R12, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4fc011a1 // fmla v1.2d, v13.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	FMOVQ 16(R12), F1
+	WORD $0x4fc011c1 // fmla v1.2d, v14.2d, v0.d[0]
+	FMOVQ F1, 16(R12)
+	FMOVQ 32(R12), F1
+	WORD $0x4fc011e1 // fmla v1.2d, v15.2d, v0.d[0]
+	FMOVQ F1, 32(R12)
+	CMP $2, R0
+	BLT cut1308
+	FMOVQ 48(R12), F1
+back1308:
+	WORD $0x4fc01201 // fmla v1.2d, v16.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1310
+	FMOVQ F1, 48(R12)
+back1310:
+	ADD R11, R12, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4fc01221 // fmla v1.2d, v17.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	FMOVQ 16(R12), F1
+	WORD $0x4fc01241 // fmla v1.2d, v18.2d, v0.d[0]
+	FMOVQ F1, 16(R12)
+	FMOVQ 32(R12), F1
+	WORD $0x4fc01261 // fmla v1.2d, v19.2d, v0.d[0]
+	FMOVQ F1, 32(R12)
+	CMP $2, R0
+	BLT cut1321
+	FMOVQ 48(R12), F1
+back1321:
+	WORD $0x4fc01281 // fmla v1.2d, v20.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1323
+	FMOVQ F1, 48(R12)
+back1323:
+	ADD R11, R12, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4fc012a1 // fmla v1.2d, v21.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4fc012c1 // fmla v1.2d, v22.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	FMOVQ 32(R11), F1
+	WORD $0x4fc012e1 // fmla v1.2d, v23.2d, v0.d[0]
+	FMOVQ F1, 32(R11)
+	CMP $2, R0
+	BLT cut1334
+	FMOVQ 48(R11), F1
+back1334:
+	WORD $0x4fc01301 // fmla v1.2d, v24.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1336
+	FMOVQ F1, 48(R11)
+back1336:
+end43:
+	MOVD $48, R11
+	MUL R11, R9, R11
+	ADD R11, R1, R1
+	MOVD $6, R11
+	MUL R11, R3, R11
+	ADD R11, R2, R2
+	SUB $6, R4, R4
+	CMP $6, R4
+	BGE loop40
+skip39:
+	CMP $5, R4
+	BLT skip45
+	MOVD $3, R5
+	MUL R5, R3, R5
+	MOVD lead+144(FP), R6
+	MOVD ldb+96(FP), R7
+	LSL $3, R7, R7
+	MOVD step+64(FP), R8
+	LSL $3, R8, R8
+	MOVD ldc+24(FP), R9
+	MOVD $192, R10
+	FMOVD alpha+128(FP), F0
+loop46:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	WORD $0x6f00e410 // movi v16.2d, #0
+	WORD $0x6f00e411 // movi v17.2d, #0
+	WORD $0x6f00e412 // movi v18.2d, #0
+	WORD $0x6f00e413 // movi v19.2d, #0
+	WORD $0x6f00e414 // movi v20.2d, #0
+	MOVD R2, R11
+	ADD R11, R5, R12
+	ADD R2, R6, R13
+	MOVD b_base+72(FP), R14
+	MOVD depth+112(FP), R15
+	CMP $1, R15
+	BLT skip47
+	MOVD stride+152(FP), R16
+loop48:
+	FLDPQ 0(R14), (F21, F22)
+	FMOVQ 32(R14), F23
+	CMP $2, R0
+	BLT cut1390
+	FMOVQ 48(R14), F24
+back1390:
+	PRFM 0(R13), PLDL2KEEP
+	FMOVD 0(R11), F25
+	WORD $0x4fd912a1 // fmla v1.2d, v21.2d, v25.d[0]
+	WORD $0x4fd912c2 // fmla v2.2d, v22.2d, v25.d[0]
+	WORD $0x4fd912e3 // fmla v3.2d, v23.2d, v25.d[0]
+	WORD $0x4fd91304 // fmla v4.2d, v24.2d, v25.d[0]
+	ADD R3, R11, R19
+	FMOVD 0(R19), F25
+	WORD $0x4fd912a5 // fmla v5.2d, v21.2d, v25.d[0]
+	WORD $0x4fd912c6 // fmla v6.2d, v22.2d, v25.d[0]
+	WORD $0x4fd912e7 // fmla v7.2d, v23.2d, v25.d[0]
+	WORD $0x4fd91308 // fmla v8.2d, v24.2d, v25.d[0]
+	ADD R3<<1, R11, R19
+	FMOVD 0(R19), F25
+	WORD $0x4fd912a9 // fmla v9.2d, v21.2d, v25.d[0]
+	WORD $0x4fd912ca // fmla v10.2d, v22.2d, v25.d[0]
+	WORD $0x4fd912eb // fmla v11.2d, v23.2d, v25.d[0]
+	WORD $0x4fd9130c // fmla v12.2d, v24.2d, v25.d[0]
+	FMOVD 0(R12), F25
+	WORD $0x4fd912ad // fmla v13.2d, v21.2d, v25.d[0]
+	WORD $0x4fd912ce // fmla v14.2d, v22.2d, v25.d[0]
+	WORD $0x4fd912ef // fmla v15.2d, v23.2d, v25.d[0]
+	WORD $0x4fd91310 // fmla v16.2d, v24.2d, v25.d[0]
+	ADD R3, R12, R19
+	FMOVD 0(R19), F25
+	WORD $0x4fd912b1 // fmla v17.2d, v21.2d, v25.d[0]
+	WORD $0x4fd912d2 // fmla v18.2d, v22.2d, v25.d[0]
+	WORD $0x4fd912f3 // fmla v19.2d, v23.2d, v25.d[0]
+	WORD $0x4fd91314 // fmla v20.2d, v24.2d, v25.d[0]
+	ADD R8, R11, R11
+	ADD R8, R12, R12
+	ADD R7, R14, R14
+	ADD R16, R13, R13
+	SUB $1, R15, R15
+	CMP $1, R15
+	BGE loop48
+skip47:
+	MUL R10, R9, R11
+	ADD R1, R11, R11
+	LSL $3, R9, R12
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	MOVD add+136(FP), R11
+	CBNZ R11, skip50
+	MOVD ldc+24(FP), R11
+	LSL $3, R11, R11
+	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
+	FMOVQ F1, 0(R1)
+	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R1)
+	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 32(R1)
+	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1463
+	FMOVQ F1, 48(R1)
+back1463:
+	ADD R11, R1, R12
+	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
+	FMOVQ F1, 16(R12)
+	WORD $0x4fc090e1 // fmul v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 32(R12)
+	WORD $0x4fc09101 // fmul v1.2d, v8.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1472
+	FMOVQ F1, 48(R12)
+back1472:
+	ADD R11, R12, R12
+	WORD $0x4fc09121 // fmul v1.2d, v9.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4fc09141 // fmul v1.2d, v10.2d, v0.d[0]
+	FMOVQ F1, 16(R12)
+	WORD $0x4fc09161 // fmul v1.2d, v11.2d, v0.d[0]
+	FMOVQ F1, 32(R12)
+	WORD $0x4fc09181 // fmul v1.2d, v12.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1481
+	FMOVQ F1, 48(R12)
+back1481:
+	ADD R11, R12, R12
+	WORD $0x4fc091a1 // fmul v1.2d, v13.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4fc091c1 // fmul v1.2d, v14.2d, v0.d[0]
+	FMOVQ F1, 16(R12)
+	WORD $0x4fc091e1 // fmul v1.2d, v15.2d, v0.d[0]
+	FMOVQ F1, 32(R12)
+	WORD $0x4fc09201 // fmul v1.2d, v16.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1490
+	FMOVQ F1, 48(R12)
+back1490:
+	ADD R11, R12, R11
+	WORD $0x4fc09221 // fmul v1.2d, v17.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4fc09241 // fmul v1.2d, v18.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	WORD $0x4fc09261 // fmul v1.2d, v19.2d, v0.d[0]
+	FMOVQ F1, 32(R11)
+	WORD $0x4fc09281 // fmul v1.2d, v20.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1499
+	FMOVQ F1, 48(R11)
+back1499:
+	B end49
+skip50:
+	MOVD ldc+24(FP), R11
+	LSL $3, R11, R11
+	FMOVQ 0(R1), F21
+	WORD $0x4fc01035 // fmla v21.2d, v1.2d, v0.d[0]
+	FMOVQ F21, 0(R1)
+	FMOVQ 16(R1), F1
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R1)
+	FMOVQ 32(R1), F1
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 32(R1)
+	CMP $2, R0
+	BLT cut1515
+	FMOVQ 48(R1), F1
+back1515:
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1517
+	FMOVQ F1, 48(R1)
+back1517:
+	ADD R11, R1, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	FMOVQ 16(R12), F1
+	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
+	FMOVQ F1, 16(R12)
+	FMOVQ 32(R12), F1
+	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 32(R12)
+	CMP $2, R0
+	BLT cut1528
+	FMOVQ 48(R12), F1
+back1528:
+	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1530
+	FMOVQ F1, 48(R12)
+back1530:
+	ADD R11, R12, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4fc01121 // fmla v1.2d, v9.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	FMOVQ 16(R12), F1
+	WORD $0x4fc01141 // fmla v1.2d, v10.2d, v0.d[0]
+	FMOVQ F1, 16(R12)
+	FMOVQ 32(R12), F1
+	WORD $0x4fc01161 // fmla v1.2d, v11.2d, v0.d[0]
+	FMOVQ F1, 32(R12)
+	CMP $2, R0
+	BLT cut1541
+	FMOVQ 48(R12), F1
+back1541:
+	WORD $0x4fc01181 // fmla v1.2d, v12.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1543
+	FMOVQ F1, 48(R12)
+back1543:
+	ADD R11, R12, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4fc011a1 // fmla v1.2d, v13.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	FMOVQ 16(R12), F1
+	WORD $0x4fc011c1 // fmla v1.2d, v14.2d, v0.d[0]
+	FMOVQ F1, 16(R12)
+	FMOVQ 32(R12), F1
+	WORD $0x4fc011e1 // fmla v1.2d, v15.2d, v0.d[0]
+	FMOVQ F1, 32(R12)
+	CMP $2, R0
+	BLT cut1554
+	FMOVQ 48(R12), F1
+back1554:
+	WORD $0x4fc01201 // fmla v1.2d, v16.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1556
+	FMOVQ F1, 48(R12)
+back1556:
+	ADD R11, R12, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4fc01221 // fmla v1.2d, v17.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4fc01241 // fmla v1.2d, v18.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	FMOVQ 32(R11), F1
+	WORD $0x4fc01261 // fmla v1.2d, v19.2d, v0.d[0]
+	FMOVQ F1, 32(R11)
+	CMP $2, R0
+	BLT cut1567
+	FMOVQ 48(R11), F1
+back1567:
+	WORD $0x4fc01281 // fmla v1.2d, v20.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1569
+	FMOVQ F1, 48(R11)
+back1569:
+end49:
+	MOVD $40, R11
+	MUL R11, R9, R11
+	ADD R11, R1, R1
+	MOVD $5, R11
+	MUL R11, R3, R11
+	ADD R11, R2, R2
+	SUB $5, R4, R4
+	CMP $5, R4
+	BGE loop46
+skip45:
+	CMP $4, R4
+	BLT skip51
+	MOVD $3, R5
+	MUL R5, R3, R5
+	MOVD lead+144(FP), R6
+	MOVD ldb+96(FP), R7
+	LSL $3, R7, R7
+	MOVD step+64(FP), R8
+	LSL $3, R8, R8
+	MOVD ldc+24(FP), R9
+	MOVD $192, R10
+	FMOVD alpha+128(FP), F0
+loop52:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	WORD $0x6f00e410 // movi v16.2d, #0
+	MOVD R2, R11
+	ADD R11, R5, R12
+	ADD R2, R6, R13
+	MOVD b_base+72(FP), R14
+	MOVD depth+112(FP), R15
+	CMP $1, R15
+	BLT skip53
+	MOVD stride+152(FP), R16
+loop54:
+	FLDPQ 0(R14), (F17, F18)
+	FMOVQ 32(R14), F19
+	CMP $2, R0
+	BLT cut1619
+	FMOVQ 48(R14), F20
+back1619:
+	PRFM 0(R13), PLDL2KEEP
+	FMOVD 0(R11), F21
+	WORD $0x4fd51221 // fmla v1.2d, v17.2d, v21.d[0]
+	WORD $0x4fd51242 // fmla v2.2d, v18.2d, v21.d[0]
+	WORD $0x4fd51263 // fmla v3.2d, v19.2d, v21.d[0]
+	WORD $0x4fd51284 // fmla v4.2d, v20.2d, v21.d[0]
+	ADD R3, R11, R19
+	FMOVD 0(R19), F21
+	WORD $0x4fd51225 // fmla v5.2d, v17.2d, v21.d[0]
+	WORD $0x4fd51246 // fmla v6.2d, v18.2d, v21.d[0]
+	WORD $0x4fd51267 // fmla v7.2d, v19.2d, v21.d[0]
+	WORD $0x4fd51288 // fmla v8.2d, v20.2d, v21.d[0]
+	ADD R3<<1, R11, R19
+	FMOVD 0(R19), F21
+	WORD $0x4fd51229 // fmla v9.2d, v17.2d, v21.d[0]
+	WORD $0x4fd5124a // fmla v10.2d, v18.2d, v21.d[0]
+	WORD $0x4fd5126b // fmla v11.2d, v19.2d, v21.d[0]
+	WORD $0x4fd5128c // fmla v12.2d, v20.2d, v21.d[0]
+	FMOVD 0(R12), F21
+	WORD $0x4fd5122d // fmla v13.2d, v17.2d, v21.d[0]
+	WORD $0x4fd5124e // fmla v14.2d, v18.2d, v21.d[0]
+	WORD $0x4fd5126f // fmla v15.2d, v19.2d, v21.d[0]
+	WORD $0x4fd51290 // fmla v16.2d, v20.2d, v21.d[0]
+	ADD R8, R11, R11
+	ADD R8, R12, R12
+	ADD R7, R14, R14
+	ADD R16, R13, R13
+	SUB $1, R15, R15
+	CMP $1, R15
+	BGE loop54
+skip53:
+	MUL R10, R9, R11
+	ADD R1, R11, R11
+	LSL $3, R9, R12
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R12, R11, R11
+	PRFM 0(R11), PLDL2KEEP
+	MOVD add+136(FP), R11
+	CBNZ R11, skip56
+	MOVD ldc+24(FP), R11
+	LSL $3, R11, R11
+	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
+	FMOVQ F1, 0(R1)
+	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R1)
+	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 32(R1)
+	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1683
+	FMOVQ F1, 48(R1)
+back1683:
+	ADD R11, R1, R12
+	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
+	FMOVQ F1, 16(R12)
+	WORD $0x4fc090e1 // fmul v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 32(R12)
+	WORD $0x4fc09101 // fmul v1.2d, v8.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1692
+	FMOVQ F1, 48(R12)
+back1692:
+	ADD R11, R12, R12
+	WORD $0x4fc09121 // fmul v1.2d, v9.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4fc09141 // fmul v1.2d, v10.2d, v0.d[0]
+	FMOVQ F1, 16(R12)
+	WORD $0x4fc09161 // fmul v1.2d, v11.2d, v0.d[0]
+	FMOVQ F1, 32(R12)
+	WORD $0x4fc09181 // fmul v1.2d, v12.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1701
+	FMOVQ F1, 48(R12)
+back1701:
+	ADD R11, R12, R11
+	WORD $0x4fc091a1 // fmul v1.2d, v13.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	WORD $0x4fc091c1 // fmul v1.2d, v14.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	WORD $0x4fc091e1 // fmul v1.2d, v15.2d, v0.d[0]
+	FMOVQ F1, 32(R11)
+	WORD $0x4fc09201 // fmul v1.2d, v16.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1710
+	FMOVQ F1, 48(R11)
+back1710:
+	B end55
+skip56:
+	MOVD ldc+24(FP), R11
+	LSL $3, R11, R11
+	FMOVQ 0(R1), F17
+	WORD $0x4fc01031 // fmla v17.2d, v1.2d, v0.d[0]
+	FMOVQ F17, 0(R1)
+	FMOVQ 16(R1), F1
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R1)
+	FMOVQ 32(R1), F1
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 32(R1)
+	CMP $2, R0
+	BLT cut1726
+	FMOVQ 48(R1), F1
+back1726:
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1728
+	FMOVQ F1, 48(R1)
+back1728:
+	ADD R11, R1, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	FMOVQ 16(R12), F1
+	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
+	FMOVQ F1, 16(R12)
+	FMOVQ 32(R12), F1
+	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 32(R12)
+	CMP $2, R0
+	BLT cut1739
+	FMOVQ 48(R12), F1
+back1739:
+	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1741
+	FMOVQ F1, 48(R12)
+back1741:
+	ADD R11, R12, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4fc01121 // fmla v1.2d, v9.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	FMOVQ 16(R12), F1
+	WORD $0x4fc01141 // fmla v1.2d, v10.2d, v0.d[0]
+	FMOVQ F1, 16(R12)
+	FMOVQ 32(R12), F1
+	WORD $0x4fc01161 // fmla v1.2d, v11.2d, v0.d[0]
+	FMOVQ F1, 32(R12)
+	CMP $2, R0
+	BLT cut1752
+	FMOVQ 48(R12), F1
+back1752:
+	WORD $0x4fc01181 // fmla v1.2d, v12.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1754
+	FMOVQ F1, 48(R12)
+back1754:
+	ADD R11, R12, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4fc011a1 // fmla v1.2d, v13.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4fc011c1 // fmla v1.2d, v14.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	FMOVQ 32(R11), F1
+	WORD $0x4fc011e1 // fmla v1.2d, v15.2d, v0.d[0]
+	FMOVQ F1, 32(R11)
+	CMP $2, R0
+	BLT cut1765
+	FMOVQ 48(R11), F1
+back1765:
+	WORD $0x4fc01201 // fmla v1.2d, v16.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1767
+	FMOVQ F1, 48(R11)
+back1767:
+end55:
+	LSL $5, R9, R11
+	ADD R11, R1, R1
+	LSL $2, R3, R11
+	ADD R11, R2, R2
+	SUB $4, R4, R4
+	CMP $4, R4
+	BGE loop52
+skip51:
+	CMP $3, R4
+	BLT skip57
+	MOVD lead+144(FP), R5
+	MOVD ldb+96(FP), R6
+	LSL $3, R6, R6
+	MOVD step+64(FP), R7
+	LSL $3, R7, R7
+	MOVD ldc+24(FP), R8
+	MOVD $192, R9
+	MUL R9, R8, R9
+	LSL $3, R8, R10
+	FMOVD alpha+128(FP), F0
+	MOVD add+136(FP), R11
+	MOVD $24, R12
+loop58:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	MOVD R2, R13
+	ADD R2, R5, R14
+	MOVD b_base+72(FP), R15
+	MOVD depth+112(FP), R16
+	CMP $1, R16
+	BLT skip59
+	MOVD stride+152(FP), R19
+loop60:
+	FLDPQ 0(R15), (F13, F14)
+	FMOVQ 32(R15), F15
+	CMP $2, R0
+	BLT cut1807
+	FMOVQ 48(R15), F16
+back1807:
+	PRFM 0(R14), PLDL2KEEP
+	FMOVD 0(R13), F17
+	WORD $0x4fd111a1 // fmla v1.2d, v13.2d, v17.d[0]
+	WORD $0x4fd111c2 // fmla v2.2d, v14.2d, v17.d[0]
+	WORD $0x4fd111e3 // fmla v3.2d, v15.2d, v17.d[0]
+	WORD $0x4fd11204 // fmla v4.2d, v16.2d, v17.d[0]
+	ADD R3, R13, R20
+	FMOVD 0(R20), F17
+	WORD $0x4fd111a5 // fmla v5.2d, v13.2d, v17.d[0]
+	WORD $0x4fd111c6 // fmla v6.2d, v14.2d, v17.d[0]
+	WORD $0x4fd111e7 // fmla v7.2d, v15.2d, v17.d[0]
+	WORD $0x4fd11208 // fmla v8.2d, v16.2d, v17.d[0]
+	ADD R3<<1, R13, R20
+	FMOVD 0(R20), F17
+	WORD $0x4fd111a9 // fmla v9.2d, v13.2d, v17.d[0]
+	WORD $0x4fd111ca // fmla v10.2d, v14.2d, v17.d[0]
+	WORD $0x4fd111eb // fmla v11.2d, v15.2d, v17.d[0]
+	WORD $0x4fd1120c // fmla v12.2d, v16.2d, v17.d[0]
+	ADD R7, R13, R13
+	ADD R6, R15, R15
+	ADD R19, R14, R14
+	SUB $1, R16, R16
+	CMP $1, R16
+	BGE loop60
+skip59:
+	ADD R1, R9, R13
+	PRFM 0(R13), PLDL2KEEP
+	ADD R10, R13, R13
+	PRFM 0(R13), PLDL2KEEP
+	ADD R10, R13, R13
+	PRFM 0(R13), PLDL2KEEP
+	CBNZ R11, skip62
+	MOVD ldc+24(FP), R13
+	LSL $3, R13, R13
+	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
+	FMOVQ F1, 0(R1)
+	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R1)
+	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 32(R1)
+	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1862
+	FMOVQ F1, 48(R1)
+back1862:
+	ADD R13, R1, R14
+	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 0(R14)
+	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
+	FMOVQ F1, 16(R14)
+	WORD $0x4fc090e1 // fmul v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 32(R14)
+	WORD $0x4fc09101 // fmul v1.2d, v8.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1871
+	FMOVQ F1, 48(R14)
+back1871:
+	ADD R13, R14, R13
+	WORD $0x4fc09121 // fmul v1.2d, v9.2d, v0.d[0]
+	FMOVQ F1, 0(R13)
+	WORD $0x4fc09141 // fmul v1.2d, v10.2d, v0.d[0]
+	FMOVQ F1, 16(R13)
+	WORD $0x4fc09161 // fmul v1.2d, v11.2d, v0.d[0]
+	FMOVQ F1, 32(R13)
+	WORD $0x4fc09181 // fmul v1.2d, v12.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1880
+	FMOVQ F1, 48(R13)
+back1880:
+	B end61
+skip62:
+	MOVD ldc+24(FP), R13
+	LSL $3, R13, R13
+	FMOVQ 0(R1), F13
+	WORD $0x4fc0102d // fmla v13.2d, v1.2d, v0.d[0]
+	FMOVQ F13, 0(R1)
+	FMOVQ 16(R1), F1
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R1)
+	FMOVQ 32(R1), F1
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 32(R1)
+	CMP $2, R0
+	BLT cut1896
+	FMOVQ 48(R1), F1
+back1896:
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1898
+	FMOVQ F1, 48(R1)
+back1898:
+	ADD R13, R1, R14
+	FMOVQ 0(R14), F1
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 0(R14)
+	FMOVQ 16(R14), F1
+	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
+	FMOVQ F1, 16(R14)
+	FMOVQ 32(R14), F1
+	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 32(R14)
+	CMP $2, R0
+	BLT cut1909
+	FMOVQ 48(R14), F1
+back1909:
+	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1911
+	FMOVQ F1, 48(R14)
+back1911:
+	ADD R13, R14, R13
+	FMOVQ 0(R13), F1
+	WORD $0x4fc01121 // fmla v1.2d, v9.2d, v0.d[0]
+	FMOVQ F1, 0(R13)
+	FMOVQ 16(R13), F1
+	WORD $0x4fc01141 // fmla v1.2d, v10.2d, v0.d[0]
+	FMOVQ F1, 16(R13)
+	FMOVQ 32(R13), F1
+	WORD $0x4fc01161 // fmla v1.2d, v11.2d, v0.d[0]
+	FMOVQ F1, 32(R13)
+	CMP $2, R0
+	BLT cut1922
+	FMOVQ 48(R13), F1
+back1922:
+	WORD $0x4fc01181 // fmla v1.2d, v12.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1924
+	FMOVQ F1, 48(R13)
+back1924:
+end61:
+	MUL R12, R8, R13
+	ADD R13, R1, R1
+	MOVD $3, R13
+	MUL R13, R3, R13
+	ADD R13, R2, R2
+	SUB $3, R4, R4
+	CMP $3, R4
+	BGE loop58
+skip57:
+	CMP $2, R4
+	BLT skip63
+	MOVD lead+144(FP), R5
+	MOVD ldb+96(FP), R6
+	LSL $3, R6, R6
+	MOVD step+64(FP), R7
+	LSL $3, R7, R7
+	MOVD ldc+24(FP), R8
+	MOVD $192, R9
+	MUL R9, R8, R9
+	LSL $3, R8, R10
+	FMOVD alpha+128(FP), F0
+	MOVD add+136(FP), R11
+	LSL $4, R8, R8
+loop64:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	MOVD R2, R12
+	ADD R2, R5, R13
+	MOVD b_base+72(FP), R14
+	MOVD depth+112(FP), R15
+	CMP $1, R15
+	BLT skip65
+	MOVD stride+152(FP), R16
+loop66:
+	FLDPQ 0(R14), (F9, F10)
+	FMOVQ 32(R14), F11
+	CMP $2, R0
+	BLT cut1962
+	FMOVQ 48(R14), F12
+back1962:
+	PRFM 0(R13), PLDL2KEEP
+	FMOVD 0(R12), F13
+	WORD $0x4fcd1121 // fmla v1.2d, v9.2d, v13.d[0]
+	WORD $0x4fcd1142 // fmla v2.2d, v10.2d, v13.d[0]
+	WORD $0x4fcd1163 // fmla v3.2d, v11.2d, v13.d[0]
+	WORD $0x4fcd1184 // fmla v4.2d, v12.2d, v13.d[0]
+	ADD R3, R12, R19
+	FMOVD 0(R19), F13
+	WORD $0x4fcd1125 // fmla v5.2d, v9.2d, v13.d[0]
+	WORD $0x4fcd1146 // fmla v6.2d, v10.2d, v13.d[0]
+	WORD $0x4fcd1167 // fmla v7.2d, v11.2d, v13.d[0]
+	WORD $0x4fcd1188 // fmla v8.2d, v12.2d, v13.d[0]
+	ADD R7, R12, R12
+	ADD R6, R14, R14
+	ADD R16, R13, R13
+	SUB $1, R15, R15
+	CMP $1, R15
+	BGE loop66
+skip65:
+	ADD R1, R9, R12
+	PRFM 0(R12), PLDL2KEEP
+	ADD R10, R12, R12
+	PRFM 0(R12), PLDL2KEEP
+	CBNZ R11, skip68
+	MOVD ldc+24(FP), R12
+	LSL $3, R12, R12
+	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
+	FMOVQ F1, 0(R1)
+	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R1)
+	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 32(R1)
+	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut2008
+	FMOVQ F1, 48(R1)
+back2008:
+	ADD R12, R1, R12
+	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
+	FMOVQ F1, 16(R12)
+	WORD $0x4fc090e1 // fmul v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 32(R12)
+	WORD $0x4fc09101 // fmul v1.2d, v8.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut2017
+	FMOVQ F1, 48(R12)
+back2017:
+	B end67
+skip68:
+	MOVD ldc+24(FP), R12
+	LSL $3, R12, R12
+	FMOVQ 0(R1), F9
+	WORD $0x4fc01029 // fmla v9.2d, v1.2d, v0.d[0]
+	FMOVQ F9, 0(R1)
+	FMOVQ 16(R1), F1
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R1)
+	FMOVQ 32(R1), F1
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 32(R1)
+	CMP $2, R0
+	BLT cut2033
+	FMOVQ 48(R1), F1
+back2033:
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut2035
+	FMOVQ F1, 48(R1)
+back2035:
+	ADD R12, R1, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	FMOVQ 16(R12), F1
+	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
+	FMOVQ F1, 16(R12)
+	FMOVQ 32(R12), F1
+	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 32(R12)
+	CMP $2, R0
+	BLT cut2046
+	FMOVQ 48(R12), F1
+back2046:
+	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut2048
+	FMOVQ F1, 48(R12)
+back2048:
+end67:
+	ADD R8, R1, R1
+	LSL $1, R3, R12
+	ADD R12, R2, R2
+	SUB $2, R4, R4
+	CMP $2, R4
+	BGE loop64
+skip63:
+	CMP $1, R4
+	BLT skip69
+	MOVD lead+144(FP), R5
+	MOVD ldb+96(FP), R6
+	LSL $3, R6, R6
+	MOVD step+64(FP), R7
+	LSL $3, R7, R7
+	MOVD ldc+24(FP), R8
+	MOVD $192, R9
+	MUL R9, R8, R9
+	FMOVD alpha+128(FP), F0
+	MOVD add+136(FP), R10
+	LSL $3, R8, R8
+	LSL $0, R3, R3
+loop70:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	MOVD R2, R11
+	ADD R2, R5, R12
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	CMP $1, R14
+	BLT skip71
+	MOVD stride+152(FP), R15
+loop72:
+	FLDPQ 0(R13), (F5, F6)
+	FMOVQ 32(R13), F7
+	CMP $2, R0
+	BLT cut2080
+	FMOVQ 48(R13), F8
+back2080:
+	PRFM 0(R12), PLDL2KEEP
+	FMOVD 0(R11), F9
+	WORD $0x4fc910a1 // fmla v1.2d, v5.2d, v9.d[0]
+	WORD $0x4fc910c2 // fmla v2.2d, v6.2d, v9.d[0]
+	WORD $0x4fc910e3 // fmla v3.2d, v7.2d, v9.d[0]
+	WORD $0x4fc91104 // fmla v4.2d, v8.2d, v9.d[0]
+	ADD R7, R11, R11
+	ADD R6, R13, R13
+	ADD R15, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop72
+skip71:
+	ADD R1, R9, R11
+	PRFM 0(R11), PLDL2KEEP
+	CBNZ R10, skip74
+	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
+	FMOVQ F1, 0(R1)
+	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R1)
+	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 32(R1)
+	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut2117
+	FMOVQ F1, 48(R1)
+back2117:
+	B end73
+skip74:
+	FMOVQ 0(R1), F5
+	WORD $0x4fc01025 // fmla v5.2d, v1.2d, v0.d[0]
+	FMOVQ F5, 0(R1)
+	FMOVQ 16(R1), F1
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R1)
+	FMOVQ 32(R1), F1
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 32(R1)
+	CMP $2, R0
+	BLT cut2133
+	FMOVQ 48(R1), F1
+back2133:
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut2135
+	FMOVQ F1, 48(R1)
+back2135:
+end73:
+	ADD R8, R1, R1
+	ADD R3, R2, R2
+	SUB $1, R4, R4
+	CMP $1, R4
+	BGE loop70
+skip69:
+end1:
+	RET
+cut1126:
+	FMOVD 48(R14), F28
+	B back1126
+cut1208:
+	FMOVD F1, 48(R1)
+	B back1208
+cut1217:
+	FMOVD F1, 48(R12)
+	B back1217
+cut1226:
+	FMOVD F1, 48(R12)
+	B back1226
+cut1235:
+	FMOVD F1, 48(R12)
+	B back1235
+cut1244:
+	FMOVD F1, 48(R12)
+	B back1244
+cut1253:
+	FMOVD F1, 48(R11)
+	B back1253
+cut1269:
+	FMOVD 48(R1), F1
+	B back1269
+cut1271:
+	FMOVD F1, 48(R1)
+	B back1271
+cut1282:
+	FMOVD 48(R12), F1
+	B back1282
+cut1284:
+	FMOVD F1, 48(R12)
+	B back1284
+cut1295:
+	FMOVD 48(R12), F1
+	B back1295
+cut1297:
+	FMOVD F1, 48(R12)
+	B back1297
+cut1308:
+	FMOVD 48(R12), F1
+	B back1308
+cut1310:
+	FMOVD F1, 48(R12)
+	B back1310
+cut1321:
+	FMOVD 48(R12), F1
+	B back1321
+cut1323:
+	FMOVD F1, 48(R12)
+	B back1323
+cut1334:
+	FMOVD 48(R11), F1
+	B back1334
+cut1336:
+	FMOVD F1, 48(R11)
+	B back1336
+cut1390:
+	FMOVD 48(R14), F24
+	B back1390
+cut1463:
+	FMOVD F1, 48(R1)
+	B back1463
+cut1472:
+	FMOVD F1, 48(R12)
+	B back1472
+cut1481:
+	FMOVD F1, 48(R12)
+	B back1481
+cut1490:
+	FMOVD F1, 48(R12)
+	B back1490
+cut1499:
+	FMOVD F1, 48(R11)
+	B back1499
+cut1515:
+	FMOVD 48(R1), F1
+	B back1515
+cut1517:
+	FMOVD F1, 48(R1)
+	B back1517
+cut1528:
+	FMOVD 48(R12), F1
+	B back1528
+cut1530:
+	FMOVD F1, 48(R12)
+	B back1530
+cut1541:
+	FMOVD 48(R12), F1
+	B back1541
+cut1543:
+	FMOVD F1, 48(R12)
+	B back1543
+cut1554:
+	FMOVD 48(R12), F1
+	B back1554
+cut1556:
+	FMOVD F1, 48(R12)
+	B back1556
+cut1567:
+	FMOVD 48(R11), F1
+	B back1567
+cut1569:
+	FMOVD F1, 48(R11)
+	B back1569
+cut1619:
+	FMOVD 48(R14), F20
+	B back1619
+cut1683:
+	FMOVD F1, 48(R1)
+	B back1683
+cut1692:
+	FMOVD F1, 48(R12)
+	B back1692
+cut1701:
+	FMOVD F1, 48(R12)
+	B back1701
+cut1710:
+	FMOVD F1, 48(R11)
+	B back1710
+cut1726:
+	FMOVD 48(R1), F1
+	B back1726
+cut1728:
+	FMOVD F1, 48(R1)
+	B back1728
+cut1739:
+	FMOVD 48(R12), F1
+	B back1739
+cut1741:
+	FMOVD F1, 48(R12)
+	B back1741
+cut1752:
+	FMOVD 48(R12), F1
+	B back1752
+cut1754:
+	FMOVD F1, 48(R12)
+	B back1754
+cut1765:
+	FMOVD 48(R11), F1
+	B back1765
+cut1767:
+	FMOVD F1, 48(R11)
+	B back1767
+cut1807:
+	FMOVD 48(R15), F16
+	B back1807
+cut1862:
+	FMOVD F1, 48(R1)
+	B back1862
+cut1871:
+	FMOVD F1, 48(R14)
+	B back1871
+cut1880:
+	FMOVD F1, 48(R13)
+	B back1880
+cut1896:
+	FMOVD 48(R1), F1
+	B back1896
+cut1898:
+	FMOVD F1, 48(R1)
+	B back1898
+cut1909:
+	FMOVD 48(R14), F1
+	B back1909
+cut1911:
+	FMOVD F1, 48(R14)
+	B back1911
+cut1922:
+	FMOVD 48(R13), F1
+	B back1922
+cut1924:
+	FMOVD F1, 48(R13)
+	B back1924
+cut1962:
+	FMOVD 48(R14), F12
+	B back1962
+cut2008:
+	FMOVD F1, 48(R1)
+	B back2008
+cut2017:
+	FMOVD F1, 48(R12)
+	B back2017
+cut2033:
+	FMOVD 48(R1), F1
+	B back2033
+cut2035:
+	FMOVD F1, 48(R1)
+	B back2035
+cut2046:
+	FMOVD 48(R12), F1
+	B back2046
+cut2048:
+	FMOVD F1, 48(R12)
+	B back2048
+cut2080:
+	FMOVD 48(R13), F8
+	B back2080
+cut2117:
+	FMOVD F1, 48(R1)
+	B back2117
+cut2133:
+	FMOVD 48(R1), F1
+	B back2133
+cut2135:
+	FMOVD F1, 48(R1)
+	B back2135
 
 // func packF64NEON(dst, src []float64, stride, depth, cols int)
 TEXT ·packF64NEON(SB), NOSPLIT, $0-72

@@ -294,6 +294,8 @@ func installAVX2(t *Table) {
 	t.F32.Tile[5][0] = tile6x1F32AVX2
 	t.F32.Tile[5][1] = tile6x2F32AVX2
 	t.F32.Dots[5] = dots6F32AVX2
+	t.F32.Column[0] = column1F32AVX2
+	t.F32.Column[1] = column2F32AVX2
 	t.F32.Pack = packF32AVX2
 	t.F64.Tile[0][0] = tile1x1F64AVX2
 	t.F64.Tile[0][1] = tile1x2F64AVX2
@@ -313,6 +315,8 @@ func installAVX2(t *Table) {
 	t.F64.Tile[5][0] = tile6x1F64AVX2
 	t.F64.Tile[5][1] = tile6x2F64AVX2
 	t.F64.Dots[5] = dots6F64AVX2
+	t.F64.Column[0] = column1F64AVX2
+	t.F64.Column[1] = column2F64AVX2
 	t.F64.Pack = packF64AVX2
 	t.MulAdds = mulAddsAVX2
 	t.Sum = sumAVX2
@@ -1339,6 +1343,12 @@ func tile6x2F32AVX2(c []float32, ldc int, a []float32, lda int, b []float32, ldb
 func dots6F32AVX2(sums, a []float32, lda int, b []float32, ldb, depth int)
 
 //go:noescape
+func column1F32AVX2(c []float32, ldc int, a []float32, lda, step int, b []float32, ldb, rows, depth, cols int, alpha float32, add, lead, stride int)
+
+//go:noescape
+func column2F32AVX2(c []float32, ldc int, a []float32, lda, step int, b []float32, ldb, rows, depth, cols int, alpha float32, add, lead, stride int)
+
+//go:noescape
 func packF32AVX2(dst, src []float32, stride, depth, cols int)
 
 //go:noescape
@@ -1394,6 +1404,12 @@ func tile6x2F64AVX2(c []float64, ldc int, a []float64, lda int, b []float64, ldb
 
 //go:noescape
 func dots6F64AVX2(sums, a []float64, lda int, b []float64, ldb, depth int)
+
+//go:noescape
+func column1F64AVX2(c []float64, ldc int, a []float64, lda, step int, b []float64, ldb, rows, depth, cols int, alpha float64, add, lead, stride int)
+
+//go:noescape
+func column2F64AVX2(c []float64, ldc int, a []float64, lda, step int, b []float64, ldb, rows, depth, cols int, alpha float64, add, lead, stride int)
 
 //go:noescape
 func packF64AVX2(dst, src []float64, stride, depth, cols int)

@@ -362,6 +362,10 @@ func installAVX512(t *Table) {
 	t.F32.Tile[5][2] = tile6x3F32AVX512
 	t.F32.Tile[5][3] = tile6x4F32AVX512
 	t.F32.Dots[5] = dots6F32AVX512
+	t.F32.Column[0] = column1F32AVX512
+	t.F32.Column[1] = column2F32AVX512
+	t.F32.Column[2] = column3F32AVX512
+	t.F32.Column[3] = column4F32AVX512
 	t.F32.Pack = packF32AVX512
 	t.F64.Tile[0][0] = tile1x1F64AVX512
 	t.F64.Tile[0][1] = tile1x2F64AVX512
@@ -393,6 +397,10 @@ func installAVX512(t *Table) {
 	t.F64.Tile[5][2] = tile6x3F64AVX512
 	t.F64.Tile[5][3] = tile6x4F64AVX512
 	t.F64.Dots[5] = dots6F64AVX512
+	t.F64.Column[0] = column1F64AVX512
+	t.F64.Column[1] = column2F64AVX512
+	t.F64.Column[2] = column3F64AVX512
+	t.F64.Column[3] = column4F64AVX512
 	t.F64.Pack = packF64AVX512
 	t.MulAdds = mulAddsAVX512
 	t.Sum = sumAVX512
@@ -1631,6 +1639,18 @@ func tile6x4F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, l
 func dots6F32AVX512(sums, a []float32, lda int, b []float32, ldb, depth int)
 
 //go:noescape
+func column1F32AVX512(c []float32, ldc int, a []float32, lda, step int, b []float32, ldb, rows, depth, cols int, alpha float32, add, lead, stride int)
+
+//go:noescape
+func column2F32AVX512(c []float32, ldc int, a []float32, lda, step int, b []float32, ldb, rows, depth, cols int, alpha float32, add, lead, stride int)
+
+//go:noescape
+func column3F32AVX512(c []float32, ldc int, a []float32, lda, step int, b []float32, ldb, rows, depth, cols int, alpha float32, add, lead, stride int)
+
+//go:noescape
+func column4F32AVX512(c []float32, ldc int, a []float32, lda, step int, b []float32, ldb, rows, depth, cols int, alpha float32, add, lead, stride int)
+
+//go:noescape
 func packF32AVX512(dst, src []float32, stride, depth, cols int)
 
 //go:noescape
@@ -1722,6 +1742,18 @@ func tile6x4F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, l
 
 //go:noescape
 func dots6F64AVX512(sums, a []float64, lda int, b []float64, ldb, depth int)
+
+//go:noescape
+func column1F64AVX512(c []float64, ldc int, a []float64, lda, step int, b []float64, ldb, rows, depth, cols int, alpha float64, add, lead, stride int)
+
+//go:noescape
+func column2F64AVX512(c []float64, ldc int, a []float64, lda, step int, b []float64, ldb, rows, depth, cols int, alpha float64, add, lead, stride int)
+
+//go:noescape
+func column3F64AVX512(c []float64, ldc int, a []float64, lda, step int, b []float64, ldb, rows, depth, cols int, alpha float64, add, lead, stride int)
+
+//go:noescape
+func column4F64AVX512(c []float64, ldc int, a []float64, lda, step int, b []float64, ldb, rows, depth, cols int, alpha float64, add, lead, stride int)
 
 //go:noescape
 func packF64AVX512(dst, src []float64, stride, depth, cols int)

@@ -362,6 +362,10 @@ func installNEON(t *Table) {
 	t.F32.Tile[5][2] = tile6x3F32NEON
 	t.F32.Tile[5][3] = tile6x4F32NEON
 	t.F32.Dots[5] = dots6F32NEON
+	t.F32.Column[0] = column1F32NEON
+	t.F32.Column[1] = column2F32NEON
+	t.F32.Column[2] = column3F32NEON
+	t.F32.Column[3] = column4F32NEON
 	t.F32.Pack = packF32NEON
 	t.F64.Tile[0][0] = tile1x1F64NEON
 	t.F64.Tile[0][1] = tile1x2F64NEON
@@ -393,6 +397,10 @@ func installNEON(t *Table) {
 	t.F64.Tile[5][2] = tile6x3F64NEON
 	t.F64.Tile[5][3] = tile6x4F64NEON
 	t.F64.Dots[5] = dots6F64NEON
+	t.F64.Column[0] = column1F64NEON
+	t.F64.Column[1] = column2F64NEON
+	t.F64.Column[2] = column3F64NEON
+	t.F64.Column[3] = column4F64NEON
 	t.F64.Pack = packF64NEON
 	t.MulAdds = mulAddsNEON
 	t.Sum = sumNEON
@@ -1631,6 +1639,18 @@ func tile6x4F32NEON(c []float32, ldc int, a []float32, lda int, b []float32, ldb
 func dots6F32NEON(sums, a []float32, lda int, b []float32, ldb, depth int)
 
 //go:noescape
+func column1F32NEON(c []float32, ldc int, a []float32, lda, step int, b []float32, ldb, rows, depth, cols int, alpha float32, add, lead, stride int)
+
+//go:noescape
+func column2F32NEON(c []float32, ldc int, a []float32, lda, step int, b []float32, ldb, rows, depth, cols int, alpha float32, add, lead, stride int)
+
+//go:noescape
+func column3F32NEON(c []float32, ldc int, a []float32, lda, step int, b []float32, ldb, rows, depth, cols int, alpha float32, add, lead, stride int)
+
+//go:noescape
+func column4F32NEON(c []float32, ldc int, a []float32, lda, step int, b []float32, ldb, rows, depth, cols int, alpha float32, add, lead, stride int)
+
+//go:noescape
 func packF32NEON(dst, src []float32, stride, depth, cols int)
 
 //go:noescape
@@ -1722,6 +1742,18 @@ func tile6x4F64NEON(c []float64, ldc int, a []float64, lda int, b []float64, ldb
 
 //go:noescape
 func dots6F64NEON(sums, a []float64, lda int, b []float64, ldb, depth int)
+
+//go:noescape
+func column1F64NEON(c []float64, ldc int, a []float64, lda, step int, b []float64, ldb, rows, depth, cols int, alpha float64, add, lead, stride int)
+
+//go:noescape
+func column2F64NEON(c []float64, ldc int, a []float64, lda, step int, b []float64, ldb, rows, depth, cols int, alpha float64, add, lead, stride int)
+
+//go:noescape
+func column3F64NEON(c []float64, ldc int, a []float64, lda, step int, b []float64, ldb, rows, depth, cols int, alpha float64, add, lead, stride int)
+
+//go:noescape
+func column4F64NEON(c []float64, ldc int, a []float64, lda, step int, b []float64, ldb, rows, depth, cols int, alpha float64, add, lead, stride int)
 
 //go:noescape
 func packF64NEON(dst, src []float64, stride, depth, cols int)

@@ -54,6 +54,9 @@ func TestMatMulAgainstPlainLoops(t *testing.T) {
 			size = []int{1 + r.IntN(14), 1 + r.IntN(80), tensortest.Pick(r, 256, 301, 4100)}
 			r.Shuffle(2, func(i, j int) { size[i], size[j] = size[j], size[i] })
 		}
+		if r.IntN(25) == 0 { // a depth that is cut into pieces
+			size = []int{1 + r.IntN(14), 1 + r.IntN(9), 8192 + r.IntN(9000)}
+		}
 		m, n, k, dtype := size[0], size[1], size[2], tensortest.Pick(r, append(tensortest.Floats[:4:4], tensor.Float32, tensor.Float32)...)
 		p := dense.MatMulParams{TransA: r.Coin(), TransB: r.Coin(), Alpha: new(0.5), Beta: tensortest.Pick(r, 0, 2.0)}
 		a, storedA := operand(r, dtype, p.TransA, m, k)
@@ -81,6 +84,16 @@ func TestMatMulAgainstPlainLoops(t *testing.T) {
 		}
 		tensortest.Close(t, tensor.Must(dense.MatMul(r.Context(), dst, storedA, storedB, p)), want, 0)
 	})
+}
+
+func TestDeepAndNarrowProductsAreTheSameOnAnyThreads(t *testing.T) {
+	r := tensortest.NewRand(1)
+	for _, size := range [][3]int{{20, 17, 17000}, {700, 3, 90}, {3000, 19, 20}} {
+		a, b := r.Uniform(tensor.Float32, -1, 1, size[2], size[0]), r.Uniform(tensor.Float32, -1, 1, size[2], size[1])
+		tensortest.SameOnAnyThreads(t, func(cx *compute.Context) (*tensor.Tensor, error) {
+			return dense.MatMul(cx, nil, a, b, dense.MatMulParams{TransA: true})
+		})
+	}
 }
 
 func TestBatchesBroadcast(t *testing.T) {

@@ -70,9 +70,8 @@ func deformBackwardWeight[T simd.Float](c *call.Call, dst *DeformConvWeightGrads
 	for beta := T(0); w.next(); beta = 1 {
 		c.Note(work.Ranges(w.cx, w.count, w.run(), w.fill))
 		grads, columns, weights, batch, n := w.operands(filter)
-		grads.RowStride, grads.ColStride = grads.ColStride, grads.RowStride
 		c.Note(gemm.Run(w.cx, &gemm.Product[T]{
-			M: w.co, N: n, K: w.count, A: grads, B: columns, C: weights, D: weights, Alpha: 1, Beta: beta, Rank: 2, Batch: batch,
+			M: w.co, N: n, K: w.count, A: grads.Transposed(), B: columns, C: weights, D: weights, Alpha: 1, Beta: beta, Rank: 2, Batch: batch,
 		}))
 	}
 	c.Note(w.cx.Err())

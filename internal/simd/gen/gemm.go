@@ -28,6 +28,13 @@ func gemmKernels(isa vec.ISA) (kernels []kernel) {
 			kernels = append(kernels, generic(lane, fmt.Sprintf("Dots[%d]", rows-1), fmt.Sprint("dots", rows),
 				"sums, a []T, lda int, b []T, ldb, depth int", func(k *vec.Kernel) { dots(k, rows, tileVectors(isa)) }))
 		}
+		for vectors := 1; vectors <= tileVectors(isa); vectors++ {
+			kernels = append(kernels, generic(lane, fmt.Sprintf("Column[%d]", vectors-1), fmt.Sprint("column", vectors),
+				"c []T, ldc int, a []T, lda, step int, b []T, ldb, rows, depth, cols int, alpha T, add, lead, stride int",
+				func(k *vec.Kernel) {
+					withCols(k, k.Whole(vectors), true, func(row vec.Span) { column(k, k.Whole(vectors), row) })
+				}))
+		}
 		kernels = append(kernels, generic(lane, "Pack", "pack", "dst, src []T, stride, depth, cols int",
 			func(k *vec.Kernel) { pack(k, tileVectors(isa)) }))
 	}
@@ -86,7 +93,39 @@ func tile(k *vec.Kernel, rows, vectors int, whole bool) {
 	}
 	steps(1, func(int) {})
 
-	withCols(k, row, whole, func(row vec.Span) { storeTile(k, sums, row) })
+	withCols(k, row, whole, func(row vec.Span) { storeTile(k, sums, row, func() vec.Int { return k.Arg("c") }) })
+}
+
+// column describes a simd.Column whose rows of b and c are the part row of some whole vectors.
+func column(k *vec.Kernel, whole, row vec.Span) {
+	const rowsAhead = 4 * tileRows
+	size := k.Lane.Size()
+	c, first, lda, left := k.Arg("c"), k.Arg("a"), k.Arg("lda").Mul(size), k.Arg("rows")
+	for rows := tileRows; rows > 0; rows-- {
+		k.While(left.Is(vec.AtLeast, rows), func() {
+			sums, a, walk := zeroTile(whole, rows), rowsFrom(k, k.Int(first), lda, rows), k.Arg("lead").Add(first)
+			b, ldb, step := k.Arg("b"), k.Arg("ldb").Mul(size), k.Arg("step").Mul(size)
+			countDown(k, k.Arg("depth"), func() {
+				values := row.Load(b.At(0))
+				k.Prefetch(walk.At(0), 2)
+				for i, sum := range sums {
+					sum.AddProduct(k.Broadcast(a.at(i)), values)
+				}
+				a.advance(step)
+				b.Add(ldb)
+				walk.Add(k.Arg("stride"))
+			})
+			later, ldc := k.Arg("ldc").Mul(rowsAhead*size).Add(c), k.Arg("ldc").Mul(size)
+			for range sums {
+				whole.Prefetch(k.Lane, later.At(0), 2)
+				later.Add(ldc)
+			}
+			storeTile(k, sums, row, func() vec.Int { return k.Int(c) })
+			c.Add(k.Arg("ldc").Mul(rows * size))
+			first.Add(k.Int(lda).Mul(rows))
+			left.Sub(rows)
+		})
+	}
 }
 
 // evenRows are rows of a tile that lie a stride apart. One pointer reaches three.
@@ -109,7 +148,8 @@ func (r evenRows) at(i int) vec.Addr {
 	return r.pointers[i/3].Index(r.stride, i%3)
 }
 
-func (r evenRows) advance(bytes int) {
+// advance takes an Int or an int.
+func (r evenRows) advance(bytes any) {
 	for _, pointer := range r.pointers {
 		pointer.Add(bytes)
 	}
@@ -127,10 +167,10 @@ func withCols(k *vec.Kernel, row vec.Span, busy bool, body func(row vec.Span)) {
 	}
 }
 
-func storeTile(k *vec.Kernel, sums []vec.Vec, row vec.Span) {
+func storeTile(k *vec.Kernel, sums []vec.Vec, row vec.Span, corner func() vec.Int) {
 	alpha := k.FloatArg("alpha")
 	store := func(add bool) {
-		c, ldc := k.Arg("c"), k.Arg("ldc").Mul(k.Lane.Size())
+		c, ldc := corner(), k.Arg("ldc").Mul(k.Lane.Size())
 		for _, sum := range sums {
 			row.Each(func(one vec.Span, j, offset int) {
 				if add {
