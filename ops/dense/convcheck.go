@@ -29,7 +29,8 @@ type convCheck struct {
 
 // describeConv checks a call's arguments and allocates dst if it is nil. It touches no data.
 func describeConv(c *call.Call, kind ConvKind, dst, a, b *tensor.Tensor, params *ConvParams) (*conv.Problem, *tensor.Tensor) {
-	k := convCheck{Call: c, Problem: &conv.Problem{Kind: kind, AllowTF32: params.AllowTF32, Plan: params.Plan}, params: params}
+	problem := &conv.Problem{Kind: kind, AllowTF32: params.AllowTF32, Plan: params.Plan} // returned by itself, so that the rest of k stays on the stack
+	k := convCheck{Call: c, Problem: problem, params: params}
 	dtype := k.operands(dst, a, b)
 	if c.Failed() {
 		return nil, nil
@@ -61,7 +62,7 @@ func describeConv(c *call.Call, kind ConvKind, dst, a, b *tensor.Tensor, params 
 		k.epilogue(dst)
 		k.choice()
 	}
-	return k.Problem, dst
+	return problem, dst
 }
 
 // operands returns the dtype of the result.

@@ -49,6 +49,7 @@ func IndicePairs(cx *compute.Context, dst Rulebook, sites *tensor.Tensor, p Indi
 	call.Require(&c, n <= math.MaxInt32/taps, "sites", "fewer than 2^31 pairs of a site and a tap", sites)
 	dst.Pairs = c.Output("dst.Pairs", dst.Pairs, tensor.Int32, taps, 2, n)
 	dst.Counts = c.Output("dst.Counts", dst.Counts, tensor.Int32, taps)
+	c.SerialIfTiny(dst.Pairs)
 	linker := newLinker(&c, sites, axes, p)
 	if c.Failed() {
 		return Rulebook{}, c.Err()

@@ -113,6 +113,7 @@ func convolveSparse(c *call.Call, pass sparsePass, dst, a, b *tensor.Tensor, lin
 	if c.Failed() || dst.Len() == 0 {
 		return
 	}
+	c.SerialIfTiny(dst, a, b, links.Pairs)
 	switch taps := readLinks(c, links); {
 	case c.Failed():
 	case c.Wide(a.DType()):

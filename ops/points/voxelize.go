@@ -59,6 +59,7 @@ func voxelizeAs[T simd.Float](c *call.Call, dst Voxels, points *tensor.Tensor, p
 	if c.Failed() {
 		return
 	}
+	c.SerialIfTiny(points, dst.Points)
 	cx, src, n, width := c.Context, call.Values[T](c, points), points.Shape()[0], points.Shape()[1]
 	places := scratch.Take[int64](&c.Frame, n) // the key of each point's cell, then its voxel, and then its row of out
 	if c.Note(work.Ranges(cx, n, pointsPerChunk, func(lo, hi int) { grid.locate(cx, places[lo:hi], src[lo*width:]) })); c.Failed() {

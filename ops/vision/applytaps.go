@@ -29,8 +29,9 @@ func applyTaps[T simd.Float](c *call.Call, m *taps.Map[T], pooled, x *tensor.Ten
 	if m.Excerpt == nil {
 		in = call.Values[T](c, src)
 	}
-	out := call.Staging[T](c, dst, append(listed, src)...)
+	out := call.Staging[T](c, dst, append(append(make([]*tensor.Tensor, 0, 4), src), listed...)...)
 	if backward {
+		c.SerialIfTiny(pooled, x)
 		c.Note(m.Transpose(c.Context, out, in))
 	} else {
 		c.Note(m.Forward(c.Context, out, in))

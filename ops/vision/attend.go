@@ -47,6 +47,7 @@ func attendAs[T simd.Float](c *call.Call, dst *tensor.Tensor, in *Attention) {
 }
 
 func attendBackwardAs[T simd.Float](c *call.Call, dst *AttentionGrads, grad *tensor.Tensor, in *Attention) {
+	c.SerialIfTiny(grad, in.Value, in.Locations)
 	a := newAttending[T](c, in)
 	if c.Failed() {
 		return

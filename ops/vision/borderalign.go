@@ -138,6 +138,7 @@ func spreadBorders[I, T simd.Float](c *call.Call, dst, grad, boxes, indices *ten
 	if c.Failed() || dst.Len() == 0 {
 		return
 	}
+	c.SerialIfTiny(dst, grad)
 	b, grads, out := newBorders[I, T](c, dst, boxes, p), call.Values[T](c, grad), call.Staging[T](c, dst, grad, boxes, indices)
 	spread, cx, stride, channels := simd.For[T]().SpreadWinners, c.Context, dst.Shape()[3], grad.Shape()[3]
 	c.Note(sampleScatter(out, dst, len(b.boxes)/4, b.reach).Run(cx, func(s *taps.Strip[T]) {

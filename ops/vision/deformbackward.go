@@ -26,6 +26,7 @@ type deformWave[T simd.Float] struct {
 
 func newDeformWave[T simd.Float](c *call.Call, grad *tensor.Tensor, in *DeformConvInputs, p *DeformConvParams) *deformWave[T] {
 	const waveValues, mostPixels = 1 << 20, 2048
+	c.SerialIfTiny(grad, in.X, in.Offset, in.Weight)
 	w := &deformWave[T]{deformation: newDeformation[T](c, in, p), grads: call.Values[T](c, grad)}
 	if w.pixels > 0 && w.channels > 0 && w.co > 0 {
 		w.most = work.Chunks(w.pixels, work.Chunks(w.pixels, min(mostPixels, work.Chunks(waveValues, w.taps*w.channels))))

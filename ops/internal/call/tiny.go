@@ -1,0 +1,19 @@
+package call
+
+import (
+	"github.com/opkiln/opkiln/internal/work"
+	"github.com/opkiln/opkiln/tensor"
+)
+
+// SerialIfTiny keeps the rest of the call on one thread if the tensors, which may be nil, are so small
+// that handing over a part would take longer than the whole. It is for steps that are not cut by size.
+func (c *Call) SerialIfTiny(tensors ...*tensor.Tensor) {
+	const tiny = 1 << 10
+	elements := 0
+	for _, t := range tensors {
+		if t != nil {
+			elements += min(t.Len(), tiny)
+		}
+	}
+	c.Context = work.SerialIf(c.Context, elements < tiny)
+}
