@@ -139,7 +139,7 @@ func partials(s *pass) int { return min(mostPartials, work.Chunks(s.pixels(), 4*
 func (r *run[T]) depthwiseFilter(dw []T) {
 	s, x, dy := r.forward(), r.operand(0), r.operand(1)
 	s.ci = s.co // as x is staged
-	channels, taps := s.groups*s.co, s.taps()
+	channels, taps, places := s.groups*s.co, s.taps(), newLocator(&r.frame, &s, x, 1)
 	g := grid{partials(&s), work.Chunks(channels, r.knobs[0])}
 	sums := scratch.Zeros[T](&r.frame, g.rows*len(dw))
 	r.each(g.tasks(), func(n int) {
@@ -148,12 +148,9 @@ func (r *run[T]) depthwiseFilter(dw []T) {
 		offsets, ahead := scratch.Take[int](&frame, taps*summedPixels), standingStill(&frame)
 		first, left := gemm.Share(s.pixels(), 1, g.rows, n%g.rows)
 		col, cols := gemm.Share(channels, r.lanes, g.cols, n/g.rows)
-		for p := s.pixel(first); left > 0 && r.cx.Err() == nil; first, left = first+summedPixels, left-summedPixels {
+		for p := places.s.pixel(first); left > 0 && r.cx.Err() == nil; first, left = first+summedPixels, left-summedPixels {
 			pixels := min(left, summedPixels)
-			for i := range pixels {
-				s.locate(offsets[i:], pixels, p)
-				s.advance(&p, 1)
-			}
+			places.locateByPiece(offsets, pixels, &p, nil)
 			for tap := range taps {
 				sum := sums[n%g.rows*len(dw)+tap*channels+col:]
 				r.kernels.Depthwise[0](sum, 0, x[col:], offsets[tap*pixels:][:pixels], 0, dy[first*channels+col:], channels, 1, cols, r.scale, sum, &r.bounds, ahead)

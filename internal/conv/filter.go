@@ -1,6 +1,7 @@
 package conv
 
 import (
+	"github.com/opkiln/opkiln/internal/gemm"
 	"github.com/opkiln/opkiln/internal/memory"
 	"github.com/opkiln/opkiln/internal/simd"
 	"github.com/opkiln/opkiln/internal/strided"
@@ -62,11 +63,8 @@ func (p *panels) at(i int) panel {
 
 // pack fills a row of dst for each of ci input channels of each of the taps.
 func (f *filter[T]) pack(dst []T, p *panel, taps []int, ci int) {
-	if p.cols < p.width {
-		clear(dst[:len(taps)*ci*p.width]) // stale values could be subnormal, and slow
-	}
 	for i, tap := range taps {
-		strided.Copy([]int{ci, p.cols}, view(dst[i*ci*p.width:], p.width, 1), view(f.values[p.group*f.group+p.col*f.out+tap:], f.in, f.out))
+		gemm.PackPanel(dst[i*ci*p.width:], p.width, f.values[p.group*f.group+p.col*f.out+tap:], f.in, f.out, ci, p.cols)
 	}
 }
 

@@ -62,7 +62,7 @@ type indirect[T simd.Float] struct {
 type slice struct{ tap, taps, channel, channels int }
 
 func (r *run[T]) indirect(s pass, y, x []T, k knobs, only []atomic.Bool) {
-	c := &indirect[T]{run: r, locator: newLocator(&r.passFrame, &s, x), y: y, only: only, panels: r.panels(&s)}
+	c := &indirect[T]{run: r, locator: newLocator(&r.passFrame, &s, x, s.joined()), y: y, only: only, panels: r.panels(&s)}
 	depth, units := s.taps()*s.ci, grid{work.Chunks(s.pixels(), simd.TileRows), s.groups * c.panels.perGroup}
 	c.weights = r.packed(indirectGEMM, &s, s.groups*c.panels.padded*depth, func(dst []T, f *filter[T]) {
 		r.each(units.cols, func(i int) {

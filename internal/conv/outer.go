@@ -60,7 +60,7 @@ type cell struct{ term, terms, panel, panels int }
 func (r *run[T]) outer(dw []T) {
 	s := r.forward()
 	c := &outer[T]{
-		run: r, locator: newLocator(&r.frame, &s, r.operand(0)), dw: dw, dy: r.operand(1),
+		run: r, locator: newLocator(&r.frame, &s, r.operand(0), s.joined()), dw: dw, dy: r.operand(1),
 		panels: r.panels(&s), depth: s.taps() * s.ci, bands: r.bands(&s),
 	}
 	units, room := grid{work.Chunks(c.depth, termUnit), s.groups * c.panels.perGroup}, r.lanes*cellPerLane/c.panels.width/termUnit

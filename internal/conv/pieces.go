@@ -36,8 +36,8 @@ type locator[T simd.Float] struct {
 	pieces []int        // where they lie in the interior, from a pixel's origin; nil if there is none
 }
 
-func newLocator[T simd.Float](frame *scratch.Frame, given *pass, x []T) locator[T] {
-	l := locator[T]{s: *given, x: x, joined: given.joined()}
+func newLocator[T simd.Float](frame *scratch.Frame, given *pass, x []T, joined int) locator[T] {
+	l := locator[T]{s: *given, x: x, joined: joined}
 	s := &l.s
 	if s.isPointwise() { // all pixels make one row
 		row := &s.axes[2]

@@ -55,11 +55,8 @@ type block[T simd.Float] struct {
 	rowStride, colStride int
 }
 
-func (b block[T]) view(col int) strided.View {
-	return strided.View{
-		Bytes: memory.Cast[byte](b.values[col*b.colStride:]), Width: memory.SizeOf[T](),
-		Strides: strided.Dims{b.rowStride, b.colStride},
-	}
+func (b block[T]) view() strided.View {
+	return strided.View{Bytes: memory.Cast[byte](b.values), Width: memory.SizeOf[T](), Strides: strided.Dims{b.rowStride, b.colStride}}
 }
 
 // read returns a region of m: in place if possible, and else converted along
@@ -132,7 +129,7 @@ func readRows[T simd.Float](frame *scratch.Frame, m *Matrix, r region) block[T] 
 		return b
 	}
 	rows := block[T]{scratch.Take[T](frame, r.rows*r.cols), r.cols, 1}
-	strided.Copy([]int{r.rows, r.cols}, rows.view(0), b.view(0))
+	strided.Copy([]int{r.rows, r.cols}, rows.view(), b.view())
 	return rows
 }
 
@@ -151,19 +148,24 @@ func pack[T simd.Float](k *simd.GEMMKernels[T], dst []T, b block[T], depth, cols
 		return
 	}
 	for col := 0; col < cols; col += k.Panel {
-		panel, width := block[T]{dst[col*depth:][:depth*k.Panel], k.Panel, 1}, min(k.Panel, cols-col)
-		for row := 0; row < depth && width%k.Lanes != 0; row++ {
-			clear(panel.values[row*k.Panel+width&^(k.Lanes-1):][:k.Lanes]) // stale values in the padding could be subnormal, and slow
-		}
-		if depth*width > fewValues {
-			strided.Copy([]int{depth, width}, panel.view(0), b.view(col))
-			continue
-		}
-		for row := range depth {
-			to, from := panel.values[row*k.Panel:][:width], b.values[row*b.rowStride+col*b.colStride:]
-			for i := range to {
-				to[i] = from[i*b.colStride]
-			}
+		PackPanel(dst[col*depth:], k.Panel, b.values[col*b.colStride:], b.rowStride, b.colStride, depth, min(k.Panel, cols-col))
+	}
+}
+
+// PackPanel copies rows of cols values to rows that lie ld apart, and pads each with zeros to whole vectors.
+func PackPanel[T simd.Float](dst []T, ld int, src []T, rowStride, colStride, rows, cols int) {
+	lanes := simd.For[T]().Lanes
+	for row := 0; row < rows && cols&(lanes-1) != 0; row++ {
+		clear(dst[row*ld+cols&^(lanes-1):][:lanes]) // stale values could be subnormal, and slow
+	}
+	if rows*cols > fewValues {
+		strided.Copy([]int{rows, cols}, block[T]{dst, ld, 1}.view(), block[T]{src, rowStride, colStride}.view())
+		return
+	}
+	for row := range rows {
+		to, from := dst[row*ld:][:cols], src[row*rowStride:]
+		for i := range to {
+			to[i] = from[i*colStride]
 		}
 	}
 }

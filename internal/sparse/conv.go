@@ -6,7 +6,6 @@ import (
 	"github.com/opkiln/opkiln/internal/memory"
 	"github.com/opkiln/opkiln/internal/scratch"
 	"github.com/opkiln/opkiln/internal/simd"
-	"github.com/opkiln/opkiln/internal/strided"
 	"github.com/opkiln/opkiln/internal/work"
 )
 
@@ -65,17 +64,9 @@ func (c Conv[T]) pack(k *simd.Kernels[T], dst, matrix []T, transposed bool) {
 	if transposed {
 		in, out = 1, c.In
 	}
-	view := func(values []T, rowStride, colStride int) strided.View {
-		return strided.View{Bytes: memory.Cast[byte](values), Width: memory.SizeOf[T](), Strides: strided.Dims{rowStride, colStride}}
-	}
 	for col := 0; col < c.Out && c.In > 0; col += k.Panel {
 		cols := min(k.Panel, c.Out-col)
-		width := work.Chunks(cols, k.Lanes) * k.Lanes
-		panel := dst[col*c.In:][:c.In*width]
-		if cols < width {
-			clear(panel) // stale values could be subnormal, and slow
-		}
-		strided.Copy([]int{c.In, cols}, view(panel, width, 1), view(matrix[col*out:], in, out))
+		gemm.PackPanel(dst[col*c.In:], work.Chunks(cols, k.Lanes)*k.Lanes, matrix[col*out:], in, out, c.In, cols)
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"github.com/opkiln/opkiln/internal/memory"
 	"github.com/opkiln/opkiln/internal/scratch"
 	"github.com/opkiln/opkiln/internal/simd"
-	"github.com/opkiln/opkiln/internal/strided"
 	"github.com/opkiln/opkiln/internal/work"
 	"github.com/opkiln/opkiln/ops/internal/call"
 	"github.com/opkiln/opkiln/tensor"
@@ -60,19 +59,14 @@ func (f *deformProduct[T]) panel(group, col int) (values []T, cols, width int) {
 
 func (f *deformProduct[T]) pack(frame *scratch.Frame, weight []T) error {
 	const chunkValues = 1 << 15
-	depth, panels, size := f.taps*f.ci, work.Chunks(f.co, f.kernels.Panel), memory.SizeOf[T]()
+	depth, panels := f.taps*f.ci, work.Chunks(f.co, f.kernels.Panel)
 	f.padded = work.Chunks(f.co, f.kernels.Lanes) * f.kernels.Lanes
 	f.packed = scratch.Take[T](frame, f.Groups*f.padded*depth)
 	return work.Ranges(f.cx, f.Groups*panels, work.Chunks(chunkValues, depth*f.kernels.Panel), func(lo, hi int) {
 		for i := lo; i < hi; i++ {
 			group, col := i/panels, i%panels*f.kernels.Panel
 			values, cols, width := f.panel(group, col)
-			if cols < width {
-				clear(values) // stale values could be subnormal, and slow
-			}
-			strided.Copy([]int{depth, cols},
-				strided.View{Bytes: memory.Cast[byte](values), Width: size, Strides: strided.Dims{width, 1}},
-				strided.View{Bytes: memory.Cast[byte](weight[(group*f.co+col)*depth:]), Width: size, Strides: strided.Dims{1, depth}})
+			gemm.PackPanel(values, width, weight[(group*f.co+col)*depth:], 1, depth, depth, cols)
 		}
 	})
 }
