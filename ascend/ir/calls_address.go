@@ -2,6 +2,7 @@ package ir
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/opkiln/opkiln/ascend/api/table"
 	"github.com/opkiln/opkiln/tensor"
@@ -83,5 +84,13 @@ func listCall(c Call, operands ...Operand) *Call {
 }
 
 func descProperty(name, mlir string, result Operand) *Call {
-	return listCall(Call{Name: name, Cpp: "$desc." + name + "()", MLIR: "tensor_desc_" + mlir, Result: result.result()}, tensorDesc)
+	return listCall(Call{
+		Name: name, Cpp: "$desc." + name + "()", MLIR: "tensor_desc_" + mlir, Result: result.result(),
+		Check: func(op *Op, _ *Kernel, _ *Chip) error {
+			if own := op.Args[0].Type.Params[0].Type.Elem; result.IsGeneric() && op.Elem(T) != own {
+				return fmt.Errorf("gives %v, as its TensorDesc says, not %v", own, op.Elem(T))
+			}
+			return nil
+		},
+	}, tensorDesc)
 }
