@@ -29,7 +29,8 @@ func init() {
 		DTypes:  cubeFloats,
 		Binders: simbackend.Kernels{"convolution_forward": bindConv},
 		trial: func(d *draw) Trial {
-			side, channels := func() int { return 3 + d.extent()/8 }, func() int { return 1 + d.extent()/4 }
+			// The work grows as the fourth power of the size, so the image stops growing.
+			side, channels := func() int { return 3 + min(d.extent()/8, 64) }, func() int { return 1 + d.extent()/4 }
 			ci, co := channels(), channels()
 			x, w := d.uniform(d.dtype, -1, 1, 2, side(), side(), ci), d.uniform(d.dtype, -1, 1, co, 3, 3, ci)
 			p := dense.ConvParams{Pad: []int{1, 1, 1, 1}, Stride: []int{1 + d.IntN(2), 1 + d.IntN(2)}, Bias: d.uniform(d.dtype, -1, 1, co)}
