@@ -44,6 +44,9 @@ func For[T Integer](k *Builder, from, to, step Value) iter.Seq[Scalar[T]] {
 //
 //	for range k.While(func() ascend.Bool { return left.Gt(0) }) { … }
 func (k *Builder) While(condition func() Bool) func(yield func() bool) {
+	if condition == nil {
+		fail("While needs a function that gives its condition")
+	}
 	return func(yield func() bool) {
 		k.at().While(func() *ir.Value { return condition().use() }, func() { mustFinish(yield()) })
 	}

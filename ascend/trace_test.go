@@ -85,6 +85,7 @@ func TestMisuseIsAnErrorAtItsLine(t *testing.T) {
 		"no path from GM to GM":       func(_ builder, x floats) { ascend.DataCopy(x, x, 8) },                                     // here
 		"must lie in [UB], not in L1": func(k builder, _ floats) { at(k, ascend.A1).GetValue(0) },                                 // here
 		"never set":                   func(_ builder, x floats) { x.From(ascend.Int{}) },                                         // here
+		"While needs a function":      func(k builder, _ floats) { k.While(nil) },                                                 // here
 		"pass what it points to":      func(_ builder, x floats) { x.From((*ascend.Int)(nil)) },                                   // here
 		"must be a letter":            func(_ builder, x floats) { x.Named("a; b") },                                              // here
 		"has no enumerator 99":        func(k builder, _ floats) { k.PipeBarrier(99) },                                            // here
