@@ -11,6 +11,9 @@ type HalfKernels struct {
 	// Map holds Widen, the float32 Map and Narrow as one loop. In the plain table it is all nil.
 	Map [formulaCount]Map[uint16, float32]
 
+	// DivRows is fused in the same way, and nil in the plain table.
+	DivRows RowMap[uint16, float32]
+
 	// Folders are those of float32, after Widen.
 	Folders [foldCount]Folder[uint16, float64]
 }

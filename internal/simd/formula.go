@@ -101,6 +101,9 @@ func Evaluate[T Float](f Formula, a, b, c T, p [3]T) T {
 	}
 }
 
+// A RowMap is a Map of two inputs, of which the second has one value for each row of the first.
+type RowMap[S, T any] func(dst, a []S, column []T, row int)
+
 // Polynomial defines the formulas that integers take too.
 func Polynomial[T Float | uint64](f Formula, a, b, c T, p [3]T) T {
 	switch f {

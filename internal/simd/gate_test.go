@@ -24,3 +24,18 @@ func TestGateOfInfinities(t *testing.T) {
 		}
 	})
 }
+
+func TestGateIgnoresItsNeighbours(t *testing.T) {
+	eachTable(t, func(tr trial) {
+		const n = 500
+		values := draw(tr, n, func() float32 { return float32(tr.NormFloat64()) * 1e30 })
+		gates := draw(tr, n, func() float32 { return float32(tr.NormFloat64()) * 50 })
+		together, alone := make([]float32, n), make([]float32, 1)
+		tr.table.F32.Map[Gate](together, values, gates, nil, new([3]float32))
+		for i := range together {
+			if tr.table.F32.Map[Gate](alone, values[i:], gates[i:], nil, new([3]float32)); alone[0] != together[i] {
+				tr.Fatalf("%v gated by %v is %v alone, and %v among others", values[i], gates[i], alone[0], together[i])
+			}
+		}
+	})
+}

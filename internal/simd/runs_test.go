@@ -18,3 +18,21 @@ func TestMoveRuns(t *testing.T) {
 		}
 	})
 }
+
+func TestEveryOther(t *testing.T) {
+	eachTable(t, func(tr trial) {
+		random := func() byte { return byte(tr.Uint32()) }
+		for kind, width := range []int{1, 2, 4} {
+			for blocks := range 5 {
+				size := blocks * EveryOtherBlock * width
+				src, got := draw(tr, 2*size, random), draw(tr, size, random)
+				tr.table.everyOther[kind](got, src)
+				for at := 0; at < size; at += width {
+					if !bytes.Equal(got[at:][:width], src[2*at:][:width]) {
+						tr.Fatalf("element %d of width %d is misplaced", at/width, width)
+					}
+				}
+			}
+		}
+	})
+}

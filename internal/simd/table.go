@@ -34,7 +34,8 @@ type Table struct {
 
 // Kernels holds the primitives that exist for both float types.
 type Kernels[T Float] struct {
-	Map [formulaCount]Map[T, T]
+	Map     [formulaCount]Map[T, T]
+	DivRows RowMap[T, T] // nil in the plain table
 	GEMMKernels[T]
 	GatherKernels[T]
 	BoxKernels[T]
@@ -98,7 +99,7 @@ func plainTable() *Table {
 
 func plainKernels[T Float]() Kernels[T] {
 	return Kernels[T]{
-		plainMaps[T](), plainGEMM[T](), plainGather[T](), plainBoxes[T](), plainSampling[T](), plainConv[T](), plainFFT[T](),
+		plainMaps[T](), nil, plainGEMM[T](), plainGather[T](), plainBoxes[T](), plainSampling[T](), plainConv[T](), plainFFT[T](),
 		plainPooling[T](), plainCloud[T](), plainVoxel[T](), plainReduce[T](), plainTrain[T](),
 	}
 }

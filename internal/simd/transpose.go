@@ -22,12 +22,17 @@ type transposeKernels struct {
 
 	moveRuns func(dst, src *byte, size, n, dstStep, srcStep, dstAhead, srcAhead int) // size is a vector or more
 
+	everyOther [3]func(dst, src []byte) // for widths 1, 2 and 4; dst holds whole blocks, and src twice as much
+
 	// Prefetch may start to fetch the memory that lies so many bytes ahead of data, which need not exist.
 	Prefetch func(data []byte, ahead int)
 }
 
 func plainTransposes() transposeKernels {
-	return transposeKernels{transposeAs[uint8], transposeAs[uint16], transposeAs[[2]uint32], moveRunsGo, func([]byte, int) {}}
+	return transposeKernels{
+		transposeAs[uint8], transposeAs[uint16], transposeAs[[2]uint32], moveRunsGo,
+		[3]func(dst, src []byte){everyOtherGo[uint8], everyOtherGo[uint16], everyOtherGo[uint32]}, func([]byte, int) {},
+	}
 }
 
 // Transpose is Transpose32 for elements of 1, 2, 4 or 8 bytes, and multiples of TransposeSide.

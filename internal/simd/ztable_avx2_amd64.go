@@ -238,6 +238,10 @@ func installAVX2(t *Table) {
 	t.F32.Map[ELU] = mapELUF32AVX2
 	t.F16.Map[ELU] = mapELUF16AVX2
 	t.BF16.Map[ELU] = mapELUBF16AVX2
+	t.F32.DivRows = divRowsF32AVX2
+	t.F16.DivRows = divRowsF16AVX2
+	t.BF16.DivRows = divRowsBF16AVX2
+	t.F64.DivRows = divRowsF64AVX2
 	t.Int32Map[Abs] = mapAbsInt32AVX2
 	t.Int32Map[Affine] = mapAffineInt32AVX2
 	t.Int32Map[Add] = mapAddInt32AVX2
@@ -342,6 +346,9 @@ func installAVX2(t *Table) {
 	t.F64.KeepNearest = keepNearestF64AVX2
 	t.F32.Locate = locateF32AVX2
 	t.F32.Slopes = slopesF32AVX2
+	t.everyOther[0] = everyOther8AVX2
+	t.everyOther[1] = everyOther16AVX2
+	t.everyOther[2] = everyOther32AVX2
 	t.transpose8 = transpose8AVX2
 	t.transpose16 = transpose16AVX2
 	t.Transpose32 = transpose32AVX2
@@ -1175,6 +1182,18 @@ func mapELUF16AVX2(dst, a, b, c []uint16, params *[3]float32)
 func mapELUBF16AVX2(dst, a, b, c []uint16, params *[3]float32)
 
 //go:noescape
+func divRowsF32AVX2(dst, a []float32, column []float32, row int)
+
+//go:noescape
+func divRowsF16AVX2(dst, a []uint16, column []float32, row int)
+
+//go:noescape
+func divRowsBF16AVX2(dst, a []uint16, column []float32, row int)
+
+//go:noescape
+func divRowsF64AVX2(dst, a []float64, column []float64, row int)
+
+//go:noescape
 func mapAbsInt32AVX2(dst, a, b, c []int32, params *[3]int32)
 
 //go:noescape
@@ -1485,6 +1504,15 @@ func locateF32AVX2(rows []int32, weights, xs, ys, attention []float32, levels []
 
 //go:noescape
 func slopesF32AVX2(corners, xs, ys, attention []float32, levels []int32, n int)
+
+//go:noescape
+func everyOther8AVX2(dst, src []byte)
+
+//go:noescape
+func everyOther16AVX2(dst, src []byte)
+
+//go:noescape
+func everyOther32AVX2(dst, src []byte)
 
 //go:noescape
 func transpose8AVX2(dst []uint8, dstStride int, src []uint8, srcStride, rows, cols int)

@@ -294,6 +294,10 @@ func installAVX512(t *Table) {
 	t.F32.Map[ELU] = mapELUF32AVX512
 	t.F16.Map[ELU] = mapELUF16AVX512
 	t.BF16.Map[ELU] = mapELUBF16AVX512
+	t.F32.DivRows = divRowsF32AVX512
+	t.F16.DivRows = divRowsF16AVX512
+	t.BF16.DivRows = divRowsBF16AVX512
+	t.F64.DivRows = divRowsF64AVX512
 	t.Int32Map[Abs] = mapAbsInt32AVX512
 	t.Int32Map[Affine] = mapAffineInt32AVX512
 	t.Int32Map[Add] = mapAddInt32AVX512
@@ -426,6 +430,9 @@ func installAVX512(t *Table) {
 	t.F64.KeepNearest = keepNearestF64AVX512
 	t.F32.Locate = locateF32AVX512
 	t.F32.Slopes = slopesF32AVX512
+	t.everyOther[0] = everyOther8AVX512
+	t.everyOther[1] = everyOther16AVX512
+	t.everyOther[2] = everyOther32AVX512
 	t.transpose8 = transpose8AVX512
 	t.transpose16 = transpose16AVX512
 	t.Transpose32 = transpose32AVX512
@@ -1435,6 +1442,18 @@ func mapELUF16AVX512(dst, a, b, c []uint16, params *[3]float32)
 func mapELUBF16AVX512(dst, a, b, c []uint16, params *[3]float32)
 
 //go:noescape
+func divRowsF32AVX512(dst, a []float32, column []float32, row int)
+
+//go:noescape
+func divRowsF16AVX512(dst, a []uint16, column []float32, row int)
+
+//go:noescape
+func divRowsBF16AVX512(dst, a []uint16, column []float32, row int)
+
+//go:noescape
+func divRowsF64AVX512(dst, a []float64, column []float64, row int)
+
+//go:noescape
 func mapAbsInt32AVX512(dst, a, b, c []int32, params *[3]int32)
 
 //go:noescape
@@ -1829,6 +1848,15 @@ func locateF32AVX512(rows []int32, weights, xs, ys, attention []float32, levels 
 
 //go:noescape
 func slopesF32AVX512(corners, xs, ys, attention []float32, levels []int32, n int)
+
+//go:noescape
+func everyOther8AVX512(dst, src []byte)
+
+//go:noescape
+func everyOther16AVX512(dst, src []byte)
+
+//go:noescape
+func everyOther32AVX512(dst, src []byte)
 
 //go:noescape
 func transpose8AVX512(dst []uint8, dstStride int, src []uint8, srcStride, rows, cols int)

@@ -294,6 +294,10 @@ func installNEON(t *Table) {
 	t.F32.Map[ELU] = mapELUF32NEON
 	t.F16.Map[ELU] = mapELUF16NEON
 	t.BF16.Map[ELU] = mapELUBF16NEON
+	t.F32.DivRows = divRowsF32NEON
+	t.F16.DivRows = divRowsF16NEON
+	t.BF16.DivRows = divRowsBF16NEON
+	t.F64.DivRows = divRowsF64NEON
 	t.Int32Map[Abs] = mapAbsInt32NEON
 	t.Int32Map[Affine] = mapAffineInt32NEON
 	t.Int32Map[Add] = mapAddInt32NEON
@@ -426,6 +430,9 @@ func installNEON(t *Table) {
 	t.F64.KeepNearest = keepNearestF64NEON
 	t.F32.Locate = locateF32NEON
 	t.F32.Slopes = slopesF32NEON
+	t.everyOther[0] = everyOther8NEON
+	t.everyOther[1] = everyOther16NEON
+	t.everyOther[2] = everyOther32NEON
 	t.transpose8 = transpose8NEON
 	t.transpose16 = transpose16NEON
 	t.Transpose32 = transpose32NEON
@@ -1435,6 +1442,18 @@ func mapELUF16NEON(dst, a, b, c []uint16, params *[3]float32)
 func mapELUBF16NEON(dst, a, b, c []uint16, params *[3]float32)
 
 //go:noescape
+func divRowsF32NEON(dst, a []float32, column []float32, row int)
+
+//go:noescape
+func divRowsF16NEON(dst, a []uint16, column []float32, row int)
+
+//go:noescape
+func divRowsBF16NEON(dst, a []uint16, column []float32, row int)
+
+//go:noescape
+func divRowsF64NEON(dst, a []float64, column []float64, row int)
+
+//go:noescape
 func mapAbsInt32NEON(dst, a, b, c []int32, params *[3]int32)
 
 //go:noescape
@@ -1829,6 +1848,15 @@ func locateF32NEON(rows []int32, weights, xs, ys, attention []float32, levels []
 
 //go:noescape
 func slopesF32NEON(corners, xs, ys, attention []float32, levels []int32, n int)
+
+//go:noescape
+func everyOther8NEON(dst, src []byte)
+
+//go:noescape
+func everyOther16NEON(dst, src []byte)
+
+//go:noescape
+func everyOther32NEON(dst, src []byte)
 
 //go:noescape
 func transpose8NEON(dst []uint8, dstStride int, src []uint8, srcStride, rows, cols int)

@@ -4,6 +4,92 @@
 
 #include "textflag.h"
 
+// func everyOther8AVX2(dst []byte, src []byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·everyOther8AVX2(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	ADDQ AX, DX
+	CMPQ AX, DX
+	JGE  skip1
+
+loop2:
+	PREFETCHT0   2048(CX)
+	VPMOVZXWD    (CX), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X1
+	VPACKUSWB    X1, X1, X1
+	VMOVQ        X1, (AX)
+	ADDQ         $+8, AX
+	ADDQ         $+16, CX
+	CMPQ         AX, DX
+	JLT          loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func everyOther16AVX2(dst []byte, src []byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·everyOther16AVX2(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	ADDQ AX, DX
+	CMPQ AX, DX
+	JGE  skip1
+
+loop2:
+	PREFETCHT0   2048(CX)
+	VMOVUPS      (CX), Y0
+	VBROADCASTSS constants<>+8(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X1
+	VMOVUPS      X1, (AX)
+	ADDQ         $+16, AX
+	ADDQ         $+32, CX
+	CMPQ         AX, DX
+	JLT          loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func everyOther32AVX2(dst []byte, src []byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·everyOther32AVX2(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	ADDQ AX, DX
+	CMPQ AX, DX
+	JGE  skip1
+
+loop2:
+	PREFETCHT0   2048(CX)
+	VBROADCASTSD constants<>+16(SB), Y0
+	VBROADCASTSS constants<>+24(SB), Y1
+	VCMPPS       $0x00, Y1, Y0, Y0
+	VMOVUPS      (CX), Y1
+	VMOVUPS      32(CX), Y2
+	VPERMILPS    $0xb1, Y2, Y2
+	VBLENDVPS    Y0, Y1, Y2, Y0
+	VMOVUPS      constants<>+32(SB), Y1
+	VPERMPS      Y0, Y1, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         $+32, AX
+	ADDQ         $+64, CX
+	CMPQ         AX, DX
+	JLT          loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
 // func transpose8AVX2(dst []uint8, dstStride int, src []uint8, srcStride int, rows int, cols int)
 // Requires: AVX, AVX2, MMX+
 TEXT ·transpose8AVX2(SB), NOSPLIT, $0-80
@@ -48,21 +134,21 @@ loop5:
 	VMOVUPS      (R13), Y1
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Y1, Y1
-	VBROADCASTSS constants<>+8(SB), Y2
+	VBROADCASTSS constants<>+64(SB), Y2
 	VANDPS       Y2, Y1, Y1
 	VORPS        Y0, Y1, Y0
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Y1
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Y1, Y1
-	VBROADCASTSS constants<>+16(SB), Y2
+	VBROADCASTSS constants<>+72(SB), Y2
 	VANDPS       Y2, Y1, Y1
 	VORPS        Y0, Y1, Y0
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Y1
 	ADDQ         SI, R13
 	VPSLLD       $0x18, Y1, Y1
-	VBROADCASTSS constants<>+24(SB), Y2
+	VBROADCASTSS constants<>+80(SB), Y2
 	VANDPS       Y2, Y1, Y1
 	VORPS        Y0, Y1, Y0
 	PREFETCHT1   (R13)(R9*1)
@@ -74,21 +160,21 @@ loop5:
 	VMOVUPS      (R13), Y2
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Y2, Y2
-	VBROADCASTSS constants<>+8(SB), Y3
+	VBROADCASTSS constants<>+64(SB), Y3
 	VANDPS       Y3, Y2, Y2
 	VORPS        Y1, Y2, Y1
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Y2
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Y2, Y2
-	VBROADCASTSS constants<>+16(SB), Y3
+	VBROADCASTSS constants<>+72(SB), Y3
 	VANDPS       Y3, Y2, Y2
 	VORPS        Y1, Y2, Y1
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Y2
 	ADDQ         SI, R13
 	VPSLLD       $0x18, Y2, Y2
-	VBROADCASTSS constants<>+24(SB), Y3
+	VBROADCASTSS constants<>+80(SB), Y3
 	VANDPS       Y3, Y2, Y2
 	VORPS        Y1, Y2, Y1
 	PREFETCHT1   (R13)(R9*1)
@@ -100,21 +186,21 @@ loop5:
 	VMOVUPS      (R13), Y3
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Y3, Y3
-	VBROADCASTSS constants<>+8(SB), Y4
+	VBROADCASTSS constants<>+64(SB), Y4
 	VANDPS       Y4, Y3, Y3
 	VORPS        Y2, Y3, Y2
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Y3
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Y3, Y3
-	VBROADCASTSS constants<>+16(SB), Y4
+	VBROADCASTSS constants<>+72(SB), Y4
 	VANDPS       Y4, Y3, Y3
 	VORPS        Y2, Y3, Y2
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Y3
 	ADDQ         SI, R13
 	VPSLLD       $0x18, Y3, Y3
-	VBROADCASTSS constants<>+24(SB), Y4
+	VBROADCASTSS constants<>+80(SB), Y4
 	VANDPS       Y4, Y3, Y3
 	VORPS        Y2, Y3, Y2
 	PREFETCHT1   (R13)(R9*1)
@@ -126,21 +212,21 @@ loop5:
 	VMOVUPS      (R13), Y4
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Y4, Y4
-	VBROADCASTSS constants<>+8(SB), Y5
+	VBROADCASTSS constants<>+64(SB), Y5
 	VANDPS       Y5, Y4, Y4
 	VORPS        Y3, Y4, Y3
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Y4
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Y4, Y4
-	VBROADCASTSS constants<>+16(SB), Y5
+	VBROADCASTSS constants<>+72(SB), Y5
 	VANDPS       Y5, Y4, Y4
 	VORPS        Y3, Y4, Y3
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Y4
 	ADDQ         SI, R13
 	VPSLLD       $0x18, Y4, Y4
-	VBROADCASTSS constants<>+24(SB), Y5
+	VBROADCASTSS constants<>+80(SB), Y5
 	VANDPS       Y5, Y4, Y4
 	VORPS        Y3, Y4, Y3
 	PREFETCHT1   (R13)(R9*1)
@@ -152,21 +238,21 @@ loop5:
 	VMOVUPS      (R13), Y5
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Y5, Y5
-	VBROADCASTSS constants<>+8(SB), Y6
+	VBROADCASTSS constants<>+64(SB), Y6
 	VANDPS       Y6, Y5, Y5
 	VORPS        Y4, Y5, Y4
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Y5
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Y5, Y5
-	VBROADCASTSS constants<>+16(SB), Y6
+	VBROADCASTSS constants<>+72(SB), Y6
 	VANDPS       Y6, Y5, Y5
 	VORPS        Y4, Y5, Y4
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Y5
 	ADDQ         SI, R13
 	VPSLLD       $0x18, Y5, Y5
-	VBROADCASTSS constants<>+24(SB), Y6
+	VBROADCASTSS constants<>+80(SB), Y6
 	VANDPS       Y6, Y5, Y5
 	VORPS        Y4, Y5, Y4
 	PREFETCHT1   (R13)(R9*1)
@@ -178,21 +264,21 @@ loop5:
 	VMOVUPS      (R13), Y6
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Y6, Y6
-	VBROADCASTSS constants<>+8(SB), Y7
+	VBROADCASTSS constants<>+64(SB), Y7
 	VANDPS       Y7, Y6, Y6
 	VORPS        Y5, Y6, Y5
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Y6
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Y6, Y6
-	VBROADCASTSS constants<>+16(SB), Y7
+	VBROADCASTSS constants<>+72(SB), Y7
 	VANDPS       Y7, Y6, Y6
 	VORPS        Y5, Y6, Y5
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Y6
 	ADDQ         SI, R13
 	VPSLLD       $0x18, Y6, Y6
-	VBROADCASTSS constants<>+24(SB), Y7
+	VBROADCASTSS constants<>+80(SB), Y7
 	VANDPS       Y7, Y6, Y6
 	VORPS        Y5, Y6, Y5
 	PREFETCHT1   (R13)(R9*1)
@@ -204,21 +290,21 @@ loop5:
 	VMOVUPS      (R13), Y7
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Y7, Y7
-	VBROADCASTSS constants<>+8(SB), Y8
+	VBROADCASTSS constants<>+64(SB), Y8
 	VANDPS       Y8, Y7, Y7
 	VORPS        Y6, Y7, Y6
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Y7
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Y7, Y7
-	VBROADCASTSS constants<>+16(SB), Y8
+	VBROADCASTSS constants<>+72(SB), Y8
 	VANDPS       Y8, Y7, Y7
 	VORPS        Y6, Y7, Y6
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Y7
 	ADDQ         SI, R13
 	VPSLLD       $0x18, Y7, Y7
-	VBROADCASTSS constants<>+24(SB), Y8
+	VBROADCASTSS constants<>+80(SB), Y8
 	VANDPS       Y8, Y7, Y7
 	VORPS        Y6, Y7, Y6
 	PREFETCHT1   (R13)(R9*1)
@@ -230,21 +316,21 @@ loop5:
 	VMOVUPS      (R13), Y8
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Y8, Y8
-	VBROADCASTSS constants<>+8(SB), Y9
+	VBROADCASTSS constants<>+64(SB), Y9
 	VANDPS       Y9, Y8, Y8
 	VORPS        Y7, Y8, Y7
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Y8
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Y8, Y8
-	VBROADCASTSS constants<>+16(SB), Y9
+	VBROADCASTSS constants<>+72(SB), Y9
 	VANDPS       Y9, Y8, Y8
 	VORPS        Y7, Y8, Y7
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Y8
 	ADDQ         SI, R13
 	VPSLLD       $0x18, Y8, Y8
-	VBROADCASTSS constants<>+24(SB), Y9
+	VBROADCASTSS constants<>+80(SB), Y9
 	VANDPS       Y9, Y8, Y8
 	VORPS        Y7, Y8, Y7
 	VUNPCKLPS    Y1, Y0, Y8
@@ -306,19 +392,19 @@ loop5:
 	VANDPS       Y1, Y0, Y0
 	VMOVUPS      (R13), Y1
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+8(SB), Y2
+	VBROADCASTSS constants<>+64(SB), Y2
 	VANDPS       Y2, Y1, Y1
 	VORPS        Y0, Y1, Y0
 	VMOVUPS      (R13), Y1
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Y1, Y1
-	VBROADCASTSS constants<>+16(SB), Y2
+	VBROADCASTSS constants<>+72(SB), Y2
 	VANDPS       Y2, Y1, Y1
 	VORPS        Y0, Y1, Y0
 	VMOVUPS      (R13), Y1
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Y1, Y1
-	VBROADCASTSS constants<>+24(SB), Y2
+	VBROADCASTSS constants<>+80(SB), Y2
 	VANDPS       Y2, Y1, Y1
 	VORPS        Y0, Y1, Y0
 	VMOVUPS      (R13), Y1
@@ -328,19 +414,19 @@ loop5:
 	VANDPS       Y2, Y1, Y1
 	VMOVUPS      (R13), Y2
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+8(SB), Y3
+	VBROADCASTSS constants<>+64(SB), Y3
 	VANDPS       Y3, Y2, Y2
 	VORPS        Y1, Y2, Y1
 	VMOVUPS      (R13), Y2
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Y2, Y2
-	VBROADCASTSS constants<>+16(SB), Y3
+	VBROADCASTSS constants<>+72(SB), Y3
 	VANDPS       Y3, Y2, Y2
 	VORPS        Y1, Y2, Y1
 	VMOVUPS      (R13), Y2
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Y2, Y2
-	VBROADCASTSS constants<>+24(SB), Y3
+	VBROADCASTSS constants<>+80(SB), Y3
 	VANDPS       Y3, Y2, Y2
 	VORPS        Y1, Y2, Y1
 	VMOVUPS      (R13), Y2
@@ -350,19 +436,19 @@ loop5:
 	VANDPS       Y3, Y2, Y2
 	VMOVUPS      (R13), Y3
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+8(SB), Y4
+	VBROADCASTSS constants<>+64(SB), Y4
 	VANDPS       Y4, Y3, Y3
 	VORPS        Y2, Y3, Y2
 	VMOVUPS      (R13), Y3
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Y3, Y3
-	VBROADCASTSS constants<>+16(SB), Y4
+	VBROADCASTSS constants<>+72(SB), Y4
 	VANDPS       Y4, Y3, Y3
 	VORPS        Y2, Y3, Y2
 	VMOVUPS      (R13), Y3
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Y3, Y3
-	VBROADCASTSS constants<>+24(SB), Y4
+	VBROADCASTSS constants<>+80(SB), Y4
 	VANDPS       Y4, Y3, Y3
 	VORPS        Y2, Y3, Y2
 	VMOVUPS      (R13), Y3
@@ -372,19 +458,19 @@ loop5:
 	VANDPS       Y4, Y3, Y3
 	VMOVUPS      (R13), Y4
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+8(SB), Y5
+	VBROADCASTSS constants<>+64(SB), Y5
 	VANDPS       Y5, Y4, Y4
 	VORPS        Y3, Y4, Y3
 	VMOVUPS      (R13), Y4
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Y4, Y4
-	VBROADCASTSS constants<>+16(SB), Y5
+	VBROADCASTSS constants<>+72(SB), Y5
 	VANDPS       Y5, Y4, Y4
 	VORPS        Y3, Y4, Y3
 	VMOVUPS      (R13), Y4
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Y4, Y4
-	VBROADCASTSS constants<>+24(SB), Y5
+	VBROADCASTSS constants<>+80(SB), Y5
 	VANDPS       Y5, Y4, Y4
 	VORPS        Y3, Y4, Y3
 	VMOVUPS      (R13), Y4
@@ -394,19 +480,19 @@ loop5:
 	VANDPS       Y5, Y4, Y4
 	VMOVUPS      (R13), Y5
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+8(SB), Y6
+	VBROADCASTSS constants<>+64(SB), Y6
 	VANDPS       Y6, Y5, Y5
 	VORPS        Y4, Y5, Y4
 	VMOVUPS      (R13), Y5
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Y5, Y5
-	VBROADCASTSS constants<>+16(SB), Y6
+	VBROADCASTSS constants<>+72(SB), Y6
 	VANDPS       Y6, Y5, Y5
 	VORPS        Y4, Y5, Y4
 	VMOVUPS      (R13), Y5
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Y5, Y5
-	VBROADCASTSS constants<>+24(SB), Y6
+	VBROADCASTSS constants<>+80(SB), Y6
 	VANDPS       Y6, Y5, Y5
 	VORPS        Y4, Y5, Y4
 	VMOVUPS      (R13), Y5
@@ -416,19 +502,19 @@ loop5:
 	VANDPS       Y6, Y5, Y5
 	VMOVUPS      (R13), Y6
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+8(SB), Y7
+	VBROADCASTSS constants<>+64(SB), Y7
 	VANDPS       Y7, Y6, Y6
 	VORPS        Y5, Y6, Y5
 	VMOVUPS      (R13), Y6
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Y6, Y6
-	VBROADCASTSS constants<>+16(SB), Y7
+	VBROADCASTSS constants<>+72(SB), Y7
 	VANDPS       Y7, Y6, Y6
 	VORPS        Y5, Y6, Y5
 	VMOVUPS      (R13), Y6
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Y6, Y6
-	VBROADCASTSS constants<>+24(SB), Y7
+	VBROADCASTSS constants<>+80(SB), Y7
 	VANDPS       Y7, Y6, Y6
 	VORPS        Y5, Y6, Y5
 	VMOVUPS      (R13), Y6
@@ -438,19 +524,19 @@ loop5:
 	VANDPS       Y7, Y6, Y6
 	VMOVUPS      (R13), Y7
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+8(SB), Y8
+	VBROADCASTSS constants<>+64(SB), Y8
 	VANDPS       Y8, Y7, Y7
 	VORPS        Y6, Y7, Y6
 	VMOVUPS      (R13), Y7
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Y7, Y7
-	VBROADCASTSS constants<>+16(SB), Y8
+	VBROADCASTSS constants<>+72(SB), Y8
 	VANDPS       Y8, Y7, Y7
 	VORPS        Y6, Y7, Y6
 	VMOVUPS      (R13), Y7
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Y7, Y7
-	VBROADCASTSS constants<>+24(SB), Y8
+	VBROADCASTSS constants<>+80(SB), Y8
 	VANDPS       Y8, Y7, Y7
 	VORPS        Y6, Y7, Y6
 	VMOVUPS      (R13), Y7
@@ -460,19 +546,19 @@ loop5:
 	VANDPS       Y8, Y7, Y7
 	VMOVUPS      (R13), Y8
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+8(SB), Y9
+	VBROADCASTSS constants<>+64(SB), Y9
 	VANDPS       Y9, Y8, Y8
 	VORPS        Y7, Y8, Y7
 	VMOVUPS      (R13), Y8
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Y8, Y8
-	VBROADCASTSS constants<>+16(SB), Y9
+	VBROADCASTSS constants<>+72(SB), Y9
 	VANDPS       Y9, Y8, Y8
 	VORPS        Y7, Y8, Y7
 	VMOVUPS      (R13), Y8
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Y8, Y8
-	VBROADCASTSS constants<>+24(SB), Y9
+	VBROADCASTSS constants<>+80(SB), Y9
 	VANDPS       Y9, Y8, Y8
 	VORPS        Y7, Y8, Y7
 	VUNPCKLPS    Y1, Y0, Y8
@@ -535,18 +621,18 @@ loop5:
 	VMOVUPS      (R13), Y1
 	ADDQ         SI, R13
 	VPSRLD       $0x08, Y1, Y1
-	VBROADCASTSS constants<>+8(SB), Y2
+	VBROADCASTSS constants<>+64(SB), Y2
 	VANDPS       Y2, Y1, Y1
 	VORPS        Y0, Y1, Y0
 	VMOVUPS      (R13), Y1
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+16(SB), Y2
+	VBROADCASTSS constants<>+72(SB), Y2
 	VANDPS       Y2, Y1, Y1
 	VORPS        Y0, Y1, Y0
 	VMOVUPS      (R13), Y1
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Y1, Y1
-	VBROADCASTSS constants<>+24(SB), Y2
+	VBROADCASTSS constants<>+80(SB), Y2
 	VANDPS       Y2, Y1, Y1
 	VORPS        Y0, Y1, Y0
 	VMOVUPS      (R13), Y1
@@ -557,18 +643,18 @@ loop5:
 	VMOVUPS      (R13), Y2
 	ADDQ         SI, R13
 	VPSRLD       $0x08, Y2, Y2
-	VBROADCASTSS constants<>+8(SB), Y3
+	VBROADCASTSS constants<>+64(SB), Y3
 	VANDPS       Y3, Y2, Y2
 	VORPS        Y1, Y2, Y1
 	VMOVUPS      (R13), Y2
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+16(SB), Y3
+	VBROADCASTSS constants<>+72(SB), Y3
 	VANDPS       Y3, Y2, Y2
 	VORPS        Y1, Y2, Y1
 	VMOVUPS      (R13), Y2
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Y2, Y2
-	VBROADCASTSS constants<>+24(SB), Y3
+	VBROADCASTSS constants<>+80(SB), Y3
 	VANDPS       Y3, Y2, Y2
 	VORPS        Y1, Y2, Y1
 	VMOVUPS      (R13), Y2
@@ -579,18 +665,18 @@ loop5:
 	VMOVUPS      (R13), Y3
 	ADDQ         SI, R13
 	VPSRLD       $0x08, Y3, Y3
-	VBROADCASTSS constants<>+8(SB), Y4
+	VBROADCASTSS constants<>+64(SB), Y4
 	VANDPS       Y4, Y3, Y3
 	VORPS        Y2, Y3, Y2
 	VMOVUPS      (R13), Y3
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+16(SB), Y4
+	VBROADCASTSS constants<>+72(SB), Y4
 	VANDPS       Y4, Y3, Y3
 	VORPS        Y2, Y3, Y2
 	VMOVUPS      (R13), Y3
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Y3, Y3
-	VBROADCASTSS constants<>+24(SB), Y4
+	VBROADCASTSS constants<>+80(SB), Y4
 	VANDPS       Y4, Y3, Y3
 	VORPS        Y2, Y3, Y2
 	VMOVUPS      (R13), Y3
@@ -601,18 +687,18 @@ loop5:
 	VMOVUPS      (R13), Y4
 	ADDQ         SI, R13
 	VPSRLD       $0x08, Y4, Y4
-	VBROADCASTSS constants<>+8(SB), Y5
+	VBROADCASTSS constants<>+64(SB), Y5
 	VANDPS       Y5, Y4, Y4
 	VORPS        Y3, Y4, Y3
 	VMOVUPS      (R13), Y4
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+16(SB), Y5
+	VBROADCASTSS constants<>+72(SB), Y5
 	VANDPS       Y5, Y4, Y4
 	VORPS        Y3, Y4, Y3
 	VMOVUPS      (R13), Y4
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Y4, Y4
-	VBROADCASTSS constants<>+24(SB), Y5
+	VBROADCASTSS constants<>+80(SB), Y5
 	VANDPS       Y5, Y4, Y4
 	VORPS        Y3, Y4, Y3
 	VMOVUPS      (R13), Y4
@@ -623,18 +709,18 @@ loop5:
 	VMOVUPS      (R13), Y5
 	ADDQ         SI, R13
 	VPSRLD       $0x08, Y5, Y5
-	VBROADCASTSS constants<>+8(SB), Y6
+	VBROADCASTSS constants<>+64(SB), Y6
 	VANDPS       Y6, Y5, Y5
 	VORPS        Y4, Y5, Y4
 	VMOVUPS      (R13), Y5
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+16(SB), Y6
+	VBROADCASTSS constants<>+72(SB), Y6
 	VANDPS       Y6, Y5, Y5
 	VORPS        Y4, Y5, Y4
 	VMOVUPS      (R13), Y5
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Y5, Y5
-	VBROADCASTSS constants<>+24(SB), Y6
+	VBROADCASTSS constants<>+80(SB), Y6
 	VANDPS       Y6, Y5, Y5
 	VORPS        Y4, Y5, Y4
 	VMOVUPS      (R13), Y5
@@ -645,18 +731,18 @@ loop5:
 	VMOVUPS      (R13), Y6
 	ADDQ         SI, R13
 	VPSRLD       $0x08, Y6, Y6
-	VBROADCASTSS constants<>+8(SB), Y7
+	VBROADCASTSS constants<>+64(SB), Y7
 	VANDPS       Y7, Y6, Y6
 	VORPS        Y5, Y6, Y5
 	VMOVUPS      (R13), Y6
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+16(SB), Y7
+	VBROADCASTSS constants<>+72(SB), Y7
 	VANDPS       Y7, Y6, Y6
 	VORPS        Y5, Y6, Y5
 	VMOVUPS      (R13), Y6
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Y6, Y6
-	VBROADCASTSS constants<>+24(SB), Y7
+	VBROADCASTSS constants<>+80(SB), Y7
 	VANDPS       Y7, Y6, Y6
 	VORPS        Y5, Y6, Y5
 	VMOVUPS      (R13), Y6
@@ -667,18 +753,18 @@ loop5:
 	VMOVUPS      (R13), Y7
 	ADDQ         SI, R13
 	VPSRLD       $0x08, Y7, Y7
-	VBROADCASTSS constants<>+8(SB), Y8
+	VBROADCASTSS constants<>+64(SB), Y8
 	VANDPS       Y8, Y7, Y7
 	VORPS        Y6, Y7, Y6
 	VMOVUPS      (R13), Y7
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+16(SB), Y8
+	VBROADCASTSS constants<>+72(SB), Y8
 	VANDPS       Y8, Y7, Y7
 	VORPS        Y6, Y7, Y6
 	VMOVUPS      (R13), Y7
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Y7, Y7
-	VBROADCASTSS constants<>+24(SB), Y8
+	VBROADCASTSS constants<>+80(SB), Y8
 	VANDPS       Y8, Y7, Y7
 	VORPS        Y6, Y7, Y6
 	VMOVUPS      (R13), Y7
@@ -689,18 +775,18 @@ loop5:
 	VMOVUPS      (R13), Y8
 	ADDQ         SI, R13
 	VPSRLD       $0x08, Y8, Y8
-	VBROADCASTSS constants<>+8(SB), Y9
+	VBROADCASTSS constants<>+64(SB), Y9
 	VANDPS       Y9, Y8, Y8
 	VORPS        Y7, Y8, Y7
 	VMOVUPS      (R13), Y8
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+16(SB), Y9
+	VBROADCASTSS constants<>+72(SB), Y9
 	VANDPS       Y9, Y8, Y8
 	VORPS        Y7, Y8, Y7
 	VMOVUPS      (R13), Y8
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Y8, Y8
-	VBROADCASTSS constants<>+24(SB), Y9
+	VBROADCASTSS constants<>+80(SB), Y9
 	VANDPS       Y9, Y8, Y8
 	VORPS        Y7, Y8, Y7
 	VUNPCKLPS    Y1, Y0, Y8
@@ -763,18 +849,18 @@ loop5:
 	VMOVUPS      (R13), Y1
 	ADDQ         SI, R13
 	VPSRLD       $0x10, Y1, Y1
-	VBROADCASTSS constants<>+8(SB), Y2
+	VBROADCASTSS constants<>+64(SB), Y2
 	VANDPS       Y2, Y1, Y1
 	VORPS        Y0, Y1, Y0
 	VMOVUPS      (R13), Y1
 	ADDQ         SI, R13
 	VPSRLD       $0x08, Y1, Y1
-	VBROADCASTSS constants<>+16(SB), Y2
+	VBROADCASTSS constants<>+72(SB), Y2
 	VANDPS       Y2, Y1, Y1
 	VORPS        Y0, Y1, Y0
 	VMOVUPS      (R13), Y1
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+24(SB), Y2
+	VBROADCASTSS constants<>+80(SB), Y2
 	VANDPS       Y2, Y1, Y1
 	VORPS        Y0, Y1, Y0
 	VMOVUPS      (R13), Y1
@@ -785,18 +871,18 @@ loop5:
 	VMOVUPS      (R13), Y2
 	ADDQ         SI, R13
 	VPSRLD       $0x10, Y2, Y2
-	VBROADCASTSS constants<>+8(SB), Y3
+	VBROADCASTSS constants<>+64(SB), Y3
 	VANDPS       Y3, Y2, Y2
 	VORPS        Y1, Y2, Y1
 	VMOVUPS      (R13), Y2
 	ADDQ         SI, R13
 	VPSRLD       $0x08, Y2, Y2
-	VBROADCASTSS constants<>+16(SB), Y3
+	VBROADCASTSS constants<>+72(SB), Y3
 	VANDPS       Y3, Y2, Y2
 	VORPS        Y1, Y2, Y1
 	VMOVUPS      (R13), Y2
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+24(SB), Y3
+	VBROADCASTSS constants<>+80(SB), Y3
 	VANDPS       Y3, Y2, Y2
 	VORPS        Y1, Y2, Y1
 	VMOVUPS      (R13), Y2
@@ -807,18 +893,18 @@ loop5:
 	VMOVUPS      (R13), Y3
 	ADDQ         SI, R13
 	VPSRLD       $0x10, Y3, Y3
-	VBROADCASTSS constants<>+8(SB), Y4
+	VBROADCASTSS constants<>+64(SB), Y4
 	VANDPS       Y4, Y3, Y3
 	VORPS        Y2, Y3, Y2
 	VMOVUPS      (R13), Y3
 	ADDQ         SI, R13
 	VPSRLD       $0x08, Y3, Y3
-	VBROADCASTSS constants<>+16(SB), Y4
+	VBROADCASTSS constants<>+72(SB), Y4
 	VANDPS       Y4, Y3, Y3
 	VORPS        Y2, Y3, Y2
 	VMOVUPS      (R13), Y3
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+24(SB), Y4
+	VBROADCASTSS constants<>+80(SB), Y4
 	VANDPS       Y4, Y3, Y3
 	VORPS        Y2, Y3, Y2
 	VMOVUPS      (R13), Y3
@@ -829,18 +915,18 @@ loop5:
 	VMOVUPS      (R13), Y4
 	ADDQ         SI, R13
 	VPSRLD       $0x10, Y4, Y4
-	VBROADCASTSS constants<>+8(SB), Y5
+	VBROADCASTSS constants<>+64(SB), Y5
 	VANDPS       Y5, Y4, Y4
 	VORPS        Y3, Y4, Y3
 	VMOVUPS      (R13), Y4
 	ADDQ         SI, R13
 	VPSRLD       $0x08, Y4, Y4
-	VBROADCASTSS constants<>+16(SB), Y5
+	VBROADCASTSS constants<>+72(SB), Y5
 	VANDPS       Y5, Y4, Y4
 	VORPS        Y3, Y4, Y3
 	VMOVUPS      (R13), Y4
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+24(SB), Y5
+	VBROADCASTSS constants<>+80(SB), Y5
 	VANDPS       Y5, Y4, Y4
 	VORPS        Y3, Y4, Y3
 	VMOVUPS      (R13), Y4
@@ -851,18 +937,18 @@ loop5:
 	VMOVUPS      (R13), Y5
 	ADDQ         SI, R13
 	VPSRLD       $0x10, Y5, Y5
-	VBROADCASTSS constants<>+8(SB), Y6
+	VBROADCASTSS constants<>+64(SB), Y6
 	VANDPS       Y6, Y5, Y5
 	VORPS        Y4, Y5, Y4
 	VMOVUPS      (R13), Y5
 	ADDQ         SI, R13
 	VPSRLD       $0x08, Y5, Y5
-	VBROADCASTSS constants<>+16(SB), Y6
+	VBROADCASTSS constants<>+72(SB), Y6
 	VANDPS       Y6, Y5, Y5
 	VORPS        Y4, Y5, Y4
 	VMOVUPS      (R13), Y5
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+24(SB), Y6
+	VBROADCASTSS constants<>+80(SB), Y6
 	VANDPS       Y6, Y5, Y5
 	VORPS        Y4, Y5, Y4
 	VMOVUPS      (R13), Y5
@@ -873,18 +959,18 @@ loop5:
 	VMOVUPS      (R13), Y6
 	ADDQ         SI, R13
 	VPSRLD       $0x10, Y6, Y6
-	VBROADCASTSS constants<>+8(SB), Y7
+	VBROADCASTSS constants<>+64(SB), Y7
 	VANDPS       Y7, Y6, Y6
 	VORPS        Y5, Y6, Y5
 	VMOVUPS      (R13), Y6
 	ADDQ         SI, R13
 	VPSRLD       $0x08, Y6, Y6
-	VBROADCASTSS constants<>+16(SB), Y7
+	VBROADCASTSS constants<>+72(SB), Y7
 	VANDPS       Y7, Y6, Y6
 	VORPS        Y5, Y6, Y5
 	VMOVUPS      (R13), Y6
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+24(SB), Y7
+	VBROADCASTSS constants<>+80(SB), Y7
 	VANDPS       Y7, Y6, Y6
 	VORPS        Y5, Y6, Y5
 	VMOVUPS      (R13), Y6
@@ -895,18 +981,18 @@ loop5:
 	VMOVUPS      (R13), Y7
 	ADDQ         SI, R13
 	VPSRLD       $0x10, Y7, Y7
-	VBROADCASTSS constants<>+8(SB), Y8
+	VBROADCASTSS constants<>+64(SB), Y8
 	VANDPS       Y8, Y7, Y7
 	VORPS        Y6, Y7, Y6
 	VMOVUPS      (R13), Y7
 	ADDQ         SI, R13
 	VPSRLD       $0x08, Y7, Y7
-	VBROADCASTSS constants<>+16(SB), Y8
+	VBROADCASTSS constants<>+72(SB), Y8
 	VANDPS       Y8, Y7, Y7
 	VORPS        Y6, Y7, Y6
 	VMOVUPS      (R13), Y7
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+24(SB), Y8
+	VBROADCASTSS constants<>+80(SB), Y8
 	VANDPS       Y8, Y7, Y7
 	VORPS        Y6, Y7, Y6
 	VMOVUPS      (R13), Y7
@@ -917,18 +1003,18 @@ loop5:
 	VMOVUPS      (R13), Y8
 	ADDQ         SI, R13
 	VPSRLD       $0x10, Y8, Y8
-	VBROADCASTSS constants<>+8(SB), Y9
+	VBROADCASTSS constants<>+64(SB), Y9
 	VANDPS       Y9, Y8, Y8
 	VORPS        Y7, Y8, Y7
 	VMOVUPS      (R13), Y8
 	ADDQ         SI, R13
 	VPSRLD       $0x08, Y8, Y8
-	VBROADCASTSS constants<>+16(SB), Y9
+	VBROADCASTSS constants<>+72(SB), Y9
 	VANDPS       Y9, Y8, Y8
 	VORPS        Y7, Y8, Y7
 	VMOVUPS      (R13), Y8
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+24(SB), Y9
+	VBROADCASTSS constants<>+80(SB), Y9
 	VANDPS       Y9, Y8, Y8
 	VORPS        Y7, Y8, Y7
 	VUNPCKLPS    Y1, Y0, Y8
@@ -1041,97 +1127,97 @@ loop5:
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Y0
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+32(SB), Y1
+	VBROADCASTSS constants<>+8(SB), Y1
 	VANDPS       Y1, Y0, Y0
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Y1
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Y1, Y1
-	VBROADCASTSS constants<>+40(SB), Y2
+	VBROADCASTSS constants<>+88(SB), Y2
 	VANDPS       Y2, Y1, Y1
 	VORPS        Y0, Y1, Y0
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Y1
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+32(SB), Y2
+	VBROADCASTSS constants<>+8(SB), Y2
 	VANDPS       Y2, Y1, Y1
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Y2
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Y2, Y2
-	VBROADCASTSS constants<>+40(SB), Y3
+	VBROADCASTSS constants<>+88(SB), Y3
 	VANDPS       Y3, Y2, Y2
 	VORPS        Y1, Y2, Y1
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Y2
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+32(SB), Y3
+	VBROADCASTSS constants<>+8(SB), Y3
 	VANDPS       Y3, Y2, Y2
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Y3
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Y3, Y3
-	VBROADCASTSS constants<>+40(SB), Y4
+	VBROADCASTSS constants<>+88(SB), Y4
 	VANDPS       Y4, Y3, Y3
 	VORPS        Y2, Y3, Y2
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Y3
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+32(SB), Y4
+	VBROADCASTSS constants<>+8(SB), Y4
 	VANDPS       Y4, Y3, Y3
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Y4
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Y4, Y4
-	VBROADCASTSS constants<>+40(SB), Y5
+	VBROADCASTSS constants<>+88(SB), Y5
 	VANDPS       Y5, Y4, Y4
 	VORPS        Y3, Y4, Y3
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Y4
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+32(SB), Y5
+	VBROADCASTSS constants<>+8(SB), Y5
 	VANDPS       Y5, Y4, Y4
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Y5
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Y5, Y5
-	VBROADCASTSS constants<>+40(SB), Y6
+	VBROADCASTSS constants<>+88(SB), Y6
 	VANDPS       Y6, Y5, Y5
 	VORPS        Y4, Y5, Y4
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Y5
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+32(SB), Y6
+	VBROADCASTSS constants<>+8(SB), Y6
 	VANDPS       Y6, Y5, Y5
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Y6
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Y6, Y6
-	VBROADCASTSS constants<>+40(SB), Y7
+	VBROADCASTSS constants<>+88(SB), Y7
 	VANDPS       Y7, Y6, Y6
 	VORPS        Y5, Y6, Y5
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Y6
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+32(SB), Y7
+	VBROADCASTSS constants<>+8(SB), Y7
 	VANDPS       Y7, Y6, Y6
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Y7
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Y7, Y7
-	VBROADCASTSS constants<>+40(SB), Y8
+	VBROADCASTSS constants<>+88(SB), Y8
 	VANDPS       Y8, Y7, Y7
 	VORPS        Y6, Y7, Y6
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Y7
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+32(SB), Y8
+	VBROADCASTSS constants<>+8(SB), Y8
 	VANDPS       Y8, Y7, Y7
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Y8
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Y8, Y8
-	VBROADCASTSS constants<>+40(SB), Y9
+	VBROADCASTSS constants<>+88(SB), Y9
 	VANDPS       Y9, Y8, Y8
 	VORPS        Y7, Y8, Y7
 	VUNPCKLPS    Y1, Y0, Y8
@@ -1189,81 +1275,81 @@ loop5:
 	VMOVUPS      (R13), Y0
 	ADDQ         SI, R13
 	VPSRLD       $0x10, Y0, Y0
-	VBROADCASTSS constants<>+32(SB), Y1
+	VBROADCASTSS constants<>+8(SB), Y1
 	VANDPS       Y1, Y0, Y0
 	VMOVUPS      (R13), Y1
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+40(SB), Y2
+	VBROADCASTSS constants<>+88(SB), Y2
 	VANDPS       Y2, Y1, Y1
 	VORPS        Y0, Y1, Y0
 	VMOVUPS      (R13), Y1
 	ADDQ         SI, R13
 	VPSRLD       $0x10, Y1, Y1
-	VBROADCASTSS constants<>+32(SB), Y2
+	VBROADCASTSS constants<>+8(SB), Y2
 	VANDPS       Y2, Y1, Y1
 	VMOVUPS      (R13), Y2
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+40(SB), Y3
+	VBROADCASTSS constants<>+88(SB), Y3
 	VANDPS       Y3, Y2, Y2
 	VORPS        Y1, Y2, Y1
 	VMOVUPS      (R13), Y2
 	ADDQ         SI, R13
 	VPSRLD       $0x10, Y2, Y2
-	VBROADCASTSS constants<>+32(SB), Y3
+	VBROADCASTSS constants<>+8(SB), Y3
 	VANDPS       Y3, Y2, Y2
 	VMOVUPS      (R13), Y3
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+40(SB), Y4
+	VBROADCASTSS constants<>+88(SB), Y4
 	VANDPS       Y4, Y3, Y3
 	VORPS        Y2, Y3, Y2
 	VMOVUPS      (R13), Y3
 	ADDQ         SI, R13
 	VPSRLD       $0x10, Y3, Y3
-	VBROADCASTSS constants<>+32(SB), Y4
+	VBROADCASTSS constants<>+8(SB), Y4
 	VANDPS       Y4, Y3, Y3
 	VMOVUPS      (R13), Y4
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+40(SB), Y5
+	VBROADCASTSS constants<>+88(SB), Y5
 	VANDPS       Y5, Y4, Y4
 	VORPS        Y3, Y4, Y3
 	VMOVUPS      (R13), Y4
 	ADDQ         SI, R13
 	VPSRLD       $0x10, Y4, Y4
-	VBROADCASTSS constants<>+32(SB), Y5
+	VBROADCASTSS constants<>+8(SB), Y5
 	VANDPS       Y5, Y4, Y4
 	VMOVUPS      (R13), Y5
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+40(SB), Y6
+	VBROADCASTSS constants<>+88(SB), Y6
 	VANDPS       Y6, Y5, Y5
 	VORPS        Y4, Y5, Y4
 	VMOVUPS      (R13), Y5
 	ADDQ         SI, R13
 	VPSRLD       $0x10, Y5, Y5
-	VBROADCASTSS constants<>+32(SB), Y6
+	VBROADCASTSS constants<>+8(SB), Y6
 	VANDPS       Y6, Y5, Y5
 	VMOVUPS      (R13), Y6
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+40(SB), Y7
+	VBROADCASTSS constants<>+88(SB), Y7
 	VANDPS       Y7, Y6, Y6
 	VORPS        Y5, Y6, Y5
 	VMOVUPS      (R13), Y6
 	ADDQ         SI, R13
 	VPSRLD       $0x10, Y6, Y6
-	VBROADCASTSS constants<>+32(SB), Y7
+	VBROADCASTSS constants<>+8(SB), Y7
 	VANDPS       Y7, Y6, Y6
 	VMOVUPS      (R13), Y7
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+40(SB), Y8
+	VBROADCASTSS constants<>+88(SB), Y8
 	VANDPS       Y8, Y7, Y7
 	VORPS        Y6, Y7, Y6
 	VMOVUPS      (R13), Y7
 	ADDQ         SI, R13
 	VPSRLD       $0x10, Y7, Y7
-	VBROADCASTSS constants<>+32(SB), Y8
+	VBROADCASTSS constants<>+8(SB), Y8
 	VANDPS       Y8, Y7, Y7
 	VMOVUPS      (R13), Y8
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+40(SB), Y9
+	VBROADCASTSS constants<>+88(SB), Y9
 	VANDPS       Y9, Y8, Y8
 	VORPS        Y7, Y8, Y7
 	VUNPCKLPS    Y1, Y0, Y8
@@ -1630,9 +1716,15 @@ skip1:
 	RET
 
 DATA constants<>+0(SB)/8, $0x00000000000000ff
-DATA constants<>+8(SB)/8, $0x000000000000ff00
-DATA constants<>+16(SB)/8, $0x0000000000ff0000
-DATA constants<>+24(SB)/8, $0x00000000ff000000
-DATA constants<>+32(SB)/8, $0x000000000000ffff
-DATA constants<>+40(SB)/8, $0x00000000ffff0000
-GLOBL constants<>(SB), RODATA|NOPTR, $48
+DATA constants<>+8(SB)/8, $0x000000000000ffff
+DATA constants<>+16(SB)/8, $0x3f80000000000000
+DATA constants<>+24(SB)/8, $0x0000000000000000
+DATA constants<>+32(SB)/8, $0x0000000200000000
+DATA constants<>+40(SB)/8, $0x0000000600000004
+DATA constants<>+48(SB)/8, $0x0000000300000001
+DATA constants<>+56(SB)/8, $0x0000000700000005
+DATA constants<>+64(SB)/8, $0x000000000000ff00
+DATA constants<>+72(SB)/8, $0x0000000000ff0000
+DATA constants<>+80(SB)/8, $0x00000000ff000000
+DATA constants<>+88(SB)/8, $0x00000000ffff0000
+GLOBL constants<>(SB), RODATA|NOPTR, $96

@@ -4,6 +4,88 @@
 
 #include "textflag.h"
 
+// func everyOther8AVX512(dst []byte, src []byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·everyOther8AVX512(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	ADDQ AX, DX
+	CMPQ AX, DX
+	JGE  skip1
+
+loop2:
+	PREFETCHT0   2048(CX)
+	VPMOVZXWD    (CX), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPMOVDB      Z0, (AX)
+	ADDQ         $+16, AX
+	ADDQ         $+32, CX
+	CMPQ         AX, DX
+	JLT          loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func everyOther16AVX512(dst []byte, src []byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·everyOther16AVX512(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	ADDQ AX, DX
+	CMPQ AX, DX
+	JGE  skip1
+
+loop2:
+	PREFETCHT0   2048(CX)
+	VMOVUPS      (CX), Z0
+	VBROADCASTSS constants<>+8(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPMOVDW      Z0, (AX)
+	ADDQ         $+32, AX
+	ADDQ         $+64, CX
+	CMPQ         AX, DX
+	JLT          loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func everyOther32AVX512(dst []byte, src []byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·everyOther32AVX512(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	ADDQ AX, DX
+	CMPQ AX, DX
+	JGE  skip1
+
+loop2:
+	PREFETCHT0   2048(CX)
+	PREFETCHT0   2112(CX)
+	VBROADCASTSD constants<>+16(SB), Z0
+	VBROADCASTSS constants<>+24(SB), Z1
+	VCMPPS       $0x00, Z1, Z0, K1
+	VMOVUPS      (CX), Z0
+	VMOVUPS      64(CX), Z1
+	VPERMILPS    $0xb1, Z1, Z1
+	VBLENDMPS    Z0, Z1, K1, Z0
+	VMOVUPS      constants<>+32(SB), Z1
+	VPERMPS      Z0, Z1, Z0
+	VMOVUPS      Z0, (AX)
+	ADDQ         $+64, AX
+	ADDQ         $+128, CX
+	CMPQ         AX, DX
+	JLT          loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
 // func transpose8AVX512(dst []uint8, dstStride int, src []uint8, srcStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·transpose8AVX512(SB), NOSPLIT, $0-80
@@ -48,21 +130,21 @@ loop5:
 	VMOVUPS      (R13), Z1
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Z1, Z1
-	VBROADCASTSS constants<>+8(SB), Z2
+	VBROADCASTSS constants<>+96(SB), Z2
 	VANDPS       Z2, Z1, Z1
 	VORPS        Z0, Z1, Z0
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z1
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Z1, Z1
-	VBROADCASTSS constants<>+16(SB), Z2
+	VBROADCASTSS constants<>+104(SB), Z2
 	VANDPS       Z2, Z1, Z1
 	VORPS        Z0, Z1, Z0
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z1
 	ADDQ         SI, R13
 	VPSLLD       $0x18, Z1, Z1
-	VBROADCASTSS constants<>+24(SB), Z2
+	VBROADCASTSS constants<>+112(SB), Z2
 	VANDPS       Z2, Z1, Z1
 	VORPS        Z0, Z1, Z0
 	PREFETCHT1   (R13)(R9*1)
@@ -74,21 +156,21 @@ loop5:
 	VMOVUPS      (R13), Z2
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Z2, Z2
-	VBROADCASTSS constants<>+8(SB), Z3
+	VBROADCASTSS constants<>+96(SB), Z3
 	VANDPS       Z3, Z2, Z2
 	VORPS        Z1, Z2, Z1
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z2
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Z2, Z2
-	VBROADCASTSS constants<>+16(SB), Z3
+	VBROADCASTSS constants<>+104(SB), Z3
 	VANDPS       Z3, Z2, Z2
 	VORPS        Z1, Z2, Z1
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z2
 	ADDQ         SI, R13
 	VPSLLD       $0x18, Z2, Z2
-	VBROADCASTSS constants<>+24(SB), Z3
+	VBROADCASTSS constants<>+112(SB), Z3
 	VANDPS       Z3, Z2, Z2
 	VORPS        Z1, Z2, Z1
 	PREFETCHT1   (R13)(R9*1)
@@ -100,21 +182,21 @@ loop5:
 	VMOVUPS      (R13), Z3
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Z3, Z3
-	VBROADCASTSS constants<>+8(SB), Z4
+	VBROADCASTSS constants<>+96(SB), Z4
 	VANDPS       Z4, Z3, Z3
 	VORPS        Z2, Z3, Z2
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z3
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Z3, Z3
-	VBROADCASTSS constants<>+16(SB), Z4
+	VBROADCASTSS constants<>+104(SB), Z4
 	VANDPS       Z4, Z3, Z3
 	VORPS        Z2, Z3, Z2
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z3
 	ADDQ         SI, R13
 	VPSLLD       $0x18, Z3, Z3
-	VBROADCASTSS constants<>+24(SB), Z4
+	VBROADCASTSS constants<>+112(SB), Z4
 	VANDPS       Z4, Z3, Z3
 	VORPS        Z2, Z3, Z2
 	PREFETCHT1   (R13)(R9*1)
@@ -126,21 +208,21 @@ loop5:
 	VMOVUPS      (R13), Z4
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Z4, Z4
-	VBROADCASTSS constants<>+8(SB), Z5
+	VBROADCASTSS constants<>+96(SB), Z5
 	VANDPS       Z5, Z4, Z4
 	VORPS        Z3, Z4, Z3
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z4
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Z4, Z4
-	VBROADCASTSS constants<>+16(SB), Z5
+	VBROADCASTSS constants<>+104(SB), Z5
 	VANDPS       Z5, Z4, Z4
 	VORPS        Z3, Z4, Z3
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z4
 	ADDQ         SI, R13
 	VPSLLD       $0x18, Z4, Z4
-	VBROADCASTSS constants<>+24(SB), Z5
+	VBROADCASTSS constants<>+112(SB), Z5
 	VANDPS       Z5, Z4, Z4
 	VORPS        Z3, Z4, Z3
 	PREFETCHT1   (R13)(R9*1)
@@ -152,21 +234,21 @@ loop5:
 	VMOVUPS      (R13), Z5
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Z5, Z5
-	VBROADCASTSS constants<>+8(SB), Z6
+	VBROADCASTSS constants<>+96(SB), Z6
 	VANDPS       Z6, Z5, Z5
 	VORPS        Z4, Z5, Z4
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z5
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Z5, Z5
-	VBROADCASTSS constants<>+16(SB), Z6
+	VBROADCASTSS constants<>+104(SB), Z6
 	VANDPS       Z6, Z5, Z5
 	VORPS        Z4, Z5, Z4
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z5
 	ADDQ         SI, R13
 	VPSLLD       $0x18, Z5, Z5
-	VBROADCASTSS constants<>+24(SB), Z6
+	VBROADCASTSS constants<>+112(SB), Z6
 	VANDPS       Z6, Z5, Z5
 	VORPS        Z4, Z5, Z4
 	PREFETCHT1   (R13)(R9*1)
@@ -178,21 +260,21 @@ loop5:
 	VMOVUPS      (R13), Z6
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Z6, Z6
-	VBROADCASTSS constants<>+8(SB), Z7
+	VBROADCASTSS constants<>+96(SB), Z7
 	VANDPS       Z7, Z6, Z6
 	VORPS        Z5, Z6, Z5
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z6
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Z6, Z6
-	VBROADCASTSS constants<>+16(SB), Z7
+	VBROADCASTSS constants<>+104(SB), Z7
 	VANDPS       Z7, Z6, Z6
 	VORPS        Z5, Z6, Z5
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z6
 	ADDQ         SI, R13
 	VPSLLD       $0x18, Z6, Z6
-	VBROADCASTSS constants<>+24(SB), Z7
+	VBROADCASTSS constants<>+112(SB), Z7
 	VANDPS       Z7, Z6, Z6
 	VORPS        Z5, Z6, Z5
 	PREFETCHT1   (R13)(R9*1)
@@ -204,21 +286,21 @@ loop5:
 	VMOVUPS      (R13), Z7
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Z7, Z7
-	VBROADCASTSS constants<>+8(SB), Z8
+	VBROADCASTSS constants<>+96(SB), Z8
 	VANDPS       Z8, Z7, Z7
 	VORPS        Z6, Z7, Z6
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z7
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Z7, Z7
-	VBROADCASTSS constants<>+16(SB), Z8
+	VBROADCASTSS constants<>+104(SB), Z8
 	VANDPS       Z8, Z7, Z7
 	VORPS        Z6, Z7, Z6
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z7
 	ADDQ         SI, R13
 	VPSLLD       $0x18, Z7, Z7
-	VBROADCASTSS constants<>+24(SB), Z8
+	VBROADCASTSS constants<>+112(SB), Z8
 	VANDPS       Z8, Z7, Z7
 	VORPS        Z6, Z7, Z6
 	PREFETCHT1   (R13)(R9*1)
@@ -230,21 +312,21 @@ loop5:
 	VMOVUPS      (R13), Z8
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Z8, Z8
-	VBROADCASTSS constants<>+8(SB), Z9
+	VBROADCASTSS constants<>+96(SB), Z9
 	VANDPS       Z9, Z8, Z8
 	VORPS        Z7, Z8, Z7
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z8
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Z8, Z8
-	VBROADCASTSS constants<>+16(SB), Z9
+	VBROADCASTSS constants<>+104(SB), Z9
 	VANDPS       Z9, Z8, Z8
 	VORPS        Z7, Z8, Z7
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z8
 	ADDQ         SI, R13
 	VPSLLD       $0x18, Z8, Z8
-	VBROADCASTSS constants<>+24(SB), Z9
+	VBROADCASTSS constants<>+112(SB), Z9
 	VANDPS       Z9, Z8, Z8
 	VORPS        Z7, Z8, Z7
 	PREFETCHT1   (R13)(R9*1)
@@ -256,21 +338,21 @@ loop5:
 	VMOVUPS      (R13), Z9
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Z9, Z9
-	VBROADCASTSS constants<>+8(SB), Z10
+	VBROADCASTSS constants<>+96(SB), Z10
 	VANDPS       Z10, Z9, Z9
 	VORPS        Z8, Z9, Z8
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z9
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Z9, Z9
-	VBROADCASTSS constants<>+16(SB), Z10
+	VBROADCASTSS constants<>+104(SB), Z10
 	VANDPS       Z10, Z9, Z9
 	VORPS        Z8, Z9, Z8
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z9
 	ADDQ         SI, R13
 	VPSLLD       $0x18, Z9, Z9
-	VBROADCASTSS constants<>+24(SB), Z10
+	VBROADCASTSS constants<>+112(SB), Z10
 	VANDPS       Z10, Z9, Z9
 	VORPS        Z8, Z9, Z8
 	PREFETCHT1   (R13)(R9*1)
@@ -282,21 +364,21 @@ loop5:
 	VMOVUPS      (R13), Z10
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Z10, Z10
-	VBROADCASTSS constants<>+8(SB), Z11
+	VBROADCASTSS constants<>+96(SB), Z11
 	VANDPS       Z11, Z10, Z10
 	VORPS        Z9, Z10, Z9
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z10
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Z10, Z10
-	VBROADCASTSS constants<>+16(SB), Z11
+	VBROADCASTSS constants<>+104(SB), Z11
 	VANDPS       Z11, Z10, Z10
 	VORPS        Z9, Z10, Z9
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z10
 	ADDQ         SI, R13
 	VPSLLD       $0x18, Z10, Z10
-	VBROADCASTSS constants<>+24(SB), Z11
+	VBROADCASTSS constants<>+112(SB), Z11
 	VANDPS       Z11, Z10, Z10
 	VORPS        Z9, Z10, Z9
 	PREFETCHT1   (R13)(R9*1)
@@ -308,21 +390,21 @@ loop5:
 	VMOVUPS      (R13), Z11
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Z11, Z11
-	VBROADCASTSS constants<>+8(SB), Z12
+	VBROADCASTSS constants<>+96(SB), Z12
 	VANDPS       Z12, Z11, Z11
 	VORPS        Z10, Z11, Z10
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z11
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Z11, Z11
-	VBROADCASTSS constants<>+16(SB), Z12
+	VBROADCASTSS constants<>+104(SB), Z12
 	VANDPS       Z12, Z11, Z11
 	VORPS        Z10, Z11, Z10
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z11
 	ADDQ         SI, R13
 	VPSLLD       $0x18, Z11, Z11
-	VBROADCASTSS constants<>+24(SB), Z12
+	VBROADCASTSS constants<>+112(SB), Z12
 	VANDPS       Z12, Z11, Z11
 	VORPS        Z10, Z11, Z10
 	PREFETCHT1   (R13)(R9*1)
@@ -334,21 +416,21 @@ loop5:
 	VMOVUPS      (R13), Z12
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Z12, Z12
-	VBROADCASTSS constants<>+8(SB), Z13
+	VBROADCASTSS constants<>+96(SB), Z13
 	VANDPS       Z13, Z12, Z12
 	VORPS        Z11, Z12, Z11
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z12
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Z12, Z12
-	VBROADCASTSS constants<>+16(SB), Z13
+	VBROADCASTSS constants<>+104(SB), Z13
 	VANDPS       Z13, Z12, Z12
 	VORPS        Z11, Z12, Z11
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z12
 	ADDQ         SI, R13
 	VPSLLD       $0x18, Z12, Z12
-	VBROADCASTSS constants<>+24(SB), Z13
+	VBROADCASTSS constants<>+112(SB), Z13
 	VANDPS       Z13, Z12, Z12
 	VORPS        Z11, Z12, Z11
 	PREFETCHT1   (R13)(R9*1)
@@ -360,21 +442,21 @@ loop5:
 	VMOVUPS      (R13), Z13
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Z13, Z13
-	VBROADCASTSS constants<>+8(SB), Z14
+	VBROADCASTSS constants<>+96(SB), Z14
 	VANDPS       Z14, Z13, Z13
 	VORPS        Z12, Z13, Z12
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z13
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Z13, Z13
-	VBROADCASTSS constants<>+16(SB), Z14
+	VBROADCASTSS constants<>+104(SB), Z14
 	VANDPS       Z14, Z13, Z13
 	VORPS        Z12, Z13, Z12
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z13
 	ADDQ         SI, R13
 	VPSLLD       $0x18, Z13, Z13
-	VBROADCASTSS constants<>+24(SB), Z14
+	VBROADCASTSS constants<>+112(SB), Z14
 	VANDPS       Z14, Z13, Z13
 	VORPS        Z12, Z13, Z12
 	PREFETCHT1   (R13)(R9*1)
@@ -386,21 +468,21 @@ loop5:
 	VMOVUPS      (R13), Z14
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Z14, Z14
-	VBROADCASTSS constants<>+8(SB), Z15
+	VBROADCASTSS constants<>+96(SB), Z15
 	VANDPS       Z15, Z14, Z14
 	VORPS        Z13, Z14, Z13
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z14
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Z14, Z14
-	VBROADCASTSS constants<>+16(SB), Z15
+	VBROADCASTSS constants<>+104(SB), Z15
 	VANDPS       Z15, Z14, Z14
 	VORPS        Z13, Z14, Z13
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z14
 	ADDQ         SI, R13
 	VPSLLD       $0x18, Z14, Z14
-	VBROADCASTSS constants<>+24(SB), Z15
+	VBROADCASTSS constants<>+112(SB), Z15
 	VANDPS       Z15, Z14, Z14
 	VORPS        Z13, Z14, Z13
 	PREFETCHT1   (R13)(R9*1)
@@ -412,21 +494,21 @@ loop5:
 	VMOVUPS      (R13), Z15
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Z15, Z15
-	VBROADCASTSS constants<>+8(SB), Z16
+	VBROADCASTSS constants<>+96(SB), Z16
 	VANDPS       Z16, Z15, Z15
 	VORPS        Z14, Z15, Z14
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z15
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Z15, Z15
-	VBROADCASTSS constants<>+16(SB), Z16
+	VBROADCASTSS constants<>+104(SB), Z16
 	VANDPS       Z16, Z15, Z15
 	VORPS        Z14, Z15, Z14
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z15
 	ADDQ         SI, R13
 	VPSLLD       $0x18, Z15, Z15
-	VBROADCASTSS constants<>+24(SB), Z16
+	VBROADCASTSS constants<>+112(SB), Z16
 	VANDPS       Z16, Z15, Z15
 	VORPS        Z14, Z15, Z14
 	PREFETCHT1   (R13)(R9*1)
@@ -438,21 +520,21 @@ loop5:
 	VMOVUPS      (R13), Z16
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Z16, Z16
-	VBROADCASTSS constants<>+8(SB), Z17
+	VBROADCASTSS constants<>+96(SB), Z17
 	VANDPS       Z17, Z16, Z16
 	VORPS        Z15, Z16, Z15
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z16
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Z16, Z16
-	VBROADCASTSS constants<>+16(SB), Z17
+	VBROADCASTSS constants<>+104(SB), Z17
 	VANDPS       Z17, Z16, Z16
 	VORPS        Z15, Z16, Z15
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z16
 	ADDQ         SI, R13
 	VPSLLD       $0x18, Z16, Z16
-	VBROADCASTSS constants<>+24(SB), Z17
+	VBROADCASTSS constants<>+112(SB), Z17
 	VANDPS       Z17, Z16, Z16
 	VORPS        Z15, Z16, Z15
 	VUNPCKLPS    Z1, Z0, Z16
@@ -578,19 +660,19 @@ loop5:
 	VANDPS       Z1, Z0, Z0
 	VMOVUPS      (R13), Z1
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+8(SB), Z2
+	VBROADCASTSS constants<>+96(SB), Z2
 	VANDPS       Z2, Z1, Z1
 	VORPS        Z0, Z1, Z0
 	VMOVUPS      (R13), Z1
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Z1, Z1
-	VBROADCASTSS constants<>+16(SB), Z2
+	VBROADCASTSS constants<>+104(SB), Z2
 	VANDPS       Z2, Z1, Z1
 	VORPS        Z0, Z1, Z0
 	VMOVUPS      (R13), Z1
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Z1, Z1
-	VBROADCASTSS constants<>+24(SB), Z2
+	VBROADCASTSS constants<>+112(SB), Z2
 	VANDPS       Z2, Z1, Z1
 	VORPS        Z0, Z1, Z0
 	VMOVUPS      (R13), Z1
@@ -600,19 +682,19 @@ loop5:
 	VANDPS       Z2, Z1, Z1
 	VMOVUPS      (R13), Z2
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+8(SB), Z3
+	VBROADCASTSS constants<>+96(SB), Z3
 	VANDPS       Z3, Z2, Z2
 	VORPS        Z1, Z2, Z1
 	VMOVUPS      (R13), Z2
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Z2, Z2
-	VBROADCASTSS constants<>+16(SB), Z3
+	VBROADCASTSS constants<>+104(SB), Z3
 	VANDPS       Z3, Z2, Z2
 	VORPS        Z1, Z2, Z1
 	VMOVUPS      (R13), Z2
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Z2, Z2
-	VBROADCASTSS constants<>+24(SB), Z3
+	VBROADCASTSS constants<>+112(SB), Z3
 	VANDPS       Z3, Z2, Z2
 	VORPS        Z1, Z2, Z1
 	VMOVUPS      (R13), Z2
@@ -622,19 +704,19 @@ loop5:
 	VANDPS       Z3, Z2, Z2
 	VMOVUPS      (R13), Z3
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+8(SB), Z4
+	VBROADCASTSS constants<>+96(SB), Z4
 	VANDPS       Z4, Z3, Z3
 	VORPS        Z2, Z3, Z2
 	VMOVUPS      (R13), Z3
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Z3, Z3
-	VBROADCASTSS constants<>+16(SB), Z4
+	VBROADCASTSS constants<>+104(SB), Z4
 	VANDPS       Z4, Z3, Z3
 	VORPS        Z2, Z3, Z2
 	VMOVUPS      (R13), Z3
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Z3, Z3
-	VBROADCASTSS constants<>+24(SB), Z4
+	VBROADCASTSS constants<>+112(SB), Z4
 	VANDPS       Z4, Z3, Z3
 	VORPS        Z2, Z3, Z2
 	VMOVUPS      (R13), Z3
@@ -644,19 +726,19 @@ loop5:
 	VANDPS       Z4, Z3, Z3
 	VMOVUPS      (R13), Z4
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+8(SB), Z5
+	VBROADCASTSS constants<>+96(SB), Z5
 	VANDPS       Z5, Z4, Z4
 	VORPS        Z3, Z4, Z3
 	VMOVUPS      (R13), Z4
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Z4, Z4
-	VBROADCASTSS constants<>+16(SB), Z5
+	VBROADCASTSS constants<>+104(SB), Z5
 	VANDPS       Z5, Z4, Z4
 	VORPS        Z3, Z4, Z3
 	VMOVUPS      (R13), Z4
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Z4, Z4
-	VBROADCASTSS constants<>+24(SB), Z5
+	VBROADCASTSS constants<>+112(SB), Z5
 	VANDPS       Z5, Z4, Z4
 	VORPS        Z3, Z4, Z3
 	VMOVUPS      (R13), Z4
@@ -666,19 +748,19 @@ loop5:
 	VANDPS       Z5, Z4, Z4
 	VMOVUPS      (R13), Z5
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+8(SB), Z6
+	VBROADCASTSS constants<>+96(SB), Z6
 	VANDPS       Z6, Z5, Z5
 	VORPS        Z4, Z5, Z4
 	VMOVUPS      (R13), Z5
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Z5, Z5
-	VBROADCASTSS constants<>+16(SB), Z6
+	VBROADCASTSS constants<>+104(SB), Z6
 	VANDPS       Z6, Z5, Z5
 	VORPS        Z4, Z5, Z4
 	VMOVUPS      (R13), Z5
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Z5, Z5
-	VBROADCASTSS constants<>+24(SB), Z6
+	VBROADCASTSS constants<>+112(SB), Z6
 	VANDPS       Z6, Z5, Z5
 	VORPS        Z4, Z5, Z4
 	VMOVUPS      (R13), Z5
@@ -688,19 +770,19 @@ loop5:
 	VANDPS       Z6, Z5, Z5
 	VMOVUPS      (R13), Z6
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+8(SB), Z7
+	VBROADCASTSS constants<>+96(SB), Z7
 	VANDPS       Z7, Z6, Z6
 	VORPS        Z5, Z6, Z5
 	VMOVUPS      (R13), Z6
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Z6, Z6
-	VBROADCASTSS constants<>+16(SB), Z7
+	VBROADCASTSS constants<>+104(SB), Z7
 	VANDPS       Z7, Z6, Z6
 	VORPS        Z5, Z6, Z5
 	VMOVUPS      (R13), Z6
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Z6, Z6
-	VBROADCASTSS constants<>+24(SB), Z7
+	VBROADCASTSS constants<>+112(SB), Z7
 	VANDPS       Z7, Z6, Z6
 	VORPS        Z5, Z6, Z5
 	VMOVUPS      (R13), Z6
@@ -710,19 +792,19 @@ loop5:
 	VANDPS       Z7, Z6, Z6
 	VMOVUPS      (R13), Z7
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+8(SB), Z8
+	VBROADCASTSS constants<>+96(SB), Z8
 	VANDPS       Z8, Z7, Z7
 	VORPS        Z6, Z7, Z6
 	VMOVUPS      (R13), Z7
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Z7, Z7
-	VBROADCASTSS constants<>+16(SB), Z8
+	VBROADCASTSS constants<>+104(SB), Z8
 	VANDPS       Z8, Z7, Z7
 	VORPS        Z6, Z7, Z6
 	VMOVUPS      (R13), Z7
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Z7, Z7
-	VBROADCASTSS constants<>+24(SB), Z8
+	VBROADCASTSS constants<>+112(SB), Z8
 	VANDPS       Z8, Z7, Z7
 	VORPS        Z6, Z7, Z6
 	VMOVUPS      (R13), Z7
@@ -732,19 +814,19 @@ loop5:
 	VANDPS       Z8, Z7, Z7
 	VMOVUPS      (R13), Z8
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+8(SB), Z9
+	VBROADCASTSS constants<>+96(SB), Z9
 	VANDPS       Z9, Z8, Z8
 	VORPS        Z7, Z8, Z7
 	VMOVUPS      (R13), Z8
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Z8, Z8
-	VBROADCASTSS constants<>+16(SB), Z9
+	VBROADCASTSS constants<>+104(SB), Z9
 	VANDPS       Z9, Z8, Z8
 	VORPS        Z7, Z8, Z7
 	VMOVUPS      (R13), Z8
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Z8, Z8
-	VBROADCASTSS constants<>+24(SB), Z9
+	VBROADCASTSS constants<>+112(SB), Z9
 	VANDPS       Z9, Z8, Z8
 	VORPS        Z7, Z8, Z7
 	VMOVUPS      (R13), Z8
@@ -754,19 +836,19 @@ loop5:
 	VANDPS       Z9, Z8, Z8
 	VMOVUPS      (R13), Z9
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+8(SB), Z10
+	VBROADCASTSS constants<>+96(SB), Z10
 	VANDPS       Z10, Z9, Z9
 	VORPS        Z8, Z9, Z8
 	VMOVUPS      (R13), Z9
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Z9, Z9
-	VBROADCASTSS constants<>+16(SB), Z10
+	VBROADCASTSS constants<>+104(SB), Z10
 	VANDPS       Z10, Z9, Z9
 	VORPS        Z8, Z9, Z8
 	VMOVUPS      (R13), Z9
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Z9, Z9
-	VBROADCASTSS constants<>+24(SB), Z10
+	VBROADCASTSS constants<>+112(SB), Z10
 	VANDPS       Z10, Z9, Z9
 	VORPS        Z8, Z9, Z8
 	VMOVUPS      (R13), Z9
@@ -776,19 +858,19 @@ loop5:
 	VANDPS       Z10, Z9, Z9
 	VMOVUPS      (R13), Z10
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+8(SB), Z11
+	VBROADCASTSS constants<>+96(SB), Z11
 	VANDPS       Z11, Z10, Z10
 	VORPS        Z9, Z10, Z9
 	VMOVUPS      (R13), Z10
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Z10, Z10
-	VBROADCASTSS constants<>+16(SB), Z11
+	VBROADCASTSS constants<>+104(SB), Z11
 	VANDPS       Z11, Z10, Z10
 	VORPS        Z9, Z10, Z9
 	VMOVUPS      (R13), Z10
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Z10, Z10
-	VBROADCASTSS constants<>+24(SB), Z11
+	VBROADCASTSS constants<>+112(SB), Z11
 	VANDPS       Z11, Z10, Z10
 	VORPS        Z9, Z10, Z9
 	VMOVUPS      (R13), Z10
@@ -798,19 +880,19 @@ loop5:
 	VANDPS       Z11, Z10, Z10
 	VMOVUPS      (R13), Z11
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+8(SB), Z12
+	VBROADCASTSS constants<>+96(SB), Z12
 	VANDPS       Z12, Z11, Z11
 	VORPS        Z10, Z11, Z10
 	VMOVUPS      (R13), Z11
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Z11, Z11
-	VBROADCASTSS constants<>+16(SB), Z12
+	VBROADCASTSS constants<>+104(SB), Z12
 	VANDPS       Z12, Z11, Z11
 	VORPS        Z10, Z11, Z10
 	VMOVUPS      (R13), Z11
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Z11, Z11
-	VBROADCASTSS constants<>+24(SB), Z12
+	VBROADCASTSS constants<>+112(SB), Z12
 	VANDPS       Z12, Z11, Z11
 	VORPS        Z10, Z11, Z10
 	VMOVUPS      (R13), Z11
@@ -820,19 +902,19 @@ loop5:
 	VANDPS       Z12, Z11, Z11
 	VMOVUPS      (R13), Z12
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+8(SB), Z13
+	VBROADCASTSS constants<>+96(SB), Z13
 	VANDPS       Z13, Z12, Z12
 	VORPS        Z11, Z12, Z11
 	VMOVUPS      (R13), Z12
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Z12, Z12
-	VBROADCASTSS constants<>+16(SB), Z13
+	VBROADCASTSS constants<>+104(SB), Z13
 	VANDPS       Z13, Z12, Z12
 	VORPS        Z11, Z12, Z11
 	VMOVUPS      (R13), Z12
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Z12, Z12
-	VBROADCASTSS constants<>+24(SB), Z13
+	VBROADCASTSS constants<>+112(SB), Z13
 	VANDPS       Z13, Z12, Z12
 	VORPS        Z11, Z12, Z11
 	VMOVUPS      (R13), Z12
@@ -842,19 +924,19 @@ loop5:
 	VANDPS       Z13, Z12, Z12
 	VMOVUPS      (R13), Z13
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+8(SB), Z14
+	VBROADCASTSS constants<>+96(SB), Z14
 	VANDPS       Z14, Z13, Z13
 	VORPS        Z12, Z13, Z12
 	VMOVUPS      (R13), Z13
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Z13, Z13
-	VBROADCASTSS constants<>+16(SB), Z14
+	VBROADCASTSS constants<>+104(SB), Z14
 	VANDPS       Z14, Z13, Z13
 	VORPS        Z12, Z13, Z12
 	VMOVUPS      (R13), Z13
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Z13, Z13
-	VBROADCASTSS constants<>+24(SB), Z14
+	VBROADCASTSS constants<>+112(SB), Z14
 	VANDPS       Z14, Z13, Z13
 	VORPS        Z12, Z13, Z12
 	VMOVUPS      (R13), Z13
@@ -864,19 +946,19 @@ loop5:
 	VANDPS       Z14, Z13, Z13
 	VMOVUPS      (R13), Z14
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+8(SB), Z15
+	VBROADCASTSS constants<>+96(SB), Z15
 	VANDPS       Z15, Z14, Z14
 	VORPS        Z13, Z14, Z13
 	VMOVUPS      (R13), Z14
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Z14, Z14
-	VBROADCASTSS constants<>+16(SB), Z15
+	VBROADCASTSS constants<>+104(SB), Z15
 	VANDPS       Z15, Z14, Z14
 	VORPS        Z13, Z14, Z13
 	VMOVUPS      (R13), Z14
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Z14, Z14
-	VBROADCASTSS constants<>+24(SB), Z15
+	VBROADCASTSS constants<>+112(SB), Z15
 	VANDPS       Z15, Z14, Z14
 	VORPS        Z13, Z14, Z13
 	VMOVUPS      (R13), Z14
@@ -886,19 +968,19 @@ loop5:
 	VANDPS       Z15, Z14, Z14
 	VMOVUPS      (R13), Z15
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+8(SB), Z16
+	VBROADCASTSS constants<>+96(SB), Z16
 	VANDPS       Z16, Z15, Z15
 	VORPS        Z14, Z15, Z14
 	VMOVUPS      (R13), Z15
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Z15, Z15
-	VBROADCASTSS constants<>+16(SB), Z16
+	VBROADCASTSS constants<>+104(SB), Z16
 	VANDPS       Z16, Z15, Z15
 	VORPS        Z14, Z15, Z14
 	VMOVUPS      (R13), Z15
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Z15, Z15
-	VBROADCASTSS constants<>+24(SB), Z16
+	VBROADCASTSS constants<>+112(SB), Z16
 	VANDPS       Z16, Z15, Z15
 	VORPS        Z14, Z15, Z14
 	VMOVUPS      (R13), Z15
@@ -908,19 +990,19 @@ loop5:
 	VANDPS       Z16, Z15, Z15
 	VMOVUPS      (R13), Z16
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+8(SB), Z17
+	VBROADCASTSS constants<>+96(SB), Z17
 	VANDPS       Z17, Z16, Z16
 	VORPS        Z15, Z16, Z15
 	VMOVUPS      (R13), Z16
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Z16, Z16
-	VBROADCASTSS constants<>+16(SB), Z17
+	VBROADCASTSS constants<>+104(SB), Z17
 	VANDPS       Z17, Z16, Z16
 	VORPS        Z15, Z16, Z15
 	VMOVUPS      (R13), Z16
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Z16, Z16
-	VBROADCASTSS constants<>+24(SB), Z17
+	VBROADCASTSS constants<>+112(SB), Z17
 	VANDPS       Z17, Z16, Z16
 	VORPS        Z15, Z16, Z15
 	VUNPCKLPS    Z1, Z0, Z16
@@ -1047,18 +1129,18 @@ loop5:
 	VMOVUPS      (R13), Z1
 	ADDQ         SI, R13
 	VPSRLD       $0x08, Z1, Z1
-	VBROADCASTSS constants<>+8(SB), Z2
+	VBROADCASTSS constants<>+96(SB), Z2
 	VANDPS       Z2, Z1, Z1
 	VORPS        Z0, Z1, Z0
 	VMOVUPS      (R13), Z1
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+16(SB), Z2
+	VBROADCASTSS constants<>+104(SB), Z2
 	VANDPS       Z2, Z1, Z1
 	VORPS        Z0, Z1, Z0
 	VMOVUPS      (R13), Z1
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Z1, Z1
-	VBROADCASTSS constants<>+24(SB), Z2
+	VBROADCASTSS constants<>+112(SB), Z2
 	VANDPS       Z2, Z1, Z1
 	VORPS        Z0, Z1, Z0
 	VMOVUPS      (R13), Z1
@@ -1069,18 +1151,18 @@ loop5:
 	VMOVUPS      (R13), Z2
 	ADDQ         SI, R13
 	VPSRLD       $0x08, Z2, Z2
-	VBROADCASTSS constants<>+8(SB), Z3
+	VBROADCASTSS constants<>+96(SB), Z3
 	VANDPS       Z3, Z2, Z2
 	VORPS        Z1, Z2, Z1
 	VMOVUPS      (R13), Z2
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+16(SB), Z3
+	VBROADCASTSS constants<>+104(SB), Z3
 	VANDPS       Z3, Z2, Z2
 	VORPS        Z1, Z2, Z1
 	VMOVUPS      (R13), Z2
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Z2, Z2
-	VBROADCASTSS constants<>+24(SB), Z3
+	VBROADCASTSS constants<>+112(SB), Z3
 	VANDPS       Z3, Z2, Z2
 	VORPS        Z1, Z2, Z1
 	VMOVUPS      (R13), Z2
@@ -1091,18 +1173,18 @@ loop5:
 	VMOVUPS      (R13), Z3
 	ADDQ         SI, R13
 	VPSRLD       $0x08, Z3, Z3
-	VBROADCASTSS constants<>+8(SB), Z4
+	VBROADCASTSS constants<>+96(SB), Z4
 	VANDPS       Z4, Z3, Z3
 	VORPS        Z2, Z3, Z2
 	VMOVUPS      (R13), Z3
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+16(SB), Z4
+	VBROADCASTSS constants<>+104(SB), Z4
 	VANDPS       Z4, Z3, Z3
 	VORPS        Z2, Z3, Z2
 	VMOVUPS      (R13), Z3
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Z3, Z3
-	VBROADCASTSS constants<>+24(SB), Z4
+	VBROADCASTSS constants<>+112(SB), Z4
 	VANDPS       Z4, Z3, Z3
 	VORPS        Z2, Z3, Z2
 	VMOVUPS      (R13), Z3
@@ -1113,18 +1195,18 @@ loop5:
 	VMOVUPS      (R13), Z4
 	ADDQ         SI, R13
 	VPSRLD       $0x08, Z4, Z4
-	VBROADCASTSS constants<>+8(SB), Z5
+	VBROADCASTSS constants<>+96(SB), Z5
 	VANDPS       Z5, Z4, Z4
 	VORPS        Z3, Z4, Z3
 	VMOVUPS      (R13), Z4
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+16(SB), Z5
+	VBROADCASTSS constants<>+104(SB), Z5
 	VANDPS       Z5, Z4, Z4
 	VORPS        Z3, Z4, Z3
 	VMOVUPS      (R13), Z4
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Z4, Z4
-	VBROADCASTSS constants<>+24(SB), Z5
+	VBROADCASTSS constants<>+112(SB), Z5
 	VANDPS       Z5, Z4, Z4
 	VORPS        Z3, Z4, Z3
 	VMOVUPS      (R13), Z4
@@ -1135,18 +1217,18 @@ loop5:
 	VMOVUPS      (R13), Z5
 	ADDQ         SI, R13
 	VPSRLD       $0x08, Z5, Z5
-	VBROADCASTSS constants<>+8(SB), Z6
+	VBROADCASTSS constants<>+96(SB), Z6
 	VANDPS       Z6, Z5, Z5
 	VORPS        Z4, Z5, Z4
 	VMOVUPS      (R13), Z5
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+16(SB), Z6
+	VBROADCASTSS constants<>+104(SB), Z6
 	VANDPS       Z6, Z5, Z5
 	VORPS        Z4, Z5, Z4
 	VMOVUPS      (R13), Z5
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Z5, Z5
-	VBROADCASTSS constants<>+24(SB), Z6
+	VBROADCASTSS constants<>+112(SB), Z6
 	VANDPS       Z6, Z5, Z5
 	VORPS        Z4, Z5, Z4
 	VMOVUPS      (R13), Z5
@@ -1157,18 +1239,18 @@ loop5:
 	VMOVUPS      (R13), Z6
 	ADDQ         SI, R13
 	VPSRLD       $0x08, Z6, Z6
-	VBROADCASTSS constants<>+8(SB), Z7
+	VBROADCASTSS constants<>+96(SB), Z7
 	VANDPS       Z7, Z6, Z6
 	VORPS        Z5, Z6, Z5
 	VMOVUPS      (R13), Z6
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+16(SB), Z7
+	VBROADCASTSS constants<>+104(SB), Z7
 	VANDPS       Z7, Z6, Z6
 	VORPS        Z5, Z6, Z5
 	VMOVUPS      (R13), Z6
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Z6, Z6
-	VBROADCASTSS constants<>+24(SB), Z7
+	VBROADCASTSS constants<>+112(SB), Z7
 	VANDPS       Z7, Z6, Z6
 	VORPS        Z5, Z6, Z5
 	VMOVUPS      (R13), Z6
@@ -1179,18 +1261,18 @@ loop5:
 	VMOVUPS      (R13), Z7
 	ADDQ         SI, R13
 	VPSRLD       $0x08, Z7, Z7
-	VBROADCASTSS constants<>+8(SB), Z8
+	VBROADCASTSS constants<>+96(SB), Z8
 	VANDPS       Z8, Z7, Z7
 	VORPS        Z6, Z7, Z6
 	VMOVUPS      (R13), Z7
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+16(SB), Z8
+	VBROADCASTSS constants<>+104(SB), Z8
 	VANDPS       Z8, Z7, Z7
 	VORPS        Z6, Z7, Z6
 	VMOVUPS      (R13), Z7
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Z7, Z7
-	VBROADCASTSS constants<>+24(SB), Z8
+	VBROADCASTSS constants<>+112(SB), Z8
 	VANDPS       Z8, Z7, Z7
 	VORPS        Z6, Z7, Z6
 	VMOVUPS      (R13), Z7
@@ -1201,18 +1283,18 @@ loop5:
 	VMOVUPS      (R13), Z8
 	ADDQ         SI, R13
 	VPSRLD       $0x08, Z8, Z8
-	VBROADCASTSS constants<>+8(SB), Z9
+	VBROADCASTSS constants<>+96(SB), Z9
 	VANDPS       Z9, Z8, Z8
 	VORPS        Z7, Z8, Z7
 	VMOVUPS      (R13), Z8
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+16(SB), Z9
+	VBROADCASTSS constants<>+104(SB), Z9
 	VANDPS       Z9, Z8, Z8
 	VORPS        Z7, Z8, Z7
 	VMOVUPS      (R13), Z8
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Z8, Z8
-	VBROADCASTSS constants<>+24(SB), Z9
+	VBROADCASTSS constants<>+112(SB), Z9
 	VANDPS       Z9, Z8, Z8
 	VORPS        Z7, Z8, Z7
 	VMOVUPS      (R13), Z8
@@ -1223,18 +1305,18 @@ loop5:
 	VMOVUPS      (R13), Z9
 	ADDQ         SI, R13
 	VPSRLD       $0x08, Z9, Z9
-	VBROADCASTSS constants<>+8(SB), Z10
+	VBROADCASTSS constants<>+96(SB), Z10
 	VANDPS       Z10, Z9, Z9
 	VORPS        Z8, Z9, Z8
 	VMOVUPS      (R13), Z9
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+16(SB), Z10
+	VBROADCASTSS constants<>+104(SB), Z10
 	VANDPS       Z10, Z9, Z9
 	VORPS        Z8, Z9, Z8
 	VMOVUPS      (R13), Z9
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Z9, Z9
-	VBROADCASTSS constants<>+24(SB), Z10
+	VBROADCASTSS constants<>+112(SB), Z10
 	VANDPS       Z10, Z9, Z9
 	VORPS        Z8, Z9, Z8
 	VMOVUPS      (R13), Z9
@@ -1245,18 +1327,18 @@ loop5:
 	VMOVUPS      (R13), Z10
 	ADDQ         SI, R13
 	VPSRLD       $0x08, Z10, Z10
-	VBROADCASTSS constants<>+8(SB), Z11
+	VBROADCASTSS constants<>+96(SB), Z11
 	VANDPS       Z11, Z10, Z10
 	VORPS        Z9, Z10, Z9
 	VMOVUPS      (R13), Z10
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+16(SB), Z11
+	VBROADCASTSS constants<>+104(SB), Z11
 	VANDPS       Z11, Z10, Z10
 	VORPS        Z9, Z10, Z9
 	VMOVUPS      (R13), Z10
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Z10, Z10
-	VBROADCASTSS constants<>+24(SB), Z11
+	VBROADCASTSS constants<>+112(SB), Z11
 	VANDPS       Z11, Z10, Z10
 	VORPS        Z9, Z10, Z9
 	VMOVUPS      (R13), Z10
@@ -1267,18 +1349,18 @@ loop5:
 	VMOVUPS      (R13), Z11
 	ADDQ         SI, R13
 	VPSRLD       $0x08, Z11, Z11
-	VBROADCASTSS constants<>+8(SB), Z12
+	VBROADCASTSS constants<>+96(SB), Z12
 	VANDPS       Z12, Z11, Z11
 	VORPS        Z10, Z11, Z10
 	VMOVUPS      (R13), Z11
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+16(SB), Z12
+	VBROADCASTSS constants<>+104(SB), Z12
 	VANDPS       Z12, Z11, Z11
 	VORPS        Z10, Z11, Z10
 	VMOVUPS      (R13), Z11
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Z11, Z11
-	VBROADCASTSS constants<>+24(SB), Z12
+	VBROADCASTSS constants<>+112(SB), Z12
 	VANDPS       Z12, Z11, Z11
 	VORPS        Z10, Z11, Z10
 	VMOVUPS      (R13), Z11
@@ -1289,18 +1371,18 @@ loop5:
 	VMOVUPS      (R13), Z12
 	ADDQ         SI, R13
 	VPSRLD       $0x08, Z12, Z12
-	VBROADCASTSS constants<>+8(SB), Z13
+	VBROADCASTSS constants<>+96(SB), Z13
 	VANDPS       Z13, Z12, Z12
 	VORPS        Z11, Z12, Z11
 	VMOVUPS      (R13), Z12
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+16(SB), Z13
+	VBROADCASTSS constants<>+104(SB), Z13
 	VANDPS       Z13, Z12, Z12
 	VORPS        Z11, Z12, Z11
 	VMOVUPS      (R13), Z12
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Z12, Z12
-	VBROADCASTSS constants<>+24(SB), Z13
+	VBROADCASTSS constants<>+112(SB), Z13
 	VANDPS       Z13, Z12, Z12
 	VORPS        Z11, Z12, Z11
 	VMOVUPS      (R13), Z12
@@ -1311,18 +1393,18 @@ loop5:
 	VMOVUPS      (R13), Z13
 	ADDQ         SI, R13
 	VPSRLD       $0x08, Z13, Z13
-	VBROADCASTSS constants<>+8(SB), Z14
+	VBROADCASTSS constants<>+96(SB), Z14
 	VANDPS       Z14, Z13, Z13
 	VORPS        Z12, Z13, Z12
 	VMOVUPS      (R13), Z13
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+16(SB), Z14
+	VBROADCASTSS constants<>+104(SB), Z14
 	VANDPS       Z14, Z13, Z13
 	VORPS        Z12, Z13, Z12
 	VMOVUPS      (R13), Z13
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Z13, Z13
-	VBROADCASTSS constants<>+24(SB), Z14
+	VBROADCASTSS constants<>+112(SB), Z14
 	VANDPS       Z14, Z13, Z13
 	VORPS        Z12, Z13, Z12
 	VMOVUPS      (R13), Z13
@@ -1333,18 +1415,18 @@ loop5:
 	VMOVUPS      (R13), Z14
 	ADDQ         SI, R13
 	VPSRLD       $0x08, Z14, Z14
-	VBROADCASTSS constants<>+8(SB), Z15
+	VBROADCASTSS constants<>+96(SB), Z15
 	VANDPS       Z15, Z14, Z14
 	VORPS        Z13, Z14, Z13
 	VMOVUPS      (R13), Z14
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+16(SB), Z15
+	VBROADCASTSS constants<>+104(SB), Z15
 	VANDPS       Z15, Z14, Z14
 	VORPS        Z13, Z14, Z13
 	VMOVUPS      (R13), Z14
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Z14, Z14
-	VBROADCASTSS constants<>+24(SB), Z15
+	VBROADCASTSS constants<>+112(SB), Z15
 	VANDPS       Z15, Z14, Z14
 	VORPS        Z13, Z14, Z13
 	VMOVUPS      (R13), Z14
@@ -1355,18 +1437,18 @@ loop5:
 	VMOVUPS      (R13), Z15
 	ADDQ         SI, R13
 	VPSRLD       $0x08, Z15, Z15
-	VBROADCASTSS constants<>+8(SB), Z16
+	VBROADCASTSS constants<>+96(SB), Z16
 	VANDPS       Z16, Z15, Z15
 	VORPS        Z14, Z15, Z14
 	VMOVUPS      (R13), Z15
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+16(SB), Z16
+	VBROADCASTSS constants<>+104(SB), Z16
 	VANDPS       Z16, Z15, Z15
 	VORPS        Z14, Z15, Z14
 	VMOVUPS      (R13), Z15
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Z15, Z15
-	VBROADCASTSS constants<>+24(SB), Z16
+	VBROADCASTSS constants<>+112(SB), Z16
 	VANDPS       Z16, Z15, Z15
 	VORPS        Z14, Z15, Z14
 	VMOVUPS      (R13), Z15
@@ -1377,18 +1459,18 @@ loop5:
 	VMOVUPS      (R13), Z16
 	ADDQ         SI, R13
 	VPSRLD       $0x08, Z16, Z16
-	VBROADCASTSS constants<>+8(SB), Z17
+	VBROADCASTSS constants<>+96(SB), Z17
 	VANDPS       Z17, Z16, Z16
 	VORPS        Z15, Z16, Z15
 	VMOVUPS      (R13), Z16
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+16(SB), Z17
+	VBROADCASTSS constants<>+104(SB), Z17
 	VANDPS       Z17, Z16, Z16
 	VORPS        Z15, Z16, Z15
 	VMOVUPS      (R13), Z16
 	ADDQ         SI, R13
 	VPSLLD       $0x08, Z16, Z16
-	VBROADCASTSS constants<>+24(SB), Z17
+	VBROADCASTSS constants<>+112(SB), Z17
 	VANDPS       Z17, Z16, Z16
 	VORPS        Z15, Z16, Z15
 	VUNPCKLPS    Z1, Z0, Z16
@@ -1515,18 +1597,18 @@ loop5:
 	VMOVUPS      (R13), Z1
 	ADDQ         SI, R13
 	VPSRLD       $0x10, Z1, Z1
-	VBROADCASTSS constants<>+8(SB), Z2
+	VBROADCASTSS constants<>+96(SB), Z2
 	VANDPS       Z2, Z1, Z1
 	VORPS        Z0, Z1, Z0
 	VMOVUPS      (R13), Z1
 	ADDQ         SI, R13
 	VPSRLD       $0x08, Z1, Z1
-	VBROADCASTSS constants<>+16(SB), Z2
+	VBROADCASTSS constants<>+104(SB), Z2
 	VANDPS       Z2, Z1, Z1
 	VORPS        Z0, Z1, Z0
 	VMOVUPS      (R13), Z1
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+24(SB), Z2
+	VBROADCASTSS constants<>+112(SB), Z2
 	VANDPS       Z2, Z1, Z1
 	VORPS        Z0, Z1, Z0
 	VMOVUPS      (R13), Z1
@@ -1537,18 +1619,18 @@ loop5:
 	VMOVUPS      (R13), Z2
 	ADDQ         SI, R13
 	VPSRLD       $0x10, Z2, Z2
-	VBROADCASTSS constants<>+8(SB), Z3
+	VBROADCASTSS constants<>+96(SB), Z3
 	VANDPS       Z3, Z2, Z2
 	VORPS        Z1, Z2, Z1
 	VMOVUPS      (R13), Z2
 	ADDQ         SI, R13
 	VPSRLD       $0x08, Z2, Z2
-	VBROADCASTSS constants<>+16(SB), Z3
+	VBROADCASTSS constants<>+104(SB), Z3
 	VANDPS       Z3, Z2, Z2
 	VORPS        Z1, Z2, Z1
 	VMOVUPS      (R13), Z2
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+24(SB), Z3
+	VBROADCASTSS constants<>+112(SB), Z3
 	VANDPS       Z3, Z2, Z2
 	VORPS        Z1, Z2, Z1
 	VMOVUPS      (R13), Z2
@@ -1559,18 +1641,18 @@ loop5:
 	VMOVUPS      (R13), Z3
 	ADDQ         SI, R13
 	VPSRLD       $0x10, Z3, Z3
-	VBROADCASTSS constants<>+8(SB), Z4
+	VBROADCASTSS constants<>+96(SB), Z4
 	VANDPS       Z4, Z3, Z3
 	VORPS        Z2, Z3, Z2
 	VMOVUPS      (R13), Z3
 	ADDQ         SI, R13
 	VPSRLD       $0x08, Z3, Z3
-	VBROADCASTSS constants<>+16(SB), Z4
+	VBROADCASTSS constants<>+104(SB), Z4
 	VANDPS       Z4, Z3, Z3
 	VORPS        Z2, Z3, Z2
 	VMOVUPS      (R13), Z3
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+24(SB), Z4
+	VBROADCASTSS constants<>+112(SB), Z4
 	VANDPS       Z4, Z3, Z3
 	VORPS        Z2, Z3, Z2
 	VMOVUPS      (R13), Z3
@@ -1581,18 +1663,18 @@ loop5:
 	VMOVUPS      (R13), Z4
 	ADDQ         SI, R13
 	VPSRLD       $0x10, Z4, Z4
-	VBROADCASTSS constants<>+8(SB), Z5
+	VBROADCASTSS constants<>+96(SB), Z5
 	VANDPS       Z5, Z4, Z4
 	VORPS        Z3, Z4, Z3
 	VMOVUPS      (R13), Z4
 	ADDQ         SI, R13
 	VPSRLD       $0x08, Z4, Z4
-	VBROADCASTSS constants<>+16(SB), Z5
+	VBROADCASTSS constants<>+104(SB), Z5
 	VANDPS       Z5, Z4, Z4
 	VORPS        Z3, Z4, Z3
 	VMOVUPS      (R13), Z4
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+24(SB), Z5
+	VBROADCASTSS constants<>+112(SB), Z5
 	VANDPS       Z5, Z4, Z4
 	VORPS        Z3, Z4, Z3
 	VMOVUPS      (R13), Z4
@@ -1603,18 +1685,18 @@ loop5:
 	VMOVUPS      (R13), Z5
 	ADDQ         SI, R13
 	VPSRLD       $0x10, Z5, Z5
-	VBROADCASTSS constants<>+8(SB), Z6
+	VBROADCASTSS constants<>+96(SB), Z6
 	VANDPS       Z6, Z5, Z5
 	VORPS        Z4, Z5, Z4
 	VMOVUPS      (R13), Z5
 	ADDQ         SI, R13
 	VPSRLD       $0x08, Z5, Z5
-	VBROADCASTSS constants<>+16(SB), Z6
+	VBROADCASTSS constants<>+104(SB), Z6
 	VANDPS       Z6, Z5, Z5
 	VORPS        Z4, Z5, Z4
 	VMOVUPS      (R13), Z5
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+24(SB), Z6
+	VBROADCASTSS constants<>+112(SB), Z6
 	VANDPS       Z6, Z5, Z5
 	VORPS        Z4, Z5, Z4
 	VMOVUPS      (R13), Z5
@@ -1625,18 +1707,18 @@ loop5:
 	VMOVUPS      (R13), Z6
 	ADDQ         SI, R13
 	VPSRLD       $0x10, Z6, Z6
-	VBROADCASTSS constants<>+8(SB), Z7
+	VBROADCASTSS constants<>+96(SB), Z7
 	VANDPS       Z7, Z6, Z6
 	VORPS        Z5, Z6, Z5
 	VMOVUPS      (R13), Z6
 	ADDQ         SI, R13
 	VPSRLD       $0x08, Z6, Z6
-	VBROADCASTSS constants<>+16(SB), Z7
+	VBROADCASTSS constants<>+104(SB), Z7
 	VANDPS       Z7, Z6, Z6
 	VORPS        Z5, Z6, Z5
 	VMOVUPS      (R13), Z6
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+24(SB), Z7
+	VBROADCASTSS constants<>+112(SB), Z7
 	VANDPS       Z7, Z6, Z6
 	VORPS        Z5, Z6, Z5
 	VMOVUPS      (R13), Z6
@@ -1647,18 +1729,18 @@ loop5:
 	VMOVUPS      (R13), Z7
 	ADDQ         SI, R13
 	VPSRLD       $0x10, Z7, Z7
-	VBROADCASTSS constants<>+8(SB), Z8
+	VBROADCASTSS constants<>+96(SB), Z8
 	VANDPS       Z8, Z7, Z7
 	VORPS        Z6, Z7, Z6
 	VMOVUPS      (R13), Z7
 	ADDQ         SI, R13
 	VPSRLD       $0x08, Z7, Z7
-	VBROADCASTSS constants<>+16(SB), Z8
+	VBROADCASTSS constants<>+104(SB), Z8
 	VANDPS       Z8, Z7, Z7
 	VORPS        Z6, Z7, Z6
 	VMOVUPS      (R13), Z7
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+24(SB), Z8
+	VBROADCASTSS constants<>+112(SB), Z8
 	VANDPS       Z8, Z7, Z7
 	VORPS        Z6, Z7, Z6
 	VMOVUPS      (R13), Z7
@@ -1669,18 +1751,18 @@ loop5:
 	VMOVUPS      (R13), Z8
 	ADDQ         SI, R13
 	VPSRLD       $0x10, Z8, Z8
-	VBROADCASTSS constants<>+8(SB), Z9
+	VBROADCASTSS constants<>+96(SB), Z9
 	VANDPS       Z9, Z8, Z8
 	VORPS        Z7, Z8, Z7
 	VMOVUPS      (R13), Z8
 	ADDQ         SI, R13
 	VPSRLD       $0x08, Z8, Z8
-	VBROADCASTSS constants<>+16(SB), Z9
+	VBROADCASTSS constants<>+104(SB), Z9
 	VANDPS       Z9, Z8, Z8
 	VORPS        Z7, Z8, Z7
 	VMOVUPS      (R13), Z8
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+24(SB), Z9
+	VBROADCASTSS constants<>+112(SB), Z9
 	VANDPS       Z9, Z8, Z8
 	VORPS        Z7, Z8, Z7
 	VMOVUPS      (R13), Z8
@@ -1691,18 +1773,18 @@ loop5:
 	VMOVUPS      (R13), Z9
 	ADDQ         SI, R13
 	VPSRLD       $0x10, Z9, Z9
-	VBROADCASTSS constants<>+8(SB), Z10
+	VBROADCASTSS constants<>+96(SB), Z10
 	VANDPS       Z10, Z9, Z9
 	VORPS        Z8, Z9, Z8
 	VMOVUPS      (R13), Z9
 	ADDQ         SI, R13
 	VPSRLD       $0x08, Z9, Z9
-	VBROADCASTSS constants<>+16(SB), Z10
+	VBROADCASTSS constants<>+104(SB), Z10
 	VANDPS       Z10, Z9, Z9
 	VORPS        Z8, Z9, Z8
 	VMOVUPS      (R13), Z9
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+24(SB), Z10
+	VBROADCASTSS constants<>+112(SB), Z10
 	VANDPS       Z10, Z9, Z9
 	VORPS        Z8, Z9, Z8
 	VMOVUPS      (R13), Z9
@@ -1713,18 +1795,18 @@ loop5:
 	VMOVUPS      (R13), Z10
 	ADDQ         SI, R13
 	VPSRLD       $0x10, Z10, Z10
-	VBROADCASTSS constants<>+8(SB), Z11
+	VBROADCASTSS constants<>+96(SB), Z11
 	VANDPS       Z11, Z10, Z10
 	VORPS        Z9, Z10, Z9
 	VMOVUPS      (R13), Z10
 	ADDQ         SI, R13
 	VPSRLD       $0x08, Z10, Z10
-	VBROADCASTSS constants<>+16(SB), Z11
+	VBROADCASTSS constants<>+104(SB), Z11
 	VANDPS       Z11, Z10, Z10
 	VORPS        Z9, Z10, Z9
 	VMOVUPS      (R13), Z10
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+24(SB), Z11
+	VBROADCASTSS constants<>+112(SB), Z11
 	VANDPS       Z11, Z10, Z10
 	VORPS        Z9, Z10, Z9
 	VMOVUPS      (R13), Z10
@@ -1735,18 +1817,18 @@ loop5:
 	VMOVUPS      (R13), Z11
 	ADDQ         SI, R13
 	VPSRLD       $0x10, Z11, Z11
-	VBROADCASTSS constants<>+8(SB), Z12
+	VBROADCASTSS constants<>+96(SB), Z12
 	VANDPS       Z12, Z11, Z11
 	VORPS        Z10, Z11, Z10
 	VMOVUPS      (R13), Z11
 	ADDQ         SI, R13
 	VPSRLD       $0x08, Z11, Z11
-	VBROADCASTSS constants<>+16(SB), Z12
+	VBROADCASTSS constants<>+104(SB), Z12
 	VANDPS       Z12, Z11, Z11
 	VORPS        Z10, Z11, Z10
 	VMOVUPS      (R13), Z11
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+24(SB), Z12
+	VBROADCASTSS constants<>+112(SB), Z12
 	VANDPS       Z12, Z11, Z11
 	VORPS        Z10, Z11, Z10
 	VMOVUPS      (R13), Z11
@@ -1757,18 +1839,18 @@ loop5:
 	VMOVUPS      (R13), Z12
 	ADDQ         SI, R13
 	VPSRLD       $0x10, Z12, Z12
-	VBROADCASTSS constants<>+8(SB), Z13
+	VBROADCASTSS constants<>+96(SB), Z13
 	VANDPS       Z13, Z12, Z12
 	VORPS        Z11, Z12, Z11
 	VMOVUPS      (R13), Z12
 	ADDQ         SI, R13
 	VPSRLD       $0x08, Z12, Z12
-	VBROADCASTSS constants<>+16(SB), Z13
+	VBROADCASTSS constants<>+104(SB), Z13
 	VANDPS       Z13, Z12, Z12
 	VORPS        Z11, Z12, Z11
 	VMOVUPS      (R13), Z12
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+24(SB), Z13
+	VBROADCASTSS constants<>+112(SB), Z13
 	VANDPS       Z13, Z12, Z12
 	VORPS        Z11, Z12, Z11
 	VMOVUPS      (R13), Z12
@@ -1779,18 +1861,18 @@ loop5:
 	VMOVUPS      (R13), Z13
 	ADDQ         SI, R13
 	VPSRLD       $0x10, Z13, Z13
-	VBROADCASTSS constants<>+8(SB), Z14
+	VBROADCASTSS constants<>+96(SB), Z14
 	VANDPS       Z14, Z13, Z13
 	VORPS        Z12, Z13, Z12
 	VMOVUPS      (R13), Z13
 	ADDQ         SI, R13
 	VPSRLD       $0x08, Z13, Z13
-	VBROADCASTSS constants<>+16(SB), Z14
+	VBROADCASTSS constants<>+104(SB), Z14
 	VANDPS       Z14, Z13, Z13
 	VORPS        Z12, Z13, Z12
 	VMOVUPS      (R13), Z13
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+24(SB), Z14
+	VBROADCASTSS constants<>+112(SB), Z14
 	VANDPS       Z14, Z13, Z13
 	VORPS        Z12, Z13, Z12
 	VMOVUPS      (R13), Z13
@@ -1801,18 +1883,18 @@ loop5:
 	VMOVUPS      (R13), Z14
 	ADDQ         SI, R13
 	VPSRLD       $0x10, Z14, Z14
-	VBROADCASTSS constants<>+8(SB), Z15
+	VBROADCASTSS constants<>+96(SB), Z15
 	VANDPS       Z15, Z14, Z14
 	VORPS        Z13, Z14, Z13
 	VMOVUPS      (R13), Z14
 	ADDQ         SI, R13
 	VPSRLD       $0x08, Z14, Z14
-	VBROADCASTSS constants<>+16(SB), Z15
+	VBROADCASTSS constants<>+104(SB), Z15
 	VANDPS       Z15, Z14, Z14
 	VORPS        Z13, Z14, Z13
 	VMOVUPS      (R13), Z14
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+24(SB), Z15
+	VBROADCASTSS constants<>+112(SB), Z15
 	VANDPS       Z15, Z14, Z14
 	VORPS        Z13, Z14, Z13
 	VMOVUPS      (R13), Z14
@@ -1823,18 +1905,18 @@ loop5:
 	VMOVUPS      (R13), Z15
 	ADDQ         SI, R13
 	VPSRLD       $0x10, Z15, Z15
-	VBROADCASTSS constants<>+8(SB), Z16
+	VBROADCASTSS constants<>+96(SB), Z16
 	VANDPS       Z16, Z15, Z15
 	VORPS        Z14, Z15, Z14
 	VMOVUPS      (R13), Z15
 	ADDQ         SI, R13
 	VPSRLD       $0x08, Z15, Z15
-	VBROADCASTSS constants<>+16(SB), Z16
+	VBROADCASTSS constants<>+104(SB), Z16
 	VANDPS       Z16, Z15, Z15
 	VORPS        Z14, Z15, Z14
 	VMOVUPS      (R13), Z15
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+24(SB), Z16
+	VBROADCASTSS constants<>+112(SB), Z16
 	VANDPS       Z16, Z15, Z15
 	VORPS        Z14, Z15, Z14
 	VMOVUPS      (R13), Z15
@@ -1845,18 +1927,18 @@ loop5:
 	VMOVUPS      (R13), Z16
 	ADDQ         SI, R13
 	VPSRLD       $0x10, Z16, Z16
-	VBROADCASTSS constants<>+8(SB), Z17
+	VBROADCASTSS constants<>+96(SB), Z17
 	VANDPS       Z17, Z16, Z16
 	VORPS        Z15, Z16, Z15
 	VMOVUPS      (R13), Z16
 	ADDQ         SI, R13
 	VPSRLD       $0x08, Z16, Z16
-	VBROADCASTSS constants<>+16(SB), Z17
+	VBROADCASTSS constants<>+104(SB), Z17
 	VANDPS       Z17, Z16, Z16
 	VORPS        Z15, Z16, Z15
 	VMOVUPS      (R13), Z16
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+24(SB), Z17
+	VBROADCASTSS constants<>+112(SB), Z17
 	VANDPS       Z17, Z16, Z16
 	VORPS        Z15, Z16, Z15
 	VUNPCKLPS    Z1, Z0, Z16
@@ -2033,193 +2115,193 @@ loop5:
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z0
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+32(SB), Z1
+	VBROADCASTSS constants<>+8(SB), Z1
 	VANDPS       Z1, Z0, Z0
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z1
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Z1, Z1
-	VBROADCASTSS constants<>+40(SB), Z2
+	VBROADCASTSS constants<>+120(SB), Z2
 	VANDPS       Z2, Z1, Z1
 	VORPS        Z0, Z1, Z0
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z1
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+32(SB), Z2
+	VBROADCASTSS constants<>+8(SB), Z2
 	VANDPS       Z2, Z1, Z1
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z2
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Z2, Z2
-	VBROADCASTSS constants<>+40(SB), Z3
+	VBROADCASTSS constants<>+120(SB), Z3
 	VANDPS       Z3, Z2, Z2
 	VORPS        Z1, Z2, Z1
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z2
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+32(SB), Z3
+	VBROADCASTSS constants<>+8(SB), Z3
 	VANDPS       Z3, Z2, Z2
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z3
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Z3, Z3
-	VBROADCASTSS constants<>+40(SB), Z4
+	VBROADCASTSS constants<>+120(SB), Z4
 	VANDPS       Z4, Z3, Z3
 	VORPS        Z2, Z3, Z2
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z3
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+32(SB), Z4
+	VBROADCASTSS constants<>+8(SB), Z4
 	VANDPS       Z4, Z3, Z3
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z4
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Z4, Z4
-	VBROADCASTSS constants<>+40(SB), Z5
+	VBROADCASTSS constants<>+120(SB), Z5
 	VANDPS       Z5, Z4, Z4
 	VORPS        Z3, Z4, Z3
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z4
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+32(SB), Z5
+	VBROADCASTSS constants<>+8(SB), Z5
 	VANDPS       Z5, Z4, Z4
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z5
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Z5, Z5
-	VBROADCASTSS constants<>+40(SB), Z6
+	VBROADCASTSS constants<>+120(SB), Z6
 	VANDPS       Z6, Z5, Z5
 	VORPS        Z4, Z5, Z4
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z5
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+32(SB), Z6
+	VBROADCASTSS constants<>+8(SB), Z6
 	VANDPS       Z6, Z5, Z5
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z6
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Z6, Z6
-	VBROADCASTSS constants<>+40(SB), Z7
+	VBROADCASTSS constants<>+120(SB), Z7
 	VANDPS       Z7, Z6, Z6
 	VORPS        Z5, Z6, Z5
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z6
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+32(SB), Z7
+	VBROADCASTSS constants<>+8(SB), Z7
 	VANDPS       Z7, Z6, Z6
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z7
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Z7, Z7
-	VBROADCASTSS constants<>+40(SB), Z8
+	VBROADCASTSS constants<>+120(SB), Z8
 	VANDPS       Z8, Z7, Z7
 	VORPS        Z6, Z7, Z6
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z7
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+32(SB), Z8
+	VBROADCASTSS constants<>+8(SB), Z8
 	VANDPS       Z8, Z7, Z7
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z8
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Z8, Z8
-	VBROADCASTSS constants<>+40(SB), Z9
+	VBROADCASTSS constants<>+120(SB), Z9
 	VANDPS       Z9, Z8, Z8
 	VORPS        Z7, Z8, Z7
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z8
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+32(SB), Z9
+	VBROADCASTSS constants<>+8(SB), Z9
 	VANDPS       Z9, Z8, Z8
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z9
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Z9, Z9
-	VBROADCASTSS constants<>+40(SB), Z10
+	VBROADCASTSS constants<>+120(SB), Z10
 	VANDPS       Z10, Z9, Z9
 	VORPS        Z8, Z9, Z8
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z9
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+32(SB), Z10
+	VBROADCASTSS constants<>+8(SB), Z10
 	VANDPS       Z10, Z9, Z9
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z10
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Z10, Z10
-	VBROADCASTSS constants<>+40(SB), Z11
+	VBROADCASTSS constants<>+120(SB), Z11
 	VANDPS       Z11, Z10, Z10
 	VORPS        Z9, Z10, Z9
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z10
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+32(SB), Z11
+	VBROADCASTSS constants<>+8(SB), Z11
 	VANDPS       Z11, Z10, Z10
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z11
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Z11, Z11
-	VBROADCASTSS constants<>+40(SB), Z12
+	VBROADCASTSS constants<>+120(SB), Z12
 	VANDPS       Z12, Z11, Z11
 	VORPS        Z10, Z11, Z10
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z11
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+32(SB), Z12
+	VBROADCASTSS constants<>+8(SB), Z12
 	VANDPS       Z12, Z11, Z11
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z12
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Z12, Z12
-	VBROADCASTSS constants<>+40(SB), Z13
+	VBROADCASTSS constants<>+120(SB), Z13
 	VANDPS       Z13, Z12, Z12
 	VORPS        Z11, Z12, Z11
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z12
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+32(SB), Z13
+	VBROADCASTSS constants<>+8(SB), Z13
 	VANDPS       Z13, Z12, Z12
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z13
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Z13, Z13
-	VBROADCASTSS constants<>+40(SB), Z14
+	VBROADCASTSS constants<>+120(SB), Z14
 	VANDPS       Z14, Z13, Z13
 	VORPS        Z12, Z13, Z12
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z13
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+32(SB), Z14
+	VBROADCASTSS constants<>+8(SB), Z14
 	VANDPS       Z14, Z13, Z13
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z14
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Z14, Z14
-	VBROADCASTSS constants<>+40(SB), Z15
+	VBROADCASTSS constants<>+120(SB), Z15
 	VANDPS       Z15, Z14, Z14
 	VORPS        Z13, Z14, Z13
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z14
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+32(SB), Z15
+	VBROADCASTSS constants<>+8(SB), Z15
 	VANDPS       Z15, Z14, Z14
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z15
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Z15, Z15
-	VBROADCASTSS constants<>+40(SB), Z16
+	VBROADCASTSS constants<>+120(SB), Z16
 	VANDPS       Z16, Z15, Z15
 	VORPS        Z14, Z15, Z14
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z15
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+32(SB), Z16
+	VBROADCASTSS constants<>+8(SB), Z16
 	VANDPS       Z16, Z15, Z15
 	PREFETCHT1   (R13)(R9*1)
 	VMOVUPS      (R13), Z16
 	ADDQ         SI, R13
 	VPSLLD       $0x10, Z16, Z16
-	VBROADCASTSS constants<>+40(SB), Z17
+	VBROADCASTSS constants<>+120(SB), Z17
 	VANDPS       Z17, Z16, Z16
 	VORPS        Z15, Z16, Z15
 	VUNPCKLPS    Z1, Z0, Z16
@@ -2341,161 +2423,161 @@ loop5:
 	VMOVUPS      (R13), Z0
 	ADDQ         SI, R13
 	VPSRLD       $0x10, Z0, Z0
-	VBROADCASTSS constants<>+32(SB), Z1
+	VBROADCASTSS constants<>+8(SB), Z1
 	VANDPS       Z1, Z0, Z0
 	VMOVUPS      (R13), Z1
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+40(SB), Z2
+	VBROADCASTSS constants<>+120(SB), Z2
 	VANDPS       Z2, Z1, Z1
 	VORPS        Z0, Z1, Z0
 	VMOVUPS      (R13), Z1
 	ADDQ         SI, R13
 	VPSRLD       $0x10, Z1, Z1
-	VBROADCASTSS constants<>+32(SB), Z2
+	VBROADCASTSS constants<>+8(SB), Z2
 	VANDPS       Z2, Z1, Z1
 	VMOVUPS      (R13), Z2
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+40(SB), Z3
+	VBROADCASTSS constants<>+120(SB), Z3
 	VANDPS       Z3, Z2, Z2
 	VORPS        Z1, Z2, Z1
 	VMOVUPS      (R13), Z2
 	ADDQ         SI, R13
 	VPSRLD       $0x10, Z2, Z2
-	VBROADCASTSS constants<>+32(SB), Z3
+	VBROADCASTSS constants<>+8(SB), Z3
 	VANDPS       Z3, Z2, Z2
 	VMOVUPS      (R13), Z3
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+40(SB), Z4
+	VBROADCASTSS constants<>+120(SB), Z4
 	VANDPS       Z4, Z3, Z3
 	VORPS        Z2, Z3, Z2
 	VMOVUPS      (R13), Z3
 	ADDQ         SI, R13
 	VPSRLD       $0x10, Z3, Z3
-	VBROADCASTSS constants<>+32(SB), Z4
+	VBROADCASTSS constants<>+8(SB), Z4
 	VANDPS       Z4, Z3, Z3
 	VMOVUPS      (R13), Z4
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+40(SB), Z5
+	VBROADCASTSS constants<>+120(SB), Z5
 	VANDPS       Z5, Z4, Z4
 	VORPS        Z3, Z4, Z3
 	VMOVUPS      (R13), Z4
 	ADDQ         SI, R13
 	VPSRLD       $0x10, Z4, Z4
-	VBROADCASTSS constants<>+32(SB), Z5
+	VBROADCASTSS constants<>+8(SB), Z5
 	VANDPS       Z5, Z4, Z4
 	VMOVUPS      (R13), Z5
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+40(SB), Z6
+	VBROADCASTSS constants<>+120(SB), Z6
 	VANDPS       Z6, Z5, Z5
 	VORPS        Z4, Z5, Z4
 	VMOVUPS      (R13), Z5
 	ADDQ         SI, R13
 	VPSRLD       $0x10, Z5, Z5
-	VBROADCASTSS constants<>+32(SB), Z6
+	VBROADCASTSS constants<>+8(SB), Z6
 	VANDPS       Z6, Z5, Z5
 	VMOVUPS      (R13), Z6
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+40(SB), Z7
+	VBROADCASTSS constants<>+120(SB), Z7
 	VANDPS       Z7, Z6, Z6
 	VORPS        Z5, Z6, Z5
 	VMOVUPS      (R13), Z6
 	ADDQ         SI, R13
 	VPSRLD       $0x10, Z6, Z6
-	VBROADCASTSS constants<>+32(SB), Z7
+	VBROADCASTSS constants<>+8(SB), Z7
 	VANDPS       Z7, Z6, Z6
 	VMOVUPS      (R13), Z7
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+40(SB), Z8
+	VBROADCASTSS constants<>+120(SB), Z8
 	VANDPS       Z8, Z7, Z7
 	VORPS        Z6, Z7, Z6
 	VMOVUPS      (R13), Z7
 	ADDQ         SI, R13
 	VPSRLD       $0x10, Z7, Z7
-	VBROADCASTSS constants<>+32(SB), Z8
+	VBROADCASTSS constants<>+8(SB), Z8
 	VANDPS       Z8, Z7, Z7
 	VMOVUPS      (R13), Z8
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+40(SB), Z9
+	VBROADCASTSS constants<>+120(SB), Z9
 	VANDPS       Z9, Z8, Z8
 	VORPS        Z7, Z8, Z7
 	VMOVUPS      (R13), Z8
 	ADDQ         SI, R13
 	VPSRLD       $0x10, Z8, Z8
-	VBROADCASTSS constants<>+32(SB), Z9
+	VBROADCASTSS constants<>+8(SB), Z9
 	VANDPS       Z9, Z8, Z8
 	VMOVUPS      (R13), Z9
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+40(SB), Z10
+	VBROADCASTSS constants<>+120(SB), Z10
 	VANDPS       Z10, Z9, Z9
 	VORPS        Z8, Z9, Z8
 	VMOVUPS      (R13), Z9
 	ADDQ         SI, R13
 	VPSRLD       $0x10, Z9, Z9
-	VBROADCASTSS constants<>+32(SB), Z10
+	VBROADCASTSS constants<>+8(SB), Z10
 	VANDPS       Z10, Z9, Z9
 	VMOVUPS      (R13), Z10
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+40(SB), Z11
+	VBROADCASTSS constants<>+120(SB), Z11
 	VANDPS       Z11, Z10, Z10
 	VORPS        Z9, Z10, Z9
 	VMOVUPS      (R13), Z10
 	ADDQ         SI, R13
 	VPSRLD       $0x10, Z10, Z10
-	VBROADCASTSS constants<>+32(SB), Z11
+	VBROADCASTSS constants<>+8(SB), Z11
 	VANDPS       Z11, Z10, Z10
 	VMOVUPS      (R13), Z11
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+40(SB), Z12
+	VBROADCASTSS constants<>+120(SB), Z12
 	VANDPS       Z12, Z11, Z11
 	VORPS        Z10, Z11, Z10
 	VMOVUPS      (R13), Z11
 	ADDQ         SI, R13
 	VPSRLD       $0x10, Z11, Z11
-	VBROADCASTSS constants<>+32(SB), Z12
+	VBROADCASTSS constants<>+8(SB), Z12
 	VANDPS       Z12, Z11, Z11
 	VMOVUPS      (R13), Z12
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+40(SB), Z13
+	VBROADCASTSS constants<>+120(SB), Z13
 	VANDPS       Z13, Z12, Z12
 	VORPS        Z11, Z12, Z11
 	VMOVUPS      (R13), Z12
 	ADDQ         SI, R13
 	VPSRLD       $0x10, Z12, Z12
-	VBROADCASTSS constants<>+32(SB), Z13
+	VBROADCASTSS constants<>+8(SB), Z13
 	VANDPS       Z13, Z12, Z12
 	VMOVUPS      (R13), Z13
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+40(SB), Z14
+	VBROADCASTSS constants<>+120(SB), Z14
 	VANDPS       Z14, Z13, Z13
 	VORPS        Z12, Z13, Z12
 	VMOVUPS      (R13), Z13
 	ADDQ         SI, R13
 	VPSRLD       $0x10, Z13, Z13
-	VBROADCASTSS constants<>+32(SB), Z14
+	VBROADCASTSS constants<>+8(SB), Z14
 	VANDPS       Z14, Z13, Z13
 	VMOVUPS      (R13), Z14
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+40(SB), Z15
+	VBROADCASTSS constants<>+120(SB), Z15
 	VANDPS       Z15, Z14, Z14
 	VORPS        Z13, Z14, Z13
 	VMOVUPS      (R13), Z14
 	ADDQ         SI, R13
 	VPSRLD       $0x10, Z14, Z14
-	VBROADCASTSS constants<>+32(SB), Z15
+	VBROADCASTSS constants<>+8(SB), Z15
 	VANDPS       Z15, Z14, Z14
 	VMOVUPS      (R13), Z15
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+40(SB), Z16
+	VBROADCASTSS constants<>+120(SB), Z16
 	VANDPS       Z16, Z15, Z15
 	VORPS        Z14, Z15, Z14
 	VMOVUPS      (R13), Z15
 	ADDQ         SI, R13
 	VPSRLD       $0x10, Z15, Z15
-	VBROADCASTSS constants<>+32(SB), Z16
+	VBROADCASTSS constants<>+8(SB), Z16
 	VANDPS       Z16, Z15, Z15
 	VMOVUPS      (R13), Z16
 	ADDQ         SI, R13
-	VBROADCASTSS constants<>+40(SB), Z17
+	VBROADCASTSS constants<>+120(SB), Z17
 	VANDPS       Z17, Z16, Z16
 	VORPS        Z15, Z16, Z15
 	VUNPCKLPS    Z1, Z0, Z16
@@ -3054,9 +3136,19 @@ skip1:
 	RET
 
 DATA constants<>+0(SB)/8, $0x00000000000000ff
-DATA constants<>+8(SB)/8, $0x000000000000ff00
-DATA constants<>+16(SB)/8, $0x0000000000ff0000
-DATA constants<>+24(SB)/8, $0x00000000ff000000
-DATA constants<>+32(SB)/8, $0x000000000000ffff
-DATA constants<>+40(SB)/8, $0x00000000ffff0000
-GLOBL constants<>(SB), RODATA|NOPTR, $48
+DATA constants<>+8(SB)/8, $0x000000000000ffff
+DATA constants<>+16(SB)/8, $0x3f80000000000000
+DATA constants<>+24(SB)/8, $0x0000000000000000
+DATA constants<>+32(SB)/8, $0x0000000200000000
+DATA constants<>+40(SB)/8, $0x0000000600000004
+DATA constants<>+48(SB)/8, $0x0000000a00000008
+DATA constants<>+56(SB)/8, $0x0000000e0000000c
+DATA constants<>+64(SB)/8, $0x0000000300000001
+DATA constants<>+72(SB)/8, $0x0000000700000005
+DATA constants<>+80(SB)/8, $0x0000000b00000009
+DATA constants<>+88(SB)/8, $0x0000000f0000000d
+DATA constants<>+96(SB)/8, $0x000000000000ff00
+DATA constants<>+104(SB)/8, $0x0000000000ff0000
+DATA constants<>+112(SB)/8, $0x00000000ff000000
+DATA constants<>+120(SB)/8, $0x00000000ffff0000
+GLOBL constants<>(SB), RODATA|NOPTR, $128

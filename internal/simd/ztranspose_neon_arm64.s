@@ -4,6 +4,81 @@
 
 #include "textflag.h"
 
+// func everyOther8NEON(dst, src []byte)
+TEXT ·everyOther8NEON(SB), NOSPLIT, $0-48
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD src_base+24(FP), R2
+	MOVD dst_len+8(FP), R3
+	ADD R1, R3, R3
+	CMP R3, R1
+	BGE skip1
+	FMOVQ 0(R0), F0
+loop2:
+	PRFM 2048(R2), PLDL1KEEP
+	FMOVD 0(R2), F1
+	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
+	WORD $0x4e201c21 // and v1.16b, v1.16b, v0.16b
+	WORD $0x0e612821 // xtn v1.4h, v1.4s
+	WORD $0x0e212821 // xtn v1.8b, v1.8h
+	FMOVS F1, 0(R1)
+	ADD $4, R1, R1
+	ADD $8, R2, R2
+	CMP R3, R1
+	BLT loop2
+skip1:
+	RET
+
+// func everyOther16NEON(dst, src []byte)
+TEXT ·everyOther16NEON(SB), NOSPLIT, $0-48
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD src_base+24(FP), R2
+	MOVD dst_len+8(FP), R3
+	ADD R1, R3, R3
+	CMP R3, R1
+	BGE skip1
+	FMOVQ 16(R0), F0
+loop2:
+	PRFM 2048(R2), PLDL1KEEP
+	FMOVQ 0(R2), F1
+	WORD $0x4e201c21 // and v1.16b, v1.16b, v0.16b
+	WORD $0x0e612821 // xtn v1.4h, v1.4s
+	FMOVD F1, 0(R1)
+	ADD $8, R1, R1
+	ADD $16, R2, R2
+	CMP R3, R1
+	BLT loop2
+skip1:
+	RET
+
+// func everyOther32NEON(dst, src []byte)
+TEXT ·everyOther32NEON(SB), NOSPLIT, $0-48
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD src_base+24(FP), R2
+	MOVD dst_len+8(FP), R3
+	ADD R1, R3, R3
+	CMP R3, R1
+	BGE skip1
+	FMOVQ 32(R0), F0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x4e21e400 // fcmeq v0.4s, v0.4s, v1.4s
+	FMOVQ 48(R0), F1
+loop2:
+	PRFM 2048(R2), PLDL1KEEP
+	FLDPQ 0(R2), (F2, F3)
+	WORD $0x4ea00863 // rev64 v3.4s, v3.4s
+	WORD $0x6ea01c43 // bit v3.16b, v2.16b, v0.16b
+	WORD $0x4e010062 // tbl v2.16b, {v3.16b}, v1.16b
+	FMOVQ F2, 0(R1)
+	ADD $16, R1, R1
+	ADD $32, R2, R2
+	CMP R3, R1
+	BLT loop2
+skip1:
+	RET
+
 // func transpose8NEON(dst []uint8, dstStride int, src []uint8, srcStride, rows, cols int)
 TEXT ·transpose8NEON(SB), NOSPLIT, $0-80
 	MOVD $constants<>(SB), R0
@@ -33,9 +108,9 @@ loop3:
 	CMP $1, R12
 	BLT skip4
 	FMOVQ 0(R0), F0
-	FMOVQ 16(R0), F1
-	FMOVQ 32(R0), F2
-	FMOVQ 48(R0), F3
+	FMOVQ 64(R0), F1
+	FMOVQ 80(R0), F2
+	FMOVQ 96(R0), F3
 	MOVD $0, R13
 	MUL R13, R4, R13
 	LSL $0, R4, R14
@@ -498,8 +573,8 @@ loop3:
 	MOVD cols+72(FP), R12
 	CMP $1, R12
 	BLT skip4
-	FMOVQ 64(R0), F0
-	FMOVQ 80(R0), F1
+	FMOVQ 16(R0), F0
+	FMOVQ 112(R0), F1
 	MOVD $0, R13
 	MUL R13, R4, R13
 	LSL $0, R4, R14
@@ -861,14 +936,18 @@ skip1:
 
 DATA constants<>+0(SB)/8, $0x000000ff000000ff
 DATA constants<>+8(SB)/8, $0x000000ff000000ff
-DATA constants<>+16(SB)/8, $0x0000ff000000ff00
-DATA constants<>+24(SB)/8, $0x0000ff000000ff00
-DATA constants<>+32(SB)/8, $0x00ff000000ff0000
-DATA constants<>+40(SB)/8, $0x00ff000000ff0000
-DATA constants<>+48(SB)/8, $0xff000000ff000000
-DATA constants<>+56(SB)/8, $0xff000000ff000000
-DATA constants<>+64(SB)/8, $0x0000ffff0000ffff
-DATA constants<>+72(SB)/8, $0x0000ffff0000ffff
-DATA constants<>+80(SB)/8, $0xffff0000ffff0000
-DATA constants<>+88(SB)/8, $0xffff0000ffff0000
-GLOBL constants<>(SB), RODATA|NOPTR, $96
+DATA constants<>+16(SB)/8, $0x0000ffff0000ffff
+DATA constants<>+24(SB)/8, $0x0000ffff0000ffff
+DATA constants<>+32(SB)/8, $0x3f80000000000000
+DATA constants<>+40(SB)/8, $0x3f80000000000000
+DATA constants<>+48(SB)/8, $0x0b0a090803020100
+DATA constants<>+56(SB)/8, $0x0f0e0d0c07060504
+DATA constants<>+64(SB)/8, $0x0000ff000000ff00
+DATA constants<>+72(SB)/8, $0x0000ff000000ff00
+DATA constants<>+80(SB)/8, $0x00ff000000ff0000
+DATA constants<>+88(SB)/8, $0x00ff000000ff0000
+DATA constants<>+96(SB)/8, $0xff000000ff000000
+DATA constants<>+104(SB)/8, $0xff000000ff000000
+DATA constants<>+112(SB)/8, $0xffff0000ffff0000
+DATA constants<>+120(SB)/8, $0xffff0000ffff0000
+GLOBL constants<>(SB), RODATA|NOPTR, $128

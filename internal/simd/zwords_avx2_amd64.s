@@ -5,7 +5,7 @@
 #include "textflag.h"
 
 // func fillAVX2(dst []byte, pattern uint64)
-// Requires: AVX, AVX2, CMOV
+// Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·fillAVX2(SB), NOSPLIT, $0-32
 	MOVQ         dst_base+0(FP), AX
 	VBROADCASTSD pattern+24(FP), Y0
@@ -16,12 +16,13 @@ TEXT ·fillAVX2(SB), NOSPLIT, $0-32
 	JLT          skip1
 
 loop2:
-	VMOVUPS Y0, (AX)(DX*8)
-	VMOVUPS Y0, 32(AX)(DX*8)
-	ADDQ    $+8, DX
-	SUBQ    $+8, CX
-	CMPQ    CX, $+8
-	JGE     loop2
+	PREFETCHT0 2048(AX)(DX*8)
+	VMOVUPS    Y0, (AX)(DX*8)
+	VMOVUPS    Y0, 32(AX)(DX*8)
+	ADDQ       $+8, DX
+	SUBQ       $+8, CX
+	CMPQ       CX, $+8
+	JGE        loop2
 
 skip1:
 	CMPQ CX, $+1

@@ -5,7 +5,7 @@
 #include "textflag.h"
 
 // func fillAVX512(dst []byte, pattern uint64)
-// Requires: AVX, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
 TEXT ·fillAVX512(SB), NOSPLIT, $0-32
 	MOVQ         dst_base+0(FP), AX
 	VBROADCASTSD pattern+24(FP), Z0
@@ -16,12 +16,14 @@ TEXT ·fillAVX512(SB), NOSPLIT, $0-32
 	JLT          skip1
 
 loop2:
-	VMOVUPS Z0, (AX)(DX*8)
-	VMOVUPS Z0, 64(AX)(DX*8)
-	ADDQ    $+16, DX
-	SUBQ    $+16, CX
-	CMPQ    CX, $+16
-	JGE     loop2
+	PREFETCHT0 2048(AX)(DX*8)
+	PREFETCHT0 2112(AX)(DX*8)
+	VMOVUPS    Z0, (AX)(DX*8)
+	VMOVUPS    Z0, 64(AX)(DX*8)
+	ADDQ       $+16, DX
+	SUBQ       $+16, CX
+	CMPQ       CX, $+16
+	JGE        loop2
 
 skip1:
 	CMPQ CX, $+1

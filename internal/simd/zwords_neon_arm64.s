@@ -16,6 +16,7 @@ TEXT ·fillNEON(SB), NOSPLIT, $0-32
 	BLT skip1
 loop2:
 	ADD R2<<3, R0, R3
+	PRFM 2048(R3), PLDL1KEEP
 	FSTPQ (F0, F0), 0(R3)
 	FSTPQ (F0, F0), 32(R3)
 	ADD $8, R2, R2
@@ -28,18 +29,18 @@ skip1:
 loop4:
 	ADD R2<<3, R0, R3
 	CMP $2, R1
-	BLT cut23
+	BLT cut24
 	FMOVQ F0, 0(R3)
-back23:
+back24:
 	ADD $2, R2, R2
 	SUB $2, R1, R1
 	CMP $1, R1
 	BGE loop4
 skip3:
 	RET
-cut23:
+cut24:
 	FMOVD F0, 0(R3)
-	B back23
+	B back24
 
 // func spreadNEON(dst []byte, patterns []uint64, row int)
 TEXT ·spreadNEON(SB), NOSPLIT, $0-56

@@ -163,6 +163,8 @@ func copyRows[E any](dst, src []E, p plane) {
 			copy(to[:p.cols], src[from:])
 		case p.dstCol == 1 && p.srcCol == 0:
 			Fill(to[:p.cols], src[from])
+		case p.dstCol == 1 && p.srcCol == 2 && p.cols > simd.EveryOtherBlock && memory.SizeOf[E]() <= 4:
+			simd.EveryOther(to[:p.cols], src[from:])
 		default:
 			copyLine(to, src, p.cols, p.dstCol, from, p.srcCol)
 		}

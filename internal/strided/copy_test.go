@@ -8,7 +8,7 @@ import (
 
 // permuted returns a view of shape with its axes in a random order, and now and then gaps between them.
 func permuted(rng *rand.Rand, shape []int, width int) View {
-	v, step := View{Width: width}, 1
+	v, step := View{Width: width}, 1+rng.IntN(5)/4
 	for _, axis := range rng.Perm(len(shape)) {
 		v.Strides[axis], step = step, step*shape[axis]+rng.IntN(4)/3*rng.IntN(9)
 	}

@@ -11,13 +11,26 @@ import (
 func Fill[E any](s []E, v E) {
 	done := 0
 	if size := memory.SizeOf[E](); size <= 8 && len(s) >= shortRow*2 {
-		s[0] = v
 		bytes := memory.Cast[byte](s)
-		simd.Best.Fill(bytes, simd.Repeat(binary.LittleEndian.Uint64(bytes), size))
+		simd.Best.Fill(bytes, repeated(memory.Cast[byte]([]E{v})))
 		done = len(bytes) &^ 7 / size
 	}
 	for i := done; i < len(s); i++ {
 		s[i] = v
+	}
+}
+
+// repeated returns a word full of copies of an element. A load wider than the element would wait for all earlier stores.
+func repeated(element []byte) uint64 {
+	switch len(element) {
+	case 1:
+		return 0x0101010101010101 * uint64(element[0])
+	case 2:
+		return 0x0001000100010001 * uint64(binary.LittleEndian.Uint16(element))
+	case 4:
+		return 0x0000000100000001 * uint64(binary.LittleEndian.Uint32(element))
+	default:
+		return binary.LittleEndian.Uint64(element)
 	}
 }
 

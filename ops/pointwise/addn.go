@@ -30,7 +30,7 @@ func AddN(cx *compute.Context, dst *tensor.Tensor, inputs ...*tensor.Tensor) (*t
 		apply(&c, call.NewFormula(simd.Add, 1, 1), dst, inputs...)
 	default:
 		tops := simd.Repeat(1<<(8*dst.DType().Size()-1), dst.DType().Size())
-		loop[byte, uint64]{format[byte]{dtype: dst.DType()}, addPacked, [3]uint64{tops}, len(inputs) > 2}.run(&c, dst, inputs...)
+		loop[byte, uint64]{format: format[byte]{dtype: dst.DType()}, kernel: addPacked, params: [3]uint64{tops}, fold: len(inputs) > 2}.run(&c, dst, inputs...)
 	}
 	return c.Result(dst)
 }

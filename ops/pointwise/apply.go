@@ -74,16 +74,24 @@ func apply(c *call.Call, f call.Formula, dst *tensor.Tensor, inputs ...*tensor.T
 		f.Kind, f.Params[2] = simd.AddPlus, 1
 	}
 	fold := len(inputs) > 3
-	switch fused := fusedMap(f.Kind, dtype); {
+	switch fused := halfKernels(dtype); {
 	case dtype == tensor.Int32:
-		loop[int32, int32]{format[int32]{dtype: dtype}, simd.Best.Int32Map[f.Kind], truncated(f.Params), fold}.run(c, dst, inputs...)
+		loop[int32, int32]{format: format[int32]{dtype: dtype}, kernel: simd.Best.Int32Map[f.Kind], params: truncated(f.Params), fold: fold}.run(c, dst, inputs...)
 	case c.Wide(dtype):
-		loop[float64, float64]{asFloat64, simd.Best.F64.Map[f.Kind], call.Params[float64](f, dtype), fold}.run(c, dst, inputs...)
-	case fused != nil && !fold:
-		loop[uint16, float32]{format[uint16]{dtype: dtype}, fused, call.Params[float32](f, dtype), fold}.run(c, dst, inputs...)
+		floatLoop(f, dtype, asFloat64, simd.Best.F64.Map[f.Kind], simd.Best.F64.DivRows, fold).run(c, dst, inputs...)
+	case fused != nil && fused.Map[f.Kind] != nil && !fold:
+		floatLoop(f, dtype, format[uint16]{dtype: dtype}, fused.Map[f.Kind], fused.DivRows, fold).run(c, dst, inputs...)
 	default:
-		loop[float32, float32]{asFloat32, simd.Best.F32.Map[f.Kind], call.Params[float32](f, dtype), fold}.run(c, dst, inputs...)
+		floatLoop(f, dtype, asFloat32, simd.Best.F32.Map[f.Kind], simd.Best.F32.DivRows, fold).run(c, dst, inputs...)
 	}
+}
+
+// floatLoop gives division alone a kernel for columns: the divider, which bounds it, would rest while one is spread.
+func floatLoop[S any, T simd.Float](f call.Formula, dtype tensor.DType, as format[S], kernel simd.Map[S, T], divRows simd.RowMap[S, T], fold bool) loop[S, T] {
+	if f.Kind != simd.Div {
+		divRows = nil
+	}
+	return loop[S, T]{as, kernel, call.Params[T](f, dtype), fold, divRows, tensor.Decode[T]}
 }
 
 // truncated converts as tensor.Convert does.
@@ -96,12 +104,12 @@ func truncated(params [3]float64) (whole [3]int32) {
 	return whole
 }
 
-func fusedMap(kind simd.Formula, dtype tensor.DType) simd.Map[uint16, float32] {
+func halfKernels(dtype tensor.DType) *simd.HalfKernels {
 	switch dtype {
 	case tensor.Float16:
-		return simd.Best.F16.Map[kind]
+		return &simd.Best.F16
 	case tensor.BFloat16:
-		return simd.Best.BF16.Map[kind]
+		return &simd.Best.BF16
 	default:
 		return nil
 	}

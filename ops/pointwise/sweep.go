@@ -18,6 +18,8 @@ const (
 	stagedTile = 2048
 	// chunkLen is one thread's unit of work. Shorter calls stay on the caller's thread.
 	chunkLen = 16 << 10
+	// leastRow is the length from which a row is worth a loop of its own.
+	leastRow = 64
 )
 
 // A format says how a kernel's values of type S come from tensors and go back.
@@ -40,6 +42,9 @@ type loop[S, T any] struct {
 	// fold runs the kernel on two inputs at a time: on the first two, then on the result
 	// and the next.
 	fold bool
+	// byRows, if not nil, stands in for the kernel in tiles of several rows, along which the second input repeats.
+	byRows       simd.RowMap[S, T]
+	decodeColumn func(dst []T, dtype tensor.DType, raw []byte)
 }
 
 // A sweep runs a loop over tensors of any strides, tile by tile. Operand 0 is the

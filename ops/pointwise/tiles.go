@@ -18,6 +18,7 @@ type walk[S, T any] struct {
 	count        int          // its elements
 	room         int          // those of a whole tile
 	stages       [4]stage[S]
+	column       []T
 }
 
 // A stage is where an operand's tile goes if the kernel cannot take it in place. What it
@@ -73,6 +74,21 @@ func (w *walk[S, T]) tile() {
 	}
 	result := w.valuesFor(out, 0, raw)
 
+	if last := w.space.Rank - 1; w.byRows != nil && w.views[2].Strides[last] == 0 && leastRow <= w.size[last] && w.size[last] < w.count {
+		w.byRows(result, w.load(&w.stages[1], 1), w.loadColumn(&w.views[2]), w.size[last])
+	} else {
+		w.compute(result)
+	}
+
+	if w.first.Part() != w.dtype {
+		w.encode(raw, w.first, result)
+	}
+	if !inPlace {
+		strided.Copy(w.shape(), dst.At(w.index()), strided.Dense(raw, dst.Width, w.shape()))
+	}
+}
+
+func (w *walk[S, T]) compute(result []S) {
 	var in [3][]S
 	together := len(w.views) - 1
 	if w.fold {
@@ -86,13 +102,22 @@ func (w *walk[S, T]) tile() {
 		w.stages[3].source = nil // another view may start at the same place
 		w.kernel(result, result, w.load(&w.stages[3], i), nil, &w.params)
 	}
+}
 
-	if w.first.Part() != w.dtype {
-		w.encode(raw, w.first, result)
+// loadColumn returns the first value in each row of a view's tile.
+func (w *walk[S, T]) loadColumn(v *strided.View) []T {
+	if w.column == nil {
+		w.column = scratch.Take[T](&w.frame, w.room/leastRow)
 	}
-	if !inPlace {
-		strided.Copy(w.shape(), dst.At(w.index()), strided.Dense(raw, dst.Width, w.shape()))
+	outer := w.shape()[:w.space.Rank-1]
+	column, raw := w.column[:strided.Count(outer)], v.From(w.index())
+	if !strided.IsRowMajor(outer, v.Strides[:]) {
+		raw = w.rawRoom(&w.stages[2], v)
+		strided.Copy(outer, strided.Dense(raw, v.Width, outer), v.At(w.index()))
+		w.stages[2].source = nil
 	}
+	w.decodeColumn(column, w.others, raw)
+	return column
 }
 
 // locate returns the bytes from the start of a view's tile, and whether they are just the tile, in row-major order.

@@ -23,11 +23,25 @@ func sigmoid(x vec.Vec) vec.Vec {
 
 func silu(x vec.Vec) vec.Vec { return gated(x.Max(-expLimit), x, expNegAbs(x)) }
 
-// gate is v·σ(t), with σ taken as 0 below −expLimit.
+// gate is v·σ(t) = v/(1 + e^−t). Each lane's own t decides its formula, so neighbours do not change its bits.
 func gate(v, t vec.Vec) vec.Vec {
-	v, e := v.Mul(t.Less(-expLimit).Select(0, 1)), expNegAbs(t)
-	// An infinite v stays as it is, unless t is NaN.
-	return v.Abs().LessEqual(math.MaxFloat32).Select(gated(v, t, e), v.Add(e.excess))
+	const overflows = -87                  // e^−t soon does below here
+	e := exp(t.Clamp(overflows, 20).Neg()) // σ(20) rounds to 1
+	scale := e.power.Exp2()
+	result := v.Div(scale.MulAdd(e.excess, scale.Add(1)))
+	t.Kernel().If(t.Less(overflows).Any(), func() {
+		for i := range t.Parts() { // rare, so it spares registers and not time
+			t, result := t.Part(i), result.Part(i)
+			result.Set(t.Less(overflows).Select(closedGate(v.Part(i), t), result))
+		}
+	})
+	return result
+}
+
+// closedGate is gate for a t so low that σ(t) is e^t. That is taken as 0 below −expLimit.
+func closedGate(v, t vec.Vec) vec.Vec {
+	v, e := v.Mul(t.Less(-expLimit).Select(0, 0.5)), expNegAbs(t) // halved, so that no step overflows
+	return v.Mul(e.excess.Add(1)).Ldexp(e.power.Add(1))
 }
 
 func logSigmoid(x vec.Vec) vec.Vec {
@@ -49,15 +63,15 @@ func tanh(x vec.Vec) vec.Vec {
 func gelu(x vec.Vec) vec.Vec {
 	a := x.Clamp(-14.5, 6).Abs() // beyond these, the tail rounds away
 	w := a.Div(a.Add(3))
+	half := a.Mul(-0.5) // the exponential comes first, as it need not wait for the divider
+	square := half.Mul(a)
+	e := exp(square, half.MulSub(a, square))
 	// P on a ≤ 14.5: 3.7e-8.
 	p := w.Sub(0.5).Poly(0.7290837, -1.018664, 0.9200668, -0.37808698, -0.16728407, 0.222405,
 		0.06403612, -0.12418693, -0.04921821, 0.034019597)
 	// Take back most of w's rounding error. The factor roughly follows d(w·P)/dw / (a + 3).
 	residual := a.SubProduct(w, 3).SubProduct(w, a)
 	g := p.MulAdd(w, residual.Mul(p.MulAdd(0.4, -0.2)))
-	half := a.Mul(-0.5)
-	square := half.Mul(a)
-	e := exp(square, half.MulSub(a, square))
 	return x.Max(0).Sub(e.times(g).Ldexp(e.power))
 }
 

@@ -130,6 +130,7 @@ func formulaKernels(vec.ISA) (kernels []kernel) {
 	for _, f := range slices.Concat(exactFormulas, narrowFormulas) {
 		kernels = append(kernels, f.kernel(vec.F32), f.kernel(vec.F16), f.kernel(vec.BF16))
 	}
+	kernels = append(kernels, divRows(vec.F32, vec.F32), divRows(vec.F16, vec.F32), divRows(vec.BF16, vec.F32), divRows(vec.F64, vec.F64))
 	for _, f := range integerFormulas {
 		k := f.kernel(vec.F32)
 		k.field, k.Name, k.Params = "Int32Map["+f.name+"]", "map"+f.name+"Int32", strings.ReplaceAll(k.Params, "float32", "int32")
@@ -168,6 +169,31 @@ func (f formula) kernel(format vec.Type) kernel {
 				}
 				load := func(input int) vec.Vec { return s.LoadAs(format, at(inputs[input])) }
 				s.StoreAs(format, at(dst), f.body(operands{k, load, params}))
+			})
+		},
+	}}
+}
+
+func divRows(format, lane vec.Type) kernel {
+	return kernel{format.String() + ".DivRows", vec.Function{
+		Name:   "divRows" + format.String(),
+		Params: fmt.Sprintf("dst, a []%s, column []%s, row int", format.Go(), lane.Go()),
+		Lane:   lane,
+		Unroll: 2,
+		Describe: func(k *vec.Kernel) {
+			dst, a, column, rows, size := k.Arg("dst"), k.Arg("a"), k.Arg("column"), k.Len("column"), format.Size()
+			step := k.Arg("row").Mul(size)
+			k.While(rows.Is(vec.AtLeast, 1), func() {
+				divisor := k.Broadcast(column.At(0))
+				k.Sweep(k.Arg("row"), func(s vec.Span, i vec.Int) {
+					s.Prefetch(format, a.Index(i, size).Plus(prefetchDistance), 1)
+					s.Prefetch(format, dst.Index(i, size).Plus(prefetchDistance), 1)
+					s.StoreAs(format, dst.Index(i, size), s.LoadAs(format, a.Index(i, size)).Div(divisor))
+				})
+				dst.Add(step)
+				a.Add(step)
+				column.Add(lane.Size())
+				rows.Sub(1)
 			})
 		},
 	}}

@@ -15,7 +15,14 @@ func transposeKernels(vec.ISA) []kernel {
 			Describe: func(k *vec.Kernel) { transpose(k, width) },
 		}}
 	}
+	halving := func(width int) kernel {
+		return kernel{fmt.Sprintf("everyOther[%d]", width/2), vec.Function{
+			Name: fmt.Sprint("everyOther", 8*width), Params: "dst, src []byte", Lane: vec.F32,
+			Describe: func(k *vec.Kernel) { everyOther(k, width) },
+		}}
+	}
 	return []kernel{
+		halving(1), halving(2), halving(4),
 		of("transpose8", "uint8", 1), of("transpose16", "uint16", 2),
 		of("Transpose32", "uint32", 4), of("transpose64", "[2]uint32", 8),
 		{"moveRuns", vec.Function{
@@ -115,6 +122,26 @@ func moveRuns(k *vec.Kernel) {
 		src.Add(srcStep)
 		srcAhead.Add(srcStep)
 		n.Sub(1)
+	})
+}
+
+// everyOther narrows each pair of elements to its first.
+func everyOther(k *vec.Kernel, width int) {
+	one, dst, src := k.Whole(1), k.Arg("dst"), k.Arg("src")
+	end := k.Len("dst").Add(dst)
+	k.While(dst.Is(vec.Below, end), func() {
+		for line := 0; line < 2*width*k.Lanes(); line += vec.CacheLine {
+			k.Prefetch(src.At(prefetchDistance+line), 1)
+		}
+		if width < 4 {
+			pairs := one.LoadIntegers(vec.Integer{Size: 2 * width}, src.At(0))
+			one.StoreIntegers(vec.Integer{Size: width}, dst.At(0), pairs.And(k.Bits(1<<(8*width)-1)))
+		} else {
+			mixed := k.ConstPair(0, 1).Equal(0).Select(one.Load(src.At(0)), one.Load(src.At(k.Bytes())).Swap())
+			one.Store(dst.At(0), mixed.Permute(func(lane int) int { return 2*lane%k.Lanes() + 2*lane/k.Lanes() }))
+		}
+		dst.Add(width * k.Lanes())
+		src.Add(2 * width * k.Lanes())
 	})
 }
 

@@ -12,7 +12,10 @@ func wordKernels(vec.ISA) []kernel {
 
 func fill(k *vec.Kernel) {
 	dst, pattern := k.Arg("dst"), k.FloatArg("pattern")
-	k.Sweep(k.Len("dst").Shift(-3), func(s vec.Span, i vec.Int) { s.Store(dst.Index(i, 8), pattern) })
+	k.Sweep(k.Len("dst").Shift(-3), func(s vec.Span, i vec.Int) {
+		s.Prefetch(k.Lane, dst.Index(i, 8).Plus(prefetchDistance), 1)
+		s.Store(dst.Index(i, 8), pattern)
+	})
 }
 
 // spreadRows stores only whole vectors: the next row overwrites the excess.

@@ -18,6 +18,9 @@ type Mask Vec
 // Kernel returns the kernel to which v belongs.
 func (v Vec) Kernel() *Kernel { return v.k }
 
+// Parts returns how many registers v has.
+func (v Vec) Parts() int { return len(v.regs) }
+
 // Part returns register i of v. Changing it changes v.
 func (v Vec) Part(i int) Vec { return Vec{v.k, v.regs[i : i+1]} }
 
