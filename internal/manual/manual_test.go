@@ -18,7 +18,8 @@ const root = "../.."
 
 var enabled = flag.Bool("commands", false, "run the manual's commands, which needs bash, cc, and PYTHON with NumPy")
 
-var shellBlock = regexp.MustCompile("(?ms)^```sh\n(.*?)^```")
+// In a console block, only the lines after a prompt are commands.
+var shellBlock = regexp.MustCompile("(?ms)^```(sh|console)\n(.*?)^```")
 
 // elsewhere matches what needs the peer libraries, a GPU or a cluster. Other checks cover those.
 var elsewhere = regexp.MustCompile(`^(micromamba|peers/bin/python|SBATCH_\w+=|python3 cuda/check|opkiln-cuda --info|deploy/release)`)
@@ -62,8 +63,9 @@ func TestCommands(t *testing.T) {
 			run(t, root, 0, "tar -c --exclude=.git . | tar -xC '"+folder+"'")
 			run(t, folder, 0, ". internal/manual/testdata/furnish.sh")
 			for _, block := range blocks {
-				for command := range strings.Lines(strings.ReplaceAll(block[1], "\\\n", "")) {
-					if !elsewhere.MatchString(command) {
+				for command := range strings.Lines(strings.ReplaceAll(block[2], "\\\n", "")) {
+					command, prompted := strings.CutPrefix(command, "$ ")
+					if (prompted || block[1] == "sh") && !elsewhere.MatchString(command) {
 						run(t, folder, strings.Count(command, "exits with 1"), command)
 					}
 				}
