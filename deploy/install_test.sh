@@ -12,8 +12,9 @@ main_job() {
 }
 
 echo "from a release archive"
-"$source/deploy/release.sh" dist
-name=opkiln-$(go env GOOS)-$(go env GOARCH)
+platform=$(go env GOOS)-$(go env GOARCH)
+name=opkiln-$platform
+"$source/deploy/release.sh" dist "$platform"
 tar -xzf "dist/$name.tar.gz"
 main_job "$work/$name/opkiln"
 if ldd "$name/opkiln" >/dev/null 2>&1; then

@@ -1,15 +1,16 @@
 #!/usr/bin/env bash
 # Builds an archive of the static binary, its manual and its licences for each platform, and their checksums.
-#   deploy/release.sh [FOLDER]    (dist by default)
+#   deploy/release.sh [FOLDER [PLATFORM...]]    (by default into dist, for Linux and macOS on amd64 and arm64)
 set -euo pipefail
 mkdir -p "${1:-dist}"
 dist=$(cd "${1:-dist}" && pwd)
+platforms=${*:2}
 cd "$(dirname "$0")/.."
 staging=$(mktemp -d)
 trap 'rm -rf "$staging"' EXIT
 export CGO_ENABLED=0
 
-for platform in linux-amd64 linux-arm64 darwin-amd64 darwin-arm64; do
+for platform in ${platforms:-linux-amd64 linux-arm64 darwin-amd64 darwin-arm64}; do
   name=opkiln-$platform
   export GOOS=${platform%-*} GOARCH=${platform#*-}
   go build -trimpath -ldflags='-s -w' -o "$staging/$name/opkiln" ./cmd/opkiln

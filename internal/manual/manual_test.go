@@ -21,8 +21,8 @@ var enabled = flag.Bool("commands", false, "run the manual's commands, which nee
 // In a console block, only the lines after a prompt are commands.
 var shellBlock = regexp.MustCompile("(?ms)^```(sh|console)\n(.*?)^```")
 
-// elsewhere matches what needs the peer libraries, a GPU or a cluster. Other checks cover those.
-var elsewhere = regexp.MustCompile(`^(micromamba|peers/bin/python|SBATCH_\w+=|python3 cuda/check|opkiln-cuda --info|deploy/release)`)
+// elsewhere matches what needs the peer libraries, CANN, a GPU or a cluster.
+var elsewhere = regexp.MustCompile(`^(cmake|micromamba|peers/bin/python|SBATCH_\w+=|python3 cuda/check|opkiln-cuda --info|deploy/release)`)
 
 func pages(t *testing.T) map[string]string {
 	paths, _ := filepath.Glob(root + "/docs/*.md")
