@@ -16,6 +16,7 @@ import (
 type pointwiseSample struct {
 	name, summary, signature string
 	inputs                   int
+	least                    float64 // of a trial's inputs
 	kernels                  map[tensor.DType]any
 	// stacked says that the kernel takes any number of inputs, as the rows of one, and then that number.
 	stacked bool
@@ -24,19 +25,19 @@ type pointwiseSample struct {
 
 func init() {
 	for _, p := range []pointwiseSample{{
-		name: "abs", summary: "Absolute value, with double buffering", signature: "(x, y, n)", inputs: 1,
+		name: "abs", summary: "Absolute value, with double buffering", signature: "(x, y, n)", inputs: 1, least: -2,
 		kernels: map[tensor.DType]any{tensor.Float32: unary(ascend.Abs[float32]), tensor.Float16: unary(ascend.Abs[ascend.Half])},
 		want:    func(in []*tensor.Tensor) (*tensor.Tensor, error) { return pointwise.Abs(nil, nil, in[0]) },
 	}, {
-		name: "sqrt", summary: "Square root", signature: "(x, y, n)", inputs: 1,
+		name: "sqrt", summary: "Square root", signature: "(x, y, n)", inputs: 1, least: 0.25,
 		kernels: map[tensor.DType]any{tensor.Float32: unary(ascend.Sqrt[float32]), tensor.Float16: unary(ascend.Sqrt[ascend.Half])},
 		want:    func(in []*tensor.Tensor) (*tensor.Tensor, error) { return pointwise.Sqrt(nil, nil, in[0]) },
 	}, {
-		name: "div", summary: "Quotient of two tensors", signature: "(x, y, z, n)", inputs: 2,
+		name: "div", summary: "Quotient of two tensors", signature: "(x, y, z, n)", inputs: 2, least: 0.25,
 		kernels: map[tensor.DType]any{tensor.Float32: binary(ascend.Div[float32]), tensor.Float16: binary(ascend.Div[ascend.Half])},
 		want:    func(in []*tensor.Tensor) (*tensor.Tensor, error) { return pointwise.Div(nil, nil, in[0], in[1]) },
 	}, {
-		name: "add_n", summary: "Sum of any number of tensors, in float32", signature: "(x, y, n, terms)", inputs: 3, stacked: true,
+		name: "add_n", summary: "Sum of any number of tensors, in float32", signature: "(x, y, n, terms)", inputs: 3, least: 0.25, stacked: true,
 		kernels: map[tensor.DType]any{tensor.Float32: addN[float32], tensor.Float16: addN[ascend.Half], tensor.BFloat16: addN[ascend.BFloat16]},
 		want:    func(in []*tensor.Tensor) (*tensor.Tensor, error) { return pointwise.AddN(nil, nil, in...) },
 	}} {
@@ -48,13 +49,10 @@ func init() {
 }
 
 func (p pointwiseSample) trial(d *draw) Trial {
-	n, least := d.extent()*d.extent(), 0.25
-	if p.name == "abs" {
-		least = -2
-	}
+	n := d.extent() * d.extent()
 	in, out := make([]*tensor.Tensor, p.inputs), zeros(d.dtype, n)
 	for i := range in {
-		in[i] = d.uniform(d.dtype, least, 2, n)
+		in[i] = d.uniform(d.dtype, p.least, 2, n)
 	}
 	return Trial{must(p.launch(out, in)), []Result{{out, must(p.want(in)), 1e-6}}}
 }
