@@ -11,9 +11,6 @@ import (
 	"github.com/opkiln/opkiln/internal/work"
 )
 
-// tileBytes is the size of one thread's unit of a copy.
-const tileBytes = 64 << 10
-
 // Copy sets the elements of dst to those of src, which has the same dtype and
 // broadcasts to dst's shape. The two may share memory. Gaps in dst are not
 // written, and where dst holds an element twice, the later index wins. Either or
@@ -42,35 +39,27 @@ func Convert(cx *compute.Context, dst, src *Tensor) error {
 	case dst.allocation != nil || src.allocation != nil:
 		return convertOnDevice(dst, src)
 	}
-	c := &copying{cx: cx, to: dst.dtype, from: src.dtype}
-	c.views = [2]strided.View{dst.view(dst.Rank()), src.view(dst.Rank())}
+	to, from := dst.view(dst.Rank()), src.view(dst.Rank())
 	if memory.Overlap(dst.bytes, src.bytes) {
 		frame := work.Frame(cx)
 		defer frame.Close()
-		c.views[1].Bytes = scratch.Take[byte](&frame, len(src.bytes))
-		copy(c.views[1].Bytes, src.bytes)
+		from.Bytes = scratch.Take[byte](&frame, len(src.bytes))
+		copy(from.Bytes, src.bytes)
 	}
-	c.space = strided.Join(dst.shape, c.views[:])
-	tiles := c.space.Cut(tileBytes/max(dst.dtype.Size(), src.dtype.Size()), c.views[:])
-	return work.For(work.SerialIf(cx, c.space.Ordered), tiles, c.tile)
+	if dst.dtype == src.dtype {
+		return strided.Move(cx, dst.shape, to, from)
+	}
+	return strided.EachTile(cx, dst.shape, to, from, converter{cx, dst.dtype, src.dtype})
 }
 
-// copying is a call of Convert in progress.
-type copying struct {
+// A converter moves tiles between two dtypes.
+type converter struct {
 	cx       *compute.Context
 	to, from DType
-	views    [2]strided.View
-	space    strided.Space
 }
 
-func (c *copying) tile(i int) {
-	origin, size := c.space.Tile(i)
-	shape := size[:c.space.Rank]
-	dst, src := c.views[0].At(origin[:len(shape)]), c.views[1].At(origin[:len(shape)])
-	if c.to == c.from {
-		strided.Copy(shape, dst, src)
-		return
-	}
+func (c converter) Tile(size strided.Dims, rank int, dst, src strided.View) {
+	shape := size[:rank]
 	frame := work.Frame(c.cx)
 	defer frame.Close()
 	in, out := src.Gather(&frame, shape), dst.Stage(&frame, shape)
@@ -99,8 +88,13 @@ func Read[T Working](dst []T, t *Tensor, start int) int {
 	}
 	frame := scratch.Open(nil)
 	whole := t.view(t.Rank())
+	if len(dst) == t.len*parts && t.len <= strided.TileBytes {
+		Decode(dst, t.dtype, whole.Gather(&frame, t.shape))
+		frame.Close()
+		return len(dst)
+	}
 	for rest := dst; len(rest) > 0; frame.Close() {
-		origin, size := strided.Run(t.shape, start, min(len(rest)/parts, tileBytes))
+		origin, size := strided.Run(t.shape, start, min(len(rest)/parts, strided.TileBytes))
 		shape := size[:t.Rank()]
 		part := whole.At(origin[:t.Rank()])
 		Decode(rest, t.dtype, part.Gather(&frame, shape))

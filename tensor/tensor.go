@@ -39,7 +39,7 @@ func New(dtype DType, shape ...int) (*Tensor, error) {
 		return nil, err
 	}
 	if size := n * dtype.Size(); !memory.Fits(size) {
-		return nil, fmt.Errorf("tensor: shape %v of %v takes %d bytes, more than this machine has", shape, dtype, size)
+		return nil, fmt.Errorf("tensor: shape %v of %v takes %d bytes, more than this machine has", slices.Clone(shape), dtype, size)
 	}
 	return FromBytes(dtype, memory.Alloc(n*dtype.Size()), shape, nil)
 }
@@ -75,18 +75,33 @@ func describe(allocation *Allocation, dtype DType, data []byte, shape, strides [
 	}
 	size := span * dtype.Size()
 	if len(data) < size {
-		return nil, fmt.Errorf("tensor: shape %v spans %d elements, got %d", shape, span, len(data)/dtype.Size())
+		return nil, fmt.Errorf("tensor: shape %v spans %d elements, got %d", slices.Clone(shape), span, len(data)/dtype.Size())
 	}
-	if align := dtype.Part().Size(); size > 0 && memory.Address(data)%uintptr(align) != 0 {
+	if align := dtype.Part().Size(); size > 0 && memory.Address(data)&uintptr(align-1) != 0 {
 		return nil, fmt.Errorf("tensor: %v data must start at a multiple of %d bytes", dtype, align)
 	}
-	rank := len(shape)
-	dims := make([]int, 2*rank)
-	copy(dims, shape)
-	if copy(dims[rank:], strides) == 0 {
-		strided.RowMajor(dims[rank:], shape)
+	t := ofRank(len(shape))
+	t.dtype, t.len, t.bytes, t.allocation = dtype, n, data[:size:size], allocation
+	copy(t.shape, shape)
+	if copy(t.strides, strides) == 0 {
+		strided.RowMajor(t.strides, shape)
 	}
-	return &Tensor{dtype, dims[:rank:rank], dims[rank:], n, data[:size:size], allocation}, nil
+	return t, nil
+}
+
+// ofRank returns a blank tensor. Up to the usual ranks, its shape and strides are part of the same allocation.
+func ofRank(rank int) *Tensor {
+	const usual = 6
+	block := new(struct {
+		Tensor
+		dims [2 * usual]int
+	})
+	dims := block.dims[:]
+	if rank > usual {
+		dims = make([]int, 2*rank)
+	}
+	block.shape, block.strides = dims[:rank:rank], dims[rank:2*rank:2*rank]
+	return &block.Tensor
 }
 
 // Must returns t, and panics on an error. It is for shapes that are constants.
@@ -100,31 +115,31 @@ func Must(t *Tensor, err error) *Tensor {
 // Extent checks a tensor's description. It returns the number of elements, and
 // the span: how many lie from the first to the last, gaps included.
 func Extent(dtype DType, shape, strides []int) (n, span int, err error) {
-	switch {
+	switch { // errors take copies, so that the caller's slices can stay on its stack
 	case dtype.Size() == 0:
 		return 0, 0, fmt.Errorf("tensor: %v is not an element type", dtype)
 	case len(shape) > MaxRank:
 		return 0, 0, fmt.Errorf("tensor: rank %d is above the limit of %d", len(shape), MaxRank)
 	case len(strides) != 0 && len(strides) != len(shape):
-		return 0, 0, fmt.Errorf("tensor: shape %v needs %d strides, got %v", shape, len(shape), strides)
+		return 0, 0, fmt.Errorf("tensor: shape %v needs %d strides, got %v", slices.Clone(shape), len(shape), slices.Clone(strides))
 	case slices.ContainsFunc(shape, isNegative):
-		return 0, 0, fmt.Errorf("tensor: shape %v has a negative dimension", shape)
+		return 0, 0, fmt.Errorf("tensor: shape %v has a negative dimension", slices.Clone(shape))
 	case slices.ContainsFunc(strides, isNegative):
-		return 0, 0, fmt.Errorf("tensor: strides %v include a negative one", strides)
+		return 0, 0, fmt.Errorf("tensor: strides %v include a negative one", slices.Clone(strides))
 	}
 	// The limit holds for empty tensors too, so no product of dimensions overflows.
 	limit := MaxBytes / dtype.Size()
 	n, span = 1, 1
 	for _, size := range shape {
 		if size > limit/n {
-			return 0, 0, fmt.Errorf("tensor: shape %v of %v is above the limit of %d bytes", shape, dtype, MaxBytes)
+			return 0, 0, fmt.Errorf("tensor: shape %v of %v is above the limit of %d bytes", slices.Clone(shape), dtype, MaxBytes)
 		}
 		n *= max(size, 1)
 	}
 	for axis, stride := range strides {
 		steps := max(shape[axis]-1, 0)
 		if stride > (limit-span)/max(steps, 1) {
-			return 0, 0, fmt.Errorf("tensor: shape %v with strides %v spans more than the limit of %d bytes", shape, strides, MaxBytes)
+			return 0, 0, fmt.Errorf("tensor: shape %v with strides %v spans more than the limit of %d bytes", slices.Clone(shape), slices.Clone(strides), MaxBytes)
 		}
 		span += steps * stride
 	}

@@ -3,19 +3,21 @@ package tensor
 import (
 	"fmt"
 	"slices"
+
+	"github.com/opkiln/opkiln/internal/strided"
 )
 
 // Permute returns a view whose dimension i is t's dimension axes[i].
 func (t *Tensor) Permute(axes ...int) (*Tensor, error) {
-	shape, strides := make([]int, t.Rank()), make([]int, t.Rank())
+	var shape, strides strided.Dims
 	for axis, size := range t.shape {
 		at := slices.Index(axes, axis)
 		if at < 0 || len(axes) != t.Rank() {
-			return nil, fmt.Errorf("tensor: %v is not an order of the axes of %v", axes, t)
+			return nil, fmt.Errorf("tensor: %v is not an order of the axes of %v", slices.Clone(axes), t)
 		}
 		shape[at], strides[at] = size, t.strides[axis]
 	}
-	return describe(t.allocation, t.dtype, t.bytes, shape, strides)
+	return describe(t.allocation, t.dtype, t.bytes, shape[:t.Rank()], strides[:t.Rank()])
 }
 
 // Slice returns a view of the indices lo ≤ i < hi along one axis.
@@ -23,7 +25,7 @@ func (t *Tensor) Slice(axis, lo, hi int) (*Tensor, error) {
 	if axis < 0 || axis >= t.Rank() || lo < 0 || lo > hi || hi > t.shape[axis] {
 		return nil, fmt.Errorf("tensor: %v has no range [%d, %d) along axis %d", t, lo, hi, axis)
 	}
-	shape := slices.Clone(t.shape)
+	shape := append(make([]int, 0, MaxRank), t.shape...)
 	shape[axis] = hi - lo
 	start := min(lo*t.strides[axis]*t.dtype.Size(), len(t.bytes)) // an empty view may start past the end
 	return describe(t.allocation, t.dtype, t.bytes[start:], shape, t.strides)
@@ -36,7 +38,7 @@ func (t *Tensor) Reshape(shape ...int) (*Tensor, error) {
 	case err != nil:
 		return nil, err
 	case n != t.len:
-		return nil, fmt.Errorf("tensor: shape %v holds %d elements, but %v has %d", shape, n, t, t.len)
+		return nil, fmt.Errorf("tensor: shape %v holds %d elements, but %v has %d", slices.Clone(shape), n, t, t.len)
 	case !t.IsContiguous():
 		return nil, fmt.Errorf("tensor: cannot reshape %v with strides %v; copy it first", t, t.strides)
 	}

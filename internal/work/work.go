@@ -16,12 +16,13 @@ import (
 // caller works too, so a single chunk costs no synchronisation, and calls may
 // nest. A panic in a chunk resumes in the caller. The error is that of a
 // cancelled cx, in which case some chunks have not run.
+//
+// Other threads may see chunk, so it is allocated, as is each variable that it
+// captures and that is large, changes, or has its address taken. Run avoids that.
 func For(cx *compute.Context, n int, chunk func(i int)) error {
-	if n > 1 {
-		if threads := min(n, Threads(cx)); threads > 1 {
-			share(cx, n, threads, chunk)
-			return cx.Err()
-		}
+	if threads := threadsFor(cx, n); threads > 1 {
+		share(cx, n, threads, chunk)
+		return cx.Err()
 	}
 	for i := 0; i < n && cx.Err() == nil; i++ {
 		chunk(i)
@@ -29,13 +30,55 @@ func For(cx *compute.Context, n int, chunk func(i int)) error {
 	return cx.Err()
 }
 
-// Ranges is For over [0, n) cut into ranges of the given size.
-func Ranges(cx *compute.Context, n, size int, chunk func(lo, hi int)) error {
-	if n > 0 && n <= size && cx.Err() == nil { // this spares a tiny call the closure below
-		chunk(0, n)
+// A Task is a struct that holds all that its chunks need. Its method has a value receiver.
+type Task interface{ Chunk(i int) }
+
+// Run is For with the chunks of a task. It allocates nothing if one thread does them all.
+func Run[T Task](cx *compute.Context, n int, task T) error {
+	if threads := threadsFor(cx, n); threads > 1 {
+		share(cx, n, threads, task.Chunk)
 		return cx.Err()
 	}
-	return For(cx, Chunks(n, size), func(i int) { chunk(i*size, min(n, (i+1)*size)) })
+	for i := 0; i < n && cx.Err() == nil; i++ {
+		task.Chunk(i)
+	}
+	return cx.Err()
+}
+
+// Ranges is For over [0, n) cut into ranges of the given size.
+func Ranges(cx *compute.Context, n, size int, chunk func(lo, hi int)) error {
+	return RunRanges(cx, n, size, rangeFunc(chunk))
+}
+
+// A RangeTask is a Task whose chunks are ranges.
+type RangeTask interface{ Range(lo, hi int) }
+
+// RunRanges is Ranges with the chunks of a task. It allocates as Run does.
+func RunRanges[T RangeTask](cx *compute.Context, n, size int, task T) error {
+	if n > 0 && n <= size && cx.Err() == nil { // this spares a tiny call a division, and copies of the task
+		task.Range(0, n)
+		return cx.Err()
+	}
+	return Run(cx, Chunks(n, size), ranges[T]{task, n, size})
+}
+
+type rangeFunc func(lo, hi int)
+
+func (f rangeFunc) Range(lo, hi int) { f(lo, hi) }
+
+type ranges[T RangeTask] struct {
+	task    T
+	n, size int
+}
+
+func (r ranges[T]) Chunk(i int) { r.task.Range(i*r.size, min(r.n, (i+1)*r.size)) }
+
+// threadsFor returns how many goroutines may share so many chunks.
+func threadsFor(cx *compute.Context, chunks int) int {
+	if chunks <= 1 {
+		return 1
+	}
+	return min(chunks, Threads(cx))
 }
 
 // Chunks returns how many pieces of the given size cover n.
@@ -43,11 +86,13 @@ func Chunks(n, size int) int { return (n + size - 1) / size }
 
 // Threads returns how many goroutines may work on a call under cx.
 func Threads(cx *compute.Context) int {
-	threads := runtime.GOMAXPROCS(0)
-	if cx != nil && cx.Threads > 0 {
-		return min(threads, cx.Threads)
+	switch {
+	case cx == nil || cx.Threads <= 0:
+		return runtime.GOMAXPROCS(0)
+	case cx.Threads == 1: // asking the runtime takes a lock
+		return 1
 	}
-	return threads
+	return min(cx.Threads, runtime.GOMAXPROCS(0))
 }
 
 // Frame opens a frame on the scratch memory of cx.
@@ -61,7 +106,7 @@ func Frame(cx *compute.Context) scratch.Frame {
 // SerialIf returns cx, limited to one thread if serial is set. For then runs the
 // chunks in order.
 func SerialIf(cx *compute.Context, serial bool) *compute.Context {
-	if !serial {
+	if !serial || cx != nil && cx.Threads == 1 {
 		return cx
 	}
 	var single compute.Context

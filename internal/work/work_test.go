@@ -92,3 +92,29 @@ func BenchmarkFor(b *testing.B) {
 		})
 	}
 }
+
+// counting is a task that is too large for a closure to capture by value.
+type counting struct {
+	runs  []int
+	steps [32]int
+}
+
+func (c counting) Range(lo, hi int) {
+	for i := lo; i < hi; i++ {
+		c.runs[i] += c.steps[0]
+	}
+}
+
+func TestATaskCoversEachIndexOnceAndAllocatesNothingOnOneThread(t *testing.T) {
+	task := counting{runs: make([]int, 100), steps: [32]int{1}}
+	for _, size := range []int{1, 7, 100, 101} {
+		clear(task.runs)
+		if err := work.RunRanges(nil, 100, size, task); err != nil || slices.Min(task.runs) != 1 || slices.Max(task.runs) != 1 {
+			t.Errorf("ranges of %d: runs are %v, error %v", size, task.runs, err)
+		}
+		serial := &compute.Context{Threads: 1}
+		if n := testing.AllocsPerRun(10, func() { _ = work.RunRanges(serial, 100, size, task) }); n != 0 {
+			t.Errorf("ranges of %d: %v allocations", size, n)
+		}
+	}
+}

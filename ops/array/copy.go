@@ -17,7 +17,7 @@ func Copy(cx *compute.Context, dst, x *tensor.Tensor) (*tensor.Tensor, error) {
 		return c.Result(nil)
 	}
 	if dst = output(&c, "dst", dst, x.DType(), x.Shape()...); !c.Failed() {
-		move(&c, x.Shape(), viewOf(dst), source(&c, x, dst))
+		c.Move(x.Shape(), call.View(dst), source(&c, x, dst))
 	}
 	return c.Result(dst)
 }
@@ -34,7 +34,7 @@ func Transpose(cx *compute.Context, dst, x *tensor.Tensor, axes []int) (*tensor.
 		return c.Result(nil)
 	}
 	if dst = output(&c, "dst", dst, x.DType(), turned.Shape()...); !c.Failed() {
-		move(&c, dst.Shape(), viewOf(dst), source(&c, turned, dst))
+		c.Move(dst.Shape(), call.View(dst), source(&c, turned, dst))
 	}
 	return c.Result(dst)
 }
@@ -71,7 +71,7 @@ func expand(c *call.Call, dst, x *tensor.Tensor) {
 	}
 	loops = slices.DeleteFunc(loops, func(l loop) bool { return l.size == 1 })
 
-	to, from := viewOf(dst), source(c, x, dst)
+	to, from := call.View(dst), source(c, x, dst)
 	describe := func(loops []loop) (shape strided.Dims, _, _ strided.View) {
 		to, from := to, from
 		for axis, l := range loops {
@@ -86,7 +86,7 @@ func expand(c *call.Call, dst, x *tensor.Tensor) {
 	var index strided.Dims
 	for more := true; more; more = strided.Next(index[:excess], outer[:excess]) {
 		innerTo.Bytes, innerFrom.Bytes = outerTo.From(index[:excess]), outerFrom.From(index[:excess])
-		move(c, inner[:len(loops)-excess], innerTo, innerFrom)
+		c.Move(inner[:len(loops)-excess], innerTo, innerFrom)
 	}
 }
 
@@ -123,10 +123,10 @@ func Concat(cx *compute.Context, dst *tensor.Tensor, xs []*tensor.Tensor, axis i
 		sources[i] = source(&c, x, dst)
 	}
 	var origin strided.Dims
-	whole := viewOf(dst)
+	whole := call.View(dst)
 	for i, x := range xs {
 		if x.Len() > 0 {
-			move(&c, x.Shape(), whole.At(origin[:]), sources[i])
+			c.Move(x.Shape(), whole.At(origin[:]), sources[i])
 			origin[axis] += x.Shape()[axis]
 		}
 	}

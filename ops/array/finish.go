@@ -32,7 +32,7 @@ func reduce[S simd.Foldable, A simd.Total](r *reduction, first folding[S, A], va
 	end.emit(0, []A{first.Identity})
 	width := dtype.Size()
 	rest := []int{len(values)/width - 1}
-	move(r.Call, rest, strided.Dense(values[width:], width, rest), strided.View{Bytes: values[:width], Width: width})
+	r.Move(rest, strided.Dense(values[width:], width, rest), strided.View{Bytes: values[:width], Width: width})
 }
 
 // parameter converts as tensor.Convert does, which unlike Go defines it for every value.

@@ -65,15 +65,15 @@ func gather(c *call.Call, dst []byte, src strided.View, shape, offsets []int) {
 		from.Bytes = src.Bytes[offsets[i]*src.Width:]
 		return strided.Dense(dst[i*size:], src.Width, shape), from
 	}
-	if size > 16*chunkBytes { // there may be too few to share out whole
+	if size > 16*strided.TileBytes { // there may be too few to share out whole
 		for i := range offsets {
 			to, from := views(i)
-			move(c, shape, to, from)
+			c.Move(shape, to, from)
 		}
 		return
 	}
 	dense := strided.IsRowMajor(shape, src.Strides[:])
-	c.Note(work.Ranges(c.Context, len(offsets), max(chunkBytes/size, 1), func(lo, hi int) {
+	c.Note(work.Ranges(c.Context, len(offsets), max(strided.TileBytes/size, 1), func(lo, hi int) {
 		if dense {
 			strided.Pick(dst[lo*size:], src.Bytes, src.Width, offsets[lo:hi], size)
 			return

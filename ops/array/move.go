@@ -8,7 +8,6 @@ package array
 import (
 	"github.com/opkiln/opkiln/internal/scratch"
 	"github.com/opkiln/opkiln/internal/strided"
-	"github.com/opkiln/opkiln/internal/work"
 	"github.com/opkiln/opkiln/ops/internal/call"
 	"github.com/opkiln/opkiln/tensor"
 )
@@ -17,9 +16,6 @@ import (
 var movable = call.FloatsAnd(tensor.Bool, tensor.Int8, tensor.Int16, tensor.Int32, tensor.Int64,
 	tensor.Uint8, tensor.Uint16, tensor.Uint32, tensor.Uint64, tensor.Complex32, tensor.Complex64, tensor.Complex128,
 	tensor.Float8E4M3FN, tensor.Float8E5M2, tensor.Float8E8M0, tensor.Int4x2, tensor.Int8Q16)
-
-// chunkBytes is the size of one thread's unit of a copy.
-const chunkBytes = 64 << 10
 
 // output is Call.Output for a destination with a place of its own for each element.
 func output(c *call.Call, arg string, t *tensor.Tensor, dtype tensor.DType, shape ...int) *tensor.Tensor {
@@ -39,34 +35,9 @@ func axisOf(c *call.Call, arg string, axis int, x *tensor.Tensor) int {
 	return axis
 }
 
-func viewOf(t *tensor.Tensor) strided.View {
-	v := strided.View{Bytes: t.Bytes(), Width: t.DType().Size()}
-	copy(v.Strides[:], t.Strides())
-	return v
-}
-
-// move copies between views that share no memory, on all threads.
-func move(c *call.Call, shape []int, dst, src strided.View) {
-	size := strided.Count(shape) * dst.Width
-	if size == 0 || c.Failed() {
-		return
-	}
-	if size <= chunkBytes {
-		strided.Copy(shape, dst, src)
-		c.Note(c.Context.Err())
-		return
-	}
-	views := [2]strided.View{dst, src}
-	space := strided.Join(shape, views[:])
-	c.Note(work.For(c.Context, space.Cut(chunkBytes/dst.Width, views[:]), func(i int) {
-		origin, tile := space.Tile(i)
-		strided.Copy(tile[:space.Rank], views[0].At(origin[:space.Rank]), views[1].At(origin[:space.Rank]))
-	}))
-}
-
 // source returns a view of x's elements that writing to the destinations does not change.
 func source(c *call.Call, x *tensor.Tensor, destinations ...*tensor.Tensor) strided.View {
-	v := viewOf(x)
+	v := call.View(x)
 	if call.Overlaps(x, destinations...) {
 		v.Bytes = scratch.Take[byte](&c.Frame, len(v.Bytes))
 		copy(v.Bytes, x.Bytes())

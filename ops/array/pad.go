@@ -51,12 +51,12 @@ func pad(c *call.Call, dst, x *tensor.Tensor, p PadParams) {
 	if p.Value != nil {
 		copy(value.Bytes, p.Value.Bytes())
 	}
-	to, from := viewOf(dst), source(c, x, dst)
+	to, from := call.View(dst), source(c, x, dst)
 	var origin, skipped, dims strided.Dims
 	box := dims[:copy(dims[:], dst.Shape())]
 	fill := func(axis, lo, hi int) {
 		if origin[axis], box[axis] = lo, hi-lo; lo < hi {
-			move(c, box, to.At(origin[:]), value)
+			c.Move(box, to.At(origin[:]), value)
 		}
 	}
 	for axis, m := range p.Margins {
@@ -69,5 +69,5 @@ func pad(c *call.Call, dst, x *tensor.Tensor, p PadParams) {
 		}
 		origin[axis], box[axis], skipped[axis] = lo, hi-lo, lo-m.Before
 	}
-	move(c, box, to.At(origin[:]), from.At(skipped[:]))
+	c.Move(box, to.At(origin[:]), from.At(skipped[:]))
 }

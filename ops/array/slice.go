@@ -62,6 +62,6 @@ func StridedSlice(cx *compute.Context, dst, x *tensor.Tensor, ranges []Range) (*
 			}
 		}
 	}
-	move(&c, dst.Shape(), viewOf(dst), part)
+	c.Move(dst.Shape(), call.View(dst), part)
 	return c.Result(dst)
 }

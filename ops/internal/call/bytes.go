@@ -1,7 +1,9 @@
 package call
 
 import (
+	"github.com/opkiln/opkiln/internal/memory"
 	"github.com/opkiln/opkiln/internal/scratch"
+	"github.com/opkiln/opkiln/internal/strided"
 	"github.com/opkiln/opkiln/tensor"
 )
 
@@ -12,23 +14,46 @@ func Bytes(c *Call, t *tensor.Tensor, destinations ...*tensor.Tensor) []byte {
 		return t.Bytes()
 	}
 	dense := denseLike(c, t)
-	c.Note(tensor.Copy(c.Context, dense, t))
-	return dense.Bytes()
+	c.Move(t.Shape(), dense, View(t))
+	return dense.Bytes
 }
 
-// WriteBytes is Staging and Flush for such an operator: write produces all of dst's elements, in
-// row-major order and apart from the inputs.
-func WriteBytes(c *Call, dst *tensor.Tensor, write func(dense []byte), inputs ...*tensor.Tensor) {
+// StagingBytes is Staging for such an operator, for FlushBytes.
+func StagingBytes(c *Call, dst *tensor.Tensor, inputs ...*tensor.Tensor) []byte {
 	if dst.IsContiguous() && !Overlaps(dst, inputs...) {
-		write(dst.Bytes())
-		return
+		return dst.Bytes()
 	}
-	dense := denseLike(c, dst)
-	if write(dense.Bytes()); !c.Failed() {
-		c.Note(tensor.Copy(c.Context, dst, dense))
+	return denseLike(c, dst).Bytes
+}
+
+// FlushBytes makes sure that dst holds the row-major elements from StagingBytes or Bytes, unless the call has failed.
+func FlushBytes(c *Call, dst *tensor.Tensor, dense []byte) {
+	if memory.Address(dense) != memory.Address(dst.Bytes()) {
+		c.Move(dst.Shape(), View(dst), strided.Dense(dense, dst.DType().Size(), dst.Shape()))
 	}
 }
 
-func denseLike(c *Call, t *tensor.Tensor) *tensor.Tensor {
-	return tensor.Must(tensor.FromBytes(t.DType(), scratch.Take[byte](&c.Frame, t.Len()*t.DType().Size()), t.Shape(), nil))
+// WriteBytes is StagingBytes and FlushBytes around write, which produces all of dst's elements.
+func WriteBytes(c *Call, dst *tensor.Tensor, write func(dense []byte), inputs ...*tensor.Tensor) {
+	dense := StagingBytes(c, dst, inputs...)
+	write(dense)
+	FlushBytes(c, dst, dense)
+}
+
+// View describes a tensor in host memory to package strided.
+func View(t *tensor.Tensor) strided.View {
+	v := strided.View{Bytes: t.Bytes(), Width: t.DType().Size()}
+	copy(v.Strides[:], t.Strides())
+	return v
+}
+
+// Move copies between views that share no memory, unless the call has failed.
+func (c *Call) Move(shape []int, dst, src strided.View) {
+	if c.err == nil {
+		c.Note(strided.Move(c.Context, shape, dst, src))
+	}
+}
+
+func denseLike(c *Call, t *tensor.Tensor) strided.View {
+	return strided.Dense(scratch.Take[byte](&c.Frame, t.Len()*t.DType().Size()), t.DType().Size(), t.Shape())
 }

@@ -35,8 +35,9 @@ type Call struct {
 	Context *compute.Context
 	Frame   scratch.Frame
 
-	op  string
-	err error
+	op     string
+	err    error
+	serial *compute.Context // from SerialIfTiny
 
 	anywhere, located bool
 	device            tensor.Device // of the tensors; nil for the host
@@ -47,8 +48,15 @@ func Begin(cx *compute.Context, op string) Call {
 	return Call{Context: cx, Frame: work.Frame(cx), op: op}
 }
 
-// Close gives back the call's scratch memory.
-func (c *Call) Close() { c.Frame.Close() }
+// Close gives back what the call has borrowed.
+func (c *Call) Close() {
+	c.Frame.Close()
+	if c.serial != nil {
+		*c.serial = compute.Context{}
+		serialContexts.Put(c.serial)
+		c.serial, c.Context = nil, nil
+	}
+}
 
 // Failed reports whether a check or a step has failed.
 func (c *Call) Failed() bool { return c.err != nil }

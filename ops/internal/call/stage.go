@@ -37,8 +37,10 @@ func Staging[T tensor.Working](c *Call, dst *tensor.Tensor, inputs ...*tensor.Te
 func Flush[T tensor.Working](c *Call, dst *tensor.Tensor, values []T) {
 	switch {
 	case c.err != nil || memory.Address(values) == memory.Address(dst.Bytes()):
-	case dst.IsContiguous() && dst.Len() <= smallTensor:
-		tensor.Encode(dst.Bytes(), dst.DType(), values)
+	case dst.Len() <= smallTensor:
+		dense := StagingBytes(c, dst)
+		tensor.Encode(dense, dst.DType(), values)
+		FlushBytes(c, dst, dense)
 	default:
 		c.Note(tensor.Convert(c.Context, dst, wrap(values, dst)))
 	}

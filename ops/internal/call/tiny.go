@@ -1,7 +1,9 @@
 package call
 
 import (
-	"github.com/opkiln/opkiln/internal/work"
+	"sync"
+
+	"github.com/opkiln/opkiln/compute"
 	"github.com/opkiln/opkiln/tensor"
 )
 
@@ -15,5 +17,15 @@ func (c *Call) SerialIfTiny(tensors ...*tensor.Tensor) {
 			elements += min(t.Len(), tiny)
 		}
 	}
-	c.Context = work.SerialIf(c.Context, elements < tiny)
+	if elements < tiny && c.serial == nil {
+		c.serial, _ = serialContexts.Get().(*compute.Context)
+		if c.Context != nil {
+			*c.serial = *c.Context
+		}
+		c.serial.Threads = 1
+		c.Context = c.serial
+	}
 }
+
+// serialContexts holds blank contexts, which spare a tiny call an allocation.
+var serialContexts = sync.Pool{New: func() any { return new(compute.Context) }}

@@ -1,0 +1,54 @@
+package strided
+
+import (
+	"github.com/opkiln/opkiln/compute"
+	"github.com/opkiln/opkiln/internal/work"
+)
+
+// TileBytes is the size of one thread's unit of a copy.
+const TileBytes = 64 << 10
+
+// Move is Copy for a shape of any size, on all threads.
+func Move(cx *compute.Context, shape []int, dst, src View) error {
+	return EachTile(cx, shape, dst, src, copier{})
+}
+
+type copier struct{}
+
+func (copier) Tile(shape Dims, rank int, dst, src View) { Copy(shape[:rank], dst, src) }
+
+// A Mover sets one tile of a view from that of another. The shape is a copy, so that it can stay on the stack.
+type Mover interface {
+	Tile(shape Dims, rank int, dst, src View)
+}
+
+// EachTile cuts two views that share no memory into tiles, and has the threads move them.
+// If dst may hold an element twice, the tiles go in order.
+func EachTile[M Mover](cx *compute.Context, shape []int, dst, src View, mover M) error {
+	count, width := Count(shape), max(dst.Width, src.Width)
+	if err := cx.Err(); err != nil || count == 0 {
+		return err
+	}
+	if count*width <= TileBytes {
+		var whole Dims
+		rank := copy(whole[:], shape)
+		mover.Tile(whole, rank, dst, src)
+		return nil
+	}
+	views := [2]View{dst, src}
+	space := Join(shape, views[:])
+	tiles := space.Cut(TileBytes/width, views[:])
+	return work.Run(work.SerialIf(cx, space.Ordered), tiles, tiling[M]{mover, space, views})
+}
+
+type tiling[M Mover] struct {
+	mover M
+	space Space
+	views [2]View
+}
+
+func (t tiling[M]) Chunk(i int) {
+	origin, shape := t.space.Tile(i)
+	rank := t.space.Rank
+	t.mover.Tile(shape, rank, t.views[0].At(origin[:rank]), t.views[1].At(origin[:rank]))
+}
