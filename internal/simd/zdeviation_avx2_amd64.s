@@ -538,7 +538,6 @@ loop2:
 	VORPD        Y9, Y8, Y8
 	VBROADCASTSD constants<>+104(SB), Y9
 	VSUBPD       Y9, Y8, Y8
-	VMOVAPD      Y7, Y7
 	VBROADCASTSD constants<>+128(SB), Y9
 	VBROADCASTSD constants<>+0(SB), Y10
 	VBLENDVPD    Y5, Y9, Y10, Y5
@@ -565,7 +564,6 @@ skip3:
 	VMULPD       Y4, Y4, Y7
 	VBROADCASTSD constants<>+136(SB), Y8
 	VBROADCASTSD constants<>+144(SB), Y9
-	VMOVAPD      Y9, Y9
 	VFMADD231PD  Y8, Y7, Y9
 	VBROADCASTSD constants<>+152(SB), Y8
 	VFMADD213PD  Y8, Y7, Y9
@@ -587,7 +585,6 @@ skip3:
 	VFMADD213PD  Y8, Y7, Y9
 	VMULPD       Y4, Y9, Y4
 	VBROADCASTSD constants<>+224(SB), Y7
-	VMOVAPD      Y4, Y4
 	VFMADD231PD  Y7, Y5, Y4
 	VFMADD231PD  Y4, Y6, Y0
 	ADDQ         $+4, BX

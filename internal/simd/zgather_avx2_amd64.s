@@ -40,21 +40,13 @@ loop4:
 	CMPQ         R10, $+0
 	JEQ          skip5
 	VMOVUPS      (AX)(R9*4), Y0
-	VMOVAPS      Y0, Y0
 	VMOVUPS      32(AX)(R9*4), Y1
-	VMOVAPS      Y1, Y1
 	VMOVUPS      64(AX)(R9*4), Y2
-	VMOVAPS      Y2, Y2
 	VMOVUPS      96(AX)(R9*4), Y3
-	VMOVAPS      Y3, Y3
 	VMOVUPS      128(AX)(R9*4), Y4
-	VMOVAPS      Y4, Y4
 	VMOVUPS      160(AX)(R9*4), Y5
-	VMOVAPS      Y5, Y5
 	VMOVUPS      192(AX)(R9*4), Y6
-	VMOVAPS      Y6, Y6
 	VMOVUPS      224(AX)(R9*4), Y7
-	VMOVAPS      Y7, Y7
 
 skip5:
 	MOVQ    R9, R10
@@ -120,13 +112,9 @@ loop9:
 	CMPQ         R10, $+0
 	JEQ          skip10
 	VMOVUPS      (AX)(R9*4), Y0
-	VMOVAPS      Y0, Y0
 	VMOVUPS      32(AX)(R9*4), Y1
-	VMOVAPS      Y1, Y1
 	VMOVUPS      64(AX)(R9*4), Y2
-	VMOVAPS      Y2, Y2
 	VMOVUPS      96(AX)(R9*4), Y3
-	VMOVAPS      Y3, Y3
 
 skip10:
 	MOVQ    R9, R10
@@ -177,9 +165,7 @@ loop14:
 	CMPQ         R10, $+0
 	JEQ          skip15
 	VMOVUPS      (AX)(R9*4), Y0
-	VMOVAPS      Y0, Y0
 	VMOVUPS      32(AX)(R9*4), Y1
-	VMOVAPS      Y1, Y1
 
 skip15:
 	MOVQ    R9, R10
@@ -228,7 +214,6 @@ loop19:
 	CMPQ         R10, $+0
 	JEQ          skip20
 	VMASKMOVPS   (AX)(R9*4), Y0, Y1
-	VMOVAPS      Y1, Y1
 
 skip20:
 	MOVQ    R9, R10
@@ -375,21 +360,13 @@ loop4:
 	CMPQ         R10, $+0
 	JEQ          skip5
 	VMOVUPS      (AX)(R9*8), Y0
-	VMOVAPD      Y0, Y0
 	VMOVUPS      32(AX)(R9*8), Y1
-	VMOVAPD      Y1, Y1
 	VMOVUPS      64(AX)(R9*8), Y2
-	VMOVAPD      Y2, Y2
 	VMOVUPS      96(AX)(R9*8), Y3
-	VMOVAPD      Y3, Y3
 	VMOVUPS      128(AX)(R9*8), Y4
-	VMOVAPD      Y4, Y4
 	VMOVUPS      160(AX)(R9*8), Y5
-	VMOVAPD      Y5, Y5
 	VMOVUPS      192(AX)(R9*8), Y6
-	VMOVAPD      Y6, Y6
 	VMOVUPS      224(AX)(R9*8), Y7
-	VMOVAPD      Y7, Y7
 
 skip5:
 	MOVQ    R9, R10
@@ -455,13 +432,9 @@ loop9:
 	CMPQ         R10, $+0
 	JEQ          skip10
 	VMOVUPS      (AX)(R9*8), Y0
-	VMOVAPD      Y0, Y0
 	VMOVUPS      32(AX)(R9*8), Y1
-	VMOVAPD      Y1, Y1
 	VMOVUPS      64(AX)(R9*8), Y2
-	VMOVAPD      Y2, Y2
 	VMOVUPS      96(AX)(R9*8), Y3
-	VMOVAPD      Y3, Y3
 
 skip10:
 	MOVQ    R9, R10
@@ -512,9 +485,7 @@ loop14:
 	CMPQ         R10, $+0
 	JEQ          skip15
 	VMOVUPS      (AX)(R9*8), Y0
-	VMOVAPD      Y0, Y0
 	VMOVUPS      32(AX)(R9*8), Y1
-	VMOVAPD      Y1, Y1
 
 skip15:
 	MOVQ    R9, R10
@@ -563,7 +534,6 @@ loop19:
 	CMPQ         R10, $+0
 	JEQ          skip20
 	VMASKMOVPD   (AX)(R9*8), Y0, Y1
-	VMOVAPD      Y1, Y1
 
 skip20:
 	MOVQ    R9, R10

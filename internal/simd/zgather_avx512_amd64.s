@@ -60,37 +60,21 @@ loop4:
 	CMPQ         R10, $+0
 	JEQ          skip5
 	VMOVUPS      (AX)(R9*4), Z0
-	VMOVAPS      Z0, Z0
 	VMOVUPS      64(AX)(R9*4), Z1
-	VMOVAPS      Z1, Z1
 	VMOVUPS      128(AX)(R9*4), Z2
-	VMOVAPS      Z2, Z2
 	VMOVUPS      192(AX)(R9*4), Z3
-	VMOVAPS      Z3, Z3
 	VMOVUPS      256(AX)(R9*4), Z4
-	VMOVAPS      Z4, Z4
 	VMOVUPS      320(AX)(R9*4), Z5
-	VMOVAPS      Z5, Z5
 	VMOVUPS      384(AX)(R9*4), Z6
-	VMOVAPS      Z6, Z6
 	VMOVUPS      448(AX)(R9*4), Z7
-	VMOVAPS      Z7, Z7
 	VMOVUPS      512(AX)(R9*4), Z8
-	VMOVAPS      Z8, Z8
 	VMOVUPS      576(AX)(R9*4), Z9
-	VMOVAPS      Z9, Z9
 	VMOVUPS      640(AX)(R9*4), Z10
-	VMOVAPS      Z10, Z10
 	VMOVUPS      704(AX)(R9*4), Z11
-	VMOVAPS      Z11, Z11
 	VMOVUPS      768(AX)(R9*4), Z12
-	VMOVAPS      Z12, Z12
 	VMOVUPS      832(AX)(R9*4), Z13
-	VMOVAPS      Z13, Z13
 	VMOVUPS      896(AX)(R9*4), Z14
-	VMOVAPS      Z14, Z14
 	VMOVUPS      960(AX)(R9*4), Z15
-	VMOVAPS      Z15, Z15
 
 skip5:
 	MOVQ    R9, R10
@@ -190,21 +174,13 @@ loop9:
 	CMPQ         R10, $+0
 	JEQ          skip10
 	VMOVUPS      (AX)(R9*4), Z0
-	VMOVAPS      Z0, Z0
 	VMOVUPS      64(AX)(R9*4), Z1
-	VMOVAPS      Z1, Z1
 	VMOVUPS      128(AX)(R9*4), Z2
-	VMOVAPS      Z2, Z2
 	VMOVUPS      192(AX)(R9*4), Z3
-	VMOVAPS      Z3, Z3
 	VMOVUPS      256(AX)(R9*4), Z4
-	VMOVAPS      Z4, Z4
 	VMOVUPS      320(AX)(R9*4), Z5
-	VMOVAPS      Z5, Z5
 	VMOVUPS      384(AX)(R9*4), Z6
-	VMOVAPS      Z6, Z6
 	VMOVUPS      448(AX)(R9*4), Z7
-	VMOVAPS      Z7, Z7
 
 skip10:
 	MOVQ    R9, R10
@@ -272,13 +248,9 @@ loop14:
 	CMPQ         R10, $+0
 	JEQ          skip15
 	VMOVUPS      (AX)(R9*4), Z0
-	VMOVAPS      Z0, Z0
 	VMOVUPS      64(AX)(R9*4), Z1
-	VMOVAPS      Z1, Z1
 	VMOVUPS      128(AX)(R9*4), Z2
-	VMOVAPS      Z2, Z2
 	VMOVUPS      192(AX)(R9*4), Z3
-	VMOVAPS      Z3, Z3
 
 skip15:
 	MOVQ    R9, R10
@@ -330,9 +302,7 @@ loop19:
 	CMPQ         R10, $+0
 	JEQ          skip20
 	VMOVUPS      (AX)(R9*4), Z0
-	VMOVAPS      Z0, Z0
 	VMOVUPS      64(AX)(R9*4), Z1
-	VMOVAPS      Z1, Z1
 
 skip20:
 	MOVQ    R9, R10
@@ -381,7 +351,6 @@ loop24:
 	CMPQ         R10, $+0
 	JEQ          skip25
 	VMOVUPS.Z    (AX)(R9*4), K1, Z0
-	VMOVAPS      Z0, Z0
 
 skip25:
 	MOVQ    R9, R10
@@ -548,37 +517,21 @@ loop4:
 	CMPQ         R10, $+0
 	JEQ          skip5
 	VMOVUPS      (AX)(R9*8), Z0
-	VMOVAPD      Z0, Z0
 	VMOVUPS      64(AX)(R9*8), Z1
-	VMOVAPD      Z1, Z1
 	VMOVUPS      128(AX)(R9*8), Z2
-	VMOVAPD      Z2, Z2
 	VMOVUPS      192(AX)(R9*8), Z3
-	VMOVAPD      Z3, Z3
 	VMOVUPS      256(AX)(R9*8), Z4
-	VMOVAPD      Z4, Z4
 	VMOVUPS      320(AX)(R9*8), Z5
-	VMOVAPD      Z5, Z5
 	VMOVUPS      384(AX)(R9*8), Z6
-	VMOVAPD      Z6, Z6
 	VMOVUPS      448(AX)(R9*8), Z7
-	VMOVAPD      Z7, Z7
 	VMOVUPS      512(AX)(R9*8), Z8
-	VMOVAPD      Z8, Z8
 	VMOVUPS      576(AX)(R9*8), Z9
-	VMOVAPD      Z9, Z9
 	VMOVUPS      640(AX)(R9*8), Z10
-	VMOVAPD      Z10, Z10
 	VMOVUPS      704(AX)(R9*8), Z11
-	VMOVAPD      Z11, Z11
 	VMOVUPS      768(AX)(R9*8), Z12
-	VMOVAPD      Z12, Z12
 	VMOVUPS      832(AX)(R9*8), Z13
-	VMOVAPD      Z13, Z13
 	VMOVUPS      896(AX)(R9*8), Z14
-	VMOVAPD      Z14, Z14
 	VMOVUPS      960(AX)(R9*8), Z15
-	VMOVAPD      Z15, Z15
 
 skip5:
 	MOVQ    R9, R10
@@ -678,21 +631,13 @@ loop9:
 	CMPQ         R10, $+0
 	JEQ          skip10
 	VMOVUPS      (AX)(R9*8), Z0
-	VMOVAPD      Z0, Z0
 	VMOVUPS      64(AX)(R9*8), Z1
-	VMOVAPD      Z1, Z1
 	VMOVUPS      128(AX)(R9*8), Z2
-	VMOVAPD      Z2, Z2
 	VMOVUPS      192(AX)(R9*8), Z3
-	VMOVAPD      Z3, Z3
 	VMOVUPS      256(AX)(R9*8), Z4
-	VMOVAPD      Z4, Z4
 	VMOVUPS      320(AX)(R9*8), Z5
-	VMOVAPD      Z5, Z5
 	VMOVUPS      384(AX)(R9*8), Z6
-	VMOVAPD      Z6, Z6
 	VMOVUPS      448(AX)(R9*8), Z7
-	VMOVAPD      Z7, Z7
 
 skip10:
 	MOVQ    R9, R10
@@ -760,13 +705,9 @@ loop14:
 	CMPQ         R10, $+0
 	JEQ          skip15
 	VMOVUPS      (AX)(R9*8), Z0
-	VMOVAPD      Z0, Z0
 	VMOVUPS      64(AX)(R9*8), Z1
-	VMOVAPD      Z1, Z1
 	VMOVUPS      128(AX)(R9*8), Z2
-	VMOVAPD      Z2, Z2
 	VMOVUPS      192(AX)(R9*8), Z3
-	VMOVAPD      Z3, Z3
 
 skip15:
 	MOVQ    R9, R10
@@ -818,9 +759,7 @@ loop19:
 	CMPQ         R10, $+0
 	JEQ          skip20
 	VMOVUPS      (AX)(R9*8), Z0
-	VMOVAPD      Z0, Z0
 	VMOVUPS      64(AX)(R9*8), Z1
-	VMOVAPD      Z1, Z1
 
 skip20:
 	MOVQ    R9, R10
@@ -869,7 +808,6 @@ loop24:
 	CMPQ         R10, $+0
 	JEQ          skip25
 	VMOVUPD.Z    (AX)(R9*8), K1, Z0
-	VMOVAPD      Z0, Z0
 
 skip25:
 	MOVQ    R9, R10

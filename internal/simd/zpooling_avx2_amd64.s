@@ -49,7 +49,6 @@ loop4:
 	VBROADCASTSS constants<>+8(SB), Y5
 	VMOVAPS      Y5, Y3
 	VMOVAPS      Y5, Y4
-	VMOVAPS      Y5, Y5
 	JMP          end5
 
 skip6:
@@ -57,15 +56,11 @@ skip6:
 	IMULQ        DI, R13
 	ADDQ         R10, R13
 	VMOVUPS      (R13), Y0
-	VMOVAPS      Y0, Y0
 	VMOVUPS      32(R13), Y1
-	VMOVAPS      Y1, Y1
 	VMOVUPS      64(R13), Y2
-	VMOVAPS      Y2, Y2
 	VBROADCASTSS (SI), Y5
 	VMOVAPS      Y5, Y3
 	VMOVAPS      Y5, Y4
-	VMOVAPS      Y5, Y5
 
 end5:
 	ADDQ $+1, R11
@@ -80,21 +75,15 @@ loop8:
 	VMOVUPS      (R13), Y7
 	VCMPPS       $0x11, Y7, Y0, Y8
 	VBLENDVPS    Y8, Y7, Y0, Y0
-	VMOVAPS      Y0, Y0
 	VBLENDVPS    Y8, Y6, Y3, Y3
-	VMOVAPS      Y3, Y3
 	VMOVUPS      32(R13), Y7
 	VCMPPS       $0x11, Y7, Y1, Y8
 	VBLENDVPS    Y8, Y7, Y1, Y1
-	VMOVAPS      Y1, Y1
 	VBLENDVPS    Y8, Y6, Y4, Y4
-	VMOVAPS      Y4, Y4
 	VMOVUPS      64(R13), Y7
 	VCMPPS       $0x11, Y7, Y2, Y8
 	VBLENDVPS    Y8, Y7, Y2, Y2
-	VMOVAPS      Y2, Y2
 	VBLENDVPS    Y8, Y6, Y5, Y5
-	VMOVAPS      Y5, Y5
 	ADDQ         $+1, R11
 	CMPQ         R11, R12
 	JLT          loop8
@@ -140,7 +129,6 @@ loop10:
 	JNE          skip12
 	VBROADCASTSS constants<>+8(SB), Y3
 	VMOVAPS      Y3, Y2
-	VMOVAPS      Y3, Y3
 	JMP          end11
 
 skip12:
@@ -148,12 +136,9 @@ skip12:
 	IMULQ        DI, R13
 	ADDQ         R10, R13
 	VMOVUPS      (R13), Y0
-	VMOVAPS      Y0, Y0
 	VMOVUPS      32(R13), Y1
-	VMOVAPS      Y1, Y1
 	VBROADCASTSS (SI), Y3
 	VMOVAPS      Y3, Y2
-	VMOVAPS      Y3, Y3
 
 end11:
 	ADDQ $+1, R11
@@ -168,15 +153,11 @@ loop14:
 	VMOVUPS      (R13), Y5
 	VCMPPS       $0x11, Y5, Y0, Y6
 	VBLENDVPS    Y6, Y5, Y0, Y0
-	VMOVAPS      Y0, Y0
 	VBLENDVPS    Y6, Y4, Y2, Y2
-	VMOVAPS      Y2, Y2
 	VMOVUPS      32(R13), Y5
 	VCMPPS       $0x11, Y5, Y1, Y6
 	VBLENDVPS    Y6, Y5, Y1, Y1
-	VMOVAPS      Y1, Y1
 	VBLENDVPS    Y6, Y4, Y3, Y3
-	VMOVAPS      Y3, Y3
 	ADDQ         $+1, R11
 	CMPQ         R11, R12
 	JLT          loop14
@@ -221,7 +202,6 @@ loop16:
 	CMPQ         R12, $+0
 	JNE          skip18
 	VBROADCASTSS constants<>+8(SB), Y2
-	VMOVAPS      Y2, Y2
 	JMP          end17
 
 skip18:
@@ -229,9 +209,7 @@ skip18:
 	IMULQ        DI, R13
 	ADDQ         R10, R13
 	VMASKMOVPS   (R13), Y0, Y1
-	VMOVAPS      Y1, Y1
 	VBROADCASTSS (SI), Y2
-	VMOVAPS      Y2, Y2
 
 end17:
 	ADDQ $+1, R11
@@ -246,9 +224,7 @@ loop20:
 	VMASKMOVPS   (R13), Y0, Y4
 	VCMPPS       $0x11, Y4, Y1, Y5
 	VBLENDVPS    Y5, Y4, Y1, Y1
-	VMOVAPS      Y1, Y1
 	VBLENDVPS    Y5, Y3, Y2, Y2
-	VMOVAPS      Y2, Y2
 	ADDQ         $+1, R11
 	CMPQ         R11, R12
 	JLT          loop20
@@ -338,7 +314,6 @@ loop2:
 	VFMADD231PS  Y1, Y8, Y0
 	VMOVUPS      (R12), Y1
 	VFMADD231PS  Y1, Y9, Y0
-	VMOVAPS      Y0, Y0
 	VMOVUPS      32(R9), Y1
 	VMULPS       Y2, Y1, Y1
 	VMOVUPS      32(R10), Y10
@@ -347,7 +322,6 @@ loop2:
 	VFMADD231PS  Y10, Y8, Y1
 	VMOVUPS      32(R12), Y10
 	VFMADD231PS  Y10, Y9, Y1
-	VMOVAPS      Y1, Y1
 	VMOVUPS      64(R9), Y10
 	VMULPS       Y2, Y10, Y2
 	VMOVUPS      64(R10), Y10
@@ -356,16 +330,12 @@ loop2:
 	VFMADD231PS  Y7, Y8, Y2
 	VMOVUPS      64(R12), Y7
 	VFMADD231PS  Y7, Y9, Y2
-	VMOVAPS      Y2, Y2
 	JMP          end3
 
 skip4:
 	VBROADCASTSS constants<>+0(SB), Y0
-	VMOVAPS      Y0, Y0
 	VBROADCASTSS constants<>+0(SB), Y1
-	VMOVAPS      Y1, Y1
 	VBROADCASTSS constants<>+0(SB), Y2
-	VMOVAPS      Y2, Y2
 
 end3:
 	ADDQ         $+4, SI
@@ -408,9 +378,7 @@ loop6:
 	VFMADD231PS  Y12, Y10, Y11
 	VCMPPS       $0x11, Y11, Y0, Y12
 	VBLENDVPS    Y12, Y11, Y0, Y0
-	VMOVAPS      Y0, Y0
 	VBLENDVPS    Y12, Y6, Y3, Y3
-	VMOVAPS      Y3, Y3
 	VMOVUPS      32(R10), Y11
 	VMULPS       Y7, Y11, Y11
 	VMOVUPS      32(R11), Y12
@@ -421,9 +389,7 @@ loop6:
 	VFMADD231PS  Y12, Y10, Y11
 	VCMPPS       $0x11, Y11, Y1, Y12
 	VBLENDVPS    Y12, Y11, Y1, Y1
-	VMOVAPS      Y1, Y1
 	VBLENDVPS    Y12, Y6, Y4, Y4
-	VMOVAPS      Y4, Y4
 	VMOVUPS      64(R10), Y11
 	VMULPS       Y7, Y11, Y7
 	VMOVUPS      64(R11), Y11
@@ -434,30 +400,22 @@ loop6:
 	VFMADD231PS  Y8, Y10, Y7
 	VCMPPS       $0x11, Y7, Y2, Y8
 	VBLENDVPS    Y8, Y7, Y2, Y2
-	VMOVAPS      Y2, Y2
 	VBLENDVPS    Y8, Y6, Y5, Y5
-	VMOVAPS      Y5, Y5
 	JMP          end7
 
 skip8:
 	VBROADCASTSS constants<>+0(SB), Y7
 	VCMPPS       $0x11, Y7, Y0, Y8
 	VBLENDVPS    Y8, Y7, Y0, Y0
-	VMOVAPS      Y0, Y0
 	VBLENDVPS    Y8, Y6, Y3, Y3
-	VMOVAPS      Y3, Y3
 	VBROADCASTSS constants<>+0(SB), Y7
 	VCMPPS       $0x11, Y7, Y1, Y8
 	VBLENDVPS    Y8, Y7, Y1, Y1
-	VMOVAPS      Y1, Y1
 	VBLENDVPS    Y8, Y6, Y4, Y4
-	VMOVAPS      Y4, Y4
 	VBROADCASTSS constants<>+0(SB), Y7
 	VCMPPS       $0x11, Y7, Y2, Y8
 	VBLENDVPS    Y8, Y7, Y2, Y2
-	VMOVAPS      Y2, Y2
 	VBLENDVPS    Y8, Y6, Y5, Y5
-	VMOVAPS      Y5, Y5
 
 end7:
 	ADDQ         $+4, SI
@@ -530,7 +488,6 @@ loop10:
 	VFMADD231PS  Y8, Y6, Y0
 	VMOVUPS      (R12), Y8
 	VFMADD231PS  Y8, Y7, Y0
-	VMOVAPS      Y0, Y0
 	VMOVUPS      32(R9), Y8
 	VMULPS       Y1, Y8, Y1
 	VMOVUPS      32(R10), Y8
@@ -539,14 +496,11 @@ loop10:
 	VFMADD231PS  Y5, Y6, Y1
 	VMOVUPS      32(R12), Y5
 	VFMADD231PS  Y5, Y7, Y1
-	VMOVAPS      Y1, Y1
 	JMP          end11
 
 skip12:
 	VBROADCASTSS constants<>+0(SB), Y0
-	VMOVAPS      Y0, Y0
 	VBROADCASTSS constants<>+0(SB), Y1
-	VMOVAPS      Y1, Y1
 
 end11:
 	ADDQ         $+4, SI
@@ -589,9 +543,7 @@ loop14:
 	VFMADD231PS  Y10, Y8, Y9
 	VCMPPS       $0x11, Y9, Y0, Y10
 	VBLENDVPS    Y10, Y9, Y0, Y0
-	VMOVAPS      Y0, Y0
 	VBLENDVPS    Y10, Y4, Y2, Y2
-	VMOVAPS      Y2, Y2
 	VMOVUPS      32(R10), Y9
 	VMULPS       Y5, Y9, Y5
 	VMOVUPS      32(R11), Y9
@@ -602,24 +554,18 @@ loop14:
 	VFMADD231PS  Y6, Y8, Y5
 	VCMPPS       $0x11, Y5, Y1, Y6
 	VBLENDVPS    Y6, Y5, Y1, Y1
-	VMOVAPS      Y1, Y1
 	VBLENDVPS    Y6, Y4, Y3, Y3
-	VMOVAPS      Y3, Y3
 	JMP          end15
 
 skip16:
 	VBROADCASTSS constants<>+0(SB), Y5
 	VCMPPS       $0x11, Y5, Y0, Y6
 	VBLENDVPS    Y6, Y5, Y0, Y0
-	VMOVAPS      Y0, Y0
 	VBLENDVPS    Y6, Y4, Y2, Y2
-	VMOVAPS      Y2, Y2
 	VBROADCASTSS constants<>+0(SB), Y5
 	VCMPPS       $0x11, Y5, Y1, Y6
 	VBLENDVPS    Y6, Y5, Y1, Y1
-	VMOVAPS      Y1, Y1
 	VBLENDVPS    Y6, Y4, Y3, Y3
-	VMOVAPS      Y3, Y3
 
 end15:
 	ADDQ         $+4, SI
@@ -692,12 +638,10 @@ loop18:
 	VFMADD231PS  Y4, Y5, Y1
 	VMASKMOVPS   (R12), Y0, Y4
 	VFMADD231PS  Y4, Y6, Y1
-	VMOVAPS      Y1, Y1
 	JMP          end19
 
 skip20:
 	VBROADCASTSS constants<>+0(SB), Y1
-	VMOVAPS      Y1, Y1
 
 end19:
 	ADDQ         $+4, SI
@@ -740,18 +684,14 @@ loop22:
 	VFMADD231PS  Y5, Y7, Y4
 	VCMPPS       $0x11, Y4, Y1, Y5
 	VBLENDVPS    Y5, Y4, Y1, Y1
-	VMOVAPS      Y1, Y1
 	VBLENDVPS    Y5, Y3, Y2, Y2
-	VMOVAPS      Y2, Y2
 	JMP          end23
 
 skip24:
 	VBROADCASTSS constants<>+0(SB), Y4
 	VCMPPS       $0x11, Y4, Y1, Y5
 	VBLENDVPS    Y5, Y4, Y1, Y1
-	VMOVAPS      Y1, Y1
 	VBLENDVPS    Y5, Y3, Y2, Y2
-	VMOVAPS      Y2, Y2
 
 end23:
 	ADDQ         $+4, SI
@@ -803,7 +743,6 @@ loop2:
 	VPADDD       Y6, Y4, Y4
 	VPADDD       Y6, Y5, Y5
 	VBROADCASTSS constants<>+88(SB), Y6
-	VMOVAPS      Y6, Y6
 	MOVQ         rows_len+88(FP), DI
 	CMPQ         SI, DI
 	JGE          skip3
@@ -912,7 +851,6 @@ loop7:
 	VPADDD       Y4, Y2, Y2
 	VPADDD       Y4, Y3, Y3
 	VBROADCASTSS constants<>+88(SB), Y4
-	VMOVAPS      Y4, Y4
 	MOVQ         rows_len+88(FP), DI
 	CMPQ         SI, DI
 	JGE          skip8
@@ -1009,7 +947,6 @@ loop12:
 	VBROADCASTSS constants<>+88(SB), Y3
 	VPADDD       Y3, Y2, Y2
 	VBROADCASTSS constants<>+88(SB), Y3
-	VMOVAPS      Y3, Y3
 	MOVQ         rows_len+88(FP), DI
 	CMPQ         SI, DI
 	JGE          skip13

@@ -76,7 +76,6 @@ loop4:
 	VMOVAPS      Z15, Z12
 	VMOVAPS      Z15, Z13
 	VMOVAPS      Z15, Z14
-	VMOVAPS      Z15, Z15
 	JMP          end5
 
 skip6:
@@ -84,21 +83,13 @@ skip6:
 	IMULQ        DI, R13
 	ADDQ         R10, R13
 	VMOVUPS      (R13), Z0
-	VMOVAPS      Z0, Z0
 	VMOVUPS      64(R13), Z1
-	VMOVAPS      Z1, Z1
 	VMOVUPS      128(R13), Z2
-	VMOVAPS      Z2, Z2
 	VMOVUPS      192(R13), Z3
-	VMOVAPS      Z3, Z3
 	VMOVUPS      256(R13), Z4
-	VMOVAPS      Z4, Z4
 	VMOVUPS      320(R13), Z5
-	VMOVAPS      Z5, Z5
 	VMOVUPS      384(R13), Z6
-	VMOVAPS      Z6, Z6
 	VMOVUPS      448(R13), Z7
-	VMOVAPS      Z7, Z7
 	VBROADCASTSS (SI), Z15
 	VMOVAPS      Z15, Z8
 	VMOVAPS      Z15, Z9
@@ -107,7 +98,6 @@ skip6:
 	VMOVAPS      Z15, Z12
 	VMOVAPS      Z15, Z13
 	VMOVAPS      Z15, Z14
-	VMOVAPS      Z15, Z15
 
 end5:
 	ADDQ $+1, R11
@@ -122,51 +112,35 @@ loop8:
 	VMOVUPS      (R13), Z17
 	VCMPPS       $0x11, Z17, Z0, K1
 	VBLENDMPS    Z17, Z0, K1, Z0
-	VMOVAPS      Z0, Z0
 	VBLENDMPS    Z16, Z8, K1, Z8
-	VMOVAPS      Z8, Z8
 	VMOVUPS      64(R13), Z17
 	VCMPPS       $0x11, Z17, Z1, K1
 	VBLENDMPS    Z17, Z1, K1, Z1
-	VMOVAPS      Z1, Z1
 	VBLENDMPS    Z16, Z9, K1, Z9
-	VMOVAPS      Z9, Z9
 	VMOVUPS      128(R13), Z17
 	VCMPPS       $0x11, Z17, Z2, K1
 	VBLENDMPS    Z17, Z2, K1, Z2
-	VMOVAPS      Z2, Z2
 	VBLENDMPS    Z16, Z10, K1, Z10
-	VMOVAPS      Z10, Z10
 	VMOVUPS      192(R13), Z17
 	VCMPPS       $0x11, Z17, Z3, K1
 	VBLENDMPS    Z17, Z3, K1, Z3
-	VMOVAPS      Z3, Z3
 	VBLENDMPS    Z16, Z11, K1, Z11
-	VMOVAPS      Z11, Z11
 	VMOVUPS      256(R13), Z17
 	VCMPPS       $0x11, Z17, Z4, K1
 	VBLENDMPS    Z17, Z4, K1, Z4
-	VMOVAPS      Z4, Z4
 	VBLENDMPS    Z16, Z12, K1, Z12
-	VMOVAPS      Z12, Z12
 	VMOVUPS      320(R13), Z17
 	VCMPPS       $0x11, Z17, Z5, K1
 	VBLENDMPS    Z17, Z5, K1, Z5
-	VMOVAPS      Z5, Z5
 	VBLENDMPS    Z16, Z13, K1, Z13
-	VMOVAPS      Z13, Z13
 	VMOVUPS      384(R13), Z17
 	VCMPPS       $0x11, Z17, Z6, K1
 	VBLENDMPS    Z17, Z6, K1, Z6
-	VMOVAPS      Z6, Z6
 	VBLENDMPS    Z16, Z14, K1, Z14
-	VMOVAPS      Z14, Z14
 	VMOVUPS      448(R13), Z17
 	VCMPPS       $0x11, Z17, Z7, K1
 	VBLENDMPS    Z17, Z7, K1, Z7
-	VMOVAPS      Z7, Z7
 	VBLENDMPS    Z16, Z15, K1, Z15
-	VMOVAPS      Z15, Z15
 	ADDQ         $+1, R11
 	CMPQ         R11, R12
 	JLT          loop8
@@ -234,7 +208,6 @@ loop10:
 	VMOVAPS      Z7, Z4
 	VMOVAPS      Z7, Z5
 	VMOVAPS      Z7, Z6
-	VMOVAPS      Z7, Z7
 	JMP          end11
 
 skip12:
@@ -242,18 +215,13 @@ skip12:
 	IMULQ        DI, R13
 	ADDQ         R10, R13
 	VMOVUPS      (R13), Z0
-	VMOVAPS      Z0, Z0
 	VMOVUPS      64(R13), Z1
-	VMOVAPS      Z1, Z1
 	VMOVUPS      128(R13), Z2
-	VMOVAPS      Z2, Z2
 	VMOVUPS      192(R13), Z3
-	VMOVAPS      Z3, Z3
 	VBROADCASTSS (SI), Z7
 	VMOVAPS      Z7, Z4
 	VMOVAPS      Z7, Z5
 	VMOVAPS      Z7, Z6
-	VMOVAPS      Z7, Z7
 
 end11:
 	ADDQ $+1, R11
@@ -268,27 +236,19 @@ loop14:
 	VMOVUPS      (R13), Z9
 	VCMPPS       $0x11, Z9, Z0, K1
 	VBLENDMPS    Z9, Z0, K1, Z0
-	VMOVAPS      Z0, Z0
 	VBLENDMPS    Z8, Z4, K1, Z4
-	VMOVAPS      Z4, Z4
 	VMOVUPS      64(R13), Z9
 	VCMPPS       $0x11, Z9, Z1, K1
 	VBLENDMPS    Z9, Z1, K1, Z1
-	VMOVAPS      Z1, Z1
 	VBLENDMPS    Z8, Z5, K1, Z5
-	VMOVAPS      Z5, Z5
 	VMOVUPS      128(R13), Z9
 	VCMPPS       $0x11, Z9, Z2, K1
 	VBLENDMPS    Z9, Z2, K1, Z2
-	VMOVAPS      Z2, Z2
 	VBLENDMPS    Z8, Z6, K1, Z6
-	VMOVAPS      Z6, Z6
 	VMOVUPS      192(R13), Z9
 	VCMPPS       $0x11, Z9, Z3, K1
 	VBLENDMPS    Z9, Z3, K1, Z3
-	VMOVAPS      Z3, Z3
 	VBLENDMPS    Z8, Z7, K1, Z7
-	VMOVAPS      Z7, Z7
 	ADDQ         $+1, R11
 	CMPQ         R11, R12
 	JLT          loop14
@@ -338,7 +298,6 @@ loop16:
 	JNE          skip18
 	VBROADCASTSS constants<>+8(SB), Z3
 	VMOVAPS      Z3, Z2
-	VMOVAPS      Z3, Z3
 	JMP          end17
 
 skip18:
@@ -346,12 +305,9 @@ skip18:
 	IMULQ        DI, R13
 	ADDQ         R10, R13
 	VMOVUPS      (R13), Z0
-	VMOVAPS      Z0, Z0
 	VMOVUPS      64(R13), Z1
-	VMOVAPS      Z1, Z1
 	VBROADCASTSS (SI), Z3
 	VMOVAPS      Z3, Z2
-	VMOVAPS      Z3, Z3
 
 end17:
 	ADDQ $+1, R11
@@ -366,15 +322,11 @@ loop20:
 	VMOVUPS      (R13), Z5
 	VCMPPS       $0x11, Z5, Z0, K1
 	VBLENDMPS    Z5, Z0, K1, Z0
-	VMOVAPS      Z0, Z0
 	VBLENDMPS    Z4, Z2, K1, Z2
-	VMOVAPS      Z2, Z2
 	VMOVUPS      64(R13), Z5
 	VCMPPS       $0x11, Z5, Z1, K1
 	VBLENDMPS    Z5, Z1, K1, Z1
-	VMOVAPS      Z1, Z1
 	VBLENDMPS    Z4, Z3, K1, Z3
-	VMOVAPS      Z3, Z3
 	ADDQ         $+1, R11
 	CMPQ         R11, R12
 	JLT          loop20
@@ -419,7 +371,6 @@ loop22:
 	CMPQ         R12, $+0
 	JNE          skip24
 	VBROADCASTSS constants<>+8(SB), Z1
-	VMOVAPS      Z1, Z1
 	JMP          end23
 
 skip24:
@@ -427,9 +378,7 @@ skip24:
 	IMULQ        DI, R13
 	ADDQ         R10, R13
 	VMOVUPS.Z    (R13), K1, Z0
-	VMOVAPS      Z0, Z0
 	VBROADCASTSS (SI), Z1
-	VMOVAPS      Z1, Z1
 
 end23:
 	ADDQ $+1, R11
@@ -444,9 +393,7 @@ loop26:
 	VMOVUPS.Z    (R13), K1, Z3
 	VCMPPS       $0x11, Z3, Z0, K2
 	VBLENDMPS    Z3, Z0, K2, Z0
-	VMOVAPS      Z0, Z0
 	VBLENDMPS    Z2, Z1, K2, Z1
-	VMOVAPS      Z1, Z1
 	ADDQ         $+1, R11
 	CMPQ         R11, R12
 	JLT          loop26
@@ -558,7 +505,6 @@ loop2:
 	VFMADD231PS  Z1, Z18, Z0
 	VMOVUPS      (R12), Z1
 	VFMADD231PS  Z1, Z19, Z0
-	VMOVAPS      Z0, Z0
 	VMOVUPS      64(R9), Z1
 	VMULPS       Z7, Z1, Z1
 	VMOVUPS      64(R10), Z2
@@ -567,7 +513,6 @@ loop2:
 	VFMADD231PS  Z2, Z18, Z1
 	VMOVUPS      64(R12), Z2
 	VFMADD231PS  Z2, Z19, Z1
-	VMOVAPS      Z1, Z1
 	VMOVUPS      128(R9), Z2
 	VMULPS       Z7, Z2, Z2
 	VMOVUPS      128(R10), Z3
@@ -576,7 +521,6 @@ loop2:
 	VFMADD231PS  Z3, Z18, Z2
 	VMOVUPS      128(R12), Z3
 	VFMADD231PS  Z3, Z19, Z2
-	VMOVAPS      Z2, Z2
 	VMOVUPS      192(R9), Z3
 	VMULPS       Z7, Z3, Z3
 	VMOVUPS      192(R10), Z4
@@ -585,7 +529,6 @@ loop2:
 	VFMADD231PS  Z4, Z18, Z3
 	VMOVUPS      192(R12), Z4
 	VFMADD231PS  Z4, Z19, Z3
-	VMOVAPS      Z3, Z3
 	VMOVUPS      256(R9), Z4
 	VMULPS       Z7, Z4, Z4
 	VMOVUPS      256(R10), Z5
@@ -594,7 +537,6 @@ loop2:
 	VFMADD231PS  Z5, Z18, Z4
 	VMOVUPS      256(R12), Z5
 	VFMADD231PS  Z5, Z19, Z4
-	VMOVAPS      Z4, Z4
 	VMOVUPS      320(R9), Z5
 	VMULPS       Z7, Z5, Z5
 	VMOVUPS      320(R10), Z6
@@ -603,7 +545,6 @@ loop2:
 	VFMADD231PS  Z6, Z18, Z5
 	VMOVUPS      320(R12), Z6
 	VFMADD231PS  Z6, Z19, Z5
-	VMOVAPS      Z5, Z5
 	VMOVUPS      384(R9), Z6
 	VMULPS       Z7, Z6, Z6
 	VMOVUPS      384(R10), Z20
@@ -612,7 +553,6 @@ loop2:
 	VFMADD231PS  Z20, Z18, Z6
 	VMOVUPS      384(R12), Z20
 	VFMADD231PS  Z20, Z19, Z6
-	VMOVAPS      Z6, Z6
 	VMOVUPS      448(R9), Z20
 	VMULPS       Z7, Z20, Z7
 	VMOVUPS      448(R10), Z20
@@ -621,26 +561,17 @@ loop2:
 	VFMADD231PS  Z17, Z18, Z7
 	VMOVUPS      448(R12), Z17
 	VFMADD231PS  Z17, Z19, Z7
-	VMOVAPS      Z7, Z7
 	JMP          end3
 
 skip4:
 	VBROADCASTSS constants<>+0(SB), Z0
-	VMOVAPS      Z0, Z0
 	VBROADCASTSS constants<>+0(SB), Z1
-	VMOVAPS      Z1, Z1
 	VBROADCASTSS constants<>+0(SB), Z2
-	VMOVAPS      Z2, Z2
 	VBROADCASTSS constants<>+0(SB), Z3
-	VMOVAPS      Z3, Z3
 	VBROADCASTSS constants<>+0(SB), Z4
-	VMOVAPS      Z4, Z4
 	VBROADCASTSS constants<>+0(SB), Z5
-	VMOVAPS      Z5, Z5
 	VBROADCASTSS constants<>+0(SB), Z6
-	VMOVAPS      Z6, Z6
 	VBROADCASTSS constants<>+0(SB), Z7
-	VMOVAPS      Z7, Z7
 
 end3:
 	ADDQ         $+4, SI
@@ -683,9 +614,7 @@ loop6:
 	VFMADD231PS  Z22, Z20, Z21
 	VCMPPS       $0x11, Z21, Z0, K1
 	VBLENDMPS    Z21, Z0, K1, Z0
-	VMOVAPS      Z0, Z0
 	VBLENDMPS    Z16, Z8, K1, Z8
-	VMOVAPS      Z8, Z8
 	VMOVUPS      64(R10), Z21
 	VMULPS       Z17, Z21, Z21
 	VMOVUPS      64(R11), Z22
@@ -696,9 +625,7 @@ loop6:
 	VFMADD231PS  Z22, Z20, Z21
 	VCMPPS       $0x11, Z21, Z1, K1
 	VBLENDMPS    Z21, Z1, K1, Z1
-	VMOVAPS      Z1, Z1
 	VBLENDMPS    Z16, Z9, K1, Z9
-	VMOVAPS      Z9, Z9
 	VMOVUPS      128(R10), Z21
 	VMULPS       Z17, Z21, Z21
 	VMOVUPS      128(R11), Z22
@@ -709,9 +636,7 @@ loop6:
 	VFMADD231PS  Z22, Z20, Z21
 	VCMPPS       $0x11, Z21, Z2, K1
 	VBLENDMPS    Z21, Z2, K1, Z2
-	VMOVAPS      Z2, Z2
 	VBLENDMPS    Z16, Z10, K1, Z10
-	VMOVAPS      Z10, Z10
 	VMOVUPS      192(R10), Z21
 	VMULPS       Z17, Z21, Z21
 	VMOVUPS      192(R11), Z22
@@ -722,9 +647,7 @@ loop6:
 	VFMADD231PS  Z22, Z20, Z21
 	VCMPPS       $0x11, Z21, Z3, K1
 	VBLENDMPS    Z21, Z3, K1, Z3
-	VMOVAPS      Z3, Z3
 	VBLENDMPS    Z16, Z11, K1, Z11
-	VMOVAPS      Z11, Z11
 	VMOVUPS      256(R10), Z21
 	VMULPS       Z17, Z21, Z21
 	VMOVUPS      256(R11), Z22
@@ -735,9 +658,7 @@ loop6:
 	VFMADD231PS  Z22, Z20, Z21
 	VCMPPS       $0x11, Z21, Z4, K1
 	VBLENDMPS    Z21, Z4, K1, Z4
-	VMOVAPS      Z4, Z4
 	VBLENDMPS    Z16, Z12, K1, Z12
-	VMOVAPS      Z12, Z12
 	VMOVUPS      320(R10), Z21
 	VMULPS       Z17, Z21, Z21
 	VMOVUPS      320(R11), Z22
@@ -748,9 +669,7 @@ loop6:
 	VFMADD231PS  Z22, Z20, Z21
 	VCMPPS       $0x11, Z21, Z5, K1
 	VBLENDMPS    Z21, Z5, K1, Z5
-	VMOVAPS      Z5, Z5
 	VBLENDMPS    Z16, Z13, K1, Z13
-	VMOVAPS      Z13, Z13
 	VMOVUPS      384(R10), Z21
 	VMULPS       Z17, Z21, Z21
 	VMOVUPS      384(R11), Z22
@@ -761,9 +680,7 @@ loop6:
 	VFMADD231PS  Z22, Z20, Z21
 	VCMPPS       $0x11, Z21, Z6, K1
 	VBLENDMPS    Z21, Z6, K1, Z6
-	VMOVAPS      Z6, Z6
 	VBLENDMPS    Z16, Z14, K1, Z14
-	VMOVAPS      Z14, Z14
 	VMOVUPS      448(R10), Z21
 	VMULPS       Z17, Z21, Z17
 	VMOVUPS      448(R11), Z21
@@ -774,60 +691,42 @@ loop6:
 	VFMADD231PS  Z18, Z20, Z17
 	VCMPPS       $0x11, Z17, Z7, K1
 	VBLENDMPS    Z17, Z7, K1, Z7
-	VMOVAPS      Z7, Z7
 	VBLENDMPS    Z16, Z15, K1, Z15
-	VMOVAPS      Z15, Z15
 	JMP          end7
 
 skip8:
 	VBROADCASTSS constants<>+0(SB), Z17
 	VCMPPS       $0x11, Z17, Z0, K1
 	VBLENDMPS    Z17, Z0, K1, Z0
-	VMOVAPS      Z0, Z0
 	VBLENDMPS    Z16, Z8, K1, Z8
-	VMOVAPS      Z8, Z8
 	VBROADCASTSS constants<>+0(SB), Z17
 	VCMPPS       $0x11, Z17, Z1, K1
 	VBLENDMPS    Z17, Z1, K1, Z1
-	VMOVAPS      Z1, Z1
 	VBLENDMPS    Z16, Z9, K1, Z9
-	VMOVAPS      Z9, Z9
 	VBROADCASTSS constants<>+0(SB), Z17
 	VCMPPS       $0x11, Z17, Z2, K1
 	VBLENDMPS    Z17, Z2, K1, Z2
-	VMOVAPS      Z2, Z2
 	VBLENDMPS    Z16, Z10, K1, Z10
-	VMOVAPS      Z10, Z10
 	VBROADCASTSS constants<>+0(SB), Z17
 	VCMPPS       $0x11, Z17, Z3, K1
 	VBLENDMPS    Z17, Z3, K1, Z3
-	VMOVAPS      Z3, Z3
 	VBLENDMPS    Z16, Z11, K1, Z11
-	VMOVAPS      Z11, Z11
 	VBROADCASTSS constants<>+0(SB), Z17
 	VCMPPS       $0x11, Z17, Z4, K1
 	VBLENDMPS    Z17, Z4, K1, Z4
-	VMOVAPS      Z4, Z4
 	VBLENDMPS    Z16, Z12, K1, Z12
-	VMOVAPS      Z12, Z12
 	VBROADCASTSS constants<>+0(SB), Z17
 	VCMPPS       $0x11, Z17, Z5, K1
 	VBLENDMPS    Z17, Z5, K1, Z5
-	VMOVAPS      Z5, Z5
 	VBLENDMPS    Z16, Z13, K1, Z13
-	VMOVAPS      Z13, Z13
 	VBROADCASTSS constants<>+0(SB), Z17
 	VCMPPS       $0x11, Z17, Z6, K1
 	VBLENDMPS    Z17, Z6, K1, Z6
-	VMOVAPS      Z6, Z6
 	VBLENDMPS    Z16, Z14, K1, Z14
-	VMOVAPS      Z14, Z14
 	VBROADCASTSS constants<>+0(SB), Z17
 	VCMPPS       $0x11, Z17, Z7, K1
 	VBLENDMPS    Z17, Z7, K1, Z7
-	VMOVAPS      Z7, Z7
 	VBLENDMPS    Z16, Z15, K1, Z15
-	VMOVAPS      Z15, Z15
 
 end7:
 	ADDQ         $+4, SI
@@ -920,7 +819,6 @@ loop10:
 	VFMADD231PS  Z1, Z10, Z0
 	VMOVUPS      (R12), Z1
 	VFMADD231PS  Z1, Z11, Z0
-	VMOVAPS      Z0, Z0
 	VMOVUPS      64(R9), Z1
 	VMULPS       Z3, Z1, Z1
 	VMOVUPS      64(R10), Z2
@@ -929,7 +827,6 @@ loop10:
 	VFMADD231PS  Z2, Z10, Z1
 	VMOVUPS      64(R12), Z2
 	VFMADD231PS  Z2, Z11, Z1
-	VMOVAPS      Z1, Z1
 	VMOVUPS      128(R9), Z2
 	VMULPS       Z3, Z2, Z2
 	VMOVUPS      128(R10), Z12
@@ -938,7 +835,6 @@ loop10:
 	VFMADD231PS  Z12, Z10, Z2
 	VMOVUPS      128(R12), Z12
 	VFMADD231PS  Z12, Z11, Z2
-	VMOVAPS      Z2, Z2
 	VMOVUPS      192(R9), Z12
 	VMULPS       Z3, Z12, Z3
 	VMOVUPS      192(R10), Z12
@@ -947,18 +843,13 @@ loop10:
 	VFMADD231PS  Z9, Z10, Z3
 	VMOVUPS      192(R12), Z9
 	VFMADD231PS  Z9, Z11, Z3
-	VMOVAPS      Z3, Z3
 	JMP          end11
 
 skip12:
 	VBROADCASTSS constants<>+0(SB), Z0
-	VMOVAPS      Z0, Z0
 	VBROADCASTSS constants<>+0(SB), Z1
-	VMOVAPS      Z1, Z1
 	VBROADCASTSS constants<>+0(SB), Z2
-	VMOVAPS      Z2, Z2
 	VBROADCASTSS constants<>+0(SB), Z3
-	VMOVAPS      Z3, Z3
 
 end11:
 	ADDQ         $+4, SI
@@ -1001,9 +892,7 @@ loop14:
 	VFMADD231PS  Z14, Z12, Z13
 	VCMPPS       $0x11, Z13, Z0, K1
 	VBLENDMPS    Z13, Z0, K1, Z0
-	VMOVAPS      Z0, Z0
 	VBLENDMPS    Z8, Z4, K1, Z4
-	VMOVAPS      Z4, Z4
 	VMOVUPS      64(R10), Z13
 	VMULPS       Z9, Z13, Z13
 	VMOVUPS      64(R11), Z14
@@ -1014,9 +903,7 @@ loop14:
 	VFMADD231PS  Z14, Z12, Z13
 	VCMPPS       $0x11, Z13, Z1, K1
 	VBLENDMPS    Z13, Z1, K1, Z1
-	VMOVAPS      Z1, Z1
 	VBLENDMPS    Z8, Z5, K1, Z5
-	VMOVAPS      Z5, Z5
 	VMOVUPS      128(R10), Z13
 	VMULPS       Z9, Z13, Z13
 	VMOVUPS      128(R11), Z14
@@ -1027,9 +914,7 @@ loop14:
 	VFMADD231PS  Z14, Z12, Z13
 	VCMPPS       $0x11, Z13, Z2, K1
 	VBLENDMPS    Z13, Z2, K1, Z2
-	VMOVAPS      Z2, Z2
 	VBLENDMPS    Z8, Z6, K1, Z6
-	VMOVAPS      Z6, Z6
 	VMOVUPS      192(R10), Z13
 	VMULPS       Z9, Z13, Z9
 	VMOVUPS      192(R11), Z13
@@ -1040,36 +925,26 @@ loop14:
 	VFMADD231PS  Z10, Z12, Z9
 	VCMPPS       $0x11, Z9, Z3, K1
 	VBLENDMPS    Z9, Z3, K1, Z3
-	VMOVAPS      Z3, Z3
 	VBLENDMPS    Z8, Z7, K1, Z7
-	VMOVAPS      Z7, Z7
 	JMP          end15
 
 skip16:
 	VBROADCASTSS constants<>+0(SB), Z9
 	VCMPPS       $0x11, Z9, Z0, K1
 	VBLENDMPS    Z9, Z0, K1, Z0
-	VMOVAPS      Z0, Z0
 	VBLENDMPS    Z8, Z4, K1, Z4
-	VMOVAPS      Z4, Z4
 	VBROADCASTSS constants<>+0(SB), Z9
 	VCMPPS       $0x11, Z9, Z1, K1
 	VBLENDMPS    Z9, Z1, K1, Z1
-	VMOVAPS      Z1, Z1
 	VBLENDMPS    Z8, Z5, K1, Z5
-	VMOVAPS      Z5, Z5
 	VBROADCASTSS constants<>+0(SB), Z9
 	VCMPPS       $0x11, Z9, Z2, K1
 	VBLENDMPS    Z9, Z2, K1, Z2
-	VMOVAPS      Z2, Z2
 	VBLENDMPS    Z8, Z6, K1, Z6
-	VMOVAPS      Z6, Z6
 	VBROADCASTSS constants<>+0(SB), Z9
 	VCMPPS       $0x11, Z9, Z3, K1
 	VBLENDMPS    Z9, Z3, K1, Z3
-	VMOVAPS      Z3, Z3
 	VBLENDMPS    Z8, Z7, K1, Z7
-	VMOVAPS      Z7, Z7
 
 end15:
 	ADDQ         $+4, SI
@@ -1146,7 +1021,6 @@ loop18:
 	VFMADD231PS  Z8, Z6, Z0
 	VMOVUPS      (R12), Z8
 	VFMADD231PS  Z8, Z7, Z0
-	VMOVAPS      Z0, Z0
 	VMOVUPS      64(R9), Z8
 	VMULPS       Z1, Z8, Z1
 	VMOVUPS      64(R10), Z8
@@ -1155,14 +1029,11 @@ loop18:
 	VFMADD231PS  Z5, Z6, Z1
 	VMOVUPS      64(R12), Z5
 	VFMADD231PS  Z5, Z7, Z1
-	VMOVAPS      Z1, Z1
 	JMP          end19
 
 skip20:
 	VBROADCASTSS constants<>+0(SB), Z0
-	VMOVAPS      Z0, Z0
 	VBROADCASTSS constants<>+0(SB), Z1
-	VMOVAPS      Z1, Z1
 
 end19:
 	ADDQ         $+4, SI
@@ -1205,9 +1076,7 @@ loop22:
 	VFMADD231PS  Z10, Z8, Z9
 	VCMPPS       $0x11, Z9, Z0, K1
 	VBLENDMPS    Z9, Z0, K1, Z0
-	VMOVAPS      Z0, Z0
 	VBLENDMPS    Z4, Z2, K1, Z2
-	VMOVAPS      Z2, Z2
 	VMOVUPS      64(R10), Z9
 	VMULPS       Z5, Z9, Z5
 	VMOVUPS      64(R11), Z9
@@ -1218,24 +1087,18 @@ loop22:
 	VFMADD231PS  Z6, Z8, Z5
 	VCMPPS       $0x11, Z5, Z1, K1
 	VBLENDMPS    Z5, Z1, K1, Z1
-	VMOVAPS      Z1, Z1
 	VBLENDMPS    Z4, Z3, K1, Z3
-	VMOVAPS      Z3, Z3
 	JMP          end23
 
 skip24:
 	VBROADCASTSS constants<>+0(SB), Z5
 	VCMPPS       $0x11, Z5, Z0, K1
 	VBLENDMPS    Z5, Z0, K1, Z0
-	VMOVAPS      Z0, Z0
 	VBLENDMPS    Z4, Z2, K1, Z2
-	VMOVAPS      Z2, Z2
 	VBROADCASTSS constants<>+0(SB), Z5
 	VCMPPS       $0x11, Z5, Z1, K1
 	VBLENDMPS    Z5, Z1, K1, Z1
-	VMOVAPS      Z1, Z1
 	VBLENDMPS    Z4, Z3, K1, Z3
-	VMOVAPS      Z3, Z3
 
 end23:
 	ADDQ         $+4, SI
@@ -1308,12 +1171,10 @@ loop26:
 	VFMADD231PS  Z3, Z4, Z0
 	VMOVUPS.Z    (R12), K1, Z3
 	VFMADD231PS  Z3, Z5, Z0
-	VMOVAPS      Z0, Z0
 	JMP          end27
 
 skip28:
 	VBROADCASTSS constants<>+0(SB), Z0
-	VMOVAPS      Z0, Z0
 
 end27:
 	ADDQ         $+4, SI
@@ -1356,18 +1217,14 @@ loop30:
 	VFMADD231PS  Z4, Z6, Z3
 	VCMPPS       $0x11, Z3, Z0, K2
 	VBLENDMPS    Z3, Z0, K2, Z0
-	VMOVAPS      Z0, Z0
 	VBLENDMPS    Z2, Z1, K2, Z1
-	VMOVAPS      Z1, Z1
 	JMP          end31
 
 skip32:
 	VBROADCASTSS constants<>+0(SB), Z3
 	VCMPPS       $0x11, Z3, Z0, K2
 	VBLENDMPS    Z3, Z0, K2, Z0
-	VMOVAPS      Z0, Z0
 	VBLENDMPS    Z2, Z1, K2, Z1
-	VMOVAPS      Z1, Z1
 
 end31:
 	ADDQ         $+4, SI
@@ -1434,7 +1291,6 @@ loop2:
 	VPADDD       Z16, Z14, Z14
 	VPADDD       Z16, Z15, Z15
 	VBROADCASTSS constants<>+24(SB), Z16
-	VMOVAPS      Z16, Z16
 	MOVQ         rows_len+88(FP), DI
 	CMPQ         SI, DI
 	JGE          skip3
@@ -1624,7 +1480,6 @@ loop7:
 	VPADDD       Z8, Z6, Z6
 	VPADDD       Z8, Z7, Z7
 	VBROADCASTSS constants<>+24(SB), Z8
-	VMOVAPS      Z8, Z8
 	MOVQ         rows_len+88(FP), DI
 	CMPQ         SI, DI
 	JGE          skip8
@@ -1748,7 +1603,6 @@ loop12:
 	VPADDD       Z4, Z2, Z2
 	VPADDD       Z4, Z3, Z3
 	VBROADCASTSS constants<>+24(SB), Z4
-	VMOVAPS      Z4, Z4
 	MOVQ         rows_len+88(FP), DI
 	CMPQ         SI, DI
 	JGE          skip13
@@ -1845,7 +1699,6 @@ loop17:
 	VBROADCASTSS constants<>+24(SB), Z2
 	VPADDD       Z2, Z1, Z1
 	VBROADCASTSS constants<>+24(SB), Z2
-	VMOVAPS      Z2, Z2
 	MOVQ         rows_len+88(FP), DI
 	CMPQ         SI, DI
 	JGE          skip18

@@ -1283,10 +1283,6 @@ loop4:
 	VBLENDVPD  Y9, Y5, Y1, Y1
 	VBLENDVPD  Y10, Y6, Y2, Y2
 	VBLENDVPD  Y11, Y7, Y3, Y3
-	VMOVAPD    Y0, Y0
-	VMOVAPD    Y1, Y1
-	VMOVAPD    Y2, Y2
-	VMOVAPD    Y3, Y3
 	ADDQ       $+16, SI
 	SUBQ       $+16, BX
 	CMPQ       BX, $+16
@@ -1301,7 +1297,6 @@ loop6:
 	VCVTPS2PD  (CX)(SI*4), Y4
 	VCMPPD     $0x11, Y4, Y0, Y5
 	VBLENDVPD  Y5, Y4, Y0, Y0
-	VMOVAPD    Y0, Y0
 	ADDQ       $+4, SI
 	SUBQ       $+4, BX
 	CMPQ       BX, $+4
@@ -1340,7 +1335,6 @@ value1:
 	VBLENDVPD    Y4, Y5, Y6, Y4
 	VCMPPD       $0x11, Y4, Y0, Y5
 	VBLENDVPD    Y5, Y4, Y0, Y0
-	VMOVAPD      Y0, Y0
 	ADDQ         $+4, SI
 	SUBQ         $+4, BX
 	CMPQ         BX, $+1
@@ -1413,10 +1407,6 @@ loop4:
 	VBLENDVPD  Y9, Y5, Y1, Y1
 	VBLENDVPD  Y10, Y6, Y2, Y2
 	VBLENDVPD  Y11, Y7, Y3, Y3
-	VMOVAPD    Y0, Y0
-	VMOVAPD    Y1, Y1
-	VMOVAPD    Y2, Y2
-	VMOVAPD    Y3, Y3
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -1450,7 +1440,6 @@ loop8:
 	VCVTPS2PD  (DI), Y1
 	VCMPPD     $0x11, Y1, Y0, Y2
 	VBLENDVPD  Y2, Y1, Y0, Y0
-	VMOVAPD    Y0, Y0
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -1499,7 +1488,6 @@ value1:
 	VCVTPS2PD X2, Y2
 	VCMPPD    $0x11, Y2, Y1, Y3
 	VBLENDVPD Y3, Y2, Y1, Y1
-	VMOVAPD   Y1, Y1
 	ADDQ      DX, R8
 	SUBQ      $+1, R9
 	CMPQ      R9, $+1
@@ -1549,10 +1537,6 @@ loop4:
 	VBLENDVPD  Y9, Y5, Y1, Y1
 	VBLENDVPD  Y10, Y6, Y2, Y2
 	VBLENDVPD  Y11, Y7, Y3, Y3
-	VMOVAPD    Y0, Y0
-	VMOVAPD    Y1, Y1
-	VMOVAPD    Y2, Y2
-	VMOVAPD    Y3, Y3
 	ADDQ       $+16, SI
 	SUBQ       $+16, BX
 	CMPQ       BX, $+16
@@ -1567,7 +1551,6 @@ loop6:
 	VCVTPS2PD  (CX)(SI*4), Y4
 	VCMPPD     $0x11, Y0, Y4, Y5
 	VBLENDVPD  Y5, Y4, Y0, Y0
-	VMOVAPD    Y0, Y0
 	ADDQ       $+4, SI
 	SUBQ       $+4, BX
 	CMPQ       BX, $+4
@@ -1606,7 +1589,6 @@ value1:
 	VBLENDVPD    Y4, Y5, Y6, Y4
 	VCMPPD       $0x11, Y0, Y4, Y5
 	VBLENDVPD    Y5, Y4, Y0, Y0
-	VMOVAPD      Y0, Y0
 	ADDQ         $+4, SI
 	SUBQ         $+4, BX
 	CMPQ         BX, $+1
@@ -1679,10 +1661,6 @@ loop4:
 	VBLENDVPD  Y9, Y5, Y1, Y1
 	VBLENDVPD  Y10, Y6, Y2, Y2
 	VBLENDVPD  Y11, Y7, Y3, Y3
-	VMOVAPD    Y0, Y0
-	VMOVAPD    Y1, Y1
-	VMOVAPD    Y2, Y2
-	VMOVAPD    Y3, Y3
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -1716,7 +1694,6 @@ loop8:
 	VCVTPS2PD  (DI), Y1
 	VCMPPD     $0x11, Y0, Y1, Y2
 	VBLENDVPD  Y2, Y1, Y0, Y0
-	VMOVAPD    Y0, Y0
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -1765,7 +1742,6 @@ value1:
 	VCVTPS2PD X2, Y2
 	VCMPPD    $0x11, Y1, Y2, Y3
 	VBLENDVPD Y3, Y2, Y1, Y1
-	VMOVAPD   Y1, Y1
 	ADDQ      DX, R8
 	SUBQ      $+1, R9
 	CMPQ      R9, $+1
@@ -1819,10 +1795,6 @@ loop4:
 	VBLENDVPD  Y9, Y5, Y1, Y1
 	VBLENDVPD  Y10, Y6, Y2, Y2
 	VBLENDVPD  Y11, Y7, Y3, Y3
-	VMOVAPD    Y0, Y0
-	VMOVAPD    Y1, Y1
-	VMOVAPD    Y2, Y2
-	VMOVAPD    Y3, Y3
 	ADDQ       $+16, SI
 	SUBQ       $+16, BX
 	CMPQ       BX, $+16
@@ -1838,7 +1810,6 @@ loop6:
 	VCMPPD     $0x04, Y4, Y4, Y5
 	VMAXPD     Y0, Y4, Y0
 	VBLENDVPD  Y5, Y4, Y0, Y0
-	VMOVAPD    Y0, Y0
 	ADDQ       $+4, SI
 	SUBQ       $+4, BX
 	CMPQ       BX, $+4
@@ -1878,7 +1849,6 @@ value1:
 	VCMPPD       $0x04, Y4, Y4, Y5
 	VMAXPD       Y0, Y4, Y0
 	VBLENDVPD    Y5, Y4, Y0, Y0
-	VMOVAPD      Y0, Y0
 	ADDQ         $+4, SI
 	SUBQ         $+4, BX
 	CMPQ         BX, $+1
@@ -1899,7 +1869,6 @@ skip7:
 	VMOVAPD      Y3, Y0
 	VMOVAPD      Y3, Y1
 	VMOVAPD      Y3, Y2
-	VMOVAPD      Y3, Y3
 
 skip9:
 	VMAXPD       Y0, Y1, Y0
@@ -1972,10 +1941,6 @@ loop4:
 	VBLENDVPD  Y9, Y5, Y1, Y1
 	VBLENDVPD  Y10, Y6, Y2, Y2
 	VBLENDVPD  Y11, Y7, Y3, Y3
-	VMOVAPD    Y0, Y0
-	VMOVAPD    Y1, Y1
-	VMOVAPD    Y2, Y2
-	VMOVAPD    Y3, Y3
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -2010,7 +1975,6 @@ loop8:
 	VCMPPD     $0x04, Y1, Y1, Y2
 	VMAXPD     Y0, Y1, Y0
 	VBLENDVPD  Y2, Y1, Y0, Y0
-	VMOVAPD    Y0, Y0
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -2060,7 +2024,6 @@ value1:
 	VCMPPD    $0x04, Y2, Y2, Y3
 	VMAXPD    Y1, Y2, Y1
 	VBLENDVPD Y3, Y2, Y1, Y1
-	VMOVAPD   Y1, Y1
 	ADDQ      DX, R8
 	SUBQ      $+1, R9
 	CMPQ      R9, $+1
@@ -2114,10 +2077,6 @@ loop4:
 	VBLENDVPD  Y9, Y5, Y1, Y1
 	VBLENDVPD  Y10, Y6, Y2, Y2
 	VBLENDVPD  Y11, Y7, Y3, Y3
-	VMOVAPD    Y0, Y0
-	VMOVAPD    Y1, Y1
-	VMOVAPD    Y2, Y2
-	VMOVAPD    Y3, Y3
 	ADDQ       $+16, SI
 	SUBQ       $+16, BX
 	CMPQ       BX, $+16
@@ -2133,7 +2092,6 @@ loop6:
 	VCMPPD     $0x04, Y4, Y4, Y5
 	VMINPD     Y0, Y4, Y0
 	VBLENDVPD  Y5, Y4, Y0, Y0
-	VMOVAPD    Y0, Y0
 	ADDQ       $+4, SI
 	SUBQ       $+4, BX
 	CMPQ       BX, $+4
@@ -2173,7 +2131,6 @@ value1:
 	VCMPPD       $0x04, Y4, Y4, Y5
 	VMINPD       Y0, Y4, Y0
 	VBLENDVPD    Y5, Y4, Y0, Y0
-	VMOVAPD      Y0, Y0
 	ADDQ         $+4, SI
 	SUBQ         $+4, BX
 	CMPQ         BX, $+1
@@ -2194,7 +2151,6 @@ skip7:
 	VMOVAPD      Y3, Y0
 	VMOVAPD      Y3, Y1
 	VMOVAPD      Y3, Y2
-	VMOVAPD      Y3, Y3
 
 skip9:
 	VMINPD       Y0, Y1, Y0
@@ -2267,10 +2223,6 @@ loop4:
 	VBLENDVPD  Y9, Y5, Y1, Y1
 	VBLENDVPD  Y10, Y6, Y2, Y2
 	VBLENDVPD  Y11, Y7, Y3, Y3
-	VMOVAPD    Y0, Y0
-	VMOVAPD    Y1, Y1
-	VMOVAPD    Y2, Y2
-	VMOVAPD    Y3, Y3
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -2305,7 +2257,6 @@ loop8:
 	VCMPPD     $0x04, Y1, Y1, Y2
 	VMINPD     Y0, Y1, Y0
 	VBLENDVPD  Y2, Y1, Y0, Y0
-	VMOVAPD    Y0, Y0
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -2355,7 +2306,6 @@ value1:
 	VCMPPD    $0x04, Y2, Y2, Y3
 	VMINPD    Y1, Y2, Y1
 	VBLENDVPD Y3, Y2, Y1, Y1
-	VMOVAPD   Y1, Y1
 	ADDQ      DX, R8
 	SUBQ      $+1, R9
 	CMPQ      R9, $+1
@@ -3532,10 +3482,6 @@ loop4:
 	VBLENDVPD  Y9, Y5, Y1, Y1
 	VBLENDVPD  Y10, Y6, Y2, Y2
 	VBLENDVPD  Y11, Y7, Y3, Y3
-	VMOVAPD    Y0, Y0
-	VMOVAPD    Y1, Y1
-	VMOVAPD    Y2, Y2
-	VMOVAPD    Y3, Y3
 	ADDQ       $+16, SI
 	SUBQ       $+16, BX
 	CMPQ       BX, $+16
@@ -3550,7 +3496,6 @@ loop6:
 	VMOVUPS    (CX)(SI*8), Y4
 	VCMPPD     $0x11, Y4, Y0, Y5
 	VBLENDVPD  Y5, Y4, Y0, Y0
-	VMOVAPD    Y0, Y0
 	ADDQ       $+4, SI
 	SUBQ       $+4, BX
 	CMPQ       BX, $+4
@@ -3576,7 +3521,6 @@ loop8:
 	VBLENDVPD    Y4, Y5, Y6, Y4
 	VCMPPD       $0x11, Y4, Y0, Y5
 	VBLENDVPD    Y5, Y4, Y0, Y0
-	VMOVAPD      Y0, Y0
 	ADDQ         $+4, SI
 	SUBQ         $+4, BX
 	CMPQ         BX, $+1
@@ -3650,10 +3594,6 @@ loop4:
 	VBLENDVPD  Y9, Y5, Y1, Y1
 	VBLENDVPD  Y10, Y6, Y2, Y2
 	VBLENDVPD  Y11, Y7, Y3, Y3
-	VMOVAPD    Y0, Y0
-	VMOVAPD    Y1, Y1
-	VMOVAPD    Y2, Y2
-	VMOVAPD    Y3, Y3
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -3687,7 +3627,6 @@ loop8:
 	VMOVUPS    (DI), Y1
 	VCMPPD     $0x11, Y1, Y0, Y2
 	VBLENDVPD  Y2, Y1, Y0, Y0
-	VMOVAPD    Y0, Y0
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -3723,7 +3662,6 @@ loop12:
 	VMASKMOVPD (DI), Y0, Y2
 	VCMPPD     $0x11, Y2, Y1, Y3
 	VBLENDVPD  Y3, Y2, Y1, Y1
-	VMOVAPD    Y1, Y1
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -3774,10 +3712,6 @@ loop4:
 	VBLENDVPD  Y9, Y5, Y1, Y1
 	VBLENDVPD  Y10, Y6, Y2, Y2
 	VBLENDVPD  Y11, Y7, Y3, Y3
-	VMOVAPD    Y0, Y0
-	VMOVAPD    Y1, Y1
-	VMOVAPD    Y2, Y2
-	VMOVAPD    Y3, Y3
 	ADDQ       $+16, SI
 	SUBQ       $+16, BX
 	CMPQ       BX, $+16
@@ -3792,7 +3726,6 @@ loop6:
 	VMOVUPS    (CX)(SI*8), Y4
 	VCMPPD     $0x11, Y0, Y4, Y5
 	VBLENDVPD  Y5, Y4, Y0, Y0
-	VMOVAPD    Y0, Y0
 	ADDQ       $+4, SI
 	SUBQ       $+4, BX
 	CMPQ       BX, $+4
@@ -3818,7 +3751,6 @@ loop8:
 	VBLENDVPD    Y4, Y5, Y6, Y4
 	VCMPPD       $0x11, Y0, Y4, Y5
 	VBLENDVPD    Y5, Y4, Y0, Y0
-	VMOVAPD      Y0, Y0
 	ADDQ         $+4, SI
 	SUBQ         $+4, BX
 	CMPQ         BX, $+1
@@ -3892,10 +3824,6 @@ loop4:
 	VBLENDVPD  Y9, Y5, Y1, Y1
 	VBLENDVPD  Y10, Y6, Y2, Y2
 	VBLENDVPD  Y11, Y7, Y3, Y3
-	VMOVAPD    Y0, Y0
-	VMOVAPD    Y1, Y1
-	VMOVAPD    Y2, Y2
-	VMOVAPD    Y3, Y3
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -3929,7 +3857,6 @@ loop8:
 	VMOVUPS    (DI), Y1
 	VCMPPD     $0x11, Y0, Y1, Y2
 	VBLENDVPD  Y2, Y1, Y0, Y0
-	VMOVAPD    Y0, Y0
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -3965,7 +3892,6 @@ loop12:
 	VMASKMOVPD (DI), Y0, Y2
 	VCMPPD     $0x11, Y1, Y2, Y3
 	VBLENDVPD  Y3, Y2, Y1, Y1
-	VMOVAPD    Y1, Y1
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -4020,10 +3946,6 @@ loop4:
 	VBLENDVPD  Y9, Y5, Y1, Y1
 	VBLENDVPD  Y10, Y6, Y2, Y2
 	VBLENDVPD  Y11, Y7, Y3, Y3
-	VMOVAPD    Y0, Y0
-	VMOVAPD    Y1, Y1
-	VMOVAPD    Y2, Y2
-	VMOVAPD    Y3, Y3
 	ADDQ       $+16, SI
 	SUBQ       $+16, BX
 	CMPQ       BX, $+16
@@ -4039,7 +3961,6 @@ loop6:
 	VCMPPD     $0x04, Y4, Y4, Y5
 	VMAXPD     Y0, Y4, Y0
 	VBLENDVPD  Y5, Y4, Y0, Y0
-	VMOVAPD    Y0, Y0
 	ADDQ       $+4, SI
 	SUBQ       $+4, BX
 	CMPQ       BX, $+4
@@ -4066,7 +3987,6 @@ loop8:
 	VCMPPD       $0x04, Y4, Y4, Y5
 	VMAXPD       Y0, Y4, Y0
 	VBLENDVPD    Y5, Y4, Y0, Y0
-	VMOVAPD      Y0, Y0
 	ADDQ         $+4, SI
 	SUBQ         $+4, BX
 	CMPQ         BX, $+1
@@ -4087,7 +4007,6 @@ skip7:
 	VMOVAPD      Y3, Y0
 	VMOVAPD      Y3, Y1
 	VMOVAPD      Y3, Y2
-	VMOVAPD      Y3, Y3
 
 skip9:
 	VMAXPD       Y0, Y1, Y0
@@ -4161,10 +4080,6 @@ loop4:
 	VBLENDVPD  Y9, Y5, Y1, Y1
 	VBLENDVPD  Y10, Y6, Y2, Y2
 	VBLENDVPD  Y11, Y7, Y3, Y3
-	VMOVAPD    Y0, Y0
-	VMOVAPD    Y1, Y1
-	VMOVAPD    Y2, Y2
-	VMOVAPD    Y3, Y3
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -4199,7 +4114,6 @@ loop8:
 	VCMPPD     $0x04, Y1, Y1, Y2
 	VMAXPD     Y0, Y1, Y0
 	VBLENDVPD  Y2, Y1, Y0, Y0
-	VMOVAPD    Y0, Y0
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -4236,7 +4150,6 @@ loop12:
 	VCMPPD     $0x04, Y2, Y2, Y3
 	VMAXPD     Y1, Y2, Y1
 	VBLENDVPD  Y3, Y2, Y1, Y1
-	VMOVAPD    Y1, Y1
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -4291,10 +4204,6 @@ loop4:
 	VBLENDVPD  Y9, Y5, Y1, Y1
 	VBLENDVPD  Y10, Y6, Y2, Y2
 	VBLENDVPD  Y11, Y7, Y3, Y3
-	VMOVAPD    Y0, Y0
-	VMOVAPD    Y1, Y1
-	VMOVAPD    Y2, Y2
-	VMOVAPD    Y3, Y3
 	ADDQ       $+16, SI
 	SUBQ       $+16, BX
 	CMPQ       BX, $+16
@@ -4310,7 +4219,6 @@ loop6:
 	VCMPPD     $0x04, Y4, Y4, Y5
 	VMINPD     Y0, Y4, Y0
 	VBLENDVPD  Y5, Y4, Y0, Y0
-	VMOVAPD    Y0, Y0
 	ADDQ       $+4, SI
 	SUBQ       $+4, BX
 	CMPQ       BX, $+4
@@ -4337,7 +4245,6 @@ loop8:
 	VCMPPD       $0x04, Y4, Y4, Y5
 	VMINPD       Y0, Y4, Y0
 	VBLENDVPD    Y5, Y4, Y0, Y0
-	VMOVAPD      Y0, Y0
 	ADDQ         $+4, SI
 	SUBQ         $+4, BX
 	CMPQ         BX, $+1
@@ -4358,7 +4265,6 @@ skip7:
 	VMOVAPD      Y3, Y0
 	VMOVAPD      Y3, Y1
 	VMOVAPD      Y3, Y2
-	VMOVAPD      Y3, Y3
 
 skip9:
 	VMINPD       Y0, Y1, Y0
@@ -4432,10 +4338,6 @@ loop4:
 	VBLENDVPD  Y9, Y5, Y1, Y1
 	VBLENDVPD  Y10, Y6, Y2, Y2
 	VBLENDVPD  Y11, Y7, Y3, Y3
-	VMOVAPD    Y0, Y0
-	VMOVAPD    Y1, Y1
-	VMOVAPD    Y2, Y2
-	VMOVAPD    Y3, Y3
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -4470,7 +4372,6 @@ loop8:
 	VCMPPD     $0x04, Y1, Y1, Y2
 	VMINPD     Y0, Y1, Y0
 	VBLENDVPD  Y2, Y1, Y0, Y0
-	VMOVAPD    Y0, Y0
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -4507,7 +4408,6 @@ loop12:
 	VCMPPD     $0x04, Y2, Y2, Y3
 	VMINPD     Y1, Y2, Y1
 	VBLENDVPD  Y3, Y2, Y1, Y1
-	VMOVAPD    Y1, Y1
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -5867,10 +5767,6 @@ loop4:
 	VBLENDVPD  Y9, Y5, Y1, Y1
 	VBLENDVPD  Y10, Y6, Y2, Y2
 	VBLENDVPD  Y11, Y7, Y3, Y3
-	VMOVAPD    Y0, Y0
-	VMOVAPD    Y1, Y1
-	VMOVAPD    Y2, Y2
-	VMOVAPD    Y3, Y3
 	ADDQ       $+16, SI
 	SUBQ       $+16, BX
 	CMPQ       BX, $+16
@@ -5886,7 +5782,6 @@ loop6:
 	VCVTPS2PD  X4, Y4
 	VCMPPD     $0x11, Y4, Y0, Y5
 	VBLENDVPD  Y5, Y4, Y0, Y0
-	VMOVAPD    Y0, Y0
 	ADDQ       $+4, SI
 	SUBQ       $+4, BX
 	CMPQ       BX, $+4
@@ -5926,7 +5821,6 @@ value1:
 	VBLENDVPD    Y4, Y5, Y6, Y4
 	VCMPPD       $0x11, Y4, Y0, Y5
 	VBLENDVPD    Y5, Y4, Y0, Y0
-	VMOVAPD      Y0, Y0
 	ADDQ         $+4, SI
 	SUBQ         $+4, BX
 	CMPQ         BX, $+1
@@ -6003,10 +5897,6 @@ loop4:
 	VBLENDVPD  Y9, Y5, Y1, Y1
 	VBLENDVPD  Y10, Y6, Y2, Y2
 	VBLENDVPD  Y11, Y7, Y3, Y3
-	VMOVAPD    Y0, Y0
-	VMOVAPD    Y1, Y1
-	VMOVAPD    Y2, Y2
-	VMOVAPD    Y3, Y3
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -6041,7 +5931,6 @@ loop8:
 	VCVTPS2PD  X1, Y1
 	VCMPPD     $0x11, Y1, Y0, Y2
 	VBLENDVPD  Y2, Y1, Y0, Y0
-	VMOVAPD    Y0, Y0
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -6091,7 +5980,6 @@ value1:
 	VCVTPS2PD X2, Y2
 	VCMPPD    $0x11, Y2, Y1, Y3
 	VBLENDVPD Y3, Y2, Y1, Y1
-	VMOVAPD   Y1, Y1
 	ADDQ      DX, R8
 	SUBQ      $+1, R9
 	CMPQ      R9, $+1
@@ -6145,10 +6033,6 @@ loop4:
 	VBLENDVPD  Y9, Y5, Y1, Y1
 	VBLENDVPD  Y10, Y6, Y2, Y2
 	VBLENDVPD  Y11, Y7, Y3, Y3
-	VMOVAPD    Y0, Y0
-	VMOVAPD    Y1, Y1
-	VMOVAPD    Y2, Y2
-	VMOVAPD    Y3, Y3
 	ADDQ       $+16, SI
 	SUBQ       $+16, BX
 	CMPQ       BX, $+16
@@ -6164,7 +6048,6 @@ loop6:
 	VCVTPS2PD  X4, Y4
 	VCMPPD     $0x11, Y0, Y4, Y5
 	VBLENDVPD  Y5, Y4, Y0, Y0
-	VMOVAPD    Y0, Y0
 	ADDQ       $+4, SI
 	SUBQ       $+4, BX
 	CMPQ       BX, $+4
@@ -6204,7 +6087,6 @@ value1:
 	VBLENDVPD    Y4, Y5, Y6, Y4
 	VCMPPD       $0x11, Y0, Y4, Y5
 	VBLENDVPD    Y5, Y4, Y0, Y0
-	VMOVAPD      Y0, Y0
 	ADDQ         $+4, SI
 	SUBQ         $+4, BX
 	CMPQ         BX, $+1
@@ -6281,10 +6163,6 @@ loop4:
 	VBLENDVPD  Y9, Y5, Y1, Y1
 	VBLENDVPD  Y10, Y6, Y2, Y2
 	VBLENDVPD  Y11, Y7, Y3, Y3
-	VMOVAPD    Y0, Y0
-	VMOVAPD    Y1, Y1
-	VMOVAPD    Y2, Y2
-	VMOVAPD    Y3, Y3
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -6319,7 +6197,6 @@ loop8:
 	VCVTPS2PD  X1, Y1
 	VCMPPD     $0x11, Y0, Y1, Y2
 	VBLENDVPD  Y2, Y1, Y0, Y0
-	VMOVAPD    Y0, Y0
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -6369,7 +6246,6 @@ value1:
 	VCVTPS2PD X2, Y2
 	VCMPPD    $0x11, Y1, Y2, Y3
 	VBLENDVPD Y3, Y2, Y1, Y1
-	VMOVAPD   Y1, Y1
 	ADDQ      DX, R8
 	SUBQ      $+1, R9
 	CMPQ      R9, $+1
@@ -6427,10 +6303,6 @@ loop4:
 	VBLENDVPD  Y9, Y5, Y1, Y1
 	VBLENDVPD  Y10, Y6, Y2, Y2
 	VBLENDVPD  Y11, Y7, Y3, Y3
-	VMOVAPD    Y0, Y0
-	VMOVAPD    Y1, Y1
-	VMOVAPD    Y2, Y2
-	VMOVAPD    Y3, Y3
 	ADDQ       $+16, SI
 	SUBQ       $+16, BX
 	CMPQ       BX, $+16
@@ -6447,7 +6319,6 @@ loop6:
 	VCMPPD     $0x04, Y4, Y4, Y5
 	VMAXPD     Y0, Y4, Y0
 	VBLENDVPD  Y5, Y4, Y0, Y0
-	VMOVAPD    Y0, Y0
 	ADDQ       $+4, SI
 	SUBQ       $+4, BX
 	CMPQ       BX, $+4
@@ -6488,7 +6359,6 @@ value1:
 	VCMPPD       $0x04, Y4, Y4, Y5
 	VMAXPD       Y0, Y4, Y0
 	VBLENDVPD    Y5, Y4, Y0, Y0
-	VMOVAPD      Y0, Y0
 	ADDQ         $+4, SI
 	SUBQ         $+4, BX
 	CMPQ         BX, $+1
@@ -6509,7 +6379,6 @@ skip7:
 	VMOVAPD      Y3, Y0
 	VMOVAPD      Y3, Y1
 	VMOVAPD      Y3, Y2
-	VMOVAPD      Y3, Y3
 
 skip9:
 	VMAXPD       Y0, Y1, Y0
@@ -6586,10 +6455,6 @@ loop4:
 	VBLENDVPD  Y9, Y5, Y1, Y1
 	VBLENDVPD  Y10, Y6, Y2, Y2
 	VBLENDVPD  Y11, Y7, Y3, Y3
-	VMOVAPD    Y0, Y0
-	VMOVAPD    Y1, Y1
-	VMOVAPD    Y2, Y2
-	VMOVAPD    Y3, Y3
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -6625,7 +6490,6 @@ loop8:
 	VCMPPD     $0x04, Y1, Y1, Y2
 	VMAXPD     Y0, Y1, Y0
 	VBLENDVPD  Y2, Y1, Y0, Y0
-	VMOVAPD    Y0, Y0
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -6676,7 +6540,6 @@ value1:
 	VCMPPD    $0x04, Y2, Y2, Y3
 	VMAXPD    Y1, Y2, Y1
 	VBLENDVPD Y3, Y2, Y1, Y1
-	VMOVAPD   Y1, Y1
 	ADDQ      DX, R8
 	SUBQ      $+1, R9
 	CMPQ      R9, $+1
@@ -6734,10 +6597,6 @@ loop4:
 	VBLENDVPD  Y9, Y5, Y1, Y1
 	VBLENDVPD  Y10, Y6, Y2, Y2
 	VBLENDVPD  Y11, Y7, Y3, Y3
-	VMOVAPD    Y0, Y0
-	VMOVAPD    Y1, Y1
-	VMOVAPD    Y2, Y2
-	VMOVAPD    Y3, Y3
 	ADDQ       $+16, SI
 	SUBQ       $+16, BX
 	CMPQ       BX, $+16
@@ -6754,7 +6613,6 @@ loop6:
 	VCMPPD     $0x04, Y4, Y4, Y5
 	VMINPD     Y0, Y4, Y0
 	VBLENDVPD  Y5, Y4, Y0, Y0
-	VMOVAPD    Y0, Y0
 	ADDQ       $+4, SI
 	SUBQ       $+4, BX
 	CMPQ       BX, $+4
@@ -6795,7 +6653,6 @@ value1:
 	VCMPPD       $0x04, Y4, Y4, Y5
 	VMINPD       Y0, Y4, Y0
 	VBLENDVPD    Y5, Y4, Y0, Y0
-	VMOVAPD      Y0, Y0
 	ADDQ         $+4, SI
 	SUBQ         $+4, BX
 	CMPQ         BX, $+1
@@ -6816,7 +6673,6 @@ skip7:
 	VMOVAPD      Y3, Y0
 	VMOVAPD      Y3, Y1
 	VMOVAPD      Y3, Y2
-	VMOVAPD      Y3, Y3
 
 skip9:
 	VMINPD       Y0, Y1, Y0
@@ -6893,10 +6749,6 @@ loop4:
 	VBLENDVPD  Y9, Y5, Y1, Y1
 	VBLENDVPD  Y10, Y6, Y2, Y2
 	VBLENDVPD  Y11, Y7, Y3, Y3
-	VMOVAPD    Y0, Y0
-	VMOVAPD    Y1, Y1
-	VMOVAPD    Y2, Y2
-	VMOVAPD    Y3, Y3
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -6932,7 +6784,6 @@ loop8:
 	VCMPPD     $0x04, Y1, Y1, Y2
 	VMINPD     Y0, Y1, Y0
 	VBLENDVPD  Y2, Y1, Y0, Y0
-	VMOVAPD    Y0, Y0
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -6983,7 +6834,6 @@ value1:
 	VCMPPD    $0x04, Y2, Y2, Y3
 	VMINPD    Y1, Y2, Y1
 	VBLENDVPD Y3, Y2, Y1, Y1
-	VMOVAPD   Y1, Y1
 	ADDQ      DX, R8
 	SUBQ      $+1, R9
 	CMPQ      R9, $+1
@@ -8407,10 +8257,6 @@ loop4:
 	VBLENDVPD  Y9, Y5, Y1, Y1
 	VBLENDVPD  Y10, Y6, Y2, Y2
 	VBLENDVPD  Y11, Y7, Y3, Y3
-	VMOVAPD    Y0, Y0
-	VMOVAPD    Y1, Y1
-	VMOVAPD    Y2, Y2
-	VMOVAPD    Y3, Y3
 	ADDQ       $+16, SI
 	SUBQ       $+16, BX
 	CMPQ       BX, $+16
@@ -8427,7 +8273,6 @@ loop6:
 	VCVTPS2PD  X4, Y4
 	VCMPPD     $0x11, Y4, Y0, Y5
 	VBLENDVPD  Y5, Y4, Y0, Y0
-	VMOVAPD    Y0, Y0
 	ADDQ       $+4, SI
 	SUBQ       $+4, BX
 	CMPQ       BX, $+4
@@ -8468,7 +8313,6 @@ value1:
 	VBLENDVPD    Y4, Y5, Y6, Y4
 	VCMPPD       $0x11, Y4, Y0, Y5
 	VBLENDVPD    Y5, Y4, Y0, Y0
-	VMOVAPD      Y0, Y0
 	ADDQ         $+4, SI
 	SUBQ         $+4, BX
 	CMPQ         BX, $+1
@@ -8549,10 +8393,6 @@ loop4:
 	VBLENDVPD  Y9, Y5, Y1, Y1
 	VBLENDVPD  Y10, Y6, Y2, Y2
 	VBLENDVPD  Y11, Y7, Y3, Y3
-	VMOVAPD    Y0, Y0
-	VMOVAPD    Y1, Y1
-	VMOVAPD    Y2, Y2
-	VMOVAPD    Y3, Y3
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -8588,7 +8428,6 @@ loop8:
 	VCVTPS2PD  X1, Y1
 	VCMPPD     $0x11, Y1, Y0, Y2
 	VBLENDVPD  Y2, Y1, Y0, Y0
-	VMOVAPD    Y0, Y0
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -8639,7 +8478,6 @@ value1:
 	VCVTPS2PD X2, Y2
 	VCMPPD    $0x11, Y2, Y1, Y3
 	VBLENDVPD Y3, Y2, Y1, Y1
-	VMOVAPD   Y1, Y1
 	ADDQ      DX, R8
 	SUBQ      $+1, R9
 	CMPQ      R9, $+1
@@ -8697,10 +8535,6 @@ loop4:
 	VBLENDVPD  Y9, Y5, Y1, Y1
 	VBLENDVPD  Y10, Y6, Y2, Y2
 	VBLENDVPD  Y11, Y7, Y3, Y3
-	VMOVAPD    Y0, Y0
-	VMOVAPD    Y1, Y1
-	VMOVAPD    Y2, Y2
-	VMOVAPD    Y3, Y3
 	ADDQ       $+16, SI
 	SUBQ       $+16, BX
 	CMPQ       BX, $+16
@@ -8717,7 +8551,6 @@ loop6:
 	VCVTPS2PD  X4, Y4
 	VCMPPD     $0x11, Y0, Y4, Y5
 	VBLENDVPD  Y5, Y4, Y0, Y0
-	VMOVAPD    Y0, Y0
 	ADDQ       $+4, SI
 	SUBQ       $+4, BX
 	CMPQ       BX, $+4
@@ -8758,7 +8591,6 @@ value1:
 	VBLENDVPD    Y4, Y5, Y6, Y4
 	VCMPPD       $0x11, Y0, Y4, Y5
 	VBLENDVPD    Y5, Y4, Y0, Y0
-	VMOVAPD      Y0, Y0
 	ADDQ         $+4, SI
 	SUBQ         $+4, BX
 	CMPQ         BX, $+1
@@ -8839,10 +8671,6 @@ loop4:
 	VBLENDVPD  Y9, Y5, Y1, Y1
 	VBLENDVPD  Y10, Y6, Y2, Y2
 	VBLENDVPD  Y11, Y7, Y3, Y3
-	VMOVAPD    Y0, Y0
-	VMOVAPD    Y1, Y1
-	VMOVAPD    Y2, Y2
-	VMOVAPD    Y3, Y3
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -8878,7 +8706,6 @@ loop8:
 	VCVTPS2PD  X1, Y1
 	VCMPPD     $0x11, Y0, Y1, Y2
 	VBLENDVPD  Y2, Y1, Y0, Y0
-	VMOVAPD    Y0, Y0
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -8929,7 +8756,6 @@ value1:
 	VCVTPS2PD X2, Y2
 	VCMPPD    $0x11, Y1, Y2, Y3
 	VBLENDVPD Y3, Y2, Y1, Y1
-	VMOVAPD   Y1, Y1
 	ADDQ      DX, R8
 	SUBQ      $+1, R9
 	CMPQ      R9, $+1
@@ -8991,10 +8817,6 @@ loop4:
 	VBLENDVPD  Y9, Y5, Y1, Y1
 	VBLENDVPD  Y10, Y6, Y2, Y2
 	VBLENDVPD  Y11, Y7, Y3, Y3
-	VMOVAPD    Y0, Y0
-	VMOVAPD    Y1, Y1
-	VMOVAPD    Y2, Y2
-	VMOVAPD    Y3, Y3
 	ADDQ       $+16, SI
 	SUBQ       $+16, BX
 	CMPQ       BX, $+16
@@ -9012,7 +8834,6 @@ loop6:
 	VCMPPD     $0x04, Y4, Y4, Y5
 	VMAXPD     Y0, Y4, Y0
 	VBLENDVPD  Y5, Y4, Y0, Y0
-	VMOVAPD    Y0, Y0
 	ADDQ       $+4, SI
 	SUBQ       $+4, BX
 	CMPQ       BX, $+4
@@ -9054,7 +8875,6 @@ value1:
 	VCMPPD       $0x04, Y4, Y4, Y5
 	VMAXPD       Y0, Y4, Y0
 	VBLENDVPD    Y5, Y4, Y0, Y0
-	VMOVAPD      Y0, Y0
 	ADDQ         $+4, SI
 	SUBQ         $+4, BX
 	CMPQ         BX, $+1
@@ -9075,7 +8895,6 @@ skip7:
 	VMOVAPD      Y3, Y0
 	VMOVAPD      Y3, Y1
 	VMOVAPD      Y3, Y2
-	VMOVAPD      Y3, Y3
 
 skip9:
 	VMAXPD       Y0, Y1, Y0
@@ -9156,10 +8975,6 @@ loop4:
 	VBLENDVPD  Y9, Y5, Y1, Y1
 	VBLENDVPD  Y10, Y6, Y2, Y2
 	VBLENDVPD  Y11, Y7, Y3, Y3
-	VMOVAPD    Y0, Y0
-	VMOVAPD    Y1, Y1
-	VMOVAPD    Y2, Y2
-	VMOVAPD    Y3, Y3
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -9196,7 +9011,6 @@ loop8:
 	VCMPPD     $0x04, Y1, Y1, Y2
 	VMAXPD     Y0, Y1, Y0
 	VBLENDVPD  Y2, Y1, Y0, Y0
-	VMOVAPD    Y0, Y0
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -9248,7 +9062,6 @@ value1:
 	VCMPPD    $0x04, Y2, Y2, Y3
 	VMAXPD    Y1, Y2, Y1
 	VBLENDVPD Y3, Y2, Y1, Y1
-	VMOVAPD   Y1, Y1
 	ADDQ      DX, R8
 	SUBQ      $+1, R9
 	CMPQ      R9, $+1
@@ -9310,10 +9123,6 @@ loop4:
 	VBLENDVPD  Y9, Y5, Y1, Y1
 	VBLENDVPD  Y10, Y6, Y2, Y2
 	VBLENDVPD  Y11, Y7, Y3, Y3
-	VMOVAPD    Y0, Y0
-	VMOVAPD    Y1, Y1
-	VMOVAPD    Y2, Y2
-	VMOVAPD    Y3, Y3
 	ADDQ       $+16, SI
 	SUBQ       $+16, BX
 	CMPQ       BX, $+16
@@ -9331,7 +9140,6 @@ loop6:
 	VCMPPD     $0x04, Y4, Y4, Y5
 	VMINPD     Y0, Y4, Y0
 	VBLENDVPD  Y5, Y4, Y0, Y0
-	VMOVAPD    Y0, Y0
 	ADDQ       $+4, SI
 	SUBQ       $+4, BX
 	CMPQ       BX, $+4
@@ -9373,7 +9181,6 @@ value1:
 	VCMPPD       $0x04, Y4, Y4, Y5
 	VMINPD       Y0, Y4, Y0
 	VBLENDVPD    Y5, Y4, Y0, Y0
-	VMOVAPD      Y0, Y0
 	ADDQ         $+4, SI
 	SUBQ         $+4, BX
 	CMPQ         BX, $+1
@@ -9394,7 +9201,6 @@ skip7:
 	VMOVAPD      Y3, Y0
 	VMOVAPD      Y3, Y1
 	VMOVAPD      Y3, Y2
-	VMOVAPD      Y3, Y3
 
 skip9:
 	VMINPD       Y0, Y1, Y0
@@ -9475,10 +9281,6 @@ loop4:
 	VBLENDVPD  Y9, Y5, Y1, Y1
 	VBLENDVPD  Y10, Y6, Y2, Y2
 	VBLENDVPD  Y11, Y7, Y3, Y3
-	VMOVAPD    Y0, Y0
-	VMOVAPD    Y1, Y1
-	VMOVAPD    Y2, Y2
-	VMOVAPD    Y3, Y3
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -9515,7 +9317,6 @@ loop8:
 	VCMPPD     $0x04, Y1, Y1, Y2
 	VMINPD     Y0, Y1, Y0
 	VBLENDVPD  Y2, Y1, Y0, Y0
-	VMOVAPD    Y0, Y0
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -9567,7 +9368,6 @@ value1:
 	VCMPPD    $0x04, Y2, Y2, Y3
 	VMINPD    Y1, Y2, Y1
 	VBLENDVPD Y3, Y2, Y1, Y1
-	VMOVAPD   Y1, Y1
 	ADDQ      DX, R8
 	SUBQ      $+1, R9
 	CMPQ      R9, $+1
@@ -9647,7 +9447,6 @@ loop4:
 	VFMADD231PS  Y4, Y1, Y7
 	VMOVAPS      Y5, Y8
 	VFMADD231PS  Y4, Y2, Y8
-	VMOVAPS      Y5, Y5
 	VFMADD231PS  Y4, Y3, Y5
 	VBROADCASTSS constants<>+112(SB), Y4
 	VSUBPS       Y4, Y6, Y6
@@ -9655,22 +9454,14 @@ loop4:
 	VSUBPS       Y4, Y8, Y8
 	VSUBPS       Y4, Y5, Y4
 	VBROADCASTSS constants<>+120(SB), Y5
-	VMOVAPS      Y0, Y0
 	VFNMADD231PS Y5, Y6, Y0
-	VMOVAPS      Y1, Y1
 	VFNMADD231PS Y5, Y7, Y1
-	VMOVAPS      Y2, Y2
 	VFNMADD231PS Y5, Y8, Y2
-	VMOVAPS      Y3, Y3
 	VFNMADD231PS Y5, Y4, Y3
 	VBROADCASTSS constants<>+128(SB), Y5
-	VMOVAPS      Y0, Y0
 	VFNMADD231PS Y5, Y6, Y0
-	VMOVAPS      Y1, Y1
 	VFNMADD231PS Y5, Y7, Y1
-	VMOVAPS      Y2, Y2
 	VFNMADD231PS Y5, Y8, Y2
-	VMOVAPS      Y3, Y3
 	VFNMADD231PS Y5, Y4, Y3
 	VBROADCASTSS constants<>+136(SB), Y5
 	VBROADCASTSS constants<>+144(SB), Y9
@@ -9680,7 +9471,6 @@ loop4:
 	VFMADD231PS  Y5, Y1, Y11
 	VMOVAPS      Y9, Y12
 	VFMADD231PS  Y5, Y2, Y12
-	VMOVAPS      Y9, Y9
 	VFMADD231PS  Y5, Y3, Y9
 	VBROADCASTSS constants<>+152(SB), Y5
 	VFMADD213PS  Y5, Y0, Y10
@@ -9701,13 +9491,9 @@ loop4:
 	VMULPS       Y1, Y1, Y13
 	VMULPS       Y2, Y2, Y14
 	VMULPS       Y3, Y3, Y15
-	VMOVAPS      Y0, Y0
 	VFMADD231PS  Y10, Y5, Y0
-	VMOVAPS      Y1, Y1
 	VFMADD231PS  Y11, Y13, Y1
-	VMOVAPS      Y2, Y2
 	VFMADD231PS  Y12, Y14, Y2
-	VMOVAPS      Y3, Y3
 	VFMADD231PS  Y9, Y15, Y3
 	VBROADCASTSS constants<>+176(SB), Y5
 	VADDPS       Y5, Y0, Y0
@@ -9766,7 +9552,6 @@ loop4:
 	VFMADD231PS  Y8, Y6, Y11
 	VMOVAPS      Y9, Y12
 	VFMADD231PS  Y8, Y7, Y12
-	VMOVAPS      Y9, Y9
 	VFMADD231PS  Y8, Y4, Y9
 	VBROADCASTSS constants<>+224(SB), Y8
 	VFMADD213PS  Y8, Y5, Y10
@@ -9807,13 +9592,9 @@ loop4:
 	VMULPS       Y6, Y6, Y13
 	VMULPS       Y7, Y7, Y14
 	VMULPS       Y4, Y4, Y15
-	VMOVAPS      Y5, Y5
 	VFMADD231PS  Y10, Y8, Y5
-	VMOVAPS      Y6, Y6
 	VFMADD231PS  Y11, Y13, Y6
-	VMOVAPS      Y7, Y7
 	VFMADD231PS  Y12, Y14, Y7
-	VMOVAPS      Y4, Y4
 	VFMADD231PS  Y9, Y15, Y4
 	VMINPS       Y5, Y0, Y0
 	VMINPS       Y6, Y1, Y1
@@ -9960,19 +9741,15 @@ loop6:
 	VMAXPS       Y1, Y2, Y1
 	VBROADCASTSS constants<>+104(SB), Y2
 	VBROADCASTSS constants<>+112(SB), Y3
-	VMOVAPS      Y3, Y3
 	VFMADD231PS  Y2, Y1, Y3
 	VBROADCASTSS constants<>+112(SB), Y2
 	VSUBPS       Y2, Y3, Y2
 	VBROADCASTSS constants<>+120(SB), Y3
-	VMOVAPS      Y1, Y1
 	VFNMADD231PS Y3, Y2, Y1
 	VBROADCASTSS constants<>+128(SB), Y3
-	VMOVAPS      Y1, Y1
 	VFNMADD231PS Y3, Y2, Y1
 	VBROADCASTSS constants<>+136(SB), Y3
 	VBROADCASTSS constants<>+144(SB), Y4
-	VMOVAPS      Y4, Y4
 	VFMADD231PS  Y3, Y1, Y4
 	VBROADCASTSS constants<>+152(SB), Y3
 	VFMADD213PS  Y3, Y1, Y4
@@ -9981,7 +9758,6 @@ loop6:
 	VBROADCASTSS constants<>+168(SB), Y3
 	VFMADD213PS  Y3, Y1, Y4
 	VMULPS       Y1, Y1, Y3
-	VMOVAPS      Y1, Y1
 	VFMADD231PS  Y4, Y3, Y1
 	VBROADCASTSS constants<>+176(SB), Y3
 	VADDPS       Y3, Y1, Y1
@@ -10001,7 +9777,6 @@ loop6:
 	VMAXPS       Y1, Y2, Y2
 	VBROADCASTSS constants<>+208(SB), Y3
 	VBROADCASTSS constants<>+216(SB), Y4
-	VMOVAPS      Y4, Y4
 	VFMADD231PS  Y3, Y2, Y4
 	VBROADCASTSS constants<>+224(SB), Y3
 	VFMADD213PS  Y3, Y2, Y4
@@ -10018,7 +9793,6 @@ loop6:
 	VBROADCASTSS constants<>+272(SB), Y3
 	VFMADD213PS  Y3, Y2, Y4
 	VMULPS       Y2, Y2, Y3
-	VMOVAPS      Y2, Y2
 	VFMADD231PS  Y4, Y3, Y2
 	VMINPS       Y2, Y1, Y1
 	VMASKMOVPS   (CX)(R9*4), Y0, Y2

@@ -1189,10 +1189,6 @@ loop4:
 	VBLENDMPD  Z5, Z1, K2, Z1
 	VBLENDMPD  Z6, Z2, K3, Z2
 	VBLENDMPD  Z7, Z3, K4, Z3
-	VMOVAPD    Z0, Z0
-	VMOVAPD    Z1, Z1
-	VMOVAPD    Z2, Z2
-	VMOVAPD    Z3, Z3
 	ADDQ       $+32, SI
 	SUBQ       $+32, BX
 	CMPQ       BX, $+32
@@ -1207,7 +1203,6 @@ loop6:
 	VCVTPS2PD  (CX)(SI*4), Z4
 	VCMPPD     $0x11, Z4, Z0, K1
 	VBLENDMPD  Z4, Z0, K1, Z0
-	VMOVAPD    Z0, Z0
 	ADDQ       $+8, SI
 	SUBQ       $+8, BX
 	CMPQ       BX, $+8
@@ -1234,7 +1229,6 @@ loop8:
 	VBLENDMPD    Z4, Z5, K1, Z4
 	VCMPPD       $0x11, Z4, Z0, K1
 	VBLENDMPD    Z4, Z0, K1, Z0
-	VMOVAPD      Z0, Z0
 	ADDQ         $+8, SI
 	SUBQ         $+8, BX
 	CMPQ         BX, $+1
@@ -1311,10 +1305,6 @@ loop4:
 	VBLENDMPD  Z5, Z1, K2, Z1
 	VBLENDMPD  Z6, Z2, K3, Z2
 	VBLENDMPD  Z7, Z3, K4, Z3
-	VMOVAPD    Z0, Z0
-	VMOVAPD    Z1, Z1
-	VMOVAPD    Z2, Z2
-	VMOVAPD    Z3, Z3
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -1348,7 +1338,6 @@ loop8:
 	VCVTPS2PD  (DI), Z1
 	VCMPPD     $0x11, Z1, Z0, K1
 	VBLENDMPD  Z1, Z0, K1, Z0
-	VMOVAPD    Z0, Z0
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -1385,7 +1374,6 @@ loop12:
 	VCVTPS2PD Y1, Z1
 	VCMPPD    $0x11, Z1, Z0, K2
 	VBLENDMPD Z1, Z0, K2, Z0
-	VMOVAPD   Z0, Z0
 	ADDQ      DX, DI
 	SUBQ      $+1, R8
 	CMPQ      R8, $+1
@@ -1436,10 +1424,6 @@ loop4:
 	VBLENDMPD  Z5, Z1, K2, Z1
 	VBLENDMPD  Z6, Z2, K3, Z2
 	VBLENDMPD  Z7, Z3, K4, Z3
-	VMOVAPD    Z0, Z0
-	VMOVAPD    Z1, Z1
-	VMOVAPD    Z2, Z2
-	VMOVAPD    Z3, Z3
 	ADDQ       $+32, SI
 	SUBQ       $+32, BX
 	CMPQ       BX, $+32
@@ -1454,7 +1438,6 @@ loop6:
 	VCVTPS2PD  (CX)(SI*4), Z4
 	VCMPPD     $0x11, Z0, Z4, K1
 	VBLENDMPD  Z4, Z0, K1, Z0
-	VMOVAPD    Z0, Z0
 	ADDQ       $+8, SI
 	SUBQ       $+8, BX
 	CMPQ       BX, $+8
@@ -1481,7 +1464,6 @@ loop8:
 	VBLENDMPD    Z4, Z5, K1, Z4
 	VCMPPD       $0x11, Z0, Z4, K1
 	VBLENDMPD    Z4, Z0, K1, Z0
-	VMOVAPD      Z0, Z0
 	ADDQ         $+8, SI
 	SUBQ         $+8, BX
 	CMPQ         BX, $+1
@@ -1558,10 +1540,6 @@ loop4:
 	VBLENDMPD  Z5, Z1, K2, Z1
 	VBLENDMPD  Z6, Z2, K3, Z2
 	VBLENDMPD  Z7, Z3, K4, Z3
-	VMOVAPD    Z0, Z0
-	VMOVAPD    Z1, Z1
-	VMOVAPD    Z2, Z2
-	VMOVAPD    Z3, Z3
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -1595,7 +1573,6 @@ loop8:
 	VCVTPS2PD  (DI), Z1
 	VCMPPD     $0x11, Z0, Z1, K1
 	VBLENDMPD  Z1, Z0, K1, Z0
-	VMOVAPD    Z0, Z0
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -1632,7 +1609,6 @@ loop12:
 	VCVTPS2PD Y1, Z1
 	VCMPPD    $0x11, Z0, Z1, K2
 	VBLENDMPD Z1, Z0, K2, Z0
-	VMOVAPD   Z0, Z0
 	ADDQ      DX, DI
 	SUBQ      $+1, R8
 	CMPQ      R8, $+1
@@ -1687,10 +1663,6 @@ loop4:
 	VBLENDMPD  Z5, Z1, K2, Z1
 	VBLENDMPD  Z6, Z2, K3, Z2
 	VBLENDMPD  Z7, Z3, K4, Z3
-	VMOVAPD    Z0, Z0
-	VMOVAPD    Z1, Z1
-	VMOVAPD    Z2, Z2
-	VMOVAPD    Z3, Z3
 	ADDQ       $+32, SI
 	SUBQ       $+32, BX
 	CMPQ       BX, $+32
@@ -1706,7 +1678,6 @@ loop6:
 	VCMPPD     $0x04, Z4, Z4, K1
 	VMAXPD     Z0, Z4, Z0
 	VBLENDMPD  Z4, Z0, K1, Z0
-	VMOVAPD    Z0, Z0
 	ADDQ       $+8, SI
 	SUBQ       $+8, BX
 	CMPQ       BX, $+8
@@ -1734,7 +1705,6 @@ loop8:
 	VCMPPD       $0x04, Z4, Z4, K1
 	VMAXPD       Z0, Z4, Z0
 	VBLENDMPD    Z4, Z0, K1, Z0
-	VMOVAPD      Z0, Z0
 	ADDQ         $+8, SI
 	SUBQ         $+8, BX
 	CMPQ         BX, $+1
@@ -1755,7 +1725,6 @@ skip7:
 	VMOVAPD      Z3, Z0
 	VMOVAPD      Z3, Z1
 	VMOVAPD      Z3, Z2
-	VMOVAPD      Z3, Z3
 
 skip9:
 	VMAXPD     Z0, Z1, Z0
@@ -1832,10 +1801,6 @@ loop4:
 	VBLENDMPD  Z5, Z1, K2, Z1
 	VBLENDMPD  Z6, Z2, K3, Z2
 	VBLENDMPD  Z7, Z3, K4, Z3
-	VMOVAPD    Z0, Z0
-	VMOVAPD    Z1, Z1
-	VMOVAPD    Z2, Z2
-	VMOVAPD    Z3, Z3
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -1870,7 +1835,6 @@ loop8:
 	VCMPPD     $0x04, Z1, Z1, K1
 	VMAXPD     Z0, Z1, Z0
 	VBLENDMPD  Z1, Z0, K1, Z0
-	VMOVAPD    Z0, Z0
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -1908,7 +1872,6 @@ loop12:
 	VCMPPD    $0x04, Z1, Z1, K2
 	VMAXPD    Z0, Z1, Z0
 	VBLENDMPD Z1, Z0, K2, Z0
-	VMOVAPD   Z0, Z0
 	ADDQ      DX, DI
 	SUBQ      $+1, R8
 	CMPQ      R8, $+1
@@ -1963,10 +1926,6 @@ loop4:
 	VBLENDMPD  Z5, Z1, K2, Z1
 	VBLENDMPD  Z6, Z2, K3, Z2
 	VBLENDMPD  Z7, Z3, K4, Z3
-	VMOVAPD    Z0, Z0
-	VMOVAPD    Z1, Z1
-	VMOVAPD    Z2, Z2
-	VMOVAPD    Z3, Z3
 	ADDQ       $+32, SI
 	SUBQ       $+32, BX
 	CMPQ       BX, $+32
@@ -1982,7 +1941,6 @@ loop6:
 	VCMPPD     $0x04, Z4, Z4, K1
 	VMINPD     Z0, Z4, Z0
 	VBLENDMPD  Z4, Z0, K1, Z0
-	VMOVAPD    Z0, Z0
 	ADDQ       $+8, SI
 	SUBQ       $+8, BX
 	CMPQ       BX, $+8
@@ -2010,7 +1968,6 @@ loop8:
 	VCMPPD       $0x04, Z4, Z4, K1
 	VMINPD       Z0, Z4, Z0
 	VBLENDMPD    Z4, Z0, K1, Z0
-	VMOVAPD      Z0, Z0
 	ADDQ         $+8, SI
 	SUBQ         $+8, BX
 	CMPQ         BX, $+1
@@ -2031,7 +1988,6 @@ skip7:
 	VMOVAPD      Z3, Z0
 	VMOVAPD      Z3, Z1
 	VMOVAPD      Z3, Z2
-	VMOVAPD      Z3, Z3
 
 skip9:
 	VMINPD     Z0, Z1, Z0
@@ -2108,10 +2064,6 @@ loop4:
 	VBLENDMPD  Z5, Z1, K2, Z1
 	VBLENDMPD  Z6, Z2, K3, Z2
 	VBLENDMPD  Z7, Z3, K4, Z3
-	VMOVAPD    Z0, Z0
-	VMOVAPD    Z1, Z1
-	VMOVAPD    Z2, Z2
-	VMOVAPD    Z3, Z3
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -2146,7 +2098,6 @@ loop8:
 	VCMPPD     $0x04, Z1, Z1, K1
 	VMINPD     Z0, Z1, Z0
 	VBLENDMPD  Z1, Z0, K1, Z0
-	VMOVAPD    Z0, Z0
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -2184,7 +2135,6 @@ loop12:
 	VCMPPD    $0x04, Z1, Z1, K2
 	VMINPD    Z0, Z1, Z0
 	VBLENDMPD Z1, Z0, K2, Z0
-	VMOVAPD   Z0, Z0
 	ADDQ      DX, DI
 	SUBQ      $+1, R8
 	CMPQ      R8, $+1
@@ -3398,10 +3348,6 @@ loop4:
 	VBLENDMPD  Z5, Z1, K2, Z1
 	VBLENDMPD  Z6, Z2, K3, Z2
 	VBLENDMPD  Z7, Z3, K4, Z3
-	VMOVAPD    Z0, Z0
-	VMOVAPD    Z1, Z1
-	VMOVAPD    Z2, Z2
-	VMOVAPD    Z3, Z3
 	ADDQ       $+32, SI
 	SUBQ       $+32, BX
 	CMPQ       BX, $+32
@@ -3416,7 +3362,6 @@ loop6:
 	VMOVUPS    (CX)(SI*8), Z4
 	VCMPPD     $0x11, Z4, Z0, K1
 	VBLENDMPD  Z4, Z0, K1, Z0
-	VMOVAPD    Z0, Z0
 	ADDQ       $+8, SI
 	SUBQ       $+8, BX
 	CMPQ       BX, $+8
@@ -3442,7 +3387,6 @@ loop8:
 	VBLENDMPD    Z4, Z5, K1, Z4
 	VCMPPD       $0x11, Z4, Z0, K1
 	VBLENDMPD    Z4, Z0, K1, Z0
-	VMOVAPD      Z0, Z0
 	ADDQ         $+8, SI
 	SUBQ         $+8, BX
 	CMPQ         BX, $+1
@@ -3521,10 +3465,6 @@ loop4:
 	VBLENDMPD  Z5, Z1, K2, Z1
 	VBLENDMPD  Z6, Z2, K3, Z2
 	VBLENDMPD  Z7, Z3, K4, Z3
-	VMOVAPD    Z0, Z0
-	VMOVAPD    Z1, Z1
-	VMOVAPD    Z2, Z2
-	VMOVAPD    Z3, Z3
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -3558,7 +3498,6 @@ loop8:
 	VMOVUPS    (DI), Z1
 	VCMPPD     $0x11, Z1, Z0, K1
 	VBLENDMPD  Z1, Z0, K1, Z0
-	VMOVAPD    Z0, Z0
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -3594,7 +3533,6 @@ loop12:
 	VMOVUPD.Z (DI), K1, Z1
 	VCMPPD    $0x11, Z1, Z0, K2
 	VBLENDMPD Z1, Z0, K2, Z0
-	VMOVAPD   Z0, Z0
 	ADDQ      DX, DI
 	SUBQ      $+1, R8
 	CMPQ      R8, $+1
@@ -3647,10 +3585,6 @@ loop4:
 	VBLENDMPD  Z5, Z1, K2, Z1
 	VBLENDMPD  Z6, Z2, K3, Z2
 	VBLENDMPD  Z7, Z3, K4, Z3
-	VMOVAPD    Z0, Z0
-	VMOVAPD    Z1, Z1
-	VMOVAPD    Z2, Z2
-	VMOVAPD    Z3, Z3
 	ADDQ       $+32, SI
 	SUBQ       $+32, BX
 	CMPQ       BX, $+32
@@ -3665,7 +3599,6 @@ loop6:
 	VMOVUPS    (CX)(SI*8), Z4
 	VCMPPD     $0x11, Z0, Z4, K1
 	VBLENDMPD  Z4, Z0, K1, Z0
-	VMOVAPD    Z0, Z0
 	ADDQ       $+8, SI
 	SUBQ       $+8, BX
 	CMPQ       BX, $+8
@@ -3691,7 +3624,6 @@ loop8:
 	VBLENDMPD    Z4, Z5, K1, Z4
 	VCMPPD       $0x11, Z0, Z4, K1
 	VBLENDMPD    Z4, Z0, K1, Z0
-	VMOVAPD      Z0, Z0
 	ADDQ         $+8, SI
 	SUBQ         $+8, BX
 	CMPQ         BX, $+1
@@ -3770,10 +3702,6 @@ loop4:
 	VBLENDMPD  Z5, Z1, K2, Z1
 	VBLENDMPD  Z6, Z2, K3, Z2
 	VBLENDMPD  Z7, Z3, K4, Z3
-	VMOVAPD    Z0, Z0
-	VMOVAPD    Z1, Z1
-	VMOVAPD    Z2, Z2
-	VMOVAPD    Z3, Z3
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -3807,7 +3735,6 @@ loop8:
 	VMOVUPS    (DI), Z1
 	VCMPPD     $0x11, Z0, Z1, K1
 	VBLENDMPD  Z1, Z0, K1, Z0
-	VMOVAPD    Z0, Z0
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -3843,7 +3770,6 @@ loop12:
 	VMOVUPD.Z (DI), K1, Z1
 	VCMPPD    $0x11, Z0, Z1, K2
 	VBLENDMPD Z1, Z0, K2, Z0
-	VMOVAPD   Z0, Z0
 	ADDQ      DX, DI
 	SUBQ      $+1, R8
 	CMPQ      R8, $+1
@@ -3900,10 +3826,6 @@ loop4:
 	VBLENDMPD  Z5, Z1, K2, Z1
 	VBLENDMPD  Z6, Z2, K3, Z2
 	VBLENDMPD  Z7, Z3, K4, Z3
-	VMOVAPD    Z0, Z0
-	VMOVAPD    Z1, Z1
-	VMOVAPD    Z2, Z2
-	VMOVAPD    Z3, Z3
 	ADDQ       $+32, SI
 	SUBQ       $+32, BX
 	CMPQ       BX, $+32
@@ -3919,7 +3841,6 @@ loop6:
 	VCMPPD     $0x04, Z4, Z4, K1
 	VMAXPD     Z0, Z4, Z0
 	VBLENDMPD  Z4, Z0, K1, Z0
-	VMOVAPD    Z0, Z0
 	ADDQ       $+8, SI
 	SUBQ       $+8, BX
 	CMPQ       BX, $+8
@@ -3946,7 +3867,6 @@ loop8:
 	VCMPPD       $0x04, Z4, Z4, K1
 	VMAXPD       Z0, Z4, Z0
 	VBLENDMPD    Z4, Z0, K1, Z0
-	VMOVAPD      Z0, Z0
 	ADDQ         $+8, SI
 	SUBQ         $+8, BX
 	CMPQ         BX, $+1
@@ -3967,7 +3887,6 @@ skip7:
 	VMOVAPD      Z3, Z0
 	VMOVAPD      Z3, Z1
 	VMOVAPD      Z3, Z2
-	VMOVAPD      Z3, Z3
 
 skip9:
 	VMAXPD     Z0, Z1, Z0
@@ -4046,10 +3965,6 @@ loop4:
 	VBLENDMPD  Z5, Z1, K2, Z1
 	VBLENDMPD  Z6, Z2, K3, Z2
 	VBLENDMPD  Z7, Z3, K4, Z3
-	VMOVAPD    Z0, Z0
-	VMOVAPD    Z1, Z1
-	VMOVAPD    Z2, Z2
-	VMOVAPD    Z3, Z3
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -4084,7 +3999,6 @@ loop8:
 	VCMPPD     $0x04, Z1, Z1, K1
 	VMAXPD     Z0, Z1, Z0
 	VBLENDMPD  Z1, Z0, K1, Z0
-	VMOVAPD    Z0, Z0
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -4121,7 +4035,6 @@ loop12:
 	VCMPPD    $0x04, Z1, Z1, K2
 	VMAXPD    Z0, Z1, Z0
 	VBLENDMPD Z1, Z0, K2, Z0
-	VMOVAPD   Z0, Z0
 	ADDQ      DX, DI
 	SUBQ      $+1, R8
 	CMPQ      R8, $+1
@@ -4178,10 +4091,6 @@ loop4:
 	VBLENDMPD  Z5, Z1, K2, Z1
 	VBLENDMPD  Z6, Z2, K3, Z2
 	VBLENDMPD  Z7, Z3, K4, Z3
-	VMOVAPD    Z0, Z0
-	VMOVAPD    Z1, Z1
-	VMOVAPD    Z2, Z2
-	VMOVAPD    Z3, Z3
 	ADDQ       $+32, SI
 	SUBQ       $+32, BX
 	CMPQ       BX, $+32
@@ -4197,7 +4106,6 @@ loop6:
 	VCMPPD     $0x04, Z4, Z4, K1
 	VMINPD     Z0, Z4, Z0
 	VBLENDMPD  Z4, Z0, K1, Z0
-	VMOVAPD    Z0, Z0
 	ADDQ       $+8, SI
 	SUBQ       $+8, BX
 	CMPQ       BX, $+8
@@ -4224,7 +4132,6 @@ loop8:
 	VCMPPD       $0x04, Z4, Z4, K1
 	VMINPD       Z0, Z4, Z0
 	VBLENDMPD    Z4, Z0, K1, Z0
-	VMOVAPD      Z0, Z0
 	ADDQ         $+8, SI
 	SUBQ         $+8, BX
 	CMPQ         BX, $+1
@@ -4245,7 +4152,6 @@ skip7:
 	VMOVAPD      Z3, Z0
 	VMOVAPD      Z3, Z1
 	VMOVAPD      Z3, Z2
-	VMOVAPD      Z3, Z3
 
 skip9:
 	VMINPD     Z0, Z1, Z0
@@ -4324,10 +4230,6 @@ loop4:
 	VBLENDMPD  Z5, Z1, K2, Z1
 	VBLENDMPD  Z6, Z2, K3, Z2
 	VBLENDMPD  Z7, Z3, K4, Z3
-	VMOVAPD    Z0, Z0
-	VMOVAPD    Z1, Z1
-	VMOVAPD    Z2, Z2
-	VMOVAPD    Z3, Z3
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -4362,7 +4264,6 @@ loop8:
 	VCMPPD     $0x04, Z1, Z1, K1
 	VMINPD     Z0, Z1, Z0
 	VBLENDMPD  Z1, Z0, K1, Z0
-	VMOVAPD    Z0, Z0
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -4399,7 +4300,6 @@ loop12:
 	VCMPPD    $0x04, Z1, Z1, K2
 	VMINPD    Z0, Z1, Z0
 	VBLENDMPD Z1, Z0, K2, Z0
-	VMOVAPD   Z0, Z0
 	ADDQ      DX, DI
 	SUBQ      $+1, R8
 	CMPQ      R8, $+1
@@ -5654,10 +5554,6 @@ loop4:
 	VBLENDMPD  Z5, Z1, K2, Z1
 	VBLENDMPD  Z6, Z2, K3, Z2
 	VBLENDMPD  Z7, Z3, K4, Z3
-	VMOVAPD    Z0, Z0
-	VMOVAPD    Z1, Z1
-	VMOVAPD    Z2, Z2
-	VMOVAPD    Z3, Z3
 	ADDQ       $+32, SI
 	SUBQ       $+32, BX
 	CMPQ       BX, $+32
@@ -5673,7 +5569,6 @@ loop6:
 	VCVTPS2PD  Y4, Z4
 	VCMPPD     $0x11, Z4, Z0, K1
 	VBLENDMPD  Z4, Z0, K1, Z0
-	VMOVAPD    Z0, Z0
 	ADDQ       $+8, SI
 	SUBQ       $+8, BX
 	CMPQ       BX, $+8
@@ -5701,7 +5596,6 @@ loop8:
 	VBLENDMPD    Z4, Z5, K1, Z4
 	VCMPPD       $0x11, Z4, Z0, K1
 	VBLENDMPD    Z4, Z0, K1, Z0
-	VMOVAPD      Z0, Z0
 	ADDQ         $+8, SI
 	SUBQ         $+8, BX
 	CMPQ         BX, $+1
@@ -5781,10 +5675,6 @@ loop4:
 	VBLENDMPD  Z5, Z1, K2, Z1
 	VBLENDMPD  Z6, Z2, K3, Z2
 	VBLENDMPD  Z7, Z3, K4, Z3
-	VMOVAPD    Z0, Z0
-	VMOVAPD    Z1, Z1
-	VMOVAPD    Z2, Z2
-	VMOVAPD    Z3, Z3
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -5819,7 +5709,6 @@ loop8:
 	VCVTPS2PD  Y1, Z1
 	VCMPPD     $0x11, Z1, Z0, K1
 	VBLENDMPD  Z1, Z0, K1, Z0
-	VMOVAPD    Z0, Z0
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -5857,7 +5746,6 @@ loop12:
 	VCVTPS2PD   Y1, Z1
 	VCMPPD      $0x11, Z1, Z0, K2
 	VBLENDMPD   Z1, Z0, K2, Z0
-	VMOVAPD     Z0, Z0
 	ADDQ        DX, DI
 	SUBQ        $+1, R8
 	CMPQ        R8, $+1
@@ -5911,10 +5799,6 @@ loop4:
 	VBLENDMPD  Z5, Z1, K2, Z1
 	VBLENDMPD  Z6, Z2, K3, Z2
 	VBLENDMPD  Z7, Z3, K4, Z3
-	VMOVAPD    Z0, Z0
-	VMOVAPD    Z1, Z1
-	VMOVAPD    Z2, Z2
-	VMOVAPD    Z3, Z3
 	ADDQ       $+32, SI
 	SUBQ       $+32, BX
 	CMPQ       BX, $+32
@@ -5930,7 +5814,6 @@ loop6:
 	VCVTPS2PD  Y4, Z4
 	VCMPPD     $0x11, Z0, Z4, K1
 	VBLENDMPD  Z4, Z0, K1, Z0
-	VMOVAPD    Z0, Z0
 	ADDQ       $+8, SI
 	SUBQ       $+8, BX
 	CMPQ       BX, $+8
@@ -5958,7 +5841,6 @@ loop8:
 	VBLENDMPD    Z4, Z5, K1, Z4
 	VCMPPD       $0x11, Z0, Z4, K1
 	VBLENDMPD    Z4, Z0, K1, Z0
-	VMOVAPD      Z0, Z0
 	ADDQ         $+8, SI
 	SUBQ         $+8, BX
 	CMPQ         BX, $+1
@@ -6038,10 +5920,6 @@ loop4:
 	VBLENDMPD  Z5, Z1, K2, Z1
 	VBLENDMPD  Z6, Z2, K3, Z2
 	VBLENDMPD  Z7, Z3, K4, Z3
-	VMOVAPD    Z0, Z0
-	VMOVAPD    Z1, Z1
-	VMOVAPD    Z2, Z2
-	VMOVAPD    Z3, Z3
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -6076,7 +5954,6 @@ loop8:
 	VCVTPS2PD  Y1, Z1
 	VCMPPD     $0x11, Z0, Z1, K1
 	VBLENDMPD  Z1, Z0, K1, Z0
-	VMOVAPD    Z0, Z0
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -6114,7 +5991,6 @@ loop12:
 	VCVTPS2PD   Y1, Z1
 	VCMPPD      $0x11, Z0, Z1, K2
 	VBLENDMPD   Z1, Z0, K2, Z0
-	VMOVAPD     Z0, Z0
 	ADDQ        DX, DI
 	SUBQ        $+1, R8
 	CMPQ        R8, $+1
@@ -6172,10 +6048,6 @@ loop4:
 	VBLENDMPD  Z5, Z1, K2, Z1
 	VBLENDMPD  Z6, Z2, K3, Z2
 	VBLENDMPD  Z7, Z3, K4, Z3
-	VMOVAPD    Z0, Z0
-	VMOVAPD    Z1, Z1
-	VMOVAPD    Z2, Z2
-	VMOVAPD    Z3, Z3
 	ADDQ       $+32, SI
 	SUBQ       $+32, BX
 	CMPQ       BX, $+32
@@ -6192,7 +6064,6 @@ loop6:
 	VCMPPD     $0x04, Z4, Z4, K1
 	VMAXPD     Z0, Z4, Z0
 	VBLENDMPD  Z4, Z0, K1, Z0
-	VMOVAPD    Z0, Z0
 	ADDQ       $+8, SI
 	SUBQ       $+8, BX
 	CMPQ       BX, $+8
@@ -6221,7 +6092,6 @@ loop8:
 	VCMPPD       $0x04, Z4, Z4, K1
 	VMAXPD       Z0, Z4, Z0
 	VBLENDMPD    Z4, Z0, K1, Z0
-	VMOVAPD      Z0, Z0
 	ADDQ         $+8, SI
 	SUBQ         $+8, BX
 	CMPQ         BX, $+1
@@ -6242,7 +6112,6 @@ skip7:
 	VMOVAPD      Z3, Z0
 	VMOVAPD      Z3, Z1
 	VMOVAPD      Z3, Z2
-	VMOVAPD      Z3, Z3
 
 skip9:
 	VMAXPD     Z0, Z1, Z0
@@ -6322,10 +6191,6 @@ loop4:
 	VBLENDMPD  Z5, Z1, K2, Z1
 	VBLENDMPD  Z6, Z2, K3, Z2
 	VBLENDMPD  Z7, Z3, K4, Z3
-	VMOVAPD    Z0, Z0
-	VMOVAPD    Z1, Z1
-	VMOVAPD    Z2, Z2
-	VMOVAPD    Z3, Z3
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -6361,7 +6226,6 @@ loop8:
 	VCMPPD     $0x04, Z1, Z1, K1
 	VMAXPD     Z0, Z1, Z0
 	VBLENDMPD  Z1, Z0, K1, Z0
-	VMOVAPD    Z0, Z0
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -6400,7 +6264,6 @@ loop12:
 	VCMPPD      $0x04, Z1, Z1, K2
 	VMAXPD      Z0, Z1, Z0
 	VBLENDMPD   Z1, Z0, K2, Z0
-	VMOVAPD     Z0, Z0
 	ADDQ        DX, DI
 	SUBQ        $+1, R8
 	CMPQ        R8, $+1
@@ -6458,10 +6321,6 @@ loop4:
 	VBLENDMPD  Z5, Z1, K2, Z1
 	VBLENDMPD  Z6, Z2, K3, Z2
 	VBLENDMPD  Z7, Z3, K4, Z3
-	VMOVAPD    Z0, Z0
-	VMOVAPD    Z1, Z1
-	VMOVAPD    Z2, Z2
-	VMOVAPD    Z3, Z3
 	ADDQ       $+32, SI
 	SUBQ       $+32, BX
 	CMPQ       BX, $+32
@@ -6478,7 +6337,6 @@ loop6:
 	VCMPPD     $0x04, Z4, Z4, K1
 	VMINPD     Z0, Z4, Z0
 	VBLENDMPD  Z4, Z0, K1, Z0
-	VMOVAPD    Z0, Z0
 	ADDQ       $+8, SI
 	SUBQ       $+8, BX
 	CMPQ       BX, $+8
@@ -6507,7 +6365,6 @@ loop8:
 	VCMPPD       $0x04, Z4, Z4, K1
 	VMINPD       Z0, Z4, Z0
 	VBLENDMPD    Z4, Z0, K1, Z0
-	VMOVAPD      Z0, Z0
 	ADDQ         $+8, SI
 	SUBQ         $+8, BX
 	CMPQ         BX, $+1
@@ -6528,7 +6385,6 @@ skip7:
 	VMOVAPD      Z3, Z0
 	VMOVAPD      Z3, Z1
 	VMOVAPD      Z3, Z2
-	VMOVAPD      Z3, Z3
 
 skip9:
 	VMINPD     Z0, Z1, Z0
@@ -6608,10 +6464,6 @@ loop4:
 	VBLENDMPD  Z5, Z1, K2, Z1
 	VBLENDMPD  Z6, Z2, K3, Z2
 	VBLENDMPD  Z7, Z3, K4, Z3
-	VMOVAPD    Z0, Z0
-	VMOVAPD    Z1, Z1
-	VMOVAPD    Z2, Z2
-	VMOVAPD    Z3, Z3
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -6647,7 +6499,6 @@ loop8:
 	VCMPPD     $0x04, Z1, Z1, K1
 	VMINPD     Z0, Z1, Z0
 	VBLENDMPD  Z1, Z0, K1, Z0
-	VMOVAPD    Z0, Z0
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -6686,7 +6537,6 @@ loop12:
 	VCMPPD      $0x04, Z1, Z1, K2
 	VMINPD      Z0, Z1, Z0
 	VBLENDMPD   Z1, Z0, K2, Z0
-	VMOVAPD     Z0, Z0
 	ADDQ        DX, DI
 	SUBQ        $+1, R8
 	CMPQ        R8, $+1
@@ -8005,10 +7855,6 @@ loop4:
 	VBLENDMPD  Z5, Z1, K2, Z1
 	VBLENDMPD  Z6, Z2, K3, Z2
 	VBLENDMPD  Z7, Z3, K4, Z3
-	VMOVAPD    Z0, Z0
-	VMOVAPD    Z1, Z1
-	VMOVAPD    Z2, Z2
-	VMOVAPD    Z3, Z3
 	ADDQ       $+32, SI
 	SUBQ       $+32, BX
 	CMPQ       BX, $+32
@@ -8025,7 +7871,6 @@ loop6:
 	VCVTPS2PD  Y4, Z4
 	VCMPPD     $0x11, Z4, Z0, K1
 	VBLENDMPD  Z4, Z0, K1, Z0
-	VMOVAPD    Z0, Z0
 	ADDQ       $+8, SI
 	SUBQ       $+8, BX
 	CMPQ       BX, $+8
@@ -8054,7 +7899,6 @@ loop8:
 	VBLENDMPD    Z4, Z5, K1, Z4
 	VCMPPD       $0x11, Z4, Z0, K1
 	VBLENDMPD    Z4, Z0, K1, Z0
-	VMOVAPD      Z0, Z0
 	ADDQ         $+8, SI
 	SUBQ         $+8, BX
 	CMPQ         BX, $+1
@@ -8138,10 +7982,6 @@ loop4:
 	VBLENDMPD  Z5, Z1, K2, Z1
 	VBLENDMPD  Z6, Z2, K3, Z2
 	VBLENDMPD  Z7, Z3, K4, Z3
-	VMOVAPD    Z0, Z0
-	VMOVAPD    Z1, Z1
-	VMOVAPD    Z2, Z2
-	VMOVAPD    Z3, Z3
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -8177,7 +8017,6 @@ loop8:
 	VCVTPS2PD  Y1, Z1
 	VCMPPD     $0x11, Z1, Z0, K1
 	VBLENDMPD  Z1, Z0, K1, Z0
-	VMOVAPD    Z0, Z0
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -8216,7 +8055,6 @@ loop12:
 	VCVTPS2PD   Y1, Z1
 	VCMPPD      $0x11, Z1, Z0, K2
 	VBLENDMPD   Z1, Z0, K2, Z0
-	VMOVAPD     Z0, Z0
 	ADDQ        DX, DI
 	SUBQ        $+1, R8
 	CMPQ        R8, $+1
@@ -8274,10 +8112,6 @@ loop4:
 	VBLENDMPD  Z5, Z1, K2, Z1
 	VBLENDMPD  Z6, Z2, K3, Z2
 	VBLENDMPD  Z7, Z3, K4, Z3
-	VMOVAPD    Z0, Z0
-	VMOVAPD    Z1, Z1
-	VMOVAPD    Z2, Z2
-	VMOVAPD    Z3, Z3
 	ADDQ       $+32, SI
 	SUBQ       $+32, BX
 	CMPQ       BX, $+32
@@ -8294,7 +8128,6 @@ loop6:
 	VCVTPS2PD  Y4, Z4
 	VCMPPD     $0x11, Z0, Z4, K1
 	VBLENDMPD  Z4, Z0, K1, Z0
-	VMOVAPD    Z0, Z0
 	ADDQ       $+8, SI
 	SUBQ       $+8, BX
 	CMPQ       BX, $+8
@@ -8323,7 +8156,6 @@ loop8:
 	VBLENDMPD    Z4, Z5, K1, Z4
 	VCMPPD       $0x11, Z0, Z4, K1
 	VBLENDMPD    Z4, Z0, K1, Z0
-	VMOVAPD      Z0, Z0
 	ADDQ         $+8, SI
 	SUBQ         $+8, BX
 	CMPQ         BX, $+1
@@ -8407,10 +8239,6 @@ loop4:
 	VBLENDMPD  Z5, Z1, K2, Z1
 	VBLENDMPD  Z6, Z2, K3, Z2
 	VBLENDMPD  Z7, Z3, K4, Z3
-	VMOVAPD    Z0, Z0
-	VMOVAPD    Z1, Z1
-	VMOVAPD    Z2, Z2
-	VMOVAPD    Z3, Z3
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -8446,7 +8274,6 @@ loop8:
 	VCVTPS2PD  Y1, Z1
 	VCMPPD     $0x11, Z0, Z1, K1
 	VBLENDMPD  Z1, Z0, K1, Z0
-	VMOVAPD    Z0, Z0
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -8485,7 +8312,6 @@ loop12:
 	VCVTPS2PD   Y1, Z1
 	VCMPPD      $0x11, Z0, Z1, K2
 	VBLENDMPD   Z1, Z0, K2, Z0
-	VMOVAPD     Z0, Z0
 	ADDQ        DX, DI
 	SUBQ        $+1, R8
 	CMPQ        R8, $+1
@@ -8547,10 +8373,6 @@ loop4:
 	VBLENDMPD  Z5, Z1, K2, Z1
 	VBLENDMPD  Z6, Z2, K3, Z2
 	VBLENDMPD  Z7, Z3, K4, Z3
-	VMOVAPD    Z0, Z0
-	VMOVAPD    Z1, Z1
-	VMOVAPD    Z2, Z2
-	VMOVAPD    Z3, Z3
 	ADDQ       $+32, SI
 	SUBQ       $+32, BX
 	CMPQ       BX, $+32
@@ -8568,7 +8390,6 @@ loop6:
 	VCMPPD     $0x04, Z4, Z4, K1
 	VMAXPD     Z0, Z4, Z0
 	VBLENDMPD  Z4, Z0, K1, Z0
-	VMOVAPD    Z0, Z0
 	ADDQ       $+8, SI
 	SUBQ       $+8, BX
 	CMPQ       BX, $+8
@@ -8598,7 +8419,6 @@ loop8:
 	VCMPPD       $0x04, Z4, Z4, K1
 	VMAXPD       Z0, Z4, Z0
 	VBLENDMPD    Z4, Z0, K1, Z0
-	VMOVAPD      Z0, Z0
 	ADDQ         $+8, SI
 	SUBQ         $+8, BX
 	CMPQ         BX, $+1
@@ -8619,7 +8439,6 @@ skip7:
 	VMOVAPD      Z3, Z0
 	VMOVAPD      Z3, Z1
 	VMOVAPD      Z3, Z2
-	VMOVAPD      Z3, Z3
 
 skip9:
 	VMAXPD     Z0, Z1, Z0
@@ -8703,10 +8522,6 @@ loop4:
 	VBLENDMPD  Z5, Z1, K2, Z1
 	VBLENDMPD  Z6, Z2, K3, Z2
 	VBLENDMPD  Z7, Z3, K4, Z3
-	VMOVAPD    Z0, Z0
-	VMOVAPD    Z1, Z1
-	VMOVAPD    Z2, Z2
-	VMOVAPD    Z3, Z3
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -8743,7 +8558,6 @@ loop8:
 	VCMPPD     $0x04, Z1, Z1, K1
 	VMAXPD     Z0, Z1, Z0
 	VBLENDMPD  Z1, Z0, K1, Z0
-	VMOVAPD    Z0, Z0
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -8783,7 +8597,6 @@ loop12:
 	VCMPPD      $0x04, Z1, Z1, K2
 	VMAXPD      Z0, Z1, Z0
 	VBLENDMPD   Z1, Z0, K2, Z0
-	VMOVAPD     Z0, Z0
 	ADDQ        DX, DI
 	SUBQ        $+1, R8
 	CMPQ        R8, $+1
@@ -8845,10 +8658,6 @@ loop4:
 	VBLENDMPD  Z5, Z1, K2, Z1
 	VBLENDMPD  Z6, Z2, K3, Z2
 	VBLENDMPD  Z7, Z3, K4, Z3
-	VMOVAPD    Z0, Z0
-	VMOVAPD    Z1, Z1
-	VMOVAPD    Z2, Z2
-	VMOVAPD    Z3, Z3
 	ADDQ       $+32, SI
 	SUBQ       $+32, BX
 	CMPQ       BX, $+32
@@ -8866,7 +8675,6 @@ loop6:
 	VCMPPD     $0x04, Z4, Z4, K1
 	VMINPD     Z0, Z4, Z0
 	VBLENDMPD  Z4, Z0, K1, Z0
-	VMOVAPD    Z0, Z0
 	ADDQ       $+8, SI
 	SUBQ       $+8, BX
 	CMPQ       BX, $+8
@@ -8896,7 +8704,6 @@ loop8:
 	VCMPPD       $0x04, Z4, Z4, K1
 	VMINPD       Z0, Z4, Z0
 	VBLENDMPD    Z4, Z0, K1, Z0
-	VMOVAPD      Z0, Z0
 	ADDQ         $+8, SI
 	SUBQ         $+8, BX
 	CMPQ         BX, $+1
@@ -8917,7 +8724,6 @@ skip7:
 	VMOVAPD      Z3, Z0
 	VMOVAPD      Z3, Z1
 	VMOVAPD      Z3, Z2
-	VMOVAPD      Z3, Z3
 
 skip9:
 	VMINPD     Z0, Z1, Z0
@@ -9001,10 +8807,6 @@ loop4:
 	VBLENDMPD  Z5, Z1, K2, Z1
 	VBLENDMPD  Z6, Z2, K3, Z2
 	VBLENDMPD  Z7, Z3, K4, Z3
-	VMOVAPD    Z0, Z0
-	VMOVAPD    Z1, Z1
-	VMOVAPD    Z2, Z2
-	VMOVAPD    Z3, Z3
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -9041,7 +8843,6 @@ loop8:
 	VCMPPD     $0x04, Z1, Z1, K1
 	VMINPD     Z0, Z1, Z0
 	VBLENDMPD  Z1, Z0, K1, Z0
-	VMOVAPD    Z0, Z0
 	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
@@ -9081,7 +8882,6 @@ loop12:
 	VCMPPD      $0x04, Z1, Z1, K2
 	VMINPD      Z0, Z1, Z0
 	VBLENDMPD   Z1, Z0, K2, Z0
-	VMOVAPD     Z0, Z0
 	ADDQ        DX, DI
 	SUBQ        $+1, R8
 	CMPQ        R8, $+1
@@ -9161,7 +8961,6 @@ loop4:
 	VFMADD231PS  Z4, Z1, Z7
 	VMOVAPS      Z5, Z8
 	VFMADD231PS  Z4, Z2, Z8
-	VMOVAPS      Z5, Z5
 	VFMADD231PS  Z4, Z3, Z5
 	VBROADCASTSS constants<>+80(SB), Z4
 	VSUBPS       Z4, Z6, Z6
@@ -9169,22 +8968,14 @@ loop4:
 	VSUBPS       Z4, Z8, Z8
 	VSUBPS       Z4, Z5, Z4
 	VBROADCASTSS constants<>+88(SB), Z5
-	VMOVAPS      Z0, Z0
 	VFNMADD231PS Z5, Z6, Z0
-	VMOVAPS      Z1, Z1
 	VFNMADD231PS Z5, Z7, Z1
-	VMOVAPS      Z2, Z2
 	VFNMADD231PS Z5, Z8, Z2
-	VMOVAPS      Z3, Z3
 	VFNMADD231PS Z5, Z4, Z3
 	VBROADCASTSS constants<>+96(SB), Z5
-	VMOVAPS      Z0, Z0
 	VFNMADD231PS Z5, Z6, Z0
-	VMOVAPS      Z1, Z1
 	VFNMADD231PS Z5, Z7, Z1
-	VMOVAPS      Z2, Z2
 	VFNMADD231PS Z5, Z8, Z2
-	VMOVAPS      Z3, Z3
 	VFNMADD231PS Z5, Z4, Z3
 	VBROADCASTSS constants<>+104(SB), Z5
 	VBROADCASTSS constants<>+112(SB), Z9
@@ -9194,7 +8985,6 @@ loop4:
 	VFMADD231PS  Z5, Z1, Z11
 	VMOVAPS      Z9, Z12
 	VFMADD231PS  Z5, Z2, Z12
-	VMOVAPS      Z9, Z9
 	VFMADD231PS  Z5, Z3, Z9
 	VBROADCASTSS constants<>+120(SB), Z5
 	VFMADD213PS  Z5, Z0, Z10
@@ -9215,13 +9005,9 @@ loop4:
 	VMULPS       Z1, Z1, Z13
 	VMULPS       Z2, Z2, Z14
 	VMULPS       Z3, Z3, Z15
-	VMOVAPS      Z0, Z0
 	VFMADD231PS  Z10, Z5, Z0
-	VMOVAPS      Z1, Z1
 	VFMADD231PS  Z11, Z13, Z1
-	VMOVAPS      Z2, Z2
 	VFMADD231PS  Z12, Z14, Z2
-	VMOVAPS      Z3, Z3
 	VFMADD231PS  Z9, Z15, Z3
 	VBROADCASTSS constants<>+144(SB), Z5
 	VADDPS       Z5, Z0, Z0
@@ -9245,7 +9031,6 @@ loop4:
 	VFMADD231PS  Z8, Z6, Z11
 	VMOVAPS      Z9, Z12
 	VFMADD231PS  Z8, Z7, Z12
-	VMOVAPS      Z9, Z9
 	VFMADD231PS  Z8, Z4, Z9
 	VBROADCASTSS constants<>+176(SB), Z8
 	VFMADD213PS  Z8, Z5, Z10
@@ -9286,13 +9071,9 @@ loop4:
 	VMULPS       Z6, Z6, Z13
 	VMULPS       Z7, Z7, Z14
 	VMULPS       Z4, Z4, Z15
-	VMOVAPS      Z5, Z5
 	VFMADD231PS  Z10, Z8, Z5
-	VMOVAPS      Z6, Z6
 	VFMADD231PS  Z11, Z13, Z6
-	VMOVAPS      Z7, Z7
 	VFMADD231PS  Z12, Z14, Z7
-	VMOVAPS      Z4, Z4
 	VFMADD231PS  Z9, Z15, Z4
 	VMINPS       Z5, Z0, Z0
 	VMINPS       Z6, Z1, Z1
@@ -9439,19 +9220,15 @@ loop6:
 	VMAXPS       Z0, Z1, Z0
 	VBROADCASTSS constants<>+72(SB), Z1
 	VBROADCASTSS constants<>+80(SB), Z2
-	VMOVAPS      Z2, Z2
 	VFMADD231PS  Z1, Z0, Z2
 	VBROADCASTSS constants<>+80(SB), Z1
 	VSUBPS       Z1, Z2, Z1
 	VBROADCASTSS constants<>+88(SB), Z2
-	VMOVAPS      Z0, Z0
 	VFNMADD231PS Z2, Z1, Z0
 	VBROADCASTSS constants<>+96(SB), Z2
-	VMOVAPS      Z0, Z0
 	VFNMADD231PS Z2, Z1, Z0
 	VBROADCASTSS constants<>+104(SB), Z2
 	VBROADCASTSS constants<>+112(SB), Z3
-	VMOVAPS      Z3, Z3
 	VFMADD231PS  Z2, Z0, Z3
 	VBROADCASTSS constants<>+120(SB), Z2
 	VFMADD213PS  Z2, Z0, Z3
@@ -9460,7 +9237,6 @@ loop6:
 	VBROADCASTSS constants<>+136(SB), Z2
 	VFMADD213PS  Z2, Z0, Z3
 	VMULPS       Z0, Z0, Z2
-	VMOVAPS      Z0, Z0
 	VFMADD231PS  Z3, Z2, Z0
 	VBROADCASTSS constants<>+144(SB), Z2
 	VADDPS       Z2, Z0, Z0
@@ -9469,7 +9245,6 @@ loop6:
 	VMAXPS       Z0, Z1, Z1
 	VBROADCASTSS constants<>+160(SB), Z2
 	VBROADCASTSS constants<>+168(SB), Z3
-	VMOVAPS      Z3, Z3
 	VFMADD231PS  Z2, Z1, Z3
 	VBROADCASTSS constants<>+176(SB), Z2
 	VFMADD213PS  Z2, Z1, Z3
@@ -9486,7 +9261,6 @@ loop6:
 	VBROADCASTSS constants<>+224(SB), Z2
 	VFMADD213PS  Z2, Z1, Z3
 	VMULPS       Z1, Z1, Z2
-	VMOVAPS      Z1, Z1
 	VFMADD231PS  Z3, Z2, Z1
 	VMINPS       Z1, Z0, Z0
 	VMOVUPS.Z    (CX)(R9*4), K1, Z1

@@ -2955,35 +2955,25 @@ loop2:
 	VANDPS       Y10, Y9, Y9
 	VORPS        Y9, Y8, Y8
 	VBLENDVPS    Y8, Y6, Y4, Y4
-	VMOVAPS      Y4, Y4
 	VBLENDVPS    Y8, Y7, Y5, Y5
-	VMOVAPS      Y5, Y5
 	VCMPPS       $0x11, Y2, Y6, Y8
 	VCMPPS       $0x00, Y2, Y6, Y9
 	VCMPPS       $0x11, Y3, Y7, Y10
 	VANDPS       Y10, Y9, Y9
 	VORPS        Y9, Y8, Y8
 	VBLENDVPS    Y8, Y2, Y4, Y4
-	VMOVAPS      Y4, Y4
 	VBLENDVPS    Y8, Y3, Y5, Y5
-	VMOVAPS      Y5, Y5
 	VBLENDVPS    Y8, Y6, Y2, Y2
-	VMOVAPS      Y2, Y2
 	VBLENDVPS    Y8, Y7, Y3, Y3
-	VMOVAPS      Y3, Y3
 	VCMPPS       $0x11, Y0, Y6, Y8
 	VCMPPS       $0x00, Y0, Y6, Y9
 	VCMPPS       $0x11, Y1, Y7, Y10
 	VANDPS       Y10, Y9, Y9
 	VORPS        Y9, Y8, Y8
 	VBLENDVPS    Y8, Y0, Y2, Y2
-	VMOVAPS      Y2, Y2
 	VBLENDVPS    Y8, Y1, Y3, Y3
-	VMOVAPS      Y3, Y3
 	VBLENDVPS    Y8, Y6, Y0, Y0
-	VMOVAPS      Y0, Y0
 	VBLENDVPS    Y8, Y7, Y1, Y1
-	VMOVAPS      Y1, Y1
 
 skip3:
 	ADDQ $+12, CX
@@ -3037,35 +3027,25 @@ loop5:
 	VANDPS       Y10, Y9, Y9
 	VORPS        Y9, Y8, Y8
 	VBLENDVPS    Y8, Y6, Y4, Y4
-	VMOVAPS      Y4, Y4
 	VBLENDVPS    Y8, Y7, Y5, Y5
-	VMOVAPS      Y5, Y5
 	VCMPPS       $0x11, Y2, Y6, Y8
 	VCMPPS       $0x00, Y2, Y6, Y9
 	VCMPPS       $0x11, Y3, Y7, Y10
 	VANDPS       Y10, Y9, Y9
 	VORPS        Y9, Y8, Y8
 	VBLENDVPS    Y8, Y2, Y4, Y4
-	VMOVAPS      Y4, Y4
 	VBLENDVPS    Y8, Y3, Y5, Y5
-	VMOVAPS      Y5, Y5
 	VBLENDVPS    Y8, Y6, Y2, Y2
-	VMOVAPS      Y2, Y2
 	VBLENDVPS    Y8, Y7, Y3, Y3
-	VMOVAPS      Y3, Y3
 	VCMPPS       $0x11, Y0, Y6, Y8
 	VCMPPS       $0x00, Y0, Y6, Y9
 	VCMPPS       $0x11, Y1, Y7, Y10
 	VANDPS       Y10, Y9, Y9
 	VORPS        Y9, Y8, Y8
 	VBLENDVPS    Y8, Y0, Y2, Y2
-	VMOVAPS      Y2, Y2
 	VBLENDVPS    Y8, Y1, Y3, Y3
-	VMOVAPS      Y3, Y3
 	VBLENDVPS    Y8, Y6, Y0, Y0
-	VMOVAPS      Y0, Y0
 	VBLENDVPS    Y8, Y7, Y1, Y1
-	VMOVAPS      Y1, Y1
 
 skip6:
 	ADDQ $+12, CX
@@ -5439,35 +5419,25 @@ loop2:
 	VANDPD       Y10, Y9, Y9
 	VORPD        Y9, Y8, Y8
 	VBLENDVPD    Y8, Y6, Y4, Y4
-	VMOVAPD      Y4, Y4
 	VBLENDVPD    Y8, Y7, Y5, Y5
-	VMOVAPD      Y5, Y5
 	VCMPPD       $0x11, Y2, Y6, Y8
 	VCMPPD       $0x00, Y2, Y6, Y9
 	VCMPPD       $0x11, Y3, Y7, Y10
 	VANDPD       Y10, Y9, Y9
 	VORPD        Y9, Y8, Y8
 	VBLENDVPD    Y8, Y2, Y4, Y4
-	VMOVAPD      Y4, Y4
 	VBLENDVPD    Y8, Y3, Y5, Y5
-	VMOVAPD      Y5, Y5
 	VBLENDVPD    Y8, Y6, Y2, Y2
-	VMOVAPD      Y2, Y2
 	VBLENDVPD    Y8, Y7, Y3, Y3
-	VMOVAPD      Y3, Y3
 	VCMPPD       $0x11, Y0, Y6, Y8
 	VCMPPD       $0x00, Y0, Y6, Y9
 	VCMPPD       $0x11, Y1, Y7, Y10
 	VANDPD       Y10, Y9, Y9
 	VORPD        Y9, Y8, Y8
 	VBLENDVPD    Y8, Y0, Y2, Y2
-	VMOVAPD      Y2, Y2
 	VBLENDVPD    Y8, Y1, Y3, Y3
-	VMOVAPD      Y3, Y3
 	VBLENDVPD    Y8, Y6, Y0, Y0
-	VMOVAPD      Y0, Y0
 	VBLENDVPD    Y8, Y7, Y1, Y1
-	VMOVAPD      Y1, Y1
 
 skip3:
 	ADDQ $+24, CX
@@ -5521,35 +5491,25 @@ loop5:
 	VANDPD       Y10, Y9, Y9
 	VORPD        Y9, Y8, Y8
 	VBLENDVPD    Y8, Y6, Y4, Y4
-	VMOVAPD      Y4, Y4
 	VBLENDVPD    Y8, Y7, Y5, Y5
-	VMOVAPD      Y5, Y5
 	VCMPPD       $0x11, Y2, Y6, Y8
 	VCMPPD       $0x00, Y2, Y6, Y9
 	VCMPPD       $0x11, Y3, Y7, Y10
 	VANDPD       Y10, Y9, Y9
 	VORPD        Y9, Y8, Y8
 	VBLENDVPD    Y8, Y2, Y4, Y4
-	VMOVAPD      Y4, Y4
 	VBLENDVPD    Y8, Y3, Y5, Y5
-	VMOVAPD      Y5, Y5
 	VBLENDVPD    Y8, Y6, Y2, Y2
-	VMOVAPD      Y2, Y2
 	VBLENDVPD    Y8, Y7, Y3, Y3
-	VMOVAPD      Y3, Y3
 	VCMPPD       $0x11, Y0, Y6, Y8
 	VCMPPD       $0x00, Y0, Y6, Y9
 	VCMPPD       $0x11, Y1, Y7, Y10
 	VANDPD       Y10, Y9, Y9
 	VORPD        Y9, Y8, Y8
 	VBLENDVPD    Y8, Y0, Y2, Y2
-	VMOVAPD      Y2, Y2
 	VBLENDVPD    Y8, Y1, Y3, Y3
-	VMOVAPD      Y3, Y3
 	VBLENDVPD    Y8, Y6, Y0, Y0
-	VMOVAPD      Y0, Y0
 	VBLENDVPD    Y8, Y7, Y1, Y1
-	VMOVAPD      Y1, Y1
 
 skip6:
 	ADDQ $+24, CX
@@ -5603,35 +5563,25 @@ loop8:
 	VANDPD       Y10, Y9, Y9
 	VORPD        Y9, Y8, Y8
 	VBLENDVPD    Y8, Y6, Y4, Y4
-	VMOVAPD      Y4, Y4
 	VBLENDVPD    Y8, Y7, Y5, Y5
-	VMOVAPD      Y5, Y5
 	VCMPPD       $0x11, Y2, Y6, Y8
 	VCMPPD       $0x00, Y2, Y6, Y9
 	VCMPPD       $0x11, Y3, Y7, Y10
 	VANDPD       Y10, Y9, Y9
 	VORPD        Y9, Y8, Y8
 	VBLENDVPD    Y8, Y2, Y4, Y4
-	VMOVAPD      Y4, Y4
 	VBLENDVPD    Y8, Y3, Y5, Y5
-	VMOVAPD      Y5, Y5
 	VBLENDVPD    Y8, Y6, Y2, Y2
-	VMOVAPD      Y2, Y2
 	VBLENDVPD    Y8, Y7, Y3, Y3
-	VMOVAPD      Y3, Y3
 	VCMPPD       $0x11, Y0, Y6, Y8
 	VCMPPD       $0x00, Y0, Y6, Y9
 	VCMPPD       $0x11, Y1, Y7, Y10
 	VANDPD       Y10, Y9, Y9
 	VORPD        Y9, Y8, Y8
 	VBLENDVPD    Y8, Y0, Y2, Y2
-	VMOVAPD      Y2, Y2
 	VBLENDVPD    Y8, Y1, Y3, Y3
-	VMOVAPD      Y3, Y3
 	VBLENDVPD    Y8, Y6, Y0, Y0
-	VMOVAPD      Y0, Y0
 	VBLENDVPD    Y8, Y7, Y1, Y1
-	VMOVAPD      Y1, Y1
 
 skip9:
 	ADDQ $+24, CX
@@ -5685,35 +5635,25 @@ loop11:
 	VANDPD       Y10, Y9, Y9
 	VORPD        Y9, Y8, Y8
 	VBLENDVPD    Y8, Y6, Y4, Y4
-	VMOVAPD      Y4, Y4
 	VBLENDVPD    Y8, Y7, Y5, Y5
-	VMOVAPD      Y5, Y5
 	VCMPPD       $0x11, Y2, Y6, Y8
 	VCMPPD       $0x00, Y2, Y6, Y9
 	VCMPPD       $0x11, Y3, Y7, Y10
 	VANDPD       Y10, Y9, Y9
 	VORPD        Y9, Y8, Y8
 	VBLENDVPD    Y8, Y2, Y4, Y4
-	VMOVAPD      Y4, Y4
 	VBLENDVPD    Y8, Y3, Y5, Y5
-	VMOVAPD      Y5, Y5
 	VBLENDVPD    Y8, Y6, Y2, Y2
-	VMOVAPD      Y2, Y2
 	VBLENDVPD    Y8, Y7, Y3, Y3
-	VMOVAPD      Y3, Y3
 	VCMPPD       $0x11, Y0, Y6, Y8
 	VCMPPD       $0x00, Y0, Y6, Y9
 	VCMPPD       $0x11, Y1, Y7, Y10
 	VANDPD       Y10, Y9, Y9
 	VORPD        Y9, Y8, Y8
 	VBLENDVPD    Y8, Y0, Y2, Y2
-	VMOVAPD      Y2, Y2
 	VBLENDVPD    Y8, Y1, Y3, Y3
-	VMOVAPD      Y3, Y3
 	VBLENDVPD    Y8, Y6, Y0, Y0
-	VMOVAPD      Y0, Y0
 	VBLENDVPD    Y8, Y7, Y1, Y1
-	VMOVAPD      Y1, Y1
 
 skip12:
 	ADDQ $+24, CX

@@ -5176,35 +5176,25 @@ loop2:
 	KANDW        K2, K3, K2
 	KORW         K1, K2, K1
 	VBLENDMPS    Z6, Z4, K1, Z4
-	VMOVAPS      Z4, Z4
 	VBLENDMPS    Z7, Z5, K1, Z5
-	VMOVAPS      Z5, Z5
 	VCMPPS       $0x11, Z2, Z6, K1
 	VCMPPS       $0x00, Z2, Z6, K2
 	VCMPPS       $0x11, Z3, Z7, K3
 	KANDW        K2, K3, K2
 	KORW         K1, K2, K1
 	VBLENDMPS    Z2, Z4, K1, Z4
-	VMOVAPS      Z4, Z4
 	VBLENDMPS    Z3, Z5, K1, Z5
-	VMOVAPS      Z5, Z5
 	VBLENDMPS    Z6, Z2, K1, Z2
-	VMOVAPS      Z2, Z2
 	VBLENDMPS    Z7, Z3, K1, Z3
-	VMOVAPS      Z3, Z3
 	VCMPPS       $0x11, Z0, Z6, K1
 	VCMPPS       $0x00, Z0, Z6, K2
 	VCMPPS       $0x11, Z1, Z7, K3
 	KANDW        K2, K3, K2
 	KORW         K1, K2, K1
 	VBLENDMPS    Z0, Z2, K1, Z2
-	VMOVAPS      Z2, Z2
 	VBLENDMPS    Z1, Z3, K1, Z3
-	VMOVAPS      Z3, Z3
 	VBLENDMPS    Z6, Z0, K1, Z0
-	VMOVAPS      Z0, Z0
 	VBLENDMPS    Z7, Z1, K1, Z1
-	VMOVAPS      Z1, Z1
 
 skip3:
 	ADDQ $+12, CX
@@ -9495,35 +9485,25 @@ loop2:
 	KANDW        K2, K3, K2
 	KORW         K1, K2, K1
 	VBLENDMPD    Z6, Z4, K1, Z4
-	VMOVAPD      Z4, Z4
 	VBLENDMPD    Z7, Z5, K1, Z5
-	VMOVAPD      Z5, Z5
 	VCMPPD       $0x11, Z2, Z6, K1
 	VCMPPD       $0x00, Z2, Z6, K2
 	VCMPPD       $0x11, Z3, Z7, K3
 	KANDW        K2, K3, K2
 	KORW         K1, K2, K1
 	VBLENDMPD    Z2, Z4, K1, Z4
-	VMOVAPD      Z4, Z4
 	VBLENDMPD    Z3, Z5, K1, Z5
-	VMOVAPD      Z5, Z5
 	VBLENDMPD    Z6, Z2, K1, Z2
-	VMOVAPD      Z2, Z2
 	VBLENDMPD    Z7, Z3, K1, Z3
-	VMOVAPD      Z3, Z3
 	VCMPPD       $0x11, Z0, Z6, K1
 	VCMPPD       $0x00, Z0, Z6, K2
 	VCMPPD       $0x11, Z1, Z7, K3
 	KANDW        K2, K3, K2
 	KORW         K1, K2, K1
 	VBLENDMPD    Z0, Z2, K1, Z2
-	VMOVAPD      Z2, Z2
 	VBLENDMPD    Z1, Z3, K1, Z3
-	VMOVAPD      Z3, Z3
 	VBLENDMPD    Z6, Z0, K1, Z0
-	VMOVAPD      Z0, Z0
 	VBLENDMPD    Z7, Z1, K1, Z1
-	VMOVAPD      Z1, Z1
 
 skip3:
 	ADDQ $+24, CX
@@ -9577,35 +9557,25 @@ loop5:
 	KANDW        K2, K3, K2
 	KORW         K1, K2, K1
 	VBLENDMPD    Z6, Z4, K1, Z4
-	VMOVAPD      Z4, Z4
 	VBLENDMPD    Z7, Z5, K1, Z5
-	VMOVAPD      Z5, Z5
 	VCMPPD       $0x11, Z2, Z6, K1
 	VCMPPD       $0x00, Z2, Z6, K2
 	VCMPPD       $0x11, Z3, Z7, K3
 	KANDW        K2, K3, K2
 	KORW         K1, K2, K1
 	VBLENDMPD    Z2, Z4, K1, Z4
-	VMOVAPD      Z4, Z4
 	VBLENDMPD    Z3, Z5, K1, Z5
-	VMOVAPD      Z5, Z5
 	VBLENDMPD    Z6, Z2, K1, Z2
-	VMOVAPD      Z2, Z2
 	VBLENDMPD    Z7, Z3, K1, Z3
-	VMOVAPD      Z3, Z3
 	VCMPPD       $0x11, Z0, Z6, K1
 	VCMPPD       $0x00, Z0, Z6, K2
 	VCMPPD       $0x11, Z1, Z7, K3
 	KANDW        K2, K3, K2
 	KORW         K1, K2, K1
 	VBLENDMPD    Z0, Z2, K1, Z2
-	VMOVAPD      Z2, Z2
 	VBLENDMPD    Z1, Z3, K1, Z3
-	VMOVAPD      Z3, Z3
 	VBLENDMPD    Z6, Z0, K1, Z0
-	VMOVAPD      Z0, Z0
 	VBLENDMPD    Z7, Z1, K1, Z1
-	VMOVAPD      Z1, Z1
 
 skip6:
 	ADDQ $+24, CX

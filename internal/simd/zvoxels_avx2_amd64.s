@@ -2571,8 +2571,6 @@ skip7:
 	VCMPPS    $0x11, Y3, Y1, Y5
 	VBLENDVPS Y4, Y2, Y0, Y0
 	VBLENDVPS Y5, Y3, Y1, Y1
-	VMOVAPS   Y0, Y0
-	VMOVAPS   Y1, Y1
 	ADDQ      $+4, DI
 	CMPQ      DI, R8
 	JLT       loop6
@@ -2633,7 +2631,6 @@ skip12:
 	VMASKMOVPS (R11)(R12*4), Y0, Y2
 	VCMPPS     $0x11, Y2, Y1, Y3
 	VBLENDVPS  Y3, Y2, Y1, Y1
-	VMOVAPS    Y1, Y1
 	ADDQ       $+4, DI
 	CMPQ       DI, R8
 	JLT        loop11
@@ -3025,8 +3022,6 @@ skip7:
 	VBROADCASTSS constants<>+88(SB), Y6
 	VBLENDVPS    Y4, Y6, Y0, Y0
 	VBLENDVPS    Y5, Y6, Y1, Y1
-	VMOVAPS      Y0, Y0
-	VMOVAPS      Y1, Y1
 	ADDQ         $+4, DI
 	CMPQ         DI, R8
 	JLT          loop6
@@ -3104,7 +3099,6 @@ skip12:
 	VMASKMOVPS   Y4, Y0, (R11)(R12*4)
 	VBROADCASTSS constants<>+88(SB), Y4
 	VBLENDVPS    Y3, Y4, Y1, Y1
-	VMOVAPS      Y1, Y1
 	ADDQ         $+4, DI
 	CMPQ         DI, R8
 	JLT          loop11
@@ -5695,8 +5689,6 @@ skip7:
 	VCMPPD    $0x11, Y3, Y1, Y5
 	VBLENDVPD Y4, Y2, Y0, Y0
 	VBLENDVPD Y5, Y3, Y1, Y1
-	VMOVAPD   Y0, Y0
-	VMOVAPD   Y1, Y1
 	ADDQ      $+4, DI
 	CMPQ      DI, R8
 	JLT       loop6
@@ -5757,7 +5749,6 @@ skip12:
 	VMASKMOVPD (R11)(R12*8), Y0, Y2
 	VCMPPD     $0x11, Y2, Y1, Y3
 	VBLENDVPD  Y3, Y2, Y1, Y1
-	VMOVAPD    Y1, Y1
 	ADDQ       $+4, DI
 	CMPQ       DI, R8
 	JLT        loop11
@@ -6149,8 +6140,6 @@ skip7:
 	VBROADCASTSD constants<>+112(SB), Y6
 	VBLENDVPD    Y4, Y6, Y0, Y0
 	VBLENDVPD    Y5, Y6, Y1, Y1
-	VMOVAPD      Y0, Y0
-	VMOVAPD      Y1, Y1
 	ADDQ         $+4, DI
 	CMPQ         DI, R8
 	JLT          loop6
@@ -6228,7 +6217,6 @@ skip12:
 	VMASKMOVPD   Y4, Y0, (R11)(R12*8)
 	VBROADCASTSD constants<>+112(SB), Y4
 	VBLENDVPD    Y3, Y4, Y1, Y1
-	VMOVAPD      Y1, Y1
 	ADDQ         $+4, DI
 	CMPQ         DI, R8
 	JLT          loop11

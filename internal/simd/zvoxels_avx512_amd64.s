@@ -5938,10 +5938,6 @@ skip7:
 	VBLENDMPS Z5, Z1, K2, Z1
 	VBLENDMPS Z6, Z2, K3, Z2
 	VBLENDMPS Z7, Z3, K4, Z3
-	VMOVAPS   Z0, Z0
-	VMOVAPS   Z1, Z1
-	VMOVAPS   Z2, Z2
-	VMOVAPS   Z3, Z3
 	ADDQ      $+4, DI
 	CMPQ      DI, R8
 	JLT       loop6
@@ -6004,7 +6000,6 @@ skip12:
 	VMOVUPS.Z (R11)(R12*4), K1, Z1
 	VCMPPS    $0x11, Z1, Z0, K2
 	VBLENDMPS Z1, Z0, K2, Z0
-	VMOVAPS   Z0, Z0
 	ADDQ      $+4, DI
 	CMPQ      DI, R8
 	JLT       loop11
@@ -6438,10 +6433,6 @@ skip7:
 	VBLENDMPS    Z8, Z1, K2, Z1
 	VBLENDMPS    Z8, Z2, K3, Z2
 	VBLENDMPS    Z8, Z3, K4, Z3
-	VMOVAPS      Z0, Z0
-	VMOVAPS      Z1, Z1
-	VMOVAPS      Z2, Z2
-	VMOVAPS      Z3, Z3
 	ADDQ         $+4, DI
 	CMPQ         DI, R8
 	JLT          loop6
@@ -6519,7 +6510,6 @@ skip12:
 	VMOVUPS      Z2, K1, (R11)(R12*4)
 	VBROADCASTSS constants<>+24(SB), Z2
 	VBLENDMPS    Z2, Z0, K2, Z0
-	VMOVAPS      Z0, Z0
 	ADDQ         $+4, DI
 	CMPQ         DI, R8
 	JLT          loop11
@@ -12477,10 +12467,6 @@ skip7:
 	VBLENDMPD Z5, Z1, K2, Z1
 	VBLENDMPD Z6, Z2, K3, Z2
 	VBLENDMPD Z7, Z3, K4, Z3
-	VMOVAPD   Z0, Z0
-	VMOVAPD   Z1, Z1
-	VMOVAPD   Z2, Z2
-	VMOVAPD   Z3, Z3
 	ADDQ      $+4, DI
 	CMPQ      DI, R8
 	JLT       loop6
@@ -12543,7 +12529,6 @@ skip12:
 	VMOVUPD.Z (R11)(R12*8), K1, Z1
 	VCMPPD    $0x11, Z1, Z0, K2
 	VBLENDMPD Z1, Z0, K2, Z0
-	VMOVAPD   Z0, Z0
 	ADDQ      $+4, DI
 	CMPQ      DI, R8
 	JLT       loop11
@@ -12977,10 +12962,6 @@ skip7:
 	VBLENDMPD    Z8, Z1, K2, Z1
 	VBLENDMPD    Z8, Z2, K3, Z2
 	VBLENDMPD    Z8, Z3, K4, Z3
-	VMOVAPD      Z0, Z0
-	VMOVAPD      Z1, Z1
-	VMOVAPD      Z2, Z2
-	VMOVAPD      Z3, Z3
 	ADDQ         $+4, DI
 	CMPQ         DI, R8
 	JLT          loop6
@@ -13058,7 +13039,6 @@ skip12:
 	VMOVUPD      Z2, K1, (R11)(R12*8)
 	VBROADCASTSD constants<>+48(SB), Z2
 	VBLENDMPD    Z2, Z0, K2, Z0
-	VMOVAPD      Z0, Z0
 	ADDQ         $+4, DI
 	CMPQ         DI, R8
 	JLT          loop11

@@ -4,6 +4,7 @@ package x86
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/mmcloughlin/avo/attr"
@@ -102,7 +103,14 @@ func (isa ISA) compile(f vec.Function, unroll int, constants *pool) (*ir.Functio
 			return nil, errors.New("out of vector registers")
 		}
 	}
+	compiled.Nodes = slices.DeleteFunc(compiled.Nodes, isIdleMove)
 	return compiled, nil
+}
+
+// isIdleMove reports whether a vector is moved to the register that it is in. Unlike other moves, that takes an arithmetic unit.
+func isIdleMove(node ir.Node) bool {
+	i, ok := node.(*ir.Instruction)
+	return ok && strings.HasPrefix(i.Opcode, "VMOVAP") && len(i.Operands) == 2 && i.Operands[0].Asm() == i.Operands[1].Asm()
 }
 
 // A pool holds a file's constants, each once.
