@@ -50,9 +50,9 @@ func Values(cx *compute.Context, recipe *schema.RandomData, double bool, n int, 
 			mu, sigma = recipe.GetMuDouble(), recipe.GetSigmaDouble()
 		}
 		if double {
-			return gaussian(s, (*engine).float64, mu, sigma)
+			return gaussian(s, (*engine).float64, 2, mu, sigma)
 		}
-		return gaussian(s, (*engine).float32, float32(mu), float32(sigma))
+		return gaussian(s, (*engine).float32, 1, float32(mu), float32(sigma))
 	case schema.RandomDistribution_SAMPLE:
 		return s.sample(lo, hi)
 	case schema.RandomDistribution_BINOMIAL:
@@ -127,48 +127,4 @@ func (s stream) uniform64(lo, hi float64) error {
 			values[i] = float64(e.float64()*width) + lo
 		}
 	})
-}
-
-// gaussian is Marsaglia's polar method. Its rejections rule out skipping ahead.
-func gaussian[T float32 | float64](s stream, unit func(*engine) T, mu, sigma T) error {
-	e := s.start
-	return s.chunks(true, func(_ int, values []float64) {
-		for i := 0; i < len(values); i += 2 { // only the last chunk can be odd
-			var x, y, r T
-			for r == 0 || r > 1 {
-				x = T(2*unit(&e)) - 1
-				y = T(2*unit(&e)) - 1
-				r = T(x*x) + T(y*y)
-			}
-			m := T(math.Sqrt(float64(T(-2*T(ln(float64(r)))) / r)))
-			values[i] = float64(T(T(y*m)*sigma) + mu)
-			if i+1 < len(values) {
-				values[i+1] = float64(T(T(x*m)*sigma) + mu)
-			}
-		}
-	})
-}
-
-// ln is the logarithm of a positive number, almost always correctly rounded, as glibc's is.
-// math.Log is often a bit off, and not the same bit on every processor.
-func ln(x float64) float64 {
-	m, exponent := math.Frexp(x)
-	if m < math.Sqrt2/2 {
-		m, exponent = 2*m, exponent-1
-	}
-	// ln m = 2·atanh(z), where z = (m-1)/(m+1) is held as a sum of two floats.
-	f := m - 1
-	z := f / (2 + f)
-	zLow := math.FMA(-z, f, math.FMA(-z, 2, f)) / (2 + f)
-	square, series := float64(z*z), 0.0
-	for _, c := range [...]float64{1. / 25, 1. / 23, 1. / 21, 1. / 19, 1. / 17, 1. / 15, 1. / 13, 1. / 11, 1. / 9, 1. / 7, 1. / 5, 1. / 3} {
-		series = math.FMA(series, square, c)
-	}
-	tail := math.FMA(float64(z*square), series, math.FMA(zLow, square, zLow))
-
-	const ln2High = 0x1.62e42feep-1 // short enough for an exact product
-	k := float64(exponent)
-	whole, head := float64(k*ln2High), z+z
-	sum := whole + head
-	return sum + math.FMA(k, math.Ln2-ln2High, whole-sum+head+(tail+tail))
 }
