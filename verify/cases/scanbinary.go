@@ -1,7 +1,6 @@
 package cases
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -102,9 +101,9 @@ func (s binaryScanner) liftPacked(end int64, f field, to *column) {
 func (s binaryScanner) liftRecords(end int64, f field, to *column) {
 	b := s.peek(end - s.offset)
 	_, _, tagLen := protowire.ConsumeTag(b)
-	size, count := 0, 0
-	for ; tagLen > 0 && bytes.HasPrefix(b[size:], b[:tagLen]); count++ {
-		n := protowire.ConsumeFieldValue(0, f.wireType(), b[size+tagLen:])
+	size, count, wireType := 0, 0, f.wireType()
+	for ; tagLen > 0 && startsWith(b[size:], b[:tagLen]); count++ {
+		n := valueLen(wireType, b[size+tagLen:])
 		if n < 0 {
 			break
 		}
@@ -115,6 +114,16 @@ func (s binaryScanner) liftRecords(end int64, f field, to *column) {
 	}
 }
 
+// startsWith is bytes.HasPrefix, without a call for the byte or two of a tag.
+func startsWith(b, tag []byte) bool {
+	for i, c := range tag {
+		if i == len(b) || b[i] != c {
+			return false
+		}
+	}
+	return true
+}
+
 func (s binaryScanner) expect(ok bool) bool {
 	if !ok {
 		s.failf("byte %d: %w", s.offset, errMalformed)
@@ -122,19 +131,12 @@ func (s binaryScanner) expect(ok bool) bool {
 	return ok
 }
 
-// wholeVarints returns the length and the number of the varints that end within b.
-func wholeVarints(b []byte) (size, count int) {
-	for size = len(b); size > 0 && b[size-1] >= 0x80; {
-		size--
-	}
-	for _, c := range b {
-		count += int(^c >> 7)
-	}
-	return size, count
-}
-
 // appendWire appends the values in raw, each of which follows a tag of tagLen bytes.
 func (b *batch) appendWire(f field, raw []byte, tagLen int) error {
+	if f.wireType() == protowire.VarintType {
+		b.words, raw = decodeVarints(b.words, raw, tagLen)
+		f.normalizeAll(b.words)
+	}
 	for len(raw) > tagLen {
 		var n int
 		switch raw = raw[tagLen:]; f {

@@ -77,6 +77,13 @@ func (f field) normalize(w uint64) uint64 {
 	}
 }
 
+// normalizeAll is normalize for each word.
+func (f field) normalizeAll(words []uint64) {
+	for i, w := range words {
+		words[i] = f.normalize(w)
+	}
+}
+
 func floatWord(x float64) uint64 { return uint64(math.Float32bits(float32(x))) }
 func wordFloat(w uint64) float32 { return math.Float32frombits(uint32(w)) }
 
@@ -122,8 +129,8 @@ type batch struct {
 	words []uint64 // numbers: the bits of a float32, or an integer in two's complement
 	texts [][]byte // the strings of value_h
 
-	raw    []byte // scratch
-	floats []float32
+	raw, encoded []byte // scratch
+	floats       []float32
 }
 
 var batches = sync.Pool{New: func() any { return new(batch) }}

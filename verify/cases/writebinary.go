@@ -9,7 +9,7 @@ import (
 	"google.golang.org/protobuf/proto"
 )
 
-// encodeBinary writes the node, then its tensors. Lengths precede content, so it encodes the values
+// encodeBinary writes the node, then its tensors. Lengths precede content, so it reads the values
 // twice rather than hold them: once to measure, once to write.
 func (c *Case) encodeBinary(w *bufio.Writer, file io.ReaderAt) error {
 	options := proto.MarshalOptions{AllowPartial: true, Deterministic: true}
@@ -40,7 +40,7 @@ func (c *Case) encodeBinary(w *bufio.Writer, file io.ReaderAt) error {
 		if _, err := w.Write(p.prefix); err != nil {
 			return err
 		}
-		if _, err := p.writeValues(w, file); err != nil {
+		if err := p.writeValues(w, file); err != nil {
 			return err
 		}
 	}
@@ -58,7 +58,7 @@ type piece struct {
 func measure(values *columns, file io.ReaderAt) (pieces []piece, total int64, err error) {
 	for f := range numFields {
 		p := piece{field: f, values: values[f]}
-		size, err := p.writeValues(io.Discard, file)
+		size, err := p.size(file)
 		if err != nil {
 			return nil, 0, err
 		}
@@ -75,23 +75,42 @@ func lengthHeader(number protowire.Number, size int64) []byte {
 	return protowire.AppendVarint(protowire.AppendTag(nil, number, protowire.BytesType), uint64(size))
 }
 
-func (p piece) writeValues(w io.Writer, file io.ReaderAt) (size int64, err error) {
-	var out []byte
+// size returns how many bytes writeValues writes.
+func (p piece) size(file io.ReaderAt) (size int64, err error) {
+	if p.field == valueF {
+		return 4 * int64(p.values.count), nil
+	}
 	err = p.values.each(file, func(b *batch) error {
-		out = out[:0]
+		n := 0
 		for _, text := range b.texts {
-			out = protowire.AppendBytes(protowire.AppendTag(out, valueH.number(), protowire.BytesType), text)
+			n += protowire.SizeTag(valueH.number()) + protowire.SizeBytes(len(text))
 		}
 		for _, word := range b.words {
-			if p.field == valueF {
-				out = protowire.AppendFixed32(out, uint32(word))
-			} else {
-				out = protowire.AppendVarint(out, word)
-			}
+			n += protowire.SizeVarint(word)
 		}
-		size += int64(len(out))
+		size += int64(n)
+		return nil
+	})
+	return size, err
+}
+
+func (p piece) writeValues(w io.Writer, file io.ReaderAt) error {
+	return p.values.each(file, func(b *batch) error {
+		out := b.encoded[:0]
+		switch p.field {
+		case valueH:
+			for _, text := range b.texts {
+				out = protowire.AppendBytes(protowire.AppendTag(out, valueH.number(), protowire.BytesType), text)
+			}
+		case valueF:
+			for _, word := range b.words {
+				out = protowire.AppendFixed32(out, uint32(word))
+			}
+		default:
+			out = appendVarints(out, b.words)
+		}
+		b.encoded = out
 		_, err := w.Write(out)
 		return err
 	})
-	return size, err
 }
