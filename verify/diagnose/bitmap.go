@@ -47,3 +47,15 @@ func (b bitmap) nth(lo, k int) int {
 	}
 	return 64*at + bits.TrailingZeros64(word)
 }
+
+// merge adds the members of another set that lie in [lo, lo+n), less lo.
+func (b bitmap) merge(other bitmap, lo, n int) {
+	for i := 0; i < n; i += 64 {
+		at, width := lo+i, min(64, n-i)
+		word := other[at/64] >> (at % 64)
+		if at%64+width > 64 {
+			word |= other[at/64+1] << (64 - at%64)
+		}
+		b[i/64] |= word << (64 - width) >> (64 - width)
+	}
+}

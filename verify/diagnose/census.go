@@ -51,7 +51,7 @@ func (q *inquiry) takeCensus(t tolerance) (*census, error) {
 	return c, q.stream.Each(q.cx, func(p *judge.Piece) error {
 		n := p.Baseline.Len()
 		wrong = append(wrong[:0], newBitmap(n)...)
-		err := work.Ranges(q.cx, n, 64<<10, func(lo, hi int) { t.mark(wrong, p, lo, hi) })
+		err := work.Ranges(q.cx, n, chunkLen, func(lo, hi int) { t.mark(wrong, p, lo, hi) })
 		c.add(p.Origin, p.Baseline.Shape(), wrong)
 		return err
 	})
@@ -59,21 +59,12 @@ func (q *inquiry) takeCensus(t tolerance) (*census, error) {
 
 // mark adds to a set the wrong elements of a piece, from a multiple of 64 on.
 func (t *tolerance) mark(wrong bitmap, p *judge.Piece, lo, hi int) {
-	const (
-		blockLen   = 512
-		nearlyHalf = 0.499 // a Deviation divides by twice the scale, and rounds
-	)
 	dtype := p.Baseline.DType()
-	parts, width := dtype.Size()/dtype.Part().Size(), dtype.Size()
+	parts, width := partsOf(dtype), dtype.Size()
 	frame := scratch.Open(nil)
 	defer frame.Close()
 	b, r := scratch.Take[float64](&frame, blockLen*parts), scratch.Take[float64](&frame, blockLen*parts)
-	sure := t.noise // a share of scale that is right, which is quicker to test than t.at
-	if t.relative == math.MaxFloat64 && t.absolute == math.MaxFloat64 {
-		sure = max(sure, t.mixed)
-	}
-	beyond := max(t.noise, t.mixed) // and one above which all is wrong
-	var found [2]simd.Deviation
+	found := new([2]simd.Deviation)
 	for ; lo < hi; lo += blockLen {
 		n := min(blockLen, hi-lo)
 		if dtype == p.Result.DType() && bytes.Equal(p.Baseline.Bytes()[lo*width:][:n*width], p.Result.Bytes()[lo*width:][:n*width]) {
@@ -81,28 +72,24 @@ func (t *tolerance) mark(wrong bitmap, p *judge.Piece, lo, hi int) {
 		}
 		tensor.Read(b, p.Baseline, lo)
 		tensor.Read(r, p.Result, lo)
-		simd.Best.Deviations(&found, b[:n*parts], r[:n*parts], 0, t.typical)
-		if sum := found[0].SumD + found[1].SumD; sum <= math.MaxFloat64 && t.typical > 0 && max(found[0].MaxRatio, found[1].MaxRatio) < sure*nearlyHalf {
+		if simd.Best.Deviations(found, b[:n*parts], r[:n*parts], 0, t.typical); t.allowsAll(found) {
 			continue
 		}
-		for i, x := range b[:n*parts] {
-			switch d, scale := math.Abs(r[i]-x), t.scale(math.Abs(x)); {
-			case d < sure*scale:
-			case d > beyond*scale, x != r[i] && !t.allows(x, r[i]):
-				wrong.set(lo + i>>(parts-1))
-			}
+		measure(b[:n*parts], r, parts)
+		for at := 0; at < n; at += 64 {
+			wrong[(lo+at)/64], _ = t.sort(b[at:min(at+64, n)], r[at:])
 		}
 	}
 }
 
-// allows is d ≤ t.at(|b|), for billions of values: Go's min and max are slow on floats.
-func (t *tolerance) allows(b, r float64) bool {
-	size, d := math.Abs(b), math.Abs(r-b)
-	if !(d <= math.MaxFloat64) {
-		return distance(complex(b, 0), complex(r, 0)) == 0
+// allowsAll reports whether a block is sure to be right, from its deviations with a delta of the typical size.
+func (t *tolerance) allowsAll(found *[2]simd.Deviation) bool {
+	const nearlyHalf = 0.499 // a Deviation divides by twice the scale, and rounds
+	sure := t.noise          // a share of scale that is right
+	if t.relative == math.MaxFloat64 && t.absolute == math.MaxFloat64 {
+		sure = max(sure, t.mixed)
 	}
-	scale := t.scale(size)
-	return d <= t.mixed*scale && d <= t.relative*size && d <= t.absolute || d <= t.noise*scale
+	return found[0].SumD+found[1].SumD <= math.MaxFloat64 && t.typical > 0 && max(found[0].MaxRatio, found[1].MaxRatio) < sure*nearlyHalf
 }
 
 // add takes in a piece row by row. A row runs along the last axis that is longer than 1.

@@ -24,7 +24,8 @@ func (t *tolerance) at(size float64) float64 {
 	if !(size <= math.MaxFloat64) {
 		return 0
 	}
-	return max(min(t.mixed*t.scale(size), t.relative*size, t.absolute), t.noise*t.scale(size))
+	scale := t.scale(size)
+	return larger(smaller(smaller(t.mixed*scale, t.relative*size), t.absolute), t.noise*scale)
 }
 
 const (
@@ -33,50 +34,72 @@ const (
 	grossErrors, roundings = 1024, 256
 )
 
-func (f *Failure) derivedTolerance() tolerance {
-	t := tolerance{typical: f.typical, mixed: loosest, relative: math.MaxFloat64, absolute: math.MaxFloat64}
-	for i := 0; i < f.n && f.typical == 0; i++ {
-		if b := f.expected(i); finite(b) {
-			t.typical += magnitude(b) / float64(f.n)
-		}
-	}
+// deriveTolerance completes the tolerance from the criteria and the worst error.
+func (f *Failure) deriveTolerance() {
+	t := &f.tolerance
+	t.mixed, t.relative, t.absolute = loosest, math.MaxFloat64, math.MaxFloat64
 	if judge.Discrete(f.Baseline.DType()) {
 		t.absolute = 0
-		return t
+		return
 	}
 	bounded := false
 	for _, c := range f.Criteria {
+		threshold := 0.0 // for one that nothing can meet, as a negative one
+		if c.Threshold > 0 {
+			threshold = c.Threshold
+		}
 		switch {
 		case c.Advisory || c.OfLargest || c.Formula == judge.Diff4 || c.Formula == judge.DiffKL:
 			continue
 		case c.Formula == judge.Diff3Abs:
-			t.absolute = min(t.absolute, c.Threshold)
+			t.absolute = min(t.absolute, threshold)
 		case c.Formula == judge.Diff3 || c.Formula == judge.SMAXAPE:
-			t.relative = min(t.relative, c.Threshold)
+			t.relative = min(t.relative, threshold)
 		default:
-			t.mixed = min(t.mixed, c.Threshold)
+			t.mixed = min(t.mixed, threshold)
 		}
 		bounded = true
 	}
 	if !bounded {
 		t.mixed = judge.StaticThreshold
 	}
-	if f.isFloat() {
-		t.noise = min(f.worstError(&t)/grossErrors, roundings*f.format().epsilon(), loosest/5)
+	if f.format.isFloat {
+		t.noise = min(f.worst/grossErrors, roundings*f.format.epsilon(), loosest/5)
 	}
-	return t
+}
+
+// meanSize returns the baseline's mean magnitude, with zeros for what is not finite.
+func (f *Failure) meanSize() (mean float64) {
+	share := 1 / float64(f.n) // a sum could overflow
+	for _, part := range sweep(f, func(part *float64, k block) {
+		sum := 0.0
+		for _, size := range k.sizes {
+			if size <= math.MaxFloat64 {
+				sum += float64(size * share)
+			}
+		}
+		*part += sum
+	}) {
+		mean += part
+	}
+	return mean
 }
 
 // worstError returns the largest error, as a share of its scale.
-func (f *Failure) worstError(t *tolerance) (worst float64) {
-	for i := range f.n {
-		b := f.expected(i)
-		switch d := distance(b, f.got(i)); {
-		case math.IsInf(d, 1):
-			return d
-		case d > 0:
-			worst = max(worst, d/t.scale(magnitude(b)))
+func (f *Failure) worstError() (worst float64) {
+	for _, part := range sweep(f, func(part *float64, k block) {
+		worst := *part
+		for i, d := range k.distances {
+			switch scale := f.tolerance.scale(k.sizes[i]); {
+			case d > math.MaxFloat64:
+				worst = d
+			case d > worst*scale || scale == 0 && d > 0:
+				worst = d / scale
+			}
 		}
+		*part = worst
+	}) {
+		worst = max(worst, part)
 	}
 	return worst
 }
@@ -86,31 +109,54 @@ const maxProbes = 128
 
 func (f *Failure) classify() {
 	f.wrong, f.telling = newBitmap(f.n), newBitmap(f.n)
-	exact := judge.Discrete(f.Baseline.DType()) // float64 does not hold every int64
-	for i := range f.n {
-		b, r := f.expected(i), f.got(i)
-		size, d := magnitude(b), distance(b, r)
-		allowed := f.tolerance.at(size)
-		switch {
-		case d > allowed, exact && !bytes.Equal(element(f.Baseline, i), element(f.Result, i)), math.IsNaN(size) && f.untouched(i):
-			f.wrong.set(i)
-			f.telling.set(i)
-			f.wrongs++
-		case size > allowed && d*f.tolerance.scale(size) <= allowed*size: // right by its own size too
-			f.telling.set(i)
+	sweep(f, func(_ *struct{}, k block) {
+		for lo := 0; lo < len(k.sizes); lo += 64 {
+			hi, word := min(lo+64, len(k.sizes)), (k.start+lo)/64
+			wrong, right := f.tolerance.sort(k.sizes[lo:hi], k.distances[lo:hi])
+			wrong |= f.wrongByBits(k.start+lo, k.sizes[lo:hi])
+			f.wrong[word], f.telling[word] = wrong, wrong|right
 		}
-	}
-	rank := 0
-	for i := range f.wrong.all() {
-		if rank*maxProbes >= len(f.probes)*f.wrongs {
-			f.probes = append(f.probes, i)
-		}
-		rank++
+	})
+	f.wrongs = f.wrong.count(0, f.n)
+	for k, at, rank := 0, 0, 0; k < min(f.wrongs, maxProbes); k++ {
+		next := max((k*f.wrongs+maxProbes-1)/maxProbes, k)
+		at, rank = f.wrong.nth(at, next-rank), next
+		f.probes = append(f.probes, at)
 	}
 }
 
-// untouched reports whether an element has the bits that it had before the run, and should not.
+// sort returns a bit for each of up to 64 elements: whether it is wrong, and whether it is right even by its own size.
+func (t *tolerance) sort(sizes, distances []float64) (wrong, right uint64) {
+	for i, size := range sizes {
+		d, allowed := distances[i], t.at(size)
+		wrong |= bit(d > allowed) << (i & 63)
+		right |= bit(size > allowed) & bit(d*t.scale(size) <= allowed*size) << (i & 63)
+	}
+	return wrong, right
+}
+
+// bit is 1 for true. It compiles to no branch, which errors would often mispredict.
+func bit(set bool) uint64 {
+	if set {
+		return 1
+	}
+	return 0
+}
+
+// wrongByBits is the first result of sort for what no distance shows: integers that float64 does not hold,
+// and poison where a NaN is expected. The elements are those from start on.
+func (f *Failure) wrongByBits(start int, sizes []float64) (wrong uint64) {
+	for i, size := range sizes {
+		if size < 1<<53 {
+			continue
+		}
+		differs := !bytes.Equal(element(f.Baseline, start+i), element(f.Result, start+i))
+		wrong |= bit(differs && (!f.format.isFloat || math.IsNaN(size) && f.untouched(start+i))) << i
+	}
+	return wrong
+}
+
+// untouched reports whether an element has the bits that it had before the run.
 func (f *Failure) untouched(i int) bool {
-	got := element(f.Result, i)
-	return f.Before != nil && bytes.Equal(got, element(f.Before, i%f.Before.Len())) && !bytes.Equal(got, element(f.Baseline, i))
+	return f.Before != nil && bytes.Equal(element(f.Result, i), element(f.Before, i%f.Before.Len()))
 }

@@ -36,7 +36,7 @@ func (f *Failure) fittedConstants() (list []theory) {
 			excess, reach, count = excess+r-b, reach+max(magnitude(b), magnitude(r)), count+1
 		}
 	}
-	if factor := aligned / complex(mass, 0); factor != 0 && finite(factor) && magnitude(factor-1) > lastBits*f.format().epsilon() {
+	if factor := aligned / complex(mass, 0); factor != 0 && finite(factor) && magnitude(factor-1) > lastBits*f.format.epsilon() {
 		list = append(list, f.scaling(factor, text(factor)))
 	}
 	if addend := excess / complex(count, 0); addend != 0 && finite(addend) {
@@ -45,8 +45,8 @@ func (f *Failure) fittedConstants() (list []theory) {
 			predict: func(i int) (complex128, bool) { return f.expected(i) + addend, true },
 			words:   func() string { return "is the baseline plus " + text(addend) },
 		}
-		if f.isFloat() {
-			th.slack = f.format().epsilon() * reach / count // the error of the addend itself
+		if f.format.isFloat {
+			th.slack = f.format.epsilon() * reach / count // the error of the addend itself
 		}
 		list = append(list, th)
 	}
@@ -68,7 +68,7 @@ func (f *Failure) scaling(factor complex128, name string) theory {
 			return b * factor, true
 		},
 	}
-	if !f.isFloat() && real(factor) != math.Round(real(factor)) {
+	if !f.format.isFloat && real(factor) != math.Round(real(factor)) {
 		th.slack = 1
 	}
 	return th

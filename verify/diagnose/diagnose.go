@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/opkiln/opkiln/compute"
+	"github.com/opkiln/opkiln/internal/work"
 	"github.com/opkiln/opkiln/tensor"
 	"github.com/opkiln/opkiln/verify/judge"
 )
@@ -55,10 +56,13 @@ const significant = 1e-3
 // A Failure is a result with each element sorted into right and wrong.
 type Failure struct {
 	Evidence
+	cx            compute.Context
 	expected, got values
+	format        format // of the result
 	n             int
 	axes          []axis
 	tolerance     tolerance
+	worst         float64 // the largest error, as a share of its scale
 	wrong         bitmap
 	telling       bitmap // the wrong elements, and those that are clearly right; a zero that stays 0 is neither
 	wrongs        int
@@ -67,7 +71,19 @@ type Failure struct {
 }
 
 // Examine finds the wrong elements of a result.
-func Examine(cx *compute.Context, e Evidence) (_ *Failure, err error) {
+func Examine(cx *compute.Context, e Evidence) (*Failure, error) {
+	f, err := newFailure(cx, e)
+	if err != nil {
+		return nil, err
+	}
+	f.worst = f.worstError()
+	f.deriveTolerance()
+	f.classify()
+	return f, nil
+}
+
+// newFailure knows the baseline's typical size, and nothing of the errors yet.
+func newFailure(cx *compute.Context, e Evidence) (_ *Failure, err error) {
 	b, r := e.Baseline, e.Result
 	if b == nil || r == nil || !b.DType().IsNumeric() || r.DType() != b.DType() || !slices.Equal(r.Shape(), b.Shape()) ||
 		e.Before != nil && (e.Before.DType() != b.DType() || e.Before.Len() == 0) {
@@ -78,9 +94,13 @@ func Examine(cx *compute.Context, e Evidence) (_ *Failure, err error) {
 			return nil, err
 		}
 	}
-	f := &Failure{Evidence: e, expected: valuesOf(e.Baseline), got: valuesOf(e.Result), n: b.Len(), axes: axesOf(b.Shape())}
-	f.tolerance = f.derivedTolerance()
-	f.classify()
+	f := &Failure{
+		Evidence: e, cx: compute.Context{Threads: work.Threads(cx)}, expected: valuesOf(e.Baseline), got: valuesOf(e.Result),
+		format: formatOf(b.DType()), n: b.Len(), axes: axesOf(b.Shape()),
+	}
+	if f.tolerance.typical = e.typical; e.typical == 0 {
+		f.tolerance.typical = f.meanSize()
+	}
 	return f, nil
 }
 
@@ -138,18 +158,23 @@ func appendFound(found []Pattern, patterns ...*Pattern) []Pattern {
 // zeros tells if the kernel left 0 wherever it is wrong.
 func (f *Failure) zeros() *Pattern {
 	least := 2
-	if !f.isFloat() { // 0 is a likely value there
+	if !f.format.isFloat { // 0 is a likely value there
 		least = 10
 	}
-	if f.wrongs < least {
+	if f.wrongs < least || !f.allWrong(func(r complex128) bool { return r == 0 }) {
 		return nil
 	}
+	return patternf(Zeros, "all %d wrong elements are 0", f.wrongs)
+}
+
+// allWrong reports whether the result's value passes a test at every wrong element.
+func (f *Failure) allWrong(test func(r complex128) bool) bool {
 	for i := range f.wrong.all() {
-		if f.got(i) != 0 {
-			return nil
+		if !test(f.got(i)) {
+			return false
 		}
 	}
-	return patternf(Zeros, "all %d wrong elements are 0", f.wrongs)
+	return true
 }
 
 func patternf(kind, format string, args ...any) *Pattern {

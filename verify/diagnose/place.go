@@ -98,19 +98,33 @@ func (f *Failure) locate() (found *Pattern, chance float64) {
 
 func (f *Failure) placings() (list []placing) {
 	for _, a := range f.axes {
-		hit := f.wrong // the indices at which something is wrong
-		if a.size < f.n {
-			hit = newBitmap(a.size)
-			for i := range f.wrong.all() {
-				hit.set(a.index(i))
-			}
-		}
+		hit := f.hits(a)
 		list = append(list, f.stretches(a, hit)...)
 		if p, ok := f.periodic(a, hit); ok {
 			list = append(list, p)
 		}
 	}
 	return append(list, f.edges()...)
+}
+
+// hits returns the indices along an axis at which something is wrong.
+func (f *Failure) hits(a axis) bitmap {
+	if a.size == f.n {
+		return f.wrong
+	}
+	hit := newBitmap(a.size)
+	for base := 0; base < f.n; base += a.size * a.step {
+		if a.step == 1 {
+			hit.merge(f.wrong, base, a.size)
+			continue
+		}
+		for i := range a.size {
+			if lo := base + i*a.step; !hit.has(i) && f.wrong.count(lo, lo+a.step) > 0 {
+				hit.set(i)
+			}
+		}
+	}
+	return hit
 }
 
 // stretches proposes the indices from the first that is hit to the end, and to the last that is hit.
@@ -153,14 +167,14 @@ func (f *Failure) edges() []placing {
 	columns, rows := f.axes[0], f.axes[1]
 	// The sound rows are those whose first half is right.
 	height, width := rows.size, columns.size
-	for i := range f.wrong.all() {
-		if columns.index(i) < (columns.size+1)/2 {
-			height = min(height, rows.index(i))
+	for row := 0; row < f.n; row += columns.size {
+		if f.wrong.count(row, row+(columns.size+1)/2) > 0 {
+			height = min(height, rows.index(row))
 		}
 	}
-	for i := range f.wrong.all() {
-		if rows.index(i) < height {
-			width = min(width, columns.index(i))
+	for row := 0; row < f.n; row += columns.size {
+		if rows.index(row) < height && f.wrong.count(row, row+width) > 0 {
+			width = f.wrong.nth(row, 0) - row
 		}
 	}
 	if height == 0 || height == rows.size || width == columns.size {

@@ -171,7 +171,8 @@ func (q *inquiry) sampled(t tolerance, c *census) *Failure {
 	shape := q.stream.Shape
 	hollow := tensor.Must(tensor.FromBytes(q.dtype, tensor.Must(tensor.New(q.dtype)).Bytes(), shape, make([]int, len(shape))))
 	f := &Failure{
-		Evidence: Evidence{Baseline: hollow, Result: hollow}, expected: q.elements(q.stream.Baseline), got: q.elements(q.stream.Result),
+		Evidence: Evidence{Baseline: hollow, Result: hollow}, cx: compute.Context{Threads: 1}, format: formatOf(q.dtype),
+		expected: q.elements(q.stream.Baseline), got: q.elements(q.stream.Result),
 		n: hollow.Len(), axes: axesOf(shape), tolerance: t, wrongs: c.wrongs, probes: c.probes, sample: slices.Clone(c.probes),
 	}
 	for random := rand.New(rand.NewPCG(1, 1)); len(f.sample) < sampleLen; {

@@ -2,8 +2,8 @@ package diagnose
 
 import (
 	"cmp"
-	"math"
 	"slices"
+	"sync/atomic"
 )
 
 // A theory says what a kernel with some fault would give.
@@ -60,9 +60,8 @@ func (f *Failure) allowance(th *theory, v complex128) float64 {
 		return f.tolerance.at(size)
 	}
 	allowed := th.gain*f.tolerance.at(size/th.gain) + th.slack
-	if f.isFloat() {
-		own := f.format()
-		allowed += own.epsilon() * max(size, math.Ldexp(1, own.minExponent))
+	if f.format.isFloat {
+		allowed += f.format.epsilon() * larger(size, powerOfTwo(f.format.minExponent))
 	}
 	return allowed
 }
@@ -115,29 +114,36 @@ type witness struct {
 // luck returns the chance that an error of the witness's size would land as near to a given value.
 func (f *Failure) luck(w witness, closeness float64) float64 {
 	window := 2 * w.allowed * closeness
-	if f.isFloat() {
-		return min((window+f.format().epsilon()*magnitude(w.value))/w.error, 1)
+	if f.format.isFloat {
+		return min((window+f.format.epsilon()*magnitude(w.value))/w.error, 1)
 	}
 	return min((window+1)/(2*w.error+2), 1)
 }
 
 // check tries a theory on every element, or on the sample. It holds if it explains each wrong one, and is whole if none contradicts it.
 func (f *Failure) check(th *theory) (holds, whole bool) {
-	holds, whole = th.partial, true
-	for k := 0; k < cmp.Or(len(f.sample), f.n) && (holds || whole); k++ {
-		i := k
-		if f.sample != nil {
-			i = f.sample[k]
+	var unexplained, contradicted atomic.Bool
+	unexplained.Store(!th.partial)
+	f.inChunks(cmp.Or(len(f.sample), f.n), func(lo, hi int) {
+		holds, whole := !unexplained.Load(), !contradicted.Load()
+		for k := lo; k < hi && (holds || whole); k++ {
+			i, wrong := k, f.wrong.has(k)
+			if !whole && !wrong {
+				continue
+			}
+			if f.sample != nil {
+				i = f.sample[k]
+			}
+			if v, known := th.predict(i); !known {
+				holds = holds && !wrong
+			} else if r := f.got(i); r != v && distance(v, r) > f.allowance(th, v) {
+				holds, whole = holds && !wrong, false
+			}
 		}
-		v, known := th.predict(i)
-		switch wrong := f.wrong.has(k); {
-		case !known:
-			holds = holds && !wrong
-		case distance(v, f.got(i)) > f.allowance(th, v):
-			holds, whole = holds && !wrong, false
-		}
-	}
-	return holds, whole
+		unexplained.CompareAndSwap(false, !holds)
+		contradicted.CompareAndSwap(false, !whole)
+	})
+	return !unexplained.Load(), !contradicted.Load()
 }
 
 // unwritten proposes that the kernel left the memory as it was.

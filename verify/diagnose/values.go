@@ -45,7 +45,17 @@ func element(t *tensor.Tensor, i int) []byte {
 }
 
 // magnitude is the larger of a value's parts.
-func magnitude(v complex128) float64 { return max(math.Abs(real(v)), math.Abs(imag(v))) }
+func magnitude(v complex128) float64 { return larger(math.Abs(real(v)), math.Abs(imag(v))) }
+
+// larger and smaller are max and min for numbers that have no sign bit. Their bits are in the same order,
+// with NaN last, and are several times quicker to compare.
+func larger(x, y float64) float64 {
+	return math.Float64frombits(max(math.Float64bits(x), math.Float64bits(y)))
+}
+
+func smaller(x, y float64) float64 {
+	return math.Float64frombits(min(math.Float64bits(x), math.Float64bits(y)))
+}
 
 func finite(v complex128) bool { return magnitude(v) <= math.MaxFloat64 }
 
@@ -54,42 +64,45 @@ func distance(a, b complex128) float64 {
 	if d := magnitude(a - b); !math.IsNaN(d) {
 		return d
 	}
-	apart := func(x, y float64) float64 {
-		switch {
-		case x == y || math.IsNaN(x) && math.IsNaN(y):
-			return 0
-		case math.IsNaN(x - y):
-			return math.Inf(1)
-		}
-		return math.Abs(x - y)
-	}
 	return max(apart(real(a), real(b)), apart(imag(a), imag(b)))
 }
 
-// A format is a floating-point precision.
+// apart is distance for scalars.
+func apart(x, y float64) float64 {
+	switch {
+	case x == y || math.IsNaN(x) && math.IsNaN(y):
+		return 0
+	case math.IsNaN(x - y):
+		return math.Inf(1)
+	}
+	return math.Abs(x - y)
+}
+
+// A format is a precision.
 type format struct {
 	name        string
 	bits        int // of the significand
 	minExponent int // of a normal number
+	isFloat     bool
 }
 
 var formats = map[tensor.DType]format{
-	tensor.BFloat16: {"bfloat16", 8, -126},
-	tensor.Float16:  {"float16", 11, -14},
-	tensor.Float32:  {"float32", 24, -126},
-	tensor.Float64:  {"float64", 53, -1022},
+	tensor.BFloat16: {"bfloat16", 8, -126, true},
+	tensor.Float16:  {"float16", 11, -14, true},
+	tensor.Float32:  {"float32", 24, -126, true},
+	tensor.Float64:  {"float64", 53, -1022, true},
 }
 
 // epsilon is the distance from 1 to the next value.
-func (f format) epsilon() float64 { return math.Ldexp(1, 1-f.bits) }
+func (f format) epsilon() float64 { return powerOfTwo(1 - f.bits) }
 
-func (f *Failure) isFloat() bool { return f.Baseline.DType().Part().IsFloat() }
+// powerOfTwo is math.Ldexp(1, exponent) within the range of normal numbers.
+func powerOfTwo(exponent int) float64 { return math.Float64frombits(uint64(1023+exponent) << 52) }
 
-// format returns the precision of the result. Integers count as having all their bits, and a least step of 1.
-func (f *Failure) format() format {
-	dtype := f.Baseline.DType().Part()
-	if dtype.IsFloat() {
+// formatOf returns the precision of a dtype. Integers count as having all their bits, and a least step of 1.
+func formatOf(dtype tensor.DType) format {
+	if dtype = dtype.Part(); dtype.IsFloat() {
 		return formats[dtype]
 	}
-	return format{dtype.String(), 8 * dtype.Size(), 8*dtype.Size() - 1}
+	return format{dtype.String(), 8 * dtype.Size(), 8*dtype.Size() - 1, false}
 }

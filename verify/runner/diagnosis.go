@@ -28,7 +28,11 @@ func (t *trial) diagnose(l *launch, baselines, results []*tensor.Tensor, mayBeTi
 			continue
 		}
 		o := l.outputs[out.Position]
-		failure, err := t.examine(l, out.Position, baselines[out.Position], results[out.Position])
+		evidence, err := t.evidence(l, out.Position, baselines[out.Position], results[out.Position])
+		if err != nil {
+			return err
+		}
+		failure, err := diagnose.Examine(t.cx, evidence)
 		if err != nil {
 			return err
 		}
@@ -69,14 +73,14 @@ func (t *trial) diagnose(l *launch, baselines, results []*tensor.Tensor, mayBeTi
 	return nil
 }
 
-func (t *trial) examine(l *launch, position int, baseline, result *tensor.Tensor) (_ *diagnose.Failure, err error) {
+func (t *trial) evidence(l *launch, position int, baseline, result *tensor.Tensor) (e diagnose.Evidence, err error) {
 	o := l.outputs[position]
 	if o.mayOverlap() {
 		if baseline, err = o.scatter(t.cx, baseline); err != nil {
-			return nil, err
+			return e, err
 		}
 	}
-	e := diagnose.Evidence{Baseline: o.written(baseline), Result: o.written(result), Criteria: t.criteria[position]}
+	e = diagnose.Evidence{Baseline: o.written(baseline), Result: o.written(result), Criteria: t.criteria[position]}
 	if o.initial != nil {
 		e.Before = o.initial.Tensor
 	} else if !o.zeroed {
@@ -85,7 +89,7 @@ func (t *trial) examine(l *launch, position int, baseline, result *tensor.Tensor
 	if position == 0 {
 		e.Terms = t.op.FLOPs(l.call) / (2 * o.Len()) // each is a product and a sum
 	}
-	return diagnose.Examine(t.cx, e)
+	return e, nil
 }
 
 const (

@@ -5,17 +5,21 @@ import (
 	"math"
 	"slices"
 
+	"github.com/opkiln/opkiln/internal/scratch"
+	"github.com/opkiln/opkiln/internal/work"
 	"github.com/opkiln/opkiln/tensor"
 	"github.com/opkiln/opkiln/verify/diagnose"
 	"github.com/opkiln/opkiln/verify/judge"
 )
 
-// narrowings are what matrix units do to their operands.
-var narrowings = []struct {
+// A narrowing is what a matrix unit does to its operands.
+type narrowing struct {
 	words string
 	bits  int
 	round func(float64) float64
-}{
+}
+
+var narrowings = []narrowing{
 	{"rounded to the 11 bits of TF32 or float16", 11, math.RoundToEven},
 	{"cut to the 11 bits of TF32", 11, math.Trunc},
 	{"rounded to the 8 bits of bfloat16", 8, math.RoundToEven},
@@ -56,8 +60,11 @@ func (t *trial) narrowInputs(l *launch, results []*tensor.Tensor) *Finding {
 	// A product's operands are narrowed, and not what is added to it.
 	for _, count := range slices.Compact([]int{len(wide), min(len(wide), 2)}) {
 		for _, n := range narrowings {
-			restore := change(wide[:count], func(x float64) float64 { return diagnose.KeepBits(x, n.bits, n.round) })
-			after := distance()
+			changed, restore := t.narrow(wide[:count], n)
+			after := before
+			if changed {
+				after = distance()
+			}
 			restore()
 			if after*narrowGain < before {
 				return findingf(diagnose.LowPrecision, "%v: it was computed in lower precision: with inputs %s, the reference is off by %.2g in DIFF1, and not %.2g",
@@ -68,19 +75,26 @@ func (t *trial) narrowInputs(l *launch, results []*tensor.Tensor) *Finding {
 	return nil
 }
 
-// change passes the values of buffers through a function, until restore is called.
-func change(buffers []*buffer, f func(float64) float64) (restore func()) {
+// narrow rounds the values of buffers, until restore is called.
+func (t *trial) narrow(buffers []*buffer, n narrowing) (changed bool, restore func()) {
+	const chunk = 4096
 	originals := make([][]byte, len(buffers))
 	for i, b := range buffers {
-		originals[i] = bytes.Clone(b.Bytes())
-		values := make([]float64, len(b.Bytes())/b.DType().Part().Size())
-		tensor.Decode(values, b.DType(), b.Bytes())
-		for k, v := range values {
-			values[k] = f(v)
-		}
-		tensor.Encode(b.Bytes(), b.DType(), values)
+		data, size := b.Bytes(), b.DType().Part().Size()
+		originals[i] = bytes.Clone(data)
+		_ = work.Ranges(t.cx, len(data)/size, chunk, func(lo, hi int) { // once cancelled, the reference fails too
+			frame := work.Frame(t.cx)
+			defer frame.Close()
+			values := scratch.Take[float64](&frame, hi-lo)
+			tensor.Decode(values, b.DType(), data[lo*size:])
+			for k, v := range values {
+				values[k] = diagnose.KeepBits(v, n.bits, n.round)
+			}
+			tensor.Encode(data[lo*size:], b.DType(), values)
+		})
+		changed = changed || !bytes.Equal(data, originals[i])
 	}
-	return func() {
+	return changed, func() {
 		for i, b := range slices.Backward(buffers) { // two inputs may be one buffer
 			copy(b.Bytes(), originals[i])
 		}

@@ -156,12 +156,13 @@ func (t *trial) checkBias(l *launch, position int, baseline, result *tensor.Tens
 	if part := o.DType().Part(); !asked || !part.IsFloat() || part.Size() > 2 || t.file.StoredBaseline() {
 		return nil
 	}
-	examined, err := t.examine(l, position, baseline, result)
+	evidence, err := t.evidence(l, position, baseline, result)
 	if err != nil {
 		return err
 	}
-	if bias := examined.Bias(); bias != nil {
+	bias, err := diagnose.Bias(t.cx, evidence)
+	if bias != nil {
 		t.strictly(bias.Kind, "%v: %s", o.source, bias.Message)
 	}
-	return nil
+	return err
 }
