@@ -4,11 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
+	"github.com/opkiln/opkiln/ascend/internal/lazy"
 	"github.com/opkiln/opkiln/ascend/ir"
 )
 
@@ -30,14 +31,14 @@ func fail(format string, args ...any) {
 }
 
 // ownFolders are those whose code lies between the user's and this package's, or calls back into it.
-var ownFolders = func() []string {
+var ownFolders = sync.OnceValue(func() []string {
 	var stack [2]uintptr
 	frames := runtime.CallersFrames(stack[:runtime.Callers(0, stack[:])])
 	inRuntime, _ := frames.Next()
 	here, _ := frames.Next()
 	std, own := path.Dir(path.Dir(inRuntime.File)), path.Dir(here.File)
 	return []string{own, own + "/ir", own + "/simtest", path.Join(std, "slices"), path.Join(std, "reflect")}
-}()
+})
 
 // caller goes by files, because inlining gives this package's closures the names of the user's functions.
 func caller() ir.Pos {
@@ -45,7 +46,7 @@ func caller() ir.Pos {
 	frames := runtime.CallersFrames(stack[:runtime.Callers(2, stack[:])])
 	for {
 		frame, more := frames.Next()
-		if !slices.Contains(ownFolders, path.Dir(frame.File)) || strings.HasSuffix(frame.File, "_test.go") || !more {
+		if !slices.Contains(ownFolders(), path.Dir(frame.File)) || strings.HasSuffix(frame.File, "_test.go") || !more {
 			return ir.Pos{File: frame.File, Line: frame.Line}
 		}
 	}
@@ -69,10 +70,10 @@ func (h handle) use() *ir.Value {
 	return h.v
 }
 
-var identifier = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_]*$`)
+var identifier = lazy.Regexp(`^[A-Za-z][A-Za-z0-9_]*$`)
 
 func checkName(name string) string {
-	if !identifier.MatchString(name) {
+	if !identifier().MatchString(name) {
 		fail("the name %q must be a letter followed by letters, digits and underscores", name)
 	}
 	return name

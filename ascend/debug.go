@@ -34,7 +34,7 @@ func (k *Builder) CheckLocalMemoryIA(params CheckLocalMemoryIAParam) {
 
 func (k *Builder) print(call *ir.Call, args []Value, format string, values []Value) {
 	var types []ir.Type
-	format = ir.Conversions.ReplaceAllStringFunc(format, func(conversion string) string {
+	format = ir.Conversions().ReplaceAllStringFunc(format, func(conversion string) string {
 		if conversion == "%%" || len(values) == 0 {
 			return conversion
 		}

@@ -18,11 +18,9 @@ const (
 	FormatFractalZ3D DataFormat = 7 // FRACTAL_Z_3D
 )
 
-var recordDataFormat = table.Named("DataFormat")
-
-func (DataFormat) Type() *table.Type { return recordDataFormat }
+func (DataFormat) Type() *table.Type { return table.Named("DataFormat") }
 func (e DataFormat) Int() int64      { return int64(e) }
-func (e DataFormat) String() string  { return recordDataFormat.Spell(int64(e)) }
+func (e DataFormat) String() string  { return e.Type().Spell(int64(e)) }
 
 // TPosition is a buffer's role, which decides the memory that it lies in.
 type TPosition uint8
@@ -46,11 +44,9 @@ const (
 	C2PIPE2LOCAL TPosition = 15 // C2PIPE2LOCAL
 )
 
-var recordTPosition = table.Named("TPosition")
-
-func (TPosition) Type() *table.Type { return recordTPosition }
+func (TPosition) Type() *table.Type { return table.Named("TPosition") }
 func (e TPosition) Int() int64      { return int64(e) }
-func (e TPosition) String() string  { return recordTPosition.Spell(int64(e)) }
+func (e TPosition) String() string  { return e.Type().Spell(int64(e)) }
 
 // Hardware names a physical memory.
 type Hardware uint8
@@ -66,11 +62,9 @@ const (
 	MemFixBuf Hardware = 7 // FIXBUF
 )
 
-var recordHardware = table.Named("Hardware")
-
-func (Hardware) Type() *table.Type { return recordHardware }
+func (Hardware) Type() *table.Type { return table.Named("Hardware") }
 func (e Hardware) Int() int64      { return int64(e) }
-func (e Hardware) String() string  { return recordHardware.Spell(int64(e)) }
+func (e Hardware) String() string  { return e.Type().Spell(int64(e)) }
 
 // PipeT names one of a core's instruction queues.
 type PipeT uint8
@@ -86,11 +80,9 @@ const (
 	PipeFix  PipeT = 10 // PIPE_FIX
 )
 
-var recordPipeT = table.Named("PipeT")
-
-func (PipeT) Type() *table.Type { return recordPipeT }
+func (PipeT) Type() *table.Type { return table.Named("PipeT") }
 func (e PipeT) Int() int64      { return int64(e) }
-func (e PipeT) String() string  { return recordPipeT.Spell(int64(e)) }
+func (e PipeT) String() string  { return e.Type().Spell(int64(e)) }
 
 // HardEvent names the pipe that sets a flag and the pipe that waits for it.
 type HardEvent uint8
@@ -133,11 +125,9 @@ const (
 	FixToFix   HardEvent = 34 // FIX_FIX
 )
 
-var recordHardEvent = table.Named("HardEvent")
-
-func (HardEvent) Type() *table.Type { return recordHardEvent }
+func (HardEvent) Type() *table.Type { return table.Named("HardEvent") }
 func (e HardEvent) Int() int64      { return int64(e) }
-func (e HardEvent) String() string  { return recordHardEvent.Spell(int64(e)) }
+func (e HardEvent) String() string  { return e.Type().Spell(int64(e)) }
 
 // MemDsbT says which memory accesses DataSyncBarrier waits for.
 type MemDsbT uint8
@@ -149,11 +139,9 @@ const (
 	DsbSeq MemDsbT = 3 // SEQ
 )
 
-var recordMemDsbT = table.Named("MemDsbT")
-
-func (MemDsbT) Type() *table.Type { return recordMemDsbT }
+func (MemDsbT) Type() *table.Type { return table.Named("MemDsbT") }
 func (e MemDsbT) Int() int64      { return int64(e) }
-func (e MemDsbT) String() string  { return recordMemDsbT.Spell(int64(e)) }
+func (e MemDsbT) String() string  { return e.Type().Spell(int64(e)) }
 
 // CacheMode says how the L2 cache treats a global tensor.
 type CacheMode uint8
@@ -165,11 +153,9 @@ const (
 	CacheModePersistent CacheMode = 4 // CACHE_MODE_PERSISTENT
 )
 
-var recordCacheMode = table.Named("CacheMode")
-
-func (CacheMode) Type() *table.Type { return recordCacheMode }
+func (CacheMode) Type() *table.Type { return table.Named("CacheMode") }
 func (e CacheMode) Int() int64      { return int64(e) }
-func (e CacheMode) String() string  { return recordCacheMode.Spell(int64(e)) }
+func (e CacheMode) String() string  { return e.Type().Spell(int64(e)) }
 
 // CacheRwMode says which accesses a CacheMode applies to.
 type CacheRwMode uint8
@@ -180,11 +166,9 @@ const (
 	CacheRW    CacheRwMode = 3 // RW
 )
 
-var recordCacheRwMode = table.Named("CacheRwMode")
-
-func (CacheRwMode) Type() *table.Type { return recordCacheRwMode }
+func (CacheRwMode) Type() *table.Type { return table.Named("CacheRwMode") }
 func (e CacheRwMode) Int() int64      { return int64(e) }
-func (e CacheRwMode) String() string  { return recordCacheRwMode.Spell(int64(e)) }
+func (e CacheRwMode) String() string  { return e.Type().Spell(int64(e)) }
 
 // CacheLine says how much of the scalar unit's data cache is written back.
 type CacheLine uint8
@@ -194,11 +178,9 @@ const (
 	EntireDataCache CacheLine = 1 // ENTIRE_DATA_CACHE
 )
 
-var recordCacheLine = table.Named("CacheLine")
-
-func (CacheLine) Type() *table.Type { return recordCacheLine }
+func (CacheLine) Type() *table.Type { return table.Named("CacheLine") }
 func (e CacheLine) Int() int64      { return int64(e) }
-func (e CacheLine) String() string  { return recordCacheLine.Spell(int64(e)) }
+func (e CacheLine) String() string  { return e.Type().Spell(int64(e)) }
 
 // DcciDst says which memory the data cache is made consistent with.
 type DcciDst uint8
@@ -210,11 +192,9 @@ const (
 	CacheLineAtomic DcciDst = 3 // CACHELINE_ATOMIC
 )
 
-var recordDcciDst = table.Named("DcciDst")
-
-func (DcciDst) Type() *table.Type { return recordDcciDst }
+func (DcciDst) Type() *table.Type { return table.Named("DcciDst") }
 func (e DcciDst) Int() int64      { return int64(e) }
-func (e DcciDst) String() string  { return recordDcciDst.Spell(int64(e)) }
+func (e DcciDst) String() string  { return e.Type().Spell(int64(e)) }
 
 // SpecialPurposeReg names a register that GetSpr reads and ClearSpr clears.
 type SpecialPurposeReg uint8
@@ -223,11 +203,9 @@ const (
 	RegAR SpecialPurposeReg = 0 // AR
 )
 
-var recordSpecialPurposeReg = table.Named("SpecialPurposeReg")
-
-func (SpecialPurposeReg) Type() *table.Type { return recordSpecialPurposeReg }
+func (SpecialPurposeReg) Type() *table.Type { return table.Named("SpecialPurposeReg") }
 func (e SpecialPurposeReg) Int() int64      { return int64(e) }
-func (e SpecialPurposeReg) String() string  { return recordSpecialPurposeReg.Spell(int64(e)) }
+func (e SpecialPurposeReg) String() string  { return e.Type().Spell(int64(e)) }
 
 // PcieCtrl is the direction of an access over PCIe.
 type PcieCtrl uint8
@@ -237,11 +215,9 @@ const (
 	PcieRD PcieCtrl = 1 // RD
 )
 
-var recordPcieCtrl = table.Named("PcieCtrl")
-
-func (PcieCtrl) Type() *table.Type { return recordPcieCtrl }
+func (PcieCtrl) Type() *table.Type { return table.Named("PcieCtrl") }
 func (e PcieCtrl) Int() int64      { return int64(e) }
-func (e PcieCtrl) String() string  { return recordPcieCtrl.Spell(int64(e)) }
+func (e PcieCtrl) String() string  { return e.Type().Spell(int64(e)) }
 
 // DumpType tags a record in a kernel's debug output.
 type DumpType uint8
@@ -260,11 +236,9 @@ const (
 	DumpTypeSkip      DumpType = 10 // DUMP_SKIP
 )
 
-var recordDumpType = table.Named("DumpType")
-
-func (DumpType) Type() *table.Type { return recordDumpType }
+func (DumpType) Type() *table.Type { return table.Named("DumpType") }
 func (e DumpType) Int() int64      { return int64(e) }
-func (e DumpType) String() string  { return recordDumpType.Spell(int64(e)) }
+func (e DumpType) String() string  { return e.Type().Spell(int64(e)) }
 
 // BlockMode is the shape of the blocks that an enhanced copy counts.
 type BlockMode uint8
@@ -277,11 +251,9 @@ const (
 	BlockModeDepthwise    BlockMode = 4 // BLOCK_MODE_DEPTHWISE
 )
 
-var recordBlockMode = table.Named("BlockMode")
-
-func (BlockMode) Type() *table.Type { return recordBlockMode }
+func (BlockMode) Type() *table.Type { return table.Named("BlockMode") }
 func (e BlockMode) Int() int64      { return int64(e) }
-func (e BlockMode) String() string  { return recordBlockMode.Spell(int64(e)) }
+func (e BlockMode) String() string  { return e.Type().Spell(int64(e)) }
 
 // PadT is the reserved padding mode of an enhanced copy.
 type PadT uint8
@@ -290,11 +262,9 @@ const (
 	PadNone PadT = 0 // PAD_NONE
 )
 
-var recordPadT = table.Named("PadT")
-
-func (PadT) Type() *table.Type { return recordPadT }
+func (PadT) Type() *table.Type { return table.Named("PadT") }
 func (e PadT) Int() int64      { return int64(e) }
-func (e PadT) String() string  { return recordPadT.Spell(int64(e)) }
+func (e PadT) String() string  { return e.Type().Spell(int64(e)) }
 
 // MaskMode says whether the vector mask selects lanes or counts elements.
 type MaskMode uint8
@@ -304,11 +274,9 @@ const (
 	MaskCounter MaskMode = 1 // COUNTER
 )
 
-var recordMaskMode = table.Named("MaskMode")
-
-func (MaskMode) Type() *table.Type { return recordMaskMode }
+func (MaskMode) Type() *table.Type { return table.Named("MaskMode") }
 func (e MaskMode) Int() int64      { return int64(e) }
-func (e MaskMode) String() string  { return recordMaskMode.Spell(int64(e)) }
+func (e MaskMode) String() string  { return e.Type().Spell(int64(e)) }
 
 // CmpMode is the relation that Compare tests.
 type CmpMode uint8
@@ -322,11 +290,9 @@ const (
 	CmpNE CmpMode = 5 // NE
 )
 
-var recordCmpMode = table.Named("CmpMode")
-
-func (CmpMode) Type() *table.Type { return recordCmpMode }
+func (CmpMode) Type() *table.Type { return table.Named("CmpMode") }
 func (e CmpMode) Int() int64      { return int64(e) }
-func (e CmpMode) String() string  { return recordCmpMode.Spell(int64(e)) }
+func (e CmpMode) String() string  { return e.Type().Spell(int64(e)) }
 
 // SelMode says where Select finds its mask and its second operand.
 type SelMode uint8
@@ -337,11 +303,9 @@ const (
 	VselTensorTensorMode SelMode = 2 // VSEL_TENSOR_TENSOR_MODE
 )
 
-var recordSelMode = table.Named("SelMode")
-
-func (SelMode) Type() *table.Type { return recordSelMode }
+func (SelMode) Type() *table.Type { return table.Named("SelMode") }
 func (e SelMode) Int() int64      { return int64(e) }
-func (e SelMode) String() string  { return recordSelMode.Spell(int64(e)) }
+func (e SelMode) String() string  { return e.Type().Spell(int64(e)) }
 
 // BinaryScalarOp is an operation between a tensor and a scalar.
 type BinaryScalarOp uint8
@@ -357,11 +321,9 @@ const (
 	OpOrs  BinaryScalarOp = 7 // ORS
 )
 
-var recordBinaryScalarOp = table.Named("BinaryScalarOp")
-
-func (BinaryScalarOp) Type() *table.Type { return recordBinaryScalarOp }
+func (BinaryScalarOp) Type() *table.Type { return table.Named("BinaryScalarOp") }
 func (e BinaryScalarOp) Int() int64      { return int64(e) }
-func (e BinaryScalarOp) String() string  { return recordBinaryScalarOp.Spell(int64(e)) }
+func (e BinaryScalarOp) String() string  { return e.Type().Spell(int64(e)) }
 
 // SaturationMode names a kind of result that may stop at its type's limits.
 type SaturationMode uint8
@@ -373,11 +335,9 @@ const (
 	SaturationCast   SaturationMode = 3 // CAST
 )
 
-var recordSaturationMode = table.Named("SaturationMode")
-
-func (SaturationMode) Type() *table.Type { return recordSaturationMode }
+func (SaturationMode) Type() *table.Type { return table.Named("SaturationMode") }
 func (e SaturationMode) Int() int64      { return int64(e) }
-func (e SaturationMode) String() string  { return recordSaturationMode.Spell(int64(e)) }
+func (e SaturationMode) String() string  { return e.Type().Spell(int64(e)) }
 
 // ClampMode says which side a clamp bounds.
 type ClampMode uint8
@@ -387,11 +347,9 @@ const (
 	ClampModeMin ClampMode = 1 // CLAMP_MIN
 )
 
-var recordClampMode = table.Named("ClampMode")
-
-func (ClampMode) Type() *table.Type { return recordClampMode }
+func (ClampMode) Type() *table.Type { return table.Named("ClampMode") }
 func (e ClampMode) Int() int64      { return int64(e) }
-func (e ClampMode) String() string  { return recordClampMode.Spell(int64(e)) }
+func (e ClampMode) String() string  { return e.Type().Spell(int64(e)) }
 
 // ReduceMode is the operation of a reduction.
 type ReduceMode uint8
@@ -402,11 +360,9 @@ const (
 	ReduceModeSum ReduceMode = 2 // REDUCE_SUM
 )
 
-var recordReduceMode = table.Named("ReduceMode")
-
-func (ReduceMode) Type() *table.Type { return recordReduceMode }
+func (ReduceMode) Type() *table.Type { return table.Named("ReduceMode") }
 func (e ReduceMode) Int() int64      { return int64(e) }
-func (e ReduceMode) String() string  { return recordReduceMode.Spell(int64(e)) }
+func (e ReduceMode) String() string  { return e.Type().Spell(int64(e)) }
 
 // ReduceOrder says which of value and index a reduction stores, and in which order.
 type ReduceOrder uint8
@@ -418,11 +374,9 @@ const (
 	OrderOnlyIndex  ReduceOrder = 3 // ORDER_ONLY_INDEX
 )
 
-var recordReduceOrder = table.Named("ReduceOrder")
-
-func (ReduceOrder) Type() *table.Type { return recordReduceOrder }
+func (ReduceOrder) Type() *table.Type { return table.Named("ReduceOrder") }
 func (e ReduceOrder) Int() int64      { return int64(e) }
-func (e ReduceOrder) String() string  { return recordReduceOrder.Spell(int64(e)) }
+func (e ReduceOrder) String() string  { return e.Type().Spell(int64(e)) }
 
 // TransposeType says which layouts a transposition goes between.
 type TransposeType uint8
@@ -443,11 +397,9 @@ const (
 	TransposeNHWC2NCHW        TransposeType = 12 // TRANSPOSE_NHWC2NCHW
 )
 
-var recordTransposeType = table.Named("TransposeType")
-
-func (TransposeType) Type() *table.Type { return recordTransposeType }
+func (TransposeType) Type() *table.Type { return table.Named("TransposeType") }
 func (e TransposeType) Int() int64      { return int64(e) }
-func (e TransposeType) String() string  { return recordTransposeType.Spell(int64(e)) }
+func (e TransposeType) String() string  { return e.Type().Spell(int64(e)) }
 
 // FmatrixMode says which operand's image SetFmatrix describes.
 type FmatrixMode uint8
@@ -457,11 +409,9 @@ const (
 	FmatrixRight FmatrixMode = 1 // FMATRIX_RIGHT
 )
 
-var recordFmatrixMode = table.Named("FmatrixMode")
-
-func (FmatrixMode) Type() *table.Type { return recordFmatrixMode }
+func (FmatrixMode) Type() *table.Type { return table.Named("FmatrixMode") }
 func (e FmatrixMode) Int() int64      { return int64(e) }
-func (e FmatrixMode) String() string  { return recordFmatrixMode.Spell(int64(e)) }
+func (e FmatrixMode) String() string  { return e.Type().Spell(int64(e)) }
 
 // QuantModes is the conversion on the way out of the cube; a leading V means a factor for each column.
 type QuantModes uint8
@@ -478,11 +428,9 @@ const (
 	QuantQF322B8Pre  QuantModes = 24 // QF322B8_PRE
 )
 
-var recordQuantModes = table.Named("QuantModes")
-
-func (QuantModes) Type() *table.Type { return recordQuantModes }
+func (QuantModes) Type() *table.Type { return table.Named("QuantModes") }
 func (e QuantModes) Int() int64      { return int64(e) }
-func (e QuantModes) String() string  { return recordQuantModes.Spell(int64(e)) }
+func (e QuantModes) String() string  { return e.Type().Spell(int64(e)) }
 
 // CO2Layout is the layout that Fixpipe writes.
 type CO2Layout uint8
@@ -493,11 +441,9 @@ const (
 	CO2ColumnMajor CO2Layout = 2 // COLUMN_MAJOR
 )
 
-var recordCO2Layout = table.Named("CO2Layout")
-
-func (CO2Layout) Type() *table.Type { return recordCO2Layout }
+func (CO2Layout) Type() *table.Type { return table.Named("CO2Layout") }
 func (e CO2Layout) Int() int64      { return int64(e) }
-func (e CO2Layout) String() string  { return recordCO2Layout.Spell(int64(e)) }
+func (e CO2Layout) String() string  { return e.Type().Spell(int64(e)) }
 
 // AippInputFormat is the pixel format of a source image.
 type AippInputFormat uint8
@@ -509,11 +455,9 @@ const (
 	AippYUV400U8   AippInputFormat = 9 // YUV400_U8
 )
 
-var recordAippInputFormat = table.Named("AippInputFormat")
-
-func (AippInputFormat) Type() *table.Type { return recordAippInputFormat }
+func (AippInputFormat) Type() *table.Type { return table.Named("AippInputFormat") }
 func (e AippInputFormat) Int() int64      { return int64(e) }
-func (e AippInputFormat) String() string  { return recordAippInputFormat.Spell(int64(e)) }
+func (e AippInputFormat) String() string  { return e.Type().Spell(int64(e)) }
 
 // CubeFormat is the layout of one of Matmul's matrices.
 type CubeFormat uint8
@@ -530,11 +474,9 @@ const (
 	CubeColumnMajor CubeFormat = 8 // COLUMN_MAJOR
 )
 
-var recordCubeFormat = table.Named("CubeFormat")
-
-func (CubeFormat) Type() *table.Type { return recordCubeFormat }
+func (CubeFormat) Type() *table.Type { return table.Named("CubeFormat") }
 func (e CubeFormat) Int() int64      { return int64(e) }
-func (e CubeFormat) String() string  { return recordCubeFormat.Spell(int64(e)) }
+func (e CubeFormat) String() string  { return e.Type().Spell(int64(e)) }
 
 // LayoutMode is the order of the axes of a batch of matrices.
 type LayoutMode uint8
@@ -547,11 +489,9 @@ const (
 	LayoutNormal  LayoutMode = 4 // NORMAL
 )
 
-var recordLayoutMode = table.Named("LayoutMode")
-
-func (LayoutMode) Type() *table.Type { return recordLayoutMode }
+func (LayoutMode) Type() *table.Type { return table.Named("LayoutMode") }
 func (e LayoutMode) Int() int64      { return int64(e) }
-func (e LayoutMode) String() string  { return recordLayoutMode.Spell(int64(e)) }
+func (e LayoutMode) String() string  { return e.Type().Spell(int64(e)) }
 
 // IterateMode has a bit for each of Matmul's Iterate calls that is compiled in.
 type IterateMode uint8
@@ -564,11 +504,9 @@ const (
 	IterateModeDefault IterateMode = 255 // ITERATE_MODE_DEFAULT
 )
 
-var recordIterateMode = table.Named("IterateMode")
-
-func (IterateMode) Type() *table.Type { return recordIterateMode }
+func (IterateMode) Type() *table.Type { return table.Named("IterateMode") }
 func (e IterateMode) Int() int64      { return int64(e) }
-func (e IterateMode) String() string  { return recordIterateMode.Spell(int64(e)) }
+func (e IterateMode) String() string  { return e.Type().Spell(int64(e)) }
 
 // BatchMode says how a batch of operands compares with L1 in size.
 type BatchMode uint8
@@ -580,11 +518,9 @@ const (
 	SingleLargeThanL1 BatchMode = 3 // SINGLE_LARGE_THAN_L1
 )
 
-var recordBatchMode = table.Named("BatchMode")
-
-func (BatchMode) Type() *table.Type { return recordBatchMode }
+func (BatchMode) Type() *table.Type { return table.Named("BatchMode") }
 func (e BatchMode) Int() int64      { return int64(e) }
-func (e BatchMode) String() string  { return recordBatchMode.Spell(int64(e)) }
+func (e BatchMode) String() string  { return e.Type().Spell(int64(e)) }
 
 // BatchOutMode says how many batches are written at a time.
 type BatchOutMode uint8
@@ -595,11 +531,9 @@ const (
 	OutDynamic     BatchOutMode = 2 // DYNAMIC
 )
 
-var recordBatchOutMode = table.Named("BatchOutMode")
-
-func (BatchOutMode) Type() *table.Type { return recordBatchOutMode }
+func (BatchOutMode) Type() *table.Type { return table.Named("BatchOutMode") }
 func (e BatchOutMode) Int() int64      { return int64(e) }
-func (e BatchOutMode) String() string  { return recordBatchOutMode.Spell(int64(e)) }
+func (e BatchOutMode) String() string  { return e.Type().Spell(int64(e)) }
 
 // IterateOrder says along which axis Iterate advances first.
 type IterateOrder uint8
@@ -610,11 +544,9 @@ const (
 	IterateUndef  IterateOrder = 2 // UNDEF
 )
 
-var recordIterateOrder = table.Named("IterateOrder")
-
-func (IterateOrder) Type() *table.Type { return recordIterateOrder }
+func (IterateOrder) Type() *table.Type { return table.Named("IterateOrder") }
 func (e IterateOrder) Int() int64      { return int64(e) }
-func (e IterateOrder) String() string  { return recordIterateOrder.Spell(int64(e)) }
+func (e IterateOrder) String() string  { return e.Type().Spell(int64(e)) }
 
 // ScheduleType says in which order Matmul feeds tiles to the cube.
 type ScheduleType uint8
@@ -624,11 +556,9 @@ const (
 	OuterProduct ScheduleType = 1 // OUTER_PRODUCT
 )
 
-var recordScheduleType = table.Named("ScheduleType")
-
-func (ScheduleType) Type() *table.Type { return recordScheduleType }
+func (ScheduleType) Type() *table.Type { return table.Named("ScheduleType") }
 func (e ScheduleType) Int() int64      { return int64(e) }
-func (e ScheduleType) String() string  { return recordScheduleType.Spell(int64(e)) }
+func (e ScheduleType) String() string  { return e.Type().Spell(int64(e)) }
 
 // DecompressionMode says how Matmul widens compressed weights.
 type DecompressionMode uint8
@@ -645,11 +575,9 @@ const (
 	Decomp3bitTo4bit   DecompressionMode = 8 // DECOMP_3bitTo4bit
 )
 
-var recordDecompressionMode = table.Named("DecompressionMode")
-
-func (DecompressionMode) Type() *table.Type { return recordDecompressionMode }
+func (DecompressionMode) Type() *table.Type { return table.Named("DecompressionMode") }
 func (e DecompressionMode) Int() int64      { return int64(e) }
-func (e DecompressionMode) String() string  { return recordDecompressionMode.Spell(int64(e)) }
+func (e DecompressionMode) String() string  { return e.Type().Spell(int64(e)) }
 
 // SoftmaxMode says whether SoftMax spreads each row's sum and maximum over a block.
 type SoftmaxMode uint8
@@ -659,11 +587,9 @@ const (
 	SoftmaxOutputWithoutBrc SoftmaxMode = 1 // SOFTMAX_OUTPUT_WITHOUT_BRC
 )
 
-var recordSoftmaxMode = table.Named("SoftmaxMode")
-
-func (SoftmaxMode) Type() *table.Type { return recordSoftmaxMode }
+func (SoftmaxMode) Type() *table.Type { return table.Named("SoftmaxMode") }
 func (e SoftmaxMode) Int() int64      { return int64(e) }
-func (e SoftmaxMode) String() string  { return recordSoftmaxMode.Spell(int64(e)) }
+func (e SoftmaxMode) String() string  { return e.Type().Spell(int64(e)) }
 
 // RoundMode is the rounding of Cast.
 type RoundMode uint8
@@ -681,11 +607,9 @@ const (
 	CastZero   RoundMode = 9 // CAST_ZERO
 )
 
-var recordRoundMode = table.Named("RoundMode")
-
-func (RoundMode) Type() *table.Type { return recordRoundMode }
+func (RoundMode) Type() *table.Type { return table.Named("RoundMode") }
 func (e RoundMode) Int() int64      { return int64(e) }
-func (e RoundMode) String() string  { return recordRoundMode.Spell(int64(e)) }
+func (e RoundMode) String() string  { return e.Type().Spell(int64(e)) }
 
 // DeqScale is the dequantisation of an enhanced copy.
 type DeqScale uint8
@@ -700,11 +624,9 @@ const (
 	VDeq16  DeqScale = 6 // VDEQ16
 )
 
-var recordDeqScale = table.Named("DeqScale")
-
-func (DeqScale) Type() *table.Type { return recordDeqScale }
+func (DeqScale) Type() *table.Type { return table.Named("DeqScale") }
 func (e DeqScale) Int() int64      { return int64(e) }
-func (e DeqScale) String() string  { return recordDeqScale.Spell(int64(e)) }
+func (e DeqScale) String() string  { return e.Type().Spell(int64(e)) }
 
 // DeQuantMode says how AscendDequant divides its input into rows.
 type DeQuantMode uint8
@@ -714,11 +636,9 @@ const (
 	DequantWithMultiRow  DeQuantMode = 1 // DEQUANT_WITH_MULTI_ROW
 )
 
-var recordDeQuantMode = table.Named("DeQuantMode")
-
-func (DeQuantMode) Type() *table.Type { return recordDeQuantMode }
+func (DeQuantMode) Type() *table.Type { return table.Named("DeQuantMode") }
 func (e DeQuantMode) Int() int64      { return int64(e) }
-func (e DeQuantMode) String() string  { return recordDeQuantMode.Spell(int64(e)) }
+func (e DeQuantMode) String() string  { return e.Type().Spell(int64(e)) }
 
 // ReluMode is the rectifier on the way out of the cube.
 type ReluMode uint8
@@ -730,11 +650,9 @@ const (
 	VectorRelu ReluMode = 3 // VECTOR_RELU
 )
 
-var recordReluMode = table.Named("ReluMode")
-
-func (ReluMode) Type() *table.Type { return recordReluMode }
+func (ReluMode) Type() *table.Type { return table.Named("ReluMode") }
 func (e ReluMode) Int() int64      { return int64(e) }
-func (e ReluMode) String() string  { return recordReluMode.Spell(int64(e)) }
+func (e ReluMode) String() string  { return e.Type().Spell(int64(e)) }
 
 // ClipReluMode says whether the rectifier on the way out of the cube has an upper bound.
 type ClipReluMode uint8
@@ -744,11 +662,9 @@ const (
 	ClipRelu   ClipReluMode = 1 // CLIP_RELU
 )
 
-var recordClipReluMode = table.Named("ClipReluMode")
-
-func (ClipReluMode) Type() *table.Type { return recordClipReluMode }
+func (ClipReluMode) Type() *table.Type { return table.Named("ClipReluMode") }
 func (e ClipReluMode) Int() int64      { return int64(e) }
-func (e ClipReluMode) String() string  { return recordClipReluMode.Spell(int64(e)) }
+func (e ClipReluMode) String() string  { return e.Type().Spell(int64(e)) }
 
 // TShapeType names a tensor layout, or the order of its merged axes.
 type TShapeType uint8
@@ -781,8 +697,6 @@ const (
 	ShapeDHCN       TShapeType = 24 // DHCN
 )
 
-var recordTShapeType = table.Named("TShapeType")
-
-func (TShapeType) Type() *table.Type { return recordTShapeType }
+func (TShapeType) Type() *table.Type { return table.Named("TShapeType") }
 func (e TShapeType) Int() int64      { return int64(e) }
-func (e TShapeType) String() string  { return recordTShapeType.Spell(int64(e)) }
+func (e TShapeType) String() string  { return e.Type().Spell(int64(e)) }

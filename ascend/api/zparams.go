@@ -12,9 +12,7 @@ type TBuffAddr struct {
 	LogicPos     Value // uint8_t; a TPosition
 }
 
-var recordTBuffAddr = table.Named("TBuffAddr")
-
-func (TBuffAddr) Type() *table.Type { return recordTBuffAddr }
+func (TBuffAddr) Type() *table.Type { return table.Named("TBuffAddr") }
 
 func (p TBuffAddr) Values() []Value {
 	return []Value{p.DataLen, p.BufferAddr, p.BufferHandle, p.LogicPos}
@@ -29,9 +27,7 @@ type ShapeInfo struct {
 	DataFormat       Value    // DataFormat
 }
 
-var recordShapeInfo = table.Named("ShapeInfo")
-
-func (ShapeInfo) Type() *table.Type { return recordShapeInfo }
+func (ShapeInfo) Type() *table.Type { return table.Named("ShapeInfo") }
 
 func (p ShapeInfo) Values() []Value {
 	return []Value{p.ShapeDim, p.Shape[0], p.Shape[1], p.Shape[2], p.Shape[3], p.Shape[4], p.Shape[5], p.Shape[6], p.Shape[7], p.OriginalShapeDim, p.OriginalShape[0], p.OriginalShape[1], p.OriginalShape[2], p.OriginalShape[3], p.OriginalShape[4], p.OriginalShape[5], p.OriginalShape[6], p.OriginalShape[7], p.DataFormat}
@@ -46,9 +42,7 @@ type SyncAllConfig struct {
 // DefaultSyncAllConfig is the vendor's AscendC::DEFAULT_SYNC_ALL_CONFIG.
 var DefaultSyncAllConfig = SyncAllConfig{}
 
-var recordSyncAllConfig = table.Named("SyncAllConfig")
-
-func (SyncAllConfig) Type() *table.Type { return recordSyncAllConfig }
+func (SyncAllConfig) Type() *table.Type { return table.Named("SyncAllConfig") }
 
 func (p SyncAllConfig) Values() []Value {
 	return []Value{p.TriggerPipe, p.WaitPipe}
@@ -69,9 +63,7 @@ type CheckLocalMemoryIAParam struct {
 	Reserved      Value // uint32_t
 }
 
-var recordCheckLocalMemoryIAParam = table.Named("CheckLocalMemoryIAParam")
-
-func (CheckLocalMemoryIAParam) Type() *table.Type { return recordCheckLocalMemoryIAParam }
+func (CheckLocalMemoryIAParam) Type() *table.Type { return table.Named("CheckLocalMemoryIAParam") }
 
 func (p CheckLocalMemoryIAParam) Values() []Value {
 	return []Value{p.EnableBit, p.StartAddr, p.EndAddr, p.IsScalarRead, p.IsScalarWrite, p.IsVectorRead, p.IsVectorWrite, p.IsMteRead, p.IsMteWrite, p.IsEnable, p.Reserved}
@@ -85,9 +77,7 @@ type DataCopyParams struct {
 	DstStride  Value // uint16_t; the gap after a burst, in 32-byte blocks; in bytes on DataCopyPad's global side
 }
 
-var recordDataCopyParams = table.Named("DataCopyParams")
-
-func (DataCopyParams) Type() *table.Type { return recordDataCopyParams }
+func (DataCopyParams) Type() *table.Type { return table.Named("DataCopyParams") }
 
 func (p DataCopyParams) Values() []Value {
 	return []Value{p.BlockCount, p.BlockLen, p.SrcStride, p.DstStride}
@@ -102,9 +92,7 @@ type DataCopyExtParams struct {
 	Rsv        Value // uint32_t; reserved
 }
 
-var recordDataCopyExtParams = table.Named("DataCopyExtParams")
-
-func (DataCopyExtParams) Type() *table.Type { return recordDataCopyExtParams }
+func (DataCopyExtParams) Type() *table.Type { return table.Named("DataCopyExtParams") }
 
 func (p DataCopyExtParams) Values() []Value {
 	return []Value{p.BlockCount, p.BlockLen, p.SrcStride, p.DstStride, p.Rsv}
@@ -118,9 +106,7 @@ type DataCopyPadParams struct {
 	PaddingValue Value // uint64_t
 }
 
-var recordDataCopyPadParams = table.Named("DataCopyPadParams")
-
-func (DataCopyPadParams) Type() *table.Type { return recordDataCopyPadParams }
+func (DataCopyPadParams) Type() *table.Type { return table.Named("DataCopyPadParams") }
 
 func (p DataCopyPadParams) Values() []Value {
 	return []Value{p.IsPad, p.LeftPadding, p.RightPadding, p.PaddingValue}
@@ -134,9 +120,7 @@ type DataCopyPadExtParams struct {
 	PaddingValue Value // T
 }
 
-var recordDataCopyPadExtParams = table.Named("DataCopyPadExtParams")
-
-func (DataCopyPadExtParams) Type() *table.Type { return recordDataCopyPadExtParams }
+func (DataCopyPadExtParams) Type() *table.Type { return table.Named("DataCopyPadExtParams") }
 
 func (p DataCopyPadExtParams) Values() []Value {
 	return []Value{p.IsPad, p.LeftPadding, p.RightPadding, p.PaddingValue}
@@ -154,9 +138,7 @@ type DataCopyEnhancedParams struct {
 	DeqTensorAddr Value // uint64_t
 }
 
-var recordDataCopyEnhancedParams = table.Named("DataCopyEnhancedParams")
-
-func (DataCopyEnhancedParams) Type() *table.Type { return recordDataCopyEnhancedParams }
+func (DataCopyEnhancedParams) Type() *table.Type { return table.Named("DataCopyEnhancedParams") }
 
 func (p DataCopyEnhancedParams) Values() []Value {
 	return []Value{p.BlockMode, p.DeqScale, p.DeqValue, p.SidStoreMode, p.IsRelu, p.PadMode, p.PadValue, p.DeqTensorAddr}
@@ -171,9 +153,7 @@ type SliceInfo struct {
 	ShapeValue Value // uint32_t; the length of the axis
 }
 
-var recordSliceInfo = table.Named("SliceInfo")
-
-func (SliceInfo) Type() *table.Type { return recordSliceInfo }
+func (SliceInfo) Type() *table.Type { return table.Named("SliceInfo") }
 
 func (p SliceInfo) Values() []Value {
 	return []Value{p.StartIndex, p.EndIndex, p.Stride, p.BurstLen, p.ShapeValue}
@@ -191,9 +171,7 @@ type Nd2NzParams struct {
 	DstNzMatrixStride Value // uint16_t; in elements
 }
 
-var recordNd2NzParams = table.Named("Nd2NzParams")
-
-func (Nd2NzParams) Type() *table.Type { return recordNd2NzParams }
+func (Nd2NzParams) Type() *table.Type { return table.Named("Nd2NzParams") }
 
 func (p Nd2NzParams) Values() []Value {
 	return []Value{p.NdNum, p.NValue, p.DValue, p.SrcNdMatrixStride, p.SrcDValue, p.DstNzC0Stride, p.DstNzNStride, p.DstNzMatrixStride}
@@ -210,9 +188,7 @@ type Nz2NdParamsFull struct {
 	DstNdMatrixStride Value // uint16_t; default 1; in elements
 }
 
-var recordNz2NdParamsFull = table.Named("Nz2NdParamsFull")
-
-func (Nz2NdParamsFull) Type() *table.Type { return recordNz2NdParamsFull }
+func (Nz2NdParamsFull) Type() *table.Type { return table.Named("Nz2NdParamsFull") }
 
 func (p Nz2NdParamsFull) Values() []Value {
 	return []Value{p.NdNum, p.NValue, p.DValue, p.SrcNdMatrixStride, p.SrcNStride, p.DstDStride, p.DstNdMatrixStride}
@@ -234,9 +210,7 @@ type DataCopyCO12DstParams struct {
 	EltWiseOp    Value // uint8_t; 1 adds a tensor, and 2 subtracts it
 }
 
-var recordDataCopyCO12DstParams = table.Named("DataCopyCO12DstParams")
-
-func (DataCopyCO12DstParams) Type() *table.Type { return recordDataCopyCO12DstParams }
+func (DataCopyCO12DstParams) Type() *table.Type { return table.Named("DataCopyCO12DstParams") }
 
 func (p DataCopyCO12DstParams) Values() []Value {
 	return []Value{p.NSize, p.MSize, p.DstStride, p.SrcStride, p.QuantPre, p.ReluPre, p.ChannelSplit, p.Nz2ndEn, p.Sid, p.UnitFlag, p.ClipReluPre, p.EltWiseOp}
@@ -254,9 +228,7 @@ type UnaryRepeatParams struct {
 	StrideSizeMode   Value // bool
 }
 
-var recordUnaryRepeatParams = table.Named("UnaryRepeatParams")
-
-func (UnaryRepeatParams) Type() *table.Type { return recordUnaryRepeatParams }
+func (UnaryRepeatParams) Type() *table.Type { return table.Named("UnaryRepeatParams") }
 
 func (p UnaryRepeatParams) Values() []Value {
 	return []Value{p.DstBlkStride, p.SrcBlkStride, p.DstRepStride, p.SrcRepStride, p.HalfBlock, p.BlockNumber, p.RepeatStrideMode, p.StrideSizeMode}
@@ -275,9 +247,7 @@ type BinaryRepeatParams struct {
 	StrideSizeMode   Value // bool
 }
 
-var recordBinaryRepeatParams = table.Named("BinaryRepeatParams")
-
-func (BinaryRepeatParams) Type() *table.Type { return recordBinaryRepeatParams }
+func (BinaryRepeatParams) Type() *table.Type { return table.Named("BinaryRepeatParams") }
 
 func (p BinaryRepeatParams) Values() []Value {
 	return []Value{p.DstBlkStride, p.Src0BlkStride, p.Src1BlkStride, p.DstRepStride, p.Src0RepStride, p.Src1RepStride, p.BlockNumber, p.RepeatStrideMode, p.StrideSizeMode}
@@ -291,9 +261,7 @@ type CopyRepeatParams struct {
 	SrcRepeatSize Value // uint16_t; default 8; from one repeat to the next, in 32-byte blocks
 }
 
-var recordCopyRepeatParams = table.Named("CopyRepeatParams")
-
-func (CopyRepeatParams) Type() *table.Type { return recordCopyRepeatParams }
+func (CopyRepeatParams) Type() *table.Type { return table.Named("CopyRepeatParams") }
 
 func (p CopyRepeatParams) Values() []Value {
 	return []Value{p.DstStride, p.SrcStride, p.DstRepeatSize, p.SrcRepeatSize}
@@ -305,9 +273,7 @@ type BrcbRepeatParams struct {
 	DstRepStride Value // uint16_t; default 8; from one repeat to the next, in 32-byte blocks
 }
 
-var recordBrcbRepeatParams = table.Named("BrcbRepeatParams")
-
-func (BrcbRepeatParams) Type() *table.Type { return recordBrcbRepeatParams }
+func (BrcbRepeatParams) Type() *table.Type { return table.Named("BrcbRepeatParams") }
 
 func (p BrcbRepeatParams) Values() []Value {
 	return []Value{p.DstBlkStride, p.DstRepStride}
@@ -319,9 +285,7 @@ type GatherRepeatParams struct {
 	DstRepStride Value // uint16_t; default 8; from one repeat to the next, in 32-byte blocks
 }
 
-var recordGatherRepeatParams = table.Named("GatherRepeatParams")
-
-func (GatherRepeatParams) Type() *table.Type { return recordGatherRepeatParams }
+func (GatherRepeatParams) Type() *table.Type { return table.Named("GatherRepeatParams") }
 
 func (p GatherRepeatParams) Values() []Value {
 	return []Value{p.DstBlkStride, p.DstRepStride}
@@ -335,9 +299,7 @@ type GatherMaskParams struct {
 	Src1RepeatStride Value // uint8_t; default 8; from one repeat to the next, in 32-byte blocks
 }
 
-var recordGatherMaskParams = table.Named("GatherMaskParams")
-
-func (GatherMaskParams) Type() *table.Type { return recordGatherMaskParams }
+func (GatherMaskParams) Type() *table.Type { return table.Named("GatherMaskParams") }
 
 func (p GatherMaskParams) Values() []Value {
 	return []Value{p.Src0BlockStride, p.RepeatTimes, p.Src0RepeatStride, p.Src1RepeatStride}
@@ -348,9 +310,7 @@ type BinaryConfig struct {
 	ScalarTensorIndex Value // int8_t; default 1; 0 for the first source, 1 for the second
 }
 
-var recordBinaryConfig = table.Named("BinaryConfig")
-
-func (BinaryConfig) Type() *table.Type { return recordBinaryConfig }
+func (BinaryConfig) Type() *table.Type { return table.Named("BinaryConfig") }
 
 func (p BinaryConfig) Values() []Value {
 	return []Value{p.ScalarTensorIndex}
@@ -363,9 +323,7 @@ type VdeqInfo struct {
 	VdeqSignMode [16]Value // bool
 }
 
-var recordVdeqInfo = table.Named("VdeqInfo")
-
-func (VdeqInfo) Type() *table.Type { return recordVdeqInfo }
+func (VdeqInfo) Type() *table.Type { return table.Named("VdeqInfo") }
 
 func (p VdeqInfo) Values() []Value {
 	return []Value{p.VdeqScale[0], p.VdeqScale[1], p.VdeqScale[2], p.VdeqScale[3], p.VdeqScale[4], p.VdeqScale[5], p.VdeqScale[6], p.VdeqScale[7], p.VdeqScale[8], p.VdeqScale[9], p.VdeqScale[10], p.VdeqScale[11], p.VdeqScale[12], p.VdeqScale[13], p.VdeqScale[14], p.VdeqScale[15], p.VdeqOffset[0], p.VdeqOffset[1], p.VdeqOffset[2], p.VdeqOffset[3], p.VdeqOffset[4], p.VdeqOffset[5], p.VdeqOffset[6], p.VdeqOffset[7], p.VdeqOffset[8], p.VdeqOffset[9], p.VdeqOffset[10], p.VdeqOffset[11], p.VdeqOffset[12], p.VdeqOffset[13], p.VdeqOffset[14], p.VdeqOffset[15], p.VdeqSignMode[0], p.VdeqSignMode[1], p.VdeqSignMode[2], p.VdeqSignMode[3], p.VdeqSignMode[4], p.VdeqSignMode[5], p.VdeqSignMode[6], p.VdeqSignMode[7], p.VdeqSignMode[8], p.VdeqSignMode[9], p.VdeqSignMode[10], p.VdeqSignMode[11], p.VdeqSignMode[12], p.VdeqSignMode[13], p.VdeqSignMode[14], p.VdeqSignMode[15]}
@@ -379,9 +337,7 @@ type MrgSortSrcList struct {
 	Src4 Value // AscendC::LocalTensor<T>
 }
 
-var recordMrgSortSrcList = table.Named("MrgSortSrcList")
-
-func (MrgSortSrcList) Type() *table.Type { return recordMrgSortSrcList }
+func (MrgSortSrcList) Type() *table.Type { return table.Named("MrgSortSrcList") }
 
 func (p MrgSortSrcList) Values() []Value {
 	return []Value{p.Src1, p.Src2, p.Src3, p.Src4}
@@ -395,9 +351,7 @@ type MrgSort4Info struct {
 	RepeatTimes           Value    // uint8_t; default 1
 }
 
-var recordMrgSort4Info = table.Named("MrgSort4Info")
-
-func (MrgSort4Info) Type() *table.Type { return recordMrgSort4Info }
+func (MrgSort4Info) Type() *table.Type { return table.Named("MrgSort4Info") }
 
 func (p MrgSort4Info) Values() []Value {
 	return []Value{p.ElementLengths[0], p.ElementLengths[1], p.ElementLengths[2], p.ElementLengths[3], p.IfExhaustedSuspension, p.ValidBit, p.RepeatTimes}
@@ -412,9 +366,7 @@ type TransDataTo5HDParams struct {
 	SrcRepStride Value // uint16_t; from one repeat to the next, in 32-byte blocks
 }
 
-var recordTransDataTo5HDParams = table.Named("TransDataTo5HDParams")
-
-func (TransDataTo5HDParams) Type() *table.Type { return recordTransDataTo5HDParams }
+func (TransDataTo5HDParams) Type() *table.Type { return table.Named("TransDataTo5HDParams") }
 
 func (p TransDataTo5HDParams) Values() []Value {
 	return []Value{p.DstHighHalf, p.SrcHighHalf, p.RepeatTimes, p.DstRepStride, p.SrcRepStride}
@@ -429,9 +381,7 @@ type TransposeParamsExt struct {
 	TransposeType Value // TransposeType; default TransposeND2NDB16
 }
 
-var recordTransposeParamsExt = table.Named("TransposeParamsExt")
-
-func (TransposeParamsExt) Type() *table.Type { return recordTransposeParamsExt }
+func (TransposeParamsExt) Type() *table.Type { return table.Named("TransposeParamsExt") }
 
 func (p TransposeParamsExt) Values() []Value {
 	return []Value{p.NSize, p.CSize, p.HSize, p.WSize, p.TransposeType}
@@ -448,9 +398,7 @@ type LoadData2DParams struct {
 	AddrMode    Value // uint8_t
 }
 
-var recordLoadData2DParams = table.Named("LoadData2DParams")
-
-func (LoadData2DParams) Type() *table.Type { return recordLoadData2DParams }
+func (LoadData2DParams) Type() *table.Type { return table.Named("LoadData2DParams") }
 
 func (p LoadData2DParams) Values() []Value {
 	return []Value{p.StartIndex, p.RepeatTimes, p.SrcStride, p.Sid, p.DstGap, p.IfTranspose, p.AddrMode}
@@ -468,9 +416,7 @@ type LoadData2DParamsV2 struct {
 	Sid            Value // uint8_t
 }
 
-var recordLoadData2DParamsV2 = table.Named("LoadData2DParamsV2")
-
-func (LoadData2DParamsV2) Type() *table.Type { return recordLoadData2DParamsV2 }
+func (LoadData2DParamsV2) Type() *table.Type { return table.Named("LoadData2DParamsV2") }
 
 func (p LoadData2DParamsV2) Values() []Value {
 	return []Value{p.MStartPosition, p.KStartPosition, p.MStep, p.KStep, p.SrcStride, p.DstStride, p.IfTranspose, p.Sid}
@@ -486,9 +432,7 @@ type LoadData2dTransposeParams struct {
 	AddrMode    Value // uint8_t
 }
 
-var recordLoadData2dTransposeParams = table.Named("LoadData2dTransposeParams")
-
-func (LoadData2dTransposeParams) Type() *table.Type { return recordLoadData2dTransposeParams }
+func (LoadData2dTransposeParams) Type() *table.Type { return table.Named("LoadData2dTransposeParams") }
 
 func (p LoadData2dTransposeParams) Values() []Value {
 	return []Value{p.StartIndex, p.RepeatTimes, p.SrcStride, p.DstGap, p.DstFracGap, p.AddrMode}
@@ -505,9 +449,9 @@ type LoadData2dTransposeParamsV2 struct {
 	AddrMode    Value // uint8_t
 }
 
-var recordLoadData2dTransposeParamsV2 = table.Named("LoadData2dTransposeParamsV2")
-
-func (LoadData2dTransposeParamsV2) Type() *table.Type { return recordLoadData2dTransposeParamsV2 }
+func (LoadData2dTransposeParamsV2) Type() *table.Type {
+	return table.Named("LoadData2dTransposeParamsV2")
+}
 
 func (p LoadData2dTransposeParamsV2) Values() []Value {
 	return []Value{p.StartIndex, p.RepeatTimes, p.SrcStride, p.DstGap, p.DstFracGap, p.SrcFracGap, p.AddrMode}
@@ -536,9 +480,7 @@ type LoadData3DParamsV1 struct {
 	PadValue        Value    // T
 }
 
-var recordLoadData3DParamsV1 = table.Named("LoadData3DParamsV1")
-
-func (LoadData3DParamsV1) Type() *table.Type { return recordLoadData3DParamsV1 }
+func (LoadData3DParamsV1) Type() *table.Type { return table.Named("LoadData3DParamsV1") }
 
 func (p LoadData3DParamsV1) Values() []Value {
 	return []Value{p.PadList[0], p.PadList[1], p.PadList[2], p.PadList[3], p.L1H, p.L1W, p.C1Index, p.FetchFilterW, p.FetchFilterH, p.LeftTopW, p.LeftTopH, p.StrideW, p.StrideH, p.FilterW, p.FilterH, p.DilationFilterW, p.DilationFilterH, p.JumpStride, p.RepeatMode, p.RepeatTime, p.CSize, p.PadValue}
@@ -568,9 +510,7 @@ type LoadData3DParamsV2 struct {
 	FMatrixCtrl     Value    // bool
 }
 
-var recordLoadData3DParamsV2 = table.Named("LoadData3DParamsV2")
-
-func (LoadData3DParamsV2) Type() *table.Type { return recordLoadData3DParamsV2 }
+func (LoadData3DParamsV2) Type() *table.Type { return table.Named("LoadData3DParamsV2") }
 
 func (p LoadData3DParamsV2) Values() []Value {
 	return []Value{p.PadList[0], p.PadList[1], p.PadList[2], p.PadList[3], p.L1H, p.L1W, p.ChannelSize, p.KExtension, p.MExtension, p.KStartPt, p.MStartPt, p.StrideW, p.StrideH, p.FilterW, p.FilterH, p.DilationFilterW, p.DilationFilterH, p.EnTranspose, p.EnSmallK, p.PadValue, p.FilterSizeW, p.FilterSizeH, p.FMatrixCtrl}
@@ -588,9 +528,7 @@ type LoadData3DParamsV2Pro struct {
 	FilterConfig Value // uint64_t; default 0x10101010101; 8 bits each, from the lowest: stride, filter size and dilation, each W then H
 }
 
-var recordLoadData3DParamsV2Pro = table.Named("LoadData3DParamsV2Pro")
-
-func (LoadData3DParamsV2Pro) Type() *table.Type { return recordLoadData3DParamsV2Pro }
+func (LoadData3DParamsV2Pro) Type() *table.Type { return table.Named("LoadData3DParamsV2Pro") }
 
 func (p LoadData3DParamsV2Pro) Values() []Value {
 	return []Value{p.ChannelSize, p.EnTranspose, p.EnSmallK, p.FilterSizeW, p.FilterSizeH, p.FMatrixCtrl, p.ExtConfig, p.FilterConfig}
@@ -602,9 +540,7 @@ type IsResetLoad3dConfig struct {
 	IsSetPadding Value // bool; default true
 }
 
-var recordIsResetLoad3dConfig = table.Named("IsResetLoad3dConfig")
-
-func (IsResetLoad3dConfig) Type() *table.Type { return recordIsResetLoad3dConfig }
+func (IsResetLoad3dConfig) Type() *table.Type { return table.Named("IsResetLoad3dConfig") }
 
 func (p IsResetLoad3dConfig) Values() []Value {
 	return []Value{p.IsSetFMatrix, p.IsSetPadding}
@@ -618,9 +554,7 @@ type LoadDataRepeatParam struct {
 	Reserved     Value // uint8_t
 }
 
-var recordLoadDataRepeatParam = table.Named("LoadDataRepeatParam")
-
-func (LoadDataRepeatParam) Type() *table.Type { return recordLoadDataRepeatParam }
+func (LoadDataRepeatParam) Type() *table.Type { return table.Named("LoadDataRepeatParam") }
 
 func (p LoadDataRepeatParam) Values() []Value {
 	return []Value{p.RepeatStride, p.RepeatTime, p.RepeatMode, p.Reserved}
@@ -634,9 +568,7 @@ type InitConstValueParams struct {
 	InitValue   Value // T
 }
 
-var recordInitConstValueParams = table.Named("InitConstValueParams")
-
-func (InitConstValueParams) Type() *table.Type { return recordInitConstValueParams }
+func (InitConstValueParams) Type() *table.Type { return table.Named("InitConstValueParams") }
 
 func (p InitConstValueParams) Values() []Value {
 	return []Value{p.RepeatTimes, p.BlockNum, p.DstGap, p.InitValue}
@@ -658,9 +590,7 @@ type MmadParams struct {
 	KDirectionAlign Value // bool
 }
 
-var recordMmadParams = table.Named("MmadParams")
-
-func (MmadParams) Type() *table.Type { return recordMmadParams }
+func (MmadParams) Type() *table.Type { return table.Named("MmadParams") }
 
 func (p MmadParams) Values() []Value {
 	return []Value{p.M, p.N, p.K, p.UnitFlag, p.CmatrixSource, p.CmatrixInitVal, p.IsBias, p.FmOffset, p.EnSsparse, p.EnWinogradA, p.EnWinogradB, p.KDirectionAlign}
@@ -682,9 +612,7 @@ type FixpipeParamsV220 struct {
 	IsChannelSplit Value // bool
 }
 
-var recordFixpipeParamsV220 = table.Named("FixpipeParamsV220")
-
-func (FixpipeParamsV220) Type() *table.Type { return recordFixpipeParamsV220 }
+func (FixpipeParamsV220) Type() *table.Type { return table.Named("FixpipeParamsV220") }
 
 func (p FixpipeParamsV220) Values() []Value {
 	return []Value{p.NSize, p.MSize, p.SrcStride, p.DstStride, p.ReluEn, p.QuantPre, p.DeqScalar, p.NdNum, p.SrcNdStride, p.DstNdStride, p.UnitFlag, p.IsChannelSplit}
@@ -702,9 +630,7 @@ type FixpipeParams struct {
 	UnitFlag    Value // uint8_t
 }
 
-var recordFixpipeParams = table.Named("FixpipeParams")
-
-func (FixpipeParams) Type() *table.Type { return recordFixpipeParams }
+func (FixpipeParams) Type() *table.Type { return table.Named("FixpipeParams") }
 
 func (p FixpipeParams) Values() []Value {
 	return []Value{p.CburstNum, p.BurstLen, p.SrcStride, p.DstStride, p.QuantParams.QuantPre, p.QuantParams.DeqScalar, p.ReluEn, p.Nz2ndParams.Nz2ndEn, p.Nz2ndParams.NdNum, p.Nz2ndParams.SrcNdStride, p.Nz2ndParams.DstNdStride, p.Nz2ndParams.OriginalNSize, p.UnitFlag}
@@ -727,9 +653,7 @@ type FixpipeParamsArch3510 struct {
 	Params          Nz2DnParams
 }
 
-var recordFixpipeParamsArch3510 = table.Named("FixpipeParamsArch3510")
-
-func (FixpipeParamsArch3510) Type() *table.Type { return recordFixpipeParamsArch3510 }
+func (FixpipeParamsArch3510) Type() *table.Type { return table.Named("FixpipeParamsArch3510") }
 
 func (p FixpipeParamsArch3510) Values() []Value {
 	return []Value{p.NSize, p.MSize, p.SrcStride, p.DstStride, p.PreReluMode, p.PreClipReluMode, p.ReluScalar, p.VectorRelu, p.QuantPre, p.DeqScalar, p.ReluEn, p.UnitFlag, p.Params.DnNum, p.Params.SrcNzMatrixStride, p.Params.DstDnMatrixStride, p.Params.SrcNzC0Stride}
@@ -743,9 +667,7 @@ type Nz2DnParams struct {
 	SrcNzC0Stride     Value // uint16_t; from one row to the next, in 16 elements
 }
 
-var recordNz2DnParams = table.Named("Nz2DnParams")
-
-func (Nz2DnParams) Type() *table.Type { return recordNz2DnParams }
+func (Nz2DnParams) Type() *table.Type { return table.Named("Nz2DnParams") }
 
 func (p Nz2DnParams) Values() []Value {
 	return []Value{p.DnNum, p.SrcNzMatrixStride, p.DstDnMatrixStride, p.SrcNzC0Stride}
@@ -765,9 +687,7 @@ var CfgRowMajor = FixpipeConfig{}
 // CfgColumnMajor is the vendor's AscendC::CFG_COLUMN_MAJOR.
 var CfgColumnMajor = FixpipeConfig{Format: CO2ColumnMajor}
 
-var recordFixpipeConfig = table.Named("FixpipeConfig")
-
-func (FixpipeConfig) Type() *table.Type { return recordFixpipeConfig }
+func (FixpipeConfig) Type() *table.Type { return table.Named("FixpipeConfig") }
 
 func (p FixpipeConfig) Values() []Value {
 	return []Value{p.Format}
@@ -779,9 +699,7 @@ type QuantParams struct {
 	DeqScalar Value // uint64_t
 }
 
-var recordQuantParams = table.Named("QuantParams")
-
-func (QuantParams) Type() *table.Type { return recordQuantParams }
+func (QuantParams) Type() *table.Type { return table.Named("QuantParams") }
 
 func (p QuantParams) Values() []Value {
 	return []Value{p.QuantPre, p.DeqScalar}
@@ -796,9 +714,7 @@ type Nz2NdParams struct {
 	OriginalNSize Value // uint16_t
 }
 
-var recordNz2NdParams = table.Named("Nz2NdParams")
-
-func (Nz2NdParams) Type() *table.Type { return recordNz2NdParams }
+func (Nz2NdParams) Type() *table.Type { return table.Named("Nz2NdParams") }
 
 func (p Nz2NdParams) Values() []Value {
 	return []Value{p.Nz2ndEn, p.NdNum, p.SrcNdStride, p.DstNdStride, p.OriginalNSize}
@@ -814,9 +730,7 @@ type AippParams struct {
 	CscParams        AippColorSpaceConvParams
 }
 
-var recordAippParams = table.Named("AippParams")
-
-func (AippParams) Type() *table.Type { return recordAippParams }
+func (AippParams) Type() *table.Type { return table.Named("AippParams") }
 
 func (p AippParams) Values() []Value {
 	return []Value{p.PaddingParams.PaddingMode, p.PaddingParams.PaddingValueCh0, p.PaddingParams.PaddingValueCh1, p.PaddingParams.PaddingValueCh2, p.PaddingParams.PaddingValueCh3, p.SwapParams.IsSwapRB, p.SwapParams.IsSwapUV, p.SwapParams.IsSwapAX, p.SingleLineParams.IsSingleLineCopy, p.DtcParams.DtcMeanCh0, p.DtcParams.DtcMeanCh1, p.DtcParams.DtcMeanCh2, p.DtcParams.DtcMinCh0, p.DtcParams.DtcMinCh1, p.DtcParams.DtcMinCh2, p.DtcParams.DtcVarCh0, p.DtcParams.DtcVarCh1, p.DtcParams.DtcVarCh2, p.DtcParams.DtcRoundMode, p.CPaddingParams.CPaddingMode, p.CPaddingParams.CPaddingValue, p.CscParams.IsEnableCsc, p.CscParams.CscMatrixR0C0, p.CscParams.CscMatrixR0C1, p.CscParams.CscMatrixR0C2, p.CscParams.CscMatrixR1C0, p.CscParams.CscMatrixR1C1, p.CscParams.CscMatrixR1C2, p.CscParams.CscMatrixR2C0, p.CscParams.CscMatrixR2C1, p.CscParams.CscMatrixR2C2, p.CscParams.CscBiasIn0, p.CscParams.CscBiasIn1, p.CscParams.CscBiasIn2, p.CscParams.CscBiasOut0, p.CscParams.CscBiasOut1, p.CscParams.CscBiasOut2}
@@ -831,9 +745,7 @@ type AippPaddingParams struct {
 	PaddingValueCh3 Value // T
 }
 
-var recordAippPaddingParams = table.Named("AippPaddingParams")
-
-func (AippPaddingParams) Type() *table.Type { return recordAippPaddingParams }
+func (AippPaddingParams) Type() *table.Type { return table.Named("AippPaddingParams") }
 
 func (p AippPaddingParams) Values() []Value {
 	return []Value{p.PaddingMode, p.PaddingValueCh0, p.PaddingValueCh1, p.PaddingValueCh2, p.PaddingValueCh3}
@@ -846,9 +758,7 @@ type AippSwapParams struct {
 	IsSwapAX Value // bool
 }
 
-var recordAippSwapParams = table.Named("AippSwapParams")
-
-func (AippSwapParams) Type() *table.Type { return recordAippSwapParams }
+func (AippSwapParams) Type() *table.Type { return table.Named("AippSwapParams") }
 
 func (p AippSwapParams) Values() []Value {
 	return []Value{p.IsSwapRB, p.IsSwapUV, p.IsSwapAX}
@@ -859,9 +769,7 @@ type AippSingleLineParams struct {
 	IsSingleLineCopy Value // bool
 }
 
-var recordAippSingleLineParams = table.Named("AippSingleLineParams")
-
-func (AippSingleLineParams) Type() *table.Type { return recordAippSingleLineParams }
+func (AippSingleLineParams) Type() *table.Type { return table.Named("AippSingleLineParams") }
 
 func (p AippSingleLineParams) Values() []Value {
 	return []Value{p.IsSingleLineCopy}
@@ -881,9 +789,7 @@ type AippDataTypeConvParams struct {
 	DtcRoundMode Value // uint32_t
 }
 
-var recordAippDataTypeConvParams = table.Named("AippDataTypeConvParams")
-
-func (AippDataTypeConvParams) Type() *table.Type { return recordAippDataTypeConvParams }
+func (AippDataTypeConvParams) Type() *table.Type { return table.Named("AippDataTypeConvParams") }
 
 func (p AippDataTypeConvParams) Values() []Value {
 	return []Value{p.DtcMeanCh0, p.DtcMeanCh1, p.DtcMeanCh2, p.DtcMinCh0, p.DtcMinCh1, p.DtcMinCh2, p.DtcVarCh0, p.DtcVarCh1, p.DtcVarCh2, p.DtcRoundMode}
@@ -895,9 +801,7 @@ type AippChannelPaddingParams struct {
 	CPaddingValue Value // T
 }
 
-var recordAippChannelPaddingParams = table.Named("AippChannelPaddingParams")
-
-func (AippChannelPaddingParams) Type() *table.Type { return recordAippChannelPaddingParams }
+func (AippChannelPaddingParams) Type() *table.Type { return table.Named("AippChannelPaddingParams") }
 
 func (p AippChannelPaddingParams) Values() []Value {
 	return []Value{p.CPaddingMode, p.CPaddingValue}
@@ -923,9 +827,7 @@ type AippColorSpaceConvParams struct {
 	CscBiasOut2   Value // uint8_t
 }
 
-var recordAippColorSpaceConvParams = table.Named("AippColorSpaceConvParams")
-
-func (AippColorSpaceConvParams) Type() *table.Type { return recordAippColorSpaceConvParams }
+func (AippColorSpaceConvParams) Type() *table.Type { return table.Named("AippColorSpaceConvParams") }
 
 func (p AippColorSpaceConvParams) Values() []Value {
 	return []Value{p.IsEnableCsc, p.CscMatrixR0C0, p.CscMatrixR0C1, p.CscMatrixR0C2, p.CscMatrixR1C0, p.CscMatrixR1C1, p.CscMatrixR1C2, p.CscMatrixR2C0, p.CscMatrixR2C1, p.CscMatrixR2C2, p.CscBiasIn0, p.CscBiasIn1, p.CscBiasIn2, p.CscBiasOut0, p.CscBiasOut1, p.CscBiasOut2}
@@ -945,9 +847,7 @@ type LoadImageToLocalParams struct {
 	Sid           Value // uint8_t
 }
 
-var recordLoadImageToLocalParams = table.Named("LoadImageToLocalParams")
-
-func (LoadImageToLocalParams) Type() *table.Type { return recordLoadImageToLocalParams }
+func (LoadImageToLocalParams) Type() *table.Type { return table.Named("LoadImageToLocalParams") }
 
 func (p LoadImageToLocalParams) Values() []Value {
 	return []Value{p.HorizSize, p.VertSize, p.HorizStartPos, p.VertStartPos, p.SrcHorizSize, p.TopPadSize, p.BotPadSize, p.LeftPadSize, p.RightPadSize, p.Sid}
@@ -1007,9 +907,7 @@ type TCubeTiling struct {
 	MxTypePara      Value // int32_t
 }
 
-var recordTCubeTiling = table.Named("TCubeTiling")
-
-func (TCubeTiling) Type() *table.Type { return recordTCubeTiling }
+func (TCubeTiling) Type() *table.Type { return table.Named("TCubeTiling") }
 
 func (p TCubeTiling) Values() []Value {
 	return []Value{p.UsedCoreNum, p.M, p.N, p.Ka, p.Kb, p.SingleCoreM, p.SingleCoreN, p.SingleCoreK, p.BaseM, p.BaseN, p.BaseK, p.DepthA1, p.DepthB1, p.StepM, p.StepN, p.IsBias, p.TransLength, p.IterateOrder, p.ShareMode, p.ShareL1Size, p.ShareL0CSize, p.ShareUbSize, p.BatchM, p.BatchN, p.SingleBatchM, p.SingleBatchN, p.StepKa, p.StepKb, p.DepthAL1CacheUB, p.DepthBL1CacheUB, p.DbL0A, p.DbL0B, p.DbL0C, p.ALayoutInfoB, p.ALayoutInfoS, p.ALayoutInfoN, p.ALayoutInfoG, p.ALayoutInfoD, p.BLayoutInfoB, p.BLayoutInfoS, p.BLayoutInfoN, p.BLayoutInfoG, p.BLayoutInfoD, p.CLayoutInfoB, p.CLayoutInfoS1, p.CLayoutInfoN, p.CLayoutInfoG, p.CLayoutInfoS2, p.BatchNum, p.MxTypePara}
@@ -1066,9 +964,7 @@ type MatmulApiStaticTiling struct {
 	Cfg             MatmulConfig // default CfgNorm
 }
 
-var recordMatmulApiStaticTiling = table.Named("MatmulApiStaticTiling")
-
-func (MatmulApiStaticTiling) Type() *table.Type { return recordMatmulApiStaticTiling }
+func (MatmulApiStaticTiling) Type() *table.Type { return table.Named("MatmulApiStaticTiling") }
 
 func (p MatmulApiStaticTiling) Values() []Value {
 	return []Value{p.UsedCoreNum, p.M, p.N, p.Ka, p.Kb, p.SingleCoreM, p.SingleCoreN, p.SingleCoreK, p.BaseM, p.BaseN, p.BaseK, p.DepthA1, p.DepthB1, p.StepM, p.StepN, p.IsBias, p.TransLength, p.IterateOrder, p.ShareMode, p.ShareL1Size, p.ShareL0CSize, p.ShareUbSize, p.StepKa, p.StepKb, p.DepthAL1CacheUB, p.DepthBL1CacheUB, p.DbL0A, p.DbL0B, p.DbL0C, p.ALayoutInfoB, p.ALayoutInfoS, p.ALayoutInfoN, p.ALayoutInfoG, p.ALayoutInfoD, p.BLayoutInfoB, p.BLayoutInfoS, p.BLayoutInfoN, p.BLayoutInfoG, p.BLayoutInfoD, p.CLayoutInfoB, p.CLayoutInfoS1, p.CLayoutInfoN, p.CLayoutInfoG, p.CLayoutInfoS2, p.BatchNum, p.MxTypePara, p.Cfg.DoNorm, p.Cfg.DoBasicBlock, p.Cfg.DoMultiDataLoad, p.Cfg.BasicM, p.Cfg.BasicN, p.Cfg.BasicK, p.Cfg.IntrinsicsCheck, p.Cfg.IsNBatch, p.Cfg.EnVecND2NZ, p.Cfg.DoSpecialBasicBlock, p.Cfg.DoMTE2Preload, p.Cfg.SingleCoreM, p.Cfg.SingleCoreN, p.Cfg.SingleCoreK, p.Cfg.StepM, p.Cfg.StepN, p.Cfg.BaseMN, p.Cfg.SingleCoreMN, p.Cfg.EnUnitFlag, p.Cfg.IsPerTensor, p.Cfg.HasAntiQuantOffset, p.Cfg.DoIBShareNorm, p.Cfg.DoSpecialMDL, p.Cfg.EnableInit, p.Cfg.BatchMode, p.Cfg.EnableEnd, p.Cfg.EnableGetTensorC, p.Cfg.EnableSetOrgShape, p.Cfg.EnableSetBias, p.Cfg.EnableSetTail, p.Cfg.EnableQuantVector, p.Cfg.EnableSetDefineData, p.Cfg.IterateMode, p.Cfg.EnableReuse, p.Cfg.EnableUBReuse, p.Cfg.EnableL1CacheUB, p.Cfg.IntraBlockPartSum, p.Cfg.IterateOrder, p.Cfg.ScheduleType, p.Cfg.EnableDoubleCache, p.Cfg.IsBiasBatch, p.Cfg.EnableStaticPadZeros, p.Cfg.IsPartialOutput, p.Cfg.EnableMixDualMaster, p.Cfg.IsA2B2Shared, p.Cfg.IsEnableChannelSplit, p.Cfg.EnableKdimReorderLoad, p.Cfg.IsCO1Shared, p.Cfg.SharedCO1BufferSize, p.Cfg.BmmOutMode, p.Cfg.EnableL1BankConflictOptimise, p.Cfg.EnableRelu, p.Cfg.DecompMode}
@@ -1137,9 +1033,7 @@ var CfgNorm = MatmulConfig{DoNorm: true, BatchMode: BatchLessThanL1, EnableUBReu
 // CfgMDL is the vendor's CFG_MDL.
 var CfgMDL = MatmulConfig{DoMultiDataLoad: true, EnUnitFlag: false, EnableUBReuse: true}
 
-var recordMatmulConfig = table.Named("MatmulConfig")
-
-func (MatmulConfig) Type() *table.Type { return recordMatmulConfig }
+func (MatmulConfig) Type() *table.Type { return table.Named("MatmulConfig") }
 
 func (p MatmulConfig) Values() []Value {
 	return []Value{p.DoNorm, p.DoBasicBlock, p.DoMultiDataLoad, p.BasicM, p.BasicN, p.BasicK, p.IntrinsicsCheck, p.IsNBatch, p.EnVecND2NZ, p.DoSpecialBasicBlock, p.DoMTE2Preload, p.SingleCoreM, p.SingleCoreN, p.SingleCoreK, p.StepM, p.StepN, p.BaseMN, p.SingleCoreMN, p.EnUnitFlag, p.IsPerTensor, p.HasAntiQuantOffset, p.DoIBShareNorm, p.DoSpecialMDL, p.EnableInit, p.BatchMode, p.EnableEnd, p.EnableGetTensorC, p.EnableSetOrgShape, p.EnableSetBias, p.EnableSetTail, p.EnableQuantVector, p.EnableSetDefineData, p.IterateMode, p.EnableReuse, p.EnableUBReuse, p.EnableL1CacheUB, p.IntraBlockPartSum, p.IterateOrder, p.ScheduleType, p.EnableDoubleCache, p.IsBiasBatch, p.EnableStaticPadZeros, p.IsPartialOutput, p.EnableMixDualMaster, p.IsA2B2Shared, p.IsEnableChannelSplit, p.EnableKdimReorderLoad, p.IsCO1Shared, p.SharedCO1BufferSize, p.BmmOutMode, p.EnableL1BankConflictOptimise, p.EnableRelu, p.DecompMode}
@@ -1154,9 +1048,7 @@ type MatrixOffset struct {
 	Width  Value // int32_t
 }
 
-var recordMatrixOffset = table.Named("MatrixOffset")
-
-func (MatrixOffset) Type() *table.Type { return recordMatrixOffset }
+func (MatrixOffset) Type() *table.Type { return table.Named("MatrixOffset") }
 
 func (p MatrixOffset) Values() []Value {
 	return []Value{p.Offset, p.Row, p.Col, p.Height, p.Width}
@@ -1182,9 +1074,7 @@ type SoftMaxTiling struct {
 	TailReduceSize Value // uint32_t
 }
 
-var recordSoftMaxTiling = table.Named("SoftMaxTiling")
-
-func (SoftMaxTiling) Type() *table.Type { return recordSoftMaxTiling }
+func (SoftMaxTiling) Type() *table.Type { return table.Named("SoftMaxTiling") }
 
 func (p SoftMaxTiling) Values() []Value {
 	return []Value{p.SrcM, p.SrcK, p.SrcSize, p.OutMaxM, p.OutMaxK, p.OutMaxSize, p.SplitM, p.SplitK, p.SplitSize, p.ReduceM, p.ReduceK, p.ReduceSize, p.RangeM, p.TailM, p.TailSplitSize, p.TailReduceSize}
@@ -1198,9 +1088,7 @@ type SoftMaxShapeInfo struct {
 	OriSrcK Value // uint32_t
 }
 
-var recordSoftMaxShapeInfo = table.Named("SoftMaxShapeInfo")
-
-func (SoftMaxShapeInfo) Type() *table.Type { return recordSoftMaxShapeInfo }
+func (SoftMaxShapeInfo) Type() *table.Type { return table.Named("SoftMaxShapeInfo") }
 
 func (p SoftMaxShapeInfo) Values() []Value {
 	return []Value{p.SrcM, p.SrcK, p.OriSrcM, p.OriSrcK}
@@ -1214,9 +1102,7 @@ type SoftmaxConfig struct {
 	Mode          Value // SoftmaxMode
 }
 
-var recordSoftmaxConfig = table.Named("SoftmaxConfig")
-
-func (SoftmaxConfig) Type() *table.Type { return recordSoftmaxConfig }
+func (SoftmaxConfig) Type() *table.Type { return table.Named("SoftmaxConfig") }
 
 func (p SoftmaxConfig) Values() []Value {
 	return []Value{p.IsCheckTiling, p.OriSrcM, p.OriSrcK, p.Mode}
@@ -1238,9 +1124,7 @@ type RmsNormTiling struct {
 	TailBsLength        Value // uint32_t
 }
 
-var recordRmsNormTiling = table.Named("RmsNormTiling")
-
-func (RmsNormTiling) Type() *table.Type { return recordRmsNormTiling }
+func (RmsNormTiling) Type() *table.Type { return table.Named("RmsNormTiling") }
 
 func (p RmsNormTiling) Values() []Value {
 	return []Value{p.BLength, p.SLength, p.HLength, p.OriginalHLength, p.ReciprocalOfHLength, p.MainBshLength, p.MainBsLength, p.MainBsLengthAlign, p.LoopRound, p.InputTailPos, p.TailBshLength, p.TailBsLength}
@@ -1253,9 +1137,7 @@ type DequantParams struct {
 	CalCount Value // uint32_t
 }
 
-var recordDequantParams = table.Named("DequantParams")
-
-func (DequantParams) Type() *table.Type { return recordDequantParams }
+func (DequantParams) Type() *table.Type { return table.Named("DequantParams") }
 
 func (p DequantParams) Values() []Value {
 	return []Value{p.M, p.N, p.CalCount}
@@ -1269,9 +1151,7 @@ type AscendQuantConfig struct {
 	WorkLocalSize Value // uint32_t
 }
 
-var recordAscendQuantConfig = table.Named("AscendQuantConfig")
-
-func (AscendQuantConfig) Type() *table.Type { return recordAscendQuantConfig }
+func (AscendQuantConfig) Type() *table.Type { return table.Named("AscendQuantConfig") }
 
 func (p AscendQuantConfig) Values() []Value {
 	return []Value{p.CalcCount, p.OffsetCount, p.ScaleCount, p.WorkLocalSize}

@@ -9,15 +9,21 @@ import (
 )
 
 // The calls that change nothing. All others stay statements, in their order.
-var (
-	views    = []*ir.Call{ir.LocalFrom, ir.GlobalFrom, ir.ReinterpretCast}
-	queries  = []*ir.Call{ir.LocalGetValue, ir.GlobalGetValue, ir.VacantInQue, ir.HasTensorInQue, ir.HasIdleBuffer}
-	coreKind = []*ir.Call{ir.IsCubeCore, ir.IsVectorCore}
-	// These get a variable, because C++ gives them a wider type than the IR.
-	places = []*ir.Call{ir.GetBlockIdx, ir.GetBlockNum, ir.GetSubBlockIdx, ir.GetSubBlockNum, ir.GetTaskRatio}
 
-	harmless = slices.Concat(views, queries, coreKind, places)
-)
+func isView(c *ir.Call) bool {
+	return c == ir.LocalFrom || c == ir.GlobalFrom || c == ir.ReinterpretCast
+}
+
+func isQuery(c *ir.Call) bool {
+	return c == ir.LocalGetValue || c == ir.GlobalGetValue || c == ir.VacantInQue || c == ir.HasTensorInQue || c == ir.HasIdleBuffer
+}
+
+func isCoreKind(c *ir.Call) bool { return c == ir.IsCubeCore || c == ir.IsVectorCore }
+
+// isPlace is for the calls that get a variable, because C++ gives them a wider type than the IR.
+func isPlace(c *ir.Call) bool {
+	return c == ir.GetBlockIdx || c == ir.GetBlockNum || c == ir.GetSubBlockIdx || c == ir.GetSubBlockNum || c == ir.GetTaskRatio
+}
 
 // maxNesting is how many operators deep an expression may be.
 const maxNesting = 5
@@ -65,7 +71,10 @@ func layOut(k *ir.Kernel) *layout {
 	return l
 }
 
-func hasEffect(op *ir.Op) bool { return op.Call != nil && !slices.Contains(harmless, op.Call) }
+func hasEffect(op *ir.Op) bool {
+	c := op.Call
+	return c != nil && !isView(c) && !isQuery(c) && !isCoreKind(c) && !isPlace(c)
+}
 
 // markLive keeps effects and control flow, and all that they need.
 func (l *layout) markLive(ops []*ir.Op) {
@@ -174,9 +183,9 @@ func (l *layout) canWait(op, user *ir.Op, at int) bool {
 		return plan.Preset != "" || !l.isTemplateArgument(op.Result) && plan.Assigns == nil && len(plan.Args) < cpp.LongForm
 	case op.Code != ir.Invoke:
 		return op.Code == ir.Load || op.Code.IsPure() && op.Code != ir.Collect
-	case slices.Contains(queries, op.Call):
+	case isQuery(op.Call):
 		return unchanged(nil)
-	case slices.Contains(views, op.Call), slices.Contains(coreKind, op.Call):
+	case isView(op.Call), isCoreKind(op.Call):
 		return true
 	}
 	takesWhole := user.Code == ir.If || user.Code == ir.Condition || user.Code == ir.Store || user.Code == ir.Declare

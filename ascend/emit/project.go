@@ -20,8 +20,6 @@ import (
 //go:embed templates
 var templateFiles embed.FS
 
-var templates = template.Must(template.ParseFS(templateFiles, "templates/*"))
-
 // Project returns the files, by their paths, of a program that repeats a launch on a device: the kernel,
 // its launcher main.asc, CMakeLists.txt, and the inputs as input/NAME.bin. It runs the launch in the
 // simulator, fails at a finding, and gives what that wrote as expected/NAME.bin.
@@ -191,6 +189,7 @@ func (h *host) Launch() string {
 }
 
 func (h *host) files() (map[string][]byte, error) {
+	templates := template.Must(template.ParseFS(templateFiles, "templates/*"))
 	files := map[string][]byte{h.Kernel + ".asc": []byte(h.printer.text.String())}
 	for _, name := range []string{"main.asc", "CMakeLists.txt"} {
 		var text bytes.Buffer

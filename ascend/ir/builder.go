@@ -19,6 +19,7 @@ type Builder struct {
 
 // Build returns the kernel that body records, less the values that nothing uses.
 func Build(name string, kind KernelKind, pos Pos, body func(*Builder)) (k *Kernel, err error) {
+	defineAll()
 	k = &Kernel{Name: name, Kind: kind, Pos: pos, Body: &Region{}, Values: 1}
 	b := &Builder{Pos: pos, kernel: k, region: k.Body}
 	defer func() {

@@ -10,7 +10,7 @@ import (
 )
 
 // A Call describes one overload of the Ascend C API. Each family of calls has a
-// file that passes its own to define.
+// function that passes its own to define.
 //
 // Cpp and MLIR are patterns. In both, $name is the operand of that name and
 // $result the result; $T and $U are the element types. MLIR also has type($name), i64($name)
@@ -76,6 +76,8 @@ type Operand struct {
 	Access Access   // what the call does to the memory of the tensors in it
 	In     []Memory // where those may lie; nil for anywhere
 	Align  int      // the multiple of bytes at which an accessed one starts, if not its memory's
+
+	record string // the name from which define sets Of
 }
 
 // A TypeVar stands for an element type that a call's operands share.
@@ -96,22 +98,6 @@ const (
 	Reads Access = 1 << iota
 	Writes
 )
-
-var calls []*Call
-
-// define adds c to the table. Overloads are tried in the order of their definition.
-func define(c Call) *Call {
-	calls = append(calls, &c)
-	return &c
-}
-
-// Calls returns the table of all calls.
-func Calls() []*Call { return slices.Clone(calls) }
-
-// Overloads returns the calls of that name.
-func Overloads(name string) []*Call {
-	return slices.DeleteFunc(Calls(), func(c *Call) bool { return c.Name != name })
-}
 
 // IsStatic reports whether the operand must be known before the kernel runs.
 func (o *Operand) IsStatic() bool { return o.Static || o.Template }

@@ -9,10 +9,12 @@ import (
 )
 
 // What BaseLocalTensor and BaseGlobalTensor give a tensor: its address.
-var (
-	LocalSetAddr      = inherited("BaseLocalTensor", setter(local("tensor"), "SetAddr", "", structure("value", "TBuffAddr")))
-	GlobalSetAddr     = inherited("BaseGlobalTensor", setter(global("tensor"), "SetAddr", "", scalar("value", tensor.Uint64)))
-	SetBufferLen      = setter(local("tensor"), "SetBufferLen", "local_tensor.set_buffer_len", scalar("value", tensor.Uint32))
+var LocalSetAddr, GlobalSetAddr, SetBufferLen, SetAddrWithOffset, GetBufferAddr *Call
+
+func defineAddresses() {
+	LocalSetAddr = inherited("BaseLocalTensor", setter(local("tensor"), "SetAddr", "", structure("value", "TBuffAddr")))
+	GlobalSetAddr = inherited("BaseGlobalTensor", setter(global("tensor"), "SetAddr", "", scalar("value", tensor.Uint64)))
+	SetBufferLen = setter(local("tensor"), "SetBufferLen", "local_tensor.set_buffer_len", scalar("value", tensor.Uint32))
 	SetAddrWithOffset = define(Call{
 		Name: "SetAddrWithOffset", Cpp: "$tensor.SetAddrWithOffset($src, $offset)", MLIR: "local_tensor.set_addr_with_offset",
 		Operands: []Operand{local("tensor"), local("src").generic(U), scalar("offset", tensor.Uint32)},
@@ -21,7 +23,7 @@ var (
 		Name: "GetBufferAddr", Cpp: "$que.GetBufferAddr($tensor.GetBufferHandle())",
 		Operands: []Operand{que, local("tensor")}, Result: structure("", "TBuffAddr").result(),
 	})
-)
+}
 
 func inherited(base string, c *Call) *Call {
 	c.Implied = table.Named(base)
@@ -29,7 +31,11 @@ func inherited(base string, c *Call) *Call {
 }
 
 // ListTensorDesc, which reads an argument that is a list of tensors.
-var (
+var NewTensorList, ListGetSize, ListGetDataPtr, ListGetDesc *Call
+
+var tensorList = object("list", "ListTensorDesc")
+
+func defineTensorLists() {
 	NewTensorList = listCall(Call{
 		Name: "ListTensorDesc", Cpp: "AscendC::ListTensorDesc $result($data, $length, $shapeSize)",
 		MLIR: "list_tensor_desc_v2 $data, $length, $shapeSize : type($result), type($data), type($length), type($shapeSize)", Result: tensorList.result(),
@@ -44,12 +50,14 @@ var (
 	ListGetDesc = listCall(Call{
 		Name: "GetDesc", Cpp: "$list.GetDesc($desc, $index)", MLIR: "list_tensor_desc_get_desc",
 	}, tensorList, tensorDesc, scalar("index", tensor.Uint32))
-
-	tensorList = object("list", "ListTensorDesc")
-)
+}
 
 // TensorDesc, which describes one tensor of a list.
-var (
+var NewTensorDesc, NewShapeRoom, SetShapeAddr, DescGetShape, DescGetDim, DescGetIndex, DescGetDataPtr, DescGetDataObj *Call
+
+var tensorDesc = object("desc", "TensorDesc")
+
+func defineTensorDescs() {
 	NewTensorDesc = listCall(Call{
 		Name: "TensorDesc", Cpp: "AscendC::TensorDesc<$T> $result", MLIR: "tensor_desc $T : type($result)", Result: tensorDesc.result(),
 	}, typeName("dtype"))
@@ -70,13 +78,11 @@ var (
 		Name: "GetShape", Cpp: "$desc.GetShape($axis)", Result: scalar("", tensor.Int64).result(),
 		MLIR: "tensor_desc_get_shape $desc, $axis : type($desc), type($result), type($axis)",
 	}, tensorDesc, scalar("axis", tensor.Int32))
-	DescGetDim     = descProperty("GetDim", "get_dim", scalar("", tensor.Uint64))
-	DescGetIndex   = descProperty("GetIndex", "get_index", scalar("", tensor.Uint64))
+	DescGetDim = descProperty("GetDim", "get_dim", scalar("", tensor.Uint64))
+	DescGetIndex = descProperty("GetIndex", "get_index", scalar("", tensor.Uint64))
 	DescGetDataPtr = descProperty("GetDataPtr", "get_data_ptr", pointer(""))
 	DescGetDataObj = descProperty("GetDataObj", "get_data_obj", global(""))
-
-	tensorDesc = object("desc", "TensorDesc")
-)
+}
 
 func listCall(c Call, operands ...Operand) *Call {
 	c.Operands, c.Only, c.Lack = operands, untilA2, "it takes no lists of tensors"

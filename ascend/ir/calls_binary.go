@@ -9,7 +9,11 @@ import (
 )
 
 // Calls with two sources.
-var (
+var Add, Sub, Mul, Div, Max, Min, VectorAnd, VectorOr, AddRelu, SubRelu Forms
+
+var reluSumTypes = []tensor.DType{tensor.Float16, tensor.Float32, tensor.Int16}
+
+func defineTwoSources() {
 	Add = twoSources("Add", "add", signedOrFloat, allNumbers)
 	Sub = twoSources("Sub", "sub", signedOrFloat, allNumbers)
 	Mul = twoSources("Mul", "mul", signedOrFloat, brainFloat, integers16, integers32, integers64)
@@ -18,13 +22,11 @@ var (
 	Min = twoSources("Min", "min", signedOrFloat, allNumbers)
 
 	VectorAnd = twoSources("And", "and", integers16, allIntegers)
-	VectorOr  = twoSources("Or", "or", integers16, allIntegers)
+	VectorOr = twoSources("Or", "or", integers16, allIntegers)
 
 	AddRelu = twoSources("AddRelu", "add_relu", reluSumTypes, integers64)
 	SubRelu = twoSources("SubRelu", "sub_relu", reluSumTypes, integers64)
-
-	reluSumTypes = []tensor.DType{tensor.Float16, tensor.Float32, tensor.Int16}
-)
+}
 
 func twoSources(name, mlir string, everywhere []tensor.DType, on950 ...[]tensor.DType) Forms {
 	c := Call{Name: name, MLIR: mlir, Operands: []Operand{vectorDst, vectorSrc0, vectorSrc1}}
@@ -32,28 +34,32 @@ func twoSources(name, mlir string, everywhere []tensor.DType, on950 ...[]tensor.
 }
 
 // Calls with one source.
-var (
-	Abs        = oneSource("Abs", "abs", halfAndFloat, []tensor.DType{tensor.Int8, tensor.Int16, tensor.Int32, tensor.Int64})
-	Exp        = oneSource("Exp", "exp", halfAndFloat)
-	Ln         = oneSource("Ln", "ln", halfAndFloat)
-	Sqrt       = oneSource("Sqrt", "sqrt", halfAndFloat)
-	Rsqrt      = oneSource("Rsqrt", "rsqrt", halfAndFloat)
+var Abs, Exp, Ln, Sqrt, Rsqrt, Reciprocal, Relu, VectorNot, Duplicate Forms
+
+func defineOneSource() {
+	Abs = oneSource("Abs", "abs", halfAndFloat, []tensor.DType{tensor.Int8, tensor.Int16, tensor.Int32, tensor.Int64})
+	Exp = oneSource("Exp", "exp", halfAndFloat)
+	Ln = oneSource("Ln", "ln", halfAndFloat)
+	Sqrt = oneSource("Sqrt", "sqrt", halfAndFloat)
+	Rsqrt = oneSource("Rsqrt", "rsqrt", halfAndFloat)
 	Reciprocal = oneSource("Reciprocal", "reciprocal", halfAndFloat)
-	Relu       = oneSource("Relu", "relu", []tensor.DType{tensor.Float16, tensor.Float32, tensor.Int32}, []tensor.DType{tensor.Int64})
-	VectorNot  = oneSource("Not", "not", integers16, allIntegers, halfAndFloat)
+	Relu = oneSource("Relu", "relu", []tensor.DType{tensor.Float16, tensor.Float32, tensor.Int32}, []tensor.DType{tensor.Int64})
+	VectorNot = oneSource("Not", "not", integers16, allIntegers, halfAndFloat)
 
 	Duplicate = lanewise(typed(
 		Call{Name: "Duplicate", MLIR: "duplicate", Operands: []Operand{vectorDst, element("scalar")}},
 		slices.Concat(halfAndFloat, brainFloat, integers16, integers32), allIntegers,
 	), scalar("dstBlkStride", tensor.Uint16), scalar("dstRepStride", tensor.Uint8))
-)
+}
 
 func oneSource(name, mlir string, everywhere []tensor.DType, on950 ...[]tensor.DType) Forms {
 	return lanewise(typed(Call{Name: name, MLIR: mlir, Operands: []Operand{vectorDst, vectorSrc}}, everywhere, on950...), unaryStrides)
 }
 
 // Calls with a source and a scalar.
-var (
+var Adds, Muls, Maxs, Mins, Subs, Divs, Ands, Ors, LeakyRelu, ShiftLeft, ShiftRight Forms
+
+func defineWithScalar() {
 	Adds = eitherSide("Adds", "adds", signedOrFloat, brainFloat, integers8, integers64)
 	Muls = eitherSide("Muls", "muls", signedOrFloat, brainFloat, integers64)
 	Maxs = eitherSide("Maxs", "maxs", signedOrFloat, brainFloat, integers8, integers64)
@@ -61,12 +67,12 @@ var (
 	Subs = eitherSide("Subs", "", nil, signedOrFloat, brainFloat, integers64)
 	Divs = eitherSide("Divs", "", nil, halfAndFloat, integers64)
 	Ands = eitherSide("Ands", "", nil, integers16, integers64)
-	Ors  = eitherSide("Ors", "", nil, integers16, integers64)
+	Ors = eitherSide("Ors", "", nil, integers16, integers64)
 
-	LeakyRelu  = withScalar(typed(Call{Name: "LeakyRelu", MLIR: "leaky_relu"}, halfAndFloat))
-	ShiftLeft  = withScalar(shift("ShiftLeft", "shift_left"))
+	LeakyRelu = withScalar(typed(Call{Name: "LeakyRelu", MLIR: "leaky_relu"}, halfAndFloat))
+	ShiftLeft = withScalar(shift("ShiftLeft", "shift_left"))
 	ShiftRight = append(withScalar(shift("ShiftRight", "shift_right")), roundingShifts()...)
-)
+}
 
 var tensorAndScalar = []Operand{vectorDst, vectorSrc, element("scalar")}
 
@@ -111,7 +117,11 @@ func eitherSide(name, mlir string, everywhere []tensor.DType, on950 ...[]tensor.
 }
 
 // Calls that also read their destination.
-var (
+var Axpy, MulAddDst, FusedMulAdd, FusedMulAddRelu Forms
+
+var sameOrWidened = [][2]tensor.DType{{tensor.Float16, tensor.Float16}, {tensor.Float32, tensor.Float32}, {tensor.Float32, tensor.Float16}}
+
+func defineAccumulating() {
 	Axpy = lanewise(Call{
 		Name: "Axpy", MLIR: "axpy", Pairs: sameOrWidened,
 		Operands: []Operand{vectorDst.read(), vectorSrc.generic(U), element("scalar").generic(U)},
@@ -120,11 +130,9 @@ var (
 		Name: "MulAddDst", MLIR: "mul_add_dst", Pairs: sameOrWidened,
 		Operands: []Operand{vectorDst.read(), vectorSrc0.generic(U), vectorSrc1.generic(U)},
 	}, binaryStrides)
-	FusedMulAdd     = scalingDst("FusedMulAdd", "fused_mul_add", brainFloat, integers64)
+	FusedMulAdd = scalingDst("FusedMulAdd", "fused_mul_add", brainFloat, integers64)
 	FusedMulAddRelu = scalingDst("FusedMulAddRelu", "fused_mul_add_relu", integers64)
-
-	sameOrWidened = [][2]tensor.DType{{tensor.Float16, tensor.Float16}, {tensor.Float32, tensor.Float32}, {tensor.Float32, tensor.Float16}}
-)
+}
 
 func scalingDst(name, mlir string, on950 ...[]tensor.DType) Forms {
 	c := Call{Name: name, MLIR: mlir, Operands: []Operand{vectorDst.read(), vectorSrc0, vectorSrc1}}

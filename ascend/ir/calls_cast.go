@@ -6,13 +6,17 @@ import (
 )
 
 // Cast converts elements from U to T.
-var Cast = lanewise(Call{
-	Name: "Cast", MLIR: "cast", Operands: []Operand{vectorDst, vectorSrc.generic(U), enum("roundMode", "RoundMode")},
-	Check: func(op *Op, _ *Kernel, chip *Chip) error {
-		_, err := chip.Rounding(op.Elem(T), op.Elem(U), numfmt.Rounding{Mode: numfmt.RoundMode(op.Arg("roundMode").Bits)})
-		return err
-	},
-}, unaryStrides)
+var Cast Forms
+
+func defineCast() {
+	Cast = lanewise(Call{
+		Name: "Cast", MLIR: "cast", Operands: []Operand{vectorDst, vectorSrc.generic(U), enum("roundMode", "RoundMode")},
+		Check: func(op *Op, _ *Kernel, chip *Chip) error {
+			_, err := chip.Rounding(op.Elem(T), op.Elem(U), numfmt.Rounding{Mode: numfmt.RoundMode(op.Arg("roundMode").Bits)})
+			return err
+		},
+	}, unaryStrides)
+}
 
 // Rounding returns how the chip's Cast rounds when it is asked to, or why it cannot.
 func (c *Chip) Rounding(to, from tensor.DType, asked numfmt.Rounding) (numfmt.Rounding, error) {
@@ -20,18 +24,22 @@ func (c *Chip) Rounding(to, from tensor.DType, asked numfmt.Rounding) (numfmt.Ro
 }
 
 // Arithmetic whose result is converted.
-var (
-	AddReluCast = thenCast(Call{Name: "AddReluCast", MLIR: "add_relu_cast", Pairs: narrowedSums})
-	SubReluCast = thenCast(Call{Name: "SubReluCast", MLIR: "sub_relu_cast", Pairs: narrowedSums})
-	AddDeqRelu  = thenCast(Call{Name: "AddDeqRelu", MLIR: "add_deq_relu", Pairs: [][2]tensor.DType{{tensor.Float16, tensor.Int32}}})
-	MulCast     = lanewiseAlwaysSet(Call{
-		Name: "MulCast", MLIR: "mul_cast", Operands: twoToConvert,
-		Pairs: [][2]tensor.DType{{tensor.Int8, tensor.Float16}, {tensor.Uint8, tensor.Float16}},
-	}, binaryStrides)
+var AddReluCast, SubReluCast, AddDeqRelu, MulCast Forms
 
+var (
 	narrowedSums = [][2]tensor.DType{{tensor.Float16, tensor.Float32}, {tensor.Int8, tensor.Float16}, {tensor.Int8, tensor.Int16}}
 	twoToConvert = []Operand{vectorDst, vectorSrc0.generic(U), vectorSrc1.generic(U)}
 )
+
+func defineThenCast() {
+	AddReluCast = thenCast(Call{Name: "AddReluCast", MLIR: "add_relu_cast", Pairs: narrowedSums})
+	SubReluCast = thenCast(Call{Name: "SubReluCast", MLIR: "sub_relu_cast", Pairs: narrowedSums})
+	AddDeqRelu = thenCast(Call{Name: "AddDeqRelu", MLIR: "add_deq_relu", Pairs: [][2]tensor.DType{{tensor.Float16, tensor.Int32}}})
+	MulCast = lanewiseAlwaysSet(Call{
+		Name: "MulCast", MLIR: "mul_cast", Operands: twoToConvert,
+		Pairs: [][2]tensor.DType{{tensor.Int8, tensor.Float16}, {tensor.Uint8, tensor.Float16}},
+	}, binaryStrides)
+}
 
 func thenCast(c Call) Forms {
 	c.Operands = twoToConvert
@@ -40,6 +48,11 @@ func thenCast(c Call) Forms {
 
 // CastDeq, and the register of its scales.
 var (
+	CastDeq                                        Forms
+	SetDeqScaleHalf, SetDeqScale, SetDeqScaleLanes *Call
+)
+
+func defineCastDeq() {
 	CastDeq = castDeq()
 
 	SetDeqScaleHalf = vectorSetting(Call{
@@ -54,7 +67,7 @@ var (
 	SetDeqScaleLanes = vectorSetting(Call{
 		Name: "SetDeqScale", MLIR: "set_deq_scale_l4", Operands: []Operand{local("vdeq").written().in(UB).of(tensor.Uint64), structure("vdeqInfo", "VdeqInfo")},
 	})
-)
+}
 
 func castDeq() Forms {
 	c := Call{

@@ -39,7 +39,9 @@ var (
 )
 
 // Copies of whole blocks of 32 bytes.
-var (
+var DataCopy, DataCopyBursts, DataCopyNd2Nz, DataCopyNz2Nd, DataCopySlices, DataCopyEnhanced *Call
+
+func defineBlockCopies() {
 	DataCopy = define(Call{
 		Name: "DataCopy", MLIR: "data_copy_l2", Routes: blockRoutes, Check: checkCopy,
 		Operands: []Operand{copyDst, copySrc, scalar("count", tensor.Uint32)},
@@ -68,10 +70,10 @@ var (
 		Name: "DataCopy", MLIR: "data_copy_enhanced", Routes: enhancedRoutes, Check: checkCopy,
 		Operands: []Operand{copyDst, copySrc.generic(U), burstParams, structure("enhancedParams", "DataCopyEnhancedParams")},
 	})
-)
+}
 
 func sliceAxes(name string) Operand {
-	return Operand{Name: name, Kind: ArrayKind, Item: StructKind, Of: table.Named("SliceInfo")}
+	return Operand{Name: name, Kind: ArrayKind, Item: StructKind, record: "SliceInfo"}
 }
 
 // leavingL0C has what each type of the cube's results can become on its way to UB.
@@ -109,12 +111,17 @@ func checkCopy(op *Op, _ *Kernel, chip *Chip) error {
 
 // Copies of any number of bytes.
 var (
+	DataCopyPadIn, DataCopyPadInShort, DataCopyPadOut, DataCopyPadOutShort, DataCopyPadNd2Nz, DataCopyPadNd2NzShort *Call
+	SetPadValue                                                                                                     *Call
+)
+
+func defineByteCopies() {
 	DataCopyPadIn = padCopy("data_copy_pad_l0_ext", []Route{copyIn, {From: GM, To: L1, Pipe: PipeMTE2, Only: table.Ascend950}},
 		byteParams, structure("pad", "DataCopyPadExtParams"))
-	DataCopyPadInShort    = padCopy("data_copy_pad_l0", []Route{copyIn}, burstParams, structure("pad", "DataCopyPadParams"))
-	DataCopyPadOut        = padCopy("data_copy_pad_l2_ext", []Route{copyOut}, byteParams)
-	DataCopyPadOutShort   = padCopy("data_copy_pad_l2", []Route{copyOut}, burstParams)
-	DataCopyPadNd2Nz      = padCopy("data_copy_pad_nd2nz_ext", []Route{copyUBToL1}, byteParams, structure("nd2nzParams", "Nd2NzParams"))
+	DataCopyPadInShort = padCopy("data_copy_pad_l0", []Route{copyIn}, burstParams, structure("pad", "DataCopyPadParams"))
+	DataCopyPadOut = padCopy("data_copy_pad_l2_ext", []Route{copyOut}, byteParams)
+	DataCopyPadOutShort = padCopy("data_copy_pad_l2", []Route{copyOut}, burstParams)
+	DataCopyPadNd2Nz = padCopy("data_copy_pad_nd2nz_ext", []Route{copyUBToL1}, byteParams, structure("nd2nzParams", "Nd2NzParams"))
 	DataCopyPadNd2NzShort = padCopy("data_copy_pad_nd2nz", []Route{copyUBToL1}, burstParams, structure("nd2nzParams", "Nd2NzParams"))
 
 	SetPadValue = define(Call{
@@ -122,7 +129,7 @@ var (
 		MLIR: "set_pad_value", Operands: []Operand{element("value"), position("pos")}, Core: on(VectorCore),
 		Only: sinceA2, Lack: "it has no DataCopyPad",
 	})
-)
+}
 
 func padCopy(mlir string, routes []Route, params ...Operand) *Call {
 	return define(Call{

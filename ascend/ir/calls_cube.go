@@ -23,7 +23,9 @@ var (
 )
 
 // The product of matrices.
-var (
+var Mmad, MmadWithBias, SetHF32Mode, SetHF32TransMode, SetMMLayoutTransform *Call
+
+func defineMmad() {
 	Mmad = define(Call{
 		Name: "Mmad", MLIR: "mmad", Pipe: PipeM, Pairs: mmadPairs, Operands: append(slices.Clone(mmadOperands), mmadParams),
 		Check: func(op *Op, _ *Kernel, chip *Chip) error {
@@ -42,11 +44,11 @@ var (
 		Only:     sinceA2, Lack: "it has no bias table",
 	})
 
-	SetHF32Mode      = cubeSetting("SetHF32Mode", "set_hf32_mode", scalar("mode", tensor.Bool))
+	SetHF32Mode = cubeSetting("SetHF32Mode", "set_hf32_mode", scalar("mode", tensor.Bool))
 	SetHF32TransMode = cubeSetting("SetHF32TransMode", "set_hf32_trans_mode", scalar("mode", tensor.Bool))
 	// SetMMLayoutTransform chooses the order in which Mmad finishes its fractals.
 	SetMMLayoutTransform = cubeSetting("SetMMLayoutTransform", "set_mm_layout_transform", scalar("mode", tensor.Bool))
-)
+}
 
 func cubeSetting(name, mlir string, operands ...Operand) *Call {
 	return define(Call{Name: name, MLIR: mlir, Operands: operands, Core: on(CubeCore), Only: sinceA2, Lack: "its cube has no such register"})
@@ -69,6 +71,11 @@ var (
 
 // The ways out of L0C. Each form of Fixpipe may also take a tensor with a word for each column.
 var (
+	Fixpipe, FixpipeBursts, FixpipeColumns                                                                             []*Call
+	DataCopyCO12Dst, SetFixpipePreQuantFlag, SetFixpipeNz2ndFlag, SetFixPipeConfig, SetFixPipeClipRelu, SetFixPipeAddr *Call
+)
+
+func defineFixpipe() {
 	Fixpipe = []*Call{
 		fixpipe(global("dst"), "<$T, $U, $config>($dst, $src, $params)",
 			"fixpipe $dst, $src, $params, $config : type($dst), type($src), type($params), type($config)", fixV220, fixConfig),
@@ -93,14 +100,14 @@ var (
 		Operands: []Operand{anyTensor("dst").written(), fixSrc, structure("params", "DataCopyCO12DstParams")},
 	})
 	SetFixpipePreQuantFlag = cubeSetting("SetFixpipePreQuantFlag", "set_fixpipe_pre_quant_flag", scalar("config", tensor.Uint64))
-	SetFixpipeNz2ndFlag    = cubeSetting("SetFixpipeNz2ndFlag", "",
+	SetFixpipeNz2ndFlag = cubeSetting("SetFixpipeNz2ndFlag", "",
 		scalar("ndNum", tensor.Uint16), scalar("srcNdStride", tensor.Uint16), scalar("dstNdStride", tensor.Uint16))
 	SetFixPipeConfig = cubeSetting("SetFixPipeConfig", "",
 		local("preData").in(FixpipeBuffer, L0C).of(tensor.Uint64), scalar("isUnitFlag", tensor.Bool))
 	SetFixPipeClipRelu = on200I(cubeSetting("SetFixPipeClipRelu", "", scalar("config", tensor.Uint64)))
-	SetFixPipeAddr     = on200I(cubeSetting("SetFixPipeAddr", "",
+	SetFixPipeAddr = on200I(cubeSetting("SetFixPipeAddr", "",
 		local("eleWiseData").in(L1).of(tensor.Float16), scalar("c0ChStride", tensor.Uint16)))
-)
+}
 
 func on200I(c *Call) *Call {
 	c.Only, c.Lack = table.Atlas200I, "only Atlas 200I/500 A2 clips, adds or subtracts on the way out of L0C"
@@ -114,7 +121,7 @@ func fixpipe(dst Operand, cpp, mlir string, rest ...Operand) *Call {
 		Check: func(op *Op, _ *Kernel, _ *Chip) error {
 			config := op.Arg("config")
 			byColumns := config != nil && plain.DecodeFixpipeConfig(config.knownWords()).Format == api.CO2ColumnMajor
-			if byColumns != fix3510.Takes(op.Arg("params").Type) {
+			if byColumns != (op.Arg("params").Type.Name == fix3510.record) {
 				return errors.New("CfgColumnMajor and FixpipeParamsArch3510 go only with each other")
 			}
 			return nil

@@ -2,27 +2,29 @@ package ir
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/opkiln/opkiln/ascend/internal/lazy"
 	"github.com/opkiln/opkiln/tensor"
 )
 
 // Calls for debugging. Printf and Assert get their text and its values from WithFormat.
-var (
-	DumpTensor       = dumping()
+var DumpTensor, DumpTensorShaped, Printf, Assert, Trap, CheckLocalMemoryIA *Call
+
+func defineDebugging() {
+	DumpTensor = dumping()
 	DumpTensorShaped = dumping(structure("shapeInfo", "ShapeInfo"))
 
 	Printf = define(Call{Name: "printf", Cpp: `AscendC::printf("")`, MLIR: `printf {desc = ""} :`})
 	Assert = define(Call{Name: "assert", Cpp: "ascendc_assert($condition)", Operands: []Operand{scalar("condition", tensor.Bool)}})
-	Trap   = define(Call{Name: "Trap", MLIR: "trap attr-dict"})
+	Trap = define(Call{Name: "Trap", MLIR: "trap attr-dict"})
 
 	CheckLocalMemoryIA = vectorSetting(Call{
 		Name: "CheckLocalMemoryIA", MLIR: "check_local_memory_ia", Operands: []Operand{structure("params", "CheckLocalMemoryIAParam")},
 		Only: untilA2, Lack: "it has no watchpoints",
 	})
-)
+}
 
 func dumping(more ...Operand) *Call {
 	return define(Call{
@@ -34,11 +36,11 @@ func dumping(more ...Operand) *Call {
 }
 
 // Conversions matches those of a format, and has the verb of each as its submatch.
-var Conversions = regexp.MustCompile(`(?s)%l{0,2}(.?)`)
+var Conversions = lazy.Regexp(`(?s)%l{0,2}(.?)`)
 
 // WithFormat returns the form of Printf or Assert that prints values of these types.
 func (c *Call) WithFormat(format string, types ...Type) (*Call, error) {
-	verbs := slices.DeleteFunc(Conversions.FindAllStringSubmatch(format, -1), func(m []string) bool { return m[1] == "%" })
+	verbs := slices.DeleteFunc(Conversions().FindAllStringSubmatch(format, -1), func(m []string) bool { return m[1] == "%" })
 	if len(verbs) != len(types) {
 		return nil, fmt.Errorf("%q has %d conversions for %d values", format, len(verbs), len(types))
 	}

@@ -11,8 +11,10 @@ import (
 var pixelTypes = []tensor.DType{tensor.Int8, tensor.Uint8, tensor.Float16}
 
 // Image preprocessing, or AIPP.
-var (
-	SetAippFunctions    = aippSetting("$src0, $config, format = $format : (type($src0), type($config)) -> ()", "src0")
+var SetAippFunctions, SetAippFunctionsYUV, LoadImageToLocal *Call
+
+func defineImages() {
+	SetAippFunctions = aippSetting("$src0, $config, format = $format : (type($src0), type($config)) -> ()", "src0")
 	SetAippFunctionsYUV = aippSetting("$src0, $src1, $config, format = $format : (type($src0), type($src1), type($config)) -> ()", "src0", "src1")
 
 	LoadImageToLocal = define(Call{
@@ -28,7 +30,7 @@ var (
 			return nil
 		},
 	})
-)
+}
 
 func aippSetting(syntax string, planes ...string) *Call {
 	c := Call{Name: "SetAippFunctions", MLIR: "set_aipp_functions " + syntax, Types: pixelTypes}

@@ -12,18 +12,22 @@ import (
 
 // The calls that the vendor's library composes of vector instructions. Each has forms with and without
 // sharedTmpBuffer; the latter take the UB that the TPipe has not handed out.
-var (
-	ClampMax      = clamp("ClampMax", "clamp_max")
-	ClampMin      = clamp("ClampMin", "clamp_min")
-	AscendQuant   = ascendQuant()
-	AscendDequant = ascendDequant()
-	SoftMax       = softMax()
-	RmsNorm       = rmsNorm()
+var ClampMax, ClampMin, AscendQuant, AscendDequant, SoftMax, RmsNorm Forms
 
+var (
 	sharedTmp  = local("sharedTmpBuffer").written().in(UB).of(tensor.Uint8)
 	tmpOrNone  = [][]Operand{{sharedTmp}, nil}
 	countOfAll = scalar("count", tensor.Uint32)
 )
+
+func defineLibrary() {
+	ClampMax = clamp("ClampMax", "clamp_max")
+	ClampMin = clamp("ClampMin", "clamp_min")
+	AscendQuant = ascendQuant()
+	AscendDequant = ascendDequant()
+	SoftMax = softMax()
+	RmsNorm = rmsNorm()
+}
 
 // library defines c with the template arguments given.
 func library(c Call, templates string) *Call {

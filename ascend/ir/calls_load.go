@@ -21,13 +21,15 @@ var (
 )
 
 // Loads of whole fractals.
-var (
-	Load2D       = loadCall("LoadData", "load_data_l0", local("src"), "LoadData2DParams", toL0, checkLoad2D)
+var Load2D, Load2DGlobal, Load2DV2, Load2DV2Global, LoadTransposed, LoadTransposedV2 *Call
+
+func defineLoads2D() {
+	Load2D = loadCall("LoadData", "load_data_l0", local("src"), "LoadData2DParams", toL0, checkLoad2D)
 	Load2DGlobal = loadCall("LoadData", "load_data_g2l", global("src"), "LoadData2DParams", []Route{
 		{From: GM, To: L1, Pipe: PipeMTE2, Only: untilA2},
 		{From: GM, To: L0A, Pipe: PipeMTE2, Only: untilA2}, {From: GM, To: L0B, Pipe: PipeMTE2, Only: untilA2},
 	}, checkLoad2D)
-	Load2DV2       = loadCall("LoadData", "load_data_l0_v2", local("src"), "LoadData2DParamsV2", toL0, checkLoadOn950)
+	Load2DV2 = loadCall("LoadData", "load_data_l0_v2", local("src"), "LoadData2DParamsV2", toL0, checkLoadOn950)
 	Load2DV2Global = loadCall("LoadData", "load_data_g2l_v2", global("src"), "LoadData2DParamsV2", []Route{gmToL1}, checkLoadOn950)
 
 	LoadTransposed = loadCall("LoadDataWithTranspose", "load_data_with_transpose", local("src"), "LoadData2dTransposeParams",
@@ -38,13 +40,15 @@ var (
 			return checkLoadOn950(op, k, chip)
 		})
 	LoadTransposedV2 = loadCall("LoadDataWithTranspose", "load_data_with_transpose_v2", local("src"), "LoadData2dTransposeParamsV2", []Route{toL0B}, checkLoadOn950)
-)
+}
 
 // Loads that unfold an image into the columns of a convolution.
-var (
-	Load3DV1      = load3D("load_data_3d_l0_v1", "LoadData3DParamsV1")
-	Load3DV2      = load3D("load_data_3d_l0_v2", "LoadData3DParamsV2")
-	Load3DV2Pro   = load3D("load_data_3d_l0_v2pro", "LoadData3DParamsV2Pro")
+var Load3DV1, Load3DV2, Load3DV2Pro, Load3DV1Reset, Load3DV2Reset, SetFmatrix, SetLoadDataPaddingValue, SetLoadDataRepeat *Call
+
+func defineLoads3D() {
+	Load3DV1 = load3D("load_data_3d_l0_v1", "LoadData3DParamsV1")
+	Load3DV2 = load3D("load_data_3d_l0_v2", "LoadData3DParamsV2")
+	Load3DV2Pro = load3D("load_data_3d_l0_v2pro", "LoadData3DParamsV2Pro")
 	Load3DV1Reset = withResetConfig(*Load3DV1)
 	Load3DV2Reset = withResetConfig(*Load3DV2)
 
@@ -62,16 +66,20 @@ var (
 		Name: "SetLoadDataRepeat", MLIR: "set_load_data_repeat", Core: on(CubeCore),
 		Operands: []Operand{structure("params", "LoadDataRepeatParam")},
 	})
-)
+}
 
 // Fill has its older name, which every version of the headers knows.
-var Fill = define(Call{
-	Name: "InitConstValue", MLIR: "init_const_value", Types: fillTypes,
-	Operands: []Operand{loadDst, structure("params", "InitConstValueParams")},
-	Routes: []Route{ // a call that reads nothing counts as coming from GM
-		gmToL1, {To: L0A, Pipe: PipeMTE1, Only: untilA2}, {To: L0B, Pipe: PipeMTE1, Only: untilA2},
-	},
-})
+var Fill *Call
+
+func defineFill() {
+	Fill = define(Call{
+		Name: "InitConstValue", MLIR: "init_const_value", Types: fillTypes,
+		Operands: []Operand{loadDst, structure("params", "InitConstValueParams")},
+		Routes: []Route{ // a call that reads nothing counts as coming from GM
+			gmToL1, {To: L0A, Pipe: PipeMTE1, Only: untilA2}, {To: L0B, Pipe: PipeMTE1, Only: untilA2},
+		},
+	})
+}
 
 func loadCall(name, mlir string, src Operand, params string, routes []Route, check func(*Op, *Kernel, *Chip) error) *Call {
 	return define(Call{

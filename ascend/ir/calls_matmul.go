@@ -31,20 +31,22 @@ var (
 
 // Making a Matmul, and tying it to a cube core.
 var (
+	NewMatmul, RegistMatmuls                                                         []*Call
+	RegistStaticMatmul, NewKfcServer, KfcInit, KfcInitObj, KfcRun, KfcQuit, KfcIsRun *Call
+)
+
+func defineMatmulSetup() {
 	NewMatmul = []*Call{newMatmul("MatmulConfig"), newMatmul("MatmulApiStaticTiling")}
 
 	// RegistMatmuls has a form for each number of objects, up to four.
-	RegistMatmuls = func() (forms []*Call) {
-		operands, cpp := []Operand{tpipe, kfcWorkspace}, "REGIST_MATMUL_OBJ(&$pipe, $workspace"
-		for _, letter := range "ABCD" {
-			mm, tiling := "mm"+string(letter), "tiling"+string(letter)
-			operands = append(operands, object(mm, "Matmul"), structure(tiling, "TCubeTiling"))
-			cpp += ", $" + mm + ", &$" + tiling
-			forms = append(forms, define(Call{Name: "REGIST_MATMUL_OBJ", Cpp: cpp + ")", Operands: slices.Clone(operands)}))
-		}
-		forms[0].MLIR = "regist_matmul_obj"
-		return forms
-	}()
+	operands, cpp := []Operand{tpipe, kfcWorkspace}, "REGIST_MATMUL_OBJ(&$pipe, $workspace"
+	for _, letter := range "ABCD" {
+		mm, tiling := "mm"+string(letter), "tiling"+string(letter)
+		operands = append(operands, object(mm, "Matmul"), structure(tiling, "TCubeTiling"))
+		cpp += ", $" + mm + ", &$" + tiling
+		RegistMatmuls = append(RegistMatmuls, define(Call{Name: "REGIST_MATMUL_OBJ", Cpp: cpp + ")", Operands: slices.Clone(operands)}))
+	}
+	RegistMatmuls[0].MLIR = "regist_matmul_obj"
 	RegistStaticMatmul = define(Call{
 		Name: "REGIST_MATMUL_OBJ", Cpp: "REGIST_MATMUL_OBJ(&$pipe, $workspace, $mm, (TCubeTiling*)nullptr)", MLIR: "regist_matmul_obj",
 		Operands: []Operand{tpipe, kfcWorkspace, matmul},
@@ -53,60 +55,61 @@ var (
 	NewKfcServer = define(Call{
 		Name: "KfcServer", Cpp: "AscendC::KfcServer $result", MLIR: "construct type($result)()", Result: kfcServer.result(),
 	})
-	KfcInit    = serverCall("Init", "$workspace", "init", kfcWorkspace)
+	KfcInit = serverCall("Init", "$workspace", "init", kfcWorkspace)
 	KfcInitObj = define(Call{ // pyasc's operation would pass the tiling by value
 		Name: "InitObj", Cpp: "$server.InitObj(&$pipe, $mm, &$tiling)", Operands: []Operand{kfcServer, tpipe, matmul, cubeTiling}, Core: on(CubeCore),
 	})
-	KfcRun   = serverCall("Run", "$mm", "run", matmul)
-	KfcQuit  = serverCall("Quit", "", "quit")
+	KfcRun = serverCall("Run", "$mm", "run", matmul)
+	KfcQuit = serverCall("Quit", "", "quit")
 	KfcIsRun = define(Call{
 		Name: "isRun", Cpp: "$server.isRun()", MLIR: "kfc_server.is_run $server : type($result)",
 		Operands: []Operand{kfcServer}, Result: scalar("", tensor.Bool).result(), Core: on(CubeCore),
 	})
-)
+}
 
 // What a Matmul multiplies.
 var (
-	SetTensorA     = method("SetTensorA", "set_tensor_a", anyTensor("a").read().aligned(1), scalar("isTranspose", tensor.Bool))
-	SetTensorB     = method("SetTensorB", "set_tensor_b", anyTensor("b").read().aligned(1), scalar("isTranspose", tensor.Bool))
-	SetBias        = method("SetBias", "set_bias", anyTensor("bias").read().aligned(1))
-	DisableBias    = method("DisableBias", "disable_bias")
-	SetTail        = method("SetTail", "set_tail", scalars(tensor.Int32, "tailM tailN tailK")...)
-	SetSingleShape = method("SetSingleShape", "set_single_shape", scalars(tensor.Int32, "singleM singleN singleK")...)
-	SetOrgShape    = method("SetOrgShape", "set_org_shape", scalars(tensor.Int32, "orgM orgN orgKa orgKb orgKc")...).
-			spelled("", "$mm, $orgM, $orgN, $orgKa, $orgKb, $orgKc", "1, 1, 1, 1, 1, 1")
-	SetQuantScalar     = method("SetQuantScalar", "set_quant_scalar", scalar("word", tensor.Uint64))
-	SetQuantVector     = method("SetQuantVector", "set_quant_vector", global("words").read().of(tensor.Uint64))
-	SetMatmulHF32      = method("SetHF32", "set_hf32", scalar("enable", tensor.Bool), scalar("transMode", tensor.Int32))
-	SetBatchNum        = method("SetBatchNum", "set_batch_num", scalars(tensor.Int32, "batchA batchB")...)
-	SetMatmulWorkspace = method("SetWorkspace", "set_workspace", global("c"))
+	SetTensorA, SetTensorB, SetBias, DisableBias, SetTail, SetSingleShape, SetOrgShape, SetQuantScalar, SetQuantVector *Call
+	SetMatmulHF32, SetBatchNum, SetMatmulWorkspace                                                                     *Call
 )
+
+func defineMatmulInputs() {
+	SetTensorA = method("SetTensorA", "set_tensor_a", anyTensor("a").read().aligned(1), scalar("isTranspose", tensor.Bool))
+	SetTensorB = method("SetTensorB", "set_tensor_b", anyTensor("b").read().aligned(1), scalar("isTranspose", tensor.Bool))
+	SetBias = method("SetBias", "set_bias", anyTensor("bias").read().aligned(1))
+	DisableBias = method("DisableBias", "disable_bias")
+	SetTail = method("SetTail", "set_tail", scalars(tensor.Int32, "tailM tailN tailK")...)
+	SetSingleShape = method("SetSingleShape", "set_single_shape", scalars(tensor.Int32, "singleM singleN singleK")...)
+	SetOrgShape = method("SetOrgShape", "set_org_shape", scalars(tensor.Int32, "orgM orgN orgKa orgKb orgKc")...).
+		spelled("", "$mm, $orgM, $orgN, $orgKa, $orgKb, $orgKc", "1, 1, 1, 1, 1, 1")
+	SetQuantScalar = method("SetQuantScalar", "set_quant_scalar", scalar("word", tensor.Uint64))
+	SetQuantVector = method("SetQuantVector", "set_quant_vector", global("words").read().of(tensor.Uint64))
+	SetMatmulHF32 = method("SetHF32", "set_hf32", scalar("enable", tensor.Bool), scalar("transMode", tensor.Int32))
+	SetBatchNum = method("SetBatchNum", "set_batch_num", scalars(tensor.Int32, "batchA batchB")...)
+	SetMatmulWorkspace = method("SetWorkspace", "set_workspace", global("c"))
+}
 
 // The calls that compute.
 var (
-	Iterate = func() *Call {
-		c := method("Iterate", "iterate $mm, $enPartialSum, $sync : type($mm), type($enPartialSum), type($sync), , type($result)", partialSum, synchronous)
-		c.Cpp, c.Result = "$mm.Iterate<$sync>($enPartialSum)", scalar("", tensor.Bool).result()
-		return c
-	}()
+	Iterate, IterateInto, GetOffsetC, GetTensorC, IterateAll, IterateAllLater, WaitIterateAll, IterateBatch *Call
+	IterateBatchOnCube, IterateNBatch, EndMatmul                                                            *Call
+)
+
+func defineMatmulIteration() {
+	Iterate = method("Iterate", "iterate $mm, $enPartialSum, $sync : type($mm), type($enPartialSum), type($sync), , type($result)", partialSum, synchronous).
+		giving(scalar("", tensor.Bool))
+	Iterate.Cpp = "$mm.Iterate<$sync>($enPartialSum)"
 	// IterateInto leaves the tile in the kernel's own tensor in CO1.
-	IterateInto = func() *Call {
-		c := method("Iterate", "", partialSum, local("c").read().written().in(L0C).aligned(1024))
-		c.MLIR, c.Result = "", scalar("", tensor.Bool).result()
-		return c
-	}()
-	GetOffsetC = func() *Call {
-		c := method("GetOffsetC", "get_offset_c $mm : type($mm)")
-		c.Result = structure("", "MatrixOffset").result()
-		return c
-	}()
+	IterateInto = method("Iterate", "", partialSum, local("c").read().written().in(L0C).aligned(1024)).giving(scalar("", tensor.Bool))
+	IterateInto.MLIR = ""
+	GetOffsetC = method("GetOffsetC", "get_offset_c $mm : type($mm)").giving(structure("", "MatrixOffset"))
 	GetTensorC = method("GetTensorC", "get_tensor_c", matmulResult, enAtomic, sequential, synchronous).
-			spelled("<$sync>($c, $enAtomic, $enSequentialWrite)", "$mm, $c, $enAtomic, $enSequentialWrite, $sync", "")
+		spelled("<$sync>($c, $enAtomic, $enSequentialWrite)", "$mm, $c, $enAtomic, $enSequentialWrite, $sync", "")
 	IterateAll = method("IterateAll", "iterate_all", matmulResult, enAtomic, synchronous).
-			spelled("<$sync>($c, $enAtomic)", "$mm, $c, $enAtomic, $sync", "1, 1, 1, 0, 0, 0, 1")
-	// IterateAllLater is the form after which WaitIterateAll can wait.
+		spelled("<$sync>($c, $enAtomic)", "$mm, $c, $enAtomic, $sync", "1, 1, 1, 0, 0, 0, 1")
+		// IterateAllLater is the form after which WaitIterateAll can wait.
 	IterateAllLater = method("IterateAll", "iterate_all", global("c").written(), enAtomic, sequential, scalar("waitIterateAll", tensor.Bool), synchronous).
-			spelled("<$sync>($c, $enAtomic, $enSequentialWrite, $waitIterateAll)",
+		spelled("<$sync>($c, $enAtomic, $enSequentialWrite, $waitIterateAll)",
 			"$mm, $c, $enAtomic, $enSequentialWrite, $waitIterateAll, $sync", "1, 1, 1, 1, 1, 0, 1")
 	WaitIterateAll = method("WaitIterateAll", "wait_iterate_all")
 
@@ -116,12 +119,12 @@ var (
 			"$mm, $c, $batchA, $batchB, $enSequentialWrite, $matrixStrideA, $matrixStrideB, $matrixStrideC, $enPartialSum, $enAtomic, $sync, $waitIterateBatch",
 			"1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1")
 	IterateBatchOnCube = method("IterateBatch", "iterate_batch_cube_only", slices.Concat([]Operand{matmulResult, partialSum, enAtomic, sequential}, batchStrides)...)
-	IterateNBatch      = method("IterateNBatch", "iterate_n_batch", slices.Concat(scalars(tensor.Uint32, "batchLoop"), batchSizes, []Operand{sequential},
+	IterateNBatch = method("IterateNBatch", "iterate_n_batch", slices.Concat(scalars(tensor.Uint32, "batchLoop"), batchSizes, []Operand{sequential},
 		batchStrides, []Operand{synchronous, waitsLater})...).
 		spelled("<$sync, $waitIterateBatch>($batchLoop, $batchA, $batchB, $enSequentialWrite, $matrixStrideA, $matrixStrideB, $matrixStrideC)",
 			"$mm, $batchLoop, $batchA, $batchB, $enSequentialWrite, $matrixStrideA, $matrixStrideB, $matrixStrideC, $sync, $waitIterateBatch", "")
 	EndMatmul = method("End", "end")
-)
+}
 
 func scalars(t tensor.DType, names string) (operands []Operand) {
 	for name := range strings.FieldsSeq(names) {
@@ -171,6 +174,12 @@ func method(name, mlir string, operands ...Operand) *Call {
 		Name: name, Cpp: "$mm." + name + "(" + placeholders(operands) + ")", MLIR: "matmul." + mlir,
 		Operands: append([]Operand{matmul}, operands...), Core: on(AnyCore), Check: checkMethod,
 	})
+}
+
+func (c *Call) giving(result Operand) *Call {
+	c.Result = result.result()
+	c.Result.resolve()
+	return c
 }
 
 // spelled gives a method its C++ after the name, and in MLIR its operands and which of the optional ones those are.

@@ -20,7 +20,9 @@ var (
 func position(name string) Operand { return enum(name, "TPosition").template() }
 
 // TPipe.
-var (
+var NewPipe, InitQueue, InitBuffer, AllocEventID, FetchEventID, ReleaseEventID, ResetPipe, DestroyPipe *Call
+
+func definePipe() {
 	NewPipe = define(Call{
 		Name: "TPipe", Cpp: "AscendC::TPipe $result", MLIR: "pipe attr-dict", Result: tpipe.result(),
 		Check: func(_ *Op, k *Kernel, _ *Chip) error {
@@ -42,15 +44,15 @@ var (
 		MLIR:     "pipe.init_buffer $pipe, $buf, $len : type($buf), type($len)",
 		Operands: []Operand{tpipe, tbuf, scalar("len", tensor.Uint32)},
 	})
-	AllocEventID   = eventIDCall("AllocEventID", "pipe.alloc_event_id")
-	FetchEventID   = eventIDCall("FetchEventID", "pipe.fetch_event_id")
+	AllocEventID = eventIDCall("AllocEventID", "pipe.alloc_event_id")
+	FetchEventID = eventIDCall("FetchEventID", "pipe.fetch_event_id")
 	ReleaseEventID = define(Call{
 		Name: "ReleaseEventID", Cpp: "$pipe.ReleaseEventID<$event>($id)", MLIR: "pipe.release_event_id",
 		Operands: []Operand{tpipe, eventOperand, scalar("id", tensor.Int8)},
 	})
-	ResetPipe   = define(Call{Name: "Reset", Cpp: "$pipe.Reset()", MLIR: "pipe.reset", Operands: []Operand{tpipe}})
+	ResetPipe = define(Call{Name: "Reset", Cpp: "$pipe.Reset()", MLIR: "pipe.reset", Operands: []Operand{tpipe}})
 	DestroyPipe = define(Call{Name: "Destroy", Cpp: "$pipe.Destroy()", MLIR: "pipe.destroy", Operands: []Operand{tpipe}})
-)
+}
 
 func eventIDCall(name, mlir string) *Call {
 	return define(Call{
@@ -61,6 +63,11 @@ func eventIDCall(name, mlir string) *Call {
 
 // TQue and TQueBind.
 var (
+	NewQue, NewQueBind, AllocTensor, DeQue, EnQue, FreeTensor, AllocTensorInPlace, DeQueInPlace, EnQueBetween, DeQueBetween *Call
+	FreeAllEvent, VacantInQue, HasTensorInQue, HasIdleBuffer, GetTensorCountInQue                                           *Call
+)
+
+func defineQueues() {
 	NewQue = define(Call{
 		Name: "TQue", Cpp: "AscendC::TQue<$pos, $depth> $result", MLIR: "queue : type($result)",
 		Operands: []Operand{position("pos"), depth}, Result: object("", "TQue").result(),
@@ -73,13 +80,13 @@ var (
 	})
 
 	AllocTensor = queueGives("AllocTensor", "AllocTensor<$T>", "alloc_tensor", local(""))
-	DeQue       = queueGives("DeQue", "DeQue<$T>", "deque_tensor", local(""))
-	EnQue       = queueTakes("EnQue", "EnQue", "enque_tensor")
-	FreeTensor  = queueTakes("FreeTensor", "FreeTensor", "free_tensor")
+	DeQue = queueGives("DeQue", "DeQue<$T>", "deque_tensor", local(""))
+	EnQue = queueTakes("EnQue", "EnQue", "enque_tensor")
+	FreeTensor = queueTakes("FreeTensor", "FreeTensor", "free_tensor")
 
 	// A queue of depth 0 sets a tensor that exists.
 	AllocTensorInPlace = inPlace(queueTakes("AllocTensor", "AllocTensor<$T>", "alloc_tensor_in_place"))
-	DeQueInPlace       = inPlace(queueTakes("DeQue", "DeQue<$T>", "deque_tensor_in_place"))
+	DeQueInPlace = inPlace(queueTakes("DeQue", "DeQue<$T>", "deque_tensor_in_place"))
 
 	// These two take their event from src and dst, not from the queue.
 	EnQueBetween = define(Call{
@@ -93,12 +100,12 @@ var (
 		Operands: []Operand{que, position("src"), position("dst")}, Result: local("").result(), Check: checkBetween,
 	})
 
-	FreeAllEvent        = define(Call{Name: "FreeAllEvent", Cpp: "$que.FreeAllEvent()", Operands: []Operand{que}, Check: needsDepth})
-	VacantInQue         = queueGives("VacantInQue", "VacantInQue", "vacant_in_que", scalar("", tensor.Bool))
-	HasTensorInQue      = queueGives("HasTensorInQue", "HasTensorInQue", "has_tensor_in_que", scalar("", tensor.Bool))
-	HasIdleBuffer       = queueGives("HasIdleBuffer", "HasIdleBuffer", "has_idle_buffer", scalar("", tensor.Bool))
+	FreeAllEvent = define(Call{Name: "FreeAllEvent", Cpp: "$que.FreeAllEvent()", Operands: []Operand{que}, Check: needsDepth})
+	VacantInQue = queueGives("VacantInQue", "VacantInQue", "vacant_in_que", scalar("", tensor.Bool))
+	HasTensorInQue = queueGives("HasTensorInQue", "HasTensorInQue", "has_tensor_in_que", scalar("", tensor.Bool))
+	HasIdleBuffer = queueGives("HasIdleBuffer", "HasIdleBuffer", "has_idle_buffer", scalar("", tensor.Bool))
 	GetTensorCountInQue = queueGives("GetTensorCountInQue", "GetTensorCountInQue", "get_tensor_count_in_que", scalar("", tensor.Int32))
-)
+}
 
 func queueGives(name, cpp, mlir string, result Operand) *Call {
 	return define(Call{
@@ -163,7 +170,11 @@ func checkBinding(b Binding, chip *Chip) error {
 }
 
 // TBuf and LocalMemAllocator.
-var (
+var NewBuf, BufGet, BufGetFirst, BufGetWithOffset, NewAllocator, Alloc, GetCurAddr *Call
+
+var allocator = object("allocator", "LocalMemAllocator")
+
+func defineBuffers() {
 	NewBuf = define(Call{
 		Name: "TBuf", Cpp: "AscendC::TBuf<$pos> $result", MLIR: "tbuf : type($result)",
 		Operands: []Operand{position("pos")}, Result: tbuf.result(), Place: placedAt(0),
@@ -201,6 +212,4 @@ var (
 		Name: "GetCurAddr", Cpp: "$allocator.GetCurAddr()", MLIR: "local_mem_allocator.get_cur_addr",
 		Operands: []Operand{allocator}, Result: scalar("", tensor.Uint32).result(),
 	})
-
-	allocator = object("allocator", "LocalMemAllocator")
-)
+}

@@ -9,12 +9,19 @@ import (
 
 // Moves of lanes and blocks within UB.
 var (
+	Brcb, Gatherb, GatherMask, GatherMaskBits *Call
+	Copy, Gather, Scatter                     Forms
+)
+
+var byteOffsets = local("offset").of(tensor.Uint32).read().in(UB)
+
+func defineLaneMoves() {
 	Brcb = vectorForm(typed(Call{Name: "Brcb", MLIR: "brcb_l0"}, of16Or32Bits, allIntegers), "",
 		vectorDst, vectorSrc, laneRepeats, structure("repeatParams", "BrcbRepeatParams"))
 	// pyasc numbers these two the other way round from the rest.
 	Copy = Forms{maskedCopy("copy_l1", laneMask), maskedCopy("copy_l0", laneBits)}
 
-	Gather  = byOffsets(typed(Call{Name: "Gather", MLIR: "gather"}, of16Or32Bits, allIntegers), "dstRepStride", tensor.Uint16)
+	Gather = byOffsets(typed(Call{Name: "Gather", MLIR: "gather"}, of16Or32Bits, allIntegers), "dstRepStride", tensor.Uint16)
 	Scatter = byOffsets(typed(Call{
 		Name: "Scatter", MLIR: "scatter", Only: table.Atlas310P | table.Ascend950, Lack: "it has only Gather",
 	}, []tensor.DType{tensor.Uint16, tensor.Float16, tensor.Uint32, tensor.Float32}, allNumbers), "srcRepStride", tensor.Uint8)
@@ -23,14 +30,12 @@ var (
 	}, []tensor.DType{tensor.Uint16, tensor.Uint32}, allNumbers), "",
 		vectorDst, vectorSrc, byteOffsets, laneRepeats, structure("repeatParams", "GatherRepeatParams"))
 
-	GatherMask     = gatherMask(Call{Types: of16Or32Bits}, scalar("pattern", tensor.Uint8))
+	GatherMask = gatherMask(Call{Types: of16Or32Bits}, scalar("pattern", tensor.Uint8))
 	GatherMaskBits = gatherMask(Call{Pairs: [][2]tensor.DType{
 		{tensor.Int16, tensor.Uint16}, {tensor.Uint16, tensor.Uint16}, {tensor.Float16, tensor.Uint16}, {tensor.BFloat16, tensor.Uint16},
 		{tensor.Int32, tensor.Uint32}, {tensor.Uint32, tensor.Uint32}, {tensor.Float32, tensor.Uint32},
 	}}, local("pattern").generic(U).read().in(UB))
-
-	byteOffsets = local("offset").of(tensor.Uint32).read().in(UB)
-)
+}
 
 func maskedCopy(mlir string, mask Operand) *Call {
 	return vectorForm(Call{
@@ -55,7 +60,9 @@ func gatherMask(c Call, pattern Operand) *Call {
 }
 
 // Sorting, of records that have a score and an index.
-var (
+var Sort32, MrgSort, GetMrgSortResult *Call
+
+func defineSorting() {
 	Sort32 = vectorForm(sorting("Sort32", "sort32"), "",
 		vectorDst, vectorSrc0, vectorSrc1.of(tensor.Uint32), scalar("repeatTime", tensor.Int32))
 	MrgSort = vectorForm(sorting("MrgSort", "mrg_sort_with_info"), "",
@@ -65,19 +72,23 @@ var (
 		Cpp:    "uint16_t $result[4]; AscendC::GetMrgSortResult($result[0], $result[1], $result[2], $result[3])",
 		Result: Operand{Kind: ArrayKind, Item: ScalarKind, Len: 4, Elem: tensor.Uint16}.result(),
 	})
-)
+}
 
 // Sorting on Atlas 310P, of region proposals: eight elements, of which the fifth is the score.
-var (
-	ProposalConcat  = proposals("ProposalConcat", "proposal_concat", vectorDst, vectorSrc, proposalRepeats, proposalField)
-	ProposalExtract = proposals("ProposalExtract", "proposal_extract", vectorDst, vectorSrc, proposalRepeats, proposalField)
-	RpSort16        = proposals("RpSort16", "rp_sort16", vectorDst, vectorSrc, proposalRepeats)
-	MrgSort4        = proposals("MrgSort4", "mrg_sort4",
-		vectorDst.aligned(16), structure("src", "MrgSortSrcList").read().in(UB).aligned(16), structure("params", "MrgSort4Info"))
+var ProposalConcat, ProposalExtract, RpSort16, MrgSort4 *Call
 
+var (
 	proposalRepeats = scalar("repeatTime", tensor.Int32)
 	proposalField   = scalar("modeNumber", tensor.Int32)
 )
+
+func defineProposals() {
+	ProposalConcat = proposals("ProposalConcat", "proposal_concat", vectorDst, vectorSrc, proposalRepeats, proposalField)
+	ProposalExtract = proposals("ProposalExtract", "proposal_extract", vectorDst, vectorSrc, proposalRepeats, proposalField)
+	RpSort16 = proposals("RpSort16", "rp_sort16", vectorDst, vectorSrc, proposalRepeats)
+	MrgSort4 = proposals("MrgSort4", "mrg_sort4",
+		vectorDst.aligned(16), structure("src", "MrgSortSrcList").read().in(UB).aligned(16), structure("params", "MrgSort4Info"))
+}
 
 func proposals(name, mlir string, operands ...Operand) *Call {
 	return vectorForm(Call{
@@ -92,7 +103,9 @@ func sorting(name, mlir string) Call {
 }
 
 // Transpositions.
-var (
+var Transpose, TransposeAxes, TransDataTo5HD, TransDataTo5HDAt, TransDataTo5HDListed *Call
+
+func defineTranspositions() {
 	Transpose = vectorForm(Call{
 		Name: "Transpose", MLIR: "transpose", Types: append(slices.Clone(integers16), tensor.Float16),
 	}, "", vectorDst, vectorSrc)
@@ -103,9 +116,9 @@ var (
 		"type($dst), type($src), type($params)", sixteen(vectorDst), sixteen(vectorSrc))
 	// These two take addresses in UB, and so do not show which tensors they read and write.
 	// pyasc's operations for them have no element type.
-	TransDataTo5HDAt     = to5HD("", sixteen(scalar("dst", tensor.Uint64)), sixteen(scalar("src", tensor.Uint64)), typeName("dtype"))
+	TransDataTo5HDAt = to5HD("", sixteen(scalar("dst", tensor.Uint64)), sixteen(scalar("src", tensor.Uint64)), typeName("dtype"))
 	TransDataTo5HDListed = to5HD("", local("dst").of(tensor.Uint64).read().in(UB), vectorSrc.of(tensor.Uint64), typeName("dtype"))
-)
+}
 
 func transposing(name, mlir string) Call {
 	return typed(Call{Name: name, MLIR: mlir}, slices.Concat(integers8, integers16, integers32, halfAndFloat), brainFloat)

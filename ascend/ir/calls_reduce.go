@@ -9,10 +9,15 @@ import (
 
 // Reductions within each repeat.
 var (
+	BlockReduceSum, BlockReduceMax, BlockReduceMin, PairReduceSum, WholeReduceSum, WholeReduceMax, WholeReduceMin Forms
+	RepeatReduceSum                                                                                               Forms
+)
+
+func defineRepeatReductions() {
 	BlockReduceSum = blockReduction("BlockReduceSum", "block_reduce_sum")
 	BlockReduceMax = blockReduction("BlockReduceMax", "block_reduce_max")
 	BlockReduceMin = blockReduction("BlockReduceMin", "block_reduce_min")
-	PairReduceSum  = blockReduction("PairReduceSum", "pair_reduce_sum")
+	PairReduceSum = blockReduction("PairReduceSum", "pair_reduce_sum")
 
 	WholeReduceSum = wholeReduction("WholeReduceSum", "whole_reduce_sum")
 	WholeReduceMax = wholeReduction("WholeReduceMax", "whole_reduce_max", enum("order", "ReduceOrder"))
@@ -23,10 +28,15 @@ var (
 		func(c Call, operands ...Operand) Forms { return Forms{vectorForm(c, "", operands...)} },
 		laneRepeats, laneMask.of(tensor.Int32), scalar("dstBlkStride", tensor.Int32),
 		scalar("srcBlkStride", tensor.Int32), scalar("dstRepStride", tensor.Int32), scalar("srcRepStride", tensor.Int32))
-)
+}
 
 // Reductions over all repeats.
 var (
+	ReduceSum, ReduceMax, ReduceMin Forms
+	GetAccVal                       *Call
+)
+
+func defineFullReductions() {
 	ReduceSum = fullReduction("ReduceSum", "reduce_sum")
 	ReduceMax = fullReduction("ReduceMax", "reduce_max", scalar("calIndex", tensor.Bool))
 	ReduceMin = fullReduction("ReduceMin", "reduce_min", scalar("calIndex", tensor.Bool))
@@ -35,7 +45,7 @@ var (
 		Name: "GetAccVal", Cpp: "AscendC::GetAccVal<$T>()", Result: element("").result(), Types: halfAndFloat,
 		Only: sinceA2, Lack: "it keeps no sum in a register",
 	})
-)
+}
 
 // reduced is a destination and a source. The simulator knows how the former is aligned.
 func reduced(c Call) Call {

@@ -11,16 +11,21 @@ import (
 
 // Comparisons, which give a bit for each lane.
 var (
-	Compare       = lanewiseAlwaysSet(comparing("Compare", "compare", bitsDst, vectorSrc0, vectorSrc1), binaryStrides)
+	Compare, CompareScalar, CompareToRegister Forms
+	GetCmpMask, SetCmpMask                    *Call
+)
+
+var bitsDst = vectorDst.generic(U)
+
+func defineComparisons() {
+	Compare = lanewiseAlwaysSet(comparing("Compare", "compare", bitsDst, vectorSrc0, vectorSrc1), binaryStrides)
 	CompareScalar = lanewiseAlwaysSet(comparing("CompareScalar", "compare_scalar", bitsDst, vectorSrc0, element("scalar")), unaryStrides)
 	// CompareToRegister compares one repeat, for GetCmpMask and SelectByRegister.
 	CompareToRegister = alwaysSet(comparing("Compare", "compare_r", vectorSrc0, vectorSrc1), masked, binaryStrides)
 
 	GetCmpMask = vectorForm(Call{Name: "GetCmpMask", MLIR: "get_cmp_mask"}, "", vectorDst.aligned(16))
 	SetCmpMask = vectorForm(Call{Name: "SetCmpMask", MLIR: "set_cmp_mask"}, "", vectorSrc.aligned(16))
-
-	bitsDst = vectorDst.generic(U)
-)
+}
 
 func comparing(name, mlir string, operands ...Operand) Call {
 	c := Call{Name: name, MLIR: mlir, Operands: append(operands, enum("cmpMode", "CmpMode"))}
@@ -51,17 +56,24 @@ func withBitsIn(operands []Operand, holders ...tensor.DType) (pairs [][2]tensor.
 
 // Choices between two sources, by a bit for each lane.
 var (
+	SelectTensors, SelectScalar            Forms
+	SelectByRegister, SelectRegisterScalar *Call
+)
+
+var (
+	selMask = local("selMask").read().in(UB).generic(U)
+	selMode = enum("selMode", "SelMode")
+)
+
+func defineSelections() {
 	SelectTensors = lanewiseAlwaysSet(selecting("select", selMask, vectorSrc0, vectorSrc1, selMode), binaryStrides)
-	SelectScalar  = lanewiseAlwaysSet(selecting("select_scalar", selMask, vectorSrc0, element("scalar"), selMode), binaryStrides)
+	SelectScalar = lanewiseAlwaysSet(selecting("select_scalar", selMask, vectorSrc0, element("scalar"), selMode), binaryStrides)
 
 	// SelectByRegister finds the bits, or their address, in the register of SetCmpMask.
 	SelectByRegister = vectorForm(selecting("select_reg", vectorSrc0, vectorSrc1), "", laneRepeats, binaryStrides, selMode.template())
 	// SelectRegisterScalar finds its scalar there.
 	SelectRegisterScalar = vectorForm(selecting("select_scalar_reg", selMask, vectorSrc0), "", laneRepeats, binaryStrides)
-
-	selMask = local("selMask").read().in(UB).generic(U)
-	selMode = enum("selMode", "SelMode")
-)
+}
 
 func selecting(mlir string, operands ...Operand) Call {
 	c := Call{Name: "Select", MLIR: mlir, Operands: append([]Operand{vectorDst}, operands...)}

@@ -14,9 +14,11 @@ var (
 )
 
 // Order between the pipes of one core.
-var (
-	SetFlag     = flagCall("SetFlag", "set_flag")
-	WaitFlag    = flagCall("WaitFlag", "wait_flag")
+var SetFlag, WaitFlag, PipeBarrier *Call
+
+func definePipeOrder() {
+	SetFlag = flagCall("SetFlag", "set_flag")
+	WaitFlag = flagCall("WaitFlag", "wait_flag")
 	PipeBarrier = define(Call{
 		Name: "PipeBarrier", MLIR: "pipe_barrier $pipe", Operands: []Operand{pipeOperand}, Core: coreOfPipe,
 		Check: func(op *Op, _ *Kernel, _ *Chip) error {
@@ -26,7 +28,7 @@ var (
 			return nil
 		},
 	})
-)
+}
 
 func flagCall(name, mlir string) *Call {
 	return define(Call{
@@ -57,8 +59,12 @@ func eventCores(op *Op) (from, to Core) {
 }
 
 // Order between cores.
-var (
-	CrossCoreSetFlag  = crossCoreCall("CrossCoreSetFlag", "cross_core_set_flag", coreOfPipe, PipeS, PipeAll)
+var CrossCoreSetFlag, CrossCoreWaitFlag, SyncAll, SyncAllSoft *Call
+
+var onlyVectors = scalar("isAIVOnly", tensor.Bool).template()
+
+func defineCoreOrder() {
+	CrossCoreSetFlag = crossCoreCall("CrossCoreSetFlag", "cross_core_set_flag", coreOfPipe, PipeS, PipeAll)
 	CrossCoreWaitFlag = crossCoreCall("CrossCoreWaitFlag", "cross_core_wait_flag", on(AnyCore), PipeAll)
 
 	SyncAll = define(Call{
@@ -79,9 +85,7 @@ var (
 			scalar("usedCores", tensor.Int32), onlyVectors,
 		},
 	})
-
-	onlyVectors = scalar("isAIVOnly", tensor.Bool).template()
-)
+}
 
 func crossCoreCall(name, mlir string, core func(*Op) Core, refused ...Pipe) *Call {
 	return define(Call{
@@ -110,7 +114,9 @@ func needsMixed(k *Kernel) error {
 }
 
 // Finer barriers.
-var (
+var DataSyncBarrier, SyncAllPipes *Call
+
+func defineBarriers() {
 	DataSyncBarrier = define(Call{
 		Name: "DataSyncBarrier", MLIR: "data_sync_barrier", Operands: []Operand{enum("memDsbType", "MemDsbT").template()},
 		Only: sinceA2, Lack: "it has no barrier for the scalar unit's accesses",
@@ -127,4 +133,4 @@ var (
 			return needsMixed(k)
 		},
 	})
-)
+}

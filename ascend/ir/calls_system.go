@@ -8,12 +8,14 @@ import (
 )
 
 // What a core knows of its place in the launch.
-var (
-	GetBlockIdx    = systemValue("GetBlockIdx", "get_block_idx")
-	GetBlockNum    = systemValue("GetBlockNum", "get_block_num")
+var GetBlockIdx, GetBlockNum, GetSubBlockIdx, GetSubBlockNum, GetTaskRatio, IsCubeCore, IsVectorCore *Call
+
+func definePlaces() {
+	GetBlockIdx = systemValue("GetBlockIdx", "get_block_idx")
+	GetBlockNum = systemValue("GetBlockNum", "get_block_num")
 	GetSubBlockIdx = systemValue("GetSubBlockIdx", "get_sub_block_idx : i64($result)")
 	GetSubBlockNum = systemValue("GetSubBlockNum", "get_sub_block_num : ui64($result)")
-	GetTaskRatio   = systemValue("GetTaskRatio", "get_task_ratio : i64($result)")
+	GetTaskRatio = systemValue("GetTaskRatio", "get_task_ratio : i64($result)")
 
 	IsCubeCore = define(Call{
 		Name: "IsAIC", Cpp: "(g_coreType == AscendC::AIC)", MLIR: "ascend_is_aic", Result: scalar("", tensor.Bool).result(),
@@ -21,20 +23,22 @@ var (
 	IsVectorCore = define(Call{
 		Name: "IsAIV", Cpp: "(g_coreType == AscendC::AIV)", MLIR: "ascend_is_aiv", Result: scalar("", tensor.Bool).result(),
 	})
-)
+}
 
 func systemValue(name, mlir string) *Call {
 	return define(Call{Name: name, MLIR: mlir, Result: scalar("", tensor.Int32).result()})
 }
 
 // The modes in which copies write GM.
-var (
-	SetAtomicAdd  = atomicMode("SetAtomicAdd", "set_atomic_add")
-	SetAtomicMax  = atomicMode("SetAtomicMax", "set_atomic_max")
-	SetAtomicMin  = atomicMode("SetAtomicMin", "set_atomic_min")
+var SetAtomicAdd, SetAtomicMax, SetAtomicMin, SetAtomicType, SetAtomicNone *Call
+
+func defineAtomicModes() {
+	SetAtomicAdd = atomicMode("SetAtomicAdd", "set_atomic_add")
+	SetAtomicMax = atomicMode("SetAtomicMax", "set_atomic_max")
+	SetAtomicMin = atomicMode("SetAtomicMin", "set_atomic_min")
 	SetAtomicType = atomicMode("SetAtomicType", "set_atomic_type")
 	SetAtomicNone = define(Call{Name: "SetAtomicNone", MLIR: "set_atomic_none"})
-)
+}
 
 func atomicMode(name, mlir string) *Call {
 	return define(Call{
@@ -43,28 +47,34 @@ func atomicMode(name, mlir string) *Call {
 	})
 }
 
-// DataCacheCleanAndInvalid writes the scalar cache back to GM, and drops it.
-var DataCacheCleanAndInvalid = define(Call{
-	Name: "DataCacheCleanAndInvalid", Cpp: "AscendC::DataCacheCleanAndInvalid<$T, $entireType>($dst)",
-	MLIR:     "data_cache_clean_invalid_global_nodccidst",
-	Operands: []Operand{global("dst"), enum("entireType", "CacheLine").template()},
-})
+// DataCacheCleanAndInvalid writes the scalar cache back to GM, and drops it. The second form also names the memory.
+var DataCacheCleanAndInvalid, DataCacheCleanAndInvalidTo *Call
 
-// DataCacheCleanAndInvalidTo also names the memory.
-var DataCacheCleanAndInvalidTo = define(Call{
-	Name: "DataCacheCleanAndInvalid", Cpp: "AscendC::DataCacheCleanAndInvalid<$T, $entireType, $dcciDst>($dst)",
-	MLIR: "data_cache_clean_invalid_global", Only: sinceA2, Lack: "it has only the form without a DcciDst",
-	Operands: []Operand{global("dst"), enum("entireType", "CacheLine").template(), enum("dcciDst", "DcciDst").template()},
-	Check: func(op *Op, _ *Kernel, _ *Chip) error {
-		if to := api.DcciDst(op.Args[2].Bits); to != api.CacheLineAll && to != api.CacheLineOut {
-			return fmt.Errorf("takes %v or %v, not %v: the language has no cached UB and no atomic scalar stores", api.CacheLineAll, api.CacheLineOut, to)
-		}
-		return nil
-	},
-})
+func defineCache() {
+	DataCacheCleanAndInvalid = define(Call{
+		Name: "DataCacheCleanAndInvalid", Cpp: "AscendC::DataCacheCleanAndInvalid<$T, $entireType>($dst)",
+		MLIR:     "data_cache_clean_invalid_global_nodccidst",
+		Operands: []Operand{global("dst"), enum("entireType", "CacheLine").template()},
+	})
+	DataCacheCleanAndInvalidTo = define(Call{
+		Name: "DataCacheCleanAndInvalid", Cpp: "AscendC::DataCacheCleanAndInvalid<$T, $entireType, $dcciDst>($dst)",
+		MLIR: "data_cache_clean_invalid_global", Only: sinceA2, Lack: "it has only the form without a DcciDst",
+		Operands: []Operand{global("dst"), enum("entireType", "CacheLine").template(), enum("dcciDst", "DcciDst").template()},
+		Check: func(op *Op, _ *Kernel, _ *Chip) error {
+			if to := api.DcciDst(op.Args[2].Bits); to != api.CacheLineAll && to != api.CacheLineOut {
+				return fmt.Errorf("takes %v or %v, not %v: the language has no cached UB and no atomic scalar stores", api.CacheLineAll, api.CacheLineOut, to)
+			}
+			return nil
+		},
+	})
+}
 
 // NumberOf gives the number of an enumerator, for the enumerations that none of the vendor's calls takes.
-var NumberOf = []*Call{numberOf("PcieCtrl"), numberOf("TShapeType"), numberOf("DumpType")}
+var NumberOf []*Call
+
+func defineNumberOf() {
+	NumberOf = []*Call{numberOf("PcieCtrl"), numberOf("TShapeType"), numberOf("DumpType")}
+}
 
 func numberOf(enumeration string) *Call {
 	return define(Call{

@@ -4,7 +4,8 @@
 // A kernel is a tree of regions, each a list of operations over typed values.
 // Control flow and scalar arithmetic have codes of their own. Everything else
 // is a [Call], which a table describes, so that a pass over the IR needs to know
-// no call by name.
+// no call by name. The variables that name calls, such as [DataCopy], are nil until
+// the first use of [Build], [Calls] or [Overloads]: do not read them in a package's initialiser.
 package ir
 
 import (

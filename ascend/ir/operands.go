@@ -24,13 +24,13 @@ func anyTensor(name string) Operand { return Operand{Name: name, Kind: TensorKin
 func pointer(name string) Operand   { return Operand{Name: name, Kind: PointerKind} }
 
 func structure(name, of string) Operand {
-	return Operand{Name: name, Kind: StructKind, Of: table.Named(of)}
+	return Operand{Name: name, Kind: StructKind, record: of}
 }
 func object(name, of string) Operand {
-	return Operand{Name: name, Kind: ObjectKind, Of: table.Named(of)}
+	return Operand{Name: name, Kind: ObjectKind, record: of}
 }
 func enum(name, of string) Operand {
-	return Operand{Name: name, Kind: EnumKind, Of: table.Named(of), Static: true}
+	return Operand{Name: name, Kind: EnumKind, record: of, Static: true}
 }
 func typeName(name string) Operand { return Operand{Name: name, Kind: TypeKind, Template: true} }
 

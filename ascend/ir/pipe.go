@@ -1,7 +1,9 @@
 package ir
 
 import (
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/opkiln/opkiln/ascend/api"
 	"github.com/opkiln/opkiln/ascend/api/table"
@@ -36,7 +38,8 @@ const (
 	EventIDs = 8
 )
 
-var eventPipes = func() (ends [Events][2]Pipe) {
+var eventPipes = sync.OnceValue(func() [][2]Pipe {
+	ends := make([][2]Pipe, Events)
 	pipes := map[string]Pipe{}
 	for _, p := range table.Named("PipeT").Enumerators {
 		pipes[strings.TrimPrefix(p.Name, "PIPE_")] = Pipe(p.Value)
@@ -46,17 +49,16 @@ var eventPipes = func() (ends [Events][2]Pipe) {
 		ends[e] = [2]Pipe{pipes[from], pipes[to]}
 	}
 	return ends
-}()
+})
 
 // EventPipes returns the pipe that sets e's flags, and the pipe that waits for them.
-func EventPipes(e Event) (from, to Pipe) { return eventPipes[e][0], eventPipes[e][1] }
+func EventPipes(e Event) (from, to Pipe) {
+	ends := eventPipes()[e]
+	return ends[0], ends[1]
+}
 
 // EventBetween returns the event that orders two pipes, if there is one.
 func EventBetween(from, to Pipe) (Event, bool) {
-	for e, ends := range eventPipes {
-		if ends == [2]Pipe{from, to} {
-			return Event(e), true
-		}
-	}
-	return 0, false
+	e := slices.Index(eventPipes(), [2]Pipe{from, to})
+	return Event(max(e, 0)), e >= 0
 }

@@ -2,16 +2,16 @@ package mlir
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/opkiln/opkiln/ascend/internal/lazy"
 	"github.com/opkiln/opkiln/ascend/ir"
 	"github.com/opkiln/opkiln/tensor"
 )
 
 // A patternWord is $name, alone or as in type($name); attr-dict with any brace next to it; a brace; or a string.
-var patternWord = regexp.MustCompile(`\b(type|len|u?i\d+)\(\$(\w+)\)|\$(\w+)|\}? attr-dict(?: \{)?|[{}]|"(?:[^"\\]|\\.)*"`)
+var patternWord = lazy.Regexp(`\b(type|len|u?i\d+)\(\$(\w+)\)|\$(\w+)|\}? attr-dict(?: \{)?|[{}]|"(?:[^"\\]|\\.)*"`)
 
 // isAttribute reports whether the dialect has a static operand as an attribute. It has structs as values.
 func isAttribute(o *ir.Operand) bool {
@@ -112,8 +112,8 @@ func (p *printer) expand(op *ir.Op, pattern, resultType string) string {
 	values, attributes := p.operands(op, pattern)
 	values["result"] = []ssa{{typ: resultType}}
 	inBraces := false
-	return patternWord.ReplaceAllStringFunc(pattern, func(word string) string {
-		parts := patternWord.FindStringSubmatch(word)
+	return patternWord().ReplaceAllStringFunc(pattern, func(word string) string {
+		parts := patternWord().FindStringSubmatch(word)
 		name := parts[2] + parts[3]
 		names, types := lists(values[name]...)
 		switch {
@@ -154,7 +154,7 @@ func dictionary(word string, attributes []string) string {
 func (p *printer) operands(op *ir.Op, pattern string) (values map[string][]ssa, attributes []string) {
 	values = map[string][]ssa{}
 	named := map[string]bool{}
-	for _, parts := range patternWord.FindAllStringSubmatch(pattern, -1) {
+	for _, parts := range patternWord().FindAllStringSubmatch(pattern, -1) {
 		named[parts[2]+parts[3]] = true
 	}
 	for i, arg := range op.Args {

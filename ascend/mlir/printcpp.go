@@ -3,10 +3,10 @@ package mlir
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/opkiln/opkiln/ascend/internal/cpp"
+	"github.com/opkiln/opkiln/ascend/internal/lazy"
 	"github.com/opkiln/opkiln/ascend/ir"
 )
 
@@ -95,14 +95,14 @@ func (p *printer) templateArgument(v *ir.Value) string {
 	return name
 }
 
-var arrayDeclaration = regexp.MustCompile(`^\w+ \$result\[(\d+)\]$`)
+var arrayDeclaration = lazy.Regexp(`^\w+ \$result\[(\d+)\]$`)
 
 // callInCpp prints a call that the dialect lacks, or lacks for these arguments.
 func (p *printer) callInCpp(op *ir.Op) ssa {
 	s := &snippet{printer: p}
 	statement := cpp.Expand(op, cpp.Pattern(op.Call), "$result", s.argument)
 	class, arguments, declares := strings.Cut(statement, " $result")
-	switch length := arrayDeclaration.FindStringSubmatch(statement); {
+	switch length := arrayDeclaration().FindStringSubmatch(statement); {
 	case op.Result == nil:
 		s.print(statement, false)
 		return ssa{}

@@ -1,9 +1,9 @@
 package mlir
 
 import (
-	"regexp"
 	"strings"
 
+	"github.com/opkiln/opkiln/ascend/internal/lazy"
 	"github.com/opkiln/opkiln/ascend/ir"
 	"github.com/opkiln/opkiln/tensor"
 )
@@ -11,7 +11,7 @@ import (
 // lastInDialect is the last member of MatmulConfig that the dialect has, there as batch_out_mode.
 const lastInDialect = "bmmOutMode"
 
-var wordStart = regexp.MustCompile(`([a-z])([A-Z])|([A-Z0-9])([A-Z][a-z])`)
+var wordStart = lazy.Regexp(`([a-z])([A-Z])|([A-Z0-9])([A-Z][a-z])`)
 
 // matmulType returns the type of a Matmul, or "" if the dialect cannot express its config.
 func (p *printer) matmulType(t ir.Type) string {
@@ -52,7 +52,7 @@ func (p *printer) matmulType(t ir.Type) string {
 // snakeCase goes over the name twice, because a word of one letter is part of two matches.
 func snakeCase(name string) string {
 	for range 2 {
-		name = wordStart.ReplaceAllString(name, "${1}${3}_${2}${4}")
+		name = wordStart().ReplaceAllString(name, "${1}${3}_${2}${4}")
 	}
 	return strings.ToLower(name)
 }

@@ -4,13 +4,14 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/opkiln/opkiln/ascend/ir"
 	"github.com/opkiln/opkiln/tensor"
 )
 
 // binaries has the code of each operation on two numbers, and of each predicate.
-var binaries = func() map[string]ir.Code {
+var binaries = sync.OnceValue(func() map[string]ir.Code {
 	codes := map[string]ir.Code{
 		"remui": ir.Remainder, "minui": ir.Least, "maxui": ir.Greatest, "minimumf": ir.Least, "maximumf": ir.Greatest,
 		"minnumf": ir.Least, "maxnumf": ir.Greatest, "cmpf one,": ir.NotEqual, "cmpf ueq,": ir.Equal,
@@ -23,7 +24,7 @@ var binaries = func() map[string]ir.Code {
 	}
 	delete(codes, "")
 	return codes
-}()
+})
 
 // predicates has the keywords by their numbers in the generic form.
 var predicates = map[string][]string{
@@ -70,7 +71,7 @@ func (r *reader) unsigned(name string, args []*ir.Value) *ir.Value {
 
 func (r *reader) compute(name string, args []*ir.Value) *ir.Value {
 	take := func(n int) { r.expect(len(args), n, "operands") }
-	code, isBinary := binaries[name]
+	code, isBinary := binaries()[name]
 	switch {
 	case isBinary:
 		take(2)

@@ -2,13 +2,13 @@ package mlir
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/opkiln/opkiln/ascend/api"
 	"github.com/opkiln/opkiln/ascend/api/table"
+	"github.com/opkiln/opkiln/ascend/internal/lazy"
 	"github.com/opkiln/opkiln/ascend/ir"
 	"github.com/opkiln/opkiln/tensor"
 )
@@ -23,7 +23,7 @@ type form struct {
 	result   int               // the place of its type among the custom form's, from the end
 }
 
-var patternAttribute = regexp.MustCompile(`(\w+) = (array<[^>]*>|[^,} ]+)`)
+var patternAttribute = lazy.Regexp(`(\w+) = (array<[^>]*>|[^,} ]+)`)
 
 // forms has the calls by the name of their operation.
 var forms = sync.OnceValue(func() map[string][]*form {
@@ -41,14 +41,14 @@ func formOf(call *ir.Call, pattern string) *form {
 	if _, after, ok := strings.Cut(pattern, "($result)"); ok {
 		f.result = strings.Count(after, "($")
 	}
-	for _, match := range patternAttribute.FindAllStringSubmatch(pattern, -1) {
+	for _, match := range patternAttribute().FindAllStringSubmatch(pattern, -1) {
 		if operand, ok := strings.CutPrefix(match[2], "$"); ok {
 			f.renamed[operand] = match[1]
 		} else if !strings.Contains(match[2], "$") {
 			f.fixed[match[1]] = strings.ReplaceAll(match[2], " ", "")
 		}
 	}
-	for _, match := range patternWord.FindAllStringSubmatch(pattern, -1) {
+	for _, match := range patternWord().FindAllStringSubmatch(pattern, -1) {
 		name := match[3]
 		i := slices.IndexFunc(call.Operands, func(o ir.Operand) bool { return o.Name == name })
 		switch {

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/opkiln/opkiln/ascend/internal/cpp"
+	"github.com/opkiln/opkiln/ascend/internal/lazy"
 	"github.com/opkiln/opkiln/ascend/ir"
 	"github.com/opkiln/opkiln/tensor"
 )
@@ -23,17 +24,17 @@ type spelling struct {
 }
 
 var (
-	quotedName = regexp.MustCompile(`\\\$(\w+)`)
-	assignment = regexp.MustCompile(`^(\$\d+) = (.*)$`)
-	arrayFirst = regexp.MustCompile(`^[\w:<>]+ (\w+)\[\] = \{([^}]*)\}; (.*)$`)
-	viaResult  = regexp.MustCompile(`^(.*) result(.*); (\$\d+) = result$`)
-	constexpr  = regexp.MustCompile(`^static constexpr (\S+) (\w+)\{(.*)\}$`)
-	castOf     = regexp.MustCompile(`^static_cast<\w+>\((.*)\)$`)
+	quotedName = lazy.Regexp(`\\\$(\w+)`)
+	assignment = lazy.Regexp(`^(\$\d+) = (.*)$`)
+	arrayFirst = lazy.Regexp(`^[\w:<>]+ (\w+)\[\] = \{([^}]*)\}; (.*)$`)
+	viaResult  = lazy.Regexp(`^(.*) result(.*); (\$\d+) = result$`)
+	constexpr  = lazy.Regexp(`^static constexpr (\S+) (\w+)\{(.*)\}$`)
+	castOf     = lazy.Regexp(`^static_cast<\w+>\((.*)\)$`)
 
 	spellings = sync.OnceValue(func() (all []spelling) {
 		for _, call := range ir.Calls() {
 			pattern := regexp.QuoteMeta(strings.Replace(cpp.Pattern(call), " $result", "", 1))
-			pattern = quotedName.ReplaceAllString(pattern, `(?P<$1>"(?:[^"\\]|\\.)*"|[^, ]+)`)
+			pattern = quotedName().ReplaceAllString(pattern, `(?P<$1>"(?:[^"\\]|\\.)*"|[^, ]+)`)
 			all = append(all, spelling{call, regexp.MustCompile("^" + pattern + "$")})
 		}
 		return all
@@ -44,7 +45,7 @@ var (
 )
 
 func (r *reader) numberInCpp(text string, t tensor.DType) *ir.Value {
-	text = castOf.ReplaceAllString(text, "$1")
+	text = castOf().ReplaceAllString(text, "$1")
 	if strings.Contains(text, ".") || strings.Contains(text, "e+") || strings.Contains(text, "e-") {
 		text = strings.TrimSuffix(text, "f")
 	}
@@ -77,19 +78,19 @@ func (r *reader) verbatim(statement string, operands []*item) {
 		names["$"+strconv.Itoa(i)] = []*item{it}
 	}
 	text := strings.TrimSuffix(strings.TrimSuffix(strings.TrimPrefix(statement, "{ "), "; }"), ";")
-	for match := arrayFirst.FindStringSubmatch(text); match != nil; match = arrayFirst.FindStringSubmatch(text) {
+	for match := arrayFirst().FindStringSubmatch(text); match != nil; match = arrayFirst().FindStringSubmatch(text) {
 		var elements []*item
 		for name := range strings.SplitSeq(match[2], ", ") {
 			elements = append(elements, names[name][:min(len(names[name]), 1)]...)
 		}
 		names[match[1]], text = elements, match[3]
 	}
-	if match := constexpr.FindStringSubmatch(text); match != nil {
+	if match := constexpr().FindStringSubmatch(text); match != nil {
 		r.constants[match[2]] = r.constantStruct(typeInCpp(match[1]), match[3])
 		return
 	}
-	text = viaResult.ReplaceAllString(text, "$3 = $1$2")
-	match := assignment.FindStringSubmatch(text)
+	text = viaResult().ReplaceAllString(text, "$3 = $1$2")
+	match := assignment().FindStringSubmatch(text)
 	if match == nil || names[match[1]] == nil {
 		if _, ok := r.callInCpp(text, names, ir.Type{}); !ok {
 			unsupported()

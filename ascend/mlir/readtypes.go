@@ -2,13 +2,13 @@ package mlir
 
 import (
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/opkiln/opkiln/ascend/api/table"
 	"github.com/opkiln/opkiln/ascend/internal/cpp"
+	"github.com/opkiln/opkiln/ascend/internal/lazy"
 	"github.com/opkiln/opkiln/ascend/ir"
 	"github.com/opkiln/opkiln/tensor"
 )
@@ -98,12 +98,12 @@ func typeInCpp(text string) ir.Type {
 	return ir.Type{Kind: ir.ObjectKind, Name: text}
 }
 
-var extentPrefix = regexp.MustCompile(`^(\d+|[?*])x`)
+var extentPrefix = lazy.Regexp(`^(\d+|[?*])x`)
 
 // shaped returns the extents, -1 where unknown, and the element type in a type's angle brackets.
 func (r *reader) shaped(n node) (shape []int, elem readType) {
 	inner := r.resolve(n).kids.at(0)
-	for prefix := extentPrefix.FindString(inner.text); prefix != ""; prefix = extentPrefix.FindString(inner.text) {
+	for prefix := extentPrefix().FindString(inner.text); prefix != ""; prefix = extentPrefix().FindString(inner.text) {
 		r.spend(1)
 		extent, err := strconv.Atoi(strings.TrimSuffix(prefix, "x"))
 		if err != nil {

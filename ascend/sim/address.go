@@ -9,7 +9,7 @@ import (
 	"github.com/opkiln/opkiln/tensor"
 )
 
-func init() {
+func simulateAddresses() {
 	simulate(setLocalAddr, ir.LocalSetAddr)
 	simulate(func(c *core) { c.arg(0).view.addr = c.advance(c.tensor(0), c.int(1)).addr }, ir.GlobalSetAddr)
 	simulate(func(c *core) { c.arg(0).view.length = c.int(1) }, ir.SetBufferLen)

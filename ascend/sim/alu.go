@@ -18,7 +18,7 @@ func (c *core) saturates(mode api.SaturationMode) bool {
 	return saturations.of(c)[mode] != (mode == api.SaturationCast)
 }
 
-func init() {
+func simulateRegisters() {
 	simulate(func(c *core) {
 		mode := api.SaturationMode(c.bits(0))
 		saturations.of(c)[mode] = (c.bits(1) != 0) != (mode == api.SaturationCast)

@@ -7,7 +7,7 @@ import (
 	"github.com/opkiln/opkiln/ascend/ir"
 )
 
-func init() { simulate(interpolate, ir.BilinearInterpolation...) }
+func simulateBilinear() { simulate(interpolate, ir.BilinearInterpolation...) }
 
 // interpolate rounds each product and each sum, as the instructions do of which A2 composes the call.
 func interpolate(c *core) {

@@ -9,7 +9,7 @@ import (
 	"github.com/opkiln/opkiln/tensor"
 )
 
-func init() {
+func simulateArithmetic() {
 	for op, forms := range map[*laneOp][]ir.Forms{
 		laneSum: {ir.Add, ir.Adds}, laneDifference: {ir.Sub, ir.Subs}, laneProduct: {ir.Mul, ir.Muls}, laneQuotient: {ir.Div, ir.Divs},
 		laneMax: {ir.Max, ir.Maxs}, laneMin: {ir.Min, ir.Mins}, laneAnd: {ir.VectorAnd, ir.Ands}, laneOr: {ir.VectorOr, ir.Ors},

@@ -151,7 +151,7 @@ func (c *core) flushAll() {
 	own.lines = own.lines[:0]
 }
 
-func init() {
+func simulateCache() {
 	simulate(func(c *core) {
 		if api.CacheLine(c.bits(1)) == api.EntireDataCache {
 			c.flushAll()

@@ -3,13 +3,35 @@ package sim
 import (
 	"cmp"
 	"fmt"
+	"sync"
 
 	"github.com/opkiln/opkiln/ascend/ir"
 )
 
-var behaviours = map[*ir.Call]func(*core){}
+var (
+	behaviours   map[*ir.Call]func(*core)
+	simulateOnce sync.Once
+)
 
-// simulate says what some calls do. Each family's file calls it from init.
+// behaviourOf returns what a call does, or nil.
+func behaviourOf(call *ir.Call) func(*core) {
+	simulateOnce.Do(func() {
+		behaviours = map[*ir.Call]func(*core){}
+		for _, simulateFamily := range []func(){
+			simulateAddresses, simulateRegisters, simulateBilinear, simulateArithmetic, simulateCache, simulateCasts,
+			simulateCopies, simulateEnhancedCopy, simulateFractalCopies, simulateSliceCopy, simulateCoreOrder, simulateDebugging,
+			simulateClipping, simulateFixpipe, simulateGathers, simulateImages, simulateServer, simulateMasks,
+			simulateTensorLists, simulateLoads2D, simulateLoads3D, simulateMatmul, simulateBatches, simulateMmad,
+			simulateNormalising, simulatePipeOrder, simulateProposals, simulateQuantising, simulateQueues, simulateReductions,
+			simulateSelections, simulateSorting, simulateSystem, simulateTensors, simulateTPipe, simulateTranspositions,
+		} {
+			simulateFamily()
+		}
+	})
+	return behaviours[cmp.Or(call.Base, call)]
+}
+
+// simulate says what some calls do.
 //
 // When run starts, the call's pipe is the present one, its integers fit their C types, and the
 // tensors that it accesses are aligned. It does not run on the wrong kind of core.
@@ -20,10 +42,10 @@ func simulate(run func(c *core), calls ...*ir.Call) {
 }
 
 // Simulates reports whether Run knows what a call does.
-func Simulates(call *ir.Call) bool { return behaviours[cmp.Or(call.Base, call)] != nil }
+func Simulates(call *ir.Call) bool { return behaviourOf(call) != nil }
 
 func (p *program) call(in *instruction) step {
-	run, pipe, kind := behaviours[cmp.Or(in.Call.Base, in.Call)], in.Pipe(), in.Core()
+	run, pipe, kind := behaviourOf(in.Call), in.Pipe(), in.Core()
 	if run == nil && p.err == nil {
 		p.err = &ir.Error{Pos: in.Pos, Err: fmt.Errorf("%s can be emitted but not simulated", in.Call.Signature())}
 	}

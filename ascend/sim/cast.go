@@ -23,7 +23,7 @@ var deqRegisters = newState[deqRegister]()
 
 const wordBytes = 8
 
-func init() {
+func simulateCasts() {
 	simulate(vectorCast, ir.Cast...)
 	simulate(castDeq, ir.CastDeq...)
 	simulate(func(c *core) { c.thenCast(laneSum, true) }, ir.AddReluCast...)

@@ -10,7 +10,7 @@ import (
 
 const maxBursts = 4095
 
-func init() {
+func simulateCopies() {
 	simulate(copyCount, ir.DataCopy)
 	simulate(func(c *core) { c.copyBlocks(plain.DecodeDataCopyParams(c.words(2))) }, ir.DataCopyBursts)
 

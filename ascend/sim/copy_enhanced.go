@@ -8,7 +8,7 @@ import (
 	"github.com/opkiln/opkiln/tensor/numfmt"
 )
 
-func init() { simulate(copyEnhanced, ir.DataCopyEnhanced) }
+func simulateEnhancedCopy() { simulate(copyEnhanced, ir.DataCopyEnhanced) }
 
 // rowRuns says where the rows of 16 elements lie that an enhanced copy moves.
 type rowRuns struct{ offset, bytes, pitch, burstPitch int }

@@ -7,7 +7,7 @@ import (
 	"github.com/opkiln/opkiln/tensor"
 )
 
-func init() {
+func simulateFractalCopies() {
 	simulate(func(c *core) {
 		c.awaitVectorFor(c.tensor(0), c.tensor(1))
 		c.rowsToFractals(c.tensor(0), c.tensor(1), plain.DecodeNd2NzParams(c.words(2)))

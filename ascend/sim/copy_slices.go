@@ -7,7 +7,7 @@ import (
 	"github.com/opkiln/opkiln/ascend/ir"
 )
 
-func init() { simulate(copySlices, ir.DataCopySlices) }
+func simulateSliceCopy() { simulate(copySlices, ir.DataCopySlices) }
 
 const (
 	maxAxes      = 8

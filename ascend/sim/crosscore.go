@@ -40,7 +40,7 @@ const (
 	softSyncFlag = 17
 )
 
-func init() {
+func simulateCoreOrder() {
 	simulate(func(c *core) {
 		senders, receivers := c.parties(c.int(0))
 		c.post(c.int(2)%16, c.signalFrom(ir.Pipe(c.bits(1))), senders, receivers)

@@ -8,7 +8,7 @@ import (
 	"github.com/opkiln/opkiln/tensorfile/debugbuf"
 )
 
-func init() {
+func simulateDebugging() {
 	simulate(dumpTensor, ir.DumpTensor, ir.DumpTensorShaped)
 	simulate(func(c *core) { c.print(c.formatted()) }, ir.Printf)
 	simulate(func(c *core) {

@@ -20,7 +20,7 @@ type addend struct {
 
 const subtracts = 2 // as eltWiseOp
 
-func init() {
+func simulateClipping() {
 	simulate(func(c *core) { fixSettings.of(c).limit = new(c.bits(0)) }, ir.SetFixPipeClipRelu)
 	simulate(func(c *core) {
 		c.checkAligned(c.tensor(0), blockBytes)

@@ -37,7 +37,7 @@ type fixRegisters struct {
 
 var fixSettings = newState[fixRegisters]()
 
-func init() {
+func simulateFixpipe() {
 	simulate(func(c *core) {
 		last := len(c.op.args) - 1
 		c.drain(newDrain(plain.DecodeFixpipeParamsV220(c.words(last-1)), plain.DecodeFixpipeConfig(c.words(last)).Format, c.columnWords()))

@@ -14,7 +14,7 @@ const (
 	offsetBytes  = 4
 )
 
-func init() {
+func simulateGathers() {
 	simulate(broadcastBlocks, ir.Brcb)
 	simulate(copyLanes, ir.Copy...)
 	simulate(func(c *core) { c.moveByOffsets(false) }, ir.Gather...)

@@ -29,7 +29,7 @@ const (
 	padMirror
 )
 
-func init() {
+func simulateImages() {
 	simulate(func(c *core) {
 		planes := c.place("format")
 		s := imageSetting{

@@ -14,7 +14,7 @@ import (
 // So a server has only to be there.
 var serving = newState[bool]()
 
-func init() {
+func simulateServer() {
 	simulate(func(c *core) {
 		c.checkWorkspace(c.arg(1).view)
 		for i := 2; i < len(c.op.args); i += 2 {

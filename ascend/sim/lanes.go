@@ -24,7 +24,7 @@ func (m *maskRegister) setFirst(n int) {
 	m.inactive = [2]uint64{math.MaxUint64 << n, math.MaxUint64 << max(n-64, 0)}
 }
 
-func init() {
+func simulateMasks() {
 	simulate(func(c *core) { vectorMasks.of(c).counter = c.op.Call == ir.SetMaskCount }, ir.SetMaskCount, ir.SetMaskNorm)
 	simulate(func(c *core) { vectorMasks.of(c).inactive = [2]uint64{} }, ir.ResetMask)
 	simulate(func(c *core) { vectorMasks.of(c).set(c.bits(3), c.bits(2)) }, ir.SetVectorMaskBits)

@@ -46,7 +46,7 @@ type description struct {
 	index, room int
 }
 
-func init() {
+func simulateTensorLists() {
 	simulate(openList, ir.NewTensorList)
 	simulate(giving(func(c *core) int { return len(c.arg(0).view.list) }), ir.ListGetSize)
 	simulate(func(c *core) { c.result().view = c.listedAt(c.int(1), c.op.Result.Type.Elem).data }, ir.ListGetDataPtr)

@@ -8,7 +8,7 @@ import (
 
 const load2DStartCycles = 28
 
-func init() {
+func simulateLoads2D() {
 	simulate(load2D, ir.Load2D, ir.Load2DGlobal)
 	simulate(loadRectangle, ir.Load2DV2, ir.Load2DV2Global)
 	simulate(func(c *core) {

@@ -25,7 +25,7 @@ type loadRegisters struct {
 
 var loadSettings = newState[loadRegisters]()
 
-func init() {
+func simulateLoads3D() {
 	simulate(func(c *core) {
 		image := fmatrix{h: c.int(0), w: c.int(1), set: true}
 		for i, pad := range c.words(2) {

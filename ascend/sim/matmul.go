@@ -48,7 +48,7 @@ type operands struct {
 
 type corner struct{ row, col int }
 
-func init() {
+func simulateMatmul() {
 	simulate(func(c *core) { c.result().object = &matmul{MatmulClass: c.op.Result.Type.Matmul()} }, ir.NewMatmul...)
 	changes := func(call *ir.Call, change func(c *core, m *matmul)) {
 		simulate(func(c *core) {

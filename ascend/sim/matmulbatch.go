@@ -7,7 +7,7 @@ import (
 	"github.com/opkiln/opkiln/ascend/ir"
 )
 
-func init() {
+func simulateBatches() {
 	simulate(func(c *core) {
 		c.iterateBatches(c.matmulAt(0), batchCall{1, [2]int{c.int(2), c.int(3)}, [2]int{c.int(5), c.int(6)}, c.tensor(1), c.int(9), c.bits(8) != 0}, c.bits(10) != 0)
 	}, ir.IterateBatch)

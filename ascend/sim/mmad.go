@@ -17,7 +17,7 @@ const (
 
 var hf32Modes = newState[hf32Mode]()
 
-func init() {
+func simulateMmad() {
 	simulate(mmad, ir.Mmad, ir.MmadWithBias)
 	simulate(func(c *core) { hf32Modes.of(c).enabled = c.bits(0) != 0 }, ir.SetHF32Mode)
 	simulate(func(c *core) { hf32Modes.of(c).towardZero = c.bits(0) != 0 }, ir.SetHF32TransMode)

@@ -11,7 +11,7 @@ import (
 	"github.com/opkiln/opkiln/tensor"
 )
 
-func init() {
+func simulateNormalising() {
 	simulate(softMax, ir.SoftMax...)
 	simulate(rmsNorm, ir.RmsNorm...)
 }

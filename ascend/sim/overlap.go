@@ -1,11 +1,9 @@
 package sim
 
 import (
+	"github.com/opkiln/opkiln/tensor"
 	"iter"
 	"slices"
-
-	"github.com/opkiln/opkiln/ascend/ir"
-	"github.com/opkiln/opkiln/tensor"
 )
 
 // reach returns the bytes from a repeat's start to the end of its last lane, at most.
@@ -62,11 +60,11 @@ func (c *core) checkOverlap(dst *vector, written *lanes, src *vector, l *lanes) 
 	return false
 }
 
-var accumulating = slices.Concat(ir.Add, ir.Sub, ir.Mul, ir.Max, ir.Min, ir.AddRelu, ir.SubRelu)
+var accumulating = []string{"Add", "Sub", "Mul", "Max", "Min", "AddRelu", "SubRelu"}
 
 // forwards reports whether the hardware hands one repeat's result to the next as src.
 func (c *core) forwards(dst, src *vector) bool {
-	return src.role == "src1" && (dst.repeat == 0 || src.repeat == 0) && slices.Contains(accumulating, c.op.Call) &&
+	return src.role == "src1" && (dst.repeat == 0 || src.repeat == 0) && slices.Contains(accumulating, c.op.Call.Name) &&
 		(dst.elem == tensor.Float16 || dst.elem == tensor.Float32 || dst.elem == tensor.Int32)
 }
 

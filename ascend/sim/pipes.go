@@ -143,7 +143,7 @@ func (c *core) reportRaisedFlags() {
 	}
 }
 
-func init() {
+func simulatePipeOrder() {
 	flagOf := func(c *core) (ir.Event, int) {
 		return ir.Event(c.bits(0)), c.within("flag id", c.int(1), 0, ir.EventIDs-1)
 	}

@@ -14,7 +14,7 @@ const (
 	proposalsPerRepeat = 16
 )
 
-func init() {
+func simulateProposals() {
 	simulate(func(c *core) { c.moveField(true) }, ir.ProposalConcat)
 	simulate(func(c *core) { c.moveField(false) }, ir.ProposalExtract)
 	simulate(sortProposals, ir.RpSort16)

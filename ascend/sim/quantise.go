@@ -11,7 +11,7 @@ import (
 	"github.com/opkiln/opkiln/tensor/numfmt"
 )
 
-func init() {
+func simulateQuantising() {
 	simulate(func(c *core) { c.clamp(laneMin) }, ir.ClampMax...)
 	simulate(func(c *core) { c.clamp(laneMax) }, ir.ClampMin...)
 	simulate(ascendQuant, ir.AscendQuant...)

@@ -25,7 +25,7 @@ type slot struct {
 	id      int
 }
 
-func init() {
+func simulateQueues() {
 	simulate(newQueue, ir.NewQue, ir.NewQueBind)
 	simulate(initQueue, ir.InitQueue)
 

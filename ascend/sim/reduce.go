@@ -10,7 +10,7 @@ import (
 	"github.com/opkiln/opkiln/tensor"
 )
 
-func init() {
+func simulateReductions() {
 	for mode, calls := range map[api.ReduceMode][3]ir.Forms{
 		api.ReduceModeSum: {ir.BlockReduceSum, ir.WholeReduceSum, ir.ReduceSum},
 		api.ReduceModeMax: {ir.BlockReduceMax, ir.WholeReduceMax, ir.ReduceMax},

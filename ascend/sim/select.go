@@ -16,7 +16,7 @@ type cmpRegister struct {
 
 var cmpRegisters = newState[cmpRegister]()
 
-func init() {
+func simulateSelections() {
 	simulate(compareLanes, slices.Concat(ir.Compare, ir.CompareScalar)...)
 	simulate(compareToRegister, ir.CompareToRegister...)
 	simulate(func(c *core) {

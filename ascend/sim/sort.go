@@ -20,7 +20,7 @@ const (
 // mergeResults holds the counts of a MrgSort that stops when a run is used up, and is nil after any other.
 var mergeResults = newState[[]uint64]()
 
-func init() {
+func simulateSorting() {
 	simulate(sort32, ir.Sort32)
 	simulate(func(c *core) { c.mergeSort(recordLayout{bytes: scoredBytes}) }, ir.MrgSort)
 	simulate(func(c *core) {

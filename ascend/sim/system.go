@@ -5,7 +5,7 @@ import (
 	"github.com/opkiln/opkiln/tensor"
 )
 
-func init() {
+func simulateSystem() {
 	simulate(giving(func(c *core) int { return c.machine.blockIdx(c.id) }), ir.GetBlockIdx)
 	simulate(giving(func(c *core) int { return c.machine.Blocks }), ir.GetBlockNum)
 	simulate(giving(func(c *core) int { _, sub, _ := c.machine.place(c.id); return sub }), ir.GetSubBlockIdx)

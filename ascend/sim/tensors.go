@@ -6,7 +6,7 @@ import (
 	"github.com/opkiln/opkiln/ascend/ir"
 )
 
-func init() {
+func simulateTensors() {
 	simulate(func(c *core) { c.result().view = view{elem: c.op.Result.Type.Elem} }, ir.NewLocal, ir.NewGlobal)
 	simulate(func(c *core) {
 		t := &c.op.Result.Type

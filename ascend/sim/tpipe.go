@@ -23,7 +23,7 @@ const (
 
 var tpipes = newState[tpipe]()
 
-func init() {
+func simulateTPipe() {
 	simulate(func(c *core) {
 		if p := tpipes.of(c); p.declared != nil {
 			c.fail(QueueMisuse, p.declared, "is declared while the %v is alive", p.declared)

@@ -12,7 +12,7 @@ import (
 // tileBlocks is how many blocks the vector unit transposes at once.
 const tileBlocks = 16
 
-func init() {
+func simulateTranspositions() {
 	simulate(func(c *core) { c.transposeMatrices(1, tileBlocks, tileBlocks) }, ir.Transpose)
 	simulate(transposeAxes, ir.TransposeAxes)
 	simulate(transposeBlocks, ir.TransDataTo5HD, ir.TransDataTo5HDAt, ir.TransDataTo5HDListed)

@@ -1,14 +1,15 @@
 // Package table describes each type of the Ascend C API once. The Go types of package api are generated from these
 // records, and the C++ and MLIR spellings are read from them.
 //
-// Records are shared: do not change them. Fields and constructors are those of the headers for Atlas A2; on
-// Ascend 950 a few structs have more fields, or wider ones.
+// Records are made at their first use, and shared: do not change them. Fields and constructors are those of the headers for
+// Atlas A2; on Ascend 950 a few structs have more fields, or wider ones.
 package table
 
 import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Kind says how values of a type are made.
@@ -97,23 +98,33 @@ func (c Chips) String() string {
 	return strings.Join(names, ", ")
 }
 
-var all = slices.Concat(coreTypes, copyTypes, vectorTypes, cubeTypes, aippTypes, matmulTypes, libraryTypes, formatTypes)
+var all = sync.OnceValue(func() []*Type {
+	return slices.Concat(coreTypes(), copyTypes(), vectorTypes(), cubeTypes(), aippTypes(), matmulTypes(), libraryTypes(), formatTypes())
+})
+
+var byName = sync.OnceValue(func() map[string]*Type {
+	records := map[string]*Type{}
+	for _, t := range all() {
+		records[t.Name] = t
+	}
+	return records
+})
 
 // All returns every record, grouped by the unit that the types serve.
-func All() []*Type { return slices.Clone(all) }
+func All() []*Type { return slices.Clone(all()) }
 
 // Named returns the record of the type with this name in Go. The name is the programmer's, so an unknown one panics.
 func Named(name string) *Type {
-	i := slices.IndexFunc(all, func(t *Type) bool { return t.Name == name })
-	if i < 0 {
+	t := byName()[name]
+	if t == nil {
 		panic(fmt.Sprintf("table: no type %s", name))
 	}
-	return all[i]
+	return t
 }
 
 // ByMnemonic returns the record of the MLIR type !ascendc.mnemonic.
 func ByMnemonic(mnemonic string) (*Type, bool) {
-	return find(all, func(t *Type) bool { return mnemonic != "" && t.Mnemonic == mnemonic })
+	return find(all(), func(t *Type) bool { return mnemonic != "" && t.Mnemonic == mnemonic })
 }
 
 func find[T any](list []T, match func(T) bool) (found T, ok bool) {

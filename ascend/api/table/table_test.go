@@ -43,7 +43,7 @@ func TestRecordsAreConsistent(t *testing.T) {
 			}
 		}
 		for _, f := range r.Fields {
-			if f.Type != nil && !slices.Contains(all, f.Type) {
+			if f.Type != nil && !slices.Contains(all(), f.Type) {
 				t.Errorf("the type of %s.%s is not listed", r.Name, f.Name)
 			}
 			for _, l := range r.Leaves[f.First:][:f.Count] {

@@ -1,10 +1,10 @@
 package cpp
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/opkiln/opkiln/ascend/internal/lazy"
 	"github.com/opkiln/opkiln/ascend/ir"
 )
 
@@ -31,14 +31,14 @@ func Pattern(call *ir.Call) string {
 // Declares reports whether the call's pattern is the declaration of its result.
 func Declares(call *ir.Call) bool { return strings.Contains(call.Cpp, "$result") }
 
-var placeholder = regexp.MustCompile(`\$\w+`)
+var placeholder = lazy.Regexp(`\$\w+`)
 
 // Expand fills a pattern of op's call. spell returns the argument for an operand, which alone says
 // stands between brackets or commas, and so needs no parentheses. result is the result's name.
 func Expand(op *ir.Op, pattern, result string, spell func(arg *ir.Value, operand *ir.Operand, alone bool) string) string {
 	var text strings.Builder
 	done := 0
-	for _, span := range placeholder.FindAllStringIndex(pattern, -1) {
+	for _, span := range placeholder().FindAllStringIndex(pattern, -1) {
 		text.WriteString(pattern[done:span[0]])
 		done = span[1]
 		switch name := pattern[span[0]+1 : done]; name {

@@ -2,11 +2,12 @@ package cpp
 
 import (
 	"cmp"
-	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/opkiln/opkiln/ascend/api/table"
+	"github.com/opkiln/opkiln/ascend/internal/lazy"
 	"github.com/opkiln/opkiln/ascend/ir"
 )
 
@@ -22,7 +23,7 @@ const headerNames = `AscendC matmul std half block_idx block_num g_coreType errn
 	GetSysWorkSpacePtr ascendc_assert server qCO1 asEnableMixDualMaster enableHardPollKfc main`
 
 var (
-	reserved = func() map[string]bool {
+	reserved = sync.OnceValue(func() map[string]bool {
 		words := map[string]bool{}
 		for word := range strings.FieldsSeq(keywords + " " + headerNames) {
 			words[word] = true
@@ -31,21 +32,21 @@ var (
 			words[record.Cpp] = true
 		}
 		return words
-	}()
+	})
 	// No list has all the macros and types of the headers, but they have these forms.
-	likelyReserved = regexp.MustCompile(`^[A-Z][A-Z0-9_]{2,}$|_t$`)
-	separators     = regexp.MustCompile(`[^A-Za-z0-9]+`)
+	likelyReserved = lazy.Regexp(`^[A-Z][A-Z0-9_]{2,}$|_t$`)
+	separators     = lazy.Regexp(`[^A-Za-z0-9]+`)
 )
 
 // Identifier returns the name that is nearest to this one, and that C++ and the headers leave free.
 func Identifier(name string) string {
-	name = cmp.Or(strings.Trim(separators.ReplaceAllString(name, "_"), "_"), "value")
+	name = cmp.Or(strings.Trim(separators().ReplaceAllString(name, "_"), "_"), "value")
 	switch {
 	case name[0] <= '9':
 		return "v" + name
-	case likelyReserved.MatchString(name):
+	case likelyReserved().MatchString(name):
 		return name + "v"
-	case reserved[name]:
+	case reserved()[name]:
 		return name + "_"
 	}
 	return name
