@@ -19,7 +19,9 @@ func (xmlDialect) beginSuite(name string, c counts, _ bool) string {
 }
 
 func (xmlDialect) test(c *testCase, _ bool) string {
+	const usualSize = 2 << 10
 	var out strings.Builder
+	out.Grow(usualSize)
 	status := "run"
 	if c.skipped != "" {
 		status = "notrun"
@@ -35,9 +37,12 @@ func (xmlDialect) test(c *testCase, _ bool) string {
 	}
 	out.WriteString("      <properties>\n")
 	for _, p := range c.properties {
-		out.WriteString("        <property" + attributes(property{"name", p.name}, property{"value", p.value}) + "/>\n")
+		for _, part := range [...]string{`        <property name="`, escapeXML(p.name), `" value="`, escapeXML(p.value), "\"/>\n"} {
+			out.WriteString(part)
+		}
 	}
-	return out.String() + "      </properties>\n    </testcase>\n"
+	out.WriteString("      </properties>\n    </testcase>\n")
+	return out.String()
 }
 
 func (xmlDialect) endSuite() string { return "  </testsuite>\n" }
@@ -54,7 +59,20 @@ func attributes(list ...property) (text string) {
 	return text
 }
 
+// isPlain reports whether text is the same in XML and in a JSON string.
+func isPlain(text string) bool {
+	for _, c := range []byte(text) {
+		if c < ' ' || c > '~' || c == '"' || c == '\'' || c == '&' || c == '<' || c == '>' || c == '\\' {
+			return false
+		}
+	}
+	return true
+}
+
 func escapeXML(text string) string {
+	if isPlain(text) {
+		return text
+	}
 	var out strings.Builder
 	_ = xml.EscapeText(&out, []byte(text)) // a Builder cannot fail
 	return out.String()
@@ -107,6 +125,9 @@ func members(list ...property) string {
 }
 
 func quoteJSON(text string) string {
+	if isPlain(text) {
+		return `"` + text + `"`
+	}
 	quoted, _ := json.Marshal(text) // any string can be
 	return string(quoted)
 }

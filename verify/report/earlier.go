@@ -15,10 +15,13 @@ import (
 )
 
 // earlier holds the times and errors of an earlier report, by operator and base name, so that the cases may have moved.
-type earlier map[[2]string][]earlierCase
+// Once it is read, namesakes are in the order of their trails.
+type earlier map[caseKey][]earlierCase
+
+type caseKey struct{ op, name string }
 
 type earlierCase struct {
-	path         string
+	trail        string // of its path
 	microseconds float64
 	errors       map[string]float64
 }
@@ -26,20 +29,29 @@ type earlierCase struct {
 // IsJSON reports whether a gate reads a file as our JSON, and not as GoogleTest's XML.
 func IsJSON(file string) bool { return strings.EqualFold(filepath.Ext(file), ".json") }
 
-func readEarlier(file string) (earlier, error) {
-	e := earlier{}
-	if !IsJSON(file) {
-		return e, readFile(file, e.decodeXML)
+func readEarlier(file string) (e earlier, err error) {
+	if e = (earlier{}); IsJSON(file) {
+		err = e.readJSON(file)
+	} else {
+		err = readFile(file, e.decodeXML)
 	}
+	for key, namesakes := range e {
+		slices.SortStableFunc(namesakes, func(a, b earlierCase) int { return strings.Compare(a.trail, b.trail) })
+		e[key] = slices.CompactFunc(namesakes, func(a, b earlierCase) bool { return a.trail == b.trail })
+	}
+	return e, err
+}
+
+func (e earlier) readJSON(file string) error {
 	for c, err := range (&stored{path: file}).cases() {
 		if err == nil {
 			err = e.add(properties(c.Result))
 		}
 		if err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return e, nil
+	return nil
 }
 
 func (e earlier) decodeXML(r *ration) error {
@@ -84,22 +96,22 @@ func attribute(element xml.StartElement, name string) string {
 }
 
 func (e earlier) add(list []property) error {
-	c, op, err := parseProperties(list)
-	if key := keyOf(op, c.path); err == nil && c.path != "" {
+	c, key, err := parseProperties(list)
+	if err == nil && c.trail != "" {
 		e[key] = append(e[key], c)
 	}
 	return err
 }
 
-func parseProperties(list []property) (c earlierCase, op string, err error) {
+func parseProperties(list []property) (c earlierCase, key caseKey, err error) {
 	c.errors = map[string]float64{}
 	for _, p := range list {
 		var x float64
 		switch {
 		case p.name == "op_name":
-			op = p.value
-		case p.name == "case_path":
-			c.path = p.value
+			key.op = p.value
+		case p.name == "case_path" && p.value != "":
+			key.name, c.trail = baseName(p.value), trailOf(p.value)
 		case p.name == "hardware_time_base":
 			c.microseconds, err = parseNumber(p)
 		case isGated(p.name):
@@ -110,10 +122,10 @@ func parseProperties(list []property) (c earlierCase, op string, err error) {
 			}
 		}
 		if err != nil {
-			return c, op, err
+			return c, key, err
 		}
 	}
-	return c, op, nil
+	return c, key, nil
 }
 
 func parseNumber(p property) (float64, error) {
@@ -134,30 +146,34 @@ func isGated(name string) bool {
 	return err == nil && formula != judge.Diff4
 }
 
-func keyOf(op, file string) [2]string { return [2]string{op, path.Base(filepath.ToSlash(file))} }
+func baseName(file string) string { return path.Base(filepath.ToSlash(file)) }
 
-// find returns the namesake whose path ends most like the given one, unless two different ones are level.
+// trailOf spells a path backwards, so that those which end alike sort together. It marks the start as two more separators.
+func trailOf(file string) string {
+	trail := []byte("\x00/" + filepath.ToSlash(file))
+	slices.Reverse(trail)
+	return string(trail)
+}
+
+// find returns the namesake whose path ends most like the given one, unless two are level.
 func (e earlier) find(op, file string) (found *earlierCase) {
-	candidates, best, level := e[keyOf(op, file)], -1, false
-	for i, c := range candidates {
-		switch n := commonFolders(c.path, file); {
+	namesakes, trail, best := e[caseKey{op, baseName(file)}], trailOf(file), -1
+	at, _ := slices.BinarySearchFunc(namesakes, trail, func(c earlierCase, trail string) int { return strings.Compare(c.trail, trail) })
+	for i := max(at-2, 0); i < min(at+2, len(namesakes)); i++ { // the best two are among these
+		switch n := commonFolders(namesakes[i].trail, trail); {
 		case n > best:
-			found, best, level = &candidates[i], n, false
-		case n == best && c.path != found.path:
-			level = true
+			found, best = &namesakes[i], n
+		case n == best:
+			found = nil
 		}
-	}
-	if level {
-		return nil
 	}
 	return found
 }
 
-// commonFolders counts the separators in the common end of two paths, with one for the start of each.
+// commonFolders counts the separators in the common start of two trails.
 func commonFolders(a, b string) (n int) {
-	a, b = "\x00/"+a, "\x00/"+b
-	for i := 1; i <= min(len(a), len(b)) && a[len(a)-i] == b[len(b)-i]; i++ {
-		if c := a[len(a)-i]; c == '/' || c == filepath.Separator || c == 0 {
+	for i := 0; i < min(len(a), len(b)) && a[i] == b[i]; i++ {
+		if a[i] == '/' || a[i] == 0 {
 			n++
 		}
 	}

@@ -50,7 +50,7 @@ func figuresOf(r *runner.Result) figures {
 // Its gates read lines by position: the workspace follows the case's name, and the errors are one block.
 func properties(r *runner.Result) []property {
 	f, name := figuresOf(r), filepath.Base(r.Path)
-	list := []property{{"caseId", name}, {"op_name", r.Op}, {"case_path", r.Path}}
+	list := append(make([]property, 0, 32), property{"caseId", name}, property{"op_name", r.Op}, property{"case_path", r.Path})
 	add := func(name string, x float64) { list = append(list, property{name, strconv.FormatFloat(x, 'g', 10, 64)}) }
 	add("hardware_time_base", f.standing)
 	add(name, f.standing)

@@ -11,6 +11,9 @@ import (
 // Printable escapes what a terminal would act on rather than show: control characters,
 // changes of direction and invalid UTF-8. Text from case files and paths must pass through it.
 func Printable(text string) string {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return text
+	}
 	var out strings.Builder
 	for len(text) > 0 {
 		r, size := utf8.DecodeRuneInString(text)
