@@ -12,70 +12,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/opkiln/opkiln/verify/backend"
-	"github.com/opkiln/opkiln/verify/cases"
-	"github.com/opkiln/opkiln/verify/catalog"
 	"github.com/opkiln/opkiln/verify/gen"
 	"github.com/opkiln/opkiln/verify/gen/config"
 	"github.com/opkiln/opkiln/verify/report"
 )
-
-// drawFlags are what gen and hunt share: which cases to make, and where to write them.
-type drawFlags struct {
-	gen.Options
-	count  int
-	dtypes []string
-	text   bool
-	folder string
-}
-
-func (f *drawFlags) declare(cmd *cobra.Command, count int, folder string) {
-	flags := cmd.Flags()
-	flags.IntVarP(&f.count, "count", "n", count, "make `N` cases of each operator")
-	flags.Uint64Var(&f.Seed, "seed", 1, "draw from seed `S`")
-	flags.BoolVar(&f.Fixed, "fixed", false, "use each dtype's fixed thresholds, not derived ones")
-	flags.StringSliceVar(&f.dtypes, "dtype", nil, "give the main operand only these `DTYPES`, as in float16,float32")
-	flags.BoolVar(&f.Contiguous, "contiguous", false, "give no tensor strides")
-	flags.BoolVar(&f.text, "text", false, "write .prototxt files, not .pb")
-	flags.StringVarP(&f.folder, "output", "o", folder, "write cases under `FOLDER`, in a folder for each operator")
-	cmd.ValidArgsFunction = func(*cobra.Command, []string, string) (names []string, _ cobra.ShellCompDirective) {
-		for _, op := range catalog.All() {
-			names = append(names, op.Name)
-		}
-		return names, cobra.ShellCompDirectiveDefault
-	}
-}
-
-// resolve checks the flags, and completes the options.
-func (f *drawFlags) resolve() error {
-	if f.count < 1 {
-		return fmt.Errorf("--count is %d, expected 1 or more", f.count)
-	}
-	if f.Format = cases.Binary; f.text {
-		f.Format = cases.Text
-	}
-	for _, name := range f.dtypes {
-		dtype, err := cases.ParseDType(name)
-		if err != nil {
-			return fmt.Errorf("--dtype: %w", err)
-		}
-		f.DTypes = append(f.DTypes, dtype)
-	}
-	return nil
-}
-
-// operator finds one that can be generated as the flags ask.
-func (f *drawFlags) operator(name string) (*catalog.Op, error) {
-	switch op := catalog.Find(name); {
-	case op == nil:
-		return nil, fmt.Errorf("unknown operator %q; opkiln ops lists them", name)
-	case op.Generate == nil:
-		return nil, fmt.Errorf("%s has no generator", name)
-	case !f.Covers(op):
-		return nil, fmt.Errorf("%s takes none of the dtypes %v, only %v", name, f.DTypes, op.DTypes)
-	default:
-		return op, nil
-	}
-}
 
 // A batch is the cases that one argument of gen stands for.
 type batch struct {
@@ -135,15 +75,18 @@ func (g *genCommand) run(cmd *cobra.Command, args []string) (err error) {
 		return err
 	}
 	var all tally
+	out := narrate(cmd, g.folder)
 	for _, b := range batches {
 		t, err := g.write(cmd, b)
 		if err != nil {
 			return failure(err)
 		}
-		_, _ = fmt.Fprintf(cmd.OutOrStdout(), "%s: %v\n", report.Printable(b.name), t) // the cases are what counts
+		out.printf("%s: %v\n", report.Printable(b.name), t)
 		all.written, all.failed = all.written+t.written, all.failed+t.failed
 	}
-	switch {
+	switch err := out.finish(); {
+	case err != nil:
+		return failure(err)
 	case all.failed > 0:
 		return &exit{status: exitFailed}
 	case all.written == 0:
@@ -189,35 +132,49 @@ func countsOf(counts []int, labels ...string) string {
 	return strings.Join(parts, ", ")
 }
 
+// An outcome is what became of one case of a batch. It holds none of the data.
+type outcome struct {
+	path     string
+	weak     bool
+	warnings []string
+	unmade   error // why there is no case
+	skipped  bool  // that is no failure
+}
+
+// save makes and writes one case. The error is that of writing.
+func (g *genCommand) save(ctx context.Context, b batch, index int) (outcome, error) {
+	c, err := b.make(ctx, index)
+	if err == nil && (g.backends.name != "" || c.WantsBaseline) {
+		err = c.StoreBaseline(ctx, g.baseline)
+	}
+	if err != nil {
+		return outcome{unmade: err, skipped: errors.Is(err, errors.ErrUnsupported) || b.tolerant && c == nil}, nil
+	}
+	path, err := c.Save(g.folder)
+	return outcome{path: path, weak: c.Weak, warnings: c.Warnings}, err
+}
+
 // write saves the cases of a batch. One that cannot be made does not stop the others; a failed write does.
 func (g *genCommand) write(cmd *cobra.Command, b batch) (t tally, _ error) {
 	ctx := cmd.Context()
-	for c, err := range gen.InOrder(ctx, b.count, int(g.backends.threads), func(index int) (*gen.Case, error) {
-		c, err := b.make(ctx, index)
-		if err == nil && (g.backends.name != "" || c.WantsBaseline) {
-			err = c.StoreBaseline(ctx, g.baseline)
-		}
-		return c, err
-	}) {
+	for o, err := range gen.InOrder(ctx, b.count, int(g.backends.threads), func(index int) (outcome, error) { return g.save(ctx, b, index) }) {
 		switch {
-		case err == nil:
-			path, err := c.Save(g.folder)
-			if err != nil {
-				return t, err
+		case err != nil:
+			return t, err
+		case o.skipped:
+			if t.skipped++; t.skipped == 1 { // the others are mostly alike
+				complain(cmd, "skipped "+o.unmade.Error())
 			}
-			for _, warning := range c.Warnings {
-				complain(cmd, "warning: "+path+": "+warning)
+		case o.unmade != nil:
+			t.failed++
+			complain(cmd, o.unmade.Error())
+		default:
+			for _, warning := range o.warnings {
+				complain(cmd, "warning: "+o.path+": "+warning)
 			}
-			if t.written++; c.Weak {
+			if t.written++; o.weak {
 				t.weak++
 			}
-		case errors.Is(err, errors.ErrUnsupported) || b.tolerant && c == nil:
-			if t.skipped++; t.skipped == 1 { // the others are mostly alike
-				complain(cmd, "skipped "+err.Error())
-			}
-		default:
-			t.failed++
-			complain(cmd, err.Error())
 		}
 	}
 	return t, ctx.Err()

@@ -23,7 +23,8 @@ type huntCommand struct {
 	shrink      int
 	looseNaNInf bool
 	json        string
-	out         *report.Text
+	out         *narration
+	results     *report.Text
 	found       huntReport
 }
 
@@ -142,14 +143,9 @@ func (h *huntCommand) begin(cmd *cobra.Command) {
 	if h.looseNaNInf {
 		repeat = append(repeat, "--loose-nan-inf")
 	}
-	out := cmd.OutOrStdout()
-	if h.json == "-" {
-		out = cmd.ErrOrStderr()
-	}
-	h.out = &report.Text{Out: unfailing{out}, Run: &report.Run{Command: repeat}, Colour: wantsColour(out)}
+	h.out = narrate(cmd, h.json)
+	h.results = &report.Text{Out: h.out, Run: &report.Run{Command: repeat}, Colour: wantsColour(h.out.out)}
 }
-
-func (h *huntCommand) say(format string, args ...any) { _, _ = fmt.Fprintf(h.out.Out, format, args...) }
 
 func (h *huntCommand) huntAll(cmd *cobra.Command, hunter *hunt.Hunter, ops []*catalog.Op) error {
 	for _, op := range ops {
@@ -159,7 +155,7 @@ func (h *huntCommand) huntAll(cmd *cobra.Command, hunter *hunt.Hunter, ops []*ca
 		if r.Declined > 0 {
 			line += fmt.Sprintf(" (%.100s)", report.Printable(r.WhyDeclined))
 		}
-		h.say("%s: %s\n", op.Name, line)
+		h.out.printf("%s: %s\n", op.Name, line)
 		for _, g := range r.Groups {
 			group, err := h.keep(g)
 			if err != nil {
@@ -170,7 +166,7 @@ func (h *huntCommand) huntAll(cmd *cobra.Command, hunter *hunt.Hunter, ops []*ca
 		if err != nil {
 			entry.Error = err.Error()
 		}
-		if h.found.Ops = append(h.found.Ops, entry); cmd.Context().Err() != nil {
+		if h.found.Ops = append(h.found.Ops, entry); cmd.Context().Err() != nil || h.out.halt() != nil {
 			break
 		}
 		if err != nil {
@@ -183,7 +179,7 @@ func (h *huntCommand) huntAll(cmd *cobra.Command, hunter *hunt.Hunter, ops []*ca
 // keep writes the cases of a group, and shows the smallest.
 func (h *huntCommand) keep(g *hunt.Group) (huntedGroup, error) {
 	group := huntedGroup{Cause: g.Cause, Count: g.Count, Unshrunk: g.Unshrunk}
-	h.say("\n%d × %s\n", g.Count, report.Printable(g.Cause))
+	h.out.printf("\n%d × %s\n", g.Count, report.Printable(g.Cause))
 	for i, f := range g.Minimal {
 		path, err := f.Case.Save(h.folder)
 		if err != nil {
@@ -198,21 +194,21 @@ func (h *huntCommand) keep(g *hunt.Group) (huntedGroup, error) {
 		shown := outline(f.Case.Case)
 		group.Cases = append(group.Cases, huntedCase{path, result.Status, message, result.Faults, result.Diagnosis, shown})
 		if i > 0 {
-			h.say("       also: %s  %s\n", report.Printable(path), typesOf(f.Case.Inputs))
+			h.out.printf("       also: %s  %s\n", report.Printable(path), typesOf(f.Case.Inputs))
 			continue
 		}
 		var text strings.Builder
-		if err := cmp.Or(h.out.Add(&result), shown.print(&text)); err != nil {
+		if err := cmp.Or(h.results.Add(&result), shown.print(&text)); err != nil {
 			return group, err
 		}
 		for line := range strings.Lines(text.String()) {
-			h.say("       %s", line)
+			h.out.printf("       %s", line)
 		}
 	}
 	if g.Unshrunk > 0 {
-		h.say("       not shrunk: %d more\n", g.Unshrunk)
+		h.out.printf("       not shrunk: %d more\n", g.Unshrunk)
 	}
-	h.say("\n")
+	h.out.printf("\n")
 	return group, nil
 }
 
@@ -235,8 +231,10 @@ func (h *huntCommand) conclude(cmd *cobra.Command) error {
 		passed, failed, declined = passed+op.Passed, failed+op.Failed, declined+op.Declined
 		broken = broken || op.Error != ""
 	}
-	h.say("in all: %s\n", countsOf([]int{passed, failed, declined}, "passed", "failed", "declined"))
-	switch {
+	h.out.printf("in all: %s\n", countsOf([]int{passed, failed, declined}, "passed", "failed", "declined"))
+	switch err := h.out.finish(); {
+	case err != nil:
+		return failure(err)
 	case failed > 0 || broken:
 		return &exit{status: exitFailed}
 	case passed == 0:

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 )
 
@@ -53,18 +54,41 @@ func TestOversizedInputIsRefused(t *testing.T) {
 	}
 }
 
-func TestTuneTellsOfLostText(t *testing.T) {
-	full, err := os.OpenFile("/dev/full", os.O_WRONLY, 0)
+func TestLostText(t *testing.T) {
+	examples, err := filepath.Abs("../../examples")
 	if err != nil {
-		t.Skip(err)
+		t.Fatal(err)
 	}
-	defer func() { _ = full.Close() }()
-	var out strings.Builder
-	root := newRoot()
-	root.SetArgs([]string{"tune", "--list", filepath.Join("..", "..", "examples", "tuning")})
-	root.SetOut(full)
-	root.SetErr(&out)
-	if status := execute(t.Context(), root); status != exitFailed || !strings.Contains(out.String(), "no space") {
-		t.Errorf("exit status %d, and %q", status, &out)
+	t.Chdir(t.TempDir())
+	if err := os.Symlink(examples, "examples"); err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range []struct{ args, file string }{
+		{"test examples/nms.prototxt", ""},
+		{"test examples/nms.prototxt --json test.json", "test.json"},
+		{"hunt abs --fixed -n 1", ""},
+		{"hunt abs --fixed -n 1 --json hunt.json", "hunt.json"},
+		{"gen abs sqrt -n 1 -o cases", "cases/sqrt/sqrt_1_0000.pb"},
+		{"tune --list examples/tuning", ""},
+		{"tune --list examples/tuning --json tune.json", "tune.json"},
+	} {
+		for _, cause := range []syscall.Errno{syscall.ENOSPC, syscall.EPIPE} {
+			var complaints strings.Builder
+			root := newRoot()
+			root.SetArgs(strings.Fields(c.args))
+			root.SetOut(failingWriter{cause})
+			root.SetErr(&complaints)
+			status, forgiven := execute(t.Context(), root), c.file != "" && cause == syscall.EPIPE
+			if forgiven != (status == 0) || forgiven == strings.Contains(complaints.String(), cause.Error()) {
+				t.Errorf("%s, on %q: exit status %d, and %q", c.args, cause, status, &complaints)
+			}
+			if err := os.Remove(c.file); c.file != "" && err != nil {
+				t.Errorf("%s, on %q: %v", c.args, cause, err)
+			}
+		}
 	}
 }
+
+type failingWriter struct{ err error }
+
+func (w failingWriter) Write([]byte) (int, error) { return 0, w.err }

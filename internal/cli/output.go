@@ -111,11 +111,3 @@ func checkCaseOutput(in, out string) error {
 	}
 	return nil
 }
-
-// unfailing drops what it cannot write.
-type unfailing struct{ io.Writer }
-
-func (u unfailing) Write(p []byte) (int, error) {
-	_, _ = u.Writer.Write(p)
-	return len(p), nil
-}

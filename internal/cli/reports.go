@@ -1,14 +1,13 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
 	"os"
-	"os/signal"
 	"slices"
-	"syscall"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -99,21 +98,13 @@ func (r *reports) checkNotGate(earlier string) error {
 // writeReports counts results and reports them. finish comes after the last; if it fails, no file is written.
 func (r *reports) writeReports(cmd *cobra.Command, run *report.Run, longestPath int, results iter.Seq[*runner.Result], summary *report.Summary, finish func() error) error {
 	const widestColumn = 72
-	files, text := r.files(), &report.Text{Out: cmd.OutOrStdout(), Run: run, Quiet: r.quiet, PathWidth: min(longestPath, widestColumn)}
-	if slices.ContainsFunc(files, func(f reportFile) bool { return f.path == "-" }) {
-		text.Out = cmd.ErrOrStderr()
-	}
-	text.Colour = wantsColour(text.Out)
-	if len(files) > 0 {
-		// A report is what the user keeps, so it outlives a reader of the text that leaves, as head does.
-		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-		text.Out = unfailing{text.Out}
-	}
+	out := narrate(cmd, r.json, r.html, r.junit, r.gtestXML, r.gtestJSON)
+	text := &report.Text{Out: out, Run: run, Colour: wantsColour(out.out), Quiet: r.quiet, PathWidth: min(longestPath, widestColumn)}
 	reporters := []report.Reporter{text}
 	if r.console {
 		reporters[0] = &report.Console{Text: text, Names: r.names}
 	}
-	return withFiles(cmd, run, files, reporters, func(reporters []report.Reporter) error {
+	err := withFiles(cmd, run, r.files(), reporters, func(reporters []report.Reporter) error {
 		if err := r.relay(cmd, results, summary, reporters); err != nil {
 			return err
 		}
@@ -123,6 +114,7 @@ func (r *reports) writeReports(cmd *cobra.Command, run *report.Run, longestPath 
 		}
 		return err
 	})
+	return cmp.Or(err, out.finish())
 }
 
 // withFiles calls use with a further reporter for each file, while all the files are open.
@@ -152,8 +144,10 @@ func (r *reports) relay(cmd *cobra.Command, results iter.Seq[*runner.Result], su
 	bar.draw(summary)
 	for result := range results {
 		bar.erase()
-		if err := r.checkNotInputs(result.DataFiles...); err != nil { // they show only once their case is read
-			return err
+		if result.DataFiles != nil { // they show only once their case is read
+			if err := r.checkNotInputs(result.DataFiles...); err != nil {
+				return err
+			}
 		}
 		summary.Add(result)
 		for _, reporter := range reporters {

@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"os"
 	"strings"
@@ -85,18 +84,14 @@ func (t *tuneCommand) run(cmd *cobra.Command, paths []string) error {
 			return err
 		}
 	}
-	out := cmd.OutOrStdout()
-	if t.json == "-" {
-		out = cmd.ErrOrStderr()
-	}
+	out := narrate(cmd, t.json, t.cache, t.folder)
 	reports, err := t.tuneAll(cmd, out, problems)
 	counts := map[runner.Status]int{}
 	for _, r := range reports {
 		counts[r.Status]++
 	}
-	if _, errText := io.WriteString(out, tuneSummary(reports, counts)); t.json+t.cache+t.folder == "" { // the text is all there is
-		err = errors.Join(err, errText)
-	}
+	out.printf("%s", tuneSummary(reports, counts))
+	err = errors.Join(err, out.finish())
 	if t.json != "" {
 		err = errors.Join(err, writeJSON(cmd, t.json, tuneJSON(t.name, reports)))
 	}
@@ -186,7 +181,7 @@ func (t *tuneCommand) start() error {
 }
 
 // tuneAll stores each winner at once, so that an interrupted run loses one problem at most.
-func (t *tuneCommand) tuneAll(cmd *cobra.Command, out io.Writer, problems []*tune.Problem) (reports []*tune.Report, err error) {
+func (t *tuneCommand) tuneAll(cmd *cobra.Command, out *narration, problems []*tune.Problem) (reports []*tune.Report, err error) {
 	for _, p := range problems {
 		r := listed(p)
 		if !t.list {
@@ -196,7 +191,9 @@ func (t *tuneCommand) tuneAll(cmd *cobra.Command, out io.Writer, problems []*tun
 		}
 		r.Err = explain(r.Err)
 		reports = append(reports, r)
-		_, _ = io.WriteString(out, tuneText(r, t.all))
+		if out.printf("%s", tuneText(r, t.all)); out.halt() != nil {
+			break
+		}
 		if t.cache != "" && r.Winner != nil {
 			if _, err := tune.Store(t.cache, dense.ConvChoices{r.Key: *r.Winner}); err != nil {
 				return reports, err
