@@ -5,6 +5,7 @@ package claims
 import (
 	"strings"
 
+	"github.com/opkiln/opkiln/internal/work"
 	"github.com/opkiln/opkiln/opinfo"
 	"github.com/opkiln/opkiln/verify/catalog"
 )
@@ -13,7 +14,14 @@ import (
 // generators draw, so each is one that tests cover.
 func Catalog() (*opinfo.Registry, error) {
 	r := &opinfo.Registry{Path: "catalog"}
-	for _, op := range catalog.All() {
+	ops := catalog.All()
+	rows := make([][]opinfo.Row, len(ops))
+	_ = work.For(nil, len(ops), func(i int) { // fails only on cancellation
+		for _, dtype := range ops[i].DTypes {
+			rows[i] = append(rows[i], rowsOf(ops[i], dtype)...)
+		}
+	})
+	for i, op := range ops {
 		b := opinfo.New(op.Name, opinfo.CPU)
 		for _, o := range op.Inputs {
 			b.Input(o.Name, paramType(o))
@@ -22,10 +30,8 @@ func Catalog() (*opinfo.Registry, error) {
 			b.Output(o.Name, paramType(o))
 		}
 		b.With(func(e *opinfo.Entry) { e.Attrs = attrsOf(op) })
-		for _, dtype := range op.DTypes {
-			for _, row := range rowsOf(op, dtype) {
-				b.Row(row...)
-			}
+		for _, row := range rows[i] {
+			b.Row(row...)
 		}
 		if err := r.Register(b); err != nil {
 			return nil, err

@@ -2,6 +2,7 @@ package claims
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -34,12 +35,15 @@ func rowsOf(op *catalog.Op, dtype tensor.DType) (rows []opinfo.Row) {
 	s := survey{op, dtype}
 	simplest, choices := s.draw(move{})
 	moves := s.moves(move{}, simplest, choices, nil, 2)
-	seen, pending := map[string]bool{}, []move{{}}
+	seen, queued, pending := map[string]bool{}, map[string]bool{}, []move{{}}
 	for i := 0; i < len(pending); i++ {
 		if row, _ := s.draw(pending[i]); row != nil && !seen[row.Text(0)] {
 			seen[row.Text(0)], rows = true, merged(rows, row)
 			for _, m := range moves {
-				pending = append(pending, joined(pending[i], m))
+				next := joined(pending[i], m)
+				if key := fmt.Sprint(next); !queued[key] { // many orders of moves lead to one case
+					queued[key], pending = true, append(pending, next)
+				}
 			}
 		}
 	}
