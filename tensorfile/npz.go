@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/klauspost/compress/flate"
+
 	"github.com/opkiln/opkiln/tensor"
 )
 
@@ -27,6 +29,7 @@ func (f *File) readNPZ(data *io.SectionReader, options Options) error {
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) { // names are never used as paths
 		return fmt.Errorf("truncated, or no .npz archive: %w", err)
 	}
+	archive.RegisterDecompressor(zip.Deflate, flate.NewReader) // quicker than the standard one
 	if slices.ContainsFunc(archive.File, func(m *zip.File) bool { return strings.HasSuffix(m.Name, ".pkl") }) {
 		return fmt.Errorf("an archive as torch.save writes it: %w", ErrPickle)
 	}

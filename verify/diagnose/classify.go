@@ -127,10 +127,15 @@ func (f *Failure) classify() {
 
 // sort returns a bit for each of up to 64 elements: whether it is wrong, and whether it is right even by its own size.
 func (t *tolerance) sort(sizes, distances []float64) (wrong, right uint64) {
-	for i, size := range sizes {
-		d, allowed := distances[i], t.at(size)
-		wrong |= bit(d > allowed) << (i & 63)
-		right |= bit(size > allowed) & bit(d*t.scale(size) <= allowed*size) << (i & 63)
+	share, distances := max(t.mixed, t.noise), distances[:len(sizes)]
+	for i := len(sizes) - 1; i >= 0; i-- {
+		size, d := sizes[i], distances[i]
+		scale := t.scale(size)
+		allowed := share * scale // what at gives, unless another bound is tighter
+		if !(allowed <= t.relative*size && allowed <= t.absolute) {
+			allowed = t.at(size)
+		}
+		wrong, right = 2*wrong+bit(d > allowed), 2*right+bit(size > allowed)&bit(d*scale <= allowed*size)
 	}
 	return wrong, right
 }

@@ -18,7 +18,7 @@ func InOrder[T any](ctx context.Context, n, threads int, work func(index int) (T
 		threads = runtime.GOMAXPROCS(0)
 	}
 	return func(yield func(T, error) bool) {
-		const lookahead = 4 // for each thread
+		const lookahead = 16 // for each thread, as one call may take many times as long as the next
 		var workers sync.WaitGroup
 		defer workers.Wait()
 		var pending []chan result

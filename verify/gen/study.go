@@ -7,6 +7,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/opkiln/opkiln/internal/memory"
 	"github.com/opkiln/opkiln/tensor"
 	"github.com/opkiln/opkiln/verify/cases"
 	"github.com/opkiln/opkiln/verify/catalog"
@@ -141,25 +142,26 @@ func nudged(t *tensor.Tensor, round int) (*tensor.Tensor, error) {
 	}
 	if values := tensor.Data[float32](flat); dtype.Part() == tensor.Float32 {
 		tensor.Decode(values, t.DType(), t.Bytes())
-		nudge(values, round, math.Nextafter32)
+		nudge[uint32](values, round)
 	} else {
 		copy(flat.Bytes(), t.Bytes())
-		nudge(tensor.Data[float64](flat), round, math.Nextafter)
+		nudge[uint64](tensor.Data[float64](flat), round)
 	}
 	return tensor.FromBytes(dtype, flat.Bytes(), t.Shape(), t.Strides())
 }
 
 // nudge leaves alone what generators mean exactly: round numbers, such as indices and poles, and ties,
-// since equal values move alike.
-func nudge[T float32 | float64](values []T, round int, next func(from, towards T) T) {
+// since equal values move alike. Bits is as wide as T.
+func nudge[Bits uint32 | uint64, T float32 | float64](values []T, round int) {
 	if round == 0 {
 		return
 	}
-	multiplier := draft.NewRand(uint64(round), "nudge").Uint64() | 1
+	multiplier, codes := draft.NewRand(uint64(round), "nudge").Uint64()|1, memory.Cast[Bits](values)
 	for i, v := range values {
-		if x := float64(v); 16*x != math.Trunc(16*x) {
+		if x := float64(v); math.Abs(16*x-math.Trunc(16*x)) > 0 {
 			bits := math.Float64bits(x)
-			values[i] = next(v, T(math.Inf(int(int64((bits^bits>>32)*multiplier)>>63))))
+			down := (bits ^ bits>>32) * multiplier >> 63
+			codes[i] += 1 - 2*Bits(down^bits>>63) // the next code lies further from zero
 		}
 	}
 }

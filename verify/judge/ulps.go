@@ -77,19 +77,24 @@ func infinity(f numfmt.Format) uint64 { return f.Code(math.Inf(1), numfmt.Roundi
 // errors are random, so it does not branch on them.
 func addFloats[T int16 | int32 | int64](u *ULPs, b, r []T, infinity uint64) {
 	magnitude := uint64(1)<<(8*memory.SizeOf[T]()-1) - 1
+	var sum, carries, most uint64
+	r = r[:len(b)]
 	for i := range b {
 		x, y := uint64(b[i])&magnitude, uint64(r[i])&magnitude
-		switch {
-		case x > infinity && y > infinity:
-			u.add(0, 1)
-		case x > infinity || y > infinity:
-		case b[i]^r[i] < 0:
-			u.add(x+y, 1)
-		default:
-			below := uint64(int64(x-y) >> 63)
-			u.add((x-y)^below-below, 1)
+		high, low, opposite := max(x, y), min(x, y), uint64(int64(b[i]^r[i])>>63)
+		if high > infinity {
+			if low > infinity {
+				u.Counts[0]++
+			}
+			continue
 		}
+		d := high - low + 2*low&opposite
+		u.Counts[bits.Len64(d)]++
+		var carry uint64
+		sum, carry = bits.Add64(sum, d, 0)
+		carries, most = carries+carry, max(most, d)
 	}
+	u.Max, u.Mean = max(u.Max, most), u.Mean+float64(carries)*0x1p64+float64(sum)
 }
 
 // addHalves is addFloats for 16 bits. It takes four numbers at once, and tallies them together if all are less than 4 steps apart.
