@@ -60,6 +60,8 @@ FUNC float64 math_Abs(float64 x) { return fabs(x); }
 FUNC float64 math_Ceil(float64 x) { return ceil(x); }
 FUNC float64 math_Exp(float64 x) { return exp(x); }
 FUNC float64 math_FMA(float64 x, float64 y, float64 z) { return fma(x, y, z); }
+FUNC uint32 math_Float32bits(float32 x) { return bits_as<uint32>(x); }
+FUNC float32 math_Float32frombits(uint32 bits) { return bits_as<float32>(bits); }
 FUNC float64 math_Float64frombits(uint64 bits) { return bits_as<float64>(bits); }
 FUNC float64 math_Floor(float64 x) { return floor(x); }
 FUNC go_Results<float64, int64> math_Frexp(float64 x) { int e; x = frexp(x, &e); return {x, e}; }
@@ -91,7 +93,14 @@ template <class T> FUNC T fmath_Log2(T x) { return log2(x); }
 template <class T> FUNC T fmath_Sqrt(T x) { return sqrt(x); }
 template <class T> FUNC T fmath_Tanh(T x) { return tanh(x); }
 
-// Package gpu: threads
+// Package gpu: maths and threads
+
+FUNC float32 gpu_Exp2(float32 x) { return exp2f(x); }
+#ifdef __CUDA_ARCH__
+FUNC float32 gpu_Reciprocal(float32 x) { asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x)); return x; }
+#else
+FUNC float32 gpu_Reciprocal(float32 x) { return 1 / x; }
+#endif
 
 struct gpu_Thread { int64 Index, Size, Block; };
 

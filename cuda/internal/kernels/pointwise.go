@@ -25,7 +25,7 @@ func (k *FloatMap[T]) Run(t *gpu.Thread) {
 		if l == k.Sweep.Lanes {
 			break
 		}
-		in[0][l] = simd.Evaluate(k.Formula, in[0][l], in[1][l], in[2][l], k.Params)
+		in[0][l] = evaluate(k.Formula, k.Sweep.Dst.Array.Type, in[0][l], in[1][l], in[2][l], k.Params)
 		for i := range MaxInputs - 2 {
 			if k.Formula == simd.Add && k.Sweep.has(i+2) {
 				in[0][l] += in[i+2][l]
@@ -167,7 +167,7 @@ func (k *Epilogue[T]) Run(t *gpu.Thread) {
 		if k.Sweep.has(EpilogueScale) {
 			v *= in[EpilogueScale][l]
 		}
-		in[0][l] = simd.Evaluate(k.Formula, v+in[EpilogueShift][l], 0, 0, k.Params)
+		in[0][l] = evaluate(k.Formula, k.Sweep.Dst.Array.Type, v+in[EpilogueShift][l], 0, 0, k.Params)
 	}
 	write(&k.Sweep, p, in[0])
 }

@@ -1174,6 +1174,93 @@ template <class T> FUNC go_Array<go_Array<T, 8>, 5> kernels_read(kernels_Sweep* 
   return values;
 }
 
+FUNC float32 kernels_coefficients_at(go_Array<float32, 14> c, int64 n, float32 x) {
+  float32 sum = c[n - int64(1)];
+  auto end = int64(14);
+  #pragma unroll
+  for (int64 at = 0; at < end; at++) {
+    int64 i = at;
+    if (i < (n - int64(1))) {
+      sum = fmath_FMA<float32>(sum, x, c[(n - int64(2)) - i]);
+    }
+  }
+  return sum;
+}
+
+FUNC float32 kernels_halfGELU(float32 x) {
+  float32 a = go_min(fmath_Abs<float32>(x), float32(14));
+  float32 power = kernels_coefficients_at(go_Array<float32, 14>{{float32(-1), float32(-1.1512922048568726e+00), float32(-4.581908881664276e-01), float32(-5.441230162978172e-02), float32(8.83853156119585e-03), float32(-1.0564262047410011e-03), float32(8.783586963545531e-05), float32(-4.74316311738221e-06), float32(1.4825059224676806e-07), float32(-2.0240786824388124e-09)}}, int64(10), a);
+  return fmath_FMA<float32>(-a, gpu_Exp2(power), go_max(x, float32(0)));
+}
+
+FUNC go_Results<float32, float32> kernels_logParts(float32 a) {
+  float32 k = {};
+  float32 l = {};
+  uint32 exponent = (math_Float32bits(a) - uint32(1059760811)) & uint32(4286578688);
+  float32 f = math_Float32frombits(math_Float32bits(a) - exponent) - float32(1);
+  float32 p = kernels_coefficients_at(go_Array<float32, 14>{{float32(-4.9999937415122986e-01), float32(3.3333200216293335e-01), float32(-2.50077486038208e-01), float32(2.0011073350906372e-01), float32(-1.641702950000763e-01), float32(1.3997134566307068e-01), float32(-1.538359820842743e-01), float32(1.4020583033561707e-01)}}, int64(8), f);
+  return {float32(int32(exponent)) * float32(1.1920928955078125e-07), fmath_FMA<float32>(f * f, p, f)};
+}
+
+FUNC go_Results<float32, float32, float32> kernels_lgammaParts(float32 a, float32 k, float32 l) {
+  float32 u = {};
+  float32 v = {};
+  float32 rest = {};
+  float32 d = a - float32(1);
+  if (a < float32(7.5e-01)) {
+    auto value = a;
+    auto value2 = fmath_FMA<float32>(k, float32(-6.931471824645996e-01), -l);
+    d = value;
+    rest = value2;
+  }
+  auto value3 = fmath_FMA<float32>(d, d, -d);
+  auto value4 = kernels_coefficients_at(go_Array<float32, 14>{{float32(4.2278432846069336e-01), float32(-1.0031741112470627e-01), float32(3.296531364321709e-02), float32(-1.2380999512970448e-02), float32(4.994956776499748e-03), float32(-2.1327175199985504e-03), float32(9.311019093729556e-04), float32(-3.254097537137568e-04), float32(1.5418700058944523e-04), float32(-2.1171449043322355e-04), float32(5.8348163292976096e-05), float32(8.351718861376867e-05), float32(6.394592219294282e-06), float32(-3.631527579273097e-05)}}, int64(14), d - float32(1));
+  u = value3;
+  v = value4;
+  float32 r = gpu_Reciprocal(a);
+  float32 tail = fmath_FMA<float32>(kernels_coefficients_at(go_Array<float32, 14>{{float32(8.333316445350647e-02), float32(-2.7699365746229887e-03), float32(6.792464992031455e-04)}}, int64(3), r * r), r, float32(4.189385175704956e-01));
+  if (a >= float32(3)) {
+    return {a - float32(5e-01), fmath_FMA<float32>(k, float32(6.931471824645996e-01), float32(-1)), fmath_FMA<float32>(a - float32(5e-01), l, tail)};
+  }
+  return {u, v, rest};
+}
+
+FUNC float32 kernels_lgamma(float32 x) {
+  float32 a = go_min(fmath_Abs<float32>(x), float32(3.4028234663852886e+38));
+  auto results = kernels_logParts(a);
+  float32 k = results.r0;
+  float32 l = results.r1;
+  auto results2 = kernels_lgammaParts(a, k, l);
+  float32 u = results2.r0;
+  float32 v = results2.r1;
+  float32 rest = results2.r2;
+  if ((x >= float32(1.1754943508222875e-38))) {
+    return fmath_FMA<float32>(u, v, rest);
+  }
+  else if ((a < float32(1.1754943508222875e-38))) {
+    return -fmath_Log<float32>(a);
+  }
+  else if ((a < float32(7.5e-01))) {
+    auto value = float32(0);
+    auto value2 = float32(0);
+    auto value3 = float32(0);
+    k = value;
+    l = value2;
+    rest = value3;
+  }
+  a = go_min(a, float32(8388608));
+  float32 r = fmath_Abs<float32>(a - ((a + float32(8388608)) - float32(8388608)));
+  if (r == float32(0)) {
+    return float32(math_Inf(int64(1)));
+  }
+  float32 p = kernels_coefficients_at(go_Array<float32, 14>{{float32(-1.644934058189392e+00), float32(8.117420077323914e-01), float32(-1.9074538350105286e-01), float32(2.6104742661118507e-02), float32(-2.2154797334223986e-03)}}, int64(5), r * r);
+  auto results3 = kernels_logParts(fmath_FMA<float32>(p, (r * r) * r, r));
+  float32 kSine = results3.r0;
+  float32 lSine = results3.r1;
+  float32 product = float32(u * v);
+  return (-fmath_FMA<float32>(k + kSine, float32(6.931471824645996e-01), product)) - ((fmath_FMA<float32>(u, v, -product) + rest) + (l + lSine));
+}
+
 template <class T> FUNC T simd_pick(bool condition, T yes, T no) {
   if (condition) {
     return yes;
@@ -1285,6 +1372,16 @@ template <class T> FUNC T simd_Evaluate(uint8 f, T a, T b, T c, go_Array<T, 3> p
   }
 }
 
+template <class T> FUNC T kernels_evaluate(uint8 f, uint8 result, T a, T b, T c, go_Array<T, 3> p) {
+  if (((f == uint8(18)) && ((result == uint8(10)) || (result == uint8(11))))) {
+    return T(kernels_halfGELU(float32(a)));
+  }
+  else if (((f == uint8(13)) && (result != uint8(13)))) {
+    return T(kernels_lgamma(float32(a)));
+  }
+  return simd_Evaluate<T>(f, a, b, c, p);
+}
+
 template <class T> FUNC void kernels_write(kernels_Sweep* s, kernels_place p, go_Array<T, 8> values) {
   if ((p.count == s->Lanes) && (s->Flat || s->Dst.Packed)) {
     gpu_StoreLanes<T>(s->Dst.Array, p.dst, s->Lanes, values);
@@ -1313,7 +1410,7 @@ template <class T> FUNC void kernels_FloatMap_Run(kernels_FloatMap<T>* k, gpu_Th
     if (l == k->Sweep.Lanes) {
       break;
     }
-    in[int64(0)][l] = simd_Evaluate<T>(k->Formula, in[int64(0)][l], in[int64(1)][l], in[int64(2)][l], k->Params);
+    in[int64(0)][l] = kernels_evaluate<T>(k->Formula, k->Sweep.Dst.Array.Type, in[int64(0)][l], in[int64(1)][l], in[int64(2)][l], k->Params);
     auto end2 = int64(3);
     #pragma unroll
     for (int64 at2 = 0; at2 < end2; at2++) {
@@ -1481,7 +1578,7 @@ template <class T> FUNC void kernels_Epilogue_Run(kernels_Epilogue<T>* k, gpu_Th
     if (kernels_Sweep_has(&k->Sweep, int64(3))) {
       v *= in[int64(3)][l];
     }
-    in[int64(0)][l] = simd_Evaluate<T>(k->Formula, v + in[int64(4)][l], T(0), T(0), k->Params);
+    in[int64(0)][l] = kernels_evaluate<T>(k->Formula, k->Sweep.Dst.Array.Type, v + in[int64(4)][l], T(0), T(0), k->Params);
   }
   kernels_write<T>(&k->Sweep, p, in[int64(0)]);
 }
