@@ -63,7 +63,7 @@ func (c *card) do(f func() error) error          { return c.Do(f) }
 func (c *card) free(addresses []byte) error      { return c.Free(pointer(addresses)) }
 func (c *card) upload(dst, src []byte) error     { return c.Upload(pointer(dst), src) }
 func (c *card) download(dst, src []byte) error   { return c.Download(dst, pointer(src)) }
-func (c *card) set(dst []byte, value byte) error { return c.Set8(pointer(dst), value, len(dst)) }
+func (c *card) set(dst []byte, value byte) error { return c.Set(pointer(dst), value, len(dst)) }
 func (c *card) close() error                     { return c.Close() }
 func (c *card) wait() error                      { return c.Synchronize() }
 
@@ -81,7 +81,7 @@ func (c *card) launch(k gpu.Kernel, blocks, size int) error {
 		}
 		c.functions[version] = f
 	}
-	return c.Launch(f, [3]int{blocks, 1, 1}, [3]int{size, 1, 1}, 0, arguments)
+	return c.Launch(f, blocks, size, arguments)
 }
 
 func (c *card) load(version gpu.Version) (*driver.Function, error) {

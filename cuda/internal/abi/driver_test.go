@@ -45,10 +45,7 @@ func wantError(t *testing.T, err, kind error, text string) {
 func TestOpenAndClose(t *testing.T) {
 	c := openHost(t)
 	// The driver answers each attribute with its number.
-	want := driver.Properties{
-		Name: "Host", Major: 75, Minor: 76, Multiprocessors: 16, Memory: 80 << 30, L2: 38,
-		SharedMemory: 97, MemoryClock: 36, BusWidth: 37, DriverVersion: 13000,
-	}
+	want := driver.Properties{Name: "Host", Major: 75, Minor: 76, Multiprocessors: 16, DriverVersion: 13000}
 	if c.Properties != want {
 		t.Errorf("got %+v", c.Properties)
 	}
@@ -75,17 +72,13 @@ func TestDoKeepsTheContextCurrent(t *testing.T) {
 
 func TestMemory(t *testing.T) {
 	onHost(t, func(c *driver.Context) {
-		p := alloc(t, c, 16)
-		pinned, err := c.AllocPinned(16)
+		p := alloc(t, c, 4)
+		pinned, err := c.AllocPinned(4)
 		must(t, err)
-		got := make([]byte, 16)
-		must(t, c.Set32(p, 0x04030201, 2), c.Set16(p+8, 0x0605, 2), c.Set8(p+12, 7, 2), c.Upload(p+14, []byte{8, 9}),
-			c.Upload(0, nil), c.Set8(0, 0, 0), c.Copy(pinned.Device, p, 16), c.Download(got, p))
-		if want := []byte{1, 2, 3, 4, 1, 2, 3, 4, 5, 6, 5, 6, 7, 7, 8, 9}; !bytes.Equal(got, want) || !bytes.Equal(pinned.Bytes, want) {
+		got := make([]byte, 4)
+		must(t, c.Set(p, 7, 2), c.Upload(p+2, []byte{8, 9}), c.Upload(0, nil), c.Set(0, 0, 0), c.Download(got, p), c.Upload(pinned.Device, got))
+		if want := []byte{7, 7, 8, 9}; !bytes.Equal(got, want) || !bytes.Equal(pinned.Bytes, want) {
 			t.Errorf("got %v and %v", got, pinned.Bytes)
-		}
-		if free, err := c.Available(); free != 70<<30 {
-			t.Errorf("%d bytes are free, %v", free, err)
 		}
 		_, err = c.Alloc(1 << 40)
 		wantError(t, err, driver.ErrOutOfMemory, "1099511627776 bytes on the GPU: cuMemAllocFromPoolAsync: NAME (2): explanation")
@@ -114,18 +107,18 @@ func TestLaunch(t *testing.T) {
 		end, err2 := c.NewEvent()
 		must(t, err1, err2)
 		args, got := unsafe.Pointer(&kernelArgs{alloc(t, c, 8), 9}), make([]byte, 8)
-		launch := func() { must(t, c.Launch(f, [3]int{1, 2, 3}, [3]int{4, 5, 6}, 100<<10, args)) }
+		launch := func() { must(t, c.Launch(f, 3, 64, args)) }
 
 		must(t, c.Record(start))
 		launch()
 		must(t, c.Record(end), c.Download(got, (*kernelArgs)(args).out))
-		if elapsed, err := end.Since(start); elapsed != 2*time.Millisecond || !bytes.Equal(got, []byte{1, 2, 3, 4, 5, 6, 100, 9}) {
+		if elapsed, err := end.Since(start); elapsed != 2*time.Millisecond || !bytes.Equal(got, []byte{3, 1, 1, 64, 1, 1, 0, 9}) {
 			t.Errorf("the kernel saw %v in %v, %v", got, elapsed, err)
 		}
 		if n := testing.AllocsPerRun(100, launch); n != 0 {
 			t.Errorf("a launch allocates %v times", n)
 		}
-		wantError(t, c.Launch(f, [3]int{1<<32 + 1, 1, 1}, [3]int{1, 1, 1}, 0, args), nil, "out of range")
+		wantError(t, c.Launch(f, 1<<32+1, 1, args), nil, "out of range")
 		_, err := module.Function("absent")
 		wantError(t, err, nil, "kernel absent")
 		must(t, start.Destroy(), end.Destroy(), module.Unload())
@@ -136,7 +129,7 @@ func TestFaultsAreSticky(t *testing.T) {
 	c := openHost(t)
 	must(t, c.Do(func() error {
 		_, f := loadKernel(t, c)
-		return c.Launch(f, [3]int{1, 1, 1}, [3]int{1, 1, 1}, 0, unsafe.Pointer(new(kernelArgs)))
+		return c.Launch(f, 1, 1, unsafe.Pointer(new(kernelArgs)))
 	}))
 	wantError(t, c.Do(c.Synchronize), driver.ErrFault, "cuStreamSynchronize")
 	wantError(t, c.Close(), driver.ErrFault, "(700)")

@@ -25,7 +25,6 @@ var (
 	cuDeviceGet               = Library.Func("cuDeviceGet", "*i32 i32")
 	cuDeviceGetName           = Library.Func("cuDeviceGetName", "*i8 i32 i32")
 	cuDeviceGetAttribute      = Library.Func("cuDeviceGetAttribute", "*i32 i32 i32")
-	cuDeviceTotalMem          = Library.Func("cuDeviceTotalMem_v2", "*i64 i32")
 	cuDevicePrimaryCtxRetain  = Library.Func("cuDevicePrimaryCtxRetain", "*ptr i32")
 	cuDevicePrimaryCtxRelease = Library.Func("cuDevicePrimaryCtxRelease_v2", "i32")
 	cuCtxSetCurrent           = Library.Func("cuCtxSetCurrent", "ptr")
@@ -39,21 +38,16 @@ var (
 	cuMemPoolTrimTo           = Library.Func("cuMemPoolTrimTo", "ptr i64")
 	cuMemAllocFromPoolAsync   = Library.Func("cuMemAllocFromPoolAsync", "*i64 i64 ptr ptr")
 	cuMemFreeAsync            = Library.Func("cuMemFreeAsync", "i64 ptr")
-	cuMemGetInfo              = Library.Func("cuMemGetInfo_v2", "*i64 *i64")
 	cuMemHostAlloc            = Library.Func("cuMemHostAlloc", "*ptr i64 i32")
 	cuMemHostGetDevicePointer = Library.Func("cuMemHostGetDevicePointer_v2", "*i64 ptr i32")
 	cuMemFreeHost             = Library.Func("cuMemFreeHost", "ptr")
 	cuMemcpyHtoDAsync         = Library.Func("cuMemcpyHtoDAsync_v2", "i64 ptr i64 ptr")
 	cuMemcpyDtoHAsync         = Library.Func("cuMemcpyDtoHAsync_v2", "ptr i64 i64 ptr")
-	cuMemcpyDtoDAsync         = Library.Func("cuMemcpyDtoDAsync_v2", "i64 i64 i64 ptr")
 	cuMemsetD8Async           = Library.Func("cuMemsetD8Async", "i64 i8 i64 ptr")
-	cuMemsetD16Async          = Library.Func("cuMemsetD16Async", "i64 i16 i64 ptr")
-	cuMemsetD32Async          = Library.Func("cuMemsetD32Async", "i64 i32 i64 ptr")
 
 	cuModuleLoadData    = Library.Func("cuModuleLoadData", "*ptr ptr")
 	cuModuleUnload      = Library.Func("cuModuleUnload", "ptr")
 	cuModuleGetFunction = Library.Func("cuModuleGetFunction", "*ptr ptr *i8")
-	cuFuncSetAttribute  = Library.Func("cuFuncSetAttribute", "ptr i32 i32")
 	cuLaunchKernel      = Library.Func("cuLaunchKernel", "ptr i32 i32 i32 i32 i32 i32 i32 ptr *ptr *ptr")
 
 	cuEventCreate      = Library.Func("cuEventCreate", "*ptr i32")
@@ -65,18 +59,13 @@ var (
 
 var (
 	attributeMultiprocessors = Library.Const("CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT", 16)
-	attributeMemoryClock     = Library.Const("CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE", 36)
-	attributeBusWidth        = Library.Const("CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH", 37)
-	attributeL2              = Library.Const("CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE", 38)
 	attributeMajor           = Library.Const("CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR", 75)
 	attributeMinor           = Library.Const("CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR", 76)
-	attributeSharedMemory    = Library.Const("CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN", 97)
 
 	streamNonBlocking    = Library.Const("CU_STREAM_NON_BLOCKING", 1)
 	eventDefault         = Library.Const("CU_EVENT_DEFAULT", 0)
 	poolReleaseThreshold = Library.Const("CU_MEMPOOL_ATTR_RELEASE_THRESHOLD", 4)
 	hostAllocMapped      = Library.Const("CU_MEMHOSTALLOC_DEVICEMAP", 2)
-	maxDynamicShared     = Library.Const("CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES", 8)
 
 	statusOutOfMemory = Library.Const("CUDA_ERROR_OUT_OF_MEMORY", 2)
 	statusFaults      = []int32{

@@ -20,11 +20,6 @@ type Properties struct {
 	Name            string
 	Major, Minor    int // the compute capability
 	Multiprocessors int
-	Memory          int // bytes
-	L2              int // bytes
-	SharedMemory    int // the most bytes that a block can have
-	MemoryClock     int // kHz; two transfers per cycle
-	BusWidth        int // bits
 	DriverVersion   int // the newest CUDA that the driver runs, as 1000·major + 10·minor
 }
 
@@ -89,8 +84,7 @@ func (c *Context) readProperties() error {
 	device := uintptr(c.device)
 	var value int32
 	for attribute, field := range map[int32]*int{
-		attributeMajor: &c.Major, attributeMinor: &c.Minor, attributeMultiprocessors: &c.Multiprocessors, attributeL2: &c.L2,
-		attributeSharedMemory: &c.SharedMemory, attributeMemoryClock: &c.MemoryClock, attributeBusWidth: &c.BusWidth,
+		attributeMajor: &c.Major, attributeMinor: &c.Minor, attributeMultiprocessors: &c.Multiprocessors,
 	} {
 		if err := check(cuDeviceGetAttribute.Call(uintptr(unsafe.Pointer(&value)), uintptr(attribute), device)); err != nil {
 			return fmt.Errorf("attribute %d: %w", attribute, err)
@@ -100,7 +94,6 @@ func (c *Context) readProperties() error {
 	var name [256]byte
 	err := errors.Join(
 		check(cuDeviceGetName.Call(uintptr(unsafe.Pointer(&name)), uintptr(len(name)-1), device)),
-		check(cuDeviceTotalMem.Call(uintptr(unsafe.Pointer(&c.Memory)), device)),
 		check(cuDriverGetVersion.Call(uintptr(unsafe.Pointer(&value)))),
 	)
 	c.Name, c.DriverVersion = dynlib.GoString(&name[0]), int(value)

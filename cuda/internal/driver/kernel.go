@@ -31,7 +31,6 @@ func (m *Module) Unload() error { return check(cuModuleUnload.Call(m.handle)) }
 type Function struct {
 	name   string
 	handle uintptr
-	shared int // the most dynamic shared memory asked for so far
 }
 
 // Function returns the kernel declared extern "C" with that name.
@@ -50,36 +49,24 @@ type launchFrame struct {
 	params [1]unsafe.Pointer
 }
 
-// Launch queues a kernel whose one parameter is the struct at args, which is copied before Launch returns. Each of the
-// grid's and the block's extents is at least 1, and shared is the bytes of dynamic shared memory.
-// It does not allocate, but args escapes.
-func (c *Context) Launch(f *Function, grid, block [3]int, shared int, args unsafe.Pointer) error {
-	if err := c.queue(f, grid, block, shared, args); err != nil {
-		return fmt.Errorf("kernel %s on %v blocks of %v threads with %d shared bytes: %w", f.name, grid, block, shared, err)
-	}
-	return nil
-}
-
-func (c *Context) queue(f *Function, grid, block [3]int, shared int, args unsafe.Pointer) error {
-	if uint(grid[0]|grid[1]|grid[2]|block[0]|block[1]|block[2]|shared) > math.MaxInt32 {
-		return errors.New("a size is out of range")
-	}
-	// A kernel must opt in to more than 48 KiB, static memory included.
-	if shared > f.shared {
-		if err := check(cuFuncSetAttribute.Call(f.handle, uintptr(maxDynamicShared), uintptr(shared))); err != nil {
-			return err
-		}
-		f.shared = shared
+// Launch queues blocks of size threads of a kernel whose one parameter is the struct at args, which is copied before
+// Launch returns. It does not allocate, but args escapes.
+func (c *Context) Launch(f *Function, blocks, size int, args unsafe.Pointer) error {
+	if uint(blocks|size) > math.MaxInt32 {
+		return fmt.Errorf("kernel %s: %d blocks of %d threads are out of range", f.name, blocks, size)
 	}
 	frame := &c.launch
 	frame.params[0] = args
 	frame.args = [...]uintptr{
 		f.handle,
-		uintptr(grid[0]), uintptr(grid[1]), uintptr(grid[2]),
-		uintptr(block[0]), uintptr(block[1]), uintptr(block[2]),
-		uintptr(shared), c.stream, uintptr(unsafe.Pointer(&frame.params)), 0,
+		uintptr(blocks), 1, 1,
+		uintptr(size), 1, 1,
+		0, c.stream, uintptr(unsafe.Pointer(&frame.params)), 0,
 	}
 	result := cuLaunchKernel.Call(frame.args[:]...)
 	frame.params[0] = nil
-	return check(result)
+	if err := check(result); err != nil {
+		return fmt.Errorf("kernel %s on %d blocks of %d threads: %w", f.name, blocks, size, err)
+	}
+	return nil
 }

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"runtime"
 	"unsafe"
-
-	"github.com/opkiln/opkiln/cuda/internal/dynlib"
 )
 
 // A Ptr is an address on the device.
@@ -40,13 +38,6 @@ func (c *Context) Trim() error {
 	return check(cuMemPoolTrimTo.Call(c.pool, 0))
 }
 
-// Available returns the free bytes on the device, not counting those that the pool holds.
-func (c *Context) Available() (int, error) {
-	var free, total int
-	err := check(cuMemGetInfo.Call(uintptr(unsafe.Pointer(&free)), uintptr(unsafe.Pointer(&total))))
-	return free, err
-}
-
 // Upload copies src to the device after the queued work, and waits.
 func (c *Context) Upload(dst Ptr, src []byte) error { return c.transfer(dst, src, c.queueUpload) }
 
@@ -72,34 +63,12 @@ func (c *Context) transfer(device Ptr, host []byte, queue func(Ptr, []byte) erro
 	return c.Synchronize()
 }
 
-// Copy queues a copy within the device.
-func (c *Context) Copy(dst, src Ptr, bytes int) error {
-	if bytes == 0 {
-		return nil
-	}
-	return check(cuMemcpyDtoDAsync.Call(uintptr(dst), uintptr(src), uintptr(bytes), c.stream))
-}
-
-// Set8 queues the filling of count bytes.
-func (c *Context) Set8(dst Ptr, value uint8, count int) error {
-	return c.set(cuMemsetD8Async, dst, uint32(value), count)
-}
-
-// Set16 queues the filling of count aligned 16-bit words.
-func (c *Context) Set16(dst Ptr, value uint16, count int) error {
-	return c.set(cuMemsetD16Async, dst, uint32(value), count)
-}
-
-// Set32 queues the filling of count aligned 32-bit words.
-func (c *Context) Set32(dst Ptr, value uint32, count int) error {
-	return c.set(cuMemsetD32Async, dst, value, count)
-}
-
-func (c *Context) set(memset *dynlib.Func, dst Ptr, value uint32, count int) error {
+// Set queues the filling of count bytes.
+func (c *Context) Set(dst Ptr, value byte, count int) error {
 	if count == 0 {
 		return nil
 	}
-	return check(memset.Call(uintptr(dst), uintptr(value), uintptr(count), c.stream))
+	return check(cuMemsetD8Async.Call(uintptr(dst), uintptr(value), uintptr(count), c.stream))
 }
 
 // Pinned is page-locked host memory that kernels can address too.
