@@ -35,22 +35,30 @@ func (c *card) planConvolution(key convKey, choice *conv.Choice) *convPlan {
 	if c.dnn == nil {
 		c.dnn = must(cudnn.New(c.Context))
 	}
-	plan, err := c.planChoice(key, choice)
+	if choice != nil {
+		return c.planChoice(key, configOf(choice))
+	}
+	plan, err := c.planDefault(key)
 	if errors.Is(err, cudnn.ErrNoEngine) {
 		err = unsupported("%v", err)
 	}
 	return must(plan, err)
 }
 
-func (c *card) planChoice(key convKey, choice *conv.Choice) (plan *convPlan, err error) {
-	if choice != nil {
-		config := configOf(choice)
-		f := cmp.Or(form(config.Knobs[formKnob]), key.natural())
-		if delete(config.Knobs, formKnob); !key.allows(f) {
-			return nil, unsupported("knob %d cannot be %d for this convolution", formKnob, f)
-		}
-		return c.planGraph(key, f, func(g *cudnn.Graph) (*cudnn.Plan, error) { return g.Plan(config) })
+func (c *card) planChoice(key convKey, config cudnn.Config) *convPlan {
+	f := cmp.Or(form(config.Knobs[formKnob]), key.natural())
+	if delete(config.Knobs, formKnob); !key.allows(f) {
+		check(unsupported("knob %d cannot be %d for this convolution", formKnob, f))
 	}
+	plan, err := c.planGraph(key, f, func(g *cudnn.Graph) (*cudnn.Plan, error) { return g.Plan(config) })
+	if errors.Is(err, cudnn.ErrNoEngine) {
+		err = unsupported("%v. A config holds for one GPU and one version of cuDNN; here they are %s", err, c.describe())
+	}
+	return must(plan, err)
+}
+
+func (c *card) planDefault(key convKey) (plan *convPlan, err error) {
+	defaultPlan := func(g *cudnn.Graph) (*cudnn.Plan, error) { return g.DefaultPlan(maxDefaultWorkspace) }
 	const generic = 0 // the engine that runs any fused graph, slowly
 	for _, f := range key.safeForms() {
 		switch plan, err = c.planGraph(key, f, defaultPlan); {
@@ -74,25 +82,6 @@ func (c *card) planGraph(key convKey, f form, pick func(*cudnn.Graph) (*cudnn.Pl
 		return nil, errors.Join(err, graph.Destroy())
 	}
 	return &convPlan{plan, graph, f}, nil
-}
-
-// defaultPlan takes cuDNN's first suggestion that sums plainly. The others lose accuracy, or spread
-// a NaN to outputs that do not depend on it, so they are only for a tuner that checks them.
-func defaultPlan(g *cudnn.Graph) (*cudnn.Plan, error) {
-	suggested, err := g.Heuristics()
-	for _, candidate := range suggested {
-		if candidate.Notes&(cudnn.FFT|cudnn.Winograd|cudnn.ReducedPrecisionReduction) != 0 {
-			continue
-		}
-		switch plan, err := g.Plan(candidate.Config); {
-		case errors.Is(err, cudnn.ErrNoEngine):
-		case err != nil || plan.Workspace <= maxDefaultWorkspace:
-			return plan, err
-		default:
-			check(plan.Destroy())
-		}
-	}
-	return nil, cmp.Or(err, fmt.Errorf("%w suits this convolution", cudnn.ErrNoEngine))
 }
 
 // candidates lists the default choice, and then those for the graph with and without the epilogue.

@@ -15,8 +15,8 @@ var realGraph = &dynlib.Library{
 	Name: cudnn.Library.Name, Sonames: []string{"libcudnn_graph.so.9"}, Remedy: cudnn.Library.Remedy, Companions: cudnn.Library.Companions,
 }
 
-// describedGPU returns a handle that plans for an H100 and runs nothing. The test fails if it leaks a descriptor.
-func describedGPU(t *testing.T) *cudnn.Handle {
+// describeGPU loads a cuDNN that plans for an H100 and runs nothing. Destroying a handle fails if a descriptor has leaked.
+func describeGPU(t *testing.T) {
 	t.Helper()
 	must(t, compile(t, "--version")) // skips before the search for cuDNN
 	if err := realGraph.Load(); err != nil {
@@ -30,6 +30,11 @@ func describedGPU(t *testing.T) *cudnn.Handle {
 	if version, err := cudnn.Version(); version < 91100 {
 		t.Skipf("cuDNN %d cannot plan without a GPU (%v)", version, err)
 	}
+}
+
+func describedGPU(t *testing.T) *cudnn.Handle {
+	t.Helper()
+	describeGPU(t)
 	h, err := cudnn.New(new(driver.Context))
 	must(t, err)
 	t.Cleanup(func() { must(t, h.Destroy()) })

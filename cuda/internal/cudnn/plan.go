@@ -24,7 +24,6 @@ type Plan struct {
 // Buffers are the addresses of a problem's tensors. Those that it lacks are 0.
 //
 // A fused graph can have a side input scaled by 0. If Side is 0, Output stands in for it, as in XLA and PyTorch.
-// cuDNN does not promise to leave it unread, so pass finite numbers as Side where Output may hold NaN.
 type Buffers struct{ Input, Filter, Output, Side, Bias, Workspace driver.Ptr }
 
 // declined reports whether err only turns an engine or its knobs down. cuDNN calls some of those bad parameters.
@@ -80,28 +79,26 @@ func (p *Plan) prepare(config descriptor) error {
 	return nil
 }
 
-// DefaultPlan prepares the first of the Heuristics that builds and needs at most maxWorkspace bytes. If there is none,
-// the error is ErrNoEngine.
+// DefaultPlan prepares the first of the Heuristics that sums plainly and needs at most maxWorkspace bytes. The others lose
+// accuracy, or spread a NaN to outputs that do not depend on it, so they are only for a tuner that checks them.
+// If there is none, the error is ErrNoEngine.
 func (g *Graph) DefaultPlan(maxWorkspace int) (*Plan, error) {
-	candidates, err := g.Heuristics()
-	if err != nil {
-		return nil, err
-	}
-	var first error
-	for _, c := range candidates {
-		p, err := g.Plan(c.Config)
-		if err == nil {
-			if p.Workspace <= maxWorkspace {
-				return p, nil
-			}
-			err = errors.Join(fmt.Errorf("%v needs %d bytes of workspace", c.Config, p.Workspace), p.Destroy())
+	suggested, err := g.Heuristics()
+	for _, candidate := range suggested {
+		if candidate.Notes&(FFT|Winograd|ReducedPrecisionReduction) != 0 {
+			continue
 		}
-		first = cmp.Or(first, err)
+		switch plan, err := g.Plan(candidate.Config); {
+		case errors.Is(err, ErrNoEngine):
+		case err != nil || plan.Workspace <= maxWorkspace:
+			return plan, err
+		default:
+			if err := plan.Destroy(); err != nil {
+				return nil, err
+			}
+		}
 	}
-	if first == nil {
-		return nil, fmt.Errorf("%w is suggested for this convolution", ErrNoEngine)
-	}
-	return nil, fmt.Errorf("%w for this convolution, of %d suggested; the first: %w", ErrNoEngine, len(candidates), first)
+	return nil, cmp.Or(err, fmt.Errorf("%w suits this convolution within %d bytes of workspace", ErrNoEngine, maxWorkspace))
 }
 
 // Execute queues the convolution. With the same buffers as last time it makes one call and does not allocate.

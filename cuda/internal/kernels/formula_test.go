@@ -22,7 +22,9 @@ func ulps(got, want float64, fractionBits, leastExponent int) float64 {
 	return math.Ldexp(math.Abs(got-want), fractionBits-max(math.Ilogb(want), leastExponent))
 }
 
-func exact(f simd.Formula, x float32) float64 { return simd.Evaluate(f, float64(x), 0, 0, [3]float64{}) }
+func exact(f simd.Formula, x float32) float64 {
+	return simd.Evaluate(f, float64(x), 0, 0, [3]float64{})
+}
 
 // eachFloat32 visits the ends of the formulas' ranges with their neighbours, and then every stride-th bit pattern.
 func eachFloat32(visit func(x float32)) {
