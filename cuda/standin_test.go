@@ -121,6 +121,8 @@ func (s *standIn) convolver(key convKey, _ *conv.Choice) (form, int, func(cudnn.
 		switch {
 		case p.Activation != cudnn.None:
 			panic("no safe form has an activation")
+		case p.Kind == cudnn.BackwardFilter && !slices.Equal(p.PadBefore, p.PadAfter):
+			panic("most of cuDNN's engines get a filter gradient wrong with uneven padding")
 		case p.Kind == cudnn.Forward:
 			_, err = dense.Conv(exactly, y, x, w, params)
 		case p.Kind == cudnn.BackwardInput:
