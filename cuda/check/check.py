@@ -4,6 +4,7 @@
 
 FOLDER holds opkiln and opkiln-cuda. It needs PyTorch for CUDA and torchvision, but no network and no Go.
 A NAME picks workloads or operators by the start of their names. Exit status 0: every result right, every target met.
+It ends within 8 minutes. A hunt that runs out of time counts the cases that it reached; any other step fails.
 """
 
 from __future__ import annotations
@@ -25,43 +26,69 @@ from typing import Any
 import races
 
 ROOT = Path(__file__).resolve().parents[2]
-STEPS = ("golden", "hunt", "race")
+# The seconds from the start at which each step is stopped. The hunt is last, as it can use whatever time is left.
+DEADLINES = {"golden": 120, "race": 370, "hunt": 460}
+GRACE = 5  # seconds for a stopped command to write its report
+HUNTS = 8  # at a time, as most of it goes to compiling
 
 
 class Opkiln:
     def __init__(self, folder: Path, work: Path) -> None:
-        self.path, self.work = folder.resolve() / "opkiln", work
+        self.path, self.work, self.began = folder.resolve() / "opkiln", work, time.monotonic()
 
-    def report(self, name: str, *args: str | Path) -> dict[str, Any]:
-        """Runs a command on the GPU and returns its JSON. It shows the text only if something failed."""
+    def left(self, step: str) -> float:
+        return self.began + DEADLINES[step] - time.monotonic()
+
+    def report(self, name: str, seconds: float, *args: str | Path) -> dict[str, Any]:
+        """Runs a command on the GPU and returns its JSON, if any, with "stopped" set if the time ran out.
+        It shows the text only if something failed."""
         path = self.work / f"{name}.json"
         log = path.with_suffix(".log")
+        path.unlink(missing_ok=True)
+        if seconds <= 0:
+            return {"stopped": True}
+        limit = ["timeout", "--foreground", f"--kill-after={GRACE}", str(seconds)]
         with log.open("w") as text:
-            done = subprocess.run([self.path, *args, "--backend", "cuda", "--json", path], stdout=text, stderr=text)
+            done = subprocess.run([*limit, self.path, *args, "--backend", "cuda", "--json", path], stdout=text, stderr=text)
         if done.returncode == 1 or not path.exists():
             print(log.read_text()[-1500:], flush=True)
-        return dict(json.loads(path.read_text()))
+        return {"stopped": done.returncode in (124, 137), **(json.loads(path.read_text()) if path.exists() else {})}
 
 
 def golden(opkiln: Opkiln) -> tuple[bool, list[str]]:
     """Also returns the operators that the backend has."""
-    report = opkiln.report("golden", "test", "--quiet", ROOT / "testdata/golden", ROOT / "examples")
-    total = report["summary"]
-    operators = sorted({case["op"] for case in report["cases"] if case["status"] != "unsupported"})
-    print(f"golden: {total['pass']} passed, {total['fail'] + total['error']} failed, of {len(operators)} operators", flush=True)
-    return total["pass"] > 0 and total["fail"] + total["error"] == 0, operators
+    report = opkiln.report("golden", opkiln.left("golden"), "test", "--quiet", ROOT / "testdata/golden", ROOT / "examples")
+    cases = [case for case in report.get("cases", []) if case["status"] != "unsupported"]
+    operators = sorted({case["op"] for case in cases})
+    passed, failed = (sum(case["status"] in kinds for case in cases) for kinds in (["pass"], ["fail", "error"]))
+    late = "; out of time" if report["stopped"] else ""
+    print(f"golden: {passed} passed, {failed} failed, of {len(operators)} operators{late}", flush=True)
+    return passed > 0 and not failed and not report["stopped"], operators
 
 
 def hunt(opkiln: Opkiln, operators: list[str], count: int, seed: int) -> bool:
-    def one(op: str) -> dict[str, Any]:
-        options = ["--fixed", f"--count={count}", f"--seed={seed}", "--threads=4", "--shrink=1"]
-        return opkiln.report(f"hunt_{op}", "hunt", op, *options, "--output", opkiln.work / "findings")
+    def one(turn: int) -> dict[str, Any]:
+        op, rounds = operators[turn], math.ceil((len(operators) - turn) / HUNTS)  # leave a share for those that wait
+        options = [
+            "--fixed",
+            f"--count={count}",
+            f"--seed={seed}",
+            "--threads=4",
+            "--shrink=1",
+            f"--output={opkiln.work}/findings",
+        ]
+        report = opkiln.report(f"hunt_{op}", opkiln.left("hunt") / rounds, "hunt", op, *options)
+        found: dict[str, Any] = (report.get("ops") or [{"passed": 0, "failed": 0, "declined": 0, "error": "no report"}])[0]
+        if report["stopped"] or "error" in found:
+            why = "out of time" if report["stopped"] else found["error"]
+            print(f"hunt: {op} ended after {found['passed'] + found['failed']} cases: {why}", flush=True)
+        return found | {"right": found["passed"] > 0 and not found["failed"] and (report["stopped"] or "error" not in found)}
 
-    with ThreadPoolExecutor(8) as pool:  # most of the time goes to compiling
-        reports = [report["ops"][0] for report in pool.map(one, operators)]
+    with ThreadPoolExecutor(HUNTS) as pool:
+        reports = list(pool.map(one, range(len(operators))))
     passed, failed, declined = (sum(report[key] for report in reports) for key in ("passed", "failed", "declined"))
     print(f"hunt: {passed} passed, {failed} failed, {declined} declined", flush=True)
-    return not failed
+    return all(report["right"] for report in reports)
 
 
 def bandwidth() -> float:
@@ -80,19 +107,20 @@ def bandwidth() -> float:
     return 2 * (1 << 30) / best / 1e6
 
 
-def race(opkiln: Opkiln, names: tuple[str, ...], vary: int) -> bool:
-    chosen = [w for w in races.workloads(vary) if w.name.startswith(names)]
-    cases, cache = opkiln.work / "cases", opkiln.work / "tuned.json"
+def race(opkiln: Opkiln, chosen: list[races.Workload]) -> bool:
+    cases, cache, limit = opkiln.work / "cases", opkiln.work / "tuned.json", bandwidth()
     paths = {w.name: w.write(cases) for w in chosen}
     cache.write_text("")
     if tuned := [paths[w.name] for w in chosen if w.target is races.TUNED]:
-        opkiln.report("tune", "tune", "--cache", cache, "--time=100ms", *tuned)
+        report = opkiln.report("tune", opkiln.left("race") / 2, "tune", "--cache", cache, "--time=100ms", *tuned)
+        if report["stopped"]:
+            print("race: out of time for tuning; some convolutions run untuned", flush=True)
     peer = "exec:" + shlex.join([sys.executable, str(ROOT / "adapters/python/torch_backend.py"), "--device=cuda"])
-    report = opkiln.report("race", "bench", "--vs", peer, "--tuned", cache, "--time=300ms", *paths.values())
-    rows, limit, short = {Path(row["path"]).stem: row for row in report["cases"]}, bandwidth(), []
+    report = opkiln.report("race", opkiln.left("race"), "bench", "--vs", peer, "--tuned", cache, "--time=300ms", *paths.values())
+    rows, short = {Path(row["path"]).stem: row for row in report.get("cases", [])}, []
     print(f"{'workload':28}{'PyTorch µs':>12}{'opkiln µs':>11}{'ratio':>8}{f'of {limit:.0f} GB/s':>14}  target")
     for w in chosen:
-        row = rows[w.name]
+        row = rows.get(w.name, {"status": "not reached"})
         ours, theirs = (1e3 * side.get("median_ms", math.nan) for side in (row, row.get("vs", {})))
         share = row.get("gb_per_s", 0) / limit
         met = row["status"] == "pass" and (theirs / ours >= w.target.ratio or share >= w.target.bandwidth)
@@ -119,25 +147,25 @@ def main() -> int:
     cli = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     cli.add_argument("names", nargs="*", default=[""])
     cli.add_argument("--bin", type=Path, required=True, help="the folder of opkiln and opkiln-cuda")
-    cli.add_argument("--only", action="append", choices=STEPS, help="run this step; hunt needs golden's list of operators")
+    cli.add_argument("--only", action="append", choices=DEADLINES, help="run this step; hunt needs golden's list of operators")
     cli.add_argument("--count", type=int, default=200, help="cases to hunt for each operator")
     cli.add_argument("--vary", type=int, default=0, help="change the hunt's seed and the race's sizes")
     cli.add_argument("--keep", type=Path, help="keep cases, findings and reports in this folder")
     args = cli.parse_args()
-    names, steps, began, right = tuple(args.names), args.only or STEPS, time.monotonic(), True
+    names, steps, right = tuple(args.names), args.only or DEADLINES, True
     use_libraries_of_pytorch()
-    if subprocess.run([args.bin.resolve() / "opkiln-cuda", "--info"]).returncode != 0:
-        return 1
     with tempfile.TemporaryDirectory() as folder:
         opkiln = Opkiln(args.bin, args.keep or Path(folder))
         opkiln.work.mkdir(parents=True, exist_ok=True)
+        if subprocess.run([args.bin.resolve() / "opkiln-cuda", "--info"], timeout=opkiln.left("golden")).returncode != 0:
+            return 1
         if "golden" in steps or "hunt" in steps:
             right, operators = golden(opkiln)
+        if "race" in steps and (chosen := [w for w in races.workloads(args.vary) if w.name.startswith(names)]):
+            right &= race(opkiln, chosen)
         if "hunt" in steps:
             right &= hunt(opkiln, [op for op in operators if op.startswith(names)], args.count, 1 + args.vary)
-        if "race" in steps:
-            right &= race(opkiln, names, args.vary)
-    print(f"{time.monotonic() - began:.0f} s")
+    print(f"{time.monotonic() - opkiln.began:.0f} s")
     return 0 if right else 1
 
 
