@@ -92,6 +92,12 @@ func useEveryKernel(t *testing.T, d *cuda.Device) {
 	agree(t, d, "a NaN weight off the map", 0, func(in ...*tensor.Tensor) (*tensor.Tensor, error) {
 		return vision.CARAFE(nil, nil, in[0], in[1], vision.CARAFEParams{KernelSize: 3, Groups: 1, ScaleFactor: 1})
 	}, whole(1, 9, 1, 1, 1, 1), tensor.Must(tensor.Of([]float32{float32(math.NaN()), 0, 0, 0, 1, 0, 0, 0, 0}, 1, 1, 1, 9)))
+	agree(t, d, "lgamma in each range", 1e-5, func(in ...*tensor.Tensor) (*tensor.Tensor, error) {
+		return pointwise.Lgamma(nil, nil, in[0])
+	}, uniform(1, tensor.Float32, -10, 10, 999))
+	agree(t, d, "GELU of halves", 0x1p-10, func(in ...*tensor.Tensor) (*tensor.Tensor, error) {
+		return pointwise.Activate(nil, nil, in[0], ops.Activation{Mode: ops.GELU})
+	}, uniform(1, tensor.Float16, -6, 2, 999))
 	agree(t, d, "a long sum", 0, func(in ...*tensor.Tensor) (*tensor.Tensor, error) {
 		return pointwise.AddN(nil, nil, slices.Repeat(in, 7)...)
 	}, uniform(1, tensor.Float16, 1, 2, 3, 9), uniform(2, tensor.Float16, 1, 2, 9))

@@ -8,6 +8,8 @@ import (
 	"github.com/opkiln/opkiln/tensor/numfmt"
 )
 
+// The kernels here range over MaxLanes and break at Lanes: a range over Lanes is not unrolled, and leaves the registers.
+
 // FloatMap applies a formula. Add sums all inputs.
 type FloatMap[T Float] struct {
 	Sweep   Sweep
