@@ -38,7 +38,15 @@ func EachTile[M Mover](cx *compute.Context, shape []int, dst, src View, mover M)
 	views := [2]View{dst, src}
 	space := Join(shape, views[:])
 	tiles := space.Cut(TileBytes/width, views[:])
-	return work.Run(work.SerialIf(cx, space.Ordered), tiles, tiling[M]{mover, space, views})
+	return RunChunks(cx, &space, tiles, tiling[M]{mover, space, views})
+}
+
+// RunChunks runs a task whose chunks are consecutive tiles of a space: in order, if that requires it.
+func RunChunks[T work.Task](cx *compute.Context, s *Space, chunks int, task T) error {
+	if s.Ordered {
+		return work.Run(work.SerialIf(cx, true), chunks, task)
+	}
+	return work.Stream(cx, chunks, task)
 }
 
 type tiling[M Mover] struct {

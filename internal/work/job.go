@@ -31,6 +31,9 @@ type lane struct {
 	_    [memory.CacheLine - 16]byte
 }
 
+// laneStart returns the first of n chunks that belongs to a lane.
+func laneStart(lane, lanes, n int) int { return int(int64(n) * int64(lane) / int64(lanes)) }
+
 // chunkPanic carries a panic to the caller, with the stack where it happened.
 type chunkPanic struct {
 	value any
@@ -47,8 +50,8 @@ func share(cx *compute.Context, n, threads int, chunk func(int)) {
 	j.cx, j.chunk, j.seated = cx, chunk, 1
 	j.lanes = slices.Grow(j.lanes[:0], threads)[:threads]
 	for i := range j.lanes {
-		j.lanes[i].next.Store(int64(n) * int64(i) / int64(threads))
-		j.lanes[i].end = int64(n) * int64(i+1) / int64(threads)
+		j.lanes[i].next.Store(int64(laneStart(i, threads, n)))
+		j.lanes[i].end = int64(laneStart(i+1, threads, n))
 	}
 
 	workers.offer(j)

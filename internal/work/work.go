@@ -30,7 +30,7 @@ func For(cx *compute.Context, n int, chunk func(i int)) error {
 	return cx.Err()
 }
 
-// A Task is a struct that holds all that its chunks need. Its method has a value receiver.
+// A Task holds all that its chunks need. As a struct whose method has a value receiver, it can stay on the stack.
 type Task interface{ Chunk(i int) }
 
 // Run is For with the chunks of a task. It allocates nothing if one thread does them all.

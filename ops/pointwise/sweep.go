@@ -80,7 +80,7 @@ func (l loop[S, T]) run(c *call.Call, dst *tensor.Tensor, inputs ...*tensor.Tens
 	_, tile := s.space.Tile(0)
 	chunks := work.Chunks(s.tiles, chunkLen/strided.Count(tile[:s.space.Rank]))
 	s.batch = work.Chunks(s.tiles, chunks)
-	c.Note(work.For(work.SerialIf(s.cx, s.space.Ordered), chunks, s.chunk))
+	c.Note(strided.RunChunks(s.cx, &s.space, chunks, s))
 }
 
 // runAtOnce does a call that is one chunk and needs no staging, and reports whether it was one.

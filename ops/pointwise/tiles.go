@@ -31,7 +31,8 @@ type stage[S any] struct {
 	source   *byte
 }
 
-func (s *sweep[S, T]) chunk(i int) {
+// Chunk does one batch of tiles.
+func (s *sweep[S, T]) Chunk(i int) {
 	rank := s.space.Rank
 	_, whole := s.space.Tile(0)
 	w := walk[S, T]{sweep: s, frame: work.Frame(s.cx), room: strided.Count(whole[:rank])}
