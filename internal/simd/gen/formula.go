@@ -12,6 +12,7 @@ import (
 // operands loads what a formula asks for, at the place that a sweep has reached.
 type operands struct {
 	k      *vec.Kernel
+	format vec.Type // in which they are stored
 	load   func(input int) vec.Vec
 	params vec.Int
 }
@@ -56,10 +57,10 @@ func elu(expm1 func(vec.Vec) vec.Vec) func(operands) vec.Vec {
 // exactFormulas approximate nothing, and so serve both lane types.
 var exactFormulas = []formula{
 	{name: "Abs", light: true, body: unary(vec.Vec.Abs)},
-	{name: "Sqrt", light: true, body: unary(vec.Vec.Sqrt)},
+	{name: "Sqrt", body: unary(squareRoot)},
 	{name: "Affine", light: true, body: func(o operands) vec.Vec { return o.a().MulAdd(o.p(0), o.p(1)) }},
 	{name: "Clamp", light: true, body: func(o operands) vec.Vec { return o.a().Clamp(o.p(0), o.p(1)) }},
-	{name: "Div", light: true, body: func(o operands) vec.Vec { return o.a().Div(o.b()) }},
+	{name: "Div", light: true, body: func(o operands) vec.Vec { return dividing(o.format, o.b())(o.a()) }},
 	{name: "Add", light: true, body: sumOfTwo},
 	{name: "Mul", light: true, body: productOfTwo},
 	{name: "AddPlus", light: true, body: func(o operands) vec.Vec { return o.c().MulAdd(o.p(2), sumOfTwo(o)) }},
@@ -168,7 +169,7 @@ func (f formula) kernel(format vec.Type) kernel {
 					return slice.Index(i, format.Size())
 				}
 				load := func(input int) vec.Vec { return s.LoadAs(format, at(inputs[input])) }
-				s.StoreAs(format, at(dst), f.body(operands{k, load, params}))
+				s.StoreAs(format, at(dst), f.body(operands{k, format, load, params}))
 			})
 		},
 	}}
@@ -184,11 +185,11 @@ func divRows(format, lane vec.Type) kernel {
 			dst, a, column, rows, size := k.Arg("dst"), k.Arg("a"), k.Arg("column"), k.Len("column"), format.Size()
 			step := k.Arg("row").Mul(size)
 			k.While(rows.Is(vec.AtLeast, 1), func() {
-				divisor := k.Broadcast(column.At(0))
+				divide := dividing(format, k.Broadcast(column.At(0)))
 				k.Sweep(k.Arg("row"), func(s vec.Span, i vec.Int) {
 					s.Prefetch(format, a.Index(i, size).Plus(prefetchDistance), 1)
 					s.Prefetch(format, dst.Index(i, size).Plus(prefetchDistance), 1)
-					s.StoreAs(format, dst.Index(i, size), s.LoadAs(format, a.Index(i, size)).Div(divisor))
+					s.StoreAs(format, dst.Index(i, size), divide(s.LoadAs(format, a.Index(i, size))))
 				})
 				dst.Add(step)
 				a.Add(step)

@@ -24,6 +24,9 @@ func (v Vec) Parts() int { return len(v.regs) }
 // Part returns register i of v. Changing it changes v.
 func (v Vec) Part(i int) Vec { return Vec{v.k, v.regs[i : i+1]} }
 
+// Split returns the first n registers of v, and the others.
+func (v Vec) Split(n int) (first, rest Vec) { return Vec{v.k, v.regs[:n:n]}, Vec{v.k, v.regs[n:]} }
+
 // Join returns the registers of all parts as one value.
 func Join(parts ...Vec) Vec {
 	all := Vec{k: parts[0].k}

@@ -184,8 +184,16 @@ func (m *machine) MaskBits(mask vec.Reg) vec.Reg {
 	return bits
 }
 
-// evexMachine adds vec.Exponents.
+// evexMachine adds vec.Exponents and vec.Estimates.
 type evexMachine struct{ *machine }
+
+func (m evexMachine) Reciprocal(v vec.Reg) vec.Reg {
+	return m.fresh(pair{inst.VRCP14PS, inst.VRCP14PD}[m.lane], v)
+}
+
+func (m evexMachine) ReciprocalSqrt(v vec.Reg) vec.Reg {
+	return m.fresh(pair{inst.VRSQRT14PS, inst.VRSQRT14PD}[m.lane], v)
+}
 
 func (m evexMachine) Ldexp(v, n vec.Reg) vec.Reg {
 	return m.fresh(pair{inst.VSCALEFPS, inst.VSCALEFPD}[m.lane], n, v)
