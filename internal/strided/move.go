@@ -8,7 +8,9 @@ import (
 // TileBytes is the size of one thread's unit of a copy.
 const TileBytes = 64 << 10
 
-// Move is Copy for a shape of any size, on all threads.
+// Move is Copy for a shape of any size, on all threads. Inlined in another package, it would make the shape escape.
+//
+//go:noinline
 func Move(cx *compute.Context, shape []int, dst, src View) error {
 	return EachTile(cx, shape, dst, src, copier{})
 }

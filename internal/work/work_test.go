@@ -118,3 +118,31 @@ func TestATaskCoversEachIndexOnceAndAllocatesNothingOnOneThread(t *testing.T) {
 		}
 	}
 }
+
+type recording struct{ order *[]int }
+
+func (r recording) Chunk(i int) { *r.order = append(*r.order, i) }
+
+func TestStreamTurnsRoundOnEveryOtherCall(t *testing.T) {
+	var order []int
+	for range 2 {
+		_ = work.Stream(&compute.Context{Threads: 1}, 3, recording{&order})
+	}
+	if !slices.Equal(order, []int{0, 1, 2, 2, 1, 0}) && !slices.Equal(order, []int{2, 1, 0, 0, 1, 2}) {
+		t.Errorf("the order is %v", order)
+	}
+}
+
+func (c counting) Chunk(i int) { c.Range(i, i+1) }
+
+func TestStreamRunsEachChunkOnceInEitherDirection(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(5))
+	for n := 1; n < 30; n++ {
+		for trial := range 10 {
+			task := counting{runs: make([]int, n), steps: [32]int{1}}
+			if err := work.Stream(&compute.Context{Threads: 1 + trial/2}, n, task); err != nil || slices.Min(task.runs) != 1 || slices.Max(task.runs) != 1 {
+				t.Fatalf("%d threads: runs are %v, error %v", 1+trial/2, task.runs, err)
+			}
+		}
+	}
+}

@@ -2,38 +2,11 @@ package array
 
 import (
 	"math"
-	"slices"
 
 	"github.com/opkiln/opkiln/internal/memory"
 	"github.com/opkiln/opkiln/internal/simd"
-	"github.com/opkiln/opkiln/internal/strided"
 	"github.com/opkiln/opkiln/tensor"
 )
-
-// reduce folds r's input, and turns each run of totals into results while it is in the cache.
-func reduce[S simd.Foldable, A simd.Total](r *reduction, first folding[S, A], values, indices []byte) {
-	dtype, rank := r.x.DType(), r.x.Rank()
-	first.src, first.dtype = r.src, dtype
-	end := &ending[A]{mode: r.Mode, n: A(r.n), p: r.P, alpha: 1, values: values, dtype: dtype}
-	if r.alpha != 1 || r.Beta != 0 {
-		end.alpha, end.beta = parameter[A](r.alpha), parameter[A](r.Beta)
-	}
-	if indices != nil {
-		find := &search[S, A]{cx: r.Context, Folder: first.Folder, reader: first.reader, n: r.n, inner: 1, last: r.LastIndex}
-		if len(r.Axes) == 1 {
-			find.inner = strided.Count(r.x.Shape()[slices.Index(r.reduced[:], true)+1:])
-		}
-		end.locate = func(at int, totals []A) { find.locate(memory.Cast[int32](indices)[at:][:len(totals)], at, totals) }
-	}
-	if r.n > 0 {
-		foldAxes(r.Call, first, r.x.Shape(), r.reduced[:rank], end)
-		return
-	}
-	end.emit(0, []A{first.Identity})
-	width := dtype.Size()
-	rest := []int{len(values)/width - 1}
-	r.Move(rest, strided.Dense(values[width:], width, rest), strided.View{Bytes: values[:width], Width: width})
-}
 
 // parameter converts as tensor.Convert does, which unlike Go defines it for every value.
 func parameter[A simd.Total](v float64) A {
@@ -50,13 +23,13 @@ type ending[A simd.Total] struct {
 
 	values []byte
 	dtype  tensor.DType
-	locate func(at int, extremes []A) // nil unless indices are wanted
+	search interface{ locate(at int, extremes []A) } // nil unless indices are wanted
 }
 
 // emit takes the totals from result number at on.
 func (e *ending[A]) emit(at int, totals []A) {
-	if e.locate != nil {
-		e.locate(at, totals)
+	if e.search != nil {
+		e.search.locate(at, totals)
 	}
 	e.apply(totals)
 	tensor.Encode(e.values[at*e.dtype.Size():], e.dtype, totals)

@@ -58,13 +58,18 @@ type folding[S simd.Foldable, A simd.Total] struct {
 	merge *simd.Folder[A, A]
 	reader[S]
 
+	cx              *compute.Context
 	outer, n, inner int
 	depth, parts    int
+	planes, strips  int // to a unit of work, and across a plane
+
+	partial []A // where the totals go, unless this is the last pass
+	end     ending[A]
 }
 
-// foldAxes folds the reduced axes of an array that is not empty, and hands runs of the totals to end,
+// foldAxes folds the reduced axes of an array that is not empty, and hands runs of the totals to f.end,
 // from any thread. Each pass shortens the longest axis, so sums form a tree that the shape decides.
-func foldAxes[S simd.Foldable, A simd.Total](c *call.Call, f folding[S, A], shape []int, reduced []bool, end *ending[A]) {
+func foldAxes[S simd.Foldable, A simd.Total](c *call.Call, f folding[S, A], shape []int, reduced []bool) {
 	var sizes strided.Dims
 	var folded [tensor.MaxRank]bool
 	rank, longest, total := 0, -1, 1
@@ -88,52 +93,62 @@ func foldAxes[S simd.Foldable, A simd.Total](c *call.Call, f folding[S, A], shap
 	}
 	f.depth = min(f.n, max(unitLen/f.inner, leastDepth))
 	f.parts = work.Chunks(f.n, f.depth)
-	if f.parts == 1 && f.n == total {
-		c.Note(f.run(c.Context, end.emit))
-		return
+	if f.parts > 1 || f.n < total {
+		f.partial = scratch.Take[A](&c.Frame, f.outer*f.parts*f.inner)
 	}
-	partial := scratch.Take[A](&c.Frame, f.outer*f.parts*f.inner)
-	if c.Note(f.run(c.Context, func(at int, totals []A) { copy(partial[at:], totals) })); !c.Failed() {
-		next := folding[A, A]{Folder: f.merge, merge: f.merge, reader: reader[A]{src: memory.Cast[byte](partial)}}
+	if c.Note(f.run(c.Context)); f.partial != nil && !c.Failed() {
+		next := folding[A, A]{Folder: f.merge, merge: f.merge, reader: reader[A]{src: memory.Cast[byte](f.partial)}, end: f.end}
 		sizes[longest] = f.parts
-		foldAxes(c, next, sizes[:rank], folded[:rank], end)
+		foldAxes(c, next, sizes[:rank], folded[:rank])
 	}
 }
 
 // run cuts the pass into units of some whole [n, inner] planes, or of one part and strip of a plane.
-func (f *folding[S, A]) run(cx *compute.Context, emit func(at int, totals []A)) error {
-	planes, strips := 1, work.Chunks(f.inner, widest)
-	if f.parts == 1 && strips == 1 {
-		planes = max(min(unitLen/f.n, 2*widest)/f.inner, 1)
+func (f *folding[S, A]) run(cx *compute.Context) error {
+	f.cx, f.planes, f.strips = cx, 1, work.Chunks(f.inner, widest)
+	if f.parts == 1 && f.strips == 1 {
+		f.planes = max(min(unitLen/f.n, 2*widest)/f.inner, 1)
 	}
-	return work.For(cx, work.Chunks(f.outer, planes)*f.parts*strips, func(unit int) {
-		frame := work.Frame(cx)
-		defer frame.Close()
-		plane, row, column := unit/strips/f.parts*planes, unit/strips%f.parts*f.depth, unit%strips*widest
-		rows, width := min(f.depth, f.n-row), min(widest, f.inner-column)
-		totals := scratch.Take[A](&frame, min(planes, f.outer-plane)*width)
-		buffer, at := f.buffer(&frame, max(blockLen, leastRows*width)), (plane*f.n+row)*f.inner+column
-		switch {
-		case f.inner == 1 && rows <= blockLen:
-			f.shortRows(totals, buffer, at, rows)
-		case f.inner == 1:
-			pieces := scratch.Take[A](&frame, work.Chunks(rows, blockLen))
-			for i := range totals {
-				f.longRow(totals[i:i+1], pieces, buffer, at+i*rows, rows)
-			}
-		default:
-			strided.Fill(totals, f.Identity)
-			lanes := scratch.Take[A](&frame, 2*narrow)
-			for i := 0; i < len(totals); i += width {
-				if f.inner < narrow && rows*width >= 8*len(lanes) {
-					f.narrowColumns(totals[i:][:width], lanes, buffer, at+i*f.n, rows)
-				} else {
-					f.columns(totals[i:][:width], buffer, at+i*f.n, f.inner, rows)
-				}
+	return work.Stream(cx, work.Chunks(f.outer, f.planes)*f.parts*f.strips, *f)
+}
+
+// Chunk folds one unit.
+func (f folding[S, A]) Chunk(unit int) {
+	frame := work.Frame(f.cx)
+	defer frame.Close()
+	plane, part, column := unit/f.strips/f.parts*f.planes, unit/f.strips%f.parts, unit%f.strips*widest
+	rows, width := min(f.depth, f.n-part*f.depth), min(widest, f.inner-column)
+	totals := scratch.Take[A](&frame, min(f.planes, f.outer-plane)*width)
+	f.fold(&frame, totals, (plane*f.n+part*f.depth)*f.inner+column, rows, width)
+	if at := (plane*f.parts+part)*f.inner + column; f.partial != nil {
+		copy(f.partial[at:], totals)
+	} else {
+		f.end.emit(at, totals)
+	}
+}
+
+// fold sets width totals for each plane from so many of its rows. The first starts at position at.
+func (f *folding[S, A]) fold(frame *scratch.Frame, totals []A, at, rows, width int) {
+	buffer := f.buffer(frame, max(blockLen, leastRows*width))
+	switch {
+	case f.inner == 1 && rows <= blockLen:
+		f.shortRows(totals, buffer, at, rows)
+	case f.inner == 1:
+		pieces := scratch.Take[A](frame, work.Chunks(rows, blockLen))
+		for i := range totals {
+			f.longRow(totals[i:i+1], pieces, buffer, at+i*rows, rows)
+		}
+	default:
+		strided.Fill(totals, f.Identity)
+		lanes := scratch.Take[A](frame, 2*narrow)
+		for i := 0; i < len(totals); i += width {
+			if f.inner < narrow && rows*width >= 8*len(lanes) {
+				f.narrowColumns(totals[i:][:width], lanes, buffer, at+i*f.n, rows)
+			} else {
+				f.columns(totals[i:][:width], buffer, at+i*f.n, f.inner, rows)
 			}
 		}
-		emit((plane*f.parts+row/f.depth)*f.inner+column, totals)
-	})
+	}
 }
 
 func (f *folding[S, A]) shortRows(totals []A, buffer []S, at, n int) {

@@ -50,6 +50,27 @@ func TestGatherND(t *testing.T) {
 	t.Run("long slices", func(t *testing.T) { testGather(t, r, noise(r, tensor.Complex128, 2, 70000), 2, 1) })
 }
 
+func testScatter(t *testing.T, r tensortest.Rand, dtype tensor.DType, p array.ScatterParams, n, k int) {
+	want := make([]float64, strided.Count(p.Shape))
+	if r.Coin() {
+		p.Start = r.Uniform(dtype, -9, 9, p.Shape...)
+		want = tensortest.Values(p.Start)
+	}
+	tuples, indices := tuplesFor(r, n, p.Shape[:k], 1)
+	updates, run := r.Uniform(dtype, -2.5, 2.5, slices.Concat([]int{len(tuples)}, p.Shape[k:])...), strided.Count(p.Shape[k:])
+	for i, u := range tensortest.Values(updates) {
+		row, inside := 0, true
+		for axis, index := range tuples[i/run] {
+			row, inside = row*p.Shape[axis]+index, inside && index >= 0 && index < p.Shape[axis]
+		}
+		if at := row*run + i%run; inside {
+			want[at] = [...]float64{want[at] + u, want[at] - u, want[at] * u, u}[p.Mode]
+		}
+	}
+	got := tensor.Must(array.ScatterND(r.Context(), noise(r, dtype, p.Shape...), indices, updates, p))
+	tensortest.Close(t, got, want, 1e-4)
+}
+
 func TestScatterND(t *testing.T) {
 	tensortest.Seeds(t, 120, func(t *testing.T, r tensortest.Rand) {
 		dtype := tensortest.Pick(r, tensor.Float16, tensor.Float32, tensor.Float64, tensor.Int32, tensor.Int64)
@@ -57,25 +78,17 @@ func TestScatterND(t *testing.T) {
 		if r.IntN(8) == 0 { // several blocks, of many rows or of parts of one
 			p.Shape = tensortest.Pick(r, []int{2500, 33}, []int{30000, 3}, []int{2, 33000})
 		}
-		k, want := 1+r.IntN(len(p.Shape)), make([]float64, strided.Count(p.Shape))
-		if r.Coin() {
-			p.Start = r.Uniform(dtype, -9, 9, p.Shape...)
-			want = tensortest.Values(p.Start)
-		}
-		tuples, indices := tuplesFor(r, r.IntN(min(20, 200_000/max(strided.Count(p.Shape[k:]), 1))), p.Shape[:k], 1)
-		updates, run := r.Uniform(dtype, -2.5, 2.5, slices.Concat([]int{len(tuples)}, p.Shape[k:])...), strided.Count(p.Shape[k:])
-		for i, u := range tensortest.Values(updates) {
-			row, inside := 0, true
-			for axis, index := range tuples[i/run] {
-				row, inside = row*p.Shape[axis]+index, inside && index >= 0 && index < p.Shape[axis]
-			}
-			if at := row*run + i%run; inside {
-				want[at] = [...]float64{want[at] + u, want[at] - u, want[at] * u, u}[p.Mode]
-			}
-		}
-		got := tensor.Must(array.ScatterND(r.Context(), noise(r, dtype, p.Shape...), indices, updates, p))
-		tensortest.Close(t, got, want, 1e-4)
+		k := 1 + r.IntN(len(p.Shape))
+		testScatter(t, r, dtype, p, r.IntN(min(20, 200_000/max(strided.Count(p.Shape[k:]), 1))), k)
 	})
+}
+
+func TestScatterNDKeepsTheOrderOfManyUpdates(t *testing.T) {
+	r := tensortest.NewRand(0)
+	for _, shape := range [][]int{{70000}, {20000, 2}, {3000, 16}} {
+		testScatter(t, r, tensor.Float32, array.ScatterParams{Mode: array.ScatterReplace, Shape: shape}, 9000, 1)
+		testScatter(t, r, tensor.Float16, array.ScatterParams{Mode: array.ScatterSubtract, Shape: shape}, 9000, 1)
+	}
 }
 
 func TestScatterNDIsTheAdjointOfGatherND(t *testing.T) {

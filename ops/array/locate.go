@@ -18,6 +18,7 @@ type search[S simd.Foldable, A simd.Total] struct {
 	reader[S]
 	n, inner int
 	last     bool
+	indices  []int32
 }
 
 const (
@@ -26,25 +27,34 @@ const (
 	strip     = 512 // lines that are searched together
 )
 
-// locate sets indices to where the extremes lie, or to 0 for one that lies nowhere.
-// The first of them is result number at.
-func (s *search[S, A]) locate(indices []int32, at int, extremes []A) {
+// locate sets the indices, from result number at on, to where the extremes lie, or to 0 for one that lies nowhere.
+func (s *search[S, A]) locate(at int, extremes []A) {
 	// The pass that found the extremes reports a cancellation.
-	_ = work.Ranges(s.cx, len(indices), max(unitLen/s.n, min(s.inner, strip)), func(lo, hi int) {
-		frame := work.Frame(s.cx)
-		defer frame.Close()
-		buffer, pieces := s.buffer(&frame, blockLen), scratch.Take[A](&frame, strip)
-		strided.Fill(indices[lo:hi], absent)
-		for i := lo; i < hi; {
-			plane, column := (at+i)/s.inner, (at+i)%s.inner
-			width := min(hi-i, s.inner-column, strip)
-			s.lines(indices[i:][:width], extremes[i:][:width], pieces, buffer, plane*s.n*s.inner+column)
-			i += width
-		}
-		for i, index := range indices[lo:hi] {
-			indices[lo+i] = max(index, 0)
-		}
-	})
+	_ = work.RunRanges(s.cx, len(extremes), max(unitLen/s.n, min(s.inner, strip)), searching[S, A]{s, at, extremes})
+}
+
+// searching is a call of locate.
+type searching[S simd.Foldable, A simd.Total] struct {
+	*search[S, A]
+	at       int
+	extremes []A
+}
+
+// Range finds some of the extremes.
+func (s searching[S, A]) Range(lo, hi int) {
+	frame := work.Frame(s.cx)
+	defer frame.Close()
+	indices, buffer, pieces := s.indices[s.at:], s.buffer(&frame, blockLen), scratch.Take[A](&frame, strip)
+	strided.Fill(indices[lo:hi], absent)
+	for i := lo; i < hi; {
+		plane, column := (s.at+i)/s.inner, (s.at+i)%s.inner
+		width := min(hi-i, s.inner-column, strip)
+		s.lines(indices[i:][:width], s.extremes[i:][:width], pieces, buffer, plane*s.n*s.inner+column)
+		i += width
+	}
+	for i, index := range indices[lo:hi] {
+		indices[lo+i] = max(index, 0)
+	}
 }
 
 // lines goes through blocks of rows from the preferred end, until it has found everything.

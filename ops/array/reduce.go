@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/opkiln/opkiln/compute"
-	"github.com/opkiln/opkiln/internal/simd"
 	"github.com/opkiln/opkiln/internal/strided"
 	"github.com/opkiln/opkiln/ops/internal/call"
 	"github.com/opkiln/opkiln/tensor"
@@ -59,10 +58,8 @@ func Reduce(cx *compute.Context, dst, x *tensor.Tensor, p ReduceParams) (*tensor
 	if c.Failed() {
 		return c.Result(nil)
 	}
-	if dst = r.output("dst", dst, x.DType()); !c.Failed() && dst.Len() > 0 {
-		turned := r.inMemoryOrder(Extremes{Values: dst})
-		r.src = call.Bytes(&c, r.x, dst)
-		call.WriteBytes(&c, turned.Values, func(values []byte) { r.run(values, nil) })
+	if dst = r.output(&c, "dst", dst, x.DType()); !c.Failed() && dst.Len() > 0 {
+		r.run(&c, Extremes{Values: dst})
 	}
 	return c.Result(dst)
 }
@@ -88,33 +85,24 @@ func ReduceIndexed(cx *compute.Context, dst Extremes, x *tensor.Tensor, p Reduce
 	if dst.Indices != nil && dst.Indices.DType() == tensor.Uint32 {
 		indexType = tensor.Uint32
 	}
-	dst.Values, dst.Indices = r.output("dst.Values", dst.Values, x.DType()), r.output("dst.Indices", dst.Indices, indexType)
+	dst.Values, dst.Indices = r.output(&c, "dst.Values", dst.Values, x.DType()), r.output(&c, "dst.Indices", dst.Indices, indexType)
 	if !c.Failed() && dst.Values.Len() > 0 {
-		turned := dst
-		if len(p.Axes) == 1 { // an index into all of x counts in row-major order
-			turned = r.inMemoryOrder(dst)
-		}
-		r.src = call.Bytes(&c, r.x, dst.Values, dst.Indices)
-		call.WriteBytes(&c, turned.Values, func(values []byte) {
-			call.WriteBytes(&c, turned.Indices, func(indices []byte) { r.run(values, indices) })
-		})
+		r.run(&c, dst)
 	}
 	return call.Results(&c, dst)
 }
 
 // A reduction is a call in progress.
 type reduction struct {
-	*call.Call
 	ReduceParams
 	x       *tensor.Tensor
-	src     []byte // x, row-major
 	reduced [tensor.MaxRank]bool
 	n       int // elements to a result
 	alpha   float64
 }
 
 func newReduction(c *call.Call, x *tensor.Tensor, p ReduceParams) reduction {
-	r := reduction{Call: c, ReduceParams: p, x: x, n: 1}
+	r := reduction{ReduceParams: p, x: x, n: 1}
 	call.Require(c, p.Mode >= Sum && p.Mode <= SumSquares, "Mode", "a known mode", p.Mode)
 	dtypes := reduceTypes
 	if p.Mode >= Norm1 {
@@ -158,7 +146,7 @@ func newReduction(c *call.Call, x *tensor.Tensor, p ReduceParams) reduction {
 }
 
 // output checks a destination, whatever dimensions of size 1 it has, or allocates it.
-func (r *reduction) output(arg string, t *tensor.Tensor, dtype tensor.DType) *tensor.Tensor {
+func (r *reduction) output(c *call.Call, arg string, t *tensor.Tensor, dtype tensor.DType) *tensor.Tensor {
 	var dims, squeezed, given strided.Dims
 	shape := dims[:0]
 	for axis, size := range r.x.Shape() {
@@ -174,61 +162,5 @@ func (r *reduction) output(arg string, t *tensor.Tensor, dtype tensor.DType) *te
 	if t != nil && slices.Equal(squeeze(given[:0], t.Shape()), squeeze(squeezed[:0], shape)) {
 		shape = t.Shape()
 	}
-	return output(r.Call, arg, t, dtype, shape...)
-}
-
-func (r *reduction) fold() simd.Fold {
-	switch {
-	case r.Mode == Product:
-		return simd.FoldProduct
-	case r.Mode == Max && r.PropagateNaN:
-		return simd.FoldGreatestOrNaN
-	case r.Mode == Max:
-		return simd.FoldGreatest
-	case r.Mode == Min && r.PropagateNaN:
-		return simd.FoldLeastOrNaN
-	case r.Mode == Min:
-		return simd.FoldLeast
-	case r.Mode == All || r.Mode == Any || r.Mode == NormP && r.P == 0:
-		return simd.FoldNonZeros
-	case r.Mode == Norm1:
-		return simd.FoldMagnitudes
-	case r.Mode == Norm2 || r.Mode == SumSquares:
-		return simd.FoldSquares
-	}
-	return simd.FoldSum
-}
-
-// run writes the row-major results. indices may be nil.
-func (r *reduction) run(values, indices []byte) {
-	dtype, fold := r.x.DType(), r.fold()
-	merge, mergeIntegers := &simd.For[float64]().Folders[fold.Merge()], &simd.Int64Folders[fold.Merge()]
-	switch {
-	case dtype == tensor.Int64:
-		reduce(r, folding[int64, int64]{Folder: &simd.Int64Folders[fold], merge: mergeIntegers}, values, indices)
-	case dtype == tensor.Int32:
-		reduce(r, folding[int32, int64]{Folder: &simd.Int32Folders[fold], merge: mergeIntegers}, values, indices)
-	case dtype == tensor.Uint8:
-		reduce(r, folding[uint8, int64]{Folder: &simd.Uint8Folders[fold], merge: mergeIntegers}, values, indices)
-	case !dtype.IsFloat():
-		reduce(r, folding[int8, int64]{Folder: &simd.Int8Folders[fold], merge: mergeIntegers}, values, indices)
-	case r.Mode == NormP && r.P != 0:
-		reduce(r, folding[float64, float64]{Folder: merge, merge: merge, reader: powerReader(r.P)}, values, nil)
-	case r.Wide(dtype):
-		reduce(r, floatFolding[float64](fold, dtype), values, indices)
-	case dtype == tensor.Float16 && indices == nil: // a search compares values, and so decodes them
-		reduce(r, folding[uint16, float64]{Folder: &simd.Best.F16.Folders[fold], merge: merge}, values, nil)
-	case dtype == tensor.BFloat16 && indices == nil:
-		reduce(r, folding[uint16, float64]{Folder: &simd.Best.BF16.Folders[fold], merge: merge}, values, nil)
-	default:
-		reduce(r, floatFolding[float32](fold, dtype), values, indices)
-	}
-}
-
-func floatFolding[S simd.Float](fold simd.Fold, dtype tensor.DType) folding[S, float64] {
-	f := folding[S, float64]{Folder: &simd.For[S]().Folders[fold], merge: &simd.For[float64]().Folders[fold.Merge()]}
-	if dtype != tensor.DTypeOf[S]() {
-		f.decode = tensor.Decode[S]
-	}
-	return f
+	return output(c, arg, t, dtype, shape...)
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/opkiln/opkiln/compute"
 	"github.com/opkiln/opkiln/internal/memory"
-	"github.com/opkiln/opkiln/internal/simd"
 	"github.com/opkiln/opkiln/internal/strided"
 	"github.com/opkiln/opkiln/ops/internal/call"
 	"github.com/opkiln/opkiln/tensor"
@@ -55,29 +54,13 @@ func ScatterND(cx *compute.Context, dst, indices, updates *tensor.Tensor, p Scat
 	}
 	var strides strided.Dims
 	strided.RowMajor(strides[:], p.Shape[:k])
-	rows, _ := locateTuples(&c, indices, p.Shape[:k], strides[:], false)
-	s := scattering{mode: p.Mode, dtype: dst.DType(), run: strided.Count(p.Shape[k:]), targets: rows, zeros: p.Start == nil}
-	formula := simd.Add
-	if p.Mode == ScatterMultiply {
-		formula = simd.Mul
+	rows, _ := locateTuples(&c, indices, p.Shape[:k], strides, false)
+	y := call.StagingBytes(&c, dst, updates)
+	if start := p.Start; start != nil && (!start.IsContiguous() || memory.Address(start.Bytes()) != memory.Address(y)) {
+		c.Move(p.Shape, strided.Dense(y, dst.DType().Size(), p.Shape), source(&c, start, dst))
 	}
-	call.WriteBytes(&c, dst, func(y []byte) {
-		if start := p.Start; start != nil && (!start.IsContiguous() || memory.Address(start.Bytes()) != memory.Address(y)) {
-			c.Note(tensor.Copy(cx, tensor.Must(tensor.FromBytes(s.dtype, y, p.Shape, nil)), start))
-		}
-		switch s.y = y; {
-		case c.Failed():
-		case p.Mode == ScatterReplace:
-			s.replace(&c, call.Bytes(&c, updates))
-		case s.dtype == tensor.Int32:
-			accumulate(&c, s, updates, simd.Best.Int32Map[formula])
-		case s.dtype == tensor.Int64:
-			accumulate[int64](&c, s, updates, nil)
-		case c.Wide(s.dtype):
-			accumulate(&c, s, updates, simd.Best.F64.Map[formula])
-		default:
-			accumulate(&c, s, updates, simd.Best.F32.Map[formula])
-		}
-	}, updates)
+	s := &scattering{mode: p.Mode, dtype: dst.DType(), y: y, zeros: p.Start == nil, run: strided.Count(p.Shape[k:]), targets: rows}
+	s.apply(&c, updates)
+	call.FlushBytes(&c, dst, y)
 	return c.Result(dst)
 }

@@ -3,19 +3,14 @@ package array
 import (
 	"math/bits"
 
-	"github.com/opkiln/opkiln/internal/memory"
 	"github.com/opkiln/opkiln/internal/scratch"
-	"github.com/opkiln/opkiln/internal/simd"
 	"github.com/opkiln/opkiln/internal/work"
 	"github.com/opkiln/opkiln/ops/internal/call"
 	"github.com/opkiln/opkiln/tensor"
 )
 
-const (
-	scatterBlock = 1 << 15 // about so many elements of the result are finished at a time, in the cache
-	vectorRun    = 16      // the length from which an update is worth a vector kernel
-	sparseShare  = 256     // with an update to fewer than one element in so many, sorting them costs less than a pass over all
-)
+// scatterBlock is about how many elements of the result are finished at a time, in the cache.
+const scatterBlock = 1 << 15
 
 // A scattering applies updates to the rows of a row-major array, block by block.
 type scattering struct {
@@ -27,154 +22,103 @@ type scattering struct {
 	targets []int // the row of each update
 }
 
-// A block is some whole rows, or a strip of one long row, with the updates that fall in it.
-type block struct {
-	raw                []byte
-	row, column, width int
-	updates            []int // in order
+// A block is a group of whole rows, or a strip of one long row, with the updates that fall in it.
+type block[V any] struct {
+	raw           []byte
+	column, width int
+	shares        [mostParts]share[V] // in the order of the updates
+	count         int                 // of the shares
+}
+
+// A share is some updates of one group: the row of each within it, and what it carries.
+type share[V any] struct {
+	rows   []uint16
+	values []V
 }
 
 // eachBlock visits the blocks that have updates, on any thread, and clears the others if need be.
-func (s *scattering) eachBlock(c *call.Call, visit func(b block)) {
-	size, run, y, zeros := s.dtype.Size(), s.run, s.y, s.zeros
-	rows, strips := len(y)/size/run, work.Chunks(run, scatterBlock)
-	shift := max(bits.Len(uint(scatterBlock/run))-1, 0) // a group has 2^shift rows
-	updates, starts := groupTargets(&c.Frame, s.targets, work.Chunks(rows, 1<<shift), shift)
-	c.Note(work.For(c.Context, (len(starts)-1)*strips, func(i int) {
-		group := i / strips
-		b := block{row: group << shift, column: i % strips * scatterBlock, updates: updates[starts[group]:starts[group+1]]}
-		b.width = min(scatterBlock, run-b.column)
-		b.raw = y[(b.row*run+b.column)*size:][:min(1<<shift, rows-b.row)*b.width*size]
-		if len(b.updates) > 0 {
-			visit(b)
-		} else if zeros {
-			clear(b.raw)
-		}
-	}))
+// carried has a value for each update.
+func eachBlock[V any](c *call.Call, s *scattering, carried []V, visit func(block[V])) {
+	const leastPart = 4 << 10
+	d := dealing[V]{targets: s.targets, carried: carried, shift: max(bits.Len(uint(scatterBlock/s.run))-1, 0)}
+	d.groups = work.Chunks(len(s.y)/s.dtype.Size()/s.run, 1<<d.shift)
+	d.partLen = max(work.Chunks(len(carried), mostParts), leastPart)
+	d.bounds = scratch.Take[int](&c.Frame, work.Chunks(len(carried), d.partLen)*(d.groups+extraBounds))
+	d.rows, d.values = scratch.Take[uint16](&c.Frame, len(carried)), scratch.Take[V](&c.Frame, len(carried))
+	if c.Note(work.RunRanges(c.Context, len(carried), d.partLen, d)); !c.Failed() {
+		strips := work.Chunks(s.run, scatterBlock)
+		c.Note(work.Stream(c.Context, d.groups*strips, visiting[V]{s, d, strips, visit}))
+	}
 }
 
-// groupTargets sorts the updates that have a target by its leading bits, and says where each group starts.
-func groupTargets(frame *scratch.Frame, targets []int, groups, shift int) (updates, starts []int) {
-	shift &= bits.UintSize - 1
-	next := scratch.Zeros[int](frame, groups+3) // nowhere is group −1
+const (
+	mostParts   = 16
+	extraBounds = 3 // the group of updates that go nowhere, and two for the sort to shift its counts by
+)
+
+// A dealing sorts updates by the group of their target. Each part of them is sorted by itself, on any thread.
+type dealing[V any] struct {
+	targets []int
+	carried []V
+	shift   int // a group has 2^shift rows
+	groups  int
+	partLen int
+
+	share[V]       // all the parts, sorted
+	bounds   []int // for each part, where its groups start
+}
+
+// Range sorts one part.
+func (d dealing[V]) Range(lo, hi int) {
+	shift, targets := d.shift&(bits.UintSize-1), d.targets[lo:hi]
+	next := d.bounds[lo/d.partLen*(d.groups+extraBounds):][:d.groups+extraBounds]
+	clear(next)
+	next[0] = lo
 	for _, row := range targets {
-		next[row>>shift+3]++
+		next[row>>shift+3]++ // nowhere is group −1
 	}
 	runningTotal(next)
-	updates = scratch.Take[int](frame, len(targets))
-	for i, row := range targets { // this moves each bound from the start of its group to the end
-		at := &next[row>>shift+2]
-		updates[*at] = i
-		*at++
-	}
-	return updates, next[1 : groups+2]
+	deal(d.share, next, targets, d.carried[lo:hi], shift)
 }
 
-func (s scattering) replace(c *call.Call, updates []byte) {
-	size := s.dtype.Size()
-	s.eachBlock(c, func(b block) {
-		if s.zeros {
-			clear(b.raw)
-		}
-		for _, i := range b.updates {
-			copy(b.raw[(s.targets[i]-b.row)*b.width*size:][:b.width*size], updates[(i*s.run+b.column)*size:])
-		}
-	})
-}
-
-// accumulate computes in T. The kernel, if there is one, adds or multiplies.
-func accumulate[T tensor.Working](c *call.Call, s scattering, updates *tensor.Tensor, kernel simd.Map[T, T]) {
-	if s.run == 1 && len(s.targets) > len(s.y)/s.dtype.Size()/sparseShare {
-		accumulateElements[T](c, &s, updates)
-		return
-	}
-	cx, converts, byRuns := c.Context, s.dtype != tensor.DTypeOf[T](), kernel != nil && s.run >= vectorRun
-	source := reader[T]{dtype: s.dtype}
-	if converts && byRuns {
-		source.src, source.decode = call.Bytes(c, updates), tensor.Decode[T]
-	} else {
-		source.src = memory.Cast[byte](call.Values[T](c, updates))
-	}
-	s.eachBlock(c, func(b block) {
-		frame, source := work.Frame(cx), source
-		defer frame.Close()
-		var y []T
-		if converts {
-			y = scratch.Take[T](&frame, len(b.raw)/s.dtype.Size())
-		} else {
-			y = memory.Cast[T](b.raw)
-		}
-		if s.zeros {
-			clear(y)
-		} else if converts {
-			tensor.Decode(y, s.dtype, b.raw)
-		}
-		if byRuns {
-			buffer, factors := source.buffer(&frame, b.width), &scratch.Take[[3]T](&frame, 1)[0]
-			if *factors = [3]T{1, 1}; s.mode == ScatterSubtract {
-				factors[1] = -1
-			}
-			for _, i := range b.updates {
-				row := y[(s.targets[i]-b.row)*b.width:][:b.width]
-				update, _ := source.block(buffer, i*s.run+b.column, b.width, 1, b.width)
-				kernel(row, row, update, nil, factors)
-			}
-		} else {
-			combine(s.mode, y, memory.Cast[T](source.src), s.targets, s.run, b)
-		}
-		if converts {
-			tensor.Encode(b.raw, s.dtype, y)
-		}
-	})
-}
-
-// accumulateElements applies single elements as they come. Its loop is short, so that many of its misses overlap.
-func accumulateElements[T tensor.Working](c *call.Call, s *scattering, updates *tensor.Tensor) {
-	whole := tensor.Must(tensor.FromBytes(s.dtype, s.y, []int{len(s.y) / s.dtype.Size()}, nil))
-	var y []T
-	if s.zeros {
-		zeroed := call.Staging[T](c, whole)
-		c.Note(work.Ranges(c.Context, len(zeroed), scatterBlock, func(lo, hi int) { clear(zeroed[lo:hi]) }))
-		y = zeroed
-	} else {
-		y = call.Values[T](c, whole)
-	}
-	values := call.Values[T](c, updates)
-	for lo := 0; lo < len(values) && !c.Failed(); lo += unitLen {
-		combineElements(s.mode, y, values[lo:min(lo+unitLen, len(values))], s.targets[lo:])
-		c.Note(c.Context.Err())
-	}
-	call.Flush(c, whole, y)
-}
-
-// combineElements stays apart from its caller, whose variables would crowd its own out of the registers.
+// deal moves each bound from the start of its group to the end. It stays apart from its caller,
+// whose variables would crowd its own out of the registers.
 //
 //go:noinline
-func combineElements[T tensor.Working](mode ScatterMode, y, updates []T, targets []int) {
-	for i, at := range targets[:len(updates)] {
-		if uint(at) < uint(len(y)) { // it may be nowhere
-			y[at] = combined(mode, y[at], updates[i])
-		}
+func deal[V any](dst share[V], next, targets []int, carried []V, shift int) {
+	shift &= bits.UintSize - 1
+	rows, values, within := dst.rows, dst.values[:len(dst.rows)], 1<<shift-1
+	for i, row := range targets[:len(carried)] {
+		bound := &next[row>>shift+2]
+		at := *bound
+		*bound, rows[at], values[at] = at+1, uint16(row&within), carried[i]
 	}
 }
 
-func combined[T tensor.Working](mode ScatterMode, y, u T) T {
-	switch mode {
-	case ScatterAdd:
-		return y + u
-	case ScatterSubtract:
-		return y - u
-	default:
-		return y * u
-	}
+// visiting is the second step of eachBlock.
+type visiting[V any] struct {
+	*scattering
+	dealt  dealing[V]
+	strips int
+	visit  func(block[V])
 }
 
-// combine applies a block's updates one element at a time.
-func combine[T tensor.Working](mode ScatterMode, y, updates []T, targets []int, run int, b block) {
-	for _, i := range b.updates {
-		row := y[(targets[i]-b.row)*b.width:][:b.width]
-		for j, u := range updates[i*run+b.column:][:len(row)] {
-			row[j] = combined(mode, row[j], u)
+// Chunk finishes one block.
+func (v visiting[V]) Chunk(i int) {
+	d, size, group := &v.dealt, v.dtype.Size(), i/v.strips
+	b := block[V]{column: i % v.strips * scatterBlock}
+	b.width = min(scatterBlock, v.run-b.column)
+	b.raw = v.y[(group<<d.shift*v.run+b.column)*size:]
+	b.raw = b.raw[:min(len(b.raw), b.width<<d.shift*size)]
+	for at := group + 1; at < len(d.bounds); at += d.groups + extraBounds {
+		if lo, hi := d.bounds[at], d.bounds[at+1]; lo < hi {
+			b.shares[b.count] = share[V]{d.rows[lo:hi], d.values[lo:hi]}
+			b.count++
 		}
+	}
+	if b.count > 0 {
+		v.visit(b)
+	} else if v.zeros {
+		clear(b.raw)
 	}
 }

@@ -78,20 +78,20 @@ func apply(c *call.Call, f call.Formula, dst *tensor.Tensor, inputs ...*tensor.T
 	case dtype == tensor.Int32:
 		loop[int32, int32]{format: format[int32]{dtype: dtype}, kernel: simd.Best.Int32Map[f.Kind], params: truncated(f.Params), fold: fold}.run(c, dst, inputs...)
 	case c.Wide(dtype):
-		floatLoop(f, dtype, asFloat64, simd.Best.F64.Map[f.Kind], simd.Best.F64.DivRows, fold).run(c, dst, inputs...)
+		floatLoop(f, dtype, asFloat64, simd.Best.F64.Map[f.Kind], simd.Best.F64.DivRows, asFloat64, fold).run(c, dst, inputs...)
 	case fused != nil && fused.Map[f.Kind] != nil && !fold:
-		floatLoop(f, dtype, format[uint16]{dtype: dtype}, fused.Map[f.Kind], fused.DivRows, fold).run(c, dst, inputs...)
+		floatLoop(f, dtype, format[uint16]{dtype: dtype}, fused.Map[f.Kind], fused.DivRows, asFloat32, fold).run(c, dst, inputs...)
 	default:
-		floatLoop(f, dtype, asFloat32, simd.Best.F32.Map[f.Kind], simd.Best.F32.DivRows, fold).run(c, dst, inputs...)
+		floatLoop(f, dtype, asFloat32, simd.Best.F32.Map[f.Kind], simd.Best.F32.DivRows, asFloat32, fold).run(c, dst, inputs...)
 	}
 }
 
 // floatLoop gives division alone a kernel for columns: the divider, which bounds it, would rest while one is spread.
-func floatLoop[S any, T simd.Float](f call.Formula, dtype tensor.DType, as format[S], kernel simd.Map[S, T], divRows simd.RowMap[S, T], fold bool) loop[S, T] {
+func floatLoop[S any, T simd.Float](f call.Formula, dtype tensor.DType, as format[S], kernel simd.Map[S, T], divRows simd.RowMap[S, T], column format[T], fold bool) loop[S, T] {
 	if f.Kind != simd.Div {
 		divRows = nil
 	}
-	return loop[S, T]{as, kernel, call.Params[T](f, dtype), fold, divRows, tensor.Decode[T]}
+	return loop[S, T]{as, kernel, call.Params[T](f, dtype), fold, divRows, column.decode}
 }
 
 // truncated converts as tensor.Convert does.

@@ -54,8 +54,9 @@ type sweep[S, T any] struct {
 	cx     *compute.Context
 	space  strided.Space
 	views  []strided.View
-	first  tensor.DType // of the destination
-	others tensor.DType // of the inputs
+	few    [4]strided.View // room for the views of all but a long sum
+	first  tensor.DType    // of the destination
+	others tensor.DType    // of the inputs
 	tiles  int
 	batch  int // tiles per chunk
 }
@@ -65,13 +66,10 @@ func (l loop[S, T]) run(c *call.Call, dst *tensor.Tensor, inputs ...*tensor.Tens
 	if c.Failed() || dst.Len() == 0 || l.runAtOnce(c, dst, inputs) {
 		return
 	}
-	s := &sweep[S, T]{loop: l, cx: c.Context, views: make([]strided.View, 1+len(inputs)), first: dst.DType(), others: inputs[0].DType()}
-	for i := range s.views {
-		t := dst
-		if i > 0 {
-			t = inputs[i-1]
-		}
-		s.views[i] = strided.Broadcast(t.Bytes(), t.DType().Size(), t.Shape(), t.Strides(), dst.Rank())
+	s := &sweep[S, T]{loop: l, cx: c.Context, first: dst.DType(), others: inputs[0].DType()}
+	s.views = append(s.few[:0], call.View(dst))
+	for _, t := range inputs {
+		s.views = append(s.views, strided.Broadcast(t.Bytes(), t.DType().Size(), t.Shape(), t.Strides(), dst.Rank()))
 	}
 	s.space = strided.Join(dst.Shape(), s.views)
 	s.protectInputs(c)

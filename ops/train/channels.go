@@ -103,14 +103,22 @@ func newGrid(x *tensor.Tensor) grid {
 
 // A tile is some columns of some lines.
 type tile struct {
-	*grid
+	grid
 	index, column int // of its band, and of its first column
 }
 
-func (g *grid) eachTile(c *call.Call, visit func(cx *compute.Context, t tile)) {
-	cx := c.Context
-	c.Note(work.For(cx, g.bands*g.panels, func(i int) { visit(cx, tile{g, i / g.panels, i % g.panels * g.panel}) }))
+func (g grid) eachTile(c *call.Call, visit func(cx *compute.Context, t tile)) {
+	c.Note(work.Stream(c.Context, g.bands*g.panels, tileVisits{g, c.Context, visit}))
 }
+
+type tileVisits struct {
+	grid
+	cx    *compute.Context
+	visit func(*compute.Context, tile)
+}
+
+// Chunk visits one tile.
+func (v tileVisits) Chunk(i int) { v.visit(v.cx, tile{v.grid, i / v.panels, i % v.panels * v.panel}) }
 
 // lines yields the range of elements that the tile has of each line. The last may be short.
 func (t tile) lines() iter.Seq2[int, int] {
@@ -123,7 +131,7 @@ func (t tile) lines() iter.Seq2[int, int] {
 }
 
 // alongLine repeats a value for each channel to one for each column.
-func alongLine[T simd.Float](c *call.Call, g *grid, values []float64) []T {
+func alongLine[T simd.Float](c *call.Call, g grid, values []float64) []T {
 	line := scratch.Take[T](&c.Frame, g.width)
 	for at := 0; at < g.width; at += g.channels {
 		simd.Convert(line[at:at+g.channels], values)
@@ -142,7 +150,7 @@ func moments(c *call.Call, x, dy *tensor.Tensor, centre []float64) (sums, produc
 
 func momentsOf[T simd.Float](c *call.Call, x, dy *tensor.Tensor, centre []float64) (sums, products []float64) {
 	g, k := newGrid(x), simd.For[T]()
-	centres, byBand := alongLine[float64](c, &g, centre), scratch.Zeros[float64](&c.Frame, 2*g.bands*g.channels)
+	centres, byBand := alongLine[float64](c, g, centre), scratch.Zeros[float64](&c.Frame, 2*g.bands*g.channels)
 	g.eachTile(c, func(cx *compute.Context, t tile) {
 		frame := work.Frame(cx)
 		defer frame.Close()

@@ -6,6 +6,7 @@ import (
 	"github.com/opkiln/opkiln/compute"
 	"github.com/opkiln/opkiln/internal/scratch"
 	"github.com/opkiln/opkiln/internal/simd"
+	"github.com/opkiln/opkiln/internal/strided"
 	"github.com/opkiln/opkiln/internal/work"
 	"github.com/opkiln/opkiln/ops/internal/call"
 	"github.com/opkiln/opkiln/tensor"
@@ -38,10 +39,7 @@ func MutualInformationBackward(cx *compute.Context, dst LatticeGrads, grad, p *t
 	default:
 		sharePaths[float32](&c, dst, grad, p, l, w)
 	}
-	if c.Failed() {
-		return LatticeGrads{}, c.Err()
-	}
-	return dst, nil
+	return call.Results(&c, dst)
 }
 
 // sharePaths goes up the rows. The shares of a row's steps are independent, and only their products are serial.
@@ -57,7 +55,7 @@ func sharePaths[T simd.Float](c *call.Call, dst LatticeGrads, grad, cells *tenso
 		defer frame.Close()
 		clear(gx[first*all.symbols*stride : end*all.symbols*stride])
 		clear(gy[first*(all.symbols+1)*all.frames : end*(all.symbols+1)*all.frames])
-		row := scratch.Take[float64](&frame, stride)
+		row, whole := scratch.Take[float64](&frame, stride), scratch.Take[T](&frame, stride) // the last row keeps its whole gradient
 		for b := first; b < end; b++ {
 			w := all.at(b)
 			if w.rows <= 0 || w.columns <= 0 {
@@ -66,16 +64,15 @@ func sharePaths[T simd.Float](c *call.Call, dst LatticeGrads, grad, cells *tenso
 			row := row[:w.columns]
 			clear(row)
 			row[w.columns-1] = flows[b]
+			strided.Fill(whole, 1)
 			for s := w.rows - 1; s >= 0; s-- {
-				here := p[w.p+s*stride:]
+				here, down, across := p[w.p+s*stride:], whole[:w.columns], gy[w.py+s*all.frames:][:w.columns-1]
 				if s < w.rows-1 {
-					down := gx[w.px+s*stride:][:w.columns]
+					down = gx[w.px+s*stride:][:w.columns]
 					transition(down, here, px[w.px+s*stride:], here[stride:], logLimit)
-					flowUp(row, down, limit)
 				}
-				across := gy[w.py+s*all.frames:][:w.columns-1]
 				transition(across, here, py[w.py+s*all.frames:], here[1:], logLimit)
-				flowBack(row, across, limit)
+				flow(row, down, across, limit)
 			}
 			flows[b] = row[0]
 		}
@@ -85,22 +82,17 @@ func sharePaths[T simd.Float](c *call.Call, dst LatticeGrads, grad, cells *tenso
 	call.Flush(c, dst.Start, flows)
 }
 
-// flowUp moves the gradients of a row's cells to the row above, and turns the shares into the steps' gradients.
+// flow turns the gradients of a row's cells into those of the row above, and the shares of that row's steps into their gradients.
 // Cells are float64 on every backend: far from the likely paths, float32 would be subnormal, and slow.
-func flowUp[T simd.Float](row []float64, shares []T, limit float64) {
-	for t, share := range shares {
-		row[t] = overflow(row[t]*float64(share), limit)
-		shares[t] = T(row[t])
-	}
-}
-
-// flowBack is flowUp along the row, where the gradients add up.
-func flowBack[T simd.Float](row []float64, shares []T, limit float64) {
-	cell := row[len(shares)]
-	for t := len(shares) - 1; t >= 0; t-- {
-		step := overflow(cell*float64(shares[t]), limit)
-		cell = overflow(row[t]+step, limit)
-		row[t], shares[t] = cell, T(step)
+func flow[T simd.Float](row []float64, down, across []T, limit float64) {
+	last := len(across)
+	row, down = row[:last+1], down[:last+1]
+	cell := overflow(row[last]*float64(down[last]), limit)
+	row[last], down[last] = cell, T(cell)
+	for t := last - 1; t >= 0; t-- {
+		up, back := overflow(row[t]*float64(down[t]), limit), overflow(cell*float64(across[t]), limit)
+		cell = overflow(up+back, limit)
+		row[t], down[t], across[t] = cell, T(up), T(back)
 	}
 }
 

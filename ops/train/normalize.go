@@ -71,10 +71,10 @@ func (n normalization) run(c *call.Call, dst *tensor.Tensor) (*tensor.Tensor, er
 func normalize[T simd.Float](c *call.Call, dst *tensor.Tensor, n normalization) {
 	g, k := newGrid(dst), simd.For[T]()
 	x, dy, result := packed(c, n.x), packed(c, n.dy), packedRoom(c, dst, n.x, n.dy)
-	mean, scale, shift := alongLine[T](c, &g, n.mean), alongLine[T](c, &g, n.scale), alongLine[T](c, &g, n.shift)
+	mean, scale, shift := alongLine[T](c, g, n.mean), alongLine[T](c, g, n.scale), alongLine[T](c, g, n.shift)
 	var slope []T
 	if dy != nil {
-		slope = alongLine[T](c, &g, n.slope)
+		slope = alongLine[T](c, g, n.slope)
 	}
 	g.eachTile(c, func(cx *compute.Context, t tile) {
 		frame := work.Frame(cx)

@@ -22,10 +22,8 @@ func (s Stats) store(c *call.Call, mean, variance []float64, epsilon float64) (S
 		variance[i] = 1 / math.Sqrt(v+epsilon)
 	}
 	call.Flush(c, s.Mean, mean)
-	if call.Flush(c, s.InvStd, variance); c.Failed() {
-		return Stats{}, c.Err()
-	}
-	return s, nil
+	call.Flush(c, s.InvStd, variance)
+	return call.Results(c, s)
 }
 
 // BatchNormStats returns the statistics [C] of the floats x [..., C], which has at least one

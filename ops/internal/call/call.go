@@ -65,9 +65,13 @@ func (c *Call) Failed() bool { return c.err != nil }
 func (c *Call) Err() error { return c.err }
 
 // Result returns dst, or nil and the first error.
-func (c *Call) Result(dst *tensor.Tensor) (*tensor.Tensor, error) {
+func (c *Call) Result(dst *tensor.Tensor) (*tensor.Tensor, error) { return Results(c, dst) }
+
+// Results is Call.Result for a struct of tensors.
+func Results[R any](c *Call, dst R) (R, error) {
 	if c.err != nil {
-		return nil, c.err
+		var none R
+		return none, c.err
 	}
 	return dst, nil
 }
