@@ -15251,275 +15251,275 @@ TEXT ·mapGELUF32NEON(SB), NOSPLIT, $0-104
 	CMP $16, R3
 	BLT skip1
 	FMOVQ 1264(R0), F0
-	FMOVQ 112(R0), F1
-	FMOVQ 0(R0), F2
 loop2:
 	ADD R4<<2, R1, R5
 	PRFM 2048(R5), PLDL1KEEP
 	ADD R4<<2, R2, R6
 	PRFM 2048(R6), PLDL1KEEP
-	FLDPQ 0(R6), (F3, F4)
-	FLDPQ 32(R6), (F5, F6)
+	FLDPQ 0(R6), (F1, F2)
+	FLDPQ 32(R6), (F3, F4)
+	WORD $0x4e20f425 // fmax v5.4s, v1.4s, v0.4s
+	WORD $0x4e20f446 // fmax v6.4s, v2.4s, v0.4s
 	WORD $0x4e20f467 // fmax v7.4s, v3.4s, v0.4s
 	WORD $0x4e20f488 // fmax v8.4s, v4.4s, v0.4s
-	WORD $0x4e20f4a9 // fmax v9.4s, v5.4s, v0.4s
-	WORD $0x4e20f4ca // fmax v10.4s, v6.4s, v0.4s
-	WORD $0x4ea1f4e7 // fmin v7.4s, v7.4s, v1.4s
-	WORD $0x4ea1f508 // fmin v8.4s, v8.4s, v1.4s
-	WORD $0x4ea1f529 // fmin v9.4s, v9.4s, v1.4s
-	WORD $0x4ea1f54a // fmin v10.4s, v10.4s, v1.4s
-	WORD $0x4e221ce7 // and v7.16b, v7.16b, v2.16b
-	WORD $0x4e221d08 // and v8.16b, v8.16b, v2.16b
-	WORD $0x4e221d29 // and v9.16b, v9.16b, v2.16b
-	WORD $0x4e221d4a // and v10.16b, v10.16b, v2.16b
-	FMOVQ 96(R0), F11
-	WORD $0x4e2bd4ec // fadd v12.4s, v7.4s, v11.4s
-	WORD $0x4e2bd50d // fadd v13.4s, v8.4s, v11.4s
-	WORD $0x4e2bd52e // fadd v14.4s, v9.4s, v11.4s
-	WORD $0x4e2bd54b // fadd v11.4s, v10.4s, v11.4s
+	FMOVQ 112(R0), F9
+	WORD $0x4ea9f4a5 // fmin v5.4s, v5.4s, v9.4s
+	WORD $0x4ea9f4c6 // fmin v6.4s, v6.4s, v9.4s
+	WORD $0x4ea9f4e7 // fmin v7.4s, v7.4s, v9.4s
+	WORD $0x4ea9f508 // fmin v8.4s, v8.4s, v9.4s
+	FMOVQ 0(R0), F9
+	WORD $0x4e291ca5 // and v5.16b, v5.16b, v9.16b
+	WORD $0x4e291cc6 // and v6.16b, v6.16b, v9.16b
+	WORD $0x4e291ce7 // and v7.16b, v7.16b, v9.16b
+	WORD $0x4e291d08 // and v8.16b, v8.16b, v9.16b
+	FMOVQ 96(R0), F9
+	WORD $0x4e29d4aa // fadd v10.4s, v5.4s, v9.4s
+	WORD $0x4e29d4cb // fadd v11.4s, v6.4s, v9.4s
+	WORD $0x4e29d4ec // fadd v12.4s, v7.4s, v9.4s
+	WORD $0x4e29d509 // fadd v9.4s, v8.4s, v9.4s
+	WORD $0x6e2afcaa // fdiv v10.4s, v5.4s, v10.4s
+	WORD $0x6e2bfccb // fdiv v11.4s, v6.4s, v11.4s
 	WORD $0x6e2cfcec // fdiv v12.4s, v7.4s, v12.4s
-	WORD $0x6e2dfd0d // fdiv v13.4s, v8.4s, v13.4s
-	WORD $0x6e2efd2e // fdiv v14.4s, v9.4s, v14.4s
-	WORD $0x6e2bfd4b // fdiv v11.4s, v10.4s, v11.4s
+	WORD $0x6e29fd09 // fdiv v9.4s, v8.4s, v9.4s
+	WORD $0x6e25dcad // fmul v13.4s, v5.4s, v5.4s
+	WORD $0x6e26dcce // fmul v14.4s, v6.4s, v6.4s
 	WORD $0x6e27dcef // fmul v15.4s, v7.4s, v7.4s
 	WORD $0x6e28dd10 // fmul v16.4s, v8.4s, v8.4s
-	WORD $0x6e29dd31 // fmul v17.4s, v9.4s, v9.4s
-	WORD $0x6e2add52 // fmul v18.4s, v10.4s, v10.4s
-	FMOVQ 1280(R0), F19
-	FMOVQ 912(R0), F20
-	VMOV V20.B16, V21.B16
-	WORD $0x4e33cdf5 // fmla v21.4s, v15.4s, v19.4s
-	VMOV V20.B16, V15.B16
-	WORD $0x4e33ce0f // fmla v15.4s, v16.4s, v19.4s
-	VMOV V20.B16, V16.B16
-	WORD $0x4e33ce30 // fmla v16.4s, v17.4s, v19.4s
-	WORD $0x4e33ce54 // fmla v20.4s, v18.4s, v19.4s
-	FMOVQ 912(R0), F17
-	WORD $0x4eb1d6b2 // fsub v18.4s, v21.4s, v17.4s
-	WORD $0x4eb1d5ef // fsub v15.4s, v15.4s, v17.4s
-	WORD $0x4eb1d610 // fsub v16.4s, v16.4s, v17.4s
-	WORD $0x4eb1d691 // fsub v17.4s, v20.4s, v17.4s
-	FMOVQ 1296(R0), F19
-	WORD $0x6e33de54 // fmul v20.4s, v18.4s, v19.4s
-	WORD $0x6e33ddf5 // fmul v21.4s, v15.4s, v19.4s
-	WORD $0x6e33de16 // fmul v22.4s, v16.4s, v19.4s
-	WORD $0x6e33de33 // fmul v19.4s, v17.4s, v19.4s
+	FMOVQ 1280(R0), F17
+	FMOVQ 912(R0), F18
+	VMOV V18.B16, V19.B16
+	WORD $0x4e31cdb3 // fmla v19.4s, v13.4s, v17.4s
+	VMOV V18.B16, V13.B16
+	WORD $0x4e31cdcd // fmla v13.4s, v14.4s, v17.4s
+	VMOV V18.B16, V14.B16
+	WORD $0x4e31cdee // fmla v14.4s, v15.4s, v17.4s
+	WORD $0x4e31ce12 // fmla v18.4s, v16.4s, v17.4s
+	FMOVQ 912(R0), F15
+	WORD $0x4eafd670 // fsub v16.4s, v19.4s, v15.4s
+	WORD $0x4eafd5ad // fsub v13.4s, v13.4s, v15.4s
+	WORD $0x4eafd5ce // fsub v14.4s, v14.4s, v15.4s
+	WORD $0x4eafd64f // fsub v15.4s, v18.4s, v15.4s
+	FMOVQ 1296(R0), F17
+	WORD $0x6e31de12 // fmul v18.4s, v16.4s, v17.4s
+	WORD $0x6e31ddb3 // fmul v19.4s, v13.4s, v17.4s
+	WORD $0x6e31ddd4 // fmul v20.4s, v14.4s, v17.4s
+	WORD $0x6e31ddf1 // fmul v17.4s, v15.4s, v17.4s
+	WORD $0x4e25ccb2 // fmla v18.4s, v5.4s, v5.4s
+	WORD $0x4e26ccd3 // fmla v19.4s, v6.4s, v6.4s
 	WORD $0x4e27ccf4 // fmla v20.4s, v7.4s, v7.4s
-	WORD $0x4e28cd15 // fmla v21.4s, v8.4s, v8.4s
-	WORD $0x4e29cd36 // fmla v22.4s, v9.4s, v9.4s
-	WORD $0x4e2acd53 // fmla v19.4s, v10.4s, v10.4s
-	FMOVQ 1312(R0), F23
-	WORD $0x4e37ce54 // fmla v20.4s, v18.4s, v23.4s
-	WORD $0x4e37cdf5 // fmla v21.4s, v15.4s, v23.4s
-	WORD $0x4e37ce16 // fmla v22.4s, v16.4s, v23.4s
-	WORD $0x4e37ce33 // fmla v19.4s, v17.4s, v23.4s
-	FMOVQ 1328(R0), F23
-	FMOVQ 1344(R0), F24
-	VMOV V24.B16, V25.B16
-	WORD $0x4e37ce99 // fmla v25.4s, v20.4s, v23.4s
-	VMOV V24.B16, V26.B16
-	WORD $0x4e37ceba // fmla v26.4s, v21.4s, v23.4s
-	VMOV V24.B16, V27.B16
-	WORD $0x4e37cedb // fmla v27.4s, v22.4s, v23.4s
-	WORD $0x4e37ce78 // fmla v24.4s, v19.4s, v23.4s
-	FMOVQ 1360(R0), F23
-	VMOV V23.B16, V28.B16
-	WORD $0x4e34cf3c // fmla v28.4s, v25.4s, v20.4s
-	VMOV V23.B16, V25.B16
-	WORD $0x4e35cf59 // fmla v25.4s, v26.4s, v21.4s
-	VMOV V23.B16, V26.B16
-	WORD $0x4e36cf7a // fmla v26.4s, v27.4s, v22.4s
+	WORD $0x4e28cd11 // fmla v17.4s, v8.4s, v8.4s
+	FMOVQ 1312(R0), F21
+	WORD $0x4e35ce12 // fmla v18.4s, v16.4s, v21.4s
+	WORD $0x4e35cdb3 // fmla v19.4s, v13.4s, v21.4s
+	WORD $0x4e35cdd4 // fmla v20.4s, v14.4s, v21.4s
+	WORD $0x4e35cdf1 // fmla v17.4s, v15.4s, v21.4s
+	FMOVQ 1328(R0), F21
+	FMOVQ 1344(R0), F22
+	VMOV V22.B16, V23.B16
+	WORD $0x4e35ce57 // fmla v23.4s, v18.4s, v21.4s
+	VMOV V22.B16, V24.B16
+	WORD $0x4e35ce78 // fmla v24.4s, v19.4s, v21.4s
+	VMOV V22.B16, V25.B16
+	WORD $0x4e35ce99 // fmla v25.4s, v20.4s, v21.4s
+	WORD $0x4e35ce36 // fmla v22.4s, v17.4s, v21.4s
+	FMOVQ 1360(R0), F21
+	VMOV V21.B16, V26.B16
+	WORD $0x4e32cefa // fmla v26.4s, v23.4s, v18.4s
+	VMOV V21.B16, V23.B16
 	WORD $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
-	FMOVQ 1376(R0), F24
-	VMOV V24.B16, V27.B16
-	WORD $0x4e34cf9b // fmla v27.4s, v28.4s, v20.4s
-	VMOV V24.B16, V28.B16
-	WORD $0x4e35cf3c // fmla v28.4s, v25.4s, v21.4s
-	VMOV V24.B16, V25.B16
-	WORD $0x4e36cf59 // fmla v25.4s, v26.4s, v22.4s
-	WORD $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
-	FMOVQ 1392(R0), F23
-	VMOV V23.B16, V26.B16
-	WORD $0x4e34cf7a // fmla v26.4s, v27.4s, v20.4s
-	VMOV V23.B16, V27.B16
-	WORD $0x4e35cf9b // fmla v27.4s, v28.4s, v21.4s
-	VMOV V23.B16, V28.B16
-	WORD $0x4e36cf3c // fmla v28.4s, v25.4s, v22.4s
-	WORD $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
-	FMOVQ 1408(R0), F24
-	VMOV V24.B16, V25.B16
+	VMOV V21.B16, V24.B16
+	WORD $0x4e34cf38 // fmla v24.4s, v25.4s, v20.4s
+	WORD $0x4e31ced5 // fmla v21.4s, v22.4s, v17.4s
+	FMOVQ 1376(R0), F22
+	VMOV V22.B16, V25.B16
+	WORD $0x4e32cf59 // fmla v25.4s, v26.4s, v18.4s
+	VMOV V22.B16, V26.B16
+	WORD $0x4e33cefa // fmla v26.4s, v23.4s, v19.4s
+	VMOV V22.B16, V23.B16
+	WORD $0x4e34cf17 // fmla v23.4s, v24.4s, v20.4s
+	WORD $0x4e31ceb6 // fmla v22.4s, v21.4s, v17.4s
+	FMOVQ 1392(R0), F21
+	VMOV V21.B16, V24.B16
+	WORD $0x4e32cf38 // fmla v24.4s, v25.4s, v18.4s
+	VMOV V21.B16, V25.B16
+	WORD $0x4e33cf59 // fmla v25.4s, v26.4s, v19.4s
+	VMOV V21.B16, V26.B16
+	WORD $0x4e34cefa // fmla v26.4s, v23.4s, v20.4s
+	WORD $0x4e31ced5 // fmla v21.4s, v22.4s, v17.4s
+	FMOVQ 1408(R0), F22
+	VMOV V22.B16, V23.B16
+	WORD $0x4e32cf17 // fmla v23.4s, v24.4s, v18.4s
+	VMOV V22.B16, V24.B16
+	WORD $0x4e33cf38 // fmla v24.4s, v25.4s, v19.4s
+	VMOV V22.B16, V25.B16
 	WORD $0x4e34cf59 // fmla v25.4s, v26.4s, v20.4s
-	VMOV V24.B16, V26.B16
-	WORD $0x4e35cf7a // fmla v26.4s, v27.4s, v21.4s
-	VMOV V24.B16, V27.B16
+	WORD $0x4e31ceb6 // fmla v22.4s, v21.4s, v17.4s
+	WORD $0x6e37de52 // fmul v18.4s, v18.4s, v23.4s
+	WORD $0x6e38de73 // fmul v19.4s, v19.4s, v24.4s
+	WORD $0x6e39de94 // fmul v20.4s, v20.4s, v25.4s
+	WORD $0x6e36de31 // fmul v17.4s, v17.4s, v22.4s
+	FMOVQ 176(R0), F21
+	WORD $0x4eb5d556 // fsub v22.4s, v10.4s, v21.4s
+	WORD $0x4eb5d577 // fsub v23.4s, v11.4s, v21.4s
+	WORD $0x4eb5d598 // fsub v24.4s, v12.4s, v21.4s
+	WORD $0x4eb5d535 // fsub v21.4s, v9.4s, v21.4s
+	FMOVQ 1424(R0), F25
+	FMOVQ 1440(R0), F26
+	VMOV V26.B16, V27.B16
+	WORD $0x4e39cedb // fmla v27.4s, v22.4s, v25.4s
+	VMOV V26.B16, V28.B16
+	WORD $0x4e39cefc // fmla v28.4s, v23.4s, v25.4s
+	VMOV V26.B16, V29.B16
+	WORD $0x4e39cf1d // fmla v29.4s, v24.4s, v25.4s
+	WORD $0x4e39ceba // fmla v26.4s, v21.4s, v25.4s
+	FMOVQ 1456(R0), F25
+	VMOV V25.B16, V30.B16
+	WORD $0x4e36cf7e // fmla v30.4s, v27.4s, v22.4s
+	VMOV V25.B16, V27.B16
+	WORD $0x4e37cf9b // fmla v27.4s, v28.4s, v23.4s
+	VMOV V25.B16, V28.B16
+	WORD $0x4e38cfbc // fmla v28.4s, v29.4s, v24.4s
+	WORD $0x4e35cf59 // fmla v25.4s, v26.4s, v21.4s
+	FMOVQ 1472(R0), F26
+	VMOV V26.B16, V29.B16
+	WORD $0x4e36cfdd // fmla v29.4s, v30.4s, v22.4s
+	VMOV V26.B16, V30.B16
+	WORD $0x4e37cf7e // fmla v30.4s, v27.4s, v23.4s
+	VMOV V26.B16, V27.B16
+	WORD $0x4e38cf9b // fmla v27.4s, v28.4s, v24.4s
+	WORD $0x4e35cf3a // fmla v26.4s, v25.4s, v21.4s
+	FMOVQ 1488(R0), F25
+	VMOV V25.B16, V28.B16
+	WORD $0x4e36cfbc // fmla v28.4s, v29.4s, v22.4s
+	VMOV V25.B16, V29.B16
+	WORD $0x4e37cfdd // fmla v29.4s, v30.4s, v23.4s
+	VMOV V25.B16, V30.B16
+	WORD $0x4e38cf7e // fmla v30.4s, v27.4s, v24.4s
+	WORD $0x4e35cf59 // fmla v25.4s, v26.4s, v21.4s
+	FMOVQ 1504(R0), F26
+	VMOV V26.B16, V27.B16
 	WORD $0x4e36cf9b // fmla v27.4s, v28.4s, v22.4s
-	WORD $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
-	FMOVQ 64(R0), F23
-	VMOV V23.B16, V28.B16
-	WORD $0x4e34cf3c // fmla v28.4s, v25.4s, v20.4s
-	VMOV V23.B16, V20.B16
-	WORD $0x4e35cf54 // fmla v20.4s, v26.4s, v21.4s
-	VMOV V23.B16, V21.B16
-	WORD $0x4e36cf75 // fmla v21.4s, v27.4s, v22.4s
-	WORD $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
-	FMOVQ 176(R0), F19
-	WORD $0x6e33de56 // fmul v22.4s, v18.4s, v19.4s
-	WORD $0x6e33ddf8 // fmul v24.4s, v15.4s, v19.4s
-	WORD $0x6e33de19 // fmul v25.4s, v16.4s, v19.4s
-	WORD $0x6e33de33 // fmul v19.4s, v17.4s, v19.4s
-	WORD $0x4e218ad6 // frintn v22.4s, v22.4s
-	WORD $0x4e218b18 // frintn v24.4s, v24.4s
-	WORD $0x4e218b39 // frintn v25.4s, v25.4s
-	WORD $0x4e218a73 // frintn v19.4s, v19.4s
-	FMOVQ 240(R0), F26
-	WORD $0x4e3ad6db // fadd v27.4s, v22.4s, v26.4s
-	WORD $0x4e3ad71d // fadd v29.4s, v24.4s, v26.4s
-	WORD $0x4e3ad73e // fadd v30.4s, v25.4s, v26.4s
-	WORD $0x4e3ad67a // fadd v26.4s, v19.4s, v26.4s
-	WORD $0x4f37577b // shl v27.4s, v27.4s, #23
-	WORD $0x4f3757bd // shl v29.4s, v29.4s, #23
-	WORD $0x4f3757de // shl v30.4s, v30.4s, #23
-	WORD $0x4f37575a // shl v26.4s, v26.4s, #23
-	WORD $0x6e3bdf9b // fmul v27.4s, v28.4s, v27.4s
-	WORD $0x6e3dde94 // fmul v20.4s, v20.4s, v29.4s
-	WORD $0x6e3edeb5 // fmul v21.4s, v21.4s, v30.4s
-	WORD $0x6e3adef7 // fmul v23.4s, v23.4s, v26.4s
-	WORD $0x4eb6d652 // fsub v18.4s, v18.4s, v22.4s
-	WORD $0x4eb8d5ef // fsub v15.4s, v15.4s, v24.4s
-	WORD $0x4eb9d610 // fsub v16.4s, v16.4s, v25.4s
-	WORD $0x4eb3d631 // fsub v17.4s, v17.4s, v19.4s
-	FMOVQ 240(R0), F19
-	WORD $0x4e33d652 // fadd v18.4s, v18.4s, v19.4s
-	WORD $0x4e33d5ef // fadd v15.4s, v15.4s, v19.4s
-	WORD $0x4e33d610 // fadd v16.4s, v16.4s, v19.4s
-	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
+	VMOV V26.B16, V28.B16
+	WORD $0x4e37cfbc // fmla v28.4s, v29.4s, v23.4s
+	VMOV V26.B16, V29.B16
+	WORD $0x4e38cfdd // fmla v29.4s, v30.4s, v24.4s
+	WORD $0x4e35cf3a // fmla v26.4s, v25.4s, v21.4s
+	FMOVQ 1520(R0), F25
+	VMOV V25.B16, V30.B16
+	WORD $0x4e36cf7e // fmla v30.4s, v27.4s, v22.4s
+	VMOV V25.B16, V27.B16
+	WORD $0x4e37cf9b // fmla v27.4s, v28.4s, v23.4s
+	VMOV V25.B16, V28.B16
+	WORD $0x4e38cfbc // fmla v28.4s, v29.4s, v24.4s
+	WORD $0x4e35cf59 // fmla v25.4s, v26.4s, v21.4s
+	FMOVQ 1536(R0), F26
+	VMOV V26.B16, V29.B16
+	WORD $0x4e36cfdd // fmla v29.4s, v30.4s, v22.4s
+	VMOV V26.B16, V30.B16
+	WORD $0x4e37cf7e // fmla v30.4s, v27.4s, v23.4s
+	VMOV V26.B16, V27.B16
+	WORD $0x4e38cf9b // fmla v27.4s, v28.4s, v24.4s
+	WORD $0x4e35cf3a // fmla v26.4s, v25.4s, v21.4s
+	FMOVQ 1552(R0), F25
+	VMOV V25.B16, V28.B16
+	WORD $0x4e36cfbc // fmla v28.4s, v29.4s, v22.4s
+	VMOV V25.B16, V29.B16
+	WORD $0x4e37cfdd // fmla v29.4s, v30.4s, v23.4s
+	VMOV V25.B16, V30.B16
+	WORD $0x4e38cf7e // fmla v30.4s, v27.4s, v24.4s
+	WORD $0x4e35cf59 // fmla v25.4s, v26.4s, v21.4s
+	FMOVQ 1568(R0), F26
+	VMOV V26.B16, V27.B16
+	WORD $0x4e36cf9b // fmla v27.4s, v28.4s, v22.4s
+	VMOV V26.B16, V22.B16
+	WORD $0x4e37cfb6 // fmla v22.4s, v29.4s, v23.4s
+	VMOV V26.B16, V23.B16
+	WORD $0x4e38cfd7 // fmla v23.4s, v30.4s, v24.4s
+	WORD $0x4e35cf3a // fmla v26.4s, v25.4s, v21.4s
+	FMOVQ 96(R0), F21
+	VMOV V5.B16, V24.B16
+	WORD $0x4eb5cd58 // fmls v24.4s, v10.4s, v21.4s
+	VMOV V6.B16, V25.B16
+	WORD $0x4eb5cd79 // fmls v25.4s, v11.4s, v21.4s
+	VMOV V7.B16, V28.B16
+	WORD $0x4eb5cd9c // fmls v28.4s, v12.4s, v21.4s
+	VMOV V8.B16, V29.B16
+	WORD $0x4eb5cd3d // fmls v29.4s, v9.4s, v21.4s
+	WORD $0x4ea5cd58 // fmls v24.4s, v10.4s, v5.4s
+	WORD $0x4ea6cd79 // fmls v25.4s, v11.4s, v6.4s
+	WORD $0x4ea7cd9c // fmls v28.4s, v12.4s, v7.4s
+	WORD $0x4ea8cd3d // fmls v29.4s, v9.4s, v8.4s
+	FMOVQ 1584(R0), F5
+	FMOVQ 1600(R0), F6
+	VMOV V6.B16, V7.B16
+	WORD $0x4e25cf67 // fmla v7.4s, v27.4s, v5.4s
+	VMOV V6.B16, V8.B16
+	WORD $0x4e25cec8 // fmla v8.4s, v22.4s, v5.4s
+	VMOV V6.B16, V21.B16
+	WORD $0x4e25cef5 // fmla v21.4s, v23.4s, v5.4s
+	WORD $0x4e25cf46 // fmla v6.4s, v26.4s, v5.4s
+	WORD $0x6e27df05 // fmul v5.4s, v24.4s, v7.4s
+	WORD $0x6e28df27 // fmul v7.4s, v25.4s, v8.4s
+	WORD $0x6e35df88 // fmul v8.4s, v28.4s, v21.4s
+	WORD $0x6e26dfa6 // fmul v6.4s, v29.4s, v6.4s
+	WORD $0x4e2acf65 // fmla v5.4s, v27.4s, v10.4s
+	WORD $0x4e2bcec7 // fmla v7.4s, v22.4s, v11.4s
+	WORD $0x4e2ccee8 // fmla v8.4s, v23.4s, v12.4s
+	WORD $0x4e29cf46 // fmla v6.4s, v26.4s, v9.4s
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x4e29f421 // fmax v1.4s, v1.4s, v9.4s
+	WORD $0x4e29f442 // fmax v2.4s, v2.4s, v9.4s
+	WORD $0x4e29f463 // fmax v3.4s, v3.4s, v9.4s
+	WORD $0x4e29f484 // fmax v4.4s, v4.4s, v9.4s
+	WORD $0x4e32cca5 // fmla v5.4s, v5.4s, v18.4s
+	WORD $0x4e33cce7 // fmla v7.4s, v7.4s, v19.4s
+	WORD $0x4e34cd08 // fmla v8.4s, v8.4s, v20.4s
+	WORD $0x4e31ccc6 // fmla v6.4s, v6.4s, v17.4s
+	FMOVQ 176(R0), F9
+	WORD $0x6e29de0a // fmul v10.4s, v16.4s, v9.4s
+	WORD $0x6e29ddab // fmul v11.4s, v13.4s, v9.4s
+	WORD $0x6e29ddcc // fmul v12.4s, v14.4s, v9.4s
+	WORD $0x6e29dde9 // fmul v9.4s, v15.4s, v9.4s
+	WORD $0x4e21894a // frintn v10.4s, v10.4s
+	WORD $0x4e21896b // frintn v11.4s, v11.4s
+	WORD $0x4e21898c // frintn v12.4s, v12.4s
+	WORD $0x4e218929 // frintn v9.4s, v9.4s
+	FMOVQ 240(R0), F17
+	WORD $0x4e31d552 // fadd v18.4s, v10.4s, v17.4s
+	WORD $0x4e31d573 // fadd v19.4s, v11.4s, v17.4s
+	WORD $0x4e31d594 // fadd v20.4s, v12.4s, v17.4s
+	WORD $0x4e31d531 // fadd v17.4s, v9.4s, v17.4s
 	WORD $0x4f375652 // shl v18.4s, v18.4s, #23
-	WORD $0x4f3755ef // shl v15.4s, v15.4s, #23
-	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
+	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
 	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
-	WORD $0x6e32df72 // fmul v18.4s, v27.4s, v18.4s
-	WORD $0x6e2fde8f // fmul v15.4s, v20.4s, v15.4s
-	WORD $0x6e30deb0 // fmul v16.4s, v21.4s, v16.4s
-	WORD $0x6e31def1 // fmul v17.4s, v23.4s, v17.4s
-	FMOVQ 176(R0), F19
-	WORD $0x4eb3d594 // fsub v20.4s, v12.4s, v19.4s
-	WORD $0x4eb3d5b5 // fsub v21.4s, v13.4s, v19.4s
-	WORD $0x4eb3d5d6 // fsub v22.4s, v14.4s, v19.4s
-	WORD $0x4eb3d573 // fsub v19.4s, v11.4s, v19.4s
-	FMOVQ 1424(R0), F23
-	FMOVQ 1440(R0), F24
-	VMOV V24.B16, V25.B16
-	WORD $0x4e37ce99 // fmla v25.4s, v20.4s, v23.4s
-	VMOV V24.B16, V26.B16
-	WORD $0x4e37ceba // fmla v26.4s, v21.4s, v23.4s
-	VMOV V24.B16, V27.B16
-	WORD $0x4e37cedb // fmla v27.4s, v22.4s, v23.4s
-	WORD $0x4e37ce78 // fmla v24.4s, v19.4s, v23.4s
-	FMOVQ 1456(R0), F23
-	VMOV V23.B16, V28.B16
-	WORD $0x4e34cf3c // fmla v28.4s, v25.4s, v20.4s
-	VMOV V23.B16, V25.B16
-	WORD $0x4e35cf59 // fmla v25.4s, v26.4s, v21.4s
-	VMOV V23.B16, V26.B16
-	WORD $0x4e36cf7a // fmla v26.4s, v27.4s, v22.4s
-	WORD $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
-	FMOVQ 1472(R0), F24
-	VMOV V24.B16, V27.B16
-	WORD $0x4e34cf9b // fmla v27.4s, v28.4s, v20.4s
-	VMOV V24.B16, V28.B16
-	WORD $0x4e35cf3c // fmla v28.4s, v25.4s, v21.4s
-	VMOV V24.B16, V25.B16
-	WORD $0x4e36cf59 // fmla v25.4s, v26.4s, v22.4s
-	WORD $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
-	FMOVQ 1488(R0), F23
-	VMOV V23.B16, V26.B16
-	WORD $0x4e34cf7a // fmla v26.4s, v27.4s, v20.4s
-	VMOV V23.B16, V27.B16
-	WORD $0x4e35cf9b // fmla v27.4s, v28.4s, v21.4s
-	VMOV V23.B16, V28.B16
-	WORD $0x4e36cf3c // fmla v28.4s, v25.4s, v22.4s
-	WORD $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
-	FMOVQ 1504(R0), F24
-	VMOV V24.B16, V25.B16
-	WORD $0x4e34cf59 // fmla v25.4s, v26.4s, v20.4s
-	VMOV V24.B16, V26.B16
-	WORD $0x4e35cf7a // fmla v26.4s, v27.4s, v21.4s
-	VMOV V24.B16, V27.B16
-	WORD $0x4e36cf9b // fmla v27.4s, v28.4s, v22.4s
-	WORD $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
-	FMOVQ 1520(R0), F23
-	VMOV V23.B16, V28.B16
-	WORD $0x4e34cf3c // fmla v28.4s, v25.4s, v20.4s
-	VMOV V23.B16, V25.B16
-	WORD $0x4e35cf59 // fmla v25.4s, v26.4s, v21.4s
-	VMOV V23.B16, V26.B16
-	WORD $0x4e36cf7a // fmla v26.4s, v27.4s, v22.4s
-	WORD $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
-	FMOVQ 1536(R0), F24
-	VMOV V24.B16, V27.B16
-	WORD $0x4e34cf9b // fmla v27.4s, v28.4s, v20.4s
-	VMOV V24.B16, V28.B16
-	WORD $0x4e35cf3c // fmla v28.4s, v25.4s, v21.4s
-	VMOV V24.B16, V25.B16
-	WORD $0x4e36cf59 // fmla v25.4s, v26.4s, v22.4s
-	WORD $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
-	FMOVQ 1552(R0), F23
-	VMOV V23.B16, V26.B16
-	WORD $0x4e34cf7a // fmla v26.4s, v27.4s, v20.4s
-	VMOV V23.B16, V27.B16
-	WORD $0x4e35cf9b // fmla v27.4s, v28.4s, v21.4s
-	VMOV V23.B16, V28.B16
-	WORD $0x4e36cf3c // fmla v28.4s, v25.4s, v22.4s
-	WORD $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
-	FMOVQ 1568(R0), F24
-	VMOV V24.B16, V25.B16
-	WORD $0x4e34cf59 // fmla v25.4s, v26.4s, v20.4s
-	VMOV V24.B16, V20.B16
-	WORD $0x4e35cf74 // fmla v20.4s, v27.4s, v21.4s
-	VMOV V24.B16, V21.B16
-	WORD $0x4e36cf95 // fmla v21.4s, v28.4s, v22.4s
-	WORD $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
-	FMOVQ 96(R0), F19
-	VMOV V7.B16, V22.B16
-	WORD $0x4eb3cd96 // fmls v22.4s, v12.4s, v19.4s
-	VMOV V8.B16, V23.B16
-	WORD $0x4eb3cdb7 // fmls v23.4s, v13.4s, v19.4s
-	VMOV V9.B16, V26.B16
-	WORD $0x4eb3cdda // fmls v26.4s, v14.4s, v19.4s
-	VMOV V10.B16, V27.B16
-	WORD $0x4eb3cd7b // fmls v27.4s, v11.4s, v19.4s
-	WORD $0x4ea7cd96 // fmls v22.4s, v12.4s, v7.4s
-	WORD $0x4ea8cdb7 // fmls v23.4s, v13.4s, v8.4s
-	WORD $0x4ea9cdda // fmls v26.4s, v14.4s, v9.4s
-	WORD $0x4eaacd7b // fmls v27.4s, v11.4s, v10.4s
-	FMOVQ 1584(R0), F7
-	FMOVQ 1600(R0), F8
-	VMOV V8.B16, V9.B16
-	WORD $0x4e27cf29 // fmla v9.4s, v25.4s, v7.4s
-	VMOV V8.B16, V10.B16
-	WORD $0x4e27ce8a // fmla v10.4s, v20.4s, v7.4s
-	VMOV V8.B16, V19.B16
-	WORD $0x4e27ceb3 // fmla v19.4s, v21.4s, v7.4s
-	WORD $0x4e27cf08 // fmla v8.4s, v24.4s, v7.4s
-	WORD $0x6e29dec7 // fmul v7.4s, v22.4s, v9.4s
-	WORD $0x6e2adee9 // fmul v9.4s, v23.4s, v10.4s
-	WORD $0x6e33df4a // fmul v10.4s, v26.4s, v19.4s
-	WORD $0x6e28df68 // fmul v8.4s, v27.4s, v8.4s
-	WORD $0x4e2ccf27 // fmla v7.4s, v25.4s, v12.4s
-	WORD $0x4e2dce89 // fmla v9.4s, v20.4s, v13.4s
-	WORD $0x4e2eceaa // fmla v10.4s, v21.4s, v14.4s
-	WORD $0x4e2bcf08 // fmla v8.4s, v24.4s, v11.4s
-	WORD $0x6f00e40b // movi v11.2d, #0
-	WORD $0x4e2bf463 // fmax v3.4s, v3.4s, v11.4s
-	WORD $0x4e2bf484 // fmax v4.4s, v4.4s, v11.4s
-	WORD $0x4e2bf4a5 // fmax v5.4s, v5.4s, v11.4s
-	WORD $0x4e2bf4c6 // fmax v6.4s, v6.4s, v11.4s
-	WORD $0x4eb2cce3 // fmls v3.4s, v7.4s, v18.4s
-	WORD $0x4eafcd24 // fmls v4.4s, v9.4s, v15.4s
-	WORD $0x4eb0cd45 // fmls v5.4s, v10.4s, v16.4s
-	WORD $0x4eb1cd06 // fmls v6.4s, v8.4s, v17.4s
-	FSTPQ (F3, F4), 0(R5)
-	FSTPQ (F5, F6), 32(R5)
+	WORD $0x6e32dca5 // fmul v5.4s, v5.4s, v18.4s
+	WORD $0x6e33dce7 // fmul v7.4s, v7.4s, v19.4s
+	WORD $0x6e34dd08 // fmul v8.4s, v8.4s, v20.4s
+	WORD $0x6e31dcc6 // fmul v6.4s, v6.4s, v17.4s
+	WORD $0x4eaad60a // fsub v10.4s, v16.4s, v10.4s
+	WORD $0x4eabd5ab // fsub v11.4s, v13.4s, v11.4s
+	WORD $0x4eacd5cc // fsub v12.4s, v14.4s, v12.4s
+	WORD $0x4ea9d5e9 // fsub v9.4s, v15.4s, v9.4s
+	FMOVQ 240(R0), F13
+	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
+	WORD $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
+	WORD $0x4e2dd58c // fadd v12.4s, v12.4s, v13.4s
+	WORD $0x4e2dd529 // fadd v9.4s, v9.4s, v13.4s
+	WORD $0x4f37554a // shl v10.4s, v10.4s, #23
+	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
+	WORD $0x4f37558c // shl v12.4s, v12.4s, #23
+	WORD $0x4f375529 // shl v9.4s, v9.4s, #23
+	WORD $0x6e2adca5 // fmul v5.4s, v5.4s, v10.4s
+	WORD $0x6e2bdce7 // fmul v7.4s, v7.4s, v11.4s
+	WORD $0x6e2cdd08 // fmul v8.4s, v8.4s, v12.4s
+	WORD $0x6e29dcc6 // fmul v6.4s, v6.4s, v9.4s
+	WORD $0x4ea5d421 // fsub v1.4s, v1.4s, v5.4s
+	WORD $0x4ea7d442 // fsub v2.4s, v2.4s, v7.4s
+	WORD $0x4ea8d463 // fsub v3.4s, v3.4s, v8.4s
+	WORD $0x4ea6d484 // fsub v4.4s, v4.4s, v6.4s
+	FSTPQ (F1, F2), 0(R5)
+	FSTPQ (F3, F4), 32(R5)
 	ADD $16, R4, R4
 	SUB $16, R3, R3
 	CMP $16, R3
@@ -15541,58 +15541,51 @@ skip1:
 	FMOVQ 1376(R0), F11
 	FMOVQ 1392(R0), F12
 	FMOVQ 1408(R0), F13
-	FMOVQ 64(R0), F14
-	FMOVQ 176(R0), F15
-	FMOVQ 240(R0), F16
-	FMOVQ 1424(R0), F17
-	FMOVQ 1440(R0), F18
-	FMOVQ 1456(R0), F19
-	FMOVQ 1472(R0), F20
-	FMOVQ 1488(R0), F21
-	FMOVQ 1504(R0), F22
-	FMOVQ 1520(R0), F23
+	FMOVQ 176(R0), F14
+	FMOVQ 1424(R0), F15
+	FMOVQ 1440(R0), F16
+	FMOVQ 1456(R0), F17
+	FMOVQ 1472(R0), F18
+	FMOVQ 1488(R0), F19
+	FMOVQ 1504(R0), F20
+	FMOVQ 1520(R0), F21
+	FMOVQ 1536(R0), F22
 loop4:
 	ADD R4<<2, R2, R5
 	CMP $4, R3
-	BLT cut405
-	FMOVQ 0(R5), F24
-back405:
-	WORD $0x4e20f719 // fmax v25.4s, v24.4s, v0.4s
-	WORD $0x4ea1f739 // fmin v25.4s, v25.4s, v1.4s
-	WORD $0x4e221f39 // and v25.16b, v25.16b, v2.16b
-	WORD $0x4e23d73a // fadd v26.4s, v25.4s, v3.4s
-	WORD $0x6e3aff3a // fdiv v26.4s, v25.4s, v26.4s
-	WORD $0x6e39df3b // fmul v27.4s, v25.4s, v25.4s
-	VMOV V5.B16, V28.B16
-	WORD $0x4e24cf7c // fmla v28.4s, v27.4s, v4.4s
-	WORD $0x4ea5d79b // fsub v27.4s, v28.4s, v5.4s
-	WORD $0x6e26df7c // fmul v28.4s, v27.4s, v6.4s
-	WORD $0x4e39cf3c // fmla v28.4s, v25.4s, v25.4s
-	WORD $0x4e27cf7c // fmla v28.4s, v27.4s, v7.4s
-	VMOV V9.B16, V29.B16
-	WORD $0x4e28cf9d // fmla v29.4s, v28.4s, v8.4s
-	VMOV V10.B16, V30.B16
+	BLT cut400
+	FMOVQ 0(R5), F23
+back400:
+	WORD $0x4e20f6f8 // fmax v24.4s, v23.4s, v0.4s
+	WORD $0x4ea1f718 // fmin v24.4s, v24.4s, v1.4s
+	WORD $0x4e221f18 // and v24.16b, v24.16b, v2.16b
+	WORD $0x4e23d719 // fadd v25.4s, v24.4s, v3.4s
+	WORD $0x6e39ff19 // fdiv v25.4s, v24.4s, v25.4s
+	WORD $0x6e38df1a // fmul v26.4s, v24.4s, v24.4s
+	VMOV V5.B16, V27.B16
+	WORD $0x4e24cf5b // fmla v27.4s, v26.4s, v4.4s
+	WORD $0x4ea5d77a // fsub v26.4s, v27.4s, v5.4s
+	WORD $0x6e26df5b // fmul v27.4s, v26.4s, v6.4s
+	WORD $0x4e38cf1b // fmla v27.4s, v24.4s, v24.4s
+	WORD $0x4e27cf5b // fmla v27.4s, v26.4s, v7.4s
+	VMOV V9.B16, V28.B16
+	WORD $0x4e28cf7c // fmla v28.4s, v27.4s, v8.4s
+	VMOV V10.B16, V29.B16
+	WORD $0x4e3bcf9d // fmla v29.4s, v28.4s, v27.4s
+	VMOV V11.B16, V28.B16
+	WORD $0x4e3bcfbc // fmla v28.4s, v29.4s, v27.4s
+	VMOV V12.B16, V29.B16
+	WORD $0x4e3bcf9d // fmla v29.4s, v28.4s, v27.4s
+	VMOV V13.B16, V28.B16
+	WORD $0x4e3bcfbc // fmla v28.4s, v29.4s, v27.4s
+	WORD $0x6e3cdf7b // fmul v27.4s, v27.4s, v28.4s
+	WORD $0x4eaed73c // fsub v28.4s, v25.4s, v14.4s
+	VMOV V16.B16, V29.B16
+	WORD $0x4e2fcf9d // fmla v29.4s, v28.4s, v15.4s
+	VMOV V17.B16, V30.B16
 	WORD $0x4e3ccfbe // fmla v30.4s, v29.4s, v28.4s
-	VMOV V11.B16, V29.B16
-	WORD $0x4e3ccfdd // fmla v29.4s, v30.4s, v28.4s
-	VMOV V12.B16, V30.B16
-	WORD $0x4e3ccfbe // fmla v30.4s, v29.4s, v28.4s
-	VMOV V13.B16, V29.B16
-	WORD $0x4e3ccfdd // fmla v29.4s, v30.4s, v28.4s
-	VMOV V14.B16, V30.B16
-	WORD $0x4e3ccfbe // fmla v30.4s, v29.4s, v28.4s
-	WORD $0x6e2fdf7c // fmul v28.4s, v27.4s, v15.4s
-	WORD $0x4e218b9c // frintn v28.4s, v28.4s
-	WORD $0x4e30d79d // fadd v29.4s, v28.4s, v16.4s
-	WORD $0x4f3757bd // shl v29.4s, v29.4s, #23
-	WORD $0x6e3ddfdd // fmul v29.4s, v30.4s, v29.4s
-	WORD $0x4ebcd77b // fsub v27.4s, v27.4s, v28.4s
-	WORD $0x4e30d77b // fadd v27.4s, v27.4s, v16.4s
-	WORD $0x4f37577b // shl v27.4s, v27.4s, #23
-	WORD $0x6e3bdfbb // fmul v27.4s, v29.4s, v27.4s
-	WORD $0x4eafd75c // fsub v28.4s, v26.4s, v15.4s
 	VMOV V18.B16, V29.B16
-	WORD $0x4e31cf9d // fmla v29.4s, v28.4s, v17.4s
+	WORD $0x4e3ccfdd // fmla v29.4s, v30.4s, v28.4s
 	VMOV V19.B16, V30.B16
 	WORD $0x4e3ccfbe // fmla v30.4s, v29.4s, v28.4s
 	VMOV V20.B16, V29.B16
@@ -15601,55 +15594,63 @@ back405:
 	WORD $0x4e3ccfbe // fmla v30.4s, v29.4s, v28.4s
 	VMOV V22.B16, V29.B16
 	WORD $0x4e3ccfdd // fmla v29.4s, v30.4s, v28.4s
-	VMOV V23.B16, V30.B16
-	WORD $0x4e3ccfbe // fmla v30.4s, v29.4s, v28.4s
-	FMOVQ 1536(R0), F29
-	WORD $0x4e3ccfdd // fmla v29.4s, v30.4s, v28.4s
 	FMOVQ 1552(R0), F30
 	WORD $0x4e3ccfbe // fmla v30.4s, v29.4s, v28.4s
 	FMOVQ 1568(R0), F29
 	WORD $0x4e3ccfdd // fmla v29.4s, v30.4s, v28.4s
-	VMOV V25.B16, V28.B16
-	WORD $0x4ea3cf5c // fmls v28.4s, v26.4s, v3.4s
-	WORD $0x4eb9cf5c // fmls v28.4s, v26.4s, v25.4s
-	FMOVQ 1584(R0), F25
+	VMOV V24.B16, V28.B16
+	WORD $0x4ea3cf3c // fmls v28.4s, v25.4s, v3.4s
+	WORD $0x4eb8cf3c // fmls v28.4s, v25.4s, v24.4s
+	FMOVQ 1584(R0), F24
 	FMOVQ 1600(R0), F30
-	WORD $0x4e39cfbe // fmla v30.4s, v29.4s, v25.4s
-	WORD $0x6e3edf99 // fmul v25.4s, v28.4s, v30.4s
-	WORD $0x4e3acfb9 // fmla v25.4s, v29.4s, v26.4s
-	WORD $0x6f00e41a // movi v26.2d, #0
-	WORD $0x4e3af718 // fmax v24.4s, v24.4s, v26.4s
-	WORD $0x4ebbcf38 // fmls v24.4s, v25.4s, v27.4s
+	WORD $0x4e38cfbe // fmla v30.4s, v29.4s, v24.4s
+	WORD $0x6e3edf98 // fmul v24.4s, v28.4s, v30.4s
+	WORD $0x4e39cfb8 // fmla v24.4s, v29.4s, v25.4s
+	WORD $0x6f00e419 // movi v25.2d, #0
+	WORD $0x4e39f6f7 // fmax v23.4s, v23.4s, v25.4s
+	WORD $0x4e3bcf18 // fmla v24.4s, v24.4s, v27.4s
+	WORD $0x6e2edf59 // fmul v25.4s, v26.4s, v14.4s
+	WORD $0x4e218b39 // frintn v25.4s, v25.4s
+	FMOVQ 240(R0), F27
+	WORD $0x4e3bd73b // fadd v27.4s, v25.4s, v27.4s
+	WORD $0x4f37577b // shl v27.4s, v27.4s, #23
+	WORD $0x6e3bdf18 // fmul v24.4s, v24.4s, v27.4s
+	WORD $0x4eb9d759 // fsub v25.4s, v26.4s, v25.4s
+	FMOVQ 240(R0), F26
+	WORD $0x4e3ad739 // fadd v25.4s, v25.4s, v26.4s
+	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
+	WORD $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
+	WORD $0x4eb8d6f7 // fsub v23.4s, v23.4s, v24.4s
 	ADD R4<<2, R1, R5
 	CMP $4, R3
-	BLT cut526
-	FMOVQ F24, 0(R5)
-back526:
+	BLT cut519
+	FMOVQ F23, 0(R5)
+back519:
 	ADD $4, R4, R4
 	SUB $4, R3, R3
 	CMP $1, R3
 	BGE loop4
 skip3:
 	RET
-cut405:
-	VMOVI $0, V24.B16
+cut400:
+	VMOVI $0, V23.B16
 	ADD $0, R5, R17
-	VLD1.P 4(R17), V24.S[0]
+	VLD1.P 4(R17), V23.S[0]
 	CMP $2, R3
-	BLT back405
-	VLD1.P 4(R17), V24.S[1]
-	BEQ back405
-	VLD1.P 4(R17), V24.S[2]
-	B back405
-cut526:
+	BLT back400
+	VLD1.P 4(R17), V23.S[1]
+	BEQ back400
+	VLD1.P 4(R17), V23.S[2]
+	B back400
+cut519:
 	ADD $0, R5, R17
-	VST1.P V24.S[0], 4(R17)
+	VST1.P V23.S[0], 4(R17)
 	CMP $2, R3
-	BLT back526
-	VST1.P V24.S[1], 4(R17)
-	BEQ back526
-	VST1.P V24.S[2], 4(R17)
-	B back526
+	BLT back519
+	VST1.P V23.S[1], 4(R17)
+	BEQ back519
+	VST1.P V23.S[2], 4(R17)
+	B back519
 
 // func mapGELUF16NEON(dst, a, b, c []uint16, params *[3]float32)
 TEXT ·mapGELUF16NEON(SB), NOSPLIT, $0-104
@@ -15661,287 +15662,287 @@ TEXT ·mapGELUF16NEON(SB), NOSPLIT, $0-104
 	CMP $16, R3
 	BLT skip1
 	FMOVQ 1264(R0), F0
-	FMOVQ 112(R0), F1
-	FMOVQ 0(R0), F2
 loop2:
 	ADD R4<<1, R1, R5
 	PRFM 2048(R5), PLDL1KEEP
 	ADD R4<<1, R2, R6
 	PRFM 2048(R6), PLDL1KEEP
-	FMOVD 0(R6), F3
+	FMOVD 0(R6), F1
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	FMOVD 8(R6), F2
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	FMOVD 16(R6), F3
 	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
-	FMOVD 8(R6), F4
+	FMOVD 24(R6), F4
 	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
-	FMOVD 16(R6), F5
-	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
-	FMOVD 24(R6), F6
-	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	WORD $0x4e20f425 // fmax v5.4s, v1.4s, v0.4s
+	WORD $0x4e20f446 // fmax v6.4s, v2.4s, v0.4s
 	WORD $0x4e20f467 // fmax v7.4s, v3.4s, v0.4s
 	WORD $0x4e20f488 // fmax v8.4s, v4.4s, v0.4s
-	WORD $0x4e20f4a9 // fmax v9.4s, v5.4s, v0.4s
-	WORD $0x4e20f4ca // fmax v10.4s, v6.4s, v0.4s
-	WORD $0x4ea1f4e7 // fmin v7.4s, v7.4s, v1.4s
-	WORD $0x4ea1f508 // fmin v8.4s, v8.4s, v1.4s
-	WORD $0x4ea1f529 // fmin v9.4s, v9.4s, v1.4s
-	WORD $0x4ea1f54a // fmin v10.4s, v10.4s, v1.4s
-	WORD $0x4e221ce7 // and v7.16b, v7.16b, v2.16b
-	WORD $0x4e221d08 // and v8.16b, v8.16b, v2.16b
-	WORD $0x4e221d29 // and v9.16b, v9.16b, v2.16b
-	WORD $0x4e221d4a // and v10.16b, v10.16b, v2.16b
-	FMOVQ 96(R0), F11
-	WORD $0x4e2bd4ec // fadd v12.4s, v7.4s, v11.4s
-	WORD $0x4e2bd50d // fadd v13.4s, v8.4s, v11.4s
-	WORD $0x4e2bd52e // fadd v14.4s, v9.4s, v11.4s
-	WORD $0x4e2bd54b // fadd v11.4s, v10.4s, v11.4s
+	FMOVQ 112(R0), F9
+	WORD $0x4ea9f4a5 // fmin v5.4s, v5.4s, v9.4s
+	WORD $0x4ea9f4c6 // fmin v6.4s, v6.4s, v9.4s
+	WORD $0x4ea9f4e7 // fmin v7.4s, v7.4s, v9.4s
+	WORD $0x4ea9f508 // fmin v8.4s, v8.4s, v9.4s
+	FMOVQ 0(R0), F9
+	WORD $0x4e291ca5 // and v5.16b, v5.16b, v9.16b
+	WORD $0x4e291cc6 // and v6.16b, v6.16b, v9.16b
+	WORD $0x4e291ce7 // and v7.16b, v7.16b, v9.16b
+	WORD $0x4e291d08 // and v8.16b, v8.16b, v9.16b
+	FMOVQ 96(R0), F9
+	WORD $0x4e29d4aa // fadd v10.4s, v5.4s, v9.4s
+	WORD $0x4e29d4cb // fadd v11.4s, v6.4s, v9.4s
+	WORD $0x4e29d4ec // fadd v12.4s, v7.4s, v9.4s
+	WORD $0x4e29d509 // fadd v9.4s, v8.4s, v9.4s
+	WORD $0x6e2afcaa // fdiv v10.4s, v5.4s, v10.4s
+	WORD $0x6e2bfccb // fdiv v11.4s, v6.4s, v11.4s
 	WORD $0x6e2cfcec // fdiv v12.4s, v7.4s, v12.4s
-	WORD $0x6e2dfd0d // fdiv v13.4s, v8.4s, v13.4s
-	WORD $0x6e2efd2e // fdiv v14.4s, v9.4s, v14.4s
-	WORD $0x6e2bfd4b // fdiv v11.4s, v10.4s, v11.4s
+	WORD $0x6e29fd09 // fdiv v9.4s, v8.4s, v9.4s
+	WORD $0x6e25dcad // fmul v13.4s, v5.4s, v5.4s
+	WORD $0x6e26dcce // fmul v14.4s, v6.4s, v6.4s
 	WORD $0x6e27dcef // fmul v15.4s, v7.4s, v7.4s
 	WORD $0x6e28dd10 // fmul v16.4s, v8.4s, v8.4s
-	WORD $0x6e29dd31 // fmul v17.4s, v9.4s, v9.4s
-	WORD $0x6e2add52 // fmul v18.4s, v10.4s, v10.4s
-	FMOVQ 1280(R0), F19
-	FMOVQ 912(R0), F20
-	VMOV V20.B16, V21.B16
-	WORD $0x4e33cdf5 // fmla v21.4s, v15.4s, v19.4s
-	VMOV V20.B16, V15.B16
-	WORD $0x4e33ce0f // fmla v15.4s, v16.4s, v19.4s
-	VMOV V20.B16, V16.B16
-	WORD $0x4e33ce30 // fmla v16.4s, v17.4s, v19.4s
-	WORD $0x4e33ce54 // fmla v20.4s, v18.4s, v19.4s
-	FMOVQ 912(R0), F17
-	WORD $0x4eb1d6b2 // fsub v18.4s, v21.4s, v17.4s
-	WORD $0x4eb1d5ef // fsub v15.4s, v15.4s, v17.4s
-	WORD $0x4eb1d610 // fsub v16.4s, v16.4s, v17.4s
-	WORD $0x4eb1d691 // fsub v17.4s, v20.4s, v17.4s
-	FMOVQ 1296(R0), F19
-	WORD $0x6e33de54 // fmul v20.4s, v18.4s, v19.4s
-	WORD $0x6e33ddf5 // fmul v21.4s, v15.4s, v19.4s
-	WORD $0x6e33de16 // fmul v22.4s, v16.4s, v19.4s
-	WORD $0x6e33de33 // fmul v19.4s, v17.4s, v19.4s
+	FMOVQ 1280(R0), F17
+	FMOVQ 912(R0), F18
+	VMOV V18.B16, V19.B16
+	WORD $0x4e31cdb3 // fmla v19.4s, v13.4s, v17.4s
+	VMOV V18.B16, V13.B16
+	WORD $0x4e31cdcd // fmla v13.4s, v14.4s, v17.4s
+	VMOV V18.B16, V14.B16
+	WORD $0x4e31cdee // fmla v14.4s, v15.4s, v17.4s
+	WORD $0x4e31ce12 // fmla v18.4s, v16.4s, v17.4s
+	FMOVQ 912(R0), F15
+	WORD $0x4eafd670 // fsub v16.4s, v19.4s, v15.4s
+	WORD $0x4eafd5ad // fsub v13.4s, v13.4s, v15.4s
+	WORD $0x4eafd5ce // fsub v14.4s, v14.4s, v15.4s
+	WORD $0x4eafd64f // fsub v15.4s, v18.4s, v15.4s
+	FMOVQ 1296(R0), F17
+	WORD $0x6e31de12 // fmul v18.4s, v16.4s, v17.4s
+	WORD $0x6e31ddb3 // fmul v19.4s, v13.4s, v17.4s
+	WORD $0x6e31ddd4 // fmul v20.4s, v14.4s, v17.4s
+	WORD $0x6e31ddf1 // fmul v17.4s, v15.4s, v17.4s
+	WORD $0x4e25ccb2 // fmla v18.4s, v5.4s, v5.4s
+	WORD $0x4e26ccd3 // fmla v19.4s, v6.4s, v6.4s
 	WORD $0x4e27ccf4 // fmla v20.4s, v7.4s, v7.4s
-	WORD $0x4e28cd15 // fmla v21.4s, v8.4s, v8.4s
-	WORD $0x4e29cd36 // fmla v22.4s, v9.4s, v9.4s
-	WORD $0x4e2acd53 // fmla v19.4s, v10.4s, v10.4s
-	FMOVQ 1312(R0), F23
-	WORD $0x4e37ce54 // fmla v20.4s, v18.4s, v23.4s
-	WORD $0x4e37cdf5 // fmla v21.4s, v15.4s, v23.4s
-	WORD $0x4e37ce16 // fmla v22.4s, v16.4s, v23.4s
-	WORD $0x4e37ce33 // fmla v19.4s, v17.4s, v23.4s
-	FMOVQ 1328(R0), F23
-	FMOVQ 1344(R0), F24
-	VMOV V24.B16, V25.B16
-	WORD $0x4e37ce99 // fmla v25.4s, v20.4s, v23.4s
-	VMOV V24.B16, V26.B16
-	WORD $0x4e37ceba // fmla v26.4s, v21.4s, v23.4s
-	VMOV V24.B16, V27.B16
-	WORD $0x4e37cedb // fmla v27.4s, v22.4s, v23.4s
-	WORD $0x4e37ce78 // fmla v24.4s, v19.4s, v23.4s
-	FMOVQ 1360(R0), F23
-	VMOV V23.B16, V28.B16
-	WORD $0x4e34cf3c // fmla v28.4s, v25.4s, v20.4s
-	VMOV V23.B16, V25.B16
-	WORD $0x4e35cf59 // fmla v25.4s, v26.4s, v21.4s
-	VMOV V23.B16, V26.B16
-	WORD $0x4e36cf7a // fmla v26.4s, v27.4s, v22.4s
+	WORD $0x4e28cd11 // fmla v17.4s, v8.4s, v8.4s
+	FMOVQ 1312(R0), F21
+	WORD $0x4e35ce12 // fmla v18.4s, v16.4s, v21.4s
+	WORD $0x4e35cdb3 // fmla v19.4s, v13.4s, v21.4s
+	WORD $0x4e35cdd4 // fmla v20.4s, v14.4s, v21.4s
+	WORD $0x4e35cdf1 // fmla v17.4s, v15.4s, v21.4s
+	FMOVQ 1328(R0), F21
+	FMOVQ 1344(R0), F22
+	VMOV V22.B16, V23.B16
+	WORD $0x4e35ce57 // fmla v23.4s, v18.4s, v21.4s
+	VMOV V22.B16, V24.B16
+	WORD $0x4e35ce78 // fmla v24.4s, v19.4s, v21.4s
+	VMOV V22.B16, V25.B16
+	WORD $0x4e35ce99 // fmla v25.4s, v20.4s, v21.4s
+	WORD $0x4e35ce36 // fmla v22.4s, v17.4s, v21.4s
+	FMOVQ 1360(R0), F21
+	VMOV V21.B16, V26.B16
+	WORD $0x4e32cefa // fmla v26.4s, v23.4s, v18.4s
+	VMOV V21.B16, V23.B16
 	WORD $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
-	FMOVQ 1376(R0), F24
-	VMOV V24.B16, V27.B16
-	WORD $0x4e34cf9b // fmla v27.4s, v28.4s, v20.4s
-	VMOV V24.B16, V28.B16
-	WORD $0x4e35cf3c // fmla v28.4s, v25.4s, v21.4s
-	VMOV V24.B16, V25.B16
-	WORD $0x4e36cf59 // fmla v25.4s, v26.4s, v22.4s
-	WORD $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
-	FMOVQ 1392(R0), F23
-	VMOV V23.B16, V26.B16
-	WORD $0x4e34cf7a // fmla v26.4s, v27.4s, v20.4s
-	VMOV V23.B16, V27.B16
-	WORD $0x4e35cf9b // fmla v27.4s, v28.4s, v21.4s
-	VMOV V23.B16, V28.B16
-	WORD $0x4e36cf3c // fmla v28.4s, v25.4s, v22.4s
-	WORD $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
-	FMOVQ 1408(R0), F24
-	VMOV V24.B16, V25.B16
+	VMOV V21.B16, V24.B16
+	WORD $0x4e34cf38 // fmla v24.4s, v25.4s, v20.4s
+	WORD $0x4e31ced5 // fmla v21.4s, v22.4s, v17.4s
+	FMOVQ 1376(R0), F22
+	VMOV V22.B16, V25.B16
+	WORD $0x4e32cf59 // fmla v25.4s, v26.4s, v18.4s
+	VMOV V22.B16, V26.B16
+	WORD $0x4e33cefa // fmla v26.4s, v23.4s, v19.4s
+	VMOV V22.B16, V23.B16
+	WORD $0x4e34cf17 // fmla v23.4s, v24.4s, v20.4s
+	WORD $0x4e31ceb6 // fmla v22.4s, v21.4s, v17.4s
+	FMOVQ 1392(R0), F21
+	VMOV V21.B16, V24.B16
+	WORD $0x4e32cf38 // fmla v24.4s, v25.4s, v18.4s
+	VMOV V21.B16, V25.B16
+	WORD $0x4e33cf59 // fmla v25.4s, v26.4s, v19.4s
+	VMOV V21.B16, V26.B16
+	WORD $0x4e34cefa // fmla v26.4s, v23.4s, v20.4s
+	WORD $0x4e31ced5 // fmla v21.4s, v22.4s, v17.4s
+	FMOVQ 1408(R0), F22
+	VMOV V22.B16, V23.B16
+	WORD $0x4e32cf17 // fmla v23.4s, v24.4s, v18.4s
+	VMOV V22.B16, V24.B16
+	WORD $0x4e33cf38 // fmla v24.4s, v25.4s, v19.4s
+	VMOV V22.B16, V25.B16
 	WORD $0x4e34cf59 // fmla v25.4s, v26.4s, v20.4s
-	VMOV V24.B16, V26.B16
-	WORD $0x4e35cf7a // fmla v26.4s, v27.4s, v21.4s
-	VMOV V24.B16, V27.B16
+	WORD $0x4e31ceb6 // fmla v22.4s, v21.4s, v17.4s
+	WORD $0x6e37de52 // fmul v18.4s, v18.4s, v23.4s
+	WORD $0x6e38de73 // fmul v19.4s, v19.4s, v24.4s
+	WORD $0x6e39de94 // fmul v20.4s, v20.4s, v25.4s
+	WORD $0x6e36de31 // fmul v17.4s, v17.4s, v22.4s
+	FMOVQ 176(R0), F21
+	WORD $0x4eb5d556 // fsub v22.4s, v10.4s, v21.4s
+	WORD $0x4eb5d577 // fsub v23.4s, v11.4s, v21.4s
+	WORD $0x4eb5d598 // fsub v24.4s, v12.4s, v21.4s
+	WORD $0x4eb5d535 // fsub v21.4s, v9.4s, v21.4s
+	FMOVQ 1424(R0), F25
+	FMOVQ 1440(R0), F26
+	VMOV V26.B16, V27.B16
+	WORD $0x4e39cedb // fmla v27.4s, v22.4s, v25.4s
+	VMOV V26.B16, V28.B16
+	WORD $0x4e39cefc // fmla v28.4s, v23.4s, v25.4s
+	VMOV V26.B16, V29.B16
+	WORD $0x4e39cf1d // fmla v29.4s, v24.4s, v25.4s
+	WORD $0x4e39ceba // fmla v26.4s, v21.4s, v25.4s
+	FMOVQ 1456(R0), F25
+	VMOV V25.B16, V30.B16
+	WORD $0x4e36cf7e // fmla v30.4s, v27.4s, v22.4s
+	VMOV V25.B16, V27.B16
+	WORD $0x4e37cf9b // fmla v27.4s, v28.4s, v23.4s
+	VMOV V25.B16, V28.B16
+	WORD $0x4e38cfbc // fmla v28.4s, v29.4s, v24.4s
+	WORD $0x4e35cf59 // fmla v25.4s, v26.4s, v21.4s
+	FMOVQ 1472(R0), F26
+	VMOV V26.B16, V29.B16
+	WORD $0x4e36cfdd // fmla v29.4s, v30.4s, v22.4s
+	VMOV V26.B16, V30.B16
+	WORD $0x4e37cf7e // fmla v30.4s, v27.4s, v23.4s
+	VMOV V26.B16, V27.B16
+	WORD $0x4e38cf9b // fmla v27.4s, v28.4s, v24.4s
+	WORD $0x4e35cf3a // fmla v26.4s, v25.4s, v21.4s
+	FMOVQ 1488(R0), F25
+	VMOV V25.B16, V28.B16
+	WORD $0x4e36cfbc // fmla v28.4s, v29.4s, v22.4s
+	VMOV V25.B16, V29.B16
+	WORD $0x4e37cfdd // fmla v29.4s, v30.4s, v23.4s
+	VMOV V25.B16, V30.B16
+	WORD $0x4e38cf7e // fmla v30.4s, v27.4s, v24.4s
+	WORD $0x4e35cf59 // fmla v25.4s, v26.4s, v21.4s
+	FMOVQ 1504(R0), F26
+	VMOV V26.B16, V27.B16
 	WORD $0x4e36cf9b // fmla v27.4s, v28.4s, v22.4s
-	WORD $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
-	FMOVQ 64(R0), F23
-	VMOV V23.B16, V28.B16
-	WORD $0x4e34cf3c // fmla v28.4s, v25.4s, v20.4s
-	VMOV V23.B16, V20.B16
-	WORD $0x4e35cf54 // fmla v20.4s, v26.4s, v21.4s
-	VMOV V23.B16, V21.B16
-	WORD $0x4e36cf75 // fmla v21.4s, v27.4s, v22.4s
-	WORD $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
-	FMOVQ 176(R0), F19
-	WORD $0x6e33de56 // fmul v22.4s, v18.4s, v19.4s
-	WORD $0x6e33ddf8 // fmul v24.4s, v15.4s, v19.4s
-	WORD $0x6e33de19 // fmul v25.4s, v16.4s, v19.4s
-	WORD $0x6e33de33 // fmul v19.4s, v17.4s, v19.4s
-	WORD $0x4e218ad6 // frintn v22.4s, v22.4s
-	WORD $0x4e218b18 // frintn v24.4s, v24.4s
-	WORD $0x4e218b39 // frintn v25.4s, v25.4s
-	WORD $0x4e218a73 // frintn v19.4s, v19.4s
-	FMOVQ 240(R0), F26
-	WORD $0x4e3ad6db // fadd v27.4s, v22.4s, v26.4s
-	WORD $0x4e3ad71d // fadd v29.4s, v24.4s, v26.4s
-	WORD $0x4e3ad73e // fadd v30.4s, v25.4s, v26.4s
-	WORD $0x4e3ad67a // fadd v26.4s, v19.4s, v26.4s
-	WORD $0x4f37577b // shl v27.4s, v27.4s, #23
-	WORD $0x4f3757bd // shl v29.4s, v29.4s, #23
-	WORD $0x4f3757de // shl v30.4s, v30.4s, #23
-	WORD $0x4f37575a // shl v26.4s, v26.4s, #23
-	WORD $0x6e3bdf9b // fmul v27.4s, v28.4s, v27.4s
-	WORD $0x6e3dde94 // fmul v20.4s, v20.4s, v29.4s
-	WORD $0x6e3edeb5 // fmul v21.4s, v21.4s, v30.4s
-	WORD $0x6e3adef7 // fmul v23.4s, v23.4s, v26.4s
-	WORD $0x4eb6d652 // fsub v18.4s, v18.4s, v22.4s
-	WORD $0x4eb8d5ef // fsub v15.4s, v15.4s, v24.4s
-	WORD $0x4eb9d610 // fsub v16.4s, v16.4s, v25.4s
-	WORD $0x4eb3d631 // fsub v17.4s, v17.4s, v19.4s
-	FMOVQ 240(R0), F19
-	WORD $0x4e33d652 // fadd v18.4s, v18.4s, v19.4s
-	WORD $0x4e33d5ef // fadd v15.4s, v15.4s, v19.4s
-	WORD $0x4e33d610 // fadd v16.4s, v16.4s, v19.4s
-	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
+	VMOV V26.B16, V28.B16
+	WORD $0x4e37cfbc // fmla v28.4s, v29.4s, v23.4s
+	VMOV V26.B16, V29.B16
+	WORD $0x4e38cfdd // fmla v29.4s, v30.4s, v24.4s
+	WORD $0x4e35cf3a // fmla v26.4s, v25.4s, v21.4s
+	FMOVQ 1520(R0), F25
+	VMOV V25.B16, V30.B16
+	WORD $0x4e36cf7e // fmla v30.4s, v27.4s, v22.4s
+	VMOV V25.B16, V27.B16
+	WORD $0x4e37cf9b // fmla v27.4s, v28.4s, v23.4s
+	VMOV V25.B16, V28.B16
+	WORD $0x4e38cfbc // fmla v28.4s, v29.4s, v24.4s
+	WORD $0x4e35cf59 // fmla v25.4s, v26.4s, v21.4s
+	FMOVQ 1536(R0), F26
+	VMOV V26.B16, V29.B16
+	WORD $0x4e36cfdd // fmla v29.4s, v30.4s, v22.4s
+	VMOV V26.B16, V30.B16
+	WORD $0x4e37cf7e // fmla v30.4s, v27.4s, v23.4s
+	VMOV V26.B16, V27.B16
+	WORD $0x4e38cf9b // fmla v27.4s, v28.4s, v24.4s
+	WORD $0x4e35cf3a // fmla v26.4s, v25.4s, v21.4s
+	FMOVQ 1552(R0), F25
+	VMOV V25.B16, V28.B16
+	WORD $0x4e36cfbc // fmla v28.4s, v29.4s, v22.4s
+	VMOV V25.B16, V29.B16
+	WORD $0x4e37cfdd // fmla v29.4s, v30.4s, v23.4s
+	VMOV V25.B16, V30.B16
+	WORD $0x4e38cf7e // fmla v30.4s, v27.4s, v24.4s
+	WORD $0x4e35cf59 // fmla v25.4s, v26.4s, v21.4s
+	FMOVQ 1568(R0), F26
+	VMOV V26.B16, V27.B16
+	WORD $0x4e36cf9b // fmla v27.4s, v28.4s, v22.4s
+	VMOV V26.B16, V22.B16
+	WORD $0x4e37cfb6 // fmla v22.4s, v29.4s, v23.4s
+	VMOV V26.B16, V23.B16
+	WORD $0x4e38cfd7 // fmla v23.4s, v30.4s, v24.4s
+	WORD $0x4e35cf3a // fmla v26.4s, v25.4s, v21.4s
+	FMOVQ 96(R0), F21
+	VMOV V5.B16, V24.B16
+	WORD $0x4eb5cd58 // fmls v24.4s, v10.4s, v21.4s
+	VMOV V6.B16, V25.B16
+	WORD $0x4eb5cd79 // fmls v25.4s, v11.4s, v21.4s
+	VMOV V7.B16, V28.B16
+	WORD $0x4eb5cd9c // fmls v28.4s, v12.4s, v21.4s
+	VMOV V8.B16, V29.B16
+	WORD $0x4eb5cd3d // fmls v29.4s, v9.4s, v21.4s
+	WORD $0x4ea5cd58 // fmls v24.4s, v10.4s, v5.4s
+	WORD $0x4ea6cd79 // fmls v25.4s, v11.4s, v6.4s
+	WORD $0x4ea7cd9c // fmls v28.4s, v12.4s, v7.4s
+	WORD $0x4ea8cd3d // fmls v29.4s, v9.4s, v8.4s
+	FMOVQ 1584(R0), F5
+	FMOVQ 1600(R0), F6
+	VMOV V6.B16, V7.B16
+	WORD $0x4e25cf67 // fmla v7.4s, v27.4s, v5.4s
+	VMOV V6.B16, V8.B16
+	WORD $0x4e25cec8 // fmla v8.4s, v22.4s, v5.4s
+	VMOV V6.B16, V21.B16
+	WORD $0x4e25cef5 // fmla v21.4s, v23.4s, v5.4s
+	WORD $0x4e25cf46 // fmla v6.4s, v26.4s, v5.4s
+	WORD $0x6e27df05 // fmul v5.4s, v24.4s, v7.4s
+	WORD $0x6e28df27 // fmul v7.4s, v25.4s, v8.4s
+	WORD $0x6e35df88 // fmul v8.4s, v28.4s, v21.4s
+	WORD $0x6e26dfa6 // fmul v6.4s, v29.4s, v6.4s
+	WORD $0x4e2acf65 // fmla v5.4s, v27.4s, v10.4s
+	WORD $0x4e2bcec7 // fmla v7.4s, v22.4s, v11.4s
+	WORD $0x4e2ccee8 // fmla v8.4s, v23.4s, v12.4s
+	WORD $0x4e29cf46 // fmla v6.4s, v26.4s, v9.4s
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x4e29f421 // fmax v1.4s, v1.4s, v9.4s
+	WORD $0x4e29f442 // fmax v2.4s, v2.4s, v9.4s
+	WORD $0x4e29f463 // fmax v3.4s, v3.4s, v9.4s
+	WORD $0x4e29f484 // fmax v4.4s, v4.4s, v9.4s
+	WORD $0x4e32cca5 // fmla v5.4s, v5.4s, v18.4s
+	WORD $0x4e33cce7 // fmla v7.4s, v7.4s, v19.4s
+	WORD $0x4e34cd08 // fmla v8.4s, v8.4s, v20.4s
+	WORD $0x4e31ccc6 // fmla v6.4s, v6.4s, v17.4s
+	FMOVQ 176(R0), F9
+	WORD $0x6e29de0a // fmul v10.4s, v16.4s, v9.4s
+	WORD $0x6e29ddab // fmul v11.4s, v13.4s, v9.4s
+	WORD $0x6e29ddcc // fmul v12.4s, v14.4s, v9.4s
+	WORD $0x6e29dde9 // fmul v9.4s, v15.4s, v9.4s
+	WORD $0x4e21894a // frintn v10.4s, v10.4s
+	WORD $0x4e21896b // frintn v11.4s, v11.4s
+	WORD $0x4e21898c // frintn v12.4s, v12.4s
+	WORD $0x4e218929 // frintn v9.4s, v9.4s
+	FMOVQ 240(R0), F17
+	WORD $0x4e31d552 // fadd v18.4s, v10.4s, v17.4s
+	WORD $0x4e31d573 // fadd v19.4s, v11.4s, v17.4s
+	WORD $0x4e31d594 // fadd v20.4s, v12.4s, v17.4s
+	WORD $0x4e31d531 // fadd v17.4s, v9.4s, v17.4s
 	WORD $0x4f375652 // shl v18.4s, v18.4s, #23
-	WORD $0x4f3755ef // shl v15.4s, v15.4s, #23
-	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
+	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
 	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
-	WORD $0x6e32df72 // fmul v18.4s, v27.4s, v18.4s
-	WORD $0x6e2fde8f // fmul v15.4s, v20.4s, v15.4s
-	WORD $0x6e30deb0 // fmul v16.4s, v21.4s, v16.4s
-	WORD $0x6e31def1 // fmul v17.4s, v23.4s, v17.4s
-	FMOVQ 176(R0), F19
-	WORD $0x4eb3d594 // fsub v20.4s, v12.4s, v19.4s
-	WORD $0x4eb3d5b5 // fsub v21.4s, v13.4s, v19.4s
-	WORD $0x4eb3d5d6 // fsub v22.4s, v14.4s, v19.4s
-	WORD $0x4eb3d573 // fsub v19.4s, v11.4s, v19.4s
-	FMOVQ 1424(R0), F23
-	FMOVQ 1440(R0), F24
-	VMOV V24.B16, V25.B16
-	WORD $0x4e37ce99 // fmla v25.4s, v20.4s, v23.4s
-	VMOV V24.B16, V26.B16
-	WORD $0x4e37ceba // fmla v26.4s, v21.4s, v23.4s
-	VMOV V24.B16, V27.B16
-	WORD $0x4e37cedb // fmla v27.4s, v22.4s, v23.4s
-	WORD $0x4e37ce78 // fmla v24.4s, v19.4s, v23.4s
-	FMOVQ 1456(R0), F23
-	VMOV V23.B16, V28.B16
-	WORD $0x4e34cf3c // fmla v28.4s, v25.4s, v20.4s
-	VMOV V23.B16, V25.B16
-	WORD $0x4e35cf59 // fmla v25.4s, v26.4s, v21.4s
-	VMOV V23.B16, V26.B16
-	WORD $0x4e36cf7a // fmla v26.4s, v27.4s, v22.4s
-	WORD $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
-	FMOVQ 1472(R0), F24
-	VMOV V24.B16, V27.B16
-	WORD $0x4e34cf9b // fmla v27.4s, v28.4s, v20.4s
-	VMOV V24.B16, V28.B16
-	WORD $0x4e35cf3c // fmla v28.4s, v25.4s, v21.4s
-	VMOV V24.B16, V25.B16
-	WORD $0x4e36cf59 // fmla v25.4s, v26.4s, v22.4s
-	WORD $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
-	FMOVQ 1488(R0), F23
-	VMOV V23.B16, V26.B16
-	WORD $0x4e34cf7a // fmla v26.4s, v27.4s, v20.4s
-	VMOV V23.B16, V27.B16
-	WORD $0x4e35cf9b // fmla v27.4s, v28.4s, v21.4s
-	VMOV V23.B16, V28.B16
-	WORD $0x4e36cf3c // fmla v28.4s, v25.4s, v22.4s
-	WORD $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
-	FMOVQ 1504(R0), F24
-	VMOV V24.B16, V25.B16
-	WORD $0x4e34cf59 // fmla v25.4s, v26.4s, v20.4s
-	VMOV V24.B16, V26.B16
-	WORD $0x4e35cf7a // fmla v26.4s, v27.4s, v21.4s
-	VMOV V24.B16, V27.B16
-	WORD $0x4e36cf9b // fmla v27.4s, v28.4s, v22.4s
-	WORD $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
-	FMOVQ 1520(R0), F23
-	VMOV V23.B16, V28.B16
-	WORD $0x4e34cf3c // fmla v28.4s, v25.4s, v20.4s
-	VMOV V23.B16, V25.B16
-	WORD $0x4e35cf59 // fmla v25.4s, v26.4s, v21.4s
-	VMOV V23.B16, V26.B16
-	WORD $0x4e36cf7a // fmla v26.4s, v27.4s, v22.4s
-	WORD $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
-	FMOVQ 1536(R0), F24
-	VMOV V24.B16, V27.B16
-	WORD $0x4e34cf9b // fmla v27.4s, v28.4s, v20.4s
-	VMOV V24.B16, V28.B16
-	WORD $0x4e35cf3c // fmla v28.4s, v25.4s, v21.4s
-	VMOV V24.B16, V25.B16
-	WORD $0x4e36cf59 // fmla v25.4s, v26.4s, v22.4s
-	WORD $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
-	FMOVQ 1552(R0), F23
-	VMOV V23.B16, V26.B16
-	WORD $0x4e34cf7a // fmla v26.4s, v27.4s, v20.4s
-	VMOV V23.B16, V27.B16
-	WORD $0x4e35cf9b // fmla v27.4s, v28.4s, v21.4s
-	VMOV V23.B16, V28.B16
-	WORD $0x4e36cf3c // fmla v28.4s, v25.4s, v22.4s
-	WORD $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
-	FMOVQ 1568(R0), F24
-	VMOV V24.B16, V25.B16
-	WORD $0x4e34cf59 // fmla v25.4s, v26.4s, v20.4s
-	VMOV V24.B16, V20.B16
-	WORD $0x4e35cf74 // fmla v20.4s, v27.4s, v21.4s
-	VMOV V24.B16, V21.B16
-	WORD $0x4e36cf95 // fmla v21.4s, v28.4s, v22.4s
-	WORD $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
-	FMOVQ 96(R0), F19
-	VMOV V7.B16, V22.B16
-	WORD $0x4eb3cd96 // fmls v22.4s, v12.4s, v19.4s
-	VMOV V8.B16, V23.B16
-	WORD $0x4eb3cdb7 // fmls v23.4s, v13.4s, v19.4s
-	VMOV V9.B16, V26.B16
-	WORD $0x4eb3cdda // fmls v26.4s, v14.4s, v19.4s
-	VMOV V10.B16, V27.B16
-	WORD $0x4eb3cd7b // fmls v27.4s, v11.4s, v19.4s
-	WORD $0x4ea7cd96 // fmls v22.4s, v12.4s, v7.4s
-	WORD $0x4ea8cdb7 // fmls v23.4s, v13.4s, v8.4s
-	WORD $0x4ea9cdda // fmls v26.4s, v14.4s, v9.4s
-	WORD $0x4eaacd7b // fmls v27.4s, v11.4s, v10.4s
-	FMOVQ 1584(R0), F7
-	FMOVQ 1600(R0), F8
-	VMOV V8.B16, V9.B16
-	WORD $0x4e27cf29 // fmla v9.4s, v25.4s, v7.4s
-	VMOV V8.B16, V10.B16
-	WORD $0x4e27ce8a // fmla v10.4s, v20.4s, v7.4s
-	VMOV V8.B16, V19.B16
-	WORD $0x4e27ceb3 // fmla v19.4s, v21.4s, v7.4s
-	WORD $0x4e27cf08 // fmla v8.4s, v24.4s, v7.4s
-	WORD $0x6e29dec7 // fmul v7.4s, v22.4s, v9.4s
-	WORD $0x6e2adee9 // fmul v9.4s, v23.4s, v10.4s
-	WORD $0x6e33df4a // fmul v10.4s, v26.4s, v19.4s
-	WORD $0x6e28df68 // fmul v8.4s, v27.4s, v8.4s
-	WORD $0x4e2ccf27 // fmla v7.4s, v25.4s, v12.4s
-	WORD $0x4e2dce89 // fmla v9.4s, v20.4s, v13.4s
-	WORD $0x4e2eceaa // fmla v10.4s, v21.4s, v14.4s
-	WORD $0x4e2bcf08 // fmla v8.4s, v24.4s, v11.4s
-	WORD $0x6f00e40b // movi v11.2d, #0
-	WORD $0x4e2bf463 // fmax v3.4s, v3.4s, v11.4s
-	WORD $0x4e2bf484 // fmax v4.4s, v4.4s, v11.4s
-	WORD $0x4e2bf4a5 // fmax v5.4s, v5.4s, v11.4s
-	WORD $0x4e2bf4c6 // fmax v6.4s, v6.4s, v11.4s
-	WORD $0x4eb2cce3 // fmls v3.4s, v7.4s, v18.4s
-	WORD $0x4eafcd24 // fmls v4.4s, v9.4s, v15.4s
-	WORD $0x4eb0cd45 // fmls v5.4s, v10.4s, v16.4s
-	WORD $0x4eb1cd06 // fmls v6.4s, v8.4s, v17.4s
-	WORD $0x0e216863 // fcvtn v3.4h, v3.4s
-	FMOVD F3, 0(R5)
-	WORD $0x0e216883 // fcvtn v3.4h, v4.4s
-	FMOVD F3, 8(R5)
-	WORD $0x0e2168a3 // fcvtn v3.4h, v5.4s
-	FMOVD F3, 16(R5)
-	WORD $0x0e2168c3 // fcvtn v3.4h, v6.4s
-	FMOVD F3, 24(R5)
+	WORD $0x6e32dca5 // fmul v5.4s, v5.4s, v18.4s
+	WORD $0x6e33dce7 // fmul v7.4s, v7.4s, v19.4s
+	WORD $0x6e34dd08 // fmul v8.4s, v8.4s, v20.4s
+	WORD $0x6e31dcc6 // fmul v6.4s, v6.4s, v17.4s
+	WORD $0x4eaad60a // fsub v10.4s, v16.4s, v10.4s
+	WORD $0x4eabd5ab // fsub v11.4s, v13.4s, v11.4s
+	WORD $0x4eacd5cc // fsub v12.4s, v14.4s, v12.4s
+	WORD $0x4ea9d5e9 // fsub v9.4s, v15.4s, v9.4s
+	FMOVQ 240(R0), F13
+	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
+	WORD $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
+	WORD $0x4e2dd58c // fadd v12.4s, v12.4s, v13.4s
+	WORD $0x4e2dd529 // fadd v9.4s, v9.4s, v13.4s
+	WORD $0x4f37554a // shl v10.4s, v10.4s, #23
+	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
+	WORD $0x4f37558c // shl v12.4s, v12.4s, #23
+	WORD $0x4f375529 // shl v9.4s, v9.4s, #23
+	WORD $0x6e2adca5 // fmul v5.4s, v5.4s, v10.4s
+	WORD $0x6e2bdce7 // fmul v7.4s, v7.4s, v11.4s
+	WORD $0x6e2cdd08 // fmul v8.4s, v8.4s, v12.4s
+	WORD $0x6e29dcc6 // fmul v6.4s, v6.4s, v9.4s
+	WORD $0x4ea5d421 // fsub v1.4s, v1.4s, v5.4s
+	WORD $0x4ea7d442 // fsub v2.4s, v2.4s, v7.4s
+	WORD $0x4ea8d463 // fsub v3.4s, v3.4s, v8.4s
+	WORD $0x4ea6d484 // fsub v4.4s, v4.4s, v6.4s
+	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
+	FMOVD F1, 0(R5)
+	WORD $0x0e216841 // fcvtn v1.4h, v2.4s
+	FMOVD F1, 8(R5)
+	WORD $0x0e216861 // fcvtn v1.4h, v3.4s
+	FMOVD F1, 16(R5)
+	WORD $0x0e216881 // fcvtn v1.4h, v4.4s
+	FMOVD F1, 24(R5)
 	ADD $16, R4, R4
 	SUB $16, R3, R3
 	CMP $16, R3
@@ -15963,59 +15964,52 @@ skip1:
 	FMOVQ 1376(R0), F11
 	FMOVQ 1392(R0), F12
 	FMOVQ 1408(R0), F13
-	FMOVQ 64(R0), F14
-	FMOVQ 176(R0), F15
-	FMOVQ 240(R0), F16
-	FMOVQ 1424(R0), F17
-	FMOVQ 1440(R0), F18
-	FMOVQ 1456(R0), F19
-	FMOVQ 1472(R0), F20
-	FMOVQ 1488(R0), F21
-	FMOVQ 1504(R0), F22
-	FMOVQ 1520(R0), F23
+	FMOVQ 176(R0), F14
+	FMOVQ 1424(R0), F15
+	FMOVQ 1440(R0), F16
+	FMOVQ 1456(R0), F17
+	FMOVQ 1472(R0), F18
+	FMOVQ 1488(R0), F19
+	FMOVQ 1504(R0), F20
+	FMOVQ 1520(R0), F21
+	FMOVQ 1536(R0), F22
 loop4:
 	ADD R4<<1, R2, R5
 	CMP $4, R3
-	BLT cut413
-	FMOVD 0(R5), F24
-back413:
-	WORD $0x0e217b18 // fcvtl v24.4s, v24.4h
-	WORD $0x4e20f719 // fmax v25.4s, v24.4s, v0.4s
-	WORD $0x4ea1f739 // fmin v25.4s, v25.4s, v1.4s
-	WORD $0x4e221f39 // and v25.16b, v25.16b, v2.16b
-	WORD $0x4e23d73a // fadd v26.4s, v25.4s, v3.4s
-	WORD $0x6e3aff3a // fdiv v26.4s, v25.4s, v26.4s
-	WORD $0x6e39df3b // fmul v27.4s, v25.4s, v25.4s
-	VMOV V5.B16, V28.B16
-	WORD $0x4e24cf7c // fmla v28.4s, v27.4s, v4.4s
-	WORD $0x4ea5d79b // fsub v27.4s, v28.4s, v5.4s
-	WORD $0x6e26df7c // fmul v28.4s, v27.4s, v6.4s
-	WORD $0x4e39cf3c // fmla v28.4s, v25.4s, v25.4s
-	WORD $0x4e27cf7c // fmla v28.4s, v27.4s, v7.4s
-	VMOV V9.B16, V29.B16
-	WORD $0x4e28cf9d // fmla v29.4s, v28.4s, v8.4s
-	VMOV V10.B16, V30.B16
+	BLT cut408
+	FMOVD 0(R5), F23
+back408:
+	WORD $0x0e217af7 // fcvtl v23.4s, v23.4h
+	WORD $0x4e20f6f8 // fmax v24.4s, v23.4s, v0.4s
+	WORD $0x4ea1f718 // fmin v24.4s, v24.4s, v1.4s
+	WORD $0x4e221f18 // and v24.16b, v24.16b, v2.16b
+	WORD $0x4e23d719 // fadd v25.4s, v24.4s, v3.4s
+	WORD $0x6e39ff19 // fdiv v25.4s, v24.4s, v25.4s
+	WORD $0x6e38df1a // fmul v26.4s, v24.4s, v24.4s
+	VMOV V5.B16, V27.B16
+	WORD $0x4e24cf5b // fmla v27.4s, v26.4s, v4.4s
+	WORD $0x4ea5d77a // fsub v26.4s, v27.4s, v5.4s
+	WORD $0x6e26df5b // fmul v27.4s, v26.4s, v6.4s
+	WORD $0x4e38cf1b // fmla v27.4s, v24.4s, v24.4s
+	WORD $0x4e27cf5b // fmla v27.4s, v26.4s, v7.4s
+	VMOV V9.B16, V28.B16
+	WORD $0x4e28cf7c // fmla v28.4s, v27.4s, v8.4s
+	VMOV V10.B16, V29.B16
+	WORD $0x4e3bcf9d // fmla v29.4s, v28.4s, v27.4s
+	VMOV V11.B16, V28.B16
+	WORD $0x4e3bcfbc // fmla v28.4s, v29.4s, v27.4s
+	VMOV V12.B16, V29.B16
+	WORD $0x4e3bcf9d // fmla v29.4s, v28.4s, v27.4s
+	VMOV V13.B16, V28.B16
+	WORD $0x4e3bcfbc // fmla v28.4s, v29.4s, v27.4s
+	WORD $0x6e3cdf7b // fmul v27.4s, v27.4s, v28.4s
+	WORD $0x4eaed73c // fsub v28.4s, v25.4s, v14.4s
+	VMOV V16.B16, V29.B16
+	WORD $0x4e2fcf9d // fmla v29.4s, v28.4s, v15.4s
+	VMOV V17.B16, V30.B16
 	WORD $0x4e3ccfbe // fmla v30.4s, v29.4s, v28.4s
-	VMOV V11.B16, V29.B16
-	WORD $0x4e3ccfdd // fmla v29.4s, v30.4s, v28.4s
-	VMOV V12.B16, V30.B16
-	WORD $0x4e3ccfbe // fmla v30.4s, v29.4s, v28.4s
-	VMOV V13.B16, V29.B16
-	WORD $0x4e3ccfdd // fmla v29.4s, v30.4s, v28.4s
-	VMOV V14.B16, V30.B16
-	WORD $0x4e3ccfbe // fmla v30.4s, v29.4s, v28.4s
-	WORD $0x6e2fdf7c // fmul v28.4s, v27.4s, v15.4s
-	WORD $0x4e218b9c // frintn v28.4s, v28.4s
-	WORD $0x4e30d79d // fadd v29.4s, v28.4s, v16.4s
-	WORD $0x4f3757bd // shl v29.4s, v29.4s, #23
-	WORD $0x6e3ddfdd // fmul v29.4s, v30.4s, v29.4s
-	WORD $0x4ebcd77b // fsub v27.4s, v27.4s, v28.4s
-	WORD $0x4e30d77b // fadd v27.4s, v27.4s, v16.4s
-	WORD $0x4f37577b // shl v27.4s, v27.4s, #23
-	WORD $0x6e3bdfbb // fmul v27.4s, v29.4s, v27.4s
-	WORD $0x4eafd75c // fsub v28.4s, v26.4s, v15.4s
 	VMOV V18.B16, V29.B16
-	WORD $0x4e31cf9d // fmla v29.4s, v28.4s, v17.4s
+	WORD $0x4e3ccfdd // fmla v29.4s, v30.4s, v28.4s
 	VMOV V19.B16, V30.B16
 	WORD $0x4e3ccfbe // fmla v30.4s, v29.4s, v28.4s
 	VMOV V20.B16, V29.B16
@@ -16024,56 +16018,64 @@ back413:
 	WORD $0x4e3ccfbe // fmla v30.4s, v29.4s, v28.4s
 	VMOV V22.B16, V29.B16
 	WORD $0x4e3ccfdd // fmla v29.4s, v30.4s, v28.4s
-	VMOV V23.B16, V30.B16
-	WORD $0x4e3ccfbe // fmla v30.4s, v29.4s, v28.4s
-	FMOVQ 1536(R0), F29
-	WORD $0x4e3ccfdd // fmla v29.4s, v30.4s, v28.4s
 	FMOVQ 1552(R0), F30
 	WORD $0x4e3ccfbe // fmla v30.4s, v29.4s, v28.4s
 	FMOVQ 1568(R0), F29
 	WORD $0x4e3ccfdd // fmla v29.4s, v30.4s, v28.4s
-	VMOV V25.B16, V28.B16
-	WORD $0x4ea3cf5c // fmls v28.4s, v26.4s, v3.4s
-	WORD $0x4eb9cf5c // fmls v28.4s, v26.4s, v25.4s
-	FMOVQ 1584(R0), F25
+	VMOV V24.B16, V28.B16
+	WORD $0x4ea3cf3c // fmls v28.4s, v25.4s, v3.4s
+	WORD $0x4eb8cf3c // fmls v28.4s, v25.4s, v24.4s
+	FMOVQ 1584(R0), F24
 	FMOVQ 1600(R0), F30
-	WORD $0x4e39cfbe // fmla v30.4s, v29.4s, v25.4s
-	WORD $0x6e3edf99 // fmul v25.4s, v28.4s, v30.4s
-	WORD $0x4e3acfb9 // fmla v25.4s, v29.4s, v26.4s
-	WORD $0x6f00e41a // movi v26.2d, #0
-	WORD $0x4e3af718 // fmax v24.4s, v24.4s, v26.4s
-	WORD $0x4ebbcf38 // fmls v24.4s, v25.4s, v27.4s
-	WORD $0x0e216b18 // fcvtn v24.4h, v24.4s
+	WORD $0x4e38cfbe // fmla v30.4s, v29.4s, v24.4s
+	WORD $0x6e3edf98 // fmul v24.4s, v28.4s, v30.4s
+	WORD $0x4e39cfb8 // fmla v24.4s, v29.4s, v25.4s
+	WORD $0x6f00e419 // movi v25.2d, #0
+	WORD $0x4e39f6f7 // fmax v23.4s, v23.4s, v25.4s
+	WORD $0x4e3bcf18 // fmla v24.4s, v24.4s, v27.4s
+	WORD $0x6e2edf59 // fmul v25.4s, v26.4s, v14.4s
+	WORD $0x4e218b39 // frintn v25.4s, v25.4s
+	FMOVQ 240(R0), F27
+	WORD $0x4e3bd73b // fadd v27.4s, v25.4s, v27.4s
+	WORD $0x4f37577b // shl v27.4s, v27.4s, #23
+	WORD $0x6e3bdf18 // fmul v24.4s, v24.4s, v27.4s
+	WORD $0x4eb9d759 // fsub v25.4s, v26.4s, v25.4s
+	FMOVQ 240(R0), F26
+	WORD $0x4e3ad739 // fadd v25.4s, v25.4s, v26.4s
+	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
+	WORD $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
+	WORD $0x4eb8d6f7 // fsub v23.4s, v23.4s, v24.4s
+	WORD $0x0e216af7 // fcvtn v23.4h, v23.4s
 	ADD R4<<1, R1, R5
 	CMP $4, R3
-	BLT cut536
-	FMOVD F24, 0(R5)
-back536:
+	BLT cut529
+	FMOVD F23, 0(R5)
+back529:
 	ADD $4, R4, R4
 	SUB $4, R3, R3
 	CMP $1, R3
 	BGE loop4
 skip3:
 	RET
-cut413:
-	VMOVI $0, V24.B16
+cut408:
+	VMOVI $0, V23.B16
 	ADD $0, R5, R17
-	VLD1.P 2(R17), V24.H[0]
+	VLD1.P 2(R17), V23.H[0]
 	CMP $2, R3
-	BLT back413
-	VLD1.P 2(R17), V24.H[1]
-	BEQ back413
-	VLD1.P 2(R17), V24.H[2]
-	B back413
-cut536:
+	BLT back408
+	VLD1.P 2(R17), V23.H[1]
+	BEQ back408
+	VLD1.P 2(R17), V23.H[2]
+	B back408
+cut529:
 	ADD $0, R5, R17
-	VST1.P V24.H[0], 2(R17)
+	VST1.P V23.H[0], 2(R17)
 	CMP $2, R3
-	BLT back536
-	VST1.P V24.H[1], 2(R17)
-	BEQ back536
-	VST1.P V24.H[2], 2(R17)
-	B back536
+	BLT back529
+	VST1.P V23.H[1], 2(R17)
+	BEQ back529
+	VST1.P V23.H[2], 2(R17)
+	B back529
 
 // func mapGELUBF16NEON(dst, a, b, c []uint16, params *[3]float32)
 TEXT ·mapGELUBF16NEON(SB), NOSPLIT, $0-104
@@ -16085,331 +16087,331 @@ TEXT ·mapGELUBF16NEON(SB), NOSPLIT, $0-104
 	CMP $16, R3
 	BLT skip1
 	FMOVQ 1264(R0), F0
-	FMOVQ 112(R0), F1
-	FMOVQ 0(R0), F2
 loop2:
 	ADD R4<<1, R1, R5
 	PRFM 2048(R5), PLDL1KEEP
 	ADD R4<<1, R2, R6
 	PRFM 2048(R6), PLDL1KEEP
-	FMOVD 0(R6), F3
+	FMOVD 0(R6), F1
+	WORD $0x2e613821 // shll v1.4s, v1.4h, #16
+	FMOVD 8(R6), F2
+	WORD $0x2e613842 // shll v2.4s, v2.4h, #16
+	FMOVD 16(R6), F3
 	WORD $0x2e613863 // shll v3.4s, v3.4h, #16
-	FMOVD 8(R6), F4
+	FMOVD 24(R6), F4
 	WORD $0x2e613884 // shll v4.4s, v4.4h, #16
-	FMOVD 16(R6), F5
-	WORD $0x2e6138a5 // shll v5.4s, v5.4h, #16
-	FMOVD 24(R6), F6
-	WORD $0x2e6138c6 // shll v6.4s, v6.4h, #16
+	WORD $0x4e20f425 // fmax v5.4s, v1.4s, v0.4s
+	WORD $0x4e20f446 // fmax v6.4s, v2.4s, v0.4s
 	WORD $0x4e20f467 // fmax v7.4s, v3.4s, v0.4s
 	WORD $0x4e20f488 // fmax v8.4s, v4.4s, v0.4s
-	WORD $0x4e20f4a9 // fmax v9.4s, v5.4s, v0.4s
-	WORD $0x4e20f4ca // fmax v10.4s, v6.4s, v0.4s
-	WORD $0x4ea1f4e7 // fmin v7.4s, v7.4s, v1.4s
-	WORD $0x4ea1f508 // fmin v8.4s, v8.4s, v1.4s
-	WORD $0x4ea1f529 // fmin v9.4s, v9.4s, v1.4s
-	WORD $0x4ea1f54a // fmin v10.4s, v10.4s, v1.4s
-	WORD $0x4e221ce7 // and v7.16b, v7.16b, v2.16b
-	WORD $0x4e221d08 // and v8.16b, v8.16b, v2.16b
-	WORD $0x4e221d29 // and v9.16b, v9.16b, v2.16b
-	WORD $0x4e221d4a // and v10.16b, v10.16b, v2.16b
-	FMOVQ 96(R0), F11
-	WORD $0x4e2bd4ec // fadd v12.4s, v7.4s, v11.4s
-	WORD $0x4e2bd50d // fadd v13.4s, v8.4s, v11.4s
-	WORD $0x4e2bd52e // fadd v14.4s, v9.4s, v11.4s
-	WORD $0x4e2bd54b // fadd v11.4s, v10.4s, v11.4s
+	FMOVQ 112(R0), F9
+	WORD $0x4ea9f4a5 // fmin v5.4s, v5.4s, v9.4s
+	WORD $0x4ea9f4c6 // fmin v6.4s, v6.4s, v9.4s
+	WORD $0x4ea9f4e7 // fmin v7.4s, v7.4s, v9.4s
+	WORD $0x4ea9f508 // fmin v8.4s, v8.4s, v9.4s
+	FMOVQ 0(R0), F9
+	WORD $0x4e291ca5 // and v5.16b, v5.16b, v9.16b
+	WORD $0x4e291cc6 // and v6.16b, v6.16b, v9.16b
+	WORD $0x4e291ce7 // and v7.16b, v7.16b, v9.16b
+	WORD $0x4e291d08 // and v8.16b, v8.16b, v9.16b
+	FMOVQ 96(R0), F9
+	WORD $0x4e29d4aa // fadd v10.4s, v5.4s, v9.4s
+	WORD $0x4e29d4cb // fadd v11.4s, v6.4s, v9.4s
+	WORD $0x4e29d4ec // fadd v12.4s, v7.4s, v9.4s
+	WORD $0x4e29d509 // fadd v9.4s, v8.4s, v9.4s
+	WORD $0x6e2afcaa // fdiv v10.4s, v5.4s, v10.4s
+	WORD $0x6e2bfccb // fdiv v11.4s, v6.4s, v11.4s
 	WORD $0x6e2cfcec // fdiv v12.4s, v7.4s, v12.4s
-	WORD $0x6e2dfd0d // fdiv v13.4s, v8.4s, v13.4s
-	WORD $0x6e2efd2e // fdiv v14.4s, v9.4s, v14.4s
-	WORD $0x6e2bfd4b // fdiv v11.4s, v10.4s, v11.4s
+	WORD $0x6e29fd09 // fdiv v9.4s, v8.4s, v9.4s
+	WORD $0x6e25dcad // fmul v13.4s, v5.4s, v5.4s
+	WORD $0x6e26dcce // fmul v14.4s, v6.4s, v6.4s
 	WORD $0x6e27dcef // fmul v15.4s, v7.4s, v7.4s
 	WORD $0x6e28dd10 // fmul v16.4s, v8.4s, v8.4s
-	WORD $0x6e29dd31 // fmul v17.4s, v9.4s, v9.4s
-	WORD $0x6e2add52 // fmul v18.4s, v10.4s, v10.4s
-	FMOVQ 1280(R0), F19
-	FMOVQ 912(R0), F20
-	VMOV V20.B16, V21.B16
-	WORD $0x4e33cdf5 // fmla v21.4s, v15.4s, v19.4s
-	VMOV V20.B16, V15.B16
-	WORD $0x4e33ce0f // fmla v15.4s, v16.4s, v19.4s
-	VMOV V20.B16, V16.B16
-	WORD $0x4e33ce30 // fmla v16.4s, v17.4s, v19.4s
-	WORD $0x4e33ce54 // fmla v20.4s, v18.4s, v19.4s
-	FMOVQ 912(R0), F17
-	WORD $0x4eb1d6b2 // fsub v18.4s, v21.4s, v17.4s
-	WORD $0x4eb1d5ef // fsub v15.4s, v15.4s, v17.4s
-	WORD $0x4eb1d610 // fsub v16.4s, v16.4s, v17.4s
-	WORD $0x4eb1d691 // fsub v17.4s, v20.4s, v17.4s
-	FMOVQ 1296(R0), F19
-	WORD $0x6e33de54 // fmul v20.4s, v18.4s, v19.4s
-	WORD $0x6e33ddf5 // fmul v21.4s, v15.4s, v19.4s
-	WORD $0x6e33de16 // fmul v22.4s, v16.4s, v19.4s
-	WORD $0x6e33de33 // fmul v19.4s, v17.4s, v19.4s
+	FMOVQ 1280(R0), F17
+	FMOVQ 912(R0), F18
+	VMOV V18.B16, V19.B16
+	WORD $0x4e31cdb3 // fmla v19.4s, v13.4s, v17.4s
+	VMOV V18.B16, V13.B16
+	WORD $0x4e31cdcd // fmla v13.4s, v14.4s, v17.4s
+	VMOV V18.B16, V14.B16
+	WORD $0x4e31cdee // fmla v14.4s, v15.4s, v17.4s
+	WORD $0x4e31ce12 // fmla v18.4s, v16.4s, v17.4s
+	FMOVQ 912(R0), F15
+	WORD $0x4eafd670 // fsub v16.4s, v19.4s, v15.4s
+	WORD $0x4eafd5ad // fsub v13.4s, v13.4s, v15.4s
+	WORD $0x4eafd5ce // fsub v14.4s, v14.4s, v15.4s
+	WORD $0x4eafd64f // fsub v15.4s, v18.4s, v15.4s
+	FMOVQ 1296(R0), F17
+	WORD $0x6e31de12 // fmul v18.4s, v16.4s, v17.4s
+	WORD $0x6e31ddb3 // fmul v19.4s, v13.4s, v17.4s
+	WORD $0x6e31ddd4 // fmul v20.4s, v14.4s, v17.4s
+	WORD $0x6e31ddf1 // fmul v17.4s, v15.4s, v17.4s
+	WORD $0x4e25ccb2 // fmla v18.4s, v5.4s, v5.4s
+	WORD $0x4e26ccd3 // fmla v19.4s, v6.4s, v6.4s
 	WORD $0x4e27ccf4 // fmla v20.4s, v7.4s, v7.4s
-	WORD $0x4e28cd15 // fmla v21.4s, v8.4s, v8.4s
-	WORD $0x4e29cd36 // fmla v22.4s, v9.4s, v9.4s
-	WORD $0x4e2acd53 // fmla v19.4s, v10.4s, v10.4s
-	FMOVQ 1312(R0), F23
-	WORD $0x4e37ce54 // fmla v20.4s, v18.4s, v23.4s
-	WORD $0x4e37cdf5 // fmla v21.4s, v15.4s, v23.4s
-	WORD $0x4e37ce16 // fmla v22.4s, v16.4s, v23.4s
-	WORD $0x4e37ce33 // fmla v19.4s, v17.4s, v23.4s
-	FMOVQ 1328(R0), F23
-	FMOVQ 1344(R0), F24
-	VMOV V24.B16, V25.B16
-	WORD $0x4e37ce99 // fmla v25.4s, v20.4s, v23.4s
-	VMOV V24.B16, V26.B16
-	WORD $0x4e37ceba // fmla v26.4s, v21.4s, v23.4s
-	VMOV V24.B16, V27.B16
-	WORD $0x4e37cedb // fmla v27.4s, v22.4s, v23.4s
-	WORD $0x4e37ce78 // fmla v24.4s, v19.4s, v23.4s
-	FMOVQ 1360(R0), F23
-	VMOV V23.B16, V28.B16
-	WORD $0x4e34cf3c // fmla v28.4s, v25.4s, v20.4s
-	VMOV V23.B16, V25.B16
-	WORD $0x4e35cf59 // fmla v25.4s, v26.4s, v21.4s
-	VMOV V23.B16, V26.B16
-	WORD $0x4e36cf7a // fmla v26.4s, v27.4s, v22.4s
+	WORD $0x4e28cd11 // fmla v17.4s, v8.4s, v8.4s
+	FMOVQ 1312(R0), F21
+	WORD $0x4e35ce12 // fmla v18.4s, v16.4s, v21.4s
+	WORD $0x4e35cdb3 // fmla v19.4s, v13.4s, v21.4s
+	WORD $0x4e35cdd4 // fmla v20.4s, v14.4s, v21.4s
+	WORD $0x4e35cdf1 // fmla v17.4s, v15.4s, v21.4s
+	FMOVQ 1328(R0), F21
+	FMOVQ 1344(R0), F22
+	VMOV V22.B16, V23.B16
+	WORD $0x4e35ce57 // fmla v23.4s, v18.4s, v21.4s
+	VMOV V22.B16, V24.B16
+	WORD $0x4e35ce78 // fmla v24.4s, v19.4s, v21.4s
+	VMOV V22.B16, V25.B16
+	WORD $0x4e35ce99 // fmla v25.4s, v20.4s, v21.4s
+	WORD $0x4e35ce36 // fmla v22.4s, v17.4s, v21.4s
+	FMOVQ 1360(R0), F21
+	VMOV V21.B16, V26.B16
+	WORD $0x4e32cefa // fmla v26.4s, v23.4s, v18.4s
+	VMOV V21.B16, V23.B16
 	WORD $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
-	FMOVQ 1376(R0), F24
-	VMOV V24.B16, V27.B16
-	WORD $0x4e34cf9b // fmla v27.4s, v28.4s, v20.4s
-	VMOV V24.B16, V28.B16
-	WORD $0x4e35cf3c // fmla v28.4s, v25.4s, v21.4s
-	VMOV V24.B16, V25.B16
-	WORD $0x4e36cf59 // fmla v25.4s, v26.4s, v22.4s
-	WORD $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
-	FMOVQ 1392(R0), F23
-	VMOV V23.B16, V26.B16
-	WORD $0x4e34cf7a // fmla v26.4s, v27.4s, v20.4s
-	VMOV V23.B16, V27.B16
-	WORD $0x4e35cf9b // fmla v27.4s, v28.4s, v21.4s
-	VMOV V23.B16, V28.B16
-	WORD $0x4e36cf3c // fmla v28.4s, v25.4s, v22.4s
-	WORD $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
-	FMOVQ 1408(R0), F24
-	VMOV V24.B16, V25.B16
+	VMOV V21.B16, V24.B16
+	WORD $0x4e34cf38 // fmla v24.4s, v25.4s, v20.4s
+	WORD $0x4e31ced5 // fmla v21.4s, v22.4s, v17.4s
+	FMOVQ 1376(R0), F22
+	VMOV V22.B16, V25.B16
+	WORD $0x4e32cf59 // fmla v25.4s, v26.4s, v18.4s
+	VMOV V22.B16, V26.B16
+	WORD $0x4e33cefa // fmla v26.4s, v23.4s, v19.4s
+	VMOV V22.B16, V23.B16
+	WORD $0x4e34cf17 // fmla v23.4s, v24.4s, v20.4s
+	WORD $0x4e31ceb6 // fmla v22.4s, v21.4s, v17.4s
+	FMOVQ 1392(R0), F21
+	VMOV V21.B16, V24.B16
+	WORD $0x4e32cf38 // fmla v24.4s, v25.4s, v18.4s
+	VMOV V21.B16, V25.B16
+	WORD $0x4e33cf59 // fmla v25.4s, v26.4s, v19.4s
+	VMOV V21.B16, V26.B16
+	WORD $0x4e34cefa // fmla v26.4s, v23.4s, v20.4s
+	WORD $0x4e31ced5 // fmla v21.4s, v22.4s, v17.4s
+	FMOVQ 1408(R0), F22
+	VMOV V22.B16, V23.B16
+	WORD $0x4e32cf17 // fmla v23.4s, v24.4s, v18.4s
+	VMOV V22.B16, V24.B16
+	WORD $0x4e33cf38 // fmla v24.4s, v25.4s, v19.4s
+	VMOV V22.B16, V25.B16
 	WORD $0x4e34cf59 // fmla v25.4s, v26.4s, v20.4s
-	VMOV V24.B16, V26.B16
-	WORD $0x4e35cf7a // fmla v26.4s, v27.4s, v21.4s
-	VMOV V24.B16, V27.B16
+	WORD $0x4e31ceb6 // fmla v22.4s, v21.4s, v17.4s
+	WORD $0x6e37de52 // fmul v18.4s, v18.4s, v23.4s
+	WORD $0x6e38de73 // fmul v19.4s, v19.4s, v24.4s
+	WORD $0x6e39de94 // fmul v20.4s, v20.4s, v25.4s
+	WORD $0x6e36de31 // fmul v17.4s, v17.4s, v22.4s
+	FMOVQ 176(R0), F21
+	WORD $0x4eb5d556 // fsub v22.4s, v10.4s, v21.4s
+	WORD $0x4eb5d577 // fsub v23.4s, v11.4s, v21.4s
+	WORD $0x4eb5d598 // fsub v24.4s, v12.4s, v21.4s
+	WORD $0x4eb5d535 // fsub v21.4s, v9.4s, v21.4s
+	FMOVQ 1424(R0), F25
+	FMOVQ 1440(R0), F26
+	VMOV V26.B16, V27.B16
+	WORD $0x4e39cedb // fmla v27.4s, v22.4s, v25.4s
+	VMOV V26.B16, V28.B16
+	WORD $0x4e39cefc // fmla v28.4s, v23.4s, v25.4s
+	VMOV V26.B16, V29.B16
+	WORD $0x4e39cf1d // fmla v29.4s, v24.4s, v25.4s
+	WORD $0x4e39ceba // fmla v26.4s, v21.4s, v25.4s
+	FMOVQ 1456(R0), F25
+	VMOV V25.B16, V30.B16
+	WORD $0x4e36cf7e // fmla v30.4s, v27.4s, v22.4s
+	VMOV V25.B16, V27.B16
+	WORD $0x4e37cf9b // fmla v27.4s, v28.4s, v23.4s
+	VMOV V25.B16, V28.B16
+	WORD $0x4e38cfbc // fmla v28.4s, v29.4s, v24.4s
+	WORD $0x4e35cf59 // fmla v25.4s, v26.4s, v21.4s
+	FMOVQ 1472(R0), F26
+	VMOV V26.B16, V29.B16
+	WORD $0x4e36cfdd // fmla v29.4s, v30.4s, v22.4s
+	VMOV V26.B16, V30.B16
+	WORD $0x4e37cf7e // fmla v30.4s, v27.4s, v23.4s
+	VMOV V26.B16, V27.B16
+	WORD $0x4e38cf9b // fmla v27.4s, v28.4s, v24.4s
+	WORD $0x4e35cf3a // fmla v26.4s, v25.4s, v21.4s
+	FMOVQ 1488(R0), F25
+	VMOV V25.B16, V28.B16
+	WORD $0x4e36cfbc // fmla v28.4s, v29.4s, v22.4s
+	VMOV V25.B16, V29.B16
+	WORD $0x4e37cfdd // fmla v29.4s, v30.4s, v23.4s
+	VMOV V25.B16, V30.B16
+	WORD $0x4e38cf7e // fmla v30.4s, v27.4s, v24.4s
+	WORD $0x4e35cf59 // fmla v25.4s, v26.4s, v21.4s
+	FMOVQ 1504(R0), F26
+	VMOV V26.B16, V27.B16
 	WORD $0x4e36cf9b // fmla v27.4s, v28.4s, v22.4s
-	WORD $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
-	FMOVQ 64(R0), F23
-	VMOV V23.B16, V28.B16
-	WORD $0x4e34cf3c // fmla v28.4s, v25.4s, v20.4s
-	VMOV V23.B16, V20.B16
-	WORD $0x4e35cf54 // fmla v20.4s, v26.4s, v21.4s
-	VMOV V23.B16, V21.B16
-	WORD $0x4e36cf75 // fmla v21.4s, v27.4s, v22.4s
-	WORD $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
-	FMOVQ 176(R0), F19
-	WORD $0x6e33de56 // fmul v22.4s, v18.4s, v19.4s
-	WORD $0x6e33ddf8 // fmul v24.4s, v15.4s, v19.4s
-	WORD $0x6e33de19 // fmul v25.4s, v16.4s, v19.4s
-	WORD $0x6e33de33 // fmul v19.4s, v17.4s, v19.4s
-	WORD $0x4e218ad6 // frintn v22.4s, v22.4s
-	WORD $0x4e218b18 // frintn v24.4s, v24.4s
-	WORD $0x4e218b39 // frintn v25.4s, v25.4s
-	WORD $0x4e218a73 // frintn v19.4s, v19.4s
-	FMOVQ 240(R0), F26
-	WORD $0x4e3ad6db // fadd v27.4s, v22.4s, v26.4s
-	WORD $0x4e3ad71d // fadd v29.4s, v24.4s, v26.4s
-	WORD $0x4e3ad73e // fadd v30.4s, v25.4s, v26.4s
-	WORD $0x4e3ad67a // fadd v26.4s, v19.4s, v26.4s
-	WORD $0x4f37577b // shl v27.4s, v27.4s, #23
-	WORD $0x4f3757bd // shl v29.4s, v29.4s, #23
-	WORD $0x4f3757de // shl v30.4s, v30.4s, #23
-	WORD $0x4f37575a // shl v26.4s, v26.4s, #23
-	WORD $0x6e3bdf9b // fmul v27.4s, v28.4s, v27.4s
-	WORD $0x6e3dde94 // fmul v20.4s, v20.4s, v29.4s
-	WORD $0x6e3edeb5 // fmul v21.4s, v21.4s, v30.4s
-	WORD $0x6e3adef7 // fmul v23.4s, v23.4s, v26.4s
-	WORD $0x4eb6d652 // fsub v18.4s, v18.4s, v22.4s
-	WORD $0x4eb8d5ef // fsub v15.4s, v15.4s, v24.4s
-	WORD $0x4eb9d610 // fsub v16.4s, v16.4s, v25.4s
-	WORD $0x4eb3d631 // fsub v17.4s, v17.4s, v19.4s
-	FMOVQ 240(R0), F19
-	WORD $0x4e33d652 // fadd v18.4s, v18.4s, v19.4s
-	WORD $0x4e33d5ef // fadd v15.4s, v15.4s, v19.4s
-	WORD $0x4e33d610 // fadd v16.4s, v16.4s, v19.4s
-	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
+	VMOV V26.B16, V28.B16
+	WORD $0x4e37cfbc // fmla v28.4s, v29.4s, v23.4s
+	VMOV V26.B16, V29.B16
+	WORD $0x4e38cfdd // fmla v29.4s, v30.4s, v24.4s
+	WORD $0x4e35cf3a // fmla v26.4s, v25.4s, v21.4s
+	FMOVQ 1520(R0), F25
+	VMOV V25.B16, V30.B16
+	WORD $0x4e36cf7e // fmla v30.4s, v27.4s, v22.4s
+	VMOV V25.B16, V27.B16
+	WORD $0x4e37cf9b // fmla v27.4s, v28.4s, v23.4s
+	VMOV V25.B16, V28.B16
+	WORD $0x4e38cfbc // fmla v28.4s, v29.4s, v24.4s
+	WORD $0x4e35cf59 // fmla v25.4s, v26.4s, v21.4s
+	FMOVQ 1536(R0), F26
+	VMOV V26.B16, V29.B16
+	WORD $0x4e36cfdd // fmla v29.4s, v30.4s, v22.4s
+	VMOV V26.B16, V30.B16
+	WORD $0x4e37cf7e // fmla v30.4s, v27.4s, v23.4s
+	VMOV V26.B16, V27.B16
+	WORD $0x4e38cf9b // fmla v27.4s, v28.4s, v24.4s
+	WORD $0x4e35cf3a // fmla v26.4s, v25.4s, v21.4s
+	FMOVQ 1552(R0), F25
+	VMOV V25.B16, V28.B16
+	WORD $0x4e36cfbc // fmla v28.4s, v29.4s, v22.4s
+	VMOV V25.B16, V29.B16
+	WORD $0x4e37cfdd // fmla v29.4s, v30.4s, v23.4s
+	VMOV V25.B16, V30.B16
+	WORD $0x4e38cf7e // fmla v30.4s, v27.4s, v24.4s
+	WORD $0x4e35cf59 // fmla v25.4s, v26.4s, v21.4s
+	FMOVQ 1568(R0), F26
+	VMOV V26.B16, V27.B16
+	WORD $0x4e36cf9b // fmla v27.4s, v28.4s, v22.4s
+	VMOV V26.B16, V22.B16
+	WORD $0x4e37cfb6 // fmla v22.4s, v29.4s, v23.4s
+	VMOV V26.B16, V23.B16
+	WORD $0x4e38cfd7 // fmla v23.4s, v30.4s, v24.4s
+	WORD $0x4e35cf3a // fmla v26.4s, v25.4s, v21.4s
+	FMOVQ 96(R0), F21
+	VMOV V5.B16, V24.B16
+	WORD $0x4eb5cd58 // fmls v24.4s, v10.4s, v21.4s
+	VMOV V6.B16, V25.B16
+	WORD $0x4eb5cd79 // fmls v25.4s, v11.4s, v21.4s
+	VMOV V7.B16, V28.B16
+	WORD $0x4eb5cd9c // fmls v28.4s, v12.4s, v21.4s
+	VMOV V8.B16, V29.B16
+	WORD $0x4eb5cd3d // fmls v29.4s, v9.4s, v21.4s
+	WORD $0x4ea5cd58 // fmls v24.4s, v10.4s, v5.4s
+	WORD $0x4ea6cd79 // fmls v25.4s, v11.4s, v6.4s
+	WORD $0x4ea7cd9c // fmls v28.4s, v12.4s, v7.4s
+	WORD $0x4ea8cd3d // fmls v29.4s, v9.4s, v8.4s
+	FMOVQ 1584(R0), F5
+	FMOVQ 1600(R0), F6
+	VMOV V6.B16, V7.B16
+	WORD $0x4e25cf67 // fmla v7.4s, v27.4s, v5.4s
+	VMOV V6.B16, V8.B16
+	WORD $0x4e25cec8 // fmla v8.4s, v22.4s, v5.4s
+	VMOV V6.B16, V21.B16
+	WORD $0x4e25cef5 // fmla v21.4s, v23.4s, v5.4s
+	WORD $0x4e25cf46 // fmla v6.4s, v26.4s, v5.4s
+	WORD $0x6e27df05 // fmul v5.4s, v24.4s, v7.4s
+	WORD $0x6e28df27 // fmul v7.4s, v25.4s, v8.4s
+	WORD $0x6e35df88 // fmul v8.4s, v28.4s, v21.4s
+	WORD $0x6e26dfa6 // fmul v6.4s, v29.4s, v6.4s
+	WORD $0x4e2acf65 // fmla v5.4s, v27.4s, v10.4s
+	WORD $0x4e2bcec7 // fmla v7.4s, v22.4s, v11.4s
+	WORD $0x4e2ccee8 // fmla v8.4s, v23.4s, v12.4s
+	WORD $0x4e29cf46 // fmla v6.4s, v26.4s, v9.4s
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x4e29f421 // fmax v1.4s, v1.4s, v9.4s
+	WORD $0x4e29f442 // fmax v2.4s, v2.4s, v9.4s
+	WORD $0x4e29f463 // fmax v3.4s, v3.4s, v9.4s
+	WORD $0x4e29f484 // fmax v4.4s, v4.4s, v9.4s
+	WORD $0x4e32cca5 // fmla v5.4s, v5.4s, v18.4s
+	WORD $0x4e33cce7 // fmla v7.4s, v7.4s, v19.4s
+	WORD $0x4e34cd08 // fmla v8.4s, v8.4s, v20.4s
+	WORD $0x4e31ccc6 // fmla v6.4s, v6.4s, v17.4s
+	FMOVQ 176(R0), F9
+	WORD $0x6e29de0a // fmul v10.4s, v16.4s, v9.4s
+	WORD $0x6e29ddab // fmul v11.4s, v13.4s, v9.4s
+	WORD $0x6e29ddcc // fmul v12.4s, v14.4s, v9.4s
+	WORD $0x6e29dde9 // fmul v9.4s, v15.4s, v9.4s
+	WORD $0x4e21894a // frintn v10.4s, v10.4s
+	WORD $0x4e21896b // frintn v11.4s, v11.4s
+	WORD $0x4e21898c // frintn v12.4s, v12.4s
+	WORD $0x4e218929 // frintn v9.4s, v9.4s
+	FMOVQ 240(R0), F17
+	WORD $0x4e31d552 // fadd v18.4s, v10.4s, v17.4s
+	WORD $0x4e31d573 // fadd v19.4s, v11.4s, v17.4s
+	WORD $0x4e31d594 // fadd v20.4s, v12.4s, v17.4s
+	WORD $0x4e31d531 // fadd v17.4s, v9.4s, v17.4s
 	WORD $0x4f375652 // shl v18.4s, v18.4s, #23
-	WORD $0x4f3755ef // shl v15.4s, v15.4s, #23
-	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
+	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
 	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
-	WORD $0x6e32df72 // fmul v18.4s, v27.4s, v18.4s
-	WORD $0x6e2fde8f // fmul v15.4s, v20.4s, v15.4s
-	WORD $0x6e30deb0 // fmul v16.4s, v21.4s, v16.4s
-	WORD $0x6e31def1 // fmul v17.4s, v23.4s, v17.4s
-	FMOVQ 176(R0), F19
-	WORD $0x4eb3d594 // fsub v20.4s, v12.4s, v19.4s
-	WORD $0x4eb3d5b5 // fsub v21.4s, v13.4s, v19.4s
-	WORD $0x4eb3d5d6 // fsub v22.4s, v14.4s, v19.4s
-	WORD $0x4eb3d573 // fsub v19.4s, v11.4s, v19.4s
-	FMOVQ 1424(R0), F23
-	FMOVQ 1440(R0), F24
-	VMOV V24.B16, V25.B16
-	WORD $0x4e37ce99 // fmla v25.4s, v20.4s, v23.4s
-	VMOV V24.B16, V26.B16
-	WORD $0x4e37ceba // fmla v26.4s, v21.4s, v23.4s
-	VMOV V24.B16, V27.B16
-	WORD $0x4e37cedb // fmla v27.4s, v22.4s, v23.4s
-	WORD $0x4e37ce78 // fmla v24.4s, v19.4s, v23.4s
-	FMOVQ 1456(R0), F23
-	VMOV V23.B16, V28.B16
-	WORD $0x4e34cf3c // fmla v28.4s, v25.4s, v20.4s
-	VMOV V23.B16, V25.B16
-	WORD $0x4e35cf59 // fmla v25.4s, v26.4s, v21.4s
-	VMOV V23.B16, V26.B16
-	WORD $0x4e36cf7a // fmla v26.4s, v27.4s, v22.4s
-	WORD $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
-	FMOVQ 1472(R0), F24
-	VMOV V24.B16, V27.B16
-	WORD $0x4e34cf9b // fmla v27.4s, v28.4s, v20.4s
-	VMOV V24.B16, V28.B16
-	WORD $0x4e35cf3c // fmla v28.4s, v25.4s, v21.4s
-	VMOV V24.B16, V25.B16
-	WORD $0x4e36cf59 // fmla v25.4s, v26.4s, v22.4s
-	WORD $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
-	FMOVQ 1488(R0), F23
-	VMOV V23.B16, V26.B16
-	WORD $0x4e34cf7a // fmla v26.4s, v27.4s, v20.4s
-	VMOV V23.B16, V27.B16
-	WORD $0x4e35cf9b // fmla v27.4s, v28.4s, v21.4s
-	VMOV V23.B16, V28.B16
-	WORD $0x4e36cf3c // fmla v28.4s, v25.4s, v22.4s
-	WORD $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
-	FMOVQ 1504(R0), F24
-	VMOV V24.B16, V25.B16
-	WORD $0x4e34cf59 // fmla v25.4s, v26.4s, v20.4s
-	VMOV V24.B16, V26.B16
-	WORD $0x4e35cf7a // fmla v26.4s, v27.4s, v21.4s
-	VMOV V24.B16, V27.B16
-	WORD $0x4e36cf9b // fmla v27.4s, v28.4s, v22.4s
-	WORD $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
-	FMOVQ 1520(R0), F23
-	VMOV V23.B16, V28.B16
-	WORD $0x4e34cf3c // fmla v28.4s, v25.4s, v20.4s
-	VMOV V23.B16, V25.B16
-	WORD $0x4e35cf59 // fmla v25.4s, v26.4s, v21.4s
-	VMOV V23.B16, V26.B16
-	WORD $0x4e36cf7a // fmla v26.4s, v27.4s, v22.4s
-	WORD $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
-	FMOVQ 1536(R0), F24
-	VMOV V24.B16, V27.B16
-	WORD $0x4e34cf9b // fmla v27.4s, v28.4s, v20.4s
-	VMOV V24.B16, V28.B16
-	WORD $0x4e35cf3c // fmla v28.4s, v25.4s, v21.4s
-	VMOV V24.B16, V25.B16
-	WORD $0x4e36cf59 // fmla v25.4s, v26.4s, v22.4s
-	WORD $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
-	FMOVQ 1552(R0), F23
-	VMOV V23.B16, V26.B16
-	WORD $0x4e34cf7a // fmla v26.4s, v27.4s, v20.4s
-	VMOV V23.B16, V27.B16
-	WORD $0x4e35cf9b // fmla v27.4s, v28.4s, v21.4s
-	VMOV V23.B16, V28.B16
-	WORD $0x4e36cf3c // fmla v28.4s, v25.4s, v22.4s
-	WORD $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
-	FMOVQ 1568(R0), F24
-	VMOV V24.B16, V25.B16
-	WORD $0x4e34cf59 // fmla v25.4s, v26.4s, v20.4s
-	VMOV V24.B16, V20.B16
-	WORD $0x4e35cf74 // fmla v20.4s, v27.4s, v21.4s
-	VMOV V24.B16, V21.B16
-	WORD $0x4e36cf95 // fmla v21.4s, v28.4s, v22.4s
-	WORD $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
-	FMOVQ 96(R0), F19
-	VMOV V7.B16, V22.B16
-	WORD $0x4eb3cd96 // fmls v22.4s, v12.4s, v19.4s
-	VMOV V8.B16, V23.B16
-	WORD $0x4eb3cdb7 // fmls v23.4s, v13.4s, v19.4s
-	VMOV V9.B16, V26.B16
-	WORD $0x4eb3cdda // fmls v26.4s, v14.4s, v19.4s
-	VMOV V10.B16, V27.B16
-	WORD $0x4eb3cd7b // fmls v27.4s, v11.4s, v19.4s
-	WORD $0x4ea7cd96 // fmls v22.4s, v12.4s, v7.4s
-	WORD $0x4ea8cdb7 // fmls v23.4s, v13.4s, v8.4s
-	WORD $0x4ea9cdda // fmls v26.4s, v14.4s, v9.4s
-	WORD $0x4eaacd7b // fmls v27.4s, v11.4s, v10.4s
-	FMOVQ 1584(R0), F7
-	FMOVQ 1600(R0), F8
-	VMOV V8.B16, V9.B16
-	WORD $0x4e27cf29 // fmla v9.4s, v25.4s, v7.4s
-	VMOV V8.B16, V10.B16
-	WORD $0x4e27ce8a // fmla v10.4s, v20.4s, v7.4s
-	VMOV V8.B16, V19.B16
-	WORD $0x4e27ceb3 // fmla v19.4s, v21.4s, v7.4s
-	WORD $0x4e27cf08 // fmla v8.4s, v24.4s, v7.4s
-	WORD $0x6e29dec7 // fmul v7.4s, v22.4s, v9.4s
-	WORD $0x6e2adee9 // fmul v9.4s, v23.4s, v10.4s
-	WORD $0x6e33df4a // fmul v10.4s, v26.4s, v19.4s
-	WORD $0x6e28df68 // fmul v8.4s, v27.4s, v8.4s
-	WORD $0x4e2ccf27 // fmla v7.4s, v25.4s, v12.4s
-	WORD $0x4e2dce89 // fmla v9.4s, v20.4s, v13.4s
-	WORD $0x4e2eceaa // fmla v10.4s, v21.4s, v14.4s
-	WORD $0x4e2bcf08 // fmla v8.4s, v24.4s, v11.4s
-	WORD $0x6f00e40b // movi v11.2d, #0
-	WORD $0x4e2bf463 // fmax v3.4s, v3.4s, v11.4s
-	WORD $0x4e2bf484 // fmax v4.4s, v4.4s, v11.4s
-	WORD $0x4e2bf4a5 // fmax v5.4s, v5.4s, v11.4s
-	WORD $0x4e2bf4c6 // fmax v6.4s, v6.4s, v11.4s
-	WORD $0x4eb2cce3 // fmls v3.4s, v7.4s, v18.4s
-	WORD $0x4eafcd24 // fmls v4.4s, v9.4s, v15.4s
-	WORD $0x4eb0cd45 // fmls v5.4s, v10.4s, v16.4s
-	WORD $0x4eb1cd06 // fmls v6.4s, v8.4s, v17.4s
-	WORD $0x6f300467 // ushr v7.4s, v3.4s, #16
-	FMOVQ 16(R0), F8
-	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
-	WORD $0x4ea78467 // add v7.4s, v3.4s, v7.4s
-	FMOVQ 32(R0), F8
-	WORD $0x4ea884e7 // add v7.4s, v7.4s, v8.4s
-	WORD $0x4e23e468 // fcmeq v8.4s, v3.4s, v3.4s
-	FMOVQ 48(R0), F9
-	WORD $0x4ea91c63 // orr v3.16b, v3.16b, v9.16b
-	WORD $0x6ea81ce3 // bit v3.16b, v7.16b, v8.16b
-	WORD $0x6f300463 // ushr v3.4s, v3.4s, #16
-	WORD $0x0e612863 // xtn v3.4h, v3.4s
-	FMOVD F3, 0(R5)
-	WORD $0x6f300483 // ushr v3.4s, v4.4s, #16
-	FMOVQ 16(R0), F7
-	WORD $0x4e271c63 // and v3.16b, v3.16b, v7.16b
-	WORD $0x4ea38483 // add v3.4s, v4.4s, v3.4s
-	FMOVQ 32(R0), F7
-	WORD $0x4ea78463 // add v3.4s, v3.4s, v7.4s
-	WORD $0x4e24e487 // fcmeq v7.4s, v4.4s, v4.4s
-	FMOVQ 48(R0), F8
-	WORD $0x4ea81c84 // orr v4.16b, v4.16b, v8.16b
-	WORD $0x6ea71c64 // bit v4.16b, v3.16b, v7.16b
-	WORD $0x6f300483 // ushr v3.4s, v4.4s, #16
-	WORD $0x0e612863 // xtn v3.4h, v3.4s
-	FMOVD F3, 8(R5)
-	WORD $0x6f3004a3 // ushr v3.4s, v5.4s, #16
-	FMOVQ 16(R0), F4
-	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
-	WORD $0x4ea384a3 // add v3.4s, v5.4s, v3.4s
-	FMOVQ 32(R0), F4
-	WORD $0x4ea48463 // add v3.4s, v3.4s, v4.4s
-	WORD $0x4e25e4a4 // fcmeq v4.4s, v5.4s, v5.4s
+	WORD $0x6e32dca5 // fmul v5.4s, v5.4s, v18.4s
+	WORD $0x6e33dce7 // fmul v7.4s, v7.4s, v19.4s
+	WORD $0x6e34dd08 // fmul v8.4s, v8.4s, v20.4s
+	WORD $0x6e31dcc6 // fmul v6.4s, v6.4s, v17.4s
+	WORD $0x4eaad60a // fsub v10.4s, v16.4s, v10.4s
+	WORD $0x4eabd5ab // fsub v11.4s, v13.4s, v11.4s
+	WORD $0x4eacd5cc // fsub v12.4s, v14.4s, v12.4s
+	WORD $0x4ea9d5e9 // fsub v9.4s, v15.4s, v9.4s
+	FMOVQ 240(R0), F13
+	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
+	WORD $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
+	WORD $0x4e2dd58c // fadd v12.4s, v12.4s, v13.4s
+	WORD $0x4e2dd529 // fadd v9.4s, v9.4s, v13.4s
+	WORD $0x4f37554a // shl v10.4s, v10.4s, #23
+	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
+	WORD $0x4f37558c // shl v12.4s, v12.4s, #23
+	WORD $0x4f375529 // shl v9.4s, v9.4s, #23
+	WORD $0x6e2adca5 // fmul v5.4s, v5.4s, v10.4s
+	WORD $0x6e2bdce7 // fmul v7.4s, v7.4s, v11.4s
+	WORD $0x6e2cdd08 // fmul v8.4s, v8.4s, v12.4s
+	WORD $0x6e29dcc6 // fmul v6.4s, v6.4s, v9.4s
+	WORD $0x4ea5d421 // fsub v1.4s, v1.4s, v5.4s
+	WORD $0x4ea7d442 // fsub v2.4s, v2.4s, v7.4s
+	WORD $0x4ea8d463 // fsub v3.4s, v3.4s, v8.4s
+	WORD $0x4ea6d484 // fsub v4.4s, v4.4s, v6.4s
+	WORD $0x6f300425 // ushr v5.4s, v1.4s, #16
+	FMOVQ 16(R0), F6
+	WORD $0x4e261ca5 // and v5.16b, v5.16b, v6.16b
+	WORD $0x4ea58425 // add v5.4s, v1.4s, v5.4s
+	FMOVQ 32(R0), F6
+	WORD $0x4ea684a5 // add v5.4s, v5.4s, v6.4s
+	WORD $0x4e21e426 // fcmeq v6.4s, v1.4s, v1.4s
 	FMOVQ 48(R0), F7
-	WORD $0x4ea71ca5 // orr v5.16b, v5.16b, v7.16b
-	WORD $0x6ea41c65 // bit v5.16b, v3.16b, v4.16b
-	WORD $0x6f3004a3 // ushr v3.4s, v5.4s, #16
-	WORD $0x0e612863 // xtn v3.4h, v3.4s
-	FMOVD F3, 16(R5)
-	WORD $0x6f3004c3 // ushr v3.4s, v6.4s, #16
-	FMOVQ 16(R0), F4
-	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
-	WORD $0x4ea384c3 // add v3.4s, v6.4s, v3.4s
-	FMOVQ 32(R0), F4
-	WORD $0x4ea48463 // add v3.4s, v3.4s, v4.4s
-	WORD $0x4e26e4c4 // fcmeq v4.4s, v6.4s, v6.4s
+	WORD $0x4ea71c21 // orr v1.16b, v1.16b, v7.16b
+	WORD $0x6ea61ca1 // bit v1.16b, v5.16b, v6.16b
+	WORD $0x6f300421 // ushr v1.4s, v1.4s, #16
+	WORD $0x0e612821 // xtn v1.4h, v1.4s
+	FMOVD F1, 0(R5)
+	WORD $0x6f300441 // ushr v1.4s, v2.4s, #16
+	FMOVQ 16(R0), F5
+	WORD $0x4e251c21 // and v1.16b, v1.16b, v5.16b
+	WORD $0x4ea18441 // add v1.4s, v2.4s, v1.4s
+	FMOVQ 32(R0), F5
+	WORD $0x4ea58421 // add v1.4s, v1.4s, v5.4s
+	WORD $0x4e22e445 // fcmeq v5.4s, v2.4s, v2.4s
+	FMOVQ 48(R0), F6
+	WORD $0x4ea61c42 // orr v2.16b, v2.16b, v6.16b
+	WORD $0x6ea51c22 // bit v2.16b, v1.16b, v5.16b
+	WORD $0x6f300441 // ushr v1.4s, v2.4s, #16
+	WORD $0x0e612821 // xtn v1.4h, v1.4s
+	FMOVD F1, 8(R5)
+	WORD $0x6f300461 // ushr v1.4s, v3.4s, #16
+	FMOVQ 16(R0), F2
+	WORD $0x4e221c21 // and v1.16b, v1.16b, v2.16b
+	WORD $0x4ea18461 // add v1.4s, v3.4s, v1.4s
+	FMOVQ 32(R0), F2
+	WORD $0x4ea28421 // add v1.4s, v1.4s, v2.4s
+	WORD $0x4e23e462 // fcmeq v2.4s, v3.4s, v3.4s
 	FMOVQ 48(R0), F5
-	WORD $0x4ea51cc5 // orr v5.16b, v6.16b, v5.16b
-	WORD $0x6ea41c65 // bit v5.16b, v3.16b, v4.16b
-	WORD $0x6f3004a3 // ushr v3.4s, v5.4s, #16
-	WORD $0x0e612863 // xtn v3.4h, v3.4s
-	FMOVD F3, 24(R5)
+	WORD $0x4ea51c63 // orr v3.16b, v3.16b, v5.16b
+	WORD $0x6ea21c23 // bit v3.16b, v1.16b, v2.16b
+	WORD $0x6f300461 // ushr v1.4s, v3.4s, #16
+	WORD $0x0e612821 // xtn v1.4h, v1.4s
+	FMOVD F1, 16(R5)
+	WORD $0x6f300481 // ushr v1.4s, v4.4s, #16
+	FMOVQ 16(R0), F2
+	WORD $0x4e221c21 // and v1.16b, v1.16b, v2.16b
+	WORD $0x4ea18481 // add v1.4s, v4.4s, v1.4s
+	FMOVQ 32(R0), F2
+	WORD $0x4ea28421 // add v1.4s, v1.4s, v2.4s
+	WORD $0x4e24e482 // fcmeq v2.4s, v4.4s, v4.4s
+	FMOVQ 48(R0), F3
+	WORD $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+	WORD $0x6ea21c23 // bit v3.16b, v1.16b, v2.16b
+	WORD $0x6f300461 // ushr v1.4s, v3.4s, #16
+	WORD $0x0e612821 // xtn v1.4h, v1.4s
+	FMOVD F1, 24(R5)
 	ADD $16, R4, R4
 	SUB $16, R3, R3
 	CMP $16, R3
@@ -16431,59 +16433,52 @@ skip1:
 	FMOVQ 1376(R0), F11
 	FMOVQ 1392(R0), F12
 	FMOVQ 1408(R0), F13
-	FMOVQ 64(R0), F14
-	FMOVQ 176(R0), F15
-	FMOVQ 240(R0), F16
-	FMOVQ 1424(R0), F17
-	FMOVQ 1440(R0), F18
-	FMOVQ 1456(R0), F19
-	FMOVQ 1472(R0), F20
-	FMOVQ 1488(R0), F21
-	FMOVQ 1504(R0), F22
-	FMOVQ 1520(R0), F23
+	FMOVQ 176(R0), F14
+	FMOVQ 1424(R0), F15
+	FMOVQ 1440(R0), F16
+	FMOVQ 1456(R0), F17
+	FMOVQ 1472(R0), F18
+	FMOVQ 1488(R0), F19
+	FMOVQ 1504(R0), F20
+	FMOVQ 1520(R0), F21
+	FMOVQ 1536(R0), F22
 loop4:
 	ADD R4<<1, R2, R5
 	CMP $4, R3
-	BLT cut461
-	FMOVD 0(R5), F24
-back461:
-	WORD $0x2e613b18 // shll v24.4s, v24.4h, #16
-	WORD $0x4e20f719 // fmax v25.4s, v24.4s, v0.4s
-	WORD $0x4ea1f739 // fmin v25.4s, v25.4s, v1.4s
-	WORD $0x4e221f39 // and v25.16b, v25.16b, v2.16b
-	WORD $0x4e23d73a // fadd v26.4s, v25.4s, v3.4s
-	WORD $0x6e3aff3a // fdiv v26.4s, v25.4s, v26.4s
-	WORD $0x6e39df3b // fmul v27.4s, v25.4s, v25.4s
-	VMOV V5.B16, V28.B16
-	WORD $0x4e24cf7c // fmla v28.4s, v27.4s, v4.4s
-	WORD $0x4ea5d79b // fsub v27.4s, v28.4s, v5.4s
-	WORD $0x6e26df7c // fmul v28.4s, v27.4s, v6.4s
-	WORD $0x4e39cf3c // fmla v28.4s, v25.4s, v25.4s
-	WORD $0x4e27cf7c // fmla v28.4s, v27.4s, v7.4s
-	VMOV V9.B16, V29.B16
-	WORD $0x4e28cf9d // fmla v29.4s, v28.4s, v8.4s
-	VMOV V10.B16, V30.B16
+	BLT cut456
+	FMOVD 0(R5), F23
+back456:
+	WORD $0x2e613af7 // shll v23.4s, v23.4h, #16
+	WORD $0x4e20f6f8 // fmax v24.4s, v23.4s, v0.4s
+	WORD $0x4ea1f718 // fmin v24.4s, v24.4s, v1.4s
+	WORD $0x4e221f18 // and v24.16b, v24.16b, v2.16b
+	WORD $0x4e23d719 // fadd v25.4s, v24.4s, v3.4s
+	WORD $0x6e39ff19 // fdiv v25.4s, v24.4s, v25.4s
+	WORD $0x6e38df1a // fmul v26.4s, v24.4s, v24.4s
+	VMOV V5.B16, V27.B16
+	WORD $0x4e24cf5b // fmla v27.4s, v26.4s, v4.4s
+	WORD $0x4ea5d77a // fsub v26.4s, v27.4s, v5.4s
+	WORD $0x6e26df5b // fmul v27.4s, v26.4s, v6.4s
+	WORD $0x4e38cf1b // fmla v27.4s, v24.4s, v24.4s
+	WORD $0x4e27cf5b // fmla v27.4s, v26.4s, v7.4s
+	VMOV V9.B16, V28.B16
+	WORD $0x4e28cf7c // fmla v28.4s, v27.4s, v8.4s
+	VMOV V10.B16, V29.B16
+	WORD $0x4e3bcf9d // fmla v29.4s, v28.4s, v27.4s
+	VMOV V11.B16, V28.B16
+	WORD $0x4e3bcfbc // fmla v28.4s, v29.4s, v27.4s
+	VMOV V12.B16, V29.B16
+	WORD $0x4e3bcf9d // fmla v29.4s, v28.4s, v27.4s
+	VMOV V13.B16, V28.B16
+	WORD $0x4e3bcfbc // fmla v28.4s, v29.4s, v27.4s
+	WORD $0x6e3cdf7b // fmul v27.4s, v27.4s, v28.4s
+	WORD $0x4eaed73c // fsub v28.4s, v25.4s, v14.4s
+	VMOV V16.B16, V29.B16
+	WORD $0x4e2fcf9d // fmla v29.4s, v28.4s, v15.4s
+	VMOV V17.B16, V30.B16
 	WORD $0x4e3ccfbe // fmla v30.4s, v29.4s, v28.4s
-	VMOV V11.B16, V29.B16
-	WORD $0x4e3ccfdd // fmla v29.4s, v30.4s, v28.4s
-	VMOV V12.B16, V30.B16
-	WORD $0x4e3ccfbe // fmla v30.4s, v29.4s, v28.4s
-	VMOV V13.B16, V29.B16
-	WORD $0x4e3ccfdd // fmla v29.4s, v30.4s, v28.4s
-	VMOV V14.B16, V30.B16
-	WORD $0x4e3ccfbe // fmla v30.4s, v29.4s, v28.4s
-	WORD $0x6e2fdf7c // fmul v28.4s, v27.4s, v15.4s
-	WORD $0x4e218b9c // frintn v28.4s, v28.4s
-	WORD $0x4e30d79d // fadd v29.4s, v28.4s, v16.4s
-	WORD $0x4f3757bd // shl v29.4s, v29.4s, #23
-	WORD $0x6e3ddfdd // fmul v29.4s, v30.4s, v29.4s
-	WORD $0x4ebcd77b // fsub v27.4s, v27.4s, v28.4s
-	WORD $0x4e30d77b // fadd v27.4s, v27.4s, v16.4s
-	WORD $0x4f37577b // shl v27.4s, v27.4s, #23
-	WORD $0x6e3bdfbb // fmul v27.4s, v29.4s, v27.4s
-	WORD $0x4eafd75c // fsub v28.4s, v26.4s, v15.4s
 	VMOV V18.B16, V29.B16
-	WORD $0x4e31cf9d // fmla v29.4s, v28.4s, v17.4s
+	WORD $0x4e3ccfdd // fmla v29.4s, v30.4s, v28.4s
 	VMOV V19.B16, V30.B16
 	WORD $0x4e3ccfbe // fmla v30.4s, v29.4s, v28.4s
 	VMOV V20.B16, V29.B16
@@ -16492,67 +16487,75 @@ back461:
 	WORD $0x4e3ccfbe // fmla v30.4s, v29.4s, v28.4s
 	VMOV V22.B16, V29.B16
 	WORD $0x4e3ccfdd // fmla v29.4s, v30.4s, v28.4s
-	VMOV V23.B16, V30.B16
-	WORD $0x4e3ccfbe // fmla v30.4s, v29.4s, v28.4s
-	FMOVQ 1536(R0), F29
-	WORD $0x4e3ccfdd // fmla v29.4s, v30.4s, v28.4s
 	FMOVQ 1552(R0), F30
 	WORD $0x4e3ccfbe // fmla v30.4s, v29.4s, v28.4s
 	FMOVQ 1568(R0), F29
 	WORD $0x4e3ccfdd // fmla v29.4s, v30.4s, v28.4s
-	VMOV V25.B16, V28.B16
-	WORD $0x4ea3cf5c // fmls v28.4s, v26.4s, v3.4s
-	WORD $0x4eb9cf5c // fmls v28.4s, v26.4s, v25.4s
-	FMOVQ 1584(R0), F25
+	VMOV V24.B16, V28.B16
+	WORD $0x4ea3cf3c // fmls v28.4s, v25.4s, v3.4s
+	WORD $0x4eb8cf3c // fmls v28.4s, v25.4s, v24.4s
+	FMOVQ 1584(R0), F24
 	FMOVQ 1600(R0), F30
-	WORD $0x4e39cfbe // fmla v30.4s, v29.4s, v25.4s
-	WORD $0x6e3edf99 // fmul v25.4s, v28.4s, v30.4s
-	WORD $0x4e3acfb9 // fmla v25.4s, v29.4s, v26.4s
-	WORD $0x6f00e41a // movi v26.2d, #0
-	WORD $0x4e3af718 // fmax v24.4s, v24.4s, v26.4s
-	WORD $0x4ebbcf38 // fmls v24.4s, v25.4s, v27.4s
-	WORD $0x6f300719 // ushr v25.4s, v24.4s, #16
-	FMOVQ 16(R0), F26
-	WORD $0x4e3a1f39 // and v25.16b, v25.16b, v26.16b
-	WORD $0x4eb98719 // add v25.4s, v24.4s, v25.4s
-	FMOVQ 32(R0), F26
-	WORD $0x4eba8739 // add v25.4s, v25.4s, v26.4s
-	WORD $0x4e38e71a // fcmeq v26.4s, v24.4s, v24.4s
-	FMOVQ 48(R0), F27
-	WORD $0x4ebb1f18 // orr v24.16b, v24.16b, v27.16b
-	WORD $0x6eba1f38 // bit v24.16b, v25.16b, v26.16b
-	WORD $0x6f300718 // ushr v24.4s, v24.4s, #16
-	WORD $0x0e612b18 // xtn v24.4h, v24.4s
+	WORD $0x4e38cfbe // fmla v30.4s, v29.4s, v24.4s
+	WORD $0x6e3edf98 // fmul v24.4s, v28.4s, v30.4s
+	WORD $0x4e39cfb8 // fmla v24.4s, v29.4s, v25.4s
+	WORD $0x6f00e419 // movi v25.2d, #0
+	WORD $0x4e39f6f7 // fmax v23.4s, v23.4s, v25.4s
+	WORD $0x4e3bcf18 // fmla v24.4s, v24.4s, v27.4s
+	WORD $0x6e2edf59 // fmul v25.4s, v26.4s, v14.4s
+	WORD $0x4e218b39 // frintn v25.4s, v25.4s
+	FMOVQ 240(R0), F27
+	WORD $0x4e3bd73b // fadd v27.4s, v25.4s, v27.4s
+	WORD $0x4f37577b // shl v27.4s, v27.4s, #23
+	WORD $0x6e3bdf18 // fmul v24.4s, v24.4s, v27.4s
+	WORD $0x4eb9d759 // fsub v25.4s, v26.4s, v25.4s
+	FMOVQ 240(R0), F26
+	WORD $0x4e3ad739 // fadd v25.4s, v25.4s, v26.4s
+	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
+	WORD $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
+	WORD $0x4eb8d6f7 // fsub v23.4s, v23.4s, v24.4s
+	WORD $0x6f3006f8 // ushr v24.4s, v23.4s, #16
+	FMOVQ 16(R0), F25
+	WORD $0x4e391f18 // and v24.16b, v24.16b, v25.16b
+	WORD $0x4eb886f8 // add v24.4s, v23.4s, v24.4s
+	FMOVQ 32(R0), F25
+	WORD $0x4eb98718 // add v24.4s, v24.4s, v25.4s
+	WORD $0x4e37e6f9 // fcmeq v25.4s, v23.4s, v23.4s
+	FMOVQ 48(R0), F26
+	WORD $0x4eba1ef7 // orr v23.16b, v23.16b, v26.16b
+	WORD $0x6eb91f17 // bit v23.16b, v24.16b, v25.16b
+	WORD $0x6f3006f7 // ushr v23.4s, v23.4s, #16
+	WORD $0x0e612af7 // xtn v23.4h, v23.4s
 	ADD R4<<1, R1, R5
 	CMP $4, R3
-	BLT cut596
-	FMOVD F24, 0(R5)
-back596:
+	BLT cut589
+	FMOVD F23, 0(R5)
+back589:
 	ADD $4, R4, R4
 	SUB $4, R3, R3
 	CMP $1, R3
 	BGE loop4
 skip3:
 	RET
-cut461:
-	VMOVI $0, V24.B16
+cut456:
+	VMOVI $0, V23.B16
 	ADD $0, R5, R17
-	VLD1.P 2(R17), V24.H[0]
+	VLD1.P 2(R17), V23.H[0]
 	CMP $2, R3
-	BLT back461
-	VLD1.P 2(R17), V24.H[1]
-	BEQ back461
-	VLD1.P 2(R17), V24.H[2]
-	B back461
-cut596:
+	BLT back456
+	VLD1.P 2(R17), V23.H[1]
+	BEQ back456
+	VLD1.P 2(R17), V23.H[2]
+	B back456
+cut589:
 	ADD $0, R5, R17
-	VST1.P V24.H[0], 2(R17)
+	VST1.P V23.H[0], 2(R17)
 	CMP $2, R3
-	BLT back596
-	VST1.P V24.H[1], 2(R17)
-	BEQ back596
-	VST1.P V24.H[2], 2(R17)
-	B back596
+	BLT back589
+	VST1.P V23.H[1], 2(R17)
+	BEQ back589
+	VST1.P V23.H[2], 2(R17)
+	B back589
 
 // func mapGELUTanhF32NEON(dst, a, b, c []float32, params *[3]float32)
 TEXT ·mapGELUTanhF32NEON(SB), NOSPLIT, $0-104

@@ -69,7 +69,7 @@ func gelu(x vec.Vec) vec.Vec {
 	// Take back most of w's rounding error. The factor roughly follows d(w·P)/dw / (a + 3).
 	residual := a.SubProduct(w, 3).SubProduct(w, a)
 	g := p.MulAdd(w, residual.Mul(p.MulAdd(0.4, -0.2)))
-	return x.Max(0).SubProduct(g, bell)
+	return x.Max(0).Sub(bell.times(g).Ldexp(bell.power))
 }
 
 // geluTanh is x·σ(t) for t = x·(c₁ + c₃·x²). An error in t is a relative error

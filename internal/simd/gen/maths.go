@@ -39,14 +39,14 @@ func exp(x vec.Vec, correction ...vec.Vec) exponential {
 }
 
 // gaussian returns exp(−a²/2) for a² ≤ 2·expLimit. It keeps its relative accuracy because a² is reduced before it is rounded.
-func gaussian(a vec.Vec) vec.Vec {
+func gaussian(a vec.Vec) exponential {
 	head, tail := split(2*math.Ln2, 15)
 	power := a.Mul(a).MulAdd(-math.Log2E/2, shifter).Sub(shifter)
 	r := power.Mul(head)
 	r.AddProduct(a, a)
 	r.AddProduct(power, tail)
-	// e^(−r/2) on |r| ≤ ln 2: 3.1e-09.
-	return r.Poly(1, -0.5, 0.124999985, -0.020833151, 0.002604267, -0.00026152135, 2.159383e-05).Ldexp(power)
+	// e^(−r/2) − 1 = r·P(r) on |r| ≤ ln 2: 3.1e-09.
+	return exponential{r.Mul(r.Poly(-0.5, 0.124999985, -0.020833151, 0.002604267, -0.00026152135, 2.159383e-05)), power}
 }
 
 // remainder returns x − power·lnOfTwo, plus the correction if there is one.
