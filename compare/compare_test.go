@@ -128,3 +128,24 @@ func TestFoldersArePairedInTheOrderOfExecution(t *testing.T) {
 		}
 	}
 }
+
+func BenchmarkPairs(b *testing.B) {
+	for _, size := range []struct{ pairs, side int }{{1000, 16}, {1, 4096}} {
+		b.Run(fmt.Sprintf("%d of side %d", size.pairs, size.side), func(b *testing.B) {
+			folders := []string{b.TempDir(), b.TempDir()}
+			for i, scale := range []float32{1, 1 + 1e-6} {
+				x := noise(tensor.Float32, scale, size.side, size.side)
+				for k := range size.pairs {
+					save(filepath.Join(folders[i], fmt.Sprint(k, ".npy")), x)
+				}
+			}
+			for b.Loop() {
+				for r := range must(Open(folders[0], folders[1], Options{})).Results(b.Context()) {
+					if r.Status != runner.Pass {
+						b.Fatalf("%+v", r)
+					}
+				}
+			}
+		})
+	}
+}

@@ -63,7 +63,9 @@ func (s *side) describe(it *item) (*operand, error) {
 			o.foreign = e.Layout
 		}
 	}
-	o.plain, _ = layout.Parse(e.PlainLayout) // Default if there is none
+	if e.PlainLayout != "" {
+		o.plain, _ = layout.Parse(e.PlainLayout) // Default if it is unknown
+	}
 	return o, nil
 }
 
