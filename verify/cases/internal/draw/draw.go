@@ -108,11 +108,8 @@ func (s stream) uniform32(lo, hi float32) error {
 	}
 	width := math.Nextafter32(hi, float32(math.Inf(-1))) - lo
 	return s.independent(1, func(e engine, values []float64) {
-		// Two interleaved streams hide the latency of a step.
-		even, odd := e.after(1), e.after(2)
-		for i := range values {
-			values[i] = float64(float32(unit32(even)*width) + lo)
-			even, odd = odd, even.times(multiplier*multiplier)
+		for i, leap := range leaps()[:len(values)] {
+			values[i] = float64(float32(unit32(e.times(leap))*width) + lo)
 		}
 	})
 }

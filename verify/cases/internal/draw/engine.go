@@ -1,6 +1,6 @@
 package draw
 
-import "math"
+import "sync"
 
 const (
 	modulus    = 1<<31 - 1
@@ -30,6 +30,16 @@ func (e engine) after(steps uint64) engine {
 	return e
 }
 
+// leaps has the factors that take a state 1, 2, 3, … steps on. With them, no value of a chunk waits for the one before.
+var leaps = sync.OnceValue(func() *[chunk]engine {
+	var table [chunk]engine
+	e := engine(1)
+	for i := range table {
+		table[i] = e.next()
+	}
+	return &table
+})
+
 func (e *engine) next() engine {
 	*e = e.times(multiplier)
 	return *e
@@ -37,8 +47,8 @@ func (e *engine) next() engine {
 
 // unit32 turns a state into a number of [0, 1), as libstdc++'s generate_canonical does.
 func unit32(e engine) float32 {
-	// Comparing bits is cheaper than min on floats, which must heed NaN.
-	return math.Float32frombits(min(math.Float32bits(float32(int32(e-1))*0x1p-31), 0x3f7fffff))
+	const largest = 1<<31 - 1<<7 // float32 below 2^31
+	return float32(float32(int32(min(e-1, largest))) * 0x1p-31)
 }
 
 func (e *engine) float32() float32 { return unit32(e.next()) }
