@@ -43,6 +43,14 @@ func Write(path string, fill func(io.Writer) error) error {
 	return replace(path, old, fill)
 }
 
+// WriteBytes is Write for content that is at hand.
+func WriteBytes(path string, content []byte) error {
+	return Write(path, func(w io.Writer) error {
+		_, err := w.Write(content)
+		return err
+	})
+}
+
 // replace writes a file beside path, and renames it. old describes the file at path, if there is one.
 func replace(path string, old fs.FileInfo, fill func(io.Writer) error) error {
 	temp := filepath.Join(filepath.Dir(path), ".opkiln-"+strconv.FormatUint(rand.Uint64(), 36)+".tmp")
@@ -55,7 +63,7 @@ func replace(path string, old fs.FileInfo, fill func(io.Writer) error) error {
 		if old != nil {
 			_ = file.Chmod(perm) // past the umask; a file system that has no permissions may refuse
 		}
-		if err = buffered(renamed{file, path}, fill); err == nil {
+		if err = buffered(disguised{file, path}, fill); err == nil {
 			err = cmp.Or(file.Sync(), name()) // unsynced, a crash could leave the new name on an empty file
 		}
 		err = cmp.Or(err, file.Close())
@@ -66,26 +74,26 @@ func replace(path string, old fs.FileInfo, fill func(io.Writer) error) error {
 	if err != nil {
 		_ = os.Remove(temp) // the first error is the one to report
 	}
-	return rename(err, temp, path)
+	return blame(err, temp, path)
 }
 
-// rename puts the name that the user knows into an error about a temporary file.
-func rename(err error, temp, path string) error {
+// blame puts the name that the user knows into an error about a temporary file.
+func blame(err error, temp, path string) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok && pathErr.Path == temp {
 		pathErr.Path = path
 	}
 	return err
 }
 
-// A renamed file tells of its errors under path, before fill can copy their text.
-type renamed struct {
+// A disguised file tells of its errors under path, before fill can copy their text.
+type disguised struct {
 	file *os.File
 	path string
 }
 
-func (r renamed) Write(p []byte) (int, error) {
+func (r disguised) Write(p []byte) (int, error) {
 	n, err := r.file.Write(p)
-	return n, rename(err, r.file.Name(), r.path)
+	return n, blame(err, r.file.Name(), r.path)
 }
 
 // createNamed makes a file that has its name from the start.

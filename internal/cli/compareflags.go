@@ -36,19 +36,19 @@ func (c *comparer) declare(cmd *cobra.Command) {
 	flags.Var(reads(&o.Shape, parseNumbers), "to-shape", "compare in the plain shape `D,…` (default: what the files imply)")
 	declareStorage(flags, &o.Expected, "expected-", "EXPECTED")
 
-	flags.Var(&parsed[[]judge.Criterion]{value: &c.within, parse: func(text string) ([]judge.Criterion, error) {
+	flags.Var(reads(&c.within, func(text string) ([]judge.Criterion, error) {
 		threshold, err := parseLimit(text, 0, math.MaxFloat64)
 		return compare.Within(threshold), err
-	}}, "threshold", "hold DIFF1 and DIFF2 to `X` (default: by dtype)")
+	}), "threshold", "hold DIFF1 and DIFF2 to `X` (default: by dtype)")
 	flags.StringSliceVar(&c.criteria, "criterion", nil, "judge by `NAME=X`, as in DIFF3_2=1e-3, and not by the defaults; may be repeated")
-	flags.Var(&parsed[*float64]{value: &o.MinCosine, parse: func(text string) (*float64, error) {
+	flags.Var(reads(&o.MinCosine, func(text string) (*float64, error) {
 		cosine, err := parseLimit(text, -1, 1)
 		return &cosine, err
-	}}, "min-cosine", "also fail below a cosine similarity of `X`")
-	flags.Var(&parsed[*uint64]{value: &o.MaxULP, parse: func(text string) (*uint64, error) {
+	}), "min-cosine", "also fail below a cosine similarity of `X`")
+	flags.Var(reads(&o.MaxULP, func(text string) (*uint64, error) {
 		n, err := strconv.ParseUint(text, 10, 64)
 		return &n, errors.Unwrap(err)
-	}}, "max-ulp", "also fail if a float is off by more than `N` units in the last place")
+	}), "max-ulp", "also fail if a float is off by more than `N` units in the last place")
 	declareJudge(cmd, &o.Judge)
 
 	flags.Var(reads(&o.Pairing, parsePairing), "pair", "pair tensors only `BY` name, or only by order")

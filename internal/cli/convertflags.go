@@ -41,10 +41,6 @@ var chips = map[string]numfmt.Chip{
 
 var extensions = []string{"npy", "bin", "safetensors"}
 
-func reads[T any](value *T, parse func(string) (T, error)) *parsed[T] {
-	return &parsed[T]{value: value, parse: parse}
-}
-
 func (f *convertFlags) declare(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.SortFlags, f.given = false, flags.Changed

@@ -49,10 +49,7 @@ func (f *convertFlags) write(cmd *cobra.Command, file *tensorfile.File, out stri
 		targets = filesIn(out, cmp.Or(f.extension, "npy"), ready)
 	}
 	for _, t := range targets {
-		if sameFile(in, t.path) {
-			return fmt.Errorf("%s is the input; choose another name for the output", t.path)
-		}
-		if err := checkNotInput("the output", t.path, file.DataFiles...); err != nil {
+		if err := checkNotInput("the output", t.path, append([]string{in}, file.DataFiles...)...); err != nil {
 			return err
 		}
 	}

@@ -19,6 +19,16 @@ func declareDataFolders(cmd *cobra.Command, read *cases.Options) {
 	cmd.Flags().StringArrayVar(&read.DataFolders, "data-folder", nil, "let cases read data files under `FOLDER` too, not only under their own")
 }
 
+// declareJSON is for a command whose JSON says the same as its text.
+func declareJSON(cmd *cobra.Command, path *string) {
+	cmd.Flags().StringVar(path, "json", "", "write JSON to `FILE`, or - for standard output")
+}
+
+// declareJSONReport is for one that goes on with its text beside the JSON.
+func declareJSONReport(flags *pflag.FlagSet, path *string) {
+	flags.StringVar(path, "json", "", "write a JSON report to `FILE`; with -, to standard output, and the text to standard error")
+}
+
 var completeCases = cobra.FixedCompletions([]string{"pb", "prototxt"}, cobra.ShellCompDirectiveFilterFileExt)
 
 func suggest(cmd *cobra.Command, flag string, values ...string) {
@@ -43,6 +53,11 @@ type parsed[T any] struct {
 	value *T
 	parse func(string) (T, error)
 	text  string
+}
+
+// reads returns the flag that gives value what parse makes of its text.
+func reads[T any](value *T, parse func(string) (T, error)) *parsed[T] {
+	return &parsed[T]{value: value, parse: parse}
 }
 
 func (p *parsed[T]) String() string { return p.text }

@@ -121,17 +121,6 @@ func (t tally) String() string {
 	return countsOf([]int{t.written, t.weak, t.skipped, t.failed}, "written", "of them weak", "skipped", "failed")
 }
 
-// countsOf lists the first count, and the others that are not 0.
-func countsOf(counts []int, labels ...string) string {
-	var parts []string
-	for i, n := range counts {
-		if i == 0 || n > 0 {
-			parts = append(parts, fmt.Sprint(n, " ", labels[i]))
-		}
-	}
-	return strings.Join(parts, ", ")
-}
-
 // An outcome is what became of one case of a batch. It holds none of the data.
 type outcome struct {
 	path     string

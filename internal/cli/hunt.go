@@ -84,7 +84,7 @@ Derived thresholds come from the errors of the cpu backend, so hunt on cpu with 
 	flags := cmd.Flags()
 	flags.IntVar(&h.shrink, "shrink", hunt.DefaultShrink, "search for at most `N` minimal cases of each cause")
 	flags.BoolVar(&h.looseNaNInf, "loose-nan-inf", false, "let NaN and infinity stand for each other")
-	flags.StringVar(&h.json, "json", "", "write a JSON report to `FILE`; with -, to standard output, and the text to standard error")
+	declareJSONReport(flags, &h.json)
 	cobra.CheckErr(flags.MarkHidden("data-folder")) // no case is read
 	return cmd
 }

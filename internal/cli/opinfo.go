@@ -14,7 +14,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/opkiln/opkiln/opinfo"
-	"github.com/opkiln/opkiln/verify/report"
 )
 
 func newOpInfo() *cobra.Command {
@@ -34,12 +33,8 @@ tells its dialect.`,
 // registryFlags are what the commands of opinfo share.
 type registryFlags struct{ jsonPath, patchPath string }
 
-func (f *registryFlags) declareJSON(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.jsonPath, "json", "", "write JSON to `FILE`, or - for standard output")
-}
-
 func (f *registryFlags) declare(cmd *cobra.Command) {
-	f.declareJSON(cmd)
+	declareJSON(cmd, &f.jsonPath)
 	cmd.Flags().StringVar(&f.patchPath, "patch", "", "apply MindSpore's patch list in `FILE`, such as super_bar_config.json")
 }
 
@@ -53,7 +48,7 @@ func (f *registryFlags) check(inputs ...string) error {
 
 // checkReport catches "--json a.json b.json", where a forgotten value would cost a registry.
 func (f *registryFlags) checkReport(flag, path string, inputs []string) error {
-	if f.isInput(path, inputs) {
+	if sameFile(f.patchPath, path) || slices.ContainsFunc(inputs, func(in string) bool { return sameFile(in, path) }) {
 		return fmt.Errorf("--%s takes the file to write, but %s is an input", flag, path)
 	}
 	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
@@ -64,10 +59,6 @@ func (f *registryFlags) checkReport(flag, path string, inputs []string) error {
 		}
 	}
 	return nil
-}
-
-func (f *registryFlags) isInput(path string, inputs []string) bool {
-	return sameFile(f.patchPath, path) || slices.ContainsFunc(inputs, func(in string) bool { return sameFile(in, path) })
 }
 
 func (f *registryFlags) read(paths []string) (registries []*opinfo.Registry, err error) {
@@ -125,25 +116,4 @@ func (p opPatterns) match(name string) bool {
 		matched, _ := path.Match(strings.ToLower(pattern), strings.ToLower(name))
 		return matched
 	})
-}
-
-// counted writes a number with its noun, in the singular or the plural.
-func counted(n int, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return fmt.Sprint(n, " ", many)
-}
-
-// orEmpty keeps a list from being null in JSON.
-func orEmpty[T any](list []T) []T {
-	if list == nil {
-		return []T{}
-	}
-	return list
-}
-
-// printableLine formats a line that has text from a file in it.
-func printableLine(format string, args ...any) string {
-	return report.Printable(fmt.Sprintf(format, args...)) + "\n"
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -23,7 +22,7 @@ type registryWriter struct {
 
 func (w *registryWriter) declareOutput(cmd *cobra.Command) {
 	cmd.Flags().StringVarP(&w.output, "output", "o", "", "write the registry to `FILE`, or - for standard output")
-	cmd.Flags().Var(&parsed[opinfo.Dialect]{value: &w.dialect, parse: opinfo.ParseDialect}, "to", "write `DIALECT`: mindspore, cann-ini, cann-json or msopgen")
+	cmd.Flags().Var(reads(&w.dialect, opinfo.ParseDialect), "to", "write `DIALECT`: mindspore, cann-ini, cann-json or msopgen")
 	suggest(cmd, "to", "mindspore", "cann-ini", "cann-json", "msopgen")
 	cobra.CheckErr(errors.Join(cmd.MarkFlagRequired("output"), cmd.MarkFlagRequired("to")))
 }
@@ -36,8 +35,8 @@ func newOpInfoConvert() *cobra.Command {
 		Example: `  opkiln opinfo convert examples/opinfo/ops.ini -o ops.config --to mindspore`,
 		Args:    takes("IN"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if w.isInput(w.output, args) {
-				return fmt.Errorf("%s is an input; choose another name for the output", w.output)
+			if err := checkNotInput("the output", w.output, args[0], w.patchPath); err != nil {
+				return err
 			}
 			registries, err := w.read(args)
 			if err != nil {
@@ -70,13 +69,13 @@ func newOpInfoExport() *cobra.Command {
 			return w.write(cmd, r)
 		},
 	}
-	w.declareJSON(cmd)
+	declareJSON(cmd, &w.jsonPath)
 	w.declareOutput(cmd)
 	return cmd
 }
 
 func (w *registryWriter) write(cmd *cobra.Command, r *opinfo.Registry) error {
-	if w.jsonPath != "" && filepath.Clean(w.output) == filepath.Clean(w.jsonPath) {
+	if w.jsonPath != "" && sameTarget(w.output, w.jsonPath) {
 		return errors.New("--output and --json are the same")
 	}
 	data, losses, err := r.Encode(w.dialect)

@@ -53,7 +53,7 @@ The exit status is 1 if there is any finding.`,
 			return err
 		},
 	}
-	flags.declareJSON(cmd)
+	declareJSON(cmd, &flags.jsonPath)
 	cmd.Flags().StringSliceVar(&ignored, "ignore", nil, "leave out the findings of these `RULES`")
 	return cmd
 }

@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/opkiln/opkiln/internal/atomicfile"
 	"github.com/opkiln/opkiln/opinfo"
 	"github.com/opkiln/opkiln/opinfo/selection"
 )
@@ -65,7 +64,7 @@ A TENSOR is DTYPE:SHAPE, as in float16:8,32, and may go on with :FORMAT and
 }
 
 func (s *opInfoSelect) run(cmd *cobra.Command, paths []string) error {
-	if s.dotPath == "-" || s.dotPath != "" && filepath.Clean(s.dotPath) == filepath.Clean(s.jsonPath) {
+	if s.dotPath == "-" || s.dotPath != "" && sameTarget(s.dotPath, s.jsonPath) {
 		return fmt.Errorf("--dot takes a file of its own, but got %s", s.dotPath)
 	}
 	if err := cmp.Or(s.checkReport("dot", s.dotPath, append([]string{s.graphPath}, paths...)), s.check(s.graphPath)); err != nil {
@@ -90,10 +89,7 @@ func (s *opInfoSelect) run(cmd *cobra.Command, paths []string) error {
 	}
 	plans := selectionReport{greedy, greedy.Minimize(), s.why}
 	if s.dotPath != "" {
-		if err := writeTo(cmd, s.dotPath, func(w io.Writer) error {
-			_, err := io.WriteString(w, plans.best.Dot())
-			return err
-		}); err != nil {
+		if err := atomicfile.WriteBytes(s.dotPath, []byte(plans.best.Dot())); err != nil {
 			return failure(err)
 		}
 	}

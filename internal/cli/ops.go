@@ -46,7 +46,7 @@ func newOps() *cobra.Command {
 			}{1, entries}))
 		},
 	}
-	cmd.Flags().StringVar(&jsonPath, "json", "", "write JSON to `FILE`, or - for standard output")
+	declareJSON(cmd, &jsonPath)
 	return cmd
 }
 

@@ -26,7 +26,7 @@ type reports struct {
 }
 
 func (r *reports) declare(flags *pflag.FlagSet) {
-	flags.StringVar(&r.json, "json", "", "write a JSON report to `FILE`; with -, to standard output, and the text to standard error")
+	declareJSONReport(flags, &r.json)
 	flags.StringVar(&r.junit, "junit", "", "write a report in GoogleTest's JUnit XML to `FILE`")
 	flags.StringVar(&r.html, "html", "", "write a self-contained web page to `FILE`")
 }

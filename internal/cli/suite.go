@@ -42,14 +42,14 @@ func (s *suite) declare(cmd *cobra.Command) {
 	s.gates.declare(flags)
 	wholeRun(flags, func(flags *pflag.FlagSet) {
 		s.reports.declare(flags)
-		flags.Var(&parsed[shardFlag]{value: &s.shard, parse: parseShardFlag}, "shard",
+		flags.Var(reads(&s.shard, parseShardFlag), "shard",
 			"run share `I/N` of the cases, with I from 0 to N-1; auto or auto/N asks Slurm or Kubernetes")
 		flags.StringVar(&s.runID, "run-id", "", "record `ID`, so that report merge refuses the shards of any other run")
 	})
 }
 
 func declareJudge(cmd *cobra.Command, options *judge.Options) {
-	cmd.Flags().Var(&parsed[judge.Mode]{value: &options.Mode, parse: parseMode}, "judge", "judge by these `RULES`: default, or upstream for the verdicts of mluop_gtest")
+	cmd.Flags().Var(reads(&options.Mode, parseMode), "judge", "judge by these `RULES`: default, or upstream for the verdicts of mluop_gtest")
 	cmd.Flags().BoolVar(&options.LooseNaNInf, "loose-nan-inf", false, "let NaN and infinity stand for each other")
 	suggest(cmd, "judge", "default", "upstream")
 }

@@ -39,7 +39,7 @@ func (t *tester) attach(cmd *cobra.Command) *cobra.Command {
 	t.declare(cmd)
 	wholeRun(cmd.Flags(), func(flags *pflag.FlagSet) {
 		t.declareQuiet(flags)
-		flags.Var(&parsed[int64]{value: &t.memory, parse: parseSize}, "memory", "let parallel cases share `SIZE` bytes, as in 8G (default: half of what is available)")
+		flags.Var(reads(&t.memory, parseSize), "memory", "let parallel cases share `SIZE` bytes, as in 8G (default: half of what is available)")
 	})
 	t.declareGTest(cmd.Flags())
 	cmd.RunE = t.test

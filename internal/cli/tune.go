@@ -45,7 +45,7 @@ A PATH is a case, XLA's HLO text, XLA's autotune results, or a folder.`,
 	flags := cmd.Flags()
 	flags.StringVarP(&t.cache, "cache", "o", "", "add the winners to `FILE`, and only check the choices that it holds already")
 	flags.BoolVar(&t.retune, "retune", false, "search again where the cache has a choice")
-	flags.Var(&parsed[*int64]{value: &t.tuner.WorkspaceLimit, parse: parseWorkspace}, "workspace", "reject candidates that need more scratch memory than `SIZE`, such as 0 or 512M")
+	flags.Var(reads(&t.tuner.WorkspaceLimit, parseWorkspace), "workspace", "reject candidates that need more scratch memory than `SIZE`, such as 0 or 512M")
 	flags.Float64Var(&t.tuner.Tolerance, "tolerance", 0, "bound DIFF1 and DIFF2 by `X`, in place of each case's criteria")
 	flags.DurationVar(&t.tuner.Duration, "time", 500*time.Millisecond, "time each problem's finalists for about `DURATION`")
 	flags.BoolVar(&t.tuner.Replay, "replay", false, "run only the configs that come with the input, beside the untuned choice")
@@ -53,7 +53,7 @@ A PATH is a case, XLA's HLO text, XLA's autotune results, or a folder.`,
 	flags.BoolVar(&t.list, "list", false, "list the problems and their configs, and run nothing")
 	flags.StringVar(&t.folder, "write-cases", "", "write the problems from XLA's files to `FOLDER`, as cases")
 	flags.BoolVar(&t.all, "all", false, "show every candidate, however many are slower")
-	flags.StringVar(&t.json, "json", "", "write a JSON report to `FILE`; with -, to standard output, and the text to standard error")
+	declareJSONReport(flags, &t.json)
 	cmd.MarkFlagsMutuallyExclusive("list", "cache")
 	cmd.MarkFlagsMutuallyExclusive("replay", "cache") // the best of two is not a tuned choice
 	return cmd

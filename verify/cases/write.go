@@ -45,7 +45,7 @@ func (c *Case) WriteSplit(path string) error {
 			return err
 		}
 		name := fmt.Sprintf("%s_%s%d", strings.TrimSuffix(path, filepath.Ext(path)), t.role, t.position)
-		if err := atomicfile.Write(name, func(w io.Writer) error { _, err := w.Write(data); return err }); err != nil {
+		if err := atomicfile.WriteBytes(name, data); err != nil {
 			return err
 		}
 		messages[i].Path = new(filepath.Base(name))
