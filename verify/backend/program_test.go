@@ -153,7 +153,7 @@ func TestNonsenseCostsOnlyItsOwnCall(t *testing.T) {
 }
 
 func TestNoiseAfterAnAnswerIsNotHeldAgainstTheNextCall(t *testing.T) {
-	p := started(t, `echo opkiln-backend 1; printf 'ok\nok 1\n\0\0\200\77end\nbye\n'; sleep 99`)
+	p := started(t, `echo opkiln-backend 1; printf 'ok\nok 1\n\0\0\200\77end\nbye\n'; cat >/dev/null`)
 	for range 3 {
 		if err := attempt(t.Context(), p, absCall(1)); err != nil {
 			t.Fatal(err)

@@ -16,10 +16,8 @@ import (
 	"github.com/opkiln/opkiln/tensor/numfmt"
 	"github.com/opkiln/opkiln/verify/cases/schema"
 	"github.com/opkiln/opkiln/verify/catalog"
+	"github.com/opkiln/opkiln/verify/internal/poison"
 )
-
-// guard lies on either side of each buffer.
-var guard = bytes.Repeat([]byte{0xfa, 0x7f}, 256)
 
 // A buffer is the memory of a tensor in a backend's process.
 type buffer struct {
@@ -34,9 +32,9 @@ type buffer struct {
 // check returns what a kernel did to the buffer that it must not, or nil.
 func (b *buffer) check() *Fault {
 	switch {
-	case !bytes.Equal(b.after, guard):
+	case !bytes.Equal(b.after, poison.Guard):
 		return &Fault{OutOfBounds, b.label + ": a write went past the end"}
-	case !bytes.Equal(b.before, guard):
+	case !bytes.Equal(b.before, poison.Guard):
 		return &Fault{OutOfBounds, b.label + ": a write landed before the start"}
 	case !b.output && crc32.ChecksumIEEE(b.data) != b.checksum:
 		return &Fault{InputChanged, b.label + ": the kernel changed this input"}
@@ -110,10 +108,11 @@ func (c *rebuilt) addBuffer(l *line) {
 	if l.err != nil {
 		return
 	}
-	all, end := c.allocate(size+2*len(guard)), len(guard)+size
-	b := &buffer{label: label, output: output, whole: all, before: all[:len(guard)], data: all[len(guard):end], after: all[end:][:len(guard)]}
-	copy(b.before, guard)
-	copy(b.after, guard)
+	guardSize := len(poison.Guard)
+	all, end := c.allocate(size+2*guardSize), guardSize+size
+	b := &buffer{label: label, output: output, whole: all, before: all[:guardSize], data: all[guardSize:end], after: all[end:][:guardSize]}
+	copy(b.before, poison.Guard)
+	copy(b.after, poison.Guard)
 	c.buffers = append(c.buffers, b)
 }
 

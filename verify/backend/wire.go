@@ -8,6 +8,8 @@ import (
 	"io"
 	"strconv"
 	"strings"
+
+	"github.com/opkiln/opkiln/verify/internal/poison"
 )
 
 // This file holds the words and lines of the protocol, which docs/protocol.md defines.
@@ -176,13 +178,6 @@ func (w *wire) receiveContent(data []byte) error {
 		return w.read(data)
 	}
 	l.require(l.verb == "fill")
-	fill(data, byte(l.number(0, 255)), byte(l.number(0, 255)))
+	poison.Fill(data, []byte{byte(l.number(0, 255)), byte(l.number(0, 255))})
 	return l.err
-}
-
-func fill(data []byte, even, odd byte) {
-	const stretch = 16 << 10 // copied from the first-level cache
-	for n := copy(data, []byte{even, odd}); n < len(data); {
-		n += copy(data[n:], data[:min(n, stretch)])
-	}
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/opkiln/opkiln/tensor/numfmt"
 	"github.com/opkiln/opkiln/verify/cases/schema"
 	"github.com/opkiln/opkiln/verify/catalog"
+	"github.com/opkiln/opkiln/verify/internal/poison"
 )
 
 // absCall takes the absolute values of -1 to -n.
@@ -142,7 +143,7 @@ func TestMirroredTransfersOnlyAfterARefill(t *testing.T) {
 			return 0, nil
 		})
 		for round := range 3 {
-			fill(y, 0xfa, 0x7f)
+			poison.Fill(y, poison.Guard)
 			for range 4 {
 				if _, err := kernel(1); err != nil || transfers != round+1 {
 					t.Fatalf("%d transfers in round %d: %v", transfers, round, err)

@@ -3,13 +3,13 @@ package runner
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
 	"github.com/opkiln/opkiln/tensor"
 	"github.com/opkiln/opkiln/verify/backend"
 	"github.com/opkiln/opkiln/verify/catalog"
+	"github.com/opkiln/opkiln/verify/internal/poison"
 	"github.com/opkiln/opkiln/verify/judge"
 )
 
@@ -132,16 +132,9 @@ func (t *trial) repairInputs() error {
 			return err
 		}
 		copy(in.Bytes(), t.inputs[i].Bytes())
-		copy(in.before, poison)
-		copy(in.after, poison)
+		copy(in.before, poison.Guard)
+		copy(in.after, poison.Guard)
 		t.inputs[i] = in
 	}
 	return nil
-}
-
-// contain turns a panic into an error, so that it costs only one entrant.
-func contain(err *error) {
-	if p := recover(); p != nil {
-		*err = fmt.Errorf("panic: %v", p)
-	}
 }

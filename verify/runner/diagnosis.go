@@ -7,6 +7,7 @@ import (
 	"github.com/opkiln/opkiln/tensor"
 	"github.com/opkiln/opkiln/verify/backend"
 	"github.com/opkiln/opkiln/verify/diagnose"
+	"github.com/opkiln/opkiln/verify/internal/poison"
 	"github.com/opkiln/opkiln/verify/judge"
 )
 
@@ -84,7 +85,7 @@ func (t *trial) evidence(l *launch, position int, baseline, result *tensor.Tenso
 	if o.initial != nil {
 		e.Before = o.initial.Tensor
 	} else if !o.zeroed {
-		e.Before = tensor.Must(tensor.FromBytes(o.DType(), poison, []int{len(poison) / o.DType().Size()}, nil))
+		e.Before = tensor.Must(tensor.FromBytes(o.DType(), poison.Guard, []int{len(poison.Guard) / o.DType().Size()}, nil))
 	}
 	if position == 0 {
 		e.Terms = t.op.FLOPs(l.call) / (2 * o.Len()) // each is a product and a sum

@@ -8,6 +8,7 @@ import (
 	"github.com/opkiln/opkiln/compute"
 	"github.com/opkiln/opkiln/internal/strided"
 	"github.com/opkiln/opkiln/tensor"
+	"github.com/opkiln/opkiln/verify/internal/poison"
 )
 
 // An output is a buffer that a kernel writes, with what it must hold beforehand.
@@ -46,7 +47,7 @@ func (o *output) reset() {
 	case o.zeroed:
 		clear(o.Bytes())
 	default:
-		fillWithPoison(o.Bytes())
+		poison.Fill(o.Bytes(), poison.Guard)
 	}
 }
 

@@ -102,13 +102,11 @@ func (r *Runner) attempt(ctx context.Context, file *cases.Case, result *Result, 
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer func() {
-		if p := recover(); p != nil {
-			err = fmt.Errorf("panic: %v", p)
-		}
 		if err != nil && !strings.HasPrefix(err.Error(), result.Path+":") {
 			err = fmt.Errorf("%s: %w", result.Path, err)
 		}
 	}()
+	defer contain(&err)
 	t, err := r.open(ctx, file, result)
 	if err != nil {
 		return err
@@ -120,4 +118,11 @@ func (r *Runner) attempt(ctx context.Context, file *cases.Case, result *Result, 
 	defer release()
 	defer t.close()
 	return steps(t)
+}
+
+// contain turns a panic into an error, so that it costs only one case, or one entrant of a contest.
+func contain(err *error) {
+	if p := recover(); p != nil {
+		*err = fmt.Errorf("panic: %v", p)
+	}
 }
