@@ -74,6 +74,13 @@ func BenchmarkLarge(b *testing.B) {
 					check(b, err)
 				}
 			})
+			b.Run("write binary", func(b *testing.B) {
+				c := reencode(b, c, cases.Binary)
+				b.SetBytes(int64(len(encode(b, c, cases.Binary))))
+				for b.Loop() {
+					check(b, c.Encode(io.Discard, cases.Binary))
+				}
+			})
 			b.Run("write", func(b *testing.B) {
 				c := reencode(b, c, cases.Binary)
 				b.SetBytes(int64(len(encode(b, c, cases.Text))))

@@ -1,12 +1,14 @@
 package diagnose
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/opkiln/opkiln/compute"
 	"github.com/opkiln/opkiln/internal/tensortest"
 	"github.com/opkiln/opkiln/tensor"
 	"github.com/opkiln/opkiln/verify/judge"
@@ -122,5 +124,30 @@ func BenchmarkPatterns(b *testing.B) {
 			b.Fatal(err)
 		}
 		f.Patterns()
+	}
+}
+
+// The chunks of a long result must add up to what one thread finds.
+func TestThreadsDoNotChangeTheDiagnosis(t *testing.T) {
+	const rows, columns = 3*chunkLen/1000 + 1, 1000
+	baseline := tensortest.NewRand(1).Uniform(tensor.Float32, 1, 2, rows, columns)
+	result := tensor.Must(baseline.To(nil))
+	for i, x := range tensor.Data[float32](result) {
+		if i%columns >= columns-3 {
+			tensor.Data[float32](result)[i] = 2 * x
+		}
+	}
+	want := []Pattern{
+		{Tail, fmt.Sprintf("only the last 3 of 1000 along axis 1 are wrong: %d of %d elements", 3*rows, rows*columns)},
+		{Scaled, fmt.Sprintf("each wrong element (%d of %d) is the baseline times 2", 3*rows, rows*columns)},
+	}
+	for _, threads := range []int{1, 3} {
+		f, err := Examine(&compute.Context{Threads: threads}, Evidence{Baseline: baseline, Result: result})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if diff := cmp.Diff(want, f.Patterns()); diff != "" {
+			t.Errorf("on %d threads: %s", threads, diff)
+		}
 	}
 }

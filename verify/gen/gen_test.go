@@ -160,3 +160,15 @@ func TestInOrder(t *testing.T) {
 		t.Errorf("it stopped after %d results", next)
 	}
 }
+
+func BenchmarkGenerate(b *testing.B) {
+	for _, name := range []string{"abs", "matmul", "roialign_forward"} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				for index := range 20 {
+					must(Options{}.Generate(b.Context(), catalog.Find(name), index))
+				}
+			}
+		})
+	}
+}

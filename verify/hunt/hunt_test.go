@@ -11,7 +11,7 @@ import (
 )
 
 var (
-	count = flag.Int("cases", 20, "cases to hunt for each operator")
+	count = flag.Int("cases", 6, "cases to hunt for each operator") // .ci/run hunts further, with the command
 	seed  = flag.Uint64("seed", 1, "seed of the hunt")
 )
 

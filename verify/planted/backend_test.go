@@ -7,7 +7,6 @@ import (
 	"time"
 	"unsafe"
 
-	"github.com/opkiln/opkiln/internal/tensortest"
 	"github.com/opkiln/opkiln/tensor"
 	"github.com/opkiln/opkiln/verify/backend"
 	"github.com/opkiln/opkiln/verify/catalog"
@@ -97,7 +96,7 @@ func (r *run) skip(skipped func(i int) bool) {
 
 // rewrite gives each element of a real output a value, made from the right ones.
 func (r *run) rewrite(value func(i int, right []float64) float64) {
-	right := tensortest.Values(r.out)
+	right := valuesOf(r.out)
 	values := make([]float64, len(right))
 	for i := range values {
 		values[i] = value(i, right)
@@ -126,13 +125,13 @@ func (r *run) replace(other []float64, chosen func(i int) bool) {
 
 // relayout stores the output, seen in one shape, with the axes in another order.
 func (r *run) relayout(shape []int, order ...int) {
-	r.store(tensortest.Values(tensor.Must(tensor.Must(denseCopy(r.out).Reshape(shape...)).Permute(order...))))
+	r.store(valuesOf(tensor.Must(tensor.Must(denseCopy(r.out).Reshape(shape...)).Permute(order...))))
 }
 
 // with returns the first output for other values of one input.
 func (r *run) with(input int, value func(i int, given []float64) float64) []float64 {
 	in := r.In[input]
-	given := tensortest.Values(in)
+	given := valuesOf(in)
 	values := make([]float64, len(given))
 	for i := range values {
 		values[i] = value(i, given)
@@ -144,7 +143,7 @@ func (r *run) with(input int, value func(i int, given []float64) float64) []floa
 		call.In[k] = call.Out[0]
 	}
 	r.launch(&call)
-	return tensortest.Values(call.Out[0])
+	return valuesOf(call.Out[0])
 }
 
 // launch runs the right kernel on another call.
@@ -163,4 +162,11 @@ func (r *run) overrun(elements int) {
 
 func outputIs(dtypes ...tensor.DType) func(*run) bool {
 	return func(r *run) bool { return slices.Contains(dtypes, r.out.DType()) }
+}
+
+// valuesOf returns the scalars of a tensor in row-major order.
+func valuesOf(t *tensor.Tensor) []float64 {
+	values := make([]float64, t.Len()*t.DType().Size()/t.DType().Part().Size())
+	tensor.Read(values, t, 0)
+	return values
 }

@@ -1,9 +1,11 @@
 package report
 
 import (
+	"cmp"
 	"encoding/json"
 	"encoding/xml"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -173,6 +175,49 @@ func FuzzGate(f *testing.F) {
 		}
 		if failed(r) != (r.Faults != nil) {
 			t.Errorf("got %+v", r)
+		}
+	})
+}
+
+// namesakes are cases that differ only in their folders.
+func namesakes(n int) (results []*runner.Result) {
+	for i := range n {
+		results = append(results, measured(fmt.Sprintf("cases/%d/%d/case.pb", i/10, i%10), float64(100+i), judge.Diff1, 0))
+	}
+	return results
+}
+
+func TestAGateTellsNamesakesApart(t *testing.T) {
+	e, err := readEarlier(store(t, "r.json", asJSON(t, run, append(namesakes(25), namesakes(3)...))))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for path, want := range map[string]float64{
+		"cases/0/1/case.pb": 101, "/moved/1/9/case.pb": 119, "2/4/case.pb": 124, "cases/2/7/case.pb": 0, "9/case.pb": 0, "case.pb": 0, "cases/0/1/other.pb": 0,
+	} {
+		if got := cmp.Or(e.find(namesakes(1)[0].Op, path), &earlierCase{}).microseconds; got != want {
+			t.Errorf("%s is held to %v µs, want %v", path, got, want)
+		}
+	}
+}
+
+func BenchmarkTenThousandCases(b *testing.B) {
+	results := namesakes(10_000)
+	earlier := store(b, "r.json", asJSON(b, run, results))
+	b.Run("xml", func(b *testing.B) {
+		for b.Loop() {
+			asGTest(b, false, 0, results...)
+		}
+	})
+	b.Run("gate", func(b *testing.B) {
+		for b.Loop() {
+			gate, err := NewTimeGate(earlier, "")
+			if err != nil {
+				b.Fatal(err)
+			}
+			for _, r := range results {
+				gate.Apply(r)
+			}
 		}
 	})
 }

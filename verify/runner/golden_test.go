@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/opkiln/opkiln/verify/backend"
+	"github.com/opkiln/opkiln/verify/cases"
 	"github.com/opkiln/opkiln/verify/catalog"
 	"github.com/opkiln/opkiln/verify/judge"
 )
@@ -61,8 +62,12 @@ func TestUpstreamCases(t *testing.T) {
 	if _, err := os.Stat(folder); err != nil {
 		t.Skip(err)
 	}
-	passAll(t, &Runner{Backend: backend.CPU(0)}, discover(t, folder))
-	passAll(t, &Runner{Backend: backend.Reference(0)}, discover(t, folder))
+	sources := discover(t, folder)
+	passAll(t, &Runner{Backend: backend.CPU(0)}, sources)
+	passAll(t, &Runner{Backend: backend.Reference(0)}, slices.DeleteFunc(sources, func(s Source) bool {
+		c, err := cases.Read(s.Path, cases.Options{})
+		return err == nil && !c.StoredBaseline() // the reference would be held to itself
+	}))
 }
 
 // TestComputedCasesPass stores what ref makes of each case, and requires cpu to agree with the stored file.
