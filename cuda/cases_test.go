@@ -100,5 +100,12 @@ func TestUpstreamCasesOnTheEmulatedGrid(t *testing.T) {
 	if _, err := os.Stat(folder); err != nil {
 		t.Skip(err)
 	}
-	passAll(t, cuda.Emulate(), storedCases(t, folder))
+	// Other operators' cases have hundreds of millions of elements, which would be drawn and copied only to be declined.
+	own := slices.DeleteFunc(storedCases(t, folder), func(s runner.Source) bool {
+		c, err := cases.Read(s.Path, cases.Options{})
+		return err == nil && !slices.Contains(ownKernels, c.OpName())
+	})
+	if len(passAll(t, cuda.Emulate(), own)) == 0 {
+		t.Error("no case passed")
+	}
 }
