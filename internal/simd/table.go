@@ -15,6 +15,7 @@ type Table struct {
 	Int32Map  [formulaCount]Map[int32, int32] // Abs and the polynomials, which wrap
 	WordKernels
 	RoundingKernels
+	RandomKernels
 	deviationKernels
 	transposeKernels
 
@@ -92,6 +93,7 @@ func plainTable() *Table {
 		Sum:         sumGo,
 
 		RoundingKernels:  plainRounding(),
+		RandomKernels:    RandomKernels{uniformsGo},
 		deviationKernels: plainDeviations(),
 		transposeKernels: plainTransposes(),
 	}

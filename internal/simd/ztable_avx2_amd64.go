@@ -483,6 +483,7 @@ func installAVX2(t *Table) {
 	t.Fill = fillAVX2
 	t.Spread = spreadAVX2
 	t.AddPacked = addPackedAVX2
+	t.Uniforms = uniformsAVX2
 }
 
 //go:noescape
@@ -1915,3 +1916,6 @@ func spreadAVX2(dst []byte, patterns []uint64, row int)
 
 //go:noescape
 func addPackedAVX2(dst, a, b []byte, tops uint64)
+
+//go:noescape
+func uniformsAVX2(dst, leaps []float64, state, width, lo float64)

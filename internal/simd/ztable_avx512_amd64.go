@@ -575,6 +575,7 @@ func installAVX512(t *Table) {
 	t.Fill = fillAVX512
 	t.Spread = spreadAVX512
 	t.AddPacked = addPackedAVX512
+	t.Uniforms = uniformsAVX512
 }
 
 //go:noescape
@@ -2283,3 +2284,6 @@ func spreadAVX512(dst []byte, patterns []uint64, row int)
 
 //go:noescape
 func addPackedAVX512(dst, a, b []byte, tops uint64)
+
+//go:noescape
+func uniformsAVX512(dst, leaps []float64, state, width, lo float64)

@@ -575,6 +575,7 @@ func installNEON(t *Table) {
 	t.Fill = fillNEON
 	t.Spread = spreadNEON
 	t.AddPacked = addPackedNEON
+	t.Uniforms = uniformsNEON
 }
 
 //go:noescape
@@ -2283,3 +2284,6 @@ func spreadNEON(dst []byte, patterns []uint64, row int)
 
 //go:noescape
 func addPackedNEON(dst, a, b []byte, tops uint64)
+
+//go:noescape
+func uniformsNEON(dst, leaps []float64, state, width, lo float64)

@@ -41,6 +41,7 @@ var families = []struct {
 	{"reduce", reduceKernels},
 	{"train", trainKernels},
 	{"words", wordKernels},
+	{"random", randomKernels},
 }
 
 // A kernel is a function and the field of simd.Table that it fills.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/opkiln/opkiln/compute"
 	"github.com/opkiln/opkiln/internal/scratch"
+	"github.com/opkiln/opkiln/internal/simd"
 	"github.com/opkiln/opkiln/internal/work"
 	"github.com/opkiln/opkiln/verify/cases/schema"
 )
@@ -108,9 +109,7 @@ func (s stream) uniform32(lo, hi float32) error {
 	}
 	width := math.Nextafter32(hi, float32(math.Inf(-1))) - lo
 	return s.independent(1, func(e engine, values []float64) {
-		for i, leap := range leaps()[:len(values)] {
-			values[i] = float64(float32(unit32(e.times(leap))*width) + lo)
-		}
+		simd.Best.Uniforms(values, leaps(), float64(e), float64(width), float64(lo))
 	})
 }
 

@@ -1,6 +1,10 @@
 package draw
 
-import "sync"
+import (
+	"sync"
+
+	"github.com/opkiln/opkiln/internal/simd"
+)
 
 const (
 	modulus    = 1<<31 - 1
@@ -31,13 +35,13 @@ func (e engine) after(steps uint64) engine {
 }
 
 // leaps has the factors that take a state 1, 2, 3, … steps on. With them, no value of a chunk waits for the one before.
-var leaps = sync.OnceValue(func() *[chunk]engine {
-	var table [chunk]engine
+var leaps = sync.OnceValue(func() []float64 {
+	table := make([]float64, chunk)
 	e := engine(1)
 	for i := range table {
-		table[i] = e.next()
+		table[i] = float64(e.next())
 	}
-	return &table
+	return table
 })
 
 func (e *engine) next() engine {
@@ -45,13 +49,7 @@ func (e *engine) next() engine {
 	return *e
 }
 
-// unit32 turns a state into a number of [0, 1), as libstdc++'s generate_canonical does.
-func unit32(e engine) float32 {
-	const largest = 1<<31 - 1<<7 // float32 below 2^31
-	return float32(float32(int32(min(e-1, largest))) * 0x1p-31)
-}
-
-func (e *engine) float32() float32 { return unit32(e.next()) }
+func (e *engine) float32() float32 { return simd.Unit32(uint64(e.next())) }
 
 func (e *engine) float64() float64 {
 	const count = modulus - 1
