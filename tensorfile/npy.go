@@ -83,7 +83,10 @@ func (e *Entry) parseNPYHeader(text string, given tensor.DType) error {
 	}
 	e.columnMajor, e.bigEndian = fortran && len(dims) > 1, strings.HasPrefix(descr, ">")
 	code := strings.TrimLeft(descr, "<>|=")
-	noted, _ := tensor.ParseDType(l.rest)
+	noted := tensor.Invalid
+	if l.rest != "" { // a comment
+		noted, _ = tensor.ParseDType(l.rest)
+	}
 	e.DType, err = npyDType(code, given, noted)
 	if e.DType.IsPacked() && (code == "V1" && !noted.IsPacked() || code == "int4" || code == "float4_e2m1fn") {
 		e.widenNibbles()

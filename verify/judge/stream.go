@@ -151,7 +151,7 @@ func (s *Stream) Load(cx *compute.Context, origin, size []int) (*Piece, error) {
 	s.held = nil
 	var sides [2]*tensor.Tensor
 	var failed [2]error
-	err := work.For(cx, 2, func(i int) {
+	err := work.For(work.SerialIf(cx, strided.Count(size) < chunkLen), 2, func(i int) {
 		sides[i], failed[i] = []Source{s.Baseline, s.Result}[i].load(cx, &s.raw[i], &s.wide[i], origin, size)
 	})
 	if err = cmp.Or(err, failed[0], failed[1]); err != nil {
