@@ -5,8 +5,12 @@ import (
 	"github.com/opkiln/opkiln/internal/work"
 )
 
-// TileBytes is the size of one thread's unit of a copy.
-const TileBytes = 64 << 10
+const (
+	// TileBytes is the usual size of one thread's unit of a copy.
+	TileBytes = 64 << 10
+
+	leastTiles = 16 // into which a copy is cut before its tiles grow
+)
 
 // Move is Copy for a shape of any size, on all threads. Inlined in another package, it would make the shape escape.
 //
@@ -39,7 +43,11 @@ func EachTile[M Mover](cx *compute.Context, shape []int, dst, src View, mover M)
 	}
 	views := [2]View{dst, src}
 	space := Join(shape, views[:])
-	tiles := space.Cut(TileBytes/width, views[:])
+	budget := TileBytes / width
+	if last := space.Rank - 1; views[1].Strides[last] <= 1 && views[0].Strides[last] == 1 && space.Shape[last]*width > shortRun {
+		budget = min(max(budget, count/leastTiles), 4*budget) // long runs move so fast that starting a tile shows
+	}
+	tiles := space.Cut(budget, views[:])
 	return RunChunks(cx, &space, tiles, tiling[M]{mover, space, views})
 }
 
