@@ -15281,226 +15281,235 @@ loop2:
 	WORD $0x6e2bfccb // fdiv v11.4s, v6.4s, v11.4s
 	WORD $0x6e2cfcec // fdiv v12.4s, v7.4s, v12.4s
 	WORD $0x6e29fd09 // fdiv v9.4s, v8.4s, v9.4s
-	WORD $0x6e25dcad // fmul v13.4s, v5.4s, v5.4s
-	WORD $0x6e26dcce // fmul v14.4s, v6.4s, v6.4s
-	WORD $0x6e27dcef // fmul v15.4s, v7.4s, v7.4s
-	WORD $0x6e28dd10 // fmul v16.4s, v8.4s, v8.4s
-	FMOVQ 1280(R0), F17
-	FMOVQ 912(R0), F18
-	VMOV V18.B16, V19.B16
-	WORD $0x4e31cdb3 // fmla v19.4s, v13.4s, v17.4s
-	VMOV V18.B16, V13.B16
-	WORD $0x4e31cdcd // fmla v13.4s, v14.4s, v17.4s
-	VMOV V18.B16, V14.B16
-	WORD $0x4e31cdee // fmla v14.4s, v15.4s, v17.4s
-	WORD $0x4e31ce12 // fmla v18.4s, v16.4s, v17.4s
-	FMOVQ 912(R0), F15
-	WORD $0x4eafd670 // fsub v16.4s, v19.4s, v15.4s
-	WORD $0x4eafd5ad // fsub v13.4s, v13.4s, v15.4s
-	WORD $0x4eafd5ce // fsub v14.4s, v14.4s, v15.4s
-	WORD $0x4eafd64f // fsub v15.4s, v18.4s, v15.4s
-	FMOVQ 1296(R0), F17
-	WORD $0x6e31de12 // fmul v18.4s, v16.4s, v17.4s
-	WORD $0x6e31ddb3 // fmul v19.4s, v13.4s, v17.4s
-	WORD $0x6e31ddd4 // fmul v20.4s, v14.4s, v17.4s
-	WORD $0x6e31ddf1 // fmul v17.4s, v15.4s, v17.4s
-	WORD $0x4e25ccb2 // fmla v18.4s, v5.4s, v5.4s
-	WORD $0x4e26ccd3 // fmla v19.4s, v6.4s, v6.4s
-	WORD $0x4e27ccf4 // fmla v20.4s, v7.4s, v7.4s
-	WORD $0x4e28cd11 // fmla v17.4s, v8.4s, v8.4s
-	FMOVQ 1312(R0), F21
-	WORD $0x4e35ce12 // fmla v18.4s, v16.4s, v21.4s
-	WORD $0x4e35cdb3 // fmla v19.4s, v13.4s, v21.4s
-	WORD $0x4e35cdd4 // fmla v20.4s, v14.4s, v21.4s
-	WORD $0x4e35cdf1 // fmla v17.4s, v15.4s, v21.4s
-	FMOVQ 1328(R0), F21
-	FMOVQ 1344(R0), F22
+	FMOVQ 1280(R0), F13
+	WORD $0x6e2ddcae // fmul v14.4s, v5.4s, v13.4s
+	WORD $0x6e2ddccf // fmul v15.4s, v6.4s, v13.4s
+	WORD $0x6e2ddcf0 // fmul v16.4s, v7.4s, v13.4s
+	WORD $0x6e2ddd0d // fmul v13.4s, v8.4s, v13.4s
+	WORD $0x6e25ddd1 // fmul v17.4s, v14.4s, v5.4s
+	WORD $0x6e26ddf2 // fmul v18.4s, v15.4s, v6.4s
+	WORD $0x6e27de13 // fmul v19.4s, v16.4s, v7.4s
+	WORD $0x6e28ddb4 // fmul v20.4s, v13.4s, v8.4s
+	WORD $0x6ea0fa35 // fneg v21.4s, v17.4s
+	WORD $0x4e25cdd5 // fmla v21.4s, v14.4s, v5.4s
+	WORD $0x6ea0fa4e // fneg v14.4s, v18.4s
+	WORD $0x4e26cdee // fmla v14.4s, v15.4s, v6.4s
+	WORD $0x6ea0fa6f // fneg v15.4s, v19.4s
+	WORD $0x4e27ce0f // fmla v15.4s, v16.4s, v7.4s
+	WORD $0x6ea0fa90 // fneg v16.4s, v20.4s
+	WORD $0x4e28cdb0 // fmla v16.4s, v13.4s, v8.4s
+	FMOVQ 480(R0), F13
+	FMOVQ 912(R0), F22
 	VMOV V22.B16, V23.B16
-	WORD $0x4e35ce57 // fmla v23.4s, v18.4s, v21.4s
+	WORD $0x4e2dce37 // fmla v23.4s, v17.4s, v13.4s
 	VMOV V22.B16, V24.B16
-	WORD $0x4e35ce78 // fmla v24.4s, v19.4s, v21.4s
+	WORD $0x4e2dce58 // fmla v24.4s, v18.4s, v13.4s
 	VMOV V22.B16, V25.B16
-	WORD $0x4e35ce99 // fmla v25.4s, v20.4s, v21.4s
-	WORD $0x4e35ce36 // fmla v22.4s, v17.4s, v21.4s
-	FMOVQ 1360(R0), F21
-	VMOV V21.B16, V26.B16
-	WORD $0x4e32cefa // fmla v26.4s, v23.4s, v18.4s
-	VMOV V21.B16, V23.B16
-	WORD $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
-	VMOV V21.B16, V24.B16
-	WORD $0x4e34cf38 // fmla v24.4s, v25.4s, v20.4s
+	WORD $0x4e2dce79 // fmla v25.4s, v19.4s, v13.4s
+	WORD $0x4e2dce96 // fmla v22.4s, v20.4s, v13.4s
+	FMOVQ 912(R0), F13
+	WORD $0x4eadd6f7 // fsub v23.4s, v23.4s, v13.4s
+	WORD $0x4eadd718 // fsub v24.4s, v24.4s, v13.4s
+	WORD $0x4eadd739 // fsub v25.4s, v25.4s, v13.4s
+	WORD $0x4eadd6cd // fsub v13.4s, v22.4s, v13.4s
+	FMOVQ 928(R0), F22
+	WORD $0x4eb6cef1 // fmls v17.4s, v23.4s, v22.4s
+	WORD $0x4eb6cf12 // fmls v18.4s, v24.4s, v22.4s
+	WORD $0x4eb6cf33 // fmls v19.4s, v25.4s, v22.4s
+	WORD $0x4eb6cdb4 // fmls v20.4s, v13.4s, v22.4s
+	FMOVQ 944(R0), F22
+	WORD $0x4eb6cef5 // fmls v21.4s, v23.4s, v22.4s
+	WORD $0x4eb6cf0e // fmls v14.4s, v24.4s, v22.4s
+	WORD $0x4eb6cf2f // fmls v15.4s, v25.4s, v22.4s
+	WORD $0x4eb6cdb0 // fmls v16.4s, v13.4s, v22.4s
+	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
+	WORD $0x4e2ed64e // fadd v14.4s, v18.4s, v14.4s
+	WORD $0x4e2fd66f // fadd v15.4s, v19.4s, v15.4s
+	WORD $0x4e30d690 // fadd v16.4s, v20.4s, v16.4s
+	FMOVQ 960(R0), F18
+	FMOVQ 976(R0), F19
+	VMOV V19.B16, V20.B16
+	WORD $0x4e32ce34 // fmla v20.4s, v17.4s, v18.4s
+	VMOV V19.B16, V21.B16
+	WORD $0x4e32cdd5 // fmla v21.4s, v14.4s, v18.4s
+	VMOV V19.B16, V22.B16
+	WORD $0x4e32cdf6 // fmla v22.4s, v15.4s, v18.4s
+	WORD $0x4e32ce13 // fmla v19.4s, v16.4s, v18.4s
+	FMOVQ 992(R0), F18
+	VMOV V18.B16, V26.B16
+	WORD $0x4e31ce9a // fmla v26.4s, v20.4s, v17.4s
+	VMOV V18.B16, V20.B16
+	WORD $0x4e2eceb4 // fmla v20.4s, v21.4s, v14.4s
+	VMOV V18.B16, V21.B16
+	WORD $0x4e2fced5 // fmla v21.4s, v22.4s, v15.4s
+	WORD $0x4e30ce72 // fmla v18.4s, v19.4s, v16.4s
+	FMOVQ 1008(R0), F19
+	VMOV V19.B16, V22.B16
+	WORD $0x4e31cf56 // fmla v22.4s, v26.4s, v17.4s
+	VMOV V19.B16, V26.B16
+	WORD $0x4e2ece9a // fmla v26.4s, v20.4s, v14.4s
+	VMOV V19.B16, V20.B16
+	WORD $0x4e2fceb4 // fmla v20.4s, v21.4s, v15.4s
+	WORD $0x4e30ce53 // fmla v19.4s, v18.4s, v16.4s
+	FMOVQ 1024(R0), F18
+	VMOV V18.B16, V21.B16
 	WORD $0x4e31ced5 // fmla v21.4s, v22.4s, v17.4s
-	FMOVQ 1376(R0), F22
-	VMOV V22.B16, V25.B16
-	WORD $0x4e32cf59 // fmla v25.4s, v26.4s, v18.4s
-	VMOV V22.B16, V26.B16
-	WORD $0x4e33cefa // fmla v26.4s, v23.4s, v19.4s
-	VMOV V22.B16, V23.B16
-	WORD $0x4e34cf17 // fmla v23.4s, v24.4s, v20.4s
-	WORD $0x4e31ceb6 // fmla v22.4s, v21.4s, v17.4s
-	FMOVQ 1392(R0), F21
-	VMOV V21.B16, V24.B16
-	WORD $0x4e32cf38 // fmla v24.4s, v25.4s, v18.4s
-	VMOV V21.B16, V25.B16
-	WORD $0x4e33cf59 // fmla v25.4s, v26.4s, v19.4s
-	VMOV V21.B16, V26.B16
-	WORD $0x4e34cefa // fmla v26.4s, v23.4s, v20.4s
-	WORD $0x4e31ced5 // fmla v21.4s, v22.4s, v17.4s
-	FMOVQ 1408(R0), F22
-	VMOV V22.B16, V23.B16
-	WORD $0x4e32cf17 // fmla v23.4s, v24.4s, v18.4s
-	VMOV V22.B16, V24.B16
-	WORD $0x4e33cf38 // fmla v24.4s, v25.4s, v19.4s
-	VMOV V22.B16, V25.B16
-	WORD $0x4e34cf59 // fmla v25.4s, v26.4s, v20.4s
-	WORD $0x4e31ceb6 // fmla v22.4s, v21.4s, v17.4s
-	WORD $0x6e37de52 // fmul v18.4s, v18.4s, v23.4s
-	WORD $0x6e38de73 // fmul v19.4s, v19.4s, v24.4s
-	WORD $0x6e39de94 // fmul v20.4s, v20.4s, v25.4s
-	WORD $0x6e36de31 // fmul v17.4s, v17.4s, v22.4s
-	FMOVQ 176(R0), F21
-	WORD $0x4eb5d556 // fsub v22.4s, v10.4s, v21.4s
-	WORD $0x4eb5d577 // fsub v23.4s, v11.4s, v21.4s
-	WORD $0x4eb5d598 // fsub v24.4s, v12.4s, v21.4s
-	WORD $0x4eb5d535 // fsub v21.4s, v9.4s, v21.4s
-	FMOVQ 1424(R0), F25
+	VMOV V18.B16, V22.B16
+	WORD $0x4e2ecf56 // fmla v22.4s, v26.4s, v14.4s
+	VMOV V18.B16, V26.B16
+	WORD $0x4e2fce9a // fmla v26.4s, v20.4s, v15.4s
+	WORD $0x4e30ce72 // fmla v18.4s, v19.4s, v16.4s
+	WORD $0x6e31de33 // fmul v19.4s, v17.4s, v17.4s
+	WORD $0x6e2eddd4 // fmul v20.4s, v14.4s, v14.4s
+	WORD $0x6e2fddfb // fmul v27.4s, v15.4s, v15.4s
+	WORD $0x6e30de1c // fmul v28.4s, v16.4s, v16.4s
+	WORD $0x4e35ce71 // fmla v17.4s, v19.4s, v21.4s
+	WORD $0x4e36ce8e // fmla v14.4s, v20.4s, v22.4s
+	WORD $0x4e3acf6f // fmla v15.4s, v27.4s, v26.4s
+	WORD $0x4e32cf90 // fmla v16.4s, v28.4s, v18.4s
+	FMOVQ 176(R0), F18
+	WORD $0x4eb2d553 // fsub v19.4s, v10.4s, v18.4s
+	WORD $0x4eb2d574 // fsub v20.4s, v11.4s, v18.4s
+	WORD $0x4eb2d595 // fsub v21.4s, v12.4s, v18.4s
+	WORD $0x4eb2d532 // fsub v18.4s, v9.4s, v18.4s
+	FMOVQ 1296(R0), F22
+	FMOVQ 1312(R0), F26
+	VMOV V26.B16, V27.B16
+	WORD $0x4e36ce7b // fmla v27.4s, v19.4s, v22.4s
+	VMOV V26.B16, V28.B16
+	WORD $0x4e36ce9c // fmla v28.4s, v20.4s, v22.4s
+	VMOV V26.B16, V29.B16
+	WORD $0x4e36cebd // fmla v29.4s, v21.4s, v22.4s
+	WORD $0x4e36ce5a // fmla v26.4s, v18.4s, v22.4s
+	FMOVQ 1328(R0), F22
+	VMOV V22.B16, V30.B16
+	WORD $0x4e33cf7e // fmla v30.4s, v27.4s, v19.4s
+	VMOV V22.B16, V27.B16
+	WORD $0x4e34cf9b // fmla v27.4s, v28.4s, v20.4s
+	VMOV V22.B16, V28.B16
+	WORD $0x4e35cfbc // fmla v28.4s, v29.4s, v21.4s
+	WORD $0x4e32cf56 // fmla v22.4s, v26.4s, v18.4s
+	FMOVQ 1344(R0), F26
+	VMOV V26.B16, V29.B16
+	WORD $0x4e33cfdd // fmla v29.4s, v30.4s, v19.4s
+	VMOV V26.B16, V30.B16
+	WORD $0x4e34cf7e // fmla v30.4s, v27.4s, v20.4s
+	VMOV V26.B16, V27.B16
+	WORD $0x4e35cf9b // fmla v27.4s, v28.4s, v21.4s
+	WORD $0x4e32ceda // fmla v26.4s, v22.4s, v18.4s
+	FMOVQ 1360(R0), F22
+	VMOV V22.B16, V28.B16
+	WORD $0x4e33cfbc // fmla v28.4s, v29.4s, v19.4s
+	VMOV V22.B16, V29.B16
+	WORD $0x4e34cfdd // fmla v29.4s, v30.4s, v20.4s
+	VMOV V22.B16, V30.B16
+	WORD $0x4e35cf7e // fmla v30.4s, v27.4s, v21.4s
+	WORD $0x4e32cf56 // fmla v22.4s, v26.4s, v18.4s
+	FMOVQ 1376(R0), F26
+	VMOV V26.B16, V27.B16
+	WORD $0x4e33cf9b // fmla v27.4s, v28.4s, v19.4s
+	VMOV V26.B16, V28.B16
+	WORD $0x4e34cfbc // fmla v28.4s, v29.4s, v20.4s
+	VMOV V26.B16, V29.B16
+	WORD $0x4e35cfdd // fmla v29.4s, v30.4s, v21.4s
+	WORD $0x4e32ceda // fmla v26.4s, v22.4s, v18.4s
+	FMOVQ 1392(R0), F22
+	VMOV V22.B16, V30.B16
+	WORD $0x4e33cf7e // fmla v30.4s, v27.4s, v19.4s
+	VMOV V22.B16, V27.B16
+	WORD $0x4e34cf9b // fmla v27.4s, v28.4s, v20.4s
+	VMOV V22.B16, V28.B16
+	WORD $0x4e35cfbc // fmla v28.4s, v29.4s, v21.4s
+	WORD $0x4e32cf56 // fmla v22.4s, v26.4s, v18.4s
+	FMOVQ 1408(R0), F26
+	VMOV V26.B16, V29.B16
+	WORD $0x4e33cfdd // fmla v29.4s, v30.4s, v19.4s
+	VMOV V26.B16, V30.B16
+	WORD $0x4e34cf7e // fmla v30.4s, v27.4s, v20.4s
+	VMOV V26.B16, V27.B16
+	WORD $0x4e35cf9b // fmla v27.4s, v28.4s, v21.4s
+	WORD $0x4e32ceda // fmla v26.4s, v22.4s, v18.4s
+	FMOVQ 1424(R0), F22
+	VMOV V22.B16, V28.B16
+	WORD $0x4e33cfbc // fmla v28.4s, v29.4s, v19.4s
+	VMOV V22.B16, V29.B16
+	WORD $0x4e34cfdd // fmla v29.4s, v30.4s, v20.4s
+	VMOV V22.B16, V30.B16
+	WORD $0x4e35cf7e // fmla v30.4s, v27.4s, v21.4s
+	WORD $0x4e32cf56 // fmla v22.4s, v26.4s, v18.4s
 	FMOVQ 1440(R0), F26
 	VMOV V26.B16, V27.B16
-	WORD $0x4e39cedb // fmla v27.4s, v22.4s, v25.4s
-	VMOV V26.B16, V28.B16
-	WORD $0x4e39cefc // fmla v28.4s, v23.4s, v25.4s
-	VMOV V26.B16, V29.B16
-	WORD $0x4e39cf1d // fmla v29.4s, v24.4s, v25.4s
-	WORD $0x4e39ceba // fmla v26.4s, v21.4s, v25.4s
-	FMOVQ 1456(R0), F25
-	VMOV V25.B16, V30.B16
-	WORD $0x4e36cf7e // fmla v30.4s, v27.4s, v22.4s
-	VMOV V25.B16, V27.B16
-	WORD $0x4e37cf9b // fmla v27.4s, v28.4s, v23.4s
-	VMOV V25.B16, V28.B16
-	WORD $0x4e38cfbc // fmla v28.4s, v29.4s, v24.4s
-	WORD $0x4e35cf59 // fmla v25.4s, v26.4s, v21.4s
-	FMOVQ 1472(R0), F26
-	VMOV V26.B16, V29.B16
-	WORD $0x4e36cfdd // fmla v29.4s, v30.4s, v22.4s
-	VMOV V26.B16, V30.B16
-	WORD $0x4e37cf7e // fmla v30.4s, v27.4s, v23.4s
-	VMOV V26.B16, V27.B16
-	WORD $0x4e38cf9b // fmla v27.4s, v28.4s, v24.4s
-	WORD $0x4e35cf3a // fmla v26.4s, v25.4s, v21.4s
-	FMOVQ 1488(R0), F25
-	VMOV V25.B16, V28.B16
-	WORD $0x4e36cfbc // fmla v28.4s, v29.4s, v22.4s
-	VMOV V25.B16, V29.B16
-	WORD $0x4e37cfdd // fmla v29.4s, v30.4s, v23.4s
-	VMOV V25.B16, V30.B16
-	WORD $0x4e38cf7e // fmla v30.4s, v27.4s, v24.4s
-	WORD $0x4e35cf59 // fmla v25.4s, v26.4s, v21.4s
-	FMOVQ 1504(R0), F26
-	VMOV V26.B16, V27.B16
-	WORD $0x4e36cf9b // fmla v27.4s, v28.4s, v22.4s
-	VMOV V26.B16, V28.B16
-	WORD $0x4e37cfbc // fmla v28.4s, v29.4s, v23.4s
-	VMOV V26.B16, V29.B16
-	WORD $0x4e38cfdd // fmla v29.4s, v30.4s, v24.4s
-	WORD $0x4e35cf3a // fmla v26.4s, v25.4s, v21.4s
-	FMOVQ 1520(R0), F25
-	VMOV V25.B16, V30.B16
-	WORD $0x4e36cf7e // fmla v30.4s, v27.4s, v22.4s
-	VMOV V25.B16, V27.B16
-	WORD $0x4e37cf9b // fmla v27.4s, v28.4s, v23.4s
-	VMOV V25.B16, V28.B16
-	WORD $0x4e38cfbc // fmla v28.4s, v29.4s, v24.4s
-	WORD $0x4e35cf59 // fmla v25.4s, v26.4s, v21.4s
-	FMOVQ 1536(R0), F26
-	VMOV V26.B16, V29.B16
-	WORD $0x4e36cfdd // fmla v29.4s, v30.4s, v22.4s
-	VMOV V26.B16, V30.B16
-	WORD $0x4e37cf7e // fmla v30.4s, v27.4s, v23.4s
-	VMOV V26.B16, V27.B16
-	WORD $0x4e38cf9b // fmla v27.4s, v28.4s, v24.4s
-	WORD $0x4e35cf3a // fmla v26.4s, v25.4s, v21.4s
-	FMOVQ 1552(R0), F25
-	VMOV V25.B16, V28.B16
-	WORD $0x4e36cfbc // fmla v28.4s, v29.4s, v22.4s
-	VMOV V25.B16, V29.B16
-	WORD $0x4e37cfdd // fmla v29.4s, v30.4s, v23.4s
-	VMOV V25.B16, V30.B16
-	WORD $0x4e38cf7e // fmla v30.4s, v27.4s, v24.4s
-	WORD $0x4e35cf59 // fmla v25.4s, v26.4s, v21.4s
-	FMOVQ 1568(R0), F26
-	VMOV V26.B16, V27.B16
-	WORD $0x4e36cf9b // fmla v27.4s, v28.4s, v22.4s
-	VMOV V26.B16, V22.B16
-	WORD $0x4e37cfb6 // fmla v22.4s, v29.4s, v23.4s
-	VMOV V26.B16, V23.B16
-	WORD $0x4e38cfd7 // fmla v23.4s, v30.4s, v24.4s
-	WORD $0x4e35cf3a // fmla v26.4s, v25.4s, v21.4s
-	FMOVQ 96(R0), F21
-	VMOV V5.B16, V24.B16
-	WORD $0x4eb5cd58 // fmls v24.4s, v10.4s, v21.4s
-	VMOV V6.B16, V25.B16
-	WORD $0x4eb5cd79 // fmls v25.4s, v11.4s, v21.4s
+	WORD $0x4e33cf9b // fmla v27.4s, v28.4s, v19.4s
+	VMOV V26.B16, V19.B16
+	WORD $0x4e34cfb3 // fmla v19.4s, v29.4s, v20.4s
+	VMOV V26.B16, V20.B16
+	WORD $0x4e35cfd4 // fmla v20.4s, v30.4s, v21.4s
+	WORD $0x4e32ceda // fmla v26.4s, v22.4s, v18.4s
+	FMOVQ 96(R0), F18
+	VMOV V5.B16, V21.B16
+	WORD $0x4eb2cd55 // fmls v21.4s, v10.4s, v18.4s
+	VMOV V6.B16, V22.B16
+	WORD $0x4eb2cd76 // fmls v22.4s, v11.4s, v18.4s
 	VMOV V7.B16, V28.B16
-	WORD $0x4eb5cd9c // fmls v28.4s, v12.4s, v21.4s
+	WORD $0x4eb2cd9c // fmls v28.4s, v12.4s, v18.4s
 	VMOV V8.B16, V29.B16
-	WORD $0x4eb5cd3d // fmls v29.4s, v9.4s, v21.4s
-	WORD $0x4ea5cd58 // fmls v24.4s, v10.4s, v5.4s
-	WORD $0x4ea6cd79 // fmls v25.4s, v11.4s, v6.4s
+	WORD $0x4eb2cd3d // fmls v29.4s, v9.4s, v18.4s
+	WORD $0x4ea5cd55 // fmls v21.4s, v10.4s, v5.4s
+	WORD $0x4ea6cd76 // fmls v22.4s, v11.4s, v6.4s
 	WORD $0x4ea7cd9c // fmls v28.4s, v12.4s, v7.4s
 	WORD $0x4ea8cd3d // fmls v29.4s, v9.4s, v8.4s
-	FMOVQ 1584(R0), F5
-	FMOVQ 1600(R0), F6
+	FMOVQ 1456(R0), F5
+	FMOVQ 1472(R0), F6
 	VMOV V6.B16, V7.B16
 	WORD $0x4e25cf67 // fmla v7.4s, v27.4s, v5.4s
 	VMOV V6.B16, V8.B16
-	WORD $0x4e25cec8 // fmla v8.4s, v22.4s, v5.4s
-	VMOV V6.B16, V21.B16
-	WORD $0x4e25cef5 // fmla v21.4s, v23.4s, v5.4s
+	WORD $0x4e25ce68 // fmla v8.4s, v19.4s, v5.4s
+	VMOV V6.B16, V18.B16
+	WORD $0x4e25ce92 // fmla v18.4s, v20.4s, v5.4s
 	WORD $0x4e25cf46 // fmla v6.4s, v26.4s, v5.4s
-	WORD $0x6e27df05 // fmul v5.4s, v24.4s, v7.4s
-	WORD $0x6e28df27 // fmul v7.4s, v25.4s, v8.4s
-	WORD $0x6e35df88 // fmul v8.4s, v28.4s, v21.4s
+	WORD $0x6e27dea5 // fmul v5.4s, v21.4s, v7.4s
+	WORD $0x6e28dec7 // fmul v7.4s, v22.4s, v8.4s
+	WORD $0x6e32df88 // fmul v8.4s, v28.4s, v18.4s
 	WORD $0x6e26dfa6 // fmul v6.4s, v29.4s, v6.4s
 	WORD $0x4e2acf65 // fmla v5.4s, v27.4s, v10.4s
-	WORD $0x4e2bcec7 // fmla v7.4s, v22.4s, v11.4s
-	WORD $0x4e2ccee8 // fmla v8.4s, v23.4s, v12.4s
+	WORD $0x4e2bce67 // fmla v7.4s, v19.4s, v11.4s
+	WORD $0x4e2cce88 // fmla v8.4s, v20.4s, v12.4s
 	WORD $0x4e29cf46 // fmla v6.4s, v26.4s, v9.4s
 	WORD $0x6f00e409 // movi v9.2d, #0
 	WORD $0x4e29f421 // fmax v1.4s, v1.4s, v9.4s
 	WORD $0x4e29f442 // fmax v2.4s, v2.4s, v9.4s
 	WORD $0x4e29f463 // fmax v3.4s, v3.4s, v9.4s
 	WORD $0x4e29f484 // fmax v4.4s, v4.4s, v9.4s
-	WORD $0x4e32cca5 // fmla v5.4s, v5.4s, v18.4s
-	WORD $0x4e33cce7 // fmla v7.4s, v7.4s, v19.4s
-	WORD $0x4e34cd08 // fmla v8.4s, v8.4s, v20.4s
-	WORD $0x4e31ccc6 // fmla v6.4s, v6.4s, v17.4s
+	WORD $0x4e31cca5 // fmla v5.4s, v5.4s, v17.4s
+	WORD $0x4e2ecce7 // fmla v7.4s, v7.4s, v14.4s
+	WORD $0x4e2fcd08 // fmla v8.4s, v8.4s, v15.4s
+	WORD $0x4e30ccc6 // fmla v6.4s, v6.4s, v16.4s
 	FMOVQ 176(R0), F9
-	WORD $0x6e29de0a // fmul v10.4s, v16.4s, v9.4s
-	WORD $0x6e29ddab // fmul v11.4s, v13.4s, v9.4s
-	WORD $0x6e29ddcc // fmul v12.4s, v14.4s, v9.4s
-	WORD $0x6e29dde9 // fmul v9.4s, v15.4s, v9.4s
+	WORD $0x6e29deea // fmul v10.4s, v23.4s, v9.4s
+	WORD $0x6e29df0b // fmul v11.4s, v24.4s, v9.4s
+	WORD $0x6e29df2c // fmul v12.4s, v25.4s, v9.4s
+	WORD $0x6e29dda9 // fmul v9.4s, v13.4s, v9.4s
 	WORD $0x4e21894a // frintn v10.4s, v10.4s
 	WORD $0x4e21896b // frintn v11.4s, v11.4s
 	WORD $0x4e21898c // frintn v12.4s, v12.4s
 	WORD $0x4e218929 // frintn v9.4s, v9.4s
-	FMOVQ 240(R0), F17
-	WORD $0x4e31d552 // fadd v18.4s, v10.4s, v17.4s
-	WORD $0x4e31d573 // fadd v19.4s, v11.4s, v17.4s
-	WORD $0x4e31d594 // fadd v20.4s, v12.4s, v17.4s
-	WORD $0x4e31d531 // fadd v17.4s, v9.4s, v17.4s
-	WORD $0x4f375652 // shl v18.4s, v18.4s, #23
-	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
-	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
+	FMOVQ 240(R0), F14
+	WORD $0x4e2ed54f // fadd v15.4s, v10.4s, v14.4s
+	WORD $0x4e2ed570 // fadd v16.4s, v11.4s, v14.4s
+	WORD $0x4e2ed591 // fadd v17.4s, v12.4s, v14.4s
+	WORD $0x4e2ed52e // fadd v14.4s, v9.4s, v14.4s
+	WORD $0x4f3755ef // shl v15.4s, v15.4s, #23
+	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
 	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
-	WORD $0x6e32dca5 // fmul v5.4s, v5.4s, v18.4s
-	WORD $0x6e33dce7 // fmul v7.4s, v7.4s, v19.4s
-	WORD $0x6e34dd08 // fmul v8.4s, v8.4s, v20.4s
-	WORD $0x6e31dcc6 // fmul v6.4s, v6.4s, v17.4s
-	WORD $0x4eaad60a // fsub v10.4s, v16.4s, v10.4s
-	WORD $0x4eabd5ab // fsub v11.4s, v13.4s, v11.4s
-	WORD $0x4eacd5cc // fsub v12.4s, v14.4s, v12.4s
-	WORD $0x4ea9d5e9 // fsub v9.4s, v15.4s, v9.4s
+	WORD $0x4f3755ce // shl v14.4s, v14.4s, #23
+	WORD $0x6e2fdca5 // fmul v5.4s, v5.4s, v15.4s
+	WORD $0x6e30dce7 // fmul v7.4s, v7.4s, v16.4s
+	WORD $0x6e31dd08 // fmul v8.4s, v8.4s, v17.4s
+	WORD $0x6e2edcc6 // fmul v6.4s, v6.4s, v14.4s
+	WORD $0x4eaad6ea // fsub v10.4s, v23.4s, v10.4s
+	WORD $0x4eabd70b // fsub v11.4s, v24.4s, v11.4s
+	WORD $0x4eacd72c // fsub v12.4s, v25.4s, v12.4s
+	WORD $0x4ea9d5a9 // fsub v9.4s, v13.4s, v9.4s
 	FMOVQ 240(R0), F13
 	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
 	WORD $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
@@ -15532,53 +15541,55 @@ skip1:
 	FMOVQ 0(R0), F2
 	FMOVQ 96(R0), F3
 	FMOVQ 1280(R0), F4
-	FMOVQ 912(R0), F5
-	FMOVQ 1296(R0), F6
-	FMOVQ 1312(R0), F7
-	FMOVQ 1328(R0), F8
-	FMOVQ 1344(R0), F9
-	FMOVQ 1360(R0), F10
-	FMOVQ 1376(R0), F11
-	FMOVQ 1392(R0), F12
-	FMOVQ 1408(R0), F13
+	FMOVQ 480(R0), F5
+	FMOVQ 912(R0), F6
+	FMOVQ 928(R0), F7
+	FMOVQ 944(R0), F8
+	FMOVQ 960(R0), F9
+	FMOVQ 976(R0), F10
+	FMOVQ 992(R0), F11
+	FMOVQ 1008(R0), F12
+	FMOVQ 1024(R0), F13
 	FMOVQ 176(R0), F14
-	FMOVQ 1424(R0), F15
-	FMOVQ 1440(R0), F16
-	FMOVQ 1456(R0), F17
-	FMOVQ 1472(R0), F18
-	FMOVQ 1488(R0), F19
-	FMOVQ 1504(R0), F20
-	FMOVQ 1520(R0), F21
-	FMOVQ 1536(R0), F22
+	FMOVQ 1296(R0), F15
+	FMOVQ 1312(R0), F16
+	FMOVQ 1328(R0), F17
+	FMOVQ 1344(R0), F18
+	FMOVQ 1360(R0), F19
+	FMOVQ 1376(R0), F20
+	FMOVQ 1392(R0), F21
+	FMOVQ 1408(R0), F22
 loop4:
 	ADD R4<<2, R2, R5
 	CMP $4, R3
-	BLT cut400
+	BLT cut436
 	FMOVQ 0(R5), F23
-back400:
+back436:
 	WORD $0x4e20f6f8 // fmax v24.4s, v23.4s, v0.4s
 	WORD $0x4ea1f718 // fmin v24.4s, v24.4s, v1.4s
 	WORD $0x4e221f18 // and v24.16b, v24.16b, v2.16b
 	WORD $0x4e23d719 // fadd v25.4s, v24.4s, v3.4s
 	WORD $0x6e39ff19 // fdiv v25.4s, v24.4s, v25.4s
-	WORD $0x6e38df1a // fmul v26.4s, v24.4s, v24.4s
-	VMOV V5.B16, V27.B16
-	WORD $0x4e24cf5b // fmla v27.4s, v26.4s, v4.4s
-	WORD $0x4ea5d77a // fsub v26.4s, v27.4s, v5.4s
-	WORD $0x6e26df5b // fmul v27.4s, v26.4s, v6.4s
-	WORD $0x4e38cf1b // fmla v27.4s, v24.4s, v24.4s
-	WORD $0x4e27cf5b // fmla v27.4s, v26.4s, v7.4s
-	VMOV V9.B16, V28.B16
-	WORD $0x4e28cf7c // fmla v28.4s, v27.4s, v8.4s
-	VMOV V10.B16, V29.B16
+	WORD $0x6e24df1a // fmul v26.4s, v24.4s, v4.4s
+	WORD $0x6e38df5b // fmul v27.4s, v26.4s, v24.4s
+	WORD $0x6ea0fb7c // fneg v28.4s, v27.4s
+	WORD $0x4e38cf5c // fmla v28.4s, v26.4s, v24.4s
+	VMOV V6.B16, V26.B16
+	WORD $0x4e25cf7a // fmla v26.4s, v27.4s, v5.4s
+	WORD $0x4ea6d75a // fsub v26.4s, v26.4s, v6.4s
+	WORD $0x4ea7cf5b // fmls v27.4s, v26.4s, v7.4s
+	WORD $0x4ea8cf5c // fmls v28.4s, v26.4s, v8.4s
+	WORD $0x4e3cd77b // fadd v27.4s, v27.4s, v28.4s
+	VMOV V10.B16, V28.B16
+	WORD $0x4e29cf7c // fmla v28.4s, v27.4s, v9.4s
+	VMOV V11.B16, V29.B16
 	WORD $0x4e3bcf9d // fmla v29.4s, v28.4s, v27.4s
-	VMOV V11.B16, V28.B16
+	VMOV V12.B16, V28.B16
 	WORD $0x4e3bcfbc // fmla v28.4s, v29.4s, v27.4s
-	VMOV V12.B16, V29.B16
+	VMOV V13.B16, V29.B16
 	WORD $0x4e3bcf9d // fmla v29.4s, v28.4s, v27.4s
-	VMOV V13.B16, V28.B16
-	WORD $0x4e3bcfbc // fmla v28.4s, v29.4s, v27.4s
-	WORD $0x6e3cdf7b // fmul v27.4s, v27.4s, v28.4s
+	WORD $0x6e3bdf7c // fmul v28.4s, v27.4s, v27.4s
+	WORD $0x4e3dcf9b // fmla v27.4s, v28.4s, v29.4s
 	WORD $0x4eaed73c // fsub v28.4s, v25.4s, v14.4s
 	VMOV V16.B16, V29.B16
 	WORD $0x4e2fcf9d // fmla v29.4s, v28.4s, v15.4s
@@ -15594,15 +15605,15 @@ back400:
 	WORD $0x4e3ccfbe // fmla v30.4s, v29.4s, v28.4s
 	VMOV V22.B16, V29.B16
 	WORD $0x4e3ccfdd // fmla v29.4s, v30.4s, v28.4s
-	FMOVQ 1552(R0), F30
+	FMOVQ 1424(R0), F30
 	WORD $0x4e3ccfbe // fmla v30.4s, v29.4s, v28.4s
-	FMOVQ 1568(R0), F29
+	FMOVQ 1440(R0), F29
 	WORD $0x4e3ccfdd // fmla v29.4s, v30.4s, v28.4s
 	VMOV V24.B16, V28.B16
 	WORD $0x4ea3cf3c // fmls v28.4s, v25.4s, v3.4s
 	WORD $0x4eb8cf3c // fmls v28.4s, v25.4s, v24.4s
-	FMOVQ 1584(R0), F24
-	FMOVQ 1600(R0), F30
+	FMOVQ 1456(R0), F24
+	FMOVQ 1472(R0), F30
 	WORD $0x4e38cfbe // fmla v30.4s, v29.4s, v24.4s
 	WORD $0x6e3edf98 // fmul v24.4s, v28.4s, v30.4s
 	WORD $0x4e39cfb8 // fmla v24.4s, v29.4s, v25.4s
@@ -15623,34 +15634,34 @@ back400:
 	WORD $0x4eb8d6f7 // fsub v23.4s, v23.4s, v24.4s
 	ADD R4<<2, R1, R5
 	CMP $4, R3
-	BLT cut519
+	BLT cut564
 	FMOVQ F23, 0(R5)
-back519:
+back564:
 	ADD $4, R4, R4
 	SUB $4, R3, R3
 	CMP $1, R3
 	BGE loop4
 skip3:
 	RET
-cut400:
+cut436:
 	VMOVI $0, V23.B16
 	ADD $0, R5, R17
 	VLD1.P 4(R17), V23.S[0]
 	CMP $2, R3
-	BLT back400
+	BLT back436
 	VLD1.P 4(R17), V23.S[1]
-	BEQ back400
+	BEQ back436
 	VLD1.P 4(R17), V23.S[2]
-	B back400
-cut519:
+	B back436
+cut564:
 	ADD $0, R5, R17
 	VST1.P V23.S[0], 4(R17)
 	CMP $2, R3
-	BLT back519
+	BLT back564
 	VST1.P V23.S[1], 4(R17)
-	BEQ back519
+	BEQ back564
 	VST1.P V23.S[2], 4(R17)
-	B back519
+	B back564
 
 // func mapGELUF16NEON(dst, a, b, c []uint16, params *[3]float32)
 TEXT ·mapGELUF16NEON(SB), NOSPLIT, $0-104
@@ -15698,226 +15709,235 @@ loop2:
 	WORD $0x6e2bfccb // fdiv v11.4s, v6.4s, v11.4s
 	WORD $0x6e2cfcec // fdiv v12.4s, v7.4s, v12.4s
 	WORD $0x6e29fd09 // fdiv v9.4s, v8.4s, v9.4s
-	WORD $0x6e25dcad // fmul v13.4s, v5.4s, v5.4s
-	WORD $0x6e26dcce // fmul v14.4s, v6.4s, v6.4s
-	WORD $0x6e27dcef // fmul v15.4s, v7.4s, v7.4s
-	WORD $0x6e28dd10 // fmul v16.4s, v8.4s, v8.4s
-	FMOVQ 1280(R0), F17
-	FMOVQ 912(R0), F18
-	VMOV V18.B16, V19.B16
-	WORD $0x4e31cdb3 // fmla v19.4s, v13.4s, v17.4s
-	VMOV V18.B16, V13.B16
-	WORD $0x4e31cdcd // fmla v13.4s, v14.4s, v17.4s
-	VMOV V18.B16, V14.B16
-	WORD $0x4e31cdee // fmla v14.4s, v15.4s, v17.4s
-	WORD $0x4e31ce12 // fmla v18.4s, v16.4s, v17.4s
-	FMOVQ 912(R0), F15
-	WORD $0x4eafd670 // fsub v16.4s, v19.4s, v15.4s
-	WORD $0x4eafd5ad // fsub v13.4s, v13.4s, v15.4s
-	WORD $0x4eafd5ce // fsub v14.4s, v14.4s, v15.4s
-	WORD $0x4eafd64f // fsub v15.4s, v18.4s, v15.4s
-	FMOVQ 1296(R0), F17
-	WORD $0x6e31de12 // fmul v18.4s, v16.4s, v17.4s
-	WORD $0x6e31ddb3 // fmul v19.4s, v13.4s, v17.4s
-	WORD $0x6e31ddd4 // fmul v20.4s, v14.4s, v17.4s
-	WORD $0x6e31ddf1 // fmul v17.4s, v15.4s, v17.4s
-	WORD $0x4e25ccb2 // fmla v18.4s, v5.4s, v5.4s
-	WORD $0x4e26ccd3 // fmla v19.4s, v6.4s, v6.4s
-	WORD $0x4e27ccf4 // fmla v20.4s, v7.4s, v7.4s
-	WORD $0x4e28cd11 // fmla v17.4s, v8.4s, v8.4s
-	FMOVQ 1312(R0), F21
-	WORD $0x4e35ce12 // fmla v18.4s, v16.4s, v21.4s
-	WORD $0x4e35cdb3 // fmla v19.4s, v13.4s, v21.4s
-	WORD $0x4e35cdd4 // fmla v20.4s, v14.4s, v21.4s
-	WORD $0x4e35cdf1 // fmla v17.4s, v15.4s, v21.4s
-	FMOVQ 1328(R0), F21
-	FMOVQ 1344(R0), F22
+	FMOVQ 1280(R0), F13
+	WORD $0x6e2ddcae // fmul v14.4s, v5.4s, v13.4s
+	WORD $0x6e2ddccf // fmul v15.4s, v6.4s, v13.4s
+	WORD $0x6e2ddcf0 // fmul v16.4s, v7.4s, v13.4s
+	WORD $0x6e2ddd0d // fmul v13.4s, v8.4s, v13.4s
+	WORD $0x6e25ddd1 // fmul v17.4s, v14.4s, v5.4s
+	WORD $0x6e26ddf2 // fmul v18.4s, v15.4s, v6.4s
+	WORD $0x6e27de13 // fmul v19.4s, v16.4s, v7.4s
+	WORD $0x6e28ddb4 // fmul v20.4s, v13.4s, v8.4s
+	WORD $0x6ea0fa35 // fneg v21.4s, v17.4s
+	WORD $0x4e25cdd5 // fmla v21.4s, v14.4s, v5.4s
+	WORD $0x6ea0fa4e // fneg v14.4s, v18.4s
+	WORD $0x4e26cdee // fmla v14.4s, v15.4s, v6.4s
+	WORD $0x6ea0fa6f // fneg v15.4s, v19.4s
+	WORD $0x4e27ce0f // fmla v15.4s, v16.4s, v7.4s
+	WORD $0x6ea0fa90 // fneg v16.4s, v20.4s
+	WORD $0x4e28cdb0 // fmla v16.4s, v13.4s, v8.4s
+	FMOVQ 480(R0), F13
+	FMOVQ 912(R0), F22
 	VMOV V22.B16, V23.B16
-	WORD $0x4e35ce57 // fmla v23.4s, v18.4s, v21.4s
+	WORD $0x4e2dce37 // fmla v23.4s, v17.4s, v13.4s
 	VMOV V22.B16, V24.B16
-	WORD $0x4e35ce78 // fmla v24.4s, v19.4s, v21.4s
+	WORD $0x4e2dce58 // fmla v24.4s, v18.4s, v13.4s
 	VMOV V22.B16, V25.B16
-	WORD $0x4e35ce99 // fmla v25.4s, v20.4s, v21.4s
-	WORD $0x4e35ce36 // fmla v22.4s, v17.4s, v21.4s
-	FMOVQ 1360(R0), F21
-	VMOV V21.B16, V26.B16
-	WORD $0x4e32cefa // fmla v26.4s, v23.4s, v18.4s
-	VMOV V21.B16, V23.B16
-	WORD $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
-	VMOV V21.B16, V24.B16
-	WORD $0x4e34cf38 // fmla v24.4s, v25.4s, v20.4s
+	WORD $0x4e2dce79 // fmla v25.4s, v19.4s, v13.4s
+	WORD $0x4e2dce96 // fmla v22.4s, v20.4s, v13.4s
+	FMOVQ 912(R0), F13
+	WORD $0x4eadd6f7 // fsub v23.4s, v23.4s, v13.4s
+	WORD $0x4eadd718 // fsub v24.4s, v24.4s, v13.4s
+	WORD $0x4eadd739 // fsub v25.4s, v25.4s, v13.4s
+	WORD $0x4eadd6cd // fsub v13.4s, v22.4s, v13.4s
+	FMOVQ 928(R0), F22
+	WORD $0x4eb6cef1 // fmls v17.4s, v23.4s, v22.4s
+	WORD $0x4eb6cf12 // fmls v18.4s, v24.4s, v22.4s
+	WORD $0x4eb6cf33 // fmls v19.4s, v25.4s, v22.4s
+	WORD $0x4eb6cdb4 // fmls v20.4s, v13.4s, v22.4s
+	FMOVQ 944(R0), F22
+	WORD $0x4eb6cef5 // fmls v21.4s, v23.4s, v22.4s
+	WORD $0x4eb6cf0e // fmls v14.4s, v24.4s, v22.4s
+	WORD $0x4eb6cf2f // fmls v15.4s, v25.4s, v22.4s
+	WORD $0x4eb6cdb0 // fmls v16.4s, v13.4s, v22.4s
+	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
+	WORD $0x4e2ed64e // fadd v14.4s, v18.4s, v14.4s
+	WORD $0x4e2fd66f // fadd v15.4s, v19.4s, v15.4s
+	WORD $0x4e30d690 // fadd v16.4s, v20.4s, v16.4s
+	FMOVQ 960(R0), F18
+	FMOVQ 976(R0), F19
+	VMOV V19.B16, V20.B16
+	WORD $0x4e32ce34 // fmla v20.4s, v17.4s, v18.4s
+	VMOV V19.B16, V21.B16
+	WORD $0x4e32cdd5 // fmla v21.4s, v14.4s, v18.4s
+	VMOV V19.B16, V22.B16
+	WORD $0x4e32cdf6 // fmla v22.4s, v15.4s, v18.4s
+	WORD $0x4e32ce13 // fmla v19.4s, v16.4s, v18.4s
+	FMOVQ 992(R0), F18
+	VMOV V18.B16, V26.B16
+	WORD $0x4e31ce9a // fmla v26.4s, v20.4s, v17.4s
+	VMOV V18.B16, V20.B16
+	WORD $0x4e2eceb4 // fmla v20.4s, v21.4s, v14.4s
+	VMOV V18.B16, V21.B16
+	WORD $0x4e2fced5 // fmla v21.4s, v22.4s, v15.4s
+	WORD $0x4e30ce72 // fmla v18.4s, v19.4s, v16.4s
+	FMOVQ 1008(R0), F19
+	VMOV V19.B16, V22.B16
+	WORD $0x4e31cf56 // fmla v22.4s, v26.4s, v17.4s
+	VMOV V19.B16, V26.B16
+	WORD $0x4e2ece9a // fmla v26.4s, v20.4s, v14.4s
+	VMOV V19.B16, V20.B16
+	WORD $0x4e2fceb4 // fmla v20.4s, v21.4s, v15.4s
+	WORD $0x4e30ce53 // fmla v19.4s, v18.4s, v16.4s
+	FMOVQ 1024(R0), F18
+	VMOV V18.B16, V21.B16
 	WORD $0x4e31ced5 // fmla v21.4s, v22.4s, v17.4s
-	FMOVQ 1376(R0), F22
-	VMOV V22.B16, V25.B16
-	WORD $0x4e32cf59 // fmla v25.4s, v26.4s, v18.4s
-	VMOV V22.B16, V26.B16
-	WORD $0x4e33cefa // fmla v26.4s, v23.4s, v19.4s
-	VMOV V22.B16, V23.B16
-	WORD $0x4e34cf17 // fmla v23.4s, v24.4s, v20.4s
-	WORD $0x4e31ceb6 // fmla v22.4s, v21.4s, v17.4s
-	FMOVQ 1392(R0), F21
-	VMOV V21.B16, V24.B16
-	WORD $0x4e32cf38 // fmla v24.4s, v25.4s, v18.4s
-	VMOV V21.B16, V25.B16
-	WORD $0x4e33cf59 // fmla v25.4s, v26.4s, v19.4s
-	VMOV V21.B16, V26.B16
-	WORD $0x4e34cefa // fmla v26.4s, v23.4s, v20.4s
-	WORD $0x4e31ced5 // fmla v21.4s, v22.4s, v17.4s
-	FMOVQ 1408(R0), F22
-	VMOV V22.B16, V23.B16
-	WORD $0x4e32cf17 // fmla v23.4s, v24.4s, v18.4s
-	VMOV V22.B16, V24.B16
-	WORD $0x4e33cf38 // fmla v24.4s, v25.4s, v19.4s
-	VMOV V22.B16, V25.B16
-	WORD $0x4e34cf59 // fmla v25.4s, v26.4s, v20.4s
-	WORD $0x4e31ceb6 // fmla v22.4s, v21.4s, v17.4s
-	WORD $0x6e37de52 // fmul v18.4s, v18.4s, v23.4s
-	WORD $0x6e38de73 // fmul v19.4s, v19.4s, v24.4s
-	WORD $0x6e39de94 // fmul v20.4s, v20.4s, v25.4s
-	WORD $0x6e36de31 // fmul v17.4s, v17.4s, v22.4s
-	FMOVQ 176(R0), F21
-	WORD $0x4eb5d556 // fsub v22.4s, v10.4s, v21.4s
-	WORD $0x4eb5d577 // fsub v23.4s, v11.4s, v21.4s
-	WORD $0x4eb5d598 // fsub v24.4s, v12.4s, v21.4s
-	WORD $0x4eb5d535 // fsub v21.4s, v9.4s, v21.4s
-	FMOVQ 1424(R0), F25
+	VMOV V18.B16, V22.B16
+	WORD $0x4e2ecf56 // fmla v22.4s, v26.4s, v14.4s
+	VMOV V18.B16, V26.B16
+	WORD $0x4e2fce9a // fmla v26.4s, v20.4s, v15.4s
+	WORD $0x4e30ce72 // fmla v18.4s, v19.4s, v16.4s
+	WORD $0x6e31de33 // fmul v19.4s, v17.4s, v17.4s
+	WORD $0x6e2eddd4 // fmul v20.4s, v14.4s, v14.4s
+	WORD $0x6e2fddfb // fmul v27.4s, v15.4s, v15.4s
+	WORD $0x6e30de1c // fmul v28.4s, v16.4s, v16.4s
+	WORD $0x4e35ce71 // fmla v17.4s, v19.4s, v21.4s
+	WORD $0x4e36ce8e // fmla v14.4s, v20.4s, v22.4s
+	WORD $0x4e3acf6f // fmla v15.4s, v27.4s, v26.4s
+	WORD $0x4e32cf90 // fmla v16.4s, v28.4s, v18.4s
+	FMOVQ 176(R0), F18
+	WORD $0x4eb2d553 // fsub v19.4s, v10.4s, v18.4s
+	WORD $0x4eb2d574 // fsub v20.4s, v11.4s, v18.4s
+	WORD $0x4eb2d595 // fsub v21.4s, v12.4s, v18.4s
+	WORD $0x4eb2d532 // fsub v18.4s, v9.4s, v18.4s
+	FMOVQ 1296(R0), F22
+	FMOVQ 1312(R0), F26
+	VMOV V26.B16, V27.B16
+	WORD $0x4e36ce7b // fmla v27.4s, v19.4s, v22.4s
+	VMOV V26.B16, V28.B16
+	WORD $0x4e36ce9c // fmla v28.4s, v20.4s, v22.4s
+	VMOV V26.B16, V29.B16
+	WORD $0x4e36cebd // fmla v29.4s, v21.4s, v22.4s
+	WORD $0x4e36ce5a // fmla v26.4s, v18.4s, v22.4s
+	FMOVQ 1328(R0), F22
+	VMOV V22.B16, V30.B16
+	WORD $0x4e33cf7e // fmla v30.4s, v27.4s, v19.4s
+	VMOV V22.B16, V27.B16
+	WORD $0x4e34cf9b // fmla v27.4s, v28.4s, v20.4s
+	VMOV V22.B16, V28.B16
+	WORD $0x4e35cfbc // fmla v28.4s, v29.4s, v21.4s
+	WORD $0x4e32cf56 // fmla v22.4s, v26.4s, v18.4s
+	FMOVQ 1344(R0), F26
+	VMOV V26.B16, V29.B16
+	WORD $0x4e33cfdd // fmla v29.4s, v30.4s, v19.4s
+	VMOV V26.B16, V30.B16
+	WORD $0x4e34cf7e // fmla v30.4s, v27.4s, v20.4s
+	VMOV V26.B16, V27.B16
+	WORD $0x4e35cf9b // fmla v27.4s, v28.4s, v21.4s
+	WORD $0x4e32ceda // fmla v26.4s, v22.4s, v18.4s
+	FMOVQ 1360(R0), F22
+	VMOV V22.B16, V28.B16
+	WORD $0x4e33cfbc // fmla v28.4s, v29.4s, v19.4s
+	VMOV V22.B16, V29.B16
+	WORD $0x4e34cfdd // fmla v29.4s, v30.4s, v20.4s
+	VMOV V22.B16, V30.B16
+	WORD $0x4e35cf7e // fmla v30.4s, v27.4s, v21.4s
+	WORD $0x4e32cf56 // fmla v22.4s, v26.4s, v18.4s
+	FMOVQ 1376(R0), F26
+	VMOV V26.B16, V27.B16
+	WORD $0x4e33cf9b // fmla v27.4s, v28.4s, v19.4s
+	VMOV V26.B16, V28.B16
+	WORD $0x4e34cfbc // fmla v28.4s, v29.4s, v20.4s
+	VMOV V26.B16, V29.B16
+	WORD $0x4e35cfdd // fmla v29.4s, v30.4s, v21.4s
+	WORD $0x4e32ceda // fmla v26.4s, v22.4s, v18.4s
+	FMOVQ 1392(R0), F22
+	VMOV V22.B16, V30.B16
+	WORD $0x4e33cf7e // fmla v30.4s, v27.4s, v19.4s
+	VMOV V22.B16, V27.B16
+	WORD $0x4e34cf9b // fmla v27.4s, v28.4s, v20.4s
+	VMOV V22.B16, V28.B16
+	WORD $0x4e35cfbc // fmla v28.4s, v29.4s, v21.4s
+	WORD $0x4e32cf56 // fmla v22.4s, v26.4s, v18.4s
+	FMOVQ 1408(R0), F26
+	VMOV V26.B16, V29.B16
+	WORD $0x4e33cfdd // fmla v29.4s, v30.4s, v19.4s
+	VMOV V26.B16, V30.B16
+	WORD $0x4e34cf7e // fmla v30.4s, v27.4s, v20.4s
+	VMOV V26.B16, V27.B16
+	WORD $0x4e35cf9b // fmla v27.4s, v28.4s, v21.4s
+	WORD $0x4e32ceda // fmla v26.4s, v22.4s, v18.4s
+	FMOVQ 1424(R0), F22
+	VMOV V22.B16, V28.B16
+	WORD $0x4e33cfbc // fmla v28.4s, v29.4s, v19.4s
+	VMOV V22.B16, V29.B16
+	WORD $0x4e34cfdd // fmla v29.4s, v30.4s, v20.4s
+	VMOV V22.B16, V30.B16
+	WORD $0x4e35cf7e // fmla v30.4s, v27.4s, v21.4s
+	WORD $0x4e32cf56 // fmla v22.4s, v26.4s, v18.4s
 	FMOVQ 1440(R0), F26
 	VMOV V26.B16, V27.B16
-	WORD $0x4e39cedb // fmla v27.4s, v22.4s, v25.4s
-	VMOV V26.B16, V28.B16
-	WORD $0x4e39cefc // fmla v28.4s, v23.4s, v25.4s
-	VMOV V26.B16, V29.B16
-	WORD $0x4e39cf1d // fmla v29.4s, v24.4s, v25.4s
-	WORD $0x4e39ceba // fmla v26.4s, v21.4s, v25.4s
-	FMOVQ 1456(R0), F25
-	VMOV V25.B16, V30.B16
-	WORD $0x4e36cf7e // fmla v30.4s, v27.4s, v22.4s
-	VMOV V25.B16, V27.B16
-	WORD $0x4e37cf9b // fmla v27.4s, v28.4s, v23.4s
-	VMOV V25.B16, V28.B16
-	WORD $0x4e38cfbc // fmla v28.4s, v29.4s, v24.4s
-	WORD $0x4e35cf59 // fmla v25.4s, v26.4s, v21.4s
-	FMOVQ 1472(R0), F26
-	VMOV V26.B16, V29.B16
-	WORD $0x4e36cfdd // fmla v29.4s, v30.4s, v22.4s
-	VMOV V26.B16, V30.B16
-	WORD $0x4e37cf7e // fmla v30.4s, v27.4s, v23.4s
-	VMOV V26.B16, V27.B16
-	WORD $0x4e38cf9b // fmla v27.4s, v28.4s, v24.4s
-	WORD $0x4e35cf3a // fmla v26.4s, v25.4s, v21.4s
-	FMOVQ 1488(R0), F25
-	VMOV V25.B16, V28.B16
-	WORD $0x4e36cfbc // fmla v28.4s, v29.4s, v22.4s
-	VMOV V25.B16, V29.B16
-	WORD $0x4e37cfdd // fmla v29.4s, v30.4s, v23.4s
-	VMOV V25.B16, V30.B16
-	WORD $0x4e38cf7e // fmla v30.4s, v27.4s, v24.4s
-	WORD $0x4e35cf59 // fmla v25.4s, v26.4s, v21.4s
-	FMOVQ 1504(R0), F26
-	VMOV V26.B16, V27.B16
-	WORD $0x4e36cf9b // fmla v27.4s, v28.4s, v22.4s
-	VMOV V26.B16, V28.B16
-	WORD $0x4e37cfbc // fmla v28.4s, v29.4s, v23.4s
-	VMOV V26.B16, V29.B16
-	WORD $0x4e38cfdd // fmla v29.4s, v30.4s, v24.4s
-	WORD $0x4e35cf3a // fmla v26.4s, v25.4s, v21.4s
-	FMOVQ 1520(R0), F25
-	VMOV V25.B16, V30.B16
-	WORD $0x4e36cf7e // fmla v30.4s, v27.4s, v22.4s
-	VMOV V25.B16, V27.B16
-	WORD $0x4e37cf9b // fmla v27.4s, v28.4s, v23.4s
-	VMOV V25.B16, V28.B16
-	WORD $0x4e38cfbc // fmla v28.4s, v29.4s, v24.4s
-	WORD $0x4e35cf59 // fmla v25.4s, v26.4s, v21.4s
-	FMOVQ 1536(R0), F26
-	VMOV V26.B16, V29.B16
-	WORD $0x4e36cfdd // fmla v29.4s, v30.4s, v22.4s
-	VMOV V26.B16, V30.B16
-	WORD $0x4e37cf7e // fmla v30.4s, v27.4s, v23.4s
-	VMOV V26.B16, V27.B16
-	WORD $0x4e38cf9b // fmla v27.4s, v28.4s, v24.4s
-	WORD $0x4e35cf3a // fmla v26.4s, v25.4s, v21.4s
-	FMOVQ 1552(R0), F25
-	VMOV V25.B16, V28.B16
-	WORD $0x4e36cfbc // fmla v28.4s, v29.4s, v22.4s
-	VMOV V25.B16, V29.B16
-	WORD $0x4e37cfdd // fmla v29.4s, v30.4s, v23.4s
-	VMOV V25.B16, V30.B16
-	WORD $0x4e38cf7e // fmla v30.4s, v27.4s, v24.4s
-	WORD $0x4e35cf59 // fmla v25.4s, v26.4s, v21.4s
-	FMOVQ 1568(R0), F26
-	VMOV V26.B16, V27.B16
-	WORD $0x4e36cf9b // fmla v27.4s, v28.4s, v22.4s
-	VMOV V26.B16, V22.B16
-	WORD $0x4e37cfb6 // fmla v22.4s, v29.4s, v23.4s
-	VMOV V26.B16, V23.B16
-	WORD $0x4e38cfd7 // fmla v23.4s, v30.4s, v24.4s
-	WORD $0x4e35cf3a // fmla v26.4s, v25.4s, v21.4s
-	FMOVQ 96(R0), F21
-	VMOV V5.B16, V24.B16
-	WORD $0x4eb5cd58 // fmls v24.4s, v10.4s, v21.4s
-	VMOV V6.B16, V25.B16
-	WORD $0x4eb5cd79 // fmls v25.4s, v11.4s, v21.4s
+	WORD $0x4e33cf9b // fmla v27.4s, v28.4s, v19.4s
+	VMOV V26.B16, V19.B16
+	WORD $0x4e34cfb3 // fmla v19.4s, v29.4s, v20.4s
+	VMOV V26.B16, V20.B16
+	WORD $0x4e35cfd4 // fmla v20.4s, v30.4s, v21.4s
+	WORD $0x4e32ceda // fmla v26.4s, v22.4s, v18.4s
+	FMOVQ 96(R0), F18
+	VMOV V5.B16, V21.B16
+	WORD $0x4eb2cd55 // fmls v21.4s, v10.4s, v18.4s
+	VMOV V6.B16, V22.B16
+	WORD $0x4eb2cd76 // fmls v22.4s, v11.4s, v18.4s
 	VMOV V7.B16, V28.B16
-	WORD $0x4eb5cd9c // fmls v28.4s, v12.4s, v21.4s
+	WORD $0x4eb2cd9c // fmls v28.4s, v12.4s, v18.4s
 	VMOV V8.B16, V29.B16
-	WORD $0x4eb5cd3d // fmls v29.4s, v9.4s, v21.4s
-	WORD $0x4ea5cd58 // fmls v24.4s, v10.4s, v5.4s
-	WORD $0x4ea6cd79 // fmls v25.4s, v11.4s, v6.4s
+	WORD $0x4eb2cd3d // fmls v29.4s, v9.4s, v18.4s
+	WORD $0x4ea5cd55 // fmls v21.4s, v10.4s, v5.4s
+	WORD $0x4ea6cd76 // fmls v22.4s, v11.4s, v6.4s
 	WORD $0x4ea7cd9c // fmls v28.4s, v12.4s, v7.4s
 	WORD $0x4ea8cd3d // fmls v29.4s, v9.4s, v8.4s
-	FMOVQ 1584(R0), F5
-	FMOVQ 1600(R0), F6
+	FMOVQ 1456(R0), F5
+	FMOVQ 1472(R0), F6
 	VMOV V6.B16, V7.B16
 	WORD $0x4e25cf67 // fmla v7.4s, v27.4s, v5.4s
 	VMOV V6.B16, V8.B16
-	WORD $0x4e25cec8 // fmla v8.4s, v22.4s, v5.4s
-	VMOV V6.B16, V21.B16
-	WORD $0x4e25cef5 // fmla v21.4s, v23.4s, v5.4s
+	WORD $0x4e25ce68 // fmla v8.4s, v19.4s, v5.4s
+	VMOV V6.B16, V18.B16
+	WORD $0x4e25ce92 // fmla v18.4s, v20.4s, v5.4s
 	WORD $0x4e25cf46 // fmla v6.4s, v26.4s, v5.4s
-	WORD $0x6e27df05 // fmul v5.4s, v24.4s, v7.4s
-	WORD $0x6e28df27 // fmul v7.4s, v25.4s, v8.4s
-	WORD $0x6e35df88 // fmul v8.4s, v28.4s, v21.4s
+	WORD $0x6e27dea5 // fmul v5.4s, v21.4s, v7.4s
+	WORD $0x6e28dec7 // fmul v7.4s, v22.4s, v8.4s
+	WORD $0x6e32df88 // fmul v8.4s, v28.4s, v18.4s
 	WORD $0x6e26dfa6 // fmul v6.4s, v29.4s, v6.4s
 	WORD $0x4e2acf65 // fmla v5.4s, v27.4s, v10.4s
-	WORD $0x4e2bcec7 // fmla v7.4s, v22.4s, v11.4s
-	WORD $0x4e2ccee8 // fmla v8.4s, v23.4s, v12.4s
+	WORD $0x4e2bce67 // fmla v7.4s, v19.4s, v11.4s
+	WORD $0x4e2cce88 // fmla v8.4s, v20.4s, v12.4s
 	WORD $0x4e29cf46 // fmla v6.4s, v26.4s, v9.4s
 	WORD $0x6f00e409 // movi v9.2d, #0
 	WORD $0x4e29f421 // fmax v1.4s, v1.4s, v9.4s
 	WORD $0x4e29f442 // fmax v2.4s, v2.4s, v9.4s
 	WORD $0x4e29f463 // fmax v3.4s, v3.4s, v9.4s
 	WORD $0x4e29f484 // fmax v4.4s, v4.4s, v9.4s
-	WORD $0x4e32cca5 // fmla v5.4s, v5.4s, v18.4s
-	WORD $0x4e33cce7 // fmla v7.4s, v7.4s, v19.4s
-	WORD $0x4e34cd08 // fmla v8.4s, v8.4s, v20.4s
-	WORD $0x4e31ccc6 // fmla v6.4s, v6.4s, v17.4s
+	WORD $0x4e31cca5 // fmla v5.4s, v5.4s, v17.4s
+	WORD $0x4e2ecce7 // fmla v7.4s, v7.4s, v14.4s
+	WORD $0x4e2fcd08 // fmla v8.4s, v8.4s, v15.4s
+	WORD $0x4e30ccc6 // fmla v6.4s, v6.4s, v16.4s
 	FMOVQ 176(R0), F9
-	WORD $0x6e29de0a // fmul v10.4s, v16.4s, v9.4s
-	WORD $0x6e29ddab // fmul v11.4s, v13.4s, v9.4s
-	WORD $0x6e29ddcc // fmul v12.4s, v14.4s, v9.4s
-	WORD $0x6e29dde9 // fmul v9.4s, v15.4s, v9.4s
+	WORD $0x6e29deea // fmul v10.4s, v23.4s, v9.4s
+	WORD $0x6e29df0b // fmul v11.4s, v24.4s, v9.4s
+	WORD $0x6e29df2c // fmul v12.4s, v25.4s, v9.4s
+	WORD $0x6e29dda9 // fmul v9.4s, v13.4s, v9.4s
 	WORD $0x4e21894a // frintn v10.4s, v10.4s
 	WORD $0x4e21896b // frintn v11.4s, v11.4s
 	WORD $0x4e21898c // frintn v12.4s, v12.4s
 	WORD $0x4e218929 // frintn v9.4s, v9.4s
-	FMOVQ 240(R0), F17
-	WORD $0x4e31d552 // fadd v18.4s, v10.4s, v17.4s
-	WORD $0x4e31d573 // fadd v19.4s, v11.4s, v17.4s
-	WORD $0x4e31d594 // fadd v20.4s, v12.4s, v17.4s
-	WORD $0x4e31d531 // fadd v17.4s, v9.4s, v17.4s
-	WORD $0x4f375652 // shl v18.4s, v18.4s, #23
-	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
-	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
+	FMOVQ 240(R0), F14
+	WORD $0x4e2ed54f // fadd v15.4s, v10.4s, v14.4s
+	WORD $0x4e2ed570 // fadd v16.4s, v11.4s, v14.4s
+	WORD $0x4e2ed591 // fadd v17.4s, v12.4s, v14.4s
+	WORD $0x4e2ed52e // fadd v14.4s, v9.4s, v14.4s
+	WORD $0x4f3755ef // shl v15.4s, v15.4s, #23
+	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
 	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
-	WORD $0x6e32dca5 // fmul v5.4s, v5.4s, v18.4s
-	WORD $0x6e33dce7 // fmul v7.4s, v7.4s, v19.4s
-	WORD $0x6e34dd08 // fmul v8.4s, v8.4s, v20.4s
-	WORD $0x6e31dcc6 // fmul v6.4s, v6.4s, v17.4s
-	WORD $0x4eaad60a // fsub v10.4s, v16.4s, v10.4s
-	WORD $0x4eabd5ab // fsub v11.4s, v13.4s, v11.4s
-	WORD $0x4eacd5cc // fsub v12.4s, v14.4s, v12.4s
-	WORD $0x4ea9d5e9 // fsub v9.4s, v15.4s, v9.4s
+	WORD $0x4f3755ce // shl v14.4s, v14.4s, #23
+	WORD $0x6e2fdca5 // fmul v5.4s, v5.4s, v15.4s
+	WORD $0x6e30dce7 // fmul v7.4s, v7.4s, v16.4s
+	WORD $0x6e31dd08 // fmul v8.4s, v8.4s, v17.4s
+	WORD $0x6e2edcc6 // fmul v6.4s, v6.4s, v14.4s
+	WORD $0x4eaad6ea // fsub v10.4s, v23.4s, v10.4s
+	WORD $0x4eabd70b // fsub v11.4s, v24.4s, v11.4s
+	WORD $0x4eacd72c // fsub v12.4s, v25.4s, v12.4s
+	WORD $0x4ea9d5a9 // fsub v9.4s, v13.4s, v9.4s
 	FMOVQ 240(R0), F13
 	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
 	WORD $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
@@ -15955,54 +15975,56 @@ skip1:
 	FMOVQ 0(R0), F2
 	FMOVQ 96(R0), F3
 	FMOVQ 1280(R0), F4
-	FMOVQ 912(R0), F5
-	FMOVQ 1296(R0), F6
-	FMOVQ 1312(R0), F7
-	FMOVQ 1328(R0), F8
-	FMOVQ 1344(R0), F9
-	FMOVQ 1360(R0), F10
-	FMOVQ 1376(R0), F11
-	FMOVQ 1392(R0), F12
-	FMOVQ 1408(R0), F13
+	FMOVQ 480(R0), F5
+	FMOVQ 912(R0), F6
+	FMOVQ 928(R0), F7
+	FMOVQ 944(R0), F8
+	FMOVQ 960(R0), F9
+	FMOVQ 976(R0), F10
+	FMOVQ 992(R0), F11
+	FMOVQ 1008(R0), F12
+	FMOVQ 1024(R0), F13
 	FMOVQ 176(R0), F14
-	FMOVQ 1424(R0), F15
-	FMOVQ 1440(R0), F16
-	FMOVQ 1456(R0), F17
-	FMOVQ 1472(R0), F18
-	FMOVQ 1488(R0), F19
-	FMOVQ 1504(R0), F20
-	FMOVQ 1520(R0), F21
-	FMOVQ 1536(R0), F22
+	FMOVQ 1296(R0), F15
+	FMOVQ 1312(R0), F16
+	FMOVQ 1328(R0), F17
+	FMOVQ 1344(R0), F18
+	FMOVQ 1360(R0), F19
+	FMOVQ 1376(R0), F20
+	FMOVQ 1392(R0), F21
+	FMOVQ 1408(R0), F22
 loop4:
 	ADD R4<<1, R2, R5
 	CMP $4, R3
-	BLT cut408
+	BLT cut444
 	FMOVD 0(R5), F23
-back408:
+back444:
 	WORD $0x0e217af7 // fcvtl v23.4s, v23.4h
 	WORD $0x4e20f6f8 // fmax v24.4s, v23.4s, v0.4s
 	WORD $0x4ea1f718 // fmin v24.4s, v24.4s, v1.4s
 	WORD $0x4e221f18 // and v24.16b, v24.16b, v2.16b
 	WORD $0x4e23d719 // fadd v25.4s, v24.4s, v3.4s
 	WORD $0x6e39ff19 // fdiv v25.4s, v24.4s, v25.4s
-	WORD $0x6e38df1a // fmul v26.4s, v24.4s, v24.4s
-	VMOV V5.B16, V27.B16
-	WORD $0x4e24cf5b // fmla v27.4s, v26.4s, v4.4s
-	WORD $0x4ea5d77a // fsub v26.4s, v27.4s, v5.4s
-	WORD $0x6e26df5b // fmul v27.4s, v26.4s, v6.4s
-	WORD $0x4e38cf1b // fmla v27.4s, v24.4s, v24.4s
-	WORD $0x4e27cf5b // fmla v27.4s, v26.4s, v7.4s
-	VMOV V9.B16, V28.B16
-	WORD $0x4e28cf7c // fmla v28.4s, v27.4s, v8.4s
-	VMOV V10.B16, V29.B16
+	WORD $0x6e24df1a // fmul v26.4s, v24.4s, v4.4s
+	WORD $0x6e38df5b // fmul v27.4s, v26.4s, v24.4s
+	WORD $0x6ea0fb7c // fneg v28.4s, v27.4s
+	WORD $0x4e38cf5c // fmla v28.4s, v26.4s, v24.4s
+	VMOV V6.B16, V26.B16
+	WORD $0x4e25cf7a // fmla v26.4s, v27.4s, v5.4s
+	WORD $0x4ea6d75a // fsub v26.4s, v26.4s, v6.4s
+	WORD $0x4ea7cf5b // fmls v27.4s, v26.4s, v7.4s
+	WORD $0x4ea8cf5c // fmls v28.4s, v26.4s, v8.4s
+	WORD $0x4e3cd77b // fadd v27.4s, v27.4s, v28.4s
+	VMOV V10.B16, V28.B16
+	WORD $0x4e29cf7c // fmla v28.4s, v27.4s, v9.4s
+	VMOV V11.B16, V29.B16
 	WORD $0x4e3bcf9d // fmla v29.4s, v28.4s, v27.4s
-	VMOV V11.B16, V28.B16
+	VMOV V12.B16, V28.B16
 	WORD $0x4e3bcfbc // fmla v28.4s, v29.4s, v27.4s
-	VMOV V12.B16, V29.B16
+	VMOV V13.B16, V29.B16
 	WORD $0x4e3bcf9d // fmla v29.4s, v28.4s, v27.4s
-	VMOV V13.B16, V28.B16
-	WORD $0x4e3bcfbc // fmla v28.4s, v29.4s, v27.4s
-	WORD $0x6e3cdf7b // fmul v27.4s, v27.4s, v28.4s
+	WORD $0x6e3bdf7c // fmul v28.4s, v27.4s, v27.4s
+	WORD $0x4e3dcf9b // fmla v27.4s, v28.4s, v29.4s
 	WORD $0x4eaed73c // fsub v28.4s, v25.4s, v14.4s
 	VMOV V16.B16, V29.B16
 	WORD $0x4e2fcf9d // fmla v29.4s, v28.4s, v15.4s
@@ -16018,15 +16040,15 @@ back408:
 	WORD $0x4e3ccfbe // fmla v30.4s, v29.4s, v28.4s
 	VMOV V22.B16, V29.B16
 	WORD $0x4e3ccfdd // fmla v29.4s, v30.4s, v28.4s
-	FMOVQ 1552(R0), F30
+	FMOVQ 1424(R0), F30
 	WORD $0x4e3ccfbe // fmla v30.4s, v29.4s, v28.4s
-	FMOVQ 1568(R0), F29
+	FMOVQ 1440(R0), F29
 	WORD $0x4e3ccfdd // fmla v29.4s, v30.4s, v28.4s
 	VMOV V24.B16, V28.B16
 	WORD $0x4ea3cf3c // fmls v28.4s, v25.4s, v3.4s
 	WORD $0x4eb8cf3c // fmls v28.4s, v25.4s, v24.4s
-	FMOVQ 1584(R0), F24
-	FMOVQ 1600(R0), F30
+	FMOVQ 1456(R0), F24
+	FMOVQ 1472(R0), F30
 	WORD $0x4e38cfbe // fmla v30.4s, v29.4s, v24.4s
 	WORD $0x6e3edf98 // fmul v24.4s, v28.4s, v30.4s
 	WORD $0x4e39cfb8 // fmla v24.4s, v29.4s, v25.4s
@@ -16048,34 +16070,34 @@ back408:
 	WORD $0x0e216af7 // fcvtn v23.4h, v23.4s
 	ADD R4<<1, R1, R5
 	CMP $4, R3
-	BLT cut529
+	BLT cut574
 	FMOVD F23, 0(R5)
-back529:
+back574:
 	ADD $4, R4, R4
 	SUB $4, R3, R3
 	CMP $1, R3
 	BGE loop4
 skip3:
 	RET
-cut408:
+cut444:
 	VMOVI $0, V23.B16
 	ADD $0, R5, R17
 	VLD1.P 2(R17), V23.H[0]
 	CMP $2, R3
-	BLT back408
+	BLT back444
 	VLD1.P 2(R17), V23.H[1]
-	BEQ back408
+	BEQ back444
 	VLD1.P 2(R17), V23.H[2]
-	B back408
-cut529:
+	B back444
+cut574:
 	ADD $0, R5, R17
 	VST1.P V23.H[0], 2(R17)
 	CMP $2, R3
-	BLT back529
+	BLT back574
 	VST1.P V23.H[1], 2(R17)
-	BEQ back529
+	BEQ back574
 	VST1.P V23.H[2], 2(R17)
-	B back529
+	B back574
 
 // func mapGELUBF16NEON(dst, a, b, c []uint16, params *[3]float32)
 TEXT ·mapGELUBF16NEON(SB), NOSPLIT, $0-104
@@ -16123,226 +16145,235 @@ loop2:
 	WORD $0x6e2bfccb // fdiv v11.4s, v6.4s, v11.4s
 	WORD $0x6e2cfcec // fdiv v12.4s, v7.4s, v12.4s
 	WORD $0x6e29fd09 // fdiv v9.4s, v8.4s, v9.4s
-	WORD $0x6e25dcad // fmul v13.4s, v5.4s, v5.4s
-	WORD $0x6e26dcce // fmul v14.4s, v6.4s, v6.4s
-	WORD $0x6e27dcef // fmul v15.4s, v7.4s, v7.4s
-	WORD $0x6e28dd10 // fmul v16.4s, v8.4s, v8.4s
-	FMOVQ 1280(R0), F17
-	FMOVQ 912(R0), F18
-	VMOV V18.B16, V19.B16
-	WORD $0x4e31cdb3 // fmla v19.4s, v13.4s, v17.4s
-	VMOV V18.B16, V13.B16
-	WORD $0x4e31cdcd // fmla v13.4s, v14.4s, v17.4s
-	VMOV V18.B16, V14.B16
-	WORD $0x4e31cdee // fmla v14.4s, v15.4s, v17.4s
-	WORD $0x4e31ce12 // fmla v18.4s, v16.4s, v17.4s
-	FMOVQ 912(R0), F15
-	WORD $0x4eafd670 // fsub v16.4s, v19.4s, v15.4s
-	WORD $0x4eafd5ad // fsub v13.4s, v13.4s, v15.4s
-	WORD $0x4eafd5ce // fsub v14.4s, v14.4s, v15.4s
-	WORD $0x4eafd64f // fsub v15.4s, v18.4s, v15.4s
-	FMOVQ 1296(R0), F17
-	WORD $0x6e31de12 // fmul v18.4s, v16.4s, v17.4s
-	WORD $0x6e31ddb3 // fmul v19.4s, v13.4s, v17.4s
-	WORD $0x6e31ddd4 // fmul v20.4s, v14.4s, v17.4s
-	WORD $0x6e31ddf1 // fmul v17.4s, v15.4s, v17.4s
-	WORD $0x4e25ccb2 // fmla v18.4s, v5.4s, v5.4s
-	WORD $0x4e26ccd3 // fmla v19.4s, v6.4s, v6.4s
-	WORD $0x4e27ccf4 // fmla v20.4s, v7.4s, v7.4s
-	WORD $0x4e28cd11 // fmla v17.4s, v8.4s, v8.4s
-	FMOVQ 1312(R0), F21
-	WORD $0x4e35ce12 // fmla v18.4s, v16.4s, v21.4s
-	WORD $0x4e35cdb3 // fmla v19.4s, v13.4s, v21.4s
-	WORD $0x4e35cdd4 // fmla v20.4s, v14.4s, v21.4s
-	WORD $0x4e35cdf1 // fmla v17.4s, v15.4s, v21.4s
-	FMOVQ 1328(R0), F21
-	FMOVQ 1344(R0), F22
+	FMOVQ 1280(R0), F13
+	WORD $0x6e2ddcae // fmul v14.4s, v5.4s, v13.4s
+	WORD $0x6e2ddccf // fmul v15.4s, v6.4s, v13.4s
+	WORD $0x6e2ddcf0 // fmul v16.4s, v7.4s, v13.4s
+	WORD $0x6e2ddd0d // fmul v13.4s, v8.4s, v13.4s
+	WORD $0x6e25ddd1 // fmul v17.4s, v14.4s, v5.4s
+	WORD $0x6e26ddf2 // fmul v18.4s, v15.4s, v6.4s
+	WORD $0x6e27de13 // fmul v19.4s, v16.4s, v7.4s
+	WORD $0x6e28ddb4 // fmul v20.4s, v13.4s, v8.4s
+	WORD $0x6ea0fa35 // fneg v21.4s, v17.4s
+	WORD $0x4e25cdd5 // fmla v21.4s, v14.4s, v5.4s
+	WORD $0x6ea0fa4e // fneg v14.4s, v18.4s
+	WORD $0x4e26cdee // fmla v14.4s, v15.4s, v6.4s
+	WORD $0x6ea0fa6f // fneg v15.4s, v19.4s
+	WORD $0x4e27ce0f // fmla v15.4s, v16.4s, v7.4s
+	WORD $0x6ea0fa90 // fneg v16.4s, v20.4s
+	WORD $0x4e28cdb0 // fmla v16.4s, v13.4s, v8.4s
+	FMOVQ 480(R0), F13
+	FMOVQ 912(R0), F22
 	VMOV V22.B16, V23.B16
-	WORD $0x4e35ce57 // fmla v23.4s, v18.4s, v21.4s
+	WORD $0x4e2dce37 // fmla v23.4s, v17.4s, v13.4s
 	VMOV V22.B16, V24.B16
-	WORD $0x4e35ce78 // fmla v24.4s, v19.4s, v21.4s
+	WORD $0x4e2dce58 // fmla v24.4s, v18.4s, v13.4s
 	VMOV V22.B16, V25.B16
-	WORD $0x4e35ce99 // fmla v25.4s, v20.4s, v21.4s
-	WORD $0x4e35ce36 // fmla v22.4s, v17.4s, v21.4s
-	FMOVQ 1360(R0), F21
-	VMOV V21.B16, V26.B16
-	WORD $0x4e32cefa // fmla v26.4s, v23.4s, v18.4s
-	VMOV V21.B16, V23.B16
-	WORD $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
-	VMOV V21.B16, V24.B16
-	WORD $0x4e34cf38 // fmla v24.4s, v25.4s, v20.4s
+	WORD $0x4e2dce79 // fmla v25.4s, v19.4s, v13.4s
+	WORD $0x4e2dce96 // fmla v22.4s, v20.4s, v13.4s
+	FMOVQ 912(R0), F13
+	WORD $0x4eadd6f7 // fsub v23.4s, v23.4s, v13.4s
+	WORD $0x4eadd718 // fsub v24.4s, v24.4s, v13.4s
+	WORD $0x4eadd739 // fsub v25.4s, v25.4s, v13.4s
+	WORD $0x4eadd6cd // fsub v13.4s, v22.4s, v13.4s
+	FMOVQ 928(R0), F22
+	WORD $0x4eb6cef1 // fmls v17.4s, v23.4s, v22.4s
+	WORD $0x4eb6cf12 // fmls v18.4s, v24.4s, v22.4s
+	WORD $0x4eb6cf33 // fmls v19.4s, v25.4s, v22.4s
+	WORD $0x4eb6cdb4 // fmls v20.4s, v13.4s, v22.4s
+	FMOVQ 944(R0), F22
+	WORD $0x4eb6cef5 // fmls v21.4s, v23.4s, v22.4s
+	WORD $0x4eb6cf0e // fmls v14.4s, v24.4s, v22.4s
+	WORD $0x4eb6cf2f // fmls v15.4s, v25.4s, v22.4s
+	WORD $0x4eb6cdb0 // fmls v16.4s, v13.4s, v22.4s
+	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
+	WORD $0x4e2ed64e // fadd v14.4s, v18.4s, v14.4s
+	WORD $0x4e2fd66f // fadd v15.4s, v19.4s, v15.4s
+	WORD $0x4e30d690 // fadd v16.4s, v20.4s, v16.4s
+	FMOVQ 960(R0), F18
+	FMOVQ 976(R0), F19
+	VMOV V19.B16, V20.B16
+	WORD $0x4e32ce34 // fmla v20.4s, v17.4s, v18.4s
+	VMOV V19.B16, V21.B16
+	WORD $0x4e32cdd5 // fmla v21.4s, v14.4s, v18.4s
+	VMOV V19.B16, V22.B16
+	WORD $0x4e32cdf6 // fmla v22.4s, v15.4s, v18.4s
+	WORD $0x4e32ce13 // fmla v19.4s, v16.4s, v18.4s
+	FMOVQ 992(R0), F18
+	VMOV V18.B16, V26.B16
+	WORD $0x4e31ce9a // fmla v26.4s, v20.4s, v17.4s
+	VMOV V18.B16, V20.B16
+	WORD $0x4e2eceb4 // fmla v20.4s, v21.4s, v14.4s
+	VMOV V18.B16, V21.B16
+	WORD $0x4e2fced5 // fmla v21.4s, v22.4s, v15.4s
+	WORD $0x4e30ce72 // fmla v18.4s, v19.4s, v16.4s
+	FMOVQ 1008(R0), F19
+	VMOV V19.B16, V22.B16
+	WORD $0x4e31cf56 // fmla v22.4s, v26.4s, v17.4s
+	VMOV V19.B16, V26.B16
+	WORD $0x4e2ece9a // fmla v26.4s, v20.4s, v14.4s
+	VMOV V19.B16, V20.B16
+	WORD $0x4e2fceb4 // fmla v20.4s, v21.4s, v15.4s
+	WORD $0x4e30ce53 // fmla v19.4s, v18.4s, v16.4s
+	FMOVQ 1024(R0), F18
+	VMOV V18.B16, V21.B16
 	WORD $0x4e31ced5 // fmla v21.4s, v22.4s, v17.4s
-	FMOVQ 1376(R0), F22
-	VMOV V22.B16, V25.B16
-	WORD $0x4e32cf59 // fmla v25.4s, v26.4s, v18.4s
-	VMOV V22.B16, V26.B16
-	WORD $0x4e33cefa // fmla v26.4s, v23.4s, v19.4s
-	VMOV V22.B16, V23.B16
-	WORD $0x4e34cf17 // fmla v23.4s, v24.4s, v20.4s
-	WORD $0x4e31ceb6 // fmla v22.4s, v21.4s, v17.4s
-	FMOVQ 1392(R0), F21
-	VMOV V21.B16, V24.B16
-	WORD $0x4e32cf38 // fmla v24.4s, v25.4s, v18.4s
-	VMOV V21.B16, V25.B16
-	WORD $0x4e33cf59 // fmla v25.4s, v26.4s, v19.4s
-	VMOV V21.B16, V26.B16
-	WORD $0x4e34cefa // fmla v26.4s, v23.4s, v20.4s
-	WORD $0x4e31ced5 // fmla v21.4s, v22.4s, v17.4s
-	FMOVQ 1408(R0), F22
-	VMOV V22.B16, V23.B16
-	WORD $0x4e32cf17 // fmla v23.4s, v24.4s, v18.4s
-	VMOV V22.B16, V24.B16
-	WORD $0x4e33cf38 // fmla v24.4s, v25.4s, v19.4s
-	VMOV V22.B16, V25.B16
-	WORD $0x4e34cf59 // fmla v25.4s, v26.4s, v20.4s
-	WORD $0x4e31ceb6 // fmla v22.4s, v21.4s, v17.4s
-	WORD $0x6e37de52 // fmul v18.4s, v18.4s, v23.4s
-	WORD $0x6e38de73 // fmul v19.4s, v19.4s, v24.4s
-	WORD $0x6e39de94 // fmul v20.4s, v20.4s, v25.4s
-	WORD $0x6e36de31 // fmul v17.4s, v17.4s, v22.4s
-	FMOVQ 176(R0), F21
-	WORD $0x4eb5d556 // fsub v22.4s, v10.4s, v21.4s
-	WORD $0x4eb5d577 // fsub v23.4s, v11.4s, v21.4s
-	WORD $0x4eb5d598 // fsub v24.4s, v12.4s, v21.4s
-	WORD $0x4eb5d535 // fsub v21.4s, v9.4s, v21.4s
-	FMOVQ 1424(R0), F25
+	VMOV V18.B16, V22.B16
+	WORD $0x4e2ecf56 // fmla v22.4s, v26.4s, v14.4s
+	VMOV V18.B16, V26.B16
+	WORD $0x4e2fce9a // fmla v26.4s, v20.4s, v15.4s
+	WORD $0x4e30ce72 // fmla v18.4s, v19.4s, v16.4s
+	WORD $0x6e31de33 // fmul v19.4s, v17.4s, v17.4s
+	WORD $0x6e2eddd4 // fmul v20.4s, v14.4s, v14.4s
+	WORD $0x6e2fddfb // fmul v27.4s, v15.4s, v15.4s
+	WORD $0x6e30de1c // fmul v28.4s, v16.4s, v16.4s
+	WORD $0x4e35ce71 // fmla v17.4s, v19.4s, v21.4s
+	WORD $0x4e36ce8e // fmla v14.4s, v20.4s, v22.4s
+	WORD $0x4e3acf6f // fmla v15.4s, v27.4s, v26.4s
+	WORD $0x4e32cf90 // fmla v16.4s, v28.4s, v18.4s
+	FMOVQ 176(R0), F18
+	WORD $0x4eb2d553 // fsub v19.4s, v10.4s, v18.4s
+	WORD $0x4eb2d574 // fsub v20.4s, v11.4s, v18.4s
+	WORD $0x4eb2d595 // fsub v21.4s, v12.4s, v18.4s
+	WORD $0x4eb2d532 // fsub v18.4s, v9.4s, v18.4s
+	FMOVQ 1296(R0), F22
+	FMOVQ 1312(R0), F26
+	VMOV V26.B16, V27.B16
+	WORD $0x4e36ce7b // fmla v27.4s, v19.4s, v22.4s
+	VMOV V26.B16, V28.B16
+	WORD $0x4e36ce9c // fmla v28.4s, v20.4s, v22.4s
+	VMOV V26.B16, V29.B16
+	WORD $0x4e36cebd // fmla v29.4s, v21.4s, v22.4s
+	WORD $0x4e36ce5a // fmla v26.4s, v18.4s, v22.4s
+	FMOVQ 1328(R0), F22
+	VMOV V22.B16, V30.B16
+	WORD $0x4e33cf7e // fmla v30.4s, v27.4s, v19.4s
+	VMOV V22.B16, V27.B16
+	WORD $0x4e34cf9b // fmla v27.4s, v28.4s, v20.4s
+	VMOV V22.B16, V28.B16
+	WORD $0x4e35cfbc // fmla v28.4s, v29.4s, v21.4s
+	WORD $0x4e32cf56 // fmla v22.4s, v26.4s, v18.4s
+	FMOVQ 1344(R0), F26
+	VMOV V26.B16, V29.B16
+	WORD $0x4e33cfdd // fmla v29.4s, v30.4s, v19.4s
+	VMOV V26.B16, V30.B16
+	WORD $0x4e34cf7e // fmla v30.4s, v27.4s, v20.4s
+	VMOV V26.B16, V27.B16
+	WORD $0x4e35cf9b // fmla v27.4s, v28.4s, v21.4s
+	WORD $0x4e32ceda // fmla v26.4s, v22.4s, v18.4s
+	FMOVQ 1360(R0), F22
+	VMOV V22.B16, V28.B16
+	WORD $0x4e33cfbc // fmla v28.4s, v29.4s, v19.4s
+	VMOV V22.B16, V29.B16
+	WORD $0x4e34cfdd // fmla v29.4s, v30.4s, v20.4s
+	VMOV V22.B16, V30.B16
+	WORD $0x4e35cf7e // fmla v30.4s, v27.4s, v21.4s
+	WORD $0x4e32cf56 // fmla v22.4s, v26.4s, v18.4s
+	FMOVQ 1376(R0), F26
+	VMOV V26.B16, V27.B16
+	WORD $0x4e33cf9b // fmla v27.4s, v28.4s, v19.4s
+	VMOV V26.B16, V28.B16
+	WORD $0x4e34cfbc // fmla v28.4s, v29.4s, v20.4s
+	VMOV V26.B16, V29.B16
+	WORD $0x4e35cfdd // fmla v29.4s, v30.4s, v21.4s
+	WORD $0x4e32ceda // fmla v26.4s, v22.4s, v18.4s
+	FMOVQ 1392(R0), F22
+	VMOV V22.B16, V30.B16
+	WORD $0x4e33cf7e // fmla v30.4s, v27.4s, v19.4s
+	VMOV V22.B16, V27.B16
+	WORD $0x4e34cf9b // fmla v27.4s, v28.4s, v20.4s
+	VMOV V22.B16, V28.B16
+	WORD $0x4e35cfbc // fmla v28.4s, v29.4s, v21.4s
+	WORD $0x4e32cf56 // fmla v22.4s, v26.4s, v18.4s
+	FMOVQ 1408(R0), F26
+	VMOV V26.B16, V29.B16
+	WORD $0x4e33cfdd // fmla v29.4s, v30.4s, v19.4s
+	VMOV V26.B16, V30.B16
+	WORD $0x4e34cf7e // fmla v30.4s, v27.4s, v20.4s
+	VMOV V26.B16, V27.B16
+	WORD $0x4e35cf9b // fmla v27.4s, v28.4s, v21.4s
+	WORD $0x4e32ceda // fmla v26.4s, v22.4s, v18.4s
+	FMOVQ 1424(R0), F22
+	VMOV V22.B16, V28.B16
+	WORD $0x4e33cfbc // fmla v28.4s, v29.4s, v19.4s
+	VMOV V22.B16, V29.B16
+	WORD $0x4e34cfdd // fmla v29.4s, v30.4s, v20.4s
+	VMOV V22.B16, V30.B16
+	WORD $0x4e35cf7e // fmla v30.4s, v27.4s, v21.4s
+	WORD $0x4e32cf56 // fmla v22.4s, v26.4s, v18.4s
 	FMOVQ 1440(R0), F26
 	VMOV V26.B16, V27.B16
-	WORD $0x4e39cedb // fmla v27.4s, v22.4s, v25.4s
-	VMOV V26.B16, V28.B16
-	WORD $0x4e39cefc // fmla v28.4s, v23.4s, v25.4s
-	VMOV V26.B16, V29.B16
-	WORD $0x4e39cf1d // fmla v29.4s, v24.4s, v25.4s
-	WORD $0x4e39ceba // fmla v26.4s, v21.4s, v25.4s
-	FMOVQ 1456(R0), F25
-	VMOV V25.B16, V30.B16
-	WORD $0x4e36cf7e // fmla v30.4s, v27.4s, v22.4s
-	VMOV V25.B16, V27.B16
-	WORD $0x4e37cf9b // fmla v27.4s, v28.4s, v23.4s
-	VMOV V25.B16, V28.B16
-	WORD $0x4e38cfbc // fmla v28.4s, v29.4s, v24.4s
-	WORD $0x4e35cf59 // fmla v25.4s, v26.4s, v21.4s
-	FMOVQ 1472(R0), F26
-	VMOV V26.B16, V29.B16
-	WORD $0x4e36cfdd // fmla v29.4s, v30.4s, v22.4s
-	VMOV V26.B16, V30.B16
-	WORD $0x4e37cf7e // fmla v30.4s, v27.4s, v23.4s
-	VMOV V26.B16, V27.B16
-	WORD $0x4e38cf9b // fmla v27.4s, v28.4s, v24.4s
-	WORD $0x4e35cf3a // fmla v26.4s, v25.4s, v21.4s
-	FMOVQ 1488(R0), F25
-	VMOV V25.B16, V28.B16
-	WORD $0x4e36cfbc // fmla v28.4s, v29.4s, v22.4s
-	VMOV V25.B16, V29.B16
-	WORD $0x4e37cfdd // fmla v29.4s, v30.4s, v23.4s
-	VMOV V25.B16, V30.B16
-	WORD $0x4e38cf7e // fmla v30.4s, v27.4s, v24.4s
-	WORD $0x4e35cf59 // fmla v25.4s, v26.4s, v21.4s
-	FMOVQ 1504(R0), F26
-	VMOV V26.B16, V27.B16
-	WORD $0x4e36cf9b // fmla v27.4s, v28.4s, v22.4s
-	VMOV V26.B16, V28.B16
-	WORD $0x4e37cfbc // fmla v28.4s, v29.4s, v23.4s
-	VMOV V26.B16, V29.B16
-	WORD $0x4e38cfdd // fmla v29.4s, v30.4s, v24.4s
-	WORD $0x4e35cf3a // fmla v26.4s, v25.4s, v21.4s
-	FMOVQ 1520(R0), F25
-	VMOV V25.B16, V30.B16
-	WORD $0x4e36cf7e // fmla v30.4s, v27.4s, v22.4s
-	VMOV V25.B16, V27.B16
-	WORD $0x4e37cf9b // fmla v27.4s, v28.4s, v23.4s
-	VMOV V25.B16, V28.B16
-	WORD $0x4e38cfbc // fmla v28.4s, v29.4s, v24.4s
-	WORD $0x4e35cf59 // fmla v25.4s, v26.4s, v21.4s
-	FMOVQ 1536(R0), F26
-	VMOV V26.B16, V29.B16
-	WORD $0x4e36cfdd // fmla v29.4s, v30.4s, v22.4s
-	VMOV V26.B16, V30.B16
-	WORD $0x4e37cf7e // fmla v30.4s, v27.4s, v23.4s
-	VMOV V26.B16, V27.B16
-	WORD $0x4e38cf9b // fmla v27.4s, v28.4s, v24.4s
-	WORD $0x4e35cf3a // fmla v26.4s, v25.4s, v21.4s
-	FMOVQ 1552(R0), F25
-	VMOV V25.B16, V28.B16
-	WORD $0x4e36cfbc // fmla v28.4s, v29.4s, v22.4s
-	VMOV V25.B16, V29.B16
-	WORD $0x4e37cfdd // fmla v29.4s, v30.4s, v23.4s
-	VMOV V25.B16, V30.B16
-	WORD $0x4e38cf7e // fmla v30.4s, v27.4s, v24.4s
-	WORD $0x4e35cf59 // fmla v25.4s, v26.4s, v21.4s
-	FMOVQ 1568(R0), F26
-	VMOV V26.B16, V27.B16
-	WORD $0x4e36cf9b // fmla v27.4s, v28.4s, v22.4s
-	VMOV V26.B16, V22.B16
-	WORD $0x4e37cfb6 // fmla v22.4s, v29.4s, v23.4s
-	VMOV V26.B16, V23.B16
-	WORD $0x4e38cfd7 // fmla v23.4s, v30.4s, v24.4s
-	WORD $0x4e35cf3a // fmla v26.4s, v25.4s, v21.4s
-	FMOVQ 96(R0), F21
-	VMOV V5.B16, V24.B16
-	WORD $0x4eb5cd58 // fmls v24.4s, v10.4s, v21.4s
-	VMOV V6.B16, V25.B16
-	WORD $0x4eb5cd79 // fmls v25.4s, v11.4s, v21.4s
+	WORD $0x4e33cf9b // fmla v27.4s, v28.4s, v19.4s
+	VMOV V26.B16, V19.B16
+	WORD $0x4e34cfb3 // fmla v19.4s, v29.4s, v20.4s
+	VMOV V26.B16, V20.B16
+	WORD $0x4e35cfd4 // fmla v20.4s, v30.4s, v21.4s
+	WORD $0x4e32ceda // fmla v26.4s, v22.4s, v18.4s
+	FMOVQ 96(R0), F18
+	VMOV V5.B16, V21.B16
+	WORD $0x4eb2cd55 // fmls v21.4s, v10.4s, v18.4s
+	VMOV V6.B16, V22.B16
+	WORD $0x4eb2cd76 // fmls v22.4s, v11.4s, v18.4s
 	VMOV V7.B16, V28.B16
-	WORD $0x4eb5cd9c // fmls v28.4s, v12.4s, v21.4s
+	WORD $0x4eb2cd9c // fmls v28.4s, v12.4s, v18.4s
 	VMOV V8.B16, V29.B16
-	WORD $0x4eb5cd3d // fmls v29.4s, v9.4s, v21.4s
-	WORD $0x4ea5cd58 // fmls v24.4s, v10.4s, v5.4s
-	WORD $0x4ea6cd79 // fmls v25.4s, v11.4s, v6.4s
+	WORD $0x4eb2cd3d // fmls v29.4s, v9.4s, v18.4s
+	WORD $0x4ea5cd55 // fmls v21.4s, v10.4s, v5.4s
+	WORD $0x4ea6cd76 // fmls v22.4s, v11.4s, v6.4s
 	WORD $0x4ea7cd9c // fmls v28.4s, v12.4s, v7.4s
 	WORD $0x4ea8cd3d // fmls v29.4s, v9.4s, v8.4s
-	FMOVQ 1584(R0), F5
-	FMOVQ 1600(R0), F6
+	FMOVQ 1456(R0), F5
+	FMOVQ 1472(R0), F6
 	VMOV V6.B16, V7.B16
 	WORD $0x4e25cf67 // fmla v7.4s, v27.4s, v5.4s
 	VMOV V6.B16, V8.B16
-	WORD $0x4e25cec8 // fmla v8.4s, v22.4s, v5.4s
-	VMOV V6.B16, V21.B16
-	WORD $0x4e25cef5 // fmla v21.4s, v23.4s, v5.4s
+	WORD $0x4e25ce68 // fmla v8.4s, v19.4s, v5.4s
+	VMOV V6.B16, V18.B16
+	WORD $0x4e25ce92 // fmla v18.4s, v20.4s, v5.4s
 	WORD $0x4e25cf46 // fmla v6.4s, v26.4s, v5.4s
-	WORD $0x6e27df05 // fmul v5.4s, v24.4s, v7.4s
-	WORD $0x6e28df27 // fmul v7.4s, v25.4s, v8.4s
-	WORD $0x6e35df88 // fmul v8.4s, v28.4s, v21.4s
+	WORD $0x6e27dea5 // fmul v5.4s, v21.4s, v7.4s
+	WORD $0x6e28dec7 // fmul v7.4s, v22.4s, v8.4s
+	WORD $0x6e32df88 // fmul v8.4s, v28.4s, v18.4s
 	WORD $0x6e26dfa6 // fmul v6.4s, v29.4s, v6.4s
 	WORD $0x4e2acf65 // fmla v5.4s, v27.4s, v10.4s
-	WORD $0x4e2bcec7 // fmla v7.4s, v22.4s, v11.4s
-	WORD $0x4e2ccee8 // fmla v8.4s, v23.4s, v12.4s
+	WORD $0x4e2bce67 // fmla v7.4s, v19.4s, v11.4s
+	WORD $0x4e2cce88 // fmla v8.4s, v20.4s, v12.4s
 	WORD $0x4e29cf46 // fmla v6.4s, v26.4s, v9.4s
 	WORD $0x6f00e409 // movi v9.2d, #0
 	WORD $0x4e29f421 // fmax v1.4s, v1.4s, v9.4s
 	WORD $0x4e29f442 // fmax v2.4s, v2.4s, v9.4s
 	WORD $0x4e29f463 // fmax v3.4s, v3.4s, v9.4s
 	WORD $0x4e29f484 // fmax v4.4s, v4.4s, v9.4s
-	WORD $0x4e32cca5 // fmla v5.4s, v5.4s, v18.4s
-	WORD $0x4e33cce7 // fmla v7.4s, v7.4s, v19.4s
-	WORD $0x4e34cd08 // fmla v8.4s, v8.4s, v20.4s
-	WORD $0x4e31ccc6 // fmla v6.4s, v6.4s, v17.4s
+	WORD $0x4e31cca5 // fmla v5.4s, v5.4s, v17.4s
+	WORD $0x4e2ecce7 // fmla v7.4s, v7.4s, v14.4s
+	WORD $0x4e2fcd08 // fmla v8.4s, v8.4s, v15.4s
+	WORD $0x4e30ccc6 // fmla v6.4s, v6.4s, v16.4s
 	FMOVQ 176(R0), F9
-	WORD $0x6e29de0a // fmul v10.4s, v16.4s, v9.4s
-	WORD $0x6e29ddab // fmul v11.4s, v13.4s, v9.4s
-	WORD $0x6e29ddcc // fmul v12.4s, v14.4s, v9.4s
-	WORD $0x6e29dde9 // fmul v9.4s, v15.4s, v9.4s
+	WORD $0x6e29deea // fmul v10.4s, v23.4s, v9.4s
+	WORD $0x6e29df0b // fmul v11.4s, v24.4s, v9.4s
+	WORD $0x6e29df2c // fmul v12.4s, v25.4s, v9.4s
+	WORD $0x6e29dda9 // fmul v9.4s, v13.4s, v9.4s
 	WORD $0x4e21894a // frintn v10.4s, v10.4s
 	WORD $0x4e21896b // frintn v11.4s, v11.4s
 	WORD $0x4e21898c // frintn v12.4s, v12.4s
 	WORD $0x4e218929 // frintn v9.4s, v9.4s
-	FMOVQ 240(R0), F17
-	WORD $0x4e31d552 // fadd v18.4s, v10.4s, v17.4s
-	WORD $0x4e31d573 // fadd v19.4s, v11.4s, v17.4s
-	WORD $0x4e31d594 // fadd v20.4s, v12.4s, v17.4s
-	WORD $0x4e31d531 // fadd v17.4s, v9.4s, v17.4s
-	WORD $0x4f375652 // shl v18.4s, v18.4s, #23
-	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
-	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
+	FMOVQ 240(R0), F14
+	WORD $0x4e2ed54f // fadd v15.4s, v10.4s, v14.4s
+	WORD $0x4e2ed570 // fadd v16.4s, v11.4s, v14.4s
+	WORD $0x4e2ed591 // fadd v17.4s, v12.4s, v14.4s
+	WORD $0x4e2ed52e // fadd v14.4s, v9.4s, v14.4s
+	WORD $0x4f3755ef // shl v15.4s, v15.4s, #23
+	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
 	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
-	WORD $0x6e32dca5 // fmul v5.4s, v5.4s, v18.4s
-	WORD $0x6e33dce7 // fmul v7.4s, v7.4s, v19.4s
-	WORD $0x6e34dd08 // fmul v8.4s, v8.4s, v20.4s
-	WORD $0x6e31dcc6 // fmul v6.4s, v6.4s, v17.4s
-	WORD $0x4eaad60a // fsub v10.4s, v16.4s, v10.4s
-	WORD $0x4eabd5ab // fsub v11.4s, v13.4s, v11.4s
-	WORD $0x4eacd5cc // fsub v12.4s, v14.4s, v12.4s
-	WORD $0x4ea9d5e9 // fsub v9.4s, v15.4s, v9.4s
+	WORD $0x4f3755ce // shl v14.4s, v14.4s, #23
+	WORD $0x6e2fdca5 // fmul v5.4s, v5.4s, v15.4s
+	WORD $0x6e30dce7 // fmul v7.4s, v7.4s, v16.4s
+	WORD $0x6e31dd08 // fmul v8.4s, v8.4s, v17.4s
+	WORD $0x6e2edcc6 // fmul v6.4s, v6.4s, v14.4s
+	WORD $0x4eaad6ea // fsub v10.4s, v23.4s, v10.4s
+	WORD $0x4eabd70b // fsub v11.4s, v24.4s, v11.4s
+	WORD $0x4eacd72c // fsub v12.4s, v25.4s, v12.4s
+	WORD $0x4ea9d5a9 // fsub v9.4s, v13.4s, v9.4s
 	FMOVQ 240(R0), F13
 	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
 	WORD $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
@@ -16424,54 +16455,56 @@ skip1:
 	FMOVQ 0(R0), F2
 	FMOVQ 96(R0), F3
 	FMOVQ 1280(R0), F4
-	FMOVQ 912(R0), F5
-	FMOVQ 1296(R0), F6
-	FMOVQ 1312(R0), F7
-	FMOVQ 1328(R0), F8
-	FMOVQ 1344(R0), F9
-	FMOVQ 1360(R0), F10
-	FMOVQ 1376(R0), F11
-	FMOVQ 1392(R0), F12
-	FMOVQ 1408(R0), F13
+	FMOVQ 480(R0), F5
+	FMOVQ 912(R0), F6
+	FMOVQ 928(R0), F7
+	FMOVQ 944(R0), F8
+	FMOVQ 960(R0), F9
+	FMOVQ 976(R0), F10
+	FMOVQ 992(R0), F11
+	FMOVQ 1008(R0), F12
+	FMOVQ 1024(R0), F13
 	FMOVQ 176(R0), F14
-	FMOVQ 1424(R0), F15
-	FMOVQ 1440(R0), F16
-	FMOVQ 1456(R0), F17
-	FMOVQ 1472(R0), F18
-	FMOVQ 1488(R0), F19
-	FMOVQ 1504(R0), F20
-	FMOVQ 1520(R0), F21
-	FMOVQ 1536(R0), F22
+	FMOVQ 1296(R0), F15
+	FMOVQ 1312(R0), F16
+	FMOVQ 1328(R0), F17
+	FMOVQ 1344(R0), F18
+	FMOVQ 1360(R0), F19
+	FMOVQ 1376(R0), F20
+	FMOVQ 1392(R0), F21
+	FMOVQ 1408(R0), F22
 loop4:
 	ADD R4<<1, R2, R5
 	CMP $4, R3
-	BLT cut456
+	BLT cut492
 	FMOVD 0(R5), F23
-back456:
+back492:
 	WORD $0x2e613af7 // shll v23.4s, v23.4h, #16
 	WORD $0x4e20f6f8 // fmax v24.4s, v23.4s, v0.4s
 	WORD $0x4ea1f718 // fmin v24.4s, v24.4s, v1.4s
 	WORD $0x4e221f18 // and v24.16b, v24.16b, v2.16b
 	WORD $0x4e23d719 // fadd v25.4s, v24.4s, v3.4s
 	WORD $0x6e39ff19 // fdiv v25.4s, v24.4s, v25.4s
-	WORD $0x6e38df1a // fmul v26.4s, v24.4s, v24.4s
-	VMOV V5.B16, V27.B16
-	WORD $0x4e24cf5b // fmla v27.4s, v26.4s, v4.4s
-	WORD $0x4ea5d77a // fsub v26.4s, v27.4s, v5.4s
-	WORD $0x6e26df5b // fmul v27.4s, v26.4s, v6.4s
-	WORD $0x4e38cf1b // fmla v27.4s, v24.4s, v24.4s
-	WORD $0x4e27cf5b // fmla v27.4s, v26.4s, v7.4s
-	VMOV V9.B16, V28.B16
-	WORD $0x4e28cf7c // fmla v28.4s, v27.4s, v8.4s
-	VMOV V10.B16, V29.B16
+	WORD $0x6e24df1a // fmul v26.4s, v24.4s, v4.4s
+	WORD $0x6e38df5b // fmul v27.4s, v26.4s, v24.4s
+	WORD $0x6ea0fb7c // fneg v28.4s, v27.4s
+	WORD $0x4e38cf5c // fmla v28.4s, v26.4s, v24.4s
+	VMOV V6.B16, V26.B16
+	WORD $0x4e25cf7a // fmla v26.4s, v27.4s, v5.4s
+	WORD $0x4ea6d75a // fsub v26.4s, v26.4s, v6.4s
+	WORD $0x4ea7cf5b // fmls v27.4s, v26.4s, v7.4s
+	WORD $0x4ea8cf5c // fmls v28.4s, v26.4s, v8.4s
+	WORD $0x4e3cd77b // fadd v27.4s, v27.4s, v28.4s
+	VMOV V10.B16, V28.B16
+	WORD $0x4e29cf7c // fmla v28.4s, v27.4s, v9.4s
+	VMOV V11.B16, V29.B16
 	WORD $0x4e3bcf9d // fmla v29.4s, v28.4s, v27.4s
-	VMOV V11.B16, V28.B16
+	VMOV V12.B16, V28.B16
 	WORD $0x4e3bcfbc // fmla v28.4s, v29.4s, v27.4s
-	VMOV V12.B16, V29.B16
+	VMOV V13.B16, V29.B16
 	WORD $0x4e3bcf9d // fmla v29.4s, v28.4s, v27.4s
-	VMOV V13.B16, V28.B16
-	WORD $0x4e3bcfbc // fmla v28.4s, v29.4s, v27.4s
-	WORD $0x6e3cdf7b // fmul v27.4s, v27.4s, v28.4s
+	WORD $0x6e3bdf7c // fmul v28.4s, v27.4s, v27.4s
+	WORD $0x4e3dcf9b // fmla v27.4s, v28.4s, v29.4s
 	WORD $0x4eaed73c // fsub v28.4s, v25.4s, v14.4s
 	VMOV V16.B16, V29.B16
 	WORD $0x4e2fcf9d // fmla v29.4s, v28.4s, v15.4s
@@ -16487,15 +16520,15 @@ back456:
 	WORD $0x4e3ccfbe // fmla v30.4s, v29.4s, v28.4s
 	VMOV V22.B16, V29.B16
 	WORD $0x4e3ccfdd // fmla v29.4s, v30.4s, v28.4s
-	FMOVQ 1552(R0), F30
+	FMOVQ 1424(R0), F30
 	WORD $0x4e3ccfbe // fmla v30.4s, v29.4s, v28.4s
-	FMOVQ 1568(R0), F29
+	FMOVQ 1440(R0), F29
 	WORD $0x4e3ccfdd // fmla v29.4s, v30.4s, v28.4s
 	VMOV V24.B16, V28.B16
 	WORD $0x4ea3cf3c // fmls v28.4s, v25.4s, v3.4s
 	WORD $0x4eb8cf3c // fmls v28.4s, v25.4s, v24.4s
-	FMOVQ 1584(R0), F24
-	FMOVQ 1600(R0), F30
+	FMOVQ 1456(R0), F24
+	FMOVQ 1472(R0), F30
 	WORD $0x4e38cfbe // fmla v30.4s, v29.4s, v24.4s
 	WORD $0x6e3edf98 // fmul v24.4s, v28.4s, v30.4s
 	WORD $0x4e39cfb8 // fmla v24.4s, v29.4s, v25.4s
@@ -16528,34 +16561,34 @@ back456:
 	WORD $0x0e612af7 // xtn v23.4h, v23.4s
 	ADD R4<<1, R1, R5
 	CMP $4, R3
-	BLT cut589
+	BLT cut634
 	FMOVD F23, 0(R5)
-back589:
+back634:
 	ADD $4, R4, R4
 	SUB $4, R3, R3
 	CMP $1, R3
 	BGE loop4
 skip3:
 	RET
-cut456:
+cut492:
 	VMOVI $0, V23.B16
 	ADD $0, R5, R17
 	VLD1.P 2(R17), V23.H[0]
 	CMP $2, R3
-	BLT back456
+	BLT back492
 	VLD1.P 2(R17), V23.H[1]
-	BEQ back456
+	BEQ back492
 	VLD1.P 2(R17), V23.H[2]
-	B back456
-cut589:
+	B back492
+cut634:
 	ADD $0, R5, R17
 	VST1.P V23.H[0], 2(R17)
 	CMP $2, R3
-	BLT back589
+	BLT back634
 	VST1.P V23.H[1], 2(R17)
-	BEQ back589
+	BEQ back634
 	VST1.P V23.H[2], 2(R17)
-	B back589
+	B back634
 
 // func mapGELUTanhF32NEON(dst, a, b, c []float32, params *[3]float32)
 TEXT ·mapGELUTanhF32NEON(SB), NOSPLIT, $0-104
@@ -16567,11 +16600,11 @@ TEXT ·mapGELUTanhF32NEON(SB), NOSPLIT, $0-104
 	CMP $16, R3
 	BLT skip1
 	FMOVQ 0(R0), F0
-	FMOVQ 1616(R0), F1
-	FMOVQ 1632(R0), F2
-	FMOVQ 1648(R0), F3
-	FMOVQ 1664(R0), F4
-	FMOVQ 1680(R0), F5
+	FMOVQ 1488(R0), F1
+	FMOVQ 1504(R0), F2
+	FMOVQ 1520(R0), F3
+	FMOVQ 1536(R0), F4
+	FMOVQ 1552(R0), F5
 loop2:
 	ADD R4<<2, R1, R5
 	PRFM 2048(R5), PLDL1KEEP
@@ -16643,7 +16676,7 @@ loop2:
 	WORD $0x4e37cd72 // fmla v18.4s, v11.4s, v23.4s
 	WORD $0x4e38cd93 // fmla v19.4s, v12.4s, v24.4s
 	WORD $0x4e39cdb4 // fmla v20.4s, v13.4s, v25.4s
-	FMOVQ 1696(R0), F10
+	FMOVQ 1568(R0), F10
 	WORD $0x4e2af4cb // fmax v11.4s, v6.4s, v10.4s
 	WORD $0x4e2af4ec // fmax v12.4s, v7.4s, v10.4s
 	WORD $0x4e2af50d // fmax v13.4s, v8.4s, v10.4s
@@ -16824,12 +16857,12 @@ skip1:
 	CMP $1, R3
 	BLT skip3
 	FMOVQ 0(R0), F0
-	FMOVQ 1616(R0), F1
-	FMOVQ 1632(R0), F2
-	FMOVQ 1648(R0), F3
-	FMOVQ 1664(R0), F4
-	FMOVQ 1680(R0), F5
-	FMOVQ 1696(R0), F6
+	FMOVQ 1488(R0), F1
+	FMOVQ 1504(R0), F2
+	FMOVQ 1520(R0), F3
+	FMOVQ 1536(R0), F4
+	FMOVQ 1552(R0), F5
+	FMOVQ 1568(R0), F6
 	FMOVQ 480(R0), F7
 	FMOVQ 912(R0), F8
 	FMOVQ 928(R0), F9
@@ -16946,11 +16979,11 @@ TEXT ·mapGELUTanhF16NEON(SB), NOSPLIT, $0-104
 	CMP $16, R3
 	BLT skip1
 	FMOVQ 0(R0), F0
-	FMOVQ 1616(R0), F1
-	FMOVQ 1632(R0), F2
-	FMOVQ 1648(R0), F3
-	FMOVQ 1664(R0), F4
-	FMOVQ 1680(R0), F5
+	FMOVQ 1488(R0), F1
+	FMOVQ 1504(R0), F2
+	FMOVQ 1520(R0), F3
+	FMOVQ 1536(R0), F4
+	FMOVQ 1552(R0), F5
 loop2:
 	ADD R4<<1, R1, R5
 	PRFM 2048(R5), PLDL1KEEP
@@ -17028,7 +17061,7 @@ loop2:
 	WORD $0x4e37cd72 // fmla v18.4s, v11.4s, v23.4s
 	WORD $0x4e38cd93 // fmla v19.4s, v12.4s, v24.4s
 	WORD $0x4e39cdb4 // fmla v20.4s, v13.4s, v25.4s
-	FMOVQ 1696(R0), F10
+	FMOVQ 1568(R0), F10
 	WORD $0x4e2af4cb // fmax v11.4s, v6.4s, v10.4s
 	WORD $0x4e2af4ec // fmax v12.4s, v7.4s, v10.4s
 	WORD $0x4e2af50d // fmax v13.4s, v8.4s, v10.4s
@@ -17215,12 +17248,12 @@ skip1:
 	CMP $1, R3
 	BLT skip3
 	FMOVQ 0(R0), F0
-	FMOVQ 1616(R0), F1
-	FMOVQ 1632(R0), F2
-	FMOVQ 1648(R0), F3
-	FMOVQ 1664(R0), F4
-	FMOVQ 1680(R0), F5
-	FMOVQ 1696(R0), F6
+	FMOVQ 1488(R0), F1
+	FMOVQ 1504(R0), F2
+	FMOVQ 1520(R0), F3
+	FMOVQ 1536(R0), F4
+	FMOVQ 1552(R0), F5
+	FMOVQ 1568(R0), F6
 	FMOVQ 480(R0), F7
 	FMOVQ 912(R0), F8
 	FMOVQ 928(R0), F9
@@ -17339,11 +17372,11 @@ TEXT ·mapGELUTanhBF16NEON(SB), NOSPLIT, $0-104
 	CMP $16, R3
 	BLT skip1
 	FMOVQ 0(R0), F0
-	FMOVQ 1616(R0), F1
-	FMOVQ 1632(R0), F2
-	FMOVQ 1648(R0), F3
-	FMOVQ 1664(R0), F4
-	FMOVQ 1680(R0), F5
+	FMOVQ 1488(R0), F1
+	FMOVQ 1504(R0), F2
+	FMOVQ 1520(R0), F3
+	FMOVQ 1536(R0), F4
+	FMOVQ 1552(R0), F5
 loop2:
 	ADD R4<<1, R1, R5
 	PRFM 2048(R5), PLDL1KEEP
@@ -17421,7 +17454,7 @@ loop2:
 	WORD $0x4e37cd72 // fmla v18.4s, v11.4s, v23.4s
 	WORD $0x4e38cd93 // fmla v19.4s, v12.4s, v24.4s
 	WORD $0x4e39cdb4 // fmla v20.4s, v13.4s, v25.4s
-	FMOVQ 1696(R0), F10
+	FMOVQ 1568(R0), F10
 	WORD $0x4e2af4cb // fmax v11.4s, v6.4s, v10.4s
 	WORD $0x4e2af4ec // fmax v12.4s, v7.4s, v10.4s
 	WORD $0x4e2af50d // fmax v13.4s, v8.4s, v10.4s
@@ -17652,12 +17685,12 @@ skip1:
 	CMP $1, R3
 	BLT skip3
 	FMOVQ 0(R0), F0
-	FMOVQ 1616(R0), F1
-	FMOVQ 1632(R0), F2
-	FMOVQ 1648(R0), F3
-	FMOVQ 1664(R0), F4
-	FMOVQ 1680(R0), F5
-	FMOVQ 1696(R0), F6
+	FMOVQ 1488(R0), F1
+	FMOVQ 1504(R0), F2
+	FMOVQ 1520(R0), F3
+	FMOVQ 1536(R0), F4
+	FMOVQ 1552(R0), F5
+	FMOVQ 1568(R0), F6
 	FMOVQ 480(R0), F7
 	FMOVQ 912(R0), F8
 	FMOVQ 928(R0), F9
@@ -17787,7 +17820,7 @@ TEXT ·mapGateF32NEON(SB), NOSPLIT, $0-104
 	MOVD $0, R5
 	CMP $16, R4
 	BLT skip1
-	FMOVQ 1712(R0), F0
+	FMOVQ 1584(R0), F0
 	FMOVQ 896(R0), F1
 	FMOVQ 144(R0), F2
 	FMOVQ 480(R0), F3
@@ -17912,7 +17945,7 @@ loop2:
 	WORD $0x4eb1ba73 // addv s19, v19.4s
 	WORD $0x1e260266 // fmov w6, s19
 	CBZ R6, skip3
-	FMOVQ 1712(R0), F19
+	FMOVQ 1584(R0), F19
 	WORD $0x6eabe673 // fcmgt v19.4s, v19.4s, v11.4s
 	FMOVQ 880(R0), F20
 	WORD $0x6eabe694 // fcmgt v20.4s, v20.4s, v11.4s
@@ -17963,7 +17996,7 @@ loop2:
 	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
 	WORD $0x6e2bdce7 // fmul v7.4s, v7.4s, v11.4s
 	WORD $0x6eb31cef // bit v15.16b, v7.16b, v19.16b
-	FMOVQ 1712(R0), F7
+	FMOVQ 1584(R0), F7
 	WORD $0x6eace4e7 // fcmgt v7.4s, v7.4s, v12.4s
 	FMOVQ 880(R0), F11
 	WORD $0x6eace56b // fcmgt v11.4s, v11.4s, v12.4s
@@ -18014,7 +18047,7 @@ loop2:
 	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
 	WORD $0x6e2bdd08 // fmul v8.4s, v8.4s, v11.4s
 	WORD $0x6ea71d10 // bit v16.16b, v8.16b, v7.16b
-	FMOVQ 1712(R0), F7
+	FMOVQ 1584(R0), F7
 	WORD $0x6eade4e7 // fcmgt v7.4s, v7.4s, v13.4s
 	FMOVQ 880(R0), F8
 	WORD $0x6eade508 // fcmgt v8.4s, v8.4s, v13.4s
@@ -18065,7 +18098,7 @@ loop2:
 	WORD $0x4f375529 // shl v9.4s, v9.4s, #23
 	WORD $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
 	WORD $0x6ea71d11 // bit v17.16b, v8.16b, v7.16b
-	FMOVQ 1712(R0), F7
+	FMOVQ 1584(R0), F7
 	WORD $0x6eaee4e7 // fcmgt v7.4s, v7.4s, v14.4s
 	FMOVQ 880(R0), F8
 	WORD $0x6eaee508 // fcmgt v8.4s, v8.4s, v14.4s
@@ -18127,7 +18160,7 @@ skip3:
 skip1:
 	CMP $1, R4
 	BLT skip4
-	FMOVQ 1712(R0), F0
+	FMOVQ 1584(R0), F0
 	FMOVQ 896(R0), F1
 	FMOVQ 144(R0), F2
 	FMOVQ 480(R0), F3
@@ -18181,7 +18214,7 @@ back489:
 	WORD $0x4eb1ba52 // addv s18, v18.4s
 	WORD $0x1e260246 // fmov w6, s18
 	CBZ R6, skip6
-	FMOVQ 1712(R0), F18
+	FMOVQ 1584(R0), F18
 	WORD $0x6eb0e652 // fcmgt v18.4s, v18.4s, v16.4s
 	FMOVQ 880(R0), F19
 	WORD $0x6eb0e673 // fcmgt v19.4s, v19.4s, v16.4s
@@ -18284,7 +18317,7 @@ TEXT ·mapGateF16NEON(SB), NOSPLIT, $0-104
 	MOVD $0, R5
 	CMP $16, R4
 	BLT skip1
-	FMOVQ 1712(R0), F0
+	FMOVQ 1584(R0), F0
 	FMOVQ 896(R0), F1
 	FMOVQ 144(R0), F2
 	FMOVQ 480(R0), F3
@@ -18421,7 +18454,7 @@ loop2:
 	WORD $0x4eb1ba73 // addv s19, v19.4s
 	WORD $0x1e260266 // fmov w6, s19
 	CBZ R6, skip3
-	FMOVQ 1712(R0), F19
+	FMOVQ 1584(R0), F19
 	WORD $0x6eabe673 // fcmgt v19.4s, v19.4s, v11.4s
 	FMOVQ 880(R0), F20
 	WORD $0x6eabe694 // fcmgt v20.4s, v20.4s, v11.4s
@@ -18472,7 +18505,7 @@ loop2:
 	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
 	WORD $0x6e2bdce7 // fmul v7.4s, v7.4s, v11.4s
 	WORD $0x6eb31cef // bit v15.16b, v7.16b, v19.16b
-	FMOVQ 1712(R0), F7
+	FMOVQ 1584(R0), F7
 	WORD $0x6eace4e7 // fcmgt v7.4s, v7.4s, v12.4s
 	FMOVQ 880(R0), F11
 	WORD $0x6eace56b // fcmgt v11.4s, v11.4s, v12.4s
@@ -18523,7 +18556,7 @@ loop2:
 	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
 	WORD $0x6e2bdd08 // fmul v8.4s, v8.4s, v11.4s
 	WORD $0x6ea71d10 // bit v16.16b, v8.16b, v7.16b
-	FMOVQ 1712(R0), F7
+	FMOVQ 1584(R0), F7
 	WORD $0x6eade4e7 // fcmgt v7.4s, v7.4s, v13.4s
 	FMOVQ 880(R0), F8
 	WORD $0x6eade508 // fcmgt v8.4s, v8.4s, v13.4s
@@ -18574,7 +18607,7 @@ loop2:
 	WORD $0x4f375529 // shl v9.4s, v9.4s, #23
 	WORD $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
 	WORD $0x6ea71d11 // bit v17.16b, v8.16b, v7.16b
-	FMOVQ 1712(R0), F7
+	FMOVQ 1584(R0), F7
 	WORD $0x6eaee4e7 // fcmgt v7.4s, v7.4s, v14.4s
 	FMOVQ 880(R0), F8
 	WORD $0x6eaee508 // fcmgt v8.4s, v8.4s, v14.4s
@@ -18642,7 +18675,7 @@ skip3:
 skip1:
 	CMP $1, R4
 	BLT skip4
-	FMOVQ 1712(R0), F0
+	FMOVQ 1584(R0), F0
 	FMOVQ 896(R0), F1
 	FMOVQ 144(R0), F2
 	FMOVQ 480(R0), F3
@@ -18698,7 +18731,7 @@ back502:
 	WORD $0x4eb1ba52 // addv s18, v18.4s
 	WORD $0x1e260246 // fmov w6, s18
 	CBZ R6, skip6
-	FMOVQ 1712(R0), F18
+	FMOVQ 1584(R0), F18
 	WORD $0x6eb0e652 // fcmgt v18.4s, v18.4s, v16.4s
 	FMOVQ 880(R0), F19
 	WORD $0x6eb0e673 // fcmgt v19.4s, v19.4s, v16.4s
@@ -18802,7 +18835,7 @@ TEXT ·mapGateBF16NEON(SB), NOSPLIT, $0-104
 	MOVD $0, R5
 	CMP $16, R4
 	BLT skip1
-	FMOVQ 1712(R0), F0
+	FMOVQ 1584(R0), F0
 	FMOVQ 896(R0), F1
 	FMOVQ 144(R0), F2
 	FMOVQ 480(R0), F3
@@ -18939,7 +18972,7 @@ loop2:
 	WORD $0x4eb1ba73 // addv s19, v19.4s
 	WORD $0x1e260266 // fmov w6, s19
 	CBZ R6, skip3
-	FMOVQ 1712(R0), F19
+	FMOVQ 1584(R0), F19
 	WORD $0x6eabe673 // fcmgt v19.4s, v19.4s, v11.4s
 	FMOVQ 880(R0), F20
 	WORD $0x6eabe694 // fcmgt v20.4s, v20.4s, v11.4s
@@ -18990,7 +19023,7 @@ loop2:
 	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
 	WORD $0x6e2bdce7 // fmul v7.4s, v7.4s, v11.4s
 	WORD $0x6eb31cef // bit v15.16b, v7.16b, v19.16b
-	FMOVQ 1712(R0), F7
+	FMOVQ 1584(R0), F7
 	WORD $0x6eace4e7 // fcmgt v7.4s, v7.4s, v12.4s
 	FMOVQ 880(R0), F11
 	WORD $0x6eace56b // fcmgt v11.4s, v11.4s, v12.4s
@@ -19041,7 +19074,7 @@ loop2:
 	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
 	WORD $0x6e2bdd08 // fmul v8.4s, v8.4s, v11.4s
 	WORD $0x6ea71d10 // bit v16.16b, v8.16b, v7.16b
-	FMOVQ 1712(R0), F7
+	FMOVQ 1584(R0), F7
 	WORD $0x6eade4e7 // fcmgt v7.4s, v7.4s, v13.4s
 	FMOVQ 880(R0), F8
 	WORD $0x6eade508 // fcmgt v8.4s, v8.4s, v13.4s
@@ -19092,7 +19125,7 @@ loop2:
 	WORD $0x4f375529 // shl v9.4s, v9.4s, #23
 	WORD $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
 	WORD $0x6ea71d11 // bit v17.16b, v8.16b, v7.16b
-	FMOVQ 1712(R0), F7
+	FMOVQ 1584(R0), F7
 	WORD $0x6eaee4e7 // fcmgt v7.4s, v7.4s, v14.4s
 	FMOVQ 880(R0), F8
 	WORD $0x6eaee508 // fcmgt v8.4s, v8.4s, v14.4s
@@ -19204,7 +19237,7 @@ skip3:
 skip1:
 	CMP $1, R4
 	BLT skip4
-	FMOVQ 1712(R0), F0
+	FMOVQ 1584(R0), F0
 	FMOVQ 896(R0), F1
 	FMOVQ 144(R0), F2
 	FMOVQ 480(R0), F3
@@ -19263,7 +19296,7 @@ back550:
 	WORD $0x4eb1bab5 // addv s21, v21.4s
 	WORD $0x1e2602a6 // fmov w6, s21
 	CBZ R6, skip6
-	FMOVQ 1712(R0), F21
+	FMOVQ 1584(R0), F21
 	WORD $0x6eb3e6b5 // fcmgt v21.4s, v21.4s, v19.4s
 	FMOVQ 880(R0), F22
 	WORD $0x6eb3e6d6 // fcmgt v22.4s, v22.4s, v19.4s
@@ -19377,7 +19410,7 @@ TEXT ·mapELUF32NEON(SB), NOSPLIT, $0-104
 	BLT skip1
 	WORD $0x6f00e400 // movi v0.2d, #0
 	FMOVQ 1040(R0), F1
-	FMOVQ 1728(R0), F2
+	FMOVQ 1600(R0), F2
 	FMOVQ 480(R0), F3
 	FMOVQ 912(R0), F4
 	FMOVQ 928(R0), F5
@@ -19519,7 +19552,7 @@ skip1:
 	BLT skip3
 	WORD $0x6f00e400 // movi v0.2d, #0
 	FMOVQ 1040(R0), F1
-	FMOVQ 1728(R0), F2
+	FMOVQ 1600(R0), F2
 	FMOVQ 480(R0), F3
 	FMOVQ 912(R0), F4
 	FMOVQ 928(R0), F5
@@ -19612,7 +19645,7 @@ TEXT ·mapELUF16NEON(SB), NOSPLIT, $0-104
 	BLT skip1
 	WORD $0x6f00e400 // movi v0.2d, #0
 	FMOVQ 1040(R0), F1
-	FMOVQ 1728(R0), F2
+	FMOVQ 1600(R0), F2
 	FMOVQ 480(R0), F3
 	FMOVQ 912(R0), F4
 	FMOVQ 928(R0), F5
@@ -19766,7 +19799,7 @@ skip1:
 	BLT skip3
 	WORD $0x6f00e400 // movi v0.2d, #0
 	FMOVQ 1040(R0), F1
-	FMOVQ 1728(R0), F2
+	FMOVQ 1600(R0), F2
 	FMOVQ 480(R0), F3
 	FMOVQ 912(R0), F4
 	FMOVQ 928(R0), F5
@@ -19861,7 +19894,7 @@ TEXT ·mapELUBF16NEON(SB), NOSPLIT, $0-104
 	BLT skip1
 	WORD $0x6f00e400 // movi v0.2d, #0
 	FMOVQ 1040(R0), F1
-	FMOVQ 1728(R0), F2
+	FMOVQ 1600(R0), F2
 	FMOVQ 480(R0), F3
 	FMOVQ 912(R0), F4
 	FMOVQ 928(R0), F5
@@ -20059,7 +20092,7 @@ skip1:
 	BLT skip3
 	WORD $0x6f00e400 // movi v0.2d, #0
 	FMOVQ 1040(R0), F1
-	FMOVQ 1728(R0), F2
+	FMOVQ 1600(R0), F2
 	FMOVQ 480(R0), F3
 	FMOVQ 912(R0), F4
 	FMOVQ 928(R0), F5
@@ -20556,7 +20589,7 @@ TEXT ·mapAbsInt32NEON(SB), NOSPLIT, $0-104
 	MOVD $0, R4
 	CMP $16, R3
 	BLT skip1
-	FMOVQ 1744(R0), F0
+	FMOVQ 1616(R0), F0
 loop2:
 	ADD R4<<2, R1, R5
 	PRFM 2048(R5), PLDL1KEEP
@@ -20589,7 +20622,7 @@ loop2:
 skip1:
 	CMP $1, R3
 	BLT skip3
-	FMOVQ 1744(R0), F0
+	FMOVQ 1616(R0), F0
 loop4:
 	ADD R4<<2, R2, R0
 	CMP $4, R3
@@ -21208,7 +21241,7 @@ TEXT ·mapAbsF64NEON(SB), NOSPLIT, $0-104
 	MOVD $0, R4
 	CMP $8, R3
 	BLT skip1
-	FMOVQ 1760(R0), F0
+	FMOVQ 1632(R0), F0
 loop2:
 	ADD R4<<3, R1, R5
 	PRFM 2048(R5), PLDL1KEEP
@@ -21229,7 +21262,7 @@ loop2:
 skip1:
 	CMP $1, R3
 	BLT skip3
-	FMOVQ 1760(R0), F0
+	FMOVQ 1632(R0), F0
 loop4:
 	ADD R4<<3, R2, R0
 	CMP $2, R3
@@ -22012,7 +22045,7 @@ TEXT ·mapHardSigmoidF64NEON(SB), NOSPLIT, $0-104
 	CMP $8, R4
 	BLT skip1
 	WORD $0x6f00e400 // movi v0.2d, #0
-	FMOVQ 1776(R0), F1
+	FMOVQ 1648(R0), F1
 loop2:
 	ADD R5<<3, R1, R6
 	PRFM 2048(R6), PLDL1KEEP
@@ -22048,7 +22081,7 @@ skip1:
 	CMP $1, R4
 	BLT skip3
 	WORD $0x6f00e400 // movi v0.2d, #0
-	FMOVQ 1776(R0), F1
+	FMOVQ 1648(R0), F1
 loop4:
 	ADD R5<<3, R3, R0
 	CMP $2, R4
@@ -22088,10 +22121,10 @@ TEXT ·mapHardSwishF64NEON(SB), NOSPLIT, $0-104
 	MOVD $0, R4
 	CMP $8, R3
 	BLT skip1
-	FMOVQ 1792(R0), F0
-	FMOVQ 1808(R0), F1
-	FMOVQ 1824(R0), F2
-	FMOVQ 1840(R0), F3
+	FMOVQ 1664(R0), F0
+	FMOVQ 1680(R0), F1
+	FMOVQ 1696(R0), F2
+	FMOVQ 1712(R0), F3
 loop2:
 	ADD R4<<3, R1, R5
 	PRFM 2048(R5), PLDL1KEEP
@@ -22128,10 +22161,10 @@ loop2:
 skip1:
 	CMP $1, R3
 	BLT skip3
-	FMOVQ 1792(R0), F0
-	FMOVQ 1808(R0), F1
-	FMOVQ 1824(R0), F2
-	FMOVQ 1840(R0), F3
+	FMOVQ 1664(R0), F0
+	FMOVQ 1680(R0), F1
+	FMOVQ 1696(R0), F2
+	FMOVQ 1712(R0), F3
 loop4:
 	ADD R4<<3, R2, R0
 	CMP $2, R3
@@ -22171,7 +22204,7 @@ TEXT ·mapHardShrinkF64NEON(SB), NOSPLIT, $0-104
 	MOVD $0, R5
 	CMP $8, R4
 	BLT skip1
-	FMOVQ 1760(R0), F0
+	FMOVQ 1632(R0), F0
 loop2:
 	ADD R5<<3, R1, R6
 	PRFM 2048(R6), PLDL1KEEP
@@ -22202,7 +22235,7 @@ loop2:
 skip1:
 	CMP $1, R4
 	BLT skip3
-	FMOVQ 1760(R0), F0
+	FMOVQ 1632(R0), F0
 loop4:
 	ADD R5<<3, R3, R0
 	CMP $2, R4
@@ -22242,9 +22275,9 @@ TEXT ·mapSoftShrinkF64NEON(SB), NOSPLIT, $0-104
 	MOVD $0, R5
 	CMP $8, R4
 	BLT skip1
-	FMOVQ 1760(R0), F0
+	FMOVQ 1632(R0), F0
 	WORD $0x6f00e401 // movi v1.2d, #0
-	FMOVQ 1856(R0), F2
+	FMOVQ 1728(R0), F2
 loop2:
 	ADD R5<<3, R1, R6
 	PRFM 2048(R6), PLDL1KEEP
@@ -22283,9 +22316,9 @@ loop2:
 skip1:
 	CMP $1, R4
 	BLT skip3
-	FMOVQ 1760(R0), F0
+	FMOVQ 1632(R0), F0
 	WORD $0x6f00e401 // movi v1.2d, #0
-	FMOVQ 1856(R0), F2
+	FMOVQ 1728(R0), F2
 loop4:
 	ADD R5<<3, R3, R0
 	CMP $2, R4
@@ -22326,11 +22359,11 @@ TEXT ·mapLgammaF64NEON(SB), NOSPLIT, $0-104
 	MOVD $0, R4
 	CMP $4, R3
 	BLT skip1
-	FMOVQ 1872(R0), F0
-	FMOVQ 1888(R0), F1
-	FMOVQ 1760(R0), F2
-	FMOVQ 1904(R0), F3
-	FMOVQ 1920(R0), F4
+	FMOVQ 1744(R0), F0
+	FMOVQ 1760(R0), F1
+	FMOVQ 1632(R0), F2
+	FMOVQ 1776(R0), F3
+	FMOVQ 1792(R0), F4
 loop2:
 	ADD R4<<3, R1, R5
 	PRFM 2048(R5), PLDL1KEEP
@@ -22355,27 +22388,27 @@ loop2:
 	WORD $0x4e63cd6d // fmla v13.2d, v11.2d, v3.2d
 	VMOV V4.B16, V14.B16
 	WORD $0x4e63cd8e // fmla v14.2d, v12.2d, v3.2d
-	FMOVQ 1936(R0), F15
+	FMOVQ 1808(R0), F15
 	VMOV V15.B16, V16.B16
 	WORD $0x4e6bcdb0 // fmla v16.2d, v13.2d, v11.2d
 	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
-	FMOVQ 1952(R0), F13
+	FMOVQ 1824(R0), F13
 	VMOV V13.B16, V14.B16
 	WORD $0x4e6bce0e // fmla v14.2d, v16.2d, v11.2d
 	WORD $0x4e6ccded // fmla v13.2d, v15.2d, v12.2d
-	FMOVQ 1968(R0), F15
+	FMOVQ 1840(R0), F15
 	VMOV V15.B16, V16.B16
 	WORD $0x4e6bcdd0 // fmla v16.2d, v14.2d, v11.2d
 	WORD $0x4e6ccdaf // fmla v15.2d, v13.2d, v12.2d
-	FMOVQ 1984(R0), F13
+	FMOVQ 1856(R0), F13
 	VMOV V13.B16, V14.B16
 	WORD $0x4e6bce0e // fmla v14.2d, v16.2d, v11.2d
 	WORD $0x4e6ccded // fmla v13.2d, v15.2d, v12.2d
-	FMOVQ 2000(R0), F15
+	FMOVQ 1872(R0), F15
 	VMOV V15.B16, V16.B16
 	WORD $0x4e6bcdd0 // fmla v16.2d, v14.2d, v11.2d
 	WORD $0x4e6ccdaf // fmla v15.2d, v13.2d, v12.2d
-	FMOVQ 2016(R0), F13
+	FMOVQ 1888(R0), F13
 	VMOV V13.B16, V14.B16
 	WORD $0x4e6bce0e // fmla v14.2d, v16.2d, v11.2d
 	WORD $0x4e6ccded // fmla v13.2d, v15.2d, v12.2d
@@ -22383,10 +22416,10 @@ loop2:
 	WORD $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
 	WORD $0x4e6bcdc9 // fmla v9.2d, v14.2d, v11.2d
 	WORD $0x4e6ccdaa // fmla v10.2d, v13.2d, v12.2d
-	FMOVQ 2032(R0), F11
+	FMOVQ 1904(R0), F11
 	WORD $0x6ee7e56c // fcmgt v12.2d, v11.2d, v7.2d
 	WORD $0x6ee8e56b // fcmgt v11.2d, v11.2d, v8.2d
-	FMOVQ 1776(R0), F13
+	FMOVQ 1648(R0), F13
 	VMOV V12.B16, V14.B16
 	WORD $0x6e6d1cee // bsl v14.16b, v7.16b, v13.16b
 	WORD $0x6eab1d0d // bit v13.16b, v8.16b, v11.16b
@@ -22399,24 +22432,24 @@ loop2:
 	WORD $0x6ee6e529 // fcmgt v9.2d, v9.2d, v6.2d
 	WORD $0x6eaa1dee // bit v14.16b, v15.16b, v10.16b
 	WORD $0x6ea91e0d // bit v13.16b, v16.16b, v9.16b
-	FMOVQ 2048(R0), F9
+	FMOVQ 1920(R0), F9
 	WORD $0x4ee985ca // add v10.2d, v14.2d, v9.2d
 	WORD $0x4ee985a9 // add v9.2d, v13.2d, v9.2d
-	FMOVQ 2064(R0), F15
+	FMOVQ 1936(R0), F15
 	WORD $0x4e2f1d50 // and v16.16b, v10.16b, v15.16b
 	WORD $0x4e2f1d2f // and v15.16b, v9.16b, v15.16b
-	FMOVQ 2080(R0), F17
+	FMOVQ 1952(R0), F17
 	WORD $0x4ef18610 // add v16.2d, v16.2d, v17.2d
 	WORD $0x4ef185ef // add v15.2d, v15.2d, v17.2d
 	WORD $0x6f4c054a // ushr v10.2d, v10.2d, #52
 	WORD $0x6f4c0529 // ushr v9.2d, v9.2d, #52
-	FMOVQ 2096(R0), F17
+	FMOVQ 1968(R0), F17
 	WORD $0x4eb11d4a // orr v10.16b, v10.16b, v17.16b
 	WORD $0x4eb11d29 // orr v9.16b, v9.16b, v17.16b
-	FMOVQ 2112(R0), F17
+	FMOVQ 1984(R0), F17
 	WORD $0x4ef1d54a // fsub v10.2d, v10.2d, v17.2d
 	WORD $0x4ef1d529 // fsub v9.2d, v9.2d, v17.2d
-	FMOVQ 2128(R0), F17
+	FMOVQ 2000(R0), F17
 	WORD $0x4e71f5d2 // fmax v18.2d, v14.2d, v17.2d
 	WORD $0x4e71f5b1 // fmax v17.2d, v13.2d, v17.2d
 	WORD $0x4ee1f652 // fmin v18.2d, v18.2d, v1.2d
@@ -22426,120 +22459,120 @@ loop2:
 	WORD $0x4e6de631 // fcmeq v17.2d, v17.2d, v13.2d
 	WORD $0x6e205a31 // mvn v17.16b, v17.16b
 	WORD $0x4eb11e51 // orr v17.16b, v18.16b, v17.16b
-	FMOVQ 2144(R0), F18
+	FMOVQ 2016(R0), F18
 	WORD $0x4e321e31 // and v17.16b, v17.16b, v18.16b
 	WORD $0x5ef1ba31 // addp d17, v17.2d
 	WORD $0x1e260225 // fmov w5, s17
 	CBZ R5, skip3
-	FMOVQ 2128(R0), F9
+	FMOVQ 2000(R0), F9
 	WORD $0x6eeee529 // fcmgt v9.2d, v9.2d, v14.2d
-	FMOVQ 2096(R0), F10
+	FMOVQ 1968(R0), F10
 	WORD $0x6e6addca // fmul v10.2d, v14.2d, v10.2d
 	WORD $0x6ee91dca // bif v10.16b, v14.16b, v9.16b
-	FMOVQ 2048(R0), F15
+	FMOVQ 1920(R0), F15
 	WORD $0x4eef854a // add v10.2d, v10.2d, v15.2d
-	FMOVQ 2064(R0), F15
+	FMOVQ 1936(R0), F15
 	WORD $0x4e2f1d4f // and v15.16b, v10.16b, v15.16b
-	FMOVQ 2080(R0), F16
+	FMOVQ 1952(R0), F16
 	WORD $0x4ef085f0 // add v16.2d, v15.2d, v16.2d
 	WORD $0x6f4c054a // ushr v10.2d, v10.2d, #52
-	FMOVQ 2096(R0), F15
+	FMOVQ 1968(R0), F15
 	WORD $0x4eaf1d4a // orr v10.16b, v10.16b, v15.16b
-	FMOVQ 2112(R0), F15
+	FMOVQ 1984(R0), F15
 	WORD $0x4eefd54a // fsub v10.2d, v10.2d, v15.2d
-	FMOVQ 2160(R0), F15
+	FMOVQ 2032(R0), F15
 	WORD $0x4e291de9 // and v9.16b, v15.16b, v9.16b
 	WORD $0x4ee9d54a // fsub v10.2d, v10.2d, v9.2d
-	FMOVQ 1888(R0), F9
+	FMOVQ 1760(R0), F9
 	WORD $0x6e6ee529 // fcmge v9.2d, v9.2d, v14.2d
 	WORD $0x6ee91dca // bif v10.16b, v14.16b, v9.16b
 	WORD $0x6f00e409 // movi v9.2d, #0
 	WORD $0x4e69e5c9 // fcmeq v9.2d, v14.2d, v9.2d
-	FMOVQ 2176(R0), F15
+	FMOVQ 2048(R0), F15
 	WORD $0x6ea91dea // bit v10.16b, v15.16b, v9.16b
 	WORD $0x6f00e409 // movi v9.2d, #0
 	WORD $0x6eeee529 // fcmgt v9.2d, v9.2d, v14.2d
-	FMOVQ 1760(R0), F14
+	FMOVQ 1632(R0), F14
 	WORD $0x6ea91dca // bit v10.16b, v14.16b, v9.16b
-	FMOVQ 2128(R0), F9
+	FMOVQ 2000(R0), F9
 	WORD $0x6eede529 // fcmgt v9.2d, v9.2d, v13.2d
-	FMOVQ 2096(R0), F14
+	FMOVQ 1968(R0), F14
 	WORD $0x6e6eddae // fmul v14.2d, v13.2d, v14.2d
 	WORD $0x6ee91dae // bif v14.16b, v13.16b, v9.16b
-	FMOVQ 2048(R0), F15
+	FMOVQ 1920(R0), F15
 	WORD $0x4eef85ce // add v14.2d, v14.2d, v15.2d
-	FMOVQ 2064(R0), F15
+	FMOVQ 1936(R0), F15
 	WORD $0x4e2f1dcf // and v15.16b, v14.16b, v15.16b
-	FMOVQ 2080(R0), F17
+	FMOVQ 1952(R0), F17
 	WORD $0x4ef185ef // add v15.2d, v15.2d, v17.2d
 	WORD $0x6f4c05ce // ushr v14.2d, v14.2d, #52
-	FMOVQ 2096(R0), F17
+	FMOVQ 1968(R0), F17
 	WORD $0x4eb11dce // orr v14.16b, v14.16b, v17.16b
-	FMOVQ 2112(R0), F17
+	FMOVQ 1984(R0), F17
 	WORD $0x4ef1d5ce // fsub v14.2d, v14.2d, v17.2d
-	FMOVQ 2160(R0), F17
+	FMOVQ 2032(R0), F17
 	WORD $0x4e291e29 // and v9.16b, v17.16b, v9.16b
 	WORD $0x4ee9d5c9 // fsub v9.2d, v14.2d, v9.2d
-	FMOVQ 1888(R0), F14
+	FMOVQ 1760(R0), F14
 	WORD $0x6e6de5ce // fcmge v14.2d, v14.2d, v13.2d
 	WORD $0x6eee1da9 // bif v9.16b, v13.16b, v14.16b
 	WORD $0x6f00e40e // movi v14.2d, #0
 	WORD $0x4e6ee5ae // fcmeq v14.2d, v13.2d, v14.2d
-	FMOVQ 2176(R0), F17
+	FMOVQ 2048(R0), F17
 	WORD $0x6eae1e29 // bit v9.16b, v17.16b, v14.16b
 	WORD $0x6f00e40e // movi v14.2d, #0
 	WORD $0x6eede5cd // fcmgt v13.2d, v14.2d, v13.2d
-	FMOVQ 1760(R0), F14
+	FMOVQ 1632(R0), F14
 	WORD $0x6ead1dc9 // bit v9.16b, v14.16b, v13.16b
 skip3:
-	FMOVQ 1776(R0), F13
+	FMOVQ 1648(R0), F13
 	WORD $0x4eedd60e // fsub v14.2d, v16.2d, v13.2d
 	WORD $0x4eedd5ed // fsub v13.2d, v15.2d, v13.2d
-	FMOVQ 2192(R0), F15
+	FMOVQ 2064(R0), F15
 	WORD $0x4e6fd5d0 // fadd v16.2d, v14.2d, v15.2d
 	WORD $0x4e6fd5af // fadd v15.2d, v13.2d, v15.2d
 	WORD $0x6e70fdd0 // fdiv v16.2d, v14.2d, v16.2d
 	WORD $0x6e6ffdaf // fdiv v15.2d, v13.2d, v15.2d
 	WORD $0x6e70de11 // fmul v17.2d, v16.2d, v16.2d
 	WORD $0x6e6fddf2 // fmul v18.2d, v15.2d, v15.2d
-	FMOVQ 2208(R0), F19
-	FMOVQ 2224(R0), F20
+	FMOVQ 2080(R0), F19
+	FMOVQ 2096(R0), F20
 	VMOV V20.B16, V21.B16
 	WORD $0x4e73ce35 // fmla v21.2d, v17.2d, v19.2d
 	WORD $0x4e73ce54 // fmla v20.2d, v18.2d, v19.2d
+	FMOVQ 2112(R0), F19
+	VMOV V19.B16, V22.B16
+	WORD $0x4e71ceb6 // fmla v22.2d, v21.2d, v17.2d
+	WORD $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
+	FMOVQ 2128(R0), F20
+	VMOV V20.B16, V21.B16
+	WORD $0x4e71ced5 // fmla v21.2d, v22.2d, v17.2d
+	WORD $0x4e72ce74 // fmla v20.2d, v19.2d, v18.2d
+	FMOVQ 2144(R0), F19
+	VMOV V19.B16, V22.B16
+	WORD $0x4e71ceb6 // fmla v22.2d, v21.2d, v17.2d
+	WORD $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
+	FMOVQ 2160(R0), F20
+	VMOV V20.B16, V21.B16
+	WORD $0x4e71ced5 // fmla v21.2d, v22.2d, v17.2d
+	WORD $0x4e72ce74 // fmla v20.2d, v19.2d, v18.2d
+	FMOVQ 2176(R0), F19
+	VMOV V19.B16, V22.B16
+	WORD $0x4e71ceb6 // fmla v22.2d, v21.2d, v17.2d
+	WORD $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
+	FMOVQ 2192(R0), F20
+	VMOV V20.B16, V21.B16
+	WORD $0x4e71ced5 // fmla v21.2d, v22.2d, v17.2d
+	WORD $0x4e72ce74 // fmla v20.2d, v19.2d, v18.2d
+	FMOVQ 2208(R0), F19
+	VMOV V19.B16, V22.B16
+	WORD $0x4e71ceb6 // fmla v22.2d, v21.2d, v17.2d
+	WORD $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
+	FMOVQ 2224(R0), F20
+	VMOV V20.B16, V21.B16
+	WORD $0x4e71ced5 // fmla v21.2d, v22.2d, v17.2d
+	WORD $0x4e72ce74 // fmla v20.2d, v19.2d, v18.2d
 	FMOVQ 2240(R0), F19
-	VMOV V19.B16, V22.B16
-	WORD $0x4e71ceb6 // fmla v22.2d, v21.2d, v17.2d
-	WORD $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
-	FMOVQ 2256(R0), F20
-	VMOV V20.B16, V21.B16
-	WORD $0x4e71ced5 // fmla v21.2d, v22.2d, v17.2d
-	WORD $0x4e72ce74 // fmla v20.2d, v19.2d, v18.2d
-	FMOVQ 2272(R0), F19
-	VMOV V19.B16, V22.B16
-	WORD $0x4e71ceb6 // fmla v22.2d, v21.2d, v17.2d
-	WORD $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
-	FMOVQ 2288(R0), F20
-	VMOV V20.B16, V21.B16
-	WORD $0x4e71ced5 // fmla v21.2d, v22.2d, v17.2d
-	WORD $0x4e72ce74 // fmla v20.2d, v19.2d, v18.2d
-	FMOVQ 2304(R0), F19
-	VMOV V19.B16, V22.B16
-	WORD $0x4e71ceb6 // fmla v22.2d, v21.2d, v17.2d
-	WORD $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
-	FMOVQ 2320(R0), F20
-	VMOV V20.B16, V21.B16
-	WORD $0x4e71ced5 // fmla v21.2d, v22.2d, v17.2d
-	WORD $0x4e72ce74 // fmla v20.2d, v19.2d, v18.2d
-	FMOVQ 2336(R0), F19
-	VMOV V19.B16, V22.B16
-	WORD $0x4e71ceb6 // fmla v22.2d, v21.2d, v17.2d
-	WORD $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
-	FMOVQ 2352(R0), F20
-	VMOV V20.B16, V21.B16
-	WORD $0x4e71ced5 // fmla v21.2d, v22.2d, v17.2d
-	WORD $0x4e72ce74 // fmla v20.2d, v19.2d, v18.2d
-	FMOVQ 2368(R0), F19
 	VMOV V19.B16, V22.B16
 	WORD $0x4e71ceb6 // fmla v22.2d, v21.2d, v17.2d
 	WORD $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
@@ -22551,23 +22584,23 @@ skip3:
 	WORD $0x6e6fde2f // fmul v15.2d, v17.2d, v15.2d
 	WORD $0x4e6ed60e // fadd v14.2d, v16.2d, v14.2d
 	WORD $0x4e6dd5ed // fadd v13.2d, v15.2d, v13.2d
-	FMOVQ 1808(R0), F15
+	FMOVQ 1680(R0), F15
 	WORD $0x6e6fe4f0 // fcmge v16.2d, v7.2d, v15.2d
 	WORD $0x6e6fe50f // fcmge v15.2d, v8.2d, v15.2d
 	WORD $0x4eac1e0c // orr v12.16b, v16.16b, v12.16b
 	WORD $0x4eab1deb // orr v11.16b, v15.16b, v11.16b
-	FMOVQ 1776(R0), F17
+	FMOVQ 1648(R0), F17
 	WORD $0x4ef1d4f2 // fsub v18.2d, v7.2d, v17.2d
 	WORD $0x4ef1d511 // fsub v17.2d, v8.2d, v17.2d
 	WORD $0x6eac1cf2 // bit v18.16b, v7.16b, v12.16b
 	WORD $0x6eab1d11 // bit v17.16b, v8.16b, v11.16b
-	FMOVQ 2384(R0), F7
+	FMOVQ 2256(R0), F7
 	WORD $0x4ee7d648 // fsub v8.2d, v18.2d, v7.2d
 	WORD $0x4ee7d627 // fsub v7.2d, v17.2d, v7.2d
-	FMOVQ 1776(R0), F11
+	FMOVQ 1648(R0), F11
 	WORD $0x6eb01d68 // bit v8.16b, v11.16b, v16.16b
 	WORD $0x6eaf1d67 // bit v7.16b, v11.16b, v15.16b
-	FMOVQ 2400(R0), F11
+	FMOVQ 2272(R0), F11
 	WORD $0x4e6bd64c // fadd v12.2d, v18.2d, v11.2d
 	WORD $0x4e6bd62b // fadd v11.2d, v17.2d, v11.2d
 	WORD $0x6eb01e4c // bit v12.16b, v18.16b, v16.16b
@@ -22576,11 +22609,43 @@ skip3:
 	WORD $0x6e6bfce7 // fdiv v7.2d, v7.2d, v11.2d
 	WORD $0x6e68dd0b // fmul v11.2d, v8.2d, v8.2d
 	WORD $0x6e67dcec // fmul v12.2d, v7.2d, v7.2d
-	FMOVQ 2416(R0), F19
-	FMOVQ 2432(R0), F20
+	FMOVQ 2288(R0), F19
+	FMOVQ 2304(R0), F20
 	VMOV V20.B16, V21.B16
 	WORD $0x4e73cd75 // fmla v21.2d, v11.2d, v19.2d
 	WORD $0x4e73cd94 // fmla v20.2d, v12.2d, v19.2d
+	FMOVQ 2320(R0), F19
+	VMOV V19.B16, V22.B16
+	WORD $0x4e6bceb6 // fmla v22.2d, v21.2d, v11.2d
+	WORD $0x4e6cce93 // fmla v19.2d, v20.2d, v12.2d
+	FMOVQ 2336(R0), F20
+	VMOV V20.B16, V21.B16
+	WORD $0x4e6bced5 // fmla v21.2d, v22.2d, v11.2d
+	WORD $0x4e6cce74 // fmla v20.2d, v19.2d, v12.2d
+	FMOVQ 2352(R0), F19
+	VMOV V19.B16, V22.B16
+	WORD $0x4e6bceb6 // fmla v22.2d, v21.2d, v11.2d
+	WORD $0x4e6cce93 // fmla v19.2d, v20.2d, v12.2d
+	FMOVQ 2368(R0), F20
+	VMOV V20.B16, V21.B16
+	WORD $0x4e6bced5 // fmla v21.2d, v22.2d, v11.2d
+	WORD $0x4e6cce74 // fmla v20.2d, v19.2d, v12.2d
+	FMOVQ 2384(R0), F19
+	VMOV V19.B16, V22.B16
+	WORD $0x4e6bceb6 // fmla v22.2d, v21.2d, v11.2d
+	WORD $0x4e6cce93 // fmla v19.2d, v20.2d, v12.2d
+	FMOVQ 2400(R0), F20
+	VMOV V20.B16, V21.B16
+	WORD $0x4e6bced5 // fmla v21.2d, v22.2d, v11.2d
+	WORD $0x4e6cce74 // fmla v20.2d, v19.2d, v12.2d
+	FMOVQ 2416(R0), F19
+	VMOV V19.B16, V22.B16
+	WORD $0x4e6bceb6 // fmla v22.2d, v21.2d, v11.2d
+	WORD $0x4e6cce93 // fmla v19.2d, v20.2d, v12.2d
+	FMOVQ 2432(R0), F20
+	VMOV V20.B16, V21.B16
+	WORD $0x4e6bced5 // fmla v21.2d, v22.2d, v11.2d
+	WORD $0x4e6cce74 // fmla v20.2d, v19.2d, v12.2d
 	FMOVQ 2448(R0), F19
 	VMOV V19.B16, V22.B16
 	WORD $0x4e6bceb6 // fmla v22.2d, v21.2d, v11.2d
@@ -22589,107 +22654,75 @@ skip3:
 	VMOV V20.B16, V21.B16
 	WORD $0x4e6bced5 // fmla v21.2d, v22.2d, v11.2d
 	WORD $0x4e6cce74 // fmla v20.2d, v19.2d, v12.2d
-	FMOVQ 2480(R0), F19
-	VMOV V19.B16, V22.B16
-	WORD $0x4e6bceb6 // fmla v22.2d, v21.2d, v11.2d
-	WORD $0x4e6cce93 // fmla v19.2d, v20.2d, v12.2d
-	FMOVQ 2496(R0), F20
-	VMOV V20.B16, V21.B16
-	WORD $0x4e6bced5 // fmla v21.2d, v22.2d, v11.2d
-	WORD $0x4e6cce74 // fmla v20.2d, v19.2d, v12.2d
-	FMOVQ 2512(R0), F19
-	VMOV V19.B16, V22.B16
-	WORD $0x4e6bceb6 // fmla v22.2d, v21.2d, v11.2d
-	WORD $0x4e6cce93 // fmla v19.2d, v20.2d, v12.2d
-	FMOVQ 2528(R0), F20
-	VMOV V20.B16, V21.B16
-	WORD $0x4e6bced5 // fmla v21.2d, v22.2d, v11.2d
-	WORD $0x4e6cce74 // fmla v20.2d, v19.2d, v12.2d
-	FMOVQ 2544(R0), F19
-	VMOV V19.B16, V22.B16
-	WORD $0x4e6bceb6 // fmla v22.2d, v21.2d, v11.2d
-	WORD $0x4e6cce93 // fmla v19.2d, v20.2d, v12.2d
-	FMOVQ 2560(R0), F20
-	VMOV V20.B16, V21.B16
-	WORD $0x4e6bced5 // fmla v21.2d, v22.2d, v11.2d
-	WORD $0x4e6cce74 // fmla v20.2d, v19.2d, v12.2d
-	FMOVQ 2576(R0), F19
-	VMOV V19.B16, V22.B16
-	WORD $0x4e6bceb6 // fmla v22.2d, v21.2d, v11.2d
-	WORD $0x4e6cce93 // fmla v19.2d, v20.2d, v12.2d
-	FMOVQ 2592(R0), F20
-	VMOV V20.B16, V21.B16
-	WORD $0x4e6bced5 // fmla v21.2d, v22.2d, v11.2d
-	WORD $0x4e6cce74 // fmla v20.2d, v19.2d, v12.2d
-	FMOVQ 2608(R0), F11
+	FMOVQ 2480(R0), F11
 	VMOV V11.B16, V12.B16
 	WORD $0x4e68ceac // fmla v12.2d, v21.2d, v8.2d
 	WORD $0x4e67ce8b // fmla v11.2d, v20.2d, v7.2d
-	FMOVQ 2048(R0), F19
+	FMOVQ 1920(R0), F19
 	WORD $0x4ef38654 // add v20.2d, v18.2d, v19.2d
 	WORD $0x4ef38633 // add v19.2d, v17.2d, v19.2d
-	FMOVQ 2064(R0), F21
+	FMOVQ 1936(R0), F21
 	WORD $0x4e351e96 // and v22.16b, v20.16b, v21.16b
 	WORD $0x4e351e75 // and v21.16b, v19.16b, v21.16b
-	FMOVQ 2080(R0), F23
+	FMOVQ 1952(R0), F23
 	WORD $0x4ef786d6 // add v22.2d, v22.2d, v23.2d
 	WORD $0x4ef786b5 // add v21.2d, v21.2d, v23.2d
 	WORD $0x6f4c0694 // ushr v20.2d, v20.2d, #52
 	WORD $0x6f4c0673 // ushr v19.2d, v19.2d, #52
-	FMOVQ 2096(R0), F23
+	FMOVQ 1968(R0), F23
 	WORD $0x4eb71e94 // orr v20.16b, v20.16b, v23.16b
 	WORD $0x4eb71e73 // orr v19.16b, v19.16b, v23.16b
-	FMOVQ 2112(R0), F23
+	FMOVQ 1984(R0), F23
 	WORD $0x4ef7d694 // fsub v20.2d, v20.2d, v23.2d
 	WORD $0x4ef7d673 // fsub v19.2d, v19.2d, v23.2d
-	FMOVQ 1776(R0), F23
+	FMOVQ 1648(R0), F23
 	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
 	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
-	FMOVQ 2192(R0), F23
+	FMOVQ 2064(R0), F23
 	WORD $0x4e77d6d8 // fadd v24.2d, v22.2d, v23.2d
 	WORD $0x4e77d6b7 // fadd v23.2d, v21.2d, v23.2d
 	WORD $0x6e78fed8 // fdiv v24.2d, v22.2d, v24.2d
 	WORD $0x6e77feb7 // fdiv v23.2d, v21.2d, v23.2d
 	WORD $0x6e78df19 // fmul v25.2d, v24.2d, v24.2d
 	WORD $0x6e77defa // fmul v26.2d, v23.2d, v23.2d
-	FMOVQ 2208(R0), F27
-	FMOVQ 2224(R0), F28
+	FMOVQ 2080(R0), F27
+	FMOVQ 2096(R0), F28
 	VMOV V28.B16, V29.B16
 	WORD $0x4e7bcf3d // fmla v29.2d, v25.2d, v27.2d
 	WORD $0x4e7bcf5c // fmla v28.2d, v26.2d, v27.2d
+	FMOVQ 2112(R0), F27
+	VMOV V27.B16, V30.B16
+	WORD $0x4e79cfbe // fmla v30.2d, v29.2d, v25.2d
+	WORD $0x4e7acf9b // fmla v27.2d, v28.2d, v26.2d
+	FMOVQ 2128(R0), F28
+	VMOV V28.B16, V29.B16
+	WORD $0x4e79cfdd // fmla v29.2d, v30.2d, v25.2d
+	WORD $0x4e7acf7c // fmla v28.2d, v27.2d, v26.2d
+	FMOVQ 2144(R0), F27
+	VMOV V27.B16, V30.B16
+	WORD $0x4e79cfbe // fmla v30.2d, v29.2d, v25.2d
+	WORD $0x4e7acf9b // fmla v27.2d, v28.2d, v26.2d
+	FMOVQ 2160(R0), F28
+	VMOV V28.B16, V29.B16
+	WORD $0x4e79cfdd // fmla v29.2d, v30.2d, v25.2d
+	WORD $0x4e7acf7c // fmla v28.2d, v27.2d, v26.2d
+	FMOVQ 2176(R0), F27
+	VMOV V27.B16, V30.B16
+	WORD $0x4e79cfbe // fmla v30.2d, v29.2d, v25.2d
+	WORD $0x4e7acf9b // fmla v27.2d, v28.2d, v26.2d
+	FMOVQ 2192(R0), F28
+	VMOV V28.B16, V29.B16
+	WORD $0x4e79cfdd // fmla v29.2d, v30.2d, v25.2d
+	WORD $0x4e7acf7c // fmla v28.2d, v27.2d, v26.2d
+	FMOVQ 2208(R0), F27
+	VMOV V27.B16, V30.B16
+	WORD $0x4e79cfbe // fmla v30.2d, v29.2d, v25.2d
+	WORD $0x4e7acf9b // fmla v27.2d, v28.2d, v26.2d
+	FMOVQ 2224(R0), F28
+	VMOV V28.B16, V29.B16
+	WORD $0x4e79cfdd // fmla v29.2d, v30.2d, v25.2d
+	WORD $0x4e7acf7c // fmla v28.2d, v27.2d, v26.2d
 	FMOVQ 2240(R0), F27
-	VMOV V27.B16, V30.B16
-	WORD $0x4e79cfbe // fmla v30.2d, v29.2d, v25.2d
-	WORD $0x4e7acf9b // fmla v27.2d, v28.2d, v26.2d
-	FMOVQ 2256(R0), F28
-	VMOV V28.B16, V29.B16
-	WORD $0x4e79cfdd // fmla v29.2d, v30.2d, v25.2d
-	WORD $0x4e7acf7c // fmla v28.2d, v27.2d, v26.2d
-	FMOVQ 2272(R0), F27
-	VMOV V27.B16, V30.B16
-	WORD $0x4e79cfbe // fmla v30.2d, v29.2d, v25.2d
-	WORD $0x4e7acf9b // fmla v27.2d, v28.2d, v26.2d
-	FMOVQ 2288(R0), F28
-	VMOV V28.B16, V29.B16
-	WORD $0x4e79cfdd // fmla v29.2d, v30.2d, v25.2d
-	WORD $0x4e7acf7c // fmla v28.2d, v27.2d, v26.2d
-	FMOVQ 2304(R0), F27
-	VMOV V27.B16, V30.B16
-	WORD $0x4e79cfbe // fmla v30.2d, v29.2d, v25.2d
-	WORD $0x4e7acf9b // fmla v27.2d, v28.2d, v26.2d
-	FMOVQ 2320(R0), F28
-	VMOV V28.B16, V29.B16
-	WORD $0x4e79cfdd // fmla v29.2d, v30.2d, v25.2d
-	WORD $0x4e7acf7c // fmla v28.2d, v27.2d, v26.2d
-	FMOVQ 2336(R0), F27
-	VMOV V27.B16, V30.B16
-	WORD $0x4e79cfbe // fmla v30.2d, v29.2d, v25.2d
-	WORD $0x4e7acf9b // fmla v27.2d, v28.2d, v26.2d
-	FMOVQ 2352(R0), F28
-	VMOV V28.B16, V29.B16
-	WORD $0x4e79cfdd // fmla v29.2d, v30.2d, v25.2d
-	WORD $0x4e7acf7c // fmla v28.2d, v27.2d, v26.2d
-	FMOVQ 2368(R0), F27
 	VMOV V27.B16, V30.B16
 	WORD $0x4e79cfbe // fmla v30.2d, v29.2d, v25.2d
 	WORD $0x4e7acf9b // fmla v27.2d, v28.2d, v26.2d
@@ -22701,7 +22734,7 @@ skip3:
 	WORD $0x6e77df37 // fmul v23.2d, v25.2d, v23.2d
 	WORD $0x4e76d716 // fadd v22.2d, v24.2d, v22.2d
 	WORD $0x4e75d6f5 // fadd v21.2d, v23.2d, v21.2d
-	FMOVQ 2032(R0), F23
+	FMOVQ 1904(R0), F23
 	WORD $0x4ef7d658 // fsub v24.2d, v18.2d, v23.2d
 	WORD $0x4ef7d637 // fsub v23.2d, v17.2d, v23.2d
 	WORD $0x4e78cecc // fmla v12.2d, v22.2d, v24.2d
@@ -22710,19 +22743,51 @@ skip3:
 	WORD $0x4e6dd56b // fadd v11.2d, v11.2d, v13.2d
 	WORD $0x6eb01d8e // bit v14.16b, v12.16b, v16.16b
 	WORD $0x6eaf1d6d // bit v13.16b, v11.16b, v15.16b
-	FMOVQ 2624(R0), F11
+	FMOVQ 2496(R0), F11
 	WORD $0x4e6bcd4e // fmla v14.2d, v10.2d, v11.2d
 	WORD $0x4e6bcd2d // fmla v13.2d, v9.2d, v11.2d
-	FMOVQ 2624(R0), F9
-	FMOVQ 2640(R0), F10
+	FMOVQ 2496(R0), F9
+	FMOVQ 2512(R0), F10
 	VMOV V10.B16, V11.B16
 	WORD $0x4e69ce8b // fmla v11.2d, v20.2d, v9.2d
 	WORD $0x4e69ce6a // fmla v10.2d, v19.2d, v9.2d
-	FMOVQ 2656(R0), F9
-	FMOVQ 2672(R0), F12
+	FMOVQ 2528(R0), F9
+	FMOVQ 2544(R0), F12
 	VMOV V12.B16, V19.B16
 	WORD $0x4e69cd13 // fmla v19.2d, v8.2d, v9.2d
 	WORD $0x4e69ccec // fmla v12.2d, v7.2d, v9.2d
+	FMOVQ 2560(R0), F9
+	VMOV V9.B16, V20.B16
+	WORD $0x4e68ce74 // fmla v20.2d, v19.2d, v8.2d
+	WORD $0x4e67cd89 // fmla v9.2d, v12.2d, v7.2d
+	FMOVQ 2576(R0), F12
+	VMOV V12.B16, V19.B16
+	WORD $0x4e68ce93 // fmla v19.2d, v20.2d, v8.2d
+	WORD $0x4e67cd2c // fmla v12.2d, v9.2d, v7.2d
+	FMOVQ 2592(R0), F9
+	VMOV V9.B16, V20.B16
+	WORD $0x4e68ce74 // fmla v20.2d, v19.2d, v8.2d
+	WORD $0x4e67cd89 // fmla v9.2d, v12.2d, v7.2d
+	FMOVQ 2608(R0), F12
+	VMOV V12.B16, V19.B16
+	WORD $0x4e68ce93 // fmla v19.2d, v20.2d, v8.2d
+	WORD $0x4e67cd2c // fmla v12.2d, v9.2d, v7.2d
+	FMOVQ 2624(R0), F9
+	VMOV V9.B16, V20.B16
+	WORD $0x4e68ce74 // fmla v20.2d, v19.2d, v8.2d
+	WORD $0x4e67cd89 // fmla v9.2d, v12.2d, v7.2d
+	FMOVQ 2640(R0), F12
+	VMOV V12.B16, V19.B16
+	WORD $0x4e68ce93 // fmla v19.2d, v20.2d, v8.2d
+	WORD $0x4e67cd2c // fmla v12.2d, v9.2d, v7.2d
+	FMOVQ 2656(R0), F9
+	VMOV V9.B16, V20.B16
+	WORD $0x4e68ce74 // fmla v20.2d, v19.2d, v8.2d
+	WORD $0x4e67cd89 // fmla v9.2d, v12.2d, v7.2d
+	FMOVQ 2672(R0), F12
+	VMOV V12.B16, V19.B16
+	WORD $0x4e68ce93 // fmla v19.2d, v20.2d, v8.2d
+	WORD $0x4e67cd2c // fmla v12.2d, v9.2d, v7.2d
 	FMOVQ 2688(R0), F9
 	VMOV V9.B16, V20.B16
 	WORD $0x4e68ce74 // fmla v20.2d, v19.2d, v8.2d
@@ -22787,41 +22852,9 @@ skip3:
 	VMOV V12.B16, V19.B16
 	WORD $0x4e68ce93 // fmla v19.2d, v20.2d, v8.2d
 	WORD $0x4e67cd2c // fmla v12.2d, v9.2d, v7.2d
-	FMOVQ 2944(R0), F9
-	VMOV V9.B16, V20.B16
-	WORD $0x4e68ce74 // fmla v20.2d, v19.2d, v8.2d
-	WORD $0x4e67cd89 // fmla v9.2d, v12.2d, v7.2d
-	FMOVQ 2960(R0), F12
-	VMOV V12.B16, V19.B16
-	WORD $0x4e68ce93 // fmla v19.2d, v20.2d, v8.2d
-	WORD $0x4e67cd2c // fmla v12.2d, v9.2d, v7.2d
-	FMOVQ 2976(R0), F9
-	VMOV V9.B16, V20.B16
-	WORD $0x4e68ce74 // fmla v20.2d, v19.2d, v8.2d
-	WORD $0x4e67cd89 // fmla v9.2d, v12.2d, v7.2d
-	FMOVQ 2992(R0), F12
-	VMOV V12.B16, V19.B16
-	WORD $0x4e68ce93 // fmla v19.2d, v20.2d, v8.2d
-	WORD $0x4e67cd2c // fmla v12.2d, v9.2d, v7.2d
-	FMOVQ 3008(R0), F9
-	VMOV V9.B16, V20.B16
-	WORD $0x4e68ce74 // fmla v20.2d, v19.2d, v8.2d
-	WORD $0x4e67cd89 // fmla v9.2d, v12.2d, v7.2d
-	FMOVQ 3024(R0), F12
-	VMOV V12.B16, V19.B16
-	WORD $0x4e68ce93 // fmla v19.2d, v20.2d, v8.2d
-	WORD $0x4e67cd2c // fmla v12.2d, v9.2d, v7.2d
-	FMOVQ 3040(R0), F9
-	VMOV V9.B16, V20.B16
-	WORD $0x4e68ce74 // fmla v20.2d, v19.2d, v8.2d
-	WORD $0x4e67cd89 // fmla v9.2d, v12.2d, v7.2d
-	FMOVQ 3056(R0), F12
-	VMOV V12.B16, V19.B16
-	WORD $0x4e68ce93 // fmla v19.2d, v20.2d, v8.2d
-	WORD $0x4e67cd2c // fmla v12.2d, v9.2d, v7.2d
 	WORD $0x6eb01d73 // bit v19.16b, v11.16b, v16.16b
 	WORD $0x6eaf1d4c // bit v12.16b, v10.16b, v15.16b
-	FMOVQ 2032(R0), F7
+	FMOVQ 1904(R0), F7
 	WORD $0x4ee7d648 // fsub v8.2d, v18.2d, v7.2d
 	WORD $0x4ee7d627 // fsub v7.2d, v17.2d, v7.2d
 	WORD $0x6ee0fa49 // fneg v9.2d, v18.2d
@@ -22830,15 +22863,15 @@ skip3:
 	WORD $0x4e71ce2a // fmla v10.2d, v17.2d, v17.2d
 	WORD $0x6eb01d09 // bit v9.16b, v8.16b, v16.16b
 	WORD $0x6eaf1cea // bit v10.16b, v7.16b, v15.16b
-	FMOVQ 1856(R0), F7
+	FMOVQ 1728(R0), F7
 	WORD $0x4e271ca8 // and v8.16b, v5.16b, v7.16b
 	WORD $0x4e271cc7 // and v7.16b, v6.16b, v7.16b
 	WORD $0x6e281d28 // eor v8.16b, v9.16b, v8.16b
 	WORD $0x6e271d47 // eor v7.16b, v10.16b, v7.16b
-	FMOVQ 1808(R0), F9
+	FMOVQ 1680(R0), F9
 	WORD $0x6e69e4a5 // fcmge v5.2d, v5.2d, v9.2d
 	WORD $0x6e69e4c6 // fcmge v6.2d, v6.2d, v9.2d
-	FMOVQ 1856(R0), F9
+	FMOVQ 1728(R0), F9
 	WORD $0x6e291dca // eor v10.16b, v14.16b, v9.16b
 	WORD $0x6e291da9 // eor v9.16b, v13.16b, v9.16b
 	WORD $0x6ea51d4e // bit v14.16b, v10.16b, v5.16b
@@ -22856,24 +22889,24 @@ skip3:
 skip1:
 	CMP $1, R3
 	BLT skip4
-	FMOVQ 1872(R0), F0
-	FMOVQ 1888(R0), F1
-	FMOVQ 1760(R0), F2
-	FMOVQ 1904(R0), F3
-	FMOVQ 1920(R0), F4
-	FMOVQ 1936(R0), F5
-	FMOVQ 1952(R0), F6
-	FMOVQ 1968(R0), F7
-	FMOVQ 1984(R0), F8
-	FMOVQ 2000(R0), F9
-	FMOVQ 2016(R0), F10
-	FMOVQ 2032(R0), F11
-	FMOVQ 1776(R0), F12
+	FMOVQ 1744(R0), F0
+	FMOVQ 1760(R0), F1
+	FMOVQ 1632(R0), F2
+	FMOVQ 1776(R0), F3
+	FMOVQ 1792(R0), F4
+	FMOVQ 1808(R0), F5
+	FMOVQ 1824(R0), F6
+	FMOVQ 1840(R0), F7
+	FMOVQ 1856(R0), F8
+	FMOVQ 1872(R0), F9
+	FMOVQ 1888(R0), F10
+	FMOVQ 1904(R0), F11
+	FMOVQ 1648(R0), F12
 	WORD $0x6f00e40d // movi v13.2d, #0
-	FMOVQ 2048(R0), F14
-	FMOVQ 2064(R0), F15
-	FMOVQ 2080(R0), F16
-	FMOVQ 2096(R0), F17
+	FMOVQ 1920(R0), F14
+	FMOVQ 1936(R0), F15
+	FMOVQ 1952(R0), F16
+	FMOVQ 1968(R0), F17
 loop5:
 	ADD R4<<3, R2, R5
 	CMP $2, R3
@@ -22915,149 +22948,149 @@ back768:
 	WORD $0x4ef086f7 // add v23.2d, v23.2d, v16.2d
 	WORD $0x6f4c0694 // ushr v20.2d, v20.2d, #52
 	WORD $0x4eb11e94 // orr v20.16b, v20.16b, v17.16b
-	FMOVQ 2112(R0), F24
+	FMOVQ 1984(R0), F24
 	WORD $0x4ef8d694 // fsub v20.2d, v20.2d, v24.2d
-	FMOVQ 2128(R0), F24
+	FMOVQ 2000(R0), F24
 	WORD $0x4e78f6d8 // fmax v24.2d, v22.2d, v24.2d
 	WORD $0x4ee1f718 // fmin v24.2d, v24.2d, v1.2d
 	WORD $0x4e76e718 // fcmeq v24.2d, v24.2d, v22.2d
 	WORD $0x6e205b18 // mvn v24.16b, v24.16b
-	FMOVQ 2144(R0), F25
+	FMOVQ 2016(R0), F25
 	WORD $0x4e391f18 // and v24.16b, v24.16b, v25.16b
 	WORD $0x5ef1bb18 // addp d24, v24.2d
 	WORD $0x1e260305 // fmov w5, s24
 	CBZ R5, skip6
-	FMOVQ 2128(R0), F20
+	FMOVQ 2000(R0), F20
 	WORD $0x6ef6e694 // fcmgt v20.2d, v20.2d, v22.2d
-	FMOVQ 2096(R0), F23
+	FMOVQ 1968(R0), F23
 	WORD $0x6e77ded7 // fmul v23.2d, v22.2d, v23.2d
 	WORD $0x6ef41ed7 // bif v23.16b, v22.16b, v20.16b
-	FMOVQ 2048(R0), F24
+	FMOVQ 1920(R0), F24
 	WORD $0x4ef886f8 // add v24.2d, v23.2d, v24.2d
-	FMOVQ 2064(R0), F23
+	FMOVQ 1936(R0), F23
 	WORD $0x4e371f17 // and v23.16b, v24.16b, v23.16b
-	FMOVQ 2080(R0), F25
+	FMOVQ 1952(R0), F25
 	WORD $0x4ef986f7 // add v23.2d, v23.2d, v25.2d
 	WORD $0x6f4c0718 // ushr v24.2d, v24.2d, #52
-	FMOVQ 2096(R0), F25
+	FMOVQ 1968(R0), F25
 	WORD $0x4eb91f18 // orr v24.16b, v24.16b, v25.16b
-	FMOVQ 2112(R0), F25
+	FMOVQ 1984(R0), F25
 	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
-	FMOVQ 2160(R0), F25
+	FMOVQ 2032(R0), F25
 	WORD $0x4e341f34 // and v20.16b, v25.16b, v20.16b
 	WORD $0x4ef4d714 // fsub v20.2d, v24.2d, v20.2d
-	FMOVQ 1888(R0), F24
+	FMOVQ 1760(R0), F24
 	WORD $0x6e76e718 // fcmge v24.2d, v24.2d, v22.2d
 	WORD $0x6ef81ed4 // bif v20.16b, v22.16b, v24.16b
 	WORD $0x6f00e418 // movi v24.2d, #0
 	WORD $0x4e78e6d8 // fcmeq v24.2d, v22.2d, v24.2d
-	FMOVQ 2176(R0), F25
+	FMOVQ 2048(R0), F25
 	WORD $0x6eb81f34 // bit v20.16b, v25.16b, v24.16b
 	WORD $0x6f00e418 // movi v24.2d, #0
 	WORD $0x6ef6e716 // fcmgt v22.2d, v24.2d, v22.2d
-	FMOVQ 1760(R0), F24
+	FMOVQ 1632(R0), F24
 	WORD $0x6eb61f14 // bit v20.16b, v24.16b, v22.16b
 skip6:
 	WORD $0x4eecd6f6 // fsub v22.2d, v23.2d, v12.2d
-	FMOVQ 2192(R0), F23
+	FMOVQ 2064(R0), F23
 	WORD $0x4e77d6d7 // fadd v23.2d, v22.2d, v23.2d
 	WORD $0x6e77fed7 // fdiv v23.2d, v22.2d, v23.2d
 	WORD $0x6e77def8 // fmul v24.2d, v23.2d, v23.2d
-	FMOVQ 2208(R0), F25
-	FMOVQ 2224(R0), F26
+	FMOVQ 2080(R0), F25
+	FMOVQ 2096(R0), F26
 	WORD $0x4e79cf1a // fmla v26.2d, v24.2d, v25.2d
+	FMOVQ 2112(R0), F25
+	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	FMOVQ 2128(R0), F26
+	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	FMOVQ 2144(R0), F25
+	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	FMOVQ 2160(R0), F26
+	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	FMOVQ 2176(R0), F25
+	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	FMOVQ 2192(R0), F26
+	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	FMOVQ 2208(R0), F25
+	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	FMOVQ 2224(R0), F26
+	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
 	FMOVQ 2240(R0), F25
-	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
-	FMOVQ 2256(R0), F26
-	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	FMOVQ 2272(R0), F25
-	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
-	FMOVQ 2288(R0), F26
-	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	FMOVQ 2304(R0), F25
-	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
-	FMOVQ 2320(R0), F26
-	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	FMOVQ 2336(R0), F25
-	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
-	FMOVQ 2352(R0), F26
-	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	FMOVQ 2368(R0), F25
 	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
 	WORD $0x6ee0fada // fneg v26.2d, v22.2d
 	WORD $0x4e79cf1a // fmla v26.2d, v24.2d, v25.2d
 	WORD $0x6e77df57 // fmul v23.2d, v26.2d, v23.2d
 	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
-	FMOVQ 1808(R0), F23
+	FMOVQ 1680(R0), F23
 	WORD $0x6e77e677 // fcmge v23.2d, v19.2d, v23.2d
 	WORD $0x4eb51ef5 // orr v21.16b, v23.16b, v21.16b
 	WORD $0x4eecd678 // fsub v24.2d, v19.2d, v12.2d
 	WORD $0x6eb51e78 // bit v24.16b, v19.16b, v21.16b
-	FMOVQ 2384(R0), F19
+	FMOVQ 2256(R0), F19
 	WORD $0x4ef3d713 // fsub v19.2d, v24.2d, v19.2d
 	WORD $0x6eb71d93 // bit v19.16b, v12.16b, v23.16b
-	FMOVQ 2400(R0), F21
+	FMOVQ 2272(R0), F21
 	WORD $0x4e75d715 // fadd v21.2d, v24.2d, v21.2d
 	WORD $0x6eb71f15 // bit v21.16b, v24.16b, v23.16b
 	WORD $0x6e75fe73 // fdiv v19.2d, v19.2d, v21.2d
 	WORD $0x6e73de75 // fmul v21.2d, v19.2d, v19.2d
-	FMOVQ 2416(R0), F25
-	FMOVQ 2432(R0), F26
+	FMOVQ 2288(R0), F25
+	FMOVQ 2304(R0), F26
 	WORD $0x4e79ceba // fmla v26.2d, v21.2d, v25.2d
+	FMOVQ 2320(R0), F25
+	WORD $0x4e75cf59 // fmla v25.2d, v26.2d, v21.2d
+	FMOVQ 2336(R0), F26
+	WORD $0x4e75cf3a // fmla v26.2d, v25.2d, v21.2d
+	FMOVQ 2352(R0), F25
+	WORD $0x4e75cf59 // fmla v25.2d, v26.2d, v21.2d
+	FMOVQ 2368(R0), F26
+	WORD $0x4e75cf3a // fmla v26.2d, v25.2d, v21.2d
+	FMOVQ 2384(R0), F25
+	WORD $0x4e75cf59 // fmla v25.2d, v26.2d, v21.2d
+	FMOVQ 2400(R0), F26
+	WORD $0x4e75cf3a // fmla v26.2d, v25.2d, v21.2d
+	FMOVQ 2416(R0), F25
+	WORD $0x4e75cf59 // fmla v25.2d, v26.2d, v21.2d
+	FMOVQ 2432(R0), F26
+	WORD $0x4e75cf3a // fmla v26.2d, v25.2d, v21.2d
 	FMOVQ 2448(R0), F25
 	WORD $0x4e75cf59 // fmla v25.2d, v26.2d, v21.2d
 	FMOVQ 2464(R0), F26
 	WORD $0x4e75cf3a // fmla v26.2d, v25.2d, v21.2d
-	FMOVQ 2480(R0), F25
-	WORD $0x4e75cf59 // fmla v25.2d, v26.2d, v21.2d
-	FMOVQ 2496(R0), F26
-	WORD $0x4e75cf3a // fmla v26.2d, v25.2d, v21.2d
-	FMOVQ 2512(R0), F25
-	WORD $0x4e75cf59 // fmla v25.2d, v26.2d, v21.2d
-	FMOVQ 2528(R0), F26
-	WORD $0x4e75cf3a // fmla v26.2d, v25.2d, v21.2d
-	FMOVQ 2544(R0), F25
-	WORD $0x4e75cf59 // fmla v25.2d, v26.2d, v21.2d
-	FMOVQ 2560(R0), F26
-	WORD $0x4e75cf3a // fmla v26.2d, v25.2d, v21.2d
-	FMOVQ 2576(R0), F25
-	WORD $0x4e75cf59 // fmla v25.2d, v26.2d, v21.2d
-	FMOVQ 2592(R0), F26
-	WORD $0x4e75cf3a // fmla v26.2d, v25.2d, v21.2d
-	FMOVQ 2608(R0), F21
+	FMOVQ 2480(R0), F21
 	WORD $0x4e73cf55 // fmla v21.2d, v26.2d, v19.2d
 	WORD $0x4eee8719 // add v25.2d, v24.2d, v14.2d
 	WORD $0x4e2f1f3a // and v26.16b, v25.16b, v15.16b
 	WORD $0x4ef0875a // add v26.2d, v26.2d, v16.2d
 	WORD $0x6f4c0739 // ushr v25.2d, v25.2d, #52
 	WORD $0x4eb11f39 // orr v25.16b, v25.16b, v17.16b
-	FMOVQ 2112(R0), F27
+	FMOVQ 1984(R0), F27
 	WORD $0x4efbd739 // fsub v25.2d, v25.2d, v27.2d
 	WORD $0x4eecd75a // fsub v26.2d, v26.2d, v12.2d
-	FMOVQ 2192(R0), F27
+	FMOVQ 2064(R0), F27
 	WORD $0x4e7bd75b // fadd v27.2d, v26.2d, v27.2d
 	WORD $0x6e7bff5b // fdiv v27.2d, v26.2d, v27.2d
 	WORD $0x6e7bdf7c // fmul v28.2d, v27.2d, v27.2d
-	FMOVQ 2208(R0), F29
-	FMOVQ 2224(R0), F30
+	FMOVQ 2080(R0), F29
+	FMOVQ 2096(R0), F30
 	WORD $0x4e7dcf9e // fmla v30.2d, v28.2d, v29.2d
+	FMOVQ 2112(R0), F29
+	WORD $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	FMOVQ 2128(R0), F30
+	WORD $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	FMOVQ 2144(R0), F29
+	WORD $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	FMOVQ 2160(R0), F30
+	WORD $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	FMOVQ 2176(R0), F29
+	WORD $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	FMOVQ 2192(R0), F30
+	WORD $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	FMOVQ 2208(R0), F29
+	WORD $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	FMOVQ 2224(R0), F30
+	WORD $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
 	FMOVQ 2240(R0), F29
-	WORD $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	FMOVQ 2256(R0), F30
-	WORD $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	FMOVQ 2272(R0), F29
-	WORD $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	FMOVQ 2288(R0), F30
-	WORD $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	FMOVQ 2304(R0), F29
-	WORD $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	FMOVQ 2320(R0), F30
-	WORD $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	FMOVQ 2336(R0), F29
-	WORD $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	FMOVQ 2352(R0), F30
-	WORD $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	FMOVQ 2368(R0), F29
 	WORD $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
 	WORD $0x6ee0fb5e // fneg v30.2d, v26.2d
 	WORD $0x4e7dcf9e // fmla v30.2d, v28.2d, v29.2d
@@ -23067,14 +23100,30 @@ skip6:
 	WORD $0x4e7bcf55 // fmla v21.2d, v26.2d, v27.2d
 	WORD $0x4e76d6b5 // fadd v21.2d, v21.2d, v22.2d
 	WORD $0x6eb71eb6 // bit v22.16b, v21.16b, v23.16b
-	FMOVQ 2624(R0), F21
+	FMOVQ 2496(R0), F21
 	WORD $0x4e75ce96 // fmla v22.2d, v20.2d, v21.2d
-	FMOVQ 2624(R0), F20
-	FMOVQ 2640(R0), F21
+	FMOVQ 2496(R0), F20
+	FMOVQ 2512(R0), F21
 	WORD $0x4e74cf35 // fmla v21.2d, v25.2d, v20.2d
-	FMOVQ 2656(R0), F20
-	FMOVQ 2672(R0), F25
+	FMOVQ 2528(R0), F20
+	FMOVQ 2544(R0), F25
 	WORD $0x4e74ce79 // fmla v25.2d, v19.2d, v20.2d
+	FMOVQ 2560(R0), F20
+	WORD $0x4e73cf34 // fmla v20.2d, v25.2d, v19.2d
+	FMOVQ 2576(R0), F25
+	WORD $0x4e73ce99 // fmla v25.2d, v20.2d, v19.2d
+	FMOVQ 2592(R0), F20
+	WORD $0x4e73cf34 // fmla v20.2d, v25.2d, v19.2d
+	FMOVQ 2608(R0), F25
+	WORD $0x4e73ce99 // fmla v25.2d, v20.2d, v19.2d
+	FMOVQ 2624(R0), F20
+	WORD $0x4e73cf34 // fmla v20.2d, v25.2d, v19.2d
+	FMOVQ 2640(R0), F25
+	WORD $0x4e73ce99 // fmla v25.2d, v20.2d, v19.2d
+	FMOVQ 2656(R0), F20
+	WORD $0x4e73cf34 // fmla v20.2d, v25.2d, v19.2d
+	FMOVQ 2672(R0), F25
+	WORD $0x4e73ce99 // fmla v25.2d, v20.2d, v19.2d
 	FMOVQ 2688(R0), F20
 	WORD $0x4e73cf34 // fmla v20.2d, v25.2d, v19.2d
 	FMOVQ 2704(R0), F25
@@ -23107,33 +23156,17 @@ skip6:
 	WORD $0x4e73cf34 // fmla v20.2d, v25.2d, v19.2d
 	FMOVQ 2928(R0), F25
 	WORD $0x4e73ce99 // fmla v25.2d, v20.2d, v19.2d
-	FMOVQ 2944(R0), F20
-	WORD $0x4e73cf34 // fmla v20.2d, v25.2d, v19.2d
-	FMOVQ 2960(R0), F25
-	WORD $0x4e73ce99 // fmla v25.2d, v20.2d, v19.2d
-	FMOVQ 2976(R0), F20
-	WORD $0x4e73cf34 // fmla v20.2d, v25.2d, v19.2d
-	FMOVQ 2992(R0), F25
-	WORD $0x4e73ce99 // fmla v25.2d, v20.2d, v19.2d
-	FMOVQ 3008(R0), F20
-	WORD $0x4e73cf34 // fmla v20.2d, v25.2d, v19.2d
-	FMOVQ 3024(R0), F25
-	WORD $0x4e73ce99 // fmla v25.2d, v20.2d, v19.2d
-	FMOVQ 3040(R0), F20
-	WORD $0x4e73cf34 // fmla v20.2d, v25.2d, v19.2d
-	FMOVQ 3056(R0), F25
-	WORD $0x4e73ce99 // fmla v25.2d, v20.2d, v19.2d
 	WORD $0x6eb71eb9 // bit v25.16b, v21.16b, v23.16b
 	WORD $0x4eebd713 // fsub v19.2d, v24.2d, v11.2d
 	WORD $0x6ee0fb14 // fneg v20.2d, v24.2d
 	WORD $0x4e78cf14 // fmla v20.2d, v24.2d, v24.2d
 	WORD $0x6eb71e74 // bit v20.16b, v19.16b, v23.16b
-	FMOVQ 1856(R0), F19
+	FMOVQ 1728(R0), F19
 	WORD $0x4e331e53 // and v19.16b, v18.16b, v19.16b
 	WORD $0x6e331e93 // eor v19.16b, v20.16b, v19.16b
-	FMOVQ 1808(R0), F20
+	FMOVQ 1680(R0), F20
 	WORD $0x6e74e652 // fcmge v18.2d, v18.2d, v20.2d
-	FMOVQ 1856(R0), F20
+	FMOVQ 1728(R0), F20
 	WORD $0x6e341ed4 // eor v20.16b, v22.16b, v20.16b
 	WORD $0x6eb21e96 // bit v22.16b, v20.16b, v18.16b
 	WORD $0x6ee0fad2 // fneg v18.2d, v22.2d
@@ -23165,15 +23198,15 @@ TEXT ·mapGELUF64NEON(SB), NOSPLIT, $0-104
 	MOVD $0, R4
 	CMP $8, R3
 	BLT skip1
-	FMOVQ 3072(R0), F0
-	FMOVQ 3088(R0), F1
-	FMOVQ 1760(R0), F2
-	FMOVQ 3104(R0), F3
-	FMOVQ 3120(R0), F4
-	FMOVQ 3136(R0), F5
-	FMOVQ 3152(R0), F6
-	FMOVQ 3168(R0), F7
-	FMOVQ 3184(R0), F8
+	FMOVQ 2944(R0), F0
+	FMOVQ 2960(R0), F1
+	FMOVQ 1632(R0), F2
+	FMOVQ 2976(R0), F3
+	FMOVQ 2992(R0), F4
+	FMOVQ 3008(R0), F5
+	FMOVQ 3024(R0), F6
+	FMOVQ 3040(R0), F7
+	FMOVQ 3056(R0), F8
 loop2:
 	ADD R4<<3, R1, R5
 	PRFM 2048(R5), PLDL1KEEP
@@ -23236,6 +23269,70 @@ loop2:
 	VMOV V8.B16, V21.B16
 	WORD $0x4e6fce35 // fmla v21.2d, v17.2d, v15.2d
 	VMOV V8.B16, V17.B16
+	WORD $0x4e70ce51 // fmla v17.2d, v18.2d, v16.2d
+	FMOVQ 3072(R0), F18
+	VMOV V18.B16, V22.B16
+	WORD $0x4e6dce76 // fmla v22.2d, v19.2d, v13.2d
+	VMOV V18.B16, V19.B16
+	WORD $0x4e6ece93 // fmla v19.2d, v20.2d, v14.2d
+	VMOV V18.B16, V20.B16
+	WORD $0x4e6fceb4 // fmla v20.2d, v21.2d, v15.2d
+	WORD $0x4e70ce32 // fmla v18.2d, v17.2d, v16.2d
+	FMOVQ 3088(R0), F17
+	VMOV V17.B16, V21.B16
+	WORD $0x4e6dced5 // fmla v21.2d, v22.2d, v13.2d
+	VMOV V17.B16, V22.B16
+	WORD $0x4e6ece76 // fmla v22.2d, v19.2d, v14.2d
+	VMOV V17.B16, V19.B16
+	WORD $0x4e6fce93 // fmla v19.2d, v20.2d, v15.2d
+	WORD $0x4e70ce51 // fmla v17.2d, v18.2d, v16.2d
+	FMOVQ 3104(R0), F18
+	VMOV V18.B16, V20.B16
+	WORD $0x4e6dceb4 // fmla v20.2d, v21.2d, v13.2d
+	VMOV V18.B16, V21.B16
+	WORD $0x4e6eced5 // fmla v21.2d, v22.2d, v14.2d
+	VMOV V18.B16, V22.B16
+	WORD $0x4e6fce76 // fmla v22.2d, v19.2d, v15.2d
+	WORD $0x4e70ce32 // fmla v18.2d, v17.2d, v16.2d
+	FMOVQ 3120(R0), F17
+	VMOV V17.B16, V19.B16
+	WORD $0x4e6dce93 // fmla v19.2d, v20.2d, v13.2d
+	VMOV V17.B16, V20.B16
+	WORD $0x4e6eceb4 // fmla v20.2d, v21.2d, v14.2d
+	VMOV V17.B16, V21.B16
+	WORD $0x4e6fced5 // fmla v21.2d, v22.2d, v15.2d
+	WORD $0x4e70ce51 // fmla v17.2d, v18.2d, v16.2d
+	FMOVQ 3136(R0), F18
+	VMOV V18.B16, V22.B16
+	WORD $0x4e6dce76 // fmla v22.2d, v19.2d, v13.2d
+	VMOV V18.B16, V19.B16
+	WORD $0x4e6ece93 // fmla v19.2d, v20.2d, v14.2d
+	VMOV V18.B16, V20.B16
+	WORD $0x4e6fceb4 // fmla v20.2d, v21.2d, v15.2d
+	WORD $0x4e70ce32 // fmla v18.2d, v17.2d, v16.2d
+	FMOVQ 3152(R0), F17
+	VMOV V17.B16, V21.B16
+	WORD $0x4e6dced5 // fmla v21.2d, v22.2d, v13.2d
+	VMOV V17.B16, V22.B16
+	WORD $0x4e6ece76 // fmla v22.2d, v19.2d, v14.2d
+	VMOV V17.B16, V19.B16
+	WORD $0x4e6fce93 // fmla v19.2d, v20.2d, v15.2d
+	WORD $0x4e70ce51 // fmla v17.2d, v18.2d, v16.2d
+	FMOVQ 3168(R0), F18
+	VMOV V18.B16, V20.B16
+	WORD $0x4e6dceb4 // fmla v20.2d, v21.2d, v13.2d
+	VMOV V18.B16, V21.B16
+	WORD $0x4e6eced5 // fmla v21.2d, v22.2d, v14.2d
+	VMOV V18.B16, V22.B16
+	WORD $0x4e6fce76 // fmla v22.2d, v19.2d, v15.2d
+	WORD $0x4e70ce32 // fmla v18.2d, v17.2d, v16.2d
+	FMOVQ 3184(R0), F17
+	VMOV V17.B16, V19.B16
+	WORD $0x4e6dce93 // fmla v19.2d, v20.2d, v13.2d
+	VMOV V17.B16, V20.B16
+	WORD $0x4e6eceb4 // fmla v20.2d, v21.2d, v14.2d
+	VMOV V17.B16, V21.B16
+	WORD $0x4e6fced5 // fmla v21.2d, v22.2d, v15.2d
 	WORD $0x4e70ce51 // fmla v17.2d, v18.2d, v16.2d
 	FMOVQ 3200(R0), F18
 	VMOV V18.B16, V22.B16
@@ -23312,76 +23409,12 @@ loop2:
 	FMOVQ 3344(R0), F17
 	VMOV V17.B16, V21.B16
 	WORD $0x4e6dced5 // fmla v21.2d, v22.2d, v13.2d
-	VMOV V17.B16, V22.B16
-	WORD $0x4e6ece76 // fmla v22.2d, v19.2d, v14.2d
-	VMOV V17.B16, V19.B16
-	WORD $0x4e6fce93 // fmla v19.2d, v20.2d, v15.2d
-	WORD $0x4e70ce51 // fmla v17.2d, v18.2d, v16.2d
-	FMOVQ 3360(R0), F18
-	VMOV V18.B16, V20.B16
-	WORD $0x4e6dceb4 // fmla v20.2d, v21.2d, v13.2d
-	VMOV V18.B16, V21.B16
-	WORD $0x4e6eced5 // fmla v21.2d, v22.2d, v14.2d
-	VMOV V18.B16, V22.B16
-	WORD $0x4e6fce76 // fmla v22.2d, v19.2d, v15.2d
-	WORD $0x4e70ce32 // fmla v18.2d, v17.2d, v16.2d
-	FMOVQ 3376(R0), F17
-	VMOV V17.B16, V19.B16
-	WORD $0x4e6dce93 // fmla v19.2d, v20.2d, v13.2d
-	VMOV V17.B16, V20.B16
-	WORD $0x4e6eceb4 // fmla v20.2d, v21.2d, v14.2d
-	VMOV V17.B16, V21.B16
-	WORD $0x4e6fced5 // fmla v21.2d, v22.2d, v15.2d
-	WORD $0x4e70ce51 // fmla v17.2d, v18.2d, v16.2d
-	FMOVQ 3392(R0), F18
-	VMOV V18.B16, V22.B16
-	WORD $0x4e6dce76 // fmla v22.2d, v19.2d, v13.2d
-	VMOV V18.B16, V19.B16
-	WORD $0x4e6ece93 // fmla v19.2d, v20.2d, v14.2d
-	VMOV V18.B16, V20.B16
-	WORD $0x4e6fceb4 // fmla v20.2d, v21.2d, v15.2d
-	WORD $0x4e70ce32 // fmla v18.2d, v17.2d, v16.2d
-	FMOVQ 3408(R0), F17
-	VMOV V17.B16, V21.B16
-	WORD $0x4e6dced5 // fmla v21.2d, v22.2d, v13.2d
-	VMOV V17.B16, V22.B16
-	WORD $0x4e6ece76 // fmla v22.2d, v19.2d, v14.2d
-	VMOV V17.B16, V19.B16
-	WORD $0x4e6fce93 // fmla v19.2d, v20.2d, v15.2d
-	WORD $0x4e70ce51 // fmla v17.2d, v18.2d, v16.2d
-	FMOVQ 3424(R0), F18
-	VMOV V18.B16, V20.B16
-	WORD $0x4e6dceb4 // fmla v20.2d, v21.2d, v13.2d
-	VMOV V18.B16, V21.B16
-	WORD $0x4e6eced5 // fmla v21.2d, v22.2d, v14.2d
-	VMOV V18.B16, V22.B16
-	WORD $0x4e6fce76 // fmla v22.2d, v19.2d, v15.2d
-	WORD $0x4e70ce32 // fmla v18.2d, v17.2d, v16.2d
-	FMOVQ 3440(R0), F17
-	VMOV V17.B16, V19.B16
-	WORD $0x4e6dce93 // fmla v19.2d, v20.2d, v13.2d
-	VMOV V17.B16, V20.B16
-	WORD $0x4e6eceb4 // fmla v20.2d, v21.2d, v14.2d
-	VMOV V17.B16, V21.B16
-	WORD $0x4e6fced5 // fmla v21.2d, v22.2d, v15.2d
-	WORD $0x4e70ce51 // fmla v17.2d, v18.2d, v16.2d
-	FMOVQ 3456(R0), F18
-	VMOV V18.B16, V22.B16
-	WORD $0x4e6dce76 // fmla v22.2d, v19.2d, v13.2d
-	VMOV V18.B16, V19.B16
-	WORD $0x4e6ece93 // fmla v19.2d, v20.2d, v14.2d
-	VMOV V18.B16, V20.B16
-	WORD $0x4e6fceb4 // fmla v20.2d, v21.2d, v15.2d
-	WORD $0x4e70ce32 // fmla v18.2d, v17.2d, v16.2d
-	FMOVQ 3472(R0), F17
-	VMOV V17.B16, V21.B16
-	WORD $0x4e6dced5 // fmla v21.2d, v22.2d, v13.2d
 	VMOV V17.B16, V13.B16
 	WORD $0x4e6ece6d // fmla v13.2d, v19.2d, v14.2d
 	VMOV V17.B16, V14.B16
 	WORD $0x4e6fce8e // fmla v14.2d, v20.2d, v15.2d
 	WORD $0x4e70ce51 // fmla v17.2d, v18.2d, v16.2d
-	FMOVQ 2080(R0), F15
+	FMOVQ 1952(R0), F15
 	WORD $0x4e6fd530 // fadd v16.2d, v9.2d, v15.2d
 	WORD $0x4e6fd552 // fadd v18.2d, v10.2d, v15.2d
 	WORD $0x4e6fd573 // fadd v19.2d, v11.2d, v15.2d
@@ -23394,7 +23427,7 @@ loop2:
 	WORD $0x6e6addad // fmul v13.2d, v13.2d, v10.2d
 	WORD $0x6e6bddce // fmul v14.2d, v14.2d, v11.2d
 	WORD $0x6e6cddef // fmul v15.2d, v15.2d, v12.2d
-	FMOVQ 3488(R0), F17
+	FMOVQ 3360(R0), F17
 	WORD $0x6e71dd32 // fmul v18.2d, v9.2d, v17.2d
 	WORD $0x6e71dd53 // fmul v19.2d, v10.2d, v17.2d
 	WORD $0x6e71dd74 // fmul v20.2d, v11.2d, v17.2d
@@ -23411,8 +23444,8 @@ loop2:
 	WORD $0x4e6bce8a // fmla v10.2d, v20.2d, v11.2d
 	WORD $0x6ee0fb0b // fneg v11.2d, v24.2d
 	WORD $0x4e6cce2b // fmla v11.2d, v17.2d, v12.2d
-	FMOVQ 3504(R0), F12
-	FMOVQ 3520(R0), F17
+	FMOVQ 3376(R0), F12
+	FMOVQ 3392(R0), F17
 	VMOV V17.B16, V18.B16
 	WORD $0x4e6cceb2 // fmla v18.2d, v21.2d, v12.2d
 	VMOV V17.B16, V19.B16
@@ -23420,17 +23453,17 @@ loop2:
 	VMOV V17.B16, V20.B16
 	WORD $0x4e6ccef4 // fmla v20.2d, v23.2d, v12.2d
 	WORD $0x4e6ccf11 // fmla v17.2d, v24.2d, v12.2d
-	FMOVQ 3520(R0), F12
+	FMOVQ 3392(R0), F12
 	WORD $0x4eecd652 // fsub v18.2d, v18.2d, v12.2d
 	WORD $0x4eecd673 // fsub v19.2d, v19.2d, v12.2d
 	WORD $0x4eecd694 // fsub v20.2d, v20.2d, v12.2d
 	WORD $0x4eecd62c // fsub v12.2d, v17.2d, v12.2d
-	FMOVQ 3536(R0), F17
+	FMOVQ 3408(R0), F17
 	WORD $0x4ef1ce55 // fmls v21.2d, v18.2d, v17.2d
 	WORD $0x4ef1ce76 // fmls v22.2d, v19.2d, v17.2d
 	WORD $0x4ef1ce97 // fmls v23.2d, v20.2d, v17.2d
 	WORD $0x4ef1cd98 // fmls v24.2d, v12.2d, v17.2d
-	FMOVQ 3552(R0), F17
+	FMOVQ 3424(R0), F17
 	WORD $0x4ef1ce59 // fmls v25.2d, v18.2d, v17.2d
 	WORD $0x4ef1ce69 // fmls v9.2d, v19.2d, v17.2d
 	WORD $0x4ef1ce8a // fmls v10.2d, v20.2d, v17.2d
@@ -23443,8 +23476,8 @@ loop2:
 	WORD $0x6e69dd36 // fmul v22.2d, v9.2d, v9.2d
 	WORD $0x6e6add57 // fmul v23.2d, v10.2d, v10.2d
 	WORD $0x6e6bdd78 // fmul v24.2d, v11.2d, v11.2d
-	FMOVQ 3568(R0), F25
-	FMOVQ 3584(R0), F26
+	FMOVQ 3440(R0), F25
+	FMOVQ 3456(R0), F26
 	VMOV V26.B16, V27.B16
 	WORD $0x4e79ce3b // fmla v27.2d, v17.2d, v25.2d
 	VMOV V26.B16, V28.B16
@@ -23452,7 +23485,7 @@ loop2:
 	VMOV V26.B16, V29.B16
 	WORD $0x4e79cd5d // fmla v29.2d, v10.2d, v25.2d
 	WORD $0x4e79cd7a // fmla v26.2d, v11.2d, v25.2d
-	FMOVQ 3600(R0), F25
+	FMOVQ 3472(R0), F25
 	VMOV V25.B16, V30.B16
 	WORD $0x4e71cf7e // fmla v30.2d, v27.2d, v17.2d
 	VMOV V25.B16, V27.B16
@@ -23460,7 +23493,7 @@ loop2:
 	VMOV V25.B16, V28.B16
 	WORD $0x4e6acfbc // fmla v28.2d, v29.2d, v10.2d
 	WORD $0x4e6bcf59 // fmla v25.2d, v26.2d, v11.2d
-	FMOVQ 3616(R0), F26
+	FMOVQ 3488(R0), F26
 	VMOV V26.B16, V29.B16
 	WORD $0x4e71cfdd // fmla v29.2d, v30.2d, v17.2d
 	VMOV V26.B16, V30.B16
@@ -23468,7 +23501,7 @@ loop2:
 	VMOV V26.B16, V27.B16
 	WORD $0x4e6acf9b // fmla v27.2d, v28.2d, v10.2d
 	WORD $0x4e6bcf3a // fmla v26.2d, v25.2d, v11.2d
-	FMOVQ 3632(R0), F25
+	FMOVQ 3504(R0), F25
 	VMOV V25.B16, V28.B16
 	WORD $0x4e71cfbc // fmla v28.2d, v29.2d, v17.2d
 	VMOV V25.B16, V29.B16
@@ -23476,7 +23509,7 @@ loop2:
 	VMOV V25.B16, V30.B16
 	WORD $0x4e6acf7e // fmla v30.2d, v27.2d, v10.2d
 	WORD $0x4e6bcf59 // fmla v25.2d, v26.2d, v11.2d
-	FMOVQ 3648(R0), F26
+	FMOVQ 3520(R0), F26
 	VMOV V26.B16, V27.B16
 	WORD $0x4e71cf9b // fmla v27.2d, v28.2d, v17.2d
 	VMOV V26.B16, V28.B16
@@ -23484,7 +23517,7 @@ loop2:
 	VMOV V26.B16, V29.B16
 	WORD $0x4e6acfdd // fmla v29.2d, v30.2d, v10.2d
 	WORD $0x4e6bcf3a // fmla v26.2d, v25.2d, v11.2d
-	FMOVQ 3664(R0), F25
+	FMOVQ 3536(R0), F25
 	VMOV V25.B16, V30.B16
 	WORD $0x4e71cf7e // fmla v30.2d, v27.2d, v17.2d
 	VMOV V25.B16, V27.B16
@@ -23492,7 +23525,7 @@ loop2:
 	VMOV V25.B16, V28.B16
 	WORD $0x4e6acfbc // fmla v28.2d, v29.2d, v10.2d
 	WORD $0x4e6bcf59 // fmla v25.2d, v26.2d, v11.2d
-	FMOVQ 3680(R0), F26
+	FMOVQ 3552(R0), F26
 	VMOV V26.B16, V29.B16
 	WORD $0x4e71cfdd // fmla v29.2d, v30.2d, v17.2d
 	VMOV V26.B16, V30.B16
@@ -23500,7 +23533,7 @@ loop2:
 	VMOV V26.B16, V27.B16
 	WORD $0x4e6acf9b // fmla v27.2d, v28.2d, v10.2d
 	WORD $0x4e6bcf3a // fmla v26.2d, v25.2d, v11.2d
-	FMOVQ 3696(R0), F25
+	FMOVQ 3568(R0), F25
 	VMOV V25.B16, V28.B16
 	WORD $0x4e71cfbc // fmla v28.2d, v29.2d, v17.2d
 	VMOV V25.B16, V29.B16
@@ -23508,7 +23541,7 @@ loop2:
 	VMOV V25.B16, V30.B16
 	WORD $0x4e6acf7e // fmla v30.2d, v27.2d, v10.2d
 	WORD $0x4e6bcf59 // fmla v25.2d, v26.2d, v11.2d
-	FMOVQ 3712(R0), F26
+	FMOVQ 3584(R0), F26
 	VMOV V26.B16, V27.B16
 	WORD $0x4e71cf9b // fmla v27.2d, v28.2d, v17.2d
 	VMOV V26.B16, V28.B16
@@ -23516,7 +23549,7 @@ loop2:
 	VMOV V26.B16, V29.B16
 	WORD $0x4e6acfdd // fmla v29.2d, v30.2d, v10.2d
 	WORD $0x4e6bcf3a // fmla v26.2d, v25.2d, v11.2d
-	FMOVQ 1840(R0), F25
+	FMOVQ 1712(R0), F25
 	VMOV V25.B16, V30.B16
 	WORD $0x4e71cf7e // fmla v30.2d, v27.2d, v17.2d
 	VMOV V25.B16, V27.B16
@@ -23524,7 +23557,7 @@ loop2:
 	VMOV V25.B16, V28.B16
 	WORD $0x4e6acfbc // fmla v28.2d, v29.2d, v10.2d
 	WORD $0x4e6bcf59 // fmla v25.2d, v26.2d, v11.2d
-	FMOVQ 2032(R0), F26
+	FMOVQ 1904(R0), F26
 	VMOV V26.B16, V29.B16
 	WORD $0x4e71cfdd // fmla v29.2d, v30.2d, v17.2d
 	VMOV V26.B16, V30.B16
@@ -23547,7 +23580,7 @@ loop2:
 	WORD $0x4e69cdad // fmla v13.2d, v13.2d, v9.2d
 	WORD $0x4e6acdce // fmla v14.2d, v14.2d, v10.2d
 	WORD $0x4e6bcdef // fmla v15.2d, v15.2d, v11.2d
-	FMOVQ 2032(R0), F9
+	FMOVQ 1904(R0), F9
 	WORD $0x6e69de4a // fmul v10.2d, v18.2d, v9.2d
 	WORD $0x6e69de6b // fmul v11.2d, v19.2d, v9.2d
 	WORD $0x6e69de91 // fmul v17.2d, v20.2d, v9.2d
@@ -23556,7 +23589,7 @@ loop2:
 	WORD $0x4e61896b // frintn v11.2d, v11.2d
 	WORD $0x4e618a31 // frintn v17.2d, v17.2d
 	WORD $0x4e618929 // frintn v9.2d, v9.2d
-	FMOVQ 2112(R0), F25
+	FMOVQ 1984(R0), F25
 	WORD $0x4e79d55a // fadd v26.2d, v10.2d, v25.2d
 	WORD $0x4e79d57b // fadd v27.2d, v11.2d, v25.2d
 	WORD $0x4e79d63c // fadd v28.2d, v17.2d, v25.2d
@@ -23573,7 +23606,7 @@ loop2:
 	WORD $0x4eebd66b // fsub v11.2d, v19.2d, v11.2d
 	WORD $0x4ef1d691 // fsub v17.2d, v20.2d, v17.2d
 	WORD $0x4ee9d589 // fsub v9.2d, v12.2d, v9.2d
-	FMOVQ 2112(R0), F12
+	FMOVQ 1984(R0), F12
 	WORD $0x4e6cd54a // fadd v10.2d, v10.2d, v12.2d
 	WORD $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
 	WORD $0x4e6cd631 // fadd v17.2d, v17.2d, v12.2d
@@ -23599,31 +23632,31 @@ loop2:
 skip1:
 	CMP $1, R3
 	BLT skip3
-	FMOVQ 3072(R0), F0
-	FMOVQ 3088(R0), F1
-	FMOVQ 1760(R0), F2
-	FMOVQ 3104(R0), F3
-	FMOVQ 3120(R0), F4
-	FMOVQ 3136(R0), F5
-	FMOVQ 3152(R0), F6
-	FMOVQ 3168(R0), F7
-	FMOVQ 3184(R0), F8
-	FMOVQ 3200(R0), F9
-	FMOVQ 3216(R0), F10
-	FMOVQ 3232(R0), F11
-	FMOVQ 3248(R0), F12
-	FMOVQ 3264(R0), F13
-	FMOVQ 3280(R0), F14
-	FMOVQ 3296(R0), F15
-	FMOVQ 3312(R0), F16
-	FMOVQ 3328(R0), F17
-	FMOVQ 3344(R0), F18
-	FMOVQ 3360(R0), F19
-	FMOVQ 3376(R0), F20
-	FMOVQ 3392(R0), F21
-	FMOVQ 3408(R0), F22
-	FMOVQ 3424(R0), F23
-	FMOVQ 3440(R0), F24
+	FMOVQ 2944(R0), F0
+	FMOVQ 2960(R0), F1
+	FMOVQ 1632(R0), F2
+	FMOVQ 2976(R0), F3
+	FMOVQ 2992(R0), F4
+	FMOVQ 3008(R0), F5
+	FMOVQ 3024(R0), F6
+	FMOVQ 3040(R0), F7
+	FMOVQ 3056(R0), F8
+	FMOVQ 3072(R0), F9
+	FMOVQ 3088(R0), F10
+	FMOVQ 3104(R0), F11
+	FMOVQ 3120(R0), F12
+	FMOVQ 3136(R0), F13
+	FMOVQ 3152(R0), F14
+	FMOVQ 3168(R0), F15
+	FMOVQ 3184(R0), F16
+	FMOVQ 3200(R0), F17
+	FMOVQ 3216(R0), F18
+	FMOVQ 3232(R0), F19
+	FMOVQ 3248(R0), F20
+	FMOVQ 3264(R0), F21
+	FMOVQ 3280(R0), F22
+	FMOVQ 3296(R0), F23
+	FMOVQ 3312(R0), F24
 loop4:
 	ADD R4<<3, R2, R5
 	CMP $2, R3
@@ -23676,52 +23709,52 @@ back658:
 	WORD $0x4e7acf9b // fmla v27.2d, v28.2d, v26.2d
 	VMOV V24.B16, V28.B16
 	WORD $0x4e7acf7c // fmla v28.2d, v27.2d, v26.2d
-	FMOVQ 3456(R0), F27
+	FMOVQ 3328(R0), F27
 	WORD $0x4e7acf9b // fmla v27.2d, v28.2d, v26.2d
-	FMOVQ 3472(R0), F28
+	FMOVQ 3344(R0), F28
 	WORD $0x4e7acf7c // fmla v28.2d, v27.2d, v26.2d
-	FMOVQ 2080(R0), F26
+	FMOVQ 1952(R0), F26
 	WORD $0x4e7ad73a // fadd v26.2d, v25.2d, v26.2d
 	WORD $0x6e7aff9a // fdiv v26.2d, v28.2d, v26.2d
 	WORD $0x6e79df5a // fmul v26.2d, v26.2d, v25.2d
-	FMOVQ 3488(R0), F27
+	FMOVQ 3360(R0), F27
 	WORD $0x6e7bdf3b // fmul v27.2d, v25.2d, v27.2d
 	WORD $0x6e79df7c // fmul v28.2d, v27.2d, v25.2d
 	WORD $0x6ee0fb9d // fneg v29.2d, v28.2d
 	WORD $0x4e79cf7d // fmla v29.2d, v27.2d, v25.2d
-	FMOVQ 3504(R0), F25
-	FMOVQ 3520(R0), F27
+	FMOVQ 3376(R0), F25
+	FMOVQ 3392(R0), F27
 	WORD $0x4e79cf9b // fmla v27.2d, v28.2d, v25.2d
-	FMOVQ 3520(R0), F25
+	FMOVQ 3392(R0), F25
 	WORD $0x4ef9d779 // fsub v25.2d, v27.2d, v25.2d
-	FMOVQ 3536(R0), F27
+	FMOVQ 3408(R0), F27
 	WORD $0x4efbcf3c // fmls v28.2d, v25.2d, v27.2d
-	FMOVQ 3552(R0), F27
+	FMOVQ 3424(R0), F27
 	WORD $0x4efbcf3d // fmls v29.2d, v25.2d, v27.2d
 	WORD $0x4e7dd79b // fadd v27.2d, v28.2d, v29.2d
 	WORD $0x6e7bdf7c // fmul v28.2d, v27.2d, v27.2d
-	FMOVQ 3568(R0), F29
-	FMOVQ 3584(R0), F30
+	FMOVQ 3440(R0), F29
+	FMOVQ 3456(R0), F30
 	WORD $0x4e7dcf7e // fmla v30.2d, v27.2d, v29.2d
-	FMOVQ 3600(R0), F29
+	FMOVQ 3472(R0), F29
 	WORD $0x4e7bcfdd // fmla v29.2d, v30.2d, v27.2d
-	FMOVQ 3616(R0), F30
+	FMOVQ 3488(R0), F30
 	WORD $0x4e7bcfbe // fmla v30.2d, v29.2d, v27.2d
-	FMOVQ 3632(R0), F29
+	FMOVQ 3504(R0), F29
 	WORD $0x4e7bcfdd // fmla v29.2d, v30.2d, v27.2d
-	FMOVQ 3648(R0), F30
+	FMOVQ 3520(R0), F30
 	WORD $0x4e7bcfbe // fmla v30.2d, v29.2d, v27.2d
-	FMOVQ 3664(R0), F29
+	FMOVQ 3536(R0), F29
 	WORD $0x4e7bcfdd // fmla v29.2d, v30.2d, v27.2d
-	FMOVQ 3680(R0), F30
+	FMOVQ 3552(R0), F30
 	WORD $0x4e7bcfbe // fmla v30.2d, v29.2d, v27.2d
-	FMOVQ 3696(R0), F29
+	FMOVQ 3568(R0), F29
 	WORD $0x4e7bcfdd // fmla v29.2d, v30.2d, v27.2d
-	FMOVQ 3712(R0), F30
+	FMOVQ 3584(R0), F30
 	WORD $0x4e7bcfbe // fmla v30.2d, v29.2d, v27.2d
-	FMOVQ 1840(R0), F29
+	FMOVQ 1712(R0), F29
 	WORD $0x4e7bcfdd // fmla v29.2d, v30.2d, v27.2d
-	FMOVQ 2032(R0), F30
+	FMOVQ 1904(R0), F30
 	WORD $0x4e7bcfbe // fmla v30.2d, v29.2d, v27.2d
 	WORD $0x4e7ecf9b // fmla v27.2d, v28.2d, v30.2d
 	CMP $2, R3
@@ -23731,15 +23764,15 @@ back835:
 	WORD $0x6f00e41d // movi v29.2d, #0
 	WORD $0x4e7df79c // fmax v28.2d, v28.2d, v29.2d
 	WORD $0x4e7bcf5a // fmla v26.2d, v26.2d, v27.2d
-	FMOVQ 2032(R0), F27
+	FMOVQ 1904(R0), F27
 	WORD $0x6e7bdf3b // fmul v27.2d, v25.2d, v27.2d
 	WORD $0x4e618b7b // frintn v27.2d, v27.2d
-	FMOVQ 2112(R0), F29
+	FMOVQ 1984(R0), F29
 	WORD $0x4e7dd77d // fadd v29.2d, v27.2d, v29.2d
 	WORD $0x4f7457bd // shl v29.2d, v29.2d, #52
 	WORD $0x6e7ddf5a // fmul v26.2d, v26.2d, v29.2d
 	WORD $0x4efbd739 // fsub v25.2d, v25.2d, v27.2d
-	FMOVQ 2112(R0), F27
+	FMOVQ 1984(R0), F27
 	WORD $0x4e7bd739 // fadd v25.2d, v25.2d, v27.2d
 	WORD $0x4f745739 // shl v25.2d, v25.2d, #52
 	WORD $0x6e79df59 // fmul v25.2d, v26.2d, v25.2d
@@ -23775,7 +23808,7 @@ TEXT ·mapHalfQuotientF64NEON(SB), NOSPLIT, $0-104
 	MOVD $0, R5
 	CMP $8, R4
 	BLT skip1
-	FMOVQ 2032(R0), F0
+	FMOVQ 1904(R0), F0
 loop2:
 	ADD R5<<3, R1, R6
 	PRFM 2048(R6), PLDL1KEEP
@@ -23804,7 +23837,7 @@ loop2:
 skip1:
 	CMP $1, R4
 	BLT skip3
-	FMOVQ 2032(R0), F0
+	FMOVQ 1904(R0), F0
 loop4:
 	ADD R5<<3, R2, R0
 	CMP $2, R4
@@ -23848,15 +23881,15 @@ TEXT ·mapLogF64NEON(SB), NOSPLIT, $0-104
 	MOVD $0, R4
 	CMP $8, R3
 	BLT skip1
-	FMOVQ 2048(R0), F0
-	FMOVQ 2064(R0), F1
-	FMOVQ 2080(R0), F2
-	FMOVQ 2096(R0), F3
-	FMOVQ 2112(R0), F4
-	FMOVQ 2128(R0), F5
-	FMOVQ 1888(R0), F6
-	FMOVQ 2144(R0), F7
-	FMOVQ 1776(R0), F8
+	FMOVQ 1920(R0), F0
+	FMOVQ 1936(R0), F1
+	FMOVQ 1952(R0), F2
+	FMOVQ 1968(R0), F3
+	FMOVQ 1984(R0), F4
+	FMOVQ 2000(R0), F5
+	FMOVQ 1760(R0), F6
+	FMOVQ 2016(R0), F7
+	FMOVQ 1648(R0), F8
 loop2:
 	ADD R4<<3, R1, R5
 	PRFM 2048(R5), PLDL1KEEP
@@ -23911,132 +23944,132 @@ loop2:
 	WORD $0x5ef1bab5 // addp d21, v21.2d
 	WORD $0x1e2602a5 // fmov w5, s21
 	CBZ R5, skip3
-	FMOVQ 2128(R0), F13
+	FMOVQ 2000(R0), F13
 	WORD $0x6ee9e5ad // fcmgt v13.2d, v13.2d, v9.2d
-	FMOVQ 2096(R0), F14
+	FMOVQ 1968(R0), F14
 	WORD $0x6e6edd2e // fmul v14.2d, v9.2d, v14.2d
 	WORD $0x6eed1d2e // bif v14.16b, v9.16b, v13.16b
-	FMOVQ 2048(R0), F15
+	FMOVQ 1920(R0), F15
 	WORD $0x4eef85ce // add v14.2d, v14.2d, v15.2d
-	FMOVQ 2064(R0), F15
+	FMOVQ 1936(R0), F15
 	WORD $0x4e2f1dcf // and v15.16b, v14.16b, v15.16b
-	FMOVQ 2080(R0), F16
+	FMOVQ 1952(R0), F16
 	WORD $0x4ef085f1 // add v17.2d, v15.2d, v16.2d
 	WORD $0x6f4c05ce // ushr v14.2d, v14.2d, #52
-	FMOVQ 2096(R0), F15
+	FMOVQ 1968(R0), F15
 	WORD $0x4eaf1dce // orr v14.16b, v14.16b, v15.16b
-	FMOVQ 2112(R0), F15
+	FMOVQ 1984(R0), F15
 	WORD $0x4eefd5ce // fsub v14.2d, v14.2d, v15.2d
-	FMOVQ 2160(R0), F15
+	FMOVQ 2032(R0), F15
 	WORD $0x4e2d1ded // and v13.16b, v15.16b, v13.16b
 	WORD $0x4eedd5cd // fsub v13.2d, v14.2d, v13.2d
-	FMOVQ 1888(R0), F14
+	FMOVQ 1760(R0), F14
 	WORD $0x6e69e5ce // fcmge v14.2d, v14.2d, v9.2d
 	WORD $0x6eee1d2d // bif v13.16b, v9.16b, v14.16b
 	WORD $0x6f00e40e // movi v14.2d, #0
 	WORD $0x4e6ee52e // fcmeq v14.2d, v9.2d, v14.2d
-	FMOVQ 2176(R0), F15
+	FMOVQ 2048(R0), F15
 	WORD $0x6eae1ded // bit v13.16b, v15.16b, v14.16b
 	WORD $0x6f00e40e // movi v14.2d, #0
 	WORD $0x6ee9e5c9 // fcmgt v9.2d, v14.2d, v9.2d
-	FMOVQ 1760(R0), F14
+	FMOVQ 1632(R0), F14
 	WORD $0x6ea91dcd // bit v13.16b, v14.16b, v9.16b
-	FMOVQ 2128(R0), F9
+	FMOVQ 2000(R0), F9
 	WORD $0x6eeae529 // fcmgt v9.2d, v9.2d, v10.2d
-	FMOVQ 2096(R0), F14
+	FMOVQ 1968(R0), F14
 	WORD $0x6e6edd4e // fmul v14.2d, v10.2d, v14.2d
 	WORD $0x6ee91d4e // bif v14.16b, v10.16b, v9.16b
-	FMOVQ 2048(R0), F15
+	FMOVQ 1920(R0), F15
 	WORD $0x4eef85ce // add v14.2d, v14.2d, v15.2d
-	FMOVQ 2064(R0), F15
+	FMOVQ 1936(R0), F15
 	WORD $0x4e2f1dcf // and v15.16b, v14.16b, v15.16b
-	FMOVQ 2080(R0), F16
+	FMOVQ 1952(R0), F16
 	WORD $0x4ef085f2 // add v18.2d, v15.2d, v16.2d
 	WORD $0x6f4c05ce // ushr v14.2d, v14.2d, #52
-	FMOVQ 2096(R0), F15
+	FMOVQ 1968(R0), F15
 	WORD $0x4eaf1dce // orr v14.16b, v14.16b, v15.16b
-	FMOVQ 2112(R0), F15
+	FMOVQ 1984(R0), F15
 	WORD $0x4eefd5ce // fsub v14.2d, v14.2d, v15.2d
-	FMOVQ 2160(R0), F15
+	FMOVQ 2032(R0), F15
 	WORD $0x4e291de9 // and v9.16b, v15.16b, v9.16b
 	WORD $0x4ee9d5ce // fsub v14.2d, v14.2d, v9.2d
-	FMOVQ 1888(R0), F9
+	FMOVQ 1760(R0), F9
 	WORD $0x6e6ae529 // fcmge v9.2d, v9.2d, v10.2d
 	WORD $0x6ee91d4e // bif v14.16b, v10.16b, v9.16b
 	WORD $0x6f00e409 // movi v9.2d, #0
 	WORD $0x4e69e549 // fcmeq v9.2d, v10.2d, v9.2d
-	FMOVQ 2176(R0), F15
+	FMOVQ 2048(R0), F15
 	WORD $0x6ea91dee // bit v14.16b, v15.16b, v9.16b
 	WORD $0x6f00e409 // movi v9.2d, #0
 	WORD $0x6eeae529 // fcmgt v9.2d, v9.2d, v10.2d
-	FMOVQ 1760(R0), F10
+	FMOVQ 1632(R0), F10
 	WORD $0x6ea91d4e // bit v14.16b, v10.16b, v9.16b
-	FMOVQ 2128(R0), F9
+	FMOVQ 2000(R0), F9
 	WORD $0x6eebe529 // fcmgt v9.2d, v9.2d, v11.2d
-	FMOVQ 2096(R0), F10
+	FMOVQ 1968(R0), F10
 	WORD $0x6e6add6a // fmul v10.2d, v11.2d, v10.2d
 	WORD $0x6ee91d6a // bif v10.16b, v11.16b, v9.16b
-	FMOVQ 2048(R0), F15
+	FMOVQ 1920(R0), F15
 	WORD $0x4eef854a // add v10.2d, v10.2d, v15.2d
-	FMOVQ 2064(R0), F15
+	FMOVQ 1936(R0), F15
 	WORD $0x4e2f1d4f // and v15.16b, v10.16b, v15.16b
-	FMOVQ 2080(R0), F16
+	FMOVQ 1952(R0), F16
 	WORD $0x4ef085f3 // add v19.2d, v15.2d, v16.2d
 	WORD $0x6f4c054a // ushr v10.2d, v10.2d, #52
-	FMOVQ 2096(R0), F15
+	FMOVQ 1968(R0), F15
 	WORD $0x4eaf1d4a // orr v10.16b, v10.16b, v15.16b
-	FMOVQ 2112(R0), F15
+	FMOVQ 1984(R0), F15
 	WORD $0x4eefd54a // fsub v10.2d, v10.2d, v15.2d
-	FMOVQ 2160(R0), F15
+	FMOVQ 2032(R0), F15
 	WORD $0x4e291de9 // and v9.16b, v15.16b, v9.16b
 	WORD $0x4ee9d54f // fsub v15.2d, v10.2d, v9.2d
-	FMOVQ 1888(R0), F9
+	FMOVQ 1760(R0), F9
 	WORD $0x6e6be529 // fcmge v9.2d, v9.2d, v11.2d
 	WORD $0x6ee91d6f // bif v15.16b, v11.16b, v9.16b
 	WORD $0x6f00e409 // movi v9.2d, #0
 	WORD $0x4e69e569 // fcmeq v9.2d, v11.2d, v9.2d
-	FMOVQ 2176(R0), F10
+	FMOVQ 2048(R0), F10
 	WORD $0x6ea91d4f // bit v15.16b, v10.16b, v9.16b
 	WORD $0x6f00e409 // movi v9.2d, #0
 	WORD $0x6eebe529 // fcmgt v9.2d, v9.2d, v11.2d
-	FMOVQ 1760(R0), F10
+	FMOVQ 1632(R0), F10
 	WORD $0x6ea91d4f // bit v15.16b, v10.16b, v9.16b
-	FMOVQ 2128(R0), F9
+	FMOVQ 2000(R0), F9
 	WORD $0x6eece529 // fcmgt v9.2d, v9.2d, v12.2d
-	FMOVQ 2096(R0), F10
+	FMOVQ 1968(R0), F10
 	WORD $0x6e6add8a // fmul v10.2d, v12.2d, v10.2d
 	WORD $0x6ee91d8a // bif v10.16b, v12.16b, v9.16b
-	FMOVQ 2048(R0), F11
+	FMOVQ 1920(R0), F11
 	WORD $0x4eeb854a // add v10.2d, v10.2d, v11.2d
-	FMOVQ 2064(R0), F11
+	FMOVQ 1936(R0), F11
 	WORD $0x4e2b1d4b // and v11.16b, v10.16b, v11.16b
-	FMOVQ 2080(R0), F16
+	FMOVQ 1952(R0), F16
 	WORD $0x4ef08574 // add v20.2d, v11.2d, v16.2d
 	WORD $0x6f4c054a // ushr v10.2d, v10.2d, #52
-	FMOVQ 2096(R0), F11
+	FMOVQ 1968(R0), F11
 	WORD $0x4eab1d4a // orr v10.16b, v10.16b, v11.16b
-	FMOVQ 2112(R0), F11
+	FMOVQ 1984(R0), F11
 	WORD $0x4eebd54a // fsub v10.2d, v10.2d, v11.2d
-	FMOVQ 2160(R0), F11
+	FMOVQ 2032(R0), F11
 	WORD $0x4e291d69 // and v9.16b, v11.16b, v9.16b
 	WORD $0x4ee9d550 // fsub v16.2d, v10.2d, v9.2d
-	FMOVQ 1888(R0), F9
+	FMOVQ 1760(R0), F9
 	WORD $0x6e6ce529 // fcmge v9.2d, v9.2d, v12.2d
 	WORD $0x6ee91d90 // bif v16.16b, v12.16b, v9.16b
 	WORD $0x6f00e409 // movi v9.2d, #0
 	WORD $0x4e69e589 // fcmeq v9.2d, v12.2d, v9.2d
-	FMOVQ 2176(R0), F10
+	FMOVQ 2048(R0), F10
 	WORD $0x6ea91d50 // bit v16.16b, v10.16b, v9.16b
 	WORD $0x6f00e409 // movi v9.2d, #0
 	WORD $0x6eece529 // fcmgt v9.2d, v9.2d, v12.2d
-	FMOVQ 1760(R0), F10
+	FMOVQ 1632(R0), F10
 	WORD $0x6ea91d50 // bit v16.16b, v10.16b, v9.16b
 skip3:
 	WORD $0x4ee8d629 // fsub v9.2d, v17.2d, v8.2d
 	WORD $0x4ee8d64a // fsub v10.2d, v18.2d, v8.2d
 	WORD $0x4ee8d66b // fsub v11.2d, v19.2d, v8.2d
 	WORD $0x4ee8d68c // fsub v12.2d, v20.2d, v8.2d
-	FMOVQ 2192(R0), F17
+	FMOVQ 2064(R0), F17
 	WORD $0x4e71d532 // fadd v18.2d, v9.2d, v17.2d
 	WORD $0x4e71d553 // fadd v19.2d, v10.2d, v17.2d
 	WORD $0x4e71d574 // fadd v20.2d, v11.2d, v17.2d
@@ -24049,8 +24082,8 @@ skip3:
 	WORD $0x6e73de76 // fmul v22.2d, v19.2d, v19.2d
 	WORD $0x6e74de97 // fmul v23.2d, v20.2d, v20.2d
 	WORD $0x6e71de38 // fmul v24.2d, v17.2d, v17.2d
-	FMOVQ 2208(R0), F25
-	FMOVQ 2224(R0), F26
+	FMOVQ 2080(R0), F25
+	FMOVQ 2096(R0), F26
 	VMOV V26.B16, V27.B16
 	WORD $0x4e79cebb // fmla v27.2d, v21.2d, v25.2d
 	VMOV V26.B16, V28.B16
@@ -24058,71 +24091,71 @@ skip3:
 	VMOV V26.B16, V29.B16
 	WORD $0x4e79cefd // fmla v29.2d, v23.2d, v25.2d
 	WORD $0x4e79cf1a // fmla v26.2d, v24.2d, v25.2d
+	FMOVQ 2112(R0), F25
+	VMOV V25.B16, V30.B16
+	WORD $0x4e75cf7e // fmla v30.2d, v27.2d, v21.2d
+	VMOV V25.B16, V27.B16
+	WORD $0x4e76cf9b // fmla v27.2d, v28.2d, v22.2d
+	VMOV V25.B16, V28.B16
+	WORD $0x4e77cfbc // fmla v28.2d, v29.2d, v23.2d
+	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	FMOVQ 2128(R0), F26
+	VMOV V26.B16, V29.B16
+	WORD $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
+	VMOV V26.B16, V30.B16
+	WORD $0x4e76cf7e // fmla v30.2d, v27.2d, v22.2d
+	VMOV V26.B16, V27.B16
+	WORD $0x4e77cf9b // fmla v27.2d, v28.2d, v23.2d
+	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	FMOVQ 2144(R0), F25
+	VMOV V25.B16, V28.B16
+	WORD $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
+	VMOV V25.B16, V29.B16
+	WORD $0x4e76cfdd // fmla v29.2d, v30.2d, v22.2d
+	VMOV V25.B16, V30.B16
+	WORD $0x4e77cf7e // fmla v30.2d, v27.2d, v23.2d
+	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	FMOVQ 2160(R0), F26
+	VMOV V26.B16, V27.B16
+	WORD $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
+	VMOV V26.B16, V28.B16
+	WORD $0x4e76cfbc // fmla v28.2d, v29.2d, v22.2d
+	VMOV V26.B16, V29.B16
+	WORD $0x4e77cfdd // fmla v29.2d, v30.2d, v23.2d
+	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	FMOVQ 2176(R0), F25
+	VMOV V25.B16, V30.B16
+	WORD $0x4e75cf7e // fmla v30.2d, v27.2d, v21.2d
+	VMOV V25.B16, V27.B16
+	WORD $0x4e76cf9b // fmla v27.2d, v28.2d, v22.2d
+	VMOV V25.B16, V28.B16
+	WORD $0x4e77cfbc // fmla v28.2d, v29.2d, v23.2d
+	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	FMOVQ 2192(R0), F26
+	VMOV V26.B16, V29.B16
+	WORD $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
+	VMOV V26.B16, V30.B16
+	WORD $0x4e76cf7e // fmla v30.2d, v27.2d, v22.2d
+	VMOV V26.B16, V27.B16
+	WORD $0x4e77cf9b // fmla v27.2d, v28.2d, v23.2d
+	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	FMOVQ 2208(R0), F25
+	VMOV V25.B16, V28.B16
+	WORD $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
+	VMOV V25.B16, V29.B16
+	WORD $0x4e76cfdd // fmla v29.2d, v30.2d, v22.2d
+	VMOV V25.B16, V30.B16
+	WORD $0x4e77cf7e // fmla v30.2d, v27.2d, v23.2d
+	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	FMOVQ 2224(R0), F26
+	VMOV V26.B16, V27.B16
+	WORD $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
+	VMOV V26.B16, V28.B16
+	WORD $0x4e76cfbc // fmla v28.2d, v29.2d, v22.2d
+	VMOV V26.B16, V29.B16
+	WORD $0x4e77cfdd // fmla v29.2d, v30.2d, v23.2d
+	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
 	FMOVQ 2240(R0), F25
-	VMOV V25.B16, V30.B16
-	WORD $0x4e75cf7e // fmla v30.2d, v27.2d, v21.2d
-	VMOV V25.B16, V27.B16
-	WORD $0x4e76cf9b // fmla v27.2d, v28.2d, v22.2d
-	VMOV V25.B16, V28.B16
-	WORD $0x4e77cfbc // fmla v28.2d, v29.2d, v23.2d
-	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
-	FMOVQ 2256(R0), F26
-	VMOV V26.B16, V29.B16
-	WORD $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
-	VMOV V26.B16, V30.B16
-	WORD $0x4e76cf7e // fmla v30.2d, v27.2d, v22.2d
-	VMOV V26.B16, V27.B16
-	WORD $0x4e77cf9b // fmla v27.2d, v28.2d, v23.2d
-	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	FMOVQ 2272(R0), F25
-	VMOV V25.B16, V28.B16
-	WORD $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
-	VMOV V25.B16, V29.B16
-	WORD $0x4e76cfdd // fmla v29.2d, v30.2d, v22.2d
-	VMOV V25.B16, V30.B16
-	WORD $0x4e77cf7e // fmla v30.2d, v27.2d, v23.2d
-	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
-	FMOVQ 2288(R0), F26
-	VMOV V26.B16, V27.B16
-	WORD $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
-	VMOV V26.B16, V28.B16
-	WORD $0x4e76cfbc // fmla v28.2d, v29.2d, v22.2d
-	VMOV V26.B16, V29.B16
-	WORD $0x4e77cfdd // fmla v29.2d, v30.2d, v23.2d
-	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	FMOVQ 2304(R0), F25
-	VMOV V25.B16, V30.B16
-	WORD $0x4e75cf7e // fmla v30.2d, v27.2d, v21.2d
-	VMOV V25.B16, V27.B16
-	WORD $0x4e76cf9b // fmla v27.2d, v28.2d, v22.2d
-	VMOV V25.B16, V28.B16
-	WORD $0x4e77cfbc // fmla v28.2d, v29.2d, v23.2d
-	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
-	FMOVQ 2320(R0), F26
-	VMOV V26.B16, V29.B16
-	WORD $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
-	VMOV V26.B16, V30.B16
-	WORD $0x4e76cf7e // fmla v30.2d, v27.2d, v22.2d
-	VMOV V26.B16, V27.B16
-	WORD $0x4e77cf9b // fmla v27.2d, v28.2d, v23.2d
-	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	FMOVQ 2336(R0), F25
-	VMOV V25.B16, V28.B16
-	WORD $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
-	VMOV V25.B16, V29.B16
-	WORD $0x4e76cfdd // fmla v29.2d, v30.2d, v22.2d
-	VMOV V25.B16, V30.B16
-	WORD $0x4e77cf7e // fmla v30.2d, v27.2d, v23.2d
-	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
-	FMOVQ 2352(R0), F26
-	VMOV V26.B16, V27.B16
-	WORD $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
-	VMOV V26.B16, V28.B16
-	WORD $0x4e76cfbc // fmla v28.2d, v29.2d, v22.2d
-	VMOV V26.B16, V29.B16
-	WORD $0x4e77cfdd // fmla v29.2d, v30.2d, v23.2d
-	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	FMOVQ 2368(R0), F25
 	VMOV V25.B16, V30.B16
 	WORD $0x4e75cf7e // fmla v30.2d, v27.2d, v21.2d
 	VMOV V25.B16, V27.B16
@@ -24142,7 +24175,7 @@ skip3:
 	WORD $0x6e73deb3 // fmul v19.2d, v21.2d, v19.2d
 	WORD $0x6e74ded4 // fmul v20.2d, v22.2d, v20.2d
 	WORD $0x6e71def1 // fmul v17.2d, v23.2d, v17.2d
-	FMOVQ 3552(R0), F21
+	FMOVQ 3424(R0), F21
 	WORD $0x4e75cdb2 // fmla v18.2d, v13.2d, v21.2d
 	WORD $0x4e75cdd3 // fmla v19.2d, v14.2d, v21.2d
 	WORD $0x4e75cdf4 // fmla v20.2d, v15.2d, v21.2d
@@ -24151,7 +24184,7 @@ skip3:
 	WORD $0x4e68cd53 // fmla v19.2d, v10.2d, v8.2d
 	WORD $0x4e68cd74 // fmla v20.2d, v11.2d, v8.2d
 	WORD $0x4e68cd91 // fmla v17.2d, v12.2d, v8.2d
-	FMOVQ 3536(R0), F9
+	FMOVQ 3408(R0), F9
 	WORD $0x4e69cdb2 // fmla v18.2d, v13.2d, v9.2d
 	WORD $0x4e69cdd3 // fmla v19.2d, v14.2d, v9.2d
 	WORD $0x4e69cdf4 // fmla v20.2d, v15.2d, v9.2d
@@ -24166,29 +24199,29 @@ skip3:
 skip1:
 	CMP $1, R3
 	BLT skip4
-	FMOVQ 2048(R0), F0
-	FMOVQ 2064(R0), F1
-	FMOVQ 2080(R0), F2
-	FMOVQ 2096(R0), F3
-	FMOVQ 2112(R0), F4
-	FMOVQ 2128(R0), F5
-	FMOVQ 1888(R0), F6
-	FMOVQ 2144(R0), F7
-	FMOVQ 1776(R0), F8
-	FMOVQ 2192(R0), F9
-	FMOVQ 2208(R0), F10
-	FMOVQ 2224(R0), F11
-	FMOVQ 2240(R0), F12
-	FMOVQ 2256(R0), F13
-	FMOVQ 2272(R0), F14
-	FMOVQ 2288(R0), F15
-	FMOVQ 2304(R0), F16
-	FMOVQ 2320(R0), F17
-	FMOVQ 2336(R0), F18
-	FMOVQ 2352(R0), F19
-	FMOVQ 2368(R0), F20
-	FMOVQ 3552(R0), F21
-	FMOVQ 3536(R0), F22
+	FMOVQ 1920(R0), F0
+	FMOVQ 1936(R0), F1
+	FMOVQ 1952(R0), F2
+	FMOVQ 1968(R0), F3
+	FMOVQ 1984(R0), F4
+	FMOVQ 2000(R0), F5
+	FMOVQ 1760(R0), F6
+	FMOVQ 2016(R0), F7
+	FMOVQ 1648(R0), F8
+	FMOVQ 2064(R0), F9
+	FMOVQ 2080(R0), F10
+	FMOVQ 2096(R0), F11
+	FMOVQ 2112(R0), F12
+	FMOVQ 2128(R0), F13
+	FMOVQ 2144(R0), F14
+	FMOVQ 2160(R0), F15
+	FMOVQ 2176(R0), F16
+	FMOVQ 2192(R0), F17
+	FMOVQ 2208(R0), F18
+	FMOVQ 2224(R0), F19
+	FMOVQ 2240(R0), F20
+	FMOVQ 3424(R0), F21
+	FMOVQ 3408(R0), F22
 loop5:
 	ADD R4<<3, R2, R5
 	CMP $2, R3
@@ -24209,35 +24242,35 @@ back404:
 	WORD $0x5ef1bb5a // addp d26, v26.2d
 	WORD $0x1e260345 // fmov w5, s26
 	CBZ R5, skip6
-	FMOVQ 2128(R0), F24
+	FMOVQ 2000(R0), F24
 	WORD $0x6ef7e718 // fcmgt v24.2d, v24.2d, v23.2d
-	FMOVQ 2096(R0), F25
+	FMOVQ 1968(R0), F25
 	WORD $0x6e79def9 // fmul v25.2d, v23.2d, v25.2d
 	WORD $0x6ef81ef9 // bif v25.16b, v23.16b, v24.16b
-	FMOVQ 2048(R0), F26
+	FMOVQ 1920(R0), F26
 	WORD $0x4efa873a // add v26.2d, v25.2d, v26.2d
-	FMOVQ 2064(R0), F25
+	FMOVQ 1936(R0), F25
 	WORD $0x4e391f59 // and v25.16b, v26.16b, v25.16b
-	FMOVQ 2080(R0), F27
+	FMOVQ 1952(R0), F27
 	WORD $0x4efb8739 // add v25.2d, v25.2d, v27.2d
 	WORD $0x6f4c075a // ushr v26.2d, v26.2d, #52
-	FMOVQ 2096(R0), F27
+	FMOVQ 1968(R0), F27
 	WORD $0x4ebb1f5a // orr v26.16b, v26.16b, v27.16b
-	FMOVQ 2112(R0), F27
+	FMOVQ 1984(R0), F27
 	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
-	FMOVQ 2160(R0), F27
+	FMOVQ 2032(R0), F27
 	WORD $0x4e381f78 // and v24.16b, v27.16b, v24.16b
 	WORD $0x4ef8d758 // fsub v24.2d, v26.2d, v24.2d
-	FMOVQ 1888(R0), F26
+	FMOVQ 1760(R0), F26
 	WORD $0x6e77e75a // fcmge v26.2d, v26.2d, v23.2d
 	WORD $0x6efa1ef8 // bif v24.16b, v23.16b, v26.16b
 	WORD $0x6f00e41a // movi v26.2d, #0
 	WORD $0x4e7ae6fa // fcmeq v26.2d, v23.2d, v26.2d
-	FMOVQ 2176(R0), F27
+	FMOVQ 2048(R0), F27
 	WORD $0x6eba1f78 // bit v24.16b, v27.16b, v26.16b
 	WORD $0x6f00e41a // movi v26.2d, #0
 	WORD $0x6ef7e757 // fcmgt v23.2d, v26.2d, v23.2d
-	FMOVQ 1760(R0), F26
+	FMOVQ 1632(R0), F26
 	WORD $0x6eb71f58 // bit v24.16b, v26.16b, v23.16b
 skip6:
 	WORD $0x4ee8d737 // fsub v23.2d, v25.2d, v8.2d
@@ -24297,15 +24330,15 @@ TEXT ·mapLog2F64NEON(SB), NOSPLIT, $0-104
 	MOVD $0, R4
 	CMP $8, R3
 	BLT skip1
-	FMOVQ 2048(R0), F0
-	FMOVQ 2064(R0), F1
-	FMOVQ 2080(R0), F2
-	FMOVQ 2096(R0), F3
-	FMOVQ 2112(R0), F4
-	FMOVQ 2128(R0), F5
-	FMOVQ 1888(R0), F6
-	FMOVQ 2144(R0), F7
-	FMOVQ 1776(R0), F8
+	FMOVQ 1920(R0), F0
+	FMOVQ 1936(R0), F1
+	FMOVQ 1952(R0), F2
+	FMOVQ 1968(R0), F3
+	FMOVQ 1984(R0), F4
+	FMOVQ 2000(R0), F5
+	FMOVQ 1760(R0), F6
+	FMOVQ 2016(R0), F7
+	FMOVQ 1648(R0), F8
 loop2:
 	ADD R4<<3, R1, R5
 	PRFM 2048(R5), PLDL1KEEP
@@ -24360,132 +24393,132 @@ loop2:
 	WORD $0x5ef1bab5 // addp d21, v21.2d
 	WORD $0x1e2602a5 // fmov w5, s21
 	CBZ R5, skip3
-	FMOVQ 2128(R0), F13
+	FMOVQ 2000(R0), F13
 	WORD $0x6ee9e5ad // fcmgt v13.2d, v13.2d, v9.2d
-	FMOVQ 2096(R0), F14
+	FMOVQ 1968(R0), F14
 	WORD $0x6e6edd2e // fmul v14.2d, v9.2d, v14.2d
 	WORD $0x6eed1d2e // bif v14.16b, v9.16b, v13.16b
-	FMOVQ 2048(R0), F15
+	FMOVQ 1920(R0), F15
 	WORD $0x4eef85ce // add v14.2d, v14.2d, v15.2d
-	FMOVQ 2064(R0), F15
+	FMOVQ 1936(R0), F15
 	WORD $0x4e2f1dcf // and v15.16b, v14.16b, v15.16b
-	FMOVQ 2080(R0), F16
+	FMOVQ 1952(R0), F16
 	WORD $0x4ef085f1 // add v17.2d, v15.2d, v16.2d
 	WORD $0x6f4c05ce // ushr v14.2d, v14.2d, #52
-	FMOVQ 2096(R0), F15
+	FMOVQ 1968(R0), F15
 	WORD $0x4eaf1dce // orr v14.16b, v14.16b, v15.16b
-	FMOVQ 2112(R0), F15
+	FMOVQ 1984(R0), F15
 	WORD $0x4eefd5ce // fsub v14.2d, v14.2d, v15.2d
-	FMOVQ 2160(R0), F15
+	FMOVQ 2032(R0), F15
 	WORD $0x4e2d1ded // and v13.16b, v15.16b, v13.16b
 	WORD $0x4eedd5cd // fsub v13.2d, v14.2d, v13.2d
-	FMOVQ 1888(R0), F14
+	FMOVQ 1760(R0), F14
 	WORD $0x6e69e5ce // fcmge v14.2d, v14.2d, v9.2d
 	WORD $0x6eee1d2d // bif v13.16b, v9.16b, v14.16b
 	WORD $0x6f00e40e // movi v14.2d, #0
 	WORD $0x4e6ee52e // fcmeq v14.2d, v9.2d, v14.2d
-	FMOVQ 2176(R0), F15
+	FMOVQ 2048(R0), F15
 	WORD $0x6eae1ded // bit v13.16b, v15.16b, v14.16b
 	WORD $0x6f00e40e // movi v14.2d, #0
 	WORD $0x6ee9e5c9 // fcmgt v9.2d, v14.2d, v9.2d
-	FMOVQ 1760(R0), F14
+	FMOVQ 1632(R0), F14
 	WORD $0x6ea91dcd // bit v13.16b, v14.16b, v9.16b
-	FMOVQ 2128(R0), F9
+	FMOVQ 2000(R0), F9
 	WORD $0x6eeae529 // fcmgt v9.2d, v9.2d, v10.2d
-	FMOVQ 2096(R0), F14
+	FMOVQ 1968(R0), F14
 	WORD $0x6e6edd4e // fmul v14.2d, v10.2d, v14.2d
 	WORD $0x6ee91d4e // bif v14.16b, v10.16b, v9.16b
-	FMOVQ 2048(R0), F15
+	FMOVQ 1920(R0), F15
 	WORD $0x4eef85ce // add v14.2d, v14.2d, v15.2d
-	FMOVQ 2064(R0), F15
+	FMOVQ 1936(R0), F15
 	WORD $0x4e2f1dcf // and v15.16b, v14.16b, v15.16b
-	FMOVQ 2080(R0), F16
+	FMOVQ 1952(R0), F16
 	WORD $0x4ef085f2 // add v18.2d, v15.2d, v16.2d
 	WORD $0x6f4c05ce // ushr v14.2d, v14.2d, #52
-	FMOVQ 2096(R0), F15
+	FMOVQ 1968(R0), F15
 	WORD $0x4eaf1dce // orr v14.16b, v14.16b, v15.16b
-	FMOVQ 2112(R0), F15
+	FMOVQ 1984(R0), F15
 	WORD $0x4eefd5ce // fsub v14.2d, v14.2d, v15.2d
-	FMOVQ 2160(R0), F15
+	FMOVQ 2032(R0), F15
 	WORD $0x4e291de9 // and v9.16b, v15.16b, v9.16b
 	WORD $0x4ee9d5ce // fsub v14.2d, v14.2d, v9.2d
-	FMOVQ 1888(R0), F9
+	FMOVQ 1760(R0), F9
 	WORD $0x6e6ae529 // fcmge v9.2d, v9.2d, v10.2d
 	WORD $0x6ee91d4e // bif v14.16b, v10.16b, v9.16b
 	WORD $0x6f00e409 // movi v9.2d, #0
 	WORD $0x4e69e549 // fcmeq v9.2d, v10.2d, v9.2d
-	FMOVQ 2176(R0), F15
+	FMOVQ 2048(R0), F15
 	WORD $0x6ea91dee // bit v14.16b, v15.16b, v9.16b
 	WORD $0x6f00e409 // movi v9.2d, #0
 	WORD $0x6eeae529 // fcmgt v9.2d, v9.2d, v10.2d
-	FMOVQ 1760(R0), F10
+	FMOVQ 1632(R0), F10
 	WORD $0x6ea91d4e // bit v14.16b, v10.16b, v9.16b
-	FMOVQ 2128(R0), F9
+	FMOVQ 2000(R0), F9
 	WORD $0x6eebe529 // fcmgt v9.2d, v9.2d, v11.2d
-	FMOVQ 2096(R0), F10
+	FMOVQ 1968(R0), F10
 	WORD $0x6e6add6a // fmul v10.2d, v11.2d, v10.2d
 	WORD $0x6ee91d6a // bif v10.16b, v11.16b, v9.16b
-	FMOVQ 2048(R0), F15
+	FMOVQ 1920(R0), F15
 	WORD $0x4eef854a // add v10.2d, v10.2d, v15.2d
-	FMOVQ 2064(R0), F15
+	FMOVQ 1936(R0), F15
 	WORD $0x4e2f1d4f // and v15.16b, v10.16b, v15.16b
-	FMOVQ 2080(R0), F16
+	FMOVQ 1952(R0), F16
 	WORD $0x4ef085f3 // add v19.2d, v15.2d, v16.2d
 	WORD $0x6f4c054a // ushr v10.2d, v10.2d, #52
-	FMOVQ 2096(R0), F15
+	FMOVQ 1968(R0), F15
 	WORD $0x4eaf1d4a // orr v10.16b, v10.16b, v15.16b
-	FMOVQ 2112(R0), F15
+	FMOVQ 1984(R0), F15
 	WORD $0x4eefd54a // fsub v10.2d, v10.2d, v15.2d
-	FMOVQ 2160(R0), F15
+	FMOVQ 2032(R0), F15
 	WORD $0x4e291de9 // and v9.16b, v15.16b, v9.16b
 	WORD $0x4ee9d54f // fsub v15.2d, v10.2d, v9.2d
-	FMOVQ 1888(R0), F9
+	FMOVQ 1760(R0), F9
 	WORD $0x6e6be529 // fcmge v9.2d, v9.2d, v11.2d
 	WORD $0x6ee91d6f // bif v15.16b, v11.16b, v9.16b
 	WORD $0x6f00e409 // movi v9.2d, #0
 	WORD $0x4e69e569 // fcmeq v9.2d, v11.2d, v9.2d
-	FMOVQ 2176(R0), F10
+	FMOVQ 2048(R0), F10
 	WORD $0x6ea91d4f // bit v15.16b, v10.16b, v9.16b
 	WORD $0x6f00e409 // movi v9.2d, #0
 	WORD $0x6eebe529 // fcmgt v9.2d, v9.2d, v11.2d
-	FMOVQ 1760(R0), F10
+	FMOVQ 1632(R0), F10
 	WORD $0x6ea91d4f // bit v15.16b, v10.16b, v9.16b
-	FMOVQ 2128(R0), F9
+	FMOVQ 2000(R0), F9
 	WORD $0x6eece529 // fcmgt v9.2d, v9.2d, v12.2d
-	FMOVQ 2096(R0), F10
+	FMOVQ 1968(R0), F10
 	WORD $0x6e6add8a // fmul v10.2d, v12.2d, v10.2d
 	WORD $0x6ee91d8a // bif v10.16b, v12.16b, v9.16b
-	FMOVQ 2048(R0), F11
+	FMOVQ 1920(R0), F11
 	WORD $0x4eeb854a // add v10.2d, v10.2d, v11.2d
-	FMOVQ 2064(R0), F11
+	FMOVQ 1936(R0), F11
 	WORD $0x4e2b1d4b // and v11.16b, v10.16b, v11.16b
-	FMOVQ 2080(R0), F16
+	FMOVQ 1952(R0), F16
 	WORD $0x4ef08574 // add v20.2d, v11.2d, v16.2d
 	WORD $0x6f4c054a // ushr v10.2d, v10.2d, #52
-	FMOVQ 2096(R0), F11
+	FMOVQ 1968(R0), F11
 	WORD $0x4eab1d4a // orr v10.16b, v10.16b, v11.16b
-	FMOVQ 2112(R0), F11
+	FMOVQ 1984(R0), F11
 	WORD $0x4eebd54a // fsub v10.2d, v10.2d, v11.2d
-	FMOVQ 2160(R0), F11
+	FMOVQ 2032(R0), F11
 	WORD $0x4e291d69 // and v9.16b, v11.16b, v9.16b
 	WORD $0x4ee9d550 // fsub v16.2d, v10.2d, v9.2d
-	FMOVQ 1888(R0), F9
+	FMOVQ 1760(R0), F9
 	WORD $0x6e6ce529 // fcmge v9.2d, v9.2d, v12.2d
 	WORD $0x6ee91d90 // bif v16.16b, v12.16b, v9.16b
 	WORD $0x6f00e409 // movi v9.2d, #0
 	WORD $0x4e69e589 // fcmeq v9.2d, v12.2d, v9.2d
-	FMOVQ 2176(R0), F10
+	FMOVQ 2048(R0), F10
 	WORD $0x6ea91d50 // bit v16.16b, v10.16b, v9.16b
 	WORD $0x6f00e409 // movi v9.2d, #0
 	WORD $0x6eece529 // fcmgt v9.2d, v9.2d, v12.2d
-	FMOVQ 1760(R0), F10
+	FMOVQ 1632(R0), F10
 	WORD $0x6ea91d50 // bit v16.16b, v10.16b, v9.16b
 skip3:
 	WORD $0x4ee8d629 // fsub v9.2d, v17.2d, v8.2d
 	WORD $0x4ee8d64a // fsub v10.2d, v18.2d, v8.2d
 	WORD $0x4ee8d66b // fsub v11.2d, v19.2d, v8.2d
 	WORD $0x4ee8d68c // fsub v12.2d, v20.2d, v8.2d
-	FMOVQ 2192(R0), F17
+	FMOVQ 2064(R0), F17
 	WORD $0x4e71d532 // fadd v18.2d, v9.2d, v17.2d
 	WORD $0x4e71d553 // fadd v19.2d, v10.2d, v17.2d
 	WORD $0x4e71d574 // fadd v20.2d, v11.2d, v17.2d
@@ -24498,8 +24531,8 @@ skip3:
 	WORD $0x6e73de76 // fmul v22.2d, v19.2d, v19.2d
 	WORD $0x6e74de97 // fmul v23.2d, v20.2d, v20.2d
 	WORD $0x6e71de38 // fmul v24.2d, v17.2d, v17.2d
-	FMOVQ 2208(R0), F25
-	FMOVQ 2224(R0), F26
+	FMOVQ 2080(R0), F25
+	FMOVQ 2096(R0), F26
 	VMOV V26.B16, V27.B16
 	WORD $0x4e79cebb // fmla v27.2d, v21.2d, v25.2d
 	VMOV V26.B16, V28.B16
@@ -24507,71 +24540,71 @@ skip3:
 	VMOV V26.B16, V29.B16
 	WORD $0x4e79cefd // fmla v29.2d, v23.2d, v25.2d
 	WORD $0x4e79cf1a // fmla v26.2d, v24.2d, v25.2d
+	FMOVQ 2112(R0), F25
+	VMOV V25.B16, V30.B16
+	WORD $0x4e75cf7e // fmla v30.2d, v27.2d, v21.2d
+	VMOV V25.B16, V27.B16
+	WORD $0x4e76cf9b // fmla v27.2d, v28.2d, v22.2d
+	VMOV V25.B16, V28.B16
+	WORD $0x4e77cfbc // fmla v28.2d, v29.2d, v23.2d
+	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	FMOVQ 2128(R0), F26
+	VMOV V26.B16, V29.B16
+	WORD $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
+	VMOV V26.B16, V30.B16
+	WORD $0x4e76cf7e // fmla v30.2d, v27.2d, v22.2d
+	VMOV V26.B16, V27.B16
+	WORD $0x4e77cf9b // fmla v27.2d, v28.2d, v23.2d
+	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	FMOVQ 2144(R0), F25
+	VMOV V25.B16, V28.B16
+	WORD $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
+	VMOV V25.B16, V29.B16
+	WORD $0x4e76cfdd // fmla v29.2d, v30.2d, v22.2d
+	VMOV V25.B16, V30.B16
+	WORD $0x4e77cf7e // fmla v30.2d, v27.2d, v23.2d
+	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	FMOVQ 2160(R0), F26
+	VMOV V26.B16, V27.B16
+	WORD $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
+	VMOV V26.B16, V28.B16
+	WORD $0x4e76cfbc // fmla v28.2d, v29.2d, v22.2d
+	VMOV V26.B16, V29.B16
+	WORD $0x4e77cfdd // fmla v29.2d, v30.2d, v23.2d
+	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	FMOVQ 2176(R0), F25
+	VMOV V25.B16, V30.B16
+	WORD $0x4e75cf7e // fmla v30.2d, v27.2d, v21.2d
+	VMOV V25.B16, V27.B16
+	WORD $0x4e76cf9b // fmla v27.2d, v28.2d, v22.2d
+	VMOV V25.B16, V28.B16
+	WORD $0x4e77cfbc // fmla v28.2d, v29.2d, v23.2d
+	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	FMOVQ 2192(R0), F26
+	VMOV V26.B16, V29.B16
+	WORD $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
+	VMOV V26.B16, V30.B16
+	WORD $0x4e76cf7e // fmla v30.2d, v27.2d, v22.2d
+	VMOV V26.B16, V27.B16
+	WORD $0x4e77cf9b // fmla v27.2d, v28.2d, v23.2d
+	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	FMOVQ 2208(R0), F25
+	VMOV V25.B16, V28.B16
+	WORD $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
+	VMOV V25.B16, V29.B16
+	WORD $0x4e76cfdd // fmla v29.2d, v30.2d, v22.2d
+	VMOV V25.B16, V30.B16
+	WORD $0x4e77cf7e // fmla v30.2d, v27.2d, v23.2d
+	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	FMOVQ 2224(R0), F26
+	VMOV V26.B16, V27.B16
+	WORD $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
+	VMOV V26.B16, V28.B16
+	WORD $0x4e76cfbc // fmla v28.2d, v29.2d, v22.2d
+	VMOV V26.B16, V29.B16
+	WORD $0x4e77cfdd // fmla v29.2d, v30.2d, v23.2d
+	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
 	FMOVQ 2240(R0), F25
-	VMOV V25.B16, V30.B16
-	WORD $0x4e75cf7e // fmla v30.2d, v27.2d, v21.2d
-	VMOV V25.B16, V27.B16
-	WORD $0x4e76cf9b // fmla v27.2d, v28.2d, v22.2d
-	VMOV V25.B16, V28.B16
-	WORD $0x4e77cfbc // fmla v28.2d, v29.2d, v23.2d
-	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
-	FMOVQ 2256(R0), F26
-	VMOV V26.B16, V29.B16
-	WORD $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
-	VMOV V26.B16, V30.B16
-	WORD $0x4e76cf7e // fmla v30.2d, v27.2d, v22.2d
-	VMOV V26.B16, V27.B16
-	WORD $0x4e77cf9b // fmla v27.2d, v28.2d, v23.2d
-	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	FMOVQ 2272(R0), F25
-	VMOV V25.B16, V28.B16
-	WORD $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
-	VMOV V25.B16, V29.B16
-	WORD $0x4e76cfdd // fmla v29.2d, v30.2d, v22.2d
-	VMOV V25.B16, V30.B16
-	WORD $0x4e77cf7e // fmla v30.2d, v27.2d, v23.2d
-	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
-	FMOVQ 2288(R0), F26
-	VMOV V26.B16, V27.B16
-	WORD $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
-	VMOV V26.B16, V28.B16
-	WORD $0x4e76cfbc // fmla v28.2d, v29.2d, v22.2d
-	VMOV V26.B16, V29.B16
-	WORD $0x4e77cfdd // fmla v29.2d, v30.2d, v23.2d
-	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	FMOVQ 2304(R0), F25
-	VMOV V25.B16, V30.B16
-	WORD $0x4e75cf7e // fmla v30.2d, v27.2d, v21.2d
-	VMOV V25.B16, V27.B16
-	WORD $0x4e76cf9b // fmla v27.2d, v28.2d, v22.2d
-	VMOV V25.B16, V28.B16
-	WORD $0x4e77cfbc // fmla v28.2d, v29.2d, v23.2d
-	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
-	FMOVQ 2320(R0), F26
-	VMOV V26.B16, V29.B16
-	WORD $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
-	VMOV V26.B16, V30.B16
-	WORD $0x4e76cf7e // fmla v30.2d, v27.2d, v22.2d
-	VMOV V26.B16, V27.B16
-	WORD $0x4e77cf9b // fmla v27.2d, v28.2d, v23.2d
-	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	FMOVQ 2336(R0), F25
-	VMOV V25.B16, V28.B16
-	WORD $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
-	VMOV V25.B16, V29.B16
-	WORD $0x4e76cfdd // fmla v29.2d, v30.2d, v22.2d
-	VMOV V25.B16, V30.B16
-	WORD $0x4e77cf7e // fmla v30.2d, v27.2d, v23.2d
-	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
-	FMOVQ 2352(R0), F26
-	VMOV V26.B16, V27.B16
-	WORD $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
-	VMOV V26.B16, V28.B16
-	WORD $0x4e76cfbc // fmla v28.2d, v29.2d, v22.2d
-	VMOV V26.B16, V29.B16
-	WORD $0x4e77cfdd // fmla v29.2d, v30.2d, v23.2d
-	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	FMOVQ 2368(R0), F25
 	VMOV V25.B16, V30.B16
 	WORD $0x4e75cf7e // fmla v30.2d, v27.2d, v21.2d
 	VMOV V25.B16, V27.B16
@@ -24591,12 +24624,12 @@ skip3:
 	WORD $0x6e73deb3 // fmul v19.2d, v21.2d, v19.2d
 	WORD $0x6e74ded4 // fmul v20.2d, v22.2d, v20.2d
 	WORD $0x6e71def1 // fmul v17.2d, v23.2d, v17.2d
-	FMOVQ 3504(R0), F21
+	FMOVQ 3376(R0), F21
 	WORD $0x6e75de52 // fmul v18.2d, v18.2d, v21.2d
 	WORD $0x6e75de73 // fmul v19.2d, v19.2d, v21.2d
 	WORD $0x6e75de94 // fmul v20.2d, v20.2d, v21.2d
 	WORD $0x6e75de31 // fmul v17.2d, v17.2d, v21.2d
-	FMOVQ 3504(R0), F21
+	FMOVQ 3376(R0), F21
 	WORD $0x4e75cd32 // fmla v18.2d, v9.2d, v21.2d
 	WORD $0x4e75cd53 // fmla v19.2d, v10.2d, v21.2d
 	WORD $0x4e75cd74 // fmla v20.2d, v11.2d, v21.2d
@@ -24615,28 +24648,28 @@ skip3:
 skip1:
 	CMP $1, R3
 	BLT skip4
-	FMOVQ 2048(R0), F0
-	FMOVQ 2064(R0), F1
-	FMOVQ 2080(R0), F2
-	FMOVQ 2096(R0), F3
-	FMOVQ 2112(R0), F4
-	FMOVQ 2128(R0), F5
-	FMOVQ 1888(R0), F6
-	FMOVQ 2144(R0), F7
-	FMOVQ 1776(R0), F8
-	FMOVQ 2192(R0), F9
-	FMOVQ 2208(R0), F10
-	FMOVQ 2224(R0), F11
-	FMOVQ 2240(R0), F12
-	FMOVQ 2256(R0), F13
-	FMOVQ 2272(R0), F14
-	FMOVQ 2288(R0), F15
-	FMOVQ 2304(R0), F16
-	FMOVQ 2320(R0), F17
-	FMOVQ 2336(R0), F18
-	FMOVQ 2352(R0), F19
-	FMOVQ 2368(R0), F20
-	FMOVQ 3504(R0), F21
+	FMOVQ 1920(R0), F0
+	FMOVQ 1936(R0), F1
+	FMOVQ 1952(R0), F2
+	FMOVQ 1968(R0), F3
+	FMOVQ 1984(R0), F4
+	FMOVQ 2000(R0), F5
+	FMOVQ 1760(R0), F6
+	FMOVQ 2016(R0), F7
+	FMOVQ 1648(R0), F8
+	FMOVQ 2064(R0), F9
+	FMOVQ 2080(R0), F10
+	FMOVQ 2096(R0), F11
+	FMOVQ 2112(R0), F12
+	FMOVQ 2128(R0), F13
+	FMOVQ 2144(R0), F14
+	FMOVQ 2160(R0), F15
+	FMOVQ 2176(R0), F16
+	FMOVQ 2192(R0), F17
+	FMOVQ 2208(R0), F18
+	FMOVQ 2224(R0), F19
+	FMOVQ 2240(R0), F20
+	FMOVQ 3376(R0), F21
 loop5:
 	ADD R4<<3, R2, R5
 	CMP $2, R3
@@ -24657,35 +24690,35 @@ back404:
 	WORD $0x5ef1bb39 // addp d25, v25.2d
 	WORD $0x1e260325 // fmov w5, s25
 	CBZ R5, skip6
-	FMOVQ 2128(R0), F23
+	FMOVQ 2000(R0), F23
 	WORD $0x6ef6e6f7 // fcmgt v23.2d, v23.2d, v22.2d
-	FMOVQ 2096(R0), F24
+	FMOVQ 1968(R0), F24
 	WORD $0x6e78ded8 // fmul v24.2d, v22.2d, v24.2d
 	WORD $0x6ef71ed8 // bif v24.16b, v22.16b, v23.16b
-	FMOVQ 2048(R0), F25
+	FMOVQ 1920(R0), F25
 	WORD $0x4ef98719 // add v25.2d, v24.2d, v25.2d
-	FMOVQ 2064(R0), F24
+	FMOVQ 1936(R0), F24
 	WORD $0x4e381f38 // and v24.16b, v25.16b, v24.16b
-	FMOVQ 2080(R0), F26
+	FMOVQ 1952(R0), F26
 	WORD $0x4efa8718 // add v24.2d, v24.2d, v26.2d
 	WORD $0x6f4c0739 // ushr v25.2d, v25.2d, #52
-	FMOVQ 2096(R0), F26
+	FMOVQ 1968(R0), F26
 	WORD $0x4eba1f39 // orr v25.16b, v25.16b, v26.16b
-	FMOVQ 2112(R0), F26
+	FMOVQ 1984(R0), F26
 	WORD $0x4efad739 // fsub v25.2d, v25.2d, v26.2d
-	FMOVQ 2160(R0), F26
+	FMOVQ 2032(R0), F26
 	WORD $0x4e371f57 // and v23.16b, v26.16b, v23.16b
 	WORD $0x4ef7d737 // fsub v23.2d, v25.2d, v23.2d
-	FMOVQ 1888(R0), F25
+	FMOVQ 1760(R0), F25
 	WORD $0x6e76e739 // fcmge v25.2d, v25.2d, v22.2d
 	WORD $0x6ef91ed7 // bif v23.16b, v22.16b, v25.16b
 	WORD $0x6f00e419 // movi v25.2d, #0
 	WORD $0x4e79e6d9 // fcmeq v25.2d, v22.2d, v25.2d
-	FMOVQ 2176(R0), F26
+	FMOVQ 2048(R0), F26
 	WORD $0x6eb91f57 // bit v23.16b, v26.16b, v25.16b
 	WORD $0x6f00e419 // movi v25.2d, #0
 	WORD $0x6ef6e736 // fcmgt v22.2d, v25.2d, v22.2d
-	FMOVQ 1760(R0), F25
+	FMOVQ 1632(R0), F25
 	WORD $0x6eb61f37 // bit v23.16b, v25.16b, v22.16b
 skip6:
 	WORD $0x4ee8d716 // fsub v22.2d, v24.2d, v8.2d
@@ -24745,15 +24778,15 @@ TEXT ·mapLog10F64NEON(SB), NOSPLIT, $0-104
 	MOVD $0, R4
 	CMP $8, R3
 	BLT skip1
-	FMOVQ 2048(R0), F0
-	FMOVQ 2064(R0), F1
-	FMOVQ 2080(R0), F2
-	FMOVQ 2096(R0), F3
-	FMOVQ 2112(R0), F4
-	FMOVQ 2128(R0), F5
-	FMOVQ 1888(R0), F6
-	FMOVQ 2144(R0), F7
-	FMOVQ 1776(R0), F8
+	FMOVQ 1920(R0), F0
+	FMOVQ 1936(R0), F1
+	FMOVQ 1952(R0), F2
+	FMOVQ 1968(R0), F3
+	FMOVQ 1984(R0), F4
+	FMOVQ 2000(R0), F5
+	FMOVQ 1760(R0), F6
+	FMOVQ 2016(R0), F7
+	FMOVQ 1648(R0), F8
 loop2:
 	ADD R4<<3, R1, R5
 	PRFM 2048(R5), PLDL1KEEP
@@ -24808,132 +24841,132 @@ loop2:
 	WORD $0x5ef1bab5 // addp d21, v21.2d
 	WORD $0x1e2602a5 // fmov w5, s21
 	CBZ R5, skip3
-	FMOVQ 2128(R0), F13
+	FMOVQ 2000(R0), F13
 	WORD $0x6ee9e5ad // fcmgt v13.2d, v13.2d, v9.2d
-	FMOVQ 2096(R0), F14
+	FMOVQ 1968(R0), F14
 	WORD $0x6e6edd2e // fmul v14.2d, v9.2d, v14.2d
 	WORD $0x6eed1d2e // bif v14.16b, v9.16b, v13.16b
-	FMOVQ 2048(R0), F15
+	FMOVQ 1920(R0), F15
 	WORD $0x4eef85ce // add v14.2d, v14.2d, v15.2d
-	FMOVQ 2064(R0), F15
+	FMOVQ 1936(R0), F15
 	WORD $0x4e2f1dcf // and v15.16b, v14.16b, v15.16b
-	FMOVQ 2080(R0), F16
+	FMOVQ 1952(R0), F16
 	WORD $0x4ef085f1 // add v17.2d, v15.2d, v16.2d
 	WORD $0x6f4c05ce // ushr v14.2d, v14.2d, #52
-	FMOVQ 2096(R0), F15
+	FMOVQ 1968(R0), F15
 	WORD $0x4eaf1dce // orr v14.16b, v14.16b, v15.16b
-	FMOVQ 2112(R0), F15
+	FMOVQ 1984(R0), F15
 	WORD $0x4eefd5ce // fsub v14.2d, v14.2d, v15.2d
-	FMOVQ 2160(R0), F15
+	FMOVQ 2032(R0), F15
 	WORD $0x4e2d1ded // and v13.16b, v15.16b, v13.16b
 	WORD $0x4eedd5cd // fsub v13.2d, v14.2d, v13.2d
-	FMOVQ 1888(R0), F14
+	FMOVQ 1760(R0), F14
 	WORD $0x6e69e5ce // fcmge v14.2d, v14.2d, v9.2d
 	WORD $0x6eee1d2d // bif v13.16b, v9.16b, v14.16b
 	WORD $0x6f00e40e // movi v14.2d, #0
 	WORD $0x4e6ee52e // fcmeq v14.2d, v9.2d, v14.2d
-	FMOVQ 2176(R0), F15
+	FMOVQ 2048(R0), F15
 	WORD $0x6eae1ded // bit v13.16b, v15.16b, v14.16b
 	WORD $0x6f00e40e // movi v14.2d, #0
 	WORD $0x6ee9e5c9 // fcmgt v9.2d, v14.2d, v9.2d
-	FMOVQ 1760(R0), F14
+	FMOVQ 1632(R0), F14
 	WORD $0x6ea91dcd // bit v13.16b, v14.16b, v9.16b
-	FMOVQ 2128(R0), F9
+	FMOVQ 2000(R0), F9
 	WORD $0x6eeae529 // fcmgt v9.2d, v9.2d, v10.2d
-	FMOVQ 2096(R0), F14
+	FMOVQ 1968(R0), F14
 	WORD $0x6e6edd4e // fmul v14.2d, v10.2d, v14.2d
 	WORD $0x6ee91d4e // bif v14.16b, v10.16b, v9.16b
-	FMOVQ 2048(R0), F15
+	FMOVQ 1920(R0), F15
 	WORD $0x4eef85ce // add v14.2d, v14.2d, v15.2d
-	FMOVQ 2064(R0), F15
+	FMOVQ 1936(R0), F15
 	WORD $0x4e2f1dcf // and v15.16b, v14.16b, v15.16b
-	FMOVQ 2080(R0), F16
+	FMOVQ 1952(R0), F16
 	WORD $0x4ef085f2 // add v18.2d, v15.2d, v16.2d
 	WORD $0x6f4c05ce // ushr v14.2d, v14.2d, #52
-	FMOVQ 2096(R0), F15
+	FMOVQ 1968(R0), F15
 	WORD $0x4eaf1dce // orr v14.16b, v14.16b, v15.16b
-	FMOVQ 2112(R0), F15
+	FMOVQ 1984(R0), F15
 	WORD $0x4eefd5ce // fsub v14.2d, v14.2d, v15.2d
-	FMOVQ 2160(R0), F15
+	FMOVQ 2032(R0), F15
 	WORD $0x4e291de9 // and v9.16b, v15.16b, v9.16b
 	WORD $0x4ee9d5ce // fsub v14.2d, v14.2d, v9.2d
-	FMOVQ 1888(R0), F9
+	FMOVQ 1760(R0), F9
 	WORD $0x6e6ae529 // fcmge v9.2d, v9.2d, v10.2d
 	WORD $0x6ee91d4e // bif v14.16b, v10.16b, v9.16b
 	WORD $0x6f00e409 // movi v9.2d, #0
 	WORD $0x4e69e549 // fcmeq v9.2d, v10.2d, v9.2d
-	FMOVQ 2176(R0), F15
+	FMOVQ 2048(R0), F15
 	WORD $0x6ea91dee // bit v14.16b, v15.16b, v9.16b
 	WORD $0x6f00e409 // movi v9.2d, #0
 	WORD $0x6eeae529 // fcmgt v9.2d, v9.2d, v10.2d
-	FMOVQ 1760(R0), F10
+	FMOVQ 1632(R0), F10
 	WORD $0x6ea91d4e // bit v14.16b, v10.16b, v9.16b
-	FMOVQ 2128(R0), F9
+	FMOVQ 2000(R0), F9
 	WORD $0x6eebe529 // fcmgt v9.2d, v9.2d, v11.2d
-	FMOVQ 2096(R0), F10
+	FMOVQ 1968(R0), F10
 	WORD $0x6e6add6a // fmul v10.2d, v11.2d, v10.2d
 	WORD $0x6ee91d6a // bif v10.16b, v11.16b, v9.16b
-	FMOVQ 2048(R0), F15
+	FMOVQ 1920(R0), F15
 	WORD $0x4eef854a // add v10.2d, v10.2d, v15.2d
-	FMOVQ 2064(R0), F15
+	FMOVQ 1936(R0), F15
 	WORD $0x4e2f1d4f // and v15.16b, v10.16b, v15.16b
-	FMOVQ 2080(R0), F16
+	FMOVQ 1952(R0), F16
 	WORD $0x4ef085f3 // add v19.2d, v15.2d, v16.2d
 	WORD $0x6f4c054a // ushr v10.2d, v10.2d, #52
-	FMOVQ 2096(R0), F15
+	FMOVQ 1968(R0), F15
 	WORD $0x4eaf1d4a // orr v10.16b, v10.16b, v15.16b
-	FMOVQ 2112(R0), F15
+	FMOVQ 1984(R0), F15
 	WORD $0x4eefd54a // fsub v10.2d, v10.2d, v15.2d
-	FMOVQ 2160(R0), F15
+	FMOVQ 2032(R0), F15
 	WORD $0x4e291de9 // and v9.16b, v15.16b, v9.16b
 	WORD $0x4ee9d54f // fsub v15.2d, v10.2d, v9.2d
-	FMOVQ 1888(R0), F9
+	FMOVQ 1760(R0), F9
 	WORD $0x6e6be529 // fcmge v9.2d, v9.2d, v11.2d
 	WORD $0x6ee91d6f // bif v15.16b, v11.16b, v9.16b
 	WORD $0x6f00e409 // movi v9.2d, #0
 	WORD $0x4e69e569 // fcmeq v9.2d, v11.2d, v9.2d
-	FMOVQ 2176(R0), F10
+	FMOVQ 2048(R0), F10
 	WORD $0x6ea91d4f // bit v15.16b, v10.16b, v9.16b
 	WORD $0x6f00e409 // movi v9.2d, #0
 	WORD $0x6eebe529 // fcmgt v9.2d, v9.2d, v11.2d
-	FMOVQ 1760(R0), F10
+	FMOVQ 1632(R0), F10
 	WORD $0x6ea91d4f // bit v15.16b, v10.16b, v9.16b
-	FMOVQ 2128(R0), F9
+	FMOVQ 2000(R0), F9
 	WORD $0x6eece529 // fcmgt v9.2d, v9.2d, v12.2d
-	FMOVQ 2096(R0), F10
+	FMOVQ 1968(R0), F10
 	WORD $0x6e6add8a // fmul v10.2d, v12.2d, v10.2d
 	WORD $0x6ee91d8a // bif v10.16b, v12.16b, v9.16b
-	FMOVQ 2048(R0), F11
+	FMOVQ 1920(R0), F11
 	WORD $0x4eeb854a // add v10.2d, v10.2d, v11.2d
-	FMOVQ 2064(R0), F11
+	FMOVQ 1936(R0), F11
 	WORD $0x4e2b1d4b // and v11.16b, v10.16b, v11.16b
-	FMOVQ 2080(R0), F16
+	FMOVQ 1952(R0), F16
 	WORD $0x4ef08574 // add v20.2d, v11.2d, v16.2d
 	WORD $0x6f4c054a // ushr v10.2d, v10.2d, #52
-	FMOVQ 2096(R0), F11
+	FMOVQ 1968(R0), F11
 	WORD $0x4eab1d4a // orr v10.16b, v10.16b, v11.16b
-	FMOVQ 2112(R0), F11
+	FMOVQ 1984(R0), F11
 	WORD $0x4eebd54a // fsub v10.2d, v10.2d, v11.2d
-	FMOVQ 2160(R0), F11
+	FMOVQ 2032(R0), F11
 	WORD $0x4e291d69 // and v9.16b, v11.16b, v9.16b
 	WORD $0x4ee9d550 // fsub v16.2d, v10.2d, v9.2d
-	FMOVQ 1888(R0), F9
+	FMOVQ 1760(R0), F9
 	WORD $0x6e6ce529 // fcmge v9.2d, v9.2d, v12.2d
 	WORD $0x6ee91d90 // bif v16.16b, v12.16b, v9.16b
 	WORD $0x6f00e409 // movi v9.2d, #0
 	WORD $0x4e69e589 // fcmeq v9.2d, v12.2d, v9.2d
-	FMOVQ 2176(R0), F10
+	FMOVQ 2048(R0), F10
 	WORD $0x6ea91d50 // bit v16.16b, v10.16b, v9.16b
 	WORD $0x6f00e409 // movi v9.2d, #0
 	WORD $0x6eece529 // fcmgt v9.2d, v9.2d, v12.2d
-	FMOVQ 1760(R0), F10
+	FMOVQ 1632(R0), F10
 	WORD $0x6ea91d50 // bit v16.16b, v10.16b, v9.16b
 skip3:
 	WORD $0x4ee8d629 // fsub v9.2d, v17.2d, v8.2d
 	WORD $0x4ee8d64a // fsub v10.2d, v18.2d, v8.2d
 	WORD $0x4ee8d66b // fsub v11.2d, v19.2d, v8.2d
 	WORD $0x4ee8d68c // fsub v12.2d, v20.2d, v8.2d
-	FMOVQ 2192(R0), F17
+	FMOVQ 2064(R0), F17
 	WORD $0x4e71d532 // fadd v18.2d, v9.2d, v17.2d
 	WORD $0x4e71d553 // fadd v19.2d, v10.2d, v17.2d
 	WORD $0x4e71d574 // fadd v20.2d, v11.2d, v17.2d
@@ -24946,8 +24979,8 @@ skip3:
 	WORD $0x6e73de76 // fmul v22.2d, v19.2d, v19.2d
 	WORD $0x6e74de97 // fmul v23.2d, v20.2d, v20.2d
 	WORD $0x6e71de38 // fmul v24.2d, v17.2d, v17.2d
-	FMOVQ 2208(R0), F25
-	FMOVQ 2224(R0), F26
+	FMOVQ 2080(R0), F25
+	FMOVQ 2096(R0), F26
 	VMOV V26.B16, V27.B16
 	WORD $0x4e79cebb // fmla v27.2d, v21.2d, v25.2d
 	VMOV V26.B16, V28.B16
@@ -24955,71 +24988,71 @@ skip3:
 	VMOV V26.B16, V29.B16
 	WORD $0x4e79cefd // fmla v29.2d, v23.2d, v25.2d
 	WORD $0x4e79cf1a // fmla v26.2d, v24.2d, v25.2d
+	FMOVQ 2112(R0), F25
+	VMOV V25.B16, V30.B16
+	WORD $0x4e75cf7e // fmla v30.2d, v27.2d, v21.2d
+	VMOV V25.B16, V27.B16
+	WORD $0x4e76cf9b // fmla v27.2d, v28.2d, v22.2d
+	VMOV V25.B16, V28.B16
+	WORD $0x4e77cfbc // fmla v28.2d, v29.2d, v23.2d
+	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	FMOVQ 2128(R0), F26
+	VMOV V26.B16, V29.B16
+	WORD $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
+	VMOV V26.B16, V30.B16
+	WORD $0x4e76cf7e // fmla v30.2d, v27.2d, v22.2d
+	VMOV V26.B16, V27.B16
+	WORD $0x4e77cf9b // fmla v27.2d, v28.2d, v23.2d
+	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	FMOVQ 2144(R0), F25
+	VMOV V25.B16, V28.B16
+	WORD $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
+	VMOV V25.B16, V29.B16
+	WORD $0x4e76cfdd // fmla v29.2d, v30.2d, v22.2d
+	VMOV V25.B16, V30.B16
+	WORD $0x4e77cf7e // fmla v30.2d, v27.2d, v23.2d
+	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	FMOVQ 2160(R0), F26
+	VMOV V26.B16, V27.B16
+	WORD $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
+	VMOV V26.B16, V28.B16
+	WORD $0x4e76cfbc // fmla v28.2d, v29.2d, v22.2d
+	VMOV V26.B16, V29.B16
+	WORD $0x4e77cfdd // fmla v29.2d, v30.2d, v23.2d
+	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	FMOVQ 2176(R0), F25
+	VMOV V25.B16, V30.B16
+	WORD $0x4e75cf7e // fmla v30.2d, v27.2d, v21.2d
+	VMOV V25.B16, V27.B16
+	WORD $0x4e76cf9b // fmla v27.2d, v28.2d, v22.2d
+	VMOV V25.B16, V28.B16
+	WORD $0x4e77cfbc // fmla v28.2d, v29.2d, v23.2d
+	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	FMOVQ 2192(R0), F26
+	VMOV V26.B16, V29.B16
+	WORD $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
+	VMOV V26.B16, V30.B16
+	WORD $0x4e76cf7e // fmla v30.2d, v27.2d, v22.2d
+	VMOV V26.B16, V27.B16
+	WORD $0x4e77cf9b // fmla v27.2d, v28.2d, v23.2d
+	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	FMOVQ 2208(R0), F25
+	VMOV V25.B16, V28.B16
+	WORD $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
+	VMOV V25.B16, V29.B16
+	WORD $0x4e76cfdd // fmla v29.2d, v30.2d, v22.2d
+	VMOV V25.B16, V30.B16
+	WORD $0x4e77cf7e // fmla v30.2d, v27.2d, v23.2d
+	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	FMOVQ 2224(R0), F26
+	VMOV V26.B16, V27.B16
+	WORD $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
+	VMOV V26.B16, V28.B16
+	WORD $0x4e76cfbc // fmla v28.2d, v29.2d, v22.2d
+	VMOV V26.B16, V29.B16
+	WORD $0x4e77cfdd // fmla v29.2d, v30.2d, v23.2d
+	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
 	FMOVQ 2240(R0), F25
-	VMOV V25.B16, V30.B16
-	WORD $0x4e75cf7e // fmla v30.2d, v27.2d, v21.2d
-	VMOV V25.B16, V27.B16
-	WORD $0x4e76cf9b // fmla v27.2d, v28.2d, v22.2d
-	VMOV V25.B16, V28.B16
-	WORD $0x4e77cfbc // fmla v28.2d, v29.2d, v23.2d
-	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
-	FMOVQ 2256(R0), F26
-	VMOV V26.B16, V29.B16
-	WORD $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
-	VMOV V26.B16, V30.B16
-	WORD $0x4e76cf7e // fmla v30.2d, v27.2d, v22.2d
-	VMOV V26.B16, V27.B16
-	WORD $0x4e77cf9b // fmla v27.2d, v28.2d, v23.2d
-	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	FMOVQ 2272(R0), F25
-	VMOV V25.B16, V28.B16
-	WORD $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
-	VMOV V25.B16, V29.B16
-	WORD $0x4e76cfdd // fmla v29.2d, v30.2d, v22.2d
-	VMOV V25.B16, V30.B16
-	WORD $0x4e77cf7e // fmla v30.2d, v27.2d, v23.2d
-	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
-	FMOVQ 2288(R0), F26
-	VMOV V26.B16, V27.B16
-	WORD $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
-	VMOV V26.B16, V28.B16
-	WORD $0x4e76cfbc // fmla v28.2d, v29.2d, v22.2d
-	VMOV V26.B16, V29.B16
-	WORD $0x4e77cfdd // fmla v29.2d, v30.2d, v23.2d
-	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	FMOVQ 2304(R0), F25
-	VMOV V25.B16, V30.B16
-	WORD $0x4e75cf7e // fmla v30.2d, v27.2d, v21.2d
-	VMOV V25.B16, V27.B16
-	WORD $0x4e76cf9b // fmla v27.2d, v28.2d, v22.2d
-	VMOV V25.B16, V28.B16
-	WORD $0x4e77cfbc // fmla v28.2d, v29.2d, v23.2d
-	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
-	FMOVQ 2320(R0), F26
-	VMOV V26.B16, V29.B16
-	WORD $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
-	VMOV V26.B16, V30.B16
-	WORD $0x4e76cf7e // fmla v30.2d, v27.2d, v22.2d
-	VMOV V26.B16, V27.B16
-	WORD $0x4e77cf9b // fmla v27.2d, v28.2d, v23.2d
-	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	FMOVQ 2336(R0), F25
-	VMOV V25.B16, V28.B16
-	WORD $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
-	VMOV V25.B16, V29.B16
-	WORD $0x4e76cfdd // fmla v29.2d, v30.2d, v22.2d
-	VMOV V25.B16, V30.B16
-	WORD $0x4e77cf7e // fmla v30.2d, v27.2d, v23.2d
-	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
-	FMOVQ 2352(R0), F26
-	VMOV V26.B16, V27.B16
-	WORD $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
-	VMOV V26.B16, V28.B16
-	WORD $0x4e76cfbc // fmla v28.2d, v29.2d, v22.2d
-	VMOV V26.B16, V29.B16
-	WORD $0x4e77cfdd // fmla v29.2d, v30.2d, v23.2d
-	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	FMOVQ 2368(R0), F25
 	VMOV V25.B16, V30.B16
 	WORD $0x4e75cf7e // fmla v30.2d, v27.2d, v21.2d
 	VMOV V25.B16, V27.B16
@@ -25039,22 +25072,22 @@ skip3:
 	WORD $0x6e73deb3 // fmul v19.2d, v21.2d, v19.2d
 	WORD $0x6e74ded4 // fmul v20.2d, v22.2d, v20.2d
 	WORD $0x6e71def1 // fmul v17.2d, v23.2d, v17.2d
-	FMOVQ 3728(R0), F21
+	FMOVQ 3600(R0), F21
 	WORD $0x6e75de52 // fmul v18.2d, v18.2d, v21.2d
 	WORD $0x6e75de73 // fmul v19.2d, v19.2d, v21.2d
 	WORD $0x6e75de94 // fmul v20.2d, v20.2d, v21.2d
 	WORD $0x6e75de31 // fmul v17.2d, v17.2d, v21.2d
-	FMOVQ 3744(R0), F21
+	FMOVQ 3616(R0), F21
 	WORD $0x4e75cdb2 // fmla v18.2d, v13.2d, v21.2d
 	WORD $0x4e75cdd3 // fmla v19.2d, v14.2d, v21.2d
 	WORD $0x4e75cdf4 // fmla v20.2d, v15.2d, v21.2d
 	WORD $0x4e75ce11 // fmla v17.2d, v16.2d, v21.2d
-	FMOVQ 3728(R0), F21
+	FMOVQ 3600(R0), F21
 	WORD $0x4e75cd32 // fmla v18.2d, v9.2d, v21.2d
 	WORD $0x4e75cd53 // fmla v19.2d, v10.2d, v21.2d
 	WORD $0x4e75cd74 // fmla v20.2d, v11.2d, v21.2d
 	WORD $0x4e75cd91 // fmla v17.2d, v12.2d, v21.2d
-	FMOVQ 3760(R0), F9
+	FMOVQ 3632(R0), F9
 	WORD $0x4e69cdb2 // fmla v18.2d, v13.2d, v9.2d
 	WORD $0x4e69cdd3 // fmla v19.2d, v14.2d, v9.2d
 	WORD $0x4e69cdf4 // fmla v20.2d, v15.2d, v9.2d
@@ -25069,30 +25102,30 @@ skip3:
 skip1:
 	CMP $1, R3
 	BLT skip4
-	FMOVQ 2048(R0), F0
-	FMOVQ 2064(R0), F1
-	FMOVQ 2080(R0), F2
-	FMOVQ 2096(R0), F3
-	FMOVQ 2112(R0), F4
-	FMOVQ 2128(R0), F5
-	FMOVQ 1888(R0), F6
-	FMOVQ 2144(R0), F7
-	FMOVQ 1776(R0), F8
-	FMOVQ 2192(R0), F9
-	FMOVQ 2208(R0), F10
-	FMOVQ 2224(R0), F11
-	FMOVQ 2240(R0), F12
-	FMOVQ 2256(R0), F13
-	FMOVQ 2272(R0), F14
-	FMOVQ 2288(R0), F15
-	FMOVQ 2304(R0), F16
-	FMOVQ 2320(R0), F17
-	FMOVQ 2336(R0), F18
-	FMOVQ 2352(R0), F19
-	FMOVQ 2368(R0), F20
-	FMOVQ 3728(R0), F21
-	FMOVQ 3744(R0), F22
-	FMOVQ 3760(R0), F23
+	FMOVQ 1920(R0), F0
+	FMOVQ 1936(R0), F1
+	FMOVQ 1952(R0), F2
+	FMOVQ 1968(R0), F3
+	FMOVQ 1984(R0), F4
+	FMOVQ 2000(R0), F5
+	FMOVQ 1760(R0), F6
+	FMOVQ 2016(R0), F7
+	FMOVQ 1648(R0), F8
+	FMOVQ 2064(R0), F9
+	FMOVQ 2080(R0), F10
+	FMOVQ 2096(R0), F11
+	FMOVQ 2112(R0), F12
+	FMOVQ 2128(R0), F13
+	FMOVQ 2144(R0), F14
+	FMOVQ 2160(R0), F15
+	FMOVQ 2176(R0), F16
+	FMOVQ 2192(R0), F17
+	FMOVQ 2208(R0), F18
+	FMOVQ 2224(R0), F19
+	FMOVQ 2240(R0), F20
+	FMOVQ 3600(R0), F21
+	FMOVQ 3616(R0), F22
+	FMOVQ 3632(R0), F23
 loop5:
 	ADD R4<<3, R2, R5
 	CMP $2, R3
@@ -25113,35 +25146,35 @@ back409:
 	WORD $0x5ef1bb7b // addp d27, v27.2d
 	WORD $0x1e260365 // fmov w5, s27
 	CBZ R5, skip6
-	FMOVQ 2128(R0), F25
+	FMOVQ 2000(R0), F25
 	WORD $0x6ef8e739 // fcmgt v25.2d, v25.2d, v24.2d
-	FMOVQ 2096(R0), F26
+	FMOVQ 1968(R0), F26
 	WORD $0x6e7adf1a // fmul v26.2d, v24.2d, v26.2d
 	WORD $0x6ef91f1a // bif v26.16b, v24.16b, v25.16b
-	FMOVQ 2048(R0), F27
+	FMOVQ 1920(R0), F27
 	WORD $0x4efb875b // add v27.2d, v26.2d, v27.2d
-	FMOVQ 2064(R0), F26
+	FMOVQ 1936(R0), F26
 	WORD $0x4e3a1f7a // and v26.16b, v27.16b, v26.16b
-	FMOVQ 2080(R0), F28
+	FMOVQ 1952(R0), F28
 	WORD $0x4efc875a // add v26.2d, v26.2d, v28.2d
 	WORD $0x6f4c077b // ushr v27.2d, v27.2d, #52
-	FMOVQ 2096(R0), F28
+	FMOVQ 1968(R0), F28
 	WORD $0x4ebc1f7b // orr v27.16b, v27.16b, v28.16b
-	FMOVQ 2112(R0), F28
+	FMOVQ 1984(R0), F28
 	WORD $0x4efcd77b // fsub v27.2d, v27.2d, v28.2d
-	FMOVQ 2160(R0), F28
+	FMOVQ 2032(R0), F28
 	WORD $0x4e391f99 // and v25.16b, v28.16b, v25.16b
 	WORD $0x4ef9d779 // fsub v25.2d, v27.2d, v25.2d
-	FMOVQ 1888(R0), F27
+	FMOVQ 1760(R0), F27
 	WORD $0x6e78e77b // fcmge v27.2d, v27.2d, v24.2d
 	WORD $0x6efb1f19 // bif v25.16b, v24.16b, v27.16b
 	WORD $0x6f00e41b // movi v27.2d, #0
 	WORD $0x4e7be71b // fcmeq v27.2d, v24.2d, v27.2d
-	FMOVQ 2176(R0), F28
+	FMOVQ 2048(R0), F28
 	WORD $0x6ebb1f99 // bit v25.16b, v28.16b, v27.16b
 	WORD $0x6f00e41b // movi v27.2d, #0
 	WORD $0x6ef8e778 // fcmgt v24.2d, v27.2d, v24.2d
-	FMOVQ 1760(R0), F27
+	FMOVQ 1632(R0), F27
 	WORD $0x6eb81f79 // bit v25.16b, v27.16b, v24.16b
 skip6:
 	WORD $0x4ee8d758 // fsub v24.2d, v26.2d, v8.2d
@@ -25202,15 +25235,15 @@ TEXT ·mapSigmoidF64NEON(SB), NOSPLIT, $0-104
 	MOVD $0, R4
 	CMP $8, R3
 	BLT skip1
-	FMOVQ 1760(R0), F0
-	FMOVQ 3776(R0), F1
-	FMOVQ 1856(R0), F2
-	FMOVQ 3504(R0), F3
-	FMOVQ 3520(R0), F4
-	FMOVQ 3536(R0), F5
-	FMOVQ 3552(R0), F6
-	FMOVQ 3568(R0), F7
-	FMOVQ 3584(R0), F8
+	FMOVQ 1632(R0), F0
+	FMOVQ 3648(R0), F1
+	FMOVQ 1728(R0), F2
+	FMOVQ 3376(R0), F3
+	FMOVQ 3392(R0), F4
+	FMOVQ 3408(R0), F5
+	FMOVQ 3424(R0), F6
+	FMOVQ 3440(R0), F7
+	FMOVQ 3456(R0), F8
 loop2:
 	ADD R4<<3, R1, R5
 	PRFM 2048(R5), PLDL1KEEP
@@ -25262,7 +25295,7 @@ loop2:
 	WORD $0x4e67cdfb // fmla v27.2d, v15.2d, v7.2d
 	VMOV V8.B16, V28.B16
 	WORD $0x4e67ce1c // fmla v28.2d, v16.2d, v7.2d
-	FMOVQ 3600(R0), F29
+	FMOVQ 3472(R0), F29
 	VMOV V29.B16, V30.B16
 	WORD $0x4e6dcf3e // fmla v30.2d, v25.2d, v13.2d
 	VMOV V29.B16, V25.B16
@@ -25270,7 +25303,7 @@ loop2:
 	VMOV V29.B16, V26.B16
 	WORD $0x4e6fcf7a // fmla v26.2d, v27.2d, v15.2d
 	WORD $0x4e70cf9d // fmla v29.2d, v28.2d, v16.2d
-	FMOVQ 3616(R0), F27
+	FMOVQ 3488(R0), F27
 	VMOV V27.B16, V28.B16
 	WORD $0x4e6dcfdc // fmla v28.2d, v30.2d, v13.2d
 	VMOV V27.B16, V30.B16
@@ -25278,7 +25311,7 @@ loop2:
 	VMOV V27.B16, V25.B16
 	WORD $0x4e6fcf59 // fmla v25.2d, v26.2d, v15.2d
 	WORD $0x4e70cfbb // fmla v27.2d, v29.2d, v16.2d
-	FMOVQ 3632(R0), F26
+	FMOVQ 3504(R0), F26
 	VMOV V26.B16, V29.B16
 	WORD $0x4e6dcf9d // fmla v29.2d, v28.2d, v13.2d
 	VMOV V26.B16, V28.B16
@@ -25286,7 +25319,7 @@ loop2:
 	VMOV V26.B16, V30.B16
 	WORD $0x4e6fcf3e // fmla v30.2d, v25.2d, v15.2d
 	WORD $0x4e70cf7a // fmla v26.2d, v27.2d, v16.2d
-	FMOVQ 3648(R0), F25
+	FMOVQ 3520(R0), F25
 	VMOV V25.B16, V27.B16
 	WORD $0x4e6dcfbb // fmla v27.2d, v29.2d, v13.2d
 	VMOV V25.B16, V29.B16
@@ -25294,7 +25327,7 @@ loop2:
 	VMOV V25.B16, V28.B16
 	WORD $0x4e6fcfdc // fmla v28.2d, v30.2d, v15.2d
 	WORD $0x4e70cf59 // fmla v25.2d, v26.2d, v16.2d
-	FMOVQ 3664(R0), F26
+	FMOVQ 3536(R0), F26
 	VMOV V26.B16, V30.B16
 	WORD $0x4e6dcf7e // fmla v30.2d, v27.2d, v13.2d
 	VMOV V26.B16, V27.B16
@@ -25302,7 +25335,7 @@ loop2:
 	VMOV V26.B16, V29.B16
 	WORD $0x4e6fcf9d // fmla v29.2d, v28.2d, v15.2d
 	WORD $0x4e70cf3a // fmla v26.2d, v25.2d, v16.2d
-	FMOVQ 3680(R0), F25
+	FMOVQ 3552(R0), F25
 	VMOV V25.B16, V28.B16
 	WORD $0x4e6dcfdc // fmla v28.2d, v30.2d, v13.2d
 	VMOV V25.B16, V30.B16
@@ -25310,7 +25343,7 @@ loop2:
 	VMOV V25.B16, V27.B16
 	WORD $0x4e6fcfbb // fmla v27.2d, v29.2d, v15.2d
 	WORD $0x4e70cf59 // fmla v25.2d, v26.2d, v16.2d
-	FMOVQ 3696(R0), F26
+	FMOVQ 3568(R0), F26
 	VMOV V26.B16, V29.B16
 	WORD $0x4e6dcf9d // fmla v29.2d, v28.2d, v13.2d
 	VMOV V26.B16, V28.B16
@@ -25318,7 +25351,7 @@ loop2:
 	VMOV V26.B16, V30.B16
 	WORD $0x4e6fcf7e // fmla v30.2d, v27.2d, v15.2d
 	WORD $0x4e70cf3a // fmla v26.2d, v25.2d, v16.2d
-	FMOVQ 3712(R0), F25
+	FMOVQ 3584(R0), F25
 	VMOV V25.B16, V27.B16
 	WORD $0x4e6dcfbb // fmla v27.2d, v29.2d, v13.2d
 	VMOV V25.B16, V29.B16
@@ -25326,7 +25359,7 @@ loop2:
 	VMOV V25.B16, V28.B16
 	WORD $0x4e6fcfdc // fmla v28.2d, v30.2d, v15.2d
 	WORD $0x4e70cf59 // fmla v25.2d, v26.2d, v16.2d
-	FMOVQ 1840(R0), F26
+	FMOVQ 1712(R0), F26
 	VMOV V26.B16, V30.B16
 	WORD $0x4e6dcf7e // fmla v30.2d, v27.2d, v13.2d
 	VMOV V26.B16, V27.B16
@@ -25334,7 +25367,7 @@ loop2:
 	VMOV V26.B16, V29.B16
 	WORD $0x4e6fcf9d // fmla v29.2d, v28.2d, v15.2d
 	WORD $0x4e70cf3a // fmla v26.2d, v25.2d, v16.2d
-	FMOVQ 2032(R0), F25
+	FMOVQ 1904(R0), F25
 	VMOV V25.B16, V28.B16
 	WORD $0x4e6dcfdc // fmla v28.2d, v30.2d, v13.2d
 	VMOV V25.B16, V30.B16
@@ -25346,12 +25379,12 @@ loop2:
 	WORD $0x4e7ecece // fmla v14.2d, v22.2d, v30.2d
 	WORD $0x4e7bceef // fmla v15.2d, v23.2d, v27.2d
 	WORD $0x4e79cf10 // fmla v16.2d, v24.2d, v25.2d
-	FMOVQ 1776(R0), F21
+	FMOVQ 1648(R0), F21
 	WORD $0x4e75d5ad // fadd v13.2d, v13.2d, v21.2d
 	WORD $0x4e75d5ce // fadd v14.2d, v14.2d, v21.2d
 	WORD $0x4e75d5ef // fadd v15.2d, v15.2d, v21.2d
 	WORD $0x4e75d610 // fadd v16.2d, v16.2d, v21.2d
-	FMOVQ 2032(R0), F21
+	FMOVQ 1904(R0), F21
 	WORD $0x6e75de36 // fmul v22.2d, v17.2d, v21.2d
 	WORD $0x6e75de57 // fmul v23.2d, v18.2d, v21.2d
 	WORD $0x6e75de78 // fmul v24.2d, v19.2d, v21.2d
@@ -25360,7 +25393,7 @@ loop2:
 	WORD $0x4e618af7 // frintn v23.2d, v23.2d
 	WORD $0x4e618b18 // frintn v24.2d, v24.2d
 	WORD $0x4e618ab5 // frintn v21.2d, v21.2d
-	FMOVQ 2112(R0), F25
+	FMOVQ 1984(R0), F25
 	WORD $0x4e79d6da // fadd v26.2d, v22.2d, v25.2d
 	WORD $0x4e79d6fb // fadd v27.2d, v23.2d, v25.2d
 	WORD $0x4e79d71c // fadd v28.2d, v24.2d, v25.2d
@@ -25377,7 +25410,7 @@ loop2:
 	WORD $0x4ef7d652 // fsub v18.2d, v18.2d, v23.2d
 	WORD $0x4ef8d673 // fsub v19.2d, v19.2d, v24.2d
 	WORD $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
-	FMOVQ 2112(R0), F21
+	FMOVQ 1984(R0), F21
 	WORD $0x4e75d631 // fadd v17.2d, v17.2d, v21.2d
 	WORD $0x4e75d652 // fadd v18.2d, v18.2d, v21.2d
 	WORD $0x4e75d673 // fadd v19.2d, v19.2d, v21.2d
@@ -25395,12 +25428,12 @@ loop2:
 	WORD $0x6eeae62a // fcmgt v10.2d, v17.2d, v10.2d
 	WORD $0x6eebe62b // fcmgt v11.2d, v17.2d, v11.2d
 	WORD $0x6eece62c // fcmgt v12.2d, v17.2d, v12.2d
-	FMOVQ 1776(R0), F17
+	FMOVQ 1648(R0), F17
 	WORD $0x6e711da9 // bsl v9.16b, v13.16b, v17.16b
 	WORD $0x6e711dca // bsl v10.16b, v14.16b, v17.16b
 	WORD $0x6e711deb // bsl v11.16b, v15.16b, v17.16b
 	WORD $0x6eac1e11 // bit v17.16b, v16.16b, v12.16b
-	FMOVQ 1776(R0), F12
+	FMOVQ 1648(R0), F12
 	WORD $0x4e6cd5ad // fadd v13.2d, v13.2d, v12.2d
 	WORD $0x4e6cd5ce // fadd v14.2d, v14.2d, v12.2d
 	WORD $0x4e6cd5ef // fadd v15.2d, v15.2d, v12.2d
@@ -25418,27 +25451,27 @@ loop2:
 skip1:
 	CMP $1, R3
 	BLT skip3
-	FMOVQ 1760(R0), F0
-	FMOVQ 3776(R0), F1
-	FMOVQ 1856(R0), F2
-	FMOVQ 3504(R0), F3
-	FMOVQ 3520(R0), F4
-	FMOVQ 3536(R0), F5
-	FMOVQ 3552(R0), F6
-	FMOVQ 3568(R0), F7
-	FMOVQ 3584(R0), F8
-	FMOVQ 3600(R0), F9
-	FMOVQ 3616(R0), F10
-	FMOVQ 3632(R0), F11
-	FMOVQ 3648(R0), F12
-	FMOVQ 3664(R0), F13
-	FMOVQ 3680(R0), F14
-	FMOVQ 3696(R0), F15
-	FMOVQ 3712(R0), F16
-	FMOVQ 1840(R0), F17
-	FMOVQ 2032(R0), F18
-	FMOVQ 1776(R0), F19
-	FMOVQ 2112(R0), F20
+	FMOVQ 1632(R0), F0
+	FMOVQ 3648(R0), F1
+	FMOVQ 1728(R0), F2
+	FMOVQ 3376(R0), F3
+	FMOVQ 3392(R0), F4
+	FMOVQ 3408(R0), F5
+	FMOVQ 3424(R0), F6
+	FMOVQ 3440(R0), F7
+	FMOVQ 3456(R0), F8
+	FMOVQ 3472(R0), F9
+	FMOVQ 3488(R0), F10
+	FMOVQ 3504(R0), F11
+	FMOVQ 3520(R0), F12
+	FMOVQ 3536(R0), F13
+	FMOVQ 3552(R0), F14
+	FMOVQ 3568(R0), F15
+	FMOVQ 3584(R0), F16
+	FMOVQ 1712(R0), F17
+	FMOVQ 1904(R0), F18
+	FMOVQ 1648(R0), F19
+	FMOVQ 1984(R0), F20
 	WORD $0x6f00e415 // movi v21.2d, #0
 loop4:
 	ADD R4<<3, R2, R0
@@ -25519,15 +25552,15 @@ TEXT ·mapLogSigmoidF64NEON(SB), NOSPLIT, $0-104
 	MOVD $0, R4
 	CMP $8, R3
 	BLT skip1
-	FMOVQ 1760(R0), F0
-	FMOVQ 3776(R0), F1
-	FMOVQ 1856(R0), F2
-	FMOVQ 3504(R0), F3
-	FMOVQ 3520(R0), F4
-	FMOVQ 3536(R0), F5
-	FMOVQ 3552(R0), F6
-	FMOVQ 3568(R0), F7
-	FMOVQ 3584(R0), F8
+	FMOVQ 1632(R0), F0
+	FMOVQ 3648(R0), F1
+	FMOVQ 1728(R0), F2
+	FMOVQ 3376(R0), F3
+	FMOVQ 3392(R0), F4
+	FMOVQ 3408(R0), F5
+	FMOVQ 3424(R0), F6
+	FMOVQ 3440(R0), F7
+	FMOVQ 3456(R0), F8
 loop2:
 	ADD R4<<3, R1, R5
 	PRFM 2048(R5), PLDL1KEEP
@@ -25579,7 +25612,7 @@ loop2:
 	WORD $0x4e67cd77 // fmla v23.2d, v11.2d, v7.2d
 	VMOV V8.B16, V24.B16
 	WORD $0x4e67cd98 // fmla v24.2d, v12.2d, v7.2d
-	FMOVQ 3600(R0), F25
+	FMOVQ 3472(R0), F25
 	VMOV V25.B16, V26.B16
 	WORD $0x4e69ceba // fmla v26.2d, v21.2d, v9.2d
 	VMOV V25.B16, V21.B16
@@ -25587,7 +25620,7 @@ loop2:
 	VMOV V25.B16, V22.B16
 	WORD $0x4e6bcef6 // fmla v22.2d, v23.2d, v11.2d
 	WORD $0x4e6ccf19 // fmla v25.2d, v24.2d, v12.2d
-	FMOVQ 3616(R0), F23
+	FMOVQ 3488(R0), F23
 	VMOV V23.B16, V24.B16
 	WORD $0x4e69cf58 // fmla v24.2d, v26.2d, v9.2d
 	VMOV V23.B16, V26.B16
@@ -25595,7 +25628,7 @@ loop2:
 	VMOV V23.B16, V21.B16
 	WORD $0x4e6bced5 // fmla v21.2d, v22.2d, v11.2d
 	WORD $0x4e6ccf37 // fmla v23.2d, v25.2d, v12.2d
-	FMOVQ 3632(R0), F22
+	FMOVQ 3504(R0), F22
 	VMOV V22.B16, V25.B16
 	WORD $0x4e69cf19 // fmla v25.2d, v24.2d, v9.2d
 	VMOV V22.B16, V24.B16
@@ -25603,7 +25636,7 @@ loop2:
 	VMOV V22.B16, V26.B16
 	WORD $0x4e6bceba // fmla v26.2d, v21.2d, v11.2d
 	WORD $0x4e6ccef6 // fmla v22.2d, v23.2d, v12.2d
-	FMOVQ 3648(R0), F21
+	FMOVQ 3520(R0), F21
 	VMOV V21.B16, V23.B16
 	WORD $0x4e69cf37 // fmla v23.2d, v25.2d, v9.2d
 	VMOV V21.B16, V25.B16
@@ -25611,7 +25644,7 @@ loop2:
 	VMOV V21.B16, V24.B16
 	WORD $0x4e6bcf58 // fmla v24.2d, v26.2d, v11.2d
 	WORD $0x4e6cced5 // fmla v21.2d, v22.2d, v12.2d
-	FMOVQ 3664(R0), F22
+	FMOVQ 3536(R0), F22
 	VMOV V22.B16, V26.B16
 	WORD $0x4e69cefa // fmla v26.2d, v23.2d, v9.2d
 	VMOV V22.B16, V23.B16
@@ -25619,7 +25652,7 @@ loop2:
 	VMOV V22.B16, V25.B16
 	WORD $0x4e6bcf19 // fmla v25.2d, v24.2d, v11.2d
 	WORD $0x4e6cceb6 // fmla v22.2d, v21.2d, v12.2d
-	FMOVQ 3680(R0), F21
+	FMOVQ 3552(R0), F21
 	VMOV V21.B16, V24.B16
 	WORD $0x4e69cf58 // fmla v24.2d, v26.2d, v9.2d
 	VMOV V21.B16, V26.B16
@@ -25627,7 +25660,7 @@ loop2:
 	VMOV V21.B16, V23.B16
 	WORD $0x4e6bcf37 // fmla v23.2d, v25.2d, v11.2d
 	WORD $0x4e6cced5 // fmla v21.2d, v22.2d, v12.2d
-	FMOVQ 3696(R0), F22
+	FMOVQ 3568(R0), F22
 	VMOV V22.B16, V25.B16
 	WORD $0x4e69cf19 // fmla v25.2d, v24.2d, v9.2d
 	VMOV V22.B16, V24.B16
@@ -25635,7 +25668,7 @@ loop2:
 	VMOV V22.B16, V26.B16
 	WORD $0x4e6bcefa // fmla v26.2d, v23.2d, v11.2d
 	WORD $0x4e6cceb6 // fmla v22.2d, v21.2d, v12.2d
-	FMOVQ 3712(R0), F21
+	FMOVQ 3584(R0), F21
 	VMOV V21.B16, V23.B16
 	WORD $0x4e69cf37 // fmla v23.2d, v25.2d, v9.2d
 	VMOV V21.B16, V25.B16
@@ -25643,7 +25676,7 @@ loop2:
 	VMOV V21.B16, V24.B16
 	WORD $0x4e6bcf58 // fmla v24.2d, v26.2d, v11.2d
 	WORD $0x4e6cced5 // fmla v21.2d, v22.2d, v12.2d
-	FMOVQ 1840(R0), F22
+	FMOVQ 1712(R0), F22
 	VMOV V22.B16, V26.B16
 	WORD $0x4e69cefa // fmla v26.2d, v23.2d, v9.2d
 	VMOV V22.B16, V23.B16
@@ -25651,7 +25684,7 @@ loop2:
 	VMOV V22.B16, V25.B16
 	WORD $0x4e6bcf19 // fmla v25.2d, v24.2d, v11.2d
 	WORD $0x4e6cceb6 // fmla v22.2d, v21.2d, v12.2d
-	FMOVQ 2032(R0), F21
+	FMOVQ 1904(R0), F21
 	VMOV V21.B16, V24.B16
 	WORD $0x4e69cf58 // fmla v24.2d, v26.2d, v9.2d
 	VMOV V21.B16, V26.B16
@@ -25663,12 +25696,12 @@ loop2:
 	WORD $0x4e7ace4a // fmla v10.2d, v18.2d, v26.2d
 	WORD $0x4e77ce6b // fmla v11.2d, v19.2d, v23.2d
 	WORD $0x4e75ce8c // fmla v12.2d, v20.2d, v21.2d
-	FMOVQ 1776(R0), F17
+	FMOVQ 1648(R0), F17
 	WORD $0x4e71d529 // fadd v9.2d, v9.2d, v17.2d
 	WORD $0x4e71d54a // fadd v10.2d, v10.2d, v17.2d
 	WORD $0x4e71d56b // fadd v11.2d, v11.2d, v17.2d
 	WORD $0x4e71d58c // fadd v12.2d, v12.2d, v17.2d
-	FMOVQ 2032(R0), F17
+	FMOVQ 1904(R0), F17
 	WORD $0x6e71ddb2 // fmul v18.2d, v13.2d, v17.2d
 	WORD $0x6e71ddd3 // fmul v19.2d, v14.2d, v17.2d
 	WORD $0x6e71ddf4 // fmul v20.2d, v15.2d, v17.2d
@@ -25677,7 +25710,7 @@ loop2:
 	WORD $0x4e618a73 // frintn v19.2d, v19.2d
 	WORD $0x4e618a94 // frintn v20.2d, v20.2d
 	WORD $0x4e618a31 // frintn v17.2d, v17.2d
-	FMOVQ 2112(R0), F21
+	FMOVQ 1984(R0), F21
 	WORD $0x4e75d656 // fadd v22.2d, v18.2d, v21.2d
 	WORD $0x4e75d677 // fadd v23.2d, v19.2d, v21.2d
 	WORD $0x4e75d698 // fadd v24.2d, v20.2d, v21.2d
@@ -25694,7 +25727,7 @@ loop2:
 	WORD $0x4ef3d5ce // fsub v14.2d, v14.2d, v19.2d
 	WORD $0x4ef4d5ef // fsub v15.2d, v15.2d, v20.2d
 	WORD $0x4ef1d610 // fsub v16.2d, v16.2d, v17.2d
-	FMOVQ 2112(R0), F17
+	FMOVQ 1984(R0), F17
 	WORD $0x4e71d5ad // fadd v13.2d, v13.2d, v17.2d
 	WORD $0x4e71d5ce // fadd v14.2d, v14.2d, v17.2d
 	WORD $0x4e71d5ef // fadd v15.2d, v15.2d, v17.2d
@@ -25707,13 +25740,13 @@ loop2:
 	WORD $0x6e6edd4a // fmul v10.2d, v10.2d, v14.2d
 	WORD $0x6e6fdd6b // fmul v11.2d, v11.2d, v15.2d
 	WORD $0x6e70dd8c // fmul v12.2d, v12.2d, v16.2d
-	FMOVQ 2032(R0), F13
+	FMOVQ 1904(R0), F13
 	WORD $0x6eede52e // fcmgt v14.2d, v9.2d, v13.2d
 	WORD $0x6eede54f // fcmgt v15.2d, v10.2d, v13.2d
 	WORD $0x6eede570 // fcmgt v16.2d, v11.2d, v13.2d
 	WORD $0x6eede58d // fcmgt v13.2d, v12.2d, v13.2d
-	FMOVQ 2032(R0), F17
-	FMOVQ 2032(R0), F18
+	FMOVQ 1904(R0), F17
+	FMOVQ 1904(R0), F18
 	WORD $0x6ee0fa53 // fneg v19.2d, v18.2d
 	WORD $0x4e71cd33 // fmla v19.2d, v9.2d, v17.2d
 	WORD $0x6ee0fa54 // fneg v20.2d, v18.2d
@@ -25726,12 +25759,12 @@ loop2:
 	WORD $0x6eaf1e8a // bit v10.16b, v20.16b, v15.16b
 	WORD $0x6eb01eab // bit v11.16b, v21.16b, v16.16b
 	WORD $0x6ead1e4c // bit v12.16b, v18.16b, v13.16b
-	FMOVQ 1776(R0), F17
+	FMOVQ 1648(R0), F17
 	WORD $0x4e2e1e2e // and v14.16b, v17.16b, v14.16b
 	WORD $0x4e2f1e2f // and v15.16b, v17.16b, v15.16b
 	WORD $0x4e301e30 // and v16.16b, v17.16b, v16.16b
 	WORD $0x4e2d1e2d // and v13.16b, v17.16b, v13.16b
-	FMOVQ 2192(R0), F17
+	FMOVQ 2064(R0), F17
 	WORD $0x4e71d532 // fadd v18.2d, v9.2d, v17.2d
 	WORD $0x4e71d553 // fadd v19.2d, v10.2d, v17.2d
 	WORD $0x4e71d574 // fadd v20.2d, v11.2d, v17.2d
@@ -25744,8 +25777,8 @@ loop2:
 	WORD $0x6e73de76 // fmul v22.2d, v19.2d, v19.2d
 	WORD $0x6e74de97 // fmul v23.2d, v20.2d, v20.2d
 	WORD $0x6e71de38 // fmul v24.2d, v17.2d, v17.2d
-	FMOVQ 2208(R0), F25
-	FMOVQ 2224(R0), F26
+	FMOVQ 2080(R0), F25
+	FMOVQ 2096(R0), F26
 	VMOV V26.B16, V27.B16
 	WORD $0x4e79cebb // fmla v27.2d, v21.2d, v25.2d
 	VMOV V26.B16, V28.B16
@@ -25753,71 +25786,71 @@ loop2:
 	VMOV V26.B16, V29.B16
 	WORD $0x4e79cefd // fmla v29.2d, v23.2d, v25.2d
 	WORD $0x4e79cf1a // fmla v26.2d, v24.2d, v25.2d
+	FMOVQ 2112(R0), F25
+	VMOV V25.B16, V30.B16
+	WORD $0x4e75cf7e // fmla v30.2d, v27.2d, v21.2d
+	VMOV V25.B16, V27.B16
+	WORD $0x4e76cf9b // fmla v27.2d, v28.2d, v22.2d
+	VMOV V25.B16, V28.B16
+	WORD $0x4e77cfbc // fmla v28.2d, v29.2d, v23.2d
+	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	FMOVQ 2128(R0), F26
+	VMOV V26.B16, V29.B16
+	WORD $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
+	VMOV V26.B16, V30.B16
+	WORD $0x4e76cf7e // fmla v30.2d, v27.2d, v22.2d
+	VMOV V26.B16, V27.B16
+	WORD $0x4e77cf9b // fmla v27.2d, v28.2d, v23.2d
+	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	FMOVQ 2144(R0), F25
+	VMOV V25.B16, V28.B16
+	WORD $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
+	VMOV V25.B16, V29.B16
+	WORD $0x4e76cfdd // fmla v29.2d, v30.2d, v22.2d
+	VMOV V25.B16, V30.B16
+	WORD $0x4e77cf7e // fmla v30.2d, v27.2d, v23.2d
+	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	FMOVQ 2160(R0), F26
+	VMOV V26.B16, V27.B16
+	WORD $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
+	VMOV V26.B16, V28.B16
+	WORD $0x4e76cfbc // fmla v28.2d, v29.2d, v22.2d
+	VMOV V26.B16, V29.B16
+	WORD $0x4e77cfdd // fmla v29.2d, v30.2d, v23.2d
+	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	FMOVQ 2176(R0), F25
+	VMOV V25.B16, V30.B16
+	WORD $0x4e75cf7e // fmla v30.2d, v27.2d, v21.2d
+	VMOV V25.B16, V27.B16
+	WORD $0x4e76cf9b // fmla v27.2d, v28.2d, v22.2d
+	VMOV V25.B16, V28.B16
+	WORD $0x4e77cfbc // fmla v28.2d, v29.2d, v23.2d
+	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	FMOVQ 2192(R0), F26
+	VMOV V26.B16, V29.B16
+	WORD $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
+	VMOV V26.B16, V30.B16
+	WORD $0x4e76cf7e // fmla v30.2d, v27.2d, v22.2d
+	VMOV V26.B16, V27.B16
+	WORD $0x4e77cf9b // fmla v27.2d, v28.2d, v23.2d
+	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	FMOVQ 2208(R0), F25
+	VMOV V25.B16, V28.B16
+	WORD $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
+	VMOV V25.B16, V29.B16
+	WORD $0x4e76cfdd // fmla v29.2d, v30.2d, v22.2d
+	VMOV V25.B16, V30.B16
+	WORD $0x4e77cf7e // fmla v30.2d, v27.2d, v23.2d
+	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	FMOVQ 2224(R0), F26
+	VMOV V26.B16, V27.B16
+	WORD $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
+	VMOV V26.B16, V28.B16
+	WORD $0x4e76cfbc // fmla v28.2d, v29.2d, v22.2d
+	VMOV V26.B16, V29.B16
+	WORD $0x4e77cfdd // fmla v29.2d, v30.2d, v23.2d
+	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
 	FMOVQ 2240(R0), F25
-	VMOV V25.B16, V30.B16
-	WORD $0x4e75cf7e // fmla v30.2d, v27.2d, v21.2d
-	VMOV V25.B16, V27.B16
-	WORD $0x4e76cf9b // fmla v27.2d, v28.2d, v22.2d
-	VMOV V25.B16, V28.B16
-	WORD $0x4e77cfbc // fmla v28.2d, v29.2d, v23.2d
-	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
-	FMOVQ 2256(R0), F26
-	VMOV V26.B16, V29.B16
-	WORD $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
-	VMOV V26.B16, V30.B16
-	WORD $0x4e76cf7e // fmla v30.2d, v27.2d, v22.2d
-	VMOV V26.B16, V27.B16
-	WORD $0x4e77cf9b // fmla v27.2d, v28.2d, v23.2d
-	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	FMOVQ 2272(R0), F25
-	VMOV V25.B16, V28.B16
-	WORD $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
-	VMOV V25.B16, V29.B16
-	WORD $0x4e76cfdd // fmla v29.2d, v30.2d, v22.2d
-	VMOV V25.B16, V30.B16
-	WORD $0x4e77cf7e // fmla v30.2d, v27.2d, v23.2d
-	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
-	FMOVQ 2288(R0), F26
-	VMOV V26.B16, V27.B16
-	WORD $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
-	VMOV V26.B16, V28.B16
-	WORD $0x4e76cfbc // fmla v28.2d, v29.2d, v22.2d
-	VMOV V26.B16, V29.B16
-	WORD $0x4e77cfdd // fmla v29.2d, v30.2d, v23.2d
-	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	FMOVQ 2304(R0), F25
-	VMOV V25.B16, V30.B16
-	WORD $0x4e75cf7e // fmla v30.2d, v27.2d, v21.2d
-	VMOV V25.B16, V27.B16
-	WORD $0x4e76cf9b // fmla v27.2d, v28.2d, v22.2d
-	VMOV V25.B16, V28.B16
-	WORD $0x4e77cfbc // fmla v28.2d, v29.2d, v23.2d
-	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
-	FMOVQ 2320(R0), F26
-	VMOV V26.B16, V29.B16
-	WORD $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
-	VMOV V26.B16, V30.B16
-	WORD $0x4e76cf7e // fmla v30.2d, v27.2d, v22.2d
-	VMOV V26.B16, V27.B16
-	WORD $0x4e77cf9b // fmla v27.2d, v28.2d, v23.2d
-	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	FMOVQ 2336(R0), F25
-	VMOV V25.B16, V28.B16
-	WORD $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
-	VMOV V25.B16, V29.B16
-	WORD $0x4e76cfdd // fmla v29.2d, v30.2d, v22.2d
-	VMOV V25.B16, V30.B16
-	WORD $0x4e77cf7e // fmla v30.2d, v27.2d, v23.2d
-	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
-	FMOVQ 2352(R0), F26
-	VMOV V26.B16, V27.B16
-	WORD $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
-	VMOV V26.B16, V28.B16
-	WORD $0x4e76cfbc // fmla v28.2d, v29.2d, v22.2d
-	VMOV V26.B16, V29.B16
-	WORD $0x4e77cfdd // fmla v29.2d, v30.2d, v23.2d
-	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	FMOVQ 2368(R0), F25
 	VMOV V25.B16, V30.B16
 	WORD $0x4e75cf7e // fmla v30.2d, v27.2d, v21.2d
 	VMOV V25.B16, V27.B16
@@ -25841,7 +25874,7 @@ loop2:
 	WORD $0x4e66cdf3 // fmla v19.2d, v15.2d, v6.2d
 	WORD $0x4e66ce14 // fmla v20.2d, v16.2d, v6.2d
 	WORD $0x4e66cdb1 // fmla v17.2d, v13.2d, v6.2d
-	FMOVQ 1776(R0), F21
+	FMOVQ 1648(R0), F21
 	WORD $0x4e75cd32 // fmla v18.2d, v9.2d, v21.2d
 	WORD $0x4e75cd53 // fmla v19.2d, v10.2d, v21.2d
 	WORD $0x4e75cd74 // fmla v20.2d, v11.2d, v21.2d
@@ -25870,31 +25903,31 @@ loop2:
 skip1:
 	CMP $1, R3
 	BLT skip3
-	FMOVQ 1760(R0), F0
-	FMOVQ 3776(R0), F1
-	FMOVQ 1856(R0), F2
-	FMOVQ 3504(R0), F3
-	FMOVQ 3520(R0), F4
-	FMOVQ 3536(R0), F5
-	FMOVQ 3552(R0), F6
-	FMOVQ 3568(R0), F7
-	FMOVQ 3584(R0), F8
-	FMOVQ 3600(R0), F9
-	FMOVQ 3616(R0), F10
-	FMOVQ 3632(R0), F11
-	FMOVQ 3648(R0), F12
-	FMOVQ 3664(R0), F13
-	FMOVQ 3680(R0), F14
-	FMOVQ 3696(R0), F15
-	FMOVQ 3712(R0), F16
-	FMOVQ 1840(R0), F17
-	FMOVQ 2032(R0), F18
-	FMOVQ 1776(R0), F19
-	FMOVQ 2112(R0), F20
+	FMOVQ 1632(R0), F0
+	FMOVQ 3648(R0), F1
+	FMOVQ 1728(R0), F2
+	FMOVQ 3376(R0), F3
+	FMOVQ 3392(R0), F4
+	FMOVQ 3408(R0), F5
+	FMOVQ 3424(R0), F6
+	FMOVQ 3440(R0), F7
+	FMOVQ 3456(R0), F8
+	FMOVQ 3472(R0), F9
+	FMOVQ 3488(R0), F10
+	FMOVQ 3504(R0), F11
+	FMOVQ 3520(R0), F12
+	FMOVQ 3536(R0), F13
+	FMOVQ 3552(R0), F14
+	FMOVQ 3568(R0), F15
+	FMOVQ 3584(R0), F16
+	FMOVQ 1712(R0), F17
+	FMOVQ 1904(R0), F18
+	FMOVQ 1648(R0), F19
+	FMOVQ 1984(R0), F20
 	WORD $0x6ee0fa55 // fneg v21.2d, v18.2d
-	FMOVQ 2192(R0), F22
-	FMOVQ 2208(R0), F23
-	FMOVQ 2224(R0), F24
+	FMOVQ 2064(R0), F22
+	FMOVQ 2080(R0), F23
+	FMOVQ 2096(R0), F24
 loop4:
 	ADD R4<<3, R2, R5
 	CMP $2, R3
@@ -25953,23 +25986,23 @@ back520:
 	WORD $0x6e7bdf7c // fmul v28.2d, v27.2d, v27.2d
 	VMOV V24.B16, V29.B16
 	WORD $0x4e77cf9d // fmla v29.2d, v28.2d, v23.2d
+	FMOVQ 2112(R0), F30
+	WORD $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	FMOVQ 2128(R0), F29
+	WORD $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	FMOVQ 2144(R0), F30
+	WORD $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	FMOVQ 2160(R0), F29
+	WORD $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	FMOVQ 2176(R0), F30
+	WORD $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	FMOVQ 2192(R0), F29
+	WORD $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	FMOVQ 2208(R0), F30
+	WORD $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	FMOVQ 2224(R0), F29
+	WORD $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
 	FMOVQ 2240(R0), F30
-	WORD $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	FMOVQ 2256(R0), F29
-	WORD $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	FMOVQ 2272(R0), F30
-	WORD $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	FMOVQ 2288(R0), F29
-	WORD $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	FMOVQ 2304(R0), F30
-	WORD $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	FMOVQ 2320(R0), F29
-	WORD $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	FMOVQ 2336(R0), F30
-	WORD $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	FMOVQ 2352(R0), F29
-	WORD $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	FMOVQ 2368(R0), F30
 	WORD $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
 	WORD $0x6ee0fb3d // fneg v29.2d, v25.2d
 	WORD $0x4e7ecf9d // fmla v29.2d, v28.2d, v30.2d
@@ -26014,15 +26047,15 @@ TEXT ·mapSiLUF64NEON(SB), NOSPLIT, $0-104
 	MOVD $0, R4
 	CMP $8, R3
 	BLT skip1
-	FMOVQ 1760(R0), F0
-	FMOVQ 3776(R0), F1
-	FMOVQ 1856(R0), F2
-	FMOVQ 3504(R0), F3
-	FMOVQ 3520(R0), F4
-	FMOVQ 3536(R0), F5
-	FMOVQ 3552(R0), F6
-	FMOVQ 3568(R0), F7
-	FMOVQ 3584(R0), F8
+	FMOVQ 1632(R0), F0
+	FMOVQ 3648(R0), F1
+	FMOVQ 1728(R0), F2
+	FMOVQ 3376(R0), F3
+	FMOVQ 3392(R0), F4
+	FMOVQ 3408(R0), F5
+	FMOVQ 3424(R0), F6
+	FMOVQ 3440(R0), F7
+	FMOVQ 3456(R0), F8
 loop2:
 	ADD R4<<3, R1, R5
 	PRFM 2048(R5), PLDL1KEEP
@@ -26074,7 +26107,7 @@ loop2:
 	WORD $0x4e67cdfb // fmla v27.2d, v15.2d, v7.2d
 	VMOV V8.B16, V28.B16
 	WORD $0x4e67ce1c // fmla v28.2d, v16.2d, v7.2d
-	FMOVQ 3600(R0), F29
+	FMOVQ 3472(R0), F29
 	VMOV V29.B16, V30.B16
 	WORD $0x4e6dcf3e // fmla v30.2d, v25.2d, v13.2d
 	VMOV V29.B16, V25.B16
@@ -26082,7 +26115,7 @@ loop2:
 	VMOV V29.B16, V26.B16
 	WORD $0x4e6fcf7a // fmla v26.2d, v27.2d, v15.2d
 	WORD $0x4e70cf9d // fmla v29.2d, v28.2d, v16.2d
-	FMOVQ 3616(R0), F27
+	FMOVQ 3488(R0), F27
 	VMOV V27.B16, V28.B16
 	WORD $0x4e6dcfdc // fmla v28.2d, v30.2d, v13.2d
 	VMOV V27.B16, V30.B16
@@ -26090,7 +26123,7 @@ loop2:
 	VMOV V27.B16, V25.B16
 	WORD $0x4e6fcf59 // fmla v25.2d, v26.2d, v15.2d
 	WORD $0x4e70cfbb // fmla v27.2d, v29.2d, v16.2d
-	FMOVQ 3632(R0), F26
+	FMOVQ 3504(R0), F26
 	VMOV V26.B16, V29.B16
 	WORD $0x4e6dcf9d // fmla v29.2d, v28.2d, v13.2d
 	VMOV V26.B16, V28.B16
@@ -26098,7 +26131,7 @@ loop2:
 	VMOV V26.B16, V30.B16
 	WORD $0x4e6fcf3e // fmla v30.2d, v25.2d, v15.2d
 	WORD $0x4e70cf7a // fmla v26.2d, v27.2d, v16.2d
-	FMOVQ 3648(R0), F25
+	FMOVQ 3520(R0), F25
 	VMOV V25.B16, V27.B16
 	WORD $0x4e6dcfbb // fmla v27.2d, v29.2d, v13.2d
 	VMOV V25.B16, V29.B16
@@ -26106,7 +26139,7 @@ loop2:
 	VMOV V25.B16, V28.B16
 	WORD $0x4e6fcfdc // fmla v28.2d, v30.2d, v15.2d
 	WORD $0x4e70cf59 // fmla v25.2d, v26.2d, v16.2d
-	FMOVQ 3664(R0), F26
+	FMOVQ 3536(R0), F26
 	VMOV V26.B16, V30.B16
 	WORD $0x4e6dcf7e // fmla v30.2d, v27.2d, v13.2d
 	VMOV V26.B16, V27.B16
@@ -26114,7 +26147,7 @@ loop2:
 	VMOV V26.B16, V29.B16
 	WORD $0x4e6fcf9d // fmla v29.2d, v28.2d, v15.2d
 	WORD $0x4e70cf3a // fmla v26.2d, v25.2d, v16.2d
-	FMOVQ 3680(R0), F25
+	FMOVQ 3552(R0), F25
 	VMOV V25.B16, V28.B16
 	WORD $0x4e6dcfdc // fmla v28.2d, v30.2d, v13.2d
 	VMOV V25.B16, V30.B16
@@ -26122,7 +26155,7 @@ loop2:
 	VMOV V25.B16, V27.B16
 	WORD $0x4e6fcfbb // fmla v27.2d, v29.2d, v15.2d
 	WORD $0x4e70cf59 // fmla v25.2d, v26.2d, v16.2d
-	FMOVQ 3696(R0), F26
+	FMOVQ 3568(R0), F26
 	VMOV V26.B16, V29.B16
 	WORD $0x4e6dcf9d // fmla v29.2d, v28.2d, v13.2d
 	VMOV V26.B16, V28.B16
@@ -26130,7 +26163,7 @@ loop2:
 	VMOV V26.B16, V30.B16
 	WORD $0x4e6fcf7e // fmla v30.2d, v27.2d, v15.2d
 	WORD $0x4e70cf3a // fmla v26.2d, v25.2d, v16.2d
-	FMOVQ 3712(R0), F25
+	FMOVQ 3584(R0), F25
 	VMOV V25.B16, V27.B16
 	WORD $0x4e6dcfbb // fmla v27.2d, v29.2d, v13.2d
 	VMOV V25.B16, V29.B16
@@ -26138,7 +26171,7 @@ loop2:
 	VMOV V25.B16, V28.B16
 	WORD $0x4e6fcfdc // fmla v28.2d, v30.2d, v15.2d
 	WORD $0x4e70cf59 // fmla v25.2d, v26.2d, v16.2d
-	FMOVQ 1840(R0), F26
+	FMOVQ 1712(R0), F26
 	VMOV V26.B16, V30.B16
 	WORD $0x4e6dcf7e // fmla v30.2d, v27.2d, v13.2d
 	VMOV V26.B16, V27.B16
@@ -26146,7 +26179,7 @@ loop2:
 	VMOV V26.B16, V29.B16
 	WORD $0x4e6fcf9d // fmla v29.2d, v28.2d, v15.2d
 	WORD $0x4e70cf3a // fmla v26.2d, v25.2d, v16.2d
-	FMOVQ 2032(R0), F25
+	FMOVQ 1904(R0), F25
 	VMOV V25.B16, V28.B16
 	WORD $0x4e6dcfdc // fmla v28.2d, v30.2d, v13.2d
 	VMOV V25.B16, V30.B16
@@ -26158,12 +26191,12 @@ loop2:
 	WORD $0x4e7ecece // fmla v14.2d, v22.2d, v30.2d
 	WORD $0x4e7bceef // fmla v15.2d, v23.2d, v27.2d
 	WORD $0x4e79cf10 // fmla v16.2d, v24.2d, v25.2d
-	FMOVQ 1776(R0), F21
+	FMOVQ 1648(R0), F21
 	WORD $0x4e75d5ad // fadd v13.2d, v13.2d, v21.2d
 	WORD $0x4e75d5ce // fadd v14.2d, v14.2d, v21.2d
 	WORD $0x4e75d5ef // fadd v15.2d, v15.2d, v21.2d
 	WORD $0x4e75d610 // fadd v16.2d, v16.2d, v21.2d
-	FMOVQ 2032(R0), F21
+	FMOVQ 1904(R0), F21
 	WORD $0x6e75de36 // fmul v22.2d, v17.2d, v21.2d
 	WORD $0x6e75de57 // fmul v23.2d, v18.2d, v21.2d
 	WORD $0x6e75de78 // fmul v24.2d, v19.2d, v21.2d
@@ -26172,7 +26205,7 @@ loop2:
 	WORD $0x4e618af7 // frintn v23.2d, v23.2d
 	WORD $0x4e618b18 // frintn v24.2d, v24.2d
 	WORD $0x4e618ab5 // frintn v21.2d, v21.2d
-	FMOVQ 2112(R0), F25
+	FMOVQ 1984(R0), F25
 	WORD $0x4e79d6da // fadd v26.2d, v22.2d, v25.2d
 	WORD $0x4e79d6fb // fadd v27.2d, v23.2d, v25.2d
 	WORD $0x4e79d71c // fadd v28.2d, v24.2d, v25.2d
@@ -26189,7 +26222,7 @@ loop2:
 	WORD $0x4ef7d652 // fsub v18.2d, v18.2d, v23.2d
 	WORD $0x4ef8d673 // fsub v19.2d, v19.2d, v24.2d
 	WORD $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
-	FMOVQ 2112(R0), F21
+	FMOVQ 1984(R0), F21
 	WORD $0x4e75d631 // fadd v17.2d, v17.2d, v21.2d
 	WORD $0x4e75d652 // fadd v18.2d, v18.2d, v21.2d
 	WORD $0x4e75d673 // fadd v19.2d, v19.2d, v21.2d
@@ -26207,12 +26240,12 @@ loop2:
 	WORD $0x6eeae62a // fcmgt v10.2d, v17.2d, v10.2d
 	WORD $0x6eebe62b // fcmgt v11.2d, v17.2d, v11.2d
 	WORD $0x6eece62c // fcmgt v12.2d, v17.2d, v12.2d
-	FMOVQ 1776(R0), F17
+	FMOVQ 1648(R0), F17
 	WORD $0x6e711da9 // bsl v9.16b, v13.16b, v17.16b
 	WORD $0x6e711dca // bsl v10.16b, v14.16b, v17.16b
 	WORD $0x6e711deb // bsl v11.16b, v15.16b, v17.16b
 	WORD $0x6eac1e11 // bit v17.16b, v16.16b, v12.16b
-	FMOVQ 1776(R0), F12
+	FMOVQ 1648(R0), F12
 	WORD $0x4e6cd5ad // fadd v13.2d, v13.2d, v12.2d
 	WORD $0x4e6cd5ce // fadd v14.2d, v14.2d, v12.2d
 	WORD $0x4e6cd5ef // fadd v15.2d, v15.2d, v12.2d
@@ -26223,7 +26256,7 @@ loop2:
 	WORD $0x6e6cfe2c // fdiv v12.2d, v17.2d, v12.2d
 	FLDPQ 0(R6), (F13, F14)
 	FLDPQ 32(R6), (F15, F16)
-	FMOVQ 3792(R0), F17
+	FMOVQ 3664(R0), F17
 	WORD $0x4e71f5ad // fmax v13.2d, v13.2d, v17.2d
 	WORD $0x4e71f5ce // fmax v14.2d, v14.2d, v17.2d
 	WORD $0x4e71f5ef // fmax v15.2d, v15.2d, v17.2d
@@ -26241,29 +26274,29 @@ loop2:
 skip1:
 	CMP $1, R3
 	BLT skip3
-	FMOVQ 1760(R0), F0
-	FMOVQ 3776(R0), F1
-	FMOVQ 1856(R0), F2
-	FMOVQ 3504(R0), F3
-	FMOVQ 3520(R0), F4
-	FMOVQ 3536(R0), F5
-	FMOVQ 3552(R0), F6
-	FMOVQ 3568(R0), F7
-	FMOVQ 3584(R0), F8
-	FMOVQ 3600(R0), F9
-	FMOVQ 3616(R0), F10
-	FMOVQ 3632(R0), F11
-	FMOVQ 3648(R0), F12
-	FMOVQ 3664(R0), F13
-	FMOVQ 3680(R0), F14
-	FMOVQ 3696(R0), F15
-	FMOVQ 3712(R0), F16
-	FMOVQ 1840(R0), F17
-	FMOVQ 2032(R0), F18
-	FMOVQ 1776(R0), F19
-	FMOVQ 2112(R0), F20
+	FMOVQ 1632(R0), F0
+	FMOVQ 3648(R0), F1
+	FMOVQ 1728(R0), F2
+	FMOVQ 3376(R0), F3
+	FMOVQ 3392(R0), F4
+	FMOVQ 3408(R0), F5
+	FMOVQ 3424(R0), F6
+	FMOVQ 3440(R0), F7
+	FMOVQ 3456(R0), F8
+	FMOVQ 3472(R0), F9
+	FMOVQ 3488(R0), F10
+	FMOVQ 3504(R0), F11
+	FMOVQ 3520(R0), F12
+	FMOVQ 3536(R0), F13
+	FMOVQ 3552(R0), F14
+	FMOVQ 3568(R0), F15
+	FMOVQ 3584(R0), F16
+	FMOVQ 1712(R0), F17
+	FMOVQ 1904(R0), F18
+	FMOVQ 1648(R0), F19
+	FMOVQ 1984(R0), F20
 	WORD $0x6f00e415 // movi v21.2d, #0
-	FMOVQ 3792(R0), F22
+	FMOVQ 3664(R0), F22
 loop4:
 	ADD R4<<3, R2, R0
 	CMP $2, R3
@@ -26352,15 +26385,15 @@ TEXT ·mapTanhF64NEON(SB), NOSPLIT, $0-104
 	MOVD $0, R4
 	CMP $8, R3
 	BLT skip1
-	FMOVQ 1760(R0), F0
-	FMOVQ 3808(R0), F1
-	FMOVQ 2192(R0), F2
-	FMOVQ 3824(R0), F3
-	FMOVQ 3840(R0), F4
-	FMOVQ 3504(R0), F5
-	FMOVQ 3520(R0), F6
-	FMOVQ 3536(R0), F7
-	FMOVQ 3552(R0), F8
+	FMOVQ 1632(R0), F0
+	FMOVQ 3680(R0), F1
+	FMOVQ 2064(R0), F2
+	FMOVQ 3696(R0), F3
+	FMOVQ 3712(R0), F4
+	FMOVQ 3376(R0), F5
+	FMOVQ 3392(R0), F6
+	FMOVQ 3408(R0), F7
+	FMOVQ 3424(R0), F8
 loop2:
 	ADD R4<<3, R1, R5
 	PRFM 2048(R5), PLDL1KEEP
@@ -26412,8 +26445,8 @@ loop2:
 	WORD $0x6e6eddd6 // fmul v22.2d, v14.2d, v14.2d
 	WORD $0x6e6fddf7 // fmul v23.2d, v15.2d, v15.2d
 	WORD $0x6e70de18 // fmul v24.2d, v16.2d, v16.2d
-	FMOVQ 3568(R0), F25
-	FMOVQ 3584(R0), F26
+	FMOVQ 3440(R0), F25
+	FMOVQ 3456(R0), F26
 	VMOV V26.B16, V27.B16
 	WORD $0x4e79cdbb // fmla v27.2d, v13.2d, v25.2d
 	VMOV V26.B16, V28.B16
@@ -26421,7 +26454,7 @@ loop2:
 	VMOV V26.B16, V29.B16
 	WORD $0x4e79cdfd // fmla v29.2d, v15.2d, v25.2d
 	WORD $0x4e79ce1a // fmla v26.2d, v16.2d, v25.2d
-	FMOVQ 3600(R0), F25
+	FMOVQ 3472(R0), F25
 	VMOV V25.B16, V30.B16
 	WORD $0x4e6dcf7e // fmla v30.2d, v27.2d, v13.2d
 	VMOV V25.B16, V27.B16
@@ -26429,7 +26462,7 @@ loop2:
 	VMOV V25.B16, V28.B16
 	WORD $0x4e6fcfbc // fmla v28.2d, v29.2d, v15.2d
 	WORD $0x4e70cf59 // fmla v25.2d, v26.2d, v16.2d
-	FMOVQ 3616(R0), F26
+	FMOVQ 3488(R0), F26
 	VMOV V26.B16, V29.B16
 	WORD $0x4e6dcfdd // fmla v29.2d, v30.2d, v13.2d
 	VMOV V26.B16, V30.B16
@@ -26437,7 +26470,7 @@ loop2:
 	VMOV V26.B16, V27.B16
 	WORD $0x4e6fcf9b // fmla v27.2d, v28.2d, v15.2d
 	WORD $0x4e70cf3a // fmla v26.2d, v25.2d, v16.2d
-	FMOVQ 3632(R0), F25
+	FMOVQ 3504(R0), F25
 	VMOV V25.B16, V28.B16
 	WORD $0x4e6dcfbc // fmla v28.2d, v29.2d, v13.2d
 	VMOV V25.B16, V29.B16
@@ -26445,7 +26478,7 @@ loop2:
 	VMOV V25.B16, V30.B16
 	WORD $0x4e6fcf7e // fmla v30.2d, v27.2d, v15.2d
 	WORD $0x4e70cf59 // fmla v25.2d, v26.2d, v16.2d
-	FMOVQ 3648(R0), F26
+	FMOVQ 3520(R0), F26
 	VMOV V26.B16, V27.B16
 	WORD $0x4e6dcf9b // fmla v27.2d, v28.2d, v13.2d
 	VMOV V26.B16, V28.B16
@@ -26453,7 +26486,7 @@ loop2:
 	VMOV V26.B16, V29.B16
 	WORD $0x4e6fcfdd // fmla v29.2d, v30.2d, v15.2d
 	WORD $0x4e70cf3a // fmla v26.2d, v25.2d, v16.2d
-	FMOVQ 3664(R0), F25
+	FMOVQ 3536(R0), F25
 	VMOV V25.B16, V30.B16
 	WORD $0x4e6dcf7e // fmla v30.2d, v27.2d, v13.2d
 	VMOV V25.B16, V27.B16
@@ -26461,7 +26494,7 @@ loop2:
 	VMOV V25.B16, V28.B16
 	WORD $0x4e6fcfbc // fmla v28.2d, v29.2d, v15.2d
 	WORD $0x4e70cf59 // fmla v25.2d, v26.2d, v16.2d
-	FMOVQ 3680(R0), F26
+	FMOVQ 3552(R0), F26
 	VMOV V26.B16, V29.B16
 	WORD $0x4e6dcfdd // fmla v29.2d, v30.2d, v13.2d
 	VMOV V26.B16, V30.B16
@@ -26469,7 +26502,7 @@ loop2:
 	VMOV V26.B16, V27.B16
 	WORD $0x4e6fcf9b // fmla v27.2d, v28.2d, v15.2d
 	WORD $0x4e70cf3a // fmla v26.2d, v25.2d, v16.2d
-	FMOVQ 3696(R0), F25
+	FMOVQ 3568(R0), F25
 	VMOV V25.B16, V28.B16
 	WORD $0x4e6dcfbc // fmla v28.2d, v29.2d, v13.2d
 	VMOV V25.B16, V29.B16
@@ -26477,7 +26510,7 @@ loop2:
 	VMOV V25.B16, V30.B16
 	WORD $0x4e6fcf7e // fmla v30.2d, v27.2d, v15.2d
 	WORD $0x4e70cf59 // fmla v25.2d, v26.2d, v16.2d
-	FMOVQ 3712(R0), F26
+	FMOVQ 3584(R0), F26
 	VMOV V26.B16, V27.B16
 	WORD $0x4e6dcf9b // fmla v27.2d, v28.2d, v13.2d
 	VMOV V26.B16, V28.B16
@@ -26485,7 +26518,7 @@ loop2:
 	VMOV V26.B16, V29.B16
 	WORD $0x4e6fcfdd // fmla v29.2d, v30.2d, v15.2d
 	WORD $0x4e70cf3a // fmla v26.2d, v25.2d, v16.2d
-	FMOVQ 1840(R0), F25
+	FMOVQ 1712(R0), F25
 	VMOV V25.B16, V30.B16
 	WORD $0x4e6dcf7e // fmla v30.2d, v27.2d, v13.2d
 	VMOV V25.B16, V27.B16
@@ -26493,7 +26526,7 @@ loop2:
 	VMOV V25.B16, V28.B16
 	WORD $0x4e6fcfbc // fmla v28.2d, v29.2d, v15.2d
 	WORD $0x4e70cf59 // fmla v25.2d, v26.2d, v16.2d
-	FMOVQ 2032(R0), F26
+	FMOVQ 1904(R0), F26
 	VMOV V26.B16, V29.B16
 	WORD $0x4e6dcfdd // fmla v29.2d, v30.2d, v13.2d
 	VMOV V26.B16, V30.B16
@@ -26505,12 +26538,12 @@ loop2:
 	WORD $0x4e7ecece // fmla v14.2d, v22.2d, v30.2d
 	WORD $0x4e7bceef // fmla v15.2d, v23.2d, v27.2d
 	WORD $0x4e7acf10 // fmla v16.2d, v24.2d, v26.2d
-	FMOVQ 1776(R0), F21
+	FMOVQ 1648(R0), F21
 	WORD $0x4ef5d631 // fsub v17.2d, v17.2d, v21.2d
 	WORD $0x4ef5d652 // fsub v18.2d, v18.2d, v21.2d
 	WORD $0x4ef5d673 // fsub v19.2d, v19.2d, v21.2d
 	WORD $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
-	FMOVQ 2112(R0), F21
+	FMOVQ 1984(R0), F21
 	WORD $0x4e75d631 // fadd v17.2d, v17.2d, v21.2d
 	WORD $0x4e75d652 // fadd v18.2d, v18.2d, v21.2d
 	WORD $0x4e75d673 // fadd v19.2d, v19.2d, v21.2d
@@ -26519,7 +26552,7 @@ loop2:
 	WORD $0x4f745652 // shl v18.2d, v18.2d, #52
 	WORD $0x4f745673 // shl v19.2d, v19.2d, #52
 	WORD $0x4f745694 // shl v20.2d, v20.2d, #52
-	FMOVQ 2032(R0), F21
+	FMOVQ 1904(R0), F21
 	WORD $0x4ef5d636 // fsub v22.2d, v17.2d, v21.2d
 	WORD $0x4ef5d657 // fsub v23.2d, v18.2d, v21.2d
 	WORD $0x4ef5d678 // fsub v24.2d, v19.2d, v21.2d
@@ -26532,7 +26565,7 @@ loop2:
 	WORD $0x4e77d6ee // fadd v14.2d, v23.2d, v23.2d
 	WORD $0x4e78d70f // fadd v15.2d, v24.2d, v24.2d
 	WORD $0x4e75d6b0 // fadd v16.2d, v21.2d, v21.2d
-	FMOVQ 1856(R0), F17
+	FMOVQ 1728(R0), F17
 	WORD $0x4e311d29 // and v9.16b, v9.16b, v17.16b
 	WORD $0x4e311d4a // and v10.16b, v10.16b, v17.16b
 	WORD $0x4e311d6b // and v11.16b, v11.16b, v17.16b
@@ -26551,7 +26584,7 @@ loop2:
 	WORD $0x6e70fd8c // fdiv v12.2d, v12.2d, v16.2d
 	FLDPQ 0(R6), (F13, F14)
 	FLDPQ 32(R6), (F15, F16)
-	FMOVQ 1856(R0), F17
+	FMOVQ 1728(R0), F17
 	WORD $0x4e311dad // and v13.16b, v13.16b, v17.16b
 	WORD $0x4e311dce // and v14.16b, v14.16b, v17.16b
 	WORD $0x4e311def // and v15.16b, v15.16b, v17.16b
@@ -26569,30 +26602,30 @@ loop2:
 skip1:
 	CMP $1, R3
 	BLT skip3
-	FMOVQ 1760(R0), F0
-	FMOVQ 3808(R0), F1
-	FMOVQ 2192(R0), F2
-	FMOVQ 3824(R0), F3
-	FMOVQ 3840(R0), F4
-	FMOVQ 3504(R0), F5
-	FMOVQ 3520(R0), F6
-	FMOVQ 3536(R0), F7
-	FMOVQ 3552(R0), F8
-	FMOVQ 3568(R0), F9
-	FMOVQ 3584(R0), F10
-	FMOVQ 3600(R0), F11
-	FMOVQ 3616(R0), F12
-	FMOVQ 3632(R0), F13
-	FMOVQ 3648(R0), F14
-	FMOVQ 3664(R0), F15
-	FMOVQ 3680(R0), F16
-	FMOVQ 3696(R0), F17
-	FMOVQ 3712(R0), F18
-	FMOVQ 1840(R0), F19
-	FMOVQ 2032(R0), F20
-	FMOVQ 1776(R0), F21
-	FMOVQ 2112(R0), F22
-	FMOVQ 1856(R0), F23
+	FMOVQ 1632(R0), F0
+	FMOVQ 3680(R0), F1
+	FMOVQ 2064(R0), F2
+	FMOVQ 3696(R0), F3
+	FMOVQ 3712(R0), F4
+	FMOVQ 3376(R0), F5
+	FMOVQ 3392(R0), F6
+	FMOVQ 3408(R0), F7
+	FMOVQ 3424(R0), F8
+	FMOVQ 3440(R0), F9
+	FMOVQ 3456(R0), F10
+	FMOVQ 3472(R0), F11
+	FMOVQ 3488(R0), F12
+	FMOVQ 3504(R0), F13
+	FMOVQ 3520(R0), F14
+	FMOVQ 3536(R0), F15
+	FMOVQ 3552(R0), F16
+	FMOVQ 3568(R0), F17
+	FMOVQ 3584(R0), F18
+	FMOVQ 1712(R0), F19
+	FMOVQ 1904(R0), F20
+	FMOVQ 1648(R0), F21
+	FMOVQ 1984(R0), F22
+	FMOVQ 1728(R0), F23
 loop4:
 	ADD R4<<3, R2, R0
 	CMP $2, R3
@@ -26679,15 +26712,15 @@ TEXT ·mapGELUTanhF64NEON(SB), NOSPLIT, $0-104
 	MOVD $0, R4
 	CMP $8, R3
 	BLT skip1
-	FMOVQ 3856(R0), F0
-	FMOVQ 3872(R0), F1
-	FMOVQ 1760(R0), F2
-	FMOVQ 3776(R0), F3
-	FMOVQ 1856(R0), F4
-	FMOVQ 3504(R0), F5
-	FMOVQ 3520(R0), F6
-	FMOVQ 3536(R0), F7
-	FMOVQ 3552(R0), F8
+	FMOVQ 3728(R0), F0
+	FMOVQ 3744(R0), F1
+	FMOVQ 1632(R0), F2
+	FMOVQ 3648(R0), F3
+	FMOVQ 1728(R0), F4
+	FMOVQ 3376(R0), F5
+	FMOVQ 3392(R0), F6
+	FMOVQ 3408(R0), F7
+	FMOVQ 3424(R0), F8
 loop2:
 	ADD R4<<3, R1, R5
 	PRFM 2048(R5), PLDL1KEEP
@@ -26751,8 +26784,8 @@ loop2:
 	WORD $0x6e6eddd6 // fmul v22.2d, v14.2d, v14.2d
 	WORD $0x6e6fddf7 // fmul v23.2d, v15.2d, v15.2d
 	WORD $0x6e70de18 // fmul v24.2d, v16.2d, v16.2d
-	FMOVQ 3568(R0), F25
-	FMOVQ 3584(R0), F26
+	FMOVQ 3440(R0), F25
+	FMOVQ 3456(R0), F26
 	VMOV V26.B16, V27.B16
 	WORD $0x4e79cdbb // fmla v27.2d, v13.2d, v25.2d
 	VMOV V26.B16, V28.B16
@@ -26760,7 +26793,7 @@ loop2:
 	VMOV V26.B16, V29.B16
 	WORD $0x4e79cdfd // fmla v29.2d, v15.2d, v25.2d
 	WORD $0x4e79ce1a // fmla v26.2d, v16.2d, v25.2d
-	FMOVQ 3600(R0), F25
+	FMOVQ 3472(R0), F25
 	VMOV V25.B16, V30.B16
 	WORD $0x4e6dcf7e // fmla v30.2d, v27.2d, v13.2d
 	VMOV V25.B16, V27.B16
@@ -26768,7 +26801,7 @@ loop2:
 	VMOV V25.B16, V28.B16
 	WORD $0x4e6fcfbc // fmla v28.2d, v29.2d, v15.2d
 	WORD $0x4e70cf59 // fmla v25.2d, v26.2d, v16.2d
-	FMOVQ 3616(R0), F26
+	FMOVQ 3488(R0), F26
 	VMOV V26.B16, V29.B16
 	WORD $0x4e6dcfdd // fmla v29.2d, v30.2d, v13.2d
 	VMOV V26.B16, V30.B16
@@ -26776,7 +26809,7 @@ loop2:
 	VMOV V26.B16, V27.B16
 	WORD $0x4e6fcf9b // fmla v27.2d, v28.2d, v15.2d
 	WORD $0x4e70cf3a // fmla v26.2d, v25.2d, v16.2d
-	FMOVQ 3632(R0), F25
+	FMOVQ 3504(R0), F25
 	VMOV V25.B16, V28.B16
 	WORD $0x4e6dcfbc // fmla v28.2d, v29.2d, v13.2d
 	VMOV V25.B16, V29.B16
@@ -26784,7 +26817,7 @@ loop2:
 	VMOV V25.B16, V30.B16
 	WORD $0x4e6fcf7e // fmla v30.2d, v27.2d, v15.2d
 	WORD $0x4e70cf59 // fmla v25.2d, v26.2d, v16.2d
-	FMOVQ 3648(R0), F26
+	FMOVQ 3520(R0), F26
 	VMOV V26.B16, V27.B16
 	WORD $0x4e6dcf9b // fmla v27.2d, v28.2d, v13.2d
 	VMOV V26.B16, V28.B16
@@ -26792,7 +26825,7 @@ loop2:
 	VMOV V26.B16, V29.B16
 	WORD $0x4e6fcfdd // fmla v29.2d, v30.2d, v15.2d
 	WORD $0x4e70cf3a // fmla v26.2d, v25.2d, v16.2d
-	FMOVQ 3664(R0), F25
+	FMOVQ 3536(R0), F25
 	VMOV V25.B16, V30.B16
 	WORD $0x4e6dcf7e // fmla v30.2d, v27.2d, v13.2d
 	VMOV V25.B16, V27.B16
@@ -26800,7 +26833,7 @@ loop2:
 	VMOV V25.B16, V28.B16
 	WORD $0x4e6fcfbc // fmla v28.2d, v29.2d, v15.2d
 	WORD $0x4e70cf59 // fmla v25.2d, v26.2d, v16.2d
-	FMOVQ 3680(R0), F26
+	FMOVQ 3552(R0), F26
 	VMOV V26.B16, V29.B16
 	WORD $0x4e6dcfdd // fmla v29.2d, v30.2d, v13.2d
 	VMOV V26.B16, V30.B16
@@ -26808,7 +26841,7 @@ loop2:
 	VMOV V26.B16, V27.B16
 	WORD $0x4e6fcf9b // fmla v27.2d, v28.2d, v15.2d
 	WORD $0x4e70cf3a // fmla v26.2d, v25.2d, v16.2d
-	FMOVQ 3696(R0), F25
+	FMOVQ 3568(R0), F25
 	VMOV V25.B16, V28.B16
 	WORD $0x4e6dcfbc // fmla v28.2d, v29.2d, v13.2d
 	VMOV V25.B16, V29.B16
@@ -26816,7 +26849,7 @@ loop2:
 	VMOV V25.B16, V30.B16
 	WORD $0x4e6fcf7e // fmla v30.2d, v27.2d, v15.2d
 	WORD $0x4e70cf59 // fmla v25.2d, v26.2d, v16.2d
-	FMOVQ 3712(R0), F26
+	FMOVQ 3584(R0), F26
 	VMOV V26.B16, V27.B16
 	WORD $0x4e6dcf9b // fmla v27.2d, v28.2d, v13.2d
 	VMOV V26.B16, V28.B16
@@ -26824,7 +26857,7 @@ loop2:
 	VMOV V26.B16, V29.B16
 	WORD $0x4e6fcfdd // fmla v29.2d, v30.2d, v15.2d
 	WORD $0x4e70cf3a // fmla v26.2d, v25.2d, v16.2d
-	FMOVQ 1840(R0), F25
+	FMOVQ 1712(R0), F25
 	VMOV V25.B16, V30.B16
 	WORD $0x4e6dcf7e // fmla v30.2d, v27.2d, v13.2d
 	VMOV V25.B16, V27.B16
@@ -26832,7 +26865,7 @@ loop2:
 	VMOV V25.B16, V28.B16
 	WORD $0x4e6fcfbc // fmla v28.2d, v29.2d, v15.2d
 	WORD $0x4e70cf59 // fmla v25.2d, v26.2d, v16.2d
-	FMOVQ 2032(R0), F26
+	FMOVQ 1904(R0), F26
 	VMOV V26.B16, V29.B16
 	WORD $0x4e6dcfdd // fmla v29.2d, v30.2d, v13.2d
 	VMOV V26.B16, V30.B16
@@ -26844,12 +26877,12 @@ loop2:
 	WORD $0x4e7ecece // fmla v14.2d, v22.2d, v30.2d
 	WORD $0x4e7bceef // fmla v15.2d, v23.2d, v27.2d
 	WORD $0x4e7acf10 // fmla v16.2d, v24.2d, v26.2d
-	FMOVQ 1776(R0), F21
+	FMOVQ 1648(R0), F21
 	WORD $0x4e75d5ad // fadd v13.2d, v13.2d, v21.2d
 	WORD $0x4e75d5ce // fadd v14.2d, v14.2d, v21.2d
 	WORD $0x4e75d5ef // fadd v15.2d, v15.2d, v21.2d
 	WORD $0x4e75d610 // fadd v16.2d, v16.2d, v21.2d
-	FMOVQ 2032(R0), F21
+	FMOVQ 1904(R0), F21
 	WORD $0x6e75de36 // fmul v22.2d, v17.2d, v21.2d
 	WORD $0x6e75de57 // fmul v23.2d, v18.2d, v21.2d
 	WORD $0x6e75de78 // fmul v24.2d, v19.2d, v21.2d
@@ -26858,7 +26891,7 @@ loop2:
 	WORD $0x4e618af7 // frintn v23.2d, v23.2d
 	WORD $0x4e618b18 // frintn v24.2d, v24.2d
 	WORD $0x4e618ab5 // frintn v21.2d, v21.2d
-	FMOVQ 2112(R0), F25
+	FMOVQ 1984(R0), F25
 	WORD $0x4e79d6da // fadd v26.2d, v22.2d, v25.2d
 	WORD $0x4e79d6fb // fadd v27.2d, v23.2d, v25.2d
 	WORD $0x4e79d71c // fadd v28.2d, v24.2d, v25.2d
@@ -26875,7 +26908,7 @@ loop2:
 	WORD $0x4ef7d652 // fsub v18.2d, v18.2d, v23.2d
 	WORD $0x4ef8d673 // fsub v19.2d, v19.2d, v24.2d
 	WORD $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
-	FMOVQ 2112(R0), F21
+	FMOVQ 1984(R0), F21
 	WORD $0x4e75d631 // fadd v17.2d, v17.2d, v21.2d
 	WORD $0x4e75d652 // fadd v18.2d, v18.2d, v21.2d
 	WORD $0x4e75d673 // fadd v19.2d, v19.2d, v21.2d
@@ -26893,12 +26926,12 @@ loop2:
 	WORD $0x6eeae62a // fcmgt v10.2d, v17.2d, v10.2d
 	WORD $0x6eebe62b // fcmgt v11.2d, v17.2d, v11.2d
 	WORD $0x6eece62c // fcmgt v12.2d, v17.2d, v12.2d
-	FMOVQ 1776(R0), F17
+	FMOVQ 1648(R0), F17
 	WORD $0x6e711da9 // bsl v9.16b, v13.16b, v17.16b
 	WORD $0x6e711dca // bsl v10.16b, v14.16b, v17.16b
 	WORD $0x6e711deb // bsl v11.16b, v15.16b, v17.16b
 	WORD $0x6eac1e11 // bit v17.16b, v16.16b, v12.16b
-	FMOVQ 1776(R0), F12
+	FMOVQ 1648(R0), F12
 	WORD $0x4e6cd5ad // fadd v13.2d, v13.2d, v12.2d
 	WORD $0x4e6cd5ce // fadd v14.2d, v14.2d, v12.2d
 	WORD $0x4e6cd5ef // fadd v15.2d, v15.2d, v12.2d
@@ -26909,7 +26942,7 @@ loop2:
 	WORD $0x6e6cfe2c // fdiv v12.2d, v17.2d, v12.2d
 	FLDPQ 0(R6), (F13, F14)
 	FLDPQ 32(R6), (F15, F16)
-	FMOVQ 3792(R0), F17
+	FMOVQ 3664(R0), F17
 	WORD $0x4e71f5ad // fmax v13.2d, v13.2d, v17.2d
 	WORD $0x4e71f5ce // fmax v14.2d, v14.2d, v17.2d
 	WORD $0x4e71f5ef // fmax v15.2d, v15.2d, v17.2d
@@ -26927,31 +26960,31 @@ loop2:
 skip1:
 	CMP $1, R3
 	BLT skip3
-	FMOVQ 3856(R0), F0
-	FMOVQ 3872(R0), F1
-	FMOVQ 1760(R0), F2
-	FMOVQ 3776(R0), F3
-	FMOVQ 1856(R0), F4
-	FMOVQ 3504(R0), F5
-	FMOVQ 3520(R0), F6
-	FMOVQ 3536(R0), F7
-	FMOVQ 3552(R0), F8
-	FMOVQ 3568(R0), F9
-	FMOVQ 3584(R0), F10
-	FMOVQ 3600(R0), F11
-	FMOVQ 3616(R0), F12
-	FMOVQ 3632(R0), F13
-	FMOVQ 3648(R0), F14
-	FMOVQ 3664(R0), F15
-	FMOVQ 3680(R0), F16
-	FMOVQ 3696(R0), F17
-	FMOVQ 3712(R0), F18
-	FMOVQ 1840(R0), F19
-	FMOVQ 2032(R0), F20
-	FMOVQ 1776(R0), F21
-	FMOVQ 2112(R0), F22
+	FMOVQ 3728(R0), F0
+	FMOVQ 3744(R0), F1
+	FMOVQ 1632(R0), F2
+	FMOVQ 3648(R0), F3
+	FMOVQ 1728(R0), F4
+	FMOVQ 3376(R0), F5
+	FMOVQ 3392(R0), F6
+	FMOVQ 3408(R0), F7
+	FMOVQ 3424(R0), F8
+	FMOVQ 3440(R0), F9
+	FMOVQ 3456(R0), F10
+	FMOVQ 3472(R0), F11
+	FMOVQ 3488(R0), F12
+	FMOVQ 3504(R0), F13
+	FMOVQ 3520(R0), F14
+	FMOVQ 3536(R0), F15
+	FMOVQ 3552(R0), F16
+	FMOVQ 3568(R0), F17
+	FMOVQ 3584(R0), F18
+	FMOVQ 1712(R0), F19
+	FMOVQ 1904(R0), F20
+	FMOVQ 1648(R0), F21
+	FMOVQ 1984(R0), F22
 	WORD $0x6f00e417 // movi v23.2d, #0
-	FMOVQ 3792(R0), F24
+	FMOVQ 3664(R0), F24
 loop4:
 	ADD R4<<3, R2, R0
 	CMP $2, R3
@@ -27046,15 +27079,15 @@ TEXT ·mapGateF64NEON(SB), NOSPLIT, $0-104
 	MOVD $0, R5
 	CMP $8, R4
 	BLT skip1
-	FMOVQ 1760(R0), F0
-	FMOVQ 3776(R0), F1
-	FMOVQ 1856(R0), F2
-	FMOVQ 3504(R0), F3
-	FMOVQ 3520(R0), F4
-	FMOVQ 3536(R0), F5
-	FMOVQ 3552(R0), F6
-	FMOVQ 3568(R0), F7
-	FMOVQ 3584(R0), F8
+	FMOVQ 1632(R0), F0
+	FMOVQ 3648(R0), F1
+	FMOVQ 1728(R0), F2
+	FMOVQ 3376(R0), F3
+	FMOVQ 3392(R0), F4
+	FMOVQ 3408(R0), F5
+	FMOVQ 3424(R0), F6
+	FMOVQ 3440(R0), F7
+	FMOVQ 3456(R0), F8
 loop2:
 	ADD R5<<3, R1, R6
 	PRFM 2048(R6), PLDL1KEEP
@@ -27106,7 +27139,7 @@ loop2:
 	WORD $0x4e67cdfb // fmla v27.2d, v15.2d, v7.2d
 	VMOV V8.B16, V28.B16
 	WORD $0x4e67ce1c // fmla v28.2d, v16.2d, v7.2d
-	FMOVQ 3600(R0), F29
+	FMOVQ 3472(R0), F29
 	VMOV V29.B16, V30.B16
 	WORD $0x4e6dcf3e // fmla v30.2d, v25.2d, v13.2d
 	VMOV V29.B16, V25.B16
@@ -27114,7 +27147,7 @@ loop2:
 	VMOV V29.B16, V26.B16
 	WORD $0x4e6fcf7a // fmla v26.2d, v27.2d, v15.2d
 	WORD $0x4e70cf9d // fmla v29.2d, v28.2d, v16.2d
-	FMOVQ 3616(R0), F27
+	FMOVQ 3488(R0), F27
 	VMOV V27.B16, V28.B16
 	WORD $0x4e6dcfdc // fmla v28.2d, v30.2d, v13.2d
 	VMOV V27.B16, V30.B16
@@ -27122,7 +27155,7 @@ loop2:
 	VMOV V27.B16, V25.B16
 	WORD $0x4e6fcf59 // fmla v25.2d, v26.2d, v15.2d
 	WORD $0x4e70cfbb // fmla v27.2d, v29.2d, v16.2d
-	FMOVQ 3632(R0), F26
+	FMOVQ 3504(R0), F26
 	VMOV V26.B16, V29.B16
 	WORD $0x4e6dcf9d // fmla v29.2d, v28.2d, v13.2d
 	VMOV V26.B16, V28.B16
@@ -27130,7 +27163,7 @@ loop2:
 	VMOV V26.B16, V30.B16
 	WORD $0x4e6fcf3e // fmla v30.2d, v25.2d, v15.2d
 	WORD $0x4e70cf7a // fmla v26.2d, v27.2d, v16.2d
-	FMOVQ 3648(R0), F25
+	FMOVQ 3520(R0), F25
 	VMOV V25.B16, V27.B16
 	WORD $0x4e6dcfbb // fmla v27.2d, v29.2d, v13.2d
 	VMOV V25.B16, V29.B16
@@ -27138,7 +27171,7 @@ loop2:
 	VMOV V25.B16, V28.B16
 	WORD $0x4e6fcfdc // fmla v28.2d, v30.2d, v15.2d
 	WORD $0x4e70cf59 // fmla v25.2d, v26.2d, v16.2d
-	FMOVQ 3664(R0), F26
+	FMOVQ 3536(R0), F26
 	VMOV V26.B16, V30.B16
 	WORD $0x4e6dcf7e // fmla v30.2d, v27.2d, v13.2d
 	VMOV V26.B16, V27.B16
@@ -27146,7 +27179,7 @@ loop2:
 	VMOV V26.B16, V29.B16
 	WORD $0x4e6fcf9d // fmla v29.2d, v28.2d, v15.2d
 	WORD $0x4e70cf3a // fmla v26.2d, v25.2d, v16.2d
-	FMOVQ 3680(R0), F25
+	FMOVQ 3552(R0), F25
 	VMOV V25.B16, V28.B16
 	WORD $0x4e6dcfdc // fmla v28.2d, v30.2d, v13.2d
 	VMOV V25.B16, V30.B16
@@ -27154,7 +27187,7 @@ loop2:
 	VMOV V25.B16, V27.B16
 	WORD $0x4e6fcfbb // fmla v27.2d, v29.2d, v15.2d
 	WORD $0x4e70cf59 // fmla v25.2d, v26.2d, v16.2d
-	FMOVQ 3696(R0), F26
+	FMOVQ 3568(R0), F26
 	VMOV V26.B16, V29.B16
 	WORD $0x4e6dcf9d // fmla v29.2d, v28.2d, v13.2d
 	VMOV V26.B16, V28.B16
@@ -27162,7 +27195,7 @@ loop2:
 	VMOV V26.B16, V30.B16
 	WORD $0x4e6fcf7e // fmla v30.2d, v27.2d, v15.2d
 	WORD $0x4e70cf3a // fmla v26.2d, v25.2d, v16.2d
-	FMOVQ 3712(R0), F25
+	FMOVQ 3584(R0), F25
 	VMOV V25.B16, V27.B16
 	WORD $0x4e6dcfbb // fmla v27.2d, v29.2d, v13.2d
 	VMOV V25.B16, V29.B16
@@ -27170,7 +27203,7 @@ loop2:
 	VMOV V25.B16, V28.B16
 	WORD $0x4e6fcfdc // fmla v28.2d, v30.2d, v15.2d
 	WORD $0x4e70cf59 // fmla v25.2d, v26.2d, v16.2d
-	FMOVQ 1840(R0), F26
+	FMOVQ 1712(R0), F26
 	VMOV V26.B16, V30.B16
 	WORD $0x4e6dcf7e // fmla v30.2d, v27.2d, v13.2d
 	VMOV V26.B16, V27.B16
@@ -27178,7 +27211,7 @@ loop2:
 	VMOV V26.B16, V29.B16
 	WORD $0x4e6fcf9d // fmla v29.2d, v28.2d, v15.2d
 	WORD $0x4e70cf3a // fmla v26.2d, v25.2d, v16.2d
-	FMOVQ 2032(R0), F25
+	FMOVQ 1904(R0), F25
 	VMOV V25.B16, V28.B16
 	WORD $0x4e6dcfdc // fmla v28.2d, v30.2d, v13.2d
 	VMOV V25.B16, V30.B16
@@ -27190,12 +27223,12 @@ loop2:
 	WORD $0x4e7ecece // fmla v14.2d, v22.2d, v30.2d
 	WORD $0x4e7bceef // fmla v15.2d, v23.2d, v27.2d
 	WORD $0x4e79cf10 // fmla v16.2d, v24.2d, v25.2d
-	FMOVQ 1776(R0), F21
+	FMOVQ 1648(R0), F21
 	WORD $0x4e75d5ad // fadd v13.2d, v13.2d, v21.2d
 	WORD $0x4e75d5ce // fadd v14.2d, v14.2d, v21.2d
 	WORD $0x4e75d5ef // fadd v15.2d, v15.2d, v21.2d
 	WORD $0x4e75d610 // fadd v16.2d, v16.2d, v21.2d
-	FMOVQ 2032(R0), F21
+	FMOVQ 1904(R0), F21
 	WORD $0x6e75de36 // fmul v22.2d, v17.2d, v21.2d
 	WORD $0x6e75de57 // fmul v23.2d, v18.2d, v21.2d
 	WORD $0x6e75de78 // fmul v24.2d, v19.2d, v21.2d
@@ -27204,7 +27237,7 @@ loop2:
 	WORD $0x4e618af7 // frintn v23.2d, v23.2d
 	WORD $0x4e618b18 // frintn v24.2d, v24.2d
 	WORD $0x4e618ab5 // frintn v21.2d, v21.2d
-	FMOVQ 2112(R0), F25
+	FMOVQ 1984(R0), F25
 	WORD $0x4e79d6da // fadd v26.2d, v22.2d, v25.2d
 	WORD $0x4e79d6fb // fadd v27.2d, v23.2d, v25.2d
 	WORD $0x4e79d71c // fadd v28.2d, v24.2d, v25.2d
@@ -27221,7 +27254,7 @@ loop2:
 	WORD $0x4ef7d652 // fsub v18.2d, v18.2d, v23.2d
 	WORD $0x4ef8d673 // fsub v19.2d, v19.2d, v24.2d
 	WORD $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
-	FMOVQ 2112(R0), F21
+	FMOVQ 1984(R0), F21
 	WORD $0x4e75d631 // fadd v17.2d, v17.2d, v21.2d
 	WORD $0x4e75d652 // fadd v18.2d, v18.2d, v21.2d
 	WORD $0x4e75d673 // fadd v19.2d, v19.2d, v21.2d
@@ -27239,12 +27272,12 @@ loop2:
 	WORD $0x6eeae62a // fcmgt v10.2d, v17.2d, v10.2d
 	WORD $0x6eebe62b // fcmgt v11.2d, v17.2d, v11.2d
 	WORD $0x6eece62c // fcmgt v12.2d, v17.2d, v12.2d
-	FMOVQ 1776(R0), F17
+	FMOVQ 1648(R0), F17
 	WORD $0x6e711da9 // bsl v9.16b, v13.16b, v17.16b
 	WORD $0x6e711dca // bsl v10.16b, v14.16b, v17.16b
 	WORD $0x6e711deb // bsl v11.16b, v15.16b, v17.16b
 	WORD $0x6eac1e11 // bit v17.16b, v16.16b, v12.16b
-	FMOVQ 1776(R0), F12
+	FMOVQ 1648(R0), F12
 	WORD $0x4e6cd5ad // fadd v13.2d, v13.2d, v12.2d
 	WORD $0x4e6cd5ce // fadd v14.2d, v14.2d, v12.2d
 	WORD $0x4e6cd5ef // fadd v15.2d, v15.2d, v12.2d
@@ -27270,27 +27303,27 @@ loop2:
 skip1:
 	CMP $1, R4
 	BLT skip3
-	FMOVQ 1760(R0), F0
-	FMOVQ 3776(R0), F1
-	FMOVQ 1856(R0), F2
-	FMOVQ 3504(R0), F3
-	FMOVQ 3520(R0), F4
-	FMOVQ 3536(R0), F5
-	FMOVQ 3552(R0), F6
-	FMOVQ 3568(R0), F7
-	FMOVQ 3584(R0), F8
-	FMOVQ 3600(R0), F9
-	FMOVQ 3616(R0), F10
-	FMOVQ 3632(R0), F11
-	FMOVQ 3648(R0), F12
-	FMOVQ 3664(R0), F13
-	FMOVQ 3680(R0), F14
-	FMOVQ 3696(R0), F15
-	FMOVQ 3712(R0), F16
-	FMOVQ 1840(R0), F17
-	FMOVQ 2032(R0), F18
-	FMOVQ 1776(R0), F19
-	FMOVQ 2112(R0), F20
+	FMOVQ 1632(R0), F0
+	FMOVQ 3648(R0), F1
+	FMOVQ 1728(R0), F2
+	FMOVQ 3376(R0), F3
+	FMOVQ 3392(R0), F4
+	FMOVQ 3408(R0), F5
+	FMOVQ 3424(R0), F6
+	FMOVQ 3440(R0), F7
+	FMOVQ 3456(R0), F8
+	FMOVQ 3472(R0), F9
+	FMOVQ 3488(R0), F10
+	FMOVQ 3504(R0), F11
+	FMOVQ 3520(R0), F12
+	FMOVQ 3536(R0), F13
+	FMOVQ 3552(R0), F14
+	FMOVQ 3568(R0), F15
+	FMOVQ 3584(R0), F16
+	FMOVQ 1712(R0), F17
+	FMOVQ 1904(R0), F18
+	FMOVQ 1648(R0), F19
+	FMOVQ 1984(R0), F20
 	WORD $0x6f00e415 // movi v21.2d, #0
 loop4:
 	ADD R5<<3, R3, R0
@@ -27403,18 +27436,18 @@ loop2:
 	WORD $0x4fcd9042 // fmul v2.2d, v2.2d, v13.d[0]
 	WORD $0x4fcd9063 // fmul v3.2d, v3.2d, v13.d[0]
 	WORD $0x4fcd9084 // fmul v4.2d, v4.2d, v13.d[0]
-	FMOVQ 3824(R0), F13
+	FMOVQ 3696(R0), F13
 	WORD $0x4e6df42e // fmax v14.2d, v1.2d, v13.2d
 	WORD $0x4e6df44f // fmax v15.2d, v2.2d, v13.2d
 	WORD $0x4e6df470 // fmax v16.2d, v3.2d, v13.2d
 	WORD $0x4e6df48d // fmax v13.2d, v4.2d, v13.2d
-	FMOVQ 3840(R0), F17
+	FMOVQ 3712(R0), F17
 	WORD $0x4ef1f5ce // fmin v14.2d, v14.2d, v17.2d
 	WORD $0x4ef1f5ef // fmin v15.2d, v15.2d, v17.2d
 	WORD $0x4ef1f610 // fmin v16.2d, v16.2d, v17.2d
 	WORD $0x4ef1f5ad // fmin v13.2d, v13.2d, v17.2d
-	FMOVQ 3504(R0), F17
-	FMOVQ 3520(R0), F18
+	FMOVQ 3376(R0), F17
+	FMOVQ 3392(R0), F18
 	VMOV V18.B16, V19.B16
 	WORD $0x4e71cdd3 // fmla v19.2d, v14.2d, v17.2d
 	VMOV V18.B16, V20.B16
@@ -27422,17 +27455,17 @@ loop2:
 	VMOV V18.B16, V21.B16
 	WORD $0x4e71ce15 // fmla v21.2d, v16.2d, v17.2d
 	WORD $0x4e71cdb2 // fmla v18.2d, v13.2d, v17.2d
-	FMOVQ 3520(R0), F17
+	FMOVQ 3392(R0), F17
 	WORD $0x4ef1d673 // fsub v19.2d, v19.2d, v17.2d
 	WORD $0x4ef1d694 // fsub v20.2d, v20.2d, v17.2d
 	WORD $0x4ef1d6b5 // fsub v21.2d, v21.2d, v17.2d
 	WORD $0x4ef1d651 // fsub v17.2d, v18.2d, v17.2d
-	FMOVQ 3536(R0), F18
+	FMOVQ 3408(R0), F18
 	WORD $0x4ef2ce6e // fmls v14.2d, v19.2d, v18.2d
 	WORD $0x4ef2ce8f // fmls v15.2d, v20.2d, v18.2d
 	WORD $0x4ef2ceb0 // fmls v16.2d, v21.2d, v18.2d
 	WORD $0x4ef2ce2d // fmls v13.2d, v17.2d, v18.2d
-	FMOVQ 3552(R0), F18
+	FMOVQ 3424(R0), F18
 	WORD $0x4ef2ce6e // fmls v14.2d, v19.2d, v18.2d
 	WORD $0x4ef2ce8f // fmls v15.2d, v20.2d, v18.2d
 	WORD $0x4ef2ceb0 // fmls v16.2d, v21.2d, v18.2d
@@ -27441,8 +27474,8 @@ loop2:
 	WORD $0x6e6fddf6 // fmul v22.2d, v15.2d, v15.2d
 	WORD $0x6e70de17 // fmul v23.2d, v16.2d, v16.2d
 	WORD $0x6e6dddb8 // fmul v24.2d, v13.2d, v13.2d
-	FMOVQ 3568(R0), F25
-	FMOVQ 3584(R0), F26
+	FMOVQ 3440(R0), F25
+	FMOVQ 3456(R0), F26
 	VMOV V26.B16, V27.B16
 	WORD $0x4e79cddb // fmla v27.2d, v14.2d, v25.2d
 	VMOV V26.B16, V28.B16
@@ -27450,7 +27483,7 @@ loop2:
 	VMOV V26.B16, V29.B16
 	WORD $0x4e79ce1d // fmla v29.2d, v16.2d, v25.2d
 	WORD $0x4e79cdba // fmla v26.2d, v13.2d, v25.2d
-	FMOVQ 3600(R0), F25
+	FMOVQ 3472(R0), F25
 	VMOV V25.B16, V30.B16
 	WORD $0x4e6ecf7e // fmla v30.2d, v27.2d, v14.2d
 	VMOV V25.B16, V27.B16
@@ -27458,7 +27491,7 @@ loop2:
 	VMOV V25.B16, V28.B16
 	WORD $0x4e70cfbc // fmla v28.2d, v29.2d, v16.2d
 	WORD $0x4e6dcf59 // fmla v25.2d, v26.2d, v13.2d
-	FMOVQ 3616(R0), F26
+	FMOVQ 3488(R0), F26
 	VMOV V26.B16, V29.B16
 	WORD $0x4e6ecfdd // fmla v29.2d, v30.2d, v14.2d
 	VMOV V26.B16, V30.B16
@@ -27466,7 +27499,7 @@ loop2:
 	VMOV V26.B16, V27.B16
 	WORD $0x4e70cf9b // fmla v27.2d, v28.2d, v16.2d
 	WORD $0x4e6dcf3a // fmla v26.2d, v25.2d, v13.2d
-	FMOVQ 3632(R0), F25
+	FMOVQ 3504(R0), F25
 	VMOV V25.B16, V28.B16
 	WORD $0x4e6ecfbc // fmla v28.2d, v29.2d, v14.2d
 	VMOV V25.B16, V29.B16
@@ -27474,7 +27507,7 @@ loop2:
 	VMOV V25.B16, V30.B16
 	WORD $0x4e70cf7e // fmla v30.2d, v27.2d, v16.2d
 	WORD $0x4e6dcf59 // fmla v25.2d, v26.2d, v13.2d
-	FMOVQ 3648(R0), F26
+	FMOVQ 3520(R0), F26
 	VMOV V26.B16, V27.B16
 	WORD $0x4e6ecf9b // fmla v27.2d, v28.2d, v14.2d
 	VMOV V26.B16, V28.B16
@@ -27482,7 +27515,7 @@ loop2:
 	VMOV V26.B16, V29.B16
 	WORD $0x4e70cfdd // fmla v29.2d, v30.2d, v16.2d
 	WORD $0x4e6dcf3a // fmla v26.2d, v25.2d, v13.2d
-	FMOVQ 3664(R0), F25
+	FMOVQ 3536(R0), F25
 	VMOV V25.B16, V30.B16
 	WORD $0x4e6ecf7e // fmla v30.2d, v27.2d, v14.2d
 	VMOV V25.B16, V27.B16
@@ -27490,7 +27523,7 @@ loop2:
 	VMOV V25.B16, V28.B16
 	WORD $0x4e70cfbc // fmla v28.2d, v29.2d, v16.2d
 	WORD $0x4e6dcf59 // fmla v25.2d, v26.2d, v13.2d
-	FMOVQ 3680(R0), F26
+	FMOVQ 3552(R0), F26
 	VMOV V26.B16, V29.B16
 	WORD $0x4e6ecfdd // fmla v29.2d, v30.2d, v14.2d
 	VMOV V26.B16, V30.B16
@@ -27498,7 +27531,7 @@ loop2:
 	VMOV V26.B16, V27.B16
 	WORD $0x4e70cf9b // fmla v27.2d, v28.2d, v16.2d
 	WORD $0x4e6dcf3a // fmla v26.2d, v25.2d, v13.2d
-	FMOVQ 3696(R0), F25
+	FMOVQ 3568(R0), F25
 	VMOV V25.B16, V28.B16
 	WORD $0x4e6ecfbc // fmla v28.2d, v29.2d, v14.2d
 	VMOV V25.B16, V29.B16
@@ -27506,7 +27539,7 @@ loop2:
 	VMOV V25.B16, V30.B16
 	WORD $0x4e70cf7e // fmla v30.2d, v27.2d, v16.2d
 	WORD $0x4e6dcf59 // fmla v25.2d, v26.2d, v13.2d
-	FMOVQ 3712(R0), F26
+	FMOVQ 3584(R0), F26
 	VMOV V26.B16, V27.B16
 	WORD $0x4e6ecf9b // fmla v27.2d, v28.2d, v14.2d
 	VMOV V26.B16, V28.B16
@@ -27514,7 +27547,7 @@ loop2:
 	VMOV V26.B16, V29.B16
 	WORD $0x4e70cfdd // fmla v29.2d, v30.2d, v16.2d
 	WORD $0x4e6dcf3a // fmla v26.2d, v25.2d, v13.2d
-	FMOVQ 1840(R0), F25
+	FMOVQ 1712(R0), F25
 	VMOV V25.B16, V30.B16
 	WORD $0x4e6ecf7e // fmla v30.2d, v27.2d, v14.2d
 	VMOV V25.B16, V27.B16
@@ -27522,7 +27555,7 @@ loop2:
 	VMOV V25.B16, V28.B16
 	WORD $0x4e70cfbc // fmla v28.2d, v29.2d, v16.2d
 	WORD $0x4e6dcf59 // fmla v25.2d, v26.2d, v13.2d
-	FMOVQ 2032(R0), F26
+	FMOVQ 1904(R0), F26
 	VMOV V26.B16, V29.B16
 	WORD $0x4e6ecfdd // fmla v29.2d, v30.2d, v14.2d
 	VMOV V26.B16, V30.B16
@@ -27534,12 +27567,12 @@ loop2:
 	WORD $0x4e7ececf // fmla v15.2d, v22.2d, v30.2d
 	WORD $0x4e7bcef0 // fmla v16.2d, v23.2d, v27.2d
 	WORD $0x4e7acf0d // fmla v13.2d, v24.2d, v26.2d
-	FMOVQ 1776(R0), F18
+	FMOVQ 1648(R0), F18
 	WORD $0x4ef2d673 // fsub v19.2d, v19.2d, v18.2d
 	WORD $0x4ef2d694 // fsub v20.2d, v20.2d, v18.2d
 	WORD $0x4ef2d6b5 // fsub v21.2d, v21.2d, v18.2d
 	WORD $0x4ef2d631 // fsub v17.2d, v17.2d, v18.2d
-	FMOVQ 2112(R0), F18
+	FMOVQ 1984(R0), F18
 	WORD $0x4e72d673 // fadd v19.2d, v19.2d, v18.2d
 	WORD $0x4e72d694 // fadd v20.2d, v20.2d, v18.2d
 	WORD $0x4e72d6b5 // fadd v21.2d, v21.2d, v18.2d
@@ -27548,7 +27581,7 @@ loop2:
 	WORD $0x4f745693 // shl v19.2d, v20.2d, #52
 	WORD $0x4f7456b4 // shl v20.2d, v21.2d, #52
 	WORD $0x4f745631 // shl v17.2d, v17.2d, #52
-	FMOVQ 2032(R0), F21
+	FMOVQ 1904(R0), F21
 	WORD $0x4ef5d656 // fsub v22.2d, v18.2d, v21.2d
 	WORD $0x4ef5d677 // fsub v23.2d, v19.2d, v21.2d
 	WORD $0x4ef5d698 // fsub v24.2d, v20.2d, v21.2d
@@ -27561,7 +27594,7 @@ loop2:
 	WORD $0x4e77d6ee // fadd v14.2d, v23.2d, v23.2d
 	WORD $0x4e78d70f // fadd v15.2d, v24.2d, v24.2d
 	WORD $0x4e75d6b0 // fadd v16.2d, v21.2d, v21.2d
-	FMOVQ 1856(R0), F17
+	FMOVQ 1728(R0), F17
 	WORD $0x4e311c21 // and v1.16b, v1.16b, v17.16b
 	WORD $0x4e311c42 // and v2.16b, v2.16b, v17.16b
 	WORD $0x4e311c63 // and v3.16b, v3.16b, v17.16b
@@ -27589,27 +27622,27 @@ skip1:
 	CMP $1, R4
 	BLT skip3
 	WORD $0x6f00e400 // movi v0.2d, #0
-	FMOVQ 3824(R0), F1
-	FMOVQ 3840(R0), F2
-	FMOVQ 3504(R0), F3
-	FMOVQ 3520(R0), F4
-	FMOVQ 3536(R0), F5
-	FMOVQ 3552(R0), F6
-	FMOVQ 3568(R0), F7
-	FMOVQ 3584(R0), F8
-	FMOVQ 3600(R0), F9
-	FMOVQ 3616(R0), F10
-	FMOVQ 3632(R0), F11
-	FMOVQ 3648(R0), F12
-	FMOVQ 3664(R0), F13
-	FMOVQ 3680(R0), F14
-	FMOVQ 3696(R0), F15
-	FMOVQ 3712(R0), F16
-	FMOVQ 1840(R0), F17
-	FMOVQ 2032(R0), F18
-	FMOVQ 1776(R0), F19
-	FMOVQ 2112(R0), F20
-	FMOVQ 1856(R0), F21
+	FMOVQ 3696(R0), F1
+	FMOVQ 3712(R0), F2
+	FMOVQ 3376(R0), F3
+	FMOVQ 3392(R0), F4
+	FMOVQ 3408(R0), F5
+	FMOVQ 3424(R0), F6
+	FMOVQ 3440(R0), F7
+	FMOVQ 3456(R0), F8
+	FMOVQ 3472(R0), F9
+	FMOVQ 3488(R0), F10
+	FMOVQ 3504(R0), F11
+	FMOVQ 3520(R0), F12
+	FMOVQ 3536(R0), F13
+	FMOVQ 3552(R0), F14
+	FMOVQ 3568(R0), F15
+	FMOVQ 3584(R0), F16
+	FMOVQ 1712(R0), F17
+	FMOVQ 1904(R0), F18
+	FMOVQ 1648(R0), F19
+	FMOVQ 1984(R0), F20
+	FMOVQ 1728(R0), F21
 loop4:
 	ADD R5<<3, R3, R0
 	CMP $2, R4
@@ -27841,330 +27874,314 @@ DATA constants<>+1248(SB)/8, $0x4000000040000000
 DATA constants<>+1256(SB)/8, $0x4000000040000000
 DATA constants<>+1264(SB)/8, $0xc1680000c1680000
 DATA constants<>+1272(SB)/8, $0xc1680000c1680000
-DATA constants<>+1280(SB)/8, $0xbf38aa3bbf38aa3b
-DATA constants<>+1288(SB)/8, $0xbf38aa3bbf38aa3b
-DATA constants<>+1296(SB)/8, $0x3fb172003fb17200
-DATA constants<>+1304(SB)/8, $0x3fb172003fb17200
-DATA constants<>+1312(SB)/8, $0x363fbe8e363fbe8e
-DATA constants<>+1320(SB)/8, $0x363fbe8e363fbe8e
-DATA constants<>+1328(SB)/8, $0x37b5246637b52466
-DATA constants<>+1336(SB)/8, $0x37b5246637b52466
-DATA constants<>+1344(SB)/8, $0xb9891ccdb9891ccd
-DATA constants<>+1352(SB)/8, $0xb9891ccdb9891ccd
-DATA constants<>+1360(SB)/8, $0x3b2aac5a3b2aac5a
-DATA constants<>+1368(SB)/8, $0x3b2aac5a3b2aac5a
-DATA constants<>+1376(SB)/8, $0xbcaaaa49bcaaaa49
-DATA constants<>+1384(SB)/8, $0xbcaaaa49bcaaaa49
-DATA constants<>+1392(SB)/8, $0x3dfffffe3dfffffe
-DATA constants<>+1400(SB)/8, $0x3dfffffe3dfffffe
-DATA constants<>+1408(SB)/8, $0xbf000000bf000000
-DATA constants<>+1416(SB)/8, $0xbf000000bf000000
-DATA constants<>+1424(SB)/8, $0x3d0b58223d0b5822
-DATA constants<>+1432(SB)/8, $0x3d0b58223d0b5822
-DATA constants<>+1440(SB)/8, $0xbd499909bd499909
-DATA constants<>+1448(SB)/8, $0xbd499909bd499909
-DATA constants<>+1456(SB)/8, $0xbdfe55b8bdfe55b8
-DATA constants<>+1464(SB)/8, $0xbdfe55b8bdfe55b8
-DATA constants<>+1472(SB)/8, $0x3d83255f3d83255f
-DATA constants<>+1480(SB)/8, $0x3d83255f3d83255f
-DATA constants<>+1488(SB)/8, $0x3e63be233e63be23
-DATA constants<>+1496(SB)/8, $0x3e63be233e63be23
-DATA constants<>+1504(SB)/8, $0xbe2b4c84be2b4c84
-DATA constants<>+1512(SB)/8, $0xbe2b4c84be2b4c84
-DATA constants<>+1520(SB)/8, $0xbec1949ebec1949e
-DATA constants<>+1528(SB)/8, $0xbec1949ebec1949e
-DATA constants<>+1536(SB)/8, $0x3f6b897f3f6b897f
-DATA constants<>+1544(SB)/8, $0x3f6b897f3f6b897f
-DATA constants<>+1552(SB)/8, $0xbf826395bf826395
-DATA constants<>+1560(SB)/8, $0xbf826395bf826395
-DATA constants<>+1568(SB)/8, $0x3f3aa53b3f3aa53b
-DATA constants<>+1576(SB)/8, $0x3f3aa53b3f3aa53b
-DATA constants<>+1584(SB)/8, $0x3ecccccd3ecccccd
-DATA constants<>+1592(SB)/8, $0x3ecccccd3ecccccd
-DATA constants<>+1600(SB)/8, $0xbe4ccccdbe4ccccd
-DATA constants<>+1608(SB)/8, $0xbe4ccccdbe4ccccd
-DATA constants<>+1616(SB)/8, $0x412e6666412e6666
-DATA constants<>+1624(SB)/8, $0x412e6666412e6666
-DATA constants<>+1632(SB)/8, $0xbd922279bd922279
-DATA constants<>+1640(SB)/8, $0xbd922279bd922279
-DATA constants<>+1648(SB)/8, $0xbfcc4230bfcc4230
-DATA constants<>+1656(SB)/8, $0xbfcc4230bfcc4230
-DATA constants<>+1664(SB)/8, $0xb124d8b5b124d8b5
-DATA constants<>+1672(SB)/8, $0xb124d8b5b124d8b5
-DATA constants<>+1680(SB)/8, $0x354c2bca354c2bca
-DATA constants<>+1688(SB)/8, $0x354c2bca354c2bca
-DATA constants<>+1696(SB)/8, $0xc12e6666c12e6666
-DATA constants<>+1704(SB)/8, $0xc12e6666c12e6666
-DATA constants<>+1712(SB)/8, $0xc2ae0000c2ae0000
-DATA constants<>+1720(SB)/8, $0xc2ae0000c2ae0000
-DATA constants<>+1728(SB)/8, $0x42b2000042b20000
-DATA constants<>+1736(SB)/8, $0x42b2000042b20000
-DATA constants<>+1744(SB)/8, $0xfffffffefffffffe
-DATA constants<>+1752(SB)/8, $0xfffffffefffffffe
-DATA constants<>+1760(SB)/8, $0x7fffffffffffffff
-DATA constants<>+1768(SB)/8, $0x7fffffffffffffff
-DATA constants<>+1776(SB)/8, $0x3ff0000000000000
-DATA constants<>+1784(SB)/8, $0x3ff0000000000000
-DATA constants<>+1792(SB)/8, $0xc008000000000000
-DATA constants<>+1800(SB)/8, $0xc008000000000000
-DATA constants<>+1808(SB)/8, $0x4008000000000000
-DATA constants<>+1816(SB)/8, $0x4008000000000000
-DATA constants<>+1824(SB)/8, $0x4018000000000000
-DATA constants<>+1832(SB)/8, $0x4018000000000000
-DATA constants<>+1840(SB)/8, $0x3fc5555555555555
-DATA constants<>+1848(SB)/8, $0x3fc5555555555555
-DATA constants<>+1856(SB)/8, $0x8000000000000000
-DATA constants<>+1864(SB)/8, $0x8000000000000000
-DATA constants<>+1872(SB)/8, $0xc330000000000000
-DATA constants<>+1880(SB)/8, $0xc330000000000000
-DATA constants<>+1888(SB)/8, $0x7fefffffffffffff
-DATA constants<>+1896(SB)/8, $0x7fefffffffffffff
-DATA constants<>+1904(SB)/8, $0x3e9080d6f89e0a7b
-DATA constants<>+1912(SB)/8, $0x3e9080d6f89e0a7b
-DATA constants<>+1920(SB)/8, $0xbedd3f28cd7ed530
-DATA constants<>+1928(SB)/8, $0xbedd3f28cd7ed530
-DATA constants<>+1936(SB)/8, $0x3f23746c57917ca7
-DATA constants<>+1944(SB)/8, $0x3f23746c57917ca7
-DATA constants<>+1952(SB)/8, $0xbf633816a0620ac5
-DATA constants<>+1960(SB)/8, $0xbf633816a0620ac5
-DATA constants<>+1968(SB)/8, $0x3f9ac6805cdf308a
-DATA constants<>+1976(SB)/8, $0x3f9ac6805cdf308a
-DATA constants<>+1984(SB)/8, $0xbfc86a8e4720c749
-DATA constants<>+1992(SB)/8, $0xbfc86a8e4720c749
-DATA constants<>+2000(SB)/8, $0x3fe9f9cb402bc45d
-DATA constants<>+2008(SB)/8, $0x3fe9f9cb402bc45d
-DATA constants<>+2016(SB)/8, $0xbffa51a6625307d3
-DATA constants<>+2024(SB)/8, $0xbffa51a6625307d3
-DATA constants<>+2032(SB)/8, $0x3fe0000000000000
-DATA constants<>+2040(SB)/8, $0x3fe0000000000000
-DATA constants<>+2048(SB)/8, $0x0008000000000000
-DATA constants<>+2056(SB)/8, $0x0008000000000000
-DATA constants<>+2064(SB)/8, $0x000fffffffffffff
-DATA constants<>+2072(SB)/8, $0x000fffffffffffff
-DATA constants<>+2080(SB)/8, $0x3fe8000000000000
-DATA constants<>+2088(SB)/8, $0x3fe8000000000000
-DATA constants<>+2096(SB)/8, $0x4330000000000000
-DATA constants<>+2104(SB)/8, $0x4330000000000000
-DATA constants<>+2112(SB)/8, $0x43300000000003ff
-DATA constants<>+2120(SB)/8, $0x43300000000003ff
-DATA constants<>+2128(SB)/8, $0x0010000000000000
-DATA constants<>+2136(SB)/8, $0x0010000000000000
-DATA constants<>+2144(SB)/8, $0x0000000000000001
-DATA constants<>+2152(SB)/8, $0x0000000000000002
-DATA constants<>+2160(SB)/8, $0x404a000000000000
-DATA constants<>+2168(SB)/8, $0x404a000000000000
-DATA constants<>+2176(SB)/8, $0xfff0000000000000
-DATA constants<>+2184(SB)/8, $0xfff0000000000000
-DATA constants<>+2192(SB)/8, $0x4000000000000000
-DATA constants<>+2200(SB)/8, $0x4000000000000000
-DATA constants<>+2208(SB)/8, $0x3fb642c8590b2164
-DATA constants<>+2216(SB)/8, $0x3fb642c8590b2164
-DATA constants<>+2224(SB)/8, $0x3fb8618618618618
-DATA constants<>+2232(SB)/8, $0x3fb8618618618618
-DATA constants<>+2240(SB)/8, $0x3fbaf286bca1af28
-DATA constants<>+2248(SB)/8, $0x3fbaf286bca1af28
-DATA constants<>+2256(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constants<>+2264(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constants<>+2272(SB)/8, $0x3fc1111111111111
-DATA constants<>+2280(SB)/8, $0x3fc1111111111111
-DATA constants<>+2288(SB)/8, $0x3fc3b13b13b13b14
-DATA constants<>+2296(SB)/8, $0x3fc3b13b13b13b14
-DATA constants<>+2304(SB)/8, $0x3fc745d1745d1746
-DATA constants<>+2312(SB)/8, $0x3fc745d1745d1746
-DATA constants<>+2320(SB)/8, $0x3fcc71c71c71c71c
-DATA constants<>+2328(SB)/8, $0x3fcc71c71c71c71c
-DATA constants<>+2336(SB)/8, $0x3fd2492492492492
-DATA constants<>+2344(SB)/8, $0x3fd2492492492492
-DATA constants<>+2352(SB)/8, $0x3fd999999999999a
-DATA constants<>+2360(SB)/8, $0x3fd999999999999a
-DATA constants<>+2368(SB)/8, $0x3fe5555555555555
-DATA constants<>+2376(SB)/8, $0x3fe5555555555555
-DATA constants<>+2384(SB)/8, $0x3fd0000000000000
-DATA constants<>+2392(SB)/8, $0x3fd0000000000000
-DATA constants<>+2400(SB)/8, $0x3ffc000000000000
-DATA constants<>+2408(SB)/8, $0x3ffc000000000000
-DATA constants<>+2416(SB)/8, $0xbff42593c7e1f9db
-DATA constants<>+2424(SB)/8, $0xbff42593c7e1f9db
-DATA constants<>+2432(SB)/8, $0x3ff0953f9f7b3684
-DATA constants<>+2440(SB)/8, $0x3ff0953f9f7b3684
-DATA constants<>+2448(SB)/8, $0xbfda6f12de4e5280
-DATA constants<>+2456(SB)/8, $0xbfda6f12de4e5280
-DATA constants<>+2464(SB)/8, $0x3fbcbf7990eae6c5
-DATA constants<>+2472(SB)/8, $0x3fbcbf7990eae6c5
-DATA constants<>+2480(SB)/8, $0xbf9a8a27132db91b
-DATA constants<>+2488(SB)/8, $0xbf9a8a27132db91b
-DATA constants<>+2496(SB)/8, $0x3f79aabfe19aa4b2
-DATA constants<>+2504(SB)/8, $0x3f79aabfe19aa4b2
-DATA constants<>+2512(SB)/8, $0xbf5f5a098f66523b
-DATA constants<>+2520(SB)/8, $0xbf5f5a098f66523b
-DATA constants<>+2528(SB)/8, $0x3f4b94839823eb39
-DATA constants<>+2536(SB)/8, $0x3f4b94839823eb39
-DATA constants<>+2544(SB)/8, $0xbf43813661cb3f7e
-DATA constants<>+2552(SB)/8, $0xbf43813661cb3f7e
-DATA constants<>+2560(SB)/8, $0x3f4a01a01781724c
-DATA constants<>+2568(SB)/8, $0x3f4a01a01781724c
-DATA constants<>+2576(SB)/8, $0xbf66c16c16c10e31
-DATA constants<>+2584(SB)/8, $0xbf66c16c16c10e31
-DATA constants<>+2592(SB)/8, $0x3fb5555555555555
-DATA constants<>+2600(SB)/8, $0x3fb5555555555555
-DATA constants<>+2608(SB)/8, $0x3fdacfe390c97d68
-DATA constants<>+2616(SB)/8, $0x3fdacfe390c97d68
-DATA constants<>+2624(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+2632(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+2640(SB)/8, $0xbff0000000000000
-DATA constants<>+2648(SB)/8, $0xbff0000000000000
-DATA constants<>+2656(SB)/8, $0xbf47da8a67dbea4b
-DATA constants<>+2664(SB)/8, $0xbf47da8a67dbea4b
-DATA constants<>+2672(SB)/8, $0xbf60c01d35e96a43
-DATA constants<>+2680(SB)/8, $0xbf60c01d35e96a43
-DATA constants<>+2688(SB)/8, $0xbf5f49a3ba8e6ce7
-DATA constants<>+2696(SB)/8, $0xbf5f49a3ba8e6ce7
-DATA constants<>+2704(SB)/8, $0xbf3f0a65ecdd21b1
-DATA constants<>+2712(SB)/8, $0xbf3f0a65ecdd21b1
-DATA constants<>+2720(SB)/8, $0xbf296ab1b6c6ca4b
-DATA constants<>+2728(SB)/8, $0xbf296ab1b6c6ca4b
-DATA constants<>+2736(SB)/8, $0xbf5206242a6b7eb6
-DATA constants<>+2744(SB)/8, $0xbf5206242a6b7eb6
-DATA constants<>+2752(SB)/8, $0xbf5971b84e438044
-DATA constants<>+2760(SB)/8, $0xbf5971b84e438044
-DATA constants<>+2768(SB)/8, $0xbf57898908d1ea17
-DATA constants<>+2776(SB)/8, $0xbf57898908d1ea17
-DATA constants<>+2784(SB)/8, $0xbf580cfc76e8496a
-DATA constants<>+2792(SB)/8, $0xbf580cfc76e8496a
-DATA constants<>+2800(SB)/8, $0xbf5ba1e66ef41a73
-DATA constants<>+2808(SB)/8, $0xbf5ba1e66ef41a73
-DATA constants<>+2816(SB)/8, $0xbf60132b4532f963
-DATA constants<>+2824(SB)/8, $0xbf60132b4532f963
-DATA constants<>+2832(SB)/8, $0xbf61dfc08506a1ee
-DATA constants<>+2840(SB)/8, $0xbf61dfc08506a1ee
-DATA constants<>+2848(SB)/8, $0xbf651e7e8e2e931e
-DATA constants<>+2856(SB)/8, $0xbf651e7e8e2e931e
-DATA constants<>+2864(SB)/8, $0xbf6757fb79597e47
-DATA constants<>+2872(SB)/8, $0xbf6757fb79597e47
-DATA constants<>+2880(SB)/8, $0xbf6d8250b0d674a5
-DATA constants<>+2888(SB)/8, $0xbf6d8250b0d674a5
-DATA constants<>+2896(SB)/8, $0xbf6f4bf13f6d1c2f
-DATA constants<>+2904(SB)/8, $0xbf6f4bf13f6d1c2f
-DATA constants<>+2912(SB)/8, $0xbf767e89155faec6
-DATA constants<>+2920(SB)/8, $0xbf767e89155faec6
-DATA constants<>+2928(SB)/8, $0xbf75313da81d1460
-DATA constants<>+2936(SB)/8, $0xbf75313da81d1460
-DATA constants<>+2944(SB)/8, $0xbf83b61e3f9ed28f
-DATA constants<>+2952(SB)/8, $0xbf83b61e3f9ed28f
-DATA constants<>+2960(SB)/8, $0xbf7b75ecf708ec5c
-DATA constants<>+2968(SB)/8, $0xbf7b75ecf708ec5c
-DATA constants<>+2976(SB)/8, $0xbf9568b277f59ce9
-DATA constants<>+2984(SB)/8, $0xbf9568b277f59ce9
-DATA constants<>+2992(SB)/8, $0xbf7a015315dd51a7
-DATA constants<>+3000(SB)/8, $0xbf7a015315dd51a7
-DATA constants<>+3008(SB)/8, $0xbfb0123a20545d21
-DATA constants<>+3016(SB)/8, $0xbfb0123a20545d21
-DATA constants<>+3024(SB)/8, $0x3f82bb3befd321d6
-DATA constants<>+3032(SB)/8, $0x3f82bb3befd321d6
-DATA constants<>+3040(SB)/8, $0xbfd79f9bf0adea8f
-DATA constants<>+3048(SB)/8, $0xbfd79f9bf0adea8f
-DATA constants<>+3056(SB)/8, $0x3fe0c58fe25dca2c
-DATA constants<>+3064(SB)/8, $0x3fe0c58fe25dca2c
-DATA constants<>+3072(SB)/8, $0xc043733333333333
-DATA constants<>+3080(SB)/8, $0xc043733333333333
-DATA constants<>+3088(SB)/8, $0x4022000000000000
-DATA constants<>+3096(SB)/8, $0x4022000000000000
-DATA constants<>+3104(SB)/8, $0x4014000000000000
-DATA constants<>+3112(SB)/8, $0x4014000000000000
-DATA constants<>+3120(SB)/8, $0x3e0c85c7ca49de4c
-DATA constants<>+3128(SB)/8, $0x3e0c85c7ca49de4c
-DATA constants<>+3136(SB)/8, $0x3e31f46f52f39b8b
-DATA constants<>+3144(SB)/8, $0x3e31f46f52f39b8b
-DATA constants<>+3152(SB)/8, $0xbddc9ba57cf21dbc
-DATA constants<>+3160(SB)/8, $0xbddc9ba57cf21dbc
-DATA constants<>+3168(SB)/8, $0xbe61fd71b9ccf6d7
-DATA constants<>+3176(SB)/8, $0xbe61fd71b9ccf6d7
-DATA constants<>+3184(SB)/8, $0xbe54a028e1a63564
-DATA constants<>+3192(SB)/8, $0xbe54a028e1a63564
-DATA constants<>+3200(SB)/8, $0x3e8c04c6ee1c3e0b
-DATA constants<>+3208(SB)/8, $0x3e8c04c6ee1c3e0b
-DATA constants<>+3216(SB)/8, $0x3e7c4d9c890155bb
-DATA constants<>+3224(SB)/8, $0x3e7c4d9c890155bb
-DATA constants<>+3232(SB)/8, $0xbeb6ffbd31aada30
-DATA constants<>+3240(SB)/8, $0xbeb6ffbd31aada30
-DATA constants<>+3248(SB)/8, $0x3e7acb1111bffdc0
-DATA constants<>+3256(SB)/8, $0x3e7acb1111bffdc0
-DATA constants<>+3264(SB)/8, $0x3ee3ab2a1e1f7805
-DATA constants<>+3272(SB)/8, $0x3ee3ab2a1e1f7805
-DATA constants<>+3280(SB)/8, $0xbee83cece236717a
-DATA constants<>+3288(SB)/8, $0xbee83cece236717a
-DATA constants<>+3296(SB)/8, $0xbf0c3b67b8713ac2
-DATA constants<>+3304(SB)/8, $0xbf0c3b67b8713ac2
-DATA constants<>+3312(SB)/8, $0x3f29e105e7824603
-DATA constants<>+3320(SB)/8, $0x3f29e105e7824603
-DATA constants<>+3328(SB)/8, $0xbefb0799a96a0644
-DATA constants<>+3336(SB)/8, $0xbefb0799a96a0644
-DATA constants<>+3344(SB)/8, $0xbf5c5c2c2ef18205
-DATA constants<>+3352(SB)/8, $0xbf5c5c2c2ef18205
-DATA constants<>+3360(SB)/8, $0x3f7d2669c339daee
-DATA constants<>+3368(SB)/8, $0x3f7d2669c339daee
-DATA constants<>+3376(SB)/8, $0xbf91d617828aebbd
-DATA constants<>+3384(SB)/8, $0xbf91d617828aebbd
-DATA constants<>+3392(SB)/8, $0x3f9f1eabcb9430ff
-DATA constants<>+3400(SB)/8, $0x3f9f1eabcb9430ff
-DATA constants<>+3408(SB)/8, $0xbfa3a48fcabd9749
-DATA constants<>+3416(SB)/8, $0xbfa3a48fcabd9749
-DATA constants<>+3424(SB)/8, $0x3f9ef2dcc9221952
-DATA constants<>+3432(SB)/8, $0x3f9ef2dcc9221952
-DATA constants<>+3440(SB)/8, $0x3f607de9f93a3016
-DATA constants<>+3448(SB)/8, $0x3f607de9f93a3016
-DATA constants<>+3456(SB)/8, $0xbfac831f9e974962
-DATA constants<>+3464(SB)/8, $0xbfac831f9e974962
-DATA constants<>+3472(SB)/8, $0x3fdc4e69f43dec22
-DATA constants<>+3480(SB)/8, $0x3fdc4e69f43dec22
-DATA constants<>+3488(SB)/8, $0xbfe0000000000000
-DATA constants<>+3496(SB)/8, $0xbfe0000000000000
-DATA constants<>+3504(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+3512(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+3520(SB)/8, $0x4338000000000000
-DATA constants<>+3528(SB)/8, $0x4338000000000000
-DATA constants<>+3536(SB)/8, $0x3fe62e42fee00000
-DATA constants<>+3544(SB)/8, $0x3fe62e42fee00000
-DATA constants<>+3552(SB)/8, $0x3dea39ef35793c76
-DATA constants<>+3560(SB)/8, $0x3dea39ef35793c76
-DATA constants<>+3568(SB)/8, $0x3de6124613a86d09
-DATA constants<>+3576(SB)/8, $0x3de6124613a86d09
-DATA constants<>+3584(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+3592(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+3600(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+3608(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+3616(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+3624(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+3632(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+3640(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+3648(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+3656(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+3664(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+3672(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+3680(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+3688(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+3696(SB)/8, $0x3f81111111111111
-DATA constants<>+3704(SB)/8, $0x3f81111111111111
-DATA constants<>+3712(SB)/8, $0x3fa5555555555555
-DATA constants<>+3720(SB)/8, $0x3fa5555555555555
-DATA constants<>+3728(SB)/8, $0x3fdbcb7b1526e50e
-DATA constants<>+3736(SB)/8, $0x3fdbcb7b1526e50e
-DATA constants<>+3744(SB)/8, $0x3ddf79fef311f12b
-DATA constants<>+3752(SB)/8, $0x3ddf79fef311f12b
-DATA constants<>+3760(SB)/8, $0x3fd3441350800000
-DATA constants<>+3768(SB)/8, $0x3fd3441350800000
-DATA constants<>+3776(SB)/8, $0x4087c00000000000
-DATA constants<>+3784(SB)/8, $0x4087c00000000000
-DATA constants<>+3792(SB)/8, $0xffefffffffffffff
-DATA constants<>+3800(SB)/8, $0xffefffffffffffff
-DATA constants<>+3808(SB)/8, $0x4034000000000000
-DATA constants<>+3816(SB)/8, $0x4034000000000000
-DATA constants<>+3824(SB)/8, $0xc044000000000000
-DATA constants<>+3832(SB)/8, $0xc044000000000000
-DATA constants<>+3840(SB)/8, $0x4086300000000000
-DATA constants<>+3848(SB)/8, $0x4086300000000000
-DATA constants<>+3856(SB)/8, $0x3fa6e4e26d4801f7
-DATA constants<>+3864(SB)/8, $0x3fa6e4e26d4801f7
-DATA constants<>+3872(SB)/8, $0x3ff9884533d43651
-DATA constants<>+3880(SB)/8, $0x3ff9884533d43651
-GLOBL constants<>(SB), RODATA|NOPTR, $3888
+DATA constants<>+1280(SB)/8, $0xbf000000bf000000
+DATA constants<>+1288(SB)/8, $0xbf000000bf000000
+DATA constants<>+1296(SB)/8, $0x3d0b58223d0b5822
+DATA constants<>+1304(SB)/8, $0x3d0b58223d0b5822
+DATA constants<>+1312(SB)/8, $0xbd499909bd499909
+DATA constants<>+1320(SB)/8, $0xbd499909bd499909
+DATA constants<>+1328(SB)/8, $0xbdfe55b8bdfe55b8
+DATA constants<>+1336(SB)/8, $0xbdfe55b8bdfe55b8
+DATA constants<>+1344(SB)/8, $0x3d83255f3d83255f
+DATA constants<>+1352(SB)/8, $0x3d83255f3d83255f
+DATA constants<>+1360(SB)/8, $0x3e63be233e63be23
+DATA constants<>+1368(SB)/8, $0x3e63be233e63be23
+DATA constants<>+1376(SB)/8, $0xbe2b4c84be2b4c84
+DATA constants<>+1384(SB)/8, $0xbe2b4c84be2b4c84
+DATA constants<>+1392(SB)/8, $0xbec1949ebec1949e
+DATA constants<>+1400(SB)/8, $0xbec1949ebec1949e
+DATA constants<>+1408(SB)/8, $0x3f6b897f3f6b897f
+DATA constants<>+1416(SB)/8, $0x3f6b897f3f6b897f
+DATA constants<>+1424(SB)/8, $0xbf826395bf826395
+DATA constants<>+1432(SB)/8, $0xbf826395bf826395
+DATA constants<>+1440(SB)/8, $0x3f3aa53b3f3aa53b
+DATA constants<>+1448(SB)/8, $0x3f3aa53b3f3aa53b
+DATA constants<>+1456(SB)/8, $0x3ecccccd3ecccccd
+DATA constants<>+1464(SB)/8, $0x3ecccccd3ecccccd
+DATA constants<>+1472(SB)/8, $0xbe4ccccdbe4ccccd
+DATA constants<>+1480(SB)/8, $0xbe4ccccdbe4ccccd
+DATA constants<>+1488(SB)/8, $0x412e6666412e6666
+DATA constants<>+1496(SB)/8, $0x412e6666412e6666
+DATA constants<>+1504(SB)/8, $0xbd922279bd922279
+DATA constants<>+1512(SB)/8, $0xbd922279bd922279
+DATA constants<>+1520(SB)/8, $0xbfcc4230bfcc4230
+DATA constants<>+1528(SB)/8, $0xbfcc4230bfcc4230
+DATA constants<>+1536(SB)/8, $0xb124d8b5b124d8b5
+DATA constants<>+1544(SB)/8, $0xb124d8b5b124d8b5
+DATA constants<>+1552(SB)/8, $0x354c2bca354c2bca
+DATA constants<>+1560(SB)/8, $0x354c2bca354c2bca
+DATA constants<>+1568(SB)/8, $0xc12e6666c12e6666
+DATA constants<>+1576(SB)/8, $0xc12e6666c12e6666
+DATA constants<>+1584(SB)/8, $0xc2ae0000c2ae0000
+DATA constants<>+1592(SB)/8, $0xc2ae0000c2ae0000
+DATA constants<>+1600(SB)/8, $0x42b2000042b20000
+DATA constants<>+1608(SB)/8, $0x42b2000042b20000
+DATA constants<>+1616(SB)/8, $0xfffffffefffffffe
+DATA constants<>+1624(SB)/8, $0xfffffffefffffffe
+DATA constants<>+1632(SB)/8, $0x7fffffffffffffff
+DATA constants<>+1640(SB)/8, $0x7fffffffffffffff
+DATA constants<>+1648(SB)/8, $0x3ff0000000000000
+DATA constants<>+1656(SB)/8, $0x3ff0000000000000
+DATA constants<>+1664(SB)/8, $0xc008000000000000
+DATA constants<>+1672(SB)/8, $0xc008000000000000
+DATA constants<>+1680(SB)/8, $0x4008000000000000
+DATA constants<>+1688(SB)/8, $0x4008000000000000
+DATA constants<>+1696(SB)/8, $0x4018000000000000
+DATA constants<>+1704(SB)/8, $0x4018000000000000
+DATA constants<>+1712(SB)/8, $0x3fc5555555555555
+DATA constants<>+1720(SB)/8, $0x3fc5555555555555
+DATA constants<>+1728(SB)/8, $0x8000000000000000
+DATA constants<>+1736(SB)/8, $0x8000000000000000
+DATA constants<>+1744(SB)/8, $0xc330000000000000
+DATA constants<>+1752(SB)/8, $0xc330000000000000
+DATA constants<>+1760(SB)/8, $0x7fefffffffffffff
+DATA constants<>+1768(SB)/8, $0x7fefffffffffffff
+DATA constants<>+1776(SB)/8, $0x3e9080d6f89e0a7b
+DATA constants<>+1784(SB)/8, $0x3e9080d6f89e0a7b
+DATA constants<>+1792(SB)/8, $0xbedd3f28cd7ed530
+DATA constants<>+1800(SB)/8, $0xbedd3f28cd7ed530
+DATA constants<>+1808(SB)/8, $0x3f23746c57917ca7
+DATA constants<>+1816(SB)/8, $0x3f23746c57917ca7
+DATA constants<>+1824(SB)/8, $0xbf633816a0620ac5
+DATA constants<>+1832(SB)/8, $0xbf633816a0620ac5
+DATA constants<>+1840(SB)/8, $0x3f9ac6805cdf308a
+DATA constants<>+1848(SB)/8, $0x3f9ac6805cdf308a
+DATA constants<>+1856(SB)/8, $0xbfc86a8e4720c749
+DATA constants<>+1864(SB)/8, $0xbfc86a8e4720c749
+DATA constants<>+1872(SB)/8, $0x3fe9f9cb402bc45d
+DATA constants<>+1880(SB)/8, $0x3fe9f9cb402bc45d
+DATA constants<>+1888(SB)/8, $0xbffa51a6625307d3
+DATA constants<>+1896(SB)/8, $0xbffa51a6625307d3
+DATA constants<>+1904(SB)/8, $0x3fe0000000000000
+DATA constants<>+1912(SB)/8, $0x3fe0000000000000
+DATA constants<>+1920(SB)/8, $0x0008000000000000
+DATA constants<>+1928(SB)/8, $0x0008000000000000
+DATA constants<>+1936(SB)/8, $0x000fffffffffffff
+DATA constants<>+1944(SB)/8, $0x000fffffffffffff
+DATA constants<>+1952(SB)/8, $0x3fe8000000000000
+DATA constants<>+1960(SB)/8, $0x3fe8000000000000
+DATA constants<>+1968(SB)/8, $0x4330000000000000
+DATA constants<>+1976(SB)/8, $0x4330000000000000
+DATA constants<>+1984(SB)/8, $0x43300000000003ff
+DATA constants<>+1992(SB)/8, $0x43300000000003ff
+DATA constants<>+2000(SB)/8, $0x0010000000000000
+DATA constants<>+2008(SB)/8, $0x0010000000000000
+DATA constants<>+2016(SB)/8, $0x0000000000000001
+DATA constants<>+2024(SB)/8, $0x0000000000000002
+DATA constants<>+2032(SB)/8, $0x404a000000000000
+DATA constants<>+2040(SB)/8, $0x404a000000000000
+DATA constants<>+2048(SB)/8, $0xfff0000000000000
+DATA constants<>+2056(SB)/8, $0xfff0000000000000
+DATA constants<>+2064(SB)/8, $0x4000000000000000
+DATA constants<>+2072(SB)/8, $0x4000000000000000
+DATA constants<>+2080(SB)/8, $0x3fb642c8590b2164
+DATA constants<>+2088(SB)/8, $0x3fb642c8590b2164
+DATA constants<>+2096(SB)/8, $0x3fb8618618618618
+DATA constants<>+2104(SB)/8, $0x3fb8618618618618
+DATA constants<>+2112(SB)/8, $0x3fbaf286bca1af28
+DATA constants<>+2120(SB)/8, $0x3fbaf286bca1af28
+DATA constants<>+2128(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constants<>+2136(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constants<>+2144(SB)/8, $0x3fc1111111111111
+DATA constants<>+2152(SB)/8, $0x3fc1111111111111
+DATA constants<>+2160(SB)/8, $0x3fc3b13b13b13b14
+DATA constants<>+2168(SB)/8, $0x3fc3b13b13b13b14
+DATA constants<>+2176(SB)/8, $0x3fc745d1745d1746
+DATA constants<>+2184(SB)/8, $0x3fc745d1745d1746
+DATA constants<>+2192(SB)/8, $0x3fcc71c71c71c71c
+DATA constants<>+2200(SB)/8, $0x3fcc71c71c71c71c
+DATA constants<>+2208(SB)/8, $0x3fd2492492492492
+DATA constants<>+2216(SB)/8, $0x3fd2492492492492
+DATA constants<>+2224(SB)/8, $0x3fd999999999999a
+DATA constants<>+2232(SB)/8, $0x3fd999999999999a
+DATA constants<>+2240(SB)/8, $0x3fe5555555555555
+DATA constants<>+2248(SB)/8, $0x3fe5555555555555
+DATA constants<>+2256(SB)/8, $0x3fd0000000000000
+DATA constants<>+2264(SB)/8, $0x3fd0000000000000
+DATA constants<>+2272(SB)/8, $0x3ffc000000000000
+DATA constants<>+2280(SB)/8, $0x3ffc000000000000
+DATA constants<>+2288(SB)/8, $0xbff42593c7e1f9db
+DATA constants<>+2296(SB)/8, $0xbff42593c7e1f9db
+DATA constants<>+2304(SB)/8, $0x3ff0953f9f7b3684
+DATA constants<>+2312(SB)/8, $0x3ff0953f9f7b3684
+DATA constants<>+2320(SB)/8, $0xbfda6f12de4e5280
+DATA constants<>+2328(SB)/8, $0xbfda6f12de4e5280
+DATA constants<>+2336(SB)/8, $0x3fbcbf7990eae6c5
+DATA constants<>+2344(SB)/8, $0x3fbcbf7990eae6c5
+DATA constants<>+2352(SB)/8, $0xbf9a8a27132db91b
+DATA constants<>+2360(SB)/8, $0xbf9a8a27132db91b
+DATA constants<>+2368(SB)/8, $0x3f79aabfe19aa4b2
+DATA constants<>+2376(SB)/8, $0x3f79aabfe19aa4b2
+DATA constants<>+2384(SB)/8, $0xbf5f5a098f66523b
+DATA constants<>+2392(SB)/8, $0xbf5f5a098f66523b
+DATA constants<>+2400(SB)/8, $0x3f4b94839823eb39
+DATA constants<>+2408(SB)/8, $0x3f4b94839823eb39
+DATA constants<>+2416(SB)/8, $0xbf43813661cb3f7e
+DATA constants<>+2424(SB)/8, $0xbf43813661cb3f7e
+DATA constants<>+2432(SB)/8, $0x3f4a01a01781724c
+DATA constants<>+2440(SB)/8, $0x3f4a01a01781724c
+DATA constants<>+2448(SB)/8, $0xbf66c16c16c10e31
+DATA constants<>+2456(SB)/8, $0xbf66c16c16c10e31
+DATA constants<>+2464(SB)/8, $0x3fb5555555555555
+DATA constants<>+2472(SB)/8, $0x3fb5555555555555
+DATA constants<>+2480(SB)/8, $0x3fdacfe390c97d68
+DATA constants<>+2488(SB)/8, $0x3fdacfe390c97d68
+DATA constants<>+2496(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+2504(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+2512(SB)/8, $0xbff0000000000000
+DATA constants<>+2520(SB)/8, $0xbff0000000000000
+DATA constants<>+2528(SB)/8, $0xbf47da8a67dbea4b
+DATA constants<>+2536(SB)/8, $0xbf47da8a67dbea4b
+DATA constants<>+2544(SB)/8, $0xbf60c01d35e96a43
+DATA constants<>+2552(SB)/8, $0xbf60c01d35e96a43
+DATA constants<>+2560(SB)/8, $0xbf5f49a3ba8e6ce7
+DATA constants<>+2568(SB)/8, $0xbf5f49a3ba8e6ce7
+DATA constants<>+2576(SB)/8, $0xbf3f0a65ecdd21b1
+DATA constants<>+2584(SB)/8, $0xbf3f0a65ecdd21b1
+DATA constants<>+2592(SB)/8, $0xbf296ab1b6c6ca4b
+DATA constants<>+2600(SB)/8, $0xbf296ab1b6c6ca4b
+DATA constants<>+2608(SB)/8, $0xbf5206242a6b7eb6
+DATA constants<>+2616(SB)/8, $0xbf5206242a6b7eb6
+DATA constants<>+2624(SB)/8, $0xbf5971b84e438044
+DATA constants<>+2632(SB)/8, $0xbf5971b84e438044
+DATA constants<>+2640(SB)/8, $0xbf57898908d1ea17
+DATA constants<>+2648(SB)/8, $0xbf57898908d1ea17
+DATA constants<>+2656(SB)/8, $0xbf580cfc76e8496a
+DATA constants<>+2664(SB)/8, $0xbf580cfc76e8496a
+DATA constants<>+2672(SB)/8, $0xbf5ba1e66ef41a73
+DATA constants<>+2680(SB)/8, $0xbf5ba1e66ef41a73
+DATA constants<>+2688(SB)/8, $0xbf60132b4532f963
+DATA constants<>+2696(SB)/8, $0xbf60132b4532f963
+DATA constants<>+2704(SB)/8, $0xbf61dfc08506a1ee
+DATA constants<>+2712(SB)/8, $0xbf61dfc08506a1ee
+DATA constants<>+2720(SB)/8, $0xbf651e7e8e2e931e
+DATA constants<>+2728(SB)/8, $0xbf651e7e8e2e931e
+DATA constants<>+2736(SB)/8, $0xbf6757fb79597e47
+DATA constants<>+2744(SB)/8, $0xbf6757fb79597e47
+DATA constants<>+2752(SB)/8, $0xbf6d8250b0d674a5
+DATA constants<>+2760(SB)/8, $0xbf6d8250b0d674a5
+DATA constants<>+2768(SB)/8, $0xbf6f4bf13f6d1c2f
+DATA constants<>+2776(SB)/8, $0xbf6f4bf13f6d1c2f
+DATA constants<>+2784(SB)/8, $0xbf767e89155faec6
+DATA constants<>+2792(SB)/8, $0xbf767e89155faec6
+DATA constants<>+2800(SB)/8, $0xbf75313da81d1460
+DATA constants<>+2808(SB)/8, $0xbf75313da81d1460
+DATA constants<>+2816(SB)/8, $0xbf83b61e3f9ed28f
+DATA constants<>+2824(SB)/8, $0xbf83b61e3f9ed28f
+DATA constants<>+2832(SB)/8, $0xbf7b75ecf708ec5c
+DATA constants<>+2840(SB)/8, $0xbf7b75ecf708ec5c
+DATA constants<>+2848(SB)/8, $0xbf9568b277f59ce9
+DATA constants<>+2856(SB)/8, $0xbf9568b277f59ce9
+DATA constants<>+2864(SB)/8, $0xbf7a015315dd51a7
+DATA constants<>+2872(SB)/8, $0xbf7a015315dd51a7
+DATA constants<>+2880(SB)/8, $0xbfb0123a20545d21
+DATA constants<>+2888(SB)/8, $0xbfb0123a20545d21
+DATA constants<>+2896(SB)/8, $0x3f82bb3befd321d6
+DATA constants<>+2904(SB)/8, $0x3f82bb3befd321d6
+DATA constants<>+2912(SB)/8, $0xbfd79f9bf0adea8f
+DATA constants<>+2920(SB)/8, $0xbfd79f9bf0adea8f
+DATA constants<>+2928(SB)/8, $0x3fe0c58fe25dca2c
+DATA constants<>+2936(SB)/8, $0x3fe0c58fe25dca2c
+DATA constants<>+2944(SB)/8, $0xc043733333333333
+DATA constants<>+2952(SB)/8, $0xc043733333333333
+DATA constants<>+2960(SB)/8, $0x4022000000000000
+DATA constants<>+2968(SB)/8, $0x4022000000000000
+DATA constants<>+2976(SB)/8, $0x4014000000000000
+DATA constants<>+2984(SB)/8, $0x4014000000000000
+DATA constants<>+2992(SB)/8, $0x3e0c85c7ca49de4c
+DATA constants<>+3000(SB)/8, $0x3e0c85c7ca49de4c
+DATA constants<>+3008(SB)/8, $0x3e31f46f52f39b8b
+DATA constants<>+3016(SB)/8, $0x3e31f46f52f39b8b
+DATA constants<>+3024(SB)/8, $0xbddc9ba57cf21dbc
+DATA constants<>+3032(SB)/8, $0xbddc9ba57cf21dbc
+DATA constants<>+3040(SB)/8, $0xbe61fd71b9ccf6d7
+DATA constants<>+3048(SB)/8, $0xbe61fd71b9ccf6d7
+DATA constants<>+3056(SB)/8, $0xbe54a028e1a63564
+DATA constants<>+3064(SB)/8, $0xbe54a028e1a63564
+DATA constants<>+3072(SB)/8, $0x3e8c04c6ee1c3e0b
+DATA constants<>+3080(SB)/8, $0x3e8c04c6ee1c3e0b
+DATA constants<>+3088(SB)/8, $0x3e7c4d9c890155bb
+DATA constants<>+3096(SB)/8, $0x3e7c4d9c890155bb
+DATA constants<>+3104(SB)/8, $0xbeb6ffbd31aada30
+DATA constants<>+3112(SB)/8, $0xbeb6ffbd31aada30
+DATA constants<>+3120(SB)/8, $0x3e7acb1111bffdc0
+DATA constants<>+3128(SB)/8, $0x3e7acb1111bffdc0
+DATA constants<>+3136(SB)/8, $0x3ee3ab2a1e1f7805
+DATA constants<>+3144(SB)/8, $0x3ee3ab2a1e1f7805
+DATA constants<>+3152(SB)/8, $0xbee83cece236717a
+DATA constants<>+3160(SB)/8, $0xbee83cece236717a
+DATA constants<>+3168(SB)/8, $0xbf0c3b67b8713ac2
+DATA constants<>+3176(SB)/8, $0xbf0c3b67b8713ac2
+DATA constants<>+3184(SB)/8, $0x3f29e105e7824603
+DATA constants<>+3192(SB)/8, $0x3f29e105e7824603
+DATA constants<>+3200(SB)/8, $0xbefb0799a96a0644
+DATA constants<>+3208(SB)/8, $0xbefb0799a96a0644
+DATA constants<>+3216(SB)/8, $0xbf5c5c2c2ef18205
+DATA constants<>+3224(SB)/8, $0xbf5c5c2c2ef18205
+DATA constants<>+3232(SB)/8, $0x3f7d2669c339daee
+DATA constants<>+3240(SB)/8, $0x3f7d2669c339daee
+DATA constants<>+3248(SB)/8, $0xbf91d617828aebbd
+DATA constants<>+3256(SB)/8, $0xbf91d617828aebbd
+DATA constants<>+3264(SB)/8, $0x3f9f1eabcb9430ff
+DATA constants<>+3272(SB)/8, $0x3f9f1eabcb9430ff
+DATA constants<>+3280(SB)/8, $0xbfa3a48fcabd9749
+DATA constants<>+3288(SB)/8, $0xbfa3a48fcabd9749
+DATA constants<>+3296(SB)/8, $0x3f9ef2dcc9221952
+DATA constants<>+3304(SB)/8, $0x3f9ef2dcc9221952
+DATA constants<>+3312(SB)/8, $0x3f607de9f93a3016
+DATA constants<>+3320(SB)/8, $0x3f607de9f93a3016
+DATA constants<>+3328(SB)/8, $0xbfac831f9e974962
+DATA constants<>+3336(SB)/8, $0xbfac831f9e974962
+DATA constants<>+3344(SB)/8, $0x3fdc4e69f43dec22
+DATA constants<>+3352(SB)/8, $0x3fdc4e69f43dec22
+DATA constants<>+3360(SB)/8, $0xbfe0000000000000
+DATA constants<>+3368(SB)/8, $0xbfe0000000000000
+DATA constants<>+3376(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+3384(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+3392(SB)/8, $0x4338000000000000
+DATA constants<>+3400(SB)/8, $0x4338000000000000
+DATA constants<>+3408(SB)/8, $0x3fe62e42fee00000
+DATA constants<>+3416(SB)/8, $0x3fe62e42fee00000
+DATA constants<>+3424(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+3432(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+3440(SB)/8, $0x3de6124613a86d09
+DATA constants<>+3448(SB)/8, $0x3de6124613a86d09
+DATA constants<>+3456(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+3464(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+3472(SB)/8, $0x3e5ae64567f544e4
+DATA constants<>+3480(SB)/8, $0x3e5ae64567f544e4
+DATA constants<>+3488(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+3496(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+3504(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+3512(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+3520(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+3528(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+3536(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+3544(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+3552(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+3560(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+3568(SB)/8, $0x3f81111111111111
+DATA constants<>+3576(SB)/8, $0x3f81111111111111
+DATA constants<>+3584(SB)/8, $0x3fa5555555555555
+DATA constants<>+3592(SB)/8, $0x3fa5555555555555
+DATA constants<>+3600(SB)/8, $0x3fdbcb7b1526e50e
+DATA constants<>+3608(SB)/8, $0x3fdbcb7b1526e50e
+DATA constants<>+3616(SB)/8, $0x3ddf79fef311f12b
+DATA constants<>+3624(SB)/8, $0x3ddf79fef311f12b
+DATA constants<>+3632(SB)/8, $0x3fd3441350800000
+DATA constants<>+3640(SB)/8, $0x3fd3441350800000
+DATA constants<>+3648(SB)/8, $0x4087c00000000000
+DATA constants<>+3656(SB)/8, $0x4087c00000000000
+DATA constants<>+3664(SB)/8, $0xffefffffffffffff
+DATA constants<>+3672(SB)/8, $0xffefffffffffffff
+DATA constants<>+3680(SB)/8, $0x4034000000000000
+DATA constants<>+3688(SB)/8, $0x4034000000000000
+DATA constants<>+3696(SB)/8, $0xc044000000000000
+DATA constants<>+3704(SB)/8, $0xc044000000000000
+DATA constants<>+3712(SB)/8, $0x4086300000000000
+DATA constants<>+3720(SB)/8, $0x4086300000000000
+DATA constants<>+3728(SB)/8, $0x3fa6e4e26d4801f7
+DATA constants<>+3736(SB)/8, $0x3fa6e4e26d4801f7
+DATA constants<>+3744(SB)/8, $0x3ff9884533d43651
+DATA constants<>+3752(SB)/8, $0x3ff9884533d43651
+GLOBL constants<>(SB), RODATA|NOPTR, $3760

@@ -58,18 +58,21 @@ func tanh(x vec.Vec) vec.Vec {
 }
 
 // gelu is max(x, 0) − a·Φ(−a) for a = |x|, and a·Φ(−a) = w·P(w − ½)·exp(−a²/2)
-// for w = a/(a + 3).
+// for w = a/(a + 3). The tail keeps its relative accuracy because a² is carried
+// with its rounding error.
 func gelu(x vec.Vec) vec.Vec {
 	a := x.Clamp(-14.5, 6).Abs() // beyond these, the tail rounds away
 	w := a.Div(a.Add(3))
-	bell := gaussian(a) // it comes first, as it need not wait for the divider
+	half := a.Mul(-0.5) // the exponential comes first, as it need not wait for the divider
+	square := half.Mul(a)
+	e := exp(square, half.MulSub(a, square))
 	// P on a ≤ 14.5: 3.7e-8.
 	p := w.Sub(0.5).Poly(0.7290837, -1.018664, 0.9200668, -0.37808698, -0.16728407, 0.222405,
 		0.06403612, -0.12418693, -0.04921821, 0.034019597)
 	// Take back most of w's rounding error. The factor roughly follows d(w·P)/dw / (a + 3).
 	residual := a.SubProduct(w, 3).SubProduct(w, a)
 	g := p.MulAdd(w, residual.Mul(p.MulAdd(0.4, -0.2)))
-	return x.Max(0).Sub(bell.times(g).Ldexp(bell.power))
+	return x.Max(0).Sub(e.times(g).Ldexp(e.power))
 }
 
 // geluTanh is x·σ(t) for t = x·(c₁ + c₃·x²). An error in t is a relative error

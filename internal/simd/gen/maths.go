@@ -25,28 +25,15 @@ type exponential struct{ excess, power vec.Vec }
 // by 120, and 2^±174 is within the reach of Ldexp.
 const expLimit = 120
 
-// Adding shifter rounds to an integer.
-const shifter = 0x1.8p23
-
 // exp takes |x| ≤ expLimit, and optionally a small correction to x.
 func exp(x vec.Vec, correction ...vec.Vec) exponential {
+	const shifter = 0x1.8p23 // adding it rounds to an integer
 	head, tail := split(math.Ln2, 15)
 	power := x.MulAdd(math.Log2E, shifter).Sub(shifter)
 	r := remainder(x, power, twoPart{head, tail}, correction)
 	// e^r − 1 = r + r²·P(r) on |r| ≤ ln(2)/2: 1.4e-8.
 	p := r.Poly(0.49999997, 0.16666546, 0.041667435, 0.008366259, 0.0013870646)
 	return exponential{r.Mul(r).MulAdd(p, r), power}
-}
-
-// gaussian returns exp(−a²/2) for a² ≤ 2·expLimit. It keeps its relative accuracy because a² is reduced before it is rounded.
-func gaussian(a vec.Vec) exponential {
-	head, tail := split(2*math.Ln2, 15)
-	power := a.Mul(a).MulAdd(-math.Log2E/2, shifter).Sub(shifter)
-	r := power.Mul(head)
-	r.AddProduct(a, a)
-	r.AddProduct(power, tail)
-	// e^(−r/2) − 1 = r·P(r) on |r| ≤ ln 2: 3.1e-09.
-	return exponential{r.Mul(r.Poly(-0.5, 0.124999985, -0.020833151, 0.002604267, -0.00026152135, 2.159383e-05)), power}
 }
 
 // remainder returns x − power·lnOfTwo, plus the correction if there is one.
