@@ -21,6 +21,22 @@ type Tap struct{ From, To []int32 }
 // span returns the links from lo to hi.
 func (t Tap) span(lo, hi int) Tap { return Tap{t.From[lo:hi], t.To[lo:hi]} }
 
+// Links hold the taps of a filter. Pairs is [taps, 2, Room], of which tap k has the first Counts[k] in both rows.
+type Links struct {
+	Pairs, Counts []int32
+	Room          int
+	Reversed      bool // they lead from the second row to the first
+}
+
+// Tap returns tap k.
+func (l *Links) Tap(k int) Tap {
+	first, second := l.Pairs[2*k*l.Room:][:l.Counts[k]], l.Pairs[(2*k+1)*l.Room:][:l.Counts[k]]
+	if l.Reversed {
+		return Tap{second, first}
+	}
+	return Tap{first, second}
+}
+
 // blocks cuts the rows to which links lead into runs of 2^shift.
 type blocks struct{ rows, shift int }
 
@@ -32,25 +48,55 @@ func newBlocks(rows, rowBytes int) blocks {
 
 func (b blocks) count() int { return work.Chunks(b.rows, 1<<b.shift) }
 
-// within returns the links of an ordered tap that lead into block i.
-func (b blocks) within(t Tap, i int) Tap {
-	start := func(block int) int {
-		return sort.Search(len(t.To), func(l int) bool { return int(t.To[l]>>b.shift) >= block })
-	}
-	return t.span(start(i), start(i+1))
+// ordered are the links that count, each tap's in the order of their blocks.
+type ordered struct {
+	Links
+	blocks
+	cx     *compute.Context
+	spare  Tap     // for the taps that had to be sorted
+	places []place // by tap
 }
 
-// order replaces each tap by the links of it that count, in the order of their blocks.
-func (b blocks) order(cx *compute.Context, frame *scratch.Frame, taps []Tap) error {
-	spare := make([]Tap, len(taps))
-	for k, t := range taps {
-		spare[k] = Tap{scratch.Take[int32](frame, len(t.To)), scratch.Take[int32](frame, len(t.To))}
+// A place is where a tap lies in spare, if it is there.
+type place struct {
+	first, count int
+	isUsed       bool
+}
+
+func (b blocks) order(cx *compute.Context, frame *scratch.Frame, links Links) (ordered, error) {
+	o, total := ordered{Links: links, blocks: b, cx: cx, places: scratch.Take[place](frame, len(links.Counts))}, 0
+	for k, count := range links.Counts {
+		o.places[k], total = place{first: total, count: int(count)}, total+int(count)
 	}
-	return work.For(cx, len(taps), func(k int) {
-		if !b.isOrdered(taps[k]) {
-			taps[k] = b.sorted(cx, spare[k], taps[k])
+	o.spare = Tap{scratch.Take[int32](frame, total), scratch.Take[int32](frame, total)}
+	return o, work.RunRanges(cx, len(o.places), links.TapsPerChunk(), o)
+}
+
+// TapsPerChunk returns how many taps are worth a thread's start.
+func (l *Links) TapsPerChunk() int { return work.Chunks(1<<12, max(l.Room, 1)) }
+
+// Range orders some taps.
+func (o ordered) Range(lo, hi int) {
+	for k := lo; k < hi; k++ {
+		if p := &o.places[k]; p.count > 0 && !o.isOrdered(o.Tap(k)) {
+			p.count, p.isUsed = o.sort(o.cx, o.spare.span(p.first, p.first+p.count), o.Tap(k)), true
 		}
-	})
+	}
+}
+
+// within returns the links of tap k that lead into block i.
+func (o *ordered) within(k, i int) Tap {
+	t := o.Tap(k)
+	if p := o.places[k]; p.isUsed {
+		t = o.spare.span(p.first, p.first+p.count)
+	}
+	if o.rows <= 1<<o.shift {
+		return t
+	}
+	start := func(block int) int {
+		return sort.Search(len(t.To), func(l int) bool { return int(t.To[l]>>o.shift) >= block })
+	}
+	return t.span(start(i), start(i+1))
 }
 
 func (b blocks) isOrdered(t Tap) bool {
@@ -64,7 +110,8 @@ func (b blocks) isOrdered(t Tap) bool {
 	return true
 }
 
-func (b blocks) sorted(cx *compute.Context, dst, t Tap) Tap {
+// sort copies the links that count, and returns their number.
+func (b blocks) sort(cx *compute.Context, dst, t Tap) int {
 	frame := work.Frame(cx)
 	defer frame.Close()
 	keys := scratch.Take[int32](&frame, len(t.To))
@@ -76,5 +123,5 @@ func (b blocks) sorted(cx *compute.Context, dst, t Tap) Tap {
 	for i, l := range order {
 		dst.From[i], dst.To[i] = t.From[l], t.To[l]
 	}
-	return dst.span(0, len(order))
+	return len(order)
 }

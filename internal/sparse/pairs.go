@@ -30,10 +30,21 @@ type Linker struct {
 	sites []int32
 
 	inputs *keyset.Set
+	repeat *Repeat
 	// terms has a row for each tap of an axis. It holds what the axis adds to the key that each site reaches.
 	terms   [3][]int64
 	outputs []int64 // the key of each row
-	link    func(dst Tap, tap int) (links int)
+
+	sieve   keyset.Sieve // from KeepSites
+	reached reached      // from Reach
+}
+
+// reached holds, for each tap and with room for all sites, those from which it reaches a cell, and the cells' numbers.
+type reached struct {
+	rows    []int32
+	numbers []int64
+	counts  []int   // by tap
+	ranks   []int32 // the output row of each number
 }
 
 // NewLinker takes sites that are inside the batch.
@@ -51,15 +62,19 @@ func (l *Linker) len() int { return len(l.sites) / 4 }
 type Repeat struct{ First, Second int }
 
 // Survey indexes the sites, and returns the first that is repeated, if any is.
-func (l *Linker) Survey() (repeat *Repeat, err error) {
-	err = work.For(l.cx, 1+len(l.axes), func(task int) {
-		if task == 0 {
-			repeat = l.index()
-		} else {
-			l.findTerms(task - 1)
-		}
-	})
-	return repeat, err
+func (l *Linker) Survey() (*Repeat, error) {
+	err := work.Run(l.cx, 1+len(l.axes), survey{l})
+	return l.repeat, err
+}
+
+type survey struct{ *Linker }
+
+func (s survey) Chunk(task int) {
+	if task == 0 {
+		s.repeat = s.index()
+	} else {
+		s.findTerms(task - 1)
+	}
 }
 
 func (l *Linker) index() *Repeat {
@@ -114,18 +129,16 @@ func (l *Linker) termsOf(tap int) (d, h, w []int64) {
 }
 
 // KeepSites makes the sites the outputs. Most cells that a tap reaches are then none, and a sieve rules them out.
-func (l *Linker) KeepSites() {
-	sieve := l.inputs.Sieve(l.frame)
-	l.outputs = l.inputs.Keys()
-	l.link = func(dst Tap, tap int) (links int) {
-		d, h, w := l.termsOf(tap)
-		for _, row := range sift(dst.From, d, h, w, sieve) {
-			output := l.inputs.Find(d[row] + h[row] + w[row])
-			dst.From[links], dst.To[links] = row, output
-			links += 1 + int(output>>31)
-		}
-		return links
+func (l *Linker) KeepSites() { l.sieve, l.outputs = l.inputs.Sieve(l.frame), l.inputs.Keys() }
+
+func (l *Linker) linkSites(dst Tap, tap int) (links int) {
+	d, h, w := l.termsOf(tap)
+	for _, row := range sift(dst.From, d, h, w, l.sieve) {
+		output := l.inputs.Find(d[row] + h[row] + w[row])
+		dst.From[links], dst.To[links] = row, output
+		links += 1 + int(output>>31)
 	}
+	return links
 }
 
 // sift lists the sites whose keys pass.
@@ -149,24 +162,27 @@ func (l *Linker) Reach() (int, error) {
 	for _, count := range counts {
 		links += count
 	}
-	reached := keyset.New(l.frame, min(links, cells), int64(cells))
+	found := keyset.New(l.frame, min(links, cells), int64(cells))
 	for tap, count := range counts {
-		reached.Number(keys[tap*n:][:count])
+		found.Number(keys[tap*n:][:count])
 	}
-	unsorted := scratch.Take[int64](l.frame, len(reached.Keys()))
-	copy(unsorted, reached.Keys())
+	unsorted := scratch.Take[int64](l.frame, len(found.Keys()))
+	copy(unsorted, found.Keys())
 	l.outputs = radix.SortNumbers(l.frame, unsorted, bits.Len(uint(cells)))
 	ranks := scratch.Take[int32](l.frame, len(l.outputs))
 	for rank, key := range l.outputs {
-		ranks[reached.Find(key)] = int32(rank)
+		ranks[found.Find(key)] = int32(rank)
 	}
-	l.link = func(dst Tap, tap int) int {
-		for i, number := range keys[tap*n:][:counts[tap]] {
-			dst.To[i] = ranks[number]
-		}
-		return copy(dst.From, rows[tap*n:][:counts[tap]])
-	}
+	l.reached = reached{rows, keys, counts, ranks}
 	return len(l.outputs), nil
+}
+
+func (l *Linker) linkReached(dst Tap, tap int) int {
+	r, first := &l.reached, tap*l.len()
+	for i, number := range r.numbers[first:][:r.counts[tap]] {
+		dst.To[i] = r.ranks[number]
+	}
+	return copy(dst.From, r.rows[first:][:r.counts[tap]])
 }
 
 // listReached lists the sites from which a tap reaches a cell, and the keys of those cells.
@@ -180,8 +196,35 @@ func (l *Linker) listReached(rows []int32, keys []int64, tap int) (n int) {
 	return n
 }
 
-// Outputs lists the outputs as sites, and fills the rest of dst with −1.
-func (l *Linker) Outputs(dst []int32) {
+// Write lists the outputs as sites, and each tap's links by ascending input row. dst has room for a link
+// from every site. What is left over of both gets −1.
+func (l *Linker) Write(sites []int32, dst Links) error {
+	return work.Run(l.cx, 1+len(dst.Counts), writing{l, sites, dst})
+}
+
+type writing struct {
+	*Linker
+	outputSites []int32
+	dst         Links
+}
+
+func (w writing) Chunk(task int) {
+	if task == 0 {
+		w.listOutputs(w.outputSites)
+		return
+	}
+	tap, room, link := task-1, w.dst.Room, w.linkSites
+	if w.reached.counts != nil {
+		link = w.linkReached
+	}
+	all := Tap{w.dst.Pairs[2*tap*room:][:room], w.dst.Pairs[(2*tap+1)*room:][:room]}
+	n := link(all, tap)
+	strided.Fill(all.From[n:], -1)
+	strided.Fill(all.To[n:], -1)
+	w.dst.Counts[tap] = int32(n)
+}
+
+func (l *Linker) listOutputs(dst []int32) {
 	for i, key := range l.outputs {
 		site := dst[4*i:][:4]
 		for axis := 2; axis >= 0; axis-- {
@@ -191,13 +234,4 @@ func (l *Linker) Outputs(dst []int32) {
 		site[0] = int32(key)
 	}
 	strided.Fill(dst[4*len(l.outputs):], -1)
-}
-
-// Link lists the links of a tap by ascending input row, and returns their number. dst has a place
-// for each site, and gets −1 in those left over.
-func (l *Linker) Link(dst Tap, tap int) int {
-	n := l.link(dst, tap)
-	strided.Fill(dst.From[n:], -1)
-	strided.Fill(dst.To[n:], -1)
-	return n
 }

@@ -133,14 +133,7 @@ func newLinker(c *call.Call, sites *tensor.Tensor, axes [3]sparse.Axis, p Indice
 // writeRulebook reads no input, as the linker holds all that it needs by now.
 func writeRulebook(c *call.Call, dst Rulebook, linker *sparse.Linker) {
 	sites, pairs, counts := call.Staging[int32](c, dst.Sites), call.Staging[int32](c, dst.Pairs), call.Staging[int32](c, dst.Counts)
-	n := dst.Pairs.Shape()[2]
-	c.Note(work.For(c.Context, 1+len(counts), func(task int) {
-		if k := task - 1; k < 0 {
-			linker.Outputs(sites)
-		} else {
-			counts[k] = int32(linker.Link(sparse.Tap{From: pairs[2*k*n:][:n], To: pairs[(2*k+1)*n:][:n]}, k))
-		}
-	}))
+	c.Note(linker.Write(sites, sparse.Links{Pairs: pairs, Counts: counts, Room: dst.Pairs.Shape()[2]}))
 	call.Flush(c, dst.Sites, sites)
 	call.Flush(c, dst.Pairs, pairs)
 	call.Flush(c, dst.Counts, counts)

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/opkiln/opkiln/compute"
+	"github.com/opkiln/opkiln/internal/scratch"
 	"github.com/opkiln/opkiln/internal/simd"
 	"github.com/opkiln/opkiln/internal/sparse"
 	"github.com/opkiln/opkiln/internal/strided"
@@ -123,15 +124,13 @@ func convolveSparse(c *call.Call, pass sparsePass, dst, a, b *tensor.Tensor, lin
 	}
 }
 
-func convolveSparseAs[T simd.Float](c *call.Call, pass sparsePass, dst, a, b *tensor.Tensor, links Links, taps []sparse.Tap) {
-	out, conv := call.Staging[T](c, dst, a, b, links.Pairs), sparse.Conv[T]{Taps: taps, In: a.Shape()[1], Out: dst.Shape()[dst.Rank()-1]}
+func convolveSparseAs[T simd.Float](c *call.Call, pass sparsePass, dst, a, b *tensor.Tensor, links Links, taps sparse.Links) {
+	out, conv := call.Staging[T](c, dst, a, b, links.Pairs), sparse.Conv[T]{Links: taps, In: a.Shape()[1], Out: dst.Shape()[dst.Rank()-1]}
 	switch first, second := call.Values[T](c, a), call.Values[T](c, b); pass {
 	case sparseForward:
 		c.Note(conv.Apply(c.Context, out, first, second, false))
 	case sparseBackwardData:
-		for k, t := range taps {
-			taps[k] = sparse.Tap{From: t.To, To: t.From}
-		}
+		conv.Links.Reversed = true
 		c.Note(conv.Apply(c.Context, out, first, second, true))
 	case sparseBackwardFilter:
 		c.Note(conv.FilterGradient(c.Context, out, first, second))
@@ -139,27 +138,39 @@ func convolveSparseAs[T simd.Float](c *call.Call, pass sparsePass, dst, a, b *te
 	call.Flush(c, dst, out)
 }
 
-// readLinks returns the taps, if all their rows exist.
-func readLinks(c *call.Call, links Links) []sparse.Tap {
-	pairs, inputs := call.Values[int32](c, links.Pairs), links.Pairs.Shape()[2]
-	taps := make([]sparse.Tap, links.Counts.Len())
-	for k, count := range call.Values[int32](c, links.Counts) {
-		if count < 0 || int(count) > inputs {
-			c.Reject("links.Counts", fmt.Sprintf("0 to %d", inputs), fmt.Sprintf("%d for tap %d", count, k))
-			return nil
+// readLinks checks that all rows exist.
+func readLinks(c *call.Call, links Links) sparse.Links {
+	taps := sparse.Links{Pairs: call.Values[int32](c, links.Pairs), Counts: call.Values[int32](c, links.Counts), Room: links.Pairs.Shape()[2]}
+	for k, count := range taps.Counts {
+		if count < 0 || int(count) > taps.Room {
+			c.Reject("links.Counts", fmt.Sprintf("0 to %d", taps.Room), fmt.Sprintf("%d for tap %d", count, k))
+			return taps
 		}
-		taps[k] = sparse.Tap{From: pairs[2*k*inputs:][:count], To: pairs[(2*k+1)*inputs:][:count]}
 	}
-	greatest := make([][2]int32, len(taps))
-	c.Note(work.For(c.Context, len(taps), func(k int) { greatest[k] = [2]int32{greatestIndex(taps[k].From), greatestIndex(taps[k].To)} }))
-	for k, rows := range greatest {
-		for side, bound := range [2]int{inputs, links.Outputs} {
-			if int(rows[side]) >= bound {
-				c.Reject("links.Pairs", fmt.Sprintf("%s rows below %d", [2]string{"input", "output"}[side], bound), fmt.Sprintf("%d for tap %d", rows[side], k))
-			}
+	survey := linkSurvey{taps, scratch.Take[[2]int32](&c.Frame, len(taps.Counts))}
+	c.Note(work.RunRanges(c.Context, len(taps.Counts), taps.TapsPerChunk(), survey))
+	for k, rows := range survey.greatest {
+		switch {
+		case int(rows[0]) >= taps.Room:
+			c.Reject("links.Pairs", fmt.Sprintf("input rows below %d", taps.Room), fmt.Sprintf("%d for tap %d", rows[0], k))
+		case int(rows[1]) >= links.Outputs:
+			c.Reject("links.Pairs", fmt.Sprintf("output rows below %d", links.Outputs), fmt.Sprintf("%d for tap %d", rows[1], k))
 		}
 	}
 	return taps
+}
+
+// A linkSurvey finds the greatest input and output row of each tap.
+type linkSurvey struct {
+	sparse.Links
+	greatest [][2]int32
+}
+
+func (s linkSurvey) Range(lo, hi int) {
+	for k := lo; k < hi; k++ {
+		t := s.Tap(k)
+		s.greatest[k][0], s.greatest[k][1] = greatestIndex(t.From), greatestIndex(t.To)
+	}
 }
 
 // greatestIndex is at least −1.
