@@ -74,12 +74,12 @@ func (s *ballSearch[T]) search(frame *scratch.Frame) error {
 		scanned = n
 	}
 	items := numbered(frame, len(s.centres))
-	if err := s.scan(items, 0, scanned); err != nil || scanned == n {
+	if err := shareGroups(s.cx, len(items), ballScan[T]{s, items, 0, scanned}); err != nil || scanned == n {
 		return err
 	}
 	items = slices.DeleteFunc(items, func(item radix.Item) bool { return int(s.found[indexOf(item)]) == s.count })
 	if len(items) <= fewQueries {
-		return s.scan(items, scanned, n)
+		return shareGroups(s.cx, len(items), ballScan[T]{s, items, scanned, n})
 	}
 	tree, err := newKDTree(s.cx, frame, s.cloud, scanned, len(items), s.count, leafPoints)
 	if err == nil {
@@ -88,7 +88,7 @@ func (s *ballSearch[T]) search(frame *scratch.Frame) error {
 	if err != nil {
 		return err
 	}
-	return s.lookUp(items, tree)
+	return shareGroups(s.cx, len(items), ballLookUp[T]{s, items, tree})
 }
 
 // deal lists a point for some lanes of a group, and returns those that it fills.
@@ -101,50 +101,63 @@ func (s *ballSearch[T]) deal(items []radix.Item, lanes uint16, index int) (fille
 	return filled
 }
 
-// scan tries the points from lo up to hi, in order.
-func (s *ballSearch[T]) scan(items []radix.Item, lo, hi int) error {
-	const step = 128
-	return eachChunk(s.cx, items, func(_ *scratch.Frame, g *group[T], chunk []radix.Item) {
-		for items := range slices.Chunk(chunk, simd.GroupLen) {
-			g.load(items, s.centres, s.ball.Outer)
-			open := uint16(1<<len(items) - 1)
-			for first := lo; first < hi && open != 0; first += step {
-				masks := g.masks[:min(step, hi-first)]
-				s.kernels.InBall(masks, &g.rows, memory.Cast[T](s.cloud[first:]), s.ball.Inner, s.ball.Outer)
-				for i, lanes := range masks {
-					if lanes&open != 0 {
-						open &^= s.deal(items, lanes&open, first+i)
-					}
-				}
-			}
-		}
-	})
+// A ballScan tries the points from first up to end, in order, for some centres.
+type ballScan[T geom.Float] struct {
+	*ballSearch[T]
+	items      []radix.Item
+	first, end int
 }
 
-// lookUp marks the points that a tree finds in a bit set, and so reads them in order without sorting.
-func (s *ballSearch[T]) lookUp(items []radix.Item, tree *kdTree[T]) error {
-	return eachChunk(s.cx, items, func(frame *scratch.Frame, g *group[T], chunk []radix.Item) {
-		marked, lanesOf := scratch.Take[uint64](frame, work.Chunks(len(s.cloud), 64)), scratch.Take[uint16](frame, len(s.cloud))
-		mark := func(points, tags []T) {
-			masks := g.masks[:len(tags)]
-			s.kernels.InBall(masks, &g.rows, points, s.ball.Inner, s.ball.Outer)
+func (s ballScan[T]) Range(lo, hi int) {
+	const step = 128
+	frame := work.Frame(s.cx)
+	defer frame.Close()
+	g := newGroup[T](&frame)
+	for items := range slices.Chunk(s.items[lo:hi], simd.GroupLen) {
+		g.load(items, s.centres, s.ball.Outer)
+		open := uint16(1<<len(items) - 1)
+		for first := s.first; first < s.end && open != 0; first += step {
+			masks := g.masks[:min(step, s.end-first)]
+			s.kernels.InBall(masks, &g.rows, memory.Cast[T](s.cloud[first:]), s.ball.Inner, s.ball.Outer)
 			for i, lanes := range masks {
-				index := uint32(simd.Untag(tags[i]))
-				lanesOf[index] = lanes
-				marked[index/64] |= -uint64(lanes) >> 63 << (index % 64)
-			}
-		}
-		for items := range slices.Chunk(chunk, simd.GroupLen) {
-			g.load(items, s.centres, s.ball.Outer)
-			clear(marked)
-			tree.eachLeaf(g, 1, func(leaf int) { tree.eachRun(leaf, mark) })
-			open := uint16(1<<len(items) - 1)
-			for i, word := range marked {
-				for ; word != 0 && open != 0; word &= word - 1 {
-					index := 64*i + bits.TrailingZeros64(word)
-					open &^= s.deal(items, lanesOf[index]&open, index)
+				if lanes&open != 0 {
+					open &^= s.deal(items, lanes&open, first+i)
 				}
 			}
 		}
-	})
+	}
+}
+
+// A ballLookUp marks the points that a tree finds in a bit set, and so reads them in order without sorting.
+type ballLookUp[T geom.Float] struct {
+	*ballSearch[T]
+	items []radix.Item
+	tree  *kdTree[T]
+}
+
+func (s ballLookUp[T]) Range(lo, hi int) {
+	frame := work.Frame(s.cx)
+	defer frame.Close()
+	g, marked, lanesOf := newGroup[T](&frame), scratch.Take[uint64](&frame, work.Chunks(len(s.cloud), 64)), scratch.Take[uint16](&frame, len(s.cloud))
+	mark := func(points, tags []T) {
+		masks := g.masks[:len(tags)]
+		s.kernels.InBall(masks, &g.rows, points, s.ball.Inner, s.ball.Outer)
+		for i, lanes := range masks {
+			index := uint32(simd.Untag(tags[i]))
+			lanesOf[index] = lanes
+			marked[index/64] |= -uint64(lanes) >> 63 << (index % 64)
+		}
+	}
+	for items := range slices.Chunk(s.items[lo:hi], simd.GroupLen) {
+		g.load(items, s.centres, s.ball.Outer)
+		clear(marked)
+		s.tree.eachLeaf(g, 1, func(leaf int) { s.tree.eachRun(leaf, mark) })
+		open := uint16(1<<len(items) - 1)
+		for i, word := range marked {
+			for ; word != 0 && open != 0; word &= word - 1 {
+				index := 64*i + bits.TrailingZeros64(word)
+				open &^= s.deal(items, lanesOf[index]&open, index)
+			}
+		}
+	}
 }

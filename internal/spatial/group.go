@@ -46,15 +46,14 @@ func numbered(frame *scratch.Frame, n int) []radix.Item {
 	return items
 }
 
-// eachChunk shares the items among threads, in whole groups.
-func eachChunk[T geom.Float](cx *compute.Context, items []radix.Item, search func(frame *scratch.Frame, g *group[T], items []radix.Item)) error {
+// shareGroups gives the threads ranges of so many items, in whole groups.
+func shareGroups[Task work.RangeTask](cx *compute.Context, items int, task Task) error {
 	const fewestChunks, mostGroups = 8, 16
-	size := simd.GroupLen * min(1+len(items)/(fewestChunks*simd.GroupLen), mostGroups)
-	return work.Ranges(cx, len(items), size, func(lo, hi int) {
-		frame := work.Frame(cx)
-		defer frame.Close()
-		search(&frame, &scratch.Take[group[T]](&frame, 1)[0], items[lo:hi])
-	})
+	return work.RunRanges(cx, items, simd.GroupLen*min(1+items/(fewestChunks*simd.GroupLen), mostGroups), task)
+}
+
+func newGroup[T geom.Float](frame *scratch.Frame) *group[T] {
+	return &scratch.Take[group[T]](frame, 1)[0]
 }
 
 // eachPlainly shares queries among threads, when each takes about so many steps.

@@ -7,7 +7,6 @@ import (
 	"github.com/opkiln/opkiln/compute"
 	"github.com/opkiln/opkiln/internal/geom"
 	"github.com/opkiln/opkiln/internal/radix"
-	"github.com/opkiln/opkiln/internal/scratch"
 	"github.com/opkiln/opkiln/internal/simd"
 	"github.com/opkiln/opkiln/internal/strided"
 	"github.com/opkiln/opkiln/internal/work"
@@ -34,18 +33,32 @@ func ThreeNearest[T geom.Float](cx *compute.Context, squared []T, indices []int3
 	if err != nil {
 		return err
 	}
-	return eachChunk(cx, items, func(_ *scratch.Frame, g *group[T], chunk []radix.Item) {
-		for items := range slices.Chunk(chunk, simd.GroupLen) {
-			g.load(items, queries, T(math.Inf(1)))
-			tree.findNearest(g, items)
-			for lane, item := range items {
-				for place := range 3 {
-					from, to := place*simd.GroupLen+lane, 3*indexOf(item)+place
-					squared[to], indices[to] = g.rows[simd.GroupSquared+from], simd.Untag(g.rows[simd.GroupTags+from])
-				}
+	return shareGroups(cx, len(items), nearestSearch[T]{tree, items, queries, squared, indices})
+}
+
+// A nearestSearch is a call of ThreeNearest in progress, once the queries are sorted.
+type nearestSearch[T geom.Float] struct {
+	*kdTree[T]
+	items   []radix.Item
+	queries []geom.Point[T]
+	squared []T
+	indices []int32
+}
+
+func (s nearestSearch[T]) Range(lo, hi int) {
+	frame := work.Frame(s.cx)
+	defer frame.Close()
+	g := newGroup[T](&frame)
+	for items := range slices.Chunk(s.items[lo:hi], simd.GroupLen) {
+		g.load(items, s.queries, T(math.Inf(1)))
+		s.findNearest(g, items)
+		for lane, item := range items {
+			for place := range 3 {
+				from, to := place*simd.GroupLen+lane, 3*indexOf(item)+place
+				s.squared[to], s.indices[to] = g.rows[simd.GroupSquared+from], simd.Untag(g.rows[simd.GroupTags+from])
 			}
 		}
-	})
+	}
 }
 
 func nearestOfAll[T geom.Float](query geom.Point[T], cloud []geom.Point[T]) geom.Nearest[T] {

@@ -20,9 +20,10 @@ func queryBalls(c *call.Call, dst, centres, points *tensor.Tensor, p BallQueryPa
 
 func queryBallsAs[T geom.Float](c *call.Call, dst, centres, points *tensor.Tensor, p BallQueryParams) {
 	cx, ball, out := c.Context, geom.NewBall(T(p.MinRadius), T(p.MaxRadius)), call.Staging[int32](c, dst, centres, points)
-	eachCloud(c, centres, points, func(first int, centres, cloud []geom.Point[T]) error {
-		return spatial.FirstInBalls(cx, out[first*p.Samples:], p.Samples, centres, cloud, ball)
-	})
+	asking, searched, n, m := cloudPoints[T](c, centres), cloudPoints[T](c, points), centres.Shape()[1], points.Shape()[1]
+	c.Note(work.For(cx, centres.Shape()[0], func(i int) { // the search fails only if cancelled, which For reports
+		_ = spatial.FirstInBalls(cx, out[i*n*p.Samples:], p.Samples, asking[i*n:][:n], searched[i*m:][:m], ball)
+	}))
 	call.Flush(c, dst, out)
 }
 
@@ -39,18 +40,10 @@ func findNearest(c *call.Call, dst Neighbours, queries, known *tensor.Tensor) {
 func findNearestAs[T geom.Float](c *call.Call, dst Neighbours, queries, known *tensor.Tensor) {
 	cx, squared := c.Context, call.Staging[T](c, dst.SquaredDistances, queries, known)
 	indices := call.Staging[int32](c, dst.Indices, queries, known, dst.SquaredDistances)
-	eachCloud(c, queries, known, func(first int, queries, cloud []geom.Point[T]) error {
-		return spatial.ThreeNearest(cx, squared[3*first:], indices[3*first:], queries, cloud)
-	})
+	asking, searched, n, m := cloudPoints[T](c, queries), cloudPoints[T](c, known), queries.Shape()[1], known.Shape()[1]
+	c.Note(work.For(cx, queries.Shape()[0], func(i int) { // the search fails only if cancelled, which For reports
+		_ = spatial.ThreeNearest(cx, squared[3*i*n:], indices[3*i*n:], asking[i*n:][:n], searched[i*m:][:m])
+	}))
 	call.Flush(c, dst.SquaredDistances, squared)
 	call.Flush(c, dst.Indices, indices)
-}
-
-// eachCloud searches each cloud of a batch. first counts the queries of the clouds before it.
-func eachCloud[T geom.Float](c *call.Call, queries, clouds *tensor.Tensor, search func(first int, queries, cloud []geom.Point[T]) error) {
-	asking, n := cloudPoints[T](c, queries), queries.Shape()[1]
-	searched, m := cloudPoints[T](c, clouds), clouds.Shape()[1]
-	c.Note(work.For(c.Context, queries.Shape()[0], func(i int) {
-		_ = search(i*n, asking[i*n:][:n], searched[i*m:][:m]) // it fails only if cancelled, which For reports
-	}))
 }

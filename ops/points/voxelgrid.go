@@ -6,6 +6,7 @@ import (
 	"github.com/opkiln/opkiln/compute"
 	"github.com/opkiln/opkiln/internal/scratch"
 	"github.com/opkiln/opkiln/internal/simd"
+	"github.com/opkiln/opkiln/internal/strided"
 	"github.com/opkiln/opkiln/internal/work"
 	"github.com/opkiln/opkiln/ops/internal/call"
 )
@@ -19,9 +20,9 @@ type voxelGrid[T simd.Float] struct {
 	stride             int
 }
 
-func newVoxelGrid[T simd.Float](c *call.Call, p VoxelizeParams, stride int) *voxelGrid[T] {
+func newVoxelGrid[T simd.Float](c *call.Call, p VoxelizeParams, points, stride int) voxelGrid[T] {
 	const tileValues, widest = 512, 32
-	g := &voxelGrid[T]{width: stride, tile: tileValues / stride, stride: stride}
+	g := voxelGrid[T]{width: stride, tile: min(tileValues/stride, max(points, 1)), stride: stride}
 	if stride > widest {
 		g.width, g.tile = 3, 1
 	}
@@ -36,9 +37,12 @@ func newVoxelGrid[T simd.Float](c *call.Call, p VoxelizeParams, stride int) *vox
 	call.Require(c, volumeOf(g.sizes) < 1<<62, "Size", "fewer than 2^62 cells", p.Size)
 	n := g.tile * g.width
 	g.origin, g.step, g.size = scratch.Take[T](&c.Frame, n), scratch.Take[T](&c.Frame, n), scratch.Take[T](&c.Frame, n)
-	for i := range n {
-		axis := min(i%g.width, 2)
+	for i := range g.width {
+		axis := min(i, 2)
 		g.origin[i], g.step[i], g.size[i] = T(p.Min[axis]), T(p.Size[axis]), T(g.sizes[axis])
+	}
+	for _, values := range [][]T{g.origin, g.step, g.size} {
+		strided.Cycle(values, g.width)
 	}
 	return g
 }

@@ -53,42 +53,67 @@ func Voxelize(cx *compute.Context, dst Voxels, points *tensor.Tensor, p Voxelize
 	return call.Results(&c, dst)
 }
 
+// A voxelizer is a call of Voxelize in progress. Its three steps are tasks. In the last two, chunk 0 is
+// what only one thread can do.
+type voxelizer[T simd.Float] struct {
+	VoxelizeParams
+	cx            *compute.Context
+	frame         scratch.Frame // for the dealing
+	grid          voxelGrid[T]
+	src, out      []T
+	places        []int64 // the key of each point's cell, then its voxel, and then its row of out
+	keys          []int64 // of the voxels
+	cells, counts []int32
+}
+
+type (
+	locating[T simd.Float] struct{ *voxelizer[T] }
+	dealing[T simd.Float]  struct{ *voxelizer[T] }
+	placing[T simd.Float]  struct{ *voxelizer[T] }
+)
+
+const placedPoints, clearedValues = 1 << 12, 1 << 16 // in a chunk
+
 func voxelizeAs[T simd.Float](c *call.Call, dst Voxels, points *tensor.Tensor, p VoxelizeParams) {
-	const pointsPerChunk, valuesPerChunk = 1 << 12, 1 << 16
-	grid := newVoxelGrid[T](c, p, points.Shape()[1])
+	n := points.Shape()[0]
+	grid := newVoxelGrid[T](c, p, n, points.Shape()[1])
 	if c.Failed() {
 		return
 	}
 	c.SerialIfTiny(points, dst.Points)
-	cx, src, n, width := c.Context, call.Values[T](c, points), points.Shape()[0], points.Shape()[1]
-	places := scratch.Take[int64](&c.Frame, n) // the key of each point's cell, then its voxel, and then its row of out
-	if c.Note(work.Ranges(cx, n, pointsPerChunk, func(lo, hi int) { grid.locate(cx, places[lo:hi], src[lo*width:]) })); c.Failed() {
-		return
+	v := &voxelizer[T]{
+		VoxelizeParams: p, cx: c.Context, frame: work.Frame(c.Context), grid: grid, src: call.Values[T](c, points), places: scratch.Take[int64](&c.Frame, n),
+		out: call.Staging[T](c, dst.Points, points), cells: call.Staging[int32](c, dst.Cells, points), counts: call.Staging[int32](c, dst.Counts, points),
 	}
-	out, cells, counts := call.Staging[T](c, dst.Points, points), call.Staging[int32](c, dst.Cells, points), call.Staging[int32](c, dst.Counts, points)
-	// Only one thread can deal out places, so the others clear the result meanwhile.
-	var keys []int64
-	c.Note(work.For(cx, 1+work.Chunks(len(out), valuesPerChunk), func(task int) {
-		if task == 0 {
-			keys = dealPlaces(&c.Frame, places, counts, grid.cells(), p)
-		} else {
-			strided.Fill(out[(task-1)*valuesPerChunk:min(len(out), task*valuesPerChunk)], 0)
-		}
-	}))
-	if c.Failed() {
-		return
+	defer v.frame.Close()
+	// Once the call is cancelled, no later step runs a chunk.
+	c.Note(work.RunRanges(v.cx, n, placedPoints, locating[T]{v}))
+	c.Note(work.Run(v.cx, 1+work.Chunks(len(v.out), clearedValues), dealing[T]{v}))
+	c.Note(work.Run(v.cx, 1+work.Chunks(n, placedPoints), placing[T]{v}))
+	call.Flush(c, dst.Points, v.out)
+	call.Flush(c, dst.Cells, v.cells)
+	call.Flush(c, dst.Counts, v.counts)
+	writeCount(c, dst.Len, len(v.keys))
+}
+
+func (v locating[T]) Range(lo, hi int) {
+	v.grid.locate(v.cx, v.places[lo:hi], v.src[lo*v.grid.stride:])
+}
+
+func (v dealing[T]) Chunk(i int) {
+	if i == 0 {
+		v.keys = dealPlaces(&v.frame, v.places, v.counts, v.grid.cells(), v.VoxelizeParams)
+	} else {
+		strided.Fill(v.out[(i-1)*clearedValues:min(len(v.out), i*clearedValues)], 0)
 	}
-	c.Note(work.For(cx, 1+work.Chunks(n, pointsPerChunk), func(task int) {
-		if lo := (task - 1) * pointsPerChunk; task == 0 {
-			grid.describe(cells, keys)
-		} else {
-			simd.For[T]().PlaceRows(out, src[lo*width:], width, places[lo:min(n, lo+pointsPerChunk)])
-		}
-	}))
-	call.Flush(c, dst.Points, out)
-	call.Flush(c, dst.Cells, cells)
-	call.Flush(c, dst.Counts, counts)
-	writeCount(c, dst.Len, len(keys))
+}
+
+func (v placing[T]) Chunk(i int) {
+	if lo, width := (i-1)*placedPoints, v.grid.stride; i == 0 {
+		v.grid.describe(v.cells, v.keys)
+	} else {
+		simd.For[T]().PlaceRows(v.out, v.src[lo*width:], width, v.places[lo:min(len(v.places), lo+placedPoints)])
+	}
 }
 
 // dealPlaces replaces each key by its point's place among those of all voxels, or by a negative
