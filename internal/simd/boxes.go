@@ -61,6 +61,9 @@ type BoxKernels[T Float] struct {
 
 	Touches    Search[T] // geom.Box.Touches
 	Suppresses Search[T] // geom.Box.IoU > Threshold
+	// MayShare is for the bounds of other shapes, with those shapes' areas. It tells whether they
+	// leave room for a common area of Threshold times the sum of both.
+	MayShare Search[T]
 }
 
 // PutBox writes b at the start of columns that lie stride apart.
@@ -100,6 +103,9 @@ func plainBoxes[T Float]() (k BoxKernels[T]) {
 	}
 	k.Touches = searchGo(func(a, b geom.Box[T], _ BoxParams[T]) bool { return a.Touches(b) })
 	k.Suppresses = searchGo(func(a, b geom.Box[T], p BoxParams[T]) bool { return a.IoU(b, p.Offset) > p.Threshold })
+	k.MayShare = searchGo(func(a, b geom.Box[T], p BoxParams[T]) bool {
+		return min(a.Intersection(b, p.Offset), a.Area, b.Area) >= p.Threshold*(a.Area+b.Area)
+	})
 	return k
 }
 

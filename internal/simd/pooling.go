@@ -1,60 +1,58 @@
 package simd
 
-// PoolingKernels are the primitives of region pooling. Each column has its own winner. The
-// first rival starts as that, and a later one replaces it only if it is greater.
-type PoolingKernels[T Float] struct {
-	// LargestRows treats best, winners and src as rows of width values. Row i of best becomes
-	// the largest of src[rows[k]] over the next counts[i] rivals k, and row i of winners has
-	// names[k] there. With no rivals they are 0 and −1.
-	LargestRows func(best []T, winners []int32, src []T, width int, counts, rows, names []int32)
+import "github.com/opkiln/opkiln/internal/geom"
 
-	// LargestSample sets results to the largest of one sample or more, and winners to its number.
-	LargestSample SampleKernel[T]
-	// SpreadWinners is the adjoint: it adds each result, weighted, to the rows of the sample
-	// that winners names. There are fewer than 2^22 samples.
-	SpreadWinners SampleKernel[T]
+// PoolingKernels are the primitives of region pooling that are not RowKernels.
+type PoolingKernels[T Float] struct {
+	// Corners is the function of that name, for a plane with sides up to MaxClamped.
+	Corners func(rows []int32, weights, ys, xs []T, share T, plane *Plane)
+
+	// NameWinners sets winners[i] to *name wherever (ys[i], xs[i]) is (y, x).
+	NameWinners func(winners []int32, ys, xs []T, y, x T, name *int32)
+
+	// SpreadWinners is the adjoint of LargestSample: it adds each result, weighted, to the rows of the
+	// sample that winners names. There are fewer than 2^22 samples.
+	SpreadWinners func(results []T, winners []int32, source []T, stride int, rows []int32, weights []T)
+
+	// SpreadRectangles is the adjoint of GatherRectangles: it adds each result, weighted, to its rectangle's rows.
+	SpreadRectangles func(results, source []T, width, stride, across, down int, rectangles []Rectangle, weights []T)
 
 	// AllWithin sets verdict to 1 if all winners lie in [bounds[0], bounds[1]), and else to −1.
 	// That range holds 0.
 	AllWithin func(verdict *T, winners []int32, bounds *[2]int32)
 }
 
-// A SampleKernel works on samples of four taps. Rows of the source are as long as results and
-// start stride values apart. A sample whose first row is −1 is 0.
-type SampleKernel[T Float] func(results []T, winners []int32, source []T, stride int, rows []int32, weights []T)
+// A Plane is the height and the width of an image, and the number of its first pixel.
+type Plane = [3]int32
+
+// MaxClamped keeps the coordinates of pixels exact in float32.
+const MaxClamped = 1 << 24
 
 func plainPooling[T Float]() PoolingKernels[T] {
-	return PoolingKernels[T]{LargestRows: largestRowsGo[T], LargestSample: largestSampleGo[T], SpreadWinners: spreadWinnersGo[T], AllWithin: allWithinGo[T]}
+	return PoolingKernels[T]{Corners[T], nameWinnersGo[T], spreadWinnersGo[T], spreadRectanglesGo[T], allWithinGo[T]}
 }
 
-func largestRowsGo[T Float](best []T, winners []int32, src []T, width int, counts, rows, names []int32) {
-	for i, count := range counts {
-		best, winners := best[i*width:][:width], winners[i*width:][:width]
-		for j := range best {
-			best[j], winners[j] = 0, -1
+// Corners lists four taps for each of len(rows)/4 clamped bilinear samples, whose weights it multiplies
+// by share. A sample that is off the plane has −1 for its rows, and counts as 0 whatever its weights.
+func Corners[T Float](rows []int32, weights, ys, xs []T, share T, plane *Plane) {
+	height, width := int(plane[0]), int(plane[1])
+	for i, y := range ys[:len(rows)/4] {
+		rows, weights := (*[4]int32)(rows[4*i:]), (*[4]T)(weights[4*i:])
+		if !geom.OnMap(y, height) || !geom.OnMap(xs[i], width) {
+			*rows, *weights = [4]int32{-1, -1, -1, -1}, [4]T{}
+			continue
 		}
-		for k, row := range rows[:count] {
-			for j, v := range src[int(row)*width:][:width] {
-				if k == 0 || v > best[j] {
-					best[j], winners[j] = v, names[k]
-				}
-			}
+		pixels, shares := geom.Bilinear(geom.ClampedBlend(y, height), geom.ClampedBlend(xs[i], width), width)
+		for corner, pixel := range pixels {
+			rows[corner], weights[corner] = plane[2]+int32(pixel), share*shares[corner]
 		}
-		rows, names = rows[count:], names[count:]
 	}
 }
 
-func largestSampleGo[T Float](results []T, winners []int32, source []T, stride int, rows []int32, weights []T) {
-	for sample := range len(rows) / 4 {
-		rows, weights := rows[4*sample:][:4], weights[4*sample:][:4]
-		for j := range results {
-			var v T
-			for k := 0; k < 4 && rows[0] >= 0; k++ {
-				v += weights[k] * source[int(rows[k])*stride+j]
-			}
-			if sample == 0 || v > results[j] {
-				results[j], winners[j] = v, int32(sample)
-			}
+func nameWinnersGo[T Float](winners []int32, ys, xs []T, y, x T, name *int32) {
+	for i := range winners {
+		if ys[i] == y && xs[i] == x {
+			winners[i] = *name
 		}
 	}
 }
@@ -65,6 +63,12 @@ func spreadWinnersGo[T Float](results []T, winners []int32, source []T, stride i
 		for k := first; k < first+4 && rows[first] >= 0; k++ {
 			source[int(rows[k])*stride+j] += weights[k] * v
 		}
+	}
+}
+
+func spreadRectanglesGo[T Float](results, source []T, width, stride, across, down int, rectangles []Rectangle, weights []T) {
+	for i, r := range rectangles {
+		eachRowOf(r, across, down, func(start int) { addScaled(source[start:][:width], results[i*stride:], weights[i]) })
 	}
 }
 

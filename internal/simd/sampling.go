@@ -4,15 +4,13 @@ import "github.com/opkiln/opkiln/internal/geom"
 
 // SamplingKernels are the primitives of sampling and neighbour search.
 type SamplingKernels[T Float] struct {
-	// GatherPadded sets each result to the sum of its taps' weights times their rows.
-	GatherPadded PaddedKernel[T]
-	// ScatterPadded is the adjoint: it adds each result, weighted, to its taps' rows.
+	// ScatterPadded is the adjoint of GatherPadded: it adds each result, weighted, to its taps' rows.
 	ScatterPadded PaddedKernel[T]
 	// DotPadded sets each tap's weight to the dot product of its result and its row,
 	// which are not empty.
 	DotPadded PaddedKernel[T]
 
-	// These are the same for SharedResults results with the same rows.
+	// These are the padded kernels for SharedResults results with the same rows.
 	GatherShared, ScatterShared, DotShared SharedKernel[T]
 
 	// Locate is the function of that name, for levels that end within MaxLocated pixels.
@@ -20,10 +18,6 @@ type SamplingKernels[T Float] struct {
 	// Slopes follows Locate. From the values at the corners, it replaces xs, ys and
 	// attention by the derivatives of the weighted samples in each.
 	Slopes func(corners, xs, ys, attention []T, levels []int32, n int)
-
-	// Prefetch asks the cache for count rows of a width, which start stride values apart. It reads
-	// nothing, so they may lie beyond the slice.
-	Prefetch func(first []T, stride, width, count int)
 
 	NeighbourKernels[T]
 }
@@ -44,10 +38,11 @@ const (
 )
 
 func plainSampling[T Float]() SamplingKernels[T] {
+	rows := plainRows[T]()
 	return SamplingKernels[T]{
-		GatherPadded: gatherPaddedGo[T], ScatterPadded: scatterPaddedGo[T], DotPadded: dotPaddedGo[T],
-		GatherShared: sharedGo(gatherPaddedGo[T]), ScatterShared: sharedGo(scatterPaddedGo[T]), DotShared: sharedGo(dotPaddedGo[T]),
-		Locate: Locate[T, T], Slopes: slopesGo[T], Prefetch: func([]T, int, int, int) {},
+		ScatterPadded: scatterPaddedGo[T], DotPadded: dotPaddedGo[T],
+		GatherShared: sharedGo(rows.GatherValues), ScatterShared: sharedGo(scatterPaddedGo[T]), DotShared: sharedGo(dotPaddedGo[T]),
+		Locate: Locate[T, T], Slopes: slopesGo[T],
 		NeighbourKernels: plainNeighbours[T](),
 	}
 }
@@ -62,16 +57,6 @@ func paddedRow[T Float](source []T, stride int, padding []T, row int32) []T {
 func addScaled[T Float](dst, src []T, weight T) {
 	for i, v := range src[:len(dst)] {
 		dst[i] += weight * v
-	}
-}
-
-func gatherPaddedGo[T Float](results, source []T, stride int, padding []T, count int, rows []int32, weights []T) {
-	for i := range len(rows) / count {
-		result := results[i*stride:][:len(padding)]
-		clear(result)
-		for k := i * count; k < (i+1)*count; k++ {
-			addScaled(result, paddedRow(source, stride, padding, rows[k]), weights[k])
-		}
 	}
 }
 

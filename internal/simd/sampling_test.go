@@ -12,7 +12,7 @@ func TestPaddedTaps(t *testing.T) {
 }
 
 func testPaddedTaps[T Float](tr trial) {
-	const sourceRows, count = 3, 5
+	const count = 5
 	k, plain := kernelsOf[T](tr.table), kernelsOf[T](tr.plain)
 	for width := 1; width < 4*longest; width += 1 + width/longest*6 {
 		stride := width + tr.IntN(3)
@@ -27,7 +27,7 @@ func testPaddedTaps[T Float](tr trial) {
 			}
 		}
 		for i, pair := range [][2]PaddedKernel[T]{
-			{k.GatherPadded, plain.GatherPadded}, {k.ScatterPadded, plain.ScatterPadded}, {k.DotPadded, plain.DotPadded}, {shared(k), shared(plain)},
+			{k.ScatterPadded, plain.ScatterPadded}, {k.DotPadded, plain.DotPadded}, {shared(k), shared(plain)},
 		} {
 			var want [4][]T
 			for j, values := range got {
@@ -47,8 +47,8 @@ func TestPrefetchReadsNothing(t *testing.T) {
 	eachTable(t, func(tr trial) {
 		values := wholes[float32](tr, 40)
 		want := slices.Clone(values)
-		tr.table.F32.Prefetch(values, 1000, 33, 9) // into the unreadable page
-		tr.table.F64.Prefetch(nil, 1000, 33, 9)
+		tr.table.prefetchRows(RowsOf(values).Bytes, 4000, 133, 9) // into the unreadable page
+		tr.table.prefetchRows(nil, 1000, 33, 9)
 		expectClose(tr, values, want, 0, "values")
 	})
 }

@@ -11,7 +11,6 @@ func TestSharedTapsAndLongDots(t *testing.T) {
 }
 
 func testSharedTaps[T Float](tr trial) {
-	const sourceRows = 3
 	k, plain := kernelsOf[T](tr.table), kernelsOf[T](tr.plain)
 	each := func(single PaddedKernel[T]) SharedKernel[T] {
 		return func(results, source []T, stride int, padding []T, _ *[2 * SharedResults]int, rows []int32, weights []T) {
@@ -27,7 +26,7 @@ func testSharedTaps[T Float](tr trial) {
 		}
 		for i, pair := range [][2]SharedKernel[T]{
 			{k.ScatterShared, plain.ScatterShared}, {k.DotShared, plain.DotShared},
-			{each(k.GatherPadded), each(plain.GatherPadded)}, {each(k.DotPadded), each(plain.DotPadded)},
+			{each(k.DotPadded), each(plain.DotPadded)},
 		} {
 			var want [4][]T
 			for j, values := range got {

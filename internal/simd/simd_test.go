@@ -148,34 +148,6 @@ func TestRooflineProbes(t *testing.T) {
 	})
 }
 
-func TestGather(t *testing.T) {
-	eachTable(t, testGather[float32])
-	eachTable(t, testGather[float64])
-}
-
-func testGather[T Float](tr trial) {
-	const sourceRows = 3
-	k, plain := kernelsOf[T](tr.table), kernelsOf[T](tr.plain)
-	counts := guarded(tr.T, tr.atEnd, []int32{2, 0, 5, 1})
-	for width := 1; width < 4*longest; width++ {
-		rows := draw(tr, 8, func() int32 { return tr.Int32N(sourceRows) })
-		src, weights, got := wholes[T](tr, sourceRows*width), wholes[T](tr, 8), wholes[T](tr, len(counts)*width)
-		want := slices.Clone(got)
-		for _, add := range []int{1, 0} {
-			k.Gather(got, src, width, counts, rows, weights, add)
-			plain.Gather(want, src, width, counts, rows, weights, add)
-			expectClose(tr, got, want, 0, "width", width, "add", add)
-		}
-	}
-	for n := range longest {
-		values, got := wholes[T](tr, n), [3][]T{wholes[T](tr, n), wholes[T](tr, n), wholes[T](tr, n)}
-		want := [3][]T{slices.Clone(got[0]), slices.Clone(got[1]), slices.Clone(got[2])}
-		k.KeepGreater(got[0], got[1], got[2], values, 20, 30)
-		plain.KeepGreater(want[0], want[1], want[2], values, 20, 30)
-		expectClose(tr, slices.Concat(got[:]...), slices.Concat(want[:]...), 0, "greater of", n)
-	}
-}
-
 func TestGEMM(t *testing.T) {
 	eachTable(t, testGEMM[float32])
 	eachTable(t, testGEMM[float64])
@@ -288,7 +260,7 @@ func testSearches[T Float](tr trial) {
 		var box [BoxFields]T
 		PutBox(box[:], 1, randomBox(tr, offset))
 		ids, params := draw(tr, n, func() int32 { return tr.Int32N(count) }), BoxParams[T]{Offset: offset, Threshold: 0.25}.Array()
-		for _, search := range [][2]Search[T]{{k.Touches, plain.Touches}, {k.Suppresses, plain.Suppresses}} {
+		for _, search := range [][2]Search[T]{{k.Touches, plain.Touches}, {k.Suppresses, plain.Suppresses}, {k.MayShare, plain.MayShare}} {
 			got, want := guarded(tr.T, tr.atEnd, make([]uint16, n)), make([]uint16, n)
 			search[0](got, blocks, ids, &box, &params)
 			search[1](want, blocks, ids, &box, &params)

@@ -19,6 +19,11 @@ type Table struct {
 	deviationKernels
 	transposeKernels
 
+	// F16Rows and BF16Rows read halves. In the plain table they are all nil.
+	F16Rows, BF16Rows RowKernels[float32]
+	// prefetchRows asks the cache for count rows of a width, which start stride bytes apart. It reads nothing.
+	prefetchRows func(first []byte, stride, width, count int)
+
 	// WidenF32 and NarrowF64 convert len(dst) values.
 	WidenF32  func(dst []float64, src []float32)
 	NarrowF64 func(dst []float32, src []float64)
@@ -38,7 +43,7 @@ type Kernels[T Float] struct {
 	Map     [formulaCount]Map[T, T]
 	DivRows RowMap[T, T] // nil in the plain table
 	GEMMKernels[T]
-	GatherKernels[T]
+	RowKernels[T]
 	BoxKernels[T]
 	SamplingKernels[T]
 	ConvKernels[T]
@@ -92,6 +97,7 @@ func plainTable() *Table {
 		MulAdds:     mulAddsGo,
 		Sum:         sumGo,
 
+		prefetchRows:     func([]byte, int, int, int) {},
 		RoundingKernels:  plainRounding(),
 		RandomKernels:    RandomKernels{uniformsGo},
 		deviationKernels: plainDeviations(),
@@ -101,7 +107,7 @@ func plainTable() *Table {
 
 func plainKernels[T Float]() Kernels[T] {
 	return Kernels[T]{
-		plainMaps[T](), nil, plainGEMM[T](), plainGather[T](), plainBoxes[T](), plainSampling[T](), plainConv[T](), plainFFT[T](),
+		plainMaps[T](), nil, plainGEMM[T](), plainRows[T](), plainBoxes[T](), plainSampling[T](), plainConv[T](), plainFFT[T](),
 		plainPooling[T](), plainCloud[T](), plainVoxel[T](), plainReduce[T](), plainTrain[T](),
 	}
 }

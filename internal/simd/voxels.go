@@ -1,7 +1,5 @@
 package simd
 
-import "math"
-
 // VoxelKernels are the primitives of voxels and sparse convolution. A link l joins row from[l] of one
 // matrix to row to[l] of another. A group i owns the next counts[i] entries of rows.
 type VoxelKernels[T Float] struct {
@@ -19,12 +17,6 @@ type VoxelKernels[T Float] struct {
 	// PlaceRows copies row i of src to row places[i] of dst, unless that is negative.
 	PlaceRows func(dst, src []T, width int, places []int64)
 
-	// GroupMax sets row i of dst to the greatest values of group i's rows of src, or −Inf. NaN never wins.
-	GroupMax func(dst, src []T, width int, counts, rows []int32)
-
-	// GroupSum sets row i of dst to the sum of group i's rows of src, over divisors[i].
-	GroupSum func(dst, src []T, width int, counts, rows []int32, divisors []T)
-
 	// GroupShare sets each of group i's rows of dst to row i of grad, over divisors[i].
 	GroupShare func(dst, grad []T, width int, counts, rows []int32, divisors []T)
 
@@ -35,8 +27,7 @@ type VoxelKernels[T Float] struct {
 
 func plainVoxel[T Float]() VoxelKernels[T] {
 	k := VoxelKernels[T]{
-		Cells: cellsGo[T], PlaceRows: placeRowsGo[T],
-		GroupMax: groupMaxGo[T], GroupSum: groupSumGo[T], GroupShare: groupShareGo[T], GroupAward: groupAwardGo[T],
+		Cells: cellsGo[T], PlaceRows: placeRowsGo[T], GroupShare: groupShareGo[T], GroupAward: groupAwardGo[T],
 	}
 	for i := range maxTileVectors {
 		k.LinkedProduct[i], k.LinkedOuter[i] = linkedProductGo[T], linkedOuterGo[T]
@@ -78,36 +69,6 @@ func placeRowsGo[T Float](dst, src []T, width int, places []int64) {
 		if place >= 0 {
 			copy(dst[int(place)*width:][:width], src[i*width:])
 		}
-	}
-}
-
-func groupMaxGo[T Float](dst, src []T, width int, counts, rows []int32) {
-	for i, count := range counts {
-		for j := range width {
-			best := T(math.Inf(-1))
-			for _, row := range rows[:count] {
-				v := src[int(row)*width+j]
-				best = pick(v > best, v, best)
-			}
-			dst[i*width+j] = best
-		}
-		rows = rows[count:]
-	}
-}
-
-func groupSumGo[T Float](dst, src []T, width int, counts, rows []int32, divisors []T) {
-	for i, count := range counts {
-		sums := dst[i*width:][:width]
-		clear(sums)
-		for _, row := range rows[:count] {
-			for j, v := range src[int(row)*width:][:width] {
-				sums[j] += v
-			}
-		}
-		for j := range sums {
-			sums[j] /= divisors[i]
-		}
-		rows = rows[count:]
 	}
 }
 

@@ -70,11 +70,9 @@ func checkGroups[T Float](tr trial) {
 		src := draw(tr, len(rows)*width, func() T { return T([]float64{-1, 2, 2, 3, math.NaN(), math.Inf(-1)}[tr.IntN(6)]) })
 		grad, best, divisors := normals[T](tr, len(counts)*width), normals[T](tr, len(counts)*width), normals[T](tr, len(counts))
 		for name, run := range map[string]func(k *Kernels[T], dst []T){
-			"max":   func(k *Kernels[T], dst []T) { k.GroupMax(dst[len(dst)-len(best):], src, width, counts, rows) },
-			"sum":   func(k *Kernels[T], dst []T) { k.GroupSum(dst[len(dst)-len(best):], src, width, counts, rows, divisors) },
 			"share": func(k *Kernels[T], dst []T) { k.GroupShare(dst, grad, width, counts, rows, divisors) },
 			"award": func(k *Kernels[T], dst []T) {
-				plain.GroupMax(best, src, width, counts, rows)
+				plain.GroupMax(best, RowsOf(src).Bytes, width, counts, rows)
 				k.GroupAward(dst, grad, width, counts, rows, src, best)
 			},
 		} {

@@ -2988,6 +2988,105 @@ skip1:
 	VZEROUPPER
 	RET
 
+// func mayShareF32AVX2(masks []uint16, blocks []float32, ids []int32, box *[5]float32, params *[4]float32)
+// Requires: AVX
+TEXT ·mayShareF32AVX2(SB), NOSPLIT, $0-88
+	MOVQ masks_base+0(FP), AX
+	MOVQ blocks_base+24(FP), CX
+	MOVQ ids_base+48(FP), DX
+	MOVQ ids_len+56(FP), BX
+	MOVQ $+0, SI
+	MOVQ box+72(FP), DI
+	MOVQ params+80(FP), R8
+	CMPQ SI, BX
+	JGE  skip1
+
+loop2:
+	MOVLQSX      (DX)(SI*4), R9
+	IMUL3Q       $+320, R9, R9
+	ADDQ         CX, R9
+	MOVQ         $+0, R10
+	VMOVUPS      128(R9), Y0
+	VBROADCASTSS 8(DI), Y1
+	VMINPS       Y0, Y1, Y0
+	VMOVUPS      (R9), Y1
+	VBROADCASTSS (DI), Y2
+	VMAXPS       Y1, Y2, Y1
+	VSUBPS       Y1, Y0, Y0
+	VBROADCASTSS (R8), Y1
+	VADDPS       Y1, Y0, Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VMAXPS       Y0, Y1, Y0
+	VMOVUPS      192(R9), Y1
+	VBROADCASTSS 12(DI), Y2
+	VMINPS       Y1, Y2, Y1
+	VMOVUPS      64(R9), Y2
+	VBROADCASTSS 4(DI), Y3
+	VMAXPS       Y2, Y3, Y2
+	VSUBPS       Y2, Y1, Y1
+	VBROADCASTSS (R8), Y2
+	VADDPS       Y2, Y1, Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VMAXPS       Y1, Y2, Y1
+	VMULPS       Y1, Y0, Y0
+	VBROADCASTSS 16(DI), Y1
+	VMINPS       Y0, Y1, Y0
+	VMOVUPS      256(R9), Y1
+	VMINPS       Y0, Y1, Y0
+	VBROADCASTSS 16(DI), Y1
+	VMOVUPS      256(R9), Y2
+	VADDPS       Y2, Y1, Y1
+	VBROADCASTSS 12(R8), Y2
+	VMULPS       Y2, Y1, Y1
+	VCMPPS       $0x12, Y0, Y1, Y0
+	VMOVMSKPS    Y0, R11
+	SHLQ         $0x00, R11
+	ORQ          R11, R10
+	VMOVUPS      160(R9), Y0
+	VBROADCASTSS 8(DI), Y1
+	VMINPS       Y0, Y1, Y0
+	VMOVUPS      32(R9), Y1
+	VBROADCASTSS (DI), Y2
+	VMAXPS       Y1, Y2, Y1
+	VSUBPS       Y1, Y0, Y0
+	VBROADCASTSS (R8), Y1
+	VADDPS       Y1, Y0, Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VMAXPS       Y0, Y1, Y0
+	VMOVUPS      224(R9), Y1
+	VBROADCASTSS 12(DI), Y2
+	VMINPS       Y1, Y2, Y1
+	VMOVUPS      96(R9), Y2
+	VBROADCASTSS 4(DI), Y3
+	VMAXPS       Y2, Y3, Y2
+	VSUBPS       Y2, Y1, Y1
+	VBROADCASTSS (R8), Y2
+	VADDPS       Y2, Y1, Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VMAXPS       Y1, Y2, Y1
+	VMULPS       Y1, Y0, Y0
+	VBROADCASTSS 16(DI), Y1
+	VMINPS       Y0, Y1, Y0
+	VMOVUPS      288(R9), Y1
+	VMINPS       Y0, Y1, Y0
+	VBROADCASTSS 16(DI), Y1
+	VMOVUPS      288(R9), Y2
+	VADDPS       Y2, Y1, Y1
+	VBROADCASTSS 12(R8), Y2
+	VMULPS       Y2, Y1, Y1
+	VCMPPS       $0x12, Y0, Y1, Y0
+	VMOVMSKPS    Y0, R9
+	SHLQ         $0x08, R9
+	ORQ          R9, R10
+	MOVW         R10, (AX)(SI*2)
+	ADDQ         $+1, SI
+	CMPQ         SI, BX
+	JLT          loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
 // func overlapUprightOneToManyF64AVX2(dst []float64, a []float64, b []float64, params *[4]float64)
 // Requires: AVX, AVX2, CMOV
 TEXT ·overlapUprightOneToManyF64AVX2(SB), NOSPLIT, $0-80
@@ -6070,6 +6169,177 @@ loop2:
 	VDIVPD       Y1, Y0, Y0
 	VBROADCASTSD 24(R8), Y1
 	VCMPPD       $0x11, Y0, Y1, Y0
+	VMOVMSKPD    Y0, R9
+	SHLQ         $0x0c, R9
+	ORQ          R9, R10
+	MOVW         R10, (AX)(SI*2)
+	ADDQ         $+1, SI
+	CMPQ         SI, BX
+	JLT          loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func mayShareF64AVX2(masks []uint16, blocks []float64, ids []int32, box *[5]float64, params *[4]float64)
+// Requires: AVX
+TEXT ·mayShareF64AVX2(SB), NOSPLIT, $0-88
+	MOVQ masks_base+0(FP), AX
+	MOVQ blocks_base+24(FP), CX
+	MOVQ ids_base+48(FP), DX
+	MOVQ ids_len+56(FP), BX
+	MOVQ $+0, SI
+	MOVQ box+72(FP), DI
+	MOVQ params+80(FP), R8
+	CMPQ SI, BX
+	JGE  skip1
+
+loop2:
+	MOVLQSX      (DX)(SI*4), R9
+	IMUL3Q       $+640, R9, R9
+	ADDQ         CX, R9
+	MOVQ         $+0, R10
+	VMOVUPS      256(R9), Y0
+	VBROADCASTSD 16(DI), Y1
+	VMINPD       Y0, Y1, Y0
+	VMOVUPS      (R9), Y1
+	VBROADCASTSD (DI), Y2
+	VMAXPD       Y1, Y2, Y1
+	VSUBPD       Y1, Y0, Y0
+	VBROADCASTSD (R8), Y1
+	VADDPD       Y1, Y0, Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VMAXPD       Y0, Y1, Y0
+	VMOVUPS      384(R9), Y1
+	VBROADCASTSD 24(DI), Y2
+	VMINPD       Y1, Y2, Y1
+	VMOVUPS      128(R9), Y2
+	VBROADCASTSD 8(DI), Y3
+	VMAXPD       Y2, Y3, Y2
+	VSUBPD       Y2, Y1, Y1
+	VBROADCASTSD (R8), Y2
+	VADDPD       Y2, Y1, Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VMAXPD       Y1, Y2, Y1
+	VMULPD       Y1, Y0, Y0
+	VBROADCASTSD 32(DI), Y1
+	VMINPD       Y0, Y1, Y0
+	VMOVUPS      512(R9), Y1
+	VMINPD       Y0, Y1, Y0
+	VBROADCASTSD 32(DI), Y1
+	VMOVUPS      512(R9), Y2
+	VADDPD       Y2, Y1, Y1
+	VBROADCASTSD 24(R8), Y2
+	VMULPD       Y2, Y1, Y1
+	VCMPPD       $0x12, Y0, Y1, Y0
+	VMOVMSKPD    Y0, R11
+	SHLQ         $0x00, R11
+	ORQ          R11, R10
+	VMOVUPS      288(R9), Y0
+	VBROADCASTSD 16(DI), Y1
+	VMINPD       Y0, Y1, Y0
+	VMOVUPS      32(R9), Y1
+	VBROADCASTSD (DI), Y2
+	VMAXPD       Y1, Y2, Y1
+	VSUBPD       Y1, Y0, Y0
+	VBROADCASTSD (R8), Y1
+	VADDPD       Y1, Y0, Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VMAXPD       Y0, Y1, Y0
+	VMOVUPS      416(R9), Y1
+	VBROADCASTSD 24(DI), Y2
+	VMINPD       Y1, Y2, Y1
+	VMOVUPS      160(R9), Y2
+	VBROADCASTSD 8(DI), Y3
+	VMAXPD       Y2, Y3, Y2
+	VSUBPD       Y2, Y1, Y1
+	VBROADCASTSD (R8), Y2
+	VADDPD       Y2, Y1, Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VMAXPD       Y1, Y2, Y1
+	VMULPD       Y1, Y0, Y0
+	VBROADCASTSD 32(DI), Y1
+	VMINPD       Y0, Y1, Y0
+	VMOVUPS      544(R9), Y1
+	VMINPD       Y0, Y1, Y0
+	VBROADCASTSD 32(DI), Y1
+	VMOVUPS      544(R9), Y2
+	VADDPD       Y2, Y1, Y1
+	VBROADCASTSD 24(R8), Y2
+	VMULPD       Y2, Y1, Y1
+	VCMPPD       $0x12, Y0, Y1, Y0
+	VMOVMSKPD    Y0, R11
+	SHLQ         $0x04, R11
+	ORQ          R11, R10
+	VMOVUPS      320(R9), Y0
+	VBROADCASTSD 16(DI), Y1
+	VMINPD       Y0, Y1, Y0
+	VMOVUPS      64(R9), Y1
+	VBROADCASTSD (DI), Y2
+	VMAXPD       Y1, Y2, Y1
+	VSUBPD       Y1, Y0, Y0
+	VBROADCASTSD (R8), Y1
+	VADDPD       Y1, Y0, Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VMAXPD       Y0, Y1, Y0
+	VMOVUPS      448(R9), Y1
+	VBROADCASTSD 24(DI), Y2
+	VMINPD       Y1, Y2, Y1
+	VMOVUPS      192(R9), Y2
+	VBROADCASTSD 8(DI), Y3
+	VMAXPD       Y2, Y3, Y2
+	VSUBPD       Y2, Y1, Y1
+	VBROADCASTSD (R8), Y2
+	VADDPD       Y2, Y1, Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VMAXPD       Y1, Y2, Y1
+	VMULPD       Y1, Y0, Y0
+	VBROADCASTSD 32(DI), Y1
+	VMINPD       Y0, Y1, Y0
+	VMOVUPS      576(R9), Y1
+	VMINPD       Y0, Y1, Y0
+	VBROADCASTSD 32(DI), Y1
+	VMOVUPS      576(R9), Y2
+	VADDPD       Y2, Y1, Y1
+	VBROADCASTSD 24(R8), Y2
+	VMULPD       Y2, Y1, Y1
+	VCMPPD       $0x12, Y0, Y1, Y0
+	VMOVMSKPD    Y0, R11
+	SHLQ         $0x08, R11
+	ORQ          R11, R10
+	VMOVUPS      352(R9), Y0
+	VBROADCASTSD 16(DI), Y1
+	VMINPD       Y0, Y1, Y0
+	VMOVUPS      96(R9), Y1
+	VBROADCASTSD (DI), Y2
+	VMAXPD       Y1, Y2, Y1
+	VSUBPD       Y1, Y0, Y0
+	VBROADCASTSD (R8), Y1
+	VADDPD       Y1, Y0, Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VMAXPD       Y0, Y1, Y0
+	VMOVUPS      480(R9), Y1
+	VBROADCASTSD 24(DI), Y2
+	VMINPD       Y1, Y2, Y1
+	VMOVUPS      224(R9), Y2
+	VBROADCASTSD 8(DI), Y3
+	VMAXPD       Y2, Y3, Y2
+	VSUBPD       Y2, Y1, Y1
+	VBROADCASTSD (R8), Y2
+	VADDPD       Y2, Y1, Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VMAXPD       Y1, Y2, Y1
+	VMULPD       Y1, Y0, Y0
+	VBROADCASTSD 32(DI), Y1
+	VMINPD       Y0, Y1, Y0
+	VMOVUPS      608(R9), Y1
+	VMINPD       Y0, Y1, Y0
+	VBROADCASTSD 32(DI), Y1
+	VMOVUPS      608(R9), Y2
+	VADDPD       Y2, Y1, Y1
+	VBROADCASTSD 24(R8), Y2
+	VMULPD       Y2, Y1, Y1
+	VCMPPD       $0x12, Y0, Y1, Y0
 	VMOVMSKPD    Y0, R9
 	SHLQ         $0x0c, R9
 	ORQ          R9, R10

@@ -2941,6 +2941,69 @@ skip1:
 	VZEROUPPER
 	RET
 
+// func mayShareF32AVX512(masks []uint16, blocks []float32, ids []int32, box *[5]float32, params *[4]float32)
+// Requires: AVX, AVX512F
+TEXT ·mayShareF32AVX512(SB), NOSPLIT, $0-88
+	MOVQ masks_base+0(FP), AX
+	MOVQ blocks_base+24(FP), CX
+	MOVQ ids_base+48(FP), DX
+	MOVQ ids_len+56(FP), BX
+	MOVQ $+0, SI
+	MOVQ box+72(FP), DI
+	MOVQ params+80(FP), R8
+	CMPQ SI, BX
+	JGE  skip1
+
+loop2:
+	MOVLQSX      (DX)(SI*4), R9
+	IMUL3Q       $+320, R9, R9
+	ADDQ         CX, R9
+	MOVQ         $+0, R10
+	VMOVUPS      128(R9), Z0
+	VBROADCASTSS 8(DI), Z1
+	VMINPS       Z0, Z1, Z0
+	VMOVUPS      (R9), Z1
+	VBROADCASTSS (DI), Z2
+	VMAXPS       Z1, Z2, Z1
+	VSUBPS       Z1, Z0, Z0
+	VBROADCASTSS (R8), Z1
+	VADDPS       Z1, Z0, Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VMAXPS       Z0, Z1, Z0
+	VMOVUPS      192(R9), Z1
+	VBROADCASTSS 12(DI), Z2
+	VMINPS       Z1, Z2, Z1
+	VMOVUPS      64(R9), Z2
+	VBROADCASTSS 4(DI), Z3
+	VMAXPS       Z2, Z3, Z2
+	VSUBPS       Z2, Z1, Z1
+	VBROADCASTSS (R8), Z2
+	VADDPS       Z2, Z1, Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VMAXPS       Z1, Z2, Z1
+	VMULPS       Z1, Z0, Z0
+	VBROADCASTSS 16(DI), Z1
+	VMINPS       Z0, Z1, Z0
+	VMOVUPS      256(R9), Z1
+	VMINPS       Z0, Z1, Z0
+	VBROADCASTSS 16(DI), Z1
+	VMOVUPS      256(R9), Z2
+	VADDPS       Z2, Z1, Z1
+	VBROADCASTSS 12(R8), Z2
+	VMULPS       Z2, Z1, Z1
+	VCMPPS       $0x12, Z0, Z1, K1
+	KMOVW        K1, R9
+	SHLQ         $0x00, R9
+	ORQ          R9, R10
+	MOVW         R10, (AX)(SI*2)
+	ADDQ         $+1, SI
+	CMPQ         SI, BX
+	JLT          loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
 // func overlapUprightOneToManyF64AVX512(dst []float64, a []float64, b []float64, params *[4]float64)
 // Requires: AVX, AVX512F, BMI2, CMOV
 TEXT ·overlapUprightOneToManyF64AVX512(SB), NOSPLIT, $0-80
@@ -5917,6 +5980,105 @@ loop2:
 	VDIVPD       Z1, Z0, Z0
 	VBROADCASTSD 24(R8), Z1
 	VCMPPD       $0x11, Z0, Z1, K1
+	KMOVW        K1, R9
+	SHLQ         $0x08, R9
+	ORQ          R9, R10
+	MOVW         R10, (AX)(SI*2)
+	ADDQ         $+1, SI
+	CMPQ         SI, BX
+	JLT          loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func mayShareF64AVX512(masks []uint16, blocks []float64, ids []int32, box *[5]float64, params *[4]float64)
+// Requires: AVX, AVX512F
+TEXT ·mayShareF64AVX512(SB), NOSPLIT, $0-88
+	MOVQ masks_base+0(FP), AX
+	MOVQ blocks_base+24(FP), CX
+	MOVQ ids_base+48(FP), DX
+	MOVQ ids_len+56(FP), BX
+	MOVQ $+0, SI
+	MOVQ box+72(FP), DI
+	MOVQ params+80(FP), R8
+	CMPQ SI, BX
+	JGE  skip1
+
+loop2:
+	MOVLQSX      (DX)(SI*4), R9
+	IMUL3Q       $+640, R9, R9
+	ADDQ         CX, R9
+	MOVQ         $+0, R10
+	VMOVUPS      256(R9), Z0
+	VBROADCASTSD 16(DI), Z1
+	VMINPD       Z0, Z1, Z0
+	VMOVUPS      (R9), Z1
+	VBROADCASTSD (DI), Z2
+	VMAXPD       Z1, Z2, Z1
+	VSUBPD       Z1, Z0, Z0
+	VBROADCASTSD (R8), Z1
+	VADDPD       Z1, Z0, Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VMAXPD       Z0, Z1, Z0
+	VMOVUPS      384(R9), Z1
+	VBROADCASTSD 24(DI), Z2
+	VMINPD       Z1, Z2, Z1
+	VMOVUPS      128(R9), Z2
+	VBROADCASTSD 8(DI), Z3
+	VMAXPD       Z2, Z3, Z2
+	VSUBPD       Z2, Z1, Z1
+	VBROADCASTSD (R8), Z2
+	VADDPD       Z2, Z1, Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VMAXPD       Z1, Z2, Z1
+	VMULPD       Z1, Z0, Z0
+	VBROADCASTSD 32(DI), Z1
+	VMINPD       Z0, Z1, Z0
+	VMOVUPS      512(R9), Z1
+	VMINPD       Z0, Z1, Z0
+	VBROADCASTSD 32(DI), Z1
+	VMOVUPS      512(R9), Z2
+	VADDPD       Z2, Z1, Z1
+	VBROADCASTSD 24(R8), Z2
+	VMULPD       Z2, Z1, Z1
+	VCMPPD       $0x12, Z0, Z1, K1
+	KMOVW        K1, R11
+	SHLQ         $0x00, R11
+	ORQ          R11, R10
+	VMOVUPS      320(R9), Z0
+	VBROADCASTSD 16(DI), Z1
+	VMINPD       Z0, Z1, Z0
+	VMOVUPS      64(R9), Z1
+	VBROADCASTSD (DI), Z2
+	VMAXPD       Z1, Z2, Z1
+	VSUBPD       Z1, Z0, Z0
+	VBROADCASTSD (R8), Z1
+	VADDPD       Z1, Z0, Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VMAXPD       Z0, Z1, Z0
+	VMOVUPS      448(R9), Z1
+	VBROADCASTSD 24(DI), Z2
+	VMINPD       Z1, Z2, Z1
+	VMOVUPS      192(R9), Z2
+	VBROADCASTSD 8(DI), Z3
+	VMAXPD       Z2, Z3, Z2
+	VSUBPD       Z2, Z1, Z1
+	VBROADCASTSD (R8), Z2
+	VADDPD       Z2, Z1, Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VMAXPD       Z1, Z2, Z1
+	VMULPD       Z1, Z0, Z0
+	VBROADCASTSD 32(DI), Z1
+	VMINPD       Z0, Z1, Z0
+	VMOVUPS      576(R9), Z1
+	VMINPD       Z0, Z1, Z0
+	VBROADCASTSD 32(DI), Z1
+	VMOVUPS      576(R9), Z2
+	VADDPD       Z2, Z1, Z1
+	VBROADCASTSD 24(R8), Z2
+	VMULPD       Z2, Z1, Z1
+	VCMPPD       $0x12, Z0, Z1, K1
 	KMOVW        K1, R9
 	SHLQ         $0x08, R9
 	ORQ          R9, R10

@@ -6079,6 +6079,211 @@ loop2:
 skip1:
 	RET
 
+// func mayShareF32NEON(masks []uint16, blocks []float32, ids []int32, box *[5]float32, params *[4]float32)
+TEXT ·mayShareF32NEON(SB), NOSPLIT, $0-88
+	MOVD $constants<>(SB), R0
+	MOVD masks_base+0(FP), R1
+	MOVD blocks_base+24(FP), R2
+	MOVD ids_base+48(FP), R3
+	MOVD ids_len+56(FP), R4
+	MOVD $0, R5
+	MOVD box+72(FP), R6
+	MOVD params+80(FP), R7
+	CMP R4, R5
+	BGE skip1
+	MOVD $320, R8
+	MOVD $0, R9
+	WORD $0x6f00e400 // movi v0.2d, #0
+	FMOVQ 16(R0), F1
+loop2:
+	ADD R5<<2, R3, R0
+	MOVW 0(R0), R0
+	MUL R8, R0, R0
+	ADD R2, R0, R0
+	FMOVQ 128(R0), F2
+	FMOVS 8(R6), F3
+	WORD $0x4e040463 // dup v3.4s, v3.s[0]
+	WORD $0x4ea3f442 // fmin v2.4s, v2.4s, v3.4s
+	FMOVQ 0(R0), F3
+	FMOVS 0(R6), F4
+	WORD $0x4e040484 // dup v4.4s, v4.s[0]
+	WORD $0x4e24f463 // fmax v3.4s, v3.4s, v4.4s
+	WORD $0x4ea3d442 // fsub v2.4s, v2.4s, v3.4s
+	FMOVS 0(R7), F3
+	WORD $0x4e040463 // dup v3.4s, v3.s[0]
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	WORD $0x4e20f442 // fmax v2.4s, v2.4s, v0.4s
+	FMOVQ 192(R0), F3
+	FMOVS 12(R6), F4
+	WORD $0x4e040484 // dup v4.4s, v4.s[0]
+	WORD $0x4ea4f463 // fmin v3.4s, v3.4s, v4.4s
+	FMOVQ 64(R0), F4
+	FMOVS 4(R6), F5
+	WORD $0x4e0404a5 // dup v5.4s, v5.s[0]
+	WORD $0x4e25f484 // fmax v4.4s, v4.4s, v5.4s
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	FMOVS 0(R7), F4
+	WORD $0x4e040484 // dup v4.4s, v4.s[0]
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	WORD $0x4e20f463 // fmax v3.4s, v3.4s, v0.4s
+	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
+	FMOVS 16(R6), F3
+	WORD $0x4e040463 // dup v3.4s, v3.s[0]
+	WORD $0x4ea3f442 // fmin v2.4s, v2.4s, v3.4s
+	FMOVQ 256(R0), F3
+	WORD $0x4ea3f442 // fmin v2.4s, v2.4s, v3.4s
+	FMOVS 16(R6), F3
+	WORD $0x4e040463 // dup v3.4s, v3.s[0]
+	FMOVQ 256(R0), F4
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	FMOVS 12(R7), F4
+	WORD $0x4f849063 // fmul v3.4s, v3.4s, v4.s[0]
+	WORD $0x6e23e442 // fcmge v2.4s, v2.4s, v3.4s
+	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD $0x4eb1b842 // addv s2, v2.4s
+	WORD $0x1e26004a // fmov w10, s2
+	LSL $0, R10, R10
+	ORR R10, R9, R10
+	FMOVQ 144(R0), F2
+	FMOVS 8(R6), F3
+	WORD $0x4e040463 // dup v3.4s, v3.s[0]
+	WORD $0x4ea3f442 // fmin v2.4s, v2.4s, v3.4s
+	FMOVQ 16(R0), F3
+	FMOVS 0(R6), F4
+	WORD $0x4e040484 // dup v4.4s, v4.s[0]
+	WORD $0x4e24f463 // fmax v3.4s, v3.4s, v4.4s
+	WORD $0x4ea3d442 // fsub v2.4s, v2.4s, v3.4s
+	FMOVS 0(R7), F3
+	WORD $0x4e040463 // dup v3.4s, v3.s[0]
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	WORD $0x4e20f442 // fmax v2.4s, v2.4s, v0.4s
+	FMOVQ 208(R0), F3
+	FMOVS 12(R6), F4
+	WORD $0x4e040484 // dup v4.4s, v4.s[0]
+	WORD $0x4ea4f463 // fmin v3.4s, v3.4s, v4.4s
+	FMOVQ 80(R0), F4
+	FMOVS 4(R6), F5
+	WORD $0x4e0404a5 // dup v5.4s, v5.s[0]
+	WORD $0x4e25f484 // fmax v4.4s, v4.4s, v5.4s
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	FMOVS 0(R7), F4
+	WORD $0x4e040484 // dup v4.4s, v4.s[0]
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	WORD $0x4e20f463 // fmax v3.4s, v3.4s, v0.4s
+	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
+	FMOVS 16(R6), F3
+	WORD $0x4e040463 // dup v3.4s, v3.s[0]
+	WORD $0x4ea3f442 // fmin v2.4s, v2.4s, v3.4s
+	FMOVQ 272(R0), F3
+	WORD $0x4ea3f442 // fmin v2.4s, v2.4s, v3.4s
+	FMOVS 16(R6), F3
+	WORD $0x4e040463 // dup v3.4s, v3.s[0]
+	FMOVQ 272(R0), F4
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	FMOVS 12(R7), F4
+	WORD $0x4f849063 // fmul v3.4s, v3.4s, v4.s[0]
+	WORD $0x6e23e442 // fcmge v2.4s, v2.4s, v3.4s
+	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD $0x4eb1b842 // addv s2, v2.4s
+	WORD $0x1e26004b // fmov w11, s2
+	LSL $4, R11, R11
+	ORR R11, R10, R10
+	FMOVQ 160(R0), F2
+	FMOVS 8(R6), F3
+	WORD $0x4e040463 // dup v3.4s, v3.s[0]
+	WORD $0x4ea3f442 // fmin v2.4s, v2.4s, v3.4s
+	FMOVQ 32(R0), F3
+	FMOVS 0(R6), F4
+	WORD $0x4e040484 // dup v4.4s, v4.s[0]
+	WORD $0x4e24f463 // fmax v3.4s, v3.4s, v4.4s
+	WORD $0x4ea3d442 // fsub v2.4s, v2.4s, v3.4s
+	FMOVS 0(R7), F3
+	WORD $0x4e040463 // dup v3.4s, v3.s[0]
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	WORD $0x4e20f442 // fmax v2.4s, v2.4s, v0.4s
+	FMOVQ 224(R0), F3
+	FMOVS 12(R6), F4
+	WORD $0x4e040484 // dup v4.4s, v4.s[0]
+	WORD $0x4ea4f463 // fmin v3.4s, v3.4s, v4.4s
+	FMOVQ 96(R0), F4
+	FMOVS 4(R6), F5
+	WORD $0x4e0404a5 // dup v5.4s, v5.s[0]
+	WORD $0x4e25f484 // fmax v4.4s, v4.4s, v5.4s
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	FMOVS 0(R7), F4
+	WORD $0x4e040484 // dup v4.4s, v4.s[0]
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	WORD $0x4e20f463 // fmax v3.4s, v3.4s, v0.4s
+	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
+	FMOVS 16(R6), F3
+	WORD $0x4e040463 // dup v3.4s, v3.s[0]
+	WORD $0x4ea3f442 // fmin v2.4s, v2.4s, v3.4s
+	FMOVQ 288(R0), F3
+	WORD $0x4ea3f442 // fmin v2.4s, v2.4s, v3.4s
+	FMOVS 16(R6), F3
+	WORD $0x4e040463 // dup v3.4s, v3.s[0]
+	FMOVQ 288(R0), F4
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	FMOVS 12(R7), F4
+	WORD $0x4f849063 // fmul v3.4s, v3.4s, v4.s[0]
+	WORD $0x6e23e442 // fcmge v2.4s, v2.4s, v3.4s
+	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD $0x4eb1b842 // addv s2, v2.4s
+	WORD $0x1e26004b // fmov w11, s2
+	LSL $8, R11, R11
+	ORR R11, R10, R10
+	FMOVQ 176(R0), F2
+	FMOVS 8(R6), F3
+	WORD $0x4e040463 // dup v3.4s, v3.s[0]
+	WORD $0x4ea3f442 // fmin v2.4s, v2.4s, v3.4s
+	FMOVQ 48(R0), F3
+	FMOVS 0(R6), F4
+	WORD $0x4e040484 // dup v4.4s, v4.s[0]
+	WORD $0x4e24f463 // fmax v3.4s, v3.4s, v4.4s
+	WORD $0x4ea3d442 // fsub v2.4s, v2.4s, v3.4s
+	FMOVS 0(R7), F3
+	WORD $0x4e040463 // dup v3.4s, v3.s[0]
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	WORD $0x4e20f442 // fmax v2.4s, v2.4s, v0.4s
+	FMOVQ 240(R0), F3
+	FMOVS 12(R6), F4
+	WORD $0x4e040484 // dup v4.4s, v4.s[0]
+	WORD $0x4ea4f463 // fmin v3.4s, v3.4s, v4.4s
+	FMOVQ 112(R0), F4
+	FMOVS 4(R6), F5
+	WORD $0x4e0404a5 // dup v5.4s, v5.s[0]
+	WORD $0x4e25f484 // fmax v4.4s, v4.4s, v5.4s
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	FMOVS 0(R7), F4
+	WORD $0x4e040484 // dup v4.4s, v4.s[0]
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	WORD $0x4e20f463 // fmax v3.4s, v3.4s, v0.4s
+	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
+	FMOVS 16(R6), F3
+	WORD $0x4e040463 // dup v3.4s, v3.s[0]
+	WORD $0x4ea3f442 // fmin v2.4s, v2.4s, v3.4s
+	FMOVQ 304(R0), F3
+	WORD $0x4ea3f442 // fmin v2.4s, v2.4s, v3.4s
+	FMOVS 16(R6), F3
+	WORD $0x4e040463 // dup v3.4s, v3.s[0]
+	FMOVQ 304(R0), F4
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	FMOVS 12(R7), F4
+	WORD $0x4f849063 // fmul v3.4s, v3.4s, v4.s[0]
+	WORD $0x6e23e442 // fcmge v2.4s, v2.4s, v3.4s
+	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD $0x4eb1b842 // addv s2, v2.4s
+	WORD $0x1e260040 // fmov w0, s2
+	LSL $12, R0, R0
+	ORR R0, R10, R0
+	ADD R5<<1, R1, R10
+	MOVH R0, 0(R10)
+	ADD $1, R5, R5
+	CMP R4, R5
+	BLT loop2
+skip1:
+	RET
+
 // func overlapUprightOneToManyF64NEON(dst, a, b []float64, params *[4]float64)
 TEXT ·overlapUprightOneToManyF64NEON(SB), NOSPLIT, $0-80
 	MOVD dst_base+0(FP), R0
@@ -10873,6 +11078,387 @@ loop2:
 	FMOVD 24(R7), F3
 	WORD $0x4e080463 // dup v3.2d, v3.d[0]
 	WORD $0x6ee3e442 // fcmgt v2.2d, v2.2d, v3.2d
+	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD $0x5ef1b842 // addp d2, v2.2d
+	WORD $0x1e260040 // fmov w0, s2
+	LSL $14, R0, R0
+	ORR R0, R10, R0
+	ADD R5<<1, R1, R10
+	MOVH R0, 0(R10)
+	ADD $1, R5, R5
+	CMP R4, R5
+	BLT loop2
+skip1:
+	RET
+
+// func mayShareF64NEON(masks []uint16, blocks []float64, ids []int32, box *[5]float64, params *[4]float64)
+TEXT ·mayShareF64NEON(SB), NOSPLIT, $0-88
+	MOVD $constants<>(SB), R0
+	MOVD masks_base+0(FP), R1
+	MOVD blocks_base+24(FP), R2
+	MOVD ids_base+48(FP), R3
+	MOVD ids_len+56(FP), R4
+	MOVD $0, R5
+	MOVD box+72(FP), R6
+	MOVD params+80(FP), R7
+	CMP R4, R5
+	BGE skip1
+	MOVD $640, R8
+	MOVD $0, R9
+	WORD $0x6f00e400 // movi v0.2d, #0
+	FMOVQ 128(R0), F1
+loop2:
+	ADD R5<<2, R3, R0
+	MOVW 0(R0), R0
+	MUL R8, R0, R0
+	ADD R2, R0, R0
+	FMOVQ 256(R0), F2
+	FMOVD 16(R6), F3
+	WORD $0x4e080463 // dup v3.2d, v3.d[0]
+	WORD $0x4ee3f442 // fmin v2.2d, v2.2d, v3.2d
+	FMOVQ 0(R0), F3
+	FMOVD 0(R6), F4
+	WORD $0x4e080484 // dup v4.2d, v4.d[0]
+	WORD $0x4e64f463 // fmax v3.2d, v3.2d, v4.2d
+	WORD $0x4ee3d442 // fsub v2.2d, v2.2d, v3.2d
+	FMOVD 0(R7), F3
+	WORD $0x4e080463 // dup v3.2d, v3.d[0]
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	WORD $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVQ 384(R0), F3
+	FMOVD 24(R6), F4
+	WORD $0x4e080484 // dup v4.2d, v4.d[0]
+	WORD $0x4ee4f463 // fmin v3.2d, v3.2d, v4.2d
+	FMOVQ 128(R0), F4
+	FMOVD 8(R6), F5
+	WORD $0x4e0804a5 // dup v5.2d, v5.d[0]
+	WORD $0x4e65f484 // fmax v4.2d, v4.2d, v5.2d
+	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
+	FMOVD 0(R7), F4
+	WORD $0x4e080484 // dup v4.2d, v4.d[0]
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	WORD $0x4e60f463 // fmax v3.2d, v3.2d, v0.2d
+	WORD $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
+	FMOVD 32(R6), F3
+	WORD $0x4e080463 // dup v3.2d, v3.d[0]
+	WORD $0x4ee3f442 // fmin v2.2d, v2.2d, v3.2d
+	FMOVQ 512(R0), F3
+	WORD $0x4ee3f442 // fmin v2.2d, v2.2d, v3.2d
+	FMOVD 32(R6), F3
+	WORD $0x4e080463 // dup v3.2d, v3.d[0]
+	FMOVQ 512(R0), F4
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	FMOVD 24(R7), F4
+	WORD $0x4fc49063 // fmul v3.2d, v3.2d, v4.d[0]
+	WORD $0x6e63e442 // fcmge v2.2d, v2.2d, v3.2d
+	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD $0x5ef1b842 // addp d2, v2.2d
+	WORD $0x1e26004a // fmov w10, s2
+	LSL $0, R10, R10
+	ORR R10, R9, R10
+	FMOVQ 272(R0), F2
+	FMOVD 16(R6), F3
+	WORD $0x4e080463 // dup v3.2d, v3.d[0]
+	WORD $0x4ee3f442 // fmin v2.2d, v2.2d, v3.2d
+	FMOVQ 16(R0), F3
+	FMOVD 0(R6), F4
+	WORD $0x4e080484 // dup v4.2d, v4.d[0]
+	WORD $0x4e64f463 // fmax v3.2d, v3.2d, v4.2d
+	WORD $0x4ee3d442 // fsub v2.2d, v2.2d, v3.2d
+	FMOVD 0(R7), F3
+	WORD $0x4e080463 // dup v3.2d, v3.d[0]
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	WORD $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVQ 400(R0), F3
+	FMOVD 24(R6), F4
+	WORD $0x4e080484 // dup v4.2d, v4.d[0]
+	WORD $0x4ee4f463 // fmin v3.2d, v3.2d, v4.2d
+	FMOVQ 144(R0), F4
+	FMOVD 8(R6), F5
+	WORD $0x4e0804a5 // dup v5.2d, v5.d[0]
+	WORD $0x4e65f484 // fmax v4.2d, v4.2d, v5.2d
+	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
+	FMOVD 0(R7), F4
+	WORD $0x4e080484 // dup v4.2d, v4.d[0]
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	WORD $0x4e60f463 // fmax v3.2d, v3.2d, v0.2d
+	WORD $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
+	FMOVD 32(R6), F3
+	WORD $0x4e080463 // dup v3.2d, v3.d[0]
+	WORD $0x4ee3f442 // fmin v2.2d, v2.2d, v3.2d
+	FMOVQ 528(R0), F3
+	WORD $0x4ee3f442 // fmin v2.2d, v2.2d, v3.2d
+	FMOVD 32(R6), F3
+	WORD $0x4e080463 // dup v3.2d, v3.d[0]
+	FMOVQ 528(R0), F4
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	FMOVD 24(R7), F4
+	WORD $0x4fc49063 // fmul v3.2d, v3.2d, v4.d[0]
+	WORD $0x6e63e442 // fcmge v2.2d, v2.2d, v3.2d
+	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD $0x5ef1b842 // addp d2, v2.2d
+	WORD $0x1e26004b // fmov w11, s2
+	LSL $2, R11, R11
+	ORR R11, R10, R10
+	FMOVQ 288(R0), F2
+	FMOVD 16(R6), F3
+	WORD $0x4e080463 // dup v3.2d, v3.d[0]
+	WORD $0x4ee3f442 // fmin v2.2d, v2.2d, v3.2d
+	FMOVQ 32(R0), F3
+	FMOVD 0(R6), F4
+	WORD $0x4e080484 // dup v4.2d, v4.d[0]
+	WORD $0x4e64f463 // fmax v3.2d, v3.2d, v4.2d
+	WORD $0x4ee3d442 // fsub v2.2d, v2.2d, v3.2d
+	FMOVD 0(R7), F3
+	WORD $0x4e080463 // dup v3.2d, v3.d[0]
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	WORD $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVQ 416(R0), F3
+	FMOVD 24(R6), F4
+	WORD $0x4e080484 // dup v4.2d, v4.d[0]
+	WORD $0x4ee4f463 // fmin v3.2d, v3.2d, v4.2d
+	FMOVQ 160(R0), F4
+	FMOVD 8(R6), F5
+	WORD $0x4e0804a5 // dup v5.2d, v5.d[0]
+	WORD $0x4e65f484 // fmax v4.2d, v4.2d, v5.2d
+	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
+	FMOVD 0(R7), F4
+	WORD $0x4e080484 // dup v4.2d, v4.d[0]
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	WORD $0x4e60f463 // fmax v3.2d, v3.2d, v0.2d
+	WORD $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
+	FMOVD 32(R6), F3
+	WORD $0x4e080463 // dup v3.2d, v3.d[0]
+	WORD $0x4ee3f442 // fmin v2.2d, v2.2d, v3.2d
+	FMOVQ 544(R0), F3
+	WORD $0x4ee3f442 // fmin v2.2d, v2.2d, v3.2d
+	FMOVD 32(R6), F3
+	WORD $0x4e080463 // dup v3.2d, v3.d[0]
+	FMOVQ 544(R0), F4
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	FMOVD 24(R7), F4
+	WORD $0x4fc49063 // fmul v3.2d, v3.2d, v4.d[0]
+	WORD $0x6e63e442 // fcmge v2.2d, v2.2d, v3.2d
+	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD $0x5ef1b842 // addp d2, v2.2d
+	WORD $0x1e26004b // fmov w11, s2
+	LSL $4, R11, R11
+	ORR R11, R10, R10
+	FMOVQ 304(R0), F2
+	FMOVD 16(R6), F3
+	WORD $0x4e080463 // dup v3.2d, v3.d[0]
+	WORD $0x4ee3f442 // fmin v2.2d, v2.2d, v3.2d
+	FMOVQ 48(R0), F3
+	FMOVD 0(R6), F4
+	WORD $0x4e080484 // dup v4.2d, v4.d[0]
+	WORD $0x4e64f463 // fmax v3.2d, v3.2d, v4.2d
+	WORD $0x4ee3d442 // fsub v2.2d, v2.2d, v3.2d
+	FMOVD 0(R7), F3
+	WORD $0x4e080463 // dup v3.2d, v3.d[0]
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	WORD $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVQ 432(R0), F3
+	FMOVD 24(R6), F4
+	WORD $0x4e080484 // dup v4.2d, v4.d[0]
+	WORD $0x4ee4f463 // fmin v3.2d, v3.2d, v4.2d
+	FMOVQ 176(R0), F4
+	FMOVD 8(R6), F5
+	WORD $0x4e0804a5 // dup v5.2d, v5.d[0]
+	WORD $0x4e65f484 // fmax v4.2d, v4.2d, v5.2d
+	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
+	FMOVD 0(R7), F4
+	WORD $0x4e080484 // dup v4.2d, v4.d[0]
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	WORD $0x4e60f463 // fmax v3.2d, v3.2d, v0.2d
+	WORD $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
+	FMOVD 32(R6), F3
+	WORD $0x4e080463 // dup v3.2d, v3.d[0]
+	WORD $0x4ee3f442 // fmin v2.2d, v2.2d, v3.2d
+	FMOVQ 560(R0), F3
+	WORD $0x4ee3f442 // fmin v2.2d, v2.2d, v3.2d
+	FMOVD 32(R6), F3
+	WORD $0x4e080463 // dup v3.2d, v3.d[0]
+	FMOVQ 560(R0), F4
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	FMOVD 24(R7), F4
+	WORD $0x4fc49063 // fmul v3.2d, v3.2d, v4.d[0]
+	WORD $0x6e63e442 // fcmge v2.2d, v2.2d, v3.2d
+	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD $0x5ef1b842 // addp d2, v2.2d
+	WORD $0x1e26004b // fmov w11, s2
+	LSL $6, R11, R11
+	ORR R11, R10, R10
+	FMOVQ 320(R0), F2
+	FMOVD 16(R6), F3
+	WORD $0x4e080463 // dup v3.2d, v3.d[0]
+	WORD $0x4ee3f442 // fmin v2.2d, v2.2d, v3.2d
+	FMOVQ 64(R0), F3
+	FMOVD 0(R6), F4
+	WORD $0x4e080484 // dup v4.2d, v4.d[0]
+	WORD $0x4e64f463 // fmax v3.2d, v3.2d, v4.2d
+	WORD $0x4ee3d442 // fsub v2.2d, v2.2d, v3.2d
+	FMOVD 0(R7), F3
+	WORD $0x4e080463 // dup v3.2d, v3.d[0]
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	WORD $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVQ 448(R0), F3
+	FMOVD 24(R6), F4
+	WORD $0x4e080484 // dup v4.2d, v4.d[0]
+	WORD $0x4ee4f463 // fmin v3.2d, v3.2d, v4.2d
+	FMOVQ 192(R0), F4
+	FMOVD 8(R6), F5
+	WORD $0x4e0804a5 // dup v5.2d, v5.d[0]
+	WORD $0x4e65f484 // fmax v4.2d, v4.2d, v5.2d
+	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
+	FMOVD 0(R7), F4
+	WORD $0x4e080484 // dup v4.2d, v4.d[0]
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	WORD $0x4e60f463 // fmax v3.2d, v3.2d, v0.2d
+	WORD $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
+	FMOVD 32(R6), F3
+	WORD $0x4e080463 // dup v3.2d, v3.d[0]
+	WORD $0x4ee3f442 // fmin v2.2d, v2.2d, v3.2d
+	FMOVQ 576(R0), F3
+	WORD $0x4ee3f442 // fmin v2.2d, v2.2d, v3.2d
+	FMOVD 32(R6), F3
+	WORD $0x4e080463 // dup v3.2d, v3.d[0]
+	FMOVQ 576(R0), F4
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	FMOVD 24(R7), F4
+	WORD $0x4fc49063 // fmul v3.2d, v3.2d, v4.d[0]
+	WORD $0x6e63e442 // fcmge v2.2d, v2.2d, v3.2d
+	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD $0x5ef1b842 // addp d2, v2.2d
+	WORD $0x1e26004b // fmov w11, s2
+	LSL $8, R11, R11
+	ORR R11, R10, R10
+	FMOVQ 336(R0), F2
+	FMOVD 16(R6), F3
+	WORD $0x4e080463 // dup v3.2d, v3.d[0]
+	WORD $0x4ee3f442 // fmin v2.2d, v2.2d, v3.2d
+	FMOVQ 80(R0), F3
+	FMOVD 0(R6), F4
+	WORD $0x4e080484 // dup v4.2d, v4.d[0]
+	WORD $0x4e64f463 // fmax v3.2d, v3.2d, v4.2d
+	WORD $0x4ee3d442 // fsub v2.2d, v2.2d, v3.2d
+	FMOVD 0(R7), F3
+	WORD $0x4e080463 // dup v3.2d, v3.d[0]
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	WORD $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVQ 464(R0), F3
+	FMOVD 24(R6), F4
+	WORD $0x4e080484 // dup v4.2d, v4.d[0]
+	WORD $0x4ee4f463 // fmin v3.2d, v3.2d, v4.2d
+	FMOVQ 208(R0), F4
+	FMOVD 8(R6), F5
+	WORD $0x4e0804a5 // dup v5.2d, v5.d[0]
+	WORD $0x4e65f484 // fmax v4.2d, v4.2d, v5.2d
+	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
+	FMOVD 0(R7), F4
+	WORD $0x4e080484 // dup v4.2d, v4.d[0]
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	WORD $0x4e60f463 // fmax v3.2d, v3.2d, v0.2d
+	WORD $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
+	FMOVD 32(R6), F3
+	WORD $0x4e080463 // dup v3.2d, v3.d[0]
+	WORD $0x4ee3f442 // fmin v2.2d, v2.2d, v3.2d
+	FMOVQ 592(R0), F3
+	WORD $0x4ee3f442 // fmin v2.2d, v2.2d, v3.2d
+	FMOVD 32(R6), F3
+	WORD $0x4e080463 // dup v3.2d, v3.d[0]
+	FMOVQ 592(R0), F4
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	FMOVD 24(R7), F4
+	WORD $0x4fc49063 // fmul v3.2d, v3.2d, v4.d[0]
+	WORD $0x6e63e442 // fcmge v2.2d, v2.2d, v3.2d
+	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD $0x5ef1b842 // addp d2, v2.2d
+	WORD $0x1e26004b // fmov w11, s2
+	LSL $10, R11, R11
+	ORR R11, R10, R10
+	FMOVQ 352(R0), F2
+	FMOVD 16(R6), F3
+	WORD $0x4e080463 // dup v3.2d, v3.d[0]
+	WORD $0x4ee3f442 // fmin v2.2d, v2.2d, v3.2d
+	FMOVQ 96(R0), F3
+	FMOVD 0(R6), F4
+	WORD $0x4e080484 // dup v4.2d, v4.d[0]
+	WORD $0x4e64f463 // fmax v3.2d, v3.2d, v4.2d
+	WORD $0x4ee3d442 // fsub v2.2d, v2.2d, v3.2d
+	FMOVD 0(R7), F3
+	WORD $0x4e080463 // dup v3.2d, v3.d[0]
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	WORD $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVQ 480(R0), F3
+	FMOVD 24(R6), F4
+	WORD $0x4e080484 // dup v4.2d, v4.d[0]
+	WORD $0x4ee4f463 // fmin v3.2d, v3.2d, v4.2d
+	FMOVQ 224(R0), F4
+	FMOVD 8(R6), F5
+	WORD $0x4e0804a5 // dup v5.2d, v5.d[0]
+	WORD $0x4e65f484 // fmax v4.2d, v4.2d, v5.2d
+	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
+	FMOVD 0(R7), F4
+	WORD $0x4e080484 // dup v4.2d, v4.d[0]
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	WORD $0x4e60f463 // fmax v3.2d, v3.2d, v0.2d
+	WORD $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
+	FMOVD 32(R6), F3
+	WORD $0x4e080463 // dup v3.2d, v3.d[0]
+	WORD $0x4ee3f442 // fmin v2.2d, v2.2d, v3.2d
+	FMOVQ 608(R0), F3
+	WORD $0x4ee3f442 // fmin v2.2d, v2.2d, v3.2d
+	FMOVD 32(R6), F3
+	WORD $0x4e080463 // dup v3.2d, v3.d[0]
+	FMOVQ 608(R0), F4
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	FMOVD 24(R7), F4
+	WORD $0x4fc49063 // fmul v3.2d, v3.2d, v4.d[0]
+	WORD $0x6e63e442 // fcmge v2.2d, v2.2d, v3.2d
+	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD $0x5ef1b842 // addp d2, v2.2d
+	WORD $0x1e26004b // fmov w11, s2
+	LSL $12, R11, R11
+	ORR R11, R10, R10
+	FMOVQ 368(R0), F2
+	FMOVD 16(R6), F3
+	WORD $0x4e080463 // dup v3.2d, v3.d[0]
+	WORD $0x4ee3f442 // fmin v2.2d, v2.2d, v3.2d
+	FMOVQ 112(R0), F3
+	FMOVD 0(R6), F4
+	WORD $0x4e080484 // dup v4.2d, v4.d[0]
+	WORD $0x4e64f463 // fmax v3.2d, v3.2d, v4.2d
+	WORD $0x4ee3d442 // fsub v2.2d, v2.2d, v3.2d
+	FMOVD 0(R7), F3
+	WORD $0x4e080463 // dup v3.2d, v3.d[0]
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	WORD $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVQ 496(R0), F3
+	FMOVD 24(R6), F4
+	WORD $0x4e080484 // dup v4.2d, v4.d[0]
+	WORD $0x4ee4f463 // fmin v3.2d, v3.2d, v4.2d
+	FMOVQ 240(R0), F4
+	FMOVD 8(R6), F5
+	WORD $0x4e0804a5 // dup v5.2d, v5.d[0]
+	WORD $0x4e65f484 // fmax v4.2d, v4.2d, v5.2d
+	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
+	FMOVD 0(R7), F4
+	WORD $0x4e080484 // dup v4.2d, v4.d[0]
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	WORD $0x4e60f463 // fmax v3.2d, v3.2d, v0.2d
+	WORD $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
+	FMOVD 32(R6), F3
+	WORD $0x4e080463 // dup v3.2d, v3.d[0]
+	WORD $0x4ee3f442 // fmin v2.2d, v2.2d, v3.2d
+	FMOVQ 624(R0), F3
+	WORD $0x4ee3f442 // fmin v2.2d, v2.2d, v3.2d
+	FMOVD 32(R6), F3
+	WORD $0x4e080463 // dup v3.2d, v3.d[0]
+	FMOVQ 624(R0), F4
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	FMOVD 24(R7), F4
+	WORD $0x4fc49063 // fmul v3.2d, v3.2d, v4.d[0]
+	WORD $0x6e63e442 // fcmge v2.2d, v2.2d, v3.2d
 	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
 	WORD $0x5ef1b842 // addp d2, v2.2d
 	WORD $0x1e260040 // fmov w0, s2

@@ -4,713 +4,646 @@
 
 #include "textflag.h"
 
-// func largestRowsF32AVX2(best []float32, winners []int32, src []float32, width int, counts []int32, rows []int32, names []int32)
-// Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·largestRowsF32AVX2(SB), NOSPLIT, $0-152
-	MOVQ   $+0, AX
-	MOVQ   counts_base+80(FP), CX
-	MOVQ   counts_len+88(FP), DX
-	MOVQ   rows_base+104(FP), BX
-	MOVQ   names_base+128(FP), SI
-	MOVQ   width+72(FP), DI
-	IMUL3Q $+4, DI, DI
-	CMPQ   DX, $+1
-	JLT    skip1
+// func spreadRectanglesF32AVX2(results []float32, source []float32, width int, stride int, across int, down int, rectangles [][3]int, weights []float32)
+// Requires: AVX, AVX2, CMOV
+TEXT ·spreadRectanglesF32AVX2(SB), NOSPLIT, $0-128
+	MOVQ results_base+0(FP), AX
+	MOVQ rectangles_base+80(FP), CX
+	MOVQ weights_base+104(FP), DX
+	MOVQ rectangles_len+88(FP), BX
+	CMPQ BX, $+1
+	JLT  skip1
 
 loop2:
-	MOVQ width+72(FP), R8
-	MOVQ $+0, R9
-	CMPQ R8, $+24
+	MOVQ width+48(FP), SI
+	MOVQ $+0, DI
+	CMPQ SI, $+32
 	JLT  skip3
 
 loop4:
-	MOVQ         best_base+0(FP), R10
-	ADDQ         AX, R10
-	PREFETCHT1   2048(R10)(R9*4)
-	PREFETCHT1   2112(R10)(R9*4)
-	MOVQ         winners_base+24(FP), R10
-	ADDQ         AX, R10
-	PREFETCHT1   2048(R10)(R9*4)
-	PREFETCHT1   2112(R10)(R9*4)
-	VBROADCASTSS constants<>+0(SB), Y0
-	VBROADCASTSS constants<>+0(SB), Y1
-	VBROADCASTSS constants<>+0(SB), Y2
-	VBROADCASTSS constants<>+0(SB), Y3
-	VBROADCASTSS constants<>+0(SB), Y4
-	VBROADCASTSS constants<>+0(SB), Y5
-	MOVQ         R9, R10
-	IMUL3Q       $+4, R10, R10
-	MOVQ         src_base+48(FP), R11
-	ADDQ         R11, R10
-	MOVQ         $+0, R11
-	MOVLQSX      (CX), R12
-	CMPQ         R12, $+0
-	JNE          skip6
-	VBROADCASTSS constants<>+8(SB), Y5
-	VMOVAPS      Y5, Y3
-	VMOVAPS      Y5, Y4
-	JMP          end5
+	VBROADCASTSS (DX), Y0
+	VMOVUPS      (AX)(DI*4), Y1
+	VMOVUPS      32(AX)(DI*4), Y2
+	VMOVUPS      64(AX)(DI*4), Y3
+	VMOVUPS      96(AX)(DI*4), Y4
+	VMULPS       Y0, Y1, Y1
+	VMULPS       Y0, Y2, Y2
+	VMULPS       Y0, Y3, Y3
+	VMULPS       Y0, Y4, Y0
+	MOVQ         (CX), R8
+	ADDQ         DI, R8
+	IMUL3Q       $+4, R8, R8
+	MOVQ         source_base+24(FP), R9
+	ADDQ         R9, R8
+	MOVQ         8(CX), R9
+	CMPQ         R9, $+1
+	JLT          skip5
 
-skip6:
-	MOVLQSX      (BX)(R11*4), R13
-	IMULQ        DI, R13
-	ADDQ         R10, R13
-	VMOVUPS      (R13), Y0
-	VMOVUPS      32(R13), Y1
-	VMOVUPS      64(R13), Y2
-	VBROADCASTSS (SI), Y5
-	VMOVAPS      Y5, Y3
-	VMOVAPS      Y5, Y4
-
-end5:
-	ADDQ $+1, R11
-	CMPQ R11, R12
-	JGE  skip7
+loop6:
+	MOVQ R8, R10
+	MOVQ 16(CX), R11
+	CMPQ R11, $+1
+	JLT  skip7
 
 loop8:
-	MOVLQSX      (BX)(R11*4), R13
-	IMULQ        DI, R13
-	ADDQ         R10, R13
-	VBROADCASTSS (SI)(R11*4), Y6
-	VMOVUPS      (R13), Y7
-	VCMPPS       $0x11, Y7, Y0, Y8
-	VBLENDVPS    Y8, Y7, Y0, Y0
-	VBLENDVPS    Y8, Y6, Y3, Y3
-	VMOVUPS      32(R13), Y7
-	VCMPPS       $0x11, Y7, Y1, Y8
-	VBLENDVPS    Y8, Y7, Y1, Y1
-	VBLENDVPS    Y8, Y6, Y4, Y4
-	VMOVUPS      64(R13), Y7
-	VCMPPS       $0x11, Y7, Y2, Y8
-	VBLENDVPS    Y8, Y7, Y2, Y2
-	VBLENDVPS    Y8, Y6, Y5, Y5
-	ADDQ         $+1, R11
-	CMPQ         R11, R12
-	JLT          loop8
+	VMOVUPS (R10), Y4
+	VMOVUPS 32(R10), Y5
+	VMOVUPS 64(R10), Y6
+	VMOVUPS 96(R10), Y7
+	VADDPS  Y1, Y4, Y4
+	VADDPS  Y2, Y5, Y5
+	VADDPS  Y3, Y6, Y6
+	VADDPS  Y0, Y7, Y7
+	VMOVUPS Y4, (R10)
+	VMOVUPS Y5, 32(R10)
+	VMOVUPS Y6, 64(R10)
+	VMOVUPS Y7, 96(R10)
+	MOVQ    across+64(FP), R12
+	IMUL3Q  $+4, R12, R12
+	ADDQ    R12, R10
+	SUBQ    $+1, R11
+	CMPQ    R11, $+1
+	JGE     loop8
 
 skip7:
-	MOVQ    best_base+0(FP), R10
-	ADDQ    AX, R10
-	VMOVUPS Y0, (R10)(R9*4)
-	VMOVUPS Y1, 32(R10)(R9*4)
-	VMOVUPS Y2, 64(R10)(R9*4)
-	MOVQ    winners_base+24(FP), R10
-	ADDQ    AX, R10
-	VMOVUPS Y3, (R10)(R9*4)
-	VMOVUPS Y4, 32(R10)(R9*4)
-	VMOVUPS Y5, 64(R10)(R9*4)
-	ADDQ    $+24, R9
-	SUBQ    $+24, R8
-	CMPQ    R8, $+24
-	JGE     loop4
+	MOVQ   down+72(FP), R10
+	IMUL3Q $+4, R10, R10
+	ADDQ   R10, R8
+	SUBQ   $+1, R9
+	CMPQ   R9, $+1
+	JGE    loop6
+
+skip5:
+	ADDQ $+32, DI
+	SUBQ $+32, SI
+	CMPQ SI, $+32
+	JGE  loop4
 
 skip3:
-	CMPQ R8, $+16
+	CMPQ SI, $+8
 	JLT  skip9
 
 loop10:
-	MOVQ         best_base+0(FP), R10
-	ADDQ         AX, R10
-	PREFETCHT1   2048(R10)(R9*4)
-	MOVQ         winners_base+24(FP), R10
-	ADDQ         AX, R10
-	PREFETCHT1   2048(R10)(R9*4)
-	VBROADCASTSS constants<>+0(SB), Y0
-	VBROADCASTSS constants<>+0(SB), Y1
-	VBROADCASTSS constants<>+0(SB), Y2
-	VBROADCASTSS constants<>+0(SB), Y3
-	MOVQ         R9, R10
-	IMUL3Q       $+4, R10, R10
-	MOVQ         src_base+48(FP), R11
-	ADDQ         R11, R10
-	MOVQ         $+0, R11
-	MOVLQSX      (CX), R12
-	CMPQ         R12, $+0
-	JNE          skip12
-	VBROADCASTSS constants<>+8(SB), Y3
-	VMOVAPS      Y3, Y2
-	JMP          end11
+	VBROADCASTSS (DX), Y0
+	VMOVUPS      (AX)(DI*4), Y1
+	VMULPS       Y0, Y1, Y0
+	MOVQ         (CX), R8
+	ADDQ         DI, R8
+	IMUL3Q       $+4, R8, R8
+	MOVQ         source_base+24(FP), R9
+	ADDQ         R9, R8
+	MOVQ         8(CX), R9
+	CMPQ         R9, $+1
+	JLT          skip11
 
-skip12:
-	MOVLQSX      (BX)(R11*4), R13
-	IMULQ        DI, R13
-	ADDQ         R10, R13
-	VMOVUPS      (R13), Y0
-	VMOVUPS      32(R13), Y1
-	VBROADCASTSS (SI), Y3
-	VMOVAPS      Y3, Y2
-
-end11:
-	ADDQ $+1, R11
-	CMPQ R11, R12
-	JGE  skip13
+loop12:
+	MOVQ R8, R10
+	MOVQ 16(CX), R11
+	CMPQ R11, $+1
+	JLT  skip13
 
 loop14:
-	MOVLQSX      (BX)(R11*4), R13
-	IMULQ        DI, R13
-	ADDQ         R10, R13
-	VBROADCASTSS (SI)(R11*4), Y4
-	VMOVUPS      (R13), Y5
-	VCMPPS       $0x11, Y5, Y0, Y6
-	VBLENDVPS    Y6, Y5, Y0, Y0
-	VBLENDVPS    Y6, Y4, Y2, Y2
-	VMOVUPS      32(R13), Y5
-	VCMPPS       $0x11, Y5, Y1, Y6
-	VBLENDVPS    Y6, Y5, Y1, Y1
-	VBLENDVPS    Y6, Y4, Y3, Y3
-	ADDQ         $+1, R11
-	CMPQ         R11, R12
-	JLT          loop14
+	VMOVUPS (R10), Y1
+	VADDPS  Y0, Y1, Y1
+	VMOVUPS Y1, (R10)
+	MOVQ    across+64(FP), R12
+	IMUL3Q  $+4, R12, R12
+	ADDQ    R12, R10
+	SUBQ    $+1, R11
+	CMPQ    R11, $+1
+	JGE     loop14
 
 skip13:
-	MOVQ    best_base+0(FP), R10
-	ADDQ    AX, R10
-	VMOVUPS Y0, (R10)(R9*4)
-	VMOVUPS Y1, 32(R10)(R9*4)
-	MOVQ    winners_base+24(FP), R10
-	ADDQ    AX, R10
-	VMOVUPS Y2, (R10)(R9*4)
-	VMOVUPS Y3, 32(R10)(R9*4)
-	ADDQ    $+16, R9
-	SUBQ    $+16, R8
-	CMPQ    R8, $+16
-	JGE     loop10
+	MOVQ   down+72(FP), R10
+	IMUL3Q $+4, R10, R10
+	ADDQ   R10, R8
+	SUBQ   $+1, R9
+	CMPQ   R9, $+1
+	JGE    loop12
+
+skip11:
+	ADDQ $+8, DI
+	SUBQ $+8, SI
+	CMPQ SI, $+8
+	JGE  loop10
 
 skip9:
-	CMPQ R8, $+1
+	CMPQ SI, $+1
 	JLT  skip15
 
 loop16:
-	MOVQ         $+8, R10
-	CMPQ         R8, R10
-	CMOVQLT      R8, R10
-	VMOVQ        R10, X0
+	MOVQ         $+8, R8
+	CMPQ         SI, R8
+	CMOVQLT      SI, R8
+	VMOVQ        R8, X0
 	VPBROADCASTD X0, Y0
-	VPCMPGTD     constants<>+48(SB), Y0, Y0
-	MOVQ         best_base+0(FP), R10
-	ADDQ         AX, R10
-	MOVQ         winners_base+24(FP), R10
-	ADDQ         AX, R10
-	VBROADCASTSS constants<>+0(SB), Y1
-	VBROADCASTSS constants<>+0(SB), Y2
-	MOVQ         R9, R10
-	IMUL3Q       $+4, R10, R10
-	MOVQ         src_base+48(FP), R11
-	ADDQ         R11, R10
-	MOVQ         $+0, R11
-	MOVLQSX      (CX), R12
-	CMPQ         R12, $+0
-	JNE          skip18
-	VBROADCASTSS constants<>+8(SB), Y2
-	JMP          end17
+	VPCMPGTD     constants<>+32(SB), Y0, Y0
+	VBROADCASTSS (DX), Y1
+	VMASKMOVPS   (AX)(DI*4), Y0, Y2
+	VMULPS       Y1, Y2, Y1
+	MOVQ         (CX), R8
+	ADDQ         DI, R8
+	IMUL3Q       $+4, R8, R8
+	MOVQ         source_base+24(FP), R9
+	ADDQ         R9, R8
+	MOVQ         8(CX), R9
+	CMPQ         R9, $+1
+	JLT          skip17
 
-skip18:
-	MOVLQSX      (BX)(R11*4), R13
-	IMULQ        DI, R13
-	ADDQ         R10, R13
-	VMASKMOVPS   (R13), Y0, Y1
-	VBROADCASTSS (SI), Y2
-
-end17:
-	ADDQ $+1, R11
-	CMPQ R11, R12
-	JGE  skip19
+loop18:
+	MOVQ R8, R10
+	MOVQ 16(CX), R11
+	CMPQ R11, $+1
+	JLT  skip19
 
 loop20:
-	MOVLQSX      (BX)(R11*4), R13
-	IMULQ        DI, R13
-	ADDQ         R10, R13
-	VBROADCASTSS (SI)(R11*4), Y3
-	VMASKMOVPS   (R13), Y0, Y4
-	VCMPPS       $0x11, Y4, Y1, Y5
-	VBLENDVPS    Y5, Y4, Y1, Y1
-	VBLENDVPS    Y5, Y3, Y2, Y2
-	ADDQ         $+1, R11
-	CMPQ         R11, R12
-	JLT          loop20
+	VMASKMOVPS (R10), Y0, Y2
+	VADDPS     Y1, Y2, Y2
+	VMASKMOVPS Y2, Y0, (R10)
+	MOVQ       across+64(FP), R12
+	IMUL3Q     $+4, R12, R12
+	ADDQ       R12, R10
+	SUBQ       $+1, R11
+	CMPQ       R11, $+1
+	JGE        loop20
 
 skip19:
-	MOVQ       best_base+0(FP), R10
-	ADDQ       AX, R10
-	VMASKMOVPS Y1, Y0, (R10)(R9*4)
-	MOVQ       winners_base+24(FP), R10
-	ADDQ       AX, R10
-	VMASKMOVPS Y2, Y0, (R10)(R9*4)
-	ADDQ       $+8, R9
-	SUBQ       $+8, R8
-	CMPQ       R8, $+1
-	JGE        loop16
+	MOVQ   down+72(FP), R10
+	IMUL3Q $+4, R10, R10
+	ADDQ   R10, R8
+	SUBQ   $+1, R9
+	CMPQ   R9, $+1
+	JGE    loop18
+
+skip17:
+	ADDQ $+8, DI
+	SUBQ $+8, SI
+	CMPQ SI, $+1
+	JGE  loop16
 
 skip15:
-	MOVLQSX (CX), R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    R8, BX
-	ADDQ    R8, SI
-	ADDQ    DI, AX
-	ADDQ    $+4, CX
-	SUBQ    $+1, DX
-	CMPQ    DX, $+1
-	JGE     loop2
+	MOVQ   stride+56(FP), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, AX
+	ADDQ   $+24, CX
+	ADDQ   $+4, DX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop2
 
 skip1:
 	VZEROUPPER
 	RET
 
-// func largestSampleF32AVX2(results []float32, winners []int32, source []float32, stride int, rows []int32, weights []float32)
-// Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·largestSampleF32AVX2(SB), NOSPLIT, $0-128
-	MOVQ results_len+8(FP), AX
-	MOVQ $+0, CX
-	CMPQ AX, $+24
+// func spreadRectanglesF64AVX2(results []float64, source []float64, width int, stride int, across int, down int, rectangles [][3]int, weights []float64)
+// Requires: AVX, AVX2, CMOV
+TEXT ·spreadRectanglesF64AVX2(SB), NOSPLIT, $0-128
+	MOVQ results_base+0(FP), AX
+	MOVQ rectangles_base+80(FP), CX
+	MOVQ weights_base+104(FP), DX
+	MOVQ rectangles_len+88(FP), BX
+	CMPQ BX, $+1
 	JLT  skip1
 
 loop2:
-	MOVQ         results_base+0(FP), DX
-	PREFETCHT1   (DX)(CX*4)
-	PREFETCHT1   64(DX)(CX*4)
-	MOVQ         winners_base+24(FP), DX
-	PREFETCHT1   (DX)(CX*4)
-	PREFETCHT1   64(DX)(CX*4)
-	VBROADCASTSS constants<>+0(SB), Y0
-	VBROADCASTSS constants<>+0(SB), Y1
-	VBROADCASTSS constants<>+0(SB), Y2
-	VBROADCASTSS constants<>+0(SB), Y3
-	VBROADCASTSS constants<>+0(SB), Y4
-	VBROADCASTSS constants<>+0(SB), Y5
-	MOVQ         rows_base+80(FP), DX
-	MOVQ         CX, BX
-	IMUL3Q       $+4, BX, BX
-	MOVQ         source_base+48(FP), SI
-	ADDQ         SI, BX
-	MOVQ         $+0, SI
-	VBROADCASTSS constants<>+0(SB), Y6
-	MOVLQSX      (DX)(SI*4), DI
-	CMPQ         DI, $+0
-	JLT          skip4
-	MOVQ         stride+72(FP), DI
-	IMUL3Q       $+4, DI, DI
-	MOVQ         weights_base+104(FP), R8
-	MOVLQSX      (DX)(SI*4), R9
-	IMULQ        DI, R9
-	ADDQ         BX, R9
-	VBROADCASTSS (R8)(SI*4), Y2
-	MOVLQSX      4(DX)(SI*4), R10
-	IMULQ        DI, R10
-	ADDQ         BX, R10
-	VBROADCASTSS 4(R8)(SI*4), Y7
-	MOVLQSX      8(DX)(SI*4), R11
-	IMULQ        DI, R11
-	ADDQ         BX, R11
-	VBROADCASTSS 8(R8)(SI*4), Y8
-	MOVLQSX      12(DX)(SI*4), R12
-	IMULQ        DI, R12
-	ADDQ         BX, R12
-	VBROADCASTSS 12(R8)(SI*4), Y9
-	VMOVUPS      (R9), Y0
-	VMULPS       Y2, Y0, Y0
-	VMOVUPS      (R10), Y1
-	VFMADD231PS  Y1, Y7, Y0
-	VMOVUPS      (R11), Y1
-	VFMADD231PS  Y1, Y8, Y0
-	VMOVUPS      (R12), Y1
-	VFMADD231PS  Y1, Y9, Y0
-	VMOVUPS      32(R9), Y1
-	VMULPS       Y2, Y1, Y1
-	VMOVUPS      32(R10), Y10
-	VFMADD231PS  Y10, Y7, Y1
-	VMOVUPS      32(R11), Y10
-	VFMADD231PS  Y10, Y8, Y1
-	VMOVUPS      32(R12), Y10
-	VFMADD231PS  Y10, Y9, Y1
-	VMOVUPS      64(R9), Y10
-	VMULPS       Y2, Y10, Y2
-	VMOVUPS      64(R10), Y10
-	VFMADD231PS  Y10, Y7, Y2
-	VMOVUPS      64(R11), Y7
-	VFMADD231PS  Y7, Y8, Y2
-	VMOVUPS      64(R12), Y7
-	VFMADD231PS  Y7, Y9, Y2
-	JMP          end3
+	MOVQ width+48(FP), SI
+	MOVQ $+0, DI
+	CMPQ SI, $+16
+	JLT  skip3
 
-skip4:
-	VBROADCASTSS constants<>+0(SB), Y0
-	VBROADCASTSS constants<>+0(SB), Y1
-	VBROADCASTSS constants<>+0(SB), Y2
-
-end3:
-	ADDQ         $+4, SI
-	VBROADCASTSS constants<>+80(SB), Y7
-	VPADDD       Y7, Y6, Y6
-	MOVQ         rows_len+88(FP), DI
-	CMPQ         SI, DI
-	JGE          skip5
+loop4:
+	VBROADCASTSD (DX), Y0
+	VMOVUPS      (AX)(DI*8), Y1
+	VMOVUPS      32(AX)(DI*8), Y2
+	VMOVUPS      64(AX)(DI*8), Y3
+	VMOVUPS      96(AX)(DI*8), Y4
+	VMULPD       Y0, Y1, Y1
+	VMULPD       Y0, Y2, Y2
+	VMULPD       Y0, Y3, Y3
+	VMULPD       Y0, Y4, Y0
+	MOVQ         (CX), R8
+	ADDQ         DI, R8
+	IMUL3Q       $+8, R8, R8
+	MOVQ         source_base+24(FP), R9
+	ADDQ         R9, R8
+	MOVQ         8(CX), R9
+	CMPQ         R9, $+1
+	JLT          skip5
 
 loop6:
-	MOVLQSX      (DX)(SI*4), R8
-	CMPQ         R8, $+0
-	JLT          skip8
-	MOVQ         stride+72(FP), R8
-	IMUL3Q       $+4, R8, R8
-	MOVQ         weights_base+104(FP), R9
-	MOVLQSX      (DX)(SI*4), R10
-	IMULQ        R8, R10
-	ADDQ         BX, R10
-	VBROADCASTSS (R9)(SI*4), Y7
-	MOVLQSX      4(DX)(SI*4), R11
-	IMULQ        R8, R11
-	ADDQ         BX, R11
-	VBROADCASTSS 4(R9)(SI*4), Y8
-	MOVLQSX      8(DX)(SI*4), R12
-	IMULQ        R8, R12
-	ADDQ         BX, R12
-	VBROADCASTSS 8(R9)(SI*4), Y9
-	MOVLQSX      12(DX)(SI*4), R13
-	IMULQ        R8, R13
-	ADDQ         BX, R13
-	VBROADCASTSS 12(R9)(SI*4), Y10
-	VMOVUPS      (R10), Y11
-	VMULPS       Y7, Y11, Y11
-	VMOVUPS      (R11), Y12
-	VFMADD231PS  Y12, Y8, Y11
-	VMOVUPS      (R12), Y12
-	VFMADD231PS  Y12, Y9, Y11
-	VMOVUPS      (R13), Y12
-	VFMADD231PS  Y12, Y10, Y11
-	VCMPPS       $0x11, Y11, Y0, Y12
-	VBLENDVPS    Y12, Y11, Y0, Y0
-	VBLENDVPS    Y12, Y6, Y3, Y3
-	VMOVUPS      32(R10), Y11
-	VMULPS       Y7, Y11, Y11
-	VMOVUPS      32(R11), Y12
-	VFMADD231PS  Y12, Y8, Y11
-	VMOVUPS      32(R12), Y12
-	VFMADD231PS  Y12, Y9, Y11
-	VMOVUPS      32(R13), Y12
-	VFMADD231PS  Y12, Y10, Y11
-	VCMPPS       $0x11, Y11, Y1, Y12
-	VBLENDVPS    Y12, Y11, Y1, Y1
-	VBLENDVPS    Y12, Y6, Y4, Y4
-	VMOVUPS      64(R10), Y11
-	VMULPS       Y7, Y11, Y7
-	VMOVUPS      64(R11), Y11
-	VFMADD231PS  Y11, Y8, Y7
-	VMOVUPS      64(R12), Y8
-	VFMADD231PS  Y8, Y9, Y7
-	VMOVUPS      64(R13), Y8
-	VFMADD231PS  Y8, Y10, Y7
-	VCMPPS       $0x11, Y7, Y2, Y8
-	VBLENDVPS    Y8, Y7, Y2, Y2
-	VBLENDVPS    Y8, Y6, Y5, Y5
-	JMP          end7
+	MOVQ R8, R10
+	MOVQ 16(CX), R11
+	CMPQ R11, $+1
+	JLT  skip7
 
-skip8:
-	VBROADCASTSS constants<>+0(SB), Y7
-	VCMPPS       $0x11, Y7, Y0, Y8
-	VBLENDVPS    Y8, Y7, Y0, Y0
-	VBLENDVPS    Y8, Y6, Y3, Y3
-	VBROADCASTSS constants<>+0(SB), Y7
-	VCMPPS       $0x11, Y7, Y1, Y8
-	VBLENDVPS    Y8, Y7, Y1, Y1
-	VBLENDVPS    Y8, Y6, Y4, Y4
-	VBROADCASTSS constants<>+0(SB), Y7
-	VCMPPS       $0x11, Y7, Y2, Y8
-	VBLENDVPS    Y8, Y7, Y2, Y2
-	VBLENDVPS    Y8, Y6, Y5, Y5
+loop8:
+	VMOVUPS (R10), Y4
+	VMOVUPS 32(R10), Y5
+	VMOVUPS 64(R10), Y6
+	VMOVUPS 96(R10), Y7
+	VADDPD  Y1, Y4, Y4
+	VADDPD  Y2, Y5, Y5
+	VADDPD  Y3, Y6, Y6
+	VADDPD  Y0, Y7, Y7
+	VMOVUPS Y4, (R10)
+	VMOVUPS Y5, 32(R10)
+	VMOVUPS Y6, 64(R10)
+	VMOVUPS Y7, 96(R10)
+	MOVQ    across+64(FP), R12
+	IMUL3Q  $+8, R12, R12
+	ADDQ    R12, R10
+	SUBQ    $+1, R11
+	CMPQ    R11, $+1
+	JGE     loop8
 
-end7:
-	ADDQ         $+4, SI
-	VBROADCASTSS constants<>+80(SB), Y7
-	VPADDD       Y7, Y6, Y6
-	CMPQ         SI, DI
-	JLT          loop6
+skip7:
+	MOVQ   down+72(FP), R10
+	IMUL3Q $+8, R10, R10
+	ADDQ   R10, R8
+	SUBQ   $+1, R9
+	CMPQ   R9, $+1
+	JGE    loop6
 
 skip5:
-	MOVQ    results_base+0(FP), DX
-	VMOVUPS Y0, (DX)(CX*4)
-	VMOVUPS Y1, 32(DX)(CX*4)
-	VMOVUPS Y2, 64(DX)(CX*4)
-	MOVQ    winners_base+24(FP), DX
-	VMOVUPS Y3, (DX)(CX*4)
-	VMOVUPS Y4, 32(DX)(CX*4)
-	VMOVUPS Y5, 64(DX)(CX*4)
-	ADDQ    $+24, CX
-	SUBQ    $+24, AX
-	CMPQ    AX, $+24
-	JGE     loop2
+	ADDQ $+16, DI
+	SUBQ $+16, SI
+	CMPQ SI, $+16
+	JGE  loop4
 
-skip1:
-	CMPQ AX, $+16
+skip3:
+	CMPQ SI, $+4
 	JLT  skip9
 
 loop10:
-	MOVQ         results_base+0(FP), DX
-	PREFETCHT1   (DX)(CX*4)
-	MOVQ         winners_base+24(FP), DX
-	PREFETCHT1   (DX)(CX*4)
-	VBROADCASTSS constants<>+0(SB), Y0
-	VBROADCASTSS constants<>+0(SB), Y1
-	VBROADCASTSS constants<>+0(SB), Y2
-	VBROADCASTSS constants<>+0(SB), Y3
-	MOVQ         rows_base+80(FP), DX
-	MOVQ         CX, BX
-	IMUL3Q       $+4, BX, BX
-	MOVQ         source_base+48(FP), SI
-	ADDQ         SI, BX
-	MOVQ         $+0, SI
-	VBROADCASTSS constants<>+0(SB), Y4
-	MOVLQSX      (DX)(SI*4), DI
-	CMPQ         DI, $+0
-	JLT          skip12
-	MOVQ         stride+72(FP), DI
-	IMUL3Q       $+4, DI, DI
-	MOVQ         weights_base+104(FP), R8
-	MOVLQSX      (DX)(SI*4), R9
-	IMULQ        DI, R9
-	ADDQ         BX, R9
-	VBROADCASTSS (R8)(SI*4), Y1
-	MOVLQSX      4(DX)(SI*4), R10
-	IMULQ        DI, R10
-	ADDQ         BX, R10
-	VBROADCASTSS 4(R8)(SI*4), Y5
-	MOVLQSX      8(DX)(SI*4), R11
-	IMULQ        DI, R11
-	ADDQ         BX, R11
-	VBROADCASTSS 8(R8)(SI*4), Y6
-	MOVLQSX      12(DX)(SI*4), R12
-	IMULQ        DI, R12
-	ADDQ         BX, R12
-	VBROADCASTSS 12(R8)(SI*4), Y7
-	VMOVUPS      (R9), Y0
-	VMULPS       Y1, Y0, Y0
-	VMOVUPS      (R10), Y8
-	VFMADD231PS  Y8, Y5, Y0
-	VMOVUPS      (R11), Y8
-	VFMADD231PS  Y8, Y6, Y0
-	VMOVUPS      (R12), Y8
-	VFMADD231PS  Y8, Y7, Y0
-	VMOVUPS      32(R9), Y8
-	VMULPS       Y1, Y8, Y1
-	VMOVUPS      32(R10), Y8
-	VFMADD231PS  Y8, Y5, Y1
-	VMOVUPS      32(R11), Y5
-	VFMADD231PS  Y5, Y6, Y1
-	VMOVUPS      32(R12), Y5
-	VFMADD231PS  Y5, Y7, Y1
-	JMP          end11
+	VBROADCASTSD (DX), Y0
+	VMOVUPS      (AX)(DI*8), Y1
+	VMULPD       Y0, Y1, Y0
+	MOVQ         (CX), R8
+	ADDQ         DI, R8
+	IMUL3Q       $+8, R8, R8
+	MOVQ         source_base+24(FP), R9
+	ADDQ         R9, R8
+	MOVQ         8(CX), R9
+	CMPQ         R9, $+1
+	JLT          skip11
 
-skip12:
-	VBROADCASTSS constants<>+0(SB), Y0
-	VBROADCASTSS constants<>+0(SB), Y1
-
-end11:
-	ADDQ         $+4, SI
-	VBROADCASTSS constants<>+80(SB), Y5
-	VPADDD       Y5, Y4, Y4
-	MOVQ         rows_len+88(FP), DI
-	CMPQ         SI, DI
-	JGE          skip13
+loop12:
+	MOVQ R8, R10
+	MOVQ 16(CX), R11
+	CMPQ R11, $+1
+	JLT  skip13
 
 loop14:
-	MOVLQSX      (DX)(SI*4), R8
-	CMPQ         R8, $+0
-	JLT          skip16
-	MOVQ         stride+72(FP), R8
-	IMUL3Q       $+4, R8, R8
-	MOVQ         weights_base+104(FP), R9
-	MOVLQSX      (DX)(SI*4), R10
-	IMULQ        R8, R10
-	ADDQ         BX, R10
-	VBROADCASTSS (R9)(SI*4), Y5
-	MOVLQSX      4(DX)(SI*4), R11
-	IMULQ        R8, R11
-	ADDQ         BX, R11
-	VBROADCASTSS 4(R9)(SI*4), Y6
-	MOVLQSX      8(DX)(SI*4), R12
-	IMULQ        R8, R12
-	ADDQ         BX, R12
-	VBROADCASTSS 8(R9)(SI*4), Y7
-	MOVLQSX      12(DX)(SI*4), R13
-	IMULQ        R8, R13
-	ADDQ         BX, R13
-	VBROADCASTSS 12(R9)(SI*4), Y8
-	VMOVUPS      (R10), Y9
-	VMULPS       Y5, Y9, Y9
-	VMOVUPS      (R11), Y10
-	VFMADD231PS  Y10, Y6, Y9
-	VMOVUPS      (R12), Y10
-	VFMADD231PS  Y10, Y7, Y9
-	VMOVUPS      (R13), Y10
-	VFMADD231PS  Y10, Y8, Y9
-	VCMPPS       $0x11, Y9, Y0, Y10
-	VBLENDVPS    Y10, Y9, Y0, Y0
-	VBLENDVPS    Y10, Y4, Y2, Y2
-	VMOVUPS      32(R10), Y9
-	VMULPS       Y5, Y9, Y5
-	VMOVUPS      32(R11), Y9
-	VFMADD231PS  Y9, Y6, Y5
-	VMOVUPS      32(R12), Y6
-	VFMADD231PS  Y6, Y7, Y5
-	VMOVUPS      32(R13), Y6
-	VFMADD231PS  Y6, Y8, Y5
-	VCMPPS       $0x11, Y5, Y1, Y6
-	VBLENDVPS    Y6, Y5, Y1, Y1
-	VBLENDVPS    Y6, Y4, Y3, Y3
-	JMP          end15
-
-skip16:
-	VBROADCASTSS constants<>+0(SB), Y5
-	VCMPPS       $0x11, Y5, Y0, Y6
-	VBLENDVPS    Y6, Y5, Y0, Y0
-	VBLENDVPS    Y6, Y4, Y2, Y2
-	VBROADCASTSS constants<>+0(SB), Y5
-	VCMPPS       $0x11, Y5, Y1, Y6
-	VBLENDVPS    Y6, Y5, Y1, Y1
-	VBLENDVPS    Y6, Y4, Y3, Y3
-
-end15:
-	ADDQ         $+4, SI
-	VBROADCASTSS constants<>+80(SB), Y5
-	VPADDD       Y5, Y4, Y4
-	CMPQ         SI, DI
-	JLT          loop14
+	VMOVUPS (R10), Y1
+	VADDPD  Y0, Y1, Y1
+	VMOVUPS Y1, (R10)
+	MOVQ    across+64(FP), R12
+	IMUL3Q  $+8, R12, R12
+	ADDQ    R12, R10
+	SUBQ    $+1, R11
+	CMPQ    R11, $+1
+	JGE     loop14
 
 skip13:
-	MOVQ    results_base+0(FP), DX
-	VMOVUPS Y0, (DX)(CX*4)
-	VMOVUPS Y1, 32(DX)(CX*4)
-	MOVQ    winners_base+24(FP), DX
-	VMOVUPS Y2, (DX)(CX*4)
-	VMOVUPS Y3, 32(DX)(CX*4)
-	ADDQ    $+16, CX
-	SUBQ    $+16, AX
-	CMPQ    AX, $+16
-	JGE     loop10
+	MOVQ   down+72(FP), R10
+	IMUL3Q $+8, R10, R10
+	ADDQ   R10, R8
+	SUBQ   $+1, R9
+	CMPQ   R9, $+1
+	JGE    loop12
+
+skip11:
+	ADDQ $+4, DI
+	SUBQ $+4, SI
+	CMPQ SI, $+4
+	JGE  loop10
 
 skip9:
-	CMPQ AX, $+1
-	JLT  skip17
+	CMPQ SI, $+1
+	JLT  skip15
+
+loop16:
+	MOVQ         $+4, R8
+	CMPQ         SI, R8
+	CMOVQLT      SI, R8
+	VMOVQ        R8, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+0(SB), Y0, Y0
+	VBROADCASTSD (DX), Y1
+	VMASKMOVPD   (AX)(DI*8), Y0, Y2
+	VMULPD       Y1, Y2, Y1
+	MOVQ         (CX), R8
+	ADDQ         DI, R8
+	IMUL3Q       $+8, R8, R8
+	MOVQ         source_base+24(FP), R9
+	ADDQ         R9, R8
+	MOVQ         8(CX), R9
+	CMPQ         R9, $+1
+	JLT          skip17
 
 loop18:
-	MOVQ         $+8, DX
-	CMPQ         AX, DX
-	CMOVQLT      AX, DX
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
-	VPCMPGTD     constants<>+48(SB), Y0, Y0
-	MOVQ         results_base+0(FP), DX
-	MOVQ         winners_base+24(FP), DX
-	VBROADCASTSS constants<>+0(SB), Y1
-	VBROADCASTSS constants<>+0(SB), Y2
-	MOVQ         rows_base+80(FP), DX
-	MOVQ         CX, BX
-	IMUL3Q       $+4, BX, BX
-	MOVQ         source_base+48(FP), SI
-	ADDQ         SI, BX
-	MOVQ         $+0, SI
-	VBROADCASTSS constants<>+0(SB), Y3
-	MOVLQSX      (DX)(SI*4), DI
-	CMPQ         DI, $+0
-	JLT          skip20
-	MOVQ         stride+72(FP), DI
-	IMUL3Q       $+4, DI, DI
-	MOVQ         weights_base+104(FP), R8
-	MOVLQSX      (DX)(SI*4), R9
-	IMULQ        DI, R9
-	ADDQ         BX, R9
-	VBROADCASTSS (R8)(SI*4), Y1
-	MOVLQSX      4(DX)(SI*4), R10
-	IMULQ        DI, R10
-	ADDQ         BX, R10
-	VBROADCASTSS 4(R8)(SI*4), Y4
-	MOVLQSX      8(DX)(SI*4), R11
-	IMULQ        DI, R11
-	ADDQ         BX, R11
-	VBROADCASTSS 8(R8)(SI*4), Y5
-	MOVLQSX      12(DX)(SI*4), R12
-	IMULQ        DI, R12
-	ADDQ         BX, R12
-	VBROADCASTSS 12(R8)(SI*4), Y6
-	VMASKMOVPS   (R9), Y0, Y7
-	VMULPS       Y1, Y7, Y1
-	VMASKMOVPS   (R10), Y0, Y7
-	VFMADD231PS  Y7, Y4, Y1
-	VMASKMOVPS   (R11), Y0, Y4
-	VFMADD231PS  Y4, Y5, Y1
-	VMASKMOVPS   (R12), Y0, Y4
-	VFMADD231PS  Y4, Y6, Y1
-	JMP          end19
+	MOVQ R8, R10
+	MOVQ 16(CX), R11
+	CMPQ R11, $+1
+	JLT  skip19
 
-skip20:
-	VBROADCASTSS constants<>+0(SB), Y1
+loop20:
+	VMASKMOVPD (R10), Y0, Y2
+	VADDPD     Y1, Y2, Y2
+	VMASKMOVPD Y2, Y0, (R10)
+	MOVQ       across+64(FP), R12
+	IMUL3Q     $+8, R12, R12
+	ADDQ       R12, R10
+	SUBQ       $+1, R11
+	CMPQ       R11, $+1
+	JGE        loop20
 
-end19:
-	ADDQ         $+4, SI
-	VBROADCASTSS constants<>+80(SB), Y4
-	VPADDD       Y4, Y3, Y3
-	MOVQ         rows_len+88(FP), DI
-	CMPQ         SI, DI
-	JGE          skip21
-
-loop22:
-	MOVLQSX      (DX)(SI*4), R8
-	CMPQ         R8, $+0
-	JLT          skip24
-	MOVQ         stride+72(FP), R8
-	IMUL3Q       $+4, R8, R8
-	MOVQ         weights_base+104(FP), R9
-	MOVLQSX      (DX)(SI*4), R10
-	IMULQ        R8, R10
-	ADDQ         BX, R10
-	VBROADCASTSS (R9)(SI*4), Y4
-	MOVLQSX      4(DX)(SI*4), R11
-	IMULQ        R8, R11
-	ADDQ         BX, R11
-	VBROADCASTSS 4(R9)(SI*4), Y5
-	MOVLQSX      8(DX)(SI*4), R12
-	IMULQ        R8, R12
-	ADDQ         BX, R12
-	VBROADCASTSS 8(R9)(SI*4), Y6
-	MOVLQSX      12(DX)(SI*4), R13
-	IMULQ        R8, R13
-	ADDQ         BX, R13
-	VBROADCASTSS 12(R9)(SI*4), Y7
-	VMASKMOVPS   (R10), Y0, Y8
-	VMULPS       Y4, Y8, Y4
-	VMASKMOVPS   (R11), Y0, Y8
-	VFMADD231PS  Y8, Y5, Y4
-	VMASKMOVPS   (R12), Y0, Y5
-	VFMADD231PS  Y5, Y6, Y4
-	VMASKMOVPS   (R13), Y0, Y5
-	VFMADD231PS  Y5, Y7, Y4
-	VCMPPS       $0x11, Y4, Y1, Y5
-	VBLENDVPS    Y5, Y4, Y1, Y1
-	VBLENDVPS    Y5, Y3, Y2, Y2
-	JMP          end23
-
-skip24:
-	VBROADCASTSS constants<>+0(SB), Y4
-	VCMPPS       $0x11, Y4, Y1, Y5
-	VBLENDVPS    Y5, Y4, Y1, Y1
-	VBLENDVPS    Y5, Y3, Y2, Y2
-
-end23:
-	ADDQ         $+4, SI
-	VBROADCASTSS constants<>+80(SB), Y4
-	VPADDD       Y4, Y3, Y3
-	CMPQ         SI, DI
-	JLT          loop22
-
-skip21:
-	MOVQ       results_base+0(FP), DX
-	VMASKMOVPS Y1, Y0, (DX)(CX*4)
-	MOVQ       winners_base+24(FP), DX
-	VMASKMOVPS Y2, Y0, (DX)(CX*4)
-	ADDQ       $+8, CX
-	SUBQ       $+8, AX
-	CMPQ       AX, $+1
-	JGE        loop18
+skip19:
+	MOVQ   down+72(FP), R10
+	IMUL3Q $+8, R10, R10
+	ADDQ   R10, R8
+	SUBQ   $+1, R9
+	CMPQ   R9, $+1
+	JGE    loop18
 
 skip17:
+	ADDQ $+4, DI
+	SUBQ $+4, SI
+	CMPQ SI, $+1
+	JGE  loop16
+
+skip15:
+	MOVQ   stride+56(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, AX
+	ADDQ   $+24, CX
+	ADDQ   $+8, DX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func cornersF32AVX2(rows []int32, weights []float32, ys []float32, xs []float32, share float32, plane *[3]int32)
+// Requires: AVX, AVX2, CMOV
+TEXT ·cornersF32AVX2(SB), NOSPLIT, $0-112
+	MOVQ         plane+104(FP), AX
+	VBROADCASTSS share+96(FP), Y0
+	VBROADCASTSD constants<>+64(SB), Y1
+	VMOVUPS      constants<>+72(SB), Y2
+	VPERMPS      Y1, Y2, Y2
+	MOVQ         rows_len+8(FP), CX
+	MOVQ         $+0, DX
+	CMPQ         CX, $+8
+	JLT          skip1
+
+loop2:
+	MOVQ         $+2, BX
+	MOVQ         $+8, SI
+	CMPQ         BX, SI
+	CMOVQLT      BX, SI
+	VMOVQ        SI, X3
+	VPBROADCASTD X3, Y3
+	VPCMPGTD     constants<>+32(SB), Y3, Y3
+	VBROADCASTSS 4(AX), Y4
+	VBROADCASTSS (AX), Y5
+	VCVTDQ2PS    Y5, Y5
+	MOVQ         ys_base+48(FP), BX
+	VMASKMOVPS   (BX)(DX*1), Y3, Y6
+	VMOVUPS      constants<>+104(SB), Y7
+	VPERMPS      Y6, Y7, Y6
+	VBROADCASTSS constants<>+136(SB), Y7
+	VSUBPS       Y7, Y5, Y7
+	VBROADCASTSS constants<>+144(SB), Y8
+	VCMPPS       $0x12, Y6, Y8, Y8
+	VCMPPS       $0x12, Y5, Y6, Y5
+	VANDPS       Y5, Y8, Y5
+	VBROADCASTSS constants<>+152(SB), Y8
+	VCMPPS       $0x12, Y7, Y8, Y8
+	VANDPS       Y8, Y5, Y5
+	VBROADCASTSS constants<>+152(SB), Y8
+	VMAXPS       Y6, Y8, Y6
+	VMINPS       Y6, Y7, Y6
+	VCVTTPS2DQ   Y6, Y8
+	VCVTDQ2PS    Y8, Y8
+	VSUBPS       Y8, Y6, Y6
+	VADDPS       Y2, Y8, Y8
+	VMINPS       Y8, Y7, Y7
+	VCVTTPS2DQ   Y7, Y7
+	VBROADCASTSS constants<>+136(SB), Y8
+	VCMPPS       $0x00, Y8, Y2, Y8
+	VBROADCASTSS constants<>+136(SB), Y9
+	VSUBPS       Y6, Y9, Y9
+	VBLENDVPS    Y8, Y6, Y9, Y6
+	VCVTDQ2PS    Y4, Y8
+	MOVQ         xs_base+72(FP), BX
+	VMASKMOVPS   (BX)(DX*1), Y3, Y3
+	VMOVUPS      constants<>+104(SB), Y9
+	VPERMPS      Y3, Y9, Y3
+	VBROADCASTSS constants<>+136(SB), Y9
+	VSUBPS       Y9, Y8, Y9
+	VBROADCASTSS constants<>+144(SB), Y10
+	VCMPPS       $0x12, Y3, Y10, Y10
+	VCMPPS       $0x12, Y8, Y3, Y8
+	VANDPS       Y8, Y10, Y8
+	VBROADCASTSS constants<>+152(SB), Y10
+	VCMPPS       $0x12, Y9, Y10, Y10
+	VANDPS       Y10, Y8, Y8
+	VBROADCASTSS constants<>+152(SB), Y10
+	VMAXPS       Y3, Y10, Y3
+	VMINPS       Y3, Y9, Y3
+	VCVTTPS2DQ   Y3, Y10
+	VCVTDQ2PS    Y10, Y10
+	VSUBPS       Y10, Y3, Y3
+	VADDPS       Y1, Y10, Y10
+	VMINPS       Y10, Y9, Y9
+	VCVTTPS2DQ   Y9, Y9
+	VBROADCASTSS constants<>+136(SB), Y10
+	VCMPPS       $0x00, Y10, Y1, Y10
+	VBROADCASTSS constants<>+136(SB), Y11
+	VSUBPS       Y3, Y11, Y11
+	VBLENDVPS    Y10, Y3, Y11, Y3
+	VANDPS       Y8, Y5, Y5
+	MOVQ         rows_base+0(FP), BX
+	VPMULLD      Y4, Y7, Y4
+	VPADDD       Y9, Y4, Y4
+	VBROADCASTSS 8(AX), Y7
+	VPADDD       Y7, Y4, Y4
+	VBROADCASTSS constants<>+160(SB), Y7
+	VBLENDVPS    Y5, Y4, Y7, Y4
+	VMOVUPS      Y4, (BX)(DX*4)
+	MOVQ         weights_base+24(FP), BX
+	VMULPS       Y3, Y6, Y3
+	VMULPS       Y0, Y3, Y3
+	VBROADCASTSS constants<>+152(SB), Y4
+	VBLENDVPS    Y5, Y3, Y4, Y3
+	VMOVUPS      Y3, (BX)(DX*4)
+	ADDQ         $+8, DX
+	SUBQ         $+8, CX
+	CMPQ         CX, $+8
+	JGE          loop2
+
+skip1:
+	CMPQ CX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, BX
+	CMPQ         CX, BX
+	CMOVQLT      CX, BX
+	VMOVQ        BX, X3
+	VPBROADCASTD X3, Y3
+	VPCMPGTD     constants<>+32(SB), Y3, Y3
+	MOVQ         $+2, BX
+	MOVQ         rows_len+8(FP), BX
+	SUBQ         DX, BX
+	SHRQ         $0x02, BX
+	MOVQ         $+8, SI
+	CMPQ         BX, SI
+	CMOVQLT      BX, SI
+	VMOVQ        SI, X4
+	VPBROADCASTD X4, Y4
+	VPCMPGTD     constants<>+32(SB), Y4, Y4
+	VBROADCASTSS 4(AX), Y5
+	VBROADCASTSS (AX), Y6
+	VCVTDQ2PS    Y6, Y6
+	MOVQ         ys_base+48(FP), BX
+	VMASKMOVPS   (BX)(DX*1), Y4, Y7
+	VMOVUPS      constants<>+104(SB), Y8
+	VPERMPS      Y7, Y8, Y7
+	VBROADCASTSS constants<>+136(SB), Y8
+	VSUBPS       Y8, Y6, Y8
+	VBROADCASTSS constants<>+144(SB), Y9
+	VCMPPS       $0x12, Y7, Y9, Y9
+	VCMPPS       $0x12, Y6, Y7, Y6
+	VANDPS       Y6, Y9, Y6
+	VBROADCASTSS constants<>+152(SB), Y9
+	VCMPPS       $0x12, Y8, Y9, Y9
+	VANDPS       Y9, Y6, Y6
+	VBROADCASTSS constants<>+152(SB), Y9
+	VMAXPS       Y7, Y9, Y7
+	VMINPS       Y7, Y8, Y7
+	VCVTTPS2DQ   Y7, Y9
+	VCVTDQ2PS    Y9, Y9
+	VSUBPS       Y9, Y7, Y7
+	VADDPS       Y2, Y9, Y9
+	VMINPS       Y9, Y8, Y8
+	VCVTTPS2DQ   Y8, Y8
+	VBROADCASTSS constants<>+136(SB), Y9
+	VCMPPS       $0x00, Y9, Y2, Y9
+	VBROADCASTSS constants<>+136(SB), Y10
+	VSUBPS       Y7, Y10, Y10
+	VBLENDVPS    Y9, Y7, Y10, Y7
+	VCVTDQ2PS    Y5, Y9
+	MOVQ         xs_base+72(FP), BX
+	VMASKMOVPS   (BX)(DX*1), Y4, Y4
+	VMOVUPS      constants<>+104(SB), Y10
+	VPERMPS      Y4, Y10, Y4
+	VBROADCASTSS constants<>+136(SB), Y10
+	VSUBPS       Y10, Y9, Y10
+	VBROADCASTSS constants<>+144(SB), Y11
+	VCMPPS       $0x12, Y4, Y11, Y11
+	VCMPPS       $0x12, Y9, Y4, Y9
+	VANDPS       Y9, Y11, Y9
+	VBROADCASTSS constants<>+152(SB), Y11
+	VCMPPS       $0x12, Y10, Y11, Y11
+	VANDPS       Y11, Y9, Y9
+	VBROADCASTSS constants<>+152(SB), Y11
+	VMAXPS       Y4, Y11, Y4
+	VMINPS       Y4, Y10, Y4
+	VCVTTPS2DQ   Y4, Y11
+	VCVTDQ2PS    Y11, Y11
+	VSUBPS       Y11, Y4, Y4
+	VADDPS       Y1, Y11, Y11
+	VMINPS       Y11, Y10, Y10
+	VCVTTPS2DQ   Y10, Y10
+	VBROADCASTSS constants<>+136(SB), Y11
+	VCMPPS       $0x00, Y11, Y1, Y11
+	VBROADCASTSS constants<>+136(SB), Y12
+	VSUBPS       Y4, Y12, Y12
+	VBLENDVPS    Y11, Y4, Y12, Y4
+	VANDPS       Y9, Y6, Y6
+	MOVQ         rows_base+0(FP), BX
+	VPMULLD      Y5, Y8, Y5
+	VPADDD       Y10, Y5, Y5
+	VBROADCASTSS 8(AX), Y8
+	VPADDD       Y8, Y5, Y5
+	VBROADCASTSS constants<>+160(SB), Y8
+	VBLENDVPS    Y6, Y5, Y8, Y5
+	VMASKMOVPS   Y5, Y3, (BX)(DX*4)
+	MOVQ         weights_base+24(FP), BX
+	VMULPS       Y4, Y7, Y4
+	VMULPS       Y0, Y4, Y4
+	VBROADCASTSS constants<>+152(SB), Y5
+	VBLENDVPS    Y6, Y4, Y5, Y4
+	VMASKMOVPS   Y4, Y3, (BX)(DX*4)
+	ADDQ         $+8, DX
+	SUBQ         $+8, CX
+	CMPQ         CX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func nameWinnersF32AVX2(winners []int32, ys []float32, xs []float32, y float32, x float32, name *int32)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·nameWinnersF32AVX2(SB), NOSPLIT, $0-88
+	VBROADCASTSS y+72(FP), Y0
+	VBROADCASTSS x+76(FP), Y1
+	MOVQ         name+80(FP), AX
+	VBROADCASTSS (AX), Y2
+	MOVQ         winners_base+0(FP), AX
+	MOVQ         ys_base+24(FP), CX
+	MOVQ         xs_base+48(FP), DX
+	MOVQ         winners_len+8(FP), BX
+	MOVQ         $+0, SI
+	CMPQ         BX, $+8
+	JLT          skip1
+
+loop2:
+	PREFETCHT1 2048(CX)(SI*4)
+	PREFETCHT1 2048(DX)(SI*4)
+	VMOVUPS    (CX)(SI*4), Y3
+	VCMPPS     $0x00, Y0, Y3, Y3
+	VMOVUPS    (DX)(SI*4), Y4
+	VCMPPS     $0x00, Y1, Y4, Y4
+	VANDPS     Y4, Y3, Y3
+	VMOVUPS    (AX)(SI*4), Y4
+	VBLENDVPS  Y3, Y2, Y4, Y3
+	VMOVUPS    Y3, (AX)(SI*4)
+	ADDQ       $+8, SI
+	SUBQ       $+8, BX
+	CMPQ       BX, $+8
+	JGE        loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X3
+	VPBROADCASTD X3, Y3
+	VPCMPGTD     constants<>+32(SB), Y3, Y3
+	VMASKMOVPS   (CX)(SI*4), Y3, Y4
+	VCMPPS       $0x00, Y0, Y4, Y4
+	VMASKMOVPS   (DX)(SI*4), Y3, Y5
+	VCMPPS       $0x00, Y1, Y5, Y5
+	VANDPS       Y5, Y4, Y4
+	VMASKMOVPS   (AX)(SI*4), Y3, Y5
+	VBLENDVPS    Y4, Y2, Y5, Y4
+	VMASKMOVPS   Y4, Y3, (AX)(SI*4)
+	ADDQ         $+8, SI
+	SUBQ         $+8, BX
+	CMPQ         BX, $+1
+	JGE          loop4
+
+skip3:
 	VZEROUPPER
 	RET
 
@@ -737,12 +670,11 @@ loop2:
 	MOVQ         source_base+48(FP), SI
 	ADDQ         SI, BX
 	MOVQ         $+0, SI
-	VBROADCASTSS constants<>+0(SB), Y6
-	VBROADCASTSS constants<>+88(SB), Y6
-	VPADDD       Y6, Y3, Y3
-	VPADDD       Y6, Y4, Y4
-	VPADDD       Y6, Y5, Y5
-	VBROADCASTSS constants<>+88(SB), Y6
+	VBROADCASTSS constants<>+168(SB), Y6
+	VBROADCASTSS constants<>+168(SB), Y7
+	VPADDD       Y7, Y3, Y3
+	VPADDD       Y7, Y4, Y4
+	VPADDD       Y7, Y5, Y5
 	MOVQ         rows_len+88(FP), DI
 	CMPQ         SI, DI
 	JGE          skip3
@@ -771,7 +703,7 @@ loop4:
 	ADDQ         BX, R13
 	VBROADCASTSS 12(R9)(SI*4), Y10
 	VCMPPS       $0x00, Y6, Y3, Y11
-	VBROADCASTSS constants<>+0(SB), Y12
+	VBROADCASTSS constants<>+152(SB), Y12
 	VBLENDVPS    Y11, Y0, Y12, Y11
 	VMOVUPS      (R10), Y12
 	VFMADD231PS  Y11, Y7, Y12
@@ -786,7 +718,7 @@ loop4:
 	VFMADD231PS  Y11, Y10, Y12
 	VMOVUPS      Y12, (R13)
 	VCMPPS       $0x00, Y6, Y4, Y11
-	VBROADCASTSS constants<>+0(SB), Y12
+	VBROADCASTSS constants<>+152(SB), Y12
 	VBLENDVPS    Y11, Y1, Y12, Y11
 	VMOVUPS      32(R10), Y12
 	VFMADD231PS  Y11, Y7, Y12
@@ -801,7 +733,7 @@ loop4:
 	VFMADD231PS  Y11, Y10, Y12
 	VMOVUPS      Y12, 32(R13)
 	VCMPPS       $0x00, Y6, Y5, Y11
-	VBROADCASTSS constants<>+0(SB), Y12
+	VBROADCASTSS constants<>+152(SB), Y12
 	VBLENDVPS    Y11, Y2, Y12, Y11
 	VMOVUPS      64(R10), Y12
 	VFMADD231PS  Y11, Y7, Y12
@@ -817,9 +749,9 @@ loop4:
 	VMOVUPS      Y7, 64(R13)
 
 skip5:
+	VBROADCASTSS constants<>+136(SB), Y7
+	VADDPS       Y7, Y6, Y6
 	ADDQ         $+4, SI
-	VBROADCASTSS constants<>+80(SB), Y7
-	VPADDD       Y7, Y6, Y6
 	CMPQ         SI, DI
 	JLT          loop4
 
@@ -846,11 +778,10 @@ loop7:
 	MOVQ         source_base+48(FP), SI
 	ADDQ         SI, BX
 	MOVQ         $+0, SI
-	VBROADCASTSS constants<>+0(SB), Y4
-	VBROADCASTSS constants<>+88(SB), Y4
-	VPADDD       Y4, Y2, Y2
-	VPADDD       Y4, Y3, Y3
-	VBROADCASTSS constants<>+88(SB), Y4
+	VBROADCASTSS constants<>+168(SB), Y4
+	VBROADCASTSS constants<>+168(SB), Y5
+	VPADDD       Y5, Y2, Y2
+	VPADDD       Y5, Y3, Y3
 	MOVQ         rows_len+88(FP), DI
 	CMPQ         SI, DI
 	JGE          skip8
@@ -879,7 +810,7 @@ loop9:
 	ADDQ         BX, R13
 	VBROADCASTSS 12(R9)(SI*4), Y8
 	VCMPPS       $0x00, Y4, Y2, Y9
-	VBROADCASTSS constants<>+0(SB), Y10
+	VBROADCASTSS constants<>+152(SB), Y10
 	VBLENDVPS    Y9, Y0, Y10, Y9
 	VMOVUPS      (R10), Y10
 	VFMADD231PS  Y9, Y5, Y10
@@ -894,7 +825,7 @@ loop9:
 	VFMADD231PS  Y9, Y8, Y10
 	VMOVUPS      Y10, (R13)
 	VCMPPS       $0x00, Y4, Y3, Y9
-	VBROADCASTSS constants<>+0(SB), Y10
+	VBROADCASTSS constants<>+152(SB), Y10
 	VBLENDVPS    Y9, Y1, Y10, Y9
 	VMOVUPS      32(R10), Y10
 	VFMADD231PS  Y9, Y5, Y10
@@ -910,9 +841,9 @@ loop9:
 	VMOVUPS      Y5, 32(R13)
 
 skip10:
+	VBROADCASTSS constants<>+136(SB), Y5
+	VADDPS       Y5, Y4, Y4
 	ADDQ         $+4, SI
-	VBROADCASTSS constants<>+80(SB), Y5
-	VPADDD       Y5, Y4, Y4
 	CMPQ         SI, DI
 	JLT          loop9
 
@@ -932,7 +863,7 @@ loop12:
 	CMOVQLT      AX, DX
 	VMOVQ        DX, X0
 	VPBROADCASTD X0, Y0
-	VPCMPGTD     constants<>+48(SB), Y0, Y0
+	VPCMPGTD     constants<>+32(SB), Y0, Y0
 	MOVQ         results_base+0(FP), DX
 	VMASKMOVPS   (DX)(CX*4), Y0, Y1
 	MOVQ         winners_base+24(FP), DX
@@ -943,10 +874,9 @@ loop12:
 	MOVQ         source_base+48(FP), SI
 	ADDQ         SI, BX
 	MOVQ         $+0, SI
-	VBROADCASTSS constants<>+0(SB), Y3
-	VBROADCASTSS constants<>+88(SB), Y3
-	VPADDD       Y3, Y2, Y2
-	VBROADCASTSS constants<>+88(SB), Y3
+	VBROADCASTSS constants<>+168(SB), Y3
+	VBROADCASTSS constants<>+168(SB), Y4
+	VPADDD       Y4, Y2, Y2
 	MOVQ         rows_len+88(FP), DI
 	CMPQ         SI, DI
 	JGE          skip13
@@ -975,7 +905,7 @@ loop14:
 	ADDQ         BX, R13
 	VBROADCASTSS 12(R9)(SI*4), Y7
 	VCMPPS       $0x00, Y3, Y2, Y8
-	VBROADCASTSS constants<>+0(SB), Y9
+	VBROADCASTSS constants<>+152(SB), Y9
 	VBLENDVPS    Y8, Y1, Y9, Y8
 	VMASKMOVPS   (R10), Y0, Y9
 	VFMADD231PS  Y8, Y4, Y9
@@ -991,9 +921,9 @@ loop14:
 	VMASKMOVPS   Y4, Y0, (R13)
 
 skip15:
+	VBROADCASTSS constants<>+136(SB), Y4
+	VADDPS       Y4, Y3, Y3
 	ADDQ         $+4, SI
-	VBROADCASTSS constants<>+80(SB), Y4
-	VPADDD       Y4, Y3, Y3
 	CMPQ         SI, DI
 	JLT          loop14
 
@@ -1010,19 +940,19 @@ skip11:
 // func allWithinF32AVX2(verdict *float32, winners []int32, bounds *[2]int32)
 // Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·allWithinF32AVX2(SB), NOSPLIT, $0-40
-	VBROADCASTSS constants<>+8(SB), Y0
+	VBROADCASTSS constants<>+160(SB), Y0
 	MOVQ         winners_base+8(FP), AX
 	MOVQ         bounds+32(FP), CX
 	VBROADCASTSS (CX), Y1
 	VXORPS       Y0, Y1, Y1
-	VBROADCASTSS constants<>+80(SB), Y2
+	VBROADCASTSS constants<>+176(SB), Y2
 	VPADDD       Y2, Y1, Y1
 	MOVQ         bounds+32(FP), CX
 	VBROADCASTSS 4(CX), Y2
-	VBROADCASTSS constants<>+0(SB), Y3
-	VBROADCASTSS constants<>+0(SB), Y4
-	VBROADCASTSS constants<>+0(SB), Y5
-	VBROADCASTSS constants<>+0(SB), Y6
+	VBROADCASTSS constants<>+152(SB), Y3
+	VBROADCASTSS constants<>+152(SB), Y4
+	VBROADCASTSS constants<>+152(SB), Y5
+	VBROADCASTSS constants<>+152(SB), Y6
 	MOVQ         winners_len+16(FP), CX
 	MOVQ         $+0, DX
 	CMPQ         CX, $+32
@@ -1070,7 +1000,7 @@ loop4:
 	CMOVQLT      CX, BX
 	VMOVQ        BX, X7
 	VPBROADCASTD X7, Y7
-	VPCMPGTD     constants<>+48(SB), Y7, Y7
+	VPCMPGTD     constants<>+32(SB), Y7, Y7
 	VMASKMOVPS   (AX)(DX*4), Y7, Y7
 	VPADDD       Y1, Y7, Y8
 	VXORPS       Y0, Y7, Y7
@@ -1084,12 +1014,12 @@ loop4:
 
 skip3:
 	MOVQ         verdict+0(FP), AX
-	VBROADCASTSS constants<>+96(SB), Y0
+	VBROADCASTSS constants<>+184(SB), Y0
 	VANDPS       Y0, Y3, Y1
 	VANDPS       Y0, Y4, Y2
 	VANDPS       Y0, Y5, Y3
 	VANDPS       Y0, Y6, Y0
-	VBROADCASTSS constants<>+104(SB), Y4
+	VBROADCASTSS constants<>+136(SB), Y4
 	VORPS        Y4, Y1, Y1
 	VORPS        Y4, Y2, Y2
 	VORPS        Y4, Y3, Y3
@@ -1110,23 +1040,33 @@ skip3:
 	CMOVQLT      CX, DX
 	VMOVQ        DX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     constants<>+48(SB), Y1, Y1
+	VPCMPGTD     constants<>+32(SB), Y1, Y1
 	VMASKMOVPS   Y0, Y1, (AX)
 	VZEROUPPER
 	RET
 
 DATA constants<>+0(SB)/8, $0x0000000000000000
-DATA constants<>+8(SB)/8, $0x00000000ffffffff
-DATA constants<>+16(SB)/8, $0x0000000000000000
-DATA constants<>+24(SB)/8, $0x0000000000000001
-DATA constants<>+32(SB)/8, $0x0000000000000002
-DATA constants<>+40(SB)/8, $0x0000000000000003
-DATA constants<>+48(SB)/8, $0x0000000100000000
-DATA constants<>+56(SB)/8, $0x0000000300000002
-DATA constants<>+64(SB)/8, $0x0000000500000004
-DATA constants<>+72(SB)/8, $0x0000000700000006
-DATA constants<>+80(SB)/8, $0x0000000000000001
-DATA constants<>+88(SB)/8, $0x000000004b400000
-DATA constants<>+96(SB)/8, $0x0000000080000000
-DATA constants<>+104(SB)/8, $0x000000003f800000
-GLOBL constants<>(SB), RODATA|NOPTR, $112
+DATA constants<>+8(SB)/8, $0x0000000000000001
+DATA constants<>+16(SB)/8, $0x0000000000000002
+DATA constants<>+24(SB)/8, $0x0000000000000003
+DATA constants<>+32(SB)/8, $0x0000000100000000
+DATA constants<>+40(SB)/8, $0x0000000300000002
+DATA constants<>+48(SB)/8, $0x0000000500000004
+DATA constants<>+56(SB)/8, $0x0000000700000006
+DATA constants<>+64(SB)/8, $0x3f80000000000000
+DATA constants<>+72(SB)/8, $0x0000000000000000
+DATA constants<>+80(SB)/8, $0x0000000100000001
+DATA constants<>+88(SB)/8, $0x0000000000000000
+DATA constants<>+96(SB)/8, $0x0000000100000001
+DATA constants<>+104(SB)/8, $0x0000000000000000
+DATA constants<>+112(SB)/8, $0x0000000000000000
+DATA constants<>+120(SB)/8, $0x0000000100000001
+DATA constants<>+128(SB)/8, $0x0000000100000001
+DATA constants<>+136(SB)/8, $0x000000003f800000
+DATA constants<>+144(SB)/8, $0x00000000bf800000
+DATA constants<>+152(SB)/8, $0x0000000000000000
+DATA constants<>+160(SB)/8, $0x00000000ffffffff
+DATA constants<>+168(SB)/8, $0x000000004b400000
+DATA constants<>+176(SB)/8, $0x0000000000000001
+DATA constants<>+184(SB)/8, $0x0000000080000000
+GLOBL constants<>(SB), RODATA|NOPTR, $192

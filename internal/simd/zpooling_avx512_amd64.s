@@ -4,1246 +4,656 @@
 
 #include "textflag.h"
 
-// func largestRowsF32AVX512(best []float32, winners []int32, src []float32, width int, counts []int32, rows []int32, names []int32)
-// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
-TEXT ·largestRowsF32AVX512(SB), NOSPLIT, $0-152
-	MOVQ   $+0, AX
-	MOVQ   counts_base+80(FP), CX
-	MOVQ   counts_len+88(FP), DX
-	MOVQ   rows_base+104(FP), BX
-	MOVQ   names_base+128(FP), SI
-	MOVQ   width+72(FP), DI
-	IMUL3Q $+4, DI, DI
-	CMPQ   DX, $+1
-	JLT    skip1
+// func spreadRectanglesF32AVX512(results []float32, source []float32, width int, stride int, across int, down int, rectangles [][3]int, weights []float32)
+// Requires: AVX, AVX512F, BMI2, CMOV
+TEXT ·spreadRectanglesF32AVX512(SB), NOSPLIT, $0-128
+	MOVQ results_base+0(FP), AX
+	MOVQ rectangles_base+80(FP), CX
+	MOVQ weights_base+104(FP), DX
+	MOVQ rectangles_len+88(FP), BX
+	CMPQ BX, $+1
+	JLT  skip1
 
 loop2:
-	MOVQ width+72(FP), R8
-	MOVQ $+0, R9
-	CMPQ R8, $+128
+	MOVQ width+48(FP), SI
+	MOVQ $+0, DI
+	CMPQ SI, $+64
 	JLT  skip3
 
 loop4:
-	MOVQ         best_base+0(FP), R10
-	ADDQ         AX, R10
-	PREFETCHT1   2048(R10)(R9*4)
-	PREFETCHT1   2112(R10)(R9*4)
-	PREFETCHT1   2176(R10)(R9*4)
-	PREFETCHT1   2240(R10)(R9*4)
-	PREFETCHT1   2304(R10)(R9*4)
-	PREFETCHT1   2368(R10)(R9*4)
-	PREFETCHT1   2432(R10)(R9*4)
-	PREFETCHT1   2496(R10)(R9*4)
-	MOVQ         winners_base+24(FP), R10
-	ADDQ         AX, R10
-	PREFETCHT1   2048(R10)(R9*4)
-	PREFETCHT1   2112(R10)(R9*4)
-	PREFETCHT1   2176(R10)(R9*4)
-	PREFETCHT1   2240(R10)(R9*4)
-	PREFETCHT1   2304(R10)(R9*4)
-	PREFETCHT1   2368(R10)(R9*4)
-	PREFETCHT1   2432(R10)(R9*4)
-	PREFETCHT1   2496(R10)(R9*4)
-	VBROADCASTSS constants<>+0(SB), Z0
-	VBROADCASTSS constants<>+0(SB), Z1
-	VBROADCASTSS constants<>+0(SB), Z2
-	VBROADCASTSS constants<>+0(SB), Z3
-	VBROADCASTSS constants<>+0(SB), Z4
-	VBROADCASTSS constants<>+0(SB), Z5
-	VBROADCASTSS constants<>+0(SB), Z6
-	VBROADCASTSS constants<>+0(SB), Z7
-	VBROADCASTSS constants<>+0(SB), Z8
-	VBROADCASTSS constants<>+0(SB), Z9
-	VBROADCASTSS constants<>+0(SB), Z10
-	VBROADCASTSS constants<>+0(SB), Z11
-	VBROADCASTSS constants<>+0(SB), Z12
-	VBROADCASTSS constants<>+0(SB), Z13
-	VBROADCASTSS constants<>+0(SB), Z14
-	VBROADCASTSS constants<>+0(SB), Z15
-	MOVQ         R9, R10
-	IMUL3Q       $+4, R10, R10
-	MOVQ         src_base+48(FP), R11
-	ADDQ         R11, R10
-	MOVQ         $+0, R11
-	MOVLQSX      (CX), R12
-	CMPQ         R12, $+0
-	JNE          skip6
-	VBROADCASTSS constants<>+8(SB), Z15
-	VMOVAPS      Z15, Z8
-	VMOVAPS      Z15, Z9
-	VMOVAPS      Z15, Z10
-	VMOVAPS      Z15, Z11
-	VMOVAPS      Z15, Z12
-	VMOVAPS      Z15, Z13
-	VMOVAPS      Z15, Z14
-	JMP          end5
+	VBROADCASTSS (DX), Z0
+	VMOVUPS      (AX)(DI*4), Z1
+	VMOVUPS      64(AX)(DI*4), Z2
+	VMOVUPS      128(AX)(DI*4), Z3
+	VMOVUPS      192(AX)(DI*4), Z4
+	VMULPS       Z0, Z1, Z1
+	VMULPS       Z0, Z2, Z2
+	VMULPS       Z0, Z3, Z3
+	VMULPS       Z0, Z4, Z0
+	MOVQ         (CX), R8
+	ADDQ         DI, R8
+	IMUL3Q       $+4, R8, R8
+	MOVQ         source_base+24(FP), R9
+	ADDQ         R9, R8
+	MOVQ         8(CX), R9
+	CMPQ         R9, $+1
+	JLT          skip5
 
-skip6:
-	MOVLQSX      (BX)(R11*4), R13
-	IMULQ        DI, R13
-	ADDQ         R10, R13
-	VMOVUPS      (R13), Z0
-	VMOVUPS      64(R13), Z1
-	VMOVUPS      128(R13), Z2
-	VMOVUPS      192(R13), Z3
-	VMOVUPS      256(R13), Z4
-	VMOVUPS      320(R13), Z5
-	VMOVUPS      384(R13), Z6
-	VMOVUPS      448(R13), Z7
-	VBROADCASTSS (SI), Z15
-	VMOVAPS      Z15, Z8
-	VMOVAPS      Z15, Z9
-	VMOVAPS      Z15, Z10
-	VMOVAPS      Z15, Z11
-	VMOVAPS      Z15, Z12
-	VMOVAPS      Z15, Z13
-	VMOVAPS      Z15, Z14
-
-end5:
-	ADDQ $+1, R11
-	CMPQ R11, R12
-	JGE  skip7
+loop6:
+	MOVQ R8, R10
+	MOVQ 16(CX), R11
+	CMPQ R11, $+1
+	JLT  skip7
 
 loop8:
-	MOVLQSX      (BX)(R11*4), R13
-	IMULQ        DI, R13
-	ADDQ         R10, R13
-	VBROADCASTSS (SI)(R11*4), Z16
-	VMOVUPS      (R13), Z17
-	VCMPPS       $0x11, Z17, Z0, K1
-	VBLENDMPS    Z17, Z0, K1, Z0
-	VBLENDMPS    Z16, Z8, K1, Z8
-	VMOVUPS      64(R13), Z17
-	VCMPPS       $0x11, Z17, Z1, K1
-	VBLENDMPS    Z17, Z1, K1, Z1
-	VBLENDMPS    Z16, Z9, K1, Z9
-	VMOVUPS      128(R13), Z17
-	VCMPPS       $0x11, Z17, Z2, K1
-	VBLENDMPS    Z17, Z2, K1, Z2
-	VBLENDMPS    Z16, Z10, K1, Z10
-	VMOVUPS      192(R13), Z17
-	VCMPPS       $0x11, Z17, Z3, K1
-	VBLENDMPS    Z17, Z3, K1, Z3
-	VBLENDMPS    Z16, Z11, K1, Z11
-	VMOVUPS      256(R13), Z17
-	VCMPPS       $0x11, Z17, Z4, K1
-	VBLENDMPS    Z17, Z4, K1, Z4
-	VBLENDMPS    Z16, Z12, K1, Z12
-	VMOVUPS      320(R13), Z17
-	VCMPPS       $0x11, Z17, Z5, K1
-	VBLENDMPS    Z17, Z5, K1, Z5
-	VBLENDMPS    Z16, Z13, K1, Z13
-	VMOVUPS      384(R13), Z17
-	VCMPPS       $0x11, Z17, Z6, K1
-	VBLENDMPS    Z17, Z6, K1, Z6
-	VBLENDMPS    Z16, Z14, K1, Z14
-	VMOVUPS      448(R13), Z17
-	VCMPPS       $0x11, Z17, Z7, K1
-	VBLENDMPS    Z17, Z7, K1, Z7
-	VBLENDMPS    Z16, Z15, K1, Z15
-	ADDQ         $+1, R11
-	CMPQ         R11, R12
-	JLT          loop8
+	VMOVUPS (R10), Z4
+	VMOVUPS 64(R10), Z5
+	VMOVUPS 128(R10), Z6
+	VMOVUPS 192(R10), Z7
+	VADDPS  Z1, Z4, Z4
+	VADDPS  Z2, Z5, Z5
+	VADDPS  Z3, Z6, Z6
+	VADDPS  Z0, Z7, Z7
+	VMOVUPS Z4, (R10)
+	VMOVUPS Z5, 64(R10)
+	VMOVUPS Z6, 128(R10)
+	VMOVUPS Z7, 192(R10)
+	MOVQ    across+64(FP), R12
+	IMUL3Q  $+4, R12, R12
+	ADDQ    R12, R10
+	SUBQ    $+1, R11
+	CMPQ    R11, $+1
+	JGE     loop8
 
 skip7:
-	MOVQ    best_base+0(FP), R10
-	ADDQ    AX, R10
-	VMOVUPS Z0, (R10)(R9*4)
-	VMOVUPS Z1, 64(R10)(R9*4)
-	VMOVUPS Z2, 128(R10)(R9*4)
-	VMOVUPS Z3, 192(R10)(R9*4)
-	VMOVUPS Z4, 256(R10)(R9*4)
-	VMOVUPS Z5, 320(R10)(R9*4)
-	VMOVUPS Z6, 384(R10)(R9*4)
-	VMOVUPS Z7, 448(R10)(R9*4)
-	MOVQ    winners_base+24(FP), R10
-	ADDQ    AX, R10
-	VMOVUPS Z8, (R10)(R9*4)
-	VMOVUPS Z9, 64(R10)(R9*4)
-	VMOVUPS Z10, 128(R10)(R9*4)
-	VMOVUPS Z11, 192(R10)(R9*4)
-	VMOVUPS Z12, 256(R10)(R9*4)
-	VMOVUPS Z13, 320(R10)(R9*4)
-	VMOVUPS Z14, 384(R10)(R9*4)
-	VMOVUPS Z15, 448(R10)(R9*4)
-	ADDQ    $+128, R9
-	SUBQ    $+128, R8
-	CMPQ    R8, $+128
-	JGE     loop4
+	MOVQ   down+72(FP), R10
+	IMUL3Q $+4, R10, R10
+	ADDQ   R10, R8
+	SUBQ   $+1, R9
+	CMPQ   R9, $+1
+	JGE    loop6
+
+skip5:
+	ADDQ $+64, DI
+	SUBQ $+64, SI
+	CMPQ SI, $+64
+	JGE  loop4
 
 skip3:
-	CMPQ R8, $+64
+	CMPQ SI, $+16
 	JLT  skip9
 
 loop10:
-	MOVQ         best_base+0(FP), R10
-	ADDQ         AX, R10
-	PREFETCHT1   2048(R10)(R9*4)
-	PREFETCHT1   2112(R10)(R9*4)
-	PREFETCHT1   2176(R10)(R9*4)
-	PREFETCHT1   2240(R10)(R9*4)
-	MOVQ         winners_base+24(FP), R10
-	ADDQ         AX, R10
-	PREFETCHT1   2048(R10)(R9*4)
-	PREFETCHT1   2112(R10)(R9*4)
-	PREFETCHT1   2176(R10)(R9*4)
-	PREFETCHT1   2240(R10)(R9*4)
-	VBROADCASTSS constants<>+0(SB), Z0
-	VBROADCASTSS constants<>+0(SB), Z1
-	VBROADCASTSS constants<>+0(SB), Z2
-	VBROADCASTSS constants<>+0(SB), Z3
-	VBROADCASTSS constants<>+0(SB), Z4
-	VBROADCASTSS constants<>+0(SB), Z5
-	VBROADCASTSS constants<>+0(SB), Z6
-	VBROADCASTSS constants<>+0(SB), Z7
-	MOVQ         R9, R10
-	IMUL3Q       $+4, R10, R10
-	MOVQ         src_base+48(FP), R11
-	ADDQ         R11, R10
-	MOVQ         $+0, R11
-	MOVLQSX      (CX), R12
-	CMPQ         R12, $+0
-	JNE          skip12
-	VBROADCASTSS constants<>+8(SB), Z7
-	VMOVAPS      Z7, Z4
-	VMOVAPS      Z7, Z5
-	VMOVAPS      Z7, Z6
-	JMP          end11
+	VBROADCASTSS (DX), Z0
+	VMOVUPS      (AX)(DI*4), Z1
+	VMULPS       Z0, Z1, Z0
+	MOVQ         (CX), R8
+	ADDQ         DI, R8
+	IMUL3Q       $+4, R8, R8
+	MOVQ         source_base+24(FP), R9
+	ADDQ         R9, R8
+	MOVQ         8(CX), R9
+	CMPQ         R9, $+1
+	JLT          skip11
 
-skip12:
-	MOVLQSX      (BX)(R11*4), R13
-	IMULQ        DI, R13
-	ADDQ         R10, R13
-	VMOVUPS      (R13), Z0
-	VMOVUPS      64(R13), Z1
-	VMOVUPS      128(R13), Z2
-	VMOVUPS      192(R13), Z3
-	VBROADCASTSS (SI), Z7
-	VMOVAPS      Z7, Z4
-	VMOVAPS      Z7, Z5
-	VMOVAPS      Z7, Z6
-
-end11:
-	ADDQ $+1, R11
-	CMPQ R11, R12
-	JGE  skip13
+loop12:
+	MOVQ R8, R10
+	MOVQ 16(CX), R11
+	CMPQ R11, $+1
+	JLT  skip13
 
 loop14:
-	MOVLQSX      (BX)(R11*4), R13
-	IMULQ        DI, R13
-	ADDQ         R10, R13
-	VBROADCASTSS (SI)(R11*4), Z8
-	VMOVUPS      (R13), Z9
-	VCMPPS       $0x11, Z9, Z0, K1
-	VBLENDMPS    Z9, Z0, K1, Z0
-	VBLENDMPS    Z8, Z4, K1, Z4
-	VMOVUPS      64(R13), Z9
-	VCMPPS       $0x11, Z9, Z1, K1
-	VBLENDMPS    Z9, Z1, K1, Z1
-	VBLENDMPS    Z8, Z5, K1, Z5
-	VMOVUPS      128(R13), Z9
-	VCMPPS       $0x11, Z9, Z2, K1
-	VBLENDMPS    Z9, Z2, K1, Z2
-	VBLENDMPS    Z8, Z6, K1, Z6
-	VMOVUPS      192(R13), Z9
-	VCMPPS       $0x11, Z9, Z3, K1
-	VBLENDMPS    Z9, Z3, K1, Z3
-	VBLENDMPS    Z8, Z7, K1, Z7
-	ADDQ         $+1, R11
-	CMPQ         R11, R12
-	JLT          loop14
+	VMOVUPS (R10), Z1
+	VADDPS  Z0, Z1, Z1
+	VMOVUPS Z1, (R10)
+	MOVQ    across+64(FP), R12
+	IMUL3Q  $+4, R12, R12
+	ADDQ    R12, R10
+	SUBQ    $+1, R11
+	CMPQ    R11, $+1
+	JGE     loop14
 
 skip13:
-	MOVQ    best_base+0(FP), R10
-	ADDQ    AX, R10
-	VMOVUPS Z0, (R10)(R9*4)
-	VMOVUPS Z1, 64(R10)(R9*4)
-	VMOVUPS Z2, 128(R10)(R9*4)
-	VMOVUPS Z3, 192(R10)(R9*4)
-	MOVQ    winners_base+24(FP), R10
-	ADDQ    AX, R10
-	VMOVUPS Z4, (R10)(R9*4)
-	VMOVUPS Z5, 64(R10)(R9*4)
-	VMOVUPS Z6, 128(R10)(R9*4)
-	VMOVUPS Z7, 192(R10)(R9*4)
-	ADDQ    $+64, R9
-	SUBQ    $+64, R8
-	CMPQ    R8, $+64
-	JGE     loop10
+	MOVQ   down+72(FP), R10
+	IMUL3Q $+4, R10, R10
+	ADDQ   R10, R8
+	SUBQ   $+1, R9
+	CMPQ   R9, $+1
+	JGE    loop12
+
+skip11:
+	ADDQ $+16, DI
+	SUBQ $+16, SI
+	CMPQ SI, $+16
+	JGE  loop10
 
 skip9:
-	CMPQ R8, $+32
+	CMPQ SI, $+1
 	JLT  skip15
 
 loop16:
-	MOVQ         best_base+0(FP), R10
-	ADDQ         AX, R10
-	PREFETCHT1   2048(R10)(R9*4)
-	PREFETCHT1   2112(R10)(R9*4)
-	MOVQ         winners_base+24(FP), R10
-	ADDQ         AX, R10
-	PREFETCHT1   2048(R10)(R9*4)
-	PREFETCHT1   2112(R10)(R9*4)
-	VBROADCASTSS constants<>+0(SB), Z0
-	VBROADCASTSS constants<>+0(SB), Z1
-	VBROADCASTSS constants<>+0(SB), Z2
-	VBROADCASTSS constants<>+0(SB), Z3
-	MOVQ         R9, R10
-	IMUL3Q       $+4, R10, R10
-	MOVQ         src_base+48(FP), R11
-	ADDQ         R11, R10
-	MOVQ         $+0, R11
-	MOVLQSX      (CX), R12
-	CMPQ         R12, $+0
-	JNE          skip18
-	VBROADCASTSS constants<>+8(SB), Z3
-	VMOVAPS      Z3, Z2
-	JMP          end17
+	MOVQ         $+16, R8
+	CMPQ         SI, R8
+	CMOVQLT      SI, R8
+	MOVQ         $-1, R9
+	BZHIQ        R8, R9, R9
+	KMOVW        R9, K1
+	VBROADCASTSS (DX), Z0
+	VMOVUPS.Z    (AX)(DI*4), K1, Z1
+	VMULPS       Z0, Z1, Z0
+	MOVQ         (CX), R8
+	ADDQ         DI, R8
+	IMUL3Q       $+4, R8, R8
+	MOVQ         source_base+24(FP), R9
+	ADDQ         R9, R8
+	MOVQ         8(CX), R9
+	CMPQ         R9, $+1
+	JLT          skip17
 
-skip18:
-	MOVLQSX      (BX)(R11*4), R13
-	IMULQ        DI, R13
-	ADDQ         R10, R13
-	VMOVUPS      (R13), Z0
-	VMOVUPS      64(R13), Z1
-	VBROADCASTSS (SI), Z3
-	VMOVAPS      Z3, Z2
-
-end17:
-	ADDQ $+1, R11
-	CMPQ R11, R12
-	JGE  skip19
+loop18:
+	MOVQ R8, R10
+	MOVQ 16(CX), R11
+	CMPQ R11, $+1
+	JLT  skip19
 
 loop20:
-	MOVLQSX      (BX)(R11*4), R13
-	IMULQ        DI, R13
-	ADDQ         R10, R13
-	VBROADCASTSS (SI)(R11*4), Z4
-	VMOVUPS      (R13), Z5
-	VCMPPS       $0x11, Z5, Z0, K1
-	VBLENDMPS    Z5, Z0, K1, Z0
-	VBLENDMPS    Z4, Z2, K1, Z2
-	VMOVUPS      64(R13), Z5
-	VCMPPS       $0x11, Z5, Z1, K1
-	VBLENDMPS    Z5, Z1, K1, Z1
-	VBLENDMPS    Z4, Z3, K1, Z3
-	ADDQ         $+1, R11
-	CMPQ         R11, R12
-	JLT          loop20
+	VMOVUPS.Z (R10), K1, Z1
+	VADDPS    Z0, Z1, Z1
+	VMOVUPS   Z1, K1, (R10)
+	MOVQ      across+64(FP), R12
+	IMUL3Q    $+4, R12, R12
+	ADDQ      R12, R10
+	SUBQ      $+1, R11
+	CMPQ      R11, $+1
+	JGE       loop20
 
 skip19:
-	MOVQ    best_base+0(FP), R10
-	ADDQ    AX, R10
-	VMOVUPS Z0, (R10)(R9*4)
-	VMOVUPS Z1, 64(R10)(R9*4)
-	MOVQ    winners_base+24(FP), R10
-	ADDQ    AX, R10
-	VMOVUPS Z2, (R10)(R9*4)
-	VMOVUPS Z3, 64(R10)(R9*4)
-	ADDQ    $+32, R9
-	SUBQ    $+32, R8
-	CMPQ    R8, $+32
-	JGE     loop16
+	MOVQ   down+72(FP), R10
+	IMUL3Q $+4, R10, R10
+	ADDQ   R10, R8
+	SUBQ   $+1, R9
+	CMPQ   R9, $+1
+	JGE    loop18
+
+skip17:
+	ADDQ $+16, DI
+	SUBQ $+16, SI
+	CMPQ SI, $+1
+	JGE  loop16
 
 skip15:
-	CMPQ R8, $+1
-	JLT  skip21
-
-loop22:
-	MOVQ         $+16, R10
-	CMPQ         R8, R10
-	CMOVQLT      R8, R10
-	MOVQ         $-1, R11
-	BZHIQ        R10, R11, R11
-	KMOVW        R11, K1
-	MOVQ         best_base+0(FP), R10
-	ADDQ         AX, R10
-	MOVQ         winners_base+24(FP), R10
-	ADDQ         AX, R10
-	VBROADCASTSS constants<>+0(SB), Z0
-	VBROADCASTSS constants<>+0(SB), Z1
-	MOVQ         R9, R10
-	IMUL3Q       $+4, R10, R10
-	MOVQ         src_base+48(FP), R11
-	ADDQ         R11, R10
-	MOVQ         $+0, R11
-	MOVLQSX      (CX), R12
-	CMPQ         R12, $+0
-	JNE          skip24
-	VBROADCASTSS constants<>+8(SB), Z1
-	JMP          end23
-
-skip24:
-	MOVLQSX      (BX)(R11*4), R13
-	IMULQ        DI, R13
-	ADDQ         R10, R13
-	VMOVUPS.Z    (R13), K1, Z0
-	VBROADCASTSS (SI), Z1
-
-end23:
-	ADDQ $+1, R11
-	CMPQ R11, R12
-	JGE  skip25
-
-loop26:
-	MOVLQSX      (BX)(R11*4), R13
-	IMULQ        DI, R13
-	ADDQ         R10, R13
-	VBROADCASTSS (SI)(R11*4), Z2
-	VMOVUPS.Z    (R13), K1, Z3
-	VCMPPS       $0x11, Z3, Z0, K2
-	VBLENDMPS    Z3, Z0, K2, Z0
-	VBLENDMPS    Z2, Z1, K2, Z1
-	ADDQ         $+1, R11
-	CMPQ         R11, R12
-	JLT          loop26
-
-skip25:
-	MOVQ    best_base+0(FP), R10
-	ADDQ    AX, R10
-	VMOVUPS Z0, K1, (R10)(R9*4)
-	MOVQ    winners_base+24(FP), R10
-	ADDQ    AX, R10
-	VMOVUPS Z1, K1, (R10)(R9*4)
-	ADDQ    $+16, R9
-	SUBQ    $+16, R8
-	CMPQ    R8, $+1
-	JGE     loop22
-
-skip21:
-	MOVLQSX (CX), R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    R8, BX
-	ADDQ    R8, SI
-	ADDQ    DI, AX
-	ADDQ    $+4, CX
-	SUBQ    $+1, DX
-	CMPQ    DX, $+1
-	JGE     loop2
+	MOVQ   stride+56(FP), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, AX
+	ADDQ   $+24, CX
+	ADDQ   $+4, DX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop2
 
 skip1:
 	VZEROUPPER
 	RET
 
-// func largestSampleF32AVX512(results []float32, winners []int32, source []float32, stride int, rows []int32, weights []float32)
-// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
-TEXT ·largestSampleF32AVX512(SB), NOSPLIT, $0-128
-	MOVQ results_len+8(FP), AX
-	MOVQ $+0, CX
-	CMPQ AX, $+128
+// func spreadRectanglesF64AVX512(results []float64, source []float64, width int, stride int, across int, down int, rectangles [][3]int, weights []float64)
+// Requires: AVX, AVX512F, BMI2, CMOV
+TEXT ·spreadRectanglesF64AVX512(SB), NOSPLIT, $0-128
+	MOVQ results_base+0(FP), AX
+	MOVQ rectangles_base+80(FP), CX
+	MOVQ weights_base+104(FP), DX
+	MOVQ rectangles_len+88(FP), BX
+	CMPQ BX, $+1
 	JLT  skip1
 
 loop2:
-	MOVQ         results_base+0(FP), DX
-	PREFETCHT1   (DX)(CX*4)
-	PREFETCHT1   64(DX)(CX*4)
-	PREFETCHT1   128(DX)(CX*4)
-	PREFETCHT1   192(DX)(CX*4)
-	PREFETCHT1   256(DX)(CX*4)
-	PREFETCHT1   320(DX)(CX*4)
-	PREFETCHT1   384(DX)(CX*4)
-	PREFETCHT1   448(DX)(CX*4)
-	MOVQ         winners_base+24(FP), DX
-	PREFETCHT1   (DX)(CX*4)
-	PREFETCHT1   64(DX)(CX*4)
-	PREFETCHT1   128(DX)(CX*4)
-	PREFETCHT1   192(DX)(CX*4)
-	PREFETCHT1   256(DX)(CX*4)
-	PREFETCHT1   320(DX)(CX*4)
-	PREFETCHT1   384(DX)(CX*4)
-	PREFETCHT1   448(DX)(CX*4)
-	VBROADCASTSS constants<>+0(SB), Z0
-	VBROADCASTSS constants<>+0(SB), Z1
-	VBROADCASTSS constants<>+0(SB), Z2
-	VBROADCASTSS constants<>+0(SB), Z3
-	VBROADCASTSS constants<>+0(SB), Z4
-	VBROADCASTSS constants<>+0(SB), Z5
-	VBROADCASTSS constants<>+0(SB), Z6
-	VBROADCASTSS constants<>+0(SB), Z7
-	VBROADCASTSS constants<>+0(SB), Z8
-	VBROADCASTSS constants<>+0(SB), Z9
-	VBROADCASTSS constants<>+0(SB), Z10
-	VBROADCASTSS constants<>+0(SB), Z11
-	VBROADCASTSS constants<>+0(SB), Z12
-	VBROADCASTSS constants<>+0(SB), Z13
-	VBROADCASTSS constants<>+0(SB), Z14
-	VBROADCASTSS constants<>+0(SB), Z15
-	MOVQ         rows_base+80(FP), DX
-	MOVQ         CX, BX
-	IMUL3Q       $+4, BX, BX
-	MOVQ         source_base+48(FP), SI
-	ADDQ         SI, BX
-	MOVQ         $+0, SI
-	VBROADCASTSS constants<>+0(SB), Z16
-	MOVLQSX      (DX)(SI*4), DI
-	CMPQ         DI, $+0
-	JLT          skip4
-	MOVQ         stride+72(FP), DI
-	IMUL3Q       $+4, DI, DI
-	MOVQ         weights_base+104(FP), R8
-	MOVLQSX      (DX)(SI*4), R9
-	IMULQ        DI, R9
-	ADDQ         BX, R9
-	VBROADCASTSS (R8)(SI*4), Z7
-	MOVLQSX      4(DX)(SI*4), R10
-	IMULQ        DI, R10
-	ADDQ         BX, R10
-	VBROADCASTSS 4(R8)(SI*4), Z17
-	MOVLQSX      8(DX)(SI*4), R11
-	IMULQ        DI, R11
-	ADDQ         BX, R11
-	VBROADCASTSS 8(R8)(SI*4), Z18
-	MOVLQSX      12(DX)(SI*4), R12
-	IMULQ        DI, R12
-	ADDQ         BX, R12
-	VBROADCASTSS 12(R8)(SI*4), Z19
-	VMOVUPS      (R9), Z0
-	VMULPS       Z7, Z0, Z0
-	VMOVUPS      (R10), Z1
-	VFMADD231PS  Z1, Z17, Z0
-	VMOVUPS      (R11), Z1
-	VFMADD231PS  Z1, Z18, Z0
-	VMOVUPS      (R12), Z1
-	VFMADD231PS  Z1, Z19, Z0
-	VMOVUPS      64(R9), Z1
-	VMULPS       Z7, Z1, Z1
-	VMOVUPS      64(R10), Z2
-	VFMADD231PS  Z2, Z17, Z1
-	VMOVUPS      64(R11), Z2
-	VFMADD231PS  Z2, Z18, Z1
-	VMOVUPS      64(R12), Z2
-	VFMADD231PS  Z2, Z19, Z1
-	VMOVUPS      128(R9), Z2
-	VMULPS       Z7, Z2, Z2
-	VMOVUPS      128(R10), Z3
-	VFMADD231PS  Z3, Z17, Z2
-	VMOVUPS      128(R11), Z3
-	VFMADD231PS  Z3, Z18, Z2
-	VMOVUPS      128(R12), Z3
-	VFMADD231PS  Z3, Z19, Z2
-	VMOVUPS      192(R9), Z3
-	VMULPS       Z7, Z3, Z3
-	VMOVUPS      192(R10), Z4
-	VFMADD231PS  Z4, Z17, Z3
-	VMOVUPS      192(R11), Z4
-	VFMADD231PS  Z4, Z18, Z3
-	VMOVUPS      192(R12), Z4
-	VFMADD231PS  Z4, Z19, Z3
-	VMOVUPS      256(R9), Z4
-	VMULPS       Z7, Z4, Z4
-	VMOVUPS      256(R10), Z5
-	VFMADD231PS  Z5, Z17, Z4
-	VMOVUPS      256(R11), Z5
-	VFMADD231PS  Z5, Z18, Z4
-	VMOVUPS      256(R12), Z5
-	VFMADD231PS  Z5, Z19, Z4
-	VMOVUPS      320(R9), Z5
-	VMULPS       Z7, Z5, Z5
-	VMOVUPS      320(R10), Z6
-	VFMADD231PS  Z6, Z17, Z5
-	VMOVUPS      320(R11), Z6
-	VFMADD231PS  Z6, Z18, Z5
-	VMOVUPS      320(R12), Z6
-	VFMADD231PS  Z6, Z19, Z5
-	VMOVUPS      384(R9), Z6
-	VMULPS       Z7, Z6, Z6
-	VMOVUPS      384(R10), Z20
-	VFMADD231PS  Z20, Z17, Z6
-	VMOVUPS      384(R11), Z20
-	VFMADD231PS  Z20, Z18, Z6
-	VMOVUPS      384(R12), Z20
-	VFMADD231PS  Z20, Z19, Z6
-	VMOVUPS      448(R9), Z20
-	VMULPS       Z7, Z20, Z7
-	VMOVUPS      448(R10), Z20
-	VFMADD231PS  Z20, Z17, Z7
-	VMOVUPS      448(R11), Z17
-	VFMADD231PS  Z17, Z18, Z7
-	VMOVUPS      448(R12), Z17
-	VFMADD231PS  Z17, Z19, Z7
-	JMP          end3
+	MOVQ width+48(FP), SI
+	MOVQ $+0, DI
+	CMPQ SI, $+32
+	JLT  skip3
 
-skip4:
-	VBROADCASTSS constants<>+0(SB), Z0
-	VBROADCASTSS constants<>+0(SB), Z1
-	VBROADCASTSS constants<>+0(SB), Z2
-	VBROADCASTSS constants<>+0(SB), Z3
-	VBROADCASTSS constants<>+0(SB), Z4
-	VBROADCASTSS constants<>+0(SB), Z5
-	VBROADCASTSS constants<>+0(SB), Z6
-	VBROADCASTSS constants<>+0(SB), Z7
-
-end3:
-	ADDQ         $+4, SI
-	VBROADCASTSS constants<>+16(SB), Z17
-	VPADDD       Z17, Z16, Z16
-	MOVQ         rows_len+88(FP), DI
-	CMPQ         SI, DI
-	JGE          skip5
+loop4:
+	VBROADCASTSD (DX), Z0
+	VMOVUPS      (AX)(DI*8), Z1
+	VMOVUPS      64(AX)(DI*8), Z2
+	VMOVUPS      128(AX)(DI*8), Z3
+	VMOVUPS      192(AX)(DI*8), Z4
+	VMULPD       Z0, Z1, Z1
+	VMULPD       Z0, Z2, Z2
+	VMULPD       Z0, Z3, Z3
+	VMULPD       Z0, Z4, Z0
+	MOVQ         (CX), R8
+	ADDQ         DI, R8
+	IMUL3Q       $+8, R8, R8
+	MOVQ         source_base+24(FP), R9
+	ADDQ         R9, R8
+	MOVQ         8(CX), R9
+	CMPQ         R9, $+1
+	JLT          skip5
 
 loop6:
-	MOVLQSX      (DX)(SI*4), R8
-	CMPQ         R8, $+0
-	JLT          skip8
-	MOVQ         stride+72(FP), R8
-	IMUL3Q       $+4, R8, R8
-	MOVQ         weights_base+104(FP), R9
-	MOVLQSX      (DX)(SI*4), R10
-	IMULQ        R8, R10
-	ADDQ         BX, R10
-	VBROADCASTSS (R9)(SI*4), Z17
-	MOVLQSX      4(DX)(SI*4), R11
-	IMULQ        R8, R11
-	ADDQ         BX, R11
-	VBROADCASTSS 4(R9)(SI*4), Z18
-	MOVLQSX      8(DX)(SI*4), R12
-	IMULQ        R8, R12
-	ADDQ         BX, R12
-	VBROADCASTSS 8(R9)(SI*4), Z19
-	MOVLQSX      12(DX)(SI*4), R13
-	IMULQ        R8, R13
-	ADDQ         BX, R13
-	VBROADCASTSS 12(R9)(SI*4), Z20
-	VMOVUPS      (R10), Z21
-	VMULPS       Z17, Z21, Z21
-	VMOVUPS      (R11), Z22
-	VFMADD231PS  Z22, Z18, Z21
-	VMOVUPS      (R12), Z22
-	VFMADD231PS  Z22, Z19, Z21
-	VMOVUPS      (R13), Z22
-	VFMADD231PS  Z22, Z20, Z21
-	VCMPPS       $0x11, Z21, Z0, K1
-	VBLENDMPS    Z21, Z0, K1, Z0
-	VBLENDMPS    Z16, Z8, K1, Z8
-	VMOVUPS      64(R10), Z21
-	VMULPS       Z17, Z21, Z21
-	VMOVUPS      64(R11), Z22
-	VFMADD231PS  Z22, Z18, Z21
-	VMOVUPS      64(R12), Z22
-	VFMADD231PS  Z22, Z19, Z21
-	VMOVUPS      64(R13), Z22
-	VFMADD231PS  Z22, Z20, Z21
-	VCMPPS       $0x11, Z21, Z1, K1
-	VBLENDMPS    Z21, Z1, K1, Z1
-	VBLENDMPS    Z16, Z9, K1, Z9
-	VMOVUPS      128(R10), Z21
-	VMULPS       Z17, Z21, Z21
-	VMOVUPS      128(R11), Z22
-	VFMADD231PS  Z22, Z18, Z21
-	VMOVUPS      128(R12), Z22
-	VFMADD231PS  Z22, Z19, Z21
-	VMOVUPS      128(R13), Z22
-	VFMADD231PS  Z22, Z20, Z21
-	VCMPPS       $0x11, Z21, Z2, K1
-	VBLENDMPS    Z21, Z2, K1, Z2
-	VBLENDMPS    Z16, Z10, K1, Z10
-	VMOVUPS      192(R10), Z21
-	VMULPS       Z17, Z21, Z21
-	VMOVUPS      192(R11), Z22
-	VFMADD231PS  Z22, Z18, Z21
-	VMOVUPS      192(R12), Z22
-	VFMADD231PS  Z22, Z19, Z21
-	VMOVUPS      192(R13), Z22
-	VFMADD231PS  Z22, Z20, Z21
-	VCMPPS       $0x11, Z21, Z3, K1
-	VBLENDMPS    Z21, Z3, K1, Z3
-	VBLENDMPS    Z16, Z11, K1, Z11
-	VMOVUPS      256(R10), Z21
-	VMULPS       Z17, Z21, Z21
-	VMOVUPS      256(R11), Z22
-	VFMADD231PS  Z22, Z18, Z21
-	VMOVUPS      256(R12), Z22
-	VFMADD231PS  Z22, Z19, Z21
-	VMOVUPS      256(R13), Z22
-	VFMADD231PS  Z22, Z20, Z21
-	VCMPPS       $0x11, Z21, Z4, K1
-	VBLENDMPS    Z21, Z4, K1, Z4
-	VBLENDMPS    Z16, Z12, K1, Z12
-	VMOVUPS      320(R10), Z21
-	VMULPS       Z17, Z21, Z21
-	VMOVUPS      320(R11), Z22
-	VFMADD231PS  Z22, Z18, Z21
-	VMOVUPS      320(R12), Z22
-	VFMADD231PS  Z22, Z19, Z21
-	VMOVUPS      320(R13), Z22
-	VFMADD231PS  Z22, Z20, Z21
-	VCMPPS       $0x11, Z21, Z5, K1
-	VBLENDMPS    Z21, Z5, K1, Z5
-	VBLENDMPS    Z16, Z13, K1, Z13
-	VMOVUPS      384(R10), Z21
-	VMULPS       Z17, Z21, Z21
-	VMOVUPS      384(R11), Z22
-	VFMADD231PS  Z22, Z18, Z21
-	VMOVUPS      384(R12), Z22
-	VFMADD231PS  Z22, Z19, Z21
-	VMOVUPS      384(R13), Z22
-	VFMADD231PS  Z22, Z20, Z21
-	VCMPPS       $0x11, Z21, Z6, K1
-	VBLENDMPS    Z21, Z6, K1, Z6
-	VBLENDMPS    Z16, Z14, K1, Z14
-	VMOVUPS      448(R10), Z21
-	VMULPS       Z17, Z21, Z17
-	VMOVUPS      448(R11), Z21
-	VFMADD231PS  Z21, Z18, Z17
-	VMOVUPS      448(R12), Z18
-	VFMADD231PS  Z18, Z19, Z17
-	VMOVUPS      448(R13), Z18
-	VFMADD231PS  Z18, Z20, Z17
-	VCMPPS       $0x11, Z17, Z7, K1
-	VBLENDMPS    Z17, Z7, K1, Z7
-	VBLENDMPS    Z16, Z15, K1, Z15
-	JMP          end7
+	MOVQ R8, R10
+	MOVQ 16(CX), R11
+	CMPQ R11, $+1
+	JLT  skip7
 
-skip8:
-	VBROADCASTSS constants<>+0(SB), Z17
-	VCMPPS       $0x11, Z17, Z0, K1
-	VBLENDMPS    Z17, Z0, K1, Z0
-	VBLENDMPS    Z16, Z8, K1, Z8
-	VBROADCASTSS constants<>+0(SB), Z17
-	VCMPPS       $0x11, Z17, Z1, K1
-	VBLENDMPS    Z17, Z1, K1, Z1
-	VBLENDMPS    Z16, Z9, K1, Z9
-	VBROADCASTSS constants<>+0(SB), Z17
-	VCMPPS       $0x11, Z17, Z2, K1
-	VBLENDMPS    Z17, Z2, K1, Z2
-	VBLENDMPS    Z16, Z10, K1, Z10
-	VBROADCASTSS constants<>+0(SB), Z17
-	VCMPPS       $0x11, Z17, Z3, K1
-	VBLENDMPS    Z17, Z3, K1, Z3
-	VBLENDMPS    Z16, Z11, K1, Z11
-	VBROADCASTSS constants<>+0(SB), Z17
-	VCMPPS       $0x11, Z17, Z4, K1
-	VBLENDMPS    Z17, Z4, K1, Z4
-	VBLENDMPS    Z16, Z12, K1, Z12
-	VBROADCASTSS constants<>+0(SB), Z17
-	VCMPPS       $0x11, Z17, Z5, K1
-	VBLENDMPS    Z17, Z5, K1, Z5
-	VBLENDMPS    Z16, Z13, K1, Z13
-	VBROADCASTSS constants<>+0(SB), Z17
-	VCMPPS       $0x11, Z17, Z6, K1
-	VBLENDMPS    Z17, Z6, K1, Z6
-	VBLENDMPS    Z16, Z14, K1, Z14
-	VBROADCASTSS constants<>+0(SB), Z17
-	VCMPPS       $0x11, Z17, Z7, K1
-	VBLENDMPS    Z17, Z7, K1, Z7
-	VBLENDMPS    Z16, Z15, K1, Z15
+loop8:
+	VMOVUPS (R10), Z4
+	VMOVUPS 64(R10), Z5
+	VMOVUPS 128(R10), Z6
+	VMOVUPS 192(R10), Z7
+	VADDPD  Z1, Z4, Z4
+	VADDPD  Z2, Z5, Z5
+	VADDPD  Z3, Z6, Z6
+	VADDPD  Z0, Z7, Z7
+	VMOVUPS Z4, (R10)
+	VMOVUPS Z5, 64(R10)
+	VMOVUPS Z6, 128(R10)
+	VMOVUPS Z7, 192(R10)
+	MOVQ    across+64(FP), R12
+	IMUL3Q  $+8, R12, R12
+	ADDQ    R12, R10
+	SUBQ    $+1, R11
+	CMPQ    R11, $+1
+	JGE     loop8
 
-end7:
-	ADDQ         $+4, SI
-	VBROADCASTSS constants<>+16(SB), Z17
-	VPADDD       Z17, Z16, Z16
-	CMPQ         SI, DI
-	JLT          loop6
+skip7:
+	MOVQ   down+72(FP), R10
+	IMUL3Q $+8, R10, R10
+	ADDQ   R10, R8
+	SUBQ   $+1, R9
+	CMPQ   R9, $+1
+	JGE    loop6
 
 skip5:
-	MOVQ    results_base+0(FP), DX
-	VMOVUPS Z0, (DX)(CX*4)
-	VMOVUPS Z1, 64(DX)(CX*4)
-	VMOVUPS Z2, 128(DX)(CX*4)
-	VMOVUPS Z3, 192(DX)(CX*4)
-	VMOVUPS Z4, 256(DX)(CX*4)
-	VMOVUPS Z5, 320(DX)(CX*4)
-	VMOVUPS Z6, 384(DX)(CX*4)
-	VMOVUPS Z7, 448(DX)(CX*4)
-	MOVQ    winners_base+24(FP), DX
-	VMOVUPS Z8, (DX)(CX*4)
-	VMOVUPS Z9, 64(DX)(CX*4)
-	VMOVUPS Z10, 128(DX)(CX*4)
-	VMOVUPS Z11, 192(DX)(CX*4)
-	VMOVUPS Z12, 256(DX)(CX*4)
-	VMOVUPS Z13, 320(DX)(CX*4)
-	VMOVUPS Z14, 384(DX)(CX*4)
-	VMOVUPS Z15, 448(DX)(CX*4)
-	ADDQ    $+128, CX
-	SUBQ    $+128, AX
-	CMPQ    AX, $+128
-	JGE     loop2
+	ADDQ $+32, DI
+	SUBQ $+32, SI
+	CMPQ SI, $+32
+	JGE  loop4
 
-skip1:
-	CMPQ AX, $+64
+skip3:
+	CMPQ SI, $+8
 	JLT  skip9
 
 loop10:
-	MOVQ         results_base+0(FP), DX
-	PREFETCHT1   (DX)(CX*4)
-	PREFETCHT1   64(DX)(CX*4)
-	PREFETCHT1   128(DX)(CX*4)
-	PREFETCHT1   192(DX)(CX*4)
-	MOVQ         winners_base+24(FP), DX
-	PREFETCHT1   (DX)(CX*4)
-	PREFETCHT1   64(DX)(CX*4)
-	PREFETCHT1   128(DX)(CX*4)
-	PREFETCHT1   192(DX)(CX*4)
-	VBROADCASTSS constants<>+0(SB), Z0
-	VBROADCASTSS constants<>+0(SB), Z1
-	VBROADCASTSS constants<>+0(SB), Z2
-	VBROADCASTSS constants<>+0(SB), Z3
-	VBROADCASTSS constants<>+0(SB), Z4
-	VBROADCASTSS constants<>+0(SB), Z5
-	VBROADCASTSS constants<>+0(SB), Z6
-	VBROADCASTSS constants<>+0(SB), Z7
-	MOVQ         rows_base+80(FP), DX
-	MOVQ         CX, BX
-	IMUL3Q       $+4, BX, BX
-	MOVQ         source_base+48(FP), SI
-	ADDQ         SI, BX
-	MOVQ         $+0, SI
-	VBROADCASTSS constants<>+0(SB), Z8
-	MOVLQSX      (DX)(SI*4), DI
-	CMPQ         DI, $+0
-	JLT          skip12
-	MOVQ         stride+72(FP), DI
-	IMUL3Q       $+4, DI, DI
-	MOVQ         weights_base+104(FP), R8
-	MOVLQSX      (DX)(SI*4), R9
-	IMULQ        DI, R9
-	ADDQ         BX, R9
-	VBROADCASTSS (R8)(SI*4), Z3
-	MOVLQSX      4(DX)(SI*4), R10
-	IMULQ        DI, R10
-	ADDQ         BX, R10
-	VBROADCASTSS 4(R8)(SI*4), Z9
-	MOVLQSX      8(DX)(SI*4), R11
-	IMULQ        DI, R11
-	ADDQ         BX, R11
-	VBROADCASTSS 8(R8)(SI*4), Z10
-	MOVLQSX      12(DX)(SI*4), R12
-	IMULQ        DI, R12
-	ADDQ         BX, R12
-	VBROADCASTSS 12(R8)(SI*4), Z11
-	VMOVUPS      (R9), Z0
-	VMULPS       Z3, Z0, Z0
-	VMOVUPS      (R10), Z1
-	VFMADD231PS  Z1, Z9, Z0
-	VMOVUPS      (R11), Z1
-	VFMADD231PS  Z1, Z10, Z0
-	VMOVUPS      (R12), Z1
-	VFMADD231PS  Z1, Z11, Z0
-	VMOVUPS      64(R9), Z1
-	VMULPS       Z3, Z1, Z1
-	VMOVUPS      64(R10), Z2
-	VFMADD231PS  Z2, Z9, Z1
-	VMOVUPS      64(R11), Z2
-	VFMADD231PS  Z2, Z10, Z1
-	VMOVUPS      64(R12), Z2
-	VFMADD231PS  Z2, Z11, Z1
-	VMOVUPS      128(R9), Z2
-	VMULPS       Z3, Z2, Z2
-	VMOVUPS      128(R10), Z12
-	VFMADD231PS  Z12, Z9, Z2
-	VMOVUPS      128(R11), Z12
-	VFMADD231PS  Z12, Z10, Z2
-	VMOVUPS      128(R12), Z12
-	VFMADD231PS  Z12, Z11, Z2
-	VMOVUPS      192(R9), Z12
-	VMULPS       Z3, Z12, Z3
-	VMOVUPS      192(R10), Z12
-	VFMADD231PS  Z12, Z9, Z3
-	VMOVUPS      192(R11), Z9
-	VFMADD231PS  Z9, Z10, Z3
-	VMOVUPS      192(R12), Z9
-	VFMADD231PS  Z9, Z11, Z3
-	JMP          end11
+	VBROADCASTSD (DX), Z0
+	VMOVUPS      (AX)(DI*8), Z1
+	VMULPD       Z0, Z1, Z0
+	MOVQ         (CX), R8
+	ADDQ         DI, R8
+	IMUL3Q       $+8, R8, R8
+	MOVQ         source_base+24(FP), R9
+	ADDQ         R9, R8
+	MOVQ         8(CX), R9
+	CMPQ         R9, $+1
+	JLT          skip11
 
-skip12:
-	VBROADCASTSS constants<>+0(SB), Z0
-	VBROADCASTSS constants<>+0(SB), Z1
-	VBROADCASTSS constants<>+0(SB), Z2
-	VBROADCASTSS constants<>+0(SB), Z3
-
-end11:
-	ADDQ         $+4, SI
-	VBROADCASTSS constants<>+16(SB), Z9
-	VPADDD       Z9, Z8, Z8
-	MOVQ         rows_len+88(FP), DI
-	CMPQ         SI, DI
-	JGE          skip13
+loop12:
+	MOVQ R8, R10
+	MOVQ 16(CX), R11
+	CMPQ R11, $+1
+	JLT  skip13
 
 loop14:
-	MOVLQSX      (DX)(SI*4), R8
-	CMPQ         R8, $+0
-	JLT          skip16
-	MOVQ         stride+72(FP), R8
-	IMUL3Q       $+4, R8, R8
-	MOVQ         weights_base+104(FP), R9
-	MOVLQSX      (DX)(SI*4), R10
-	IMULQ        R8, R10
-	ADDQ         BX, R10
-	VBROADCASTSS (R9)(SI*4), Z9
-	MOVLQSX      4(DX)(SI*4), R11
-	IMULQ        R8, R11
-	ADDQ         BX, R11
-	VBROADCASTSS 4(R9)(SI*4), Z10
-	MOVLQSX      8(DX)(SI*4), R12
-	IMULQ        R8, R12
-	ADDQ         BX, R12
-	VBROADCASTSS 8(R9)(SI*4), Z11
-	MOVLQSX      12(DX)(SI*4), R13
-	IMULQ        R8, R13
-	ADDQ         BX, R13
-	VBROADCASTSS 12(R9)(SI*4), Z12
-	VMOVUPS      (R10), Z13
-	VMULPS       Z9, Z13, Z13
-	VMOVUPS      (R11), Z14
-	VFMADD231PS  Z14, Z10, Z13
-	VMOVUPS      (R12), Z14
-	VFMADD231PS  Z14, Z11, Z13
-	VMOVUPS      (R13), Z14
-	VFMADD231PS  Z14, Z12, Z13
-	VCMPPS       $0x11, Z13, Z0, K1
-	VBLENDMPS    Z13, Z0, K1, Z0
-	VBLENDMPS    Z8, Z4, K1, Z4
-	VMOVUPS      64(R10), Z13
-	VMULPS       Z9, Z13, Z13
-	VMOVUPS      64(R11), Z14
-	VFMADD231PS  Z14, Z10, Z13
-	VMOVUPS      64(R12), Z14
-	VFMADD231PS  Z14, Z11, Z13
-	VMOVUPS      64(R13), Z14
-	VFMADD231PS  Z14, Z12, Z13
-	VCMPPS       $0x11, Z13, Z1, K1
-	VBLENDMPS    Z13, Z1, K1, Z1
-	VBLENDMPS    Z8, Z5, K1, Z5
-	VMOVUPS      128(R10), Z13
-	VMULPS       Z9, Z13, Z13
-	VMOVUPS      128(R11), Z14
-	VFMADD231PS  Z14, Z10, Z13
-	VMOVUPS      128(R12), Z14
-	VFMADD231PS  Z14, Z11, Z13
-	VMOVUPS      128(R13), Z14
-	VFMADD231PS  Z14, Z12, Z13
-	VCMPPS       $0x11, Z13, Z2, K1
-	VBLENDMPS    Z13, Z2, K1, Z2
-	VBLENDMPS    Z8, Z6, K1, Z6
-	VMOVUPS      192(R10), Z13
-	VMULPS       Z9, Z13, Z9
-	VMOVUPS      192(R11), Z13
-	VFMADD231PS  Z13, Z10, Z9
-	VMOVUPS      192(R12), Z10
-	VFMADD231PS  Z10, Z11, Z9
-	VMOVUPS      192(R13), Z10
-	VFMADD231PS  Z10, Z12, Z9
-	VCMPPS       $0x11, Z9, Z3, K1
-	VBLENDMPS    Z9, Z3, K1, Z3
-	VBLENDMPS    Z8, Z7, K1, Z7
-	JMP          end15
-
-skip16:
-	VBROADCASTSS constants<>+0(SB), Z9
-	VCMPPS       $0x11, Z9, Z0, K1
-	VBLENDMPS    Z9, Z0, K1, Z0
-	VBLENDMPS    Z8, Z4, K1, Z4
-	VBROADCASTSS constants<>+0(SB), Z9
-	VCMPPS       $0x11, Z9, Z1, K1
-	VBLENDMPS    Z9, Z1, K1, Z1
-	VBLENDMPS    Z8, Z5, K1, Z5
-	VBROADCASTSS constants<>+0(SB), Z9
-	VCMPPS       $0x11, Z9, Z2, K1
-	VBLENDMPS    Z9, Z2, K1, Z2
-	VBLENDMPS    Z8, Z6, K1, Z6
-	VBROADCASTSS constants<>+0(SB), Z9
-	VCMPPS       $0x11, Z9, Z3, K1
-	VBLENDMPS    Z9, Z3, K1, Z3
-	VBLENDMPS    Z8, Z7, K1, Z7
-
-end15:
-	ADDQ         $+4, SI
-	VBROADCASTSS constants<>+16(SB), Z9
-	VPADDD       Z9, Z8, Z8
-	CMPQ         SI, DI
-	JLT          loop14
+	VMOVUPS (R10), Z1
+	VADDPD  Z0, Z1, Z1
+	VMOVUPS Z1, (R10)
+	MOVQ    across+64(FP), R12
+	IMUL3Q  $+8, R12, R12
+	ADDQ    R12, R10
+	SUBQ    $+1, R11
+	CMPQ    R11, $+1
+	JGE     loop14
 
 skip13:
-	MOVQ    results_base+0(FP), DX
-	VMOVUPS Z0, (DX)(CX*4)
-	VMOVUPS Z1, 64(DX)(CX*4)
-	VMOVUPS Z2, 128(DX)(CX*4)
-	VMOVUPS Z3, 192(DX)(CX*4)
-	MOVQ    winners_base+24(FP), DX
-	VMOVUPS Z4, (DX)(CX*4)
-	VMOVUPS Z5, 64(DX)(CX*4)
-	VMOVUPS Z6, 128(DX)(CX*4)
-	VMOVUPS Z7, 192(DX)(CX*4)
-	ADDQ    $+64, CX
-	SUBQ    $+64, AX
-	CMPQ    AX, $+64
-	JGE     loop10
+	MOVQ   down+72(FP), R10
+	IMUL3Q $+8, R10, R10
+	ADDQ   R10, R8
+	SUBQ   $+1, R9
+	CMPQ   R9, $+1
+	JGE    loop12
+
+skip11:
+	ADDQ $+8, DI
+	SUBQ $+8, SI
+	CMPQ SI, $+8
+	JGE  loop10
 
 skip9:
-	CMPQ AX, $+32
-	JLT  skip17
+	CMPQ SI, $+1
+	JLT  skip15
+
+loop16:
+	MOVQ         $+8, R8
+	CMPQ         SI, R8
+	CMOVQLT      SI, R8
+	MOVQ         $-1, R9
+	BZHIQ        R8, R9, R9
+	KMOVW        R9, K1
+	VBROADCASTSD (DX), Z0
+	VMOVUPD.Z    (AX)(DI*8), K1, Z1
+	VMULPD       Z0, Z1, Z0
+	MOVQ         (CX), R8
+	ADDQ         DI, R8
+	IMUL3Q       $+8, R8, R8
+	MOVQ         source_base+24(FP), R9
+	ADDQ         R9, R8
+	MOVQ         8(CX), R9
+	CMPQ         R9, $+1
+	JLT          skip17
 
 loop18:
-	MOVQ         results_base+0(FP), DX
-	PREFETCHT1   (DX)(CX*4)
-	PREFETCHT1   64(DX)(CX*4)
-	MOVQ         winners_base+24(FP), DX
-	PREFETCHT1   (DX)(CX*4)
-	PREFETCHT1   64(DX)(CX*4)
-	VBROADCASTSS constants<>+0(SB), Z0
-	VBROADCASTSS constants<>+0(SB), Z1
-	VBROADCASTSS constants<>+0(SB), Z2
-	VBROADCASTSS constants<>+0(SB), Z3
-	MOVQ         rows_base+80(FP), DX
-	MOVQ         CX, BX
-	IMUL3Q       $+4, BX, BX
-	MOVQ         source_base+48(FP), SI
-	ADDQ         SI, BX
-	MOVQ         $+0, SI
-	VBROADCASTSS constants<>+0(SB), Z4
-	MOVLQSX      (DX)(SI*4), DI
-	CMPQ         DI, $+0
-	JLT          skip20
-	MOVQ         stride+72(FP), DI
-	IMUL3Q       $+4, DI, DI
-	MOVQ         weights_base+104(FP), R8
-	MOVLQSX      (DX)(SI*4), R9
-	IMULQ        DI, R9
-	ADDQ         BX, R9
-	VBROADCASTSS (R8)(SI*4), Z1
-	MOVLQSX      4(DX)(SI*4), R10
-	IMULQ        DI, R10
-	ADDQ         BX, R10
-	VBROADCASTSS 4(R8)(SI*4), Z5
-	MOVLQSX      8(DX)(SI*4), R11
-	IMULQ        DI, R11
-	ADDQ         BX, R11
-	VBROADCASTSS 8(R8)(SI*4), Z6
-	MOVLQSX      12(DX)(SI*4), R12
-	IMULQ        DI, R12
-	ADDQ         BX, R12
-	VBROADCASTSS 12(R8)(SI*4), Z7
-	VMOVUPS      (R9), Z0
-	VMULPS       Z1, Z0, Z0
-	VMOVUPS      (R10), Z8
-	VFMADD231PS  Z8, Z5, Z0
-	VMOVUPS      (R11), Z8
-	VFMADD231PS  Z8, Z6, Z0
-	VMOVUPS      (R12), Z8
-	VFMADD231PS  Z8, Z7, Z0
-	VMOVUPS      64(R9), Z8
-	VMULPS       Z1, Z8, Z1
-	VMOVUPS      64(R10), Z8
-	VFMADD231PS  Z8, Z5, Z1
-	VMOVUPS      64(R11), Z5
-	VFMADD231PS  Z5, Z6, Z1
-	VMOVUPS      64(R12), Z5
-	VFMADD231PS  Z5, Z7, Z1
-	JMP          end19
+	MOVQ R8, R10
+	MOVQ 16(CX), R11
+	CMPQ R11, $+1
+	JLT  skip19
 
-skip20:
-	VBROADCASTSS constants<>+0(SB), Z0
-	VBROADCASTSS constants<>+0(SB), Z1
+loop20:
+	VMOVUPD.Z (R10), K1, Z1
+	VADDPD    Z0, Z1, Z1
+	VMOVUPD   Z1, K1, (R10)
+	MOVQ      across+64(FP), R12
+	IMUL3Q    $+8, R12, R12
+	ADDQ      R12, R10
+	SUBQ      $+1, R11
+	CMPQ      R11, $+1
+	JGE       loop20
 
-end19:
-	ADDQ         $+4, SI
-	VBROADCASTSS constants<>+16(SB), Z5
-	VPADDD       Z5, Z4, Z4
-	MOVQ         rows_len+88(FP), DI
-	CMPQ         SI, DI
-	JGE          skip21
-
-loop22:
-	MOVLQSX      (DX)(SI*4), R8
-	CMPQ         R8, $+0
-	JLT          skip24
-	MOVQ         stride+72(FP), R8
-	IMUL3Q       $+4, R8, R8
-	MOVQ         weights_base+104(FP), R9
-	MOVLQSX      (DX)(SI*4), R10
-	IMULQ        R8, R10
-	ADDQ         BX, R10
-	VBROADCASTSS (R9)(SI*4), Z5
-	MOVLQSX      4(DX)(SI*4), R11
-	IMULQ        R8, R11
-	ADDQ         BX, R11
-	VBROADCASTSS 4(R9)(SI*4), Z6
-	MOVLQSX      8(DX)(SI*4), R12
-	IMULQ        R8, R12
-	ADDQ         BX, R12
-	VBROADCASTSS 8(R9)(SI*4), Z7
-	MOVLQSX      12(DX)(SI*4), R13
-	IMULQ        R8, R13
-	ADDQ         BX, R13
-	VBROADCASTSS 12(R9)(SI*4), Z8
-	VMOVUPS      (R10), Z9
-	VMULPS       Z5, Z9, Z9
-	VMOVUPS      (R11), Z10
-	VFMADD231PS  Z10, Z6, Z9
-	VMOVUPS      (R12), Z10
-	VFMADD231PS  Z10, Z7, Z9
-	VMOVUPS      (R13), Z10
-	VFMADD231PS  Z10, Z8, Z9
-	VCMPPS       $0x11, Z9, Z0, K1
-	VBLENDMPS    Z9, Z0, K1, Z0
-	VBLENDMPS    Z4, Z2, K1, Z2
-	VMOVUPS      64(R10), Z9
-	VMULPS       Z5, Z9, Z5
-	VMOVUPS      64(R11), Z9
-	VFMADD231PS  Z9, Z6, Z5
-	VMOVUPS      64(R12), Z6
-	VFMADD231PS  Z6, Z7, Z5
-	VMOVUPS      64(R13), Z6
-	VFMADD231PS  Z6, Z8, Z5
-	VCMPPS       $0x11, Z5, Z1, K1
-	VBLENDMPS    Z5, Z1, K1, Z1
-	VBLENDMPS    Z4, Z3, K1, Z3
-	JMP          end23
-
-skip24:
-	VBROADCASTSS constants<>+0(SB), Z5
-	VCMPPS       $0x11, Z5, Z0, K1
-	VBLENDMPS    Z5, Z0, K1, Z0
-	VBLENDMPS    Z4, Z2, K1, Z2
-	VBROADCASTSS constants<>+0(SB), Z5
-	VCMPPS       $0x11, Z5, Z1, K1
-	VBLENDMPS    Z5, Z1, K1, Z1
-	VBLENDMPS    Z4, Z3, K1, Z3
-
-end23:
-	ADDQ         $+4, SI
-	VBROADCASTSS constants<>+16(SB), Z5
-	VPADDD       Z5, Z4, Z4
-	CMPQ         SI, DI
-	JLT          loop22
-
-skip21:
-	MOVQ    results_base+0(FP), DX
-	VMOVUPS Z0, (DX)(CX*4)
-	VMOVUPS Z1, 64(DX)(CX*4)
-	MOVQ    winners_base+24(FP), DX
-	VMOVUPS Z2, (DX)(CX*4)
-	VMOVUPS Z3, 64(DX)(CX*4)
-	ADDQ    $+32, CX
-	SUBQ    $+32, AX
-	CMPQ    AX, $+32
-	JGE     loop18
+skip19:
+	MOVQ   down+72(FP), R10
+	IMUL3Q $+8, R10, R10
+	ADDQ   R10, R8
+	SUBQ   $+1, R9
+	CMPQ   R9, $+1
+	JGE    loop18
 
 skip17:
-	CMPQ AX, $+1
-	JLT  skip25
+	ADDQ $+8, DI
+	SUBQ $+8, SI
+	CMPQ SI, $+1
+	JGE  loop16
 
-loop26:
-	MOVQ         $+16, DX
-	CMPQ         AX, DX
-	CMOVQLT      AX, DX
+skip15:
+	MOVQ   stride+56(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, AX
+	ADDQ   $+24, CX
+	ADDQ   $+8, DX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func cornersF32AVX512(rows []int32, weights []float32, ys []float32, xs []float32, share float32, plane *[3]int32)
+// Requires: AVX, AVX512F, BMI2, CMOV
+TEXT ·cornersF32AVX512(SB), NOSPLIT, $0-112
+	MOVQ         plane+104(FP), AX
+	VBROADCASTSS share+96(FP), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VMOVUPS      constants<>+8(SB), Z2
+	VPERMPS      Z1, Z2, Z2
+	MOVQ         rows_len+8(FP), CX
+	MOVQ         $+0, DX
+	CMPQ         CX, $+16
+	JLT          skip1
+
+loop2:
+	MOVQ         $+4, BX
+	MOVQ         $+16, SI
+	CMPQ         BX, SI
+	CMOVQLT      BX, SI
 	MOVQ         $-1, BX
-	BZHIQ        DX, BX, BX
+	BZHIQ        SI, BX, BX
 	KMOVW        BX, K1
-	MOVQ         results_base+0(FP), DX
-	MOVQ         winners_base+24(FP), DX
-	VBROADCASTSS constants<>+0(SB), Z0
-	VBROADCASTSS constants<>+0(SB), Z1
-	MOVQ         rows_base+80(FP), DX
-	MOVQ         CX, BX
-	IMUL3Q       $+4, BX, BX
-	MOVQ         source_base+48(FP), SI
-	ADDQ         SI, BX
+	VBROADCASTSS 4(AX), Z3
+	VBROADCASTSS (AX), Z4
+	VCVTDQ2PS    Z4, Z4
+	MOVQ         ys_base+48(FP), BX
+	VMOVUPS.Z    (BX)(DX*1), K1, Z5
+	VMOVUPS      constants<>+72(SB), Z6
+	VPERMPS      Z5, Z6, Z5
+	VBROADCASTSS constants<>+136(SB), Z6
+	VSUBPS       Z6, Z4, Z6
+	VBROADCASTSS constants<>+144(SB), Z7
+	VCMPPS       $0x12, Z5, Z7, K2
+	VCMPPS       $0x12, Z4, Z5, K3
+	KANDW        K2, K3, K2
+	VBROADCASTSS constants<>+152(SB), Z4
+	VCMPPS       $0x12, Z6, Z4, K3
+	KANDW        K2, K3, K2
+	VBROADCASTSS constants<>+152(SB), Z4
+	VMAXPS       Z5, Z4, Z4
+	VMINPS       Z4, Z6, Z4
+	VCVTTPS2DQ   Z4, Z5
+	VCVTDQ2PS    Z5, Z5
+	VSUBPS       Z5, Z4, Z4
+	VADDPS       Z2, Z5, Z5
+	VMINPS       Z5, Z6, Z5
+	VCVTTPS2DQ   Z5, Z5
+	VBROADCASTSS constants<>+136(SB), Z6
+	VCMPPS       $0x00, Z6, Z2, K3
+	VBROADCASTSS constants<>+136(SB), Z6
+	VSUBPS       Z4, Z6, Z6
+	VBLENDMPS    Z4, Z6, K3, Z4
+	VCVTDQ2PS    Z3, Z6
+	MOVQ         xs_base+72(FP), BX
+	VMOVUPS.Z    (BX)(DX*1), K1, Z7
+	VMOVUPS      constants<>+72(SB), Z8
+	VPERMPS      Z7, Z8, Z7
+	VBROADCASTSS constants<>+136(SB), Z8
+	VSUBPS       Z8, Z6, Z8
+	VBROADCASTSS constants<>+144(SB), Z9
+	VCMPPS       $0x12, Z7, Z9, K1
+	VCMPPS       $0x12, Z6, Z7, K3
+	KANDW        K1, K3, K1
+	VBROADCASTSS constants<>+152(SB), Z6
+	VCMPPS       $0x12, Z8, Z6, K3
+	KANDW        K1, K3, K1
+	VBROADCASTSS constants<>+152(SB), Z6
+	VMAXPS       Z7, Z6, Z6
+	VMINPS       Z6, Z8, Z6
+	VCVTTPS2DQ   Z6, Z7
+	VCVTDQ2PS    Z7, Z7
+	VSUBPS       Z7, Z6, Z6
+	VADDPS       Z1, Z7, Z7
+	VMINPS       Z7, Z8, Z7
+	VCVTTPS2DQ   Z7, Z7
+	VBROADCASTSS constants<>+136(SB), Z8
+	VCMPPS       $0x00, Z8, Z1, K3
+	VBROADCASTSS constants<>+136(SB), Z8
+	VSUBPS       Z6, Z8, Z8
+	VBLENDMPS    Z6, Z8, K3, Z6
+	KANDW        K2, K1, K1
+	MOVQ         rows_base+0(FP), BX
+	VPMULLD      Z3, Z5, Z3
+	VPADDD       Z7, Z3, Z3
+	VBROADCASTSS 8(AX), Z5
+	VPADDD       Z5, Z3, Z3
+	VBROADCASTSS constants<>+160(SB), Z5
+	VBLENDMPS    Z3, Z5, K1, Z3
+	VMOVUPS      Z3, (BX)(DX*4)
+	MOVQ         weights_base+24(FP), BX
+	VMULPS       Z6, Z4, Z3
+	VMULPS       Z0, Z3, Z3
+	VBROADCASTSS constants<>+152(SB), Z4
+	VBLENDMPS    Z3, Z4, K1, Z3
+	VMOVUPS      Z3, (BX)(DX*4)
+	ADDQ         $+16, DX
+	SUBQ         $+16, CX
+	CMPQ         CX, $+16
+	JGE          loop2
+
+skip1:
+	CMPQ CX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+16, BX
+	CMPQ         CX, BX
+	CMOVQLT      CX, BX
+	MOVQ         $-1, SI
+	BZHIQ        BX, SI, SI
+	KMOVW        SI, K1
+	MOVQ         $+4, BX
+	MOVQ         rows_len+8(FP), BX
+	SUBQ         DX, BX
+	SHRQ         $0x02, BX
+	MOVQ         $+16, SI
+	CMPQ         BX, SI
+	CMOVQLT      BX, SI
+	MOVQ         $-1, BX
+	BZHIQ        SI, BX, BX
+	KMOVW        BX, K2
+	VBROADCASTSS 4(AX), Z3
+	VBROADCASTSS (AX), Z4
+	VCVTDQ2PS    Z4, Z4
+	MOVQ         ys_base+48(FP), BX
+	VMOVUPS.Z    (BX)(DX*1), K2, Z5
+	VMOVUPS      constants<>+72(SB), Z6
+	VPERMPS      Z5, Z6, Z5
+	VBROADCASTSS constants<>+136(SB), Z6
+	VSUBPS       Z6, Z4, Z6
+	VBROADCASTSS constants<>+144(SB), Z7
+	VCMPPS       $0x12, Z5, Z7, K3
+	VCMPPS       $0x12, Z4, Z5, K4
+	KANDW        K3, K4, K3
+	VBROADCASTSS constants<>+152(SB), Z4
+	VCMPPS       $0x12, Z6, Z4, K4
+	KANDW        K3, K4, K3
+	VBROADCASTSS constants<>+152(SB), Z4
+	VMAXPS       Z5, Z4, Z4
+	VMINPS       Z4, Z6, Z4
+	VCVTTPS2DQ   Z4, Z5
+	VCVTDQ2PS    Z5, Z5
+	VSUBPS       Z5, Z4, Z4
+	VADDPS       Z2, Z5, Z5
+	VMINPS       Z5, Z6, Z5
+	VCVTTPS2DQ   Z5, Z5
+	VBROADCASTSS constants<>+136(SB), Z6
+	VCMPPS       $0x00, Z6, Z2, K4
+	VBROADCASTSS constants<>+136(SB), Z6
+	VSUBPS       Z4, Z6, Z6
+	VBLENDMPS    Z4, Z6, K4, Z4
+	VCVTDQ2PS    Z3, Z6
+	MOVQ         xs_base+72(FP), BX
+	VMOVUPS.Z    (BX)(DX*1), K2, Z7
+	VMOVUPS      constants<>+72(SB), Z8
+	VPERMPS      Z7, Z8, Z7
+	VBROADCASTSS constants<>+136(SB), Z8
+	VSUBPS       Z8, Z6, Z8
+	VBROADCASTSS constants<>+144(SB), Z9
+	VCMPPS       $0x12, Z7, Z9, K2
+	VCMPPS       $0x12, Z6, Z7, K4
+	KANDW        K2, K4, K2
+	VBROADCASTSS constants<>+152(SB), Z6
+	VCMPPS       $0x12, Z8, Z6, K4
+	KANDW        K2, K4, K2
+	VBROADCASTSS constants<>+152(SB), Z6
+	VMAXPS       Z7, Z6, Z6
+	VMINPS       Z6, Z8, Z6
+	VCVTTPS2DQ   Z6, Z7
+	VCVTDQ2PS    Z7, Z7
+	VSUBPS       Z7, Z6, Z6
+	VADDPS       Z1, Z7, Z7
+	VMINPS       Z7, Z8, Z7
+	VCVTTPS2DQ   Z7, Z7
+	VBROADCASTSS constants<>+136(SB), Z8
+	VCMPPS       $0x00, Z8, Z1, K4
+	VBROADCASTSS constants<>+136(SB), Z8
+	VSUBPS       Z6, Z8, Z8
+	VBLENDMPS    Z6, Z8, K4, Z6
+	KANDW        K3, K2, K2
+	MOVQ         rows_base+0(FP), BX
+	VPMULLD      Z3, Z5, Z3
+	VPADDD       Z7, Z3, Z3
+	VBROADCASTSS 8(AX), Z5
+	VPADDD       Z5, Z3, Z3
+	VBROADCASTSS constants<>+160(SB), Z5
+	VBLENDMPS    Z3, Z5, K2, Z3
+	VMOVUPS      Z3, K1, (BX)(DX*4)
+	MOVQ         weights_base+24(FP), BX
+	VMULPS       Z6, Z4, Z3
+	VMULPS       Z0, Z3, Z3
+	VBROADCASTSS constants<>+152(SB), Z4
+	VBLENDMPS    Z3, Z4, K2, Z3
+	VMOVUPS      Z3, K1, (BX)(DX*4)
+	ADDQ         $+16, DX
+	SUBQ         $+16, CX
+	CMPQ         CX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func nameWinnersF32AVX512(winners []int32, ys []float32, xs []float32, y float32, x float32, name *int32)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·nameWinnersF32AVX512(SB), NOSPLIT, $0-88
+	VBROADCASTSS y+72(FP), Z0
+	VBROADCASTSS x+76(FP), Z1
+	MOVQ         name+80(FP), AX
+	VBROADCASTSS (AX), Z2
+	MOVQ         winners_base+0(FP), AX
+	MOVQ         ys_base+24(FP), CX
+	MOVQ         xs_base+48(FP), DX
+	MOVQ         winners_len+8(FP), BX
 	MOVQ         $+0, SI
-	VBROADCASTSS constants<>+0(SB), Z2
-	MOVLQSX      (DX)(SI*4), DI
-	CMPQ         DI, $+0
-	JLT          skip28
-	MOVQ         stride+72(FP), DI
-	IMUL3Q       $+4, DI, DI
-	MOVQ         weights_base+104(FP), R8
-	MOVLQSX      (DX)(SI*4), R9
-	IMULQ        DI, R9
-	ADDQ         BX, R9
-	VBROADCASTSS (R8)(SI*4), Z0
-	MOVLQSX      4(DX)(SI*4), R10
-	IMULQ        DI, R10
-	ADDQ         BX, R10
-	VBROADCASTSS 4(R8)(SI*4), Z3
-	MOVLQSX      8(DX)(SI*4), R11
-	IMULQ        DI, R11
-	ADDQ         BX, R11
-	VBROADCASTSS 8(R8)(SI*4), Z4
-	MOVLQSX      12(DX)(SI*4), R12
-	IMULQ        DI, R12
-	ADDQ         BX, R12
-	VBROADCASTSS 12(R8)(SI*4), Z5
-	VMOVUPS.Z    (R9), K1, Z6
-	VMULPS       Z0, Z6, Z0
-	VMOVUPS.Z    (R10), K1, Z6
-	VFMADD231PS  Z6, Z3, Z0
-	VMOVUPS.Z    (R11), K1, Z3
-	VFMADD231PS  Z3, Z4, Z0
-	VMOVUPS.Z    (R12), K1, Z3
-	VFMADD231PS  Z3, Z5, Z0
-	JMP          end27
+	CMPQ         BX, $+32
+	JLT          skip1
 
-skip28:
-	VBROADCASTSS constants<>+0(SB), Z0
+loop2:
+	PREFETCHT1 2048(CX)(SI*4)
+	PREFETCHT1 2112(CX)(SI*4)
+	PREFETCHT1 2048(DX)(SI*4)
+	PREFETCHT1 2112(DX)(SI*4)
+	VMOVUPS    (CX)(SI*4), Z3
+	VMOVUPS    64(CX)(SI*4), Z4
+	VCMPPS     $0x00, Z0, Z3, K1
+	VCMPPS     $0x00, Z0, Z4, K2
+	VMOVUPS    (DX)(SI*4), Z3
+	VMOVUPS    64(DX)(SI*4), Z4
+	VCMPPS     $0x00, Z1, Z3, K3
+	VCMPPS     $0x00, Z1, Z4, K4
+	KANDW      K1, K3, K1
+	KANDW      K2, K4, K2
+	VMOVUPS    (AX)(SI*4), Z3
+	VMOVUPS    64(AX)(SI*4), Z4
+	VBLENDMPS  Z2, Z3, K1, Z3
+	VBLENDMPS  Z2, Z4, K2, Z4
+	VMOVUPS    Z3, (AX)(SI*4)
+	VMOVUPS    Z4, 64(AX)(SI*4)
+	ADDQ       $+32, SI
+	SUBQ       $+32, BX
+	CMPQ       BX, $+32
+	JGE        loop2
 
-end27:
-	ADDQ         $+4, SI
-	VBROADCASTSS constants<>+16(SB), Z3
-	VPADDD       Z3, Z2, Z2
-	MOVQ         rows_len+88(FP), DI
-	CMPQ         SI, DI
-	JGE          skip29
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
 
-loop30:
-	MOVLQSX      (DX)(SI*4), R8
-	CMPQ         R8, $+0
-	JLT          skip32
-	MOVQ         stride+72(FP), R8
-	IMUL3Q       $+4, R8, R8
-	MOVQ         weights_base+104(FP), R9
-	MOVLQSX      (DX)(SI*4), R10
-	IMULQ        R8, R10
-	ADDQ         BX, R10
-	VBROADCASTSS (R9)(SI*4), Z3
-	MOVLQSX      4(DX)(SI*4), R11
-	IMULQ        R8, R11
-	ADDQ         BX, R11
-	VBROADCASTSS 4(R9)(SI*4), Z4
-	MOVLQSX      8(DX)(SI*4), R12
-	IMULQ        R8, R12
-	ADDQ         BX, R12
-	VBROADCASTSS 8(R9)(SI*4), Z5
-	MOVLQSX      12(DX)(SI*4), R13
-	IMULQ        R8, R13
-	ADDQ         BX, R13
-	VBROADCASTSS 12(R9)(SI*4), Z6
-	VMOVUPS.Z    (R10), K1, Z7
-	VMULPS       Z3, Z7, Z3
-	VMOVUPS.Z    (R11), K1, Z7
-	VFMADD231PS  Z7, Z4, Z3
-	VMOVUPS.Z    (R12), K1, Z4
-	VFMADD231PS  Z4, Z5, Z3
-	VMOVUPS.Z    (R13), K1, Z4
-	VFMADD231PS  Z4, Z6, Z3
-	VCMPPS       $0x11, Z3, Z0, K2
-	VBLENDMPS    Z3, Z0, K2, Z0
-	VBLENDMPS    Z2, Z1, K2, Z1
-	JMP          end31
+loop4:
+	MOVQ      $+16, DI
+	CMPQ      BX, DI
+	CMOVQLT   BX, DI
+	MOVQ      $-1, R8
+	BZHIQ     DI, R8, R8
+	KMOVW     R8, K1
+	VMOVUPS.Z (CX)(SI*4), K1, Z3
+	VCMPPS    $0x00, Z0, Z3, K2
+	VMOVUPS.Z (DX)(SI*4), K1, Z3
+	VCMPPS    $0x00, Z1, Z3, K3
+	KANDW     K2, K3, K2
+	VMOVUPS.Z (AX)(SI*4), K1, Z3
+	VBLENDMPS Z2, Z3, K2, Z3
+	VMOVUPS   Z3, K1, (AX)(SI*4)
+	ADDQ      $+16, SI
+	SUBQ      $+16, BX
+	CMPQ      BX, $+1
+	JGE       loop4
 
-skip32:
-	VBROADCASTSS constants<>+0(SB), Z3
-	VCMPPS       $0x11, Z3, Z0, K2
-	VBLENDMPS    Z3, Z0, K2, Z0
-	VBLENDMPS    Z2, Z1, K2, Z1
-
-end31:
-	ADDQ         $+4, SI
-	VBROADCASTSS constants<>+16(SB), Z3
-	VPADDD       Z3, Z2, Z2
-	CMPQ         SI, DI
-	JLT          loop30
-
-skip29:
-	MOVQ    results_base+0(FP), DX
-	VMOVUPS Z0, K1, (DX)(CX*4)
-	MOVQ    winners_base+24(FP), DX
-	VMOVUPS Z1, K1, (DX)(CX*4)
-	ADDQ    $+16, CX
-	SUBQ    $+16, AX
-	CMPQ    AX, $+1
-	JGE     loop26
-
-skip25:
+skip3:
 	VZEROUPPER
 	RET
 
@@ -1280,17 +690,16 @@ loop2:
 	MOVQ         source_base+48(FP), SI
 	ADDQ         SI, BX
 	MOVQ         $+0, SI
-	VBROADCASTSS constants<>+0(SB), Z16
-	VBROADCASTSS constants<>+24(SB), Z16
-	VPADDD       Z16, Z8, Z8
-	VPADDD       Z16, Z9, Z9
-	VPADDD       Z16, Z10, Z10
-	VPADDD       Z16, Z11, Z11
-	VPADDD       Z16, Z12, Z12
-	VPADDD       Z16, Z13, Z13
-	VPADDD       Z16, Z14, Z14
-	VPADDD       Z16, Z15, Z15
-	VBROADCASTSS constants<>+24(SB), Z16
+	VBROADCASTSS constants<>+168(SB), Z16
+	VBROADCASTSS constants<>+168(SB), Z17
+	VPADDD       Z17, Z8, Z8
+	VPADDD       Z17, Z9, Z9
+	VPADDD       Z17, Z10, Z10
+	VPADDD       Z17, Z11, Z11
+	VPADDD       Z17, Z12, Z12
+	VPADDD       Z17, Z13, Z13
+	VPADDD       Z17, Z14, Z14
+	VPADDD       Z17, Z15, Z15
 	MOVQ         rows_len+88(FP), DI
 	CMPQ         SI, DI
 	JGE          skip3
@@ -1319,7 +728,7 @@ loop4:
 	ADDQ         BX, R13
 	VBROADCASTSS 12(R9)(SI*4), Z20
 	VCMPPS       $0x00, Z16, Z8, K1
-	VBROADCASTSS constants<>+0(SB), Z21
+	VBROADCASTSS constants<>+152(SB), Z21
 	VBLENDMPS    Z0, Z21, K1, Z21
 	VMOVUPS      (R10), Z22
 	VFMADD231PS  Z21, Z17, Z22
@@ -1334,7 +743,7 @@ loop4:
 	VFMADD231PS  Z21, Z20, Z22
 	VMOVUPS      Z22, (R13)
 	VCMPPS       $0x00, Z16, Z9, K1
-	VBROADCASTSS constants<>+0(SB), Z21
+	VBROADCASTSS constants<>+152(SB), Z21
 	VBLENDMPS    Z1, Z21, K1, Z21
 	VMOVUPS      64(R10), Z22
 	VFMADD231PS  Z21, Z17, Z22
@@ -1349,7 +758,7 @@ loop4:
 	VFMADD231PS  Z21, Z20, Z22
 	VMOVUPS      Z22, 64(R13)
 	VCMPPS       $0x00, Z16, Z10, K1
-	VBROADCASTSS constants<>+0(SB), Z21
+	VBROADCASTSS constants<>+152(SB), Z21
 	VBLENDMPS    Z2, Z21, K1, Z21
 	VMOVUPS      128(R10), Z22
 	VFMADD231PS  Z21, Z17, Z22
@@ -1364,7 +773,7 @@ loop4:
 	VFMADD231PS  Z21, Z20, Z22
 	VMOVUPS      Z22, 128(R13)
 	VCMPPS       $0x00, Z16, Z11, K1
-	VBROADCASTSS constants<>+0(SB), Z21
+	VBROADCASTSS constants<>+152(SB), Z21
 	VBLENDMPS    Z3, Z21, K1, Z21
 	VMOVUPS      192(R10), Z22
 	VFMADD231PS  Z21, Z17, Z22
@@ -1379,7 +788,7 @@ loop4:
 	VFMADD231PS  Z21, Z20, Z22
 	VMOVUPS      Z22, 192(R13)
 	VCMPPS       $0x00, Z16, Z12, K1
-	VBROADCASTSS constants<>+0(SB), Z21
+	VBROADCASTSS constants<>+152(SB), Z21
 	VBLENDMPS    Z4, Z21, K1, Z21
 	VMOVUPS      256(R10), Z22
 	VFMADD231PS  Z21, Z17, Z22
@@ -1394,7 +803,7 @@ loop4:
 	VFMADD231PS  Z21, Z20, Z22
 	VMOVUPS      Z22, 256(R13)
 	VCMPPS       $0x00, Z16, Z13, K1
-	VBROADCASTSS constants<>+0(SB), Z21
+	VBROADCASTSS constants<>+152(SB), Z21
 	VBLENDMPS    Z5, Z21, K1, Z21
 	VMOVUPS      320(R10), Z22
 	VFMADD231PS  Z21, Z17, Z22
@@ -1409,7 +818,7 @@ loop4:
 	VFMADD231PS  Z21, Z20, Z22
 	VMOVUPS      Z22, 320(R13)
 	VCMPPS       $0x00, Z16, Z14, K1
-	VBROADCASTSS constants<>+0(SB), Z21
+	VBROADCASTSS constants<>+152(SB), Z21
 	VBLENDMPS    Z6, Z21, K1, Z21
 	VMOVUPS      384(R10), Z22
 	VFMADD231PS  Z21, Z17, Z22
@@ -1424,7 +833,7 @@ loop4:
 	VFMADD231PS  Z21, Z20, Z22
 	VMOVUPS      Z22, 384(R13)
 	VCMPPS       $0x00, Z16, Z15, K1
-	VBROADCASTSS constants<>+0(SB), Z21
+	VBROADCASTSS constants<>+152(SB), Z21
 	VBLENDMPS    Z7, Z21, K1, Z21
 	VMOVUPS      448(R10), Z22
 	VFMADD231PS  Z21, Z17, Z22
@@ -1440,9 +849,9 @@ loop4:
 	VMOVUPS      Z17, 448(R13)
 
 skip5:
+	VBROADCASTSS constants<>+136(SB), Z17
+	VADDPS       Z17, Z16, Z16
 	ADDQ         $+4, SI
-	VBROADCASTSS constants<>+16(SB), Z17
-	VPADDD       Z17, Z16, Z16
 	CMPQ         SI, DI
 	JLT          loop4
 
@@ -1473,13 +882,12 @@ loop7:
 	MOVQ         source_base+48(FP), SI
 	ADDQ         SI, BX
 	MOVQ         $+0, SI
-	VBROADCASTSS constants<>+0(SB), Z8
-	VBROADCASTSS constants<>+24(SB), Z8
-	VPADDD       Z8, Z4, Z4
-	VPADDD       Z8, Z5, Z5
-	VPADDD       Z8, Z6, Z6
-	VPADDD       Z8, Z7, Z7
-	VBROADCASTSS constants<>+24(SB), Z8
+	VBROADCASTSS constants<>+168(SB), Z8
+	VBROADCASTSS constants<>+168(SB), Z9
+	VPADDD       Z9, Z4, Z4
+	VPADDD       Z9, Z5, Z5
+	VPADDD       Z9, Z6, Z6
+	VPADDD       Z9, Z7, Z7
 	MOVQ         rows_len+88(FP), DI
 	CMPQ         SI, DI
 	JGE          skip8
@@ -1508,7 +916,7 @@ loop9:
 	ADDQ         BX, R13
 	VBROADCASTSS 12(R9)(SI*4), Z12
 	VCMPPS       $0x00, Z8, Z4, K1
-	VBROADCASTSS constants<>+0(SB), Z13
+	VBROADCASTSS constants<>+152(SB), Z13
 	VBLENDMPS    Z0, Z13, K1, Z13
 	VMOVUPS      (R10), Z14
 	VFMADD231PS  Z13, Z9, Z14
@@ -1523,7 +931,7 @@ loop9:
 	VFMADD231PS  Z13, Z12, Z14
 	VMOVUPS      Z14, (R13)
 	VCMPPS       $0x00, Z8, Z5, K1
-	VBROADCASTSS constants<>+0(SB), Z13
+	VBROADCASTSS constants<>+152(SB), Z13
 	VBLENDMPS    Z1, Z13, K1, Z13
 	VMOVUPS      64(R10), Z14
 	VFMADD231PS  Z13, Z9, Z14
@@ -1538,7 +946,7 @@ loop9:
 	VFMADD231PS  Z13, Z12, Z14
 	VMOVUPS      Z14, 64(R13)
 	VCMPPS       $0x00, Z8, Z6, K1
-	VBROADCASTSS constants<>+0(SB), Z13
+	VBROADCASTSS constants<>+152(SB), Z13
 	VBLENDMPS    Z2, Z13, K1, Z13
 	VMOVUPS      128(R10), Z14
 	VFMADD231PS  Z13, Z9, Z14
@@ -1553,7 +961,7 @@ loop9:
 	VFMADD231PS  Z13, Z12, Z14
 	VMOVUPS      Z14, 128(R13)
 	VCMPPS       $0x00, Z8, Z7, K1
-	VBROADCASTSS constants<>+0(SB), Z13
+	VBROADCASTSS constants<>+152(SB), Z13
 	VBLENDMPS    Z3, Z13, K1, Z13
 	VMOVUPS      192(R10), Z14
 	VFMADD231PS  Z13, Z9, Z14
@@ -1569,9 +977,9 @@ loop9:
 	VMOVUPS      Z9, 192(R13)
 
 skip10:
+	VBROADCASTSS constants<>+136(SB), Z9
+	VADDPS       Z9, Z8, Z8
 	ADDQ         $+4, SI
-	VBROADCASTSS constants<>+16(SB), Z9
-	VPADDD       Z9, Z8, Z8
 	CMPQ         SI, DI
 	JLT          loop9
 
@@ -1598,11 +1006,10 @@ loop12:
 	MOVQ         source_base+48(FP), SI
 	ADDQ         SI, BX
 	MOVQ         $+0, SI
-	VBROADCASTSS constants<>+0(SB), Z4
-	VBROADCASTSS constants<>+24(SB), Z4
-	VPADDD       Z4, Z2, Z2
-	VPADDD       Z4, Z3, Z3
-	VBROADCASTSS constants<>+24(SB), Z4
+	VBROADCASTSS constants<>+168(SB), Z4
+	VBROADCASTSS constants<>+168(SB), Z5
+	VPADDD       Z5, Z2, Z2
+	VPADDD       Z5, Z3, Z3
 	MOVQ         rows_len+88(FP), DI
 	CMPQ         SI, DI
 	JGE          skip13
@@ -1631,7 +1038,7 @@ loop14:
 	ADDQ         BX, R13
 	VBROADCASTSS 12(R9)(SI*4), Z8
 	VCMPPS       $0x00, Z4, Z2, K1
-	VBROADCASTSS constants<>+0(SB), Z9
+	VBROADCASTSS constants<>+152(SB), Z9
 	VBLENDMPS    Z0, Z9, K1, Z9
 	VMOVUPS      (R10), Z10
 	VFMADD231PS  Z9, Z5, Z10
@@ -1646,7 +1053,7 @@ loop14:
 	VFMADD231PS  Z9, Z8, Z10
 	VMOVUPS      Z10, (R13)
 	VCMPPS       $0x00, Z4, Z3, K1
-	VBROADCASTSS constants<>+0(SB), Z9
+	VBROADCASTSS constants<>+152(SB), Z9
 	VBLENDMPS    Z1, Z9, K1, Z9
 	VMOVUPS      64(R10), Z10
 	VFMADD231PS  Z9, Z5, Z10
@@ -1662,9 +1069,9 @@ loop14:
 	VMOVUPS      Z5, 64(R13)
 
 skip15:
+	VBROADCASTSS constants<>+136(SB), Z5
+	VADDPS       Z5, Z4, Z4
 	ADDQ         $+4, SI
-	VBROADCASTSS constants<>+16(SB), Z5
-	VPADDD       Z5, Z4, Z4
 	CMPQ         SI, DI
 	JLT          loop14
 
@@ -1695,10 +1102,9 @@ loop17:
 	MOVQ         source_base+48(FP), SI
 	ADDQ         SI, BX
 	MOVQ         $+0, SI
-	VBROADCASTSS constants<>+0(SB), Z2
-	VBROADCASTSS constants<>+24(SB), Z2
-	VPADDD       Z2, Z1, Z1
-	VBROADCASTSS constants<>+24(SB), Z2
+	VBROADCASTSS constants<>+168(SB), Z2
+	VBROADCASTSS constants<>+168(SB), Z3
+	VPADDD       Z3, Z1, Z1
 	MOVQ         rows_len+88(FP), DI
 	CMPQ         SI, DI
 	JGE          skip18
@@ -1727,7 +1133,7 @@ loop19:
 	ADDQ         BX, R13
 	VBROADCASTSS 12(R9)(SI*4), Z6
 	VCMPPS       $0x00, Z2, Z1, K2
-	VBROADCASTSS constants<>+0(SB), Z7
+	VBROADCASTSS constants<>+152(SB), Z7
 	VBLENDMPS    Z0, Z7, K2, Z7
 	VMOVUPS.Z    (R10), K1, Z8
 	VFMADD231PS  Z7, Z3, Z8
@@ -1743,9 +1149,9 @@ loop19:
 	VMOVUPS      Z3, K1, (R13)
 
 skip20:
+	VBROADCASTSS constants<>+136(SB), Z3
+	VADDPS       Z3, Z2, Z2
 	ADDQ         $+4, SI
-	VBROADCASTSS constants<>+16(SB), Z3
-	VPADDD       Z3, Z2, Z2
 	CMPQ         SI, DI
 	JLT          loop19
 
@@ -1762,19 +1168,19 @@ skip16:
 // func allWithinF32AVX512(verdict *float32, winners []int32, bounds *[2]int32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
 TEXT ·allWithinF32AVX512(SB), NOSPLIT, $0-40
-	VBROADCASTSS constants<>+8(SB), Z0
+	VBROADCASTSS constants<>+160(SB), Z0
 	MOVQ         winners_base+8(FP), AX
 	MOVQ         bounds+32(FP), CX
 	VBROADCASTSS (CX), Z1
 	VXORPS       Z0, Z1, Z1
-	VBROADCASTSS constants<>+16(SB), Z2
+	VBROADCASTSS constants<>+176(SB), Z2
 	VPADDD       Z2, Z1, Z1
 	MOVQ         bounds+32(FP), CX
 	VBROADCASTSS 4(CX), Z2
-	VBROADCASTSS constants<>+0(SB), Z3
-	VBROADCASTSS constants<>+0(SB), Z4
-	VBROADCASTSS constants<>+0(SB), Z5
-	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+152(SB), Z3
+	VBROADCASTSS constants<>+152(SB), Z4
+	VBROADCASTSS constants<>+152(SB), Z5
+	VBROADCASTSS constants<>+152(SB), Z6
 	MOVQ         winners_len+16(FP), CX
 	MOVQ         $+0, DX
 	CMPQ         CX, $+64
@@ -1838,12 +1244,12 @@ loop4:
 
 skip3:
 	MOVQ         verdict+0(FP), AX
-	VBROADCASTSS constants<>+32(SB), Z0
+	VBROADCASTSS constants<>+184(SB), Z0
 	VANDPS       Z0, Z3, Z1
 	VANDPS       Z0, Z4, Z2
 	VANDPS       Z0, Z5, Z3
 	VANDPS       Z0, Z6, Z0
-	VBROADCASTSS constants<>+40(SB), Z4
+	VBROADCASTSS constants<>+136(SB), Z4
 	VORPS        Z4, Z1, Z1
 	VORPS        Z4, Z2, Z2
 	VORPS        Z4, Z3, Z3
@@ -1872,10 +1278,28 @@ skip3:
 	VZEROUPPER
 	RET
 
-DATA constants<>+0(SB)/8, $0x0000000000000000
-DATA constants<>+8(SB)/8, $0x00000000ffffffff
-DATA constants<>+16(SB)/8, $0x0000000000000001
-DATA constants<>+24(SB)/8, $0x000000004b400000
-DATA constants<>+32(SB)/8, $0x0000000080000000
-DATA constants<>+40(SB)/8, $0x000000003f800000
-GLOBL constants<>(SB), RODATA|NOPTR, $48
+DATA constants<>+0(SB)/8, $0x3f80000000000000
+DATA constants<>+8(SB)/8, $0x0000000000000000
+DATA constants<>+16(SB)/8, $0x0000000100000001
+DATA constants<>+24(SB)/8, $0x0000000000000000
+DATA constants<>+32(SB)/8, $0x0000000100000001
+DATA constants<>+40(SB)/8, $0x0000000000000000
+DATA constants<>+48(SB)/8, $0x0000000100000001
+DATA constants<>+56(SB)/8, $0x0000000000000000
+DATA constants<>+64(SB)/8, $0x0000000100000001
+DATA constants<>+72(SB)/8, $0x0000000000000000
+DATA constants<>+80(SB)/8, $0x0000000000000000
+DATA constants<>+88(SB)/8, $0x0000000100000001
+DATA constants<>+96(SB)/8, $0x0000000100000001
+DATA constants<>+104(SB)/8, $0x0000000200000002
+DATA constants<>+112(SB)/8, $0x0000000200000002
+DATA constants<>+120(SB)/8, $0x0000000300000003
+DATA constants<>+128(SB)/8, $0x0000000300000003
+DATA constants<>+136(SB)/8, $0x000000003f800000
+DATA constants<>+144(SB)/8, $0x00000000bf800000
+DATA constants<>+152(SB)/8, $0x0000000000000000
+DATA constants<>+160(SB)/8, $0x00000000ffffffff
+DATA constants<>+168(SB)/8, $0x000000004b400000
+DATA constants<>+176(SB)/8, $0x0000000000000001
+DATA constants<>+184(SB)/8, $0x0000000080000000
+GLOBL constants<>(SB), RODATA|NOPTR, $192

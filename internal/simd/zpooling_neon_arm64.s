@@ -4,1316 +4,713 @@
 
 #include "textflag.h"
 
-// func largestRowsF32NEON(best []float32, winners []int32, src []float32, width int, counts, rows, names []int32)
-TEXT ·largestRowsF32NEON(SB), NOSPLIT, $0-152
-	MOVD $constants<>(SB), R0
-	MOVD $0, R1
-	MOVD counts_base+80(FP), R2
-	MOVD counts_len+88(FP), R3
-	MOVD rows_base+104(FP), R4
-	MOVD names_base+128(FP), R5
-	MOVD width+72(FP), R6
-	LSL $2, R6, R6
+// func spreadRectanglesF32NEON(results, source []float32, width, stride, across, down int, rectangles [][3]int, weights []float32)
+TEXT ·spreadRectanglesF32NEON(SB), NOSPLIT, $0-128
+	MOVD results_base+0(FP), R0
+	MOVD rectangles_base+80(FP), R1
+	MOVD weights_base+104(FP), R2
+	MOVD rectangles_len+88(FP), R3
 	CMP $1, R3
 	BLT skip1
-	MOVD $0, R7
+	MOVD $0, R4
+	MOVD stride+56(FP), R5
+	LSL $2, R5, R5
 loop2:
-	MOVD width+72(FP), R8
-	MOVD R7, R9
-	CMP $32, R8
+	MOVD width+48(FP), R6
+	MOVD R4, R7
+	CMP $16, R6
 	BLT skip3
-	MOVD best_base+0(FP), R10
-	ADD R1, R10, R10
-	MOVD winners_base+24(FP), R11
-	ADD R1, R11, R11
-	MOVD src_base+48(FP), R12
-	MOVD $0, R13
+	MOVD source_base+24(FP), R8
 loop4:
-	ADD R9<<2, R10, R14
-	PRFM 2048(R14), PLDL2KEEP
-	PRFM 2112(R14), PLDL2KEEP
-	ADD R9<<2, R11, R14
-	PRFM 2048(R14), PLDL2KEEP
-	PRFM 2112(R14), PLDL2KEEP
-	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x6f00e401 // movi v1.2d, #0
-	WORD $0x6f00e402 // movi v2.2d, #0
-	WORD $0x6f00e403 // movi v3.2d, #0
-	WORD $0x6f00e404 // movi v4.2d, #0
-	WORD $0x6f00e405 // movi v5.2d, #0
-	WORD $0x6f00e406 // movi v6.2d, #0
-	WORD $0x6f00e407 // movi v7.2d, #0
-	WORD $0x6f00e408 // movi v8.2d, #0
-	WORD $0x6f00e409 // movi v9.2d, #0
-	WORD $0x6f00e40a // movi v10.2d, #0
-	WORD $0x6f00e40b // movi v11.2d, #0
-	WORD $0x6f00e40c // movi v12.2d, #0
-	WORD $0x6f00e40d // movi v13.2d, #0
-	WORD $0x6f00e40e // movi v14.2d, #0
-	WORD $0x6f00e40f // movi v15.2d, #0
-	LSL $2, R9, R14
-	ADD R12, R14, R14
-	MOVD R13, R15
-	MOVW 0(R2), R16
-	CBNZ R16, skip6
-	FMOVQ 0(R0), F8
-	VMOV V8.B16, V9.B16
-	VMOV V8.B16, V10.B16
-	VMOV V8.B16, V11.B16
-	VMOV V8.B16, V12.B16
-	VMOV V8.B16, V13.B16
-	VMOV V8.B16, V14.B16
-	VMOV V8.B16, V15.B16
-	B end5
-skip6:
-	ADD R15<<2, R4, R19
-	MOVW 0(R19), R19
-	MUL R6, R19, R19
-	ADD R14, R19, R19
-	FLDPQ 0(R19), (F0, F1)
-	FLDPQ 32(R19), (F2, F3)
-	FLDPQ 64(R19), (F4, F5)
-	FLDPQ 96(R19), (F6, F7)
-	FMOVS 0(R5), F8
-	WORD $0x4e040508 // dup v8.4s, v8.s[0]
-	VMOV V8.B16, V9.B16
-	VMOV V8.B16, V10.B16
-	VMOV V8.B16, V11.B16
-	VMOV V8.B16, V12.B16
-	VMOV V8.B16, V13.B16
-	VMOV V8.B16, V14.B16
-	VMOV V8.B16, V15.B16
-end5:
-	ADD $1, R15, R15
-	CMP R16, R15
-	BGE skip7
+	FMOVS 0(R2), F0
+	ADD R7<<2, R0, R9
+	FLDPQ 0(R9), (F1, F2)
+	FLDPQ 32(R9), (F3, F4)
+	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
+	WORD $0x4f809042 // fmul v2.4s, v2.4s, v0.s[0]
+	WORD $0x4f809063 // fmul v3.4s, v3.4s, v0.s[0]
+	WORD $0x4f809080 // fmul v0.4s, v4.4s, v0.s[0]
+	MOVD 0(R1), R9
+	ADD R7, R9, R9
+	LSL $2, R9, R9
+	ADD R8, R9, R9
+	MOVD 8(R1), R10
+	CMP $1, R10
+	BLT skip5
+	MOVD down+72(FP), R11
+	LSL $2, R11, R11
+loop6:
+	MOVD R9, R12
+	MOVD 16(R1), R13
+	CMP $1, R13
+	BLT skip7
+	MOVD across+64(FP), R14
+	LSL $2, R14, R14
 loop8:
-	ADD R15<<2, R4, R19
-	MOVW 0(R19), R19
-	MUL R6, R19, R19
-	ADD R14, R19, R19
-	ADD R15<<2, R5, R20
-	FMOVS 0(R20), F16
-	WORD $0x4e040610 // dup v16.4s, v16.s[0]
-	FMOVQ 0(R19), F17
-	WORD $0x6ea0e632 // fcmgt v18.4s, v17.4s, v0.4s
-	WORD $0x6eb21e20 // bit v0.16b, v17.16b, v18.16b
-	WORD $0x6eb21e08 // bit v8.16b, v16.16b, v18.16b
-	FMOVQ 16(R19), F17
-	WORD $0x6ea1e632 // fcmgt v18.4s, v17.4s, v1.4s
-	WORD $0x6eb21e21 // bit v1.16b, v17.16b, v18.16b
-	WORD $0x6eb21e09 // bit v9.16b, v16.16b, v18.16b
-	FMOVQ 32(R19), F17
-	WORD $0x6ea2e632 // fcmgt v18.4s, v17.4s, v2.4s
-	WORD $0x6eb21e22 // bit v2.16b, v17.16b, v18.16b
-	WORD $0x6eb21e0a // bit v10.16b, v16.16b, v18.16b
-	FMOVQ 48(R19), F17
-	WORD $0x6ea3e632 // fcmgt v18.4s, v17.4s, v3.4s
-	WORD $0x6eb21e23 // bit v3.16b, v17.16b, v18.16b
-	WORD $0x6eb21e0b // bit v11.16b, v16.16b, v18.16b
-	FMOVQ 64(R19), F17
-	WORD $0x6ea4e632 // fcmgt v18.4s, v17.4s, v4.4s
-	WORD $0x6eb21e24 // bit v4.16b, v17.16b, v18.16b
-	WORD $0x6eb21e0c // bit v12.16b, v16.16b, v18.16b
-	FMOVQ 80(R19), F17
-	WORD $0x6ea5e632 // fcmgt v18.4s, v17.4s, v5.4s
-	WORD $0x6eb21e25 // bit v5.16b, v17.16b, v18.16b
-	WORD $0x6eb21e0d // bit v13.16b, v16.16b, v18.16b
-	FMOVQ 96(R19), F17
-	WORD $0x6ea6e632 // fcmgt v18.4s, v17.4s, v6.4s
-	WORD $0x6eb21e26 // bit v6.16b, v17.16b, v18.16b
-	WORD $0x6eb21e0e // bit v14.16b, v16.16b, v18.16b
-	FMOVQ 112(R19), F17
-	WORD $0x6ea7e632 // fcmgt v18.4s, v17.4s, v7.4s
-	WORD $0x6eb21e27 // bit v7.16b, v17.16b, v18.16b
-	WORD $0x6eb21e0f // bit v15.16b, v16.16b, v18.16b
-	ADD $1, R15, R15
-	CMP R16, R15
-	BLT loop8
+	FLDPQ 0(R12), (F4, F5)
+	FLDPQ 32(R12), (F6, F7)
+	WORD $0x4e21d484 // fadd v4.4s, v4.4s, v1.4s
+	WORD $0x4e22d4a5 // fadd v5.4s, v5.4s, v2.4s
+	WORD $0x4e23d4c6 // fadd v6.4s, v6.4s, v3.4s
+	WORD $0x4e20d4e7 // fadd v7.4s, v7.4s, v0.4s
+	FSTPQ (F4, F5), 0(R12)
+	FSTPQ (F6, F7), 32(R12)
+	ADD R14, R12, R12
+	SUB $1, R13, R13
+	CMP $1, R13
+	BGE loop8
 skip7:
-	ADD R9<<2, R10, R14
-	FSTPQ (F0, F1), 0(R14)
-	FSTPQ (F2, F3), 32(R14)
-	FSTPQ (F4, F5), 64(R14)
-	FSTPQ (F6, F7), 96(R14)
-	ADD R9<<2, R11, R14
-	FSTPQ (F8, F9), 0(R14)
-	FSTPQ (F10, F11), 32(R14)
-	FSTPQ (F12, F13), 64(R14)
-	FSTPQ (F14, F15), 96(R14)
-	ADD $32, R9, R9
-	SUB $32, R8, R8
-	CMP $32, R8
+	ADD R11, R9, R9
+	SUB $1, R10, R10
+	CMP $1, R10
+	BGE loop6
+skip5:
+	ADD $16, R7, R7
+	SUB $16, R6, R6
+	CMP $16, R6
 	BGE loop4
 skip3:
-	CMP $16, R8
+	CMP $4, R6
 	BLT skip9
-	MOVD best_base+0(FP), R10
-	ADD R1, R10, R10
-	MOVD winners_base+24(FP), R11
-	ADD R1, R11, R11
-	MOVD src_base+48(FP), R12
-	MOVD $0, R13
+	MOVD source_base+24(FP), R8
 loop10:
-	ADD R9<<2, R10, R14
-	PRFM 2048(R14), PLDL2KEEP
-	ADD R9<<2, R11, R14
-	PRFM 2048(R14), PLDL2KEEP
-	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x6f00e401 // movi v1.2d, #0
-	WORD $0x6f00e402 // movi v2.2d, #0
-	WORD $0x6f00e403 // movi v3.2d, #0
-	WORD $0x6f00e404 // movi v4.2d, #0
-	WORD $0x6f00e405 // movi v5.2d, #0
-	WORD $0x6f00e406 // movi v6.2d, #0
-	WORD $0x6f00e407 // movi v7.2d, #0
-	LSL $2, R9, R14
-	ADD R12, R14, R14
-	MOVD R13, R15
-	MOVW 0(R2), R16
-	CBNZ R16, skip12
-	FMOVQ 0(R0), F4
-	VMOV V4.B16, V5.B16
-	VMOV V4.B16, V6.B16
-	VMOV V4.B16, V7.B16
-	B end11
-skip12:
-	ADD R15<<2, R4, R19
-	MOVW 0(R19), R19
-	MUL R6, R19, R19
-	ADD R14, R19, R19
-	FLDPQ 0(R19), (F0, F1)
-	FLDPQ 32(R19), (F2, F3)
-	FMOVS 0(R5), F4
-	WORD $0x4e040484 // dup v4.4s, v4.s[0]
-	VMOV V4.B16, V5.B16
-	VMOV V4.B16, V6.B16
-	VMOV V4.B16, V7.B16
-end11:
-	ADD $1, R15, R15
-	CMP R16, R15
-	BGE skip13
+	FMOVS 0(R2), F0
+	ADD R7<<2, R0, R9
+	FMOVQ 0(R9), F1
+	WORD $0x4f809020 // fmul v0.4s, v1.4s, v0.s[0]
+	MOVD 0(R1), R9
+	ADD R7, R9, R9
+	LSL $2, R9, R9
+	ADD R8, R9, R9
+	MOVD 8(R1), R10
+	CMP $1, R10
+	BLT skip11
+	MOVD down+72(FP), R11
+	LSL $2, R11, R11
+loop12:
+	MOVD R9, R12
+	MOVD 16(R1), R13
+	CMP $1, R13
+	BLT skip13
+	MOVD across+64(FP), R14
+	LSL $2, R14, R14
 loop14:
-	ADD R15<<2, R4, R19
-	MOVW 0(R19), R19
-	MUL R6, R19, R19
-	ADD R14, R19, R19
-	ADD R15<<2, R5, R20
-	FMOVS 0(R20), F8
-	WORD $0x4e040508 // dup v8.4s, v8.s[0]
-	FMOVQ 0(R19), F9
-	WORD $0x6ea0e52a // fcmgt v10.4s, v9.4s, v0.4s
-	WORD $0x6eaa1d20 // bit v0.16b, v9.16b, v10.16b
-	WORD $0x6eaa1d04 // bit v4.16b, v8.16b, v10.16b
-	FMOVQ 16(R19), F9
-	WORD $0x6ea1e52a // fcmgt v10.4s, v9.4s, v1.4s
-	WORD $0x6eaa1d21 // bit v1.16b, v9.16b, v10.16b
-	WORD $0x6eaa1d05 // bit v5.16b, v8.16b, v10.16b
-	FMOVQ 32(R19), F9
-	WORD $0x6ea2e52a // fcmgt v10.4s, v9.4s, v2.4s
-	WORD $0x6eaa1d22 // bit v2.16b, v9.16b, v10.16b
-	WORD $0x6eaa1d06 // bit v6.16b, v8.16b, v10.16b
-	FMOVQ 48(R19), F9
-	WORD $0x6ea3e52a // fcmgt v10.4s, v9.4s, v3.4s
-	WORD $0x6eaa1d23 // bit v3.16b, v9.16b, v10.16b
-	WORD $0x6eaa1d07 // bit v7.16b, v8.16b, v10.16b
-	ADD $1, R15, R15
-	CMP R16, R15
-	BLT loop14
+	FMOVQ 0(R12), F1
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 0(R12)
+	ADD R14, R12, R12
+	SUB $1, R13, R13
+	CMP $1, R13
+	BGE loop14
 skip13:
-	ADD R9<<2, R10, R14
-	FSTPQ (F0, F1), 0(R14)
-	FSTPQ (F2, F3), 32(R14)
-	ADD R9<<2, R11, R14
-	FSTPQ (F4, F5), 0(R14)
-	FSTPQ (F6, F7), 32(R14)
-	ADD $16, R9, R9
-	SUB $16, R8, R8
-	CMP $16, R8
+	ADD R11, R9, R9
+	SUB $1, R10, R10
+	CMP $1, R10
+	BGE loop12
+skip11:
+	ADD $4, R7, R7
+	SUB $4, R6, R6
+	CMP $4, R6
 	BGE loop10
 skip9:
-	CMP $8, R8
+	CMP $1, R6
 	BLT skip15
-	MOVD best_base+0(FP), R10
-	ADD R1, R10, R10
-	MOVD winners_base+24(FP), R11
-	ADD R1, R11, R11
-	MOVD src_base+48(FP), R12
-	MOVD $0, R13
+	MOVD source_base+24(FP), R8
 loop16:
-	ADD R9<<2, R10, R14
-	PRFM 2048(R14), PLDL2KEEP
-	ADD R9<<2, R11, R14
-	PRFM 2048(R14), PLDL2KEEP
-	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x6f00e401 // movi v1.2d, #0
-	WORD $0x6f00e402 // movi v2.2d, #0
-	WORD $0x6f00e403 // movi v3.2d, #0
-	LSL $2, R9, R14
-	ADD R12, R14, R14
-	MOVD R13, R15
-	MOVW 0(R2), R16
-	CBNZ R16, skip18
-	FMOVQ 0(R0), F2
-	VMOV V2.B16, V3.B16
-	B end17
-skip18:
-	ADD R15<<2, R4, R19
-	MOVW 0(R19), R19
-	MUL R6, R19, R19
-	ADD R14, R19, R19
-	FLDPQ 0(R19), (F0, F1)
-	FMOVS 0(R5), F2
-	WORD $0x4e040442 // dup v2.4s, v2.s[0]
-	VMOV V2.B16, V3.B16
-end17:
-	ADD $1, R15, R15
-	CMP R16, R15
-	BGE skip19
+	FMOVS 0(R2), F0
+	ADD R7<<2, R0, R9
+	CMP $4, R6
+	BLT cut107
+	FMOVQ 0(R9), F1
+back107:
+	WORD $0x4f809020 // fmul v0.4s, v1.4s, v0.s[0]
+	MOVD 0(R1), R9
+	ADD R7, R9, R9
+	LSL $2, R9, R9
+	ADD R8, R9, R9
+	MOVD 8(R1), R10
+	CMP $1, R10
+	BLT skip17
+	MOVD down+72(FP), R11
+	LSL $2, R11, R11
+loop18:
+	MOVD R9, R12
+	MOVD 16(R1), R13
+	CMP $1, R13
+	BLT skip19
+	MOVD across+64(FP), R14
+	LSL $2, R14, R14
 loop20:
-	ADD R15<<2, R4, R19
-	MOVW 0(R19), R19
-	MUL R6, R19, R19
-	ADD R14, R19, R19
-	ADD R15<<2, R5, R20
-	FMOVS 0(R20), F4
-	WORD $0x4e040484 // dup v4.4s, v4.s[0]
-	FMOVQ 0(R19), F5
-	WORD $0x6ea0e4a6 // fcmgt v6.4s, v5.4s, v0.4s
-	WORD $0x6ea61ca0 // bit v0.16b, v5.16b, v6.16b
-	WORD $0x6ea61c82 // bit v2.16b, v4.16b, v6.16b
-	FMOVQ 16(R19), F5
-	WORD $0x6ea1e4a6 // fcmgt v6.4s, v5.4s, v1.4s
-	WORD $0x6ea61ca1 // bit v1.16b, v5.16b, v6.16b
-	WORD $0x6ea61c83 // bit v3.16b, v4.16b, v6.16b
-	ADD $1, R15, R15
-	CMP R16, R15
-	BLT loop20
+	CMP $4, R6
+	BLT cut121
+	FMOVQ 0(R12), F1
+back121:
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	CMP $4, R6
+	BLT cut123
+	FMOVQ F1, 0(R12)
+back123:
+	ADD R14, R12, R12
+	SUB $1, R13, R13
+	CMP $1, R13
+	BGE loop20
 skip19:
-	ADD R9<<2, R10, R14
-	FSTPQ (F0, F1), 0(R14)
-	ADD R9<<2, R11, R14
-	FSTPQ (F2, F3), 0(R14)
-	ADD $8, R9, R9
-	SUB $8, R8, R8
-	CMP $8, R8
+	ADD R11, R9, R9
+	SUB $1, R10, R10
+	CMP $1, R10
+	BGE loop18
+skip17:
+	ADD $4, R7, R7
+	SUB $4, R6, R6
+	CMP $1, R6
 	BGE loop16
 skip15:
-	CMP $1, R8
-	BLT skip21
-	MOVD src_base+48(FP), R10
-	MOVD $0, R11
-	MOVD best_base+0(FP), R12
-	ADD R1, R12, R12
-	MOVD winners_base+24(FP), R13
-	ADD R1, R13, R13
-loop22:
-	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x6f00e401 // movi v1.2d, #0
-	LSL $2, R9, R14
-	ADD R10, R14, R14
-	MOVD R11, R15
-	MOVW 0(R2), R16
-	CBNZ R16, skip24
-	FMOVQ 0(R0), F1
-	B end23
-skip24:
-	ADD R15<<2, R4, R19
-	MOVW 0(R19), R19
-	MUL R6, R19, R19
-	ADD R14, R19, R19
-	CMP $4, R8
-	BLT cut390
-	FMOVQ 0(R19), F0
-back390:
-	FMOVS 0(R5), F1
-	WORD $0x4e040421 // dup v1.4s, v1.s[0]
-end23:
-	ADD $1, R15, R15
-	CMP R16, R15
-	BGE skip25
-loop26:
-	ADD R15<<2, R4, R19
-	MOVW 0(R19), R19
-	MUL R6, R19, R19
-	ADD R14, R19, R19
-	ADD R15<<2, R5, R20
-	FMOVS 0(R20), F2
-	WORD $0x4e040442 // dup v2.4s, v2.s[0]
-	CMP $4, R8
-	BLT cut406
-	FMOVQ 0(R19), F3
-back406:
-	WORD $0x6ea0e464 // fcmgt v4.4s, v3.4s, v0.4s
-	WORD $0x6ea41c60 // bit v0.16b, v3.16b, v4.16b
-	WORD $0x6ea41c41 // bit v1.16b, v2.16b, v4.16b
-	ADD $1, R15, R15
-	CMP R16, R15
-	BLT loop26
-skip25:
-	ADD R9<<2, R12, R14
-	CMP $4, R8
-	BLT cut418
-	FMOVQ F0, 0(R14)
-back418:
-	ADD R9<<2, R13, R14
-	CMP $4, R8
-	BLT cut422
-	FMOVQ F1, 0(R14)
-back422:
-	ADD $4, R9, R9
-	SUB $4, R8, R8
-	CMP $1, R8
-	BGE loop22
-skip21:
-	MOVW 0(R2), R8
-	LSL $2, R8, R8
-	ADD R8, R4, R4
-	ADD R8, R5, R5
-	ADD R6, R1, R1
+	ADD R5, R0, R0
+	ADD $24, R1, R1
 	ADD $4, R2, R2
 	SUB $1, R3, R3
 	CMP $1, R3
 	BGE loop2
 skip1:
 	RET
-cut390:
-	VMOVI $0, V0.B16
-	ADD $0, R19, R17
-	VLD1.P 4(R17), V0.S[0]
-	CMP $2, R8
-	BLT back390
-	VLD1.P 4(R17), V0.S[1]
-	BEQ back390
-	VLD1.P 4(R17), V0.S[2]
-	B back390
-cut406:
-	VMOVI $0, V3.B16
-	ADD $0, R19, R17
-	VLD1.P 4(R17), V3.S[0]
-	CMP $2, R8
-	BLT back406
-	VLD1.P 4(R17), V3.S[1]
-	BEQ back406
-	VLD1.P 4(R17), V3.S[2]
-	B back406
-cut418:
-	ADD $0, R14, R17
-	VST1.P V0.S[0], 4(R17)
-	CMP $2, R8
-	BLT back418
-	VST1.P V0.S[1], 4(R17)
-	BEQ back418
-	VST1.P V0.S[2], 4(R17)
-	B back418
-cut422:
-	ADD $0, R14, R17
+cut107:
+	VMOVI $0, V1.B16
+	ADD $0, R9, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R6
+	BLT back107
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back107
+	VLD1.P 4(R17), V1.S[2]
+	B back107
+cut121:
+	VMOVI $0, V1.B16
+	ADD $0, R12, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R6
+	BLT back121
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back121
+	VLD1.P 4(R17), V1.S[2]
+	B back121
+cut123:
+	ADD $0, R12, R17
 	VST1.P V1.S[0], 4(R17)
-	CMP $2, R8
-	BLT back422
+	CMP $2, R6
+	BLT back123
 	VST1.P V1.S[1], 4(R17)
-	BEQ back422
+	BEQ back123
 	VST1.P V1.S[2], 4(R17)
-	B back422
+	B back123
 
-// func largestSampleF32NEON(results []float32, winners []int32, source []float32, stride int, rows []int32, weights []float32)
-TEXT ·largestSampleF32NEON(SB), NOSPLIT, $0-128
-	MOVD $constants<>(SB), R0
-	MOVD results_len+8(FP), R1
-	MOVD $0, R2
-	CMP $32, R1
+// func spreadRectanglesF64NEON(results, source []float64, width, stride, across, down int, rectangles [][3]int, weights []float64)
+TEXT ·spreadRectanglesF64NEON(SB), NOSPLIT, $0-128
+	MOVD results_base+0(FP), R0
+	MOVD rectangles_base+80(FP), R1
+	MOVD weights_base+104(FP), R2
+	MOVD rectangles_len+88(FP), R3
+	CMP $1, R3
 	BLT skip1
-	MOVD results_base+0(FP), R3
-	MOVD winners_base+24(FP), R4
-	MOVD rows_base+80(FP), R5
-	MOVD source_base+48(FP), R6
-	MOVD $0, R7
-	FMOVQ 16(R0), F0
-	MOVD rows_len+88(FP), R8
+	MOVD $0, R4
+	MOVD stride+56(FP), R5
+	LSL $3, R5, R5
 loop2:
-	ADD R2<<2, R3, R9
-	PRFM 0(R9), PLDL2KEEP
-	PRFM 64(R9), PLDL2KEEP
-	ADD R2<<2, R4, R9
-	PRFM 0(R9), PLDL2KEEP
-	PRFM 64(R9), PLDL2KEEP
-	WORD $0x6f00e401 // movi v1.2d, #0
-	WORD $0x6f00e402 // movi v2.2d, #0
-	WORD $0x6f00e403 // movi v3.2d, #0
-	WORD $0x6f00e404 // movi v4.2d, #0
-	WORD $0x6f00e405 // movi v5.2d, #0
-	WORD $0x6f00e406 // movi v6.2d, #0
-	WORD $0x6f00e407 // movi v7.2d, #0
-	WORD $0x6f00e408 // movi v8.2d, #0
-	WORD $0x6f00e409 // movi v9.2d, #0
-	WORD $0x6f00e40a // movi v10.2d, #0
-	WORD $0x6f00e40b // movi v11.2d, #0
-	WORD $0x6f00e40c // movi v12.2d, #0
-	WORD $0x6f00e40d // movi v13.2d, #0
-	WORD $0x6f00e40e // movi v14.2d, #0
-	WORD $0x6f00e40f // movi v15.2d, #0
-	WORD $0x6f00e410 // movi v16.2d, #0
-	LSL $2, R2, R9
-	ADD R6, R9, R9
-	MOVD R7, R10
-	WORD $0x6f00e411 // movi v17.2d, #0
-	ADD R10<<2, R5, R11
-	MOVW 0(R11), R12
-	CMP $0, R12
-	BLT skip4
-	MOVD stride+72(FP), R12
-	LSL $2, R12, R12
-	MOVD weights_base+104(FP), R13
-	MOVW 0(R11), R14
-	MUL R12, R14, R14
-	ADD R9, R14, R14
-	ADD R10<<2, R13, R13
-	FMOVS 0(R13), F8
-	MOVW 4(R11), R15
-	MUL R12, R15, R15
-	ADD R9, R15, R15
-	FMOVS 4(R13), F18
-	MOVW 8(R11), R16
-	MUL R12, R16, R16
-	ADD R9, R16, R16
-	FMOVS 8(R13), F19
-	MOVW 12(R11), R11
-	MUL R12, R11, R11
-	ADD R9, R11, R11
-	FMOVS 12(R13), F20
-	FMOVQ 0(R14), F1
-	WORD $0x4f889021 // fmul v1.4s, v1.4s, v8.s[0]
-	FMOVQ 0(R15), F2
-	WORD $0x4f921041 // fmla v1.4s, v2.4s, v18.s[0]
-	FMOVQ 0(R16), F2
-	WORD $0x4f931041 // fmla v1.4s, v2.4s, v19.s[0]
-	FMOVQ 0(R11), F2
-	WORD $0x4f941041 // fmla v1.4s, v2.4s, v20.s[0]
-	FMOVQ 16(R14), F2
-	WORD $0x4f889042 // fmul v2.4s, v2.4s, v8.s[0]
-	FMOVQ 16(R15), F3
-	WORD $0x4f921062 // fmla v2.4s, v3.4s, v18.s[0]
-	FMOVQ 16(R16), F3
-	WORD $0x4f931062 // fmla v2.4s, v3.4s, v19.s[0]
-	FMOVQ 16(R11), F3
-	WORD $0x4f941062 // fmla v2.4s, v3.4s, v20.s[0]
-	FMOVQ 32(R14), F3
-	WORD $0x4f889063 // fmul v3.4s, v3.4s, v8.s[0]
-	FMOVQ 32(R15), F4
-	WORD $0x4f921083 // fmla v3.4s, v4.4s, v18.s[0]
-	FMOVQ 32(R16), F4
-	WORD $0x4f931083 // fmla v3.4s, v4.4s, v19.s[0]
-	FMOVQ 32(R11), F4
-	WORD $0x4f941083 // fmla v3.4s, v4.4s, v20.s[0]
-	FMOVQ 48(R14), F4
-	WORD $0x4f889084 // fmul v4.4s, v4.4s, v8.s[0]
-	FMOVQ 48(R15), F5
-	WORD $0x4f9210a4 // fmla v4.4s, v5.4s, v18.s[0]
-	FMOVQ 48(R16), F5
-	WORD $0x4f9310a4 // fmla v4.4s, v5.4s, v19.s[0]
-	FMOVQ 48(R11), F5
-	WORD $0x4f9410a4 // fmla v4.4s, v5.4s, v20.s[0]
-	FMOVQ 64(R14), F5
-	WORD $0x4f8890a5 // fmul v5.4s, v5.4s, v8.s[0]
-	FMOVQ 64(R15), F6
-	WORD $0x4f9210c5 // fmla v5.4s, v6.4s, v18.s[0]
-	FMOVQ 64(R16), F6
-	WORD $0x4f9310c5 // fmla v5.4s, v6.4s, v19.s[0]
-	FMOVQ 64(R11), F6
-	WORD $0x4f9410c5 // fmla v5.4s, v6.4s, v20.s[0]
-	FMOVQ 80(R14), F6
-	WORD $0x4f8890c6 // fmul v6.4s, v6.4s, v8.s[0]
-	FMOVQ 80(R15), F7
-	WORD $0x4f9210e6 // fmla v6.4s, v7.4s, v18.s[0]
-	FMOVQ 80(R16), F7
-	WORD $0x4f9310e6 // fmla v6.4s, v7.4s, v19.s[0]
-	FMOVQ 80(R11), F7
-	WORD $0x4f9410e6 // fmla v6.4s, v7.4s, v20.s[0]
-	FMOVQ 96(R14), F7
-	WORD $0x4f8890e7 // fmul v7.4s, v7.4s, v8.s[0]
-	FMOVQ 96(R15), F21
-	WORD $0x4f9212a7 // fmla v7.4s, v21.4s, v18.s[0]
-	FMOVQ 96(R16), F21
-	WORD $0x4f9312a7 // fmla v7.4s, v21.4s, v19.s[0]
-	FMOVQ 96(R11), F21
-	WORD $0x4f9412a7 // fmla v7.4s, v21.4s, v20.s[0]
-	FMOVQ 112(R14), F21
-	WORD $0x4f8892a8 // fmul v8.4s, v21.4s, v8.s[0]
-	FMOVQ 112(R15), F21
-	WORD $0x4f9212a8 // fmla v8.4s, v21.4s, v18.s[0]
-	FMOVQ 112(R16), F18
-	WORD $0x4f931248 // fmla v8.4s, v18.4s, v19.s[0]
-	FMOVQ 112(R11), F18
-	WORD $0x4f941248 // fmla v8.4s, v18.4s, v20.s[0]
-	B end3
-skip4:
-	WORD $0x6f00e401 // movi v1.2d, #0
-	WORD $0x6f00e402 // movi v2.2d, #0
-	WORD $0x6f00e403 // movi v3.2d, #0
-	WORD $0x6f00e404 // movi v4.2d, #0
-	WORD $0x6f00e405 // movi v5.2d, #0
-	WORD $0x6f00e406 // movi v6.2d, #0
-	WORD $0x6f00e407 // movi v7.2d, #0
-	WORD $0x6f00e408 // movi v8.2d, #0
-end3:
-	ADD $4, R10, R10
-	WORD $0x4ea08631 // add v17.4s, v17.4s, v0.4s
-	CMP R8, R10
-	BGE skip5
-	FMOVQ 16(R0), F18
+	MOVD width+48(FP), R6
+	MOVD R4, R7
+	CMP $8, R6
+	BLT skip3
+	MOVD source_base+24(FP), R8
+loop4:
+	FMOVD 0(R2), F0
+	ADD R7<<3, R0, R9
+	FLDPQ 0(R9), (F1, F2)
+	FLDPQ 32(R9), (F3, F4)
+	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
+	WORD $0x4fc09042 // fmul v2.2d, v2.2d, v0.d[0]
+	WORD $0x4fc09063 // fmul v3.2d, v3.2d, v0.d[0]
+	WORD $0x4fc09080 // fmul v0.2d, v4.2d, v0.d[0]
+	MOVD 0(R1), R9
+	ADD R7, R9, R9
+	LSL $3, R9, R9
+	ADD R8, R9, R9
+	MOVD 8(R1), R10
+	CMP $1, R10
+	BLT skip5
+	MOVD down+72(FP), R11
+	LSL $3, R11, R11
 loop6:
-	ADD R10<<2, R5, R11
-	MOVW 0(R11), R12
-	CMP $0, R12
-	BLT skip8
-	MOVD stride+72(FP), R12
-	LSL $2, R12, R12
-	MOVD weights_base+104(FP), R13
-	MOVW 0(R11), R14
-	MUL R12, R14, R14
-	ADD R9, R14, R14
-	ADD R10<<2, R13, R13
-	FMOVS 0(R13), F19
-	MOVW 4(R11), R15
-	MUL R12, R15, R15
-	ADD R9, R15, R15
-	FMOVS 4(R13), F20
-	MOVW 8(R11), R16
-	MUL R12, R16, R16
-	ADD R9, R16, R16
-	FMOVS 8(R13), F21
-	MOVW 12(R11), R11
-	MUL R12, R11, R11
-	ADD R9, R11, R11
-	FMOVS 12(R13), F22
-	FMOVQ 0(R14), F23
-	WORD $0x4f9392f7 // fmul v23.4s, v23.4s, v19.s[0]
-	FMOVQ 0(R15), F24
-	WORD $0x4f941317 // fmla v23.4s, v24.4s, v20.s[0]
-	FMOVQ 0(R16), F24
-	WORD $0x4f951317 // fmla v23.4s, v24.4s, v21.s[0]
-	FMOVQ 0(R11), F24
-	WORD $0x4f961317 // fmla v23.4s, v24.4s, v22.s[0]
-	WORD $0x6ea1e6f8 // fcmgt v24.4s, v23.4s, v1.4s
-	WORD $0x6eb81ee1 // bit v1.16b, v23.16b, v24.16b
-	WORD $0x6eb81e29 // bit v9.16b, v17.16b, v24.16b
-	FMOVQ 16(R14), F23
-	WORD $0x4f9392f7 // fmul v23.4s, v23.4s, v19.s[0]
-	FMOVQ 16(R15), F24
-	WORD $0x4f941317 // fmla v23.4s, v24.4s, v20.s[0]
-	FMOVQ 16(R16), F24
-	WORD $0x4f951317 // fmla v23.4s, v24.4s, v21.s[0]
-	FMOVQ 16(R11), F24
-	WORD $0x4f961317 // fmla v23.4s, v24.4s, v22.s[0]
-	WORD $0x6ea2e6f8 // fcmgt v24.4s, v23.4s, v2.4s
-	WORD $0x6eb81ee2 // bit v2.16b, v23.16b, v24.16b
-	WORD $0x6eb81e2a // bit v10.16b, v17.16b, v24.16b
-	FMOVQ 32(R14), F23
-	WORD $0x4f9392f7 // fmul v23.4s, v23.4s, v19.s[0]
-	FMOVQ 32(R15), F24
-	WORD $0x4f941317 // fmla v23.4s, v24.4s, v20.s[0]
-	FMOVQ 32(R16), F24
-	WORD $0x4f951317 // fmla v23.4s, v24.4s, v21.s[0]
-	FMOVQ 32(R11), F24
-	WORD $0x4f961317 // fmla v23.4s, v24.4s, v22.s[0]
-	WORD $0x6ea3e6f8 // fcmgt v24.4s, v23.4s, v3.4s
-	WORD $0x6eb81ee3 // bit v3.16b, v23.16b, v24.16b
-	WORD $0x6eb81e2b // bit v11.16b, v17.16b, v24.16b
-	FMOVQ 48(R14), F23
-	WORD $0x4f9392f7 // fmul v23.4s, v23.4s, v19.s[0]
-	FMOVQ 48(R15), F24
-	WORD $0x4f941317 // fmla v23.4s, v24.4s, v20.s[0]
-	FMOVQ 48(R16), F24
-	WORD $0x4f951317 // fmla v23.4s, v24.4s, v21.s[0]
-	FMOVQ 48(R11), F24
-	WORD $0x4f961317 // fmla v23.4s, v24.4s, v22.s[0]
-	WORD $0x6ea4e6f8 // fcmgt v24.4s, v23.4s, v4.4s
-	WORD $0x6eb81ee4 // bit v4.16b, v23.16b, v24.16b
-	WORD $0x6eb81e2c // bit v12.16b, v17.16b, v24.16b
-	FMOVQ 64(R14), F23
-	WORD $0x4f9392f7 // fmul v23.4s, v23.4s, v19.s[0]
-	FMOVQ 64(R15), F24
-	WORD $0x4f941317 // fmla v23.4s, v24.4s, v20.s[0]
-	FMOVQ 64(R16), F24
-	WORD $0x4f951317 // fmla v23.4s, v24.4s, v21.s[0]
-	FMOVQ 64(R11), F24
-	WORD $0x4f961317 // fmla v23.4s, v24.4s, v22.s[0]
-	WORD $0x6ea5e6f8 // fcmgt v24.4s, v23.4s, v5.4s
-	WORD $0x6eb81ee5 // bit v5.16b, v23.16b, v24.16b
-	WORD $0x6eb81e2d // bit v13.16b, v17.16b, v24.16b
-	FMOVQ 80(R14), F23
-	WORD $0x4f9392f7 // fmul v23.4s, v23.4s, v19.s[0]
-	FMOVQ 80(R15), F24
-	WORD $0x4f941317 // fmla v23.4s, v24.4s, v20.s[0]
-	FMOVQ 80(R16), F24
-	WORD $0x4f951317 // fmla v23.4s, v24.4s, v21.s[0]
-	FMOVQ 80(R11), F24
-	WORD $0x4f961317 // fmla v23.4s, v24.4s, v22.s[0]
-	WORD $0x6ea6e6f8 // fcmgt v24.4s, v23.4s, v6.4s
-	WORD $0x6eb81ee6 // bit v6.16b, v23.16b, v24.16b
-	WORD $0x6eb81e2e // bit v14.16b, v17.16b, v24.16b
-	FMOVQ 96(R14), F23
-	WORD $0x4f9392f7 // fmul v23.4s, v23.4s, v19.s[0]
-	FMOVQ 96(R15), F24
-	WORD $0x4f941317 // fmla v23.4s, v24.4s, v20.s[0]
-	FMOVQ 96(R16), F24
-	WORD $0x4f951317 // fmla v23.4s, v24.4s, v21.s[0]
-	FMOVQ 96(R11), F24
-	WORD $0x4f961317 // fmla v23.4s, v24.4s, v22.s[0]
-	WORD $0x6ea7e6f8 // fcmgt v24.4s, v23.4s, v7.4s
-	WORD $0x6eb81ee7 // bit v7.16b, v23.16b, v24.16b
-	WORD $0x6eb81e2f // bit v15.16b, v17.16b, v24.16b
-	FMOVQ 112(R14), F23
-	WORD $0x4f9392f3 // fmul v19.4s, v23.4s, v19.s[0]
-	FMOVQ 112(R15), F23
-	WORD $0x4f9412f3 // fmla v19.4s, v23.4s, v20.s[0]
-	FMOVQ 112(R16), F20
-	WORD $0x4f951293 // fmla v19.4s, v20.4s, v21.s[0]
-	FMOVQ 112(R11), F20
-	WORD $0x4f961293 // fmla v19.4s, v20.4s, v22.s[0]
-	WORD $0x6ea8e674 // fcmgt v20.4s, v19.4s, v8.4s
-	WORD $0x6eb41e68 // bit v8.16b, v19.16b, v20.16b
-	WORD $0x6eb41e30 // bit v16.16b, v17.16b, v20.16b
-	B end7
-skip8:
-	WORD $0x6f00e413 // movi v19.2d, #0
-	WORD $0x6ea1e673 // fcmgt v19.4s, v19.4s, v1.4s
-	WORD $0x4e731c21 // bic v1.16b, v1.16b, v19.16b
-	WORD $0x6eb31e29 // bit v9.16b, v17.16b, v19.16b
-	WORD $0x6f00e413 // movi v19.2d, #0
-	WORD $0x6ea2e673 // fcmgt v19.4s, v19.4s, v2.4s
-	WORD $0x4e731c42 // bic v2.16b, v2.16b, v19.16b
-	WORD $0x6eb31e2a // bit v10.16b, v17.16b, v19.16b
-	WORD $0x6f00e413 // movi v19.2d, #0
-	WORD $0x6ea3e673 // fcmgt v19.4s, v19.4s, v3.4s
-	WORD $0x4e731c63 // bic v3.16b, v3.16b, v19.16b
-	WORD $0x6eb31e2b // bit v11.16b, v17.16b, v19.16b
-	WORD $0x6f00e413 // movi v19.2d, #0
-	WORD $0x6ea4e673 // fcmgt v19.4s, v19.4s, v4.4s
-	WORD $0x4e731c84 // bic v4.16b, v4.16b, v19.16b
-	WORD $0x6eb31e2c // bit v12.16b, v17.16b, v19.16b
-	WORD $0x6f00e413 // movi v19.2d, #0
-	WORD $0x6ea5e673 // fcmgt v19.4s, v19.4s, v5.4s
-	WORD $0x4e731ca5 // bic v5.16b, v5.16b, v19.16b
-	WORD $0x6eb31e2d // bit v13.16b, v17.16b, v19.16b
-	WORD $0x6f00e413 // movi v19.2d, #0
-	WORD $0x6ea6e673 // fcmgt v19.4s, v19.4s, v6.4s
-	WORD $0x4e731cc6 // bic v6.16b, v6.16b, v19.16b
-	WORD $0x6eb31e2e // bit v14.16b, v17.16b, v19.16b
-	WORD $0x6f00e413 // movi v19.2d, #0
-	WORD $0x6ea7e673 // fcmgt v19.4s, v19.4s, v7.4s
-	WORD $0x4e731ce7 // bic v7.16b, v7.16b, v19.16b
-	WORD $0x6eb31e2f // bit v15.16b, v17.16b, v19.16b
-	WORD $0x6f00e413 // movi v19.2d, #0
-	WORD $0x6ea8e673 // fcmgt v19.4s, v19.4s, v8.4s
-	WORD $0x4e731d08 // bic v8.16b, v8.16b, v19.16b
-	WORD $0x6eb31e30 // bit v16.16b, v17.16b, v19.16b
-end7:
-	ADD $4, R10, R10
-	WORD $0x4eb28631 // add v17.4s, v17.4s, v18.4s
-	CMP R8, R10
-	BLT loop6
+	MOVD R9, R12
+	MOVD 16(R1), R13
+	CMP $1, R13
+	BLT skip7
+	MOVD across+64(FP), R14
+	LSL $3, R14, R14
+loop8:
+	FLDPQ 0(R12), (F4, F5)
+	FLDPQ 32(R12), (F6, F7)
+	WORD $0x4e61d484 // fadd v4.2d, v4.2d, v1.2d
+	WORD $0x4e62d4a5 // fadd v5.2d, v5.2d, v2.2d
+	WORD $0x4e63d4c6 // fadd v6.2d, v6.2d, v3.2d
+	WORD $0x4e60d4e7 // fadd v7.2d, v7.2d, v0.2d
+	FSTPQ (F4, F5), 0(R12)
+	FSTPQ (F6, F7), 32(R12)
+	ADD R14, R12, R12
+	SUB $1, R13, R13
+	CMP $1, R13
+	BGE loop8
+skip7:
+	ADD R11, R9, R9
+	SUB $1, R10, R10
+	CMP $1, R10
+	BGE loop6
 skip5:
-	ADD R2<<2, R3, R9
-	FSTPQ (F1, F2), 0(R9)
-	FSTPQ (F3, F4), 32(R9)
-	FSTPQ (F5, F6), 64(R9)
-	FSTPQ (F7, F8), 96(R9)
-	ADD R2<<2, R4, R9
-	FSTPQ (F9, F10), 0(R9)
-	FSTPQ (F11, F12), 32(R9)
-	FSTPQ (F13, F14), 64(R9)
-	FSTPQ (F15, F16), 96(R9)
-	ADD $32, R2, R2
-	SUB $32, R1, R1
-	CMP $32, R1
-	BGE loop2
-skip1:
-	CMP $16, R1
+	ADD $8, R7, R7
+	SUB $8, R6, R6
+	CMP $8, R6
+	BGE loop4
+skip3:
+	CMP $2, R6
 	BLT skip9
-	MOVD results_base+0(FP), R3
-	MOVD winners_base+24(FP), R4
-	MOVD rows_base+80(FP), R5
-	MOVD source_base+48(FP), R6
-	MOVD $0, R7
-	FMOVQ 16(R0), F0
-	MOVD rows_len+88(FP), R8
+	MOVD source_base+24(FP), R8
 loop10:
-	ADD R2<<2, R3, R9
-	PRFM 0(R9), PLDL2KEEP
-	ADD R2<<2, R4, R9
-	PRFM 0(R9), PLDL2KEEP
-	WORD $0x6f00e401 // movi v1.2d, #0
-	WORD $0x6f00e402 // movi v2.2d, #0
-	WORD $0x6f00e403 // movi v3.2d, #0
-	WORD $0x6f00e404 // movi v4.2d, #0
-	WORD $0x6f00e405 // movi v5.2d, #0
-	WORD $0x6f00e406 // movi v6.2d, #0
-	WORD $0x6f00e407 // movi v7.2d, #0
-	WORD $0x6f00e408 // movi v8.2d, #0
-	LSL $2, R2, R9
-	ADD R6, R9, R9
-	MOVD R7, R10
-	WORD $0x6f00e409 // movi v9.2d, #0
-	ADD R10<<2, R5, R11
-	MOVW 0(R11), R12
-	CMP $0, R12
-	BLT skip12
-	MOVD stride+72(FP), R12
-	LSL $2, R12, R12
-	MOVD weights_base+104(FP), R13
-	MOVW 0(R11), R14
-	MUL R12, R14, R14
-	ADD R9, R14, R14
-	ADD R10<<2, R13, R13
-	FMOVS 0(R13), F4
-	MOVW 4(R11), R15
-	MUL R12, R15, R15
-	ADD R9, R15, R15
-	FMOVS 4(R13), F10
-	MOVW 8(R11), R16
-	MUL R12, R16, R16
-	ADD R9, R16, R16
-	FMOVS 8(R13), F11
-	MOVW 12(R11), R11
-	MUL R12, R11, R11
-	ADD R9, R11, R11
-	FMOVS 12(R13), F12
-	FMOVQ 0(R14), F1
-	WORD $0x4f849021 // fmul v1.4s, v1.4s, v4.s[0]
-	FMOVQ 0(R15), F2
-	WORD $0x4f8a1041 // fmla v1.4s, v2.4s, v10.s[0]
-	FMOVQ 0(R16), F2
-	WORD $0x4f8b1041 // fmla v1.4s, v2.4s, v11.s[0]
-	FMOVQ 0(R11), F2
-	WORD $0x4f8c1041 // fmla v1.4s, v2.4s, v12.s[0]
-	FMOVQ 16(R14), F2
-	WORD $0x4f849042 // fmul v2.4s, v2.4s, v4.s[0]
-	FMOVQ 16(R15), F3
-	WORD $0x4f8a1062 // fmla v2.4s, v3.4s, v10.s[0]
-	FMOVQ 16(R16), F3
-	WORD $0x4f8b1062 // fmla v2.4s, v3.4s, v11.s[0]
-	FMOVQ 16(R11), F3
-	WORD $0x4f8c1062 // fmla v2.4s, v3.4s, v12.s[0]
-	FMOVQ 32(R14), F3
-	WORD $0x4f849063 // fmul v3.4s, v3.4s, v4.s[0]
-	FMOVQ 32(R15), F13
-	WORD $0x4f8a11a3 // fmla v3.4s, v13.4s, v10.s[0]
-	FMOVQ 32(R16), F13
-	WORD $0x4f8b11a3 // fmla v3.4s, v13.4s, v11.s[0]
-	FMOVQ 32(R11), F13
-	WORD $0x4f8c11a3 // fmla v3.4s, v13.4s, v12.s[0]
-	FMOVQ 48(R14), F13
-	WORD $0x4f8491a4 // fmul v4.4s, v13.4s, v4.s[0]
-	FMOVQ 48(R15), F13
-	WORD $0x4f8a11a4 // fmla v4.4s, v13.4s, v10.s[0]
-	FMOVQ 48(R16), F10
-	WORD $0x4f8b1144 // fmla v4.4s, v10.4s, v11.s[0]
-	FMOVQ 48(R11), F10
-	WORD $0x4f8c1144 // fmla v4.4s, v10.4s, v12.s[0]
-	B end11
-skip12:
-	WORD $0x6f00e401 // movi v1.2d, #0
-	WORD $0x6f00e402 // movi v2.2d, #0
-	WORD $0x6f00e403 // movi v3.2d, #0
-	WORD $0x6f00e404 // movi v4.2d, #0
-end11:
-	ADD $4, R10, R10
-	WORD $0x4ea08529 // add v9.4s, v9.4s, v0.4s
-	CMP R8, R10
-	BGE skip13
-	FMOVQ 16(R0), F10
+	FMOVD 0(R2), F0
+	ADD R7<<3, R0, R9
+	FMOVQ 0(R9), F1
+	WORD $0x4fc09020 // fmul v0.2d, v1.2d, v0.d[0]
+	MOVD 0(R1), R9
+	ADD R7, R9, R9
+	LSL $3, R9, R9
+	ADD R8, R9, R9
+	MOVD 8(R1), R10
+	CMP $1, R10
+	BLT skip11
+	MOVD down+72(FP), R11
+	LSL $3, R11, R11
+loop12:
+	MOVD R9, R12
+	MOVD 16(R1), R13
+	CMP $1, R13
+	BLT skip13
+	MOVD across+64(FP), R14
+	LSL $3, R14, R14
 loop14:
-	ADD R10<<2, R5, R11
-	MOVW 0(R11), R12
-	CMP $0, R12
-	BLT skip16
-	MOVD stride+72(FP), R12
-	LSL $2, R12, R12
-	MOVD weights_base+104(FP), R13
-	MOVW 0(R11), R14
-	MUL R12, R14, R14
-	ADD R9, R14, R14
-	ADD R10<<2, R13, R13
-	FMOVS 0(R13), F11
-	MOVW 4(R11), R15
-	MUL R12, R15, R15
-	ADD R9, R15, R15
-	FMOVS 4(R13), F12
-	MOVW 8(R11), R16
-	MUL R12, R16, R16
-	ADD R9, R16, R16
-	FMOVS 8(R13), F13
-	MOVW 12(R11), R11
-	MUL R12, R11, R11
-	ADD R9, R11, R11
-	FMOVS 12(R13), F14
-	FMOVQ 0(R14), F15
-	WORD $0x4f8b91ef // fmul v15.4s, v15.4s, v11.s[0]
-	FMOVQ 0(R15), F16
-	WORD $0x4f8c120f // fmla v15.4s, v16.4s, v12.s[0]
-	FMOVQ 0(R16), F16
-	WORD $0x4f8d120f // fmla v15.4s, v16.4s, v13.s[0]
-	FMOVQ 0(R11), F16
-	WORD $0x4f8e120f // fmla v15.4s, v16.4s, v14.s[0]
-	WORD $0x6ea1e5f0 // fcmgt v16.4s, v15.4s, v1.4s
-	WORD $0x6eb01de1 // bit v1.16b, v15.16b, v16.16b
-	WORD $0x6eb01d25 // bit v5.16b, v9.16b, v16.16b
-	FMOVQ 16(R14), F15
-	WORD $0x4f8b91ef // fmul v15.4s, v15.4s, v11.s[0]
-	FMOVQ 16(R15), F16
-	WORD $0x4f8c120f // fmla v15.4s, v16.4s, v12.s[0]
-	FMOVQ 16(R16), F16
-	WORD $0x4f8d120f // fmla v15.4s, v16.4s, v13.s[0]
-	FMOVQ 16(R11), F16
-	WORD $0x4f8e120f // fmla v15.4s, v16.4s, v14.s[0]
-	WORD $0x6ea2e5f0 // fcmgt v16.4s, v15.4s, v2.4s
-	WORD $0x6eb01de2 // bit v2.16b, v15.16b, v16.16b
-	WORD $0x6eb01d26 // bit v6.16b, v9.16b, v16.16b
-	FMOVQ 32(R14), F15
-	WORD $0x4f8b91ef // fmul v15.4s, v15.4s, v11.s[0]
-	FMOVQ 32(R15), F16
-	WORD $0x4f8c120f // fmla v15.4s, v16.4s, v12.s[0]
-	FMOVQ 32(R16), F16
-	WORD $0x4f8d120f // fmla v15.4s, v16.4s, v13.s[0]
-	FMOVQ 32(R11), F16
-	WORD $0x4f8e120f // fmla v15.4s, v16.4s, v14.s[0]
-	WORD $0x6ea3e5f0 // fcmgt v16.4s, v15.4s, v3.4s
-	WORD $0x6eb01de3 // bit v3.16b, v15.16b, v16.16b
-	WORD $0x6eb01d27 // bit v7.16b, v9.16b, v16.16b
-	FMOVQ 48(R14), F15
-	WORD $0x4f8b91eb // fmul v11.4s, v15.4s, v11.s[0]
-	FMOVQ 48(R15), F15
-	WORD $0x4f8c11eb // fmla v11.4s, v15.4s, v12.s[0]
-	FMOVQ 48(R16), F12
-	WORD $0x4f8d118b // fmla v11.4s, v12.4s, v13.s[0]
-	FMOVQ 48(R11), F12
-	WORD $0x4f8e118b // fmla v11.4s, v12.4s, v14.s[0]
-	WORD $0x6ea4e56c // fcmgt v12.4s, v11.4s, v4.4s
-	WORD $0x6eac1d64 // bit v4.16b, v11.16b, v12.16b
-	WORD $0x6eac1d28 // bit v8.16b, v9.16b, v12.16b
-	B end15
-skip16:
-	WORD $0x6f00e40b // movi v11.2d, #0
-	WORD $0x6ea1e56b // fcmgt v11.4s, v11.4s, v1.4s
-	WORD $0x4e6b1c21 // bic v1.16b, v1.16b, v11.16b
-	WORD $0x6eab1d25 // bit v5.16b, v9.16b, v11.16b
-	WORD $0x6f00e40b // movi v11.2d, #0
-	WORD $0x6ea2e56b // fcmgt v11.4s, v11.4s, v2.4s
-	WORD $0x4e6b1c42 // bic v2.16b, v2.16b, v11.16b
-	WORD $0x6eab1d26 // bit v6.16b, v9.16b, v11.16b
-	WORD $0x6f00e40b // movi v11.2d, #0
-	WORD $0x6ea3e56b // fcmgt v11.4s, v11.4s, v3.4s
-	WORD $0x4e6b1c63 // bic v3.16b, v3.16b, v11.16b
-	WORD $0x6eab1d27 // bit v7.16b, v9.16b, v11.16b
-	WORD $0x6f00e40b // movi v11.2d, #0
-	WORD $0x6ea4e56b // fcmgt v11.4s, v11.4s, v4.4s
-	WORD $0x4e6b1c84 // bic v4.16b, v4.16b, v11.16b
-	WORD $0x6eab1d28 // bit v8.16b, v9.16b, v11.16b
-end15:
-	ADD $4, R10, R10
-	WORD $0x4eaa8529 // add v9.4s, v9.4s, v10.4s
-	CMP R8, R10
-	BLT loop14
+	FMOVQ 0(R12), F1
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVQ F1, 0(R12)
+	ADD R14, R12, R12
+	SUB $1, R13, R13
+	CMP $1, R13
+	BGE loop14
 skip13:
-	ADD R2<<2, R3, R9
-	FSTPQ (F1, F2), 0(R9)
-	FSTPQ (F3, F4), 32(R9)
-	ADD R2<<2, R4, R9
-	FSTPQ (F5, F6), 0(R9)
-	FSTPQ (F7, F8), 32(R9)
-	ADD $16, R2, R2
-	SUB $16, R1, R1
-	CMP $16, R1
+	ADD R11, R9, R9
+	SUB $1, R10, R10
+	CMP $1, R10
+	BGE loop12
+skip11:
+	ADD $2, R7, R7
+	SUB $2, R6, R6
+	CMP $2, R6
 	BGE loop10
 skip9:
-	CMP $8, R1
+	CMP $1, R6
+	BLT skip15
+	MOVD source_base+24(FP), R8
+loop16:
+	FMOVD 0(R2), F0
+	ADD R7<<3, R0, R9
+	CMP $2, R6
+	BLT cut107
+	FMOVQ 0(R9), F1
+back107:
+	WORD $0x4fc09020 // fmul v0.2d, v1.2d, v0.d[0]
+	MOVD 0(R1), R9
+	ADD R7, R9, R9
+	LSL $3, R9, R9
+	ADD R8, R9, R9
+	MOVD 8(R1), R10
+	CMP $1, R10
 	BLT skip17
-	MOVD results_base+0(FP), R3
-	MOVD winners_base+24(FP), R4
-	MOVD rows_base+80(FP), R5
-	MOVD source_base+48(FP), R6
-	MOVD $0, R7
-	FMOVQ 16(R0), F0
-	MOVD rows_len+88(FP), R8
+	MOVD down+72(FP), R11
+	LSL $3, R11, R11
 loop18:
-	ADD R2<<2, R3, R9
-	PRFM 0(R9), PLDL2KEEP
-	ADD R2<<2, R4, R9
-	PRFM 0(R9), PLDL2KEEP
-	WORD $0x6f00e401 // movi v1.2d, #0
-	WORD $0x6f00e402 // movi v2.2d, #0
-	WORD $0x6f00e403 // movi v3.2d, #0
-	WORD $0x6f00e404 // movi v4.2d, #0
-	LSL $2, R2, R9
-	ADD R6, R9, R9
-	MOVD R7, R10
-	WORD $0x6f00e405 // movi v5.2d, #0
-	ADD R10<<2, R5, R11
-	MOVW 0(R11), R12
-	CMP $0, R12
-	BLT skip20
-	MOVD stride+72(FP), R12
-	LSL $2, R12, R12
-	MOVD weights_base+104(FP), R13
-	MOVW 0(R11), R14
-	MUL R12, R14, R14
-	ADD R9, R14, R14
-	ADD R10<<2, R13, R13
-	FMOVS 0(R13), F2
-	MOVW 4(R11), R15
-	MUL R12, R15, R15
-	ADD R9, R15, R15
-	FMOVS 4(R13), F6
-	MOVW 8(R11), R16
-	MUL R12, R16, R16
-	ADD R9, R16, R16
-	FMOVS 8(R13), F7
-	MOVW 12(R11), R11
-	MUL R12, R11, R11
-	ADD R9, R11, R11
-	FMOVS 12(R13), F8
-	FMOVQ 0(R14), F1
-	WORD $0x4f829021 // fmul v1.4s, v1.4s, v2.s[0]
-	FMOVQ 0(R15), F9
-	WORD $0x4f861121 // fmla v1.4s, v9.4s, v6.s[0]
-	FMOVQ 0(R16), F9
-	WORD $0x4f871121 // fmla v1.4s, v9.4s, v7.s[0]
-	FMOVQ 0(R11), F9
-	WORD $0x4f881121 // fmla v1.4s, v9.4s, v8.s[0]
-	FMOVQ 16(R14), F9
-	WORD $0x4f829122 // fmul v2.4s, v9.4s, v2.s[0]
-	FMOVQ 16(R15), F9
-	WORD $0x4f861122 // fmla v2.4s, v9.4s, v6.s[0]
-	FMOVQ 16(R16), F6
-	WORD $0x4f8710c2 // fmla v2.4s, v6.4s, v7.s[0]
-	FMOVQ 16(R11), F6
-	WORD $0x4f8810c2 // fmla v2.4s, v6.4s, v8.s[0]
-	B end19
-skip20:
-	WORD $0x6f00e401 // movi v1.2d, #0
-	WORD $0x6f00e402 // movi v2.2d, #0
-end19:
-	ADD $4, R10, R10
-	WORD $0x4ea084a5 // add v5.4s, v5.4s, v0.4s
-	CMP R8, R10
-	BGE skip21
-	FMOVQ 16(R0), F6
-loop22:
-	ADD R10<<2, R5, R11
-	MOVW 0(R11), R12
-	CMP $0, R12
-	BLT skip24
-	MOVD stride+72(FP), R12
-	LSL $2, R12, R12
-	MOVD weights_base+104(FP), R13
-	MOVW 0(R11), R14
-	MUL R12, R14, R14
-	ADD R9, R14, R14
-	ADD R10<<2, R13, R13
-	FMOVS 0(R13), F7
-	MOVW 4(R11), R15
-	MUL R12, R15, R15
-	ADD R9, R15, R15
-	FMOVS 4(R13), F8
-	MOVW 8(R11), R16
-	MUL R12, R16, R16
-	ADD R9, R16, R16
-	FMOVS 8(R13), F9
-	MOVW 12(R11), R11
-	MUL R12, R11, R11
-	ADD R9, R11, R11
-	FMOVS 12(R13), F10
-	FMOVQ 0(R14), F11
-	WORD $0x4f87916b // fmul v11.4s, v11.4s, v7.s[0]
-	FMOVQ 0(R15), F12
-	WORD $0x4f88118b // fmla v11.4s, v12.4s, v8.s[0]
-	FMOVQ 0(R16), F12
-	WORD $0x4f89118b // fmla v11.4s, v12.4s, v9.s[0]
-	FMOVQ 0(R11), F12
-	WORD $0x4f8a118b // fmla v11.4s, v12.4s, v10.s[0]
-	WORD $0x6ea1e56c // fcmgt v12.4s, v11.4s, v1.4s
-	WORD $0x6eac1d61 // bit v1.16b, v11.16b, v12.16b
-	WORD $0x6eac1ca3 // bit v3.16b, v5.16b, v12.16b
-	FMOVQ 16(R14), F11
-	WORD $0x4f879167 // fmul v7.4s, v11.4s, v7.s[0]
-	FMOVQ 16(R15), F11
-	WORD $0x4f881167 // fmla v7.4s, v11.4s, v8.s[0]
-	FMOVQ 16(R16), F8
-	WORD $0x4f891107 // fmla v7.4s, v8.4s, v9.s[0]
-	FMOVQ 16(R11), F8
-	WORD $0x4f8a1107 // fmla v7.4s, v8.4s, v10.s[0]
-	WORD $0x6ea2e4e8 // fcmgt v8.4s, v7.4s, v2.4s
-	WORD $0x6ea81ce2 // bit v2.16b, v7.16b, v8.16b
-	WORD $0x6ea81ca4 // bit v4.16b, v5.16b, v8.16b
-	B end23
-skip24:
-	WORD $0x6f00e407 // movi v7.2d, #0
-	WORD $0x6ea1e4e7 // fcmgt v7.4s, v7.4s, v1.4s
-	WORD $0x4e671c21 // bic v1.16b, v1.16b, v7.16b
-	WORD $0x6ea71ca3 // bit v3.16b, v5.16b, v7.16b
-	WORD $0x6f00e407 // movi v7.2d, #0
-	WORD $0x6ea2e4e7 // fcmgt v7.4s, v7.4s, v2.4s
-	WORD $0x4e671c42 // bic v2.16b, v2.16b, v7.16b
-	WORD $0x6ea71ca4 // bit v4.16b, v5.16b, v7.16b
-end23:
-	ADD $4, R10, R10
-	WORD $0x4ea684a5 // add v5.4s, v5.4s, v6.4s
-	CMP R8, R10
-	BLT loop22
-skip21:
-	ADD R2<<2, R3, R9
-	FSTPQ (F1, F2), 0(R9)
-	ADD R2<<2, R4, R9
-	FSTPQ (F3, F4), 0(R9)
-	ADD $8, R2, R2
-	SUB $8, R1, R1
-	CMP $8, R1
+	MOVD R9, R12
+	MOVD 16(R1), R13
+	CMP $1, R13
+	BLT skip19
+	MOVD across+64(FP), R14
+	LSL $3, R14, R14
+loop20:
+	CMP $2, R6
+	BLT cut121
+	FMOVQ 0(R12), F1
+back121:
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	CMP $2, R6
+	BLT cut123
+	FMOVQ F1, 0(R12)
+back123:
+	ADD R14, R12, R12
+	SUB $1, R13, R13
+	CMP $1, R13
+	BGE loop20
+skip19:
+	ADD R11, R9, R9
+	SUB $1, R10, R10
+	CMP $1, R10
 	BGE loop18
 skip17:
-	CMP $1, R1
-	BLT skip25
-	MOVD rows_base+80(FP), R3
-	MOVD source_base+48(FP), R4
-	MOVD $0, R5
-	FMOVQ 16(R0), F0
-	MOVD rows_len+88(FP), R6
-	MOVD results_base+0(FP), R7
-	MOVD winners_base+24(FP), R8
-loop26:
-	WORD $0x6f00e401 // movi v1.2d, #0
-	WORD $0x6f00e402 // movi v2.2d, #0
-	LSL $2, R2, R9
-	ADD R4, R9, R9
-	MOVD R5, R10
-	WORD $0x6f00e403 // movi v3.2d, #0
-	ADD R10<<2, R3, R11
-	MOVW 0(R11), R12
-	CMP $0, R12
-	BLT skip28
-	MOVD stride+72(FP), R12
-	LSL $2, R12, R12
-	MOVD weights_base+104(FP), R13
-	MOVW 0(R11), R14
-	MUL R12, R14, R14
-	ADD R9, R14, R14
-	ADD R10<<2, R13, R13
-	FMOVS 0(R13), F1
-	MOVW 4(R11), R15
-	MUL R12, R15, R15
-	ADD R9, R15, R15
-	FMOVS 4(R13), F4
-	MOVW 8(R11), R16
-	MUL R12, R16, R16
-	ADD R9, R16, R16
-	FMOVS 8(R13), F5
-	MOVW 12(R11), R11
-	MUL R12, R11, R11
-	ADD R9, R11, R11
-	FMOVS 12(R13), F6
-	CMP $4, R1
-	BLT cut809
-	FMOVQ 0(R14), F7
-back809:
-	WORD $0x4f8190e1 // fmul v1.4s, v7.4s, v1.s[0]
-	CMP $4, R1
-	BLT cut811
-	FMOVQ 0(R15), F7
-back811:
-	WORD $0x4f8410e1 // fmla v1.4s, v7.4s, v4.s[0]
-	CMP $4, R1
-	BLT cut813
-	FMOVQ 0(R16), F4
-back813:
-	WORD $0x4f851081 // fmla v1.4s, v4.4s, v5.s[0]
-	CMP $4, R1
-	BLT cut815
-	FMOVQ 0(R11), F4
-back815:
-	WORD $0x4f861081 // fmla v1.4s, v4.4s, v6.s[0]
-	B end27
-skip28:
-	WORD $0x6f00e401 // movi v1.2d, #0
-end27:
-	ADD $4, R10, R10
-	WORD $0x4ea08463 // add v3.4s, v3.4s, v0.4s
-	CMP R6, R10
-	BGE skip29
-	FMOVQ 16(R0), F4
-loop30:
-	ADD R10<<2, R3, R11
-	MOVW 0(R11), R12
-	CMP $0, R12
-	BLT skip32
-	MOVD stride+72(FP), R12
-	LSL $2, R12, R12
-	MOVD weights_base+104(FP), R13
-	MOVW 0(R11), R14
-	MUL R12, R14, R14
-	ADD R9, R14, R14
-	ADD R10<<2, R13, R13
-	FMOVS 0(R13), F5
-	MOVW 4(R11), R15
-	MUL R12, R15, R15
-	ADD R9, R15, R15
-	FMOVS 4(R13), F6
-	MOVW 8(R11), R16
-	MUL R12, R16, R16
-	ADD R9, R16, R16
-	FMOVS 8(R13), F7
-	MOVW 12(R11), R11
-	MUL R12, R11, R11
-	ADD R9, R11, R11
-	FMOVS 12(R13), F8
-	CMP $4, R1
-	BLT cut856
-	FMOVQ 0(R14), F9
-back856:
-	WORD $0x4f859125 // fmul v5.4s, v9.4s, v5.s[0]
-	CMP $4, R1
-	BLT cut858
-	FMOVQ 0(R15), F9
-back858:
-	WORD $0x4f861125 // fmla v5.4s, v9.4s, v6.s[0]
-	CMP $4, R1
-	BLT cut860
-	FMOVQ 0(R16), F6
-back860:
-	WORD $0x4f8710c5 // fmla v5.4s, v6.4s, v7.s[0]
-	CMP $4, R1
-	BLT cut862
-	FMOVQ 0(R11), F6
-back862:
-	WORD $0x4f8810c5 // fmla v5.4s, v6.4s, v8.s[0]
-	WORD $0x6ea1e4a6 // fcmgt v6.4s, v5.4s, v1.4s
-	WORD $0x6ea61ca1 // bit v1.16b, v5.16b, v6.16b
-	WORD $0x6ea61c62 // bit v2.16b, v3.16b, v6.16b
-	B end31
-skip32:
-	WORD $0x6f00e405 // movi v5.2d, #0
-	WORD $0x6ea1e4a5 // fcmgt v5.4s, v5.4s, v1.4s
-	WORD $0x4e651c21 // bic v1.16b, v1.16b, v5.16b
-	WORD $0x6ea51c62 // bit v2.16b, v3.16b, v5.16b
-end31:
-	ADD $4, R10, R10
-	WORD $0x4ea48463 // add v3.4s, v3.4s, v4.4s
-	CMP R6, R10
-	BLT loop30
-skip29:
-	ADD R2<<2, R7, R9
-	CMP $4, R1
-	BLT cut885
-	FMOVQ F1, 0(R9)
-back885:
-	ADD R2<<2, R8, R9
-	CMP $4, R1
-	BLT cut888
-	FMOVQ F2, 0(R9)
-back888:
-	ADD $4, R2, R2
-	SUB $4, R1, R1
-	CMP $1, R1
-	BGE loop26
-skip25:
+	ADD $2, R7, R7
+	SUB $2, R6, R6
+	CMP $1, R6
+	BGE loop16
+skip15:
+	ADD R5, R0, R0
+	ADD $24, R1, R1
+	ADD $8, R2, R2
+	SUB $1, R3, R3
+	CMP $1, R3
+	BGE loop2
+skip1:
 	RET
-cut809:
-	VMOVI $0, V7.B16
-	ADD $0, R14, R17
-	VLD1.P 4(R17), V7.S[0]
-	CMP $2, R1
-	BLT back809
-	VLD1.P 4(R17), V7.S[1]
-	BEQ back809
-	VLD1.P 4(R17), V7.S[2]
-	B back809
-cut811:
-	VMOVI $0, V7.B16
-	ADD $0, R15, R17
-	VLD1.P 4(R17), V7.S[0]
-	CMP $2, R1
-	BLT back811
-	VLD1.P 4(R17), V7.S[1]
-	BEQ back811
-	VLD1.P 4(R17), V7.S[2]
-	B back811
-cut813:
-	VMOVI $0, V4.B16
-	ADD $0, R16, R17
-	VLD1.P 4(R17), V4.S[0]
-	CMP $2, R1
-	BLT back813
-	VLD1.P 4(R17), V4.S[1]
-	BEQ back813
-	VLD1.P 4(R17), V4.S[2]
-	B back813
-cut815:
-	VMOVI $0, V4.B16
-	ADD $0, R11, R17
-	VLD1.P 4(R17), V4.S[0]
-	CMP $2, R1
-	BLT back815
-	VLD1.P 4(R17), V4.S[1]
-	BEQ back815
-	VLD1.P 4(R17), V4.S[2]
-	B back815
-cut856:
-	VMOVI $0, V9.B16
-	ADD $0, R14, R17
-	VLD1.P 4(R17), V9.S[0]
-	CMP $2, R1
-	BLT back856
-	VLD1.P 4(R17), V9.S[1]
-	BEQ back856
-	VLD1.P 4(R17), V9.S[2]
-	B back856
-cut858:
-	VMOVI $0, V9.B16
-	ADD $0, R15, R17
-	VLD1.P 4(R17), V9.S[0]
-	CMP $2, R1
-	BLT back858
-	VLD1.P 4(R17), V9.S[1]
-	BEQ back858
-	VLD1.P 4(R17), V9.S[2]
-	B back858
-cut860:
-	VMOVI $0, V6.B16
-	ADD $0, R16, R17
-	VLD1.P 4(R17), V6.S[0]
-	CMP $2, R1
-	BLT back860
-	VLD1.P 4(R17), V6.S[1]
-	BEQ back860
-	VLD1.P 4(R17), V6.S[2]
-	B back860
-cut862:
-	VMOVI $0, V6.B16
-	ADD $0, R11, R17
-	VLD1.P 4(R17), V6.S[0]
-	CMP $2, R1
-	BLT back862
-	VLD1.P 4(R17), V6.S[1]
-	BEQ back862
-	VLD1.P 4(R17), V6.S[2]
-	B back862
-cut885:
+cut107:
+	FMOVD 0(R9), F1
+	B back107
+cut121:
+	FMOVD 0(R12), F1
+	B back121
+cut123:
+	FMOVD F1, 0(R12)
+	B back123
+
+// func cornersF32NEON(rows []int32, weights, ys, xs []float32, share float32, plane *[3]int32)
+TEXT ·cornersF32NEON(SB), NOSPLIT, $0-112
+	MOVD $constants<>(SB), R0
+	MOVD plane+104(FP), R1
+	FMOVS share+96(FP), F0
+	FMOVQ 0(R0), F1
+	FMOVQ 16(R0), F2
+	WORD $0x4e020022 // tbl v2.16b, {v1.16b}, v2.16b
+	MOVD rows_len+8(FP), R2
+	MOVD $0, R3
+	CMP $4, R2
+	BLT skip1
+	MOVD ys_base+48(FP), R4
+	FMOVQ 32(R0), F3
+	FMOVQ 48(R0), F4
+	FMOVQ 64(R0), F5
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x4e24e447 // fcmeq v7.4s, v2.4s, v4.4s
+	MOVD xs_base+72(FP), R5
+	WORD $0x4e24e428 // fcmeq v8.4s, v1.4s, v4.4s
+	MOVD rows_base+0(FP), R6
+	FMOVQ 80(R0), F9
+	MOVD weights_base+24(FP), R7
+loop2:
+	FMOVS 4(R1), F10
+	WORD $0x4e04054a // dup v10.4s, v10.s[0]
+	FMOVS 0(R1), F11
+	WORD $0x4e04056b // dup v11.4s, v11.s[0]
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	ADD R3, R4, R8
+	FMOVS 0(R8), F12
+	WORD $0x4e03018c // tbl v12.16b, {v12.16b}, v3.16b
+	WORD $0x4ea4d56d // fsub v13.4s, v11.4s, v4.4s
+	WORD $0x6e25e58e // fcmge v14.4s, v12.4s, v5.4s
+	WORD $0x6e2ce56b // fcmge v11.4s, v11.4s, v12.4s
+	WORD $0x4e2b1dcb // and v11.16b, v14.16b, v11.16b
+	WORD $0x6e26e5ae // fcmge v14.4s, v13.4s, v6.4s
+	WORD $0x4e2e1d6b // and v11.16b, v11.16b, v14.16b
+	WORD $0x4e26f58c // fmax v12.4s, v12.4s, v6.4s
+	WORD $0x4eadf58c // fmin v12.4s, v12.4s, v13.4s
+	WORD $0x4ea1b98e // fcvtzs v14.4s, v12.4s
+	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
+	WORD $0x4eaed58c // fsub v12.4s, v12.4s, v14.4s
+	WORD $0x4e22d5ce // fadd v14.4s, v14.4s, v2.4s
+	WORD $0x4eadf5cd // fmin v13.4s, v14.4s, v13.4s
+	WORD $0x4ea1b9ad // fcvtzs v13.4s, v13.4s
+	WORD $0x4eacd48e // fsub v14.4s, v4.4s, v12.4s
+	WORD $0x6ea71d8e // bit v14.16b, v12.16b, v7.16b
+	WORD $0x4e21d94c // scvtf v12.4s, v10.4s
+	ADD R3, R5, R8
+	FMOVS 0(R8), F15
+	WORD $0x4e0301ef // tbl v15.16b, {v15.16b}, v3.16b
+	WORD $0x4ea4d590 // fsub v16.4s, v12.4s, v4.4s
+	WORD $0x6e25e5f1 // fcmge v17.4s, v15.4s, v5.4s
+	WORD $0x6e2fe58c // fcmge v12.4s, v12.4s, v15.4s
+	WORD $0x4e2c1e2c // and v12.16b, v17.16b, v12.16b
+	WORD $0x6e26e611 // fcmge v17.4s, v16.4s, v6.4s
+	WORD $0x4e311d8c // and v12.16b, v12.16b, v17.16b
+	WORD $0x4e26f5ef // fmax v15.4s, v15.4s, v6.4s
+	WORD $0x4eb0f5ef // fmin v15.4s, v15.4s, v16.4s
+	WORD $0x4ea1b9f1 // fcvtzs v17.4s, v15.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x4eb1d5ef // fsub v15.4s, v15.4s, v17.4s
+	WORD $0x4e21d631 // fadd v17.4s, v17.4s, v1.4s
+	WORD $0x4eb0f630 // fmin v16.4s, v17.4s, v16.4s
+	WORD $0x4ea1ba10 // fcvtzs v16.4s, v16.4s
+	WORD $0x4eafd491 // fsub v17.4s, v4.4s, v15.4s
+	WORD $0x6ea81df1 // bit v17.16b, v15.16b, v8.16b
+	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
+	WORD $0x4eaa9daa // mul v10.4s, v13.4s, v10.4s
+	WORD $0x4eb0854a // add v10.4s, v10.4s, v16.4s
+	FMOVS 8(R1), F12
+	WORD $0x4e04058c // dup v12.4s, v12.s[0]
+	WORD $0x4eac854a // add v10.4s, v10.4s, v12.4s
+	WORD $0x6eeb1d2a // bif v10.16b, v9.16b, v11.16b
+	ADD R3<<2, R6, R8
+	FMOVQ F10, 0(R8)
+	WORD $0x6e31ddca // fmul v10.4s, v14.4s, v17.4s
+	WORD $0x4f80914a // fmul v10.4s, v10.4s, v0.s[0]
+	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
+	ADD R3<<2, R7, R8
+	FMOVQ F10, 0(R8)
+	ADD $4, R3, R3
+	SUB $4, R2, R2
+	CMP $4, R2
+	BGE loop2
+skip1:
+	CMP $1, R2
+	BLT skip3
+	MOVD rows_len+8(FP), R4
+	MOVD ys_base+48(FP), R5
+	FMOVQ 32(R0), F3
+	FMOVQ 48(R0), F4
+	FMOVQ 64(R0), F5
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x4e24e447 // fcmeq v7.4s, v2.4s, v4.4s
+	MOVD xs_base+72(FP), R6
+	WORD $0x4e24e428 // fcmeq v8.4s, v1.4s, v4.4s
+	MOVD rows_base+0(FP), R7
+	FMOVQ 80(R0), F9
+	MOVD weights_base+24(FP), R0
+loop4:
+	SUB R3, R4, R8
+	LSR $2, R8, R8
+	FMOVS 4(R1), F10
+	WORD $0x4e04054a // dup v10.4s, v10.s[0]
+	FMOVS 0(R1), F11
+	WORD $0x4e04056b // dup v11.4s, v11.s[0]
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	ADD R3, R5, R9
+	CMP $4, R8
+	BLT cut115
+	FMOVQ 0(R9), F12
+back115:
+	WORD $0x4e03018c // tbl v12.16b, {v12.16b}, v3.16b
+	WORD $0x4ea4d56d // fsub v13.4s, v11.4s, v4.4s
+	WORD $0x6e25e58e // fcmge v14.4s, v12.4s, v5.4s
+	WORD $0x6e2ce56b // fcmge v11.4s, v11.4s, v12.4s
+	WORD $0x4e2b1dcb // and v11.16b, v14.16b, v11.16b
+	WORD $0x6e26e5ae // fcmge v14.4s, v13.4s, v6.4s
+	WORD $0x4e2e1d6b // and v11.16b, v11.16b, v14.16b
+	WORD $0x4e26f58c // fmax v12.4s, v12.4s, v6.4s
+	WORD $0x4eadf58c // fmin v12.4s, v12.4s, v13.4s
+	WORD $0x4ea1b98e // fcvtzs v14.4s, v12.4s
+	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
+	WORD $0x4eaed58c // fsub v12.4s, v12.4s, v14.4s
+	WORD $0x4e22d5ce // fadd v14.4s, v14.4s, v2.4s
+	WORD $0x4eadf5cd // fmin v13.4s, v14.4s, v13.4s
+	WORD $0x4ea1b9ad // fcvtzs v13.4s, v13.4s
+	WORD $0x4eacd48e // fsub v14.4s, v4.4s, v12.4s
+	WORD $0x6ea71d8e // bit v14.16b, v12.16b, v7.16b
+	WORD $0x4e21d94c // scvtf v12.4s, v10.4s
+	ADD R3, R6, R9
+	CMP $4, R8
+	BLT cut144
+	FMOVQ 0(R9), F15
+back144:
+	WORD $0x4e0301ef // tbl v15.16b, {v15.16b}, v3.16b
+	WORD $0x4ea4d590 // fsub v16.4s, v12.4s, v4.4s
+	WORD $0x6e25e5f1 // fcmge v17.4s, v15.4s, v5.4s
+	WORD $0x6e2fe58c // fcmge v12.4s, v12.4s, v15.4s
+	WORD $0x4e2c1e2c // and v12.16b, v17.16b, v12.16b
+	WORD $0x6e26e611 // fcmge v17.4s, v16.4s, v6.4s
+	WORD $0x4e311d8c // and v12.16b, v12.16b, v17.16b
+	WORD $0x4e26f5ef // fmax v15.4s, v15.4s, v6.4s
+	WORD $0x4eb0f5ef // fmin v15.4s, v15.4s, v16.4s
+	WORD $0x4ea1b9f1 // fcvtzs v17.4s, v15.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x4eb1d5ef // fsub v15.4s, v15.4s, v17.4s
+	WORD $0x4e21d631 // fadd v17.4s, v17.4s, v1.4s
+	WORD $0x4eb0f630 // fmin v16.4s, v17.4s, v16.4s
+	WORD $0x4ea1ba10 // fcvtzs v16.4s, v16.4s
+	WORD $0x4eafd491 // fsub v17.4s, v4.4s, v15.4s
+	WORD $0x6ea81df1 // bit v17.16b, v15.16b, v8.16b
+	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
+	WORD $0x4eaa9daa // mul v10.4s, v13.4s, v10.4s
+	WORD $0x4eb0854a // add v10.4s, v10.4s, v16.4s
+	FMOVS 8(R1), F12
+	WORD $0x4e04058c // dup v12.4s, v12.s[0]
+	WORD $0x4eac854a // add v10.4s, v10.4s, v12.4s
+	WORD $0x6eeb1d2a // bif v10.16b, v9.16b, v11.16b
+	ADD R3<<2, R7, R8
+	CMP $4, R2
+	BLT cut180
+	FMOVQ F10, 0(R8)
+back180:
+	WORD $0x6e31ddca // fmul v10.4s, v14.4s, v17.4s
+	WORD $0x4f80914a // fmul v10.4s, v10.4s, v0.s[0]
+	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
+	ADD R3<<2, R0, R8
+	CMP $4, R2
+	BLT cut187
+	FMOVQ F10, 0(R8)
+back187:
+	ADD $4, R3, R3
+	SUB $4, R2, R2
+	CMP $1, R2
+	BGE loop4
+skip3:
+	RET
+cut115:
+	VMOVI $0, V12.B16
 	ADD $0, R9, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R1
-	BLT back885
-	VST1.P V1.S[1], 4(R17)
-	BEQ back885
-	VST1.P V1.S[2], 4(R17)
-	B back885
-cut888:
+	VLD1.P 4(R17), V12.S[0]
+	CMP $2, R8
+	BLT back115
+	VLD1.P 4(R17), V12.S[1]
+	BEQ back115
+	VLD1.P 4(R17), V12.S[2]
+	B back115
+cut144:
+	VMOVI $0, V15.B16
 	ADD $0, R9, R17
-	VST1.P V2.S[0], 4(R17)
-	CMP $2, R1
-	BLT back888
-	VST1.P V2.S[1], 4(R17)
-	BEQ back888
-	VST1.P V2.S[2], 4(R17)
-	B back888
+	VLD1.P 4(R17), V15.S[0]
+	CMP $2, R8
+	BLT back144
+	VLD1.P 4(R17), V15.S[1]
+	BEQ back144
+	VLD1.P 4(R17), V15.S[2]
+	B back144
+cut180:
+	ADD $0, R8, R17
+	VST1.P V10.S[0], 4(R17)
+	CMP $2, R2
+	BLT back180
+	VST1.P V10.S[1], 4(R17)
+	BEQ back180
+	VST1.P V10.S[2], 4(R17)
+	B back180
+cut187:
+	ADD $0, R8, R17
+	VST1.P V10.S[0], 4(R17)
+	CMP $2, R2
+	BLT back187
+	VST1.P V10.S[1], 4(R17)
+	BEQ back187
+	VST1.P V10.S[2], 4(R17)
+	B back187
+
+// func nameWinnersF32NEON(winners []int32, ys, xs []float32, y, x float32, name *int32)
+TEXT ·nameWinnersF32NEON(SB), NOSPLIT, $0-88
+	FMOVS y+72(FP), F0
+	WORD $0x4e040400 // dup v0.4s, v0.s[0]
+	FMOVS x+76(FP), F1
+	WORD $0x4e040421 // dup v1.4s, v1.s[0]
+	MOVD name+80(FP), R0
+	FMOVS 0(R0), F2
+	WORD $0x4e040442 // dup v2.4s, v2.s[0]
+	MOVD winners_base+0(FP), R0
+	MOVD ys_base+24(FP), R1
+	MOVD xs_base+48(FP), R2
+	MOVD winners_len+8(FP), R3
+	MOVD $0, R4
+	CMP $8, R3
+	BLT skip1
+loop2:
+	ADD R4<<2, R1, R5
+	PRFM 2048(R5), PLDL2KEEP
+	ADD R4<<2, R2, R6
+	PRFM 2048(R6), PLDL2KEEP
+	FLDPQ 0(R5), (F3, F4)
+	WORD $0x4e20e463 // fcmeq v3.4s, v3.4s, v0.4s
+	WORD $0x4e20e484 // fcmeq v4.4s, v4.4s, v0.4s
+	FLDPQ 0(R6), (F5, F6)
+	WORD $0x4e21e4a5 // fcmeq v5.4s, v5.4s, v1.4s
+	WORD $0x4e21e4c6 // fcmeq v6.4s, v6.4s, v1.4s
+	WORD $0x4e251c63 // and v3.16b, v3.16b, v5.16b
+	WORD $0x4e261c84 // and v4.16b, v4.16b, v6.16b
+	ADD R4<<2, R0, R5
+	FLDPQ 0(R5), (F5, F6)
+	WORD $0x6ea31c45 // bit v5.16b, v2.16b, v3.16b
+	WORD $0x6ea41c46 // bit v6.16b, v2.16b, v4.16b
+	FSTPQ (F5, F6), 0(R5)
+	ADD $8, R4, R4
+	SUB $8, R3, R3
+	CMP $8, R3
+	BGE loop2
+skip1:
+	CMP $1, R3
+	BLT skip3
+loop4:
+	ADD R4<<2, R1, R5
+	CMP $4, R3
+	BLT cut45
+	FMOVQ 0(R5), F3
+back45:
+	WORD $0x4e20e463 // fcmeq v3.4s, v3.4s, v0.4s
+	ADD R4<<2, R2, R5
+	CMP $4, R3
+	BLT cut48
+	FMOVQ 0(R5), F4
+back48:
+	WORD $0x4e21e484 // fcmeq v4.4s, v4.4s, v1.4s
+	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
+	ADD R4<<2, R0, R5
+	CMP $4, R3
+	BLT cut52
+	FMOVQ 0(R5), F4
+back52:
+	WORD $0x6ea31c44 // bit v4.16b, v2.16b, v3.16b
+	CMP $4, R3
+	BLT cut54
+	FMOVQ F4, 0(R5)
+back54:
+	ADD $4, R4, R4
+	SUB $4, R3, R3
+	CMP $1, R3
+	BGE loop4
+skip3:
+	RET
+cut45:
+	VMOVI $0, V3.B16
+	ADD $0, R5, R17
+	VLD1.P 4(R17), V3.S[0]
+	CMP $2, R3
+	BLT back45
+	VLD1.P 4(R17), V3.S[1]
+	BEQ back45
+	VLD1.P 4(R17), V3.S[2]
+	B back45
+cut48:
+	VMOVI $0, V4.B16
+	ADD $0, R5, R17
+	VLD1.P 4(R17), V4.S[0]
+	CMP $2, R3
+	BLT back48
+	VLD1.P 4(R17), V4.S[1]
+	BEQ back48
+	VLD1.P 4(R17), V4.S[2]
+	B back48
+cut52:
+	VMOVI $0, V4.B16
+	ADD $0, R5, R17
+	VLD1.P 4(R17), V4.S[0]
+	CMP $2, R3
+	BLT back52
+	VLD1.P 4(R17), V4.S[1]
+	BEQ back52
+	VLD1.P 4(R17), V4.S[2]
+	B back52
+cut54:
+	ADD $0, R5, R17
+	VST1.P V4.S[0], 4(R17)
+	CMP $2, R3
+	BLT back54
+	VST1.P V4.S[1], 4(R17)
+	BEQ back54
+	VST1.P V4.S[2], 4(R17)
+	B back54
 
 // func spreadWinnersF32NEON(results []float32, winners []int32, source []float32, stride int, rows []int32, weights []float32)
 TEXT ·spreadWinnersF32NEON(SB), NOSPLIT, $0-128
@@ -1327,7 +724,7 @@ TEXT ·spreadWinnersF32NEON(SB), NOSPLIT, $0-128
 	MOVD rows_base+80(FP), R5
 	MOVD source_base+48(FP), R6
 	MOVD $0, R7
-	FMOVQ 32(R0), F0
+	FMOVQ 96(R0), F0
 	MOVD rows_len+88(FP), R8
 loop2:
 	ADD R2<<2, R3, R9
@@ -1343,6 +740,7 @@ loop2:
 	LSL $2, R2, R9
 	ADD R6, R9, R9
 	MOVD R7, R10
+	FMOVQ 96(R0), F17
 	WORD $0x4ea08529 // add v9.4s, v9.4s, v0.4s
 	WORD $0x4ea0854a // add v10.4s, v10.4s, v0.4s
 	WORD $0x4ea0856b // add v11.4s, v11.4s, v0.4s
@@ -1351,10 +749,9 @@ loop2:
 	WORD $0x4ea085ce // add v14.4s, v14.4s, v0.4s
 	WORD $0x4ea085ef // add v15.4s, v15.4s, v0.4s
 	WORD $0x4ea08610 // add v16.4s, v16.4s, v0.4s
-	VMOV V0.B16, V17.B16
 	CMP R8, R10
 	BGE skip3
-	FMOVQ 16(R0), F18
+	FMOVQ 48(R0), F18
 loop4:
 	ADD R10<<2, R5, R11
 	MOVW 0(R11), R12
@@ -1493,8 +890,8 @@ loop4:
 	WORD $0x4f9612f3 // fmla v19.4s, v23.4s, v22.s[0]
 	FMOVQ F19, 112(R11)
 skip5:
+	WORD $0x4e32d631 // fadd v17.4s, v17.4s, v18.4s
 	ADD $4, R10, R10
-	WORD $0x4eb28631 // add v17.4s, v17.4s, v18.4s
 	CMP R8, R10
 	BLT loop4
 skip3:
@@ -1510,7 +907,7 @@ skip1:
 	MOVD rows_base+80(FP), R5
 	MOVD source_base+48(FP), R6
 	MOVD $0, R7
-	FMOVQ 32(R0), F0
+	FMOVQ 96(R0), F0
 	MOVD rows_len+88(FP), R8
 loop7:
 	ADD R2<<2, R3, R9
@@ -1522,14 +919,14 @@ loop7:
 	LSL $2, R2, R9
 	ADD R6, R9, R9
 	MOVD R7, R10
+	FMOVQ 96(R0), F9
 	WORD $0x4ea084a5 // add v5.4s, v5.4s, v0.4s
 	WORD $0x4ea084c6 // add v6.4s, v6.4s, v0.4s
 	WORD $0x4ea084e7 // add v7.4s, v7.4s, v0.4s
 	WORD $0x4ea08508 // add v8.4s, v8.4s, v0.4s
-	VMOV V0.B16, V9.B16
 	CMP R8, R10
 	BGE skip8
-	FMOVQ 16(R0), F10
+	FMOVQ 48(R0), F10
 loop9:
 	ADD R10<<2, R5, R11
 	MOVW 0(R11), R12
@@ -1612,8 +1009,8 @@ loop9:
 	WORD $0x4f8e11eb // fmla v11.4s, v15.4s, v14.s[0]
 	FMOVQ F11, 48(R11)
 skip10:
+	WORD $0x4e2ad529 // fadd v9.4s, v9.4s, v10.4s
 	ADD $4, R10, R10
-	WORD $0x4eaa8529 // add v9.4s, v9.4s, v10.4s
 	CMP R8, R10
 	BLT loop9
 skip8:
@@ -1629,7 +1026,7 @@ skip6:
 	MOVD rows_base+80(FP), R5
 	MOVD source_base+48(FP), R6
 	MOVD $0, R7
-	FMOVQ 32(R0), F0
+	FMOVQ 96(R0), F0
 	MOVD rows_len+88(FP), R8
 loop12:
 	ADD R2<<2, R3, R9
@@ -1639,12 +1036,12 @@ loop12:
 	LSL $2, R2, R9
 	ADD R6, R9, R9
 	MOVD R7, R10
+	FMOVQ 96(R0), F5
 	WORD $0x4ea08463 // add v3.4s, v3.4s, v0.4s
 	WORD $0x4ea08484 // add v4.4s, v4.4s, v0.4s
-	VMOV V0.B16, V5.B16
 	CMP R8, R10
 	BGE skip13
-	FMOVQ 16(R0), F6
+	FMOVQ 48(R0), F6
 loop14:
 	ADD R10<<2, R5, R11
 	MOVW 0(R11), R12
@@ -1699,8 +1096,8 @@ loop14:
 	WORD $0x4f8a1167 // fmla v7.4s, v11.4s, v10.s[0]
 	FMOVQ F7, 16(R11)
 skip15:
+	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
 	ADD $4, R10, R10
-	WORD $0x4ea684a5 // add v5.4s, v5.4s, v6.4s
 	CMP R8, R10
 	BLT loop14
 skip13:
@@ -1716,27 +1113,27 @@ skip11:
 	MOVD rows_base+80(FP), R5
 	MOVD source_base+48(FP), R6
 	MOVD $0, R7
-	FMOVQ 32(R0), F0
+	FMOVQ 96(R0), F0
 	MOVD rows_len+88(FP), R8
 loop17:
 	ADD R2<<2, R3, R9
 	CMP $4, R1
-	BLT cut432
+	BLT cut426
 	FMOVQ 0(R9), F1
-back432:
+back426:
 	ADD R2<<2, R4, R9
 	CMP $4, R1
-	BLT cut435
+	BLT cut429
 	FMOVQ 0(R9), F2
-back435:
+back429:
 	LSL $2, R2, R9
 	ADD R6, R9, R9
 	MOVD R7, R10
+	FMOVQ 96(R0), F3
 	WORD $0x4ea08442 // add v2.4s, v2.4s, v0.4s
-	VMOV V0.B16, V3.B16
 	CMP R8, R10
 	BGE skip18
-	FMOVQ 16(R0), F4
+	FMOVQ 48(R0), F4
 loop19:
 	ADD R10<<2, R5, R11
 	MOVW 0(R11), R12
@@ -1765,44 +1162,44 @@ loop19:
 	WORD $0x4e23e449 // fcmeq v9.4s, v2.4s, v3.4s
 	WORD $0x4e291c29 // and v9.16b, v1.16b, v9.16b
 	CMP $4, R1
-	BLT cut481
+	BLT cut473
 	FMOVQ 0(R14), F10
-back481:
+back473:
 	WORD $0x4f85112a // fmla v10.4s, v9.4s, v5.s[0]
 	CMP $4, R1
-	BLT cut483
+	BLT cut475
 	FMOVQ F10, 0(R14)
-back483:
+back475:
 	CMP $4, R1
-	BLT cut484
+	BLT cut476
 	FMOVQ 0(R15), F5
-back484:
+back476:
 	WORD $0x4f861125 // fmla v5.4s, v9.4s, v6.s[0]
 	CMP $4, R1
-	BLT cut486
+	BLT cut478
 	FMOVQ F5, 0(R15)
-back486:
+back478:
 	CMP $4, R1
-	BLT cut487
+	BLT cut479
 	FMOVQ 0(R16), F5
-back487:
+back479:
 	WORD $0x4f871125 // fmla v5.4s, v9.4s, v7.s[0]
 	CMP $4, R1
-	BLT cut489
+	BLT cut481
 	FMOVQ F5, 0(R16)
-back489:
+back481:
 	CMP $4, R1
-	BLT cut490
+	BLT cut482
 	FMOVQ 0(R11), F5
-back490:
+back482:
 	WORD $0x4f881125 // fmla v5.4s, v9.4s, v8.s[0]
 	CMP $4, R1
-	BLT cut492
+	BLT cut484
 	FMOVQ F5, 0(R11)
-back492:
+back484:
 skip20:
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 	ADD $4, R10, R10
-	WORD $0x4ea48463 // add v3.4s, v3.4s, v4.4s
 	CMP R8, R10
 	BLT loop19
 skip18:
@@ -1812,113 +1209,113 @@ skip18:
 	BGE loop17
 skip16:
 	RET
-cut432:
+cut426:
 	VMOVI $0, V1.B16
 	ADD $0, R9, R17
 	VLD1.P 4(R17), V1.S[0]
 	CMP $2, R1
-	BLT back432
+	BLT back426
 	VLD1.P 4(R17), V1.S[1]
-	BEQ back432
+	BEQ back426
 	VLD1.P 4(R17), V1.S[2]
-	B back432
-cut435:
+	B back426
+cut429:
 	VMOVI $0, V2.B16
 	ADD $0, R9, R17
 	VLD1.P 4(R17), V2.S[0]
 	CMP $2, R1
-	BLT back435
+	BLT back429
 	VLD1.P 4(R17), V2.S[1]
-	BEQ back435
+	BEQ back429
 	VLD1.P 4(R17), V2.S[2]
-	B back435
-cut481:
+	B back429
+cut473:
 	VMOVI $0, V10.B16
 	ADD $0, R14, R17
 	VLD1.P 4(R17), V10.S[0]
 	CMP $2, R1
-	BLT back481
+	BLT back473
 	VLD1.P 4(R17), V10.S[1]
-	BEQ back481
+	BEQ back473
 	VLD1.P 4(R17), V10.S[2]
-	B back481
-cut483:
+	B back473
+cut475:
 	ADD $0, R14, R17
 	VST1.P V10.S[0], 4(R17)
 	CMP $2, R1
-	BLT back483
+	BLT back475
 	VST1.P V10.S[1], 4(R17)
-	BEQ back483
+	BEQ back475
 	VST1.P V10.S[2], 4(R17)
-	B back483
-cut484:
+	B back475
+cut476:
 	VMOVI $0, V5.B16
 	ADD $0, R15, R17
 	VLD1.P 4(R17), V5.S[0]
+	CMP $2, R1
+	BLT back476
+	VLD1.P 4(R17), V5.S[1]
+	BEQ back476
+	VLD1.P 4(R17), V5.S[2]
+	B back476
+cut478:
+	ADD $0, R15, R17
+	VST1.P V5.S[0], 4(R17)
+	CMP $2, R1
+	BLT back478
+	VST1.P V5.S[1], 4(R17)
+	BEQ back478
+	VST1.P V5.S[2], 4(R17)
+	B back478
+cut479:
+	VMOVI $0, V5.B16
+	ADD $0, R16, R17
+	VLD1.P 4(R17), V5.S[0]
+	CMP $2, R1
+	BLT back479
+	VLD1.P 4(R17), V5.S[1]
+	BEQ back479
+	VLD1.P 4(R17), V5.S[2]
+	B back479
+cut481:
+	ADD $0, R16, R17
+	VST1.P V5.S[0], 4(R17)
+	CMP $2, R1
+	BLT back481
+	VST1.P V5.S[1], 4(R17)
+	BEQ back481
+	VST1.P V5.S[2], 4(R17)
+	B back481
+cut482:
+	VMOVI $0, V5.B16
+	ADD $0, R11, R17
+	VLD1.P 4(R17), V5.S[0]
+	CMP $2, R1
+	BLT back482
+	VLD1.P 4(R17), V5.S[1]
+	BEQ back482
+	VLD1.P 4(R17), V5.S[2]
+	B back482
+cut484:
+	ADD $0, R11, R17
+	VST1.P V5.S[0], 4(R17)
 	CMP $2, R1
 	BLT back484
-	VLD1.P 4(R17), V5.S[1]
+	VST1.P V5.S[1], 4(R17)
 	BEQ back484
-	VLD1.P 4(R17), V5.S[2]
+	VST1.P V5.S[2], 4(R17)
 	B back484
-cut486:
-	ADD $0, R15, R17
-	VST1.P V5.S[0], 4(R17)
-	CMP $2, R1
-	BLT back486
-	VST1.P V5.S[1], 4(R17)
-	BEQ back486
-	VST1.P V5.S[2], 4(R17)
-	B back486
-cut487:
-	VMOVI $0, V5.B16
-	ADD $0, R16, R17
-	VLD1.P 4(R17), V5.S[0]
-	CMP $2, R1
-	BLT back487
-	VLD1.P 4(R17), V5.S[1]
-	BEQ back487
-	VLD1.P 4(R17), V5.S[2]
-	B back487
-cut489:
-	ADD $0, R16, R17
-	VST1.P V5.S[0], 4(R17)
-	CMP $2, R1
-	BLT back489
-	VST1.P V5.S[1], 4(R17)
-	BEQ back489
-	VST1.P V5.S[2], 4(R17)
-	B back489
-cut490:
-	VMOVI $0, V5.B16
-	ADD $0, R11, R17
-	VLD1.P 4(R17), V5.S[0]
-	CMP $2, R1
-	BLT back490
-	VLD1.P 4(R17), V5.S[1]
-	BEQ back490
-	VLD1.P 4(R17), V5.S[2]
-	B back490
-cut492:
-	ADD $0, R11, R17
-	VST1.P V5.S[0], 4(R17)
-	CMP $2, R1
-	BLT back492
-	VST1.P V5.S[1], 4(R17)
-	BEQ back492
-	VST1.P V5.S[2], 4(R17)
-	B back492
 
 // func allWithinF32NEON(verdict *float32, winners []int32, bounds *[2]int32)
 TEXT ·allWithinF32NEON(SB), NOSPLIT, $0-40
 	MOVD $constants<>(SB), R0
-	FMOVQ 0(R0), F0
+	FMOVQ 80(R0), F0
 	MOVD winners_base+8(FP), R1
 	MOVD bounds+32(FP), R2
 	FMOVS 0(R2), F1
 	WORD $0x4e040421 // dup v1.4s, v1.s[0]
 	WORD $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
-	FMOVQ 16(R0), F2
+	FMOVQ 112(R0), F2
 	WORD $0x4ea28421 // add v1.4s, v1.4s, v2.4s
 	MOVD bounds+32(FP), R2
 	FMOVS 4(R2), F2
@@ -1980,12 +1377,12 @@ back55:
 	BGE loop4
 skip3:
 	MOVD verdict+0(FP), R1
-	FMOVQ 48(R0), F0
+	FMOVQ 128(R0), F0
 	WORD $0x4e201c61 // and v1.16b, v3.16b, v0.16b
 	WORD $0x4e201c82 // and v2.16b, v4.16b, v0.16b
 	WORD $0x4e201ca3 // and v3.16b, v5.16b, v0.16b
 	WORD $0x4e201cc0 // and v0.16b, v6.16b, v0.16b
-	FMOVQ 64(R0), F4
+	FMOVQ 48(R0), F4
 	WORD $0x4ea41c21 // orr v1.16b, v1.16b, v4.16b
 	WORD $0x4ea41c42 // orr v2.16b, v2.16b, v4.16b
 	WORD $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
@@ -2008,14 +1405,22 @@ cut55:
 	VLD1.P 4(R17), V7.S[2]
 	B back55
 
-DATA constants<>+0(SB)/8, $0xffffffffffffffff
-DATA constants<>+8(SB)/8, $0xffffffffffffffff
-DATA constants<>+16(SB)/8, $0x0000000100000001
-DATA constants<>+24(SB)/8, $0x0000000100000001
-DATA constants<>+32(SB)/8, $0x4b4000004b400000
-DATA constants<>+40(SB)/8, $0x4b4000004b400000
-DATA constants<>+48(SB)/8, $0x8000000080000000
-DATA constants<>+56(SB)/8, $0x8000000080000000
-DATA constants<>+64(SB)/8, $0x3f8000003f800000
-DATA constants<>+72(SB)/8, $0x3f8000003f800000
-GLOBL constants<>(SB), RODATA|NOPTR, $80
+DATA constants<>+0(SB)/8, $0x3f80000000000000
+DATA constants<>+8(SB)/8, $0x3f80000000000000
+DATA constants<>+16(SB)/8, $0x0302010003020100
+DATA constants<>+24(SB)/8, $0x0706050407060504
+DATA constants<>+32(SB)/8, $0x0302010003020100
+DATA constants<>+40(SB)/8, $0x0302010003020100
+DATA constants<>+48(SB)/8, $0x3f8000003f800000
+DATA constants<>+56(SB)/8, $0x3f8000003f800000
+DATA constants<>+64(SB)/8, $0xbf800000bf800000
+DATA constants<>+72(SB)/8, $0xbf800000bf800000
+DATA constants<>+80(SB)/8, $0xffffffffffffffff
+DATA constants<>+88(SB)/8, $0xffffffffffffffff
+DATA constants<>+96(SB)/8, $0x4b4000004b400000
+DATA constants<>+104(SB)/8, $0x4b4000004b400000
+DATA constants<>+112(SB)/8, $0x0000000100000001
+DATA constants<>+120(SB)/8, $0x0000000100000001
+DATA constants<>+128(SB)/8, $0x8000000080000000
+DATA constants<>+136(SB)/8, $0x8000000080000000
+GLOBL constants<>(SB), RODATA|NOPTR, $144

@@ -4,358 +4,6 @@
 
 #include "textflag.h"
 
-// func gatherPaddedF32AVX2(results []float32, source []float32, stride int, padding []float32, count int, rows []int32, weights []float32)
-// Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·gatherPaddedF32AVX2(SB), NOSPLIT, $0-136
-	MOVQ   stride+48(FP), AX
-	IMUL3Q $+4, AX, AX
-	MOVQ   padding_base+56(FP), CX
-	MOVQ   source_base+24(FP), DX
-	SUBQ   DX, CX
-	ADDQ   AX, CX
-	MOVQ   results_base+0(FP), DX
-	MOVQ   count+80(FP), BX
-	MOVQ   rows_base+88(FP), SI
-	MOVQ   weights_base+112(FP), DI
-	MOVQ   rows_len+96(FP), R8
-	CMPQ   R8, BX
-	JLT    skip1
-
-loop2:
-	MOVQ padding_len+64(FP), R9
-	MOVQ $+0, R10
-	CMPQ R9, $+64
-	JLT  skip3
-
-loop4:
-	MOVQ         R10, R11
-	IMUL3Q       $+4, R11, R11
-	MOVQ         source_base+24(FP), R12
-	ADDQ         R12, R11
-	MOVQ         $+0, R12
-	VBROADCASTSS constants<>+0(SB), Y0
-	VBROADCASTSS constants<>+0(SB), Y1
-	VBROADCASTSS constants<>+0(SB), Y2
-	VBROADCASTSS constants<>+0(SB), Y3
-	VBROADCASTSS constants<>+0(SB), Y4
-	VBROADCASTSS constants<>+0(SB), Y5
-	VBROADCASTSS constants<>+0(SB), Y6
-	VBROADCASTSS constants<>+0(SB), Y7
-	PREFETCHT0   (DX)(R10*4)
-	PREFETCHT0   64(DX)(R10*4)
-	PREFETCHT0   128(DX)(R10*4)
-	PREFETCHT0   192(DX)(R10*4)
-	CMPQ         R12, BX
-	JGE          skip5
-
-loop6:
-	MOVLQSX      (SI)(R12*4), R13
-	MOVQ         R13, R14
-	SHRQ         $0x3f, R14
-	IMULQ        CX, R14
-	IMULQ        AX, R13
-	ADDQ         R11, R13
-	ADDQ         R14, R13
-	VBROADCASTSS (DI)(R12*4), Y8
-	VMOVUPS      (R13), Y9
-	VFMADD231PS  Y9, Y8, Y0
-	VMOVUPS      32(R13), Y9
-	VFMADD231PS  Y9, Y8, Y1
-	VMOVUPS      64(R13), Y9
-	VFMADD231PS  Y9, Y8, Y2
-	VMOVUPS      96(R13), Y9
-	VFMADD231PS  Y9, Y8, Y3
-	VMOVUPS      128(R13), Y9
-	VFMADD231PS  Y9, Y8, Y4
-	VMOVUPS      160(R13), Y9
-	VFMADD231PS  Y9, Y8, Y5
-	VMOVUPS      192(R13), Y9
-	VFMADD231PS  Y9, Y8, Y6
-	VMOVUPS      224(R13), Y9
-	VFMADD231PS  Y9, Y8, Y7
-	ADDQ         $+1, R12
-	CMPQ         R12, BX
-	JLT          loop6
-
-skip5:
-	VMOVUPS Y0, (DX)(R10*4)
-	VMOVUPS Y1, 32(DX)(R10*4)
-	VMOVUPS Y2, 64(DX)(R10*4)
-	VMOVUPS Y3, 96(DX)(R10*4)
-	VMOVUPS Y4, 128(DX)(R10*4)
-	VMOVUPS Y5, 160(DX)(R10*4)
-	VMOVUPS Y6, 192(DX)(R10*4)
-	VMOVUPS Y7, 224(DX)(R10*4)
-	ADDQ    $+64, R10
-	SUBQ    $+64, R9
-	CMPQ    R9, $+64
-	JGE     loop4
-
-skip3:
-	CMPQ R9, $+32
-	JLT  skip7
-
-loop8:
-	MOVQ         R10, R11
-	IMUL3Q       $+4, R11, R11
-	MOVQ         source_base+24(FP), R12
-	ADDQ         R12, R11
-	MOVQ         $+0, R12
-	VBROADCASTSS constants<>+0(SB), Y0
-	VBROADCASTSS constants<>+0(SB), Y1
-	VBROADCASTSS constants<>+0(SB), Y2
-	VBROADCASTSS constants<>+0(SB), Y3
-	PREFETCHT0   (DX)(R10*4)
-	PREFETCHT0   64(DX)(R10*4)
-	CMPQ         R12, BX
-	JGE          skip9
-
-loop10:
-	MOVLQSX      (SI)(R12*4), R13
-	MOVQ         R13, R14
-	SHRQ         $0x3f, R14
-	IMULQ        CX, R14
-	IMULQ        AX, R13
-	ADDQ         R11, R13
-	ADDQ         R14, R13
-	VBROADCASTSS (DI)(R12*4), Y4
-	VMOVUPS      (R13), Y5
-	VFMADD231PS  Y5, Y4, Y0
-	VMOVUPS      32(R13), Y5
-	VFMADD231PS  Y5, Y4, Y1
-	VMOVUPS      64(R13), Y5
-	VFMADD231PS  Y5, Y4, Y2
-	VMOVUPS      96(R13), Y5
-	VFMADD231PS  Y5, Y4, Y3
-	ADDQ         $+1, R12
-	CMPQ         R12, BX
-	JLT          loop10
-
-skip9:
-	VMOVUPS Y0, (DX)(R10*4)
-	VMOVUPS Y1, 32(DX)(R10*4)
-	VMOVUPS Y2, 64(DX)(R10*4)
-	VMOVUPS Y3, 96(DX)(R10*4)
-	ADDQ    $+32, R10
-	SUBQ    $+32, R9
-	CMPQ    R9, $+32
-	JGE     loop8
-
-skip7:
-	CMPQ R9, $+16
-	JLT  skip11
-
-loop12:
-	MOVQ         R10, R11
-	IMUL3Q       $+4, R11, R11
-	MOVQ         source_base+24(FP), R12
-	ADDQ         R12, R11
-	MOVQ         $+0, R12
-	VBROADCASTSS constants<>+0(SB), Y0
-	VBROADCASTSS constants<>+0(SB), Y1
-	PREFETCHT0   (DX)(R10*4)
-	VBROADCASTSS constants<>+0(SB), Y2
-	VBROADCASTSS constants<>+0(SB), Y3
-	SUBQ         $+3, BX
-	CMPQ         R12, BX
-	JGE          skip13
-
-loop14:
-	MOVLQSX      (SI)(R12*4), R13
-	MOVQ         R13, R14
-	SHRQ         $0x3f, R14
-	IMULQ        CX, R14
-	IMULQ        AX, R13
-	ADDQ         R11, R13
-	ADDQ         R14, R13
-	VBROADCASTSS (DI)(R12*4), Y4
-	VMOVUPS      (R13), Y5
-	VFMADD231PS  Y5, Y4, Y0
-	VMOVUPS      32(R13), Y5
-	VFMADD231PS  Y5, Y4, Y1
-	MOVLQSX      4(SI)(R12*4), R13
-	MOVQ         R13, R14
-	SHRQ         $0x3f, R14
-	IMULQ        CX, R14
-	IMULQ        AX, R13
-	ADDQ         R11, R13
-	ADDQ         R14, R13
-	VBROADCASTSS 4(DI)(R12*4), Y4
-	VMOVUPS      (R13), Y5
-	VFMADD231PS  Y5, Y4, Y2
-	VMOVUPS      32(R13), Y5
-	VFMADD231PS  Y5, Y4, Y3
-	MOVLQSX      8(SI)(R12*4), R13
-	MOVQ         R13, R14
-	SHRQ         $0x3f, R14
-	IMULQ        CX, R14
-	IMULQ        AX, R13
-	ADDQ         R11, R13
-	ADDQ         R14, R13
-	VBROADCASTSS 8(DI)(R12*4), Y4
-	VMOVUPS      (R13), Y5
-	VFMADD231PS  Y5, Y4, Y0
-	VMOVUPS      32(R13), Y5
-	VFMADD231PS  Y5, Y4, Y1
-	MOVLQSX      12(SI)(R12*4), R13
-	MOVQ         R13, R14
-	SHRQ         $0x3f, R14
-	IMULQ        CX, R14
-	IMULQ        AX, R13
-	ADDQ         R11, R13
-	ADDQ         R14, R13
-	VBROADCASTSS 12(DI)(R12*4), Y4
-	VMOVUPS      (R13), Y5
-	VFMADD231PS  Y5, Y4, Y2
-	VMOVUPS      32(R13), Y5
-	VFMADD231PS  Y5, Y4, Y3
-	ADDQ         $+4, R12
-	CMPQ         R12, BX
-	JLT          loop14
-
-skip13:
-	ADDQ   $+3, BX
-	VADDPS Y2, Y0, Y0
-	VADDPS Y3, Y1, Y1
-	CMPQ   R12, BX
-	JGE    skip15
-
-loop16:
-	MOVLQSX      (SI)(R12*4), R13
-	MOVQ         R13, R14
-	SHRQ         $0x3f, R14
-	IMULQ        CX, R14
-	IMULQ        AX, R13
-	ADDQ         R11, R13
-	ADDQ         R14, R13
-	VBROADCASTSS (DI)(R12*4), Y2
-	VMOVUPS      (R13), Y3
-	VFMADD231PS  Y3, Y2, Y0
-	VMOVUPS      32(R13), Y3
-	VFMADD231PS  Y3, Y2, Y1
-	ADDQ         $+1, R12
-	CMPQ         R12, BX
-	JLT          loop16
-
-skip15:
-	VMOVUPS Y0, (DX)(R10*4)
-	VMOVUPS Y1, 32(DX)(R10*4)
-	ADDQ    $+16, R10
-	SUBQ    $+16, R9
-	CMPQ    R9, $+16
-	JGE     loop12
-
-skip11:
-	CMPQ R9, $+1
-	JLT  skip17
-
-loop18:
-	MOVQ         $+8, R11
-	CMPQ         R9, R11
-	CMOVQLT      R9, R11
-	VMOVQ        R11, X0
-	VPBROADCASTD X0, Y0
-	VPCMPGTD     constants<>+40(SB), Y0, Y0
-	MOVQ         R10, R11
-	IMUL3Q       $+4, R11, R11
-	MOVQ         source_base+24(FP), R12
-	ADDQ         R12, R11
-	MOVQ         $+0, R12
-	VBROADCASTSS constants<>+0(SB), Y1
-	VBROADCASTSS constants<>+0(SB), Y2
-	SUBQ         $+3, BX
-	CMPQ         R12, BX
-	JGE          skip19
-
-loop20:
-	MOVLQSX      (SI)(R12*4), R13
-	MOVQ         R13, R14
-	SHRQ         $0x3f, R14
-	IMULQ        CX, R14
-	IMULQ        AX, R13
-	ADDQ         R11, R13
-	ADDQ         R14, R13
-	VBROADCASTSS (DI)(R12*4), Y3
-	VMASKMOVPS   (R13), Y0, Y4
-	VFMADD231PS  Y4, Y3, Y1
-	MOVLQSX      4(SI)(R12*4), R13
-	MOVQ         R13, R14
-	SHRQ         $0x3f, R14
-	IMULQ        CX, R14
-	IMULQ        AX, R13
-	ADDQ         R11, R13
-	ADDQ         R14, R13
-	VBROADCASTSS 4(DI)(R12*4), Y3
-	VMASKMOVPS   (R13), Y0, Y4
-	VFMADD231PS  Y4, Y3, Y2
-	MOVLQSX      8(SI)(R12*4), R13
-	MOVQ         R13, R14
-	SHRQ         $0x3f, R14
-	IMULQ        CX, R14
-	IMULQ        AX, R13
-	ADDQ         R11, R13
-	ADDQ         R14, R13
-	VBROADCASTSS 8(DI)(R12*4), Y3
-	VMASKMOVPS   (R13), Y0, Y4
-	VFMADD231PS  Y4, Y3, Y1
-	MOVLQSX      12(SI)(R12*4), R13
-	MOVQ         R13, R14
-	SHRQ         $0x3f, R14
-	IMULQ        CX, R14
-	IMULQ        AX, R13
-	ADDQ         R11, R13
-	ADDQ         R14, R13
-	VBROADCASTSS 12(DI)(R12*4), Y3
-	VMASKMOVPS   (R13), Y0, Y4
-	VFMADD231PS  Y4, Y3, Y2
-	ADDQ         $+4, R12
-	CMPQ         R12, BX
-	JLT          loop20
-
-skip19:
-	ADDQ   $+3, BX
-	VADDPS Y2, Y1, Y1
-	CMPQ   R12, BX
-	JGE    skip21
-
-loop22:
-	MOVLQSX      (SI)(R12*4), R13
-	MOVQ         R13, R14
-	SHRQ         $0x3f, R14
-	IMULQ        CX, R14
-	IMULQ        AX, R13
-	ADDQ         R11, R13
-	ADDQ         R14, R13
-	VBROADCASTSS (DI)(R12*4), Y2
-	VMASKMOVPS   (R13), Y0, Y3
-	VFMADD231PS  Y3, Y2, Y1
-	ADDQ         $+1, R12
-	CMPQ         R12, BX
-	JLT          loop22
-
-skip21:
-	VMASKMOVPS Y1, Y0, (DX)(R10*4)
-	ADDQ       $+8, R10
-	SUBQ       $+8, R9
-	CMPQ       R9, $+1
-	JGE        loop18
-
-skip17:
-	ADDQ   AX, DX
-	MOVQ   BX, R9
-	IMUL3Q $+4, R9, R9
-	ADDQ   R9, SI
-	MOVQ   BX, R9
-	IMUL3Q $+4, R9, R9
-	ADDQ   R9, DI
-	SUBQ   BX, R8
-	CMPQ   R8, BX
-	JGE    loop2
-
-skip1:
-	VZEROUPPER
-	RET
-
 // func scatterPaddedF32AVX2(results []float32, source []float32, stride int, padding []float32, count int, rows []int32, weights []float32)
 // Requires: AVX, AVX2, CMOV, FMA3
 TEXT ·scatterPaddedF32AVX2(SB), NOSPLIT, $0-136
@@ -537,7 +185,7 @@ loop16:
 	CMOVQLT      R9, R11
 	VMOVQ        R11, X0
 	VPBROADCASTD X0, Y0
-	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VPCMPGTD     constants<>+32(SB), Y0, Y0
 	MOVQ         R10, R11
 	IMUL3Q       $+4, R11, R11
 	MOVQ         source_base+24(FP), R12
@@ -570,7 +218,9 @@ skip17:
 	JGE  loop16
 
 skip15:
-	ADDQ   AX, DX
+	MOVQ   stride+48(FP), R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, DX
 	MOVQ   BX, R9
 	IMUL3Q $+4, R9, R9
 	ADDQ   R9, SI
@@ -960,7 +610,7 @@ loop9:
 	CMOVQLT      R13, R14
 	VMOVQ        R14, X9
 	VPBROADCASTD X9, Y9
-	VPCMPGTD     constants<>+40(SB), Y9, Y9
+	VPCMPGTD     constants<>+32(SB), Y9, Y9
 	CMPQ         R10, $+0
 	JEQ          skip10
 	VMASKMOVPS   (DI)(R12*4), Y9, Y10
@@ -1017,7 +667,7 @@ loop12:
 	CMOVQLT      R13, R14
 	VMOVQ        R14, X9
 	VPBROADCASTD X9, Y9
-	VPCMPGTD     constants<>+40(SB), Y9, Y9
+	VPCMPGTD     constants<>+32(SB), Y9, Y9
 	CMPQ         R10, $+0
 	JEQ          skip13
 	VMASKMOVPS   (DI)(R12*4), Y9, Y10
@@ -1292,7 +942,7 @@ loop20:
 	CMOVQLT      R13, R14
 	VMOVQ        R14, X5
 	VPBROADCASTD X5, Y5
-	VPCMPGTD     constants<>+40(SB), Y5, Y5
+	VPCMPGTD     constants<>+32(SB), Y5, Y5
 	CMPQ         R10, $+0
 	JEQ          skip21
 	VMASKMOVPS   (DI)(R12*4), Y5, Y6
@@ -1341,7 +991,7 @@ loop23:
 	CMOVQLT      R13, R14
 	VMOVQ        R14, X5
 	VPBROADCASTD X5, Y5
-	VPCMPGTD     constants<>+40(SB), Y5, Y5
+	VPCMPGTD     constants<>+32(SB), Y5, Y5
 	CMPQ         R10, $+0
 	JEQ          skip24
 	VMASKMOVPS   (DI)(R12*4), Y5, Y6
@@ -1566,7 +1216,7 @@ loop31:
 	CMOVQLT      R13, R14
 	VMOVQ        R14, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     constants<>+40(SB), Y3, Y3
+	VPCMPGTD     constants<>+32(SB), Y3, Y3
 	CMPQ         R10, $+0
 	JEQ          skip32
 	VMASKMOVPS   (DI)(R12*4), Y3, Y4
@@ -1611,7 +1261,7 @@ loop34:
 	CMOVQLT      R13, R14
 	VMOVQ        R14, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     constants<>+40(SB), Y3, Y3
+	VPCMPGTD     constants<>+32(SB), Y3, Y3
 	CMPQ         R10, $+0
 	JEQ          skip35
 	VMASKMOVPS   (DI)(R12*4), Y3, Y4
@@ -1640,7 +1290,7 @@ loop37:
 	CMOVQLT      R9, R11
 	VMOVQ        R11, X0
 	VPBROADCASTD X0, Y0
-	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VPCMPGTD     constants<>+32(SB), Y0, Y0
 	MOVQ         R10, R11
 	IMUL3Q       $+4, R11, R11
 	MOVQ         source_base+24(FP), R12
@@ -1817,7 +1467,7 @@ loop42:
 	CMOVQLT      R13, R14
 	VMOVQ        R14, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     constants<>+40(SB), Y3, Y3
+	VPCMPGTD     constants<>+32(SB), Y3, Y3
 	CMPQ         R10, $+0
 	JEQ          skip43
 	VMASKMOVPS   (DI)(R12*4), Y3, Y4
@@ -1860,7 +1510,7 @@ loop45:
 	CMOVQLT      R13, R14
 	VMOVQ        R14, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     constants<>+40(SB), Y3, Y3
+	VPCMPGTD     constants<>+32(SB), Y3, Y3
 	CMPQ         R10, $+0
 	JEQ          skip46
 	VMASKMOVPS   (DI)(R12*4), Y3, Y4
@@ -1880,7 +1530,9 @@ skip44:
 	JGE  loop37
 
 skip36:
-	ADDQ   AX, DX
+	MOVQ   stride+48(FP), R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, DX
 	MOVQ   BX, R9
 	IMUL3Q $+4, R9, R9
 	ADDQ   R9, SI
@@ -1916,8 +1568,8 @@ loop2:
 	MOVQ         results_base+0(FP), DI
 	ADDQ         DI, SI
 	PREFETCHT1   2048(SI)(BX*4)
-	VBROADCASTSS constants<>+0(SB), Y0
-	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+64(SB), Y0
+	VBROADCASTSS constants<>+64(SB), Y1
 	MOVQ         at+80(FP), SI
 	MOVQ         32(SI), SI
 	IMUL3Q       $+4, SI, SI
@@ -1929,8 +1581,8 @@ loop2:
 	MOVQ         results_base+0(FP), R8
 	ADDQ         R8, DI
 	PREFETCHT1   2048(DI)(BX*4)
-	VBROADCASTSS constants<>+0(SB), Y2
-	VBROADCASTSS constants<>+0(SB), Y3
+	VBROADCASTSS constants<>+64(SB), Y2
+	VBROADCASTSS constants<>+64(SB), Y3
 	MOVQ         at+80(FP), DI
 	MOVQ         40(DI), DI
 	IMUL3Q       $+4, DI, DI
@@ -1942,8 +1594,8 @@ loop2:
 	MOVQ         results_base+0(FP), R9
 	ADDQ         R9, R8
 	PREFETCHT1   2048(R8)(BX*4)
-	VBROADCASTSS constants<>+0(SB), Y4
-	VBROADCASTSS constants<>+0(SB), Y5
+	VBROADCASTSS constants<>+64(SB), Y4
+	VBROADCASTSS constants<>+64(SB), Y5
 	MOVQ         at+80(FP), R8
 	MOVQ         48(R8), R8
 	IMUL3Q       $+4, R8, R8
@@ -1955,8 +1607,8 @@ loop2:
 	MOVQ         results_base+0(FP), R10
 	ADDQ         R10, R9
 	PREFETCHT1   2048(R9)(BX*4)
-	VBROADCASTSS constants<>+0(SB), Y6
-	VBROADCASTSS constants<>+0(SB), Y7
+	VBROADCASTSS constants<>+64(SB), Y6
+	VBROADCASTSS constants<>+64(SB), Y7
 	MOVQ         at+80(FP), R9
 	MOVQ         56(R9), R9
 	IMUL3Q       $+4, R9, R9
@@ -2042,13 +1694,13 @@ loop6:
 	CMOVQLT      DX, SI
 	VMOVQ        SI, X0
 	VPBROADCASTD X0, Y0
-	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VPCMPGTD     constants<>+32(SB), Y0, Y0
 	MOVQ         at+80(FP), SI
 	MOVQ         (SI), SI
 	IMUL3Q       $+4, SI, SI
 	MOVQ         results_base+0(FP), DI
 	ADDQ         DI, SI
-	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+64(SB), Y1
 	MOVQ         at+80(FP), SI
 	MOVQ         32(SI), SI
 	IMUL3Q       $+4, SI, SI
@@ -2059,7 +1711,7 @@ loop6:
 	IMUL3Q       $+4, DI, DI
 	MOVQ         results_base+0(FP), R8
 	ADDQ         R8, DI
-	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+64(SB), Y2
 	MOVQ         at+80(FP), DI
 	MOVQ         40(DI), DI
 	IMUL3Q       $+4, DI, DI
@@ -2070,7 +1722,7 @@ loop6:
 	IMUL3Q       $+4, R8, R8
 	MOVQ         results_base+0(FP), R9
 	ADDQ         R9, R8
-	VBROADCASTSS constants<>+0(SB), Y3
+	VBROADCASTSS constants<>+64(SB), Y3
 	MOVQ         at+80(FP), R8
 	MOVQ         48(R8), R8
 	IMUL3Q       $+4, R8, R8
@@ -2081,7 +1733,7 @@ loop6:
 	IMUL3Q       $+4, R9, R9
 	MOVQ         results_base+0(FP), R10
 	ADDQ         R10, R9
-	VBROADCASTSS constants<>+0(SB), Y4
+	VBROADCASTSS constants<>+64(SB), Y4
 	MOVQ         at+80(FP), R9
 	MOVQ         56(R9), R9
 	IMUL3Q       $+4, R9, R9
@@ -2273,7 +1925,7 @@ loop6:
 	CMOVQLT      DX, SI
 	VMOVQ        SI, X0
 	VPBROADCASTD X0, Y0
-	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VPCMPGTD     constants<>+32(SB), Y0, Y0
 	MOVQ         at+80(FP), SI
 	MOVQ         (SI), SI
 	IMUL3Q       $+4, SI, SI
@@ -2389,14 +2041,14 @@ TEXT ·dotSharedF32AVX2(SB), NOSPLIT, $0-136
 	JLT    skip1
 
 loop2:
-	VBROADCASTSS constants<>+0(SB), Y0
-	VBROADCASTSS constants<>+0(SB), Y1
-	VBROADCASTSS constants<>+0(SB), Y2
-	VBROADCASTSS constants<>+0(SB), Y3
-	VBROADCASTSS constants<>+0(SB), Y4
-	VBROADCASTSS constants<>+0(SB), Y5
-	VBROADCASTSS constants<>+0(SB), Y6
-	VBROADCASTSS constants<>+0(SB), Y7
+	VBROADCASTSS constants<>+64(SB), Y0
+	VBROADCASTSS constants<>+64(SB), Y1
+	VBROADCASTSS constants<>+64(SB), Y2
+	VBROADCASTSS constants<>+64(SB), Y3
+	VBROADCASTSS constants<>+64(SB), Y4
+	VBROADCASTSS constants<>+64(SB), Y5
+	VBROADCASTSS constants<>+64(SB), Y6
+	VBROADCASTSS constants<>+64(SB), Y7
 	MOVQ         stride+48(FP), R8
 	IMUL3Q       $+4, R8, R8
 	MOVQ         padding_base+56(FP), R9
@@ -2456,7 +2108,7 @@ loop6:
 	CMOVQLT      R8, R12
 	VMOVQ        R12, X8
 	VPBROADCASTD X8, Y8
-	VPCMPGTD     constants<>+40(SB), Y8, Y8
+	VPCMPGTD     constants<>+32(SB), Y8, Y8
 	VMASKMOVPS   (R10)(R9*4), Y8, Y9
 	VMASKMOVPS   (R11)(R9*4), Y8, Y10
 	VMASKMOVPS   (CX)(R9*4), Y8, Y11
@@ -2492,7 +2144,7 @@ skip5:
 	CMOVQLT      R8, R9
 	VMOVQ        R9, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     constants<>+40(SB), Y1, Y1
+	VPCMPGTD     constants<>+32(SB), Y1, Y1
 	MOVQ         at+80(FP), R8
 	MOVQ         32(R8), R8
 	IMUL3Q       $+4, R8, R8
@@ -2514,7 +2166,7 @@ skip5:
 	CMOVQLT      R8, R9
 	VMOVQ        R9, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     constants<>+40(SB), Y1, Y1
+	VPCMPGTD     constants<>+32(SB), Y1, Y1
 	MOVQ         at+80(FP), R8
 	MOVQ         40(R8), R8
 	IMUL3Q       $+4, R8, R8
@@ -2536,7 +2188,7 @@ skip5:
 	CMOVQLT      R8, R9
 	VMOVQ        R9, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     constants<>+40(SB), Y1, Y1
+	VPCMPGTD     constants<>+32(SB), Y1, Y1
 	MOVQ         at+80(FP), R8
 	MOVQ         48(R8), R8
 	IMUL3Q       $+4, R8, R8
@@ -2558,7 +2210,7 @@ skip5:
 	CMOVQLT      R8, R9
 	VMOVQ        R9, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     constants<>+40(SB), Y1, Y1
+	VPCMPGTD     constants<>+32(SB), Y1, Y1
 	MOVQ         at+80(FP), R8
 	MOVQ         56(R8), R8
 	IMUL3Q       $+4, R8, R8
@@ -2575,10 +2227,10 @@ skip1:
 	JLT  skip7
 
 loop8:
-	VBROADCASTSS constants<>+0(SB), Y0
-	VBROADCASTSS constants<>+0(SB), Y1
-	VBROADCASTSS constants<>+0(SB), Y2
-	VBROADCASTSS constants<>+0(SB), Y3
+	VBROADCASTSS constants<>+64(SB), Y0
+	VBROADCASTSS constants<>+64(SB), Y1
+	VBROADCASTSS constants<>+64(SB), Y2
+	VBROADCASTSS constants<>+64(SB), Y3
 	MOVQ         stride+48(FP), R8
 	IMUL3Q       $+4, R8, R8
 	MOVQ         padding_base+56(FP), R9
@@ -2624,7 +2276,7 @@ loop12:
 	CMOVQLT      R8, R11
 	VMOVQ        R11, X4
 	VPBROADCASTD X4, Y4
-	VPCMPGTD     constants<>+40(SB), Y4, Y4
+	VPCMPGTD     constants<>+32(SB), Y4, Y4
 	VMASKMOVPS   (R10)(R9*4), Y4, Y5
 	VMASKMOVPS   (CX)(R9*4), Y4, Y6
 	VFMADD231PS  Y5, Y6, Y0
@@ -2655,7 +2307,7 @@ skip11:
 	CMOVQLT      R8, R9
 	VMOVQ        R9, X4
 	VPBROADCASTD X4, Y4
-	VPCMPGTD     constants<>+40(SB), Y4, Y4
+	VPCMPGTD     constants<>+32(SB), Y4, Y4
 	MOVQ         at+80(FP), R8
 	MOVQ         32(R8), R8
 	IMUL3Q       $+4, R8, R8
@@ -2677,7 +2329,7 @@ skip11:
 	CMOVQLT      R8, R9
 	VMOVQ        R9, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     constants<>+40(SB), Y1, Y1
+	VPCMPGTD     constants<>+32(SB), Y1, Y1
 	MOVQ         at+80(FP), R8
 	MOVQ         40(R8), R8
 	IMUL3Q       $+4, R8, R8
@@ -2699,7 +2351,7 @@ skip11:
 	CMOVQLT      R8, R9
 	VMOVQ        R9, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     constants<>+40(SB), Y1, Y1
+	VPCMPGTD     constants<>+32(SB), Y1, Y1
 	MOVQ         at+80(FP), R8
 	MOVQ         48(R8), R8
 	IMUL3Q       $+4, R8, R8
@@ -2721,7 +2373,7 @@ skip11:
 	CMOVQLT      R8, R9
 	VMOVQ        R9, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     constants<>+40(SB), Y1, Y1
+	VPCMPGTD     constants<>+32(SB), Y1, Y1
 	MOVQ         at+80(FP), R8
 	MOVQ         56(R8), R8
 	IMUL3Q       $+4, R8, R8
@@ -2734,39 +2386,6 @@ skip11:
 	JGE          loop8
 
 skip7:
-	VZEROUPPER
-	RET
-
-// func prefetchRowsF32AVX2(first []float32, stride int, width int, count int)
-// Requires: AVX, MMX+
-TEXT ·prefetchRowsF32AVX2(SB), NOSPLIT, $0-48
-	MOVQ   first_base+0(FP), AX
-	MOVQ   count+40(FP), CX
-	MOVQ   stride+24(FP), DX
-	IMUL3Q $+4, DX, DX
-	MOVQ   width+32(FP), BX
-	IMUL3Q $+4, BX, BX
-	CMPQ   CX, $+1
-	JLT    skip1
-
-loop2:
-	MOVQ $+0, SI
-	CMPQ SI, BX
-	JGE  skip3
-
-loop4:
-	PREFETCHT1 (AX)(SI*1)
-	ADDQ       $+64, SI
-	CMPQ       SI, BX
-	JLT        loop4
-
-skip3:
-	ADDQ DX, AX
-	SUBQ $+1, CX
-	CMPQ CX, $+1
-	JGE  loop2
-
-skip1:
 	VZEROUPPER
 	RET
 
@@ -2853,7 +2472,7 @@ TEXT ·inBallF32AVX2(SB), NOSPLIT, $0-64
 	MOVQ         group+24(FP), CX
 	VBROADCASTSS inner+56(FP), Y0
 	VBROADCASTSS outer+60(FP), Y1
-	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+64(SB), Y2
 	MOVQ         masks_base+0(FP), DX
 	MOVQ         masks_len+8(FP), BX
 	CMPQ         BX, $+1
@@ -3064,358 +2683,6 @@ skip4:
 	VZEROUPPER
 	RET
 
-// func gatherPaddedF64AVX2(results []float64, source []float64, stride int, padding []float64, count int, rows []int32, weights []float64)
-// Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·gatherPaddedF64AVX2(SB), NOSPLIT, $0-136
-	MOVQ   stride+48(FP), AX
-	IMUL3Q $+8, AX, AX
-	MOVQ   padding_base+56(FP), CX
-	MOVQ   source_base+24(FP), DX
-	SUBQ   DX, CX
-	ADDQ   AX, CX
-	MOVQ   results_base+0(FP), DX
-	MOVQ   count+80(FP), BX
-	MOVQ   rows_base+88(FP), SI
-	MOVQ   weights_base+112(FP), DI
-	MOVQ   rows_len+96(FP), R8
-	CMPQ   R8, BX
-	JLT    skip1
-
-loop2:
-	MOVQ padding_len+64(FP), R9
-	MOVQ $+0, R10
-	CMPQ R9, $+32
-	JLT  skip3
-
-loop4:
-	MOVQ         R10, R11
-	IMUL3Q       $+8, R11, R11
-	MOVQ         source_base+24(FP), R12
-	ADDQ         R12, R11
-	MOVQ         $+0, R12
-	VBROADCASTSD constants<>+0(SB), Y0
-	VBROADCASTSD constants<>+0(SB), Y1
-	VBROADCASTSD constants<>+0(SB), Y2
-	VBROADCASTSD constants<>+0(SB), Y3
-	VBROADCASTSD constants<>+0(SB), Y4
-	VBROADCASTSD constants<>+0(SB), Y5
-	VBROADCASTSD constants<>+0(SB), Y6
-	VBROADCASTSD constants<>+0(SB), Y7
-	PREFETCHT0   (DX)(R10*8)
-	PREFETCHT0   64(DX)(R10*8)
-	PREFETCHT0   128(DX)(R10*8)
-	PREFETCHT0   192(DX)(R10*8)
-	CMPQ         R12, BX
-	JGE          skip5
-
-loop6:
-	MOVLQSX      (SI)(R12*4), R13
-	MOVQ         R13, R14
-	SHRQ         $0x3f, R14
-	IMULQ        CX, R14
-	IMULQ        AX, R13
-	ADDQ         R11, R13
-	ADDQ         R14, R13
-	VBROADCASTSD (DI)(R12*8), Y8
-	VMOVUPS      (R13), Y9
-	VFMADD231PD  Y9, Y8, Y0
-	VMOVUPS      32(R13), Y9
-	VFMADD231PD  Y9, Y8, Y1
-	VMOVUPS      64(R13), Y9
-	VFMADD231PD  Y9, Y8, Y2
-	VMOVUPS      96(R13), Y9
-	VFMADD231PD  Y9, Y8, Y3
-	VMOVUPS      128(R13), Y9
-	VFMADD231PD  Y9, Y8, Y4
-	VMOVUPS      160(R13), Y9
-	VFMADD231PD  Y9, Y8, Y5
-	VMOVUPS      192(R13), Y9
-	VFMADD231PD  Y9, Y8, Y6
-	VMOVUPS      224(R13), Y9
-	VFMADD231PD  Y9, Y8, Y7
-	ADDQ         $+1, R12
-	CMPQ         R12, BX
-	JLT          loop6
-
-skip5:
-	VMOVUPS Y0, (DX)(R10*8)
-	VMOVUPS Y1, 32(DX)(R10*8)
-	VMOVUPS Y2, 64(DX)(R10*8)
-	VMOVUPS Y3, 96(DX)(R10*8)
-	VMOVUPS Y4, 128(DX)(R10*8)
-	VMOVUPS Y5, 160(DX)(R10*8)
-	VMOVUPS Y6, 192(DX)(R10*8)
-	VMOVUPS Y7, 224(DX)(R10*8)
-	ADDQ    $+32, R10
-	SUBQ    $+32, R9
-	CMPQ    R9, $+32
-	JGE     loop4
-
-skip3:
-	CMPQ R9, $+16
-	JLT  skip7
-
-loop8:
-	MOVQ         R10, R11
-	IMUL3Q       $+8, R11, R11
-	MOVQ         source_base+24(FP), R12
-	ADDQ         R12, R11
-	MOVQ         $+0, R12
-	VBROADCASTSD constants<>+0(SB), Y0
-	VBROADCASTSD constants<>+0(SB), Y1
-	VBROADCASTSD constants<>+0(SB), Y2
-	VBROADCASTSD constants<>+0(SB), Y3
-	PREFETCHT0   (DX)(R10*8)
-	PREFETCHT0   64(DX)(R10*8)
-	CMPQ         R12, BX
-	JGE          skip9
-
-loop10:
-	MOVLQSX      (SI)(R12*4), R13
-	MOVQ         R13, R14
-	SHRQ         $0x3f, R14
-	IMULQ        CX, R14
-	IMULQ        AX, R13
-	ADDQ         R11, R13
-	ADDQ         R14, R13
-	VBROADCASTSD (DI)(R12*8), Y4
-	VMOVUPS      (R13), Y5
-	VFMADD231PD  Y5, Y4, Y0
-	VMOVUPS      32(R13), Y5
-	VFMADD231PD  Y5, Y4, Y1
-	VMOVUPS      64(R13), Y5
-	VFMADD231PD  Y5, Y4, Y2
-	VMOVUPS      96(R13), Y5
-	VFMADD231PD  Y5, Y4, Y3
-	ADDQ         $+1, R12
-	CMPQ         R12, BX
-	JLT          loop10
-
-skip9:
-	VMOVUPS Y0, (DX)(R10*8)
-	VMOVUPS Y1, 32(DX)(R10*8)
-	VMOVUPS Y2, 64(DX)(R10*8)
-	VMOVUPS Y3, 96(DX)(R10*8)
-	ADDQ    $+16, R10
-	SUBQ    $+16, R9
-	CMPQ    R9, $+16
-	JGE     loop8
-
-skip7:
-	CMPQ R9, $+8
-	JLT  skip11
-
-loop12:
-	MOVQ         R10, R11
-	IMUL3Q       $+8, R11, R11
-	MOVQ         source_base+24(FP), R12
-	ADDQ         R12, R11
-	MOVQ         $+0, R12
-	VBROADCASTSD constants<>+0(SB), Y0
-	VBROADCASTSD constants<>+0(SB), Y1
-	PREFETCHT0   (DX)(R10*8)
-	VBROADCASTSD constants<>+0(SB), Y2
-	VBROADCASTSD constants<>+0(SB), Y3
-	SUBQ         $+3, BX
-	CMPQ         R12, BX
-	JGE          skip13
-
-loop14:
-	MOVLQSX      (SI)(R12*4), R13
-	MOVQ         R13, R14
-	SHRQ         $0x3f, R14
-	IMULQ        CX, R14
-	IMULQ        AX, R13
-	ADDQ         R11, R13
-	ADDQ         R14, R13
-	VBROADCASTSD (DI)(R12*8), Y4
-	VMOVUPS      (R13), Y5
-	VFMADD231PD  Y5, Y4, Y0
-	VMOVUPS      32(R13), Y5
-	VFMADD231PD  Y5, Y4, Y1
-	MOVLQSX      4(SI)(R12*4), R13
-	MOVQ         R13, R14
-	SHRQ         $0x3f, R14
-	IMULQ        CX, R14
-	IMULQ        AX, R13
-	ADDQ         R11, R13
-	ADDQ         R14, R13
-	VBROADCASTSD 8(DI)(R12*8), Y4
-	VMOVUPS      (R13), Y5
-	VFMADD231PD  Y5, Y4, Y2
-	VMOVUPS      32(R13), Y5
-	VFMADD231PD  Y5, Y4, Y3
-	MOVLQSX      8(SI)(R12*4), R13
-	MOVQ         R13, R14
-	SHRQ         $0x3f, R14
-	IMULQ        CX, R14
-	IMULQ        AX, R13
-	ADDQ         R11, R13
-	ADDQ         R14, R13
-	VBROADCASTSD 16(DI)(R12*8), Y4
-	VMOVUPS      (R13), Y5
-	VFMADD231PD  Y5, Y4, Y0
-	VMOVUPS      32(R13), Y5
-	VFMADD231PD  Y5, Y4, Y1
-	MOVLQSX      12(SI)(R12*4), R13
-	MOVQ         R13, R14
-	SHRQ         $0x3f, R14
-	IMULQ        CX, R14
-	IMULQ        AX, R13
-	ADDQ         R11, R13
-	ADDQ         R14, R13
-	VBROADCASTSD 24(DI)(R12*8), Y4
-	VMOVUPS      (R13), Y5
-	VFMADD231PD  Y5, Y4, Y2
-	VMOVUPS      32(R13), Y5
-	VFMADD231PD  Y5, Y4, Y3
-	ADDQ         $+4, R12
-	CMPQ         R12, BX
-	JLT          loop14
-
-skip13:
-	ADDQ   $+3, BX
-	VADDPD Y2, Y0, Y0
-	VADDPD Y3, Y1, Y1
-	CMPQ   R12, BX
-	JGE    skip15
-
-loop16:
-	MOVLQSX      (SI)(R12*4), R13
-	MOVQ         R13, R14
-	SHRQ         $0x3f, R14
-	IMULQ        CX, R14
-	IMULQ        AX, R13
-	ADDQ         R11, R13
-	ADDQ         R14, R13
-	VBROADCASTSD (DI)(R12*8), Y2
-	VMOVUPS      (R13), Y3
-	VFMADD231PD  Y3, Y2, Y0
-	VMOVUPS      32(R13), Y3
-	VFMADD231PD  Y3, Y2, Y1
-	ADDQ         $+1, R12
-	CMPQ         R12, BX
-	JLT          loop16
-
-skip15:
-	VMOVUPS Y0, (DX)(R10*8)
-	VMOVUPS Y1, 32(DX)(R10*8)
-	ADDQ    $+8, R10
-	SUBQ    $+8, R9
-	CMPQ    R9, $+8
-	JGE     loop12
-
-skip11:
-	CMPQ R9, $+1
-	JLT  skip17
-
-loop18:
-	MOVQ         $+4, R11
-	CMPQ         R9, R11
-	CMOVQLT      R9, R11
-	VMOVQ        R11, X0
-	VPBROADCASTQ X0, Y0
-	VPCMPGTQ     constants<>+8(SB), Y0, Y0
-	MOVQ         R10, R11
-	IMUL3Q       $+8, R11, R11
-	MOVQ         source_base+24(FP), R12
-	ADDQ         R12, R11
-	MOVQ         $+0, R12
-	VBROADCASTSD constants<>+0(SB), Y1
-	VBROADCASTSD constants<>+0(SB), Y2
-	SUBQ         $+3, BX
-	CMPQ         R12, BX
-	JGE          skip19
-
-loop20:
-	MOVLQSX      (SI)(R12*4), R13
-	MOVQ         R13, R14
-	SHRQ         $0x3f, R14
-	IMULQ        CX, R14
-	IMULQ        AX, R13
-	ADDQ         R11, R13
-	ADDQ         R14, R13
-	VBROADCASTSD (DI)(R12*8), Y3
-	VMASKMOVPD   (R13), Y0, Y4
-	VFMADD231PD  Y4, Y3, Y1
-	MOVLQSX      4(SI)(R12*4), R13
-	MOVQ         R13, R14
-	SHRQ         $0x3f, R14
-	IMULQ        CX, R14
-	IMULQ        AX, R13
-	ADDQ         R11, R13
-	ADDQ         R14, R13
-	VBROADCASTSD 8(DI)(R12*8), Y3
-	VMASKMOVPD   (R13), Y0, Y4
-	VFMADD231PD  Y4, Y3, Y2
-	MOVLQSX      8(SI)(R12*4), R13
-	MOVQ         R13, R14
-	SHRQ         $0x3f, R14
-	IMULQ        CX, R14
-	IMULQ        AX, R13
-	ADDQ         R11, R13
-	ADDQ         R14, R13
-	VBROADCASTSD 16(DI)(R12*8), Y3
-	VMASKMOVPD   (R13), Y0, Y4
-	VFMADD231PD  Y4, Y3, Y1
-	MOVLQSX      12(SI)(R12*4), R13
-	MOVQ         R13, R14
-	SHRQ         $0x3f, R14
-	IMULQ        CX, R14
-	IMULQ        AX, R13
-	ADDQ         R11, R13
-	ADDQ         R14, R13
-	VBROADCASTSD 24(DI)(R12*8), Y3
-	VMASKMOVPD   (R13), Y0, Y4
-	VFMADD231PD  Y4, Y3, Y2
-	ADDQ         $+4, R12
-	CMPQ         R12, BX
-	JLT          loop20
-
-skip19:
-	ADDQ   $+3, BX
-	VADDPD Y2, Y1, Y1
-	CMPQ   R12, BX
-	JGE    skip21
-
-loop22:
-	MOVLQSX      (SI)(R12*4), R13
-	MOVQ         R13, R14
-	SHRQ         $0x3f, R14
-	IMULQ        CX, R14
-	IMULQ        AX, R13
-	ADDQ         R11, R13
-	ADDQ         R14, R13
-	VBROADCASTSD (DI)(R12*8), Y2
-	VMASKMOVPD   (R13), Y0, Y3
-	VFMADD231PD  Y3, Y2, Y1
-	ADDQ         $+1, R12
-	CMPQ         R12, BX
-	JLT          loop22
-
-skip21:
-	VMASKMOVPD Y1, Y0, (DX)(R10*8)
-	ADDQ       $+4, R10
-	SUBQ       $+4, R9
-	CMPQ       R9, $+1
-	JGE        loop18
-
-skip17:
-	ADDQ   AX, DX
-	MOVQ   BX, R9
-	IMUL3Q $+4, R9, R9
-	ADDQ   R9, SI
-	MOVQ   BX, R9
-	IMUL3Q $+8, R9, R9
-	ADDQ   R9, DI
-	SUBQ   BX, R8
-	CMPQ   R8, BX
-	JGE    loop2
-
-skip1:
-	VZEROUPPER
-	RET
-
 // func scatterPaddedF64AVX2(results []float64, source []float64, stride int, padding []float64, count int, rows []int32, weights []float64)
 // Requires: AVX, AVX2, CMOV, FMA3
 TEXT ·scatterPaddedF64AVX2(SB), NOSPLIT, $0-136
@@ -3597,7 +2864,7 @@ loop16:
 	CMOVQLT      R9, R11
 	VMOVQ        R11, X0
 	VPBROADCASTQ X0, Y0
-	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	VPCMPGTQ     constants<>+0(SB), Y0, Y0
 	MOVQ         R10, R11
 	IMUL3Q       $+8, R11, R11
 	MOVQ         source_base+24(FP), R12
@@ -3630,7 +2897,9 @@ skip17:
 	JGE  loop16
 
 skip15:
-	ADDQ   AX, DX
+	MOVQ   stride+48(FP), R9
+	IMUL3Q $+8, R9, R9
+	ADDQ   R9, DX
 	MOVQ   BX, R9
 	IMUL3Q $+4, R9, R9
 	ADDQ   R9, SI
@@ -3841,7 +3110,7 @@ loop9:
 	CMOVQLT      R13, R14
 	VMOVQ        R14, X9
 	VPBROADCASTQ X9, Y9
-	VPCMPGTQ     constants<>+8(SB), Y9, Y9
+	VPCMPGTQ     constants<>+0(SB), Y9, Y9
 	CMPQ         R10, $+0
 	JEQ          skip10
 	VMASKMOVPD   (DI)(R12*8), Y9, Y10
@@ -3993,7 +3262,7 @@ loop17:
 	CMOVQLT      R13, R14
 	VMOVQ        R14, X5
 	VPBROADCASTQ X5, Y5
-	VPCMPGTQ     constants<>+8(SB), Y5, Y5
+	VPCMPGTQ     constants<>+0(SB), Y5, Y5
 	CMPQ         R10, $+0
 	JEQ          skip18
 	VMASKMOVPD   (DI)(R12*8), Y5, Y6
@@ -4123,7 +3392,7 @@ loop25:
 	CMOVQLT      R13, R14
 	VMOVQ        R14, X3
 	VPBROADCASTQ X3, Y3
-	VPCMPGTQ     constants<>+8(SB), Y3, Y3
+	VPCMPGTQ     constants<>+0(SB), Y3, Y3
 	CMPQ         R10, $+0
 	JEQ          skip26
 	VMASKMOVPD   (DI)(R12*8), Y3, Y4
@@ -4152,7 +3421,7 @@ loop28:
 	CMOVQLT      R9, R11
 	VMOVQ        R11, X0
 	VPBROADCASTQ X0, Y0
-	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	VPCMPGTQ     constants<>+0(SB), Y0, Y0
 	MOVQ         R10, R11
 	IMUL3Q       $+8, R11, R11
 	MOVQ         source_base+24(FP), R12
@@ -4248,7 +3517,7 @@ loop33:
 	CMOVQLT      R13, R14
 	VMOVQ        R14, X3
 	VPBROADCASTQ X3, Y3
-	VPCMPGTQ     constants<>+8(SB), Y3, Y3
+	VPCMPGTQ     constants<>+0(SB), Y3, Y3
 	CMPQ         R10, $+0
 	JEQ          skip34
 	VMASKMOVPD   (DI)(R12*8), Y3, Y4
@@ -4268,7 +3537,9 @@ skip32:
 	JGE  loop28
 
 skip27:
-	ADDQ   AX, DX
+	MOVQ   stride+48(FP), R9
+	IMUL3Q $+8, R9, R9
+	ADDQ   R9, DX
 	MOVQ   BX, R9
 	IMUL3Q $+4, R9, R9
 	ADDQ   R9, SI
@@ -4304,8 +3575,8 @@ loop2:
 	MOVQ         results_base+0(FP), DI
 	ADDQ         DI, SI
 	PREFETCHT1   2048(SI)(BX*8)
-	VBROADCASTSD constants<>+0(SB), Y0
-	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+64(SB), Y0
+	VBROADCASTSD constants<>+64(SB), Y1
 	MOVQ         at+80(FP), SI
 	MOVQ         32(SI), SI
 	IMUL3Q       $+8, SI, SI
@@ -4317,8 +3588,8 @@ loop2:
 	MOVQ         results_base+0(FP), R8
 	ADDQ         R8, DI
 	PREFETCHT1   2048(DI)(BX*8)
-	VBROADCASTSD constants<>+0(SB), Y2
-	VBROADCASTSD constants<>+0(SB), Y3
+	VBROADCASTSD constants<>+64(SB), Y2
+	VBROADCASTSD constants<>+64(SB), Y3
 	MOVQ         at+80(FP), DI
 	MOVQ         40(DI), DI
 	IMUL3Q       $+8, DI, DI
@@ -4330,8 +3601,8 @@ loop2:
 	MOVQ         results_base+0(FP), R9
 	ADDQ         R9, R8
 	PREFETCHT1   2048(R8)(BX*8)
-	VBROADCASTSD constants<>+0(SB), Y4
-	VBROADCASTSD constants<>+0(SB), Y5
+	VBROADCASTSD constants<>+64(SB), Y4
+	VBROADCASTSD constants<>+64(SB), Y5
 	MOVQ         at+80(FP), R8
 	MOVQ         48(R8), R8
 	IMUL3Q       $+8, R8, R8
@@ -4343,8 +3614,8 @@ loop2:
 	MOVQ         results_base+0(FP), R10
 	ADDQ         R10, R9
 	PREFETCHT1   2048(R9)(BX*8)
-	VBROADCASTSD constants<>+0(SB), Y6
-	VBROADCASTSD constants<>+0(SB), Y7
+	VBROADCASTSD constants<>+64(SB), Y6
+	VBROADCASTSD constants<>+64(SB), Y7
 	MOVQ         at+80(FP), R9
 	MOVQ         56(R9), R9
 	IMUL3Q       $+8, R9, R9
@@ -4430,13 +3701,13 @@ loop6:
 	CMOVQLT      DX, SI
 	VMOVQ        SI, X0
 	VPBROADCASTQ X0, Y0
-	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	VPCMPGTQ     constants<>+0(SB), Y0, Y0
 	MOVQ         at+80(FP), SI
 	MOVQ         (SI), SI
 	IMUL3Q       $+8, SI, SI
 	MOVQ         results_base+0(FP), DI
 	ADDQ         DI, SI
-	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+64(SB), Y1
 	MOVQ         at+80(FP), SI
 	MOVQ         32(SI), SI
 	IMUL3Q       $+8, SI, SI
@@ -4447,7 +3718,7 @@ loop6:
 	IMUL3Q       $+8, DI, DI
 	MOVQ         results_base+0(FP), R8
 	ADDQ         R8, DI
-	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+64(SB), Y2
 	MOVQ         at+80(FP), DI
 	MOVQ         40(DI), DI
 	IMUL3Q       $+8, DI, DI
@@ -4458,7 +3729,7 @@ loop6:
 	IMUL3Q       $+8, R8, R8
 	MOVQ         results_base+0(FP), R9
 	ADDQ         R9, R8
-	VBROADCASTSD constants<>+0(SB), Y3
+	VBROADCASTSD constants<>+64(SB), Y3
 	MOVQ         at+80(FP), R8
 	MOVQ         48(R8), R8
 	IMUL3Q       $+8, R8, R8
@@ -4469,7 +3740,7 @@ loop6:
 	IMUL3Q       $+8, R9, R9
 	MOVQ         results_base+0(FP), R10
 	ADDQ         R10, R9
-	VBROADCASTSD constants<>+0(SB), Y4
+	VBROADCASTSD constants<>+64(SB), Y4
 	MOVQ         at+80(FP), R9
 	MOVQ         56(R9), R9
 	IMUL3Q       $+8, R9, R9
@@ -4661,7 +3932,7 @@ loop6:
 	CMOVQLT      DX, SI
 	VMOVQ        SI, X0
 	VPBROADCASTQ X0, Y0
-	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	VPCMPGTQ     constants<>+0(SB), Y0, Y0
 	MOVQ         at+80(FP), SI
 	MOVQ         (SI), SI
 	IMUL3Q       $+8, SI, SI
@@ -4777,14 +4048,14 @@ TEXT ·dotSharedF64AVX2(SB), NOSPLIT, $0-136
 	JLT    skip1
 
 loop2:
-	VBROADCASTSD constants<>+0(SB), Y0
-	VBROADCASTSD constants<>+0(SB), Y1
-	VBROADCASTSD constants<>+0(SB), Y2
-	VBROADCASTSD constants<>+0(SB), Y3
-	VBROADCASTSD constants<>+0(SB), Y4
-	VBROADCASTSD constants<>+0(SB), Y5
-	VBROADCASTSD constants<>+0(SB), Y6
-	VBROADCASTSD constants<>+0(SB), Y7
+	VBROADCASTSD constants<>+64(SB), Y0
+	VBROADCASTSD constants<>+64(SB), Y1
+	VBROADCASTSD constants<>+64(SB), Y2
+	VBROADCASTSD constants<>+64(SB), Y3
+	VBROADCASTSD constants<>+64(SB), Y4
+	VBROADCASTSD constants<>+64(SB), Y5
+	VBROADCASTSD constants<>+64(SB), Y6
+	VBROADCASTSD constants<>+64(SB), Y7
 	MOVQ         stride+48(FP), R8
 	IMUL3Q       $+8, R8, R8
 	MOVQ         padding_base+56(FP), R9
@@ -4844,7 +4115,7 @@ loop6:
 	CMOVQLT      R8, R12
 	VMOVQ        R12, X8
 	VPBROADCASTQ X8, Y8
-	VPCMPGTQ     constants<>+8(SB), Y8, Y8
+	VPCMPGTQ     constants<>+0(SB), Y8, Y8
 	VMASKMOVPD   (R10)(R9*8), Y8, Y9
 	VMASKMOVPD   (R11)(R9*8), Y8, Y10
 	VMASKMOVPD   (CX)(R9*8), Y8, Y11
@@ -4877,7 +4148,7 @@ skip5:
 	CMOVQLT      R8, R9
 	VMOVQ        R9, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VPCMPGTQ     constants<>+0(SB), Y1, Y1
 	MOVQ         at+80(FP), R8
 	MOVQ         32(R8), R8
 	IMUL3Q       $+8, R8, R8
@@ -4896,7 +4167,7 @@ skip5:
 	CMOVQLT      R8, R9
 	VMOVQ        R9, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VPCMPGTQ     constants<>+0(SB), Y1, Y1
 	MOVQ         at+80(FP), R8
 	MOVQ         40(R8), R8
 	IMUL3Q       $+8, R8, R8
@@ -4915,7 +4186,7 @@ skip5:
 	CMOVQLT      R8, R9
 	VMOVQ        R9, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VPCMPGTQ     constants<>+0(SB), Y1, Y1
 	MOVQ         at+80(FP), R8
 	MOVQ         48(R8), R8
 	IMUL3Q       $+8, R8, R8
@@ -4934,7 +4205,7 @@ skip5:
 	CMOVQLT      R8, R9
 	VMOVQ        R9, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VPCMPGTQ     constants<>+0(SB), Y1, Y1
 	MOVQ         at+80(FP), R8
 	MOVQ         56(R8), R8
 	IMUL3Q       $+8, R8, R8
@@ -4951,10 +4222,10 @@ skip1:
 	JLT  skip7
 
 loop8:
-	VBROADCASTSD constants<>+0(SB), Y0
-	VBROADCASTSD constants<>+0(SB), Y1
-	VBROADCASTSD constants<>+0(SB), Y2
-	VBROADCASTSD constants<>+0(SB), Y3
+	VBROADCASTSD constants<>+64(SB), Y0
+	VBROADCASTSD constants<>+64(SB), Y1
+	VBROADCASTSD constants<>+64(SB), Y2
+	VBROADCASTSD constants<>+64(SB), Y3
 	MOVQ         stride+48(FP), R8
 	IMUL3Q       $+8, R8, R8
 	MOVQ         padding_base+56(FP), R9
@@ -5000,7 +4271,7 @@ loop12:
 	CMOVQLT      R8, R11
 	VMOVQ        R11, X4
 	VPBROADCASTQ X4, Y4
-	VPCMPGTQ     constants<>+8(SB), Y4, Y4
+	VPCMPGTQ     constants<>+0(SB), Y4, Y4
 	VMASKMOVPD   (R10)(R9*8), Y4, Y5
 	VMASKMOVPD   (CX)(R9*8), Y4, Y6
 	VFMADD231PD  Y5, Y6, Y0
@@ -5028,7 +4299,7 @@ skip11:
 	CMOVQLT      R8, R9
 	VMOVQ        R9, X4
 	VPBROADCASTQ X4, Y4
-	VPCMPGTQ     constants<>+8(SB), Y4, Y4
+	VPCMPGTQ     constants<>+0(SB), Y4, Y4
 	MOVQ         at+80(FP), R8
 	MOVQ         32(R8), R8
 	IMUL3Q       $+8, R8, R8
@@ -5047,7 +4318,7 @@ skip11:
 	CMOVQLT      R8, R9
 	VMOVQ        R9, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VPCMPGTQ     constants<>+0(SB), Y1, Y1
 	MOVQ         at+80(FP), R8
 	MOVQ         40(R8), R8
 	IMUL3Q       $+8, R8, R8
@@ -5066,7 +4337,7 @@ skip11:
 	CMOVQLT      R8, R9
 	VMOVQ        R9, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VPCMPGTQ     constants<>+0(SB), Y1, Y1
 	MOVQ         at+80(FP), R8
 	MOVQ         48(R8), R8
 	IMUL3Q       $+8, R8, R8
@@ -5085,7 +4356,7 @@ skip11:
 	CMOVQLT      R8, R9
 	VMOVQ        R9, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VPCMPGTQ     constants<>+0(SB), Y1, Y1
 	MOVQ         at+80(FP), R8
 	MOVQ         56(R8), R8
 	IMUL3Q       $+8, R8, R8
@@ -5098,39 +4369,6 @@ skip11:
 	JGE          loop8
 
 skip7:
-	VZEROUPPER
-	RET
-
-// func prefetchRowsF64AVX2(first []float64, stride int, width int, count int)
-// Requires: AVX, MMX+
-TEXT ·prefetchRowsF64AVX2(SB), NOSPLIT, $0-48
-	MOVQ   first_base+0(FP), AX
-	MOVQ   count+40(FP), CX
-	MOVQ   stride+24(FP), DX
-	IMUL3Q $+8, DX, DX
-	MOVQ   width+32(FP), BX
-	IMUL3Q $+8, BX, BX
-	CMPQ   CX, $+1
-	JLT    skip1
-
-loop2:
-	MOVQ $+0, SI
-	CMPQ SI, BX
-	JGE  skip3
-
-loop4:
-	PREFETCHT1 (AX)(SI*1)
-	ADDQ       $+64, SI
-	CMPQ       SI, BX
-	JLT        loop4
-
-skip3:
-	ADDQ DX, AX
-	SUBQ $+1, CX
-	CMPQ CX, $+1
-	JGE  loop2
-
-skip1:
 	VZEROUPPER
 	RET
 
@@ -5273,7 +4511,7 @@ TEXT ·inBallF64AVX2(SB), NOSPLIT, $0-72
 	MOVQ         group+24(FP), CX
 	VBROADCASTSD inner+56(FP), Y0
 	VBROADCASTSD outer+64(FP), Y1
-	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+64(SB), Y2
 	MOVQ         masks_base+0(FP), DX
 	MOVQ         masks_len+8(FP), BX
 	CMPQ         BX, $+1
@@ -5672,6 +4910,37 @@ skip10:
 	VZEROUPPER
 	RET
 
+// func prefetchRowsAVX2(first []byte, stride int, width int, count int)
+// Requires: AVX, MMX+
+TEXT ·prefetchRowsAVX2(SB), NOSPLIT, $0-48
+	MOVQ first_base+0(FP), AX
+	MOVQ count+40(FP), CX
+	MOVQ stride+24(FP), DX
+	MOVQ width+32(FP), BX
+	CMPQ CX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ $+0, SI
+	CMPQ SI, BX
+	JGE  skip3
+
+loop4:
+	PREFETCHT1 (AX)(SI*1)
+	ADDQ       $+64, SI
+	CMPQ       SI, BX
+	JLT        loop4
+
+skip3:
+	ADDQ DX, AX
+	SUBQ $+1, CX
+	CMPQ CX, $+1
+	JGE  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
 // func locateF32AVX2(rows []int32, weights []float32, xs []float32, ys []float32, attention []float32, levels []int32, n int)
 // Requires: AVX, AVX2, CMOV
 TEXT ·locateF32AVX2(SB), NOSPLIT, $0-152
@@ -5724,7 +4993,7 @@ loop4:
 	VBLENDVPS    Y5, Y6, Y4, Y4
 	VBROADCASTSS constants<>+96(SB), Y5
 	VADDPS       Y5, Y4, Y5
-	VBROADCASTSS constants<>+0(SB), Y6
+	VBROADCASTSS constants<>+64(SB), Y6
 	VCMPPS       $0x12, Y4, Y6, Y6
 	VANDPS       Y6, Y3, Y6
 	VMULPS       Y0, Y4, Y7
@@ -5752,7 +5021,7 @@ loop4:
 	VBLENDVPS    Y8, Y9, Y7, Y7
 	VBROADCASTSS constants<>+96(SB), Y8
 	VADDPS       Y8, Y7, Y8
-	VBROADCASTSS constants<>+0(SB), Y9
+	VBROADCASTSS constants<>+64(SB), Y9
 	VCMPPS       $0x12, Y7, Y9, Y9
 	VANDPS       Y9, Y5, Y9
 	VBROADCASTSS constants<>+96(SB), Y10
@@ -5776,9 +5045,9 @@ loop4:
 	VPADDD       Y7, Y5, Y5
 	VBROADCASTSS constants<>+72(SB), Y7
 	VSUBPS       Y7, Y5, Y5
-	VBROADCASTSS constants<>+0(SB), Y7
+	VBROADCASTSS constants<>+64(SB), Y7
 	VBLENDVPS    Y3, Y2, Y7, Y2
-	VBROADCASTSS constants<>+0(SB), Y7
+	VBROADCASTSS constants<>+64(SB), Y7
 	VBLENDVPS    Y3, Y4, Y7, Y3
 	MOVQ         ys_base+72(FP), R8
 	VMOVUPS      Y2, (R8)(DI*4)
@@ -5909,7 +5178,7 @@ loop6:
 	CMOVQLT      BX, DI
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
-	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VPCMPGTD     constants<>+32(SB), Y0, Y0
 	MOVQ         CX, DI
 	ADDQ         SI, DI
 	MOVQ         levels_base+120(FP), R8
@@ -5946,7 +5215,7 @@ loop6:
 	VBLENDVPS    Y6, Y7, Y5, Y5
 	VBROADCASTSS constants<>+96(SB), Y6
 	VADDPS       Y6, Y5, Y6
-	VBROADCASTSS constants<>+0(SB), Y7
+	VBROADCASTSS constants<>+64(SB), Y7
 	VCMPPS       $0x12, Y5, Y7, Y7
 	VANDPS       Y7, Y4, Y7
 	VMULPS       Y1, Y5, Y8
@@ -5974,7 +5243,7 @@ loop6:
 	VBLENDVPS    Y9, Y10, Y8, Y8
 	VBROADCASTSS constants<>+96(SB), Y9
 	VADDPS       Y9, Y8, Y9
-	VBROADCASTSS constants<>+0(SB), Y10
+	VBROADCASTSS constants<>+64(SB), Y10
 	VCMPPS       $0x12, Y8, Y10, Y10
 	VANDPS       Y10, Y6, Y10
 	VBROADCASTSS constants<>+96(SB), Y11
@@ -5998,9 +5267,9 @@ loop6:
 	VPADDD       Y8, Y6, Y6
 	VBROADCASTSS constants<>+72(SB), Y8
 	VSUBPS       Y8, Y6, Y6
-	VBROADCASTSS constants<>+0(SB), Y8
+	VBROADCASTSS constants<>+64(SB), Y8
 	VBLENDVPS    Y4, Y3, Y8, Y3
-	VBROADCASTSS constants<>+0(SB), Y8
+	VBROADCASTSS constants<>+64(SB), Y8
 	VBLENDVPS    Y4, Y5, Y8, Y4
 	MOVQ         ys_base+72(FP), R8
 	VMASKMOVPS   Y3, Y0, (R8)(DI*4)
@@ -6252,7 +5521,7 @@ loop6:
 	CMOVQLT      BX, DI
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
-	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VPCMPGTD     constants<>+32(SB), Y0, Y0
 	MOVQ         CX, DI
 	ADDQ         SI, DI
 	MOVQ         corners_base+0(FP), R8
@@ -6359,14 +5628,14 @@ skip1:
 	RET
 
 DATA constants<>+0(SB)/8, $0x0000000000000000
-DATA constants<>+8(SB)/8, $0x0000000000000000
-DATA constants<>+16(SB)/8, $0x0000000000000001
-DATA constants<>+24(SB)/8, $0x0000000000000002
-DATA constants<>+32(SB)/8, $0x0000000000000003
-DATA constants<>+40(SB)/8, $0x0000000100000000
-DATA constants<>+48(SB)/8, $0x0000000300000002
-DATA constants<>+56(SB)/8, $0x0000000500000004
-DATA constants<>+64(SB)/8, $0x0000000700000006
+DATA constants<>+8(SB)/8, $0x0000000000000001
+DATA constants<>+16(SB)/8, $0x0000000000000002
+DATA constants<>+24(SB)/8, $0x0000000000000003
+DATA constants<>+32(SB)/8, $0x0000000100000000
+DATA constants<>+40(SB)/8, $0x0000000300000002
+DATA constants<>+48(SB)/8, $0x0000000500000004
+DATA constants<>+56(SB)/8, $0x0000000700000006
+DATA constants<>+64(SB)/8, $0x0000000000000000
 DATA constants<>+72(SB)/8, $0x000000004b400000
 DATA constants<>+80(SB)/8, $0x000000003f000000
 DATA constants<>+88(SB)/8, $0x00000000bf800000

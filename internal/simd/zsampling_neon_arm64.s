@@ -4,492 +4,6 @@
 
 #include "textflag.h"
 
-// func gatherPaddedF32NEON(results, source []float32, stride int, padding []float32, count int, rows []int32, weights []float32)
-TEXT ·gatherPaddedF32NEON(SB), NOSPLIT, $0-136
-	MOVD stride+48(FP), R0
-	LSL $2, R0, R0
-	MOVD padding_base+56(FP), R1
-	MOVD source_base+24(FP), R2
-	SUB R2, R1, R1
-	ADD R0, R1, R1
-	MOVD results_base+0(FP), R2
-	MOVD count+80(FP), R3
-	MOVD rows_base+88(FP), R4
-	MOVD weights_base+112(FP), R5
-	MOVD rows_len+96(FP), R6
-	CMP R3, R6
-	BLT skip1
-	MOVD $0, R7
-loop2:
-	MOVD padding_len+64(FP), R8
-	MOVD R7, R9
-	CMP $64, R8
-	BLT skip3
-	MOVD source_base+24(FP), R10
-	MOVD $0, R11
-loop4:
-	LSL $2, R9, R12
-	ADD R10, R12, R12
-	MOVD R11, R13
-	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x6f00e401 // movi v1.2d, #0
-	WORD $0x6f00e402 // movi v2.2d, #0
-	WORD $0x6f00e403 // movi v3.2d, #0
-	WORD $0x6f00e404 // movi v4.2d, #0
-	WORD $0x6f00e405 // movi v5.2d, #0
-	WORD $0x6f00e406 // movi v6.2d, #0
-	WORD $0x6f00e407 // movi v7.2d, #0
-	WORD $0x6f00e408 // movi v8.2d, #0
-	WORD $0x6f00e409 // movi v9.2d, #0
-	WORD $0x6f00e40a // movi v10.2d, #0
-	WORD $0x6f00e40b // movi v11.2d, #0
-	WORD $0x6f00e40c // movi v12.2d, #0
-	WORD $0x6f00e40d // movi v13.2d, #0
-	WORD $0x6f00e40e // movi v14.2d, #0
-	WORD $0x6f00e40f // movi v15.2d, #0
-	ADD R9<<2, R2, R14
-	PRFM 0(R14), PLDL1KEEP
-	PRFM 64(R14), PLDL1KEEP
-	PRFM 128(R14), PLDL1KEEP
-	PRFM 192(R14), PLDL1KEEP
-	CMP R3, R13
-	BGE skip5
-loop6:
-	ADD R13<<2, R4, R14
-	MOVW 0(R14), R14
-	LSR $63, R14, R15
-	MUL R1, R15, R15
-	MUL R0, R14, R14
-	ADD R12, R14, R14
-	ADD R15, R14, R14
-	ADD R13<<2, R5, R15
-	FMOVS 0(R15), F16
-	FMOVQ 0(R14), F17
-	WORD $0x4f901220 // fmla v0.4s, v17.4s, v16.s[0]
-	FMOVQ 16(R14), F17
-	WORD $0x4f901221 // fmla v1.4s, v17.4s, v16.s[0]
-	FMOVQ 32(R14), F17
-	WORD $0x4f901222 // fmla v2.4s, v17.4s, v16.s[0]
-	FMOVQ 48(R14), F17
-	WORD $0x4f901223 // fmla v3.4s, v17.4s, v16.s[0]
-	FMOVQ 64(R14), F17
-	WORD $0x4f901224 // fmla v4.4s, v17.4s, v16.s[0]
-	FMOVQ 80(R14), F17
-	WORD $0x4f901225 // fmla v5.4s, v17.4s, v16.s[0]
-	FMOVQ 96(R14), F17
-	WORD $0x4f901226 // fmla v6.4s, v17.4s, v16.s[0]
-	FMOVQ 112(R14), F17
-	WORD $0x4f901227 // fmla v7.4s, v17.4s, v16.s[0]
-	FMOVQ 128(R14), F17
-	WORD $0x4f901228 // fmla v8.4s, v17.4s, v16.s[0]
-	FMOVQ 144(R14), F17
-	WORD $0x4f901229 // fmla v9.4s, v17.4s, v16.s[0]
-	FMOVQ 160(R14), F17
-	WORD $0x4f90122a // fmla v10.4s, v17.4s, v16.s[0]
-	FMOVQ 176(R14), F17
-	WORD $0x4f90122b // fmla v11.4s, v17.4s, v16.s[0]
-	FMOVQ 192(R14), F17
-	WORD $0x4f90122c // fmla v12.4s, v17.4s, v16.s[0]
-	FMOVQ 208(R14), F17
-	WORD $0x4f90122d // fmla v13.4s, v17.4s, v16.s[0]
-	FMOVQ 224(R14), F17
-	WORD $0x4f90122e // fmla v14.4s, v17.4s, v16.s[0]
-	FMOVQ 240(R14), F17
-	WORD $0x4f90122f // fmla v15.4s, v17.4s, v16.s[0]
-	ADD $1, R13, R13
-	CMP R3, R13
-	BLT loop6
-skip5:
-	ADD R9<<2, R2, R12
-	FSTPQ (F0, F1), 0(R12)
-	FSTPQ (F2, F3), 32(R12)
-	FSTPQ (F4, F5), 64(R12)
-	FSTPQ (F6, F7), 96(R12)
-	FSTPQ (F8, F9), 128(R12)
-	FSTPQ (F10, F11), 160(R12)
-	FSTPQ (F12, F13), 192(R12)
-	FSTPQ (F14, F15), 224(R12)
-	ADD $64, R9, R9
-	SUB $64, R8, R8
-	CMP $64, R8
-	BGE loop4
-skip3:
-	CMP $32, R8
-	BLT skip7
-	MOVD source_base+24(FP), R10
-	MOVD $0, R11
-loop8:
-	LSL $2, R9, R12
-	ADD R10, R12, R12
-	MOVD R11, R13
-	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x6f00e401 // movi v1.2d, #0
-	WORD $0x6f00e402 // movi v2.2d, #0
-	WORD $0x6f00e403 // movi v3.2d, #0
-	WORD $0x6f00e404 // movi v4.2d, #0
-	WORD $0x6f00e405 // movi v5.2d, #0
-	WORD $0x6f00e406 // movi v6.2d, #0
-	WORD $0x6f00e407 // movi v7.2d, #0
-	ADD R9<<2, R2, R14
-	PRFM 0(R14), PLDL1KEEP
-	PRFM 64(R14), PLDL1KEEP
-	CMP R3, R13
-	BGE skip9
-loop10:
-	ADD R13<<2, R4, R14
-	MOVW 0(R14), R14
-	LSR $63, R14, R15
-	MUL R1, R15, R15
-	MUL R0, R14, R14
-	ADD R12, R14, R14
-	ADD R15, R14, R14
-	ADD R13<<2, R5, R15
-	FMOVS 0(R15), F8
-	FMOVQ 0(R14), F9
-	WORD $0x4f881120 // fmla v0.4s, v9.4s, v8.s[0]
-	FMOVQ 16(R14), F9
-	WORD $0x4f881121 // fmla v1.4s, v9.4s, v8.s[0]
-	FMOVQ 32(R14), F9
-	WORD $0x4f881122 // fmla v2.4s, v9.4s, v8.s[0]
-	FMOVQ 48(R14), F9
-	WORD $0x4f881123 // fmla v3.4s, v9.4s, v8.s[0]
-	FMOVQ 64(R14), F9
-	WORD $0x4f881124 // fmla v4.4s, v9.4s, v8.s[0]
-	FMOVQ 80(R14), F9
-	WORD $0x4f881125 // fmla v5.4s, v9.4s, v8.s[0]
-	FMOVQ 96(R14), F9
-	WORD $0x4f881126 // fmla v6.4s, v9.4s, v8.s[0]
-	FMOVQ 112(R14), F9
-	WORD $0x4f881127 // fmla v7.4s, v9.4s, v8.s[0]
-	ADD $1, R13, R13
-	CMP R3, R13
-	BLT loop10
-skip9:
-	ADD R9<<2, R2, R12
-	FSTPQ (F0, F1), 0(R12)
-	FSTPQ (F2, F3), 32(R12)
-	FSTPQ (F4, F5), 64(R12)
-	FSTPQ (F6, F7), 96(R12)
-	ADD $32, R9, R9
-	SUB $32, R8, R8
-	CMP $32, R8
-	BGE loop8
-skip7:
-	CMP $16, R8
-	BLT skip11
-	MOVD source_base+24(FP), R10
-	MOVD $0, R11
-loop12:
-	LSL $2, R9, R12
-	ADD R10, R12, R12
-	MOVD R11, R13
-	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x6f00e401 // movi v1.2d, #0
-	WORD $0x6f00e402 // movi v2.2d, #0
-	WORD $0x6f00e403 // movi v3.2d, #0
-	ADD R9<<2, R2, R14
-	PRFM 0(R14), PLDL1KEEP
-	CMP R3, R13
-	BGE skip13
-loop14:
-	ADD R13<<2, R4, R14
-	MOVW 0(R14), R14
-	LSR $63, R14, R15
-	MUL R1, R15, R15
-	MUL R0, R14, R14
-	ADD R12, R14, R14
-	ADD R15, R14, R14
-	ADD R13<<2, R5, R15
-	FMOVS 0(R15), F4
-	FMOVQ 0(R14), F5
-	WORD $0x4f8410a0 // fmla v0.4s, v5.4s, v4.s[0]
-	FMOVQ 16(R14), F5
-	WORD $0x4f8410a1 // fmla v1.4s, v5.4s, v4.s[0]
-	FMOVQ 32(R14), F5
-	WORD $0x4f8410a2 // fmla v2.4s, v5.4s, v4.s[0]
-	FMOVQ 48(R14), F5
-	WORD $0x4f8410a3 // fmla v3.4s, v5.4s, v4.s[0]
-	ADD $1, R13, R13
-	CMP R3, R13
-	BLT loop14
-skip13:
-	ADD R9<<2, R2, R12
-	FSTPQ (F0, F1), 0(R12)
-	FSTPQ (F2, F3), 32(R12)
-	ADD $16, R9, R9
-	SUB $16, R8, R8
-	CMP $16, R8
-	BGE loop12
-skip11:
-	CMP $8, R8
-	BLT skip15
-	MOVD source_base+24(FP), R10
-	MOVD $0, R11
-loop16:
-	LSL $2, R9, R12
-	ADD R10, R12, R12
-	MOVD R11, R13
-	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x6f00e401 // movi v1.2d, #0
-	ADD R9<<2, R2, R14
-	PRFM 0(R14), PLDL1KEEP
-	WORD $0x6f00e402 // movi v2.2d, #0
-	WORD $0x6f00e403 // movi v3.2d, #0
-	SUB $3, R3, R3
-	CMP R3, R13
-	BGE skip17
-loop18:
-	ADD R13<<2, R4, R14
-	MOVW 0(R14), R15
-	LSR $63, R15, R16
-	MUL R1, R16, R16
-	MUL R0, R15, R15
-	ADD R12, R15, R15
-	ADD R16, R15, R15
-	ADD R13<<2, R5, R16
-	FMOVS 0(R16), F4
-	FMOVQ 0(R15), F5
-	WORD $0x4f8410a0 // fmla v0.4s, v5.4s, v4.s[0]
-	FMOVQ 16(R15), F5
-	WORD $0x4f8410a1 // fmla v1.4s, v5.4s, v4.s[0]
-	MOVW 4(R14), R15
-	LSR $63, R15, R19
-	MUL R1, R19, R19
-	MUL R0, R15, R15
-	ADD R12, R15, R15
-	ADD R19, R15, R15
-	FMOVS 4(R16), F4
-	FMOVQ 0(R15), F5
-	WORD $0x4f8410a2 // fmla v2.4s, v5.4s, v4.s[0]
-	FMOVQ 16(R15), F5
-	WORD $0x4f8410a3 // fmla v3.4s, v5.4s, v4.s[0]
-	MOVW 8(R14), R15
-	LSR $63, R15, R19
-	MUL R1, R19, R19
-	MUL R0, R15, R15
-	ADD R12, R15, R15
-	ADD R19, R15, R15
-	FMOVS 8(R16), F4
-	FMOVQ 0(R15), F5
-	WORD $0x4f8410a0 // fmla v0.4s, v5.4s, v4.s[0]
-	FMOVQ 16(R15), F5
-	WORD $0x4f8410a1 // fmla v1.4s, v5.4s, v4.s[0]
-	MOVW 12(R14), R14
-	LSR $63, R14, R15
-	MUL R1, R15, R15
-	MUL R0, R14, R14
-	ADD R12, R14, R14
-	ADD R15, R14, R14
-	FMOVS 12(R16), F4
-	FMOVQ 0(R14), F5
-	WORD $0x4f8410a2 // fmla v2.4s, v5.4s, v4.s[0]
-	FMOVQ 16(R14), F5
-	WORD $0x4f8410a3 // fmla v3.4s, v5.4s, v4.s[0]
-	ADD $4, R13, R13
-	CMP R3, R13
-	BLT loop18
-skip17:
-	ADD $3, R3, R3
-	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
-	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
-	CMP R3, R13
-	BGE skip19
-loop20:
-	ADD R13<<2, R4, R14
-	MOVW 0(R14), R14
-	LSR $63, R14, R15
-	MUL R1, R15, R15
-	MUL R0, R14, R14
-	ADD R12, R14, R14
-	ADD R15, R14, R14
-	ADD R13<<2, R5, R15
-	FMOVS 0(R15), F2
-	FMOVQ 0(R14), F3
-	WORD $0x4f821060 // fmla v0.4s, v3.4s, v2.s[0]
-	FMOVQ 16(R14), F3
-	WORD $0x4f821061 // fmla v1.4s, v3.4s, v2.s[0]
-	ADD $1, R13, R13
-	CMP R3, R13
-	BLT loop20
-skip19:
-	ADD R9<<2, R2, R12
-	FSTPQ (F0, F1), 0(R12)
-	ADD $8, R9, R9
-	SUB $8, R8, R8
-	CMP $8, R8
-	BGE loop16
-skip15:
-	CMP $1, R8
-	BLT skip21
-	MOVD source_base+24(FP), R10
-	MOVD $0, R11
-loop22:
-	LSL $2, R9, R12
-	ADD R10, R12, R12
-	MOVD R11, R13
-	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x6f00e401 // movi v1.2d, #0
-	SUB $3, R3, R3
-	CMP R3, R13
-	BGE skip23
-loop24:
-	ADD R13<<2, R4, R14
-	MOVW 0(R14), R15
-	LSR $63, R15, R16
-	MUL R1, R16, R16
-	MUL R0, R15, R15
-	ADD R12, R15, R15
-	ADD R16, R15, R15
-	ADD R13<<2, R5, R16
-	FMOVS 0(R16), F2
-	CMP $4, R8
-	BLT cut355
-	FMOVQ 0(R15), F3
-back355:
-	WORD $0x4f821060 // fmla v0.4s, v3.4s, v2.s[0]
-	MOVW 4(R14), R15
-	LSR $63, R15, R19
-	MUL R1, R19, R19
-	MUL R0, R15, R15
-	ADD R12, R15, R15
-	ADD R19, R15, R15
-	FMOVS 4(R16), F2
-	CMP $4, R8
-	BLT cut366
-	FMOVQ 0(R15), F3
-back366:
-	WORD $0x4f821061 // fmla v1.4s, v3.4s, v2.s[0]
-	MOVW 8(R14), R15
-	LSR $63, R15, R19
-	MUL R1, R19, R19
-	MUL R0, R15, R15
-	ADD R12, R15, R15
-	ADD R19, R15, R15
-	FMOVS 8(R16), F2
-	CMP $4, R8
-	BLT cut377
-	FMOVQ 0(R15), F3
-back377:
-	WORD $0x4f821060 // fmla v0.4s, v3.4s, v2.s[0]
-	MOVW 12(R14), R14
-	LSR $63, R14, R15
-	MUL R1, R15, R15
-	MUL R0, R14, R14
-	ADD R12, R14, R14
-	ADD R15, R14, R14
-	FMOVS 12(R16), F2
-	CMP $4, R8
-	BLT cut388
-	FMOVQ 0(R14), F3
-back388:
-	WORD $0x4f821061 // fmla v1.4s, v3.4s, v2.s[0]
-	ADD $4, R13, R13
-	CMP R3, R13
-	BLT loop24
-skip23:
-	ADD $3, R3, R3
-	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	CMP R3, R13
-	BGE skip25
-loop26:
-	ADD R13<<2, R4, R14
-	MOVW 0(R14), R14
-	LSR $63, R14, R15
-	MUL R1, R15, R15
-	MUL R0, R14, R14
-	ADD R12, R14, R14
-	ADD R15, R14, R14
-	ADD R13<<2, R5, R15
-	FMOVS 0(R15), F1
-	CMP $4, R8
-	BLT cut408
-	FMOVQ 0(R14), F2
-back408:
-	WORD $0x4f811040 // fmla v0.4s, v2.4s, v1.s[0]
-	ADD $1, R13, R13
-	CMP R3, R13
-	BLT loop26
-skip25:
-	ADD R9<<2, R2, R12
-	CMP $4, R8
-	BLT cut414
-	FMOVQ F0, 0(R12)
-back414:
-	ADD $4, R9, R9
-	SUB $4, R8, R8
-	CMP $1, R8
-	BGE loop22
-skip21:
-	ADD R0, R2, R2
-	LSL $2, R3, R8
-	ADD R8, R4, R4
-	LSL $2, R3, R8
-	ADD R8, R5, R5
-	SUB R3, R6, R6
-	CMP R3, R6
-	BGE loop2
-skip1:
-	RET
-cut355:
-	VMOVI $0, V3.B16
-	ADD $0, R15, R17
-	VLD1.P 4(R17), V3.S[0]
-	CMP $2, R8
-	BLT back355
-	VLD1.P 4(R17), V3.S[1]
-	BEQ back355
-	VLD1.P 4(R17), V3.S[2]
-	B back355
-cut366:
-	VMOVI $0, V3.B16
-	ADD $0, R15, R17
-	VLD1.P 4(R17), V3.S[0]
-	CMP $2, R8
-	BLT back366
-	VLD1.P 4(R17), V3.S[1]
-	BEQ back366
-	VLD1.P 4(R17), V3.S[2]
-	B back366
-cut377:
-	VMOVI $0, V3.B16
-	ADD $0, R15, R17
-	VLD1.P 4(R17), V3.S[0]
-	CMP $2, R8
-	BLT back377
-	VLD1.P 4(R17), V3.S[1]
-	BEQ back377
-	VLD1.P 4(R17), V3.S[2]
-	B back377
-cut388:
-	VMOVI $0, V3.B16
-	ADD $0, R14, R17
-	VLD1.P 4(R17), V3.S[0]
-	CMP $2, R8
-	BLT back388
-	VLD1.P 4(R17), V3.S[1]
-	BEQ back388
-	VLD1.P 4(R17), V3.S[2]
-	B back388
-cut408:
-	VMOVI $0, V2.B16
-	ADD $0, R14, R17
-	VLD1.P 4(R17), V2.S[0]
-	CMP $2, R8
-	BLT back408
-	VLD1.P 4(R17), V2.S[1]
-	BEQ back408
-	VLD1.P 4(R17), V2.S[2]
-	B back408
-cut414:
-	ADD $0, R12, R17
-	VST1.P V0.S[0], 4(R17)
-	CMP $2, R8
-	BLT back414
-	VST1.P V0.S[1], 4(R17)
-	BEQ back414
-	VST1.P V0.S[2], 4(R17)
-	B back414
-
 // func scatterPaddedF32NEON(results, source []float32, stride int, padding []float32, count int, rows []int32, weights []float32)
 TEXT ·scatterPaddedF32NEON(SB), NOSPLIT, $0-136
 	MOVD stride+48(FP), R0
@@ -506,281 +20,283 @@ TEXT ·scatterPaddedF32NEON(SB), NOSPLIT, $0-136
 	CMP R3, R6
 	BLT skip1
 	MOVD $0, R7
-	LSL $2, R3, R8
+	MOVD stride+48(FP), R8
+	LSL $2, R8, R8
+	LSL $2, R3, R9
 loop2:
-	MOVD padding_len+64(FP), R9
-	MOVD R7, R10
-	CMP $64, R9
+	MOVD padding_len+64(FP), R10
+	MOVD R7, R11
+	CMP $64, R10
 	BLT skip3
-	MOVD source_base+24(FP), R11
-	MOVD $0, R12
+	MOVD source_base+24(FP), R12
+	MOVD $0, R13
 loop4:
-	LSL $2, R10, R13
-	ADD R11, R13, R13
-	MOVD R12, R14
-	ADD R10<<2, R2, R15
-	FLDPQ 0(R15), (F0, F1)
-	FLDPQ 32(R15), (F2, F3)
-	FLDPQ 64(R15), (F4, F5)
-	FLDPQ 96(R15), (F6, F7)
-	FLDPQ 128(R15), (F8, F9)
-	FLDPQ 160(R15), (F10, F11)
-	FLDPQ 192(R15), (F12, F13)
-	FLDPQ 224(R15), (F14, F15)
-	CMP R3, R14
+	LSL $2, R11, R14
+	ADD R12, R14, R14
+	MOVD R13, R15
+	ADD R11<<2, R2, R16
+	FLDPQ 0(R16), (F0, F1)
+	FLDPQ 32(R16), (F2, F3)
+	FLDPQ 64(R16), (F4, F5)
+	FLDPQ 96(R16), (F6, F7)
+	FLDPQ 128(R16), (F8, F9)
+	FLDPQ 160(R16), (F10, F11)
+	FLDPQ 192(R16), (F12, F13)
+	FLDPQ 224(R16), (F14, F15)
+	CMP R3, R15
 	BGE skip5
 loop6:
-	ADD R14<<2, R4, R15
-	MOVW 0(R15), R15
-	LSR $63, R15, R16
-	MUL R1, R16, R16
-	MUL R0, R15, R15
-	ADD R13, R15, R15
-	ADD R16, R15, R15
-	ADD R14<<2, R5, R16
-	FMOVS 0(R16), F16
-	FMOVQ 0(R15), F17
+	ADD R15<<2, R4, R16
+	MOVW 0(R16), R16
+	LSR $63, R16, R19
+	MUL R1, R19, R19
+	MUL R0, R16, R16
+	ADD R14, R16, R16
+	ADD R19, R16, R16
+	ADD R15<<2, R5, R19
+	FMOVS 0(R19), F16
+	FMOVQ 0(R16), F17
 	WORD $0x4f901011 // fmla v17.4s, v0.4s, v16.s[0]
-	FMOVQ F17, 0(R15)
-	FMOVQ 16(R15), F17
+	FMOVQ F17, 0(R16)
+	FMOVQ 16(R16), F17
 	WORD $0x4f901031 // fmla v17.4s, v1.4s, v16.s[0]
-	FMOVQ F17, 16(R15)
-	FMOVQ 32(R15), F17
+	FMOVQ F17, 16(R16)
+	FMOVQ 32(R16), F17
 	WORD $0x4f901051 // fmla v17.4s, v2.4s, v16.s[0]
-	FMOVQ F17, 32(R15)
-	FMOVQ 48(R15), F17
+	FMOVQ F17, 32(R16)
+	FMOVQ 48(R16), F17
 	WORD $0x4f901071 // fmla v17.4s, v3.4s, v16.s[0]
-	FMOVQ F17, 48(R15)
-	FMOVQ 64(R15), F17
+	FMOVQ F17, 48(R16)
+	FMOVQ 64(R16), F17
 	WORD $0x4f901091 // fmla v17.4s, v4.4s, v16.s[0]
-	FMOVQ F17, 64(R15)
-	FMOVQ 80(R15), F17
+	FMOVQ F17, 64(R16)
+	FMOVQ 80(R16), F17
 	WORD $0x4f9010b1 // fmla v17.4s, v5.4s, v16.s[0]
-	FMOVQ F17, 80(R15)
-	FMOVQ 96(R15), F17
+	FMOVQ F17, 80(R16)
+	FMOVQ 96(R16), F17
 	WORD $0x4f9010d1 // fmla v17.4s, v6.4s, v16.s[0]
-	FMOVQ F17, 96(R15)
-	FMOVQ 112(R15), F17
+	FMOVQ F17, 96(R16)
+	FMOVQ 112(R16), F17
 	WORD $0x4f9010f1 // fmla v17.4s, v7.4s, v16.s[0]
-	FMOVQ F17, 112(R15)
-	FMOVQ 128(R15), F17
+	FMOVQ F17, 112(R16)
+	FMOVQ 128(R16), F17
 	WORD $0x4f901111 // fmla v17.4s, v8.4s, v16.s[0]
-	FMOVQ F17, 128(R15)
-	FMOVQ 144(R15), F17
+	FMOVQ F17, 128(R16)
+	FMOVQ 144(R16), F17
 	WORD $0x4f901131 // fmla v17.4s, v9.4s, v16.s[0]
-	FMOVQ F17, 144(R15)
-	FMOVQ 160(R15), F17
+	FMOVQ F17, 144(R16)
+	FMOVQ 160(R16), F17
 	WORD $0x4f901151 // fmla v17.4s, v10.4s, v16.s[0]
-	FMOVQ F17, 160(R15)
-	FMOVQ 176(R15), F17
+	FMOVQ F17, 160(R16)
+	FMOVQ 176(R16), F17
 	WORD $0x4f901171 // fmla v17.4s, v11.4s, v16.s[0]
-	FMOVQ F17, 176(R15)
-	FMOVQ 192(R15), F17
+	FMOVQ F17, 176(R16)
+	FMOVQ 192(R16), F17
 	WORD $0x4f901191 // fmla v17.4s, v12.4s, v16.s[0]
-	FMOVQ F17, 192(R15)
-	FMOVQ 208(R15), F17
+	FMOVQ F17, 192(R16)
+	FMOVQ 208(R16), F17
 	WORD $0x4f9011b1 // fmla v17.4s, v13.4s, v16.s[0]
-	FMOVQ F17, 208(R15)
-	FMOVQ 224(R15), F17
+	FMOVQ F17, 208(R16)
+	FMOVQ 224(R16), F17
 	WORD $0x4f9011d1 // fmla v17.4s, v14.4s, v16.s[0]
-	FMOVQ F17, 224(R15)
-	FMOVQ 240(R15), F17
+	FMOVQ F17, 224(R16)
+	FMOVQ 240(R16), F17
 	WORD $0x4f9011f1 // fmla v17.4s, v15.4s, v16.s[0]
-	FMOVQ F17, 240(R15)
-	ADD $1, R14, R14
-	CMP R3, R14
+	FMOVQ F17, 240(R16)
+	ADD $1, R15, R15
+	CMP R3, R15
 	BLT loop6
 skip5:
-	ADD $64, R10, R10
-	SUB $64, R9, R9
-	CMP $64, R9
+	ADD $64, R11, R11
+	SUB $64, R10, R10
+	CMP $64, R10
 	BGE loop4
 skip3:
-	CMP $32, R9
+	CMP $32, R10
 	BLT skip7
-	MOVD source_base+24(FP), R11
-	MOVD $0, R12
+	MOVD source_base+24(FP), R12
+	MOVD $0, R13
 loop8:
-	LSL $2, R10, R13
-	ADD R11, R13, R13
-	MOVD R12, R14
-	ADD R10<<2, R2, R15
-	FLDPQ 0(R15), (F0, F1)
-	FLDPQ 32(R15), (F2, F3)
-	FLDPQ 64(R15), (F4, F5)
-	FLDPQ 96(R15), (F6, F7)
-	CMP R3, R14
+	LSL $2, R11, R14
+	ADD R12, R14, R14
+	MOVD R13, R15
+	ADD R11<<2, R2, R16
+	FLDPQ 0(R16), (F0, F1)
+	FLDPQ 32(R16), (F2, F3)
+	FLDPQ 64(R16), (F4, F5)
+	FLDPQ 96(R16), (F6, F7)
+	CMP R3, R15
 	BGE skip9
 loop10:
-	ADD R14<<2, R4, R15
-	MOVW 0(R15), R15
-	LSR $63, R15, R16
-	MUL R1, R16, R16
-	MUL R0, R15, R15
-	ADD R13, R15, R15
-	ADD R16, R15, R15
-	ADD R14<<2, R5, R16
-	FMOVS 0(R16), F8
-	FMOVQ 0(R15), F9
+	ADD R15<<2, R4, R16
+	MOVW 0(R16), R16
+	LSR $63, R16, R19
+	MUL R1, R19, R19
+	MUL R0, R16, R16
+	ADD R14, R16, R16
+	ADD R19, R16, R16
+	ADD R15<<2, R5, R19
+	FMOVS 0(R19), F8
+	FMOVQ 0(R16), F9
 	WORD $0x4f881009 // fmla v9.4s, v0.4s, v8.s[0]
-	FMOVQ F9, 0(R15)
-	FMOVQ 16(R15), F9
+	FMOVQ F9, 0(R16)
+	FMOVQ 16(R16), F9
 	WORD $0x4f881029 // fmla v9.4s, v1.4s, v8.s[0]
-	FMOVQ F9, 16(R15)
-	FMOVQ 32(R15), F9
+	FMOVQ F9, 16(R16)
+	FMOVQ 32(R16), F9
 	WORD $0x4f881049 // fmla v9.4s, v2.4s, v8.s[0]
-	FMOVQ F9, 32(R15)
-	FMOVQ 48(R15), F9
+	FMOVQ F9, 32(R16)
+	FMOVQ 48(R16), F9
 	WORD $0x4f881069 // fmla v9.4s, v3.4s, v8.s[0]
-	FMOVQ F9, 48(R15)
-	FMOVQ 64(R15), F9
+	FMOVQ F9, 48(R16)
+	FMOVQ 64(R16), F9
 	WORD $0x4f881089 // fmla v9.4s, v4.4s, v8.s[0]
-	FMOVQ F9, 64(R15)
-	FMOVQ 80(R15), F9
+	FMOVQ F9, 64(R16)
+	FMOVQ 80(R16), F9
 	WORD $0x4f8810a9 // fmla v9.4s, v5.4s, v8.s[0]
-	FMOVQ F9, 80(R15)
-	FMOVQ 96(R15), F9
+	FMOVQ F9, 80(R16)
+	FMOVQ 96(R16), F9
 	WORD $0x4f8810c9 // fmla v9.4s, v6.4s, v8.s[0]
-	FMOVQ F9, 96(R15)
-	FMOVQ 112(R15), F9
+	FMOVQ F9, 96(R16)
+	FMOVQ 112(R16), F9
 	WORD $0x4f8810e9 // fmla v9.4s, v7.4s, v8.s[0]
-	FMOVQ F9, 112(R15)
-	ADD $1, R14, R14
-	CMP R3, R14
+	FMOVQ F9, 112(R16)
+	ADD $1, R15, R15
+	CMP R3, R15
 	BLT loop10
 skip9:
-	ADD $32, R10, R10
-	SUB $32, R9, R9
-	CMP $32, R9
+	ADD $32, R11, R11
+	SUB $32, R10, R10
+	CMP $32, R10
 	BGE loop8
 skip7:
-	CMP $16, R9
+	CMP $16, R10
 	BLT skip11
-	MOVD source_base+24(FP), R11
-	MOVD $0, R12
+	MOVD source_base+24(FP), R12
+	MOVD $0, R13
 loop12:
-	LSL $2, R10, R13
-	ADD R11, R13, R13
-	MOVD R12, R14
-	ADD R10<<2, R2, R15
-	FLDPQ 0(R15), (F0, F1)
-	FLDPQ 32(R15), (F2, F3)
-	CMP R3, R14
+	LSL $2, R11, R14
+	ADD R12, R14, R14
+	MOVD R13, R15
+	ADD R11<<2, R2, R16
+	FLDPQ 0(R16), (F0, F1)
+	FLDPQ 32(R16), (F2, F3)
+	CMP R3, R15
 	BGE skip13
 loop14:
-	ADD R14<<2, R4, R15
-	MOVW 0(R15), R15
-	LSR $63, R15, R16
-	MUL R1, R16, R16
-	MUL R0, R15, R15
-	ADD R13, R15, R15
-	ADD R16, R15, R15
-	ADD R14<<2, R5, R16
-	FMOVS 0(R16), F4
-	FMOVQ 0(R15), F5
+	ADD R15<<2, R4, R16
+	MOVW 0(R16), R16
+	LSR $63, R16, R19
+	MUL R1, R19, R19
+	MUL R0, R16, R16
+	ADD R14, R16, R16
+	ADD R19, R16, R16
+	ADD R15<<2, R5, R19
+	FMOVS 0(R19), F4
+	FMOVQ 0(R16), F5
 	WORD $0x4f841005 // fmla v5.4s, v0.4s, v4.s[0]
-	FMOVQ F5, 0(R15)
-	FMOVQ 16(R15), F5
+	FMOVQ F5, 0(R16)
+	FMOVQ 16(R16), F5
 	WORD $0x4f841025 // fmla v5.4s, v1.4s, v4.s[0]
-	FMOVQ F5, 16(R15)
-	FMOVQ 32(R15), F5
+	FMOVQ F5, 16(R16)
+	FMOVQ 32(R16), F5
 	WORD $0x4f841045 // fmla v5.4s, v2.4s, v4.s[0]
-	FMOVQ F5, 32(R15)
-	FMOVQ 48(R15), F5
+	FMOVQ F5, 32(R16)
+	FMOVQ 48(R16), F5
 	WORD $0x4f841065 // fmla v5.4s, v3.4s, v4.s[0]
-	FMOVQ F5, 48(R15)
-	ADD $1, R14, R14
-	CMP R3, R14
+	FMOVQ F5, 48(R16)
+	ADD $1, R15, R15
+	CMP R3, R15
 	BLT loop14
 skip13:
-	ADD $16, R10, R10
-	SUB $16, R9, R9
-	CMP $16, R9
+	ADD $16, R11, R11
+	SUB $16, R10, R10
+	CMP $16, R10
 	BGE loop12
 skip11:
-	CMP $8, R9
+	CMP $8, R10
 	BLT skip15
-	MOVD source_base+24(FP), R11
-	MOVD $0, R12
+	MOVD source_base+24(FP), R12
+	MOVD $0, R13
 loop16:
-	LSL $2, R10, R13
-	ADD R11, R13, R13
-	MOVD R12, R14
-	ADD R10<<2, R2, R15
-	FLDPQ 0(R15), (F0, F1)
-	CMP R3, R14
+	LSL $2, R11, R14
+	ADD R12, R14, R14
+	MOVD R13, R15
+	ADD R11<<2, R2, R16
+	FLDPQ 0(R16), (F0, F1)
+	CMP R3, R15
 	BGE skip17
 loop18:
-	ADD R14<<2, R4, R15
-	MOVW 0(R15), R15
-	LSR $63, R15, R16
-	MUL R1, R16, R16
-	MUL R0, R15, R15
-	ADD R13, R15, R15
-	ADD R16, R15, R15
-	ADD R14<<2, R5, R16
-	FMOVS 0(R16), F2
-	FMOVQ 0(R15), F3
+	ADD R15<<2, R4, R16
+	MOVW 0(R16), R16
+	LSR $63, R16, R19
+	MUL R1, R19, R19
+	MUL R0, R16, R16
+	ADD R14, R16, R16
+	ADD R19, R16, R16
+	ADD R15<<2, R5, R19
+	FMOVS 0(R19), F2
+	FMOVQ 0(R16), F3
 	WORD $0x4f821003 // fmla v3.4s, v0.4s, v2.s[0]
-	FMOVQ F3, 0(R15)
-	FMOVQ 16(R15), F3
+	FMOVQ F3, 0(R16)
+	FMOVQ 16(R16), F3
 	WORD $0x4f821023 // fmla v3.4s, v1.4s, v2.s[0]
-	FMOVQ F3, 16(R15)
-	ADD $1, R14, R14
-	CMP R3, R14
+	FMOVQ F3, 16(R16)
+	ADD $1, R15, R15
+	CMP R3, R15
 	BLT loop18
 skip17:
-	ADD $8, R10, R10
-	SUB $8, R9, R9
-	CMP $8, R9
+	ADD $8, R11, R11
+	SUB $8, R10, R10
+	CMP $8, R10
 	BGE loop16
 skip15:
-	CMP $1, R9
+	CMP $1, R10
 	BLT skip19
-	MOVD source_base+24(FP), R11
-	MOVD $0, R12
+	MOVD source_base+24(FP), R12
+	MOVD $0, R13
 loop20:
-	LSL $2, R10, R13
-	ADD R11, R13, R13
-	MOVD R12, R14
-	ADD R10<<2, R2, R15
-	CMP $4, R9
+	LSL $2, R11, R14
+	ADD R12, R14, R14
+	MOVD R13, R15
+	ADD R11<<2, R2, R16
+	CMP $4, R10
 	BLT cut263
-	FMOVQ 0(R15), F0
+	FMOVQ 0(R16), F0
 back263:
-	CMP R3, R14
+	CMP R3, R15
 	BGE skip21
 loop22:
-	ADD R14<<2, R4, R15
-	MOVW 0(R15), R15
-	LSR $63, R15, R16
-	MUL R1, R16, R16
-	MUL R0, R15, R15
-	ADD R13, R15, R15
-	ADD R16, R15, R15
-	ADD R14<<2, R5, R16
-	FMOVS 0(R16), F1
-	CMP $4, R9
+	ADD R15<<2, R4, R16
+	MOVW 0(R16), R16
+	LSR $63, R16, R19
+	MUL R1, R19, R19
+	MUL R0, R16, R16
+	ADD R14, R16, R16
+	ADD R19, R16, R16
+	ADD R15<<2, R5, R19
+	FMOVS 0(R19), F1
+	CMP $4, R10
 	BLT cut277
-	FMOVQ 0(R15), F2
+	FMOVQ 0(R16), F2
 back277:
 	WORD $0x4f811002 // fmla v2.4s, v0.4s, v1.s[0]
-	CMP $4, R9
+	CMP $4, R10
 	BLT cut279
-	FMOVQ F2, 0(R15)
+	FMOVQ F2, 0(R16)
 back279:
-	ADD $1, R14, R14
-	CMP R3, R14
+	ADD $1, R15, R15
+	CMP R3, R15
 	BLT loop22
 skip21:
-	ADD $4, R10, R10
-	SUB $4, R9, R9
-	CMP $1, R9
+	ADD $4, R11, R11
+	SUB $4, R10, R10
+	CMP $1, R10
 	BGE loop20
 skip19:
-	ADD R0, R2, R2
-	ADD R8, R4, R4
-	ADD R8, R5, R5
+	ADD R8, R2, R2
+	ADD R9, R4, R4
+	ADD R9, R5, R5
 	SUB R3, R6, R6
 	CMP R3, R6
 	BGE loop2
@@ -788,9 +304,9 @@ skip1:
 	RET
 cut263:
 	VMOVI $0, V0.B16
-	ADD $0, R15, R17
+	ADD $0, R16, R17
 	VLD1.P 4(R17), V0.S[0]
-	CMP $2, R9
+	CMP $2, R10
 	BLT back263
 	VLD1.P 4(R17), V0.S[1]
 	BEQ back263
@@ -798,18 +314,18 @@ cut263:
 	B back263
 cut277:
 	VMOVI $0, V2.B16
-	ADD $0, R15, R17
+	ADD $0, R16, R17
 	VLD1.P 4(R17), V2.S[0]
-	CMP $2, R9
+	CMP $2, R10
 	BLT back277
 	VLD1.P 4(R17), V2.S[1]
 	BEQ back277
 	VLD1.P 4(R17), V2.S[2]
 	B back277
 cut279:
-	ADD $0, R15, R17
+	ADD $0, R16, R17
 	VST1.P V2.S[0], 4(R17)
-	CMP $2, R9
+	CMP $2, R10
 	BLT back279
 	VST1.P V2.S[1], 4(R17)
 	BEQ back279
@@ -832,36 +348,210 @@ TEXT ·dotPaddedF32NEON(SB), NOSPLIT, $0-136
 	CMP R3, R6
 	BLT skip1
 	MOVD $0, R7
+	MOVD stride+48(FP), R8
+	LSL $2, R8, R8
 loop2:
-	MOVD padding_len+64(FP), R8
-	MOVD R7, R9
-	CMP $64, R8
+	MOVD padding_len+64(FP), R9
+	MOVD R7, R10
+	CMP $64, R9
 	BLT skip3
-	MOVD source_base+24(FP), R10
-	MOVD $0, R11
+	MOVD source_base+24(FP), R11
+	MOVD $0, R12
 loop4:
-	LSL $2, R9, R12
-	ADD R10, R12, R12
-	MOVD R11, R13
-	ADD R9<<2, R2, R14
-	FLDPQ 0(R14), (F0, F1)
-	FLDPQ 32(R14), (F2, F3)
-	FLDPQ 64(R14), (F4, F5)
-	FLDPQ 96(R14), (F6, F7)
-	FLDPQ 128(R14), (F8, F9)
-	FLDPQ 160(R14), (F10, F11)
-	FLDPQ 192(R14), (F12, F13)
-	FLDPQ 224(R14), (F14, F15)
+	LSL $2, R10, R13
+	ADD R11, R13, R13
+	MOVD R12, R14
+	ADD R10<<2, R2, R15
+	FLDPQ 0(R15), (F0, F1)
+	FLDPQ 32(R15), (F2, F3)
+	FLDPQ 64(R15), (F4, F5)
+	FLDPQ 96(R15), (F6, F7)
+	FLDPQ 128(R15), (F8, F9)
+	FLDPQ 160(R15), (F10, F11)
+	FLDPQ 192(R15), (F12, F13)
+	FLDPQ 224(R15), (F14, F15)
 	SUB $3, R3, R3
-	CMP R3, R13
+	CMP R3, R14
 	BGE skip5
 loop6:
-	ADD R13<<2, R4, R14
-	MOVW 0(R14), R15
+	ADD R14<<2, R4, R15
+	MOVW 0(R15), R16
+	LSR $63, R16, R19
+	MUL R1, R19, R19
+	MUL R0, R16, R16
+	ADD R13, R16, R16
+	ADD R19, R16, R16
+	FMOVQ 0(R16), F16
+	WORD $0x6e20de10 // fmul v16.4s, v16.4s, v0.4s
+	FMOVQ 16(R16), F17
+	WORD $0x4e21ce30 // fmla v16.4s, v17.4s, v1.4s
+	FMOVQ 32(R16), F17
+	WORD $0x4e22ce30 // fmla v16.4s, v17.4s, v2.4s
+	FMOVQ 48(R16), F17
+	WORD $0x4e23ce30 // fmla v16.4s, v17.4s, v3.4s
+	FMOVQ 64(R16), F17
+	WORD $0x4e24ce30 // fmla v16.4s, v17.4s, v4.4s
+	FMOVQ 80(R16), F17
+	WORD $0x4e25ce30 // fmla v16.4s, v17.4s, v5.4s
+	FMOVQ 96(R16), F17
+	WORD $0x4e26ce30 // fmla v16.4s, v17.4s, v6.4s
+	FMOVQ 112(R16), F17
+	WORD $0x4e27ce30 // fmla v16.4s, v17.4s, v7.4s
+	FMOVQ 128(R16), F17
+	WORD $0x4e28ce30 // fmla v16.4s, v17.4s, v8.4s
+	FMOVQ 144(R16), F17
+	WORD $0x4e29ce30 // fmla v16.4s, v17.4s, v9.4s
+	FMOVQ 160(R16), F17
+	WORD $0x4e2ace30 // fmla v16.4s, v17.4s, v10.4s
+	FMOVQ 176(R16), F17
+	WORD $0x4e2bce30 // fmla v16.4s, v17.4s, v11.4s
+	FMOVQ 192(R16), F17
+	WORD $0x4e2cce30 // fmla v16.4s, v17.4s, v12.4s
+	FMOVQ 208(R16), F17
+	WORD $0x4e2dce30 // fmla v16.4s, v17.4s, v13.4s
+	FMOVQ 224(R16), F17
+	WORD $0x4e2ece30 // fmla v16.4s, v17.4s, v14.4s
+	FMOVQ 240(R16), F17
+	WORD $0x4e2fce30 // fmla v16.4s, v17.4s, v15.4s
+	MOVW 4(R15), R16
+	LSR $63, R16, R19
+	MUL R1, R19, R19
+	MUL R0, R16, R16
+	ADD R13, R16, R16
+	ADD R19, R16, R16
+	FMOVQ 0(R16), F17
+	WORD $0x6e20de31 // fmul v17.4s, v17.4s, v0.4s
+	FMOVQ 16(R16), F18
+	WORD $0x4e21ce51 // fmla v17.4s, v18.4s, v1.4s
+	FMOVQ 32(R16), F18
+	WORD $0x4e22ce51 // fmla v17.4s, v18.4s, v2.4s
+	FMOVQ 48(R16), F18
+	WORD $0x4e23ce51 // fmla v17.4s, v18.4s, v3.4s
+	FMOVQ 64(R16), F18
+	WORD $0x4e24ce51 // fmla v17.4s, v18.4s, v4.4s
+	FMOVQ 80(R16), F18
+	WORD $0x4e25ce51 // fmla v17.4s, v18.4s, v5.4s
+	FMOVQ 96(R16), F18
+	WORD $0x4e26ce51 // fmla v17.4s, v18.4s, v6.4s
+	FMOVQ 112(R16), F18
+	WORD $0x4e27ce51 // fmla v17.4s, v18.4s, v7.4s
+	FMOVQ 128(R16), F18
+	WORD $0x4e28ce51 // fmla v17.4s, v18.4s, v8.4s
+	FMOVQ 144(R16), F18
+	WORD $0x4e29ce51 // fmla v17.4s, v18.4s, v9.4s
+	FMOVQ 160(R16), F18
+	WORD $0x4e2ace51 // fmla v17.4s, v18.4s, v10.4s
+	FMOVQ 176(R16), F18
+	WORD $0x4e2bce51 // fmla v17.4s, v18.4s, v11.4s
+	FMOVQ 192(R16), F18
+	WORD $0x4e2cce51 // fmla v17.4s, v18.4s, v12.4s
+	FMOVQ 208(R16), F18
+	WORD $0x4e2dce51 // fmla v17.4s, v18.4s, v13.4s
+	FMOVQ 224(R16), F18
+	WORD $0x4e2ece51 // fmla v17.4s, v18.4s, v14.4s
+	FMOVQ 240(R16), F18
+	WORD $0x4e2fce51 // fmla v17.4s, v18.4s, v15.4s
+	WORD $0x6e31d610 // faddp v16.4s, v16.4s, v17.4s
+	MOVW 8(R15), R16
+	LSR $63, R16, R19
+	MUL R1, R19, R19
+	MUL R0, R16, R16
+	ADD R13, R16, R16
+	ADD R19, R16, R16
+	FMOVQ 0(R16), F17
+	WORD $0x6e20de31 // fmul v17.4s, v17.4s, v0.4s
+	FMOVQ 16(R16), F18
+	WORD $0x4e21ce51 // fmla v17.4s, v18.4s, v1.4s
+	FMOVQ 32(R16), F18
+	WORD $0x4e22ce51 // fmla v17.4s, v18.4s, v2.4s
+	FMOVQ 48(R16), F18
+	WORD $0x4e23ce51 // fmla v17.4s, v18.4s, v3.4s
+	FMOVQ 64(R16), F18
+	WORD $0x4e24ce51 // fmla v17.4s, v18.4s, v4.4s
+	FMOVQ 80(R16), F18
+	WORD $0x4e25ce51 // fmla v17.4s, v18.4s, v5.4s
+	FMOVQ 96(R16), F18
+	WORD $0x4e26ce51 // fmla v17.4s, v18.4s, v6.4s
+	FMOVQ 112(R16), F18
+	WORD $0x4e27ce51 // fmla v17.4s, v18.4s, v7.4s
+	FMOVQ 128(R16), F18
+	WORD $0x4e28ce51 // fmla v17.4s, v18.4s, v8.4s
+	FMOVQ 144(R16), F18
+	WORD $0x4e29ce51 // fmla v17.4s, v18.4s, v9.4s
+	FMOVQ 160(R16), F18
+	WORD $0x4e2ace51 // fmla v17.4s, v18.4s, v10.4s
+	FMOVQ 176(R16), F18
+	WORD $0x4e2bce51 // fmla v17.4s, v18.4s, v11.4s
+	FMOVQ 192(R16), F18
+	WORD $0x4e2cce51 // fmla v17.4s, v18.4s, v12.4s
+	FMOVQ 208(R16), F18
+	WORD $0x4e2dce51 // fmla v17.4s, v18.4s, v13.4s
+	FMOVQ 224(R16), F18
+	WORD $0x4e2ece51 // fmla v17.4s, v18.4s, v14.4s
+	FMOVQ 240(R16), F18
+	WORD $0x4e2fce51 // fmla v17.4s, v18.4s, v15.4s
+	MOVW 12(R15), R15
 	LSR $63, R15, R16
 	MUL R1, R16, R16
 	MUL R0, R15, R15
-	ADD R12, R15, R15
+	ADD R13, R15, R15
+	ADD R16, R15, R15
+	FMOVQ 0(R15), F18
+	WORD $0x6e20de52 // fmul v18.4s, v18.4s, v0.4s
+	FMOVQ 16(R15), F19
+	WORD $0x4e21ce72 // fmla v18.4s, v19.4s, v1.4s
+	FMOVQ 32(R15), F19
+	WORD $0x4e22ce72 // fmla v18.4s, v19.4s, v2.4s
+	FMOVQ 48(R15), F19
+	WORD $0x4e23ce72 // fmla v18.4s, v19.4s, v3.4s
+	FMOVQ 64(R15), F19
+	WORD $0x4e24ce72 // fmla v18.4s, v19.4s, v4.4s
+	FMOVQ 80(R15), F19
+	WORD $0x4e25ce72 // fmla v18.4s, v19.4s, v5.4s
+	FMOVQ 96(R15), F19
+	WORD $0x4e26ce72 // fmla v18.4s, v19.4s, v6.4s
+	FMOVQ 112(R15), F19
+	WORD $0x4e27ce72 // fmla v18.4s, v19.4s, v7.4s
+	FMOVQ 128(R15), F19
+	WORD $0x4e28ce72 // fmla v18.4s, v19.4s, v8.4s
+	FMOVQ 144(R15), F19
+	WORD $0x4e29ce72 // fmla v18.4s, v19.4s, v9.4s
+	FMOVQ 160(R15), F19
+	WORD $0x4e2ace72 // fmla v18.4s, v19.4s, v10.4s
+	FMOVQ 176(R15), F19
+	WORD $0x4e2bce72 // fmla v18.4s, v19.4s, v11.4s
+	FMOVQ 192(R15), F19
+	WORD $0x4e2cce72 // fmla v18.4s, v19.4s, v12.4s
+	FMOVQ 208(R15), F19
+	WORD $0x4e2dce72 // fmla v18.4s, v19.4s, v13.4s
+	FMOVQ 224(R15), F19
+	WORD $0x4e2ece72 // fmla v18.4s, v19.4s, v14.4s
+	FMOVQ 240(R15), F19
+	WORD $0x4e2fce72 // fmla v18.4s, v19.4s, v15.4s
+	WORD $0x6e32d631 // faddp v17.4s, v17.4s, v18.4s
+	WORD $0x6e31d610 // faddp v16.4s, v16.4s, v17.4s
+	CBZ R10, skip7
+	ADD R14<<2, R5, R15
+	FMOVQ 0(R15), F17
+	WORD $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
+skip7:
+	ADD R14<<2, R5, R15
+	FMOVQ F16, 0(R15)
+	ADD $4, R14, R14
+	CMP R3, R14
+	BLT loop6
+skip5:
+	ADD $3, R3, R3
+	SUB $0, R3, R3
+	CMP R3, R14
+	BGE skip8
+loop9:
+	ADD R14<<2, R4, R15
+	MOVW 0(R15), R15
+	LSR $63, R15, R16
+	MUL R1, R16, R16
+	MUL R0, R15, R15
+	ADD R13, R15, R15
 	ADD R16, R15, R15
 	FMOVQ 0(R15), F16
 	WORD $0x6e20de10 // fmul v16.4s, v16.4s, v0.4s
@@ -895,220 +585,156 @@ loop6:
 	WORD $0x4e2ece30 // fmla v16.4s, v17.4s, v14.4s
 	FMOVQ 240(R15), F17
 	WORD $0x4e2fce30 // fmla v16.4s, v17.4s, v15.4s
-	MOVW 4(R14), R15
-	LSR $63, R15, R16
-	MUL R1, R16, R16
-	MUL R0, R15, R15
-	ADD R12, R15, R15
-	ADD R16, R15, R15
-	FMOVQ 0(R15), F17
-	WORD $0x6e20de31 // fmul v17.4s, v17.4s, v0.4s
-	FMOVQ 16(R15), F18
-	WORD $0x4e21ce51 // fmla v17.4s, v18.4s, v1.4s
-	FMOVQ 32(R15), F18
-	WORD $0x4e22ce51 // fmla v17.4s, v18.4s, v2.4s
-	FMOVQ 48(R15), F18
-	WORD $0x4e23ce51 // fmla v17.4s, v18.4s, v3.4s
-	FMOVQ 64(R15), F18
-	WORD $0x4e24ce51 // fmla v17.4s, v18.4s, v4.4s
-	FMOVQ 80(R15), F18
-	WORD $0x4e25ce51 // fmla v17.4s, v18.4s, v5.4s
-	FMOVQ 96(R15), F18
-	WORD $0x4e26ce51 // fmla v17.4s, v18.4s, v6.4s
-	FMOVQ 112(R15), F18
-	WORD $0x4e27ce51 // fmla v17.4s, v18.4s, v7.4s
-	FMOVQ 128(R15), F18
-	WORD $0x4e28ce51 // fmla v17.4s, v18.4s, v8.4s
-	FMOVQ 144(R15), F18
-	WORD $0x4e29ce51 // fmla v17.4s, v18.4s, v9.4s
-	FMOVQ 160(R15), F18
-	WORD $0x4e2ace51 // fmla v17.4s, v18.4s, v10.4s
-	FMOVQ 176(R15), F18
-	WORD $0x4e2bce51 // fmla v17.4s, v18.4s, v11.4s
-	FMOVQ 192(R15), F18
-	WORD $0x4e2cce51 // fmla v17.4s, v18.4s, v12.4s
-	FMOVQ 208(R15), F18
-	WORD $0x4e2dce51 // fmla v17.4s, v18.4s, v13.4s
-	FMOVQ 224(R15), F18
-	WORD $0x4e2ece51 // fmla v17.4s, v18.4s, v14.4s
-	FMOVQ 240(R15), F18
-	WORD $0x4e2fce51 // fmla v17.4s, v18.4s, v15.4s
-	WORD $0x6e31d610 // faddp v16.4s, v16.4s, v17.4s
-	MOVW 8(R14), R15
-	LSR $63, R15, R16
-	MUL R1, R16, R16
-	MUL R0, R15, R15
-	ADD R12, R15, R15
-	ADD R16, R15, R15
-	FMOVQ 0(R15), F17
-	WORD $0x6e20de31 // fmul v17.4s, v17.4s, v0.4s
-	FMOVQ 16(R15), F18
-	WORD $0x4e21ce51 // fmla v17.4s, v18.4s, v1.4s
-	FMOVQ 32(R15), F18
-	WORD $0x4e22ce51 // fmla v17.4s, v18.4s, v2.4s
-	FMOVQ 48(R15), F18
-	WORD $0x4e23ce51 // fmla v17.4s, v18.4s, v3.4s
-	FMOVQ 64(R15), F18
-	WORD $0x4e24ce51 // fmla v17.4s, v18.4s, v4.4s
-	FMOVQ 80(R15), F18
-	WORD $0x4e25ce51 // fmla v17.4s, v18.4s, v5.4s
-	FMOVQ 96(R15), F18
-	WORD $0x4e26ce51 // fmla v17.4s, v18.4s, v6.4s
-	FMOVQ 112(R15), F18
-	WORD $0x4e27ce51 // fmla v17.4s, v18.4s, v7.4s
-	FMOVQ 128(R15), F18
-	WORD $0x4e28ce51 // fmla v17.4s, v18.4s, v8.4s
-	FMOVQ 144(R15), F18
-	WORD $0x4e29ce51 // fmla v17.4s, v18.4s, v9.4s
-	FMOVQ 160(R15), F18
-	WORD $0x4e2ace51 // fmla v17.4s, v18.4s, v10.4s
-	FMOVQ 176(R15), F18
-	WORD $0x4e2bce51 // fmla v17.4s, v18.4s, v11.4s
-	FMOVQ 192(R15), F18
-	WORD $0x4e2cce51 // fmla v17.4s, v18.4s, v12.4s
-	FMOVQ 208(R15), F18
-	WORD $0x4e2dce51 // fmla v17.4s, v18.4s, v13.4s
-	FMOVQ 224(R15), F18
-	WORD $0x4e2ece51 // fmla v17.4s, v18.4s, v14.4s
-	FMOVQ 240(R15), F18
-	WORD $0x4e2fce51 // fmla v17.4s, v18.4s, v15.4s
-	MOVW 12(R14), R14
-	LSR $63, R14, R15
-	MUL R1, R15, R15
-	MUL R0, R14, R14
-	ADD R12, R14, R14
-	ADD R15, R14, R14
-	FMOVQ 0(R14), F18
-	WORD $0x6e20de52 // fmul v18.4s, v18.4s, v0.4s
-	FMOVQ 16(R14), F19
-	WORD $0x4e21ce72 // fmla v18.4s, v19.4s, v1.4s
-	FMOVQ 32(R14), F19
-	WORD $0x4e22ce72 // fmla v18.4s, v19.4s, v2.4s
-	FMOVQ 48(R14), F19
-	WORD $0x4e23ce72 // fmla v18.4s, v19.4s, v3.4s
-	FMOVQ 64(R14), F19
-	WORD $0x4e24ce72 // fmla v18.4s, v19.4s, v4.4s
-	FMOVQ 80(R14), F19
-	WORD $0x4e25ce72 // fmla v18.4s, v19.4s, v5.4s
-	FMOVQ 96(R14), F19
-	WORD $0x4e26ce72 // fmla v18.4s, v19.4s, v6.4s
-	FMOVQ 112(R14), F19
-	WORD $0x4e27ce72 // fmla v18.4s, v19.4s, v7.4s
-	FMOVQ 128(R14), F19
-	WORD $0x4e28ce72 // fmla v18.4s, v19.4s, v8.4s
-	FMOVQ 144(R14), F19
-	WORD $0x4e29ce72 // fmla v18.4s, v19.4s, v9.4s
-	FMOVQ 160(R14), F19
-	WORD $0x4e2ace72 // fmla v18.4s, v19.4s, v10.4s
-	FMOVQ 176(R14), F19
-	WORD $0x4e2bce72 // fmla v18.4s, v19.4s, v11.4s
-	FMOVQ 192(R14), F19
-	WORD $0x4e2cce72 // fmla v18.4s, v19.4s, v12.4s
-	FMOVQ 208(R14), F19
-	WORD $0x4e2dce72 // fmla v18.4s, v19.4s, v13.4s
-	FMOVQ 224(R14), F19
-	WORD $0x4e2ece72 // fmla v18.4s, v19.4s, v14.4s
-	FMOVQ 240(R14), F19
-	WORD $0x4e2fce72 // fmla v18.4s, v19.4s, v15.4s
-	WORD $0x6e32d631 // faddp v17.4s, v17.4s, v18.4s
-	WORD $0x6e31d610 // faddp v16.4s, v16.4s, v17.4s
-	CBZ R9, skip7
-	ADD R13<<2, R5, R14
-	FMOVQ 0(R14), F17
-	WORD $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
-skip7:
-	ADD R13<<2, R5, R14
-	FMOVQ F16, 0(R14)
-	ADD $4, R13, R13
-	CMP R3, R13
-	BLT loop6
-skip5:
-	ADD $3, R3, R3
-	SUB $0, R3, R3
-	CMP R3, R13
-	BGE skip8
-loop9:
-	ADD R13<<2, R4, R14
-	MOVW 0(R14), R14
-	LSR $63, R14, R15
-	MUL R1, R15, R15
-	MUL R0, R14, R14
-	ADD R12, R14, R14
-	ADD R15, R14, R14
-	FMOVQ 0(R14), F16
-	WORD $0x6e20de10 // fmul v16.4s, v16.4s, v0.4s
-	FMOVQ 16(R14), F17
-	WORD $0x4e21ce30 // fmla v16.4s, v17.4s, v1.4s
-	FMOVQ 32(R14), F17
-	WORD $0x4e22ce30 // fmla v16.4s, v17.4s, v2.4s
-	FMOVQ 48(R14), F17
-	WORD $0x4e23ce30 // fmla v16.4s, v17.4s, v3.4s
-	FMOVQ 64(R14), F17
-	WORD $0x4e24ce30 // fmla v16.4s, v17.4s, v4.4s
-	FMOVQ 80(R14), F17
-	WORD $0x4e25ce30 // fmla v16.4s, v17.4s, v5.4s
-	FMOVQ 96(R14), F17
-	WORD $0x4e26ce30 // fmla v16.4s, v17.4s, v6.4s
-	FMOVQ 112(R14), F17
-	WORD $0x4e27ce30 // fmla v16.4s, v17.4s, v7.4s
-	FMOVQ 128(R14), F17
-	WORD $0x4e28ce30 // fmla v16.4s, v17.4s, v8.4s
-	FMOVQ 144(R14), F17
-	WORD $0x4e29ce30 // fmla v16.4s, v17.4s, v9.4s
-	FMOVQ 160(R14), F17
-	WORD $0x4e2ace30 // fmla v16.4s, v17.4s, v10.4s
-	FMOVQ 176(R14), F17
-	WORD $0x4e2bce30 // fmla v16.4s, v17.4s, v11.4s
-	FMOVQ 192(R14), F17
-	WORD $0x4e2cce30 // fmla v16.4s, v17.4s, v12.4s
-	FMOVQ 208(R14), F17
-	WORD $0x4e2dce30 // fmla v16.4s, v17.4s, v13.4s
-	FMOVQ 224(R14), F17
-	WORD $0x4e2ece30 // fmla v16.4s, v17.4s, v14.4s
-	FMOVQ 240(R14), F17
-	WORD $0x4e2fce30 // fmla v16.4s, v17.4s, v15.4s
 	WORD $0x6e30d610 // faddp v16.4s, v16.4s, v16.4s
 	WORD $0x6e30d610 // faddp v16.4s, v16.4s, v16.4s
-	CBZ R9, skip10
-	ADD R13<<2, R5, R14
-	FMOVS 0(R14), F17
+	CBZ R10, skip10
+	ADD R14<<2, R5, R15
+	FMOVS 0(R15), F17
 	WORD $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
 skip10:
-	ADD R13<<2, R5, R14
-	FMOVS F16, 0(R14)
-	ADD $1, R13, R13
-	CMP R3, R13
+	ADD R14<<2, R5, R15
+	FMOVS F16, 0(R15)
+	ADD $1, R14, R14
+	CMP R3, R14
 	BLT loop9
 skip8:
 	ADD $0, R3, R3
-	ADD $64, R9, R9
-	SUB $64, R8, R8
-	CMP $64, R8
+	ADD $64, R10, R10
+	SUB $64, R9, R9
+	CMP $64, R9
 	BGE loop4
 skip3:
-	CMP $32, R8
+	CMP $32, R9
 	BLT skip11
-	MOVD source_base+24(FP), R10
-	MOVD $0, R11
+	MOVD source_base+24(FP), R11
+	MOVD $0, R12
 loop12:
-	LSL $2, R9, R12
-	ADD R10, R12, R12
-	MOVD R11, R13
-	ADD R9<<2, R2, R14
-	FLDPQ 0(R14), (F0, F1)
-	FLDPQ 32(R14), (F2, F3)
-	FLDPQ 64(R14), (F4, F5)
-	FLDPQ 96(R14), (F6, F7)
+	LSL $2, R10, R13
+	ADD R11, R13, R13
+	MOVD R12, R14
+	ADD R10<<2, R2, R15
+	FLDPQ 0(R15), (F0, F1)
+	FLDPQ 32(R15), (F2, F3)
+	FLDPQ 64(R15), (F4, F5)
+	FLDPQ 96(R15), (F6, F7)
 	SUB $3, R3, R3
-	CMP R3, R13
+	CMP R3, R14
 	BGE skip13
 loop14:
-	ADD R13<<2, R4, R14
-	MOVW 0(R14), R15
+	ADD R14<<2, R4, R15
+	MOVW 0(R15), R16
+	LSR $63, R16, R19
+	MUL R1, R19, R19
+	MUL R0, R16, R16
+	ADD R13, R16, R16
+	ADD R19, R16, R16
+	FMOVQ 0(R16), F8
+	WORD $0x6e20dd08 // fmul v8.4s, v8.4s, v0.4s
+	FMOVQ 16(R16), F9
+	WORD $0x4e21cd28 // fmla v8.4s, v9.4s, v1.4s
+	FMOVQ 32(R16), F9
+	WORD $0x4e22cd28 // fmla v8.4s, v9.4s, v2.4s
+	FMOVQ 48(R16), F9
+	WORD $0x4e23cd28 // fmla v8.4s, v9.4s, v3.4s
+	FMOVQ 64(R16), F9
+	WORD $0x4e24cd28 // fmla v8.4s, v9.4s, v4.4s
+	FMOVQ 80(R16), F9
+	WORD $0x4e25cd28 // fmla v8.4s, v9.4s, v5.4s
+	FMOVQ 96(R16), F9
+	WORD $0x4e26cd28 // fmla v8.4s, v9.4s, v6.4s
+	FMOVQ 112(R16), F9
+	WORD $0x4e27cd28 // fmla v8.4s, v9.4s, v7.4s
+	MOVW 4(R15), R16
+	LSR $63, R16, R19
+	MUL R1, R19, R19
+	MUL R0, R16, R16
+	ADD R13, R16, R16
+	ADD R19, R16, R16
+	FMOVQ 0(R16), F9
+	WORD $0x6e20dd29 // fmul v9.4s, v9.4s, v0.4s
+	FMOVQ 16(R16), F10
+	WORD $0x4e21cd49 // fmla v9.4s, v10.4s, v1.4s
+	FMOVQ 32(R16), F10
+	WORD $0x4e22cd49 // fmla v9.4s, v10.4s, v2.4s
+	FMOVQ 48(R16), F10
+	WORD $0x4e23cd49 // fmla v9.4s, v10.4s, v3.4s
+	FMOVQ 64(R16), F10
+	WORD $0x4e24cd49 // fmla v9.4s, v10.4s, v4.4s
+	FMOVQ 80(R16), F10
+	WORD $0x4e25cd49 // fmla v9.4s, v10.4s, v5.4s
+	FMOVQ 96(R16), F10
+	WORD $0x4e26cd49 // fmla v9.4s, v10.4s, v6.4s
+	FMOVQ 112(R16), F10
+	WORD $0x4e27cd49 // fmla v9.4s, v10.4s, v7.4s
+	WORD $0x6e29d508 // faddp v8.4s, v8.4s, v9.4s
+	MOVW 8(R15), R16
+	LSR $63, R16, R19
+	MUL R1, R19, R19
+	MUL R0, R16, R16
+	ADD R13, R16, R16
+	ADD R19, R16, R16
+	FMOVQ 0(R16), F9
+	WORD $0x6e20dd29 // fmul v9.4s, v9.4s, v0.4s
+	FMOVQ 16(R16), F10
+	WORD $0x4e21cd49 // fmla v9.4s, v10.4s, v1.4s
+	FMOVQ 32(R16), F10
+	WORD $0x4e22cd49 // fmla v9.4s, v10.4s, v2.4s
+	FMOVQ 48(R16), F10
+	WORD $0x4e23cd49 // fmla v9.4s, v10.4s, v3.4s
+	FMOVQ 64(R16), F10
+	WORD $0x4e24cd49 // fmla v9.4s, v10.4s, v4.4s
+	FMOVQ 80(R16), F10
+	WORD $0x4e25cd49 // fmla v9.4s, v10.4s, v5.4s
+	FMOVQ 96(R16), F10
+	WORD $0x4e26cd49 // fmla v9.4s, v10.4s, v6.4s
+	FMOVQ 112(R16), F10
+	WORD $0x4e27cd49 // fmla v9.4s, v10.4s, v7.4s
+	MOVW 12(R15), R15
 	LSR $63, R15, R16
 	MUL R1, R16, R16
 	MUL R0, R15, R15
-	ADD R12, R15, R15
+	ADD R13, R15, R15
+	ADD R16, R15, R15
+	FMOVQ 0(R15), F10
+	WORD $0x6e20dd4a // fmul v10.4s, v10.4s, v0.4s
+	FMOVQ 16(R15), F11
+	WORD $0x4e21cd6a // fmla v10.4s, v11.4s, v1.4s
+	FMOVQ 32(R15), F11
+	WORD $0x4e22cd6a // fmla v10.4s, v11.4s, v2.4s
+	FMOVQ 48(R15), F11
+	WORD $0x4e23cd6a // fmla v10.4s, v11.4s, v3.4s
+	FMOVQ 64(R15), F11
+	WORD $0x4e24cd6a // fmla v10.4s, v11.4s, v4.4s
+	FMOVQ 80(R15), F11
+	WORD $0x4e25cd6a // fmla v10.4s, v11.4s, v5.4s
+	FMOVQ 96(R15), F11
+	WORD $0x4e26cd6a // fmla v10.4s, v11.4s, v6.4s
+	FMOVQ 112(R15), F11
+	WORD $0x4e27cd6a // fmla v10.4s, v11.4s, v7.4s
+	WORD $0x6e2ad529 // faddp v9.4s, v9.4s, v10.4s
+	WORD $0x6e29d508 // faddp v8.4s, v8.4s, v9.4s
+	CBZ R10, skip15
+	ADD R14<<2, R5, R15
+	FMOVQ 0(R15), F9
+	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
+skip15:
+	ADD R14<<2, R5, R15
+	FMOVQ F8, 0(R15)
+	ADD $4, R14, R14
+	CMP R3, R14
+	BLT loop14
+skip13:
+	ADD $3, R3, R3
+	SUB $0, R3, R3
+	CMP R3, R14
+	BGE skip16
+loop17:
+	ADD R14<<2, R4, R15
+	MOVW 0(R15), R15
+	LSR $63, R15, R16
+	MUL R1, R16, R16
+	MUL R0, R15, R15
+	ADD R13, R15, R15
 	ADD R16, R15, R15
 	FMOVQ 0(R15), F8
 	WORD $0x6e20dd08 // fmul v8.4s, v8.4s, v0.4s
@@ -1126,154 +752,122 @@ loop14:
 	WORD $0x4e26cd28 // fmla v8.4s, v9.4s, v6.4s
 	FMOVQ 112(R15), F9
 	WORD $0x4e27cd28 // fmla v8.4s, v9.4s, v7.4s
-	MOVW 4(R14), R15
-	LSR $63, R15, R16
-	MUL R1, R16, R16
-	MUL R0, R15, R15
-	ADD R12, R15, R15
-	ADD R16, R15, R15
-	FMOVQ 0(R15), F9
-	WORD $0x6e20dd29 // fmul v9.4s, v9.4s, v0.4s
-	FMOVQ 16(R15), F10
-	WORD $0x4e21cd49 // fmla v9.4s, v10.4s, v1.4s
-	FMOVQ 32(R15), F10
-	WORD $0x4e22cd49 // fmla v9.4s, v10.4s, v2.4s
-	FMOVQ 48(R15), F10
-	WORD $0x4e23cd49 // fmla v9.4s, v10.4s, v3.4s
-	FMOVQ 64(R15), F10
-	WORD $0x4e24cd49 // fmla v9.4s, v10.4s, v4.4s
-	FMOVQ 80(R15), F10
-	WORD $0x4e25cd49 // fmla v9.4s, v10.4s, v5.4s
-	FMOVQ 96(R15), F10
-	WORD $0x4e26cd49 // fmla v9.4s, v10.4s, v6.4s
-	FMOVQ 112(R15), F10
-	WORD $0x4e27cd49 // fmla v9.4s, v10.4s, v7.4s
-	WORD $0x6e29d508 // faddp v8.4s, v8.4s, v9.4s
-	MOVW 8(R14), R15
-	LSR $63, R15, R16
-	MUL R1, R16, R16
-	MUL R0, R15, R15
-	ADD R12, R15, R15
-	ADD R16, R15, R15
-	FMOVQ 0(R15), F9
-	WORD $0x6e20dd29 // fmul v9.4s, v9.4s, v0.4s
-	FMOVQ 16(R15), F10
-	WORD $0x4e21cd49 // fmla v9.4s, v10.4s, v1.4s
-	FMOVQ 32(R15), F10
-	WORD $0x4e22cd49 // fmla v9.4s, v10.4s, v2.4s
-	FMOVQ 48(R15), F10
-	WORD $0x4e23cd49 // fmla v9.4s, v10.4s, v3.4s
-	FMOVQ 64(R15), F10
-	WORD $0x4e24cd49 // fmla v9.4s, v10.4s, v4.4s
-	FMOVQ 80(R15), F10
-	WORD $0x4e25cd49 // fmla v9.4s, v10.4s, v5.4s
-	FMOVQ 96(R15), F10
-	WORD $0x4e26cd49 // fmla v9.4s, v10.4s, v6.4s
-	FMOVQ 112(R15), F10
-	WORD $0x4e27cd49 // fmla v9.4s, v10.4s, v7.4s
-	MOVW 12(R14), R14
-	LSR $63, R14, R15
-	MUL R1, R15, R15
-	MUL R0, R14, R14
-	ADD R12, R14, R14
-	ADD R15, R14, R14
-	FMOVQ 0(R14), F10
-	WORD $0x6e20dd4a // fmul v10.4s, v10.4s, v0.4s
-	FMOVQ 16(R14), F11
-	WORD $0x4e21cd6a // fmla v10.4s, v11.4s, v1.4s
-	FMOVQ 32(R14), F11
-	WORD $0x4e22cd6a // fmla v10.4s, v11.4s, v2.4s
-	FMOVQ 48(R14), F11
-	WORD $0x4e23cd6a // fmla v10.4s, v11.4s, v3.4s
-	FMOVQ 64(R14), F11
-	WORD $0x4e24cd6a // fmla v10.4s, v11.4s, v4.4s
-	FMOVQ 80(R14), F11
-	WORD $0x4e25cd6a // fmla v10.4s, v11.4s, v5.4s
-	FMOVQ 96(R14), F11
-	WORD $0x4e26cd6a // fmla v10.4s, v11.4s, v6.4s
-	FMOVQ 112(R14), F11
-	WORD $0x4e27cd6a // fmla v10.4s, v11.4s, v7.4s
-	WORD $0x6e2ad529 // faddp v9.4s, v9.4s, v10.4s
-	WORD $0x6e29d508 // faddp v8.4s, v8.4s, v9.4s
-	CBZ R9, skip15
-	ADD R13<<2, R5, R14
-	FMOVQ 0(R14), F9
-	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
-skip15:
-	ADD R13<<2, R5, R14
-	FMOVQ F8, 0(R14)
-	ADD $4, R13, R13
-	CMP R3, R13
-	BLT loop14
-skip13:
-	ADD $3, R3, R3
-	SUB $0, R3, R3
-	CMP R3, R13
-	BGE skip16
-loop17:
-	ADD R13<<2, R4, R14
-	MOVW 0(R14), R14
-	LSR $63, R14, R15
-	MUL R1, R15, R15
-	MUL R0, R14, R14
-	ADD R12, R14, R14
-	ADD R15, R14, R14
-	FMOVQ 0(R14), F8
-	WORD $0x6e20dd08 // fmul v8.4s, v8.4s, v0.4s
-	FMOVQ 16(R14), F9
-	WORD $0x4e21cd28 // fmla v8.4s, v9.4s, v1.4s
-	FMOVQ 32(R14), F9
-	WORD $0x4e22cd28 // fmla v8.4s, v9.4s, v2.4s
-	FMOVQ 48(R14), F9
-	WORD $0x4e23cd28 // fmla v8.4s, v9.4s, v3.4s
-	FMOVQ 64(R14), F9
-	WORD $0x4e24cd28 // fmla v8.4s, v9.4s, v4.4s
-	FMOVQ 80(R14), F9
-	WORD $0x4e25cd28 // fmla v8.4s, v9.4s, v5.4s
-	FMOVQ 96(R14), F9
-	WORD $0x4e26cd28 // fmla v8.4s, v9.4s, v6.4s
-	FMOVQ 112(R14), F9
-	WORD $0x4e27cd28 // fmla v8.4s, v9.4s, v7.4s
 	WORD $0x6e28d508 // faddp v8.4s, v8.4s, v8.4s
 	WORD $0x6e28d508 // faddp v8.4s, v8.4s, v8.4s
-	CBZ R9, skip18
-	ADD R13<<2, R5, R14
-	FMOVS 0(R14), F9
+	CBZ R10, skip18
+	ADD R14<<2, R5, R15
+	FMOVS 0(R15), F9
 	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
 skip18:
-	ADD R13<<2, R5, R14
-	FMOVS F8, 0(R14)
-	ADD $1, R13, R13
-	CMP R3, R13
+	ADD R14<<2, R5, R15
+	FMOVS F8, 0(R15)
+	ADD $1, R14, R14
+	CMP R3, R14
 	BLT loop17
 skip16:
 	ADD $0, R3, R3
-	ADD $32, R9, R9
-	SUB $32, R8, R8
-	CMP $32, R8
+	ADD $32, R10, R10
+	SUB $32, R9, R9
+	CMP $32, R9
 	BGE loop12
 skip11:
-	CMP $16, R8
+	CMP $16, R9
 	BLT skip19
-	MOVD source_base+24(FP), R10
-	MOVD $0, R11
+	MOVD source_base+24(FP), R11
+	MOVD $0, R12
 loop20:
-	LSL $2, R9, R12
-	ADD R10, R12, R12
-	MOVD R11, R13
-	ADD R9<<2, R2, R14
-	FLDPQ 0(R14), (F0, F1)
-	FLDPQ 32(R14), (F2, F3)
+	LSL $2, R10, R13
+	ADD R11, R13, R13
+	MOVD R12, R14
+	ADD R10<<2, R2, R15
+	FLDPQ 0(R15), (F0, F1)
+	FLDPQ 32(R15), (F2, F3)
 	SUB $3, R3, R3
-	CMP R3, R13
+	CMP R3, R14
 	BGE skip21
 loop22:
-	ADD R13<<2, R4, R14
-	MOVW 0(R14), R15
+	ADD R14<<2, R4, R15
+	MOVW 0(R15), R16
+	LSR $63, R16, R19
+	MUL R1, R19, R19
+	MUL R0, R16, R16
+	ADD R13, R16, R16
+	ADD R19, R16, R16
+	FMOVQ 0(R16), F4
+	WORD $0x6e20dc84 // fmul v4.4s, v4.4s, v0.4s
+	FMOVQ 16(R16), F5
+	WORD $0x4e21cca4 // fmla v4.4s, v5.4s, v1.4s
+	FMOVQ 32(R16), F5
+	WORD $0x4e22cca4 // fmla v4.4s, v5.4s, v2.4s
+	FMOVQ 48(R16), F5
+	WORD $0x4e23cca4 // fmla v4.4s, v5.4s, v3.4s
+	MOVW 4(R15), R16
+	LSR $63, R16, R19
+	MUL R1, R19, R19
+	MUL R0, R16, R16
+	ADD R13, R16, R16
+	ADD R19, R16, R16
+	FMOVQ 0(R16), F5
+	WORD $0x6e20dca5 // fmul v5.4s, v5.4s, v0.4s
+	FMOVQ 16(R16), F6
+	WORD $0x4e21ccc5 // fmla v5.4s, v6.4s, v1.4s
+	FMOVQ 32(R16), F6
+	WORD $0x4e22ccc5 // fmla v5.4s, v6.4s, v2.4s
+	FMOVQ 48(R16), F6
+	WORD $0x4e23ccc5 // fmla v5.4s, v6.4s, v3.4s
+	WORD $0x6e25d484 // faddp v4.4s, v4.4s, v5.4s
+	MOVW 8(R15), R16
+	LSR $63, R16, R19
+	MUL R1, R19, R19
+	MUL R0, R16, R16
+	ADD R13, R16, R16
+	ADD R19, R16, R16
+	FMOVQ 0(R16), F5
+	WORD $0x6e20dca5 // fmul v5.4s, v5.4s, v0.4s
+	FMOVQ 16(R16), F6
+	WORD $0x4e21ccc5 // fmla v5.4s, v6.4s, v1.4s
+	FMOVQ 32(R16), F6
+	WORD $0x4e22ccc5 // fmla v5.4s, v6.4s, v2.4s
+	FMOVQ 48(R16), F6
+	WORD $0x4e23ccc5 // fmla v5.4s, v6.4s, v3.4s
+	MOVW 12(R15), R15
 	LSR $63, R15, R16
 	MUL R1, R16, R16
 	MUL R0, R15, R15
-	ADD R12, R15, R15
+	ADD R13, R15, R15
+	ADD R16, R15, R15
+	FMOVQ 0(R15), F6
+	WORD $0x6e20dcc6 // fmul v6.4s, v6.4s, v0.4s
+	FMOVQ 16(R15), F7
+	WORD $0x4e21cce6 // fmla v6.4s, v7.4s, v1.4s
+	FMOVQ 32(R15), F7
+	WORD $0x4e22cce6 // fmla v6.4s, v7.4s, v2.4s
+	FMOVQ 48(R15), F7
+	WORD $0x4e23cce6 // fmla v6.4s, v7.4s, v3.4s
+	WORD $0x6e26d4a5 // faddp v5.4s, v5.4s, v6.4s
+	WORD $0x6e25d484 // faddp v4.4s, v4.4s, v5.4s
+	CBZ R10, skip23
+	ADD R14<<2, R5, R15
+	FMOVQ 0(R15), F5
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+skip23:
+	ADD R14<<2, R5, R15
+	FMOVQ F4, 0(R15)
+	ADD $4, R14, R14
+	CMP R3, R14
+	BLT loop22
+skip21:
+	ADD $3, R3, R3
+	SUB $0, R3, R3
+	CMP R3, R14
+	BGE skip24
+loop25:
+	ADD R14<<2, R4, R15
+	MOVW 0(R15), R15
+	LSR $63, R15, R16
+	MUL R1, R16, R16
+	MUL R0, R15, R15
+	ADD R13, R15, R15
 	ADD R16, R15, R15
 	FMOVQ 0(R15), F4
 	WORD $0x6e20dc84 // fmul v4.4s, v4.4s, v0.4s
@@ -1283,322 +877,246 @@ loop22:
 	WORD $0x4e22cca4 // fmla v4.4s, v5.4s, v2.4s
 	FMOVQ 48(R15), F5
 	WORD $0x4e23cca4 // fmla v4.4s, v5.4s, v3.4s
-	MOVW 4(R14), R15
-	LSR $63, R15, R16
-	MUL R1, R16, R16
-	MUL R0, R15, R15
-	ADD R12, R15, R15
-	ADD R16, R15, R15
-	FMOVQ 0(R15), F5
-	WORD $0x6e20dca5 // fmul v5.4s, v5.4s, v0.4s
-	FMOVQ 16(R15), F6
-	WORD $0x4e21ccc5 // fmla v5.4s, v6.4s, v1.4s
-	FMOVQ 32(R15), F6
-	WORD $0x4e22ccc5 // fmla v5.4s, v6.4s, v2.4s
-	FMOVQ 48(R15), F6
-	WORD $0x4e23ccc5 // fmla v5.4s, v6.4s, v3.4s
-	WORD $0x6e25d484 // faddp v4.4s, v4.4s, v5.4s
-	MOVW 8(R14), R15
-	LSR $63, R15, R16
-	MUL R1, R16, R16
-	MUL R0, R15, R15
-	ADD R12, R15, R15
-	ADD R16, R15, R15
-	FMOVQ 0(R15), F5
-	WORD $0x6e20dca5 // fmul v5.4s, v5.4s, v0.4s
-	FMOVQ 16(R15), F6
-	WORD $0x4e21ccc5 // fmla v5.4s, v6.4s, v1.4s
-	FMOVQ 32(R15), F6
-	WORD $0x4e22ccc5 // fmla v5.4s, v6.4s, v2.4s
-	FMOVQ 48(R15), F6
-	WORD $0x4e23ccc5 // fmla v5.4s, v6.4s, v3.4s
-	MOVW 12(R14), R14
-	LSR $63, R14, R15
-	MUL R1, R15, R15
-	MUL R0, R14, R14
-	ADD R12, R14, R14
-	ADD R15, R14, R14
-	FMOVQ 0(R14), F6
-	WORD $0x6e20dcc6 // fmul v6.4s, v6.4s, v0.4s
-	FMOVQ 16(R14), F7
-	WORD $0x4e21cce6 // fmla v6.4s, v7.4s, v1.4s
-	FMOVQ 32(R14), F7
-	WORD $0x4e22cce6 // fmla v6.4s, v7.4s, v2.4s
-	FMOVQ 48(R14), F7
-	WORD $0x4e23cce6 // fmla v6.4s, v7.4s, v3.4s
-	WORD $0x6e26d4a5 // faddp v5.4s, v5.4s, v6.4s
-	WORD $0x6e25d484 // faddp v4.4s, v4.4s, v5.4s
-	CBZ R9, skip23
-	ADD R13<<2, R5, R14
-	FMOVQ 0(R14), F5
-	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
-skip23:
-	ADD R13<<2, R5, R14
-	FMOVQ F4, 0(R14)
-	ADD $4, R13, R13
-	CMP R3, R13
-	BLT loop22
-skip21:
-	ADD $3, R3, R3
-	SUB $0, R3, R3
-	CMP R3, R13
-	BGE skip24
-loop25:
-	ADD R13<<2, R4, R14
-	MOVW 0(R14), R14
-	LSR $63, R14, R15
-	MUL R1, R15, R15
-	MUL R0, R14, R14
-	ADD R12, R14, R14
-	ADD R15, R14, R14
-	FMOVQ 0(R14), F4
-	WORD $0x6e20dc84 // fmul v4.4s, v4.4s, v0.4s
-	FMOVQ 16(R14), F5
-	WORD $0x4e21cca4 // fmla v4.4s, v5.4s, v1.4s
-	FMOVQ 32(R14), F5
-	WORD $0x4e22cca4 // fmla v4.4s, v5.4s, v2.4s
-	FMOVQ 48(R14), F5
-	WORD $0x4e23cca4 // fmla v4.4s, v5.4s, v3.4s
 	WORD $0x6e24d484 // faddp v4.4s, v4.4s, v4.4s
 	WORD $0x6e24d484 // faddp v4.4s, v4.4s, v4.4s
-	CBZ R9, skip26
-	ADD R13<<2, R5, R14
-	FMOVS 0(R14), F5
+	CBZ R10, skip26
+	ADD R14<<2, R5, R15
+	FMOVS 0(R15), F5
 	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
 skip26:
-	ADD R13<<2, R5, R14
-	FMOVS F4, 0(R14)
-	ADD $1, R13, R13
-	CMP R3, R13
+	ADD R14<<2, R5, R15
+	FMOVS F4, 0(R15)
+	ADD $1, R14, R14
+	CMP R3, R14
 	BLT loop25
 skip24:
 	ADD $0, R3, R3
-	ADD $16, R9, R9
-	SUB $16, R8, R8
-	CMP $16, R8
+	ADD $16, R10, R10
+	SUB $16, R9, R9
+	CMP $16, R9
 	BGE loop20
 skip19:
-	CMP $8, R8
+	CMP $8, R9
 	BLT skip27
-	MOVD source_base+24(FP), R10
-	MOVD $0, R11
+	MOVD source_base+24(FP), R11
+	MOVD $0, R12
 loop28:
-	LSL $2, R9, R12
-	ADD R10, R12, R12
-	MOVD R11, R13
-	ADD R9<<2, R2, R14
-	FLDPQ 0(R14), (F0, F1)
+	LSL $2, R10, R13
+	ADD R11, R13, R13
+	MOVD R12, R14
+	ADD R10<<2, R2, R15
+	FLDPQ 0(R15), (F0, F1)
 	SUB $3, R3, R3
-	CMP R3, R13
+	CMP R3, R14
 	BGE skip29
 loop30:
-	ADD R13<<2, R4, R14
-	MOVW 0(R14), R15
+	ADD R14<<2, R4, R15
+	MOVW 0(R15), R16
+	LSR $63, R16, R19
+	MUL R1, R19, R19
+	MUL R0, R16, R16
+	ADD R13, R16, R16
+	ADD R19, R16, R16
+	FMOVQ 0(R16), F2
+	WORD $0x6e20dc42 // fmul v2.4s, v2.4s, v0.4s
+	FMOVQ 16(R16), F3
+	WORD $0x4e21cc62 // fmla v2.4s, v3.4s, v1.4s
+	MOVW 4(R15), R16
+	LSR $63, R16, R19
+	MUL R1, R19, R19
+	MUL R0, R16, R16
+	ADD R13, R16, R16
+	ADD R19, R16, R16
+	FMOVQ 0(R16), F3
+	WORD $0x6e20dc63 // fmul v3.4s, v3.4s, v0.4s
+	FMOVQ 16(R16), F4
+	WORD $0x4e21cc83 // fmla v3.4s, v4.4s, v1.4s
+	WORD $0x6e23d442 // faddp v2.4s, v2.4s, v3.4s
+	MOVW 8(R15), R16
+	LSR $63, R16, R19
+	MUL R1, R19, R19
+	MUL R0, R16, R16
+	ADD R13, R16, R16
+	ADD R19, R16, R16
+	FMOVQ 0(R16), F3
+	WORD $0x6e20dc63 // fmul v3.4s, v3.4s, v0.4s
+	FMOVQ 16(R16), F4
+	WORD $0x4e21cc83 // fmla v3.4s, v4.4s, v1.4s
+	MOVW 12(R15), R15
 	LSR $63, R15, R16
 	MUL R1, R16, R16
 	MUL R0, R15, R15
-	ADD R12, R15, R15
+	ADD R13, R15, R15
+	ADD R16, R15, R15
+	FMOVQ 0(R15), F4
+	WORD $0x6e20dc84 // fmul v4.4s, v4.4s, v0.4s
+	FMOVQ 16(R15), F5
+	WORD $0x4e21cca4 // fmla v4.4s, v5.4s, v1.4s
+	WORD $0x6e24d463 // faddp v3.4s, v3.4s, v4.4s
+	WORD $0x6e23d442 // faddp v2.4s, v2.4s, v3.4s
+	CBZ R10, skip31
+	ADD R14<<2, R5, R15
+	FMOVQ 0(R15), F3
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+skip31:
+	ADD R14<<2, R5, R15
+	FMOVQ F2, 0(R15)
+	ADD $4, R14, R14
+	CMP R3, R14
+	BLT loop30
+skip29:
+	ADD $3, R3, R3
+	SUB $0, R3, R3
+	CMP R3, R14
+	BGE skip32
+loop33:
+	ADD R14<<2, R4, R15
+	MOVW 0(R15), R15
+	LSR $63, R15, R16
+	MUL R1, R16, R16
+	MUL R0, R15, R15
+	ADD R13, R15, R15
 	ADD R16, R15, R15
 	FMOVQ 0(R15), F2
 	WORD $0x6e20dc42 // fmul v2.4s, v2.4s, v0.4s
 	FMOVQ 16(R15), F3
 	WORD $0x4e21cc62 // fmla v2.4s, v3.4s, v1.4s
-	MOVW 4(R14), R15
-	LSR $63, R15, R16
-	MUL R1, R16, R16
-	MUL R0, R15, R15
-	ADD R12, R15, R15
-	ADD R16, R15, R15
-	FMOVQ 0(R15), F3
-	WORD $0x6e20dc63 // fmul v3.4s, v3.4s, v0.4s
-	FMOVQ 16(R15), F4
-	WORD $0x4e21cc83 // fmla v3.4s, v4.4s, v1.4s
-	WORD $0x6e23d442 // faddp v2.4s, v2.4s, v3.4s
-	MOVW 8(R14), R15
-	LSR $63, R15, R16
-	MUL R1, R16, R16
-	MUL R0, R15, R15
-	ADD R12, R15, R15
-	ADD R16, R15, R15
-	FMOVQ 0(R15), F3
-	WORD $0x6e20dc63 // fmul v3.4s, v3.4s, v0.4s
-	FMOVQ 16(R15), F4
-	WORD $0x4e21cc83 // fmla v3.4s, v4.4s, v1.4s
-	MOVW 12(R14), R14
-	LSR $63, R14, R15
-	MUL R1, R15, R15
-	MUL R0, R14, R14
-	ADD R12, R14, R14
-	ADD R15, R14, R14
-	FMOVQ 0(R14), F4
-	WORD $0x6e20dc84 // fmul v4.4s, v4.4s, v0.4s
-	FMOVQ 16(R14), F5
-	WORD $0x4e21cca4 // fmla v4.4s, v5.4s, v1.4s
-	WORD $0x6e24d463 // faddp v3.4s, v3.4s, v4.4s
-	WORD $0x6e23d442 // faddp v2.4s, v2.4s, v3.4s
-	CBZ R9, skip31
-	ADD R13<<2, R5, R14
-	FMOVQ 0(R14), F3
-	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-skip31:
-	ADD R13<<2, R5, R14
-	FMOVQ F2, 0(R14)
-	ADD $4, R13, R13
-	CMP R3, R13
-	BLT loop30
-skip29:
-	ADD $3, R3, R3
-	SUB $0, R3, R3
-	CMP R3, R13
-	BGE skip32
-loop33:
-	ADD R13<<2, R4, R14
-	MOVW 0(R14), R14
-	LSR $63, R14, R15
-	MUL R1, R15, R15
-	MUL R0, R14, R14
-	ADD R12, R14, R14
-	ADD R15, R14, R14
-	FMOVQ 0(R14), F2
-	WORD $0x6e20dc42 // fmul v2.4s, v2.4s, v0.4s
-	FMOVQ 16(R14), F3
-	WORD $0x4e21cc62 // fmla v2.4s, v3.4s, v1.4s
 	WORD $0x6e22d442 // faddp v2.4s, v2.4s, v2.4s
 	WORD $0x6e22d442 // faddp v2.4s, v2.4s, v2.4s
-	CBZ R9, skip34
-	ADD R13<<2, R5, R14
-	FMOVS 0(R14), F3
+	CBZ R10, skip34
+	ADD R14<<2, R5, R15
+	FMOVS 0(R15), F3
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
 skip34:
-	ADD R13<<2, R5, R14
-	FMOVS F2, 0(R14)
-	ADD $1, R13, R13
-	CMP R3, R13
+	ADD R14<<2, R5, R15
+	FMOVS F2, 0(R15)
+	ADD $1, R14, R14
+	CMP R3, R14
 	BLT loop33
 skip32:
 	ADD $0, R3, R3
-	ADD $8, R9, R9
-	SUB $8, R8, R8
-	CMP $8, R8
+	ADD $8, R10, R10
+	SUB $8, R9, R9
+	CMP $8, R9
 	BGE loop28
 skip27:
-	CMP $1, R8
+	CMP $1, R9
 	BLT skip35
-	MOVD source_base+24(FP), R10
-	MOVD $0, R11
+	MOVD source_base+24(FP), R11
+	MOVD $0, R12
 loop36:
-	LSL $2, R9, R12
-	ADD R10, R12, R12
-	MOVD R11, R13
-	ADD R9<<2, R2, R14
-	CMP $4, R8
+	LSL $2, R10, R13
+	ADD R11, R13, R13
+	MOVD R12, R14
+	ADD R10<<2, R2, R15
+	CMP $4, R9
 	BLT cut701
-	FMOVQ 0(R14), F0
+	FMOVQ 0(R15), F0
 back701:
 	SUB $3, R3, R3
-	CMP R3, R13
+	CMP R3, R14
 	BGE skip37
 loop38:
-	ADD R13<<2, R4, R14
-	MOVW 0(R14), R15
-	LSR $63, R15, R16
-	MUL R1, R16, R16
-	MUL R0, R15, R15
-	ADD R12, R15, R15
-	ADD R16, R15, R15
-	CMP $4, R8
+	ADD R14<<2, R4, R15
+	MOVW 0(R15), R16
+	LSR $63, R16, R19
+	MUL R1, R19, R19
+	MUL R0, R16, R16
+	ADD R13, R16, R16
+	ADD R19, R16, R16
+	CMP $4, R9
 	BLT cut713
-	FMOVQ 0(R15), F1
+	FMOVQ 0(R16), F1
 back713:
 	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
-	MOVW 4(R14), R15
-	LSR $63, R15, R16
-	MUL R1, R16, R16
-	MUL R0, R15, R15
-	ADD R12, R15, R15
-	ADD R16, R15, R15
-	CMP $4, R8
+	MOVW 4(R15), R16
+	LSR $63, R16, R19
+	MUL R1, R19, R19
+	MUL R0, R16, R16
+	ADD R13, R16, R16
+	ADD R19, R16, R16
+	CMP $4, R9
 	BLT cut722
-	FMOVQ 0(R15), F2
+	FMOVQ 0(R16), F2
 back722:
 	WORD $0x6e20dc42 // fmul v2.4s, v2.4s, v0.4s
 	WORD $0x6e22d421 // faddp v1.4s, v1.4s, v2.4s
-	MOVW 8(R14), R15
+	MOVW 8(R15), R16
+	LSR $63, R16, R19
+	MUL R1, R19, R19
+	MUL R0, R16, R16
+	ADD R13, R16, R16
+	ADD R19, R16, R16
+	CMP $4, R9
+	BLT cut732
+	FMOVQ 0(R16), F2
+back732:
+	WORD $0x6e20dc42 // fmul v2.4s, v2.4s, v0.4s
+	MOVW 12(R15), R15
 	LSR $63, R15, R16
 	MUL R1, R16, R16
 	MUL R0, R15, R15
-	ADD R12, R15, R15
+	ADD R13, R15, R15
 	ADD R16, R15, R15
-	CMP $4, R8
-	BLT cut732
-	FMOVQ 0(R15), F2
-back732:
-	WORD $0x6e20dc42 // fmul v2.4s, v2.4s, v0.4s
-	MOVW 12(R14), R14
-	LSR $63, R14, R15
-	MUL R1, R15, R15
-	MUL R0, R14, R14
-	ADD R12, R14, R14
-	ADD R15, R14, R14
-	CMP $4, R8
+	CMP $4, R9
 	BLT cut741
-	FMOVQ 0(R14), F3
+	FMOVQ 0(R15), F3
 back741:
 	WORD $0x6e20dc63 // fmul v3.4s, v3.4s, v0.4s
 	WORD $0x6e23d442 // faddp v2.4s, v2.4s, v3.4s
 	WORD $0x6e22d421 // faddp v1.4s, v1.4s, v2.4s
-	CBZ R9, skip39
-	ADD R13<<2, R5, R14
-	FMOVQ 0(R14), F2
+	CBZ R10, skip39
+	ADD R14<<2, R5, R15
+	FMOVQ 0(R15), F2
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
 skip39:
-	ADD R13<<2, R5, R14
-	FMOVQ F1, 0(R14)
-	ADD $4, R13, R13
-	CMP R3, R13
+	ADD R14<<2, R5, R15
+	FMOVQ F1, 0(R15)
+	ADD $4, R14, R14
+	CMP R3, R14
 	BLT loop38
 skip37:
 	ADD $3, R3, R3
 	SUB $0, R3, R3
-	CMP R3, R13
+	CMP R3, R14
 	BGE skip40
 loop41:
-	ADD R13<<2, R4, R14
-	MOVW 0(R14), R14
-	LSR $63, R14, R15
-	MUL R1, R15, R15
-	MUL R0, R14, R14
-	ADD R12, R14, R14
-	ADD R15, R14, R14
-	CMP $4, R8
+	ADD R14<<2, R4, R15
+	MOVW 0(R15), R15
+	LSR $63, R15, R16
+	MUL R1, R16, R16
+	MUL R0, R15, R15
+	ADD R13, R15, R15
+	ADD R16, R15, R15
+	CMP $4, R9
 	BLT cut767
-	FMOVQ 0(R14), F1
+	FMOVQ 0(R15), F1
 back767:
 	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
 	WORD $0x6e21d421 // faddp v1.4s, v1.4s, v1.4s
 	WORD $0x6e21d421 // faddp v1.4s, v1.4s, v1.4s
-	CBZ R9, skip42
-	ADD R13<<2, R5, R14
-	FMOVS 0(R14), F2
+	CBZ R10, skip42
+	ADD R14<<2, R5, R15
+	FMOVS 0(R15), F2
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
 skip42:
-	ADD R13<<2, R5, R14
-	FMOVS F1, 0(R14)
-	ADD $1, R13, R13
-	CMP R3, R13
+	ADD R14<<2, R5, R15
+	FMOVS F1, 0(R15)
+	ADD $1, R14, R14
+	CMP R3, R14
 	BLT loop41
 skip40:
 	ADD $0, R3, R3
-	ADD $4, R9, R9
-	SUB $4, R8, R8
-	CMP $1, R8
+	ADD $4, R10, R10
+	SUB $4, R9, R9
+	CMP $1, R9
 	BGE loop36
 skip35:
-	ADD R0, R2, R2
-	LSL $2, R3, R8
-	ADD R8, R4, R4
-	LSL $2, R3, R8
-	ADD R8, R5, R5
+	ADD R8, R2, R2
+	LSL $2, R3, R9
+	ADD R9, R4, R4
+	LSL $2, R3, R9
+	ADD R9, R5, R5
 	SUB R3, R6, R6
 	CMP R3, R6
 	BGE loop2
@@ -1606,9 +1124,9 @@ skip1:
 	RET
 cut701:
 	VMOVI $0, V0.B16
-	ADD $0, R14, R17
+	ADD $0, R15, R17
 	VLD1.P 4(R17), V0.S[0]
-	CMP $2, R8
+	CMP $2, R9
 	BLT back701
 	VLD1.P 4(R17), V0.S[1]
 	BEQ back701
@@ -1616,9 +1134,9 @@ cut701:
 	B back701
 cut713:
 	VMOVI $0, V1.B16
-	ADD $0, R15, R17
+	ADD $0, R16, R17
 	VLD1.P 4(R17), V1.S[0]
-	CMP $2, R8
+	CMP $2, R9
 	BLT back713
 	VLD1.P 4(R17), V1.S[1]
 	BEQ back713
@@ -1626,9 +1144,9 @@ cut713:
 	B back713
 cut722:
 	VMOVI $0, V2.B16
-	ADD $0, R15, R17
+	ADD $0, R16, R17
 	VLD1.P 4(R17), V2.S[0]
-	CMP $2, R8
+	CMP $2, R9
 	BLT back722
 	VLD1.P 4(R17), V2.S[1]
 	BEQ back722
@@ -1636,9 +1154,9 @@ cut722:
 	B back722
 cut732:
 	VMOVI $0, V2.B16
-	ADD $0, R15, R17
+	ADD $0, R16, R17
 	VLD1.P 4(R17), V2.S[0]
-	CMP $2, R8
+	CMP $2, R9
 	BLT back732
 	VLD1.P 4(R17), V2.S[1]
 	BEQ back732
@@ -1646,9 +1164,9 @@ cut732:
 	B back732
 cut741:
 	VMOVI $0, V3.B16
-	ADD $0, R14, R17
+	ADD $0, R15, R17
 	VLD1.P 4(R17), V3.S[0]
-	CMP $2, R8
+	CMP $2, R9
 	BLT back741
 	VLD1.P 4(R17), V3.S[1]
 	BEQ back741
@@ -1656,9 +1174,9 @@ cut741:
 	B back741
 cut767:
 	VMOVI $0, V1.B16
-	ADD $0, R14, R17
+	ADD $0, R15, R17
 	VLD1.P 4(R17), V1.S[0]
-	CMP $2, R8
+	CMP $2, R9
 	BLT back767
 	VLD1.P 4(R17), V1.S[1]
 	BEQ back767
@@ -2958,35 +2476,6 @@ cut272:
 	VLD1.P 4(R17), V5.S[2]
 	B back272
 
-// func prefetchRowsF32NEON(first []float32, stride, width, count int)
-TEXT ·prefetchRowsF32NEON(SB), NOSPLIT, $0-48
-	MOVD first_base+0(FP), R0
-	MOVD count+40(FP), R1
-	MOVD stride+24(FP), R2
-	LSL $2, R2, R2
-	MOVD width+32(FP), R3
-	LSL $2, R3, R3
-	CMP $1, R1
-	BLT skip1
-	MOVD $0, R4
-loop2:
-	MOVD R4, R5
-	CMP R3, R5
-	BGE skip3
-loop4:
-	ADD R5, R0, R6
-	PRFM 0(R6), PLDL2KEEP
-	ADD $64, R5, R5
-	CMP R3, R5
-	BLT loop4
-skip3:
-	ADD R2, R0, R0
-	SUB $1, R1, R1
-	CMP $1, R1
-	BGE loop2
-skip1:
-	RET
-
 // func reachesF32NEON(masks []uint16, group *[144]float32, boxes []float32)
 TEXT ·reachesF32NEON(SB), NOSPLIT, $0-56
 	MOVD $constants<>(SB), R0
@@ -3586,451 +3075,6 @@ skip10:
 	FMOVQ F5, 560(R1)
 	RET
 
-// func gatherPaddedF64NEON(results, source []float64, stride int, padding []float64, count int, rows []int32, weights []float64)
-TEXT ·gatherPaddedF64NEON(SB), NOSPLIT, $0-136
-	MOVD stride+48(FP), R0
-	LSL $3, R0, R0
-	MOVD padding_base+56(FP), R1
-	MOVD source_base+24(FP), R2
-	SUB R2, R1, R1
-	ADD R0, R1, R1
-	MOVD results_base+0(FP), R2
-	MOVD count+80(FP), R3
-	MOVD rows_base+88(FP), R4
-	MOVD weights_base+112(FP), R5
-	MOVD rows_len+96(FP), R6
-	CMP R3, R6
-	BLT skip1
-	MOVD $0, R7
-loop2:
-	MOVD padding_len+64(FP), R8
-	MOVD R7, R9
-	CMP $32, R8
-	BLT skip3
-	MOVD source_base+24(FP), R10
-	MOVD $0, R11
-loop4:
-	LSL $3, R9, R12
-	ADD R10, R12, R12
-	MOVD R11, R13
-	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x6f00e401 // movi v1.2d, #0
-	WORD $0x6f00e402 // movi v2.2d, #0
-	WORD $0x6f00e403 // movi v3.2d, #0
-	WORD $0x6f00e404 // movi v4.2d, #0
-	WORD $0x6f00e405 // movi v5.2d, #0
-	WORD $0x6f00e406 // movi v6.2d, #0
-	WORD $0x6f00e407 // movi v7.2d, #0
-	WORD $0x6f00e408 // movi v8.2d, #0
-	WORD $0x6f00e409 // movi v9.2d, #0
-	WORD $0x6f00e40a // movi v10.2d, #0
-	WORD $0x6f00e40b // movi v11.2d, #0
-	WORD $0x6f00e40c // movi v12.2d, #0
-	WORD $0x6f00e40d // movi v13.2d, #0
-	WORD $0x6f00e40e // movi v14.2d, #0
-	WORD $0x6f00e40f // movi v15.2d, #0
-	ADD R9<<3, R2, R14
-	PRFM 0(R14), PLDL1KEEP
-	PRFM 64(R14), PLDL1KEEP
-	PRFM 128(R14), PLDL1KEEP
-	PRFM 192(R14), PLDL1KEEP
-	CMP R3, R13
-	BGE skip5
-loop6:
-	ADD R13<<2, R4, R14
-	MOVW 0(R14), R14
-	LSR $63, R14, R15
-	MUL R1, R15, R15
-	MUL R0, R14, R14
-	ADD R12, R14, R14
-	ADD R15, R14, R14
-	ADD R13<<3, R5, R15
-	FMOVD 0(R15), F16
-	FMOVQ 0(R14), F17
-	WORD $0x4fd01220 // fmla v0.2d, v17.2d, v16.d[0]
-	FMOVQ 16(R14), F17
-	WORD $0x4fd01221 // fmla v1.2d, v17.2d, v16.d[0]
-	FMOVQ 32(R14), F17
-	WORD $0x4fd01222 // fmla v2.2d, v17.2d, v16.d[0]
-	FMOVQ 48(R14), F17
-	WORD $0x4fd01223 // fmla v3.2d, v17.2d, v16.d[0]
-	FMOVQ 64(R14), F17
-	WORD $0x4fd01224 // fmla v4.2d, v17.2d, v16.d[0]
-	FMOVQ 80(R14), F17
-	WORD $0x4fd01225 // fmla v5.2d, v17.2d, v16.d[0]
-	FMOVQ 96(R14), F17
-	WORD $0x4fd01226 // fmla v6.2d, v17.2d, v16.d[0]
-	FMOVQ 112(R14), F17
-	WORD $0x4fd01227 // fmla v7.2d, v17.2d, v16.d[0]
-	FMOVQ 128(R14), F17
-	WORD $0x4fd01228 // fmla v8.2d, v17.2d, v16.d[0]
-	FMOVQ 144(R14), F17
-	WORD $0x4fd01229 // fmla v9.2d, v17.2d, v16.d[0]
-	FMOVQ 160(R14), F17
-	WORD $0x4fd0122a // fmla v10.2d, v17.2d, v16.d[0]
-	FMOVQ 176(R14), F17
-	WORD $0x4fd0122b // fmla v11.2d, v17.2d, v16.d[0]
-	FMOVQ 192(R14), F17
-	WORD $0x4fd0122c // fmla v12.2d, v17.2d, v16.d[0]
-	FMOVQ 208(R14), F17
-	WORD $0x4fd0122d // fmla v13.2d, v17.2d, v16.d[0]
-	FMOVQ 224(R14), F17
-	WORD $0x4fd0122e // fmla v14.2d, v17.2d, v16.d[0]
-	FMOVQ 240(R14), F17
-	WORD $0x4fd0122f // fmla v15.2d, v17.2d, v16.d[0]
-	ADD $1, R13, R13
-	CMP R3, R13
-	BLT loop6
-skip5:
-	ADD R9<<3, R2, R12
-	FSTPQ (F0, F1), 0(R12)
-	FSTPQ (F2, F3), 32(R12)
-	FSTPQ (F4, F5), 64(R12)
-	FSTPQ (F6, F7), 96(R12)
-	FSTPQ (F8, F9), 128(R12)
-	FSTPQ (F10, F11), 160(R12)
-	FSTPQ (F12, F13), 192(R12)
-	FSTPQ (F14, F15), 224(R12)
-	ADD $32, R9, R9
-	SUB $32, R8, R8
-	CMP $32, R8
-	BGE loop4
-skip3:
-	CMP $16, R8
-	BLT skip7
-	MOVD source_base+24(FP), R10
-	MOVD $0, R11
-loop8:
-	LSL $3, R9, R12
-	ADD R10, R12, R12
-	MOVD R11, R13
-	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x6f00e401 // movi v1.2d, #0
-	WORD $0x6f00e402 // movi v2.2d, #0
-	WORD $0x6f00e403 // movi v3.2d, #0
-	WORD $0x6f00e404 // movi v4.2d, #0
-	WORD $0x6f00e405 // movi v5.2d, #0
-	WORD $0x6f00e406 // movi v6.2d, #0
-	WORD $0x6f00e407 // movi v7.2d, #0
-	ADD R9<<3, R2, R14
-	PRFM 0(R14), PLDL1KEEP
-	PRFM 64(R14), PLDL1KEEP
-	CMP R3, R13
-	BGE skip9
-loop10:
-	ADD R13<<2, R4, R14
-	MOVW 0(R14), R14
-	LSR $63, R14, R15
-	MUL R1, R15, R15
-	MUL R0, R14, R14
-	ADD R12, R14, R14
-	ADD R15, R14, R14
-	ADD R13<<3, R5, R15
-	FMOVD 0(R15), F8
-	FMOVQ 0(R14), F9
-	WORD $0x4fc81120 // fmla v0.2d, v9.2d, v8.d[0]
-	FMOVQ 16(R14), F9
-	WORD $0x4fc81121 // fmla v1.2d, v9.2d, v8.d[0]
-	FMOVQ 32(R14), F9
-	WORD $0x4fc81122 // fmla v2.2d, v9.2d, v8.d[0]
-	FMOVQ 48(R14), F9
-	WORD $0x4fc81123 // fmla v3.2d, v9.2d, v8.d[0]
-	FMOVQ 64(R14), F9
-	WORD $0x4fc81124 // fmla v4.2d, v9.2d, v8.d[0]
-	FMOVQ 80(R14), F9
-	WORD $0x4fc81125 // fmla v5.2d, v9.2d, v8.d[0]
-	FMOVQ 96(R14), F9
-	WORD $0x4fc81126 // fmla v6.2d, v9.2d, v8.d[0]
-	FMOVQ 112(R14), F9
-	WORD $0x4fc81127 // fmla v7.2d, v9.2d, v8.d[0]
-	ADD $1, R13, R13
-	CMP R3, R13
-	BLT loop10
-skip9:
-	ADD R9<<3, R2, R12
-	FSTPQ (F0, F1), 0(R12)
-	FSTPQ (F2, F3), 32(R12)
-	FSTPQ (F4, F5), 64(R12)
-	FSTPQ (F6, F7), 96(R12)
-	ADD $16, R9, R9
-	SUB $16, R8, R8
-	CMP $16, R8
-	BGE loop8
-skip7:
-	CMP $8, R8
-	BLT skip11
-	MOVD source_base+24(FP), R10
-	MOVD $0, R11
-loop12:
-	LSL $3, R9, R12
-	ADD R10, R12, R12
-	MOVD R11, R13
-	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x6f00e401 // movi v1.2d, #0
-	WORD $0x6f00e402 // movi v2.2d, #0
-	WORD $0x6f00e403 // movi v3.2d, #0
-	ADD R9<<3, R2, R14
-	PRFM 0(R14), PLDL1KEEP
-	CMP R3, R13
-	BGE skip13
-loop14:
-	ADD R13<<2, R4, R14
-	MOVW 0(R14), R14
-	LSR $63, R14, R15
-	MUL R1, R15, R15
-	MUL R0, R14, R14
-	ADD R12, R14, R14
-	ADD R15, R14, R14
-	ADD R13<<3, R5, R15
-	FMOVD 0(R15), F4
-	FMOVQ 0(R14), F5
-	WORD $0x4fc410a0 // fmla v0.2d, v5.2d, v4.d[0]
-	FMOVQ 16(R14), F5
-	WORD $0x4fc410a1 // fmla v1.2d, v5.2d, v4.d[0]
-	FMOVQ 32(R14), F5
-	WORD $0x4fc410a2 // fmla v2.2d, v5.2d, v4.d[0]
-	FMOVQ 48(R14), F5
-	WORD $0x4fc410a3 // fmla v3.2d, v5.2d, v4.d[0]
-	ADD $1, R13, R13
-	CMP R3, R13
-	BLT loop14
-skip13:
-	ADD R9<<3, R2, R12
-	FSTPQ (F0, F1), 0(R12)
-	FSTPQ (F2, F3), 32(R12)
-	ADD $8, R9, R9
-	SUB $8, R8, R8
-	CMP $8, R8
-	BGE loop12
-skip11:
-	CMP $4, R8
-	BLT skip15
-	MOVD source_base+24(FP), R10
-	MOVD $0, R11
-loop16:
-	LSL $3, R9, R12
-	ADD R10, R12, R12
-	MOVD R11, R13
-	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x6f00e401 // movi v1.2d, #0
-	ADD R9<<3, R2, R14
-	PRFM 0(R14), PLDL1KEEP
-	WORD $0x6f00e402 // movi v2.2d, #0
-	WORD $0x6f00e403 // movi v3.2d, #0
-	SUB $3, R3, R3
-	CMP R3, R13
-	BGE skip17
-loop18:
-	ADD R13<<2, R4, R14
-	MOVW 0(R14), R15
-	LSR $63, R15, R16
-	MUL R1, R16, R16
-	MUL R0, R15, R15
-	ADD R12, R15, R15
-	ADD R16, R15, R15
-	ADD R13<<3, R5, R16
-	FMOVD 0(R16), F4
-	FMOVQ 0(R15), F5
-	WORD $0x4fc410a0 // fmla v0.2d, v5.2d, v4.d[0]
-	FMOVQ 16(R15), F5
-	WORD $0x4fc410a1 // fmla v1.2d, v5.2d, v4.d[0]
-	MOVW 4(R14), R15
-	LSR $63, R15, R19
-	MUL R1, R19, R19
-	MUL R0, R15, R15
-	ADD R12, R15, R15
-	ADD R19, R15, R15
-	FMOVD 8(R16), F4
-	FMOVQ 0(R15), F5
-	WORD $0x4fc410a2 // fmla v2.2d, v5.2d, v4.d[0]
-	FMOVQ 16(R15), F5
-	WORD $0x4fc410a3 // fmla v3.2d, v5.2d, v4.d[0]
-	MOVW 8(R14), R15
-	LSR $63, R15, R19
-	MUL R1, R19, R19
-	MUL R0, R15, R15
-	ADD R12, R15, R15
-	ADD R19, R15, R15
-	FMOVD 16(R16), F4
-	FMOVQ 0(R15), F5
-	WORD $0x4fc410a0 // fmla v0.2d, v5.2d, v4.d[0]
-	FMOVQ 16(R15), F5
-	WORD $0x4fc410a1 // fmla v1.2d, v5.2d, v4.d[0]
-	MOVW 12(R14), R14
-	LSR $63, R14, R15
-	MUL R1, R15, R15
-	MUL R0, R14, R14
-	ADD R12, R14, R14
-	ADD R15, R14, R14
-	FMOVD 24(R16), F4
-	FMOVQ 0(R14), F5
-	WORD $0x4fc410a2 // fmla v2.2d, v5.2d, v4.d[0]
-	FMOVQ 16(R14), F5
-	WORD $0x4fc410a3 // fmla v3.2d, v5.2d, v4.d[0]
-	ADD $4, R13, R13
-	CMP R3, R13
-	BLT loop18
-skip17:
-	ADD $3, R3, R3
-	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
-	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
-	CMP R3, R13
-	BGE skip19
-loop20:
-	ADD R13<<2, R4, R14
-	MOVW 0(R14), R14
-	LSR $63, R14, R15
-	MUL R1, R15, R15
-	MUL R0, R14, R14
-	ADD R12, R14, R14
-	ADD R15, R14, R14
-	ADD R13<<3, R5, R15
-	FMOVD 0(R15), F2
-	FMOVQ 0(R14), F3
-	WORD $0x4fc21060 // fmla v0.2d, v3.2d, v2.d[0]
-	FMOVQ 16(R14), F3
-	WORD $0x4fc21061 // fmla v1.2d, v3.2d, v2.d[0]
-	ADD $1, R13, R13
-	CMP R3, R13
-	BLT loop20
-skip19:
-	ADD R9<<3, R2, R12
-	FSTPQ (F0, F1), 0(R12)
-	ADD $4, R9, R9
-	SUB $4, R8, R8
-	CMP $4, R8
-	BGE loop16
-skip15:
-	CMP $1, R8
-	BLT skip21
-	MOVD source_base+24(FP), R10
-	MOVD $0, R11
-loop22:
-	LSL $3, R9, R12
-	ADD R10, R12, R12
-	MOVD R11, R13
-	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x6f00e401 // movi v1.2d, #0
-	SUB $3, R3, R3
-	CMP R3, R13
-	BGE skip23
-loop24:
-	ADD R13<<2, R4, R14
-	MOVW 0(R14), R15
-	LSR $63, R15, R16
-	MUL R1, R16, R16
-	MUL R0, R15, R15
-	ADD R12, R15, R15
-	ADD R16, R15, R15
-	ADD R13<<3, R5, R16
-	FMOVD 0(R16), F2
-	CMP $2, R8
-	BLT cut355
-	FMOVQ 0(R15), F3
-back355:
-	WORD $0x4fc21060 // fmla v0.2d, v3.2d, v2.d[0]
-	MOVW 4(R14), R15
-	LSR $63, R15, R19
-	MUL R1, R19, R19
-	MUL R0, R15, R15
-	ADD R12, R15, R15
-	ADD R19, R15, R15
-	FMOVD 8(R16), F2
-	CMP $2, R8
-	BLT cut366
-	FMOVQ 0(R15), F3
-back366:
-	WORD $0x4fc21061 // fmla v1.2d, v3.2d, v2.d[0]
-	MOVW 8(R14), R15
-	LSR $63, R15, R19
-	MUL R1, R19, R19
-	MUL R0, R15, R15
-	ADD R12, R15, R15
-	ADD R19, R15, R15
-	FMOVD 16(R16), F2
-	CMP $2, R8
-	BLT cut377
-	FMOVQ 0(R15), F3
-back377:
-	WORD $0x4fc21060 // fmla v0.2d, v3.2d, v2.d[0]
-	MOVW 12(R14), R14
-	LSR $63, R14, R15
-	MUL R1, R15, R15
-	MUL R0, R14, R14
-	ADD R12, R14, R14
-	ADD R15, R14, R14
-	FMOVD 24(R16), F2
-	CMP $2, R8
-	BLT cut388
-	FMOVQ 0(R14), F3
-back388:
-	WORD $0x4fc21061 // fmla v1.2d, v3.2d, v2.d[0]
-	ADD $4, R13, R13
-	CMP R3, R13
-	BLT loop24
-skip23:
-	ADD $3, R3, R3
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	CMP R3, R13
-	BGE skip25
-loop26:
-	ADD R13<<2, R4, R14
-	MOVW 0(R14), R14
-	LSR $63, R14, R15
-	MUL R1, R15, R15
-	MUL R0, R14, R14
-	ADD R12, R14, R14
-	ADD R15, R14, R14
-	ADD R13<<3, R5, R15
-	FMOVD 0(R15), F1
-	CMP $2, R8
-	BLT cut408
-	FMOVQ 0(R14), F2
-back408:
-	WORD $0x4fc11040 // fmla v0.2d, v2.2d, v1.d[0]
-	ADD $1, R13, R13
-	CMP R3, R13
-	BLT loop26
-skip25:
-	ADD R9<<3, R2, R12
-	CMP $2, R8
-	BLT cut414
-	FMOVQ F0, 0(R12)
-back414:
-	ADD $2, R9, R9
-	SUB $2, R8, R8
-	CMP $1, R8
-	BGE loop22
-skip21:
-	ADD R0, R2, R2
-	LSL $2, R3, R8
-	ADD R8, R4, R4
-	LSL $3, R3, R8
-	ADD R8, R5, R5
-	SUB R3, R6, R6
-	CMP R3, R6
-	BGE loop2
-skip1:
-	RET
-cut355:
-	FMOVD 0(R15), F3
-	B back355
-cut366:
-	FMOVD 0(R15), F3
-	B back366
-cut377:
-	FMOVD 0(R15), F3
-	B back377
-cut388:
-	FMOVD 0(R14), F3
-	B back388
-cut408:
-	FMOVD 0(R14), F2
-	B back408
-cut414:
-	FMOVD F0, 0(R12)
-	B back414
-
 // func scatterPaddedF64NEON(results, source []float64, stride int, padding []float64, count int, rows []int32, weights []float64)
 TEXT ·scatterPaddedF64NEON(SB), NOSPLIT, $0-136
 	MOVD stride+48(FP), R0
@@ -4047,295 +3091,297 @@ TEXT ·scatterPaddedF64NEON(SB), NOSPLIT, $0-136
 	CMP R3, R6
 	BLT skip1
 	MOVD $0, R7
-	LSL $2, R3, R8
-	LSL $3, R3, R9
+	MOVD stride+48(FP), R8
+	LSL $3, R8, R8
+	LSL $2, R3, R9
+	LSL $3, R3, R10
 loop2:
-	MOVD padding_len+64(FP), R10
-	MOVD R7, R11
-	CMP $32, R10
+	MOVD padding_len+64(FP), R11
+	MOVD R7, R12
+	CMP $32, R11
 	BLT skip3
-	MOVD source_base+24(FP), R12
-	MOVD $0, R13
+	MOVD source_base+24(FP), R13
+	MOVD $0, R14
 loop4:
-	LSL $3, R11, R14
-	ADD R12, R14, R14
-	MOVD R13, R15
-	ADD R11<<3, R2, R16
-	FLDPQ 0(R16), (F0, F1)
-	FLDPQ 32(R16), (F2, F3)
-	FLDPQ 64(R16), (F4, F5)
-	FLDPQ 96(R16), (F6, F7)
-	FLDPQ 128(R16), (F8, F9)
-	FLDPQ 160(R16), (F10, F11)
-	FLDPQ 192(R16), (F12, F13)
-	FLDPQ 224(R16), (F14, F15)
-	CMP R3, R15
+	LSL $3, R12, R15
+	ADD R13, R15, R15
+	MOVD R14, R16
+	ADD R12<<3, R2, R19
+	FLDPQ 0(R19), (F0, F1)
+	FLDPQ 32(R19), (F2, F3)
+	FLDPQ 64(R19), (F4, F5)
+	FLDPQ 96(R19), (F6, F7)
+	FLDPQ 128(R19), (F8, F9)
+	FLDPQ 160(R19), (F10, F11)
+	FLDPQ 192(R19), (F12, F13)
+	FLDPQ 224(R19), (F14, F15)
+	CMP R3, R16
 	BGE skip5
 loop6:
-	ADD R15<<2, R4, R16
-	MOVW 0(R16), R16
-	LSR $63, R16, R19
-	MUL R1, R19, R19
-	MUL R0, R16, R16
-	ADD R14, R16, R16
-	ADD R19, R16, R16
-	ADD R15<<3, R5, R19
-	FMOVD 0(R19), F16
-	FMOVQ 0(R16), F17
+	ADD R16<<2, R4, R19
+	MOVW 0(R19), R19
+	LSR $63, R19, R20
+	MUL R1, R20, R20
+	MUL R0, R19, R19
+	ADD R15, R19, R19
+	ADD R20, R19, R19
+	ADD R16<<3, R5, R20
+	FMOVD 0(R20), F16
+	FMOVQ 0(R19), F17
 	WORD $0x4fd01011 // fmla v17.2d, v0.2d, v16.d[0]
-	FMOVQ F17, 0(R16)
-	FMOVQ 16(R16), F17
+	FMOVQ F17, 0(R19)
+	FMOVQ 16(R19), F17
 	WORD $0x4fd01031 // fmla v17.2d, v1.2d, v16.d[0]
-	FMOVQ F17, 16(R16)
-	FMOVQ 32(R16), F17
+	FMOVQ F17, 16(R19)
+	FMOVQ 32(R19), F17
 	WORD $0x4fd01051 // fmla v17.2d, v2.2d, v16.d[0]
-	FMOVQ F17, 32(R16)
-	FMOVQ 48(R16), F17
+	FMOVQ F17, 32(R19)
+	FMOVQ 48(R19), F17
 	WORD $0x4fd01071 // fmla v17.2d, v3.2d, v16.d[0]
-	FMOVQ F17, 48(R16)
-	FMOVQ 64(R16), F17
+	FMOVQ F17, 48(R19)
+	FMOVQ 64(R19), F17
 	WORD $0x4fd01091 // fmla v17.2d, v4.2d, v16.d[0]
-	FMOVQ F17, 64(R16)
-	FMOVQ 80(R16), F17
+	FMOVQ F17, 64(R19)
+	FMOVQ 80(R19), F17
 	WORD $0x4fd010b1 // fmla v17.2d, v5.2d, v16.d[0]
-	FMOVQ F17, 80(R16)
-	FMOVQ 96(R16), F17
+	FMOVQ F17, 80(R19)
+	FMOVQ 96(R19), F17
 	WORD $0x4fd010d1 // fmla v17.2d, v6.2d, v16.d[0]
-	FMOVQ F17, 96(R16)
-	FMOVQ 112(R16), F17
+	FMOVQ F17, 96(R19)
+	FMOVQ 112(R19), F17
 	WORD $0x4fd010f1 // fmla v17.2d, v7.2d, v16.d[0]
-	FMOVQ F17, 112(R16)
-	FMOVQ 128(R16), F17
+	FMOVQ F17, 112(R19)
+	FMOVQ 128(R19), F17
 	WORD $0x4fd01111 // fmla v17.2d, v8.2d, v16.d[0]
-	FMOVQ F17, 128(R16)
-	FMOVQ 144(R16), F17
+	FMOVQ F17, 128(R19)
+	FMOVQ 144(R19), F17
 	WORD $0x4fd01131 // fmla v17.2d, v9.2d, v16.d[0]
-	FMOVQ F17, 144(R16)
-	FMOVQ 160(R16), F17
+	FMOVQ F17, 144(R19)
+	FMOVQ 160(R19), F17
 	WORD $0x4fd01151 // fmla v17.2d, v10.2d, v16.d[0]
-	FMOVQ F17, 160(R16)
-	FMOVQ 176(R16), F17
+	FMOVQ F17, 160(R19)
+	FMOVQ 176(R19), F17
 	WORD $0x4fd01171 // fmla v17.2d, v11.2d, v16.d[0]
-	FMOVQ F17, 176(R16)
-	FMOVQ 192(R16), F17
+	FMOVQ F17, 176(R19)
+	FMOVQ 192(R19), F17
 	WORD $0x4fd01191 // fmla v17.2d, v12.2d, v16.d[0]
-	FMOVQ F17, 192(R16)
-	FMOVQ 208(R16), F17
+	FMOVQ F17, 192(R19)
+	FMOVQ 208(R19), F17
 	WORD $0x4fd011b1 // fmla v17.2d, v13.2d, v16.d[0]
-	FMOVQ F17, 208(R16)
-	FMOVQ 224(R16), F17
+	FMOVQ F17, 208(R19)
+	FMOVQ 224(R19), F17
 	WORD $0x4fd011d1 // fmla v17.2d, v14.2d, v16.d[0]
-	FMOVQ F17, 224(R16)
-	FMOVQ 240(R16), F17
+	FMOVQ F17, 224(R19)
+	FMOVQ 240(R19), F17
 	WORD $0x4fd011f1 // fmla v17.2d, v15.2d, v16.d[0]
-	FMOVQ F17, 240(R16)
-	ADD $1, R15, R15
-	CMP R3, R15
+	FMOVQ F17, 240(R19)
+	ADD $1, R16, R16
+	CMP R3, R16
 	BLT loop6
 skip5:
-	ADD $32, R11, R11
-	SUB $32, R10, R10
-	CMP $32, R10
+	ADD $32, R12, R12
+	SUB $32, R11, R11
+	CMP $32, R11
 	BGE loop4
 skip3:
-	CMP $16, R10
+	CMP $16, R11
 	BLT skip7
-	MOVD source_base+24(FP), R12
-	MOVD $0, R13
+	MOVD source_base+24(FP), R13
+	MOVD $0, R14
 loop8:
-	LSL $3, R11, R14
-	ADD R12, R14, R14
-	MOVD R13, R15
-	ADD R11<<3, R2, R16
-	FLDPQ 0(R16), (F0, F1)
-	FLDPQ 32(R16), (F2, F3)
-	FLDPQ 64(R16), (F4, F5)
-	FLDPQ 96(R16), (F6, F7)
-	CMP R3, R15
+	LSL $3, R12, R15
+	ADD R13, R15, R15
+	MOVD R14, R16
+	ADD R12<<3, R2, R19
+	FLDPQ 0(R19), (F0, F1)
+	FLDPQ 32(R19), (F2, F3)
+	FLDPQ 64(R19), (F4, F5)
+	FLDPQ 96(R19), (F6, F7)
+	CMP R3, R16
 	BGE skip9
 loop10:
-	ADD R15<<2, R4, R16
-	MOVW 0(R16), R16
-	LSR $63, R16, R19
-	MUL R1, R19, R19
-	MUL R0, R16, R16
-	ADD R14, R16, R16
-	ADD R19, R16, R16
-	ADD R15<<3, R5, R19
-	FMOVD 0(R19), F8
-	FMOVQ 0(R16), F9
+	ADD R16<<2, R4, R19
+	MOVW 0(R19), R19
+	LSR $63, R19, R20
+	MUL R1, R20, R20
+	MUL R0, R19, R19
+	ADD R15, R19, R19
+	ADD R20, R19, R19
+	ADD R16<<3, R5, R20
+	FMOVD 0(R20), F8
+	FMOVQ 0(R19), F9
 	WORD $0x4fc81009 // fmla v9.2d, v0.2d, v8.d[0]
-	FMOVQ F9, 0(R16)
-	FMOVQ 16(R16), F9
+	FMOVQ F9, 0(R19)
+	FMOVQ 16(R19), F9
 	WORD $0x4fc81029 // fmla v9.2d, v1.2d, v8.d[0]
-	FMOVQ F9, 16(R16)
-	FMOVQ 32(R16), F9
+	FMOVQ F9, 16(R19)
+	FMOVQ 32(R19), F9
 	WORD $0x4fc81049 // fmla v9.2d, v2.2d, v8.d[0]
-	FMOVQ F9, 32(R16)
-	FMOVQ 48(R16), F9
+	FMOVQ F9, 32(R19)
+	FMOVQ 48(R19), F9
 	WORD $0x4fc81069 // fmla v9.2d, v3.2d, v8.d[0]
-	FMOVQ F9, 48(R16)
-	FMOVQ 64(R16), F9
+	FMOVQ F9, 48(R19)
+	FMOVQ 64(R19), F9
 	WORD $0x4fc81089 // fmla v9.2d, v4.2d, v8.d[0]
-	FMOVQ F9, 64(R16)
-	FMOVQ 80(R16), F9
+	FMOVQ F9, 64(R19)
+	FMOVQ 80(R19), F9
 	WORD $0x4fc810a9 // fmla v9.2d, v5.2d, v8.d[0]
-	FMOVQ F9, 80(R16)
-	FMOVQ 96(R16), F9
+	FMOVQ F9, 80(R19)
+	FMOVQ 96(R19), F9
 	WORD $0x4fc810c9 // fmla v9.2d, v6.2d, v8.d[0]
-	FMOVQ F9, 96(R16)
-	FMOVQ 112(R16), F9
+	FMOVQ F9, 96(R19)
+	FMOVQ 112(R19), F9
 	WORD $0x4fc810e9 // fmla v9.2d, v7.2d, v8.d[0]
-	FMOVQ F9, 112(R16)
-	ADD $1, R15, R15
-	CMP R3, R15
+	FMOVQ F9, 112(R19)
+	ADD $1, R16, R16
+	CMP R3, R16
 	BLT loop10
 skip9:
-	ADD $16, R11, R11
-	SUB $16, R10, R10
-	CMP $16, R10
+	ADD $16, R12, R12
+	SUB $16, R11, R11
+	CMP $16, R11
 	BGE loop8
 skip7:
-	CMP $8, R10
+	CMP $8, R11
 	BLT skip11
-	MOVD source_base+24(FP), R12
-	MOVD $0, R13
+	MOVD source_base+24(FP), R13
+	MOVD $0, R14
 loop12:
-	LSL $3, R11, R14
-	ADD R12, R14, R14
-	MOVD R13, R15
-	ADD R11<<3, R2, R16
-	FLDPQ 0(R16), (F0, F1)
-	FLDPQ 32(R16), (F2, F3)
-	CMP R3, R15
+	LSL $3, R12, R15
+	ADD R13, R15, R15
+	MOVD R14, R16
+	ADD R12<<3, R2, R19
+	FLDPQ 0(R19), (F0, F1)
+	FLDPQ 32(R19), (F2, F3)
+	CMP R3, R16
 	BGE skip13
 loop14:
-	ADD R15<<2, R4, R16
-	MOVW 0(R16), R16
-	LSR $63, R16, R19
-	MUL R1, R19, R19
-	MUL R0, R16, R16
-	ADD R14, R16, R16
-	ADD R19, R16, R16
-	ADD R15<<3, R5, R19
-	FMOVD 0(R19), F4
-	FMOVQ 0(R16), F5
+	ADD R16<<2, R4, R19
+	MOVW 0(R19), R19
+	LSR $63, R19, R20
+	MUL R1, R20, R20
+	MUL R0, R19, R19
+	ADD R15, R19, R19
+	ADD R20, R19, R19
+	ADD R16<<3, R5, R20
+	FMOVD 0(R20), F4
+	FMOVQ 0(R19), F5
 	WORD $0x4fc41005 // fmla v5.2d, v0.2d, v4.d[0]
-	FMOVQ F5, 0(R16)
-	FMOVQ 16(R16), F5
+	FMOVQ F5, 0(R19)
+	FMOVQ 16(R19), F5
 	WORD $0x4fc41025 // fmla v5.2d, v1.2d, v4.d[0]
-	FMOVQ F5, 16(R16)
-	FMOVQ 32(R16), F5
+	FMOVQ F5, 16(R19)
+	FMOVQ 32(R19), F5
 	WORD $0x4fc41045 // fmla v5.2d, v2.2d, v4.d[0]
-	FMOVQ F5, 32(R16)
-	FMOVQ 48(R16), F5
+	FMOVQ F5, 32(R19)
+	FMOVQ 48(R19), F5
 	WORD $0x4fc41065 // fmla v5.2d, v3.2d, v4.d[0]
-	FMOVQ F5, 48(R16)
-	ADD $1, R15, R15
-	CMP R3, R15
+	FMOVQ F5, 48(R19)
+	ADD $1, R16, R16
+	CMP R3, R16
 	BLT loop14
 skip13:
-	ADD $8, R11, R11
-	SUB $8, R10, R10
-	CMP $8, R10
+	ADD $8, R12, R12
+	SUB $8, R11, R11
+	CMP $8, R11
 	BGE loop12
 skip11:
-	CMP $4, R10
+	CMP $4, R11
 	BLT skip15
-	MOVD source_base+24(FP), R12
-	MOVD $0, R13
+	MOVD source_base+24(FP), R13
+	MOVD $0, R14
 loop16:
-	LSL $3, R11, R14
-	ADD R12, R14, R14
-	MOVD R13, R15
-	ADD R11<<3, R2, R16
-	FLDPQ 0(R16), (F0, F1)
-	CMP R3, R15
+	LSL $3, R12, R15
+	ADD R13, R15, R15
+	MOVD R14, R16
+	ADD R12<<3, R2, R19
+	FLDPQ 0(R19), (F0, F1)
+	CMP R3, R16
 	BGE skip17
 loop18:
-	ADD R15<<2, R4, R16
-	MOVW 0(R16), R16
-	LSR $63, R16, R19
-	MUL R1, R19, R19
-	MUL R0, R16, R16
-	ADD R14, R16, R16
-	ADD R19, R16, R16
-	ADD R15<<3, R5, R19
-	FMOVD 0(R19), F2
-	FMOVQ 0(R16), F3
+	ADD R16<<2, R4, R19
+	MOVW 0(R19), R19
+	LSR $63, R19, R20
+	MUL R1, R20, R20
+	MUL R0, R19, R19
+	ADD R15, R19, R19
+	ADD R20, R19, R19
+	ADD R16<<3, R5, R20
+	FMOVD 0(R20), F2
+	FMOVQ 0(R19), F3
 	WORD $0x4fc21003 // fmla v3.2d, v0.2d, v2.d[0]
-	FMOVQ F3, 0(R16)
-	FMOVQ 16(R16), F3
+	FMOVQ F3, 0(R19)
+	FMOVQ 16(R19), F3
 	WORD $0x4fc21023 // fmla v3.2d, v1.2d, v2.d[0]
-	FMOVQ F3, 16(R16)
-	ADD $1, R15, R15
-	CMP R3, R15
+	FMOVQ F3, 16(R19)
+	ADD $1, R16, R16
+	CMP R3, R16
 	BLT loop18
 skip17:
-	ADD $4, R11, R11
-	SUB $4, R10, R10
-	CMP $4, R10
+	ADD $4, R12, R12
+	SUB $4, R11, R11
+	CMP $4, R11
 	BGE loop16
 skip15:
-	CMP $1, R10
+	CMP $1, R11
 	BLT skip19
-	MOVD source_base+24(FP), R12
-	MOVD $0, R13
+	MOVD source_base+24(FP), R13
+	MOVD $0, R14
 loop20:
-	LSL $3, R11, R14
-	ADD R12, R14, R14
-	MOVD R13, R15
-	ADD R11<<3, R2, R16
-	CMP $2, R10
+	LSL $3, R12, R15
+	ADD R13, R15, R15
+	MOVD R14, R16
+	ADD R12<<3, R2, R19
+	CMP $2, R11
 	BLT cut263
-	FMOVQ 0(R16), F0
+	FMOVQ 0(R19), F0
 back263:
-	CMP R3, R15
+	CMP R3, R16
 	BGE skip21
 loop22:
-	ADD R15<<2, R4, R16
-	MOVW 0(R16), R16
-	LSR $63, R16, R19
-	MUL R1, R19, R19
-	MUL R0, R16, R16
-	ADD R14, R16, R16
-	ADD R19, R16, R16
-	ADD R15<<3, R5, R19
-	FMOVD 0(R19), F1
-	CMP $2, R10
+	ADD R16<<2, R4, R19
+	MOVW 0(R19), R19
+	LSR $63, R19, R20
+	MUL R1, R20, R20
+	MUL R0, R19, R19
+	ADD R15, R19, R19
+	ADD R20, R19, R19
+	ADD R16<<3, R5, R20
+	FMOVD 0(R20), F1
+	CMP $2, R11
 	BLT cut277
-	FMOVQ 0(R16), F2
+	FMOVQ 0(R19), F2
 back277:
 	WORD $0x4fc11002 // fmla v2.2d, v0.2d, v1.d[0]
-	CMP $2, R10
+	CMP $2, R11
 	BLT cut279
-	FMOVQ F2, 0(R16)
+	FMOVQ F2, 0(R19)
 back279:
-	ADD $1, R15, R15
-	CMP R3, R15
+	ADD $1, R16, R16
+	CMP R3, R16
 	BLT loop22
 skip21:
-	ADD $2, R11, R11
-	SUB $2, R10, R10
-	CMP $1, R10
+	ADD $2, R12, R12
+	SUB $2, R11, R11
+	CMP $1, R11
 	BGE loop20
 skip19:
-	ADD R0, R2, R2
-	ADD R8, R4, R4
-	ADD R9, R5, R5
+	ADD R8, R2, R2
+	ADD R9, R4, R4
+	ADD R10, R5, R5
 	SUB R3, R6, R6
 	CMP R3, R6
 	BGE loop2
 skip1:
 	RET
 cut263:
-	FMOVD 0(R16), F0
+	FMOVD 0(R19), F0
 	B back263
 cut277:
-	FMOVD 0(R16), F2
+	FMOVD 0(R19), F2
 	B back277
 cut279:
-	FMOVD F2, 0(R16)
+	FMOVD F2, 0(R19)
 	B back279
 
 // func dotPaddedF64NEON(results, source []float64, stride int, padding []float64, count int, rows []int32, weights []float64)
@@ -4354,36 +3400,132 @@ TEXT ·dotPaddedF64NEON(SB), NOSPLIT, $0-136
 	CMP R3, R6
 	BLT skip1
 	MOVD $0, R7
+	MOVD stride+48(FP), R8
+	LSL $3, R8, R8
 loop2:
-	MOVD padding_len+64(FP), R8
-	MOVD R7, R9
-	CMP $32, R8
+	MOVD padding_len+64(FP), R9
+	MOVD R7, R10
+	CMP $32, R9
 	BLT skip3
-	MOVD source_base+24(FP), R10
-	MOVD $0, R11
+	MOVD source_base+24(FP), R11
+	MOVD $0, R12
 loop4:
-	LSL $3, R9, R12
-	ADD R10, R12, R12
-	MOVD R11, R13
-	ADD R9<<3, R2, R14
-	FLDPQ 0(R14), (F0, F1)
-	FLDPQ 32(R14), (F2, F3)
-	FLDPQ 64(R14), (F4, F5)
-	FLDPQ 96(R14), (F6, F7)
-	FLDPQ 128(R14), (F8, F9)
-	FLDPQ 160(R14), (F10, F11)
-	FLDPQ 192(R14), (F12, F13)
-	FLDPQ 224(R14), (F14, F15)
+	LSL $3, R10, R13
+	ADD R11, R13, R13
+	MOVD R12, R14
+	ADD R10<<3, R2, R15
+	FLDPQ 0(R15), (F0, F1)
+	FLDPQ 32(R15), (F2, F3)
+	FLDPQ 64(R15), (F4, F5)
+	FLDPQ 96(R15), (F6, F7)
+	FLDPQ 128(R15), (F8, F9)
+	FLDPQ 160(R15), (F10, F11)
+	FLDPQ 192(R15), (F12, F13)
+	FLDPQ 224(R15), (F14, F15)
 	SUB $1, R3, R3
-	CMP R3, R13
+	CMP R3, R14
 	BGE skip5
 loop6:
-	ADD R13<<2, R4, R14
-	MOVW 0(R14), R15
+	ADD R14<<2, R4, R15
+	MOVW 0(R15), R16
+	LSR $63, R16, R19
+	MUL R1, R19, R19
+	MUL R0, R16, R16
+	ADD R13, R16, R16
+	ADD R19, R16, R16
+	FMOVQ 0(R16), F16
+	WORD $0x6e60de10 // fmul v16.2d, v16.2d, v0.2d
+	FMOVQ 16(R16), F17
+	WORD $0x4e61ce30 // fmla v16.2d, v17.2d, v1.2d
+	FMOVQ 32(R16), F17
+	WORD $0x4e62ce30 // fmla v16.2d, v17.2d, v2.2d
+	FMOVQ 48(R16), F17
+	WORD $0x4e63ce30 // fmla v16.2d, v17.2d, v3.2d
+	FMOVQ 64(R16), F17
+	WORD $0x4e64ce30 // fmla v16.2d, v17.2d, v4.2d
+	FMOVQ 80(R16), F17
+	WORD $0x4e65ce30 // fmla v16.2d, v17.2d, v5.2d
+	FMOVQ 96(R16), F17
+	WORD $0x4e66ce30 // fmla v16.2d, v17.2d, v6.2d
+	FMOVQ 112(R16), F17
+	WORD $0x4e67ce30 // fmla v16.2d, v17.2d, v7.2d
+	FMOVQ 128(R16), F17
+	WORD $0x4e68ce30 // fmla v16.2d, v17.2d, v8.2d
+	FMOVQ 144(R16), F17
+	WORD $0x4e69ce30 // fmla v16.2d, v17.2d, v9.2d
+	FMOVQ 160(R16), F17
+	WORD $0x4e6ace30 // fmla v16.2d, v17.2d, v10.2d
+	FMOVQ 176(R16), F17
+	WORD $0x4e6bce30 // fmla v16.2d, v17.2d, v11.2d
+	FMOVQ 192(R16), F17
+	WORD $0x4e6cce30 // fmla v16.2d, v17.2d, v12.2d
+	FMOVQ 208(R16), F17
+	WORD $0x4e6dce30 // fmla v16.2d, v17.2d, v13.2d
+	FMOVQ 224(R16), F17
+	WORD $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
+	FMOVQ 240(R16), F17
+	WORD $0x4e6fce30 // fmla v16.2d, v17.2d, v15.2d
+	MOVW 4(R15), R15
 	LSR $63, R15, R16
 	MUL R1, R16, R16
 	MUL R0, R15, R15
-	ADD R12, R15, R15
+	ADD R13, R15, R15
+	ADD R16, R15, R15
+	FMOVQ 0(R15), F17
+	WORD $0x6e60de31 // fmul v17.2d, v17.2d, v0.2d
+	FMOVQ 16(R15), F18
+	WORD $0x4e61ce51 // fmla v17.2d, v18.2d, v1.2d
+	FMOVQ 32(R15), F18
+	WORD $0x4e62ce51 // fmla v17.2d, v18.2d, v2.2d
+	FMOVQ 48(R15), F18
+	WORD $0x4e63ce51 // fmla v17.2d, v18.2d, v3.2d
+	FMOVQ 64(R15), F18
+	WORD $0x4e64ce51 // fmla v17.2d, v18.2d, v4.2d
+	FMOVQ 80(R15), F18
+	WORD $0x4e65ce51 // fmla v17.2d, v18.2d, v5.2d
+	FMOVQ 96(R15), F18
+	WORD $0x4e66ce51 // fmla v17.2d, v18.2d, v6.2d
+	FMOVQ 112(R15), F18
+	WORD $0x4e67ce51 // fmla v17.2d, v18.2d, v7.2d
+	FMOVQ 128(R15), F18
+	WORD $0x4e68ce51 // fmla v17.2d, v18.2d, v8.2d
+	FMOVQ 144(R15), F18
+	WORD $0x4e69ce51 // fmla v17.2d, v18.2d, v9.2d
+	FMOVQ 160(R15), F18
+	WORD $0x4e6ace51 // fmla v17.2d, v18.2d, v10.2d
+	FMOVQ 176(R15), F18
+	WORD $0x4e6bce51 // fmla v17.2d, v18.2d, v11.2d
+	FMOVQ 192(R15), F18
+	WORD $0x4e6cce51 // fmla v17.2d, v18.2d, v12.2d
+	FMOVQ 208(R15), F18
+	WORD $0x4e6dce51 // fmla v17.2d, v18.2d, v13.2d
+	FMOVQ 224(R15), F18
+	WORD $0x4e6ece51 // fmla v17.2d, v18.2d, v14.2d
+	FMOVQ 240(R15), F18
+	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
+	WORD $0x6e71d610 // faddp v16.2d, v16.2d, v17.2d
+	CBZ R10, skip7
+	ADD R14<<3, R5, R15
+	FMOVQ 0(R15), F17
+	WORD $0x4e71d610 // fadd v16.2d, v16.2d, v17.2d
+skip7:
+	ADD R14<<3, R5, R15
+	FMOVQ F16, 0(R15)
+	ADD $2, R14, R14
+	CMP R3, R14
+	BLT loop6
+skip5:
+	ADD $1, R3, R3
+	SUB $0, R3, R3
+	CMP R3, R14
+	BGE skip8
+loop9:
+	ADD R14<<2, R4, R15
+	MOVW 0(R15), R15
+	LSR $63, R15, R16
+	MUL R1, R16, R16
+	MUL R0, R15, R15
+	ADD R13, R15, R15
 	ADD R16, R15, R15
 	FMOVQ 0(R15), F16
 	WORD $0x6e60de10 // fmul v16.2d, v16.2d, v0.2d
@@ -4417,141 +3559,109 @@ loop6:
 	WORD $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
 	FMOVQ 240(R15), F17
 	WORD $0x4e6fce30 // fmla v16.2d, v17.2d, v15.2d
-	MOVW 4(R14), R14
-	LSR $63, R14, R15
-	MUL R1, R15, R15
-	MUL R0, R14, R14
-	ADD R12, R14, R14
-	ADD R15, R14, R14
-	FMOVQ 0(R14), F17
-	WORD $0x6e60de31 // fmul v17.2d, v17.2d, v0.2d
-	FMOVQ 16(R14), F18
-	WORD $0x4e61ce51 // fmla v17.2d, v18.2d, v1.2d
-	FMOVQ 32(R14), F18
-	WORD $0x4e62ce51 // fmla v17.2d, v18.2d, v2.2d
-	FMOVQ 48(R14), F18
-	WORD $0x4e63ce51 // fmla v17.2d, v18.2d, v3.2d
-	FMOVQ 64(R14), F18
-	WORD $0x4e64ce51 // fmla v17.2d, v18.2d, v4.2d
-	FMOVQ 80(R14), F18
-	WORD $0x4e65ce51 // fmla v17.2d, v18.2d, v5.2d
-	FMOVQ 96(R14), F18
-	WORD $0x4e66ce51 // fmla v17.2d, v18.2d, v6.2d
-	FMOVQ 112(R14), F18
-	WORD $0x4e67ce51 // fmla v17.2d, v18.2d, v7.2d
-	FMOVQ 128(R14), F18
-	WORD $0x4e68ce51 // fmla v17.2d, v18.2d, v8.2d
-	FMOVQ 144(R14), F18
-	WORD $0x4e69ce51 // fmla v17.2d, v18.2d, v9.2d
-	FMOVQ 160(R14), F18
-	WORD $0x4e6ace51 // fmla v17.2d, v18.2d, v10.2d
-	FMOVQ 176(R14), F18
-	WORD $0x4e6bce51 // fmla v17.2d, v18.2d, v11.2d
-	FMOVQ 192(R14), F18
-	WORD $0x4e6cce51 // fmla v17.2d, v18.2d, v12.2d
-	FMOVQ 208(R14), F18
-	WORD $0x4e6dce51 // fmla v17.2d, v18.2d, v13.2d
-	FMOVQ 224(R14), F18
-	WORD $0x4e6ece51 // fmla v17.2d, v18.2d, v14.2d
-	FMOVQ 240(R14), F18
-	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
-	WORD $0x6e71d610 // faddp v16.2d, v16.2d, v17.2d
-	CBZ R9, skip7
-	ADD R13<<3, R5, R14
-	FMOVQ 0(R14), F17
-	WORD $0x4e71d610 // fadd v16.2d, v16.2d, v17.2d
-skip7:
-	ADD R13<<3, R5, R14
-	FMOVQ F16, 0(R14)
-	ADD $2, R13, R13
-	CMP R3, R13
-	BLT loop6
-skip5:
-	ADD $1, R3, R3
-	SUB $0, R3, R3
-	CMP R3, R13
-	BGE skip8
-loop9:
-	ADD R13<<2, R4, R14
-	MOVW 0(R14), R14
-	LSR $63, R14, R15
-	MUL R1, R15, R15
-	MUL R0, R14, R14
-	ADD R12, R14, R14
-	ADD R15, R14, R14
-	FMOVQ 0(R14), F16
-	WORD $0x6e60de10 // fmul v16.2d, v16.2d, v0.2d
-	FMOVQ 16(R14), F17
-	WORD $0x4e61ce30 // fmla v16.2d, v17.2d, v1.2d
-	FMOVQ 32(R14), F17
-	WORD $0x4e62ce30 // fmla v16.2d, v17.2d, v2.2d
-	FMOVQ 48(R14), F17
-	WORD $0x4e63ce30 // fmla v16.2d, v17.2d, v3.2d
-	FMOVQ 64(R14), F17
-	WORD $0x4e64ce30 // fmla v16.2d, v17.2d, v4.2d
-	FMOVQ 80(R14), F17
-	WORD $0x4e65ce30 // fmla v16.2d, v17.2d, v5.2d
-	FMOVQ 96(R14), F17
-	WORD $0x4e66ce30 // fmla v16.2d, v17.2d, v6.2d
-	FMOVQ 112(R14), F17
-	WORD $0x4e67ce30 // fmla v16.2d, v17.2d, v7.2d
-	FMOVQ 128(R14), F17
-	WORD $0x4e68ce30 // fmla v16.2d, v17.2d, v8.2d
-	FMOVQ 144(R14), F17
-	WORD $0x4e69ce30 // fmla v16.2d, v17.2d, v9.2d
-	FMOVQ 160(R14), F17
-	WORD $0x4e6ace30 // fmla v16.2d, v17.2d, v10.2d
-	FMOVQ 176(R14), F17
-	WORD $0x4e6bce30 // fmla v16.2d, v17.2d, v11.2d
-	FMOVQ 192(R14), F17
-	WORD $0x4e6cce30 // fmla v16.2d, v17.2d, v12.2d
-	FMOVQ 208(R14), F17
-	WORD $0x4e6dce30 // fmla v16.2d, v17.2d, v13.2d
-	FMOVQ 224(R14), F17
-	WORD $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
-	FMOVQ 240(R14), F17
-	WORD $0x4e6fce30 // fmla v16.2d, v17.2d, v15.2d
 	WORD $0x6e70d610 // faddp v16.2d, v16.2d, v16.2d
-	CBZ R9, skip10
-	ADD R13<<3, R5, R14
-	FMOVD 0(R14), F17
+	CBZ R10, skip10
+	ADD R14<<3, R5, R15
+	FMOVD 0(R15), F17
 	WORD $0x4e71d610 // fadd v16.2d, v16.2d, v17.2d
 skip10:
-	ADD R13<<3, R5, R14
-	FMOVD F16, 0(R14)
-	ADD $1, R13, R13
-	CMP R3, R13
+	ADD R14<<3, R5, R15
+	FMOVD F16, 0(R15)
+	ADD $1, R14, R14
+	CMP R3, R14
 	BLT loop9
 skip8:
 	ADD $0, R3, R3
-	ADD $32, R9, R9
-	SUB $32, R8, R8
-	CMP $32, R8
+	ADD $32, R10, R10
+	SUB $32, R9, R9
+	CMP $32, R9
 	BGE loop4
 skip3:
-	CMP $16, R8
+	CMP $16, R9
 	BLT skip11
-	MOVD source_base+24(FP), R10
-	MOVD $0, R11
+	MOVD source_base+24(FP), R11
+	MOVD $0, R12
 loop12:
-	LSL $3, R9, R12
-	ADD R10, R12, R12
-	MOVD R11, R13
-	ADD R9<<3, R2, R14
-	FLDPQ 0(R14), (F0, F1)
-	FLDPQ 32(R14), (F2, F3)
-	FLDPQ 64(R14), (F4, F5)
-	FLDPQ 96(R14), (F6, F7)
+	LSL $3, R10, R13
+	ADD R11, R13, R13
+	MOVD R12, R14
+	ADD R10<<3, R2, R15
+	FLDPQ 0(R15), (F0, F1)
+	FLDPQ 32(R15), (F2, F3)
+	FLDPQ 64(R15), (F4, F5)
+	FLDPQ 96(R15), (F6, F7)
 	SUB $1, R3, R3
-	CMP R3, R13
+	CMP R3, R14
 	BGE skip13
 loop14:
-	ADD R13<<2, R4, R14
-	MOVW 0(R14), R15
+	ADD R14<<2, R4, R15
+	MOVW 0(R15), R16
+	LSR $63, R16, R19
+	MUL R1, R19, R19
+	MUL R0, R16, R16
+	ADD R13, R16, R16
+	ADD R19, R16, R16
+	FMOVQ 0(R16), F8
+	WORD $0x6e60dd08 // fmul v8.2d, v8.2d, v0.2d
+	FMOVQ 16(R16), F9
+	WORD $0x4e61cd28 // fmla v8.2d, v9.2d, v1.2d
+	FMOVQ 32(R16), F9
+	WORD $0x4e62cd28 // fmla v8.2d, v9.2d, v2.2d
+	FMOVQ 48(R16), F9
+	WORD $0x4e63cd28 // fmla v8.2d, v9.2d, v3.2d
+	FMOVQ 64(R16), F9
+	WORD $0x4e64cd28 // fmla v8.2d, v9.2d, v4.2d
+	FMOVQ 80(R16), F9
+	WORD $0x4e65cd28 // fmla v8.2d, v9.2d, v5.2d
+	FMOVQ 96(R16), F9
+	WORD $0x4e66cd28 // fmla v8.2d, v9.2d, v6.2d
+	FMOVQ 112(R16), F9
+	WORD $0x4e67cd28 // fmla v8.2d, v9.2d, v7.2d
+	MOVW 4(R15), R15
 	LSR $63, R15, R16
 	MUL R1, R16, R16
 	MUL R0, R15, R15
-	ADD R12, R15, R15
+	ADD R13, R15, R15
+	ADD R16, R15, R15
+	FMOVQ 0(R15), F9
+	WORD $0x6e60dd29 // fmul v9.2d, v9.2d, v0.2d
+	FMOVQ 16(R15), F10
+	WORD $0x4e61cd49 // fmla v9.2d, v10.2d, v1.2d
+	FMOVQ 32(R15), F10
+	WORD $0x4e62cd49 // fmla v9.2d, v10.2d, v2.2d
+	FMOVQ 48(R15), F10
+	WORD $0x4e63cd49 // fmla v9.2d, v10.2d, v3.2d
+	FMOVQ 64(R15), F10
+	WORD $0x4e64cd49 // fmla v9.2d, v10.2d, v4.2d
+	FMOVQ 80(R15), F10
+	WORD $0x4e65cd49 // fmla v9.2d, v10.2d, v5.2d
+	FMOVQ 96(R15), F10
+	WORD $0x4e66cd49 // fmla v9.2d, v10.2d, v6.2d
+	FMOVQ 112(R15), F10
+	WORD $0x4e67cd49 // fmla v9.2d, v10.2d, v7.2d
+	WORD $0x6e69d508 // faddp v8.2d, v8.2d, v9.2d
+	CBZ R10, skip15
+	ADD R14<<3, R5, R15
+	FMOVQ 0(R15), F9
+	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
+skip15:
+	ADD R14<<3, R5, R15
+	FMOVQ F8, 0(R15)
+	ADD $2, R14, R14
+	CMP R3, R14
+	BLT loop14
+skip13:
+	ADD $1, R3, R3
+	SUB $0, R3, R3
+	CMP R3, R14
+	BGE skip16
+loop17:
+	ADD R14<<2, R4, R15
+	MOVW 0(R15), R15
+	LSR $63, R15, R16
+	MUL R1, R16, R16
+	MUL R0, R15, R15
+	ADD R13, R15, R15
 	ADD R16, R15, R15
 	FMOVQ 0(R15), F8
 	WORD $0x6e60dd08 // fmul v8.2d, v8.2d, v0.2d
@@ -4569,107 +3679,91 @@ loop14:
 	WORD $0x4e66cd28 // fmla v8.2d, v9.2d, v6.2d
 	FMOVQ 112(R15), F9
 	WORD $0x4e67cd28 // fmla v8.2d, v9.2d, v7.2d
-	MOVW 4(R14), R14
-	LSR $63, R14, R15
-	MUL R1, R15, R15
-	MUL R0, R14, R14
-	ADD R12, R14, R14
-	ADD R15, R14, R14
-	FMOVQ 0(R14), F9
-	WORD $0x6e60dd29 // fmul v9.2d, v9.2d, v0.2d
-	FMOVQ 16(R14), F10
-	WORD $0x4e61cd49 // fmla v9.2d, v10.2d, v1.2d
-	FMOVQ 32(R14), F10
-	WORD $0x4e62cd49 // fmla v9.2d, v10.2d, v2.2d
-	FMOVQ 48(R14), F10
-	WORD $0x4e63cd49 // fmla v9.2d, v10.2d, v3.2d
-	FMOVQ 64(R14), F10
-	WORD $0x4e64cd49 // fmla v9.2d, v10.2d, v4.2d
-	FMOVQ 80(R14), F10
-	WORD $0x4e65cd49 // fmla v9.2d, v10.2d, v5.2d
-	FMOVQ 96(R14), F10
-	WORD $0x4e66cd49 // fmla v9.2d, v10.2d, v6.2d
-	FMOVQ 112(R14), F10
-	WORD $0x4e67cd49 // fmla v9.2d, v10.2d, v7.2d
-	WORD $0x6e69d508 // faddp v8.2d, v8.2d, v9.2d
-	CBZ R9, skip15
-	ADD R13<<3, R5, R14
-	FMOVQ 0(R14), F9
-	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
-skip15:
-	ADD R13<<3, R5, R14
-	FMOVQ F8, 0(R14)
-	ADD $2, R13, R13
-	CMP R3, R13
-	BLT loop14
-skip13:
-	ADD $1, R3, R3
-	SUB $0, R3, R3
-	CMP R3, R13
-	BGE skip16
-loop17:
-	ADD R13<<2, R4, R14
-	MOVW 0(R14), R14
-	LSR $63, R14, R15
-	MUL R1, R15, R15
-	MUL R0, R14, R14
-	ADD R12, R14, R14
-	ADD R15, R14, R14
-	FMOVQ 0(R14), F8
-	WORD $0x6e60dd08 // fmul v8.2d, v8.2d, v0.2d
-	FMOVQ 16(R14), F9
-	WORD $0x4e61cd28 // fmla v8.2d, v9.2d, v1.2d
-	FMOVQ 32(R14), F9
-	WORD $0x4e62cd28 // fmla v8.2d, v9.2d, v2.2d
-	FMOVQ 48(R14), F9
-	WORD $0x4e63cd28 // fmla v8.2d, v9.2d, v3.2d
-	FMOVQ 64(R14), F9
-	WORD $0x4e64cd28 // fmla v8.2d, v9.2d, v4.2d
-	FMOVQ 80(R14), F9
-	WORD $0x4e65cd28 // fmla v8.2d, v9.2d, v5.2d
-	FMOVQ 96(R14), F9
-	WORD $0x4e66cd28 // fmla v8.2d, v9.2d, v6.2d
-	FMOVQ 112(R14), F9
-	WORD $0x4e67cd28 // fmla v8.2d, v9.2d, v7.2d
 	WORD $0x6e68d508 // faddp v8.2d, v8.2d, v8.2d
-	CBZ R9, skip18
-	ADD R13<<3, R5, R14
-	FMOVD 0(R14), F9
+	CBZ R10, skip18
+	ADD R14<<3, R5, R15
+	FMOVD 0(R15), F9
 	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
 skip18:
-	ADD R13<<3, R5, R14
-	FMOVD F8, 0(R14)
-	ADD $1, R13, R13
-	CMP R3, R13
+	ADD R14<<3, R5, R15
+	FMOVD F8, 0(R15)
+	ADD $1, R14, R14
+	CMP R3, R14
 	BLT loop17
 skip16:
 	ADD $0, R3, R3
-	ADD $16, R9, R9
-	SUB $16, R8, R8
-	CMP $16, R8
+	ADD $16, R10, R10
+	SUB $16, R9, R9
+	CMP $16, R9
 	BGE loop12
 skip11:
-	CMP $8, R8
+	CMP $8, R9
 	BLT skip19
-	MOVD source_base+24(FP), R10
-	MOVD $0, R11
+	MOVD source_base+24(FP), R11
+	MOVD $0, R12
 loop20:
-	LSL $3, R9, R12
-	ADD R10, R12, R12
-	MOVD R11, R13
-	ADD R9<<3, R2, R14
-	FLDPQ 0(R14), (F0, F1)
-	FLDPQ 32(R14), (F2, F3)
+	LSL $3, R10, R13
+	ADD R11, R13, R13
+	MOVD R12, R14
+	ADD R10<<3, R2, R15
+	FLDPQ 0(R15), (F0, F1)
+	FLDPQ 32(R15), (F2, F3)
 	SUB $1, R3, R3
-	CMP R3, R13
+	CMP R3, R14
 	BGE skip21
 loop22:
-	ADD R13<<2, R4, R14
-	MOVW 0(R14), R15
+	ADD R14<<2, R4, R15
+	MOVW 0(R15), R16
+	LSR $63, R16, R19
+	MUL R1, R19, R19
+	MUL R0, R16, R16
+	ADD R13, R16, R16
+	ADD R19, R16, R16
+	FMOVQ 0(R16), F4
+	WORD $0x6e60dc84 // fmul v4.2d, v4.2d, v0.2d
+	FMOVQ 16(R16), F5
+	WORD $0x4e61cca4 // fmla v4.2d, v5.2d, v1.2d
+	FMOVQ 32(R16), F5
+	WORD $0x4e62cca4 // fmla v4.2d, v5.2d, v2.2d
+	FMOVQ 48(R16), F5
+	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
+	MOVW 4(R15), R15
 	LSR $63, R15, R16
 	MUL R1, R16, R16
 	MUL R0, R15, R15
-	ADD R12, R15, R15
+	ADD R13, R15, R15
+	ADD R16, R15, R15
+	FMOVQ 0(R15), F5
+	WORD $0x6e60dca5 // fmul v5.2d, v5.2d, v0.2d
+	FMOVQ 16(R15), F6
+	WORD $0x4e61ccc5 // fmla v5.2d, v6.2d, v1.2d
+	FMOVQ 32(R15), F6
+	WORD $0x4e62ccc5 // fmla v5.2d, v6.2d, v2.2d
+	FMOVQ 48(R15), F6
+	WORD $0x4e63ccc5 // fmla v5.2d, v6.2d, v3.2d
+	WORD $0x6e65d484 // faddp v4.2d, v4.2d, v5.2d
+	CBZ R10, skip23
+	ADD R14<<3, R5, R15
+	FMOVQ 0(R15), F5
+	WORD $0x4e65d484 // fadd v4.2d, v4.2d, v5.2d
+skip23:
+	ADD R14<<3, R5, R15
+	FMOVQ F4, 0(R15)
+	ADD $2, R14, R14
+	CMP R3, R14
+	BLT loop22
+skip21:
+	ADD $1, R3, R3
+	SUB $0, R3, R3
+	CMP R3, R14
+	BGE skip24
+loop25:
+	ADD R14<<2, R4, R15
+	MOVW 0(R15), R15
+	LSR $63, R15, R16
+	MUL R1, R16, R16
+	MUL R0, R15, R15
+	ADD R13, R15, R15
 	ADD R16, R15, R15
 	FMOVQ 0(R15), F4
 	WORD $0x6e60dc84 // fmul v4.2d, v4.2d, v0.2d
@@ -4679,259 +3773,213 @@ loop22:
 	WORD $0x4e62cca4 // fmla v4.2d, v5.2d, v2.2d
 	FMOVQ 48(R15), F5
 	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
-	MOVW 4(R14), R14
-	LSR $63, R14, R15
-	MUL R1, R15, R15
-	MUL R0, R14, R14
-	ADD R12, R14, R14
-	ADD R15, R14, R14
-	FMOVQ 0(R14), F5
-	WORD $0x6e60dca5 // fmul v5.2d, v5.2d, v0.2d
-	FMOVQ 16(R14), F6
-	WORD $0x4e61ccc5 // fmla v5.2d, v6.2d, v1.2d
-	FMOVQ 32(R14), F6
-	WORD $0x4e62ccc5 // fmla v5.2d, v6.2d, v2.2d
-	FMOVQ 48(R14), F6
-	WORD $0x4e63ccc5 // fmla v5.2d, v6.2d, v3.2d
-	WORD $0x6e65d484 // faddp v4.2d, v4.2d, v5.2d
-	CBZ R9, skip23
-	ADD R13<<3, R5, R14
-	FMOVQ 0(R14), F5
-	WORD $0x4e65d484 // fadd v4.2d, v4.2d, v5.2d
-skip23:
-	ADD R13<<3, R5, R14
-	FMOVQ F4, 0(R14)
-	ADD $2, R13, R13
-	CMP R3, R13
-	BLT loop22
-skip21:
-	ADD $1, R3, R3
-	SUB $0, R3, R3
-	CMP R3, R13
-	BGE skip24
-loop25:
-	ADD R13<<2, R4, R14
-	MOVW 0(R14), R14
-	LSR $63, R14, R15
-	MUL R1, R15, R15
-	MUL R0, R14, R14
-	ADD R12, R14, R14
-	ADD R15, R14, R14
-	FMOVQ 0(R14), F4
-	WORD $0x6e60dc84 // fmul v4.2d, v4.2d, v0.2d
-	FMOVQ 16(R14), F5
-	WORD $0x4e61cca4 // fmla v4.2d, v5.2d, v1.2d
-	FMOVQ 32(R14), F5
-	WORD $0x4e62cca4 // fmla v4.2d, v5.2d, v2.2d
-	FMOVQ 48(R14), F5
-	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
 	WORD $0x6e64d484 // faddp v4.2d, v4.2d, v4.2d
-	CBZ R9, skip26
-	ADD R13<<3, R5, R14
-	FMOVD 0(R14), F5
+	CBZ R10, skip26
+	ADD R14<<3, R5, R15
+	FMOVD 0(R15), F5
 	WORD $0x4e65d484 // fadd v4.2d, v4.2d, v5.2d
 skip26:
-	ADD R13<<3, R5, R14
-	FMOVD F4, 0(R14)
-	ADD $1, R13, R13
-	CMP R3, R13
+	ADD R14<<3, R5, R15
+	FMOVD F4, 0(R15)
+	ADD $1, R14, R14
+	CMP R3, R14
 	BLT loop25
 skip24:
 	ADD $0, R3, R3
-	ADD $8, R9, R9
-	SUB $8, R8, R8
-	CMP $8, R8
+	ADD $8, R10, R10
+	SUB $8, R9, R9
+	CMP $8, R9
 	BGE loop20
 skip19:
-	CMP $4, R8
+	CMP $4, R9
 	BLT skip27
-	MOVD source_base+24(FP), R10
-	MOVD $0, R11
+	MOVD source_base+24(FP), R11
+	MOVD $0, R12
 loop28:
-	LSL $3, R9, R12
-	ADD R10, R12, R12
-	MOVD R11, R13
-	ADD R9<<3, R2, R14
-	FLDPQ 0(R14), (F0, F1)
+	LSL $3, R10, R13
+	ADD R11, R13, R13
+	MOVD R12, R14
+	ADD R10<<3, R2, R15
+	FLDPQ 0(R15), (F0, F1)
 	SUB $1, R3, R3
-	CMP R3, R13
+	CMP R3, R14
 	BGE skip29
 loop30:
-	ADD R13<<2, R4, R14
-	MOVW 0(R14), R15
+	ADD R14<<2, R4, R15
+	MOVW 0(R15), R16
+	LSR $63, R16, R19
+	MUL R1, R19, R19
+	MUL R0, R16, R16
+	ADD R13, R16, R16
+	ADD R19, R16, R16
+	FMOVQ 0(R16), F2
+	WORD $0x6e60dc42 // fmul v2.2d, v2.2d, v0.2d
+	FMOVQ 16(R16), F3
+	WORD $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
+	MOVW 4(R15), R15
 	LSR $63, R15, R16
 	MUL R1, R16, R16
 	MUL R0, R15, R15
-	ADD R12, R15, R15
+	ADD R13, R15, R15
+	ADD R16, R15, R15
+	FMOVQ 0(R15), F3
+	WORD $0x6e60dc63 // fmul v3.2d, v3.2d, v0.2d
+	FMOVQ 16(R15), F4
+	WORD $0x4e61cc83 // fmla v3.2d, v4.2d, v1.2d
+	WORD $0x6e63d442 // faddp v2.2d, v2.2d, v3.2d
+	CBZ R10, skip31
+	ADD R14<<3, R5, R15
+	FMOVQ 0(R15), F3
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+skip31:
+	ADD R14<<3, R5, R15
+	FMOVQ F2, 0(R15)
+	ADD $2, R14, R14
+	CMP R3, R14
+	BLT loop30
+skip29:
+	ADD $1, R3, R3
+	SUB $0, R3, R3
+	CMP R3, R14
+	BGE skip32
+loop33:
+	ADD R14<<2, R4, R15
+	MOVW 0(R15), R15
+	LSR $63, R15, R16
+	MUL R1, R16, R16
+	MUL R0, R15, R15
+	ADD R13, R15, R15
 	ADD R16, R15, R15
 	FMOVQ 0(R15), F2
 	WORD $0x6e60dc42 // fmul v2.2d, v2.2d, v0.2d
 	FMOVQ 16(R15), F3
 	WORD $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
-	MOVW 4(R14), R14
-	LSR $63, R14, R15
-	MUL R1, R15, R15
-	MUL R0, R14, R14
-	ADD R12, R14, R14
-	ADD R15, R14, R14
-	FMOVQ 0(R14), F3
-	WORD $0x6e60dc63 // fmul v3.2d, v3.2d, v0.2d
-	FMOVQ 16(R14), F4
-	WORD $0x4e61cc83 // fmla v3.2d, v4.2d, v1.2d
-	WORD $0x6e63d442 // faddp v2.2d, v2.2d, v3.2d
-	CBZ R9, skip31
-	ADD R13<<3, R5, R14
-	FMOVQ 0(R14), F3
-	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
-skip31:
-	ADD R13<<3, R5, R14
-	FMOVQ F2, 0(R14)
-	ADD $2, R13, R13
-	CMP R3, R13
-	BLT loop30
-skip29:
-	ADD $1, R3, R3
-	SUB $0, R3, R3
-	CMP R3, R13
-	BGE skip32
-loop33:
-	ADD R13<<2, R4, R14
-	MOVW 0(R14), R14
-	LSR $63, R14, R15
-	MUL R1, R15, R15
-	MUL R0, R14, R14
-	ADD R12, R14, R14
-	ADD R15, R14, R14
-	FMOVQ 0(R14), F2
-	WORD $0x6e60dc42 // fmul v2.2d, v2.2d, v0.2d
-	FMOVQ 16(R14), F3
-	WORD $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
 	WORD $0x6e62d442 // faddp v2.2d, v2.2d, v2.2d
-	CBZ R9, skip34
-	ADD R13<<3, R5, R14
-	FMOVD 0(R14), F3
+	CBZ R10, skip34
+	ADD R14<<3, R5, R15
+	FMOVD 0(R15), F3
 	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
 skip34:
-	ADD R13<<3, R5, R14
-	FMOVD F2, 0(R14)
-	ADD $1, R13, R13
-	CMP R3, R13
+	ADD R14<<3, R5, R15
+	FMOVD F2, 0(R15)
+	ADD $1, R14, R14
+	CMP R3, R14
 	BLT loop33
 skip32:
 	ADD $0, R3, R3
-	ADD $4, R9, R9
-	SUB $4, R8, R8
-	CMP $4, R8
+	ADD $4, R10, R10
+	SUB $4, R9, R9
+	CMP $4, R9
 	BGE loop28
 skip27:
-	CMP $1, R8
+	CMP $1, R9
 	BLT skip35
-	MOVD source_base+24(FP), R10
-	MOVD $0, R11
+	MOVD source_base+24(FP), R11
+	MOVD $0, R12
 loop36:
-	LSL $3, R9, R12
-	ADD R10, R12, R12
-	MOVD R11, R13
-	ADD R9<<3, R2, R14
-	CMP $2, R8
+	LSL $3, R10, R13
+	ADD R11, R13, R13
+	MOVD R12, R14
+	ADD R10<<3, R2, R15
+	CMP $2, R9
 	BLT cut513
-	FMOVQ 0(R14), F0
+	FMOVQ 0(R15), F0
 back513:
 	SUB $1, R3, R3
-	CMP R3, R13
+	CMP R3, R14
 	BGE skip37
 loop38:
-	ADD R13<<2, R4, R14
-	MOVW 0(R14), R15
+	ADD R14<<2, R4, R15
+	MOVW 0(R15), R16
+	LSR $63, R16, R19
+	MUL R1, R19, R19
+	MUL R0, R16, R16
+	ADD R13, R16, R16
+	ADD R19, R16, R16
+	CMP $2, R9
+	BLT cut525
+	FMOVQ 0(R16), F1
+back525:
+	WORD $0x6e60dc21 // fmul v1.2d, v1.2d, v0.2d
+	MOVW 4(R15), R15
 	LSR $63, R15, R16
 	MUL R1, R16, R16
 	MUL R0, R15, R15
-	ADD R12, R15, R15
+	ADD R13, R15, R15
 	ADD R16, R15, R15
-	CMP $2, R8
-	BLT cut525
-	FMOVQ 0(R15), F1
-back525:
-	WORD $0x6e60dc21 // fmul v1.2d, v1.2d, v0.2d
-	MOVW 4(R14), R14
-	LSR $63, R14, R15
-	MUL R1, R15, R15
-	MUL R0, R14, R14
-	ADD R12, R14, R14
-	ADD R15, R14, R14
-	CMP $2, R8
+	CMP $2, R9
 	BLT cut534
-	FMOVQ 0(R14), F2
+	FMOVQ 0(R15), F2
 back534:
 	WORD $0x6e60dc42 // fmul v2.2d, v2.2d, v0.2d
 	WORD $0x6e62d421 // faddp v1.2d, v1.2d, v2.2d
-	CBZ R9, skip39
-	ADD R13<<3, R5, R14
-	FMOVQ 0(R14), F2
+	CBZ R10, skip39
+	ADD R14<<3, R5, R15
+	FMOVQ 0(R15), F2
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
 skip39:
-	ADD R13<<3, R5, R14
-	FMOVQ F1, 0(R14)
-	ADD $2, R13, R13
-	CMP R3, R13
+	ADD R14<<3, R5, R15
+	FMOVQ F1, 0(R15)
+	ADD $2, R14, R14
+	CMP R3, R14
 	BLT loop38
 skip37:
 	ADD $1, R3, R3
 	SUB $0, R3, R3
-	CMP R3, R13
+	CMP R3, R14
 	BGE skip40
 loop41:
-	ADD R13<<2, R4, R14
-	MOVW 0(R14), R14
-	LSR $63, R14, R15
-	MUL R1, R15, R15
-	MUL R0, R14, R14
-	ADD R12, R14, R14
-	ADD R15, R14, R14
-	CMP $2, R8
+	ADD R14<<2, R4, R15
+	MOVW 0(R15), R15
+	LSR $63, R15, R16
+	MUL R1, R16, R16
+	MUL R0, R15, R15
+	ADD R13, R15, R15
+	ADD R16, R15, R15
+	CMP $2, R9
 	BLT cut559
-	FMOVQ 0(R14), F1
+	FMOVQ 0(R15), F1
 back559:
 	WORD $0x6e60dc21 // fmul v1.2d, v1.2d, v0.2d
 	WORD $0x6e61d421 // faddp v1.2d, v1.2d, v1.2d
-	CBZ R9, skip42
-	ADD R13<<3, R5, R14
-	FMOVD 0(R14), F2
+	CBZ R10, skip42
+	ADD R14<<3, R5, R15
+	FMOVD 0(R15), F2
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
 skip42:
-	ADD R13<<3, R5, R14
-	FMOVD F1, 0(R14)
-	ADD $1, R13, R13
-	CMP R3, R13
+	ADD R14<<3, R5, R15
+	FMOVD F1, 0(R15)
+	ADD $1, R14, R14
+	CMP R3, R14
 	BLT loop41
 skip40:
 	ADD $0, R3, R3
-	ADD $2, R9, R9
-	SUB $2, R8, R8
-	CMP $1, R8
+	ADD $2, R10, R10
+	SUB $2, R9, R9
+	CMP $1, R9
 	BGE loop36
 skip35:
-	ADD R0, R2, R2
-	LSL $2, R3, R8
-	ADD R8, R4, R4
-	LSL $3, R3, R8
-	ADD R8, R5, R5
+	ADD R8, R2, R2
+	LSL $2, R3, R9
+	ADD R9, R4, R4
+	LSL $3, R3, R9
+	ADD R9, R5, R5
 	SUB R3, R6, R6
 	CMP R3, R6
 	BGE loop2
 skip1:
 	RET
 cut513:
-	FMOVD 0(R14), F0
+	FMOVD 0(R15), F0
 	B back513
 cut525:
-	FMOVD 0(R15), F1
+	FMOVD 0(R16), F1
 	B back525
 cut534:
-	FMOVD 0(R14), F2
+	FMOVD 0(R15), F2
 	B back534
 cut559:
-	FMOVD 0(R14), F1
+	FMOVD 0(R15), F1
 	B back559
 
 // func gatherSharedF64NEON(results, source []float64, stride int, padding []float64, at *[8]int, rows []int32, weights []float64)
@@ -5993,35 +5041,6 @@ cut209:
 cut212:
 	FMOVD 0(R16), F5
 	B back212
-
-// func prefetchRowsF64NEON(first []float64, stride, width, count int)
-TEXT ·prefetchRowsF64NEON(SB), NOSPLIT, $0-48
-	MOVD first_base+0(FP), R0
-	MOVD count+40(FP), R1
-	MOVD stride+24(FP), R2
-	LSL $3, R2, R2
-	MOVD width+32(FP), R3
-	LSL $3, R3, R3
-	CMP $1, R1
-	BLT skip1
-	MOVD $0, R4
-loop2:
-	MOVD R4, R5
-	CMP R3, R5
-	BGE skip3
-loop4:
-	ADD R5, R0, R6
-	PRFM 0(R6), PLDL2KEEP
-	ADD $64, R5, R5
-	CMP R3, R5
-	BLT loop4
-skip3:
-	ADD R2, R0, R0
-	SUB $1, R1, R1
-	CMP $1, R1
-	BGE loop2
-skip1:
-	RET
 
 // func reachesF64NEON(masks []uint16, group *[144]float64, boxes []float64)
 TEXT ·reachesF64NEON(SB), NOSPLIT, $0-56
@@ -7172,6 +6191,33 @@ skip22:
 	FMOVQ F3, 1008(R1)
 	FMOVQ F4, 752(R1)
 	FMOVQ F5, 1136(R1)
+	RET
+
+// func prefetchRowsNEON(first []byte, stride, width, count int)
+TEXT ·prefetchRowsNEON(SB), NOSPLIT, $0-48
+	MOVD first_base+0(FP), R0
+	MOVD count+40(FP), R1
+	MOVD stride+24(FP), R2
+	MOVD width+32(FP), R3
+	CMP $1, R1
+	BLT skip1
+	MOVD $0, R4
+loop2:
+	MOVD R4, R5
+	CMP R3, R5
+	BGE skip3
+loop4:
+	ADD R5, R0, R6
+	PRFM 0(R6), PLDL2KEEP
+	ADD $64, R5, R5
+	CMP R3, R5
+	BLT loop4
+skip3:
+	ADD R2, R0, R0
+	SUB $1, R1, R1
+	CMP $1, R1
+	BGE loop2
+skip1:
 	RET
 
 // func locateF32NEON(rows []int32, weights, xs, ys, attention []float32, levels []int32, n int)

@@ -15,6 +15,7 @@ func installAVX2(t *Table) {
 	t.F32.Bounds = boundsF32AVX2
 	t.F32.Touches = touchesF32AVX2
 	t.F32.Suppresses = suppressesF32AVX2
+	t.F32.MayShare = mayShareF32AVX2
 	t.F64.Upright[OneToMany] = overlapUprightOneToManyF64AVX2
 	t.F64.Rotated[OneToMany] = overlapRotatedOneToManyF64AVX2
 	t.F64.Upright[ManyToOne] = overlapUprightManyToOneF64AVX2
@@ -24,6 +25,7 @@ func installAVX2(t *Table) {
 	t.F64.Bounds = boundsF64AVX2
 	t.F64.Touches = touchesF64AVX2
 	t.F64.Suppresses = suppressesF64AVX2
+	t.F64.MayShare = mayShareF64AVX2
 	t.F32.Indirect[0][0] = indirect1x1F32AVX2
 	t.F32.Indirect[0][1] = indirect1x2F32AVX2
 	t.F32.Indirect[1][0] = indirect2x1F32AVX2
@@ -277,9 +279,35 @@ func installAVX2(t *Table) {
 	t.F64.Map[Gate] = mapGateF64AVX2
 	t.F64.Map[ELU] = mapELUF64AVX2
 	t.F32.Gather = gatherF32AVX2
-	t.F32.KeepGreater = keepGreaterF32AVX2
+	t.F32.GatherPadded = gatherPaddedF32AVX2
+	t.F32.GatherRectangles = gatherRectanglesF32AVX2
+	t.F32.GroupMax = groupMaxF32AVX2
+	t.F32.GroupSum = groupSumF32AVX2
+	t.F32.LargestPlace = largestPlaceF32AVX2
+	t.F32.LargestRows = largestRowsF32AVX2
+	t.F32.LargestSample = largestSampleF32AVX2
 	t.F64.Gather = gatherF64AVX2
-	t.F64.KeepGreater = keepGreaterF64AVX2
+	t.F64.GatherPadded = gatherPaddedF64AVX2
+	t.F64.GatherRectangles = gatherRectanglesF64AVX2
+	t.F64.GroupMax = groupMaxF64AVX2
+	t.F64.GroupSum = groupSumF64AVX2
+	t.F64.LargestPlace = largestPlaceF64AVX2
+	t.F16Rows.Gather = gatherF16AVX2
+	t.F16Rows.GatherPadded = gatherPaddedF16AVX2
+	t.F16Rows.GatherRectangles = gatherRectanglesF16AVX2
+	t.F16Rows.GroupMax = groupMaxF16AVX2
+	t.F16Rows.GroupSum = groupSumF16AVX2
+	t.F16Rows.LargestPlace = largestPlaceF16AVX2
+	t.F16Rows.LargestRows = largestRowsF16AVX2
+	t.F16Rows.LargestSample = largestSampleF16AVX2
+	t.BF16Rows.Gather = gatherBF16AVX2
+	t.BF16Rows.GatherPadded = gatherPaddedBF16AVX2
+	t.BF16Rows.GatherRectangles = gatherRectanglesBF16AVX2
+	t.BF16Rows.GroupMax = groupMaxBF16AVX2
+	t.BF16Rows.GroupSum = groupSumBF16AVX2
+	t.BF16Rows.LargestPlace = largestPlaceBF16AVX2
+	t.BF16Rows.LargestRows = largestRowsBF16AVX2
+	t.BF16Rows.LargestSample = largestSampleBF16AVX2
 	t.F32.Tile[0][0] = tile1x1F32AVX2
 	t.F32.Tile[0][1] = tile1x2F32AVX2
 	t.F32.Dots[0] = dots1F32AVX2
@@ -324,26 +352,23 @@ func installAVX2(t *Table) {
 	t.F64.Pack = packF64AVX2
 	t.MulAdds = mulAddsAVX2
 	t.Sum = sumAVX2
-	t.F32.GatherPadded = gatherPaddedF32AVX2
 	t.F32.ScatterPadded = scatterPaddedF32AVX2
 	t.F32.DotPadded = dotPaddedF32AVX2
 	t.F32.GatherShared = gatherSharedF32AVX2
 	t.F32.ScatterShared = scatterSharedF32AVX2
 	t.F32.DotShared = dotSharedF32AVX2
-	t.F32.Prefetch = prefetchRowsF32AVX2
 	t.F32.Reaches = reachesF32AVX2
 	t.F32.InBall = inBallF32AVX2
 	t.F32.KeepNearest = keepNearestF32AVX2
-	t.F64.GatherPadded = gatherPaddedF64AVX2
 	t.F64.ScatterPadded = scatterPaddedF64AVX2
 	t.F64.DotPadded = dotPaddedF64AVX2
 	t.F64.GatherShared = gatherSharedF64AVX2
 	t.F64.ScatterShared = scatterSharedF64AVX2
 	t.F64.DotShared = dotSharedF64AVX2
-	t.F64.Prefetch = prefetchRowsF64AVX2
 	t.F64.Reaches = reachesF64AVX2
 	t.F64.InBall = inBallF64AVX2
 	t.F64.KeepNearest = keepNearestF64AVX2
+	t.prefetchRows = prefetchRowsAVX2
 	t.F32.Locate = locateF32AVX2
 	t.F32.Slopes = slopesF32AVX2
 	t.everyOther[0] = everyOther8AVX2
@@ -355,8 +380,10 @@ func installAVX2(t *Table) {
 	t.transpose64 = transpose64AVX2
 	t.moveRuns = moveRunsAVX2
 	t.Prefetch = prefetchAVX2
-	t.F32.LargestRows = largestRowsF32AVX2
-	t.F32.LargestSample = largestSampleF32AVX2
+	t.F32.SpreadRectangles = spreadRectanglesF32AVX2
+	t.F64.SpreadRectangles = spreadRectanglesF64AVX2
+	t.F32.Corners = cornersF32AVX2
+	t.F32.NameWinners = nameWinnersF32AVX2
 	t.F32.SpreadWinners = spreadWinnersF32AVX2
 	t.F32.AllWithin = allWithinF32AVX2
 	t.F32.InCuboid = inCuboidF32AVX2
@@ -372,8 +399,6 @@ func installAVX2(t *Table) {
 	t.F32.LinkedOuter[1] = linkedOuter2F32AVX2
 	t.F32.Cells = cellsF32AVX2
 	t.F32.PlaceRows = placeRowsF32AVX2
-	t.F32.GroupMax = groupMaxF32AVX2
-	t.F32.GroupSum = groupSumF32AVX2
 	t.F32.GroupShare = groupShareF32AVX2
 	t.F32.GroupAward = groupAwardF32AVX2
 	t.F64.LinkedProduct[0] = linkedProduct1F64AVX2
@@ -382,8 +407,6 @@ func installAVX2(t *Table) {
 	t.F64.LinkedOuter[1] = linkedOuter2F64AVX2
 	t.F64.Cells = cellsF64AVX2
 	t.F64.PlaceRows = placeRowsF64AVX2
-	t.F64.GroupMax = groupMaxF64AVX2
-	t.F64.GroupSum = groupSumF64AVX2
 	t.F64.GroupShare = groupShareF64AVX2
 	t.F64.GroupAward = groupAwardF64AVX2
 	t.F32.Folders[FoldSum].rows = foldRowsSumF32AVX2
@@ -514,6 +537,9 @@ func touchesF32AVX2(masks []uint16, blocks []float32, ids []int32, box *[5]float
 func suppressesF32AVX2(masks []uint16, blocks []float32, ids []int32, box *[5]float32, params *[4]float32)
 
 //go:noescape
+func mayShareF32AVX2(masks []uint16, blocks []float32, ids []int32, box *[5]float32, params *[4]float32)
+
+//go:noescape
 func overlapUprightOneToManyF64AVX2(dst, a, b []float64, params *[4]float64)
 
 //go:noescape
@@ -539,6 +565,9 @@ func touchesF64AVX2(masks []uint16, blocks []float64, ids []int32, box *[5]float
 
 //go:noescape
 func suppressesF64AVX2(masks []uint16, blocks []float64, ids []int32, box *[5]float64, params *[4]float64)
+
+//go:noescape
+func mayShareF64AVX2(masks []uint16, blocks []float64, ids []int32, box *[5]float64, params *[4]float64)
 
 //go:noescape
 func indirect1x1F32AVX2(c []float32, ldc int, a, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
@@ -1297,16 +1326,94 @@ func mapGateF64AVX2(dst, a, b, c []float64, params *[3]float64)
 func mapELUF64AVX2(dst, a, b, c []float64, params *[3]float64)
 
 //go:noescape
-func gatherF32AVX2(dst, src []float32, width int, counts, rows []int32, weights []float32, add int)
+func gatherF32AVX2(dst []float32, src []byte, width int, counts, rows []int32, weights []float32, add int)
 
 //go:noescape
-func keepGreaterF32AVX2(best, xs, ys, values []float32, x, y float32)
+func gatherPaddedF32AVX2(results []float32, source []byte, stride int, padding []float32, count int, rows []int32, weights []float32)
 
 //go:noescape
-func gatherF64AVX2(dst, src []float64, width int, counts, rows []int32, weights []float64, add int)
+func gatherRectanglesF32AVX2(results []float32, source []byte, width, stride, across, down int, rectangles [][3]int, weights []float32)
 
 //go:noescape
-func keepGreaterF64AVX2(best, xs, ys, values []float64, x, y float64)
+func groupMaxF32AVX2(dst []float32, src []byte, width int, counts, rows []int32)
+
+//go:noescape
+func groupSumF32AVX2(dst []float32, src []byte, width int, counts, rows []int32, divisors []float32)
+
+//go:noescape
+func largestPlaceF32AVX2(results, bestYs, bestXs []float32, source []byte, stride int, rows []int32, weights, ys, xs []float32, resume int)
+
+//go:noescape
+func largestRowsF32AVX2(best []float32, winners []int32, src []byte, width int, counts, rows, names []int32)
+
+//go:noescape
+func largestSampleF32AVX2(results []float32, winners []int32, source []byte, stride int, rows []int32, weights []float32)
+
+//go:noescape
+func gatherF64AVX2(dst []float64, src []byte, width int, counts, rows []int32, weights []float64, add int)
+
+//go:noescape
+func gatherPaddedF64AVX2(results []float64, source []byte, stride int, padding []float64, count int, rows []int32, weights []float64)
+
+//go:noescape
+func gatherRectanglesF64AVX2(results []float64, source []byte, width, stride, across, down int, rectangles [][3]int, weights []float64)
+
+//go:noescape
+func groupMaxF64AVX2(dst []float64, src []byte, width int, counts, rows []int32)
+
+//go:noescape
+func groupSumF64AVX2(dst []float64, src []byte, width int, counts, rows []int32, divisors []float64)
+
+//go:noescape
+func largestPlaceF64AVX2(results, bestYs, bestXs []float64, source []byte, stride int, rows []int32, weights, ys, xs []float64, resume int)
+
+//go:noescape
+func gatherF16AVX2(dst []float32, src []byte, width int, counts, rows []int32, weights []float32, add int)
+
+//go:noescape
+func gatherPaddedF16AVX2(results []float32, source []byte, stride int, padding []float32, count int, rows []int32, weights []float32)
+
+//go:noescape
+func gatherRectanglesF16AVX2(results []float32, source []byte, width, stride, across, down int, rectangles [][3]int, weights []float32)
+
+//go:noescape
+func groupMaxF16AVX2(dst []float32, src []byte, width int, counts, rows []int32)
+
+//go:noescape
+func groupSumF16AVX2(dst []float32, src []byte, width int, counts, rows []int32, divisors []float32)
+
+//go:noescape
+func largestPlaceF16AVX2(results, bestYs, bestXs []float32, source []byte, stride int, rows []int32, weights, ys, xs []float32, resume int)
+
+//go:noescape
+func largestRowsF16AVX2(best []float32, winners []int32, src []byte, width int, counts, rows, names []int32)
+
+//go:noescape
+func largestSampleF16AVX2(results []float32, winners []int32, source []byte, stride int, rows []int32, weights []float32)
+
+//go:noescape
+func gatherBF16AVX2(dst []float32, src []byte, width int, counts, rows []int32, weights []float32, add int)
+
+//go:noescape
+func gatherPaddedBF16AVX2(results []float32, source []byte, stride int, padding []float32, count int, rows []int32, weights []float32)
+
+//go:noescape
+func gatherRectanglesBF16AVX2(results []float32, source []byte, width, stride, across, down int, rectangles [][3]int, weights []float32)
+
+//go:noescape
+func groupMaxBF16AVX2(dst []float32, src []byte, width int, counts, rows []int32)
+
+//go:noescape
+func groupSumBF16AVX2(dst []float32, src []byte, width int, counts, rows []int32, divisors []float32)
+
+//go:noescape
+func largestPlaceBF16AVX2(results, bestYs, bestXs []float32, source []byte, stride int, rows []int32, weights, ys, xs []float32, resume int)
+
+//go:noescape
+func largestRowsBF16AVX2(best []float32, winners []int32, src []byte, width int, counts, rows, names []int32)
+
+//go:noescape
+func largestSampleBF16AVX2(results []float32, winners []int32, source []byte, stride int, rows []int32, weights []float32)
 
 //go:noescape
 func tile1x1F32AVX2(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
@@ -1441,9 +1548,6 @@ func mulAddsAVX2(total *float32, count int)
 func sumAVX2(total *float32, src []float32)
 
 //go:noescape
-func gatherPaddedF32AVX2(results, source []float32, stride int, padding []float32, count int, rows []int32, weights []float32)
-
-//go:noescape
 func scatterPaddedF32AVX2(results, source []float32, stride int, padding []float32, count int, rows []int32, weights []float32)
 
 //go:noescape
@@ -1459,9 +1563,6 @@ func scatterSharedF32AVX2(results, source []float32, stride int, padding []float
 func dotSharedF32AVX2(results, source []float32, stride int, padding []float32, at *[8]int, rows []int32, weights []float32)
 
 //go:noescape
-func prefetchRowsF32AVX2(first []float32, stride, width, count int)
-
-//go:noescape
 func reachesF32AVX2(masks []uint16, group *[144]float32, boxes []float32)
 
 //go:noescape
@@ -1469,9 +1570,6 @@ func inBallF32AVX2(masks []uint16, group *[144]float32, points []float32, inner,
 
 //go:noescape
 func keepNearestF32AVX2(group *[144]float32, points, tags []float32)
-
-//go:noescape
-func gatherPaddedF64AVX2(results, source []float64, stride int, padding []float64, count int, rows []int32, weights []float64)
 
 //go:noescape
 func scatterPaddedF64AVX2(results, source []float64, stride int, padding []float64, count int, rows []int32, weights []float64)
@@ -1489,9 +1587,6 @@ func scatterSharedF64AVX2(results, source []float64, stride int, padding []float
 func dotSharedF64AVX2(results, source []float64, stride int, padding []float64, at *[8]int, rows []int32, weights []float64)
 
 //go:noescape
-func prefetchRowsF64AVX2(first []float64, stride, width, count int)
-
-//go:noescape
 func reachesF64AVX2(masks []uint16, group *[144]float64, boxes []float64)
 
 //go:noescape
@@ -1499,6 +1594,9 @@ func inBallF64AVX2(masks []uint16, group *[144]float64, points []float64, inner,
 
 //go:noescape
 func keepNearestF64AVX2(group *[144]float64, points, tags []float64)
+
+//go:noescape
+func prefetchRowsAVX2(first []byte, stride, width, count int)
 
 //go:noescape
 func locateF32AVX2(rows []int32, weights, xs, ys, attention []float32, levels []int32, n int)
@@ -1534,10 +1632,16 @@ func moveRunsAVX2(dst, src *byte, size, n, dstStep, srcStep, dstAhead, srcAhead 
 func prefetchAVX2(data []byte, ahead int)
 
 //go:noescape
-func largestRowsF32AVX2(best []float32, winners []int32, src []float32, width int, counts, rows, names []int32)
+func spreadRectanglesF32AVX2(results, source []float32, width, stride, across, down int, rectangles [][3]int, weights []float32)
 
 //go:noescape
-func largestSampleF32AVX2(results []float32, winners []int32, source []float32, stride int, rows []int32, weights []float32)
+func spreadRectanglesF64AVX2(results, source []float64, width, stride, across, down int, rectangles [][3]int, weights []float64)
+
+//go:noescape
+func cornersF32AVX2(rows []int32, weights, ys, xs []float32, share float32, plane *[3]int32)
+
+//go:noescape
+func nameWinnersF32AVX2(winners []int32, ys, xs []float32, y, x float32, name *int32)
 
 //go:noescape
 func spreadWinnersF32AVX2(results []float32, winners []int32, source []float32, stride int, rows []int32, weights []float32)
@@ -1585,12 +1689,6 @@ func cellsF32AVX2(dst, src, origin, step, size []float32)
 func placeRowsF32AVX2(dst, src []float32, width int, places []int64)
 
 //go:noescape
-func groupMaxF32AVX2(dst, src []float32, width int, counts, rows []int32)
-
-//go:noescape
-func groupSumF32AVX2(dst, src []float32, width int, counts, rows []int32, divisors []float32)
-
-//go:noescape
 func groupShareF32AVX2(dst, grad []float32, width int, counts, rows []int32, divisors []float32)
 
 //go:noescape
@@ -1613,12 +1711,6 @@ func cellsF64AVX2(dst, src, origin, step, size []float64)
 
 //go:noescape
 func placeRowsF64AVX2(dst, src []float64, width int, places []int64)
-
-//go:noescape
-func groupMaxF64AVX2(dst, src []float64, width int, counts, rows []int32)
-
-//go:noescape
-func groupSumF64AVX2(dst, src []float64, width int, counts, rows []int32, divisors []float64)
 
 //go:noescape
 func groupShareF64AVX2(dst, grad []float64, width int, counts, rows []int32, divisors []float64)

@@ -15,6 +15,7 @@ func installAVX512(t *Table) {
 	t.F32.Bounds = boundsF32AVX512
 	t.F32.Touches = touchesF32AVX512
 	t.F32.Suppresses = suppressesF32AVX512
+	t.F32.MayShare = mayShareF32AVX512
 	t.F64.Upright[OneToMany] = overlapUprightOneToManyF64AVX512
 	t.F64.Rotated[OneToMany] = overlapRotatedOneToManyF64AVX512
 	t.F64.Upright[ManyToOne] = overlapUprightManyToOneF64AVX512
@@ -24,6 +25,7 @@ func installAVX512(t *Table) {
 	t.F64.Bounds = boundsF64AVX512
 	t.F64.Touches = touchesF64AVX512
 	t.F64.Suppresses = suppressesF64AVX512
+	t.F64.MayShare = mayShareF64AVX512
 	t.F32.Indirect[0][0] = indirect1x1F32AVX512
 	t.F32.Indirect[0][1] = indirect1x2F32AVX512
 	t.F32.Indirect[0][2] = indirect1x3F32AVX512
@@ -333,9 +335,35 @@ func installAVX512(t *Table) {
 	t.F64.Map[Gate] = mapGateF64AVX512
 	t.F64.Map[ELU] = mapELUF64AVX512
 	t.F32.Gather = gatherF32AVX512
-	t.F32.KeepGreater = keepGreaterF32AVX512
+	t.F32.GatherPadded = gatherPaddedF32AVX512
+	t.F32.GatherRectangles = gatherRectanglesF32AVX512
+	t.F32.GroupMax = groupMaxF32AVX512
+	t.F32.GroupSum = groupSumF32AVX512
+	t.F32.LargestPlace = largestPlaceF32AVX512
+	t.F32.LargestRows = largestRowsF32AVX512
+	t.F32.LargestSample = largestSampleF32AVX512
 	t.F64.Gather = gatherF64AVX512
-	t.F64.KeepGreater = keepGreaterF64AVX512
+	t.F64.GatherPadded = gatherPaddedF64AVX512
+	t.F64.GatherRectangles = gatherRectanglesF64AVX512
+	t.F64.GroupMax = groupMaxF64AVX512
+	t.F64.GroupSum = groupSumF64AVX512
+	t.F64.LargestPlace = largestPlaceF64AVX512
+	t.F16Rows.Gather = gatherF16AVX512
+	t.F16Rows.GatherPadded = gatherPaddedF16AVX512
+	t.F16Rows.GatherRectangles = gatherRectanglesF16AVX512
+	t.F16Rows.GroupMax = groupMaxF16AVX512
+	t.F16Rows.GroupSum = groupSumF16AVX512
+	t.F16Rows.LargestPlace = largestPlaceF16AVX512
+	t.F16Rows.LargestRows = largestRowsF16AVX512
+	t.F16Rows.LargestSample = largestSampleF16AVX512
+	t.BF16Rows.Gather = gatherBF16AVX512
+	t.BF16Rows.GatherPadded = gatherPaddedBF16AVX512
+	t.BF16Rows.GatherRectangles = gatherRectanglesBF16AVX512
+	t.BF16Rows.GroupMax = groupMaxBF16AVX512
+	t.BF16Rows.GroupSum = groupSumBF16AVX512
+	t.BF16Rows.LargestPlace = largestPlaceBF16AVX512
+	t.BF16Rows.LargestRows = largestRowsBF16AVX512
+	t.BF16Rows.LargestSample = largestSampleBF16AVX512
 	t.F32.Tile[0][0] = tile1x1F32AVX512
 	t.F32.Tile[0][1] = tile1x2F32AVX512
 	t.F32.Tile[0][2] = tile1x3F32AVX512
@@ -408,26 +436,23 @@ func installAVX512(t *Table) {
 	t.F64.Pack = packF64AVX512
 	t.MulAdds = mulAddsAVX512
 	t.Sum = sumAVX512
-	t.F32.GatherPadded = gatherPaddedF32AVX512
 	t.F32.ScatterPadded = scatterPaddedF32AVX512
 	t.F32.DotPadded = dotPaddedF32AVX512
 	t.F32.GatherShared = gatherSharedF32AVX512
 	t.F32.ScatterShared = scatterSharedF32AVX512
 	t.F32.DotShared = dotSharedF32AVX512
-	t.F32.Prefetch = prefetchRowsF32AVX512
 	t.F32.Reaches = reachesF32AVX512
 	t.F32.InBall = inBallF32AVX512
 	t.F32.KeepNearest = keepNearestF32AVX512
-	t.F64.GatherPadded = gatherPaddedF64AVX512
 	t.F64.ScatterPadded = scatterPaddedF64AVX512
 	t.F64.DotPadded = dotPaddedF64AVX512
 	t.F64.GatherShared = gatherSharedF64AVX512
 	t.F64.ScatterShared = scatterSharedF64AVX512
 	t.F64.DotShared = dotSharedF64AVX512
-	t.F64.Prefetch = prefetchRowsF64AVX512
 	t.F64.Reaches = reachesF64AVX512
 	t.F64.InBall = inBallF64AVX512
 	t.F64.KeepNearest = keepNearestF64AVX512
+	t.prefetchRows = prefetchRowsAVX512
 	t.F32.Locate = locateF32AVX512
 	t.F32.Slopes = slopesF32AVX512
 	t.everyOther[0] = everyOther8AVX512
@@ -439,8 +464,10 @@ func installAVX512(t *Table) {
 	t.transpose64 = transpose64AVX512
 	t.moveRuns = moveRunsAVX512
 	t.Prefetch = prefetchAVX512
-	t.F32.LargestRows = largestRowsF32AVX512
-	t.F32.LargestSample = largestSampleF32AVX512
+	t.F32.SpreadRectangles = spreadRectanglesF32AVX512
+	t.F64.SpreadRectangles = spreadRectanglesF64AVX512
+	t.F32.Corners = cornersF32AVX512
+	t.F32.NameWinners = nameWinnersF32AVX512
 	t.F32.SpreadWinners = spreadWinnersF32AVX512
 	t.F32.AllWithin = allWithinF32AVX512
 	t.F32.InCuboid = inCuboidF32AVX512
@@ -460,8 +487,6 @@ func installAVX512(t *Table) {
 	t.F32.LinkedOuter[3] = linkedOuter4F32AVX512
 	t.F32.Cells = cellsF32AVX512
 	t.F32.PlaceRows = placeRowsF32AVX512
-	t.F32.GroupMax = groupMaxF32AVX512
-	t.F32.GroupSum = groupSumF32AVX512
 	t.F32.GroupShare = groupShareF32AVX512
 	t.F32.GroupAward = groupAwardF32AVX512
 	t.F64.LinkedProduct[0] = linkedProduct1F64AVX512
@@ -474,8 +499,6 @@ func installAVX512(t *Table) {
 	t.F64.LinkedOuter[3] = linkedOuter4F64AVX512
 	t.F64.Cells = cellsF64AVX512
 	t.F64.PlaceRows = placeRowsF64AVX512
-	t.F64.GroupMax = groupMaxF64AVX512
-	t.F64.GroupSum = groupSumF64AVX512
 	t.F64.GroupShare = groupShareF64AVX512
 	t.F64.GroupAward = groupAwardF64AVX512
 	t.F32.Folders[FoldSum].rows = foldRowsSumF32AVX512
@@ -606,6 +629,9 @@ func touchesF32AVX512(masks []uint16, blocks []float32, ids []int32, box *[5]flo
 func suppressesF32AVX512(masks []uint16, blocks []float32, ids []int32, box *[5]float32, params *[4]float32)
 
 //go:noescape
+func mayShareF32AVX512(masks []uint16, blocks []float32, ids []int32, box *[5]float32, params *[4]float32)
+
+//go:noescape
 func overlapUprightOneToManyF64AVX512(dst, a, b []float64, params *[4]float64)
 
 //go:noescape
@@ -631,6 +657,9 @@ func touchesF64AVX512(masks []uint16, blocks []float64, ids []int32, box *[5]flo
 
 //go:noescape
 func suppressesF64AVX512(masks []uint16, blocks []float64, ids []int32, box *[5]float64, params *[4]float64)
+
+//go:noescape
+func mayShareF64AVX512(masks []uint16, blocks []float64, ids []int32, box *[5]float64, params *[4]float64)
 
 //go:noescape
 func indirect1x1F32AVX512(c []float32, ldc int, a, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
@@ -1557,16 +1586,94 @@ func mapGateF64AVX512(dst, a, b, c []float64, params *[3]float64)
 func mapELUF64AVX512(dst, a, b, c []float64, params *[3]float64)
 
 //go:noescape
-func gatherF32AVX512(dst, src []float32, width int, counts, rows []int32, weights []float32, add int)
+func gatherF32AVX512(dst []float32, src []byte, width int, counts, rows []int32, weights []float32, add int)
 
 //go:noescape
-func keepGreaterF32AVX512(best, xs, ys, values []float32, x, y float32)
+func gatherPaddedF32AVX512(results []float32, source []byte, stride int, padding []float32, count int, rows []int32, weights []float32)
 
 //go:noescape
-func gatherF64AVX512(dst, src []float64, width int, counts, rows []int32, weights []float64, add int)
+func gatherRectanglesF32AVX512(results []float32, source []byte, width, stride, across, down int, rectangles [][3]int, weights []float32)
 
 //go:noescape
-func keepGreaterF64AVX512(best, xs, ys, values []float64, x, y float64)
+func groupMaxF32AVX512(dst []float32, src []byte, width int, counts, rows []int32)
+
+//go:noescape
+func groupSumF32AVX512(dst []float32, src []byte, width int, counts, rows []int32, divisors []float32)
+
+//go:noescape
+func largestPlaceF32AVX512(results, bestYs, bestXs []float32, source []byte, stride int, rows []int32, weights, ys, xs []float32, resume int)
+
+//go:noescape
+func largestRowsF32AVX512(best []float32, winners []int32, src []byte, width int, counts, rows, names []int32)
+
+//go:noescape
+func largestSampleF32AVX512(results []float32, winners []int32, source []byte, stride int, rows []int32, weights []float32)
+
+//go:noescape
+func gatherF64AVX512(dst []float64, src []byte, width int, counts, rows []int32, weights []float64, add int)
+
+//go:noescape
+func gatherPaddedF64AVX512(results []float64, source []byte, stride int, padding []float64, count int, rows []int32, weights []float64)
+
+//go:noescape
+func gatherRectanglesF64AVX512(results []float64, source []byte, width, stride, across, down int, rectangles [][3]int, weights []float64)
+
+//go:noescape
+func groupMaxF64AVX512(dst []float64, src []byte, width int, counts, rows []int32)
+
+//go:noescape
+func groupSumF64AVX512(dst []float64, src []byte, width int, counts, rows []int32, divisors []float64)
+
+//go:noescape
+func largestPlaceF64AVX512(results, bestYs, bestXs []float64, source []byte, stride int, rows []int32, weights, ys, xs []float64, resume int)
+
+//go:noescape
+func gatherF16AVX512(dst []float32, src []byte, width int, counts, rows []int32, weights []float32, add int)
+
+//go:noescape
+func gatherPaddedF16AVX512(results []float32, source []byte, stride int, padding []float32, count int, rows []int32, weights []float32)
+
+//go:noescape
+func gatherRectanglesF16AVX512(results []float32, source []byte, width, stride, across, down int, rectangles [][3]int, weights []float32)
+
+//go:noescape
+func groupMaxF16AVX512(dst []float32, src []byte, width int, counts, rows []int32)
+
+//go:noescape
+func groupSumF16AVX512(dst []float32, src []byte, width int, counts, rows []int32, divisors []float32)
+
+//go:noescape
+func largestPlaceF16AVX512(results, bestYs, bestXs []float32, source []byte, stride int, rows []int32, weights, ys, xs []float32, resume int)
+
+//go:noescape
+func largestRowsF16AVX512(best []float32, winners []int32, src []byte, width int, counts, rows, names []int32)
+
+//go:noescape
+func largestSampleF16AVX512(results []float32, winners []int32, source []byte, stride int, rows []int32, weights []float32)
+
+//go:noescape
+func gatherBF16AVX512(dst []float32, src []byte, width int, counts, rows []int32, weights []float32, add int)
+
+//go:noescape
+func gatherPaddedBF16AVX512(results []float32, source []byte, stride int, padding []float32, count int, rows []int32, weights []float32)
+
+//go:noescape
+func gatherRectanglesBF16AVX512(results []float32, source []byte, width, stride, across, down int, rectangles [][3]int, weights []float32)
+
+//go:noescape
+func groupMaxBF16AVX512(dst []float32, src []byte, width int, counts, rows []int32)
+
+//go:noescape
+func groupSumBF16AVX512(dst []float32, src []byte, width int, counts, rows []int32, divisors []float32)
+
+//go:noescape
+func largestPlaceBF16AVX512(results, bestYs, bestXs []float32, source []byte, stride int, rows []int32, weights, ys, xs []float32, resume int)
+
+//go:noescape
+func largestRowsBF16AVX512(best []float32, winners []int32, src []byte, width int, counts, rows, names []int32)
+
+//go:noescape
+func largestSampleBF16AVX512(results []float32, winners []int32, source []byte, stride int, rows []int32, weights []float32)
 
 //go:noescape
 func tile1x1F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
@@ -1785,9 +1892,6 @@ func mulAddsAVX512(total *float32, count int)
 func sumAVX512(total *float32, src []float32)
 
 //go:noescape
-func gatherPaddedF32AVX512(results, source []float32, stride int, padding []float32, count int, rows []int32, weights []float32)
-
-//go:noescape
 func scatterPaddedF32AVX512(results, source []float32, stride int, padding []float32, count int, rows []int32, weights []float32)
 
 //go:noescape
@@ -1803,9 +1907,6 @@ func scatterSharedF32AVX512(results, source []float32, stride int, padding []flo
 func dotSharedF32AVX512(results, source []float32, stride int, padding []float32, at *[8]int, rows []int32, weights []float32)
 
 //go:noescape
-func prefetchRowsF32AVX512(first []float32, stride, width, count int)
-
-//go:noescape
 func reachesF32AVX512(masks []uint16, group *[144]float32, boxes []float32)
 
 //go:noescape
@@ -1813,9 +1914,6 @@ func inBallF32AVX512(masks []uint16, group *[144]float32, points []float32, inne
 
 //go:noescape
 func keepNearestF32AVX512(group *[144]float32, points, tags []float32)
-
-//go:noescape
-func gatherPaddedF64AVX512(results, source []float64, stride int, padding []float64, count int, rows []int32, weights []float64)
 
 //go:noescape
 func scatterPaddedF64AVX512(results, source []float64, stride int, padding []float64, count int, rows []int32, weights []float64)
@@ -1833,9 +1931,6 @@ func scatterSharedF64AVX512(results, source []float64, stride int, padding []flo
 func dotSharedF64AVX512(results, source []float64, stride int, padding []float64, at *[8]int, rows []int32, weights []float64)
 
 //go:noescape
-func prefetchRowsF64AVX512(first []float64, stride, width, count int)
-
-//go:noescape
 func reachesF64AVX512(masks []uint16, group *[144]float64, boxes []float64)
 
 //go:noescape
@@ -1843,6 +1938,9 @@ func inBallF64AVX512(masks []uint16, group *[144]float64, points []float64, inne
 
 //go:noescape
 func keepNearestF64AVX512(group *[144]float64, points, tags []float64)
+
+//go:noescape
+func prefetchRowsAVX512(first []byte, stride, width, count int)
 
 //go:noescape
 func locateF32AVX512(rows []int32, weights, xs, ys, attention []float32, levels []int32, n int)
@@ -1878,10 +1976,16 @@ func moveRunsAVX512(dst, src *byte, size, n, dstStep, srcStep, dstAhead, srcAhea
 func prefetchAVX512(data []byte, ahead int)
 
 //go:noescape
-func largestRowsF32AVX512(best []float32, winners []int32, src []float32, width int, counts, rows, names []int32)
+func spreadRectanglesF32AVX512(results, source []float32, width, stride, across, down int, rectangles [][3]int, weights []float32)
 
 //go:noescape
-func largestSampleF32AVX512(results []float32, winners []int32, source []float32, stride int, rows []int32, weights []float32)
+func spreadRectanglesF64AVX512(results, source []float64, width, stride, across, down int, rectangles [][3]int, weights []float64)
+
+//go:noescape
+func cornersF32AVX512(rows []int32, weights, ys, xs []float32, share float32, plane *[3]int32)
+
+//go:noescape
+func nameWinnersF32AVX512(winners []int32, ys, xs []float32, y, x float32, name *int32)
 
 //go:noescape
 func spreadWinnersF32AVX512(results []float32, winners []int32, source []float32, stride int, rows []int32, weights []float32)
@@ -1941,12 +2045,6 @@ func cellsF32AVX512(dst, src, origin, step, size []float32)
 func placeRowsF32AVX512(dst, src []float32, width int, places []int64)
 
 //go:noescape
-func groupMaxF32AVX512(dst, src []float32, width int, counts, rows []int32)
-
-//go:noescape
-func groupSumF32AVX512(dst, src []float32, width int, counts, rows []int32, divisors []float32)
-
-//go:noescape
 func groupShareF32AVX512(dst, grad []float32, width int, counts, rows []int32, divisors []float32)
 
 //go:noescape
@@ -1981,12 +2079,6 @@ func cellsF64AVX512(dst, src, origin, step, size []float64)
 
 //go:noescape
 func placeRowsF64AVX512(dst, src []float64, width int, places []int64)
-
-//go:noescape
-func groupMaxF64AVX512(dst, src []float64, width int, counts, rows []int32)
-
-//go:noescape
-func groupSumF64AVX512(dst, src []float64, width int, counts, rows []int32, divisors []float64)
 
 //go:noescape
 func groupShareF64AVX512(dst, grad []float64, width int, counts, rows []int32, divisors []float64)

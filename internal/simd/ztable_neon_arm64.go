@@ -15,6 +15,7 @@ func installNEON(t *Table) {
 	t.F32.Bounds = boundsF32NEON
 	t.F32.Touches = touchesF32NEON
 	t.F32.Suppresses = suppressesF32NEON
+	t.F32.MayShare = mayShareF32NEON
 	t.F64.Upright[OneToMany] = overlapUprightOneToManyF64NEON
 	t.F64.Rotated[OneToMany] = overlapRotatedOneToManyF64NEON
 	t.F64.Upright[ManyToOne] = overlapUprightManyToOneF64NEON
@@ -24,6 +25,7 @@ func installNEON(t *Table) {
 	t.F64.Bounds = boundsF64NEON
 	t.F64.Touches = touchesF64NEON
 	t.F64.Suppresses = suppressesF64NEON
+	t.F64.MayShare = mayShareF64NEON
 	t.F32.Indirect[0][0] = indirect1x1F32NEON
 	t.F32.Indirect[0][1] = indirect1x2F32NEON
 	t.F32.Indirect[0][2] = indirect1x3F32NEON
@@ -333,9 +335,35 @@ func installNEON(t *Table) {
 	t.F64.Map[Gate] = mapGateF64NEON
 	t.F64.Map[ELU] = mapELUF64NEON
 	t.F32.Gather = gatherF32NEON
-	t.F32.KeepGreater = keepGreaterF32NEON
+	t.F32.GatherPadded = gatherPaddedF32NEON
+	t.F32.GatherRectangles = gatherRectanglesF32NEON
+	t.F32.GroupMax = groupMaxF32NEON
+	t.F32.GroupSum = groupSumF32NEON
+	t.F32.LargestPlace = largestPlaceF32NEON
+	t.F32.LargestRows = largestRowsF32NEON
+	t.F32.LargestSample = largestSampleF32NEON
 	t.F64.Gather = gatherF64NEON
-	t.F64.KeepGreater = keepGreaterF64NEON
+	t.F64.GatherPadded = gatherPaddedF64NEON
+	t.F64.GatherRectangles = gatherRectanglesF64NEON
+	t.F64.GroupMax = groupMaxF64NEON
+	t.F64.GroupSum = groupSumF64NEON
+	t.F64.LargestPlace = largestPlaceF64NEON
+	t.F16Rows.Gather = gatherF16NEON
+	t.F16Rows.GatherPadded = gatherPaddedF16NEON
+	t.F16Rows.GatherRectangles = gatherRectanglesF16NEON
+	t.F16Rows.GroupMax = groupMaxF16NEON
+	t.F16Rows.GroupSum = groupSumF16NEON
+	t.F16Rows.LargestPlace = largestPlaceF16NEON
+	t.F16Rows.LargestRows = largestRowsF16NEON
+	t.F16Rows.LargestSample = largestSampleF16NEON
+	t.BF16Rows.Gather = gatherBF16NEON
+	t.BF16Rows.GatherPadded = gatherPaddedBF16NEON
+	t.BF16Rows.GatherRectangles = gatherRectanglesBF16NEON
+	t.BF16Rows.GroupMax = groupMaxBF16NEON
+	t.BF16Rows.GroupSum = groupSumBF16NEON
+	t.BF16Rows.LargestPlace = largestPlaceBF16NEON
+	t.BF16Rows.LargestRows = largestRowsBF16NEON
+	t.BF16Rows.LargestSample = largestSampleBF16NEON
 	t.F32.Tile[0][0] = tile1x1F32NEON
 	t.F32.Tile[0][1] = tile1x2F32NEON
 	t.F32.Tile[0][2] = tile1x3F32NEON
@@ -408,26 +436,23 @@ func installNEON(t *Table) {
 	t.F64.Pack = packF64NEON
 	t.MulAdds = mulAddsNEON
 	t.Sum = sumNEON
-	t.F32.GatherPadded = gatherPaddedF32NEON
 	t.F32.ScatterPadded = scatterPaddedF32NEON
 	t.F32.DotPadded = dotPaddedF32NEON
 	t.F32.GatherShared = gatherSharedF32NEON
 	t.F32.ScatterShared = scatterSharedF32NEON
 	t.F32.DotShared = dotSharedF32NEON
-	t.F32.Prefetch = prefetchRowsF32NEON
 	t.F32.Reaches = reachesF32NEON
 	t.F32.InBall = inBallF32NEON
 	t.F32.KeepNearest = keepNearestF32NEON
-	t.F64.GatherPadded = gatherPaddedF64NEON
 	t.F64.ScatterPadded = scatterPaddedF64NEON
 	t.F64.DotPadded = dotPaddedF64NEON
 	t.F64.GatherShared = gatherSharedF64NEON
 	t.F64.ScatterShared = scatterSharedF64NEON
 	t.F64.DotShared = dotSharedF64NEON
-	t.F64.Prefetch = prefetchRowsF64NEON
 	t.F64.Reaches = reachesF64NEON
 	t.F64.InBall = inBallF64NEON
 	t.F64.KeepNearest = keepNearestF64NEON
+	t.prefetchRows = prefetchRowsNEON
 	t.F32.Locate = locateF32NEON
 	t.F32.Slopes = slopesF32NEON
 	t.everyOther[0] = everyOther8NEON
@@ -439,8 +464,10 @@ func installNEON(t *Table) {
 	t.transpose64 = transpose64NEON
 	t.moveRuns = moveRunsNEON
 	t.Prefetch = prefetchNEON
-	t.F32.LargestRows = largestRowsF32NEON
-	t.F32.LargestSample = largestSampleF32NEON
+	t.F32.SpreadRectangles = spreadRectanglesF32NEON
+	t.F64.SpreadRectangles = spreadRectanglesF64NEON
+	t.F32.Corners = cornersF32NEON
+	t.F32.NameWinners = nameWinnersF32NEON
 	t.F32.SpreadWinners = spreadWinnersF32NEON
 	t.F32.AllWithin = allWithinF32NEON
 	t.F32.InCuboid = inCuboidF32NEON
@@ -460,8 +487,6 @@ func installNEON(t *Table) {
 	t.F32.LinkedOuter[3] = linkedOuter4F32NEON
 	t.F32.Cells = cellsF32NEON
 	t.F32.PlaceRows = placeRowsF32NEON
-	t.F32.GroupMax = groupMaxF32NEON
-	t.F32.GroupSum = groupSumF32NEON
 	t.F32.GroupShare = groupShareF32NEON
 	t.F32.GroupAward = groupAwardF32NEON
 	t.F64.LinkedProduct[0] = linkedProduct1F64NEON
@@ -474,8 +499,6 @@ func installNEON(t *Table) {
 	t.F64.LinkedOuter[3] = linkedOuter4F64NEON
 	t.F64.Cells = cellsF64NEON
 	t.F64.PlaceRows = placeRowsF64NEON
-	t.F64.GroupMax = groupMaxF64NEON
-	t.F64.GroupSum = groupSumF64NEON
 	t.F64.GroupShare = groupShareF64NEON
 	t.F64.GroupAward = groupAwardF64NEON
 	t.F32.Folders[FoldSum].rows = foldRowsSumF32NEON
@@ -606,6 +629,9 @@ func touchesF32NEON(masks []uint16, blocks []float32, ids []int32, box *[5]float
 func suppressesF32NEON(masks []uint16, blocks []float32, ids []int32, box *[5]float32, params *[4]float32)
 
 //go:noescape
+func mayShareF32NEON(masks []uint16, blocks []float32, ids []int32, box *[5]float32, params *[4]float32)
+
+//go:noescape
 func overlapUprightOneToManyF64NEON(dst, a, b []float64, params *[4]float64)
 
 //go:noescape
@@ -631,6 +657,9 @@ func touchesF64NEON(masks []uint16, blocks []float64, ids []int32, box *[5]float
 
 //go:noescape
 func suppressesF64NEON(masks []uint16, blocks []float64, ids []int32, box *[5]float64, params *[4]float64)
+
+//go:noescape
+func mayShareF64NEON(masks []uint16, blocks []float64, ids []int32, box *[5]float64, params *[4]float64)
 
 //go:noescape
 func indirect1x1F32NEON(c []float32, ldc int, a, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
@@ -1557,16 +1586,94 @@ func mapGateF64NEON(dst, a, b, c []float64, params *[3]float64)
 func mapELUF64NEON(dst, a, b, c []float64, params *[3]float64)
 
 //go:noescape
-func gatherF32NEON(dst, src []float32, width int, counts, rows []int32, weights []float32, add int)
+func gatherF32NEON(dst []float32, src []byte, width int, counts, rows []int32, weights []float32, add int)
 
 //go:noescape
-func keepGreaterF32NEON(best, xs, ys, values []float32, x, y float32)
+func gatherPaddedF32NEON(results []float32, source []byte, stride int, padding []float32, count int, rows []int32, weights []float32)
 
 //go:noescape
-func gatherF64NEON(dst, src []float64, width int, counts, rows []int32, weights []float64, add int)
+func gatherRectanglesF32NEON(results []float32, source []byte, width, stride, across, down int, rectangles [][3]int, weights []float32)
 
 //go:noescape
-func keepGreaterF64NEON(best, xs, ys, values []float64, x, y float64)
+func groupMaxF32NEON(dst []float32, src []byte, width int, counts, rows []int32)
+
+//go:noescape
+func groupSumF32NEON(dst []float32, src []byte, width int, counts, rows []int32, divisors []float32)
+
+//go:noescape
+func largestPlaceF32NEON(results, bestYs, bestXs []float32, source []byte, stride int, rows []int32, weights, ys, xs []float32, resume int)
+
+//go:noescape
+func largestRowsF32NEON(best []float32, winners []int32, src []byte, width int, counts, rows, names []int32)
+
+//go:noescape
+func largestSampleF32NEON(results []float32, winners []int32, source []byte, stride int, rows []int32, weights []float32)
+
+//go:noescape
+func gatherF64NEON(dst []float64, src []byte, width int, counts, rows []int32, weights []float64, add int)
+
+//go:noescape
+func gatherPaddedF64NEON(results []float64, source []byte, stride int, padding []float64, count int, rows []int32, weights []float64)
+
+//go:noescape
+func gatherRectanglesF64NEON(results []float64, source []byte, width, stride, across, down int, rectangles [][3]int, weights []float64)
+
+//go:noescape
+func groupMaxF64NEON(dst []float64, src []byte, width int, counts, rows []int32)
+
+//go:noescape
+func groupSumF64NEON(dst []float64, src []byte, width int, counts, rows []int32, divisors []float64)
+
+//go:noescape
+func largestPlaceF64NEON(results, bestYs, bestXs []float64, source []byte, stride int, rows []int32, weights, ys, xs []float64, resume int)
+
+//go:noescape
+func gatherF16NEON(dst []float32, src []byte, width int, counts, rows []int32, weights []float32, add int)
+
+//go:noescape
+func gatherPaddedF16NEON(results []float32, source []byte, stride int, padding []float32, count int, rows []int32, weights []float32)
+
+//go:noescape
+func gatherRectanglesF16NEON(results []float32, source []byte, width, stride, across, down int, rectangles [][3]int, weights []float32)
+
+//go:noescape
+func groupMaxF16NEON(dst []float32, src []byte, width int, counts, rows []int32)
+
+//go:noescape
+func groupSumF16NEON(dst []float32, src []byte, width int, counts, rows []int32, divisors []float32)
+
+//go:noescape
+func largestPlaceF16NEON(results, bestYs, bestXs []float32, source []byte, stride int, rows []int32, weights, ys, xs []float32, resume int)
+
+//go:noescape
+func largestRowsF16NEON(best []float32, winners []int32, src []byte, width int, counts, rows, names []int32)
+
+//go:noescape
+func largestSampleF16NEON(results []float32, winners []int32, source []byte, stride int, rows []int32, weights []float32)
+
+//go:noescape
+func gatherBF16NEON(dst []float32, src []byte, width int, counts, rows []int32, weights []float32, add int)
+
+//go:noescape
+func gatherPaddedBF16NEON(results []float32, source []byte, stride int, padding []float32, count int, rows []int32, weights []float32)
+
+//go:noescape
+func gatherRectanglesBF16NEON(results []float32, source []byte, width, stride, across, down int, rectangles [][3]int, weights []float32)
+
+//go:noescape
+func groupMaxBF16NEON(dst []float32, src []byte, width int, counts, rows []int32)
+
+//go:noescape
+func groupSumBF16NEON(dst []float32, src []byte, width int, counts, rows []int32, divisors []float32)
+
+//go:noescape
+func largestPlaceBF16NEON(results, bestYs, bestXs []float32, source []byte, stride int, rows []int32, weights, ys, xs []float32, resume int)
+
+//go:noescape
+func largestRowsBF16NEON(best []float32, winners []int32, src []byte, width int, counts, rows, names []int32)
+
+//go:noescape
+func largestSampleBF16NEON(results []float32, winners []int32, source []byte, stride int, rows []int32, weights []float32)
 
 //go:noescape
 func tile1x1F32NEON(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
@@ -1785,9 +1892,6 @@ func mulAddsNEON(total *float32, count int)
 func sumNEON(total *float32, src []float32)
 
 //go:noescape
-func gatherPaddedF32NEON(results, source []float32, stride int, padding []float32, count int, rows []int32, weights []float32)
-
-//go:noescape
 func scatterPaddedF32NEON(results, source []float32, stride int, padding []float32, count int, rows []int32, weights []float32)
 
 //go:noescape
@@ -1803,9 +1907,6 @@ func scatterSharedF32NEON(results, source []float32, stride int, padding []float
 func dotSharedF32NEON(results, source []float32, stride int, padding []float32, at *[8]int, rows []int32, weights []float32)
 
 //go:noescape
-func prefetchRowsF32NEON(first []float32, stride, width, count int)
-
-//go:noescape
 func reachesF32NEON(masks []uint16, group *[144]float32, boxes []float32)
 
 //go:noescape
@@ -1813,9 +1914,6 @@ func inBallF32NEON(masks []uint16, group *[144]float32, points []float32, inner,
 
 //go:noescape
 func keepNearestF32NEON(group *[144]float32, points, tags []float32)
-
-//go:noescape
-func gatherPaddedF64NEON(results, source []float64, stride int, padding []float64, count int, rows []int32, weights []float64)
 
 //go:noescape
 func scatterPaddedF64NEON(results, source []float64, stride int, padding []float64, count int, rows []int32, weights []float64)
@@ -1833,9 +1931,6 @@ func scatterSharedF64NEON(results, source []float64, stride int, padding []float
 func dotSharedF64NEON(results, source []float64, stride int, padding []float64, at *[8]int, rows []int32, weights []float64)
 
 //go:noescape
-func prefetchRowsF64NEON(first []float64, stride, width, count int)
-
-//go:noescape
 func reachesF64NEON(masks []uint16, group *[144]float64, boxes []float64)
 
 //go:noescape
@@ -1843,6 +1938,9 @@ func inBallF64NEON(masks []uint16, group *[144]float64, points []float64, inner,
 
 //go:noescape
 func keepNearestF64NEON(group *[144]float64, points, tags []float64)
+
+//go:noescape
+func prefetchRowsNEON(first []byte, stride, width, count int)
 
 //go:noescape
 func locateF32NEON(rows []int32, weights, xs, ys, attention []float32, levels []int32, n int)
@@ -1878,10 +1976,16 @@ func moveRunsNEON(dst, src *byte, size, n, dstStep, srcStep, dstAhead, srcAhead 
 func prefetchNEON(data []byte, ahead int)
 
 //go:noescape
-func largestRowsF32NEON(best []float32, winners []int32, src []float32, width int, counts, rows, names []int32)
+func spreadRectanglesF32NEON(results, source []float32, width, stride, across, down int, rectangles [][3]int, weights []float32)
 
 //go:noescape
-func largestSampleF32NEON(results []float32, winners []int32, source []float32, stride int, rows []int32, weights []float32)
+func spreadRectanglesF64NEON(results, source []float64, width, stride, across, down int, rectangles [][3]int, weights []float64)
+
+//go:noescape
+func cornersF32NEON(rows []int32, weights, ys, xs []float32, share float32, plane *[3]int32)
+
+//go:noescape
+func nameWinnersF32NEON(winners []int32, ys, xs []float32, y, x float32, name *int32)
 
 //go:noescape
 func spreadWinnersF32NEON(results []float32, winners []int32, source []float32, stride int, rows []int32, weights []float32)
@@ -1941,12 +2045,6 @@ func cellsF32NEON(dst, src, origin, step, size []float32)
 func placeRowsF32NEON(dst, src []float32, width int, places []int64)
 
 //go:noescape
-func groupMaxF32NEON(dst, src []float32, width int, counts, rows []int32)
-
-//go:noescape
-func groupSumF32NEON(dst, src []float32, width int, counts, rows []int32, divisors []float32)
-
-//go:noescape
 func groupShareF32NEON(dst, grad []float32, width int, counts, rows []int32, divisors []float32)
 
 //go:noescape
@@ -1981,12 +2079,6 @@ func cellsF64NEON(dst, src, origin, step, size []float64)
 
 //go:noescape
 func placeRowsF64NEON(dst, src []float64, width int, places []int64)
-
-//go:noescape
-func groupMaxF64NEON(dst, src []float64, width int, counts, rows []int32)
-
-//go:noescape
-func groupSumF64NEON(dst, src []float64, width int, counts, rows []int32, divisors []float64)
 
 //go:noescape
 func groupShareF64NEON(dst, grad []float64, width int, counts, rows []int32, divisors []float64)

@@ -2518,292 +2518,6 @@ skip1:
 	VZEROUPPER
 	RET
 
-// func groupMaxF32AVX2(dst []float32, src []float32, width int, counts []int32, rows []int32)
-// Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·groupMaxF32AVX2(SB), NOSPLIT, $0-104
-	MOVQ $+0, AX
-	MOVQ rows_base+80(FP), CX
-	MOVQ counts_len+64(FP), DX
-	CMPQ AX, DX
-	JGE  skip1
-
-loop2:
-	MOVQ width+48(FP), BX
-	MOVQ $+0, SI
-	CMPQ BX, $+16
-	JLT  skip3
-
-loop4:
-	VBROADCASTSS constants<>+80(SB), Y0
-	VBROADCASTSS constants<>+80(SB), Y1
-	MOVQ         CX, DI
-	MOVQ         counts_base+56(FP), R8
-	MOVLQSX      (R8)(AX*4), R8
-	IMUL3Q       $+4, R8, R8
-	ADDQ         CX, R8
-	MOVQ         rows_len+88(FP), R9
-	SUBQ         $+12, R9
-	IMUL3Q       $+4, R9, R9
-	MOVQ         rows_base+80(FP), R10
-	ADDQ         R10, R9
-	CMPQ         DI, R8
-	JGE          skip5
-
-loop6:
-	CMPQ       DI, R9
-	JGE        skip7
-	MOVLQSX    48(DI), R10
-	MOVQ       src_base+24(FP), R11
-	MOVQ       width+48(FP), R12
-	IMULQ      R10, R12
-	ADDQ       SI, R12
-	PREFETCHT1 (R11)(R12*4)
-
-skip7:
-	MOVLQSX   (DI), R10
-	MOVQ      src_base+24(FP), R11
-	MOVQ      width+48(FP), R12
-	IMULQ     R10, R12
-	ADDQ      SI, R12
-	VMOVUPS   (R11)(R12*4), Y2
-	VMOVUPS   32(R11)(R12*4), Y3
-	VCMPPS    $0x11, Y2, Y0, Y4
-	VCMPPS    $0x11, Y3, Y1, Y5
-	VBLENDVPS Y4, Y2, Y0, Y0
-	VBLENDVPS Y5, Y3, Y1, Y1
-	ADDQ      $+4, DI
-	CMPQ      DI, R8
-	JLT       loop6
-
-skip5:
-	MOVQ    dst_base+0(FP), DI
-	MOVQ    width+48(FP), R8
-	IMULQ   AX, R8
-	ADDQ    SI, R8
-	VMOVUPS Y0, (DI)(R8*4)
-	VMOVUPS Y1, 32(DI)(R8*4)
-	ADDQ    $+16, SI
-	SUBQ    $+16, BX
-	CMPQ    BX, $+16
-	JGE     loop4
-
-skip3:
-	CMPQ BX, $+1
-	JLT  skip8
-
-loop9:
-	MOVQ         $+8, DI
-	CMPQ         BX, DI
-	CMOVQLT      BX, DI
-	VMOVQ        DI, X0
-	VPBROADCASTD X0, Y0
-	VPCMPGTD     constants<>+40(SB), Y0, Y0
-	VBROADCASTSS constants<>+80(SB), Y1
-	MOVQ         CX, DI
-	MOVQ         counts_base+56(FP), R8
-	MOVLQSX      (R8)(AX*4), R8
-	IMUL3Q       $+4, R8, R8
-	ADDQ         CX, R8
-	MOVQ         rows_len+88(FP), R9
-	SUBQ         $+12, R9
-	IMUL3Q       $+4, R9, R9
-	MOVQ         rows_base+80(FP), R10
-	ADDQ         R10, R9
-	CMPQ         DI, R8
-	JGE          skip10
-
-loop11:
-	CMPQ       DI, R9
-	JGE        skip12
-	MOVLQSX    48(DI), R10
-	MOVQ       src_base+24(FP), R11
-	MOVQ       width+48(FP), R12
-	IMULQ      R10, R12
-	ADDQ       SI, R12
-	PREFETCHT1 (R11)(R12*4)
-
-skip12:
-	MOVLQSX    (DI), R10
-	MOVQ       src_base+24(FP), R11
-	MOVQ       width+48(FP), R12
-	IMULQ      R10, R12
-	ADDQ       SI, R12
-	VMASKMOVPS (R11)(R12*4), Y0, Y2
-	VCMPPS     $0x11, Y2, Y1, Y3
-	VBLENDVPS  Y3, Y2, Y1, Y1
-	ADDQ       $+4, DI
-	CMPQ       DI, R8
-	JLT        loop11
-
-skip10:
-	MOVQ       dst_base+0(FP), DI
-	MOVQ       width+48(FP), R8
-	IMULQ      AX, R8
-	ADDQ       SI, R8
-	VMASKMOVPS Y1, Y0, (DI)(R8*4)
-	ADDQ       $+8, SI
-	SUBQ       $+8, BX
-	CMPQ       BX, $+1
-	JGE        loop9
-
-skip8:
-	MOVQ    counts_base+56(FP), BX
-	MOVLQSX (BX)(AX*4), BX
-	IMUL3Q  $+4, BX, BX
-	ADDQ    BX, CX
-	ADDQ    $+1, AX
-	CMPQ    AX, DX
-	JLT     loop2
-
-skip1:
-	VZEROUPPER
-	RET
-
-// func groupSumF32AVX2(dst []float32, src []float32, width int, counts []int32, rows []int32, divisors []float32)
-// Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·groupSumF32AVX2(SB), NOSPLIT, $0-128
-	MOVQ $+0, AX
-	MOVQ rows_base+80(FP), CX
-	MOVQ counts_len+64(FP), DX
-	CMPQ AX, DX
-	JGE  skip1
-
-loop2:
-	MOVQ width+48(FP), BX
-	MOVQ $+0, SI
-	CMPQ BX, $+16
-	JLT  skip3
-
-loop4:
-	VBROADCASTSS constants<>+0(SB), Y0
-	VBROADCASTSS constants<>+0(SB), Y1
-	MOVQ         CX, DI
-	MOVQ         counts_base+56(FP), R8
-	MOVLQSX      (R8)(AX*4), R8
-	IMUL3Q       $+4, R8, R8
-	ADDQ         CX, R8
-	MOVQ         rows_len+88(FP), R9
-	SUBQ         $+12, R9
-	IMUL3Q       $+4, R9, R9
-	MOVQ         rows_base+80(FP), R10
-	ADDQ         R10, R9
-	CMPQ         DI, R8
-	JGE          skip5
-
-loop6:
-	CMPQ       DI, R9
-	JGE        skip7
-	MOVLQSX    48(DI), R10
-	MOVQ       src_base+24(FP), R11
-	MOVQ       width+48(FP), R12
-	IMULQ      R10, R12
-	ADDQ       SI, R12
-	PREFETCHT1 (R11)(R12*4)
-
-skip7:
-	MOVLQSX (DI), R10
-	MOVQ    src_base+24(FP), R11
-	MOVQ    width+48(FP), R12
-	IMULQ   R10, R12
-	ADDQ    SI, R12
-	VMOVUPS (R11)(R12*4), Y2
-	VMOVUPS 32(R11)(R12*4), Y3
-	VADDPS  Y2, Y0, Y0
-	VADDPS  Y3, Y1, Y1
-	ADDQ    $+4, DI
-	CMPQ    DI, R8
-	JLT     loop6
-
-skip5:
-	MOVQ         dst_base+0(FP), DI
-	MOVQ         width+48(FP), R8
-	IMULQ        AX, R8
-	ADDQ         SI, R8
-	MOVQ         divisors_base+104(FP), R9
-	VBROADCASTSS (R9)(AX*4), Y2
-	VDIVPS       Y2, Y0, Y0
-	VDIVPS       Y2, Y1, Y1
-	VMOVUPS      Y0, (DI)(R8*4)
-	VMOVUPS      Y1, 32(DI)(R8*4)
-	ADDQ         $+16, SI
-	SUBQ         $+16, BX
-	CMPQ         BX, $+16
-	JGE          loop4
-
-skip3:
-	CMPQ BX, $+1
-	JLT  skip8
-
-loop9:
-	MOVQ         $+8, DI
-	CMPQ         BX, DI
-	CMOVQLT      BX, DI
-	VMOVQ        DI, X0
-	VPBROADCASTD X0, Y0
-	VPCMPGTD     constants<>+40(SB), Y0, Y0
-	VBROADCASTSS constants<>+0(SB), Y1
-	MOVQ         CX, DI
-	MOVQ         counts_base+56(FP), R8
-	MOVLQSX      (R8)(AX*4), R8
-	IMUL3Q       $+4, R8, R8
-	ADDQ         CX, R8
-	MOVQ         rows_len+88(FP), R9
-	SUBQ         $+12, R9
-	IMUL3Q       $+4, R9, R9
-	MOVQ         rows_base+80(FP), R10
-	ADDQ         R10, R9
-	CMPQ         DI, R8
-	JGE          skip10
-
-loop11:
-	CMPQ       DI, R9
-	JGE        skip12
-	MOVLQSX    48(DI), R10
-	MOVQ       src_base+24(FP), R11
-	MOVQ       width+48(FP), R12
-	IMULQ      R10, R12
-	ADDQ       SI, R12
-	PREFETCHT1 (R11)(R12*4)
-
-skip12:
-	MOVLQSX    (DI), R10
-	MOVQ       src_base+24(FP), R11
-	MOVQ       width+48(FP), R12
-	IMULQ      R10, R12
-	ADDQ       SI, R12
-	VMASKMOVPS (R11)(R12*4), Y0, Y2
-	VADDPS     Y2, Y1, Y1
-	ADDQ       $+4, DI
-	CMPQ       DI, R8
-	JLT        loop11
-
-skip10:
-	MOVQ         dst_base+0(FP), DI
-	MOVQ         width+48(FP), R8
-	IMULQ        AX, R8
-	ADDQ         SI, R8
-	MOVQ         divisors_base+104(FP), R9
-	VBROADCASTSS (R9)(AX*4), Y2
-	VDIVPS       Y2, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (DI)(R8*4)
-	ADDQ         $+8, SI
-	SUBQ         $+8, BX
-	CMPQ         BX, $+1
-	JGE          loop9
-
-skip8:
-	MOVQ    counts_base+56(FP), BX
-	MOVLQSX (BX)(AX*4), BX
-	IMUL3Q  $+4, BX, BX
-	ADDQ    BX, CX
-	ADDQ    $+1, AX
-	CMPQ    AX, DX
-	JLT     loop2
-
-skip1:
-	VZEROUPPER
-	RET
-
 // func groupShareF32AVX2(dst []float32, grad []float32, width int, counts []int32, rows []int32, divisors []float32)
 // Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·groupShareF32AVX2(SB), NOSPLIT, $0-128
@@ -3019,7 +2733,7 @@ skip7:
 	VBLENDVPS    Y5, Y3, Y6, Y6
 	VMOVUPS      Y7, (R11)(R12*4)
 	VMOVUPS      Y6, 32(R11)(R12*4)
-	VBROADCASTSS constants<>+88(SB), Y6
+	VBROADCASTSS constants<>+80(SB), Y6
 	VBLENDVPS    Y4, Y6, Y0, Y0
 	VBLENDVPS    Y5, Y6, Y1, Y1
 	ADDQ         $+4, DI
@@ -3097,7 +2811,7 @@ skip12:
 	VBROADCASTSS constants<>+0(SB), Y4
 	VBLENDVPS    Y3, Y2, Y4, Y4
 	VMASKMOVPS   Y4, Y0, (R11)(R12*4)
-	VBROADCASTSS constants<>+88(SB), Y4
+	VBROADCASTSS constants<>+80(SB), Y4
 	VBLENDVPS    Y3, Y4, Y1, Y1
 	ADDQ         $+4, DI
 	CMPQ         DI, R8
@@ -5529,7 +5243,7 @@ loop2:
 	VMOVUPS      (SI)(R8*8), Y2
 	VCMPPD       $0x11, Y2, Y0, Y2
 	VANDPD       Y2, Y1, Y1
-	VBROADCASTSD constants<>+96(SB), Y2
+	VBROADCASTSD constants<>+88(SB), Y2
 	VBLENDVPD    Y1, Y0, Y2, Y0
 	VMOVUPS      Y0, (AX)(R8*8)
 	ADDQ         $+4, R8
@@ -5558,7 +5272,7 @@ loop4:
 	VMASKMOVPD   (SI)(R8*8), Y0, Y3
 	VCMPPD       $0x11, Y3, Y1, Y3
 	VANDPD       Y3, Y2, Y2
-	VBROADCASTSD constants<>+96(SB), Y3
+	VBROADCASTSD constants<>+88(SB), Y3
 	VBLENDVPD    Y2, Y1, Y3, Y1
 	VMASKMOVPD   Y1, Y0, (AX)(R8*8)
 	ADDQ         $+4, R8
@@ -5631,292 +5345,6 @@ skip3:
 	SUBQ $+4, BX
 	CMPQ BX, $+1
 	JGE  loop2
-
-skip1:
-	VZEROUPPER
-	RET
-
-// func groupMaxF64AVX2(dst []float64, src []float64, width int, counts []int32, rows []int32)
-// Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·groupMaxF64AVX2(SB), NOSPLIT, $0-104
-	MOVQ $+0, AX
-	MOVQ rows_base+80(FP), CX
-	MOVQ counts_len+64(FP), DX
-	CMPQ AX, DX
-	JGE  skip1
-
-loop2:
-	MOVQ width+48(FP), BX
-	MOVQ $+0, SI
-	CMPQ BX, $+8
-	JLT  skip3
-
-loop4:
-	VBROADCASTSD constants<>+104(SB), Y0
-	VBROADCASTSD constants<>+104(SB), Y1
-	MOVQ         CX, DI
-	MOVQ         counts_base+56(FP), R8
-	MOVLQSX      (R8)(AX*4), R8
-	IMUL3Q       $+4, R8, R8
-	ADDQ         CX, R8
-	MOVQ         rows_len+88(FP), R9
-	SUBQ         $+12, R9
-	IMUL3Q       $+4, R9, R9
-	MOVQ         rows_base+80(FP), R10
-	ADDQ         R10, R9
-	CMPQ         DI, R8
-	JGE          skip5
-
-loop6:
-	CMPQ       DI, R9
-	JGE        skip7
-	MOVLQSX    48(DI), R10
-	MOVQ       src_base+24(FP), R11
-	MOVQ       width+48(FP), R12
-	IMULQ      R10, R12
-	ADDQ       SI, R12
-	PREFETCHT1 (R11)(R12*8)
-
-skip7:
-	MOVLQSX   (DI), R10
-	MOVQ      src_base+24(FP), R11
-	MOVQ      width+48(FP), R12
-	IMULQ     R10, R12
-	ADDQ      SI, R12
-	VMOVUPS   (R11)(R12*8), Y2
-	VMOVUPS   32(R11)(R12*8), Y3
-	VCMPPD    $0x11, Y2, Y0, Y4
-	VCMPPD    $0x11, Y3, Y1, Y5
-	VBLENDVPD Y4, Y2, Y0, Y0
-	VBLENDVPD Y5, Y3, Y1, Y1
-	ADDQ      $+4, DI
-	CMPQ      DI, R8
-	JLT       loop6
-
-skip5:
-	MOVQ    dst_base+0(FP), DI
-	MOVQ    width+48(FP), R8
-	IMULQ   AX, R8
-	ADDQ    SI, R8
-	VMOVUPS Y0, (DI)(R8*8)
-	VMOVUPS Y1, 32(DI)(R8*8)
-	ADDQ    $+8, SI
-	SUBQ    $+8, BX
-	CMPQ    BX, $+8
-	JGE     loop4
-
-skip3:
-	CMPQ BX, $+1
-	JLT  skip8
-
-loop9:
-	MOVQ         $+4, DI
-	CMPQ         BX, DI
-	CMOVQLT      BX, DI
-	VMOVQ        DI, X0
-	VPBROADCASTQ X0, Y0
-	VPCMPGTQ     constants<>+8(SB), Y0, Y0
-	VBROADCASTSD constants<>+104(SB), Y1
-	MOVQ         CX, DI
-	MOVQ         counts_base+56(FP), R8
-	MOVLQSX      (R8)(AX*4), R8
-	IMUL3Q       $+4, R8, R8
-	ADDQ         CX, R8
-	MOVQ         rows_len+88(FP), R9
-	SUBQ         $+12, R9
-	IMUL3Q       $+4, R9, R9
-	MOVQ         rows_base+80(FP), R10
-	ADDQ         R10, R9
-	CMPQ         DI, R8
-	JGE          skip10
-
-loop11:
-	CMPQ       DI, R9
-	JGE        skip12
-	MOVLQSX    48(DI), R10
-	MOVQ       src_base+24(FP), R11
-	MOVQ       width+48(FP), R12
-	IMULQ      R10, R12
-	ADDQ       SI, R12
-	PREFETCHT1 (R11)(R12*8)
-
-skip12:
-	MOVLQSX    (DI), R10
-	MOVQ       src_base+24(FP), R11
-	MOVQ       width+48(FP), R12
-	IMULQ      R10, R12
-	ADDQ       SI, R12
-	VMASKMOVPD (R11)(R12*8), Y0, Y2
-	VCMPPD     $0x11, Y2, Y1, Y3
-	VBLENDVPD  Y3, Y2, Y1, Y1
-	ADDQ       $+4, DI
-	CMPQ       DI, R8
-	JLT        loop11
-
-skip10:
-	MOVQ       dst_base+0(FP), DI
-	MOVQ       width+48(FP), R8
-	IMULQ      AX, R8
-	ADDQ       SI, R8
-	VMASKMOVPD Y1, Y0, (DI)(R8*8)
-	ADDQ       $+4, SI
-	SUBQ       $+4, BX
-	CMPQ       BX, $+1
-	JGE        loop9
-
-skip8:
-	MOVQ    counts_base+56(FP), BX
-	MOVLQSX (BX)(AX*4), BX
-	IMUL3Q  $+4, BX, BX
-	ADDQ    BX, CX
-	ADDQ    $+1, AX
-	CMPQ    AX, DX
-	JLT     loop2
-
-skip1:
-	VZEROUPPER
-	RET
-
-// func groupSumF64AVX2(dst []float64, src []float64, width int, counts []int32, rows []int32, divisors []float64)
-// Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·groupSumF64AVX2(SB), NOSPLIT, $0-128
-	MOVQ $+0, AX
-	MOVQ rows_base+80(FP), CX
-	MOVQ counts_len+64(FP), DX
-	CMPQ AX, DX
-	JGE  skip1
-
-loop2:
-	MOVQ width+48(FP), BX
-	MOVQ $+0, SI
-	CMPQ BX, $+8
-	JLT  skip3
-
-loop4:
-	VBROADCASTSD constants<>+0(SB), Y0
-	VBROADCASTSD constants<>+0(SB), Y1
-	MOVQ         CX, DI
-	MOVQ         counts_base+56(FP), R8
-	MOVLQSX      (R8)(AX*4), R8
-	IMUL3Q       $+4, R8, R8
-	ADDQ         CX, R8
-	MOVQ         rows_len+88(FP), R9
-	SUBQ         $+12, R9
-	IMUL3Q       $+4, R9, R9
-	MOVQ         rows_base+80(FP), R10
-	ADDQ         R10, R9
-	CMPQ         DI, R8
-	JGE          skip5
-
-loop6:
-	CMPQ       DI, R9
-	JGE        skip7
-	MOVLQSX    48(DI), R10
-	MOVQ       src_base+24(FP), R11
-	MOVQ       width+48(FP), R12
-	IMULQ      R10, R12
-	ADDQ       SI, R12
-	PREFETCHT1 (R11)(R12*8)
-
-skip7:
-	MOVLQSX (DI), R10
-	MOVQ    src_base+24(FP), R11
-	MOVQ    width+48(FP), R12
-	IMULQ   R10, R12
-	ADDQ    SI, R12
-	VMOVUPS (R11)(R12*8), Y2
-	VMOVUPS 32(R11)(R12*8), Y3
-	VADDPD  Y2, Y0, Y0
-	VADDPD  Y3, Y1, Y1
-	ADDQ    $+4, DI
-	CMPQ    DI, R8
-	JLT     loop6
-
-skip5:
-	MOVQ         dst_base+0(FP), DI
-	MOVQ         width+48(FP), R8
-	IMULQ        AX, R8
-	ADDQ         SI, R8
-	MOVQ         divisors_base+104(FP), R9
-	VBROADCASTSD (R9)(AX*8), Y2
-	VDIVPD       Y2, Y0, Y0
-	VDIVPD       Y2, Y1, Y1
-	VMOVUPS      Y0, (DI)(R8*8)
-	VMOVUPS      Y1, 32(DI)(R8*8)
-	ADDQ         $+8, SI
-	SUBQ         $+8, BX
-	CMPQ         BX, $+8
-	JGE          loop4
-
-skip3:
-	CMPQ BX, $+1
-	JLT  skip8
-
-loop9:
-	MOVQ         $+4, DI
-	CMPQ         BX, DI
-	CMOVQLT      BX, DI
-	VMOVQ        DI, X0
-	VPBROADCASTQ X0, Y0
-	VPCMPGTQ     constants<>+8(SB), Y0, Y0
-	VBROADCASTSD constants<>+0(SB), Y1
-	MOVQ         CX, DI
-	MOVQ         counts_base+56(FP), R8
-	MOVLQSX      (R8)(AX*4), R8
-	IMUL3Q       $+4, R8, R8
-	ADDQ         CX, R8
-	MOVQ         rows_len+88(FP), R9
-	SUBQ         $+12, R9
-	IMUL3Q       $+4, R9, R9
-	MOVQ         rows_base+80(FP), R10
-	ADDQ         R10, R9
-	CMPQ         DI, R8
-	JGE          skip10
-
-loop11:
-	CMPQ       DI, R9
-	JGE        skip12
-	MOVLQSX    48(DI), R10
-	MOVQ       src_base+24(FP), R11
-	MOVQ       width+48(FP), R12
-	IMULQ      R10, R12
-	ADDQ       SI, R12
-	PREFETCHT1 (R11)(R12*8)
-
-skip12:
-	MOVLQSX    (DI), R10
-	MOVQ       src_base+24(FP), R11
-	MOVQ       width+48(FP), R12
-	IMULQ      R10, R12
-	ADDQ       SI, R12
-	VMASKMOVPD (R11)(R12*8), Y0, Y2
-	VADDPD     Y2, Y1, Y1
-	ADDQ       $+4, DI
-	CMPQ       DI, R8
-	JLT        loop11
-
-skip10:
-	MOVQ         dst_base+0(FP), DI
-	MOVQ         width+48(FP), R8
-	IMULQ        AX, R8
-	ADDQ         SI, R8
-	MOVQ         divisors_base+104(FP), R9
-	VBROADCASTSD (R9)(AX*8), Y2
-	VDIVPD       Y2, Y1, Y1
-	VMASKMOVPD   Y1, Y0, (DI)(R8*8)
-	ADDQ         $+4, SI
-	SUBQ         $+4, BX
-	CMPQ         BX, $+1
-	JGE          loop9
-
-skip8:
-	MOVQ    counts_base+56(FP), BX
-	MOVLQSX (BX)(AX*4), BX
-	IMUL3Q  $+4, BX, BX
-	ADDQ    BX, CX
-	ADDQ    $+1, AX
-	CMPQ    AX, DX
-	JLT     loop2
 
 skip1:
 	VZEROUPPER
@@ -6137,7 +5565,7 @@ skip7:
 	VBLENDVPD    Y5, Y3, Y6, Y6
 	VMOVUPS      Y7, (R11)(R12*8)
 	VMOVUPS      Y6, 32(R11)(R12*8)
-	VBROADCASTSD constants<>+112(SB), Y6
+	VBROADCASTSD constants<>+96(SB), Y6
 	VBLENDVPD    Y4, Y6, Y0, Y0
 	VBLENDVPD    Y5, Y6, Y1, Y1
 	ADDQ         $+4, DI
@@ -6215,7 +5643,7 @@ skip12:
 	VBROADCASTSD constants<>+0(SB), Y4
 	VBLENDVPD    Y3, Y2, Y4, Y4
 	VMASKMOVPD   Y4, Y0, (R11)(R12*8)
-	VBROADCASTSD constants<>+112(SB), Y4
+	VBROADCASTSD constants<>+96(SB), Y4
 	VBLENDVPD    Y3, Y4, Y1, Y1
 	ADDQ         $+4, DI
 	CMPQ         DI, R8
@@ -6250,9 +5678,7 @@ DATA constants<>+48(SB)/8, $0x0000000300000002
 DATA constants<>+56(SB)/8, $0x0000000500000004
 DATA constants<>+64(SB)/8, $0x0000000700000006
 DATA constants<>+72(SB)/8, $0x00000000bf800000
-DATA constants<>+80(SB)/8, $0x00000000ff800000
-DATA constants<>+88(SB)/8, $0x000000007fc00000
-DATA constants<>+96(SB)/8, $0xbff0000000000000
-DATA constants<>+104(SB)/8, $0xfff0000000000000
-DATA constants<>+112(SB)/8, $0x7ff8000000000001
-GLOBL constants<>(SB), RODATA|NOPTR, $120
+DATA constants<>+80(SB)/8, $0x000000007fc00000
+DATA constants<>+88(SB)/8, $0xbff0000000000000
+DATA constants<>+96(SB)/8, $0x7ff8000000000001
+GLOBL constants<>(SB), RODATA|NOPTR, $104

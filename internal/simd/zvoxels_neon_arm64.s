@@ -8321,339 +8321,6 @@ cut37:
 	VST1.P V0.S[2], 4(R17)
 	B back37
 
-// func groupMaxF32NEON(dst, src []float32, width int, counts, rows []int32)
-TEXT ·groupMaxF32NEON(SB), NOSPLIT, $0-104
-	MOVD $constants<>(SB), R0
-	MOVD $0, R1
-	MOVD rows_base+80(FP), R2
-	MOVD counts_len+64(FP), R3
-	CMP R3, R1
-	BGE skip1
-	MOVD $0, R4
-	MOVD counts_base+56(FP), R5
-loop2:
-	MOVD width+48(FP), R6
-	MOVD R4, R7
-	CMP $16, R6
-	BLT skip3
-	MOVD counts_base+56(FP), R8
-	ADD R1<<2, R8, R8
-	MOVD rows_len+88(FP), R9
-	SUB $12, R9, R9
-	LSL $2, R9, R9
-	MOVD rows_base+80(FP), R10
-	ADD R10, R9, R9
-	MOVD dst_base+0(FP), R10
-	MOVD width+48(FP), R11
-	MUL R1, R11, R11
-loop4:
-	FMOVQ 16(R0), F0
-	FMOVQ 16(R0), F1
-	FMOVQ 16(R0), F2
-	FMOVQ 16(R0), F3
-	MOVD R2, R12
-	MOVW 0(R8), R13
-	LSL $2, R13, R13
-	ADD R2, R13, R13
-	CMP R13, R12
-	BGE skip5
-	MOVD src_base+24(FP), R14
-	MOVD width+48(FP), R15
-loop6:
-	CMP R9, R12
-	BGE skip7
-	MOVW 48(R12), R16
-	MOVD src_base+24(FP), R19
-	MOVD width+48(FP), R20
-	MUL R16, R20, R16
-	ADD R7, R16, R16
-	ADD R16<<2, R19, R16
-	PRFM 0(R16), PLDL2KEEP
-skip7:
-	MOVW 0(R12), R16
-	MUL R16, R15, R16
-	ADD R7, R16, R16
-	ADD R16<<2, R14, R16
-	FLDPQ 0(R16), (F4, F5)
-	FLDPQ 32(R16), (F6, F7)
-	WORD $0x6ea0e488 // fcmgt v8.4s, v4.4s, v0.4s
-	WORD $0x6ea1e4a9 // fcmgt v9.4s, v5.4s, v1.4s
-	WORD $0x6ea2e4ca // fcmgt v10.4s, v6.4s, v2.4s
-	WORD $0x6ea3e4eb // fcmgt v11.4s, v7.4s, v3.4s
-	WORD $0x6ea81c80 // bit v0.16b, v4.16b, v8.16b
-	WORD $0x6ea91ca1 // bit v1.16b, v5.16b, v9.16b
-	WORD $0x6eaa1cc2 // bit v2.16b, v6.16b, v10.16b
-	WORD $0x6eab1ce3 // bit v3.16b, v7.16b, v11.16b
-	ADD $4, R12, R12
-	CMP R13, R12
-	BLT loop6
-skip5:
-	ADD R7, R11, R12
-	ADD R12<<2, R10, R12
-	FSTPQ (F0, F1), 0(R12)
-	FSTPQ (F2, F3), 32(R12)
-	ADD $16, R7, R7
-	SUB $16, R6, R6
-	CMP $16, R6
-	BGE loop4
-skip3:
-	CMP $1, R6
-	BLT skip8
-	MOVD counts_base+56(FP), R8
-	ADD R1<<2, R8, R8
-	MOVD rows_len+88(FP), R9
-	SUB $12, R9, R9
-	LSL $2, R9, R9
-	MOVD rows_base+80(FP), R10
-	ADD R10, R9, R9
-	MOVD dst_base+0(FP), R10
-	MOVD width+48(FP), R11
-loop9:
-	FMOVQ 16(R0), F0
-	MOVD R2, R12
-	MOVW 0(R8), R13
-	LSL $2, R13, R13
-	ADD R2, R13, R13
-	CMP R13, R12
-	BGE skip10
-	MOVD src_base+24(FP), R14
-	MOVD width+48(FP), R15
-loop11:
-	CMP R9, R12
-	BGE skip12
-	MOVW 48(R12), R16
-	MOVD src_base+24(FP), R19
-	MOVD width+48(FP), R20
-	MUL R16, R20, R16
-	ADD R7, R16, R16
-	ADD R16<<2, R19, R16
-	PRFM 0(R16), PLDL2KEEP
-skip12:
-	MOVW 0(R12), R16
-	MUL R16, R15, R16
-	ADD R7, R16, R16
-	ADD R16<<2, R14, R16
-	CMP $4, R6
-	BLT cut108
-	FMOVQ 0(R16), F1
-back108:
-	WORD $0x6ea0e422 // fcmgt v2.4s, v1.4s, v0.4s
-	WORD $0x6ea21c20 // bit v0.16b, v1.16b, v2.16b
-	ADD $4, R12, R12
-	CMP R13, R12
-	BLT loop11
-skip10:
-	MUL R1, R11, R12
-	ADD R7, R12, R12
-	ADD R12<<2, R10, R12
-	CMP $4, R6
-	BLT cut120
-	FMOVQ F0, 0(R12)
-back120:
-	ADD $4, R7, R7
-	SUB $4, R6, R6
-	CMP $1, R6
-	BGE loop9
-skip8:
-	ADD R1<<2, R5, R6
-	MOVW 0(R6), R6
-	LSL $2, R6, R6
-	ADD R6, R2, R2
-	ADD $1, R1, R1
-	CMP R3, R1
-	BLT loop2
-skip1:
-	RET
-cut108:
-	VMOVI $0, V1.B16
-	ADD $0, R16, R17
-	VLD1.P 4(R17), V1.S[0]
-	CMP $2, R6
-	BLT back108
-	VLD1.P 4(R17), V1.S[1]
-	BEQ back108
-	VLD1.P 4(R17), V1.S[2]
-	B back108
-cut120:
-	ADD $0, R12, R17
-	VST1.P V0.S[0], 4(R17)
-	CMP $2, R6
-	BLT back120
-	VST1.P V0.S[1], 4(R17)
-	BEQ back120
-	VST1.P V0.S[2], 4(R17)
-	B back120
-
-// func groupSumF32NEON(dst, src []float32, width int, counts, rows []int32, divisors []float32)
-TEXT ·groupSumF32NEON(SB), NOSPLIT, $0-128
-	MOVD $0, R0
-	MOVD rows_base+80(FP), R1
-	MOVD counts_len+64(FP), R2
-	CMP R2, R0
-	BGE skip1
-	MOVD $0, R3
-	MOVD counts_base+56(FP), R4
-loop2:
-	MOVD width+48(FP), R5
-	MOVD R3, R6
-	CMP $16, R5
-	BLT skip3
-	MOVD counts_base+56(FP), R7
-	ADD R0<<2, R7, R7
-	MOVD rows_len+88(FP), R8
-	SUB $12, R8, R8
-	LSL $2, R8, R8
-	MOVD rows_base+80(FP), R9
-	ADD R9, R8, R8
-	MOVD dst_base+0(FP), R9
-	MOVD width+48(FP), R10
-	MUL R0, R10, R10
-	MOVD divisors_base+104(FP), R11
-loop4:
-	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x6f00e401 // movi v1.2d, #0
-	WORD $0x6f00e402 // movi v2.2d, #0
-	WORD $0x6f00e403 // movi v3.2d, #0
-	MOVD R1, R12
-	MOVW 0(R7), R13
-	LSL $2, R13, R13
-	ADD R1, R13, R13
-	CMP R13, R12
-	BGE skip5
-	MOVD src_base+24(FP), R14
-	MOVD width+48(FP), R15
-loop6:
-	CMP R8, R12
-	BGE skip7
-	MOVW 48(R12), R16
-	MOVD src_base+24(FP), R19
-	MOVD width+48(FP), R20
-	MUL R16, R20, R16
-	ADD R6, R16, R16
-	ADD R16<<2, R19, R16
-	PRFM 0(R16), PLDL2KEEP
-skip7:
-	MOVW 0(R12), R16
-	MUL R16, R15, R16
-	ADD R6, R16, R16
-	ADD R16<<2, R14, R16
-	FLDPQ 0(R16), (F4, F5)
-	FLDPQ 32(R16), (F6, F7)
-	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
-	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	ADD $4, R12, R12
-	CMP R13, R12
-	BLT loop6
-skip5:
-	ADD R6, R10, R12
-	ADD R0<<2, R11, R13
-	FMOVS 0(R13), F4
-	WORD $0x4e040484 // dup v4.4s, v4.s[0]
-	WORD $0x6e24fc00 // fdiv v0.4s, v0.4s, v4.4s
-	WORD $0x6e24fc21 // fdiv v1.4s, v1.4s, v4.4s
-	WORD $0x6e24fc42 // fdiv v2.4s, v2.4s, v4.4s
-	WORD $0x6e24fc63 // fdiv v3.4s, v3.4s, v4.4s
-	ADD R12<<2, R9, R12
-	FSTPQ (F0, F1), 0(R12)
-	FSTPQ (F2, F3), 32(R12)
-	ADD $16, R6, R6
-	SUB $16, R5, R5
-	CMP $16, R5
-	BGE loop4
-skip3:
-	CMP $1, R5
-	BLT skip8
-	MOVD counts_base+56(FP), R7
-	ADD R0<<2, R7, R7
-	MOVD rows_len+88(FP), R8
-	SUB $12, R8, R8
-	LSL $2, R8, R8
-	MOVD rows_base+80(FP), R9
-	ADD R9, R8, R8
-	MOVD dst_base+0(FP), R9
-	MOVD width+48(FP), R10
-	MUL R0, R10, R10
-loop9:
-	WORD $0x6f00e400 // movi v0.2d, #0
-	MOVD R1, R11
-	MOVW 0(R7), R12
-	LSL $2, R12, R12
-	ADD R1, R12, R12
-	CMP R12, R11
-	BGE skip10
-	MOVD src_base+24(FP), R13
-	MOVD width+48(FP), R14
-loop11:
-	CMP R8, R11
-	BGE skip12
-	MOVW 48(R11), R15
-	MOVD src_base+24(FP), R16
-	MOVD width+48(FP), R19
-	MUL R15, R19, R15
-	ADD R6, R15, R15
-	ADD R15<<2, R16, R15
-	PRFM 0(R15), PLDL2KEEP
-skip12:
-	MOVW 0(R11), R15
-	MUL R15, R14, R15
-	ADD R6, R15, R15
-	ADD R15<<2, R13, R15
-	CMP $4, R5
-	BLT cut108
-	FMOVQ 0(R15), F1
-back108:
-	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	ADD $4, R11, R11
-	CMP R12, R11
-	BLT loop11
-skip10:
-	ADD R6, R10, R11
-	MOVD divisors_base+104(FP), R12
-	ADD R0<<2, R12, R12
-	FMOVS 0(R12), F1
-	WORD $0x4e040421 // dup v1.4s, v1.s[0]
-	WORD $0x6e21fc00 // fdiv v0.4s, v0.4s, v1.4s
-	ADD R11<<2, R9, R11
-	CMP $4, R5
-	BLT cut123
-	FMOVQ F0, 0(R11)
-back123:
-	ADD $4, R6, R6
-	SUB $4, R5, R5
-	CMP $1, R5
-	BGE loop9
-skip8:
-	ADD R0<<2, R4, R5
-	MOVW 0(R5), R5
-	LSL $2, R5, R5
-	ADD R5, R1, R1
-	ADD $1, R0, R0
-	CMP R2, R0
-	BLT loop2
-skip1:
-	RET
-cut108:
-	VMOVI $0, V1.B16
-	ADD $0, R15, R17
-	VLD1.P 4(R17), V1.S[0]
-	CMP $2, R5
-	BLT back108
-	VLD1.P 4(R17), V1.S[1]
-	BEQ back108
-	VLD1.P 4(R17), V1.S[2]
-	B back108
-cut123:
-	ADD $0, R11, R17
-	VST1.P V0.S[0], 4(R17)
-	CMP $2, R5
-	BLT back123
-	VST1.P V0.S[1], 4(R17)
-	BEQ back123
-	VST1.P V0.S[2], 4(R17)
-	B back123
-
 // func groupShareF32NEON(dst, grad []float32, width int, counts, rows []int32, divisors []float32)
 TEXT ·groupShareF32NEON(SB), NOSPLIT, $0-128
 	MOVD $0, R0
@@ -8858,7 +8525,7 @@ loop4:
 	MOVD src_base+104(FP), R16
 	MOVD width+48(FP), R19
 	MOVD dst_base+0(FP), R20
-	FMOVQ 32(R0), F8
+	FMOVQ 16(R0), F8
 loop6:
 	CMP R15, R13
 	BGE skip7
@@ -8944,7 +8611,7 @@ back117:
 	MOVD src_base+104(FP), R16
 	MOVD width+48(FP), R19
 	MOVD dst_base+0(FP), R20
-	FMOVQ 32(R0), F2
+	FMOVQ 16(R0), F2
 loop11:
 	CMP R15, R13
 	BGE skip12
@@ -15700,7 +15367,7 @@ TEXT ·cellsF64NEON(SB), NOSPLIT, $0-120
 	CMP $2, R6
 	BLT skip1
 	WORD $0x6f00e400 // movi v0.2d, #0
-	FMOVQ 48(R0), F1
+	FMOVQ 32(R0), F1
 loop2:
 	ADD R7<<3, R2, R8
 	PRFM 2048(R8), PLDL2KEEP
@@ -15727,7 +15394,7 @@ skip1:
 	CMP $1, R6
 	BLT skip3
 	WORD $0x6f00e400 // movi v0.2d, #0
-	FMOVQ 48(R0), F1
+	FMOVQ 32(R0), F1
 loop4:
 	ADD R7<<3, R2, R0
 	CMP $2, R6
@@ -15844,313 +15511,6 @@ cut35:
 cut37:
 	FMOVD F0, 0(R10)
 	B back37
-
-// func groupMaxF64NEON(dst, src []float64, width int, counts, rows []int32)
-TEXT ·groupMaxF64NEON(SB), NOSPLIT, $0-104
-	MOVD $constants<>(SB), R0
-	MOVD $0, R1
-	MOVD rows_base+80(FP), R2
-	MOVD counts_len+64(FP), R3
-	CMP R3, R1
-	BGE skip1
-	MOVD $0, R4
-	MOVD counts_base+56(FP), R5
-loop2:
-	MOVD width+48(FP), R6
-	MOVD R4, R7
-	CMP $8, R6
-	BLT skip3
-	MOVD counts_base+56(FP), R8
-	ADD R1<<2, R8, R8
-	MOVD rows_len+88(FP), R9
-	SUB $12, R9, R9
-	LSL $2, R9, R9
-	MOVD rows_base+80(FP), R10
-	ADD R10, R9, R9
-	MOVD dst_base+0(FP), R10
-	MOVD width+48(FP), R11
-	MUL R1, R11, R11
-loop4:
-	FMOVQ 64(R0), F0
-	FMOVQ 64(R0), F1
-	FMOVQ 64(R0), F2
-	FMOVQ 64(R0), F3
-	MOVD R2, R12
-	MOVW 0(R8), R13
-	LSL $2, R13, R13
-	ADD R2, R13, R13
-	CMP R13, R12
-	BGE skip5
-	MOVD src_base+24(FP), R14
-	MOVD width+48(FP), R15
-loop6:
-	CMP R9, R12
-	BGE skip7
-	MOVW 48(R12), R16
-	MOVD src_base+24(FP), R19
-	MOVD width+48(FP), R20
-	MUL R16, R20, R16
-	ADD R7, R16, R16
-	ADD R16<<3, R19, R16
-	PRFM 0(R16), PLDL2KEEP
-skip7:
-	MOVW 0(R12), R16
-	MUL R16, R15, R16
-	ADD R7, R16, R16
-	ADD R16<<3, R14, R16
-	FLDPQ 0(R16), (F4, F5)
-	FLDPQ 32(R16), (F6, F7)
-	WORD $0x6ee0e488 // fcmgt v8.2d, v4.2d, v0.2d
-	WORD $0x6ee1e4a9 // fcmgt v9.2d, v5.2d, v1.2d
-	WORD $0x6ee2e4ca // fcmgt v10.2d, v6.2d, v2.2d
-	WORD $0x6ee3e4eb // fcmgt v11.2d, v7.2d, v3.2d
-	WORD $0x6ea81c80 // bit v0.16b, v4.16b, v8.16b
-	WORD $0x6ea91ca1 // bit v1.16b, v5.16b, v9.16b
-	WORD $0x6eaa1cc2 // bit v2.16b, v6.16b, v10.16b
-	WORD $0x6eab1ce3 // bit v3.16b, v7.16b, v11.16b
-	ADD $4, R12, R12
-	CMP R13, R12
-	BLT loop6
-skip5:
-	ADD R7, R11, R12
-	ADD R12<<3, R10, R12
-	FSTPQ (F0, F1), 0(R12)
-	FSTPQ (F2, F3), 32(R12)
-	ADD $8, R7, R7
-	SUB $8, R6, R6
-	CMP $8, R6
-	BGE loop4
-skip3:
-	CMP $1, R6
-	BLT skip8
-	MOVD counts_base+56(FP), R8
-	ADD R1<<2, R8, R8
-	MOVD rows_len+88(FP), R9
-	SUB $12, R9, R9
-	LSL $2, R9, R9
-	MOVD rows_base+80(FP), R10
-	ADD R10, R9, R9
-	MOVD dst_base+0(FP), R10
-	MOVD width+48(FP), R11
-loop9:
-	FMOVQ 64(R0), F0
-	MOVD R2, R12
-	MOVW 0(R8), R13
-	LSL $2, R13, R13
-	ADD R2, R13, R13
-	CMP R13, R12
-	BGE skip10
-	MOVD src_base+24(FP), R14
-	MOVD width+48(FP), R15
-loop11:
-	CMP R9, R12
-	BGE skip12
-	MOVW 48(R12), R16
-	MOVD src_base+24(FP), R19
-	MOVD width+48(FP), R20
-	MUL R16, R20, R16
-	ADD R7, R16, R16
-	ADD R16<<3, R19, R16
-	PRFM 0(R16), PLDL2KEEP
-skip12:
-	MOVW 0(R12), R16
-	MUL R16, R15, R16
-	ADD R7, R16, R16
-	ADD R16<<3, R14, R16
-	CMP $2, R6
-	BLT cut108
-	FMOVQ 0(R16), F1
-back108:
-	WORD $0x6ee0e422 // fcmgt v2.2d, v1.2d, v0.2d
-	WORD $0x6ea21c20 // bit v0.16b, v1.16b, v2.16b
-	ADD $4, R12, R12
-	CMP R13, R12
-	BLT loop11
-skip10:
-	MUL R1, R11, R12
-	ADD R7, R12, R12
-	ADD R12<<3, R10, R12
-	CMP $2, R6
-	BLT cut120
-	FMOVQ F0, 0(R12)
-back120:
-	ADD $2, R7, R7
-	SUB $2, R6, R6
-	CMP $1, R6
-	BGE loop9
-skip8:
-	ADD R1<<2, R5, R6
-	MOVW 0(R6), R6
-	LSL $2, R6, R6
-	ADD R6, R2, R2
-	ADD $1, R1, R1
-	CMP R3, R1
-	BLT loop2
-skip1:
-	RET
-cut108:
-	FMOVD 0(R16), F1
-	B back108
-cut120:
-	FMOVD F0, 0(R12)
-	B back120
-
-// func groupSumF64NEON(dst, src []float64, width int, counts, rows []int32, divisors []float64)
-TEXT ·groupSumF64NEON(SB), NOSPLIT, $0-128
-	MOVD $0, R0
-	MOVD rows_base+80(FP), R1
-	MOVD counts_len+64(FP), R2
-	CMP R2, R0
-	BGE skip1
-	MOVD $0, R3
-	MOVD counts_base+56(FP), R4
-loop2:
-	MOVD width+48(FP), R5
-	MOVD R3, R6
-	CMP $8, R5
-	BLT skip3
-	MOVD counts_base+56(FP), R7
-	ADD R0<<2, R7, R7
-	MOVD rows_len+88(FP), R8
-	SUB $12, R8, R8
-	LSL $2, R8, R8
-	MOVD rows_base+80(FP), R9
-	ADD R9, R8, R8
-	MOVD dst_base+0(FP), R9
-	MOVD width+48(FP), R10
-	MUL R0, R10, R10
-	MOVD divisors_base+104(FP), R11
-loop4:
-	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x6f00e401 // movi v1.2d, #0
-	WORD $0x6f00e402 // movi v2.2d, #0
-	WORD $0x6f00e403 // movi v3.2d, #0
-	MOVD R1, R12
-	MOVW 0(R7), R13
-	LSL $2, R13, R13
-	ADD R1, R13, R13
-	CMP R13, R12
-	BGE skip5
-	MOVD src_base+24(FP), R14
-	MOVD width+48(FP), R15
-loop6:
-	CMP R8, R12
-	BGE skip7
-	MOVW 48(R12), R16
-	MOVD src_base+24(FP), R19
-	MOVD width+48(FP), R20
-	MUL R16, R20, R16
-	ADD R6, R16, R16
-	ADD R16<<3, R19, R16
-	PRFM 0(R16), PLDL2KEEP
-skip7:
-	MOVW 0(R12), R16
-	MUL R16, R15, R16
-	ADD R6, R16, R16
-	ADD R16<<3, R14, R16
-	FLDPQ 0(R16), (F4, F5)
-	FLDPQ 32(R16), (F6, F7)
-	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
-	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
-	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	ADD $4, R12, R12
-	CMP R13, R12
-	BLT loop6
-skip5:
-	ADD R6, R10, R12
-	ADD R0<<3, R11, R13
-	FMOVD 0(R13), F4
-	WORD $0x4e080484 // dup v4.2d, v4.d[0]
-	WORD $0x6e64fc00 // fdiv v0.2d, v0.2d, v4.2d
-	WORD $0x6e64fc21 // fdiv v1.2d, v1.2d, v4.2d
-	WORD $0x6e64fc42 // fdiv v2.2d, v2.2d, v4.2d
-	WORD $0x6e64fc63 // fdiv v3.2d, v3.2d, v4.2d
-	ADD R12<<3, R9, R12
-	FSTPQ (F0, F1), 0(R12)
-	FSTPQ (F2, F3), 32(R12)
-	ADD $8, R6, R6
-	SUB $8, R5, R5
-	CMP $8, R5
-	BGE loop4
-skip3:
-	CMP $1, R5
-	BLT skip8
-	MOVD counts_base+56(FP), R7
-	ADD R0<<2, R7, R7
-	MOVD rows_len+88(FP), R8
-	SUB $12, R8, R8
-	LSL $2, R8, R8
-	MOVD rows_base+80(FP), R9
-	ADD R9, R8, R8
-	MOVD dst_base+0(FP), R9
-	MOVD width+48(FP), R10
-	MUL R0, R10, R10
-loop9:
-	WORD $0x6f00e400 // movi v0.2d, #0
-	MOVD R1, R11
-	MOVW 0(R7), R12
-	LSL $2, R12, R12
-	ADD R1, R12, R12
-	CMP R12, R11
-	BGE skip10
-	MOVD src_base+24(FP), R13
-	MOVD width+48(FP), R14
-loop11:
-	CMP R8, R11
-	BGE skip12
-	MOVW 48(R11), R15
-	MOVD src_base+24(FP), R16
-	MOVD width+48(FP), R19
-	MUL R15, R19, R15
-	ADD R6, R15, R15
-	ADD R15<<3, R16, R15
-	PRFM 0(R15), PLDL2KEEP
-skip12:
-	MOVW 0(R11), R15
-	MUL R15, R14, R15
-	ADD R6, R15, R15
-	ADD R15<<3, R13, R15
-	CMP $2, R5
-	BLT cut108
-	FMOVQ 0(R15), F1
-back108:
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	ADD $4, R11, R11
-	CMP R12, R11
-	BLT loop11
-skip10:
-	ADD R6, R10, R11
-	MOVD divisors_base+104(FP), R12
-	ADD R0<<3, R12, R12
-	FMOVD 0(R12), F1
-	WORD $0x4e080421 // dup v1.2d, v1.d[0]
-	WORD $0x6e61fc00 // fdiv v0.2d, v0.2d, v1.2d
-	ADD R11<<3, R9, R11
-	CMP $2, R5
-	BLT cut123
-	FMOVQ F0, 0(R11)
-back123:
-	ADD $2, R6, R6
-	SUB $2, R5, R5
-	CMP $1, R5
-	BGE loop9
-skip8:
-	ADD R0<<2, R4, R5
-	MOVW 0(R5), R5
-	LSL $2, R5, R5
-	ADD R5, R1, R1
-	ADD $1, R0, R0
-	CMP R2, R0
-	BLT loop2
-skip1:
-	RET
-cut108:
-	FMOVD 0(R15), F1
-	B back108
-cut123:
-	FMOVD F0, 0(R11)
-	B back123
 
 // func groupShareF64NEON(dst, grad []float64, width int, counts, rows []int32, divisors []float64)
 TEXT ·groupShareF64NEON(SB), NOSPLIT, $0-128
@@ -16343,7 +15703,7 @@ loop4:
 	MOVD src_base+104(FP), R16
 	MOVD width+48(FP), R19
 	MOVD dst_base+0(FP), R20
-	FMOVQ 80(R0), F8
+	FMOVQ 48(R0), F8
 loop6:
 	CMP R15, R13
 	BGE skip7
@@ -16429,7 +15789,7 @@ back117:
 	MOVD src_base+104(FP), R16
 	MOVD width+48(FP), R19
 	MOVD dst_base+0(FP), R20
-	FMOVQ 80(R0), F2
+	FMOVQ 48(R0), F2
 loop11:
 	CMP R15, R13
 	BGE skip12
@@ -16499,14 +15859,10 @@ cut162:
 
 DATA constants<>+0(SB)/8, $0xbf800000bf800000
 DATA constants<>+8(SB)/8, $0xbf800000bf800000
-DATA constants<>+16(SB)/8, $0xff800000ff800000
-DATA constants<>+24(SB)/8, $0xff800000ff800000
-DATA constants<>+32(SB)/8, $0x7fc000007fc00000
-DATA constants<>+40(SB)/8, $0x7fc000007fc00000
-DATA constants<>+48(SB)/8, $0xbff0000000000000
-DATA constants<>+56(SB)/8, $0xbff0000000000000
-DATA constants<>+64(SB)/8, $0xfff0000000000000
-DATA constants<>+72(SB)/8, $0xfff0000000000000
-DATA constants<>+80(SB)/8, $0x7ff8000000000001
-DATA constants<>+88(SB)/8, $0x7ff8000000000001
-GLOBL constants<>(SB), RODATA|NOPTR, $96
+DATA constants<>+16(SB)/8, $0x7fc000007fc00000
+DATA constants<>+24(SB)/8, $0x7fc000007fc00000
+DATA constants<>+32(SB)/8, $0xbff0000000000000
+DATA constants<>+40(SB)/8, $0xbff0000000000000
+DATA constants<>+48(SB)/8, $0x7ff8000000000001
+DATA constants<>+56(SB)/8, $0x7ff8000000000001
+GLOBL constants<>(SB), RODATA|NOPTR, $64

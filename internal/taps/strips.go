@@ -13,14 +13,21 @@ import (
 // cost more than applying them. Each task owns a strip of the destination, and adds to it the items that
 // reach it. As all go through the items in order, no sum depends on the strips.
 type Scatter[T simd.Float] struct {
+	Spreader[T]
 	Dst           []T // [Images, rows, Width], and not empty
 	Images, Width int
 
 	Items int
-	// Reach bounds the rows of its image to which an item adds.
-	Reach func(item int) Span
 	// Halo is how many rows beyond either end of its Span a task may write.
 	Halo int
+}
+
+// A Spreader is the operator of a Scatter.
+type Spreader[T simd.Float] interface {
+	// Reach bounds the rows of its image to which an item adds.
+	Reach(item int) Span
+	// Spread adds to a strip the items that it takes, in order.
+	Spread(Strip[T])
 }
 
 // A Span is the rows [First, End).
@@ -50,16 +57,19 @@ type Strip[T simd.Float] struct {
 	reach []Span // of each item; nil if the strip has all rows
 }
 
-// Takes reports whether an item of the strip's image may add to its rows.
-func (s *Strip[T]) Takes(item int) bool { return s.reach == nil || s.Meets(s.reach[item]) }
+// IsBand reports whether the strip has only some rows of its image. If not, its Origin is 0.
+func (s *Strip[T]) IsBand() bool { return s.reach != nil }
 
-// AddAt adds each of the strip's channels of values to the row that rows has for it, unless that is
+// Takes reports whether an item of the strip's image may add to its rows.
+func (s *Strip[T]) Takes(item int) bool { return !s.IsBand() || s.Meets(s.reach[item]) }
+
+// AddAt adds each of values, which are the strip's channels, to the row that rows has for it, unless that is
 // −1 or another strip's. The Scatter has no Halo. Inlined, its loop would run out of registers.
 //
 //go:noinline
 func (s *Strip[T]) AddAt(values []T, rows []int32) {
-	values, own, stride, origin := values[s.Lo:s.Hi], s.Values, s.Stride, s.Origin
-	for channel, row := range rows[s.Lo:][:len(values)] {
+	own, stride, origin := s.Values, s.Stride, s.Origin
+	for channel, row := range rows[:len(values)] {
 		if at := (int(row)-origin)*stride + channel; uint(at) < uint(len(own)) { // also the bounds check
 			own[at] += values[channel]
 		}
@@ -81,54 +91,56 @@ func (s *Scatter[T]) cut(threads, rows int) (channels, bands int) {
 	return channels, min(work.Chunks(2*threads, tasks), work.Chunks(rows, max(s.Halo, leastRows)))
 }
 
-// Run sets Dst to what add leaves in each strip.
-func (s *Scatter[T]) Run(cx *compute.Context, add func(*Strip[T])) error {
-	frame, rows := work.Frame(cx), len(s.Dst)/s.Images/s.Width
+// Run sets Dst to what the Spreader leaves in each strip.
+func (s Scatter[T]) Run(cx *compute.Context) error {
+	frame := work.Frame(cx)
 	defer frame.Close()
-	channels, bands := s.cut(work.Threads(cx), rows)
-	reach, err := s.reachOfItems(cx, &frame, bands)
-	if err != nil {
-		return err
+	t := strips[T]{Scatter: s, cx: cx, rows: len(s.Dst) / s.Images / s.Width}
+	if t.channels, t.bands = s.cut(work.Threads(cx), t.rows); t.bands > 1 {
+		const chunkValues = 1 << 14
+		reach, operator := scratch.Take[Span](&frame, s.Items), s.Spreader
+		t.reach = reach
+		err := work.Ranges(cx, s.Items, work.Chunks(chunkValues, s.Width), func(lo, hi int) {
+			for item := lo; item < hi; item++ {
+				reach[item] = operator.Reach(item)
+			}
+		})
+		if err != nil {
+			return err
+		}
 	}
-	parts := work.Chunks(s.Width, channels)
-	return work.For(cx, s.Images*bands*parts, func(i int) {
-		band, lo := i/parts%bands, i%parts*channels
-		strip := Strip[T]{
-			Span: Span{band * rows / bands, (band + 1) * rows / bands}, Image: i / parts / bands, Lo: lo, Hi: min(lo+channels, s.Width), reach: reach,
-		}
-		own := s.Dst[(strip.Image*rows+strip.First)*s.Width+lo:]
-		if bands > 1 {
-			s.addApart(cx, own, &strip, add)
-			return
-		}
+	return work.Run(cx, s.Images*t.bands*work.Chunks(s.Width, t.channels), t)
+}
+
+// strips are the tasks of a Scatter.
+type strips[T simd.Float] struct {
+	Scatter[T]
+	cx                    *compute.Context
+	rows, bands, channels int // of an image; of an image; of a strip
+	reach                 []Span
+}
+
+func (s strips[T]) Chunk(i int) {
+	parts := work.Chunks(s.Width, s.channels)
+	band, lo := i/parts%s.bands, i%parts*s.channels
+	strip := Strip[T]{
+		Span: Span{band * s.rows / s.bands, (band + 1) * s.rows / s.bands}, Image: i / parts / s.bands, Lo: lo, Hi: min(lo+s.channels, s.Width), reach: s.reach,
+	}
+	own, rows, width := s.Dst[(strip.Image*s.rows+strip.First)*s.Width+lo:], strip.End-strip.First, strip.Hi-lo
+	if s.bands == 1 {
 		for row := range rows {
-			clear(own[row*s.Width:][:strip.Hi-lo])
+			clear(own[row*s.Width:][:width])
 		}
 		strip.Values, strip.Stride = own[:rows*s.Width-lo], s.Width
-		add(&strip)
-	})
-}
-
-func (s *Scatter[T]) reachOfItems(cx *compute.Context, frame *scratch.Frame, bands int) ([]Span, error) {
-	const chunkValues = 1 << 14
-	if bands == 1 {
-		return nil, nil
+		s.Spread(strip)
+		return
 	}
-	reach := scratch.Take[Span](frame, s.Items)
-	return reach, work.Ranges(cx, s.Items, work.Chunks(chunkValues, s.Width), func(lo, hi int) {
-		for item := lo; item < hi; item++ {
-			reach[item] = s.Reach(item)
-		}
-	})
-}
-
-// addApart sums a band in memory of its own, as its halo belongs to other tasks.
-func (s *Scatter[T]) addApart(cx *compute.Context, dst []T, strip *Strip[T], add func(*Strip[T])) {
-	frame, rows, width := work.Frame(cx), strip.End-strip.First, strip.Hi-strip.Lo
+	// A band is summed in memory of its own, as its halo belongs to other tasks.
+	frame := work.Frame(s.cx)
 	defer frame.Close()
 	strip.Values, strip.Origin, strip.Stride = scratch.Zeros[T](&frame, (rows+2*s.Halo)*width), strip.First-s.Halo, width
-	add(strip)
+	s.Spread(strip)
 	for row := range rows {
-		copy(dst[row*s.Width:][:width], strip.Values[(s.Halo+row)*width:])
+		copy(own[row*s.Width:][:width], strip.Values[(s.Halo+row)*width:])
 	}
 }

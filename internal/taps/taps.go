@@ -42,22 +42,43 @@ func (l *List[T]) PaddedRow(rows []int32, weights []T, first, step int) {
 	l.Counts = append(l.Counts, int32(len(l.Rows)-before))
 }
 
+// AddSamples adds taps as simd.Corners lists them, without the samples that are off the plane, and returns
+// how many it kept. It does not end a row.
+func (l *List[T]) AddSamples(rows []int32, weights []T) (kept int32) {
+	first := len(l.Rows)
+	toRows, toWeights, n := l.Rows[first:first+len(rows)], l.Weights[first:first+len(rows)], 0
+	for i := 0; i+4 <= len(rows); i += 4 {
+		*(*[4]int32)(toRows[n : n+4]), *(*[4]T)(toWeights[n : n+4]) = [4]int32(rows[i:i+4]), [4]T(weights[i:i+4])
+		n += 4 &^ int(rows[i]>>31) // no branch to mispredict
+	}
+	l.Rows, l.Weights = l.Rows[:first+n], l.Weights[:first+n]
+	return int32(n)
+}
+
 // callWork bounds the multiply-adds of one call into assembly.
 const callWork = 1 << 19
 
-// Apply computes the list's result rows of the given width, or adds them to dst.
-func (l *List[T]) Apply(dst, src []T, width int, add bool) {
-	gather, counts, tap, flag := simd.For[T]().Gather, l.Counts, 0, 0
+// Apply computes the list's result rows of the given width as the rows of dst from first on, or adds them
+// to those. A dst to which it adds holds no halves.
+func (l *List[T]) Apply(frame *scratch.Frame, dst simd.Stream[T], first int, src simd.Rows[T], width int, add bool) {
+	const bufferValues = 1 << 12 // which stay in L1 until they are narrowed
+	counts, tap, flag, most := l.Counts, 0, 0, len(l.Counts)
 	if add {
 		flag = 1
 	}
+	if dst.Half != nil {
+		most = min(most, work.Chunks(bufferValues, width))
+	}
+	dst = dst.Buffered(frame, most*width)
 	for len(counts) > 0 {
 		n, end := 0, tap
-		for ; n < len(counts) && (end-tap+n)*width < callWork; n++ {
+		for ; n < min(len(counts), most) && (end-tap+n)*width < callWork; n++ {
 			end += int(counts[n])
 		}
-		gather(dst[:n*width], src, width, counts[:n], l.Rows[tap:end], l.Weights[tap:end], flag)
-		dst, counts, tap = dst[n*width:], counts[n:], end
+		sums := dst.Room(first*width, n*width)
+		src.Gather(sums, src.Bytes, width, counts[:n], l.Rows[tap:end], l.Weights[tap:end], flag)
+		dst.Commit(first*width, sums)
+		first, counts, tap = first+n, counts[n:], end
 	}
 }
 
@@ -78,9 +99,6 @@ type Map[T simd.Float] struct {
 
 	// Order, if not nil, lists the groups so that neighbours read the same rows.
 	Order []radix.Item
-	// Excerpt, if not nil, takes the place of Forward's source. It returns the source
-	// rows that one group needs, and changes that group's row numbers to match.
-	Excerpt func(frame *scratch.Frame, rows []int32) []T
 }
 
 // chunkWork is about how many multiply-adds one thread takes at a time.
@@ -94,21 +112,26 @@ func (m *Map[T]) groupsPerChunk(cx *compute.Context) int {
 }
 
 // Forward sets dst to the map of src.
-func (m *Map[T]) Forward(cx *compute.Context, dst, src []T) error {
-	return work.Ranges(cx, m.Groups, m.groupsPerChunk(cx), func(lo, hi int) {
-		frame := work.Frame(cx)
-		for i := lo; i < hi && cx.Err() == nil; i++ {
-			group := i
-			if m.Order != nil {
-				group = m.Order[i].Value()
-			}
-			list := m.List(group, NewList[T](&frame, m.GroupRows, m.MaxTaps(group)))
-			from := src
-			if m.Excerpt != nil {
-				from = m.Excerpt(&frame, list.Rows)
-			}
-			list.Apply(dst[group*m.GroupRows*m.Width:], from, m.Width, false)
-			frame.Close()
+func (m *Map[T]) Forward(cx *compute.Context, dst simd.Stream[T], src Source[T]) error {
+	return work.RunRanges(cx, m.Groups, m.groupsPerChunk(cx), forwardPass[T]{*m, cx, dst, src})
+}
+
+type forwardPass[T simd.Float] struct {
+	Map[T]
+	cx  *compute.Context
+	dst simd.Stream[T]
+	src Source[T]
+}
+
+func (p forwardPass[T]) Range(lo, hi int) {
+	frame := work.Frame(p.cx)
+	for i := lo; i < hi && p.cx.Err() == nil; i++ {
+		group := i
+		if p.Order != nil {
+			group = p.Order[i].Value()
 		}
-	})
+		list := p.List(group, NewList[T](&frame, p.GroupRows, p.MaxTaps(group)))
+		list.Apply(&frame, p.dst, group*p.GroupRows, p.src.Holding(&frame, list.Rows), p.Width, false)
+		frame.Close()
+	}
 }

@@ -26,9 +26,10 @@ type tap[T simd.Float] struct {
 // A wave is the taps of some groups. Each part lists its own groups and sorts
 // their taps into bands of source rows; each band then collects from all parts.
 type wave[T simd.Float] struct {
-	*Map[T]
+	Map[T]
 	cx        *compute.Context
-	dst, src  []T
+	dst       simd.Stream[T]
+	src       simd.Rows[T]
 	add       bool
 	bandShift int
 	bands     int
@@ -49,34 +50,41 @@ func SortingPays(cx *compute.Context, owners int) bool { return work.Threads(cx)
 //
 // It turns the scatter into a gather: with the taps sorted by their destination,
 // each row is summed in registers and written once, by one thread.
-func (m *Map[T]) Transpose(cx *compute.Context, dst, src []T) error {
+func (m *Map[T]) Transpose(cx *compute.Context, dst simd.Stream[T], src simd.Rows[T]) error {
 	return m.transpose(cx, dst, src, false)
 }
 
 // AddTransposed is Transpose, but adds to dst.
 func (m *Map[T]) AddTransposed(cx *compute.Context, dst, src []T) error {
-	return m.transpose(cx, dst, src, true)
+	return m.transpose(cx, simd.StreamOf(dst), simd.RowsOf(src), true)
 }
 
-func (m *Map[T]) transpose(cx *compute.Context, dst, src []T, add bool) error {
+func (m *Map[T]) transpose(cx *compute.Context, dst simd.Stream[T], src simd.Rows[T], add bool) error {
 	const bandsPerThread = 16 // taps may crowd in a few rows
-	w := &wave[T]{Map: m, cx: cx, dst: dst, src: src, add: add}
+	w := &wave[T]{Map: *m, cx: cx, dst: dst, src: src, add: add}
 	rows := chunkWork / 8 / m.Width
 	if threads := work.Threads(cx); threads > 1 {
 		rows = min(rows, m.SourceRows/(bandsPerThread*threads))
 	}
 	w.bandShift = bits.Len(uint(max(m.SourceRows/maxBands, rows)))
 	w.bands = work.Chunks(m.SourceRows, 1<<w.bandShift)
+	frame, sums := work.Frame(cx), work.Frame(cx)
+	defer frame.Close()
+	defer sums.Close()
 	for group := 0; group < m.Groups || !w.add; w.add = true {
-		frame := work.Frame(cx)
-		group = w.divide(&frame, group)
-		err := work.For(cx, len(w.parts), w.sortPart)
-		if err == nil {
-			err = work.For(cx, w.bands, w.applyBand)
+		frame.Close()
+		if group = w.divide(&frame, group); group < m.Groups && w.dst.Half != nil { // later waves add, and must not round again
+			w.dst = simd.StreamOf(scratch.Take[T](&sums, m.SourceRows*m.Width))
 		}
-		if frame.Close(); err != nil {
+		if err := work.Run(cx, len(w.parts), sorting[T]{w}); err != nil {
 			return err
 		}
+		if err := work.Run(cx, w.bands, applying[T]{w}); err != nil {
+			return err
+		}
+	}
+	if dst.Half != w.dst.Half {
+		dst.Write(0, w.dst.Values)
 	}
 	return nil
 }
@@ -98,7 +106,13 @@ func (w *wave[T]) divide(frame *scratch.Frame, group int) int {
 	return group
 }
 
-func (w *wave[T]) sortPart(i int) {
+// The two steps of a wave are tasks: the chunks of sorting are its parts, and those of applying its bands.
+type (
+	sorting[T simd.Float]  struct{ *wave[T] }
+	applying[T simd.Float] struct{ *wave[T] }
+)
+
+func (w sorting[T]) Chunk(i int) {
 	frame := work.Frame(w.cx)
 	defer frame.Close()
 	p, shift := w.parts[i], uint(w.bandShift)&63
@@ -114,17 +128,17 @@ func (w *wave[T]) sortPart(i int) {
 	}
 	starts[0] = p.firstTap
 	runningTotals(next, p.firstTap)
-	from, rows, weights := int32(p.firstGroup*w.GroupRows), list.Rows, list.Weights
+	sorted, from, rows, weights := w.taps, int32(p.firstGroup*w.GroupRows), list.Rows, list.Weights
 	for _, count := range list.Counts {
 		for k, row := range rows[:count] {
-			w.taps[next[row>>shift]] = tap[T]{row, from, weights[k]}
-			next[row>>shift]++
+			at := next[row>>shift]
+			next[row>>shift], sorted[at] = at+1, tap[T]{row, from, weights[k]}
 		}
 		from, rows, weights = from+1, rows[count:], weights[count:]
 	}
 }
 
-func (w *wave[T]) applyBand(band int) {
+func (w applying[T]) Chunk(band int) {
 	frame := work.Frame(w.cx)
 	defer frame.Close()
 	tapsOf := func(part int) []tap[T] {
@@ -156,7 +170,7 @@ func (w *wave[T]) applyBand(band int) {
 			*at++
 		}
 	}
-	list.Apply(w.dst[first*w.Width:], w.src, w.Width, w.add)
+	list.Apply(&frame, w.dst, first, w.src, w.Width, w.add)
 }
 
 // runningTotals replaces each count by base plus the counts before it.

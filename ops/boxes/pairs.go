@@ -26,11 +26,12 @@ func (p pairs) width() int {
 // A comparison is the overlaps of two lists of boxes, in progress.
 type comparison[T simd.Float] struct {
 	pairs
-	cx        *compute.Context
-	a, b, dst []T
-	m, n      int
-	kernels   *[3]simd.Overlap[T]
-	params    [4]T
+	cx      *compute.Context
+	a, b    []T
+	dst     simd.Stream[T]
+	m, n    int
+	kernels *[3]simd.Overlap[T]
+	params  [4]T
 }
 
 const (
@@ -42,7 +43,7 @@ const (
 
 func comparePairs[T simd.Float](c *call.Call, dst, a, b *tensor.Tensor, p pairs) {
 	k := &comparison[T]{
-		pairs: p, cx: c.Context, a: call.Values[T](c, a), b: call.Values[T](c, b), dst: call.Staging[T](c, dst, a, b),
+		pairs: p, cx: c.Context, a: call.Values[T](c, a), b: call.Values[T](c, b), dst: call.Writing[T](c, dst, a, b),
 		m: a.Shape()[0], n: b.Shape()[0], kernels: &simd.For[T]().Upright,
 		params: simd.BoxParams[T]{Offset: T(p.Offset), Floor: T(p.Offset), ByFirst: T(p.Ratio)}.Array(),
 	}
@@ -63,7 +64,7 @@ func comparePairs[T simd.Float](c *call.Call, dst, a, b *tensor.Tensor, p pairs)
 			k.byRows(row, min(k.m, row+rows), col, min(k.n, col+simd.PanelLen))
 		}))
 	}
-	call.Flush(c, dst, k.dst)
+	call.FlushStream(c, dst, k.dst)
 }
 
 // panel returns boxes lo to hi of a list, as the kernels take them.
@@ -86,15 +87,20 @@ func (k *comparison[T]) panel(frame *scratch.Frame, list []T, lo, hi int) []T {
 func (k *comparison[T]) aligned(lo, hi int) {
 	frame := work.Frame(k.cx)
 	defer frame.Close()
-	k.kernels[simd.Pairwise](k.dst[lo:hi], k.panel(&frame, k.a, lo, hi), k.panel(&frame, k.b, lo, hi), &k.params)
+	dst := k.dst.Buffered(&frame, hi-lo)
+	ratios := dst.Room(lo, hi-lo)
+	k.kernels[simd.Pairwise](ratios, k.panel(&frame, k.a, lo, hi), k.panel(&frame, k.b, lo, hi), &k.params)
+	dst.Commit(lo, ratios)
 }
 
 func (k *comparison[T]) byRows(top, bottom, left, right int) {
 	frame := work.Frame(k.cx)
 	defer frame.Close()
-	a, b := k.panel(&frame, k.a, top, bottom), k.panel(&frame, k.b, left, right)
+	a, b, dst := k.panel(&frame, k.a, top, bottom), k.panel(&frame, k.b, left, right), k.dst.Buffered(&frame, right-left)
 	for row := top; row < bottom; row++ {
-		k.kernels[simd.OneToMany](k.dst[row*k.n:][left:right], a[row-top:], b, &k.params)
+		ratios := dst.Room(row*k.n+left, right-left)
+		k.kernels[simd.OneToMany](ratios, a[row-top:], b, &k.params)
+		dst.Commit(row*k.n+left, ratios)
 	}
 }
 
@@ -102,10 +108,13 @@ func (k *comparison[T]) byColumns(top, bottom int) {
 	frame := work.Frame(k.cx)
 	defer frame.Close()
 	a, b, column := k.panel(&frame, k.a, top, bottom), k.panel(&frame, k.b, 0, k.n), scratch.Take[T](&frame, bottom-top)
+	dst := k.dst.Buffered(&frame, len(column)*k.n)
+	ratios := dst.Room(top*k.n, len(column)*k.n)
 	for col := range k.n {
 		k.kernels[simd.ManyToOne](column, a, b[col:], &k.params)
 		for i, v := range column {
-			k.dst[(top+i)*k.n+col] = v
+			ratios[i*k.n+col] = v
 		}
 	}
+	dst.Commit(top*k.n, ratios)
 }

@@ -82,7 +82,8 @@ type head[T simd.Float] struct {
 	YOLOParams
 	cx                  *compute.Context
 	kernels             *simd.Kernels[T]
-	x, boxes, scores    []T
+	x, scores           simd.Stream[T]
+	boxes               []T
 	imageSizes, anchors []int32
 	channels            int
 	grid                [2]int
@@ -96,8 +97,8 @@ func decodeHead[T simd.Float](c *call.Call, dst Detections, x, imageSizes, ancho
 	dtype, height, width := x.DType(), x.Shape()[2], x.Shape()[3]
 	p.IoUShare = call.Scalar(p.IoUShare, dtype)
 	h := &head[T]{
-		YOLOParams: p, cx: c.Context, kernels: simd.For[T](), x: call.Values[T](c, x), channels: x.Shape()[1], grid: [2]int{width, height},
-		boxes: call.Staging[T](c, dst.Boxes, x, imageSizes, anchors), scores: call.Staging[T](c, dst.Scores, x, imageSizes, anchors, dst.Boxes),
+		YOLOParams: p, cx: c.Context, kernels: simd.For[T](), x: call.Reading[T](c, x), channels: x.Shape()[1], grid: [2]int{width, height},
+		boxes: call.Staging[T](c, dst.Boxes, x, imageSizes, anchors), scores: call.Writing[T](c, dst.Scores, x, imageSizes, anchors, dst.Boxes),
 		imageSizes: call.Values[int32](c, imageSizes), anchors: call.Values[int32](c, anchors),
 		reach: T(call.Scalar(call.Or(p.ScaleXY, 1), dtype)), threshold: T(call.Scalar(p.MinConfidence, dtype)),
 	}
@@ -113,7 +114,7 @@ func decodeHead[T simd.Float](c *call.Call, dst Detections, x, imageSizes, ancho
 		h.decode(i/tiles, i%tiles*tileCells, min(cells, (i%tiles+1)*tileCells))
 	}))
 	call.Flush(c, dst.Boxes, h.boxes)
-	call.Flush(c, dst.Scores, h.scores)
+	call.FlushStream(c, dst.Scores, h.scores)
 }
 
 // decode does the cells from lo up to hi, for one anchor of one image.
@@ -122,26 +123,30 @@ func (h *head[T]) decode(task, lo, hi int) {
 	defer frame.Close()
 	anchors := len(h.anchors) / 2
 	image, anchor := task/anchors, task%anchors
-	plane := func(values []T, i int) []T { return values[i*len(h.cells[0]):][lo:hi] }
-	first := (image+1)*h.channels - (anchors-anchor)*(boxChannels+h.Classes)
+	first, n := (image+1)*h.channels-(anchors-anchor)*(boxChannels+h.Classes), hi-lo
+	start := func(plane int) int { return plane*len(h.cells[0]) + lo }
+	x, second, out := h.x.Buffered(&frame, n), h.x.Buffered(&frame, n), h.scores.Buffered(&frame, n)
 
-	confidences, objectness, iou := scratch.Take[T](&frame, hi-lo), plane(h.x, first+boxChannels-1), plane(h.x, image*h.channels+anchor)
+	confidences, objectness, iou := scratch.Take[T](&frame, n), start(first+boxChannels-1), start(image*h.channels+anchor)
 	switch sigmoid := h.kernels.Map[simd.Sigmoid]; {
 	case !h.IoUAware || h.IoUShare == 0:
-		sigmoid(confidences, objectness, nil, nil, &h.unused)
+		sigmoid(confidences, x.Read(objectness, n), nil, nil, &h.unused)
 	case h.IoUShare == 1:
-		sigmoid(confidences, iou, nil, nil, &h.unused)
+		sigmoid(confidences, x.Read(iou, n), nil, nil, &h.unused)
 	default:
-		h.kernels.BlendSigmoids(confidences, objectness, iou, T(h.IoUShare))
+		h.kernels.BlendSigmoids(confidences, x.Read(objectness, n), second.Read(iou, n), T(h.IoUShare))
 	}
 	params := &scratch.Take[[6]T](&frame, 1)[0]
 	for axis := range 2 {
 		*params = h.axis(image, anchor, axis).Array()
-		h.kernels.GridSides(plane(h.boxes, 4*task+axis), plane(h.boxes, 4*task+axis+2), plane(h.x, first+axis), plane(h.x, first+axis+2),
+		h.kernels.GridSides(h.boxes[start(4*task+axis):][:n], h.boxes[start(4*task+axis+2):], x.Read(start(first+axis), n), second.Read(start(first+axis+2), n),
 			h.cells[axis][lo:hi], confidences, params, h.threshold)
 	}
 	for class := range h.Classes {
-		h.kernels.ClassScores(plane(h.scores, task*h.Classes+class), plane(h.x, first+boxChannels+class), confidences, h.threshold)
+		at := start(task*h.Classes + class)
+		scores := out.Room(at, n)
+		h.kernels.ClassScores(scores, x.Read(start(first+boxChannels+class), n), confidences, h.threshold)
+		out.Commit(at, scores)
 	}
 }
 

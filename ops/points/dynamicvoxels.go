@@ -1,7 +1,6 @@
 package points
 
 import (
-	"fmt"
 	"math"
 
 	"github.com/opkiln/opkiln/compute"
@@ -88,27 +87,41 @@ func groupByCell(cx *compute.Context, frame *scratch.Frame, xyz []int32) voxelGr
 }
 
 func pointToVoxelAs[T simd.Float](c *call.Call, dst DynamicVoxels, features, cells *tensor.Tensor, xyz []int32, g voxelGroups, how VoxelReduction) {
+	c.SerialIfTiny(features, cells, dst.Features)
 	stage := func(t *tensor.Tensor) []int32 { return call.Staging[int32](c, t, features, cells) }
-	out, voxelCells, ofPoint, counts := call.Staging[T](c, dst.Features, features, cells), stage(dst.Cells), stage(dst.OfPoint), stage(dst.Counts)
-	cx, src, voxels, width, spare := c.Context, call.Values[T](c, features), len(g.starts)-1, features.Shape()[1], T(0)
-	if how == VoxelMax {
-		spare = T(math.Inf(-1))
-	}
-	c.Note(work.For(cx, 3, func(task int) {
+	out, voxelCells, ofPoint, counts := call.Writing[T](c, dst.Features, features, cells), stage(dst.Cells), stage(dst.OfPoint), stage(dst.Counts)
+	width, voxels, total := features.Shape()[1], len(g.starts)-1, dst.Features.Len()
+	r := &voxelReducer[T]{voxelGroups: g, cx: c.Context, how: how, src: call.Rows[T](c, features, width), dst: out, width: width}
+	c.Note(work.For(r.cx, 3, func(task int) {
 		switch task {
 		case 0:
 			g.describe(voxelCells, ofPoint, counts, xyz)
 		case 1:
-			strided.Fill(out[voxels*width:], spare)
+			r.fillSpare(voxels*width, total)
 		default:
-			_ = reduceVoxels(cx, out, src, width, g, how) // it fails only if cancelled, which For reports
+			_ = r.run() // it fails only if cancelled, which For reports
 		}
 	}))
-	call.Flush(c, dst.Features, out)
+	call.FlushStream(c, dst.Features, out)
 	call.Flush(c, dst.Cells, voxelCells)
 	call.Flush(c, dst.OfPoint, ofPoint)
 	call.Flush(c, dst.Counts, counts)
 	writeCount(c, dst.Len, voxels)
+}
+
+// fillSpare sets the values from lo up to hi to the reduction of no points.
+func (r *voxelReducer[T]) fillSpare(lo, hi int) {
+	const pieceValues = 1 << 12
+	frame, spare := work.Frame(r.cx), T(0)
+	defer frame.Close()
+	if r.how == VoxelMax {
+		spare = T(math.Inf(-1))
+	}
+	for dst := r.dst.Buffered(&frame, pieceValues); lo < hi; lo += pieceValues {
+		values := dst.Room(lo, min(pieceValues, hi-lo))
+		strided.Fill(values, spare)
+		dst.Commit(lo, values)
+	}
 }
 
 func (g voxelGroups) describe(voxelCells, ofPoint, counts, cells []int32) {
@@ -123,66 +136,4 @@ func (g voxelGroups) describe(voxelCells, ofPoint, counts, cells []int32) {
 	}
 	clear(voxelCells[3*voxels:])
 	clear(counts[voxels:])
-}
-
-// PointToVoxelBackward computes the gradient [N, C] of PointToVoxel's features from grad [M, C] and the
-// forward results, of which Cells may be nil. Under VoxelMax, the first point of a voxel that has a
-// channel's maximum gets all of its gradient. Spare rows are never read.
-func PointToVoxelBackward(cx *compute.Context, dst, grad, features *tensor.Tensor, forward DynamicVoxels, how VoxelReduction) (*tensor.Tensor, error) {
-	c := call.Begin(cx, "points.PointToVoxelBackward")
-	defer c.Close()
-	checkVoxelReduction(&c, features, how)
-	c.Like("grad", grad, features)
-	c.Like("forward.Features", forward.Features, features)
-	c.Input("forward.OfPoint", forward.OfPoint, tensor.Int32)
-	c.Input("forward.Counts", forward.Counts, tensor.Int32)
-	if c.Input("forward.Len", forward.Len, tensor.Int32); !c.Failed() {
-		c.Shape("grad", grad, call.Any, features.Shape()[1])
-	}
-	if c.Failed() {
-		return nil, c.Err()
-	}
-	c.Shape("forward.Features", forward.Features, grad.Shape()...)
-	c.Shape("forward.OfPoint", forward.OfPoint, features.Shape()[0])
-	c.Shape("forward.Counts", forward.Counts, grad.Shape()[0])
-	c.Shape("forward.Len", forward.Len, 1)
-	switch dst = c.Output("dst", dst, features.DType(), features.Shape()...); {
-	case c.Failed() || dst.Len() == 0:
-	case c.Wide(features.DType()):
-		voxelToPointAs[float64](&c, dst, grad, features, forward, how)
-	default:
-		voxelToPointAs[float32](&c, dst, grad, features, forward, how)
-	}
-	return c.Result(dst)
-}
-
-func voxelToPointAs[T simd.Float](c *call.Call, dst, grad, features *tensor.Tensor, forward DynamicVoxels, how VoxelReduction) {
-	voxels, ofPoint := int(call.Values[int32](c, forward.Len)[0]), call.Values[int32](c, forward.OfPoint)
-	if voxels < 0 || voxels > grad.Shape()[0] {
-		c.Reject("forward.Len", fmt.Sprintf("0 to %d", grad.Shape()[0]), voxels)
-	} else if last := int(greatestIndex(ofPoint)); last >= voxels {
-		c.Reject("forward.OfPoint", fmt.Sprintf("voxels below %d", voxels), last)
-	}
-	if c.Failed() {
-		return
-	}
-	out, width := call.Staging[T](c, dst, grad, features, forward.Features, forward.Counts), features.Shape()[1]
-	k, g, counts := simd.For[T](), call.Values[T](c, grad), call.Values[int32](c, forward.Counts)
-	visit := func(v voxelChunk) {
-		k.GroupShare(out, g[v.first*width:], width, v.counts, v.rows, voxelDivisors[T](v.frame, counts[v.first:][:len(v.counts)], how))
-	}
-	if how == VoxelMax {
-		src, best := call.Values[T](c, features), call.Values[T](c, forward.Features)
-		visit = func(v voxelChunk) {
-			k.GroupAward(out, g[v.first*width:], width, v.counts, v.rows, src, best[v.first*width:])
-		}
-	}
-	starts, order := radix.Group(&c.Frame, ofPoint, voxels)
-	c.Note(work.Ranges(c.Context, int(starts[0]), 1<<10, func(lo, hi int) {
-		for _, dropped := range order[lo:hi] {
-			clear(out[int(dropped)*width:][:width])
-		}
-	}))
-	c.Note(voxelGroups{starts, order}.each(c.Context, width, visit))
-	call.Flush(c, dst, out)
 }

@@ -76,7 +76,7 @@ func interpolate(c *call.Call, dst, src, indices, weights *tensor.Tensor, backwa
 type interpolation[T simd.Float] struct {
 	cx             *compute.Context
 	channels, m, n int
-	known, asked   []T // [B, C, M] and [B, C, N]
+	known, asked   simd.Stream[T] // [B, C, M] and [B, C, N]
 	indices        []int32
 	weights        []T
 	backward       bool
@@ -98,8 +98,8 @@ func interpolateAs[T simd.Float](c *call.Call, dst, src, indices, weights *tenso
 	if c.Failed() || dst.Len() == 0 {
 		return
 	}
-	out := call.Staging[T](c, dst, src, indices, weights)
-	if s.known, s.asked = call.Values[T](c, src), out; backward {
+	out := call.Writing[T](c, dst, src, indices, weights)
+	if s.known, s.asked = call.Reading[T](c, src), out; backward {
 		s.known, s.asked = s.asked, s.known
 	}
 	bands, run := work.Chunks(s.channels, bandChannels), s.band
@@ -110,36 +110,69 @@ func interpolateAs[T simd.Float](c *call.Call, dst, src, indices, weights *tenso
 		first := i % bands * bandChannels
 		run(i/bands, first, min(bandChannels, s.channels-first))
 	}))
-	call.Flush(c, dst, out)
+	call.FlushStream(c, dst, out)
 }
 
 // tilePoints is how many points are turned at a time.
 const tilePoints = 256
 
+// A channelBand is some channels of one cloud's points. A point's channels lie as far apart as there are points.
+type channelBand[T simd.Float] struct {
+	values               simd.Stream[T]
+	first, points, width int
+}
+
+func (s *interpolation[T]) bands(cloud, first, width int) (known, asked channelBand[T]) {
+	channel := cloud*s.channels + first
+	return channelBand[T]{s.known, channel * s.m, s.m, width}, channelBand[T]{s.asked, channel * s.n, s.n, width}
+}
+
+// move copies between the band's points from lo up to hi and rows, which has one for each: into the band if store is set.
+func (b *channelBand[T]) move(cx *compute.Context, rows []T, lo, hi int, store bool) {
+	if b.values.Half == nil {
+		turn(rows, b.values.Values[b.first+lo:], b.points, hi-lo, b.width, store)
+		return
+	}
+	frame := work.Frame(cx)
+	defer frame.Close()
+	halves := scratch.Take[uint16](&frame, tilePoints*b.width)
+	turned := simd.Stream[T]{Halves: halves, Half: b.values.Half}
+	for at := lo; at < hi; at += tilePoints {
+		count := min(tilePoints, hi-at)
+		tile := rows[(at-lo)*b.width:][:count*b.width]
+		if store {
+			turned.Write(0, tile)
+		}
+		if turn(halves, b.values.Halves[b.first+at:], b.points, count, b.width, store); !store {
+			turned.CopyTo(tile, 0)
+		}
+	}
+}
+
 func (s *interpolation[T]) band(cloud, first, width int) {
 	frame := work.Frame(s.cx)
 	defer frame.Close()
-	known, asked := s.known[(cloud*s.channels+first)*s.m:], s.asked[(cloud*s.channels+first)*s.n:]
+	known, asked := s.bands(cloud, first, width)
 	rows, tile, kernels := scratch.Take[T](&frame, s.m*width), scratch.Take[T](&frame, tilePoints*width), simd.For[T]()
 	if s.backward {
 		clear(rows)
 	} else {
-		turn(rows, width, known, s.m, width, s.m)
+		known.move(s.cx, rows, 0, s.m, false)
 	}
 	for lo := 0; lo < s.n; lo += tilePoints {
-		count := min(tilePoints, s.n-lo)
-		indices, weights := s.indices[3*(cloud*s.n+lo):][:3*count], s.weights[3*(cloud*s.n+lo):]
+		hi := min(s.n, lo+tilePoints)
+		indices, weights := s.indices[3*(cloud*s.n+lo):3*(cloud*s.n+hi)], s.weights[3*(cloud*s.n+lo):]
 		// No index is negative, so the padding only gives the width.
 		if s.backward {
-			turn(tile, width, asked[lo:], s.n, width, count)
+			asked.move(s.cx, tile, lo, hi, false)
 			kernels.ScatterPadded(tile, rows, width, tile[:width], 3, indices, weights)
 		} else {
-			kernels.GatherPadded(tile, rows, width, tile[:width], 3, indices, weights)
-			turn(asked[lo:], s.n, tile, width, count, width)
+			kernels.GatherValues(tile, rows, width, tile[:width], 3, indices, weights)
+			asked.move(s.cx, tile, lo, hi, true)
 		}
 	}
 	if s.backward {
-		turn(known, s.m, rows, width, s.m, width)
+		known.move(s.cx, rows, 0, s.m, true)
 	}
 }
 
@@ -147,12 +180,12 @@ func (s *interpolation[T]) band(cloud, first, width int) {
 func (s *interpolation[T]) sortedBand(cloud, first, width int) {
 	frame := work.Frame(s.cx)
 	defer frame.Close()
-	known, asked := s.known[(cloud*s.channels+first)*s.m:], s.asked[(cloud*s.channels+first)*s.n:]
+	known, asked := s.bands(cloud, first, width)
 	rows, grads := scratch.Take[T](&frame, s.m*width), scratch.Take[T](&frame, s.n*width)
 	m := taps.Map[T]{Lister: threeTaps[T]{s.indices[3*cloud*s.n:], s.weights[3*cloud*s.n:]}, Groups: s.n, GroupRows: 1, SourceRows: s.m, Width: width}
-	_ = work.Ranges(s.cx, s.n, tilePoints, func(lo, hi int) { turn(grads[lo*width:], width, asked[lo:], s.n, width, hi-lo) })
-	_ = m.Transpose(s.cx, rows, grads)
-	_ = work.Ranges(s.cx, s.m, tilePoints, func(lo, hi int) { turn(known[lo:], s.m, rows[lo*width:], width, hi-lo, width) })
+	_ = work.Ranges(s.cx, s.n, tilePoints, func(lo, hi int) { asked.move(s.cx, grads[lo*width:], lo, hi, false) })
+	_ = m.Transpose(s.cx, simd.StreamOf(rows), simd.RowsOf(grads))
+	_ = work.Ranges(s.cx, s.m, tilePoints, func(lo, hi int) { known.move(s.cx, rows[lo*width:], lo, hi, true) })
 }
 
 // threeTaps lists those of a cloud, a point to a group.
@@ -168,11 +201,15 @@ func (t threeTaps[T]) List(point int, to taps.List[T]) taps.List[T] {
 	return to
 }
 
-// turn transposes src, which has so many rows and columns. The strides are those of each one's rows.
-func turn[T simd.Float](dst []T, dstStride int, src []T, srcStride, rows, columns int) {
-	if size := memory.SizeOf[T](); rows > 0 && columns > 0 {
-		strided.Copy([]int{columns, rows},
-			strided.View{Bytes: memory.Cast[byte](dst), Width: size, Strides: strided.Dims{dstStride, 1}},
-			strided.View{Bytes: memory.Cast[byte](src), Width: size, Strides: strided.Dims{1, srcStride}})
+// turn copies to rows [points, width] from channels [width, points], whose rows start stride apart, or the other way if store is set.
+func turn[E any](rows, channels []E, stride, points, width int, store bool) {
+	size := memory.SizeOf[E]()
+	dst := strided.View{Bytes: memory.Cast[byte](rows), Width: size, Strides: strided.Dims{width, 1}}
+	src := strided.View{Bytes: memory.Cast[byte](channels), Width: size, Strides: strided.Dims{1, stride}}
+	if store {
+		dst, src = src, dst
+	}
+	if points > 0 {
+		strided.Copy([]int{points, width}, dst, src)
 	}
 }

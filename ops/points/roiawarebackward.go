@@ -101,6 +101,7 @@ func (p *cellPicks) state(cell int) uint8 {
 // spreadCells first finds the cells with points, which are few. Each sum then runs in the order of those cells.
 func spreadCells[T simd.Float](c *call.Call, dst, grad, picks *tensor.Tensor, params RoIAwareBackwardParams) {
 	const chunkCells = 1 << 12
+	c.SerialIfTiny(dst, grad, picks)
 	width, channels := picks.Shape()[4], grad.Shape()[4]
 	p := &cellPicks{params, call.Values[int32](c, picks), width, scratch.Take[byte](&c.Frame, 4*min(width, picks.Len()))}
 	strided.Fill(p.vacant, 0xFF)
@@ -116,27 +117,40 @@ func spreadCells[T simd.Float](c *call.Call, dst, grad, picks *tensor.Tensor, pa
 	if c.Failed() || dst.Len() == 0 {
 		return
 	}
-	g, out := call.Values[T](c, grad), call.Staging[T](c, dst, grad, picks)
-	cells := scratch.Take[int](&c.Frame, bytes.Count(states, []byte{cellOccupied}))
-	for i, next := 0, 0; i < len(cells); i++ {
-		cells[i] = next + bytes.IndexByte(states[next:], cellOccupied)
-		next = cells[i] + 1
+	s := &cellSpreader[T]{p, c.Context, scratch.Take[int](&c.Frame, bytes.Count(states, []byte{cellOccupied})), call.Reading[T](c, grad), channels}
+	for i, next := 0, 0; i < len(s.cells); i++ {
+		s.cells[i] = next + bytes.IndexByte(states[next:], cellOccupied)
+		next = s.cells[i] + 1
 	}
-	scatter := taps.Scatter[T]{
-		Dst: out, Images: 1, Width: channels, Items: len(cells), Reach: func(i int) taps.Span { return taps.SpanOf(p.points(cells[i])) },
-	}
-	c.Note(scatter.Run(c.Context, func(s *taps.Strip[T]) {
-		for i, cell := range cells {
-			switch {
-			case !s.Takes(i):
-			case p.Average:
-				spreadMean(s, g[cell*channels:][s.Lo:s.Hi], p.points(cell))
-			default:
-				s.AddAt(g[cell*channels:], p.points(cell))
-			}
-		}
-	}))
+	out := call.Staging[T](c, dst, grad, picks)
+	c.Note(taps.Scatter[T]{Spreader: s, Dst: out, Images: 1, Width: channels, Items: len(s.cells)}.Run(c.Context))
 	call.Flush(c, dst, out)
+}
+
+// A cellSpreader has the occupied cells as its items.
+type cellSpreader[T simd.Float] struct {
+	*cellPicks
+	cx       *compute.Context
+	cells    []int
+	grads    simd.Stream[T]
+	channels int
+}
+
+func (s *cellSpreader[T]) Reach(i int) taps.Span { return taps.SpanOf(s.points(s.cells[i])) }
+
+func (s *cellSpreader[T]) Spread(strip taps.Strip[T]) {
+	frame, n := work.Frame(s.cx), strip.Hi-strip.Lo
+	defer frame.Close()
+	grads := s.grads.Buffered(&frame, n)
+	for i, cell := range s.cells {
+		switch at := cell*s.channels + strip.Lo; {
+		case !strip.Takes(i):
+		case s.Average:
+			spreadMean(&strip, grads.Read(at, n), s.points(cell))
+		default:
+			strip.AddAt(grads.Read(at, n), s.points(cell)[strip.Lo:])
+		}
+	}
 }
 
 func spreadMean[T simd.Float](s *taps.Strip[T], grad []T, points []int32) {

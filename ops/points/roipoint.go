@@ -47,32 +47,51 @@ func RoIPointPool(cx *compute.Context, dst RoIPoints, points, features, boxes *t
 	return call.Results(&c, dst)
 }
 
+// A boxSampler is a call of RoIPointPool in progress. It moves elements in their own dtype.
+type boxSampler[T geom.Float] struct {
+	cx                       *compute.Context
+	clouds                   []geom.Point[T]
+	boxes                    []boxRow[T]
+	places, features, pooled []byte
+	empty                    []int32
+	n, m                     int // the points and the boxes of a cloud
+	placeSize, featureSize   int // of a point, in bytes
+}
+
 func sampleBoxes[T geom.Float](c *call.Call, dst RoIPoints, points, features, boxes *tensor.Tensor) {
-	cx, clouds, values, rows := c.Context, cloudPoints[T](c, points), call.Values[T](c, features), boxRows[T](c, boxes)
-	pooled, empty := call.Staging[T](c, dst.Pooled, points, features, boxes), call.Staging[int32](c, dst.Empty, points, features, boxes, dst.Pooled)
-	n, m, channels, boxLen := points.Shape()[1], boxes.Shape()[1], features.Shape()[2], len(pooled)/len(empty)
-	sample := func(blocks spatial.Blocks[T], first, box int) {
-		out, filled := pooled[box*boxLen:][:boxLen], 0
-		blocks.EachInside(cx, rows[box].standing(), func(i int) bool {
-			p := clouds[first+i]
-			out[filled], out[filled+1], out[filled+2] = p.X, p.Y, p.Z
-			filled += 3 + copy(out[filled+3:], values[(first+i)*channels:][:channels])
-			return filled < boxLen
-		})
-		if filled == 0 {
-			clear(out)
-			empty[box] = 1
-		} else {
-			strided.Cycle(out, filled)
-			empty[box] = 0
-		}
+	size := points.DType().Size()
+	s := &boxSampler[T]{
+		c.Context, cloudPoints[T](c, points), boxRows[T](c, boxes), call.Bytes(c, points), call.Bytes(c, features),
+		call.StagingBytes(c, dst.Pooled, points, features, boxes), call.Staging[int32](c, dst.Empty, points, features, boxes, dst.Pooled),
+		points.Shape()[1], boxes.Shape()[1], 3 * size, features.Shape()[2] * size,
 	}
-	c.Note(work.For(cx, points.Shape()[0], func(cloud int) {
-		frame := work.Frame(cx)
-		defer frame.Close()
-		blocks := spatial.NewBlocks(&frame, clouds[cloud*n:][:n])
-		_ = work.For(cx, m, func(box int) { sample(blocks, cloud*n, cloud*m+box) }) // the outer one reports a cancellation
-	}))
-	call.Flush(c, dst.Pooled, pooled)
-	call.Flush(c, dst.Empty, empty)
+	c.Note(work.Run(s.cx, points.Shape()[0], s))
+	call.FlushBytes(c, dst.Pooled, s.pooled)
+	call.Flush(c, dst.Empty, s.empty)
+}
+
+// Chunk does the boxes of a cloud.
+func (s *boxSampler[T]) Chunk(cloud int) {
+	frame := work.Frame(s.cx)
+	defer frame.Close()
+	blocks := spatial.NewBlocks(&frame, s.clouds[cloud*s.n:][:s.n])
+	_ = work.For(s.cx, s.m, func(box int) { s.sample(blocks, cloud*s.n, cloud*s.m+box) }) // work.Run reports a cancellation
+}
+
+// sample does a box, given its cloud and the number of that cloud's first point.
+func (s *boxSampler[T]) sample(cloud spatial.Blocks[T], first, box int) {
+	boxSize, filled := len(s.pooled)/len(s.empty), 0
+	out := s.pooled[box*boxSize:][:boxSize]
+	cloud.EachInside(s.cx, s.boxes[box].standing(), func(i int) bool {
+		filled += copy(out[filled:], s.places[(first+i)*s.placeSize:][:s.placeSize])
+		filled += copy(out[filled:], s.features[(first+i)*s.featureSize:][:s.featureSize])
+		return filled < boxSize
+	})
+	if filled == 0 {
+		clear(out)
+		s.empty[box] = 1
+	} else {
+		strided.Cycle(out, filled)
+		s.empty[box] = 0
+	}
 }

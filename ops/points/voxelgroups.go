@@ -12,29 +12,24 @@ import (
 // voxelGroups lists the points of each voxel: those of voxel v are order[starts[v]:starts[v+1]].
 type voxelGroups struct{ starts, order []int32 }
 
-// A voxelChunk is some consecutive voxels, as the kernels take them.
-type voxelChunk struct {
-	frame        *scratch.Frame
-	first        int
-	counts, rows []int32
+// rowsBefore weighs the voxels before one, by their rows and those of their points.
+func (g voxelGroups) rowsBefore(voxel int) int { return voxel + int(g.starts[voxel]-g.starts[0]) }
+
+// shareVoxels gives the threads ranges of about equal work, for rows of the given width.
+func shareVoxels[Task work.RangeTask](cx *compute.Context, g voxelGroups, width int, task Task) error {
+	const chunkValues = 1 << 16
+	return work.RunRanges(cx, g.rowsBefore(len(g.starts)-1), work.Chunks(chunkValues, max(width, 16)), task)
 }
 
-// each visits chunks of about equal work, for rows of the given width, on all threads.
-func (g voxelGroups) each(cx *compute.Context, width int, visit func(voxelChunk)) error {
-	const chunkValues = 1 << 16
-	voxels := len(g.starts) - 1
-	rowsBefore := func(v int) int { return v + int(g.starts[v]-g.starts[0]) }
-	return work.Ranges(cx, rowsBefore(voxels), work.Chunks(chunkValues, max(width, 16)), func(lo, hi int) {
-		frame := work.Frame(cx)
-		defer frame.Close()
-		first := sort.Search(voxels, func(v int) bool { return rowsBefore(v) >= lo })
-		end := sort.Search(voxels, func(v int) bool { return rowsBefore(v) >= hi })
-		counts := scratch.Take[int32](&frame, end-first)
-		for i := range counts {
-			counts[i] = g.starts[first+i+1] - g.starts[first+i]
-		}
-		visit(voxelChunk{&frame, first, counts, g.order[g.starts[first]:g.starts[end]]})
-	})
+// within returns the voxels of such a range as the kernels take them, and the first one's number.
+func (g voxelGroups) within(frame *scratch.Frame, lo, hi int) (first int, counts, rows []int32) {
+	first = sort.Search(len(g.starts)-1, func(v int) bool { return g.rowsBefore(v) >= lo })
+	end := sort.Search(len(g.starts)-1, func(v int) bool { return g.rowsBefore(v) >= hi })
+	counts = scratch.Take[int32](frame, end-first)
+	for i := range counts {
+		counts[i] = g.starts[first+i+1] - g.starts[first+i]
+	}
+	return first, counts, g.order[g.starts[first]:g.starts[end]]
 }
 
 // voxelDivisors returns what the sums of some voxels are divided by.
@@ -48,14 +43,28 @@ func voxelDivisors[T simd.Float](frame *scratch.Frame, counts []int32, how Voxel
 	return divisors
 }
 
-// reduceVoxels sets each row of dst to the reduction of its voxel's rows of src.
-func reduceVoxels[T simd.Float](cx *compute.Context, dst, src []T, width int, g voxelGroups, how VoxelReduction) error {
-	k := simd.For[T]()
-	return g.each(cx, width, func(v voxelChunk) {
-		if out := dst[v.first*width:]; how == VoxelMax {
-			k.GroupMax(out, src, width, v.counts, v.rows)
-		} else {
-			k.GroupSum(out, src, width, v.counts, v.rows, voxelDivisors[T](v.frame, v.counts, how))
-		}
-	})
+// A voxelReducer sets rows of dst, from the value at on, to the reductions of their voxels' rows of src.
+type voxelReducer[T simd.Float] struct {
+	voxelGroups
+	cx        *compute.Context
+	how       VoxelReduction
+	src       simd.Rows[T]
+	dst       simd.Stream[T]
+	at, width int
+}
+
+func (r voxelReducer[T]) run() error { return shareVoxels(r.cx, r.voxelGroups, r.width, r) }
+
+func (r voxelReducer[T]) Range(lo, hi int) {
+	frame := work.Frame(r.cx)
+	defer frame.Close()
+	first, counts, rows := r.within(&frame, lo, hi)
+	dst, at := r.dst.Buffered(&frame, len(counts)*r.width), r.at+first*r.width
+	out := dst.Room(at, len(counts)*r.width)
+	if r.how == VoxelMax {
+		r.src.GroupMax(out, r.src.Bytes, r.width, counts, rows)
+	} else {
+		r.src.GroupSum(out, r.src.Bytes, r.width, counts, rows, voxelDivisors[T](&frame, counts, r.how))
+	}
+	dst.Commit(at, out)
 }

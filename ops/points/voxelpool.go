@@ -47,30 +47,49 @@ func VoxelPool(cx *compute.Context, dst BirdsEyeView, cells, features *tensor.Te
 	return call.Results(&c, dst)
 }
 
-func poolVoxelsAs[T simd.Float](c *call.Call, dst BirdsEyeView, cells, features *tensor.Tensor, p VoxelPoolParams) {
-	cx, n, width := c.Context, features.Shape()[1], features.Shape()[2]
-	xyz, src := call.Values[int32](c, cells), call.Values[T](c, features)
-	out, places := call.Staging[T](c, dst.Features, cells, features), call.Staging[int32](c, dst.Places, cells, features)
-	c.Note(work.For(cx, features.Shape()[0], func(b int) {
-		frame := work.Frame(cx)
-		defer frame.Close()
-		columns := scratch.Take[int32](&frame, n)
-		err := work.Ranges(cx, n, 1<<14, func(lo, hi int) { p.locate(columns[lo:hi], places[3*(b*n+lo):], xyz[3*(b*n+lo):], b) })
-		if err == nil && width > 0 {
-			starts, order := radix.Group(&frame, columns, p.X*p.Y)
-			// It fails only if cancelled, which For reports.
-			_ = reduceVoxels(cx, out[b*p.X*p.Y*width:], src[b*n*width:], width, voxelGroups{starts, order}, VoxelSum)
-		}
-	}))
-	call.Flush(c, dst.Features, out)
-	call.Flush(c, dst.Places, places)
+// A columnPool is a call of VoxelPool in progress. Its chunks are the clouds.
+type columnPool[T simd.Float] struct {
+	VoxelPoolParams
+	sums          voxelReducer[T] // of all clouds
+	points        int             // of a cloud
+	cells, places []int32
 }
 
-func (p VoxelPoolParams) locate(columns, places, cells []int32, b int) {
-	for i := range columns {
-		cell, place := cells[3*i:][:3], places[3*i:][:3]
+func poolVoxelsAs[T simd.Float](c *call.Call, dst BirdsEyeView, cells, features *tensor.Tensor, p VoxelPoolParams) {
+	width := features.Shape()[2]
+	sums := voxelReducer[T]{cx: c.Context, how: VoxelSum, src: call.Rows[T](c, features, width), dst: call.Writing[T](c, dst.Features, cells, features), width: width}
+	pool := columnPool[T]{p, sums, features.Shape()[1], call.Values[int32](c, cells), call.Staging[int32](c, dst.Places, cells, features)}
+	c.Note(work.Run(c.Context, features.Shape()[0], pool))
+	call.FlushStream(c, dst.Features, sums.dst)
+	call.Flush(c, dst.Places, pool.places)
+}
+
+// Chunk's steps fail only if cancelled, which work.Run reports.
+func (p columnPool[T]) Chunk(cloud int) {
+	const chunkPoints = 1 << 14
+	sums, first := p.sums, cloud*p.points
+	frame := work.Frame(sums.cx)
+	defer frame.Close()
+	finder := columnFinder{p.VoxelPoolParams, cloud, scratch.Take[int32](&frame, p.points), p.places[3*first:], p.cells[3*first:]}
+	if work.RunRanges(sums.cx, p.points, chunkPoints, finder) == nil && sums.width > 0 {
+		sums.starts, sums.order = radix.Group(&frame, finder.columns, p.X*p.Y)
+		sums.at, sums.src.Bytes = cloud*p.X*p.Y*sums.width, sums.src.From(first*sums.width)
+		_ = sums.run()
+	}
+}
+
+// A columnFinder gives the points of a cloud their columns and places.
+type columnFinder struct {
+	VoxelPoolParams
+	cloud                  int
+	columns, places, cells []int32
+}
+
+func (f columnFinder) Range(lo, hi int) {
+	for i := lo; i < hi; i++ {
+		cell, place := f.cells[3*i:][:3], f.places[3*i:][:3]
 		x, y, z := int(cell[0]), int(cell[1]), int(cell[2])
-		outside := int32((x | y | z | (p.X - 1 - x) | (p.Y - 1 - y) | (p.Z - 1 - z)) >> 63) // all ones, or 0
-		columns[i], place[0], place[1], place[2] = int32(y*p.X+x)|outside, int32(b)|outside, int32(y)|outside, int32(x)|outside
+		outside := int32((x | y | z | (f.X - 1 - x) | (f.Y - 1 - y) | (f.Z - 1 - z)) >> 63) // all ones, or 0
+		f.columns[i], place[0], place[1], place[2] = int32(y*f.X+x)|outside, int32(f.cloud)|outside, int32(y)|outside, int32(x)|outside
 	}
 }

@@ -37,38 +37,16 @@ func attendAs[T simd.Float](c *call.Call, dst *tensor.Tensor, in *Attention) {
 	if c.Failed() {
 		return
 	}
-	out := call.Staging[T](c, dst, in.Value, in.Locations, in.Weights)
+	out := call.Writing[T](c, dst, in.Value, in.Locations, in.Weights)
 	if a.isEmpty {
-		clear(out)
+		out.Clear()
 	} else {
-		c.Note(a.byQueries(func(b *queryBatch[T]) { b.gather(out) }))
+		c.Note(work.Run(a.cx, a.queryChunks(), attentionSums[T]{a, call.Rows[T](c, in.Value, a.channels), out}))
 	}
-	call.Flush(c, dst, out)
+	call.FlushStream(c, dst, out)
 }
 
-func attendBackwardAs[T simd.Float](c *call.Call, dst *AttentionGrads, grad *tensor.Tensor, in *Attention) {
-	c.SerialIfTiny(grad, in.Value, in.Locations)
-	a := newAttending[T](c, in)
-	if c.Failed() {
-		return
-	}
-	grads := call.Values[T](c, grad)
-	value := call.Staging[T](c, dst.Value, grad, in.Value, in.Locations, in.Weights)
-	locations := call.Staging[T](c, dst.Locations, grad, in.Value, in.Locations, in.Weights, dst.Value)
-	weights := call.Staging[T](c, dst.Weights, grad, in.Value, in.Locations, in.Weights, dst.Value, dst.Locations)
-	if a.isEmpty {
-		clear(value)
-		clear(locations)
-		clear(weights)
-	} else {
-		c.Note((&attentionAdjoint[T]{a, grads, value, locations, weights}).run())
-	}
-	call.Flush(c, dst.Value, value)
-	call.Flush(c, dst.Locations, locations)
-	call.Flush(c, dst.Weights, weights)
-}
-
-// attending is a call of DeformableAttention, or of its backward pass, in progress.
+// attending is what both directions know of a call.
 type attending[T simd.Float] struct {
 	cx      *compute.Context
 	kernels *simd.SamplingKernels[T]
@@ -79,8 +57,8 @@ type attending[T simd.Float] struct {
 	batchQueries                             int  // how many are listed at a time
 	isEmpty                                  bool // no value is sampled
 
-	levels                      []int32 // as simd.Locate takes them
-	value, locations, attention []T
+	levels               []int32 // as simd.Locate takes them
+	locations, attention simd.Stream[T]
 }
 
 func newAttending[T simd.Float](c *call.Call, in *Attention) *attending[T] {
@@ -92,7 +70,7 @@ func newAttending[T simd.Float](c *call.Call, in *Attention) *attending[T] {
 	a := &attending[T]{
 		cx: c.Context, kernels: &simd.For[T]().SamplingKernels, locate: simd.For[T]().Locate,
 		images: value[0], pixels: value[1], queries: in.Weights.Shape()[1], heads: value[2], channels: value[3], samples: len(starts) * points,
-		value: call.Values[T](c, in.Value), locations: call.Values[T](c, in.Locations), attention: call.Values[T](c, in.Weights),
+		locations: call.Reading[T](c, in.Locations), attention: call.Reading[T](c, in.Weights),
 	}
 	const batchSamples, batchValues = 256, 1 << 16 // the taps stay in L1, and a call into assembly is short
 	a.batchQueries = min(work.Chunks(min(batchSamples, work.Chunks(batchValues, a.channels)), a.samples), a.queries)
@@ -123,12 +101,37 @@ func checkLevels(c *call.Call, shapes, starts []int32, pixels int) {
 	}
 }
 
-// byQueries visits every batch. A thread takes all heads of some queries, which lie together in memory.
-func (a *attending[T]) byQueries(visit func(*queryBatch[T])) error {
-	const chunkBatches = 8
-	size := chunkBatches * a.batchQueries
-	chunks := work.Chunks(a.queries, size)
-	return work.For(a.cx, a.images*chunks, func(i int) {
-		a.walk(i/chunks, i%chunks*size, min(a.queries, (i%chunks+1)*size), 0, a.heads, visit)
-	})
+// chunkBatches is how many batches a thread takes at a time, when it has all heads of their queries.
+const chunkBatches = 2
+
+func (a *attending[T]) queryChunks() int {
+	return a.images * work.Chunks(a.queries, chunkBatches*a.batchQueries)
+}
+
+// walkChunk returns the batches of one of the queryChunks.
+func (a *attending[T]) walkChunk(frame *scratch.Frame, i int) queryBatch[T] {
+	size, ofImage := chunkBatches*a.batchQueries, a.queryChunks()/a.images
+	first := i % ofImage * size
+	return a.walk(frame, i/ofImage, stretch{first, min(size, a.queries-first)}, stretch{0, a.heads})
+}
+
+// attentionSums is DeformableAttention in progress.
+type attentionSums[T simd.Float] struct {
+	*attending[T]
+	value simd.Rows[T]
+	out   simd.Stream[T]
+}
+
+func (a attentionSums[T]) Chunk(i int) {
+	frame, stride := work.Frame(a.cx), a.heads*a.channels
+	defer frame.Close()
+	out := a.out.Buffered(&frame, a.batchQueries*stride)
+	for b := a.walkChunk(&frame, i); b.next(); {
+		sums := out.Room(b.result*a.channels, b.queryCount*stride)
+		for head := range a.heads {
+			b.list(head)
+			a.value.GatherPadded(sums[head*a.channels:], a.value.From((b.source+head)*a.channels), stride, b.padding, 4*a.samples, b.rows, b.weights)
+		}
+		out.Commit(b.result*a.channels, sums)
+	}
 }

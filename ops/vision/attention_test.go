@@ -91,8 +91,8 @@ func TestAttentionGradients(t *testing.T) {
 }
 
 func TestAttentionOnAnyThreads(t *testing.T) {
-	tensortest.Seeds(t, 6, func(t *testing.T, r tensortest.Rand) {
-		in, grad := newAttention(r, tensor.Float32, 700)
+	tensortest.Seeds(t, 12, func(t *testing.T, r tensortest.Rand) {
+		in, grad := newAttention(r, tensor.Float32, tensortest.Pick(r, 2, 700))
 		for pass := range 4 {
 			run := func(cx *compute.Context) (*tensor.Tensor, error) {
 				if pass == 3 {

@@ -21,16 +21,16 @@ type cells struct {
 }
 
 // cellsOf checks the boxes and places them on the map, with geom.SnappedCells or else geom.ScaledCells.
-func cellsOf(c *call.Call, pooled, x, boxes *tensor.Tensor, scale float64, snapped bool) *cells {
-	s := &cells{grid: newGrid(pooled, x), images: scratch.Take[int](&c.Frame, boxes.Shape()[0])}
+func cellsOf(c *call.Call, pooled, x, boxes *tensor.Tensor, scale float64, snapped bool) cells {
+	s := cells{grid: newGrid(pooled, x), images: scratch.Take[int](&c.Frame, boxes.Shape()[0])}
 	if pooled.Len() == 0 {
 		s.binRows, s.binCols = 0, 0
 	}
 	s.runs = scratch.Take[run](&c.Frame, len(s.images)*(s.binRows+s.binCols))
 	if x.DType() == tensor.Float64 {
-		placeCells(c, s, x, boxes, scale, snapped)
+		placeCells(c, &s, x, boxes, scale, snapped)
 	} else {
-		placeCells(c, s, x, boxes, float32(scale), snapped)
+		placeCells(c, &s, x, boxes, float32(scale), snapped)
 	}
 	return s
 }
@@ -81,14 +81,4 @@ func (s *cells) coverage() (pixels float64) {
 		pixels += float64(s.pixels(box))
 	}
 	return pixels
-}
-
-// appendBin appends first + step·p for each pixel p of a bin, row by row.
-func (s *cells) appendBin(to []int32, y, x run, first, step int32) []int32 {
-	for row := y.lo; row < y.hi; row++ {
-		for col := x.lo; col < x.hi; col++ {
-			to = append(to, first+step*(row*int32(s.width)+col))
-		}
-	}
-	return to
 }

@@ -13,7 +13,7 @@ import (
 // A deformProduct is DeformConv in progress. A task owns some pixels of the result. For each
 // slice of the filter, which stays in L2, it samples a strip of pixels into L1 and multiplies it at once.
 type deformProduct[T simd.Float] struct {
-	*deformation[T]
+	deformation[T]
 	out, bias []T
 	packed    []T // by group, panel, tap, input channel and the panel's output channels
 	padded    int // a group's output channels, as whole vectors
@@ -45,7 +45,7 @@ func deformForward[T simd.Float](c *call.Call, dst *tensor.Tensor, in *DeformCon
 		const taskPixels, leastWork = 240, 1 << 18
 		threads := min(work.Threads(f.cx), work.Chunks(f.pixels, simd.TileRows), work.Chunks(f.pixels*len(f.packed), leastWork))
 		f.tasks = work.Chunks(f.pixels, threads*taskPixels) * threads
-		c.Note(work.For(f.cx, f.tasks, f.task))
+		c.Note(work.Run(f.cx, f.tasks, f))
 	}
 	call.Flush(c, dst, f.out)
 }
@@ -71,12 +71,6 @@ func (f *deformProduct[T]) pack(frame *scratch.Frame, weight []T) error {
 	})
 }
 
-// evenPart returns piece i of n things.
-func evenPart(n, unit, pieces, i int) (s stretch) {
-	s.first, s.count = gemm.Share(n, unit, pieces, i)
-	return s
-}
-
 func (f *deformProduct[T]) slice(frame *scratch.Frame) {
 	const sliceValues, leastDepth, mostDepth = 1 << 16, 64, 512
 	depth := min(max(sliceValues/f.co, leastDepth), mostDepth)
@@ -92,7 +86,8 @@ func (f *deformProduct[T]) slice(frame *scratch.Frame) {
 	}
 }
 
-func (f *deformProduct[T]) task(n int) {
+// Chunk does a task.
+func (f *deformProduct[T]) Chunk(n int) {
 	frame := work.Frame(f.cx)
 	defer frame.Close()
 	pixels, most := evenPart(f.pixels, simd.TileRows, f.tasks, n), simd.TileRows*min(f.taps, f.slices[0].taps.count+1)

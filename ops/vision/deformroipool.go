@@ -84,7 +84,11 @@ func (p *DeformRoIPoolParams) pool(c *call.Call, t *movedCall) {
 		average(c, t.pooled, t.x, t.boxes, p.unmoved(), false)
 	case t.offsets == nil:
 		average(c, t.pooled, t.grads.X, t.boxes, p.unmoved(), true)
+	case t.x.DType() == tensor.Float64:
+		averageMoved[float64, float64](c, t, p)
+	case c.Wide(t.x.DType()):
+		averageMoved[float32, float64](c, t, p)
 	default:
-		instance(c, t.x, averageMoved[float32, float32], averageMoved[float32, float64], averageMoved[float64, float64])(c, t, p)
+		averageMoved[float32, float32](c, t, p)
 	}
 }

@@ -26,9 +26,9 @@ type deformation[T simd.Float] struct {
 	zeros           []T // as many as there are channels
 }
 
-func newDeformation[T simd.Float](c *call.Call, in *DeformConvInputs, p *DeformConvParams) *deformation[T] {
+func newDeformation[T simd.Float](c *call.Call, in *DeformConvInputs, p *DeformConvParams) deformation[T] {
 	x, w, out := in.X.Shape(), in.Weight.Shape(), in.Offset.Shape()
-	d := &deformation[T]{
+	d := deformation[T]{
 		DeformConvParams: *p, cx: c.Context, kernels: simd.For[T](),
 		height: x[1], width: x[2], channels: x[3], outHeight: out[1], outWidth: out[2], pixels: out[0] * out[1] * out[2],
 		taps: w[1] * w[2], ci: w[3], co: w[0] / p.Groups, offsetChannels: x[3] / p.OffsetGroups,
@@ -45,11 +45,6 @@ func newDeformation[T simd.Float](c *call.Call, in *DeformConvInputs, p *DeformC
 	}
 	return d
 }
-
-// A stretch is so many consecutive pixels, taps or channels.
-type stretch struct{ first, count int }
-
-func (s stretch) end() int { return s.first + s.count }
 
 // A cornerList holds some bilinear samples, by pixel and then by tap.
 type cornerList[T simd.Float] struct {
@@ -124,9 +119,6 @@ func (d *deformation[T]) sample(columns []T, room *cornerList[T], pixels, taps, 
 	l := room.part(0, pixels.count*taps.count)
 	d.eachOffsetGroup(channels, func(group int, own stretch) {
 		d.list(l, group, pixels, taps)
-		d.kernels.GatherPadded(columns[own.first:], fromChannel(d.x, own.first), d.channels, d.zeros[:own.count], 4, l.rows, l.weights)
+		d.kernels.GatherValues(columns[own.first:], fromChannel(d.x, own.first), d.channels, d.zeros[:own.count], 4, l.rows, l.weights)
 	})
 }
-
-// fromChannel returns a map from where a channel starts. It may have no pixels.
-func fromChannel[E any](values []E, start int) []E { return values[min(start, len(values)):] }

@@ -7,6 +7,7 @@ import (
 	"github.com/opkiln/opkiln/internal/geom"
 	"github.com/opkiln/opkiln/internal/simd"
 	"github.com/opkiln/opkiln/internal/taps"
+	"github.com/opkiln/opkiln/internal/work"
 	"github.com/opkiln/opkiln/ops/internal/call"
 	"github.com/opkiln/opkiln/tensor"
 )
@@ -45,52 +46,61 @@ func (p *RotatedFeatureAlignParams) align(c call.Call, dst *tensor.Tensor, arg s
 	if backward {
 		aligned, x = src, dst
 	}
-	if !c.Failed() {
-		run := instance(&c, x, addKeyPoints[float32, float32], addKeyPoints[float32, float64], addKeyPoints[float64, float64])
-		run(&c, aligned, x, boxes, p, backward)
+	switch {
+	case c.Failed():
+	case x.DType() == tensor.Float64:
+		addKeyPoints[float64, float64](&c, aligned, x, boxes, p, backward)
+	case c.Wide(x.DType()):
+		addKeyPoints[float32, float64](&c, aligned, x, boxes, p, backward)
+	default:
+		addKeyPoints[float32, float32](&c, aligned, x, boxes, p, backward)
 	}
 	return c.Result(dst)
 }
 
 // addKeyPoints picks samples in I and weighs them in T.
 func addKeyPoints[I, T simd.Float](c *call.Call, aligned, x, boxes *tensor.Tensor, p *RotatedFeatureAlignParams, backward bool) {
-	s := &keyPoints[I, T]{newGrid(aligned, x), call.Values[I](c, boxes), I(p.SpatialScale), p.Points}
-	applyTaps(c, &taps.Map[T]{Lister: s, GroupRows: s.width}, aligned, x, everywhere, backward, boxes)
+	s := &keyPoints[I, T]{c.Context, newGrid(aligned, x), call.Values[I](c, boxes), I(p.SpatialScale), p.Points}
+	applyTaps(c, taps.Map[T]{Lister: s, GroupRows: s.width}, aligned, x, everywhere, backward, boxes)
 }
 
 // keyPoints lists the taps of RotatedFeatureAlign, a row of the map to a group.
 type keyPoints[I, T simd.Float] struct {
+	cx *compute.Context
 	grid
 	boxes  []I
 	scale  I
 	points int
 }
 
-func (s *keyPoints[I, T]) MaxTaps(int) int { return s.width * (1 + 4*s.points) }
+func (k *keyPoints[I, T]) MaxTaps(int) int { return k.width * (1 + 4*k.points) }
 
-func (s *keyPoints[I, T]) List(row int, to taps.List[T]) taps.List[T] {
-	image := (row - row%s.height) * s.width
-	for pixel := row * s.width; pixel < (row+1)*s.width; pixel++ {
-		box, before := s.boxes[5*pixel:][:5], len(to.Rows)
-		var sin, cos float64
-		if s.points > 1 {
-			sin, cos = math.Sincos(float64(box[4]))
-		}
-		rough, exact := scaledBox(box, s.scale, sin, cos), scaledBox(box, T(s.scale), sin, cos)
-		to.Rows, to.Weights = append(to.Rows, int32(pixel)), append(to.Weights, 1)
-		for point := range s.points {
-			if y, x := geom.KeyPoint(rough, point); onMap(&s.grid, y, x) {
-				y, x := geom.KeyPoint(exact, point)
-				addSample(&to, &s.grid, image, y, x, 1)
-			}
-		}
-		to.Counts = append(to.Counts, int32(len(to.Rows)-before))
+func (k *keyPoints[I, T]) List(row int, to taps.List[T]) taps.List[T] {
+	frame := work.Frame(k.cx)
+	defer frame.Close()
+	s, boxes := newSamples[I, T](&frame, &k.grid, k.width*k.points), k.boxes[5*row*k.width:][:5*k.width]
+	if placeKeyPoints(s.ys, s.xs, boxes, T(k.scale), k.points); s.roughYs != nil {
+		placeKeyPoints(s.roughYs, s.roughXs, boxes, k.scale, k.points)
+	}
+	rows, weights := s.list(len(s.ys), (row-row%k.height)*k.width, 1)
+	for col := range k.width {
+		to.Rows, to.Weights = append(to.Rows, int32(row*k.width+col)), append(to.Weights, 1)
+		to.Counts = append(to.Counts, 1+to.AddSamples(rows[4*k.points*col:][:4*k.points], weights[4*k.points*col:]))
 	}
 	return to
 }
 
-func scaledBox[I, T simd.Float](box []I, scale T, sin, cos float64) geom.Rotated[T] {
-	return geom.Rotated[T]{
-		Y: T(T(box[0]) * scale), X: T(T(box[1]) * scale), HalfW: T(box[2]) * scale / 2, HalfH: T(box[3]) * scale / 2, Cos: T(cos), Sin: T(sin),
+// placeKeyPoints writes the places of so many points of each box.
+func placeKeyPoints[I, T simd.Float](ys, xs []T, boxes []I, scale T, points int) {
+	for i := range len(boxes) / 5 {
+		box := boxes[5*i:][:5]
+		scaled := geom.Rotated[T]{Y: T(T(box[0]) * scale), X: T(T(box[1]) * scale), HalfW: T(box[2]) * scale / 2, HalfH: T(box[3]) * scale / 2}
+		if points > 1 {
+			sin, cos := math.Sincos(float64(box[4]))
+			scaled.Sin, scaled.Cos = T(sin), T(cos)
+		}
+		for point := range points {
+			ys[i*points+point], xs[i*points+point] = geom.KeyPoint(scaled, point)
+		}
 	}
 }

@@ -31,32 +31,67 @@ func MaskedIm2Col(cx *compute.Context, dst, x, rows, cols *tensor.Tensor, p Mask
 	if c.Failed() {
 		return nil, c.Err()
 	}
-	shape, strides, size, taps := x.Shape(), x.Strides(), x.DType().Size(), p.KernelHeight*p.KernelWidth
+	shape, taps := x.Shape(), p.KernelHeight*p.KernelWidth
 	call.Require(&c, shape[1] <= math.MaxInt32, "x", "fewer than 2^31 channels", x)
 	dst = c.Output("dst", dst, x.DType(), shape[1]*taps, len(ys))
-	moveInto(&c, dst, func(cx *compute.Context, out []byte) error {
-		// A tile's windows stay in the cache for all their taps, whichever way x is laid out.
-		const tileChannels, tilePixels = 32, 512
-		across, pick, in := work.Chunks(len(ys), tilePixels), moversBySize[size].pick, x.Bytes()
-		return work.For(cx, across*work.Chunks(shape[1], tileChannels), func(tile int) {
-			var table [tilePixels]int
-			first, channel := tile%across*tilePixels, tile/across*tileChannels
-			places := table[:min(tilePixels, len(ys)-first)]
-			for tap := range taps {
-				down, right := tap/p.KernelWidth-p.PadHeight, tap%p.KernelWidth-p.PadWidth
-				for i := range places {
-					row, col := int(ys[first+i])+down, int(xs[first+i])+right
-					if places[i] = geom.PixelAt(row, col, shape[2], shape[3]); places[i] >= 0 {
-						places[i] = row*strides[2] + col*strides[3]
-					}
-				}
-				for ch := channel; ch < min(shape[1], channel+tileChannels); ch++ {
-					pick(out[((ch*taps+tap)*len(ys)+first)*size:], fromChannel(in, ch*strides[1]*size), places)
-				}
-			}
-		})
-	}, x, rows, cols)
+	if !c.Failed() && dst.Len() > 0 {
+		w := windowCopy{
+			MaskedIm2ColParams: p, x: x, ys: ys, xs: xs, places: scratch.Take[int](&c.Frame, taps*len(ys)), out: call.StagingBytes(&c, dst, x),
+		}
+		c.Note(w.run(cx))
+		call.FlushBytes(&c, dst, w.out)
+	}
 	return c.Result(dst)
+}
+
+// A windowCopy is a call of MaskedIm2Col in progress.
+type windowCopy struct {
+	MaskedIm2ColParams
+	x            *tensor.Tensor
+	ys, xs       []int32
+	places       []int // in a channel of x, or −1: by tap and pixel
+	out          []byte
+	tileChannels int
+}
+
+// tilePixels keeps the places of a tile in the cache for all its channels.
+const tilePixels = 512
+
+// run takes so few channels at a time that they stay in L2 while all windows pass, unless they share cache lines.
+func (w windowCopy) run(cx *compute.Context) error {
+	const mostChannels, cachedBytes, chunkPlaces = 32, 1 << 19, 1 << 13
+	if err := work.RunRanges(cx, len(w.ys), work.Chunks(chunkPlaces, w.KernelHeight*w.KernelWidth), w); err != nil {
+		return err
+	}
+	w.tileChannels = min(1+cachedBytes/max(w.x.Strides()[1]*w.x.DType().Size(), 1), mostChannels)
+	return work.Run(cx, work.Chunks(len(w.ys), tilePixels)*work.Chunks(w.x.Shape()[1], w.tileChannels), w)
+}
+
+// Range finds the places of some pixels' windows.
+func (w windowCopy) Range(lo, hi int) {
+	shape, strides := w.x.Shape(), w.x.Strides()
+	for tap := range w.KernelHeight * w.KernelWidth {
+		down, right, places := tap/w.KernelWidth-w.PadHeight, tap%w.KernelWidth-w.PadWidth, w.places[tap*len(w.ys):]
+		for i := lo; i < hi; i++ {
+			row, col := int(w.ys[i])+down, int(w.xs[i])+right
+			if places[i] = geom.PixelAt(row, col, shape[2], shape[3]); places[i] >= 0 {
+				places[i] = row*strides[2] + col*strides[3]
+			}
+		}
+	}
+}
+
+// Chunk copies a tile.
+func (w windowCopy) Chunk(tile int) {
+	pixels, taps, size := len(w.ys), w.KernelHeight*w.KernelWidth, w.x.DType().Size()
+	across := work.Chunks(pixels, tilePixels)
+	first, channels := tile%across*tilePixels, tile/across*w.tileChannels
+	for tap := range taps {
+		places := w.places[tap*pixels+first:][:min(tilePixels, pixels-first)]
+		for ch := channels; ch < min(w.x.Shape()[1], channels+w.tileChannels); ch++ {
+			moversBySize[size].pick(w.out[((ch*taps+tap)*pixels+first)*size:], fromChannel(w.x.Bytes(), ch*w.x.Strides()[1]*size), places)
+		}
+	}
 }
 
 // MaskedCol2Im copies the columns of a float matrix [C, M] to M chosen pixels of dst

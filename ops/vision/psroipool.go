@@ -7,9 +7,6 @@ import (
 
 	"github.com/opkiln/opkiln/compute"
 	"github.com/opkiln/opkiln/internal/scratch"
-	"github.com/opkiln/opkiln/internal/simd"
-	"github.com/opkiln/opkiln/internal/strided"
-	"github.com/opkiln/opkiln/internal/taps"
 	"github.com/opkiln/opkiln/ops/internal/call"
 	"github.com/opkiln/opkiln/tensor"
 )
@@ -38,7 +35,7 @@ func PSRoIPool(cx *compute.Context, dst Indexed, x, boxes *tensor.Tensor, p PSRo
 		checkElements(&c, "dst", dst.Values)
 	}
 	if dst = dst.withIndices(&c); !c.Failed() {
-		averageCells(&c, dst.Values, x, boxes, p.SpatialScale, nil, false)
+		averageCells(&c, dst.Values, x, boxes, p.SpatialScale, nil, nil, false)
 	}
 	if !c.Failed() && dst.Indices.Len() > 0 {
 		out, own := call.Staging[int32](&c, dst.Indices), ownChannels(&c.Frame, dst.Values)
@@ -67,7 +64,7 @@ func PSRoIPoolBackward(cx *compute.Context, dst, grad, boxes, indices *tensor.Te
 		if areOwnChannels(&c.Frame, channels, grad) {
 			channels = nil
 		}
-		averageCells(&c, grad, dst, boxes, p.SpatialScale, channels, true, indices)
+		averageCells(&c, grad, dst, boxes, p.SpatialScale, channels, indices, true)
 	}
 	return c.Result(dst)
 }
@@ -87,7 +84,7 @@ func (p *PSRoIPoolParams) check(c *call.Call, arg string, x, boxes *tensor.Tenso
 	return x.Shape()[3] / bins
 }
 
-// checkElements is checkRows for an operator that may have a tap for each element.
+// checkElements keeps the channels, and the numbers of elements, within int32.
 func checkElements(c *call.Call, arg string, t *tensor.Tensor) {
 	if !c.Failed() {
 		call.Require(c, t.Len() <= math.MaxInt32 && t.Shape()[3] <= math.MaxInt32, arg, "fewer than 2^31 elements", t)
@@ -98,8 +95,10 @@ func checkElements(c *call.Call, arg string, t *tensor.Tensor) {
 func ownChannels(frame *scratch.Frame, pooled *tensor.Tensor) []int32 {
 	bins, depth := pooled.Shape()[1]*pooled.Shape()[2], pooled.Shape()[3]
 	channels := scratch.Take[int32](frame, bins*depth)
-	for i := range channels {
-		channels[i] = int32(i%depth*bins + i/depth)
+	for bin := range bins {
+		for d := range depth {
+			channels[bin*depth+d] = int32(d*bins + bin)
+		}
 	}
 	return channels
 }
@@ -115,82 +114,4 @@ func areOwnChannels(frame *scratch.Frame, channels []int32, pooled *tensor.Tenso
 		}
 	}
 	return true
-}
-
-// averageCells computes pooled from the map x, or backward, x from pooled.
-func averageCells(c *call.Call, pooled, x, boxes *tensor.Tensor, scale float64, channels []int32, backward bool, listed ...*tensor.Tensor) {
-	s := cellsOf(c, pooled, x, boxes, scale, false)
-	switch {
-	case c.Failed():
-	case c.Wide(x.DType()):
-		(&cellMeans[float64]{cells: s, channels: channels}).apply(c, pooled, x, backward, listed)
-	default:
-		(&cellMeans[float32]{cells: s, channels: channels}).apply(c, pooled, x, backward, listed)
-	}
-}
-
-// cellMeans lists the taps of PSRoIPool, a box to a group. A row is the D channels of one bin,
-// of which a pixel has G². If the channels are not PSRoIPool's own, a row is a single value.
-type cellMeans[T simd.Float] struct {
-	*cells
-	channels               []int32 // nil for PSRoIPool's own
-	rowsOfBin, rowsOfPixel int
-}
-
-func (m *cellMeans[T]) apply(c *call.Call, pooled, x *tensor.Tensor, backward bool, listed []*tensor.Tensor) {
-	bins, depth := pooled.Shape()[1]*pooled.Shape()[2], pooled.Shape()[3]
-	linear := taps.Map[T]{Lister: m}
-	if m.channels != nil {
-		m.rowsOfBin, m.rowsOfPixel = depth, x.Shape()[3]
-		pooled, x = splitChannels(pooled, depth), splitChannels(x, x.Shape()[3])
-	} else {
-		m.rowsOfBin, m.rowsOfPixel = 1, bins
-		if !backward && call.IsDense[T](x) && m.coverage() < float64(strided.Count(x.Shape()[:3])*bins)/3 {
-			linear.Excerpt = spacedRows(tensor.Data[T](x), bins, depth) // regrouping the whole map would cost more
-		}
-		x = splitChannels(x, bins)
-	}
-	linear.GroupRows = bins * m.rowsOfBin
-	applyTaps(c, &linear, pooled, x, everywhere, backward, listed...)
-}
-
-// splitChannels returns the view of t [.., C] as [.., parts, C/parts], in which
-// channel d·parts + p has the index (p, d).
-func splitChannels(t *tensor.Tensor, parts int) *tensor.Tensor {
-	shape, strides := t.Shape(), t.Strides()
-	return tensor.Must(tensor.FromBytes(t.DType(), t.Bytes(),
-		[]int{shape[0], shape[1], shape[2], parts, shape[3] / parts}, []int{strides[0], strides[1], strides[2], strides[3], strides[3] * parts}))
-}
-
-// spacedRows returns a taps.Map.Excerpt for the splitChannels of a row-major map.
-func spacedRows[T simd.Float](x []T, parts, depth int) func(*scratch.Frame, []int32) []T {
-	return func(frame *scratch.Frame, rows []int32) []T {
-		values := scratch.Take[T](frame, len(rows)*depth)
-		for i, row := range rows {
-			from := x[int(row)/parts*parts*depth+int(row)%parts:]
-			for d := range depth {
-				values[i*depth+d] = from[d*parts]
-			}
-			rows[i] = int32(i)
-		}
-		return values
-	}
-}
-
-func (m *cellMeans[T]) MaxTaps(box int) int { return m.pixels(box) * m.rowsOfBin }
-
-func (m *cellMeans[T]) List(box int, to taps.List[T]) taps.List[T] {
-	ys, xs := m.of(box)
-	rows, image := len(ys)*len(xs)*m.rowsOfBin, int32(m.images[box]*m.height*m.width*m.rowsOfPixel)
-	for row := range rows {
-		bin, within := row/m.rowsOfBin, int32(row)
-		if m.channels != nil {
-			within = m.channels[box*rows+row]
-		}
-		y, x := ys[bin/len(xs)], xs[bin%len(xs)]
-		pixels, weights := to.Row(int((y.hi - y.lo) * (x.hi - x.lo)))
-		m.appendBin(pixels[:0], y, x, image+within, int32(m.rowsOfPixel))
-		strided.Fill(weights, 1/T(len(weights)))
-	}
-	return to
 }

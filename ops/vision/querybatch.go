@@ -4,46 +4,62 @@ import (
 	"github.com/opkiln/opkiln/internal/memory"
 	"github.com/opkiln/opkiln/internal/scratch"
 	"github.com/opkiln/opkiln/internal/simd"
-	"github.com/opkiln/opkiln/internal/work"
 )
 
-// A queryBatch is the samples of some consecutive heads, for some consecutive queries.
+// A queryBatch is the samples of some consecutive heads, for some consecutive queries of an image.
 type queryBatch[T simd.Float] struct {
 	*attending[T]
 	result, source        int // the first row of each, where a row is one head's channels
 	queryCount, headCount int
+	queriesLeft           int // after these
 
-	xs, ys, shares []T // by head, query and sample
+	pairs, scalars simd.Stream[T] // the locations and the attention
+	xs, ys, shares []T            // by head, query and sample
 
 	// The taps of one head.
 	rows             []int32
 	weights, padding []T
 }
 
-// walk visits the batches of some queries and heads of an image.
-func (a *attending[T]) walk(image, firstQuery, endQuery, head, heads int, visit func(*queryBatch[T])) {
-	frame, n := work.Frame(a.cx), a.batchQueries*a.samples
-	defer frame.Close()
-	b := &queryBatch[T]{
-		attending: a, source: image*a.pixels*a.heads + head, headCount: heads,
-		xs: scratch.Take[T](&frame, heads*n), ys: scratch.Take[T](&frame, heads*n), shares: scratch.Take[T](&frame, heads*n),
-		rows: scratch.Take[int32](&frame, 4*n), weights: scratch.Take[T](&frame, 4*n), padding: scratch.Zeros[T](&frame, a.channels),
-	}
-	for query := firstQuery; query < endQuery && a.cx.Err() == nil; query += a.batchQueries {
-		b.result, b.queryCount = (image*a.queries+query)*a.heads+head, min(a.batchQueries, endQuery-query)
-		b.eachRow(a.locations, a.attention, loadSamples[T])
-		visit(b)
+// walk returns the batch before the first of some queries and heads.
+func (a *attending[T]) walk(frame *scratch.Frame, image int, queries, heads stretch) queryBatch[T] {
+	n, ofQuery := a.batchQueries*a.samples, heads.count*a.samples
+	return queryBatch[T]{
+		attending: a, result: (image*a.queries+queries.first)*a.heads + heads.first, source: image*a.pixels*a.heads + heads.first,
+		headCount: heads.count, queriesLeft: queries.count, pairs: a.locations.Buffered(frame, 2*ofQuery), scalars: a.attention.Buffered(frame, ofQuery),
+		xs: scratch.Take[T](frame, heads.count*n), ys: scratch.Take[T](frame, heads.count*n), shares: scratch.Take[T](frame, heads.count*n),
+		rows: scratch.Take[int32](frame, 4*n), weights: scratch.Take[T](frame, 4*n), padding: scratch.Zeros[T](frame, a.channels),
 	}
 }
 
-// eachRow pairs the batch's samples with their places in two tensors, in the tensors' order.
-func (b *queryBatch[T]) eachRow(locations, attention []T, move func(pairs [][2]T, attention, xs, ys, shares []T)) {
-	pairs, n := memory.Cast[[2]T](locations), b.samples
+// next loads the following batch, and reports whether there is one.
+func (b *queryBatch[T]) next() bool {
+	b.result, b.queryCount = b.result+b.queryCount*b.heads, min(b.batchQueries, b.queriesLeft)
+	b.queriesLeft -= b.queryCount
+	n := b.samples
 	for query := range b.queryCount {
+		at := (b.result + query*b.heads) * n
+		pairs, attention := memory.Cast[[2]T](b.pairs.Read(2*at, 2*b.headCount*n)), b.scalars.Read(at, b.headCount*n)
 		for head := range b.headCount {
-			outside, inside := (b.result+query*b.heads+head)*n, (head*b.queryCount+query)*n
-			move(pairs[outside:outside+n], attention[outside:], b.xs[inside:], b.ys[inside:], b.shares[inside:])
+			own := (head*b.queryCount + query) * n
+			loadSamples(pairs[head*n:][:n], attention[head*n:], b.xs[own:], b.ys[own:], b.shares[own:])
 		}
+	}
+	return b.queryCount > 0 && b.cx.Err() == nil
+}
+
+// store is the reverse of that loading, into streams whose buffers hold a query's samples.
+func (b *queryBatch[T]) store(locations, attention *simd.Stream[T]) {
+	n := b.samples
+	for query := range b.queryCount {
+		at := (b.result + query*b.heads) * n
+		pairs, scalars := locations.Room(2*at, 2*b.headCount*n), attention.Room(at, b.headCount*n)
+		for head := range b.headCount {
+			own := (head*b.queryCount + query) * n
+			storeSamples(memory.Cast[[2]T](pairs)[head*n:][:n], scalars[head*n:], b.xs[own:], b.ys[own:], b.shares[own:])
+		}
+		locations.Commit(2*at, pairs)
+		attention.Commit(at, scalars)
 	}
 }
 
@@ -72,18 +88,6 @@ func (b *queryBatch[T]) list(head int) {
 	xs, ys, shares := b.samplesOf(head)
 	b.rows = b.rows[:4*len(xs)]
 	b.locate(b.rows, b.weights, xs, ys, shares, b.levels, b.samples)
-}
-
-// applyToValues lists the taps of a head, and runs a kernel on them with a tensor of the result's shape.
-func (b *queryBatch[T]) applyToValues(head int, kernel simd.PaddedKernel[T], results []T) {
-	b.list(head)
-	kernel(results[(b.result+head)*b.channels:], b.value[(b.source+head)*b.channels:], b.heads*b.channels, b.padding, 4*b.samples, b.rows, b.weights)
-}
-
-func (b *queryBatch[T]) gather(out []T) {
-	for head := range b.headCount {
-		b.applyToValues(head, b.kernels.GatherPadded, out)
-	}
 }
 
 // slopes replaces a head's locations and weights by their gradients, once a DotPadded has replaced its taps' weights.

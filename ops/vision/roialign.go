@@ -133,8 +133,12 @@ func average(c *call.Call, pooled, x, boxes *tensor.Tensor, p *RoIAlignParams, b
 	case c.Failed():
 	case c.OnDevice():
 		c.Offload(p.job(Maxima{Values: pooled}, x, boxes, backward))
+	case x.DType() == tensor.Float64:
+		averageAs[float64, float64](c, pooled, x, boxes, p, backward)
+	case c.Wide(x.DType()):
+		averageAs[float32, float64](c, pooled, x, boxes, p, backward)
 	default:
-		instance(c, x, averageAs[float32, float32], averageAs[float32, float64], averageAs[float64, float64])(c, pooled, x, boxes, p, backward)
+		averageAs[float32, float32](c, pooled, x, boxes, p, backward)
 	}
 }
 
@@ -148,5 +152,5 @@ func averageAs[I, T simd.Float](c *call.Call, pooled, x, boxes *tensor.Tensor, p
 	if !backward {
 		m.Order = nearbyOrder(&c.Frame, bins.regions, bins.width)
 	}
-	applyTaps(c, &m, pooled, x, bins.coverage(), backward)
+	applyTaps(c, m, pooled, x, bins.coverage(), backward, nil)
 }

@@ -97,7 +97,10 @@ func TestMeansFollowTheDefinition(t *testing.T) {
 
 func TestMaximaAreSamplesThatNoneExceeds(t *testing.T) {
 	tensortest.Seeds(t, 80, func(t *testing.T, r tensortest.Rand) {
-		s := newScene(r, tensor.Float64, 4)
+		s := newScene(r, tensor.Float64, tensortest.Pick(r, 1, 4))
+		if s.x.Shape()[3] < 4 && r.IntN(4) == 0 { // more samples in a bin than are listed at a time
+			s.PooledHeight, s.SamplingRatio = 1, 64
+		}
 		got, err := vision.RoIAlignMax(r.Context(), vision.Maxima{}, s.x, s.boxes, s.RoIAlignParams)
 		if err != nil {
 			t.Fatal(err)

@@ -1,13 +1,10 @@
 package vision
 
 import (
-	"math"
-
 	"github.com/opkiln/opkiln/compute"
 	"github.com/opkiln/opkiln/internal/geom"
 	"github.com/opkiln/opkiln/internal/scratch"
 	"github.com/opkiln/opkiln/internal/simd"
-	"github.com/opkiln/opkiln/internal/strided"
 	"github.com/opkiln/opkiln/internal/taps"
 	"github.com/opkiln/opkiln/internal/work"
 	"github.com/opkiln/opkiln/ops/internal/call"
@@ -47,60 +44,106 @@ func RoIAlignMax(cx *compute.Context, dst Maxima, x, boxes *tensor.Tensor, p RoI
 
 // A maxSearch is a call of RoIAlignMax in progress.
 type maxSearch[T simd.Float] struct {
-	cx *compute.Context
-	grid
-	channels          int
-	src, best, xs, ys []T
+	binMeans[T, T]
+	channels int
+	src      taps.Source[T]
+	results  [3]simd.Stream[T] // the values, and their y and x
 }
 
 func findMaxima[T simd.Float](c *call.Call, dst Maxima, x, boxes *tensor.Tensor, p *RoIAlignParams) {
-	regions, cx := regionsOf[T, T](c, dst.Values, x, boxes, p), c.Context
+	const chunkValues = 1 << 14
+	regions := regionsOf[T, T](c, dst.Values, x, boxes, p)
 	if c.Failed() || dst.Values.Len() == 0 {
 		return
 	}
-	s := &maxSearch[T]{
-		cx, newGrid(dst.Values, x), x.Shape()[3], call.Values[T](c, x),
-		call.Staging[T](c, dst.Values, x), call.Staging[T](c, dst.X, x, dst.Values), call.Staging[T](c, dst.Y, x, dst.Values, dst.X),
+	m := maxSearch[T]{binMeans: binMeans[T, T]{c.Context, newGrid(dst.Values, x), regions}, channels: x.Shape()[3]}
+	m.src = openMap[T](c, x, m.coverage())
+	tensors := [3]*tensor.Tensor{dst.Values, dst.Y, dst.X}
+	for i, t := range tensors {
+		m.results[i] = call.Writing[T](c, t, x, tensors[(i+1)%3], tensors[(i+2)%3])
 	}
-	const chunkValues = 1 << 14
-	c.Note(work.Ranges(cx, len(regions), work.Chunks(chunkValues, s.binRows*s.binCols*s.channels), func(lo, hi int) {
-		frame := work.Frame(cx)
-		for box := lo; box < hi; box++ {
-			s.searchBox(&frame, box, &regions[box])
-			frame.Close()
-		}
-	}))
-	call.Flush(c, dst.Values, s.best)
-	call.Flush(c, dst.X, s.xs)
-	call.Flush(c, dst.Y, s.ys)
+	c.Note(work.RunRanges(m.cx, len(regions), work.Chunks(chunkValues, m.binRows*m.binCols*m.channels), m))
+	for i, t := range tensors {
+		call.FlushStream(c, t, m.results[i])
+	}
 }
 
-func (s *maxSearch[T]) searchBox(frame *scratch.Frame, box int, r *region[T, T]) {
-	kernels, n := simd.For[T](), s.channels
-	ys, xs := scratch.Take[T](frame, r.y.exact.Samples), scratch.Take[T](frame, r.x.exact.Samples)
-	sample, list := scratch.Take[T](frame, n), taps.NewList[T](frame, 1, 4)
-	for bin := range s.binRows * s.binCols {
-		at := (box*s.binRows*s.binCols + bin) * n
-		best, bestX, bestY := s.best[at:][:n], s.xs[at:][:n], s.ys[at:][:n]
-		strided.Fill(best, -math.MaxFloat32)
-		strided.Fill(bestX, -1)
-		strided.Fill(bestY, -1)
-		xs = rivals(xs, r.x.exact, bin%s.binCols, s.width)
-		for _, y := range rivals(ys, r.y.exact, bin/s.binCols, s.height) {
-			if s.cx.Err() != nil { // one bin can have millions of samples
+func (m maxSearch[T]) Range(lo, hi int) {
+	frame := work.Frame(m.cx)
+	for box := lo; box < hi; box++ {
+		contest := m.newContest(&frame, &m.regions[box])
+		contest.run(box * m.binRows * m.binCols)
+		frame.Close()
+	}
+}
+
+// A contest finds the maxima of one box. It lists the samples of several bins at a time, or of a part of one.
+type contest[T simd.Float] struct {
+	maxSearch[T] // with buffers of its own
+	*region[T, T]
+	samples[T, T]
+	rivalYs, rivalXs []T
+	listed           int
+	heats            []heat
+}
+
+// A heat is so many listed samples of a bin.
+type heat struct{ bin, count, resume int }
+
+func (m *maxSearch[T]) newContest(frame *scratch.Frame, r *region[T, T]) contest[T] {
+	const mostListed = 1 << 10
+	down, across, bins := r.y.exact.Samples, r.x.exact.Samples, min(m.binRows*m.binCols, mostListed)
+	c := contest[T]{
+		maxSearch: *m, region: r, samples: newSamples[T, T](frame, &m.grid, min(bins*down*across, mostListed)),
+		rivalYs: scratch.Take[T](frame, down), rivalXs: scratch.Take[T](frame, across), heats: scratch.Take[heat](frame, bins)[:0],
+	}
+	for i := range c.results {
+		c.results[i] = c.results[i].Buffered(frame, m.channels)
+	}
+	return c
+}
+
+// run takes the number of the box's first bin.
+func (c *contest[T]) run(first int) {
+	for bin := range c.binRows * c.binCols {
+		if len(c.heats) == cap(c.heats) {
+			c.decide()
+		}
+		c.heats = append(c.heats, heat{bin: first + bin})
+		xs := rivals(c.rivalXs, c.x.exact, bin%c.binCols, c.width)
+		for _, y := range rivals(c.rivalYs, c.y.exact, bin/c.binCols, c.height) {
+			if c.cx.Err() != nil { // one bin can have millions of samples
 				return
 			}
 			for _, x := range xs {
-				corners := list
-				if onMap(&s.grid, y, x) {
-					addSample(&corners, &s.grid, r.image*s.height*s.width, y, x, 1)
+				if c.listed == len(c.ys) {
+					c.decide()
+					c.heats = append(c.heats, heat{bin: first + bin, resume: 1})
 				}
-				corners.Counts = append(corners.Counts, int32(len(corners.Rows)))
-				corners.Apply(sample, s.src, n, false)
-				kernels.KeepGreater(best, bestX, bestY, sample, x, y)
+				c.ys[c.listed], c.xs[c.listed] = y, x
+				c.listed++
+				c.heats[len(c.heats)-1].count++
 			}
 		}
 	}
+	c.decide()
+}
+
+// decide compares the listed samples, and empties the list.
+func (c *contest[T]) decide() {
+	frame, n := work.Frame(c.cx), c.channels
+	defer frame.Close()
+	rows, weights := c.list(c.listed, c.image*c.height*c.width, 1)
+	src, at := c.src.Holding(&frame, rows), 0
+	for _, h := range c.heats {
+		best, ys, xs := c.results[0].Room(h.bin*n, n), c.results[1].Room(h.bin*n, n), c.results[2].Room(h.bin*n, n)
+		src.LargestPlace(best, ys, xs, src.Bytes, n, rows[4*at:][:4*h.count], weights[4*at:], c.ys[at:], c.xs[at:], h.resume)
+		for i, values := range [3][]T{best, ys, xs} {
+			c.results[i].Commit(h.bin*n, values)
+		}
+		at += h.count
+	}
+	c.listed, c.heats = 0, c.heats[:0]
 }
 
 // rivals returns the coordinates of a bin's samples that can win: of a run that is

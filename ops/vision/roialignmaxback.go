@@ -1,13 +1,15 @@
 package vision
 
 import (
-	"math"
+	"bytes"
 	"slices"
 
 	"github.com/opkiln/opkiln/compute"
 	"github.com/opkiln/opkiln/internal/job"
+	"github.com/opkiln/opkiln/internal/memory"
 	"github.com/opkiln/opkiln/internal/scratch"
 	"github.com/opkiln/opkiln/internal/simd"
+	"github.com/opkiln/opkiln/internal/strided"
 	"github.com/opkiln/opkiln/internal/taps"
 	"github.com/opkiln/opkiln/internal/work"
 	"github.com/opkiln/opkiln/ops/internal/call"
@@ -39,65 +41,67 @@ func RoIAlignMaxBackward(cx *compute.Context, dst, grad, boxes *tensor.Tensor, f
 	return c.Result(dst)
 }
 
+// A maxSpreader is a call of RoIAlignMaxBackward in progress. Its items are the bins.
+type maxSpreader[T simd.Float] struct {
+	cx *compute.Context
+	grid
+	channels      int
+	images        []int
+	grads, ys, xs simd.Stream[T]
+}
+
 func spreadMaxima[T simd.Float](c *call.Call, dst, grad, boxes *tensor.Tensor, found Maxima) {
 	images := imagesOf[T](c, boxes, dst)
 	if c.Failed() || dst.Len() == 0 {
 		return
 	}
-	g, channels, cx, spread := newGrid(grad, dst), dst.Shape()[3], c.Context, simd.For[T]().SpreadWinners
-	grads, xs, ys := call.Values[T](c, grad), call.Values[T](c, found.X), call.Values[T](c, found.Y)
-	out, bins := call.Staging[T](c, dst, grad, found.X, found.Y), g.binRows*g.binCols
-	scatter := sampleScatter(out, dst, len(images)*bins, func(bin int) (top, bottom float64) {
-		own := ys[bin*channels:][:channels]
-		return float64(slices.Min(own)), float64(slices.Max(own))
-	})
-	c.Note(scatter.Run(cx, func(s *taps.Strip[T]) {
-		frame := work.Frame(cx)
-		defer frame.Close()
-		won := &wonSamples[T]{grid: g, list: taps.NewList[T](&frame, 0, 4*wonChannels), winners: scratch.Take[int32](&frame, wonChannels)}
-		for box, image := range images {
-			for bin := box * bins; bin < (box+1)*bins && image == s.Image && cx.Err() == nil; bin++ {
-				for lo := s.Lo; lo < s.Hi && s.Takes(bin); lo += wonChannels {
-					at, end := bin*channels+lo, bin*channels+min(lo+wonChannels, s.Hi)
-					won.find(ys[at:end], xs[at:end])
-					keepSamples(s, won.list.Rows)
-					spread(grads[at:end], won.winners, s.Values[lo-s.Lo:], s.Stride, won.list.Rows, won.list.Weights)
-				}
-			}
-		}
-	}))
-	call.Flush(c, dst, out)
+	c.SerialIfTiny(dst, grad)
+	m := &maxSpreader[T]{
+		c.Context, newGrid(grad, dst), dst.Shape()[3], images, call.Reading[T](c, grad), call.Reading[T](c, found.Y), call.Reading[T](c, found.X),
+	}
+	scatterInto(c, dst, m, len(images)*m.binRows*m.binCols, m.width+1, grad, found.X, found.Y)
+}
+
+func (m *maxSpreader[T]) Reach(bin int) taps.Span {
+	frame := work.Frame(m.cx)
+	defer frame.Close()
+	in := m.ys.Buffered(&frame, m.channels)
+	ys := in.Read(bin*m.channels, m.channels)
+	return m.pixelsBetween(float64(slices.Min(ys)), float64(slices.Max(ys)))
 }
 
 // wonChannels is how many channels share a list of samples. Each sample costs a pass over all of them.
 const wonChannels = 128
 
-// wonSamples are those at which some channels of a bin have their maxima. They are usually few.
-type wonSamples[T simd.Float] struct {
-	grid
-	list    taps.List[T]
-	winners []int32 // the sample of each channel
-
-	places [wonChannels][2]T
-	recent [256]uint8 // by a hash of a place, the sample that may be there
-}
-
-func (w *wonSamples[T]) find(ys, xs []T) {
-	const scatter = 0x9E3779B1
-	w.list.Rows, w.list.Weights = w.list.Rows[:0], w.list.Weights[:0]
-	count, winners := uint8(0), w.winners[:len(ys)]
-	for channel, x := range xs[:len(ys)] {
-		y := ys[channel]
-		known := &w.recent[(math.Float32bits(float32(y))*scatter^math.Float32bits(float32(x)))*scatter>>24]
-		if *known >= count || w.places[*known] != [2]T{y, x} {
-			*known, w.places[count] = count, [2]T{y, x}
-			count++
-			if y != -1 && onMap(&w.grid, y, x) {
-				addSample(&w.list, &w.grid, 0, y, x, 1)
-			} else {
-				addNoSample(&w.list)
+func (m *maxSpreader[T]) Spread(strip taps.Strip[T]) {
+	frame, bins, spread := work.Frame(m.cx), m.binRows*m.binCols, simd.For[T]().SpreadWinners
+	defer frame.Close()
+	s, winners := newSamples[T, T](&frame, &m.grid, wonChannels), scratch.Take[int32](&frame, wonChannels)
+	grads, ys, xs := m.grads.Buffered(&frame, wonChannels), m.ys.Buffered(&frame, wonChannels), m.xs.Buffered(&frame, wonChannels)
+	for box, image := range m.images {
+		for bin := box * bins; bin < (box+1)*bins && image == strip.Image && m.cx.Err() == nil; bin++ {
+			for lo := strip.Lo; lo < strip.Hi && strip.Takes(bin); lo += wonChannels {
+				at, n := bin*m.channels+lo, min(wonChannels, strip.Hi-lo)
+				rows, weights := s.listIn(&strip, distinctPlaces(&s, winners[:n], ys.Read(at, n), xs.Read(at, n)))
+				spread(grads.Read(at, n), winners, strip.Values[lo-strip.Lo:], strip.Stride, rows, weights)
 			}
 		}
-		winners[channel] = int32(*known)
 	}
+}
+
+// distinctPlaces writes into s the places at which some channels have their maxima, and returns their number,
+// which is usually small. winners gets each channel's.
+func distinctPlaces[T simd.Float](s *samples[T, T], winners []int32, ys, xs []T) (count int) {
+	const unnamed = 0xFF // in each byte of −1, and in none of a name
+	name, raw := simd.For[T]().NameWinners, memory.Cast[byte](winners)
+	strided.Fill(winners, -1)
+	for at := 0; at >= 0; at, count = bytes.IndexByte(raw, unnamed), count+1 {
+		first := at / 4
+		winners[first] = int32(count) // a NaN equals no place, not even its own
+		name(winners, ys, xs, ys[first], xs[first], &winners[first])
+		if s.ys[count], s.xs[count] = ys[first], xs[first]; ys[first] == -1 {
+			s.ys[count] = offMap
+		}
+	}
+	return count
 }

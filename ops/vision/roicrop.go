@@ -69,10 +69,10 @@ func cropAs[T simd.Float](c *call.Call, crops, x, grid *tensor.Tensor, backward 
 		s.ofGroup = s.binCols
 	}
 	covered := everywhere
-	if !backward && !call.IsDense[T](x) {
+	if !backward && needsCopy[T](x) {
 		covered = s.coverage()
 	}
-	applyTaps(c, &taps.Map[T]{Lister: s, GroupRows: s.ofGroup}, crops, x, covered, backward, grid)
+	applyTaps(c, taps.Map[T]{Lister: s, GroupRows: s.ofGroup}, crops, x, covered, backward, grid)
 }
 
 // gridSamples lists the taps of RoICrop. A group is a crop, or one row of a large one.

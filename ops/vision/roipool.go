@@ -41,43 +41,48 @@ func RoIPool(cx *compute.Context, dst Indexed, x, boxes *tensor.Tensor, p RoIPoo
 	return call.Results(&c, dst)
 }
 
+// A cellSearch is a call of RoIPool in progress.
+type cellSearch[T simd.Float] struct {
+	cells
+	cx       *compute.Context
+	channels int
+	src      taps.Source[T]
+	best     simd.Stream[T]
+	winners  []int32
+}
+
 func poolLargest[T simd.Float](c *call.Call, dst Indexed, x, boxes *tensor.Tensor, scale float64) {
-	s, cx, channels := cellsOf(c, dst.Values, x, boxes, scale, true), c.Context, x.Shape()[3]
+	const chunkValues = 1 << 16
+	s := cellSearch[T]{cells: cellsOf(c, dst.Values, x, boxes, scale, true), cx: c.Context, channels: x.Shape()[3]}
 	if c.Failed() || dst.Values.Len() == 0 {
 		return
 	}
-	var whole []T
-	var excerpt func(*scratch.Frame, []int32) []T
-	if wantsExcerpts[T](x, s.coverage()) {
-		excerpt = excerpts[T](x)
-	} else {
-		whole = call.Values[T](c, x)
-	}
-	best, winners := call.Staging[T](c, dst.Values, x), call.Staging[int32](c, dst.Indices, x, dst.Values)
-	const chunkValues = 1 << 16
-	largest, bins := simd.For[T]().LargestRows, s.binRows*s.binCols
-	c.Note(work.Ranges(cx, len(s.images), work.Chunks(chunkValues, bins*channels), func(lo, hi int) {
-		frame := work.Frame(cx)
-		for box := lo; box < hi; box++ {
-			counts, rows, names := s.rivals(&frame, box)
-			src := whole
-			if excerpt != nil {
-				src = excerpt(&frame, rows)
+	s.src = openMap[T](c, x, s.coverage())
+	s.best, s.winners = call.Writing[T](c, dst.Values, x), call.Staging[int32](c, dst.Indices, x, dst.Values)
+	c.Note(work.RunRanges(s.cx, len(s.images), work.Chunks(chunkValues, s.binRows*s.binCols*s.channels), s))
+	call.FlushStream(c, dst.Values, s.best)
+	call.Flush(c, dst.Indices, s.winners)
+}
+
+func (s cellSearch[T]) Range(lo, hi int) {
+	const callValues, bufferValues = 1 << 18, 1 << 12 // assembly cannot be preempted; halves wait in L1
+	frame, bins, most := work.Frame(s.cx), s.binRows*s.binCols, work.Chunks(bufferValues, s.channels)
+	for box := lo; box < hi; box++ {
+		counts, rows, names := s.rivals(&frame, box)
+		src, out := s.src.Holding(&frame, rows), s.best.Buffered(&frame, most*s.channels)
+		for bin := 0; bin < bins; {
+			first, taken := bin, 0
+			for ; bin < min(bins, first+most) && taken*s.channels < callValues; bin++ {
+				taken += int(counts[bin])
 			}
-			for bin := 0; bin < bins; { // a short call at a time, as assembly cannot be preempted
-				first, taken := bin, 0
-				for ; bin < bins && (taken+bin-first)*channels < 4*chunkValues; bin++ {
-					taken += int(counts[bin])
-				}
-				at := (box*bins + first) * channels
-				largest(best[at:], winners[at:], src, channels, counts[first:bin], rows, names)
-				rows, names = rows[taken:], names[taken:]
-			}
-			frame.Close()
+			at := (box*bins + first) * s.channels
+			best := out.Room(at, (bin-first)*s.channels)
+			src.LargestRows(best, s.winners[at:], src.Bytes, s.channels, counts[first:bin], rows, names)
+			out.Commit(at, best)
+			rows, names = rows[taken:], names[taken:]
 		}
-	}))
-	call.Flush(c, dst.Values, best)
-	call.Flush(c, dst.Indices, winners)
+		frame.Close()
+	}
 }
 
 // rivals lists the pixels of a box's bins, numbered through all images and within their own.
@@ -87,7 +92,12 @@ func (s *cells) rivals(frame *scratch.Frame, box int) (counts, rows, names []int
 	ys, xs := s.of(box)
 	for _, y := range ys {
 		for _, x := range xs {
-			counts, names = append(counts, (y.hi-y.lo)*(x.hi-x.lo)), s.appendBin(names, y, x, 0, 1)
+			counts = append(counts, (y.hi-y.lo)*(x.hi-x.lo))
+			for row := y.lo; row < y.hi; row++ {
+				for col := x.lo; col < x.hi; col++ {
+					names = append(names, row*int32(s.width)+col)
+				}
+			}
 		}
 	}
 	for i, name := range names {
@@ -112,28 +122,41 @@ func RoIPoolBackward(cx *compute.Context, dst, grad, boxes, indices *tensor.Tens
 	return c.Result(dst)
 }
 
+// A pixelSpreader is a call of RoIPoolBackward in progress. Its items are the bins.
+type pixelSpreader[T simd.Float] struct {
+	cx             *compute.Context
+	bins, channels int
+	images         []int
+	grads          simd.Stream[T]
+	winners        []int32
+}
+
 func returnToWinners[T simd.Float](c *call.Call, dst, grad, boxes, indices *tensor.Tensor) {
-	pixels, channels := dst.Shape()[1]*dst.Shape()[2], dst.Shape()[3]
-	images, winners := imagesOf[T](c, boxes, dst), indicesOf(c, indices, grad, -1, pixels)
+	images, winners := imagesOf[T](c, boxes, dst), indicesOf(c, indices, grad, -1, dst.Shape()[1]*dst.Shape()[2])
 	if c.Failed() || dst.Len() == 0 {
 		return
 	}
-	grads, out, bins, cx := call.Values[T](c, grad), call.Staging[T](c, dst, grad, indices), grad.Shape()[1]*grad.Shape()[2], c.Context
-	scatter := taps.Scatter[T]{
-		Dst: out, Images: dst.Shape()[0], Width: channels, Items: len(images) * bins,
-		Reach: func(bin int) taps.Span { return taps.SpanOf(winners[bin*channels:][:channels]) },
-	}
-	c.Note(scatter.Run(cx, func(s *taps.Strip[T]) {
-		for box, image := range images {
-			if image != s.Image || cx.Err() != nil {
-				continue
-			}
-			for bin := box * bins; bin < (box+1)*bins; bin++ {
-				if s.Takes(bin) {
-					s.AddAt(grads[bin*channels:], winners[bin*channels:])
-				}
+	c.SerialIfTiny(dst, grad)
+	p := &pixelSpreader[T]{c.Context, grad.Shape()[1] * grad.Shape()[2], dst.Shape()[3], images, call.Reading[T](c, grad), winners}
+	scatterInto(c, dst, p, len(images)*p.bins, 0, grad, indices)
+}
+
+func (p *pixelSpreader[T]) Reach(bin int) taps.Span {
+	return taps.SpanOf(p.winners[bin*p.channels:][:p.channels])
+}
+
+func (p *pixelSpreader[T]) Spread(strip taps.Strip[T]) {
+	frame, n := work.Frame(p.cx), strip.Hi-strip.Lo
+	defer frame.Close()
+	grads := p.grads.Buffered(&frame, n)
+	for box, image := range p.images {
+		if image != strip.Image || p.cx.Err() != nil {
+			continue
+		}
+		for bin := box * p.bins; bin < (box+1)*p.bins; bin++ {
+			if at := bin*p.channels + strip.Lo; strip.Takes(bin) {
+				strip.AddAt(grads.Read(at, n), p.winners[at:])
 			}
 		}
-	}))
-	call.Flush(c, dst, out)
+	}
 }

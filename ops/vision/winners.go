@@ -30,13 +30,10 @@ func indicesOf(c *call.Call, indices, grad *tensor.Tensor, lo, hi int) []int32 {
 	if c.Shape("indices", indices, grad.Shape()...); c.Failed() {
 		return nil
 	}
-	const chunk = 1 << 16
-	values, bounds := call.Values[int32](c, indices), [2]int32{int32(lo), int32(max(hi, 1))}
-	verdicts := scratch.Zeros[float32](&c.Frame, work.Chunks(len(values), chunk))
-	c.Note(work.Ranges(c.Context, len(values), chunk, func(from, to int) {
-		simd.Best.F32.AllWithin(&verdicts[from/chunk], values[from:to], &bounds)
-	}))
-	if !slices.Contains(verdicts, -1) && hi > 0 {
+	check := rangeCheck{values: call.Values[int32](c, indices), bounds: &scratch.Take[[2]int32](&c.Frame, 1)[0]}
+	values := check.values
+	check.verdicts, *check.bounds = scratch.Zeros[float32](&c.Frame, work.Chunks(len(values), checkedIndices)), [2]int32{int32(lo), int32(max(hi, 1))}
+	if c.Note(work.RunRanges(c.Context, len(values), checkedIndices, check)); !slices.Contains(check.verdicts, -1) && hi > 0 {
 		return values
 	}
 	if at := slices.IndexFunc(values, func(v int32) bool { return int(v) < lo || int(v) >= hi }); at >= 0 {
@@ -45,27 +42,44 @@ func indicesOf(c *call.Call, indices, grad *tensor.Tensor, lo, hi int) []int32 {
 	return values
 }
 
-// sampleScatter returns the scatter of bilinear samples into the map out, which has dst's shape.
-// reach bounds the y of an item's samples; it may be NaN.
-func sampleScatter[T simd.Float](out []T, dst *tensor.Tensor, items int, reach func(item int) (top, bottom float64)) *taps.Scatter[T] {
-	height, width := dst.Shape()[1], dst.Shape()[2]
-	return &taps.Scatter[T]{Dst: out, Images: dst.Shape()[0], Width: dst.Shape()[3], Items: items, Halo: width + 1, Reach: func(item int) taps.Span {
-		top, bottom := reach(item)
-		if !(top <= bottom) {
-			return taps.Span{End: height * width}
-		}
-		row := func(y float64) int { return int(min(max(y, 0), float64(height-1))) }
-		return taps.Span{First: row(top) * width, End: (row(bottom) + 2) * width}
-	}}
+// A rangeCheck gives a verdict of simd.AllWithin on each chunk of checkedIndices.
+type rangeCheck struct {
+	values   []int32
+	bounds   *[2]int32
+	verdicts []float32
 }
 
-// keepSamples renumbers the pixels of samples in a strip's image to match its Values, and drops the samples that miss it.
-func keepSamples[T simd.Float](s *taps.Strip[T], pixels []int32) {
-	for ; len(pixels) >= 4; pixels = pixels[4:] {
-		if p, origin := (*[4]int32)(pixels), int32(s.Origin); int(p[3]) < s.First || int(p[0]) >= s.End {
+const checkedIndices = 1 << 16
+
+func (r rangeCheck) Range(lo, hi int) {
+	simd.Best.F32.AllWithin(&r.verdicts[lo/checkedIndices], r.values[lo:hi], r.bounds)
+}
+
+// scatterInto has a backward pass spread so many items over the map dst. halo is that of a taps.Scatter.
+func scatterInto[T simd.Float](c *call.Call, dst *tensor.Tensor, pass taps.Spreader[T], items, halo int, inputs ...*tensor.Tensor) {
+	out := call.Staging[T](c, dst, inputs...)
+	c.Note(taps.Scatter[T]{Spreader: pass, Dst: out, Images: dst.Shape()[0], Width: dst.Shape()[3], Items: items, Halo: halo}.Run(c.Context))
+	call.Flush(c, dst, out)
+}
+
+// pixelsBetween bounds those that clamped samples read, given bounds of their y that may be NaN.
+func (g *grid) pixelsBetween(top, bottom float64) taps.Span {
+	if !(top <= bottom) {
+		return taps.Span{End: g.height * g.width}
+	}
+	row := func(y float64) int { return int(min(max(y, 0), float64(g.height-1))) }
+	return taps.Span{First: row(top) * g.width, End: (row(bottom) + 2) * g.width}
+}
+
+// listIn is list for the Values of a strip whose halo is a row and a pixel. A sample that misses it counts as off the map.
+func (s *samples[I, T]) listIn(strip *taps.Strip[T], n int) (rows []int32, weights []T) {
+	rows, weights = s.list(n, 0, 1)
+	for rest := rows; len(rest) >= 4 && strip.IsBand(); rest = rest[4:] {
+		if p, origin := (*[4]int32)(rest), int32(strip.Origin); int(p[3]) < strip.First || int(p[0]) >= strip.End {
 			p[0] = -1
 		} else {
 			p[0], p[1], p[2], p[3] = p[0]-origin, p[1]-origin, p[2]-origin, p[3]-origin
 		}
 	}
+	return rows, weights
 }

@@ -49,7 +49,8 @@ func boxKernels(vec.ISA) (kernels []kernel) {
 		kernels = append(kernels,
 			generic(lane, "Bounds", "bounds", "dst, block []T", bounds),
 			generic(lane, "Touches", "touches", searchParams, func(k *vec.Kernel) { search(k, touches) }),
-			generic(lane, "Suppresses", "suppresses", searchParams, func(k *vec.Kernel) { search(k, suppresses) }))
+			generic(lane, "Suppresses", "suppresses", searchParams, func(k *vec.Kernel) { search(k, suppresses) }),
+			generic(lane, "MayShare", "mayShare", searchParams, func(k *vec.Kernel) { search(k, mayShare) }))
 	}
 	return kernels
 }
@@ -103,6 +104,10 @@ func touches(a, b, _ box) vec.Mask {
 func suppresses(a, b, params box) vec.Mask {
 	common := uprightIntersection(a, b, params)
 	return common.Div(a(area).Add(b(area)).Sub(common)).Greater(params(threshold))
+}
+
+func mayShare(a, b, params box) vec.Mask {
+	return uprightIntersection(a, b, params).Min(a(area)).Min(b(area)).AtLeast(a(area).Add(b(area)).Mul(params(threshold)))
 }
 
 // uprightIntersection is NaN if b has a NaN. One in a shows in a's area.

@@ -81,3 +81,31 @@ func slopes(k *vec.Kernel) {
 		s.Store(s.in("xs"), mix(corners[1].Sub(corners[0]), corners[3].Sub(corners[2]), u).Mul(attention).Mul(s.level(1)))
 	})
 }
+
+// sampleCorners gives each lane a tap, so that a vector holds whole samples and is stored as it is.
+func sampleCorners(k *vec.Kernel) {
+	plane, share, rightward := k.Arg("plane"), k.FloatArg("share"), k.ConstPair(0, 1)
+	downward := rightward.Permute(func(lane int) int { return lane / 2 % 2 })
+	k.SweepBy(k.Len("rows"), []int{1}, func(s vec.Span, tap vec.Int) {
+		samples := k.Int(k.Lanes() / 4)
+		if s.IsCut() {
+			samples = k.Len("rows").Sub(tap).Shift(-2)
+		}
+		places := k.Whole(1).Cut(samples)
+		// blend is geom.ClampedBlend along one axis. It gives the high pixel in the lanes where high is 1.
+		blend := func(coordinates string, size, high vec.Vec) (pixel, weight vec.Vec, on vec.Mask) {
+			at, last := places.Load(k.Arg(coordinates).Index(tap, 1)).Permute(func(lane int) int { return lane / 4 }), size.Sub(1)
+			on = at.AtLeast(-1).And(at.LessEqual(size)).And(last.AtLeast(0))
+			at = at.Max(0).Min(last)
+			low := at.ToInteger().ToFloat()
+			fraction := at.Sub(low)
+			return low.Add(high).Min(last).ToInteger(), high.Equal(1).Select(fraction, k.Const(1).Sub(fraction)), on
+		}
+		width := k.Broadcast(plane.At(4))
+		row, down, onRows := blend("ys", k.Broadcast(plane.At(0)).ToFloat(), downward)
+		col, across, onCols := blend("xs", width.ToFloat(), rightward)
+		on := onRows.And(onCols)
+		s.Store(k.Arg("rows").Index(tap, 4), on.Select(row.MulInt(width).AddInt(col).AddInt(k.Broadcast(plane.At(8))), k.Bits(1<<32-1)))
+		s.Store(k.Arg("weights").Index(tap, 4), on.Select(down.Mul(across).Mul(share), 0))
+	})
+}

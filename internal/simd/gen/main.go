@@ -30,7 +30,7 @@ var families = []struct {
 	{"deviation", deviationKernels},
 	{"fft", fftKernels},
 	{"formula", formulaKernels},
-	{"gather", gatherKernels},
+	{"rows", rowKernels},
 	{"gemm", gemmKernels},
 	{"roofline", rooflineKernels},
 	{"sampling", samplingKernels},

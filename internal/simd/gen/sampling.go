@@ -7,15 +7,14 @@ func samplingKernels(vec.ISA) (kernels []kernel) {
 	const shared = "results, source []T, stride int, padding []T, at *[8]int, rows []int32, weights []T"
 	for _, lane := range lanes {
 		kernels = append(kernels,
-			generic(lane, "GatherPadded", "gatherPadded", padded, gatherPadded),
 			generic(lane, "ScatterPadded", "scatterPadded", padded, scatterPadded),
 			generic(lane, "DotPadded", "dotPadded", padded, dotPadded),
 			generic(lane, "GatherShared", "gatherShared", shared, gatherShared),
 			generic(lane, "ScatterShared", "scatterShared", shared, scatterShared),
-			generic(lane, "DotShared", "dotShared", shared, dotShared),
-			generic(lane, "Prefetch", "prefetchRows", "first []T, stride, width, count int", prefetchRows))
+			generic(lane, "DotShared", "dotShared", shared, dotShared))
 		kernels = append(kernels, neighbourKernels(lane)...)
 	}
+	kernels = append(kernels, kernel{"prefetchRows", vec.Function{Name: "prefetchRows", Params: "first []byte, stride, width, count int", Describe: prefetchRows}})
 	// These two mix floats and 32-bit integers in one lane.
 	return append(kernels,
 		generic(vec.F32, "Locate", "locate", "rows []int32, weights, xs, ys, attention []T, levels []int32, n int", locate),
@@ -24,12 +23,12 @@ func samplingKernels(vec.ISA) (kernels []kernel) {
 
 // paddedRows finds the rows of taps, without a branch for those that are padding.
 type paddedRows struct {
-	k           *vec.Kernel
+	k           stored
 	stride, gap vec.Int // in bytes; gap leads from where row −1 would be to the padding
 }
 
-func newPaddedRows(k *vec.Kernel) paddedRows {
-	stride := k.Arg("stride").Mul(k.Lane.Size())
+func newPaddedRows(k stored) paddedRows {
+	stride := k.bytes(k.Arg("stride"))
 	return paddedRows{k, stride, k.Arg("padding").Sub(k.Arg("source")).Add(stride)}
 }
 
@@ -43,7 +42,7 @@ func (p paddedRows) row(number vec.Addr, source vec.Int) vec.Int {
 // from starts a walk over the first count rows, from a column on.
 func (p paddedRows) from(rows, count, column vec.Int) tapWalk {
 	k := p.k
-	return tapWalk{p, rows, count, k.Int(column).Mul(k.Lane.Size()).Add(k.Arg("source")), k.Int(0)}
+	return tapWalk{p, rows, count, k.bytes(k.Int(column)).Add(k.Arg("source")), k.Int(0)}
 }
 
 // A tapWalk passes over some taps once.
@@ -82,27 +81,27 @@ type piece struct {
 }
 
 // eachPiece is the loop of a simd.PaddedKernel.
-func eachPiece(k *vec.Kernel, body func(piece)) {
+func eachPiece(k stored, body func(piece)) {
 	size, source := k.Lane.Size(), newPaddedRows(k)
 	results, count, rows, weights, left := k.Arg("results"), k.Arg("count"), k.Arg("rows"), k.Arg("weights"), k.Len("rows")
 	k.While(left.Is(vec.AtLeast, count), func() {
-		k.SweepBy(k.Len("padding"), pieceSizes(k), func(s vec.Span, column vec.Int) {
+		k.sweep(k.Len("padding"), pieceSizes(k.Kernel), func(s vec.Span, column vec.Int) {
 			body(piece{s, column, weights, results.Index(column, size), source.from(rows, count, column)})
 		})
-		results.Add(source.stride)
+		results.Add(k.Arg("stride").Mul(size))
 		rows.Add(k.Int(count).Mul(4))
 		weights.Add(k.Int(count).Mul(size))
 		left.Sub(count)
 	})
 }
 
-func gatherPadded(k *vec.Kernel) {
+func gatherPadded(k stored) {
 	eachPiece(k, func(p piece) {
 		sum := p.Fill(0)
 		p.Prefetch(k.Lane, p.result, 1) // so that the stores do not wait
 		add := func(sum vec.Vec, tap int, row vec.Int) {
 			weight := k.Broadcast(p.taps.weight(p.weights).Plus(tap * k.Lane.Size()))
-			p.Each(func(one vec.Span, i, offset int) { sum.Part(i).AddProduct(weight, one.Load(row.At(offset))) })
+			k.eachOf(p.Span, row, func(i int, v vec.Vec) { sum.Part(i).AddProduct(weight, v) })
 		}
 		if p.Len() <= 2*k.Lanes() { // one sum would wait for each of its terms
 			sums := [2]vec.Vec{sum, p.Fill(0)}
@@ -119,7 +118,7 @@ func gatherPadded(k *vec.Kernel) {
 }
 
 func scatterPadded(k *vec.Kernel) {
-	eachPiece(k, func(p piece) {
+	eachPiece(native(k), func(p piece) {
 		result := p.Load(p.result)
 		p.taps.each(func(row vec.Int) {
 			weight := k.Broadcast(p.taps.weight(p.weights))
@@ -133,7 +132,7 @@ func scatterPadded(k *vec.Kernel) {
 }
 
 func dotPadded(k *vec.Kernel) {
-	eachPiece(k, func(p piece) {
+	eachPiece(native(k), func(p piece) {
 		result, at := p.Load(p.result), p.taps.weight(p.weights)
 		products := func(row vec.Int) (sum vec.Vec) {
 			p.Each(func(one vec.Span, i, offset int) {
@@ -162,7 +161,7 @@ func dotPadded(k *vec.Kernel) {
 }
 
 func prefetchRows(k *vec.Kernel) {
-	row, left, stride, width := k.Arg("first"), k.Arg("count"), k.Arg("stride").Mul(k.Lane.Size()), k.Arg("width").Mul(k.Lane.Size())
+	row, left, stride, width := k.Arg("first"), k.Arg("count"), k.Arg("stride"), k.Arg("width")
 	k.While(left.Is(vec.AtLeast, 1), func() {
 		offset := k.Int(0)
 		k.While(offset.Is(vec.Below, width), func() {

@@ -12,7 +12,7 @@ func sharedStart(k *vec.Kernel, slice string, i int) vec.Int {
 
 // gatherShared is a small matrix product: each vector that it loads serves all results.
 func gatherShared(k *vec.Kernel) {
-	size, source, sizes := k.Lane.Size(), newPaddedRows(k), []int{2}
+	size, source, sizes := k.Lane.Size(), newPaddedRows(native(k)), []int{2}
 	if k.Registers() >= 32 {
 		sizes = []int{6, 4, 2}
 	}
@@ -38,7 +38,7 @@ func gatherShared(k *vec.Kernel) {
 
 // scatterShared holds a piece of every result, so that each row is read and written once for all.
 func scatterShared(k *vec.Kernel) {
-	size, source := k.Lane.Size(), newPaddedRows(k)
+	size, source := k.Lane.Size(), newPaddedRows(native(k))
 	k.SweepBy(k.Len("padding"), []int{k.Registers() / 8}, func(s vec.Span, column vec.Int) {
 		var results [sharedResults]vec.Vec
 		var weights [sharedResults]vec.Int
@@ -66,7 +66,7 @@ func dotShared(k *vec.Kernel) {
 		results[i] = sharedStart(k, "results", i)
 	}
 	dots := func(n int) {
-		rows, sums, source := make([]vec.Int, n), k.Whole(sharedResults*n).Fill(0), newPaddedRows(k)
+		rows, sums, source := make([]vec.Int, n), k.Whole(sharedResults*n).Fill(0), newPaddedRows(native(k))
 		for j := range rows {
 			rows[j] = source.row(k.Arg("rows").Index(tap, 4).Plus(4*j), k.Arg("source"))
 		}

@@ -19,8 +19,6 @@ func voxelKernels(isa vec.ISA) (kernels []kernel) {
 		kernels = append(kernels,
 			generic(lane, "Cells", "cells", "dst, src, origin, step, size []T", voxelCells),
 			generic(lane, "PlaceRows", "placeRows", "dst, src []T, width int, places []int64", placeRows),
-			generic(lane, "GroupMax", "groupMax", "dst, src []T, width int, counts, rows []int32", groupMax),
-			generic(lane, "GroupSum", "groupSum", "dst, src []T, width int, counts, rows []int32, divisors []T", groupSum),
 			generic(lane, "GroupShare", "groupShare", "dst, grad []T, width int, counts, rows []int32, divisors []T", groupShare),
 			generic(lane, "GroupAward", "groupAward", "dst, grad []T, width int, counts, rows []int32, src, best []T", groupAward))
 	}
@@ -166,15 +164,15 @@ func placeRows(k *vec.Kernel) {
 // A groupPiece is some columns of one group.
 type groupPiece struct {
 	vec.Span
-	k                   *vec.Kernel
+	k                   stored
 	group, rows, column vec.Int
 }
 
 // sweepGroups visits the pieces of each group.
-func sweepGroups(k *vec.Kernel, visit func(groupPiece)) {
+func sweepGroups(k stored, visit func(groupPiece)) {
 	group, rows := k.Int(0), k.Arg("rows")
 	k.While(group.Is(vec.Below, k.Len("counts")), func() {
-		k.SweepBy(k.Arg("width"), []int{k.Registers() / 8}, func(s vec.Span, column vec.Int) { visit(groupPiece{s, k, group, rows, column}) })
+		k.sweep(k.Arg("width"), []int{k.Registers() / 8}, func(s vec.Span, column vec.Int) { visit(groupPiece{s, k, group, rows, column}) })
 		rows.Add(k.LoadInt32(k.Arg("counts").Index(group, 4)).Mul(4))
 		group.Add(1)
 	})
@@ -182,7 +180,14 @@ func sweepGroups(k *vec.Kernel, visit func(groupPiece)) {
 
 // in returns where the piece lies in a row of a matrix.
 func (p groupPiece) in(matrix string, row vec.Int) vec.Addr {
-	return p.k.Arg(matrix).Index(p.k.Arg("width").Mul(row).Add(p.column), p.k.Lane.Size())
+	return p.k.Arg(matrix).Index(p.k.Arg("width").Mul(row).Add(p.column), p.formatOf(matrix).Size())
+}
+
+func (p groupPiece) formatOf(matrix string) vec.Type {
+	if matrix == "src" {
+		return p.k.format
+	}
+	return p.k.Lane
 }
 
 // members visits the group's rows. They lie anywhere, so it prefetches the piece of a later one in some matrices.
@@ -194,7 +199,7 @@ func (p groupPiece) members(visit func(row vec.Int), matrices ...string) {
 	k.While(at.Is(vec.Below, end), func() {
 		k.If(at.Is(vec.Below, lastAhead), func() {
 			for _, matrix := range matrices {
-				k.Whole(p.Len()/k.Lanes()).Prefetch(k.Lane, p.in(matrix, k.LoadInt32(at.At(4*distance))), 2)
+				k.Whole(p.Len()/k.Lanes()).Prefetch(p.formatOf(matrix), p.in(matrix, k.LoadInt32(at.At(4*distance))), 2)
 			}
 		})
 		visit(k.LoadInt32(at.At(0)))
@@ -206,27 +211,27 @@ func (p groupPiece) divisor() vec.Vec {
 	return p.k.Broadcast(p.k.Arg("divisors").Index(p.group, p.k.Lane.Size()))
 }
 
-func groupMax(k *vec.Kernel) {
+func groupMax(k stored) {
 	sweepGroups(k, func(p groupPiece) {
 		best := p.Fill(math.Inf(-1))
 		p.members(func(row vec.Int) {
-			v := p.Load(p.in("src", row))
+			v := p.LoadAs(k.format, p.in("src", row))
 			best.Set(v.Greater(best).Select(v, best))
 		}, "src")
 		p.Store(p.in("dst", p.group), best)
 	})
 }
 
-func groupSum(k *vec.Kernel) {
+func groupSum(k stored) {
 	sweepGroups(k, func(p groupPiece) {
 		sum := p.Fill(0)
-		p.members(func(row vec.Int) { sum.Accumulate(vec.Add, p.Load(p.in("src", row))) }, "src")
+		p.members(func(row vec.Int) { sum.Accumulate(vec.Add, p.LoadAs(k.format, p.in("src", row))) }, "src")
 		p.Store(p.in("dst", p.group), sum.Div(p.divisor()))
 	})
 }
 
 func groupShare(k *vec.Kernel) {
-	sweepGroups(k, func(p groupPiece) {
+	sweepGroups(native(k), func(p groupPiece) {
 		share := p.Load(p.in("grad", p.group)).Div(p.divisor())
 		p.members(func(row vec.Int) { p.Store(p.in("dst", row), share) }, "dst")
 	})
@@ -234,7 +239,7 @@ func groupShare(k *vec.Kernel) {
 
 // groupAward turns a value of best that has been met into NaN, which equals nothing.
 func groupAward(k *vec.Kernel) {
-	sweepGroups(k, func(p groupPiece) {
+	sweepGroups(native(k), func(p groupPiece) {
 		best, grad := p.Load(p.in("best", p.group)), p.Load(p.in("grad", p.group))
 		p.members(func(row vec.Int) {
 			wins := p.Load(p.in("src", row)).Equal(best)
