@@ -141,11 +141,28 @@ func (t *Tree[T]) RemoveOverlapping(box geom.Box[T], offset, threshold T) {
 
 // Near appends the boxes of the set that touch box.
 func (t *Tree[T]) Near(found []int32, box geom.Box[T]) []int32 {
+	return t.find(found, box, t.kernels.Touches)
+}
+
+// Rivals is Near for the bounds of other shapes, with those shapes' areas. It may leave out those
+// that are too far apart for the IoU of the shapes to exceed a threshold.
+func (t *Tree[T]) Rivals(found []int32, box geom.Box[T], threshold T) []int32 {
+	const slack = 0.01 // for rounding, which is relative only while areas are normal numbers
+	least := min(threshold, 1) - slack
+	if prunes := least > 0 && box.Area > 1e-30 && box.Area < 1e30; !prunes {
+		return t.Near(found, box)
+	}
+	t.query.params = simd.BoxParams[T]{Threshold: least / (1 + least)}.Array()
+	return t.find(found, box, t.kernels.MayShare)
+}
+
+// find appends the boxes of the set that pass a test, which none passes without touching box.
+func (t *Tree[T]) find(found []int32, box geom.Box[T], test simd.Search[T]) []int32 {
 	ids := t.leavesNear(box)
 	if t.exhaustive {
 		strided.Fill(t.masks, math.MaxUint16)
 	} else {
-		t.kernels.Touches(t.masks, t.levels[0], ids, &t.query.box, &t.query.params)
+		test(t.masks, t.levels[0], ids, &t.query.box, &t.query.params)
 	}
 	for i, leaf := range ids {
 		for mask := t.masks[i] & t.live[0][leaf]; mask != 0; mask &= mask - 1 {

@@ -4,15 +4,14 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/opkiln/opkiln/compute"
 	"github.com/opkiln/opkiln/internal/geom"
 	"github.com/opkiln/opkiln/internal/job"
 	"github.com/opkiln/opkiln/internal/radix"
 	"github.com/opkiln/opkiln/internal/scratch"
-	"github.com/opkiln/opkiln/internal/work"
-
-	"github.com/opkiln/opkiln/compute"
 	"github.com/opkiln/opkiln/internal/simd"
 	"github.com/opkiln/opkiln/internal/spatial"
+	"github.com/opkiln/opkiln/internal/work"
 	"github.com/opkiln/opkiln/ops/internal/call"
 	"github.com/opkiln/opkiln/tensor"
 )
@@ -22,32 +21,32 @@ const maxBoxes = math.MaxInt32
 
 // A field is the boxes that compete, by rank and in space.
 type field[T simd.Float] struct {
-	order  []radix.Item // of the boxes' numbers
-	tree   spatial.Tree[T]
-	frames [2]scratch.Frame // of each
+	order []radix.Item // of the boxes' numbers
+	tree  spatial.Tree[T]
 }
 
 // newField ranks boxes by their scores, if they have any, and indexes them for a
-// threshold. If cx is cancelled, it ranks none.
-func newField[T simd.Float](cx *compute.Context, boxes []geom.Box[T], scores []T, threshold T) *field[T] {
-	const sideBySide = 512 // boxes from which the two steps are worth two threads
-	f := &field[T]{frames: [2]scratch.Frame{work.Frame(cx), work.Frame(cx)}}
-	err := work.For(work.SerialIf(cx, len(boxes) < sideBySide), 2, func(step int) {
-		if step == 0 { // below 0, boxes that are apart suppress each other too
-			f.tree = spatial.NewTree(&f.frames[0], boxes, cx.IsReference() || threshold < 0)
-		} else {
-			f.order = rank(&f.frames[1], len(boxes), scores)
-		}
-	})
-	if err != nil {
-		f.order = nil
+// threshold, in memory from frame. If cx is cancelled, it may rank none.
+func newField[T simd.Float](cx *compute.Context, frame *scratch.Frame, boxes []geom.Box[T], scores []T, threshold T) field[T] {
+	const sideBySide = 512                          // boxes from which the two steps are worth two threads
+	exhaustive := cx.IsReference() || threshold < 0 // below 0, boxes that are apart suppress each other too
+	if len(boxes) < sideBySide {
+		return field[T]{rank(frame, len(boxes), scores), spatial.NewTree(frame, boxes, exhaustive)}
 	}
-	return f
-}
-
-func (f *field[T]) close() {
-	f.frames[0].Close()
-	f.frames[1].Close()
+	order, f, lent := scratch.Take[radix.Item](frame, len(boxes)), new(field[T]), new(*frame)
+	err := work.For(cx, 2, func(step int) {
+		if step == 0 {
+			f.tree = spatial.NewTree(lent, boxes, exhaustive)
+			return
+		}
+		own := work.Frame(cx)
+		defer own.Close()
+		copy(order, rank(&own, len(boxes), scores))
+	})
+	if *frame = *lent; err == nil { // the other threads saw a copy, so that frame can stay on its stack
+		f.order = order
+	}
+	return *f
 }
 
 func rank[T simd.Float](frame *scratch.Frame, n int, scores []T) []radix.Item {

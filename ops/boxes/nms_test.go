@@ -116,6 +116,9 @@ func TestRotatedNMSEqualsGreedyOverAllPairs(t *testing.T) {
 	tensortest.Seeds(t, 30, func(t *testing.T, r tensortest.Rand) {
 		n, threshold := tensortest.Pick(r, 0, 1, 50, 300, 1200), tensortest.Pick(r, 0, 0.3, 0.7, -1)
 		attributes, scores := detections(r, n)
+		for i, far := 0, tensortest.Pick(r, 0, 0, 1e8); i < n; i++ { // where corners round to whole boxes
+			attributes[5*i] += far
+		}
 		list := r.Holding(tensor.Float32, attributes, n, 5)
 		ious := tensor.Data[float32](tensor.Must(boxes.RotatedOverlaps(nil, nil, list, list, boxes.RotatedOverlapParams{})))
 		order := r.Perm(n)

@@ -65,8 +65,7 @@ func walkQuads[T simd.Float](c *call.Call, rows []T, threshold T) []int32 {
 			flat = append(flat, int32(i))
 		}
 	}
-	f := newField(c.Context, bounds, scores, threshold)
-	defer f.close()
+	f := newField(c.Context, frame, bounds, scores, threshold)
 
 	kept, found := scratch.Take[int32](frame, n)[:0], scratch.Take[int32](frame, n)
 	suppress := func(box int, others []int32) {
@@ -78,7 +77,7 @@ func walkQuads[T simd.Float](c *call.Call, rows []T, threshold T) []int32 {
 	}
 	f.greedy(c.Context, n, func(box int) {
 		kept = append(kept, int32(box))
-		if suppress(box, f.tree.Near(found[:0], bounds[box])); quads[box].Area == 0 {
+		if suppress(box, f.tree.Rivals(found[:0], bounds[box], threshold)); quads[box].Area == 0 {
 			suppress(box, flat)
 			flat = nil
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/opkiln/opkiln/compute"
+	"github.com/opkiln/opkiln/internal/fmath"
 	"github.com/opkiln/opkiln/internal/geom"
 	"github.com/opkiln/opkiln/internal/job"
 	"github.com/opkiln/opkiln/internal/scratch"
@@ -99,13 +100,12 @@ func walkRotated[T simd.Float](c *call.Call, w *rotatedWalk) []int32 {
 	for box := range boxes {
 		at := func(column int) T { return coords.at(box, w.columns[column]) }
 		boxes[box] = geom.NewRotated(at(0), at(1), at(2), at(3), at(4))
-		if bounds[box] = boxes[box].Bounds(); boxes[box].HalfW == 0 { // or all such boxes would meet at the origin
+		if bounds[box] = roundedOut(boxes[box].Bounds()); boxes[box].HalfW == 0 { // or all such boxes would meet at the origin
 			bounds[box] = spatial.Nowhere[T]()
 		}
 	}
 	threshold := T(w.threshold)
-	f := newField(c.Context, bounds, scores, threshold)
-	defer f.close()
+	f := newField(c.Context, frame, bounds, scores, threshold)
 
 	kept, found := scratch.Take[int32](frame, w.count)[:0], scratch.Take[int32](frame, w.count)
 	// The kept box sits in the panel's spare slots, behind the boxes that it meets.
@@ -116,7 +116,7 @@ func walkRotated[T simd.Float](c *call.Call, w *rotatedWalk) []int32 {
 	f.greedy(c.Context, w.count, func(box int) {
 		kept = append(kept, int32(box))
 		simd.PutRotated(panel[simd.PanelLen:], boxes[box])
-		for near := range slices.Chunk(f.tree.Near(found[:0], bounds[box]), simd.PanelLen) {
+		for near := range slices.Chunk(f.tree.Rivals(found[:0], bounds[box], threshold), simd.PanelLen) {
 			for i, other := range near {
 				simd.PutRotated(panel[i:], boxes[other])
 			}
@@ -129,4 +129,11 @@ func walkRotated[T simd.Float](c *call.Call, w *rotatedWalk) []int32 {
 		}
 	})
 	return kept
+}
+
+// roundedOut allows for the rounding of corners that lie far from the origin for the size of their box.
+func roundedOut[T simd.Float](b geom.Box[T]) geom.Box[T] {
+	dx, dy := 0x1p-22*fmath.Abs(b.X1), 0x1p-22*fmath.Abs(b.Y1)
+	b.Rect = geom.Rect[T]{X1: b.X1 - dx, Y1: b.Y1 - dy, X2: b.X2 + dx, Y2: b.Y2 + dy}
+	return b
 }

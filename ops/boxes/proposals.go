@@ -95,11 +95,16 @@ type proposer[T simd.Float] struct {
 	scores, sizes              []T
 	deltas, anchors, variances [][4]T
 	offset                     T
+
+	room       int // for each image in kept
+	kept       []geom.Rect[T]
+	keptScores []T
+	counts     []int32
 }
 
 func propose[T simd.Float](c *call.Call, dst Proposals, in ProposalInputs, p ProposalParams) (total int) {
 	fours := func(t *tensor.Tensor) [][4]T { return memory.Cast[[4]T](call.Values[T](c, t)) }
-	s := &proposer[T]{
+	s := proposer[T]{
 		ProposalParams: p, cx: c.Context, scores: call.Values[T](c, in.Scores), sizes: call.Values[T](c, in.ImageSizes),
 		deltas: fours(in.Deltas), anchors: fours(in.Anchors), variances: fours(in.Variances),
 	}
@@ -111,9 +116,8 @@ func propose[T simd.Float](c *call.Call, dst Proposals, in ProposalInputs, p Pro
 	}
 	counts, room := scratch.Take[int32](&c.Frame, dst.Counts.Len()), min(p.MaxOutput, max(s.Candidates, 1))
 	boxes, scores := scratch.Take[geom.Rect[T]](&c.Frame, len(counts)*room), scratch.Take[T](&c.Frame, len(counts)*room)
-	c.Note(work.For(s.cx, len(counts), func(image int) {
-		counts[image] = int32(s.run(image, boxes[image*room:][:room], scores[image*room:]))
-	}))
+	s.room, s.counts, s.kept, s.keptScores = room, counts, boxes, scores
+	c.Note(work.Run(s.cx, len(counts), s))
 	if c.Failed() {
 		return 0
 	}
@@ -125,6 +129,11 @@ func propose[T simd.Float](c *call.Call, dst Proposals, in ProposalInputs, p Pro
 	deliverAll(c, dst.Scores, scores[:total])
 	deliverAll(c, dst.Counts, counts)
 	return total
+}
+
+// Chunk does an image.
+func (s proposer[T]) Chunk(image int) {
+	s.counts[image] = int32(s.run(image, s.kept[image*s.room:][:s.room], s.keptScores[image*s.room:]))
 }
 
 // run writes the proposals of an image, and returns their number.
@@ -143,8 +152,7 @@ func (s *proposer[T]) run(image int, boxes []geom.Rect[T], scores []T) (count in
 		return 1
 	}
 	threshold := T(s.IoUThreshold)
-	f := newField(s.cx, candidates, nil, threshold)
-	defer f.close()
+	f := newField(s.cx, &frame, candidates, nil, threshold)
 	f.greedy(s.cx, len(boxes), func(box int) {
 		boxes[count], scores[count] = candidates[box].Rect, ranked[box]
 		count++

@@ -30,17 +30,13 @@ type scored[T simd.Float] struct {
 }
 
 func suppressAll[T simd.Float](c *call.Call, dst, boxes, scores *tensor.Tensor, size nmsSize, p *NMSParams) (total int) {
-	s := &suppression[T]{nmsSize: size, NMSParams: *p, cx: c.Context, room: min(size.limit, size.boxes)}
+	s := suppression[T]{nmsSize: size, NMSParams: *p, cx: c.Context, room: min(size.limit, size.boxes)}
 	if s.room > 0 {
 		s.coords, s.scores = call.Values[T](c, boxes), call.Values[T](c, scores)
 		s.counts = scratch.Zeros[int](&c.Frame, size.images*size.classes)
 		s.kept = scratch.Take[scored[T]](&c.Frame, len(s.counts)*s.room)
 		const chunkScores = 4096
-		c.Note(work.Ranges(s.cx, len(s.counts), work.Chunks(chunkScores, size.boxes), func(lo, hi int) {
-			for task := lo; task < hi; task++ {
-				s.run(task)
-			}
-		}))
+		c.Note(work.RunRanges(s.cx, len(s.counts), work.Chunks(chunkScores, size.boxes), s))
 	}
 	for _, count := range s.counts {
 		total += count
@@ -54,6 +50,13 @@ func suppressAll[T simd.Float](c *call.Call, dst, boxes, scores *tensor.Tensor, 
 		deliver(c, dst, length, s.writeIndices)
 	}
 	return total
+}
+
+// Range does some tasks.
+func (s suppression[T]) Range(lo, hi int) {
+	for task := lo; task < hi; task++ {
+		s.run(task)
+	}
 }
 
 func (s *suppression[T]) list(image int) list[T] {
@@ -84,8 +87,7 @@ func (s *suppression[T]) runAbove(task int, all []T, least T) {
 	scores, indices := scoresAbove(&frame, all, least)
 	boxes := s.corners(&frame, task/s.classes, indices)
 	offset, threshold := T(s.Offset), T(s.IoUThreshold)
-	f := newField(s.cx, boxes, scores, threshold)
-	defer f.close()
+	f := newField(s.cx, &frame, boxes, scores, threshold)
 
 	kept := s.kept[task*s.room:][:0:s.room]
 	if s.Method == Hard {
@@ -94,7 +96,7 @@ func (s *suppression[T]) runAbove(task int, all []T, least T) {
 			f.tree.RemoveOverlapping(boxes[box], offset, threshold)
 		})
 	} else {
-		kept = s.soften(&frame, f, boxes, scores, least, kept)
+		kept = s.soften(&frame, &f, boxes, scores, least, kept)
 	}
 	for i := range kept {
 		kept[i].box = indices[kept[i].box]
