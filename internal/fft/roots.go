@@ -5,6 +5,7 @@ import (
 
 	"github.com/opkiln/opkiln/internal/memory"
 	"github.com/opkiln/opkiln/internal/simd"
+	"github.com/opkiln/opkiln/internal/work"
 )
 
 // root returns e^(−2πi·k/n), or its conjugate for an inverse transform. The angle is first folded into an octant in
@@ -29,4 +30,13 @@ func table[T simd.Float](n int, number func(i int) complex128) []T {
 		simd.SetComplex(values, 2*i, number(i))
 	}
 	return values
+}
+
+// twiddleTable returns the factors of all outputs but the first, for count butterflies of a radix. For each
+// block of so many butterflies it goes through the outputs, and has those of the block side by side.
+func twiddleTable[T simd.Float](radix, count, block int, inverse bool) []T {
+	return table[T](work.Chunks(count, block)*block*(radix-1), func(i int) complex128 {
+		butterfly, output := i/(block*(radix-1))*block+i%block, i/block%(radix-1)+1
+		return root(butterfly*output, radix*count, inverse)
+	})
 }

@@ -28,6 +28,16 @@ type task struct {
 	nextBytes        int
 }
 
+// divide shares the fetching among so many calls of kernels.
+func (t *task) divide(calls int) { t.nextBytes /= calls }
+
+// fetch returns the walks of the next such call, which takes so many steps.
+func (t *task) fetch(steps int) (dst, src, step uintptr) {
+	dst, src = t.nextDst, t.nextSrc
+	t.nextDst, t.nextSrc = dst+uintptr(t.nextBytes), src+uintptr(t.nextBytes)
+	return dst, src, uintptr(t.nextBytes / steps)
+}
+
 func newComplexRows[T simd.Float](n int, inverse bool, scale float64) rowTransform[T] {
 	switch {
 	case n == 1:

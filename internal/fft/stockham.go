@@ -1,8 +1,6 @@
 package fft
 
 import (
-	"slices"
-
 	"github.com/opkiln/opkiln/internal/simd"
 	"github.com/opkiln/opkiln/internal/work"
 )
@@ -21,9 +19,9 @@ type stockham[T simd.Float] struct {
 // A pass splits each of done interleaved transforms, of length radix·count, into radix of length count.
 type pass[T simd.Float] struct {
 	simd.FFTPass
-	kernel    simd.Butterflies[T]
-	twiddles  []T
-	perVector float64 // the share of the pass that a vector of butterflies is, in one matrix
+	kernel   simd.Butterflies[T]
+	twiddles []T
+	vectors  int // of butterflies, in one matrix
 }
 
 // isTurned reports whether a pass puts successive butterflies of one transform in the lanes, as it has no neighbours.
@@ -50,9 +48,6 @@ func newStockham[T simd.Float](n, width, pitch int, inverse bool, scale float64)
 	k := simd.For[T]()
 	s := &stockham[T]{n: n, buffer: work.Chunks(n*width, k.Lanes) * k.Lanes, scale: T(scale)}
 	radices, _ := chooseRadices[T](n, width/2, pitch/2)
-	if width == k.Lanes && pitch == k.Lanes { // every order fills the vectors, and this one measures the faster
-		slices.SortFunc(radices, func(a, b int) int { return b - a })
-	}
 	done, ahead := 1, fetchDistance[T](n, width, pitch)
 	for _, r := range radices {
 		count, line := n/done/r, done*width
@@ -78,12 +73,9 @@ func newStockham[T simd.Float](n, width, pitch int, inverse bool, scale float64)
 			p.kernel, p.Count, p.Width, block = k.FirstRadix[r], 1, 2*count, k.Lanes/2
 		}
 		if count > 1 {
-			p.twiddles = table[T](work.Chunks(count, block)*block*(r-1), func(i int) complex128 {
-				butterfly, output := i/(block*(r-1))*block+i%block, i/block%(r-1)+1
-				return root(butterfly*output, r*count, inverse)
-			})
+			p.twiddles = twiddleTable[T](r, count, block, inverse)
 		}
-		p.perVector = 1 / float64(p.Count*work.Chunks(p.Width, k.Lanes))
+		p.vectors = p.Count * work.Chunks(p.Width, k.Lanes)
 		s.passes, done = append(s.passes, p), done*r
 	}
 	s.rowSize = rowSize{src: n * pitch, dst: n * pitch, spare: min(len(s.passes)-1, 2) * s.buffer}
@@ -92,13 +84,14 @@ func newStockham[T simd.Float](n, width, pitch int, inverse bool, scale float64)
 
 // run takes each matrix for a row.
 func (s *stockham[T]) run(t task, dst, src, spare []T, matrices int) {
-	each := float64(t.nextBytes) / float64(len(s.passes)*matrices)
+	t.divide(len(s.passes))
 	for i := range s.passes {
-		p, to, fetched := &s.passes[i], dst, uintptr(each*float64(i*matrices))
+		p, to := &s.passes[i], dst
 		if i < len(s.passes)-1 {
 			to = spare[i%2*matrices*s.buffer:]
 		}
-		p.kernel(to, src, p.twiddles, s.scale, &p.FFTPass, matrices, t.nextDst+fetched, t.nextSrc+fetched, uintptr(each*p.perVector))
+		nextDst, nextSrc, step := t.fetch(matrices * p.vectors)
+		p.kernel(to, src, p.twiddles, s.scale, &p.FFTPass, matrices, nextDst, nextSrc, step)
 		src = to
 	}
 }

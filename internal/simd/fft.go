@@ -56,7 +56,7 @@ func plainFFT[T Float]() FFTKernels[T] {
 	k := FFTKernels[T]{Mirror: MirrorGo[T], MulComplex: mulComplexGo[T], TransposeComplex: TransposeComplexGo[T]}
 	k.FromReal, k.RealParts, k.AbreastKernels = fromRealGo[T], realPartsGo[T], plainAbreast[T](plainLanes)
 	for _, r := range []int{2, 3, 4, 5, 7} {
-		k.Radix[r], k.FirstRadix[r] = radixGo[T](r), firstRadixGo[T](r, plainLanes)
+		k.Radix[r], k.FirstRadix[r], k.RadixInPlace[r] = radixGo[T](r), firstRadixGo[T](r, plainLanes), radixInPlaceGo[T](r, plainLanes)
 	}
 	return k
 }

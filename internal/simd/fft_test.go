@@ -15,6 +15,8 @@ func TestFFTKernels(t *testing.T) {
 		tryFFTKernels[float64](tr, 1e-12)
 		tryAbreastKernels[float32](tr, 1e-4)
 		tryAbreastKernels[float64](tr, 1e-12)
+		tryRadixInPlace[float32](tr, 1e-4)
+		tryRadixInPlace[float64](tr, 1e-12)
 	})
 }
 
@@ -77,18 +79,36 @@ func tryAbreastKernels[T Float](tr trial, tolerance float64) {
 		for j := range len(twiddles) / 2 {
 			SetComplex(twiddles, 2*j, -1i*cmplx.Rect(1, -math.Pi*float64(j+1)/float64(n)))
 		}
+		order := guarded(tr.T, tr.atEnd, make([]int32, (n+together-1)/together*together))
+		for j, place := range tr.Perm(n) {
+			order[j] = int32(place * k.Lanes)
+		}
 		same := func(name string, kernel, definition Regrouping[T], dstSize, dstSlack, srcSize int) {
 			src, got := normals[T](tr, srcSize), normals[T](tr, dstSize+dstSlack)
 			want := slices.Clone(got)
-			kernel(got, src, twiddles, 0.5, layout)
-			definition(want, src, twiddles, 0.5, layout)
+			kernel(got, src, twiddles, order, 0.5, layout, 0, 0, memory.CacheLine)
+			definition(want, src, twiddles, order, 0.5, layout, 0, 0, 0)
 			expectClose(tr, got, want[:dstSize], tolerance, name, layout)
 		}
 		same("Abreast", k.Abreast, plain.Abreast, abreast, slack, inRows)
-		same("Apart", k.Apart, plain.Apart, inRows, 0, abreast+slack)
+		same("Apart", k.Apart, plain.Apart, inRows, 0, abreast)
 		if n > together {
 			same("MirrorAbreast", k.MirrorAbreast, plain.MirrorAbreast, abreast, 0, inRows)
 			same("MirrorApart", k.MirrorApart, plain.MirrorApart, inRows, 0, abreast)
+		}
+	}
+}
+
+func tryRadixInPlace[T Float](tr trial, tolerance float64) {
+	k := kernelsOf[T](tr.table)
+	for r, kernel := range k.RadixInPlace {
+		for count := 1; count <= 3 && k.Radix[r] != nil; count++ {
+			blocks := 1 + tr.IntN(3)
+			got, twiddles := normals[T](tr, blocks*r*count*k.Lanes), turns[T](tr, count*(r-1))
+			want := slices.Clone(got)
+			kernel(got, twiddles, blocks, count, 0, 0, memory.CacheLine)
+			radixInPlaceGo[T](r, k.Lanes)(want, twiddles, blocks, count, 0, 0, 0)
+			expectClose(tr, got, want, tolerance, "RadixInPlace", r, count)
 		}
 	}
 }

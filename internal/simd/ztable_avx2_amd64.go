@@ -129,6 +129,15 @@ func installAVX2(t *Table) {
 	t.F32.Apart = fftApartF32AVX2
 	t.F32.MirrorAbreast = fftMirrorAbreastF32AVX2
 	t.F32.MirrorApart = fftMirrorApartF32AVX2
+	t.F32.RadixInPlace[2] = radixInPlace2F32AVX2
+	t.F32.RadixInPlace[3] = radixInPlace3F32AVX2
+	t.F32.RadixInPlace[4] = radixInPlace4F32AVX2
+	t.F32.RadixInPlace[5] = radixInPlace5F32AVX2
+	t.F32.RadixInPlace[6] = radixInPlace6F32AVX2
+	t.F32.RadixInPlace[7] = radixInPlace7F32AVX2
+	t.F32.RadixInPlace[8] = radixInPlace8F32AVX2
+	t.F32.RadixInPlace[9] = radixInPlace9F32AVX2
+	t.F32.RadixInPlace[10] = radixInPlace10F32AVX2
 	t.F64.Radix[2] = radix2F64AVX2
 	t.F64.FirstRadix[2] = firstRadix2F64AVX2
 	t.F64.Radix[3] = radix3F64AVX2
@@ -156,6 +165,15 @@ func installAVX2(t *Table) {
 	t.F64.Apart = fftApartF64AVX2
 	t.F64.MirrorAbreast = fftMirrorAbreastF64AVX2
 	t.F64.MirrorApart = fftMirrorApartF64AVX2
+	t.F64.RadixInPlace[2] = radixInPlace2F64AVX2
+	t.F64.RadixInPlace[3] = radixInPlace3F64AVX2
+	t.F64.RadixInPlace[4] = radixInPlace4F64AVX2
+	t.F64.RadixInPlace[5] = radixInPlace5F64AVX2
+	t.F64.RadixInPlace[6] = radixInPlace6F64AVX2
+	t.F64.RadixInPlace[7] = radixInPlace7F64AVX2
+	t.F64.RadixInPlace[8] = radixInPlace8F64AVX2
+	t.F64.RadixInPlace[9] = radixInPlace9F64AVX2
+	t.F64.RadixInPlace[10] = radixInPlace10F64AVX2
 	t.F32.Map[Abs] = mapAbsF32AVX2
 	t.F16.Map[Abs] = mapAbsF16AVX2
 	t.BF16.Map[Abs] = mapAbsBF16AVX2
@@ -867,16 +885,43 @@ func realPartsF32AVX2(dst, src []float32)
 func transposeComplexF32AVX2(dst []float32, dstStride int, src []float32, srcStride, rows, cols int)
 
 //go:noescape
-func fftAbreastF32AVX2(dst, src, twiddles []float32, scale float32, layout struct{ Groups, Length, Pitch int })
+func fftAbreastF32AVX2(dst, src, twiddles []float32, order []int32, scale float32, layout struct{ Groups, Length, Pitch int }, nextDst, nextSrc, step uintptr)
 
 //go:noescape
-func fftApartF32AVX2(dst, src, twiddles []float32, scale float32, layout struct{ Groups, Length, Pitch int })
+func fftApartF32AVX2(dst, src, twiddles []float32, order []int32, scale float32, layout struct{ Groups, Length, Pitch int }, nextDst, nextSrc, step uintptr)
 
 //go:noescape
-func fftMirrorAbreastF32AVX2(dst, src, twiddles []float32, scale float32, layout struct{ Groups, Length, Pitch int })
+func fftMirrorAbreastF32AVX2(dst, src, twiddles []float32, order []int32, scale float32, layout struct{ Groups, Length, Pitch int }, nextDst, nextSrc, step uintptr)
 
 //go:noescape
-func fftMirrorApartF32AVX2(dst, src, twiddles []float32, scale float32, layout struct{ Groups, Length, Pitch int })
+func fftMirrorApartF32AVX2(dst, src, twiddles []float32, order []int32, scale float32, layout struct{ Groups, Length, Pitch int }, nextDst, nextSrc, step uintptr)
+
+//go:noescape
+func radixInPlace2F32AVX2(values, twiddles []float32, blocks, count int, nextDst, nextSrc, step uintptr)
+
+//go:noescape
+func radixInPlace3F32AVX2(values, twiddles []float32, blocks, count int, nextDst, nextSrc, step uintptr)
+
+//go:noescape
+func radixInPlace4F32AVX2(values, twiddles []float32, blocks, count int, nextDst, nextSrc, step uintptr)
+
+//go:noescape
+func radixInPlace5F32AVX2(values, twiddles []float32, blocks, count int, nextDst, nextSrc, step uintptr)
+
+//go:noescape
+func radixInPlace6F32AVX2(values, twiddles []float32, blocks, count int, nextDst, nextSrc, step uintptr)
+
+//go:noescape
+func radixInPlace7F32AVX2(values, twiddles []float32, blocks, count int, nextDst, nextSrc, step uintptr)
+
+//go:noescape
+func radixInPlace8F32AVX2(values, twiddles []float32, blocks, count int, nextDst, nextSrc, step uintptr)
+
+//go:noescape
+func radixInPlace9F32AVX2(values, twiddles []float32, blocks, count int, nextDst, nextSrc, step uintptr)
+
+//go:noescape
+func radixInPlace10F32AVX2(values, twiddles []float32, blocks, count int, nextDst, nextSrc, step uintptr)
 
 //go:noescape
 func radix2F64AVX2(dst, src, twiddles []float64, scale float64, pass *struct{ Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, SrcAhead, DstRow, DstStep, DstStride, DstAhead int }, rows int, nextDst, nextSrc, step uintptr)
@@ -948,16 +993,43 @@ func realPartsF64AVX2(dst, src []float64)
 func transposeComplexF64AVX2(dst []float64, dstStride int, src []float64, srcStride, rows, cols int)
 
 //go:noescape
-func fftAbreastF64AVX2(dst, src, twiddles []float64, scale float64, layout struct{ Groups, Length, Pitch int })
+func fftAbreastF64AVX2(dst, src, twiddles []float64, order []int32, scale float64, layout struct{ Groups, Length, Pitch int }, nextDst, nextSrc, step uintptr)
 
 //go:noescape
-func fftApartF64AVX2(dst, src, twiddles []float64, scale float64, layout struct{ Groups, Length, Pitch int })
+func fftApartF64AVX2(dst, src, twiddles []float64, order []int32, scale float64, layout struct{ Groups, Length, Pitch int }, nextDst, nextSrc, step uintptr)
 
 //go:noescape
-func fftMirrorAbreastF64AVX2(dst, src, twiddles []float64, scale float64, layout struct{ Groups, Length, Pitch int })
+func fftMirrorAbreastF64AVX2(dst, src, twiddles []float64, order []int32, scale float64, layout struct{ Groups, Length, Pitch int }, nextDst, nextSrc, step uintptr)
 
 //go:noescape
-func fftMirrorApartF64AVX2(dst, src, twiddles []float64, scale float64, layout struct{ Groups, Length, Pitch int })
+func fftMirrorApartF64AVX2(dst, src, twiddles []float64, order []int32, scale float64, layout struct{ Groups, Length, Pitch int }, nextDst, nextSrc, step uintptr)
+
+//go:noescape
+func radixInPlace2F64AVX2(values, twiddles []float64, blocks, count int, nextDst, nextSrc, step uintptr)
+
+//go:noescape
+func radixInPlace3F64AVX2(values, twiddles []float64, blocks, count int, nextDst, nextSrc, step uintptr)
+
+//go:noescape
+func radixInPlace4F64AVX2(values, twiddles []float64, blocks, count int, nextDst, nextSrc, step uintptr)
+
+//go:noescape
+func radixInPlace5F64AVX2(values, twiddles []float64, blocks, count int, nextDst, nextSrc, step uintptr)
+
+//go:noescape
+func radixInPlace6F64AVX2(values, twiddles []float64, blocks, count int, nextDst, nextSrc, step uintptr)
+
+//go:noescape
+func radixInPlace7F64AVX2(values, twiddles []float64, blocks, count int, nextDst, nextSrc, step uintptr)
+
+//go:noescape
+func radixInPlace8F64AVX2(values, twiddles []float64, blocks, count int, nextDst, nextSrc, step uintptr)
+
+//go:noescape
+func radixInPlace9F64AVX2(values, twiddles []float64, blocks, count int, nextDst, nextSrc, step uintptr)
+
+//go:noescape
+func radixInPlace10F64AVX2(values, twiddles []float64, blocks, count int, nextDst, nextSrc, step uintptr)
 
 //go:noescape
 func mapAbsF32AVX2(dst, a, b, c []float32, params *[3]float32)

@@ -173,6 +173,21 @@ func installNEON(t *Table) {
 	t.F32.Apart = fftApartF32NEON
 	t.F32.MirrorAbreast = fftMirrorAbreastF32NEON
 	t.F32.MirrorApart = fftMirrorApartF32NEON
+	t.F32.RadixInPlace[2] = radixInPlace2F32NEON
+	t.F32.RadixInPlace[3] = radixInPlace3F32NEON
+	t.F32.RadixInPlace[4] = radixInPlace4F32NEON
+	t.F32.RadixInPlace[5] = radixInPlace5F32NEON
+	t.F32.RadixInPlace[6] = radixInPlace6F32NEON
+	t.F32.RadixInPlace[7] = radixInPlace7F32NEON
+	t.F32.RadixInPlace[8] = radixInPlace8F32NEON
+	t.F32.RadixInPlace[9] = radixInPlace9F32NEON
+	t.F32.RadixInPlace[10] = radixInPlace10F32NEON
+	t.F32.RadixInPlace[11] = radixInPlace11F32NEON
+	t.F32.RadixInPlace[12] = radixInPlace12F32NEON
+	t.F32.RadixInPlace[13] = radixInPlace13F32NEON
+	t.F32.RadixInPlace[15] = radixInPlace15F32NEON
+	t.F32.RadixInPlace[16] = radixInPlace16F32NEON
+	t.F32.RadixInPlace[20] = radixInPlace20F32NEON
 	t.F64.Radix[2] = radix2F64NEON
 	t.F64.FirstRadix[2] = firstRadix2F64NEON
 	t.F64.Radix[3] = radix3F64NEON
@@ -212,6 +227,21 @@ func installNEON(t *Table) {
 	t.F64.Apart = fftApartF64NEON
 	t.F64.MirrorAbreast = fftMirrorAbreastF64NEON
 	t.F64.MirrorApart = fftMirrorApartF64NEON
+	t.F64.RadixInPlace[2] = radixInPlace2F64NEON
+	t.F64.RadixInPlace[3] = radixInPlace3F64NEON
+	t.F64.RadixInPlace[4] = radixInPlace4F64NEON
+	t.F64.RadixInPlace[5] = radixInPlace5F64NEON
+	t.F64.RadixInPlace[6] = radixInPlace6F64NEON
+	t.F64.RadixInPlace[7] = radixInPlace7F64NEON
+	t.F64.RadixInPlace[8] = radixInPlace8F64NEON
+	t.F64.RadixInPlace[9] = radixInPlace9F64NEON
+	t.F64.RadixInPlace[10] = radixInPlace10F64NEON
+	t.F64.RadixInPlace[11] = radixInPlace11F64NEON
+	t.F64.RadixInPlace[12] = radixInPlace12F64NEON
+	t.F64.RadixInPlace[13] = radixInPlace13F64NEON
+	t.F64.RadixInPlace[15] = radixInPlace15F64NEON
+	t.F64.RadixInPlace[16] = radixInPlace16F64NEON
+	t.F64.RadixInPlace[20] = radixInPlace20F64NEON
 	t.F32.Map[Abs] = mapAbsF32NEON
 	t.F16.Map[Abs] = mapAbsF16NEON
 	t.BF16.Map[Abs] = mapAbsBF16NEON
@@ -1091,16 +1121,61 @@ func realPartsF32NEON(dst, src []float32)
 func transposeComplexF32NEON(dst []float32, dstStride int, src []float32, srcStride, rows, cols int)
 
 //go:noescape
-func fftAbreastF32NEON(dst, src, twiddles []float32, scale float32, layout struct{ Groups, Length, Pitch int })
+func fftAbreastF32NEON(dst, src, twiddles []float32, order []int32, scale float32, layout struct{ Groups, Length, Pitch int }, nextDst, nextSrc, step uintptr)
 
 //go:noescape
-func fftApartF32NEON(dst, src, twiddles []float32, scale float32, layout struct{ Groups, Length, Pitch int })
+func fftApartF32NEON(dst, src, twiddles []float32, order []int32, scale float32, layout struct{ Groups, Length, Pitch int }, nextDst, nextSrc, step uintptr)
 
 //go:noescape
-func fftMirrorAbreastF32NEON(dst, src, twiddles []float32, scale float32, layout struct{ Groups, Length, Pitch int })
+func fftMirrorAbreastF32NEON(dst, src, twiddles []float32, order []int32, scale float32, layout struct{ Groups, Length, Pitch int }, nextDst, nextSrc, step uintptr)
 
 //go:noescape
-func fftMirrorApartF32NEON(dst, src, twiddles []float32, scale float32, layout struct{ Groups, Length, Pitch int })
+func fftMirrorApartF32NEON(dst, src, twiddles []float32, order []int32, scale float32, layout struct{ Groups, Length, Pitch int }, nextDst, nextSrc, step uintptr)
+
+//go:noescape
+func radixInPlace2F32NEON(values, twiddles []float32, blocks, count int, nextDst, nextSrc, step uintptr)
+
+//go:noescape
+func radixInPlace3F32NEON(values, twiddles []float32, blocks, count int, nextDst, nextSrc, step uintptr)
+
+//go:noescape
+func radixInPlace4F32NEON(values, twiddles []float32, blocks, count int, nextDst, nextSrc, step uintptr)
+
+//go:noescape
+func radixInPlace5F32NEON(values, twiddles []float32, blocks, count int, nextDst, nextSrc, step uintptr)
+
+//go:noescape
+func radixInPlace6F32NEON(values, twiddles []float32, blocks, count int, nextDst, nextSrc, step uintptr)
+
+//go:noescape
+func radixInPlace7F32NEON(values, twiddles []float32, blocks, count int, nextDst, nextSrc, step uintptr)
+
+//go:noescape
+func radixInPlace8F32NEON(values, twiddles []float32, blocks, count int, nextDst, nextSrc, step uintptr)
+
+//go:noescape
+func radixInPlace9F32NEON(values, twiddles []float32, blocks, count int, nextDst, nextSrc, step uintptr)
+
+//go:noescape
+func radixInPlace10F32NEON(values, twiddles []float32, blocks, count int, nextDst, nextSrc, step uintptr)
+
+//go:noescape
+func radixInPlace11F32NEON(values, twiddles []float32, blocks, count int, nextDst, nextSrc, step uintptr)
+
+//go:noescape
+func radixInPlace12F32NEON(values, twiddles []float32, blocks, count int, nextDst, nextSrc, step uintptr)
+
+//go:noescape
+func radixInPlace13F32NEON(values, twiddles []float32, blocks, count int, nextDst, nextSrc, step uintptr)
+
+//go:noescape
+func radixInPlace15F32NEON(values, twiddles []float32, blocks, count int, nextDst, nextSrc, step uintptr)
+
+//go:noescape
+func radixInPlace16F32NEON(values, twiddles []float32, blocks, count int, nextDst, nextSrc, step uintptr)
+
+//go:noescape
+func radixInPlace20F32NEON(values, twiddles []float32, blocks, count int, nextDst, nextSrc, step uintptr)
 
 //go:noescape
 func radix2F64NEON(dst, src, twiddles []float64, scale float64, pass *struct{ Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, SrcAhead, DstRow, DstStep, DstStride, DstAhead int }, rows int, nextDst, nextSrc, step uintptr)
@@ -1208,16 +1283,61 @@ func realPartsF64NEON(dst, src []float64)
 func transposeComplexF64NEON(dst []float64, dstStride int, src []float64, srcStride, rows, cols int)
 
 //go:noescape
-func fftAbreastF64NEON(dst, src, twiddles []float64, scale float64, layout struct{ Groups, Length, Pitch int })
+func fftAbreastF64NEON(dst, src, twiddles []float64, order []int32, scale float64, layout struct{ Groups, Length, Pitch int }, nextDst, nextSrc, step uintptr)
 
 //go:noescape
-func fftApartF64NEON(dst, src, twiddles []float64, scale float64, layout struct{ Groups, Length, Pitch int })
+func fftApartF64NEON(dst, src, twiddles []float64, order []int32, scale float64, layout struct{ Groups, Length, Pitch int }, nextDst, nextSrc, step uintptr)
 
 //go:noescape
-func fftMirrorAbreastF64NEON(dst, src, twiddles []float64, scale float64, layout struct{ Groups, Length, Pitch int })
+func fftMirrorAbreastF64NEON(dst, src, twiddles []float64, order []int32, scale float64, layout struct{ Groups, Length, Pitch int }, nextDst, nextSrc, step uintptr)
 
 //go:noescape
-func fftMirrorApartF64NEON(dst, src, twiddles []float64, scale float64, layout struct{ Groups, Length, Pitch int })
+func fftMirrorApartF64NEON(dst, src, twiddles []float64, order []int32, scale float64, layout struct{ Groups, Length, Pitch int }, nextDst, nextSrc, step uintptr)
+
+//go:noescape
+func radixInPlace2F64NEON(values, twiddles []float64, blocks, count int, nextDst, nextSrc, step uintptr)
+
+//go:noescape
+func radixInPlace3F64NEON(values, twiddles []float64, blocks, count int, nextDst, nextSrc, step uintptr)
+
+//go:noescape
+func radixInPlace4F64NEON(values, twiddles []float64, blocks, count int, nextDst, nextSrc, step uintptr)
+
+//go:noescape
+func radixInPlace5F64NEON(values, twiddles []float64, blocks, count int, nextDst, nextSrc, step uintptr)
+
+//go:noescape
+func radixInPlace6F64NEON(values, twiddles []float64, blocks, count int, nextDst, nextSrc, step uintptr)
+
+//go:noescape
+func radixInPlace7F64NEON(values, twiddles []float64, blocks, count int, nextDst, nextSrc, step uintptr)
+
+//go:noescape
+func radixInPlace8F64NEON(values, twiddles []float64, blocks, count int, nextDst, nextSrc, step uintptr)
+
+//go:noescape
+func radixInPlace9F64NEON(values, twiddles []float64, blocks, count int, nextDst, nextSrc, step uintptr)
+
+//go:noescape
+func radixInPlace10F64NEON(values, twiddles []float64, blocks, count int, nextDst, nextSrc, step uintptr)
+
+//go:noescape
+func radixInPlace11F64NEON(values, twiddles []float64, blocks, count int, nextDst, nextSrc, step uintptr)
+
+//go:noescape
+func radixInPlace12F64NEON(values, twiddles []float64, blocks, count int, nextDst, nextSrc, step uintptr)
+
+//go:noescape
+func radixInPlace13F64NEON(values, twiddles []float64, blocks, count int, nextDst, nextSrc, step uintptr)
+
+//go:noescape
+func radixInPlace15F64NEON(values, twiddles []float64, blocks, count int, nextDst, nextSrc, step uintptr)
+
+//go:noescape
+func radixInPlace16F64NEON(values, twiddles []float64, blocks, count int, nextDst, nextSrc, step uintptr)
+
+//go:noescape
+func radixInPlace20F64NEON(values, twiddles []float64, blocks, count int, nextDst, nextSrc, step uintptr)
 
 //go:noescape
 func mapAbsF32NEON(dst, a, b, c []float32, params *[3]float32)

@@ -39,7 +39,7 @@ func fftKernels(isa vec.ISA) (kernels []kernel) {
 			generic(lane, "FromReal", "fromReal", "dst, src []T", fromReal),
 			generic(lane, "RealParts", "realParts", "dst, src []T", realParts),
 			generic(lane, "TransposeComplex", "transposeComplex", "dst []T, dstStride int, src []T, srcStride, rows, cols int", transposeComplex))
-		kernels = append(kernels, abreastKernels(lane)...)
+		kernels = append(kernels, abreastKernels(isa, lane)...)
 	}
 	return kernels
 }

@@ -26,20 +26,21 @@ type butterflies struct {
 	kept map[[2]float64]vec.Vec
 }
 
-// butterfly returns the forward Fourier transform of the vectors x, pair of lanes by pair. It overwrites them.
-func butterfly(k *vec.Kernel, x []vec.Vec) []vec.Vec {
-	b, terms := butterflies{k: k}, make([]term, len(x))
-	if k.Registers() >= 32 && len(x) != 11 && len(x) != 13 { // those two have too many
+// butterfly describes a forward Fourier transform of n vectors, pair of lanes by pair. It asks for each input when it is needed
+// and may overwrite it. After the last, it hands over each output as soon as that is ready, which spreads out loads and stores.
+func butterfly(k *vec.Kernel, n int, input func(j int) vec.Vec, output func(m int, v vec.Vec)) {
+	b := butterflies{k: k}
+	if k.Registers() >= 32 && n != 11 && n != 13 { // those two have too many
 		b.kept = map[[2]float64]vec.Vec{}
 	}
-	for i, v := range x {
-		terms[i] = term{v, [2]float64{1, 1}}
-	}
-	for i, t := range b.transform(terms) {
-		x[i] = t.Vec
-	}
-	return x
+	b.transform(n, func(j int) term { return term{input(j), [2]float64{1, 1}} }, func(m int, t term) { output(m, t.Vec) })
 }
+
+// The inputs and outputs of a transform, by their indices.
+type (
+	inputs  func(j int) term
+	outputs func(m int, t term)
+)
 
 // ratio returns what to multiply the vector of y by, in a sum that keeps the constants of x.
 func (b butterflies) ratio(x, y term) vec.Vec {
@@ -72,9 +73,8 @@ func (b butterflies) sumAndDifference(x, y term) (sum, difference term) {
 	return x, difference
 }
 
-// transform gives all its results the constants of x[0].
-func (b butterflies) transform(x []term) []term {
-	n := len(x)
+// transform gives all its outputs the constants of input 0.
+func (b butterflies) transform(n int, x inputs, y outputs) {
 	prime := 2
 	for n%prime != 0 {
 		prime++
@@ -85,28 +85,33 @@ func (b butterflies) transform(x []term) []term {
 	}
 	switch {
 	case n == 2:
-		sum, difference := b.sumAndDifference(x[0], x[1])
-		return []term{sum, difference}
+		sum, difference := b.sumAndDifference(x(0), x(1))
+		y(0, sum)
+		y(1, difference)
 	case n == prime:
-		return b.odd(x)
+		b.odd(n, x, y)
 	case n != power:
-		return b.composite(x, power, true)
+		b.composite(power, n/power, true, x, y)
 	case prime == 2 && n > 4:
-		return b.composite(x, 4, false)
+		b.composite(4, n/4, false, x, y)
 	default:
-		return b.composite(x, prime, false)
+		b.composite(prime, n/prime, false, x, y)
 	}
 }
 
 // odd works on the sums and differences of inputs j and n−j. Outputs m and n−m then share their products.
-func (b butterflies) odd(x []term) []term {
-	n := len(x)
+func (b butterflies) odd(n int, input inputs, y outputs) {
+	x := make([]term, n)
+	x[0] = input(0)
 	for j := 1; j <= n/2; j++ {
-		x[j], x[n-j] = b.sumAndDifference(x[j], x[n-j])
+		x[j], x[n-j] = b.sumAndDifference(input(j), input(n-j))
 		x[n-j] = x[n-j].turned()
 	}
-	y := make([]term, n)
-	y[0] = x[0]
+	total := x[0]
+	for _, sum := range x[1 : n/2+1] {
+		total = b.sum(total, sum)
+	}
+	y(0, total)
 	for m := 1; m <= n/2; m++ {
 		w := unitRoot(m, n)
 		cosines, sines := b.sum(x[0], x[1].scaled(real(w))), x[n-1].scaled(-imag(w))
@@ -114,49 +119,53 @@ func (b butterflies) odd(x []term) []term {
 			w = unitRoot(j*m, n)
 			cosines, sines = b.sum(cosines, x[j].scaled(real(w))), b.sum(sines, x[n-j].scaled(-imag(w)))
 		}
-		y[m], y[n-m] = b.sumAndDifference(cosines, sines)
+		sum, difference := b.sumAndDifference(cosines, sines)
+		y(m, sum)
+		y(n-m, difference)
 	}
-	for _, sum := range x[1 : n/2+1] {
-		y[0] = b.sum(y[0], sum)
-	}
-	return y
 }
 
-// composite takes x for a matrix, and transforms its columns of the given height, then its rows. If height and
+// composite takes the inputs for a matrix, and transforms its columns, then its rows. If height and
 // width are coprime, Good's order of the elements does without twiddles between the two.
-func (b butterflies) composite(x []term, height int, coprime bool) []term {
-	n, width := len(x), len(x)/height
-	rows := make([][]term, height)
+func (b butterflies) composite(height, width int, coprime bool, x inputs, y outputs) {
+	n, matrix := height*width, make([]term, height*width)
 	for c := range width {
-		column := make([]term, height)
-		for r := range column {
-			if column[r] = x[r*width+c]; coprime {
-				column[r] = x[(r*width+c*height)%n]
+		b.transform(height, func(r int) term {
+			if coprime {
+				return x((r*width + c*height) % n)
 			}
-		}
-		for r, t := range b.transform(column) {
-			switch w := unitRoot(r*c, n); {
-			case coprime || r*c == 0:
-			case 4*r*c == n:
-				t = t.turned()
-			default:
-				sine := t.turned().scaled(-imag(w))
-				t = t.scaled(real(w))
-				t.AddProduct(sine.Vec, b.ratio(t, sine))
+			return x(r*width + c)
+		}, func(r int, t term) {
+			if !coprime {
+				t = b.twiddled(t, r*c, n)
 			}
-			rows[r] = append(rows[r], t)
-		}
+			matrix[r*width+c] = t
+		})
 	}
-	for r := range rows {
-		rows[r] = b.transform(rows[r])
+	for r := range height {
+		b.transform(width, func(c int) term { return matrix[r*width+c] }, func(c int, t term) {
+			m := c*height + r
+			for coprime && m%width != c {
+				m = (m + height) % n
+			}
+			y(m, t)
+		})
 	}
-	y := make([]term, n)
-	for m := range y {
-		if y[m] = rows[m%height][m/height]; coprime {
-			y[m] = rows[m%height][m%width]
-		}
+}
+
+// twiddled returns t times unitRoot(j, n), and overwrites t.
+func (b butterflies) twiddled(t term, j, n int) term {
+	switch {
+	case j == 0:
+		return t
+	case 4*j == n:
+		return t.turned()
 	}
-	return y
+	w := unitRoot(j, n)
+	sine := t.turned().scaled(-imag(w))
+	t = t.scaled(real(w))
+	t.AddProduct(sine.Vec, b.ratio(t, sine))
+	return t
 }
 
 // unitRoot returns e^(−2πi·j/n). It sums the series in many bits, so that the parts are rounded

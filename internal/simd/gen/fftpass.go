@@ -35,18 +35,7 @@ func (p fftPass) fetch(base, index vec.Int, distance string, further func(at vec
 
 // outputs reads a vector of butterflies at an index from src, and transforms them.
 func (p fftPass) outputs(s vec.Span, index vec.Int) []vec.Vec {
-	step := p.Arg("step")
-	p.If(step.Is(vec.Different, 0), func() {
-		// Most transforms have two passes or more, so each asks for at most half as much as it reads. Lines come in pairs.
-		for _, walk := range []string{"nextSrc", "nextDst"} {
-			at := p.Arg(walk).Add(p.ahead)
-			for offset := 0; offset < p.radix*p.Bytes()/2; offset += 2 * vec.CacheLine {
-				p.Prefetch(at.At(offset), 2)
-			}
-		}
-		p.ahead.Add(step)
-	})
-
+	fetchNext(p.Kernel, p.radix, p.ahead)
 	x := []vec.Vec{s.Load(p.src.Index(index, p.size))}
 	at, stride := p.field("SrcWrap").Add(index), p.field("SrcStride")
 	for len(x) < p.radix {
@@ -57,7 +46,24 @@ func (p fftPass) outputs(s vec.Span, index vec.Int) []vec.Vec {
 		return p.field("SrcStride")
 	})
 	p.fetch(p.dst, index, "DstAhead", func(vec.Int) vec.Int { return p.field("DstStride") })
-	return butterfly(p.Kernel, x)
+	y := make([]vec.Vec, p.radix)
+	butterfly(p.Kernel, p.radix, func(j int) vec.Vec { return x[j] }, func(m int, v vec.Vec) { y[m] = v })
+	return y
+}
+
+// fetchNext takes a step of the walks from the arguments nextSrc and nextDst, which have gone so many bytes.
+func fetchNext(k *vec.Kernel, radix int, gone vec.Int) {
+	step := k.Arg("step")
+	k.If(step.Is(vec.Different, 0), func() {
+		// Most transforms have two passes or more, so each asks for at most half as much as it reads. Lines come in pairs.
+		for _, walk := range []string{"nextSrc", "nextDst"} {
+			at := k.Arg(walk).Add(gone)
+			for offset := 0; offset < radix*k.Bytes()/2; offset += 2 * vec.CacheLine {
+				k.Prefetch(at.At(offset), 2)
+			}
+		}
+		gone.Add(step)
+	})
 }
 
 // across describes Radix, whose lanes hold the same butterfly of neighbouring transforms.

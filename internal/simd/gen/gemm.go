@@ -135,10 +135,11 @@ type evenRows struct {
 }
 
 func rowsFrom(k *vec.Kernel, first, stride vec.Int, rows int) evenRows {
-	if rows > 3 {
-		return evenRows{[]vec.Int{first, k.Int(stride).Mul(3).Add(first)}, stride}
+	r := evenRows{[]vec.Int{first}, stride}
+	for row := 3; row < rows; row += 3 {
+		r.pointers = append(r.pointers, k.Int(stride).Mul(row).Add(first))
 	}
-	return evenRows{[]vec.Int{first}, stride}
+	return r
 }
 
 func (r evenRows) at(i int) vec.Addr {
