@@ -11,6 +11,7 @@ import (
 	"math"
 
 	"github.com/opkiln/opkiln/compute"
+	"github.com/opkiln/opkiln/internal/memory"
 	"github.com/opkiln/opkiln/internal/scratch"
 	"github.com/opkiln/opkiln/internal/simd"
 	"github.com/opkiln/opkiln/internal/strided"
@@ -54,7 +55,7 @@ func (r *run[T]) share(threads int) error {
 	}
 	r.items = strided.Count(r.Batch[:r.Rank])
 	r.plan = r.makePlan(threads)
-	return work.For(r.cx, work.Chunks(r.tasks(), r.tasksPerChunk), r.chunk)
+	return work.Run(r.cx, work.Chunks(r.tasks(), r.tasksPerChunk), r)
 }
 
 // Transpose exchanges the rows and the columns of the result, and so the roles of A and B. Finish sees the new ones.
@@ -96,7 +97,8 @@ func (p *Product[T]) FoldBatch() {
 
 func (r *run[T]) tasks() int { return r.items * r.rowBlocks * r.colBlocks }
 
-func (r *run[T]) chunk(i int) {
+// Chunk runs some tasks.
+func (r *run[T]) Chunk(i int) {
 	first, end := i*r.tasksPerChunk, min(r.tasks(), (i+1)*r.tasksPerChunk)
 	if r.isPlain() {
 		r.plainItems(first, end)
@@ -124,8 +126,8 @@ func (r *run[T]) item(n int) strided.Dims {
 
 // isPlain reports whether each item is one tiling of the operands as they lie.
 func (r *run[T]) isPlain() bool {
-	return r.rowBlocks*r.colBlocks == 1 && r.depth == r.K && r.K > 0 && !r.dots && !r.streamed && r.Beta == 0 && r.Finish == nil &&
-		holds[T](&r.A) && holds[T](&r.B) && holds[T](&r.D) && (r.A.ColStride == 1 || r.columns) && r.D.ColStride == 1
+	return r.rowBlocks*r.colBlocks == 1 && r.depth == r.K && r.K > 0 && r.method < streamedTiles && r.Beta == 0 && r.Finish == nil &&
+		holds[T](&r.A) && holds[T](&r.B) && holds[T](&r.D) && (r.A.ColStride == 1 || r.method == columnsOfTiles) && r.D.ColStride == 1
 }
 
 // plainItems spares small items the setting up of a task, which can cost more than their product.
@@ -136,12 +138,18 @@ func (r *run[T]) plainItems(first, end int) {
 	a, b, d := read[T](&frame, &r.A, region{}), read[T](&frame, &r.B, region{}), read[T](&frame, &r.D, region{})
 	t.rows, t.depth, t.a, t.c = r.M, r.K, a, d
 	t.aim()
-	last := max(0, r.Rank-1)
+	last, size, fetched := max(0, r.Rank-1), memory.SizeOf[T](), 0
+	if r.Rank > 0 && !r.inPlace && r.B.Steps[last] >= r.K*r.N && (r.K-1)*b.rowStride+(r.N-1)*b.colStride == r.K*r.N-1 {
+		fetched = r.K * r.N * size // the next b is dense, and packing would wait for it
+	}
 	for n, index := first, r.item(first); n < end; strided.Next(index[:last], r.Batch[:last]) {
 		atA, atB, atD := r.A.offset(index[:r.Rank]), r.B.offset(index[:r.Rank]), r.D.offset(index[:r.Rank])
 		for stop := min(end, n+max(1, r.Batch[last]-index[last])); n < stop; n++ {
 			t.c.values, t.a.values = d.values[atD:], a.values[atA:]
 			t.prepare(b.values[atB:], b.rowStride, b.colStride, r.inPlace)
+			if fetched > 0 {
+				simd.Best.Prefetch(r.B.Bytes[atB*size:][:fetched], r.B.Steps[last]*size)
+			}
 			t.byRows()
 			atA, atB, atD = atA+r.A.Steps[last], atB+r.B.Steps[last], atD+r.D.Steps[last]
 		}
@@ -153,14 +161,11 @@ func (r *run[T]) plainItems(first, end int) {
 func (r *run[T]) newTiling(frame *scratch.Frame, cols int) tiling[T] {
 	panel := r.kernels.Panel
 	packed := work.Chunks(cols, panel) * panel * r.depth
-	switch {
-	case r.dots:
-		packed = simd.TileRows * panel
-	case r.inPlace:
+	if r.inPlace {
 		packed = panel * r.depth
 	}
 	return tiling[T]{
-		kernels: &r.kernels.GEMMKernels, cols: cols, alpha: r.Alpha, columns: r.columns,
+		kernels: &r.kernels.GEMMKernels, cols: cols, alpha: r.Alpha, columns: r.method == columnsOfTiles,
 		packed: scratch.Take[T](frame, packed), ahead: &scratch.Take[simd.Ahead](frame, 1)[0],
 	}
 }

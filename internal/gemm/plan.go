@@ -17,9 +17,11 @@ const (
 	residentBytes = 16 << 10
 
 	// Up to streamedRows rows of a, packing b costs more than it saves. It is then read
-	// streamedDepth rows side by side, as many as hardware prefetchers follow, and
-	// streamedCols at a time, which keeps the result in the cache.
-	streamedRows, streamedDepth, streamedCols = 4 * simd.TileRows, 32, 2048
+	// streamedDepth rows side by side, and streamedCols at a time, which keeps the result in the cache.
+	// Above dotRows the slices are twice as deep, as adding up their results costs more than fetching b.
+	streamedRows, streamedDepth, streamedCols = 8 * simd.TileRows, 48, 2048
+	// A transposed a that meets up to thinCols columns is read as a streamed b.
+	thinCols = 4 * simd.TileRows
 
 	// A side of up to dotRows would leave a tile nearly empty, or not repay a transposition.
 	// From a depth of leastDot on, it takes dot products instead, of dotDepth at most.
@@ -27,7 +29,7 @@ const (
 	dotRows, leastDot, dotDepth, dotPerRow = 2 * simd.TileRows, 256, 4096, 64
 
 	// Up to shallowDepth, a call for each tile costs too much, and one call takes a column of them.
-	shallowDepth = 64
+	shallowDepth = 128
 
 	// blockRows bounds a task's scratch, and keeps tasks small enough to be shared out.
 	blockRows = 2400
@@ -35,12 +37,20 @@ const (
 	chunkWork = 1 << 18
 )
 
+// A method is the order in which a task meets its operands.
+type method int
+
+const (
+	rowsOfTiles    method = iota // a tile's rows of a stay in L1 while all of b passes
+	columnsOfTiles               // a call takes a column of tiles, and a with any strides
+	streamedTiles                // b is large and read where it lies, so each piece serves all rows before the next is read
+	dotProducts                  // of rows of a and columns of b
+)
+
 // A plan is how a product is cut up.
 type plan struct {
-	dots                 bool // the result is dot products of rows of a and columns of b, not tiles
+	method               method
 	inPlace              bool // b is read where it lies
-	streamed             bool // and it is large, so each piece serves all rows before the next is read
-	columns              bool // tiles go by whole columns, and take a with any strides
 	depth                int  // of a slice
 	rowBlocks, colBlocks int
 	tasksPerChunk        int
@@ -48,37 +58,61 @@ type plan struct {
 
 // isBetterTransposed reports whether a large a is stored transposed, and meets too few columns to repay turning it.
 func (r *run[T]) isBetterTransposed() bool {
-	return r.Finish == nil && r.A.RowStride == 1 && r.A.ColStride > 1 && r.N <= streamedRows && r.M >= 4*r.kernels.Panel && r.K >= 4*r.N
+	return r.Finish == nil && r.A.RowStride == 1 && r.A.ColStride > 1 && r.N <= thinCols && r.M >= 4*r.kernels.Panel && r.K >= 4*r.N
+}
+
+// evenDepth returns that of equal slices, of most terms or fewer.
+func (r *run[T]) evenDepth(most int) int { return work.Chunks(r.K, max(1, work.Chunks(r.K, most))) }
+
+// choose returns a plan without its blocks, and the most columns that one of those should have.
+func (r *run[T]) choose() (p plan, cols int) {
+	fewRows := r.M <= dotRows && r.B.RowStride == 1 && r.K >= min(leastDot, r.M*dotPerRow)
+	if fewRows || (r.N <= min(dotRows, r.kernels.Lanes/2) && r.A.ColStride == 1 && r.K >= leastDot) {
+		deepest := dotDepth
+		if long := r.longSide(); !holds[T](&long) && halfDots(r.kernels, &long) == nil { // converted rows have to stay in the cache
+			deepest /= 4
+		}
+		return plan{method: dotProducts, depth: r.evenDepth(deepest)}, chunkWork / min(r.K, deepest)
+	}
+
+	size, panel := memory.SizeOf[T](), r.kernels.Panel
+	resident, byRows := r.K*r.N*size <= residentBytes, r.B.ColStride == 1 && r.B.RowStride > 0
+	if byRows && !resident && r.N > panel && (r.M <= simd.TileRows || (r.M <= streamedRows && r.N >= 4*panel)) {
+		p, cols = plan{method: streamedTiles, inPlace: true, depth: streamedDepth}, streamedCols
+		if r.M > dotRows {
+			p.depth *= 2
+		}
+		if !holds[T](&r.B) { // the converted slice takes room too
+			cols = cols / 2 * streamedDepth / p.depth
+		}
+		return p, cols
+	}
+
+	if p.depth = r.evenDepth(packedDepth); r.suitsColumns(resident) {
+		p.method = columnsOfTiles
+	}
+	p.inPlace = byRows && (resident || r.N <= panel && (r.M <= simd.TileRows || p.method == columnsOfTiles && r.B.RowStride <= panel))
+	return p, r.kernels.Lanes * packedPerLane / max(p.depth, packedDepth/4)
+}
+
+// suitsColumns reports whether tiles are shallow, or a has only one pass to make: over a resident b, or one panel of it.
+func (r *run[T]) suitsColumns(resident bool) bool {
+	narrow := r.N <= r.kernels.Panel
+	switch {
+	case r.A.ColStride <= 1:
+		return r.K <= shallowDepth || (narrow && r.K <= packedDepth)
+	case r.A.ColStride*memory.SizeOf[T]() <= crowdedStride && holds[T](&r.A): // its columns are close enough to stay in the cache
+		return resident || narrow
+	default:
+		return resident && r.K <= shallowDepth/2
+	}
 }
 
 func (r *run[T]) makePlan(threads int) plan {
-	size, panel := memory.SizeOf[T](), r.kernels.Panel
-	p := plan{depth: work.Chunks(r.K, max(1, work.Chunks(r.K, packedDepth))), rowBlocks: work.Chunks(r.M, blockRows)}
-	cols := r.kernels.Lanes * packedPerLane / max(p.depth, packedDepth/4)
-	fewRows := r.M <= dotRows && r.B.RowStride == 1 && r.K >= min(leastDot, r.M*dotPerRow)
-	if fewRows || (r.N <= min(dotRows, r.kernels.Lanes/2) && r.A.ColStride == 1 && r.K >= leastDot) {
-		p.dots, p.depth, cols = true, dotDepth, panel
-		if !holds[T](&r.A) || !holds[T](&r.B) { // converted rows have to stay in the cache
-			p.depth /= 4
-		}
-		p.depth = work.Chunks(r.K, work.Chunks(r.K, p.depth))
-	} else {
-		// The columns of a transposed a are read where they lie if they are close enough to stay in the cache.
-		resident, turned := r.K*r.N*size <= residentBytes, r.A.ColStride > 1 && r.A.ColStride*size <= crowdedStride && holds[T](&r.A)
-		p.columns = (resident && r.K <= shallowDepth) || (turned && (resident || r.N <= panel))
-	}
-	if !p.dots && r.B.ColStride == 1 && r.B.RowStride > 0 {
-		if r.K*r.N*size <= residentBytes || (p.columns && r.B.RowStride <= panel) {
-			p.inPlace = true
-		} else if r.M <= streamedRows && r.N >= 4*panel {
-			p.inPlace, p.streamed, p.depth, cols = true, true, streamedDepth, streamedCols
-			if !holds[T](&r.B) {
-				cols /= 2 // the converted slice takes room too
-			}
-		}
-	}
+	p, cols := r.choose()
+	panel := r.kernels.Panel
 	rowUnits, colUnits := work.Chunks(r.M, simd.TileRows), work.Chunks(r.N, panel)
-	p.colBlocks = work.Chunks(colUnits, max(1, cols/panel))
+	p.rowBlocks, p.colBlocks = work.Chunks(r.M, blockRows), work.Chunks(colUnits, max(1, cols/panel))
 
 	// Reading an operand costs about as much as 8 multiply-adds with it.
 	itemWork := float64(r.M+8) * float64(r.N+8) * float64(r.K+8)

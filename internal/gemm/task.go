@@ -29,16 +29,20 @@ func (t *task[T]) compute() {
 	} else {
 		t.sums = read[T](&frame, &t.d, t.region)
 	}
-	t.tiles = t.newTiling(&frame, t.cols)
-	for k := 0; t.cx.Err() == nil; k += t.depth {
-		if t.slice(k, min(t.depth, t.K-k)); k+t.depth >= t.K {
-			return
+	if t.method != dotProducts {
+		t.tiles = t.newTiling(&frame, t.cols)
+	}
+	for k := 0; k < max(t.K, 1) && t.cx.Err() == nil; k += max(t.depth, 1) {
+		if depth := min(t.depth, t.K-k); t.method == dotProducts {
+			t.byDots(k, depth)
+		} else {
+			t.byTiles(k, depth)
 		}
 	}
 }
 
-// slice adds the products of one slice of the depth, which is empty only if K is 0.
-func (t *task[T]) slice(k, depth int) {
+// byTiles adds the products of one slice of the depth, which is empty only if K is 0.
+func (t *task[T]) byTiles(k, depth int) {
 	frame := work.Frame(t.cx)
 	tiles := &t.tiles
 	tiles.depth, tiles.add = depth, 0
@@ -47,17 +51,13 @@ func (t *task[T]) slice(k, depth int) {
 	}
 	held := work.Frame(t.cx)
 	defer held.Close()
-	switch {
-	case t.dots:
-		columns := t.b.Transposed()
-		tiles.b = readRows[T](&held, &columns, region{t.col, k, t.cols, depth})
-	case depth > 0:
+	if depth > 0 {
 		b := read[T](&held, &t.b, region{k, t.col, depth, t.cols})
 		if tiles.prepare(b.values, b.rowStride, b.colStride, t.inPlace); !t.inPlace {
 			held.Close()
 		}
 	}
-	band, asItLies := stagedRows, t.columns && holds[T](&t.a)
+	band, asItLies := stagedRows, tiles.columns && holds[T](&t.a)
 	if asItLies && t.cols <= t.kernels.Panel {
 		band = columnRows
 	}
@@ -73,12 +73,9 @@ func (t *task[T]) slice(k, depth int) {
 				tiles.a = readRows[T](&frame, &t.a, part)
 			}
 			tiles.c, tiles.rows = block[T]{t.sums.values[row*t.sums.rowStride:], t.sums.rowStride, 1}, rows
-			switch {
-			case t.dots:
-				tiles.byDots(t.M <= t.N)
-			case t.streamed:
-				tiles.byColumns(t.upcoming(k))
-			default:
+			if t.method == streamedTiles {
+				tiles.streaming(t.upcoming(k))
+			} else {
 				tiles.aim()
 				tiles.byRows()
 			}
@@ -93,16 +90,14 @@ func (t *task[T]) slice(k, depth int) {
 // upcoming returns what to fetch of a streamed b while the slice at k is used: later columns of
 // the same rows, or the next slice if b is converted, since that is read all at once.
 func (t *task[T]) upcoming(k int) stream {
-	const distance = 512 // bytes
+	const distance = 384 // bytes
 	size := t.b.DType.Size()
 	s := stream{start: memory.Address(t.b.from(k, t.col)), stride: uintptr(t.b.RowStride * size), size: size, pace: simd.Far}
 	if !holds[T](&t.b) {
 		s.start += uintptr(t.depth) * s.stride
 		return s
 	}
-	if s.start += distance; s.stride%crowdedStride != 0 {
-		s.pace = simd.Near
-	}
+	s.start, s.pace = s.start+distance, simd.Near
 	return s
 }
 

@@ -23,7 +23,7 @@ type tiling[T simd.Float] struct {
 	a, b, c           block[T]
 	alpha             T
 	add               int
-	columns           bool // as in a plan
+	columns           bool // the method is columnsOfTiles
 
 	// b is read where it lies up to this column, and packed from there on.
 	packedFrom int
@@ -68,7 +68,7 @@ func (t *tiling[T]) aim() {
 	if size := memory.SizeOf[T](); t.columns {
 		if t.lead, t.stride = simd.AheadBytes, t.a.colStride*size; t.a.colStride == 1 || t.rows*t.depth*size <= nearBytes {
 			tile := min(t.rows, simd.TileRows) * max(t.a.rowStride, t.depth) * size
-			t.lead, t.stride = max(nearBytes, 2*tile), min(memory.CacheLine, work.Chunks(tile, t.depth))
+			t.lead, t.stride = max(nearBytes, 2*tile), min(memory.CacheLine, work.Chunks(2*tile, t.depth))
 		}
 		return
 	}
@@ -118,20 +118,26 @@ type stream struct {
 	pace          simd.Pace
 }
 
-// byColumns keeps a panel of b in L1 while all of a passes. Meanwhile the tiles
-// fetch a panel of next, each a strip of it, so that memory is never left idle.
-func (t *tiling[T]) byColumns(next stream) {
+// streaming keeps a panel of b in L1 while all of a passes. Meanwhile the tiles
+// fetch a panel of next, each a part of it, so that memory is never left idle.
+func (t *tiling[T]) streaming(next stream) {
+	const strips = 2 // cover the widest panel
 	tiles := work.Chunks(t.rows, simd.TileRows)
 	for col := 0; col < t.cols; col += t.kernels.Panel {
-		strip := next.start + uintptr(col*next.size)
-		for left, row := tiles, 0; left > 0; left-- {
-			height := work.Chunks(t.rows-row, left)
-			t.ahead.Set(strip, 2*next.stride, strip+next.stride, 2*next.stride, next.pace)
+		for i, row := 0, 0; i < tiles; i++ {
+			even := next.start + uintptr(col*next.size+i%strips*simd.AheadBytes)
+			odd := even + next.stride
+			switch {
+			case tiles < 2*strips:
+			case i < strips:
+				odd = even
+			default:
+				even = odd
+			}
+			height := work.Chunks(t.rows-row, tiles-i)
+			t.ahead.Set(even, 2*next.stride, odd, 2*next.stride, next.pace)
 			t.tile(row, height, col)
 			row += height
-			if left == tiles { // two strips cover the widest panel
-				strip += simd.AheadBytes
-			}
 		}
 	}
 }

@@ -16,7 +16,7 @@ func checkColumn[T Float](tr trial) {
 	k := kernelsOf[T](tr.table)
 	for cols := 1; cols <= k.Panel; cols++ {
 		for rows := 1; rows <= 2*TileRows+1; rows++ {
-			depth, add, lda, step, ldb, ldc := 1+tr.IntN(9), tr.IntN(2), tr.IntN(12), tr.IntN(12), cols+tr.IntN(3), cols+tr.IntN(3)
+			depth, add, lda, step, ldb, ldc := 1+tr.IntN(20), tr.IntN(2), tr.IntN(12), max(1, tr.IntN(12)-5)*min(1, tr.IntN(9)), cols+tr.IntN(3), cols+tr.IntN(3)
 			a, b, c := wholes[T](tr, (rows-1)*lda+(depth-1)*step+1), wholes[T](tr, (depth-1)*ldb+cols), wholes[T](tr, (rows-1)*ldc+cols)
 			want := slices.Clone(c)
 			for i := range rows {

@@ -1,5 +1,7 @@
 package simd
 
+import "github.com/opkiln/opkiln/internal/half"
+
 const (
 	// TileRows is the height of a whole tile of a matrix product.
 	TileRows = 6
@@ -17,8 +19,12 @@ type Tile[T Float] func(c []T, ldc int, a []T, lda int, b []T, ldb, depth, cols 
 
 // A Column is a Tile of any height, and gives the same bits. The values of a row of a lie step apart, and b is read no further than cols.
 //
-// Each tile of it prefetches later rows of c, and a walk through a. That starts lead bytes beyond the tile, and takes a stride for each term.
+// Each tile of it prefetches later rows of c, and a walk through a. That starts lead bytes beyond the tile, and takes a stride for each term, or if step is 1 for every two.
 type Column[T Float] func(c []T, ldc int, a []T, lda, step int, b []T, ldb, rows, depth, cols int, alpha T, add, lead, stride int)
+
+// Dots is indexed by a number of rows of a, less 1. It sets sums[i·g + j] to the
+// dot product of row i of a and row j of b, for the g = Panel/Lanes first rows of b.
+type Dots[T Float, B any] [TileRows]func(sums, a []T, lda int, b []B, ldb, depth int)
 
 // Ahead describes two walks through memory, which need not be valid. For every two
 // of its depth, a Tile prefetches AheadBytes where each walk is, and takes a step.
@@ -56,9 +62,9 @@ type GEMMKernels[T Float] struct {
 	// Column is indexed by the number of vectors in cols, less 1.
 	Column [maxTileVectors]Column[T]
 
-	// Dots is indexed by a number of rows of a, less 1. It sets sums[i·g + j] to the
-	// dot product of row i of a and row j of b, for the g = Panel/Lanes first rows of b.
-	Dots [TileRows]func(sums, a []T, lda int, b []T, ldb, depth int)
+	// The last two widen b from a half format.
+	Dots              Dots[T, T]
+	DotsF16, DotsBF16 Dots[T, uint16]
 
 	// Pack copies depth rows of cols values, stride apart, into panels of Panel
 	// columns, each row-major, one after the other. Rows are padded with zeros to a
@@ -87,6 +93,7 @@ func plainGEMM[T Float]() GEMMKernels[T] {
 			}
 		}
 	}
+	k.DotsF16, k.DotsBF16 = plainHalfDots[T](half.FromFloat16), plainHalfDots[T](half.FromBFloat16)
 	return k
 }
 
@@ -138,6 +145,22 @@ func dotsGo[T Float](sums *[maxTileVectors]T, a, b []T, ldb int) {
 		s0, s1, s2, s3 = s0+v*b[k], s1+v*b[ldb+k], s2+v*b[2*ldb+k], s3+v*b[3*ldb+k]
 	}
 	*sums = [...]T{s0, s1, s2, s3}
+}
+
+func plainHalfDots[T Float](widen func(uint16) float32) (dots Dots[T, uint16]) {
+	for i := range dots {
+		dots[i] = func(sums, a []T, lda int, b []uint16, ldb, depth int) {
+			clear(sums[:(i+1)*maxTileVectors])
+			for j := range maxTileVectors {
+				for k, bits := range b[j*ldb:][:depth] {
+					for row, v := 0, T(widen(bits)); row <= i; row++ {
+						sums[row*maxTileVectors+j] += a[row*lda+k] * v
+					}
+				}
+			}
+		}
+	}
+	return dots
 }
 
 func packGo[T Float](dst, src []T, stride, depth, cols, lanes, panel int) {

@@ -344,9 +344,9 @@ TEXT ·dots1F32AVX2(SB), NOSPLIT, $0-96
 	JLT          skip1
 
 loop2:
-	PREFETCHT0  1024(AX)(BX*4)
+	PREFETCHT0  2048(AX)(BX*4)
 	VMOVUPS     (AX)(BX*4), Y2
-	PREFETCHT0  1024(CX)(BX*4)
+	PREFETCHT0  2048(CX)(BX*4)
 	VMOVUPS     (CX)(BX*4), Y3
 	MOVQ        a_base+24(FP), SI
 	MOVQ        lda+48(FP), DI
@@ -371,9 +371,9 @@ loop4:
 	VMOVQ        SI, X2
 	VPBROADCASTD X2, Y2
 	VPCMPGTD     constants<>+40(SB), Y2, Y2
-	PREFETCHT0   1024(AX)(BX*4)
+	PREFETCHT0   2048(AX)(BX*4)
 	VMASKMOVPS   (AX)(BX*4), Y2, Y3
-	PREFETCHT0   1024(CX)(BX*4)
+	PREFETCHT0   2048(CX)(BX*4)
 	VMASKMOVPS   (CX)(BX*4), Y2, Y4
 	MOVQ         a_base+24(FP), SI
 	MOVQ         lda+48(FP), DI
@@ -389,36 +389,239 @@ loop4:
 
 skip3:
 	MOVQ         sums_base+0(FP), AX
-	VPERM2F128   $0x20, Y0, Y0, Y2
-	VPERM2F128   $0x31, Y0, Y0, Y0
-	VADDPS       Y0, Y2, Y0
-	VUNPCKHPD    Y0, Y0, Y2
-	VADDPS       Y2, Y0, Y0
-	VMOVSHDUP    Y0, Y2
-	VADDPS       Y2, Y0, Y0
-	MOVQ         $+1, CX
+	MOVQ         $+2, CX
 	MOVQ         $+8, DX
 	CMPQ         CX, DX
 	CMOVQLT      CX, DX
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
 	VPCMPGTD     constants<>+40(SB), Y2, Y2
+	VUNPCKLPS    Y1, Y0, Y3
+	VUNPCKHPS    Y1, Y0, Y0
+	VADDPS       Y0, Y3, Y0
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
 	VMASKMOVPS   Y0, Y2, (AX)
-	VPERM2F128   $0x20, Y1, Y1, Y0
-	VPERM2F128   $0x31, Y1, Y1, Y1
-	VADDPS       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	VMOVSHDUP    Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	MOVQ         $+1, CX
+	VZEROUPPER
+	RET
+
+// func dotsHalf1F32AVX2(sums []float32, a []float32, lda int, b []uint16, ldb int, depth int)
+// Requires: AVX, AVX2, CMOV, F16C, FMA3, MMX+
+TEXT ·dotsHalf1F32AVX2(SB), NOSPLIT, $32-96
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	MOVQ         b_base+56(FP), AX
+	MOVQ         ldb+80(FP), CX
+	IMUL3Q       $+2, CX, CX
+	ADDQ         AX, CX
+	MOVQ         depth+88(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         DX, $+8
+	JLT          skip1
+
+loop2:
+	PREFETCHT0  2048(AX)(BX*2)
+	VCVTPH2PS   (AX)(BX*2), Y2
+	PREFETCHT0  2048(CX)(BX*2)
+	VCVTPH2PS   (CX)(BX*2), Y3
+	MOVQ        a_base+24(FP), SI
+	MOVQ        lda+48(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI)(BX*4), Y4
+	VFMADD231PS Y2, Y4, Y0
+	VFMADD231PS Y3, Y4, Y1
+	ADDQ        DI, SI
+	ADDQ        $+8, BX
+	SUBQ        $+8, DX
+	CMPQ        DX, $+8
+	JGE         loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     constants<>+40(SB), Y2, Y2
+	PREFETCHT0   2048(AX)(BX*2)
+	VBROADCASTSS constants<>+0(SB), Y3
+	VMOVUPS      X3, (SP)
+	LEAQ         (SP), DI
+	LEAQ         (AX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value1:
+	MOVWLZX      (R8)(R9*2), R10
+	MOVW         R10, (DI)(R9*2)
+	ADDQ         $+1, R9
+	CMPQ         R9, SI
+	JLT          value1
+	VMOVUPS      (SP), X3
+	VCVTPH2PS    X3, Y3
+	PREFETCHT0   2048(CX)(BX*2)
+	VBROADCASTSS constants<>+0(SB), Y4
+	VMOVUPS      X4, 16(SP)
+	LEAQ         16(SP), DI
+	LEAQ         (CX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value2:
+	MOVWLZX     (R8)(R9*2), R10
+	MOVW        R10, (DI)(R9*2)
+	ADDQ        $+1, R9
+	CMPQ        R9, SI
+	JLT         value2
+	VMOVUPS     16(SP), X4
+	VCVTPH2PS   X4, Y4
+	MOVQ        a_base+24(FP), SI
+	MOVQ        lda+48(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMASKMOVPS  (SI)(BX*4), Y2, Y2
+	VFMADD231PS Y3, Y2, Y0
+	VFMADD231PS Y4, Y2, Y1
+	ADDQ        DI, SI
+	ADDQ        $+8, BX
+	SUBQ        $+8, DX
+	CMPQ        DX, $+1
+	JGE         loop4
+
+skip3:
+	MOVQ         sums_base+0(FP), AX
+	MOVQ         $+2, CX
 	MOVQ         $+8, DX
 	CMPQ         CX, DX
 	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTD X1, Y1
-	VPCMPGTD     constants<>+40(SB), Y1, Y1
-	VMASKMOVPS   Y0, Y1, 4(AX)
+	VMOVQ        DX, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     constants<>+40(SB), Y2, Y2
+	VUNPCKLPS    Y1, Y0, Y3
+	VUNPCKHPS    Y1, Y0, Y0
+	VADDPS       Y0, Y3, Y0
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y2, (AX)
+	VZEROUPPER
+	RET
+
+// func dotsBrain1F32AVX2(sums []float32, a []float32, lda int, b []uint16, ldb int, depth int)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·dotsBrain1F32AVX2(SB), NOSPLIT, $32-96
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	MOVQ         b_base+56(FP), AX
+	MOVQ         ldb+80(FP), CX
+	IMUL3Q       $+2, CX, CX
+	ADDQ         AX, CX
+	MOVQ         depth+88(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         DX, $+8
+	JLT          skip1
+
+loop2:
+	PREFETCHT0  2048(AX)(BX*2)
+	VPMOVZXWD   (AX)(BX*2), Y2
+	VPSLLD      $0x10, Y2, Y2
+	PREFETCHT0  2048(CX)(BX*2)
+	VPMOVZXWD   (CX)(BX*2), Y3
+	VPSLLD      $0x10, Y3, Y3
+	MOVQ        a_base+24(FP), SI
+	MOVQ        lda+48(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI)(BX*4), Y4
+	VFMADD231PS Y2, Y4, Y0
+	VFMADD231PS Y3, Y4, Y1
+	ADDQ        DI, SI
+	ADDQ        $+8, BX
+	SUBQ        $+8, DX
+	CMPQ        DX, $+8
+	JGE         loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     constants<>+40(SB), Y2, Y2
+	PREFETCHT0   2048(AX)(BX*2)
+	VBROADCASTSS constants<>+0(SB), Y3
+	VMOVUPS      X3, (SP)
+	LEAQ         (SP), DI
+	LEAQ         (AX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value1:
+	MOVWLZX      (R8)(R9*2), R10
+	MOVW         R10, (DI)(R9*2)
+	ADDQ         $+1, R9
+	CMPQ         R9, SI
+	JLT          value1
+	VMOVUPS      (SP), X3
+	VPMOVZXWD    X3, Y3
+	VPSLLD       $0x10, Y3, Y3
+	PREFETCHT0   2048(CX)(BX*2)
+	VBROADCASTSS constants<>+0(SB), Y4
+	VMOVUPS      X4, 16(SP)
+	LEAQ         16(SP), DI
+	LEAQ         (CX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value2:
+	MOVWLZX     (R8)(R9*2), R10
+	MOVW        R10, (DI)(R9*2)
+	ADDQ        $+1, R9
+	CMPQ        R9, SI
+	JLT         value2
+	VMOVUPS     16(SP), X4
+	VPMOVZXWD   X4, Y4
+	VPSLLD      $0x10, Y4, Y4
+	MOVQ        a_base+24(FP), SI
+	MOVQ        lda+48(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMASKMOVPS  (SI)(BX*4), Y2, Y2
+	VFMADD231PS Y3, Y2, Y0
+	VFMADD231PS Y4, Y2, Y1
+	ADDQ        DI, SI
+	ADDQ        $+8, BX
+	SUBQ        $+8, DX
+	CMPQ        DX, $+1
+	JGE         loop4
+
+skip3:
+	MOVQ         sums_base+0(FP), AX
+	MOVQ         $+2, CX
+	MOVQ         $+8, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     constants<>+40(SB), Y2, Y2
+	VUNPCKLPS    Y1, Y0, Y3
+	VUNPCKHPS    Y1, Y0, Y0
+	VADDPS       Y0, Y3, Y0
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y2, (AX)
 	VZEROUPPER
 	RET
 
@@ -837,9 +1040,9 @@ TEXT ·dots2F32AVX2(SB), NOSPLIT, $0-96
 	JLT          skip1
 
 loop2:
-	PREFETCHT0  1024(AX)(BX*4)
+	PREFETCHT0  2048(AX)(BX*4)
 	VMOVUPS     (AX)(BX*4), Y4
-	PREFETCHT0  1024(CX)(BX*4)
+	PREFETCHT0  2048(CX)(BX*4)
 	VMOVUPS     (CX)(BX*4), Y5
 	MOVQ        a_base+24(FP), SI
 	MOVQ        lda+48(FP), DI
@@ -868,9 +1071,9 @@ loop4:
 	VMOVQ        SI, X4
 	VPBROADCASTD X4, Y4
 	VPCMPGTD     constants<>+40(SB), Y4, Y4
-	PREFETCHT0   1024(AX)(BX*4)
+	PREFETCHT0   2048(AX)(BX*4)
 	VMASKMOVPS   (AX)(BX*4), Y4, Y5
-	PREFETCHT0   1024(CX)(BX*4)
+	PREFETCHT0   2048(CX)(BX*4)
 	VMASKMOVPS   (CX)(BX*4), Y4, Y6
 	MOVQ         a_base+24(FP), SI
 	MOVQ         lda+48(FP), DI
@@ -890,66 +1093,289 @@ loop4:
 
 skip3:
 	MOVQ         sums_base+0(FP), AX
-	VPERM2F128   $0x20, Y0, Y0, Y4
-	VPERM2F128   $0x31, Y0, Y0, Y0
-	VADDPS       Y0, Y4, Y0
-	VUNPCKHPD    Y0, Y0, Y4
-	VADDPS       Y4, Y0, Y0
-	VMOVSHDUP    Y0, Y4
-	VADDPS       Y4, Y0, Y0
-	MOVQ         $+1, CX
+	MOVQ         $+2, CX
 	MOVQ         $+8, DX
 	CMPQ         CX, DX
 	CMOVQLT      CX, DX
 	VMOVQ        DX, X4
 	VPBROADCASTD X4, Y4
 	VPCMPGTD     constants<>+40(SB), Y4, Y4
+	VUNPCKLPS    Y1, Y0, Y5
+	VUNPCKHPS    Y1, Y0, Y0
+	VADDPS       Y0, Y5, Y0
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
 	VMASKMOVPS   Y0, Y4, (AX)
-	VPERM2F128   $0x20, Y1, Y1, Y0
-	VPERM2F128   $0x31, Y1, Y1, Y1
+	VUNPCKLPS    Y3, Y2, Y0
+	VUNPCKHPS    Y3, Y2, Y1
 	VADDPS       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	VMOVSHDUP    Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	MOVQ         $+1, CX
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y4, 8(AX)
+	VZEROUPPER
+	RET
+
+// func dotsHalf2F32AVX2(sums []float32, a []float32, lda int, b []uint16, ldb int, depth int)
+// Requires: AVX, AVX2, CMOV, F16C, FMA3, MMX+
+TEXT ·dotsHalf2F32AVX2(SB), NOSPLIT, $32-96
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	MOVQ         b_base+56(FP), AX
+	MOVQ         ldb+80(FP), CX
+	IMUL3Q       $+2, CX, CX
+	ADDQ         AX, CX
+	MOVQ         depth+88(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         DX, $+8
+	JLT          skip1
+
+loop2:
+	PREFETCHT0  2048(AX)(BX*2)
+	VCVTPH2PS   (AX)(BX*2), Y4
+	PREFETCHT0  2048(CX)(BX*2)
+	VCVTPH2PS   (CX)(BX*2), Y5
+	MOVQ        a_base+24(FP), SI
+	MOVQ        lda+48(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI)(BX*4), Y6
+	VFMADD231PS Y4, Y6, Y0
+	VFMADD231PS Y5, Y6, Y1
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*4), Y6
+	VFMADD231PS Y4, Y6, Y2
+	VFMADD231PS Y5, Y6, Y3
+	ADDQ        DI, SI
+	ADDQ        $+8, BX
+	SUBQ        $+8, DX
+	CMPQ        DX, $+8
+	JGE         loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X4
+	VPBROADCASTD X4, Y4
+	VPCMPGTD     constants<>+40(SB), Y4, Y4
+	PREFETCHT0   2048(AX)(BX*2)
+	VBROADCASTSS constants<>+0(SB), Y5
+	VMOVUPS      X5, (SP)
+	LEAQ         (SP), DI
+	LEAQ         (AX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value1:
+	MOVWLZX      (R8)(R9*2), R10
+	MOVW         R10, (DI)(R9*2)
+	ADDQ         $+1, R9
+	CMPQ         R9, SI
+	JLT          value1
+	VMOVUPS      (SP), X5
+	VCVTPH2PS    X5, Y5
+	PREFETCHT0   2048(CX)(BX*2)
+	VBROADCASTSS constants<>+0(SB), Y6
+	VMOVUPS      X6, 16(SP)
+	LEAQ         16(SP), DI
+	LEAQ         (CX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value2:
+	MOVWLZX     (R8)(R9*2), R10
+	MOVW        R10, (DI)(R9*2)
+	ADDQ        $+1, R9
+	CMPQ        R9, SI
+	JLT         value2
+	VMOVUPS     16(SP), X6
+	VCVTPH2PS   X6, Y6
+	MOVQ        a_base+24(FP), SI
+	MOVQ        lda+48(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMASKMOVPS  (SI)(BX*4), Y4, Y7
+	VFMADD231PS Y5, Y7, Y0
+	VFMADD231PS Y6, Y7, Y1
+	ADDQ        DI, SI
+	VMASKMOVPS  (SI)(BX*4), Y4, Y4
+	VFMADD231PS Y5, Y4, Y2
+	VFMADD231PS Y6, Y4, Y3
+	ADDQ        DI, SI
+	ADDQ        $+8, BX
+	SUBQ        $+8, DX
+	CMPQ        DX, $+1
+	JGE         loop4
+
+skip3:
+	MOVQ         sums_base+0(FP), AX
+	MOVQ         $+2, CX
 	MOVQ         $+8, DX
 	CMPQ         CX, DX
 	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTD X1, Y1
-	VPCMPGTD     constants<>+40(SB), Y1, Y1
-	VMASKMOVPS   Y0, Y1, 4(AX)
-	VPERM2F128   $0x20, Y2, Y2, Y0
-	VPERM2F128   $0x31, Y2, Y2, Y1
+	VMOVQ        DX, X4
+	VPBROADCASTD X4, Y4
+	VPCMPGTD     constants<>+40(SB), Y4, Y4
+	VUNPCKLPS    Y1, Y0, Y5
+	VUNPCKHPS    Y1, Y0, Y0
+	VADDPS       Y0, Y5, Y0
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y4, (AX)
+	VUNPCKLPS    Y3, Y2, Y0
+	VUNPCKHPS    Y3, Y2, Y1
 	VADDPS       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	VMOVSHDUP    Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	MOVQ         $+1, CX
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y4, 8(AX)
+	VZEROUPPER
+	RET
+
+// func dotsBrain2F32AVX2(sums []float32, a []float32, lda int, b []uint16, ldb int, depth int)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·dotsBrain2F32AVX2(SB), NOSPLIT, $32-96
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	MOVQ         b_base+56(FP), AX
+	MOVQ         ldb+80(FP), CX
+	IMUL3Q       $+2, CX, CX
+	ADDQ         AX, CX
+	MOVQ         depth+88(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         DX, $+8
+	JLT          skip1
+
+loop2:
+	PREFETCHT0  2048(AX)(BX*2)
+	VPMOVZXWD   (AX)(BX*2), Y4
+	VPSLLD      $0x10, Y4, Y4
+	PREFETCHT0  2048(CX)(BX*2)
+	VPMOVZXWD   (CX)(BX*2), Y5
+	VPSLLD      $0x10, Y5, Y5
+	MOVQ        a_base+24(FP), SI
+	MOVQ        lda+48(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI)(BX*4), Y6
+	VFMADD231PS Y4, Y6, Y0
+	VFMADD231PS Y5, Y6, Y1
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*4), Y6
+	VFMADD231PS Y4, Y6, Y2
+	VFMADD231PS Y5, Y6, Y3
+	ADDQ        DI, SI
+	ADDQ        $+8, BX
+	SUBQ        $+8, DX
+	CMPQ        DX, $+8
+	JGE         loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X4
+	VPBROADCASTD X4, Y4
+	VPCMPGTD     constants<>+40(SB), Y4, Y4
+	PREFETCHT0   2048(AX)(BX*2)
+	VBROADCASTSS constants<>+0(SB), Y5
+	VMOVUPS      X5, (SP)
+	LEAQ         (SP), DI
+	LEAQ         (AX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value1:
+	MOVWLZX      (R8)(R9*2), R10
+	MOVW         R10, (DI)(R9*2)
+	ADDQ         $+1, R9
+	CMPQ         R9, SI
+	JLT          value1
+	VMOVUPS      (SP), X5
+	VPMOVZXWD    X5, Y5
+	VPSLLD       $0x10, Y5, Y5
+	PREFETCHT0   2048(CX)(BX*2)
+	VBROADCASTSS constants<>+0(SB), Y6
+	VMOVUPS      X6, 16(SP)
+	LEAQ         16(SP), DI
+	LEAQ         (CX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value2:
+	MOVWLZX     (R8)(R9*2), R10
+	MOVW        R10, (DI)(R9*2)
+	ADDQ        $+1, R9
+	CMPQ        R9, SI
+	JLT         value2
+	VMOVUPS     16(SP), X6
+	VPMOVZXWD   X6, Y6
+	VPSLLD      $0x10, Y6, Y6
+	MOVQ        a_base+24(FP), SI
+	MOVQ        lda+48(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMASKMOVPS  (SI)(BX*4), Y4, Y7
+	VFMADD231PS Y5, Y7, Y0
+	VFMADD231PS Y6, Y7, Y1
+	ADDQ        DI, SI
+	VMASKMOVPS  (SI)(BX*4), Y4, Y4
+	VFMADD231PS Y5, Y4, Y2
+	VFMADD231PS Y6, Y4, Y3
+	ADDQ        DI, SI
+	ADDQ        $+8, BX
+	SUBQ        $+8, DX
+	CMPQ        DX, $+1
+	JGE         loop4
+
+skip3:
+	MOVQ         sums_base+0(FP), AX
+	MOVQ         $+2, CX
 	MOVQ         $+8, DX
 	CMPQ         CX, DX
 	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTD X1, Y1
-	VPCMPGTD     constants<>+40(SB), Y1, Y1
-	VMASKMOVPS   Y0, Y1, 8(AX)
-	VPERM2F128   $0x20, Y3, Y3, Y0
-	VPERM2F128   $0x31, Y3, Y3, Y1
+	VMOVQ        DX, X4
+	VPBROADCASTD X4, Y4
+	VPCMPGTD     constants<>+40(SB), Y4, Y4
+	VUNPCKLPS    Y1, Y0, Y5
+	VUNPCKHPS    Y1, Y0, Y0
+	VADDPS       Y0, Y5, Y0
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y4, (AX)
+	VUNPCKLPS    Y3, Y2, Y0
+	VUNPCKHPS    Y3, Y2, Y1
 	VADDPS       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	VMOVSHDUP    Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	MOVQ         $+1, CX
-	MOVQ         $+8, DX
-	CMPQ         CX, DX
-	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTD X1, Y1
-	VPCMPGTD     constants<>+40(SB), Y1, Y1
-	VMASKMOVPS   Y0, Y1, 12(AX)
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y4, 8(AX)
 	VZEROUPPER
 	RET
 
@@ -1443,9 +1869,9 @@ TEXT ·dots3F32AVX2(SB), NOSPLIT, $0-96
 	JLT          skip1
 
 loop2:
-	PREFETCHT0  1024(AX)(BX*4)
+	PREFETCHT0  2048(AX)(BX*4)
 	VMOVUPS     (AX)(BX*4), Y6
-	PREFETCHT0  1024(CX)(BX*4)
+	PREFETCHT0  2048(CX)(BX*4)
 	VMOVUPS     (CX)(BX*4), Y7
 	MOVQ        a_base+24(FP), SI
 	MOVQ        lda+48(FP), DI
@@ -1478,9 +1904,9 @@ loop4:
 	VMOVQ        SI, X6
 	VPBROADCASTD X6, Y6
 	VPCMPGTD     constants<>+40(SB), Y6, Y6
-	PREFETCHT0   1024(AX)(BX*4)
+	PREFETCHT0   2048(AX)(BX*4)
 	VMASKMOVPS   (AX)(BX*4), Y6, Y7
-	PREFETCHT0   1024(CX)(BX*4)
+	PREFETCHT0   2048(CX)(BX*4)
 	VMASKMOVPS   (CX)(BX*4), Y6, Y8
 	MOVQ         a_base+24(FP), SI
 	MOVQ         lda+48(FP), DI
@@ -1504,96 +1930,339 @@ loop4:
 
 skip3:
 	MOVQ         sums_base+0(FP), AX
-	VPERM2F128   $0x20, Y0, Y0, Y6
-	VPERM2F128   $0x31, Y0, Y0, Y0
-	VADDPS       Y0, Y6, Y0
-	VUNPCKHPD    Y0, Y0, Y6
-	VADDPS       Y6, Y0, Y0
-	VMOVSHDUP    Y0, Y6
-	VADDPS       Y6, Y0, Y0
-	MOVQ         $+1, CX
+	MOVQ         $+2, CX
 	MOVQ         $+8, DX
 	CMPQ         CX, DX
 	CMOVQLT      CX, DX
 	VMOVQ        DX, X6
 	VPBROADCASTD X6, Y6
 	VPCMPGTD     constants<>+40(SB), Y6, Y6
+	VUNPCKLPS    Y1, Y0, Y7
+	VUNPCKHPS    Y1, Y0, Y0
+	VADDPS       Y0, Y7, Y0
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
 	VMASKMOVPS   Y0, Y6, (AX)
-	VPERM2F128   $0x20, Y1, Y1, Y0
-	VPERM2F128   $0x31, Y1, Y1, Y1
+	VUNPCKLPS    Y3, Y2, Y0
+	VUNPCKHPS    Y3, Y2, Y1
 	VADDPS       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y6, 8(AX)
+	VUNPCKLPS    Y5, Y4, Y0
+	VUNPCKHPS    Y5, Y4, Y1
 	VADDPS       Y1, Y0, Y0
-	VMOVSHDUP    Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	MOVQ         $+1, CX
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y6, 16(AX)
+	VZEROUPPER
+	RET
+
+// func dotsHalf3F32AVX2(sums []float32, a []float32, lda int, b []uint16, ldb int, depth int)
+// Requires: AVX, AVX2, CMOV, F16C, FMA3, MMX+
+TEXT ·dotsHalf3F32AVX2(SB), NOSPLIT, $32-96
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	MOVQ         b_base+56(FP), AX
+	MOVQ         ldb+80(FP), CX
+	IMUL3Q       $+2, CX, CX
+	ADDQ         AX, CX
+	MOVQ         depth+88(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         DX, $+8
+	JLT          skip1
+
+loop2:
+	PREFETCHT0  2048(AX)(BX*2)
+	VCVTPH2PS   (AX)(BX*2), Y6
+	PREFETCHT0  2048(CX)(BX*2)
+	VCVTPH2PS   (CX)(BX*2), Y7
+	MOVQ        a_base+24(FP), SI
+	MOVQ        lda+48(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI)(BX*4), Y8
+	VFMADD231PS Y6, Y8, Y0
+	VFMADD231PS Y7, Y8, Y1
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*4), Y8
+	VFMADD231PS Y6, Y8, Y2
+	VFMADD231PS Y7, Y8, Y3
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*4), Y8
+	VFMADD231PS Y6, Y8, Y4
+	VFMADD231PS Y7, Y8, Y5
+	ADDQ        DI, SI
+	ADDQ        $+8, BX
+	SUBQ        $+8, DX
+	CMPQ        DX, $+8
+	JGE         loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X6
+	VPBROADCASTD X6, Y6
+	VPCMPGTD     constants<>+40(SB), Y6, Y6
+	PREFETCHT0   2048(AX)(BX*2)
+	VBROADCASTSS constants<>+0(SB), Y7
+	VMOVUPS      X7, (SP)
+	LEAQ         (SP), DI
+	LEAQ         (AX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value1:
+	MOVWLZX      (R8)(R9*2), R10
+	MOVW         R10, (DI)(R9*2)
+	ADDQ         $+1, R9
+	CMPQ         R9, SI
+	JLT          value1
+	VMOVUPS      (SP), X7
+	VCVTPH2PS    X7, Y7
+	PREFETCHT0   2048(CX)(BX*2)
+	VBROADCASTSS constants<>+0(SB), Y8
+	VMOVUPS      X8, 16(SP)
+	LEAQ         16(SP), DI
+	LEAQ         (CX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value2:
+	MOVWLZX     (R8)(R9*2), R10
+	MOVW        R10, (DI)(R9*2)
+	ADDQ        $+1, R9
+	CMPQ        R9, SI
+	JLT         value2
+	VMOVUPS     16(SP), X8
+	VCVTPH2PS   X8, Y8
+	MOVQ        a_base+24(FP), SI
+	MOVQ        lda+48(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMASKMOVPS  (SI)(BX*4), Y6, Y9
+	VFMADD231PS Y7, Y9, Y0
+	VFMADD231PS Y8, Y9, Y1
+	ADDQ        DI, SI
+	VMASKMOVPS  (SI)(BX*4), Y6, Y9
+	VFMADD231PS Y7, Y9, Y2
+	VFMADD231PS Y8, Y9, Y3
+	ADDQ        DI, SI
+	VMASKMOVPS  (SI)(BX*4), Y6, Y6
+	VFMADD231PS Y7, Y6, Y4
+	VFMADD231PS Y8, Y6, Y5
+	ADDQ        DI, SI
+	ADDQ        $+8, BX
+	SUBQ        $+8, DX
+	CMPQ        DX, $+1
+	JGE         loop4
+
+skip3:
+	MOVQ         sums_base+0(FP), AX
+	MOVQ         $+2, CX
 	MOVQ         $+8, DX
 	CMPQ         CX, DX
 	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTD X1, Y1
-	VPCMPGTD     constants<>+40(SB), Y1, Y1
-	VMASKMOVPS   Y0, Y1, 4(AX)
-	VPERM2F128   $0x20, Y2, Y2, Y0
-	VPERM2F128   $0x31, Y2, Y2, Y1
+	VMOVQ        DX, X6
+	VPBROADCASTD X6, Y6
+	VPCMPGTD     constants<>+40(SB), Y6, Y6
+	VUNPCKLPS    Y1, Y0, Y7
+	VUNPCKHPS    Y1, Y0, Y0
+	VADDPS       Y0, Y7, Y0
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y6, (AX)
+	VUNPCKLPS    Y3, Y2, Y0
+	VUNPCKHPS    Y3, Y2, Y1
 	VADDPS       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y6, 8(AX)
+	VUNPCKLPS    Y5, Y4, Y0
+	VUNPCKHPS    Y5, Y4, Y1
 	VADDPS       Y1, Y0, Y0
-	VMOVSHDUP    Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	MOVQ         $+1, CX
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y6, 16(AX)
+	VZEROUPPER
+	RET
+
+// func dotsBrain3F32AVX2(sums []float32, a []float32, lda int, b []uint16, ldb int, depth int)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·dotsBrain3F32AVX2(SB), NOSPLIT, $32-96
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	MOVQ         b_base+56(FP), AX
+	MOVQ         ldb+80(FP), CX
+	IMUL3Q       $+2, CX, CX
+	ADDQ         AX, CX
+	MOVQ         depth+88(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         DX, $+8
+	JLT          skip1
+
+loop2:
+	PREFETCHT0  2048(AX)(BX*2)
+	VPMOVZXWD   (AX)(BX*2), Y6
+	VPSLLD      $0x10, Y6, Y6
+	PREFETCHT0  2048(CX)(BX*2)
+	VPMOVZXWD   (CX)(BX*2), Y7
+	VPSLLD      $0x10, Y7, Y7
+	MOVQ        a_base+24(FP), SI
+	MOVQ        lda+48(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI)(BX*4), Y8
+	VFMADD231PS Y6, Y8, Y0
+	VFMADD231PS Y7, Y8, Y1
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*4), Y8
+	VFMADD231PS Y6, Y8, Y2
+	VFMADD231PS Y7, Y8, Y3
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*4), Y8
+	VFMADD231PS Y6, Y8, Y4
+	VFMADD231PS Y7, Y8, Y5
+	ADDQ        DI, SI
+	ADDQ        $+8, BX
+	SUBQ        $+8, DX
+	CMPQ        DX, $+8
+	JGE         loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X6
+	VPBROADCASTD X6, Y6
+	VPCMPGTD     constants<>+40(SB), Y6, Y6
+	PREFETCHT0   2048(AX)(BX*2)
+	VBROADCASTSS constants<>+0(SB), Y7
+	VMOVUPS      X7, (SP)
+	LEAQ         (SP), DI
+	LEAQ         (AX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value1:
+	MOVWLZX      (R8)(R9*2), R10
+	MOVW         R10, (DI)(R9*2)
+	ADDQ         $+1, R9
+	CMPQ         R9, SI
+	JLT          value1
+	VMOVUPS      (SP), X7
+	VPMOVZXWD    X7, Y7
+	VPSLLD       $0x10, Y7, Y7
+	PREFETCHT0   2048(CX)(BX*2)
+	VBROADCASTSS constants<>+0(SB), Y8
+	VMOVUPS      X8, 16(SP)
+	LEAQ         16(SP), DI
+	LEAQ         (CX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value2:
+	MOVWLZX     (R8)(R9*2), R10
+	MOVW        R10, (DI)(R9*2)
+	ADDQ        $+1, R9
+	CMPQ        R9, SI
+	JLT         value2
+	VMOVUPS     16(SP), X8
+	VPMOVZXWD   X8, Y8
+	VPSLLD      $0x10, Y8, Y8
+	MOVQ        a_base+24(FP), SI
+	MOVQ        lda+48(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMASKMOVPS  (SI)(BX*4), Y6, Y9
+	VFMADD231PS Y7, Y9, Y0
+	VFMADD231PS Y8, Y9, Y1
+	ADDQ        DI, SI
+	VMASKMOVPS  (SI)(BX*4), Y6, Y9
+	VFMADD231PS Y7, Y9, Y2
+	VFMADD231PS Y8, Y9, Y3
+	ADDQ        DI, SI
+	VMASKMOVPS  (SI)(BX*4), Y6, Y6
+	VFMADD231PS Y7, Y6, Y4
+	VFMADD231PS Y8, Y6, Y5
+	ADDQ        DI, SI
+	ADDQ        $+8, BX
+	SUBQ        $+8, DX
+	CMPQ        DX, $+1
+	JGE         loop4
+
+skip3:
+	MOVQ         sums_base+0(FP), AX
+	MOVQ         $+2, CX
 	MOVQ         $+8, DX
 	CMPQ         CX, DX
 	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTD X1, Y1
-	VPCMPGTD     constants<>+40(SB), Y1, Y1
-	VMASKMOVPS   Y0, Y1, 8(AX)
-	VPERM2F128   $0x20, Y3, Y3, Y0
-	VPERM2F128   $0x31, Y3, Y3, Y1
+	VMOVQ        DX, X6
+	VPBROADCASTD X6, Y6
+	VPCMPGTD     constants<>+40(SB), Y6, Y6
+	VUNPCKLPS    Y1, Y0, Y7
+	VUNPCKHPS    Y1, Y0, Y0
+	VADDPS       Y0, Y7, Y0
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y6, (AX)
+	VUNPCKLPS    Y3, Y2, Y0
+	VUNPCKHPS    Y3, Y2, Y1
 	VADDPS       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y6, 8(AX)
+	VUNPCKLPS    Y5, Y4, Y0
+	VUNPCKHPS    Y5, Y4, Y1
 	VADDPS       Y1, Y0, Y0
-	VMOVSHDUP    Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	MOVQ         $+1, CX
-	MOVQ         $+8, DX
-	CMPQ         CX, DX
-	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTD X1, Y1
-	VPCMPGTD     constants<>+40(SB), Y1, Y1
-	VMASKMOVPS   Y0, Y1, 12(AX)
-	VPERM2F128   $0x20, Y4, Y4, Y0
-	VPERM2F128   $0x31, Y4, Y4, Y1
-	VADDPS       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	VMOVSHDUP    Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	MOVQ         $+1, CX
-	MOVQ         $+8, DX
-	CMPQ         CX, DX
-	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTD X1, Y1
-	VPCMPGTD     constants<>+40(SB), Y1, Y1
-	VMASKMOVPS   Y0, Y1, 16(AX)
-	VPERM2F128   $0x20, Y5, Y5, Y0
-	VPERM2F128   $0x31, Y5, Y5, Y1
-	VADDPS       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	VMOVSHDUP    Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	MOVQ         $+1, CX
-	MOVQ         $+8, DX
-	CMPQ         CX, DX
-	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTD X1, Y1
-	VPCMPGTD     constants<>+40(SB), Y1, Y1
-	VMASKMOVPS   Y0, Y1, 20(AX)
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y6, 16(AX)
 	VZEROUPPER
 	RET
 
@@ -2174,9 +2843,9 @@ TEXT ·dots4F32AVX2(SB), NOSPLIT, $0-96
 	JLT          skip1
 
 loop2:
-	PREFETCHT0  1024(AX)(BX*4)
+	PREFETCHT0  2048(AX)(BX*4)
 	VMOVUPS     (AX)(BX*4), Y8
-	PREFETCHT0  1024(CX)(BX*4)
+	PREFETCHT0  2048(CX)(BX*4)
 	VMOVUPS     (CX)(BX*4), Y9
 	MOVQ        a_base+24(FP), SI
 	MOVQ        lda+48(FP), DI
@@ -2213,9 +2882,9 @@ loop4:
 	VMOVQ        SI, X8
 	VPBROADCASTD X8, Y8
 	VPCMPGTD     constants<>+40(SB), Y8, Y8
-	PREFETCHT0   1024(AX)(BX*4)
+	PREFETCHT0   2048(AX)(BX*4)
 	VMASKMOVPS   (AX)(BX*4), Y8, Y9
-	PREFETCHT0   1024(CX)(BX*4)
+	PREFETCHT0   2048(CX)(BX*4)
 	VMASKMOVPS   (CX)(BX*4), Y8, Y10
 	MOVQ         a_base+24(FP), SI
 	MOVQ         lda+48(FP), DI
@@ -2243,126 +2912,389 @@ loop4:
 
 skip3:
 	MOVQ         sums_base+0(FP), AX
-	VPERM2F128   $0x20, Y0, Y0, Y8
-	VPERM2F128   $0x31, Y0, Y0, Y0
-	VADDPS       Y0, Y8, Y0
-	VUNPCKHPD    Y0, Y0, Y8
-	VADDPS       Y8, Y0, Y0
-	VMOVSHDUP    Y0, Y8
-	VADDPS       Y8, Y0, Y0
-	MOVQ         $+1, CX
+	MOVQ         $+2, CX
 	MOVQ         $+8, DX
 	CMPQ         CX, DX
 	CMOVQLT      CX, DX
 	VMOVQ        DX, X8
 	VPBROADCASTD X8, Y8
 	VPCMPGTD     constants<>+40(SB), Y8, Y8
+	VUNPCKLPS    Y1, Y0, Y9
+	VUNPCKHPS    Y1, Y0, Y0
+	VADDPS       Y0, Y9, Y0
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
 	VMASKMOVPS   Y0, Y8, (AX)
-	VPERM2F128   $0x20, Y1, Y1, Y0
-	VPERM2F128   $0x31, Y1, Y1, Y1
+	VUNPCKLPS    Y3, Y2, Y0
+	VUNPCKHPS    Y3, Y2, Y1
 	VADDPS       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y8, 8(AX)
+	VUNPCKLPS    Y5, Y4, Y0
+	VUNPCKHPS    Y5, Y4, Y1
 	VADDPS       Y1, Y0, Y0
-	VMOVSHDUP    Y0, Y1
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y8, 16(AX)
+	VUNPCKLPS    Y7, Y6, Y0
+	VUNPCKHPS    Y7, Y6, Y1
 	VADDPS       Y1, Y0, Y0
-	MOVQ         $+1, CX
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y8, 24(AX)
+	VZEROUPPER
+	RET
+
+// func dotsHalf4F32AVX2(sums []float32, a []float32, lda int, b []uint16, ldb int, depth int)
+// Requires: AVX, AVX2, CMOV, F16C, FMA3, MMX+
+TEXT ·dotsHalf4F32AVX2(SB), NOSPLIT, $32-96
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	VBROADCASTSS constants<>+0(SB), Y6
+	VBROADCASTSS constants<>+0(SB), Y7
+	MOVQ         b_base+56(FP), AX
+	MOVQ         ldb+80(FP), CX
+	IMUL3Q       $+2, CX, CX
+	ADDQ         AX, CX
+	MOVQ         depth+88(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         DX, $+8
+	JLT          skip1
+
+loop2:
+	PREFETCHT0  2048(AX)(BX*2)
+	VCVTPH2PS   (AX)(BX*2), Y8
+	PREFETCHT0  2048(CX)(BX*2)
+	VCVTPH2PS   (CX)(BX*2), Y9
+	MOVQ        a_base+24(FP), SI
+	MOVQ        lda+48(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI)(BX*4), Y10
+	VFMADD231PS Y8, Y10, Y0
+	VFMADD231PS Y9, Y10, Y1
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*4), Y10
+	VFMADD231PS Y8, Y10, Y2
+	VFMADD231PS Y9, Y10, Y3
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*4), Y10
+	VFMADD231PS Y8, Y10, Y4
+	VFMADD231PS Y9, Y10, Y5
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*4), Y10
+	VFMADD231PS Y8, Y10, Y6
+	VFMADD231PS Y9, Y10, Y7
+	ADDQ        DI, SI
+	ADDQ        $+8, BX
+	SUBQ        $+8, DX
+	CMPQ        DX, $+8
+	JGE         loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X8
+	VPBROADCASTD X8, Y8
+	VPCMPGTD     constants<>+40(SB), Y8, Y8
+	PREFETCHT0   2048(AX)(BX*2)
+	VBROADCASTSS constants<>+0(SB), Y9
+	VMOVUPS      X9, (SP)
+	LEAQ         (SP), DI
+	LEAQ         (AX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value1:
+	MOVWLZX      (R8)(R9*2), R10
+	MOVW         R10, (DI)(R9*2)
+	ADDQ         $+1, R9
+	CMPQ         R9, SI
+	JLT          value1
+	VMOVUPS      (SP), X9
+	VCVTPH2PS    X9, Y9
+	PREFETCHT0   2048(CX)(BX*2)
+	VBROADCASTSS constants<>+0(SB), Y10
+	VMOVUPS      X10, 16(SP)
+	LEAQ         16(SP), DI
+	LEAQ         (CX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value2:
+	MOVWLZX     (R8)(R9*2), R10
+	MOVW        R10, (DI)(R9*2)
+	ADDQ        $+1, R9
+	CMPQ        R9, SI
+	JLT         value2
+	VMOVUPS     16(SP), X10
+	VCVTPH2PS   X10, Y10
+	MOVQ        a_base+24(FP), SI
+	MOVQ        lda+48(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMASKMOVPS  (SI)(BX*4), Y8, Y11
+	VFMADD231PS Y9, Y11, Y0
+	VFMADD231PS Y10, Y11, Y1
+	ADDQ        DI, SI
+	VMASKMOVPS  (SI)(BX*4), Y8, Y11
+	VFMADD231PS Y9, Y11, Y2
+	VFMADD231PS Y10, Y11, Y3
+	ADDQ        DI, SI
+	VMASKMOVPS  (SI)(BX*4), Y8, Y11
+	VFMADD231PS Y9, Y11, Y4
+	VFMADD231PS Y10, Y11, Y5
+	ADDQ        DI, SI
+	VMASKMOVPS  (SI)(BX*4), Y8, Y8
+	VFMADD231PS Y9, Y8, Y6
+	VFMADD231PS Y10, Y8, Y7
+	ADDQ        DI, SI
+	ADDQ        $+8, BX
+	SUBQ        $+8, DX
+	CMPQ        DX, $+1
+	JGE         loop4
+
+skip3:
+	MOVQ         sums_base+0(FP), AX
+	MOVQ         $+2, CX
 	MOVQ         $+8, DX
 	CMPQ         CX, DX
 	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTD X1, Y1
-	VPCMPGTD     constants<>+40(SB), Y1, Y1
-	VMASKMOVPS   Y0, Y1, 4(AX)
-	VPERM2F128   $0x20, Y2, Y2, Y0
-	VPERM2F128   $0x31, Y2, Y2, Y1
+	VMOVQ        DX, X8
+	VPBROADCASTD X8, Y8
+	VPCMPGTD     constants<>+40(SB), Y8, Y8
+	VUNPCKLPS    Y1, Y0, Y9
+	VUNPCKHPS    Y1, Y0, Y0
+	VADDPS       Y0, Y9, Y0
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y8, (AX)
+	VUNPCKLPS    Y3, Y2, Y0
+	VUNPCKHPS    Y3, Y2, Y1
 	VADDPS       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y8, 8(AX)
+	VUNPCKLPS    Y5, Y4, Y0
+	VUNPCKHPS    Y5, Y4, Y1
 	VADDPS       Y1, Y0, Y0
-	VMOVSHDUP    Y0, Y1
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y8, 16(AX)
+	VUNPCKLPS    Y7, Y6, Y0
+	VUNPCKHPS    Y7, Y6, Y1
 	VADDPS       Y1, Y0, Y0
-	MOVQ         $+1, CX
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y8, 24(AX)
+	VZEROUPPER
+	RET
+
+// func dotsBrain4F32AVX2(sums []float32, a []float32, lda int, b []uint16, ldb int, depth int)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·dotsBrain4F32AVX2(SB), NOSPLIT, $32-96
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	VBROADCASTSS constants<>+0(SB), Y6
+	VBROADCASTSS constants<>+0(SB), Y7
+	MOVQ         b_base+56(FP), AX
+	MOVQ         ldb+80(FP), CX
+	IMUL3Q       $+2, CX, CX
+	ADDQ         AX, CX
+	MOVQ         depth+88(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         DX, $+8
+	JLT          skip1
+
+loop2:
+	PREFETCHT0  2048(AX)(BX*2)
+	VPMOVZXWD   (AX)(BX*2), Y8
+	VPSLLD      $0x10, Y8, Y8
+	PREFETCHT0  2048(CX)(BX*2)
+	VPMOVZXWD   (CX)(BX*2), Y9
+	VPSLLD      $0x10, Y9, Y9
+	MOVQ        a_base+24(FP), SI
+	MOVQ        lda+48(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI)(BX*4), Y10
+	VFMADD231PS Y8, Y10, Y0
+	VFMADD231PS Y9, Y10, Y1
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*4), Y10
+	VFMADD231PS Y8, Y10, Y2
+	VFMADD231PS Y9, Y10, Y3
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*4), Y10
+	VFMADD231PS Y8, Y10, Y4
+	VFMADD231PS Y9, Y10, Y5
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*4), Y10
+	VFMADD231PS Y8, Y10, Y6
+	VFMADD231PS Y9, Y10, Y7
+	ADDQ        DI, SI
+	ADDQ        $+8, BX
+	SUBQ        $+8, DX
+	CMPQ        DX, $+8
+	JGE         loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X8
+	VPBROADCASTD X8, Y8
+	VPCMPGTD     constants<>+40(SB), Y8, Y8
+	PREFETCHT0   2048(AX)(BX*2)
+	VBROADCASTSS constants<>+0(SB), Y9
+	VMOVUPS      X9, (SP)
+	LEAQ         (SP), DI
+	LEAQ         (AX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value1:
+	MOVWLZX      (R8)(R9*2), R10
+	MOVW         R10, (DI)(R9*2)
+	ADDQ         $+1, R9
+	CMPQ         R9, SI
+	JLT          value1
+	VMOVUPS      (SP), X9
+	VPMOVZXWD    X9, Y9
+	VPSLLD       $0x10, Y9, Y9
+	PREFETCHT0   2048(CX)(BX*2)
+	VBROADCASTSS constants<>+0(SB), Y10
+	VMOVUPS      X10, 16(SP)
+	LEAQ         16(SP), DI
+	LEAQ         (CX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value2:
+	MOVWLZX     (R8)(R9*2), R10
+	MOVW        R10, (DI)(R9*2)
+	ADDQ        $+1, R9
+	CMPQ        R9, SI
+	JLT         value2
+	VMOVUPS     16(SP), X10
+	VPMOVZXWD   X10, Y10
+	VPSLLD      $0x10, Y10, Y10
+	MOVQ        a_base+24(FP), SI
+	MOVQ        lda+48(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMASKMOVPS  (SI)(BX*4), Y8, Y11
+	VFMADD231PS Y9, Y11, Y0
+	VFMADD231PS Y10, Y11, Y1
+	ADDQ        DI, SI
+	VMASKMOVPS  (SI)(BX*4), Y8, Y11
+	VFMADD231PS Y9, Y11, Y2
+	VFMADD231PS Y10, Y11, Y3
+	ADDQ        DI, SI
+	VMASKMOVPS  (SI)(BX*4), Y8, Y11
+	VFMADD231PS Y9, Y11, Y4
+	VFMADD231PS Y10, Y11, Y5
+	ADDQ        DI, SI
+	VMASKMOVPS  (SI)(BX*4), Y8, Y8
+	VFMADD231PS Y9, Y8, Y6
+	VFMADD231PS Y10, Y8, Y7
+	ADDQ        DI, SI
+	ADDQ        $+8, BX
+	SUBQ        $+8, DX
+	CMPQ        DX, $+1
+	JGE         loop4
+
+skip3:
+	MOVQ         sums_base+0(FP), AX
+	MOVQ         $+2, CX
 	MOVQ         $+8, DX
 	CMPQ         CX, DX
 	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTD X1, Y1
-	VPCMPGTD     constants<>+40(SB), Y1, Y1
-	VMASKMOVPS   Y0, Y1, 8(AX)
-	VPERM2F128   $0x20, Y3, Y3, Y0
-	VPERM2F128   $0x31, Y3, Y3, Y1
+	VMOVQ        DX, X8
+	VPBROADCASTD X8, Y8
+	VPCMPGTD     constants<>+40(SB), Y8, Y8
+	VUNPCKLPS    Y1, Y0, Y9
+	VUNPCKHPS    Y1, Y0, Y0
+	VADDPS       Y0, Y9, Y0
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y8, (AX)
+	VUNPCKLPS    Y3, Y2, Y0
+	VUNPCKHPS    Y3, Y2, Y1
 	VADDPS       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y8, 8(AX)
+	VUNPCKLPS    Y5, Y4, Y0
+	VUNPCKHPS    Y5, Y4, Y1
 	VADDPS       Y1, Y0, Y0
-	VMOVSHDUP    Y0, Y1
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y8, 16(AX)
+	VUNPCKLPS    Y7, Y6, Y0
+	VUNPCKHPS    Y7, Y6, Y1
 	VADDPS       Y1, Y0, Y0
-	MOVQ         $+1, CX
-	MOVQ         $+8, DX
-	CMPQ         CX, DX
-	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTD X1, Y1
-	VPCMPGTD     constants<>+40(SB), Y1, Y1
-	VMASKMOVPS   Y0, Y1, 12(AX)
-	VPERM2F128   $0x20, Y4, Y4, Y0
-	VPERM2F128   $0x31, Y4, Y4, Y1
-	VADDPS       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	VMOVSHDUP    Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	MOVQ         $+1, CX
-	MOVQ         $+8, DX
-	CMPQ         CX, DX
-	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTD X1, Y1
-	VPCMPGTD     constants<>+40(SB), Y1, Y1
-	VMASKMOVPS   Y0, Y1, 16(AX)
-	VPERM2F128   $0x20, Y5, Y5, Y0
-	VPERM2F128   $0x31, Y5, Y5, Y1
-	VADDPS       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	VMOVSHDUP    Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	MOVQ         $+1, CX
-	MOVQ         $+8, DX
-	CMPQ         CX, DX
-	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTD X1, Y1
-	VPCMPGTD     constants<>+40(SB), Y1, Y1
-	VMASKMOVPS   Y0, Y1, 20(AX)
-	VPERM2F128   $0x20, Y6, Y6, Y0
-	VPERM2F128   $0x31, Y6, Y6, Y1
-	VADDPS       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	VMOVSHDUP    Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	MOVQ         $+1, CX
-	MOVQ         $+8, DX
-	CMPQ         CX, DX
-	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTD X1, Y1
-	VPCMPGTD     constants<>+40(SB), Y1, Y1
-	VMASKMOVPS   Y0, Y1, 24(AX)
-	VPERM2F128   $0x20, Y7, Y7, Y0
-	VPERM2F128   $0x31, Y7, Y7, Y1
-	VADDPS       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	VMOVSHDUP    Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	MOVQ         $+1, CX
-	MOVQ         $+8, DX
-	CMPQ         CX, DX
-	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTD X1, Y1
-	VPCMPGTD     constants<>+40(SB), Y1, Y1
-	VMASKMOVPS   Y0, Y1, 28(AX)
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y8, 24(AX)
 	VZEROUPPER
 	RET
 
@@ -3018,9 +3950,9 @@ TEXT ·dots5F32AVX2(SB), NOSPLIT, $0-96
 	JLT          skip1
 
 loop2:
-	PREFETCHT0  1024(AX)(BX*4)
+	PREFETCHT0  2048(AX)(BX*4)
 	VMOVUPS     (AX)(BX*4), Y10
-	PREFETCHT0  1024(CX)(BX*4)
+	PREFETCHT0  2048(CX)(BX*4)
 	VMOVUPS     (CX)(BX*4), Y11
 	MOVQ        a_base+24(FP), SI
 	MOVQ        lda+48(FP), DI
@@ -3061,9 +3993,9 @@ loop4:
 	VMOVQ        SI, X10
 	VPBROADCASTD X10, Y10
 	VPCMPGTD     constants<>+40(SB), Y10, Y10
-	PREFETCHT0   1024(AX)(BX*4)
+	PREFETCHT0   2048(AX)(BX*4)
 	VMASKMOVPS   (AX)(BX*4), Y10, Y11
-	PREFETCHT0   1024(CX)(BX*4)
+	PREFETCHT0   2048(CX)(BX*4)
 	VMASKMOVPS   (CX)(BX*4), Y10, Y12
 	MOVQ         a_base+24(FP), SI
 	MOVQ         lda+48(FP), DI
@@ -3095,156 +4027,439 @@ loop4:
 
 skip3:
 	MOVQ         sums_base+0(FP), AX
-	VPERM2F128   $0x20, Y0, Y0, Y10
-	VPERM2F128   $0x31, Y0, Y0, Y0
-	VADDPS       Y0, Y10, Y0
-	VUNPCKHPD    Y0, Y0, Y10
-	VADDPS       Y10, Y0, Y0
-	VMOVSHDUP    Y0, Y10
-	VADDPS       Y10, Y0, Y0
-	MOVQ         $+1, CX
+	MOVQ         $+2, CX
 	MOVQ         $+8, DX
 	CMPQ         CX, DX
 	CMOVQLT      CX, DX
 	VMOVQ        DX, X10
 	VPBROADCASTD X10, Y10
 	VPCMPGTD     constants<>+40(SB), Y10, Y10
+	VUNPCKLPS    Y1, Y0, Y11
+	VUNPCKHPS    Y1, Y0, Y0
+	VADDPS       Y0, Y11, Y0
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
 	VMASKMOVPS   Y0, Y10, (AX)
-	VPERM2F128   $0x20, Y1, Y1, Y0
-	VPERM2F128   $0x31, Y1, Y1, Y1
+	VUNPCKLPS    Y3, Y2, Y0
+	VUNPCKHPS    Y3, Y2, Y1
 	VADDPS       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y10, 8(AX)
+	VUNPCKLPS    Y5, Y4, Y0
+	VUNPCKHPS    Y5, Y4, Y1
 	VADDPS       Y1, Y0, Y0
-	VMOVSHDUP    Y0, Y1
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y10, 16(AX)
+	VUNPCKLPS    Y7, Y6, Y0
+	VUNPCKHPS    Y7, Y6, Y1
 	VADDPS       Y1, Y0, Y0
-	MOVQ         $+1, CX
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y10, 24(AX)
+	VUNPCKLPS    Y9, Y8, Y0
+	VUNPCKHPS    Y9, Y8, Y1
+	VADDPS       Y1, Y0, Y0
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y10, 32(AX)
+	VZEROUPPER
+	RET
+
+// func dotsHalf5F32AVX2(sums []float32, a []float32, lda int, b []uint16, ldb int, depth int)
+// Requires: AVX, AVX2, CMOV, F16C, FMA3, MMX+
+TEXT ·dotsHalf5F32AVX2(SB), NOSPLIT, $32-96
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	VBROADCASTSS constants<>+0(SB), Y6
+	VBROADCASTSS constants<>+0(SB), Y7
+	VBROADCASTSS constants<>+0(SB), Y8
+	VBROADCASTSS constants<>+0(SB), Y9
+	MOVQ         b_base+56(FP), AX
+	MOVQ         ldb+80(FP), CX
+	IMUL3Q       $+2, CX, CX
+	ADDQ         AX, CX
+	MOVQ         depth+88(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         DX, $+8
+	JLT          skip1
+
+loop2:
+	PREFETCHT0  2048(AX)(BX*2)
+	VCVTPH2PS   (AX)(BX*2), Y10
+	PREFETCHT0  2048(CX)(BX*2)
+	VCVTPH2PS   (CX)(BX*2), Y11
+	MOVQ        a_base+24(FP), SI
+	MOVQ        lda+48(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI)(BX*4), Y12
+	VFMADD231PS Y10, Y12, Y0
+	VFMADD231PS Y11, Y12, Y1
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*4), Y12
+	VFMADD231PS Y10, Y12, Y2
+	VFMADD231PS Y11, Y12, Y3
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*4), Y12
+	VFMADD231PS Y10, Y12, Y4
+	VFMADD231PS Y11, Y12, Y5
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*4), Y12
+	VFMADD231PS Y10, Y12, Y6
+	VFMADD231PS Y11, Y12, Y7
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*4), Y12
+	VFMADD231PS Y10, Y12, Y8
+	VFMADD231PS Y11, Y12, Y9
+	ADDQ        DI, SI
+	ADDQ        $+8, BX
+	SUBQ        $+8, DX
+	CMPQ        DX, $+8
+	JGE         loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X10
+	VPBROADCASTD X10, Y10
+	VPCMPGTD     constants<>+40(SB), Y10, Y10
+	PREFETCHT0   2048(AX)(BX*2)
+	VBROADCASTSS constants<>+0(SB), Y11
+	VMOVUPS      X11, (SP)
+	LEAQ         (SP), DI
+	LEAQ         (AX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value1:
+	MOVWLZX      (R8)(R9*2), R10
+	MOVW         R10, (DI)(R9*2)
+	ADDQ         $+1, R9
+	CMPQ         R9, SI
+	JLT          value1
+	VMOVUPS      (SP), X11
+	VCVTPH2PS    X11, Y11
+	PREFETCHT0   2048(CX)(BX*2)
+	VBROADCASTSS constants<>+0(SB), Y12
+	VMOVUPS      X12, 16(SP)
+	LEAQ         16(SP), DI
+	LEAQ         (CX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value2:
+	MOVWLZX     (R8)(R9*2), R10
+	MOVW        R10, (DI)(R9*2)
+	ADDQ        $+1, R9
+	CMPQ        R9, SI
+	JLT         value2
+	VMOVUPS     16(SP), X12
+	VCVTPH2PS   X12, Y12
+	MOVQ        a_base+24(FP), SI
+	MOVQ        lda+48(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMASKMOVPS  (SI)(BX*4), Y10, Y13
+	VFMADD231PS Y11, Y13, Y0
+	VFMADD231PS Y12, Y13, Y1
+	ADDQ        DI, SI
+	VMASKMOVPS  (SI)(BX*4), Y10, Y13
+	VFMADD231PS Y11, Y13, Y2
+	VFMADD231PS Y12, Y13, Y3
+	ADDQ        DI, SI
+	VMASKMOVPS  (SI)(BX*4), Y10, Y13
+	VFMADD231PS Y11, Y13, Y4
+	VFMADD231PS Y12, Y13, Y5
+	ADDQ        DI, SI
+	VMASKMOVPS  (SI)(BX*4), Y10, Y13
+	VFMADD231PS Y11, Y13, Y6
+	VFMADD231PS Y12, Y13, Y7
+	ADDQ        DI, SI
+	VMASKMOVPS  (SI)(BX*4), Y10, Y10
+	VFMADD231PS Y11, Y10, Y8
+	VFMADD231PS Y12, Y10, Y9
+	ADDQ        DI, SI
+	ADDQ        $+8, BX
+	SUBQ        $+8, DX
+	CMPQ        DX, $+1
+	JGE         loop4
+
+skip3:
+	MOVQ         sums_base+0(FP), AX
+	MOVQ         $+2, CX
 	MOVQ         $+8, DX
 	CMPQ         CX, DX
 	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTD X1, Y1
-	VPCMPGTD     constants<>+40(SB), Y1, Y1
-	VMASKMOVPS   Y0, Y1, 4(AX)
-	VPERM2F128   $0x20, Y2, Y2, Y0
-	VPERM2F128   $0x31, Y2, Y2, Y1
+	VMOVQ        DX, X10
+	VPBROADCASTD X10, Y10
+	VPCMPGTD     constants<>+40(SB), Y10, Y10
+	VUNPCKLPS    Y1, Y0, Y11
+	VUNPCKHPS    Y1, Y0, Y0
+	VADDPS       Y0, Y11, Y0
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y10, (AX)
+	VUNPCKLPS    Y3, Y2, Y0
+	VUNPCKHPS    Y3, Y2, Y1
 	VADDPS       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y10, 8(AX)
+	VUNPCKLPS    Y5, Y4, Y0
+	VUNPCKHPS    Y5, Y4, Y1
 	VADDPS       Y1, Y0, Y0
-	VMOVSHDUP    Y0, Y1
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y10, 16(AX)
+	VUNPCKLPS    Y7, Y6, Y0
+	VUNPCKHPS    Y7, Y6, Y1
 	VADDPS       Y1, Y0, Y0
-	MOVQ         $+1, CX
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y10, 24(AX)
+	VUNPCKLPS    Y9, Y8, Y0
+	VUNPCKHPS    Y9, Y8, Y1
+	VADDPS       Y1, Y0, Y0
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y10, 32(AX)
+	VZEROUPPER
+	RET
+
+// func dotsBrain5F32AVX2(sums []float32, a []float32, lda int, b []uint16, ldb int, depth int)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·dotsBrain5F32AVX2(SB), NOSPLIT, $32-96
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	VBROADCASTSS constants<>+0(SB), Y6
+	VBROADCASTSS constants<>+0(SB), Y7
+	VBROADCASTSS constants<>+0(SB), Y8
+	VBROADCASTSS constants<>+0(SB), Y9
+	MOVQ         b_base+56(FP), AX
+	MOVQ         ldb+80(FP), CX
+	IMUL3Q       $+2, CX, CX
+	ADDQ         AX, CX
+	MOVQ         depth+88(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         DX, $+8
+	JLT          skip1
+
+loop2:
+	PREFETCHT0  2048(AX)(BX*2)
+	VPMOVZXWD   (AX)(BX*2), Y10
+	VPSLLD      $0x10, Y10, Y10
+	PREFETCHT0  2048(CX)(BX*2)
+	VPMOVZXWD   (CX)(BX*2), Y11
+	VPSLLD      $0x10, Y11, Y11
+	MOVQ        a_base+24(FP), SI
+	MOVQ        lda+48(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI)(BX*4), Y12
+	VFMADD231PS Y10, Y12, Y0
+	VFMADD231PS Y11, Y12, Y1
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*4), Y12
+	VFMADD231PS Y10, Y12, Y2
+	VFMADD231PS Y11, Y12, Y3
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*4), Y12
+	VFMADD231PS Y10, Y12, Y4
+	VFMADD231PS Y11, Y12, Y5
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*4), Y12
+	VFMADD231PS Y10, Y12, Y6
+	VFMADD231PS Y11, Y12, Y7
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*4), Y12
+	VFMADD231PS Y10, Y12, Y8
+	VFMADD231PS Y11, Y12, Y9
+	ADDQ        DI, SI
+	ADDQ        $+8, BX
+	SUBQ        $+8, DX
+	CMPQ        DX, $+8
+	JGE         loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X10
+	VPBROADCASTD X10, Y10
+	VPCMPGTD     constants<>+40(SB), Y10, Y10
+	PREFETCHT0   2048(AX)(BX*2)
+	VBROADCASTSS constants<>+0(SB), Y11
+	VMOVUPS      X11, (SP)
+	LEAQ         (SP), DI
+	LEAQ         (AX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value1:
+	MOVWLZX      (R8)(R9*2), R10
+	MOVW         R10, (DI)(R9*2)
+	ADDQ         $+1, R9
+	CMPQ         R9, SI
+	JLT          value1
+	VMOVUPS      (SP), X11
+	VPMOVZXWD    X11, Y11
+	VPSLLD       $0x10, Y11, Y11
+	PREFETCHT0   2048(CX)(BX*2)
+	VBROADCASTSS constants<>+0(SB), Y12
+	VMOVUPS      X12, 16(SP)
+	LEAQ         16(SP), DI
+	LEAQ         (CX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value2:
+	MOVWLZX     (R8)(R9*2), R10
+	MOVW        R10, (DI)(R9*2)
+	ADDQ        $+1, R9
+	CMPQ        R9, SI
+	JLT         value2
+	VMOVUPS     16(SP), X12
+	VPMOVZXWD   X12, Y12
+	VPSLLD      $0x10, Y12, Y12
+	MOVQ        a_base+24(FP), SI
+	MOVQ        lda+48(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMASKMOVPS  (SI)(BX*4), Y10, Y13
+	VFMADD231PS Y11, Y13, Y0
+	VFMADD231PS Y12, Y13, Y1
+	ADDQ        DI, SI
+	VMASKMOVPS  (SI)(BX*4), Y10, Y13
+	VFMADD231PS Y11, Y13, Y2
+	VFMADD231PS Y12, Y13, Y3
+	ADDQ        DI, SI
+	VMASKMOVPS  (SI)(BX*4), Y10, Y13
+	VFMADD231PS Y11, Y13, Y4
+	VFMADD231PS Y12, Y13, Y5
+	ADDQ        DI, SI
+	VMASKMOVPS  (SI)(BX*4), Y10, Y13
+	VFMADD231PS Y11, Y13, Y6
+	VFMADD231PS Y12, Y13, Y7
+	ADDQ        DI, SI
+	VMASKMOVPS  (SI)(BX*4), Y10, Y10
+	VFMADD231PS Y11, Y10, Y8
+	VFMADD231PS Y12, Y10, Y9
+	ADDQ        DI, SI
+	ADDQ        $+8, BX
+	SUBQ        $+8, DX
+	CMPQ        DX, $+1
+	JGE         loop4
+
+skip3:
+	MOVQ         sums_base+0(FP), AX
+	MOVQ         $+2, CX
 	MOVQ         $+8, DX
 	CMPQ         CX, DX
 	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTD X1, Y1
-	VPCMPGTD     constants<>+40(SB), Y1, Y1
-	VMASKMOVPS   Y0, Y1, 8(AX)
-	VPERM2F128   $0x20, Y3, Y3, Y0
-	VPERM2F128   $0x31, Y3, Y3, Y1
+	VMOVQ        DX, X10
+	VPBROADCASTD X10, Y10
+	VPCMPGTD     constants<>+40(SB), Y10, Y10
+	VUNPCKLPS    Y1, Y0, Y11
+	VUNPCKHPS    Y1, Y0, Y0
+	VADDPS       Y0, Y11, Y0
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y10, (AX)
+	VUNPCKLPS    Y3, Y2, Y0
+	VUNPCKHPS    Y3, Y2, Y1
 	VADDPS       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y10, 8(AX)
+	VUNPCKLPS    Y5, Y4, Y0
+	VUNPCKHPS    Y5, Y4, Y1
 	VADDPS       Y1, Y0, Y0
-	VMOVSHDUP    Y0, Y1
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y10, 16(AX)
+	VUNPCKLPS    Y7, Y6, Y0
+	VUNPCKHPS    Y7, Y6, Y1
 	VADDPS       Y1, Y0, Y0
-	MOVQ         $+1, CX
-	MOVQ         $+8, DX
-	CMPQ         CX, DX
-	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTD X1, Y1
-	VPCMPGTD     constants<>+40(SB), Y1, Y1
-	VMASKMOVPS   Y0, Y1, 12(AX)
-	VPERM2F128   $0x20, Y4, Y4, Y0
-	VPERM2F128   $0x31, Y4, Y4, Y1
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y10, 24(AX)
+	VUNPCKLPS    Y9, Y8, Y0
+	VUNPCKHPS    Y9, Y8, Y1
 	VADDPS       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	VMOVSHDUP    Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	MOVQ         $+1, CX
-	MOVQ         $+8, DX
-	CMPQ         CX, DX
-	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTD X1, Y1
-	VPCMPGTD     constants<>+40(SB), Y1, Y1
-	VMASKMOVPS   Y0, Y1, 16(AX)
-	VPERM2F128   $0x20, Y5, Y5, Y0
-	VPERM2F128   $0x31, Y5, Y5, Y1
-	VADDPS       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	VMOVSHDUP    Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	MOVQ         $+1, CX
-	MOVQ         $+8, DX
-	CMPQ         CX, DX
-	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTD X1, Y1
-	VPCMPGTD     constants<>+40(SB), Y1, Y1
-	VMASKMOVPS   Y0, Y1, 20(AX)
-	VPERM2F128   $0x20, Y6, Y6, Y0
-	VPERM2F128   $0x31, Y6, Y6, Y1
-	VADDPS       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	VMOVSHDUP    Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	MOVQ         $+1, CX
-	MOVQ         $+8, DX
-	CMPQ         CX, DX
-	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTD X1, Y1
-	VPCMPGTD     constants<>+40(SB), Y1, Y1
-	VMASKMOVPS   Y0, Y1, 24(AX)
-	VPERM2F128   $0x20, Y7, Y7, Y0
-	VPERM2F128   $0x31, Y7, Y7, Y1
-	VADDPS       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	VMOVSHDUP    Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	MOVQ         $+1, CX
-	MOVQ         $+8, DX
-	CMPQ         CX, DX
-	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTD X1, Y1
-	VPCMPGTD     constants<>+40(SB), Y1, Y1
-	VMASKMOVPS   Y0, Y1, 28(AX)
-	VPERM2F128   $0x20, Y8, Y8, Y0
-	VPERM2F128   $0x31, Y8, Y8, Y1
-	VADDPS       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	VMOVSHDUP    Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	MOVQ         $+1, CX
-	MOVQ         $+8, DX
-	CMPQ         CX, DX
-	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTD X1, Y1
-	VPCMPGTD     constants<>+40(SB), Y1, Y1
-	VMASKMOVPS   Y0, Y1, 32(AX)
-	VPERM2F128   $0x20, Y9, Y9, Y0
-	VPERM2F128   $0x31, Y9, Y9, Y1
-	VADDPS       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	VMOVSHDUP    Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	MOVQ         $+1, CX
-	MOVQ         $+8, DX
-	CMPQ         CX, DX
-	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTD X1, Y1
-	VPCMPGTD     constants<>+40(SB), Y1, Y1
-	VMASKMOVPS   Y0, Y1, 36(AX)
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y10, 32(AX)
 	VZEROUPPER
 	RET
 
@@ -3975,9 +5190,9 @@ TEXT ·dots6F32AVX2(SB), NOSPLIT, $0-96
 	JLT          skip1
 
 loop2:
-	PREFETCHT0  1024(AX)(BX*4)
+	PREFETCHT0  2048(AX)(BX*4)
 	VMOVUPS     (AX)(BX*4), Y12
-	PREFETCHT0  1024(CX)(BX*4)
+	PREFETCHT0  2048(CX)(BX*4)
 	VMOVUPS     (CX)(BX*4), Y13
 	MOVQ        a_base+24(FP), SI
 	MOVQ        lda+48(FP), DI
@@ -4022,9 +5237,9 @@ loop4:
 	VMOVQ        SI, X12
 	VPBROADCASTD X12, Y12
 	VPCMPGTD     constants<>+40(SB), Y12, Y12
-	PREFETCHT0   1024(AX)(BX*4)
+	PREFETCHT0   2048(AX)(BX*4)
 	VMASKMOVPS   (AX)(BX*4), Y12, Y13
-	PREFETCHT0   1024(CX)(BX*4)
+	PREFETCHT0   2048(CX)(BX*4)
 	VMASKMOVPS   (CX)(BX*4), Y12, Y14
 	MOVQ         a_base+24(FP), SI
 	MOVQ         lda+48(FP), DI
@@ -4060,186 +5275,489 @@ loop4:
 
 skip3:
 	MOVQ         sums_base+0(FP), AX
-	VPERM2F128   $0x20, Y0, Y0, Y12
-	VPERM2F128   $0x31, Y0, Y0, Y0
-	VADDPS       Y0, Y12, Y0
-	VUNPCKHPD    Y0, Y0, Y12
-	VADDPS       Y12, Y0, Y0
-	VMOVSHDUP    Y0, Y12
-	VADDPS       Y12, Y0, Y0
-	MOVQ         $+1, CX
+	MOVQ         $+2, CX
 	MOVQ         $+8, DX
 	CMPQ         CX, DX
 	CMOVQLT      CX, DX
 	VMOVQ        DX, X12
 	VPBROADCASTD X12, Y12
 	VPCMPGTD     constants<>+40(SB), Y12, Y12
+	VUNPCKLPS    Y1, Y0, Y13
+	VUNPCKHPS    Y1, Y0, Y0
+	VADDPS       Y0, Y13, Y0
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
 	VMASKMOVPS   Y0, Y12, (AX)
-	VPERM2F128   $0x20, Y1, Y1, Y0
-	VPERM2F128   $0x31, Y1, Y1, Y1
+	VUNPCKLPS    Y3, Y2, Y0
+	VUNPCKHPS    Y3, Y2, Y1
 	VADDPS       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y12, 8(AX)
+	VUNPCKLPS    Y5, Y4, Y0
+	VUNPCKHPS    Y5, Y4, Y1
 	VADDPS       Y1, Y0, Y0
-	VMOVSHDUP    Y0, Y1
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y12, 16(AX)
+	VUNPCKLPS    Y7, Y6, Y0
+	VUNPCKHPS    Y7, Y6, Y1
 	VADDPS       Y1, Y0, Y0
-	MOVQ         $+1, CX
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y12, 24(AX)
+	VUNPCKLPS    Y9, Y8, Y0
+	VUNPCKHPS    Y9, Y8, Y1
+	VADDPS       Y1, Y0, Y0
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y12, 32(AX)
+	VUNPCKLPS    Y11, Y10, Y0
+	VUNPCKHPS    Y11, Y10, Y1
+	VADDPS       Y1, Y0, Y0
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y12, 40(AX)
+	VZEROUPPER
+	RET
+
+// func dotsHalf6F32AVX2(sums []float32, a []float32, lda int, b []uint16, ldb int, depth int)
+// Requires: AVX, AVX2, CMOV, F16C, FMA3, MMX+
+TEXT ·dotsHalf6F32AVX2(SB), NOSPLIT, $32-96
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	VBROADCASTSS constants<>+0(SB), Y6
+	VBROADCASTSS constants<>+0(SB), Y7
+	VBROADCASTSS constants<>+0(SB), Y8
+	VBROADCASTSS constants<>+0(SB), Y9
+	VBROADCASTSS constants<>+0(SB), Y10
+	VBROADCASTSS constants<>+0(SB), Y11
+	MOVQ         b_base+56(FP), AX
+	MOVQ         ldb+80(FP), CX
+	IMUL3Q       $+2, CX, CX
+	ADDQ         AX, CX
+	MOVQ         depth+88(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         DX, $+8
+	JLT          skip1
+
+loop2:
+	PREFETCHT0  2048(AX)(BX*2)
+	VCVTPH2PS   (AX)(BX*2), Y12
+	PREFETCHT0  2048(CX)(BX*2)
+	VCVTPH2PS   (CX)(BX*2), Y13
+	MOVQ        a_base+24(FP), SI
+	MOVQ        lda+48(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI)(BX*4), Y14
+	VFMADD231PS Y12, Y14, Y0
+	VFMADD231PS Y13, Y14, Y1
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*4), Y14
+	VFMADD231PS Y12, Y14, Y2
+	VFMADD231PS Y13, Y14, Y3
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*4), Y14
+	VFMADD231PS Y12, Y14, Y4
+	VFMADD231PS Y13, Y14, Y5
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*4), Y14
+	VFMADD231PS Y12, Y14, Y6
+	VFMADD231PS Y13, Y14, Y7
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*4), Y14
+	VFMADD231PS Y12, Y14, Y8
+	VFMADD231PS Y13, Y14, Y9
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*4), Y14
+	VFMADD231PS Y12, Y14, Y10
+	VFMADD231PS Y13, Y14, Y11
+	ADDQ        DI, SI
+	ADDQ        $+8, BX
+	SUBQ        $+8, DX
+	CMPQ        DX, $+8
+	JGE         loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X12
+	VPBROADCASTD X12, Y12
+	VPCMPGTD     constants<>+40(SB), Y12, Y12
+	PREFETCHT0   2048(AX)(BX*2)
+	VBROADCASTSS constants<>+0(SB), Y13
+	VMOVUPS      X13, (SP)
+	LEAQ         (SP), DI
+	LEAQ         (AX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value1:
+	MOVWLZX      (R8)(R9*2), R10
+	MOVW         R10, (DI)(R9*2)
+	ADDQ         $+1, R9
+	CMPQ         R9, SI
+	JLT          value1
+	VMOVUPS      (SP), X13
+	VCVTPH2PS    X13, Y13
+	PREFETCHT0   2048(CX)(BX*2)
+	VBROADCASTSS constants<>+0(SB), Y14
+	VMOVUPS      X14, 16(SP)
+	LEAQ         16(SP), DI
+	LEAQ         (CX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value2:
+	MOVWLZX     (R8)(R9*2), R10
+	MOVW        R10, (DI)(R9*2)
+	ADDQ        $+1, R9
+	CMPQ        R9, SI
+	JLT         value2
+	VMOVUPS     16(SP), X14
+	VCVTPH2PS   X14, Y14
+	MOVQ        a_base+24(FP), SI
+	MOVQ        lda+48(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMASKMOVPS  (SI)(BX*4), Y12, Y15
+	VFMADD231PS Y13, Y15, Y0
+	VFMADD231PS Y14, Y15, Y1
+	ADDQ        DI, SI
+	VMASKMOVPS  (SI)(BX*4), Y12, Y15
+	VFMADD231PS Y13, Y15, Y2
+	VFMADD231PS Y14, Y15, Y3
+	ADDQ        DI, SI
+	VMASKMOVPS  (SI)(BX*4), Y12, Y15
+	VFMADD231PS Y13, Y15, Y4
+	VFMADD231PS Y14, Y15, Y5
+	ADDQ        DI, SI
+	VMASKMOVPS  (SI)(BX*4), Y12, Y15
+	VFMADD231PS Y13, Y15, Y6
+	VFMADD231PS Y14, Y15, Y7
+	ADDQ        DI, SI
+	VMASKMOVPS  (SI)(BX*4), Y12, Y15
+	VFMADD231PS Y13, Y15, Y8
+	VFMADD231PS Y14, Y15, Y9
+	ADDQ        DI, SI
+	VMASKMOVPS  (SI)(BX*4), Y12, Y12
+	VFMADD231PS Y13, Y12, Y10
+	VFMADD231PS Y14, Y12, Y11
+	ADDQ        DI, SI
+	ADDQ        $+8, BX
+	SUBQ        $+8, DX
+	CMPQ        DX, $+1
+	JGE         loop4
+
+skip3:
+	MOVQ         sums_base+0(FP), AX
+	MOVQ         $+2, CX
 	MOVQ         $+8, DX
 	CMPQ         CX, DX
 	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTD X1, Y1
-	VPCMPGTD     constants<>+40(SB), Y1, Y1
-	VMASKMOVPS   Y0, Y1, 4(AX)
-	VPERM2F128   $0x20, Y2, Y2, Y0
-	VPERM2F128   $0x31, Y2, Y2, Y1
+	VMOVQ        DX, X12
+	VPBROADCASTD X12, Y12
+	VPCMPGTD     constants<>+40(SB), Y12, Y12
+	VUNPCKLPS    Y1, Y0, Y13
+	VUNPCKHPS    Y1, Y0, Y0
+	VADDPS       Y0, Y13, Y0
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y12, (AX)
+	VUNPCKLPS    Y3, Y2, Y0
+	VUNPCKHPS    Y3, Y2, Y1
 	VADDPS       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y12, 8(AX)
+	VUNPCKLPS    Y5, Y4, Y0
+	VUNPCKHPS    Y5, Y4, Y1
 	VADDPS       Y1, Y0, Y0
-	VMOVSHDUP    Y0, Y1
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y12, 16(AX)
+	VUNPCKLPS    Y7, Y6, Y0
+	VUNPCKHPS    Y7, Y6, Y1
 	VADDPS       Y1, Y0, Y0
-	MOVQ         $+1, CX
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y12, 24(AX)
+	VUNPCKLPS    Y9, Y8, Y0
+	VUNPCKHPS    Y9, Y8, Y1
+	VADDPS       Y1, Y0, Y0
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y12, 32(AX)
+	VUNPCKLPS    Y11, Y10, Y0
+	VUNPCKHPS    Y11, Y10, Y1
+	VADDPS       Y1, Y0, Y0
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y12, 40(AX)
+	VZEROUPPER
+	RET
+
+// func dotsBrain6F32AVX2(sums []float32, a []float32, lda int, b []uint16, ldb int, depth int)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·dotsBrain6F32AVX2(SB), NOSPLIT, $32-96
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	VBROADCASTSS constants<>+0(SB), Y6
+	VBROADCASTSS constants<>+0(SB), Y7
+	VBROADCASTSS constants<>+0(SB), Y8
+	VBROADCASTSS constants<>+0(SB), Y9
+	VBROADCASTSS constants<>+0(SB), Y10
+	VBROADCASTSS constants<>+0(SB), Y11
+	MOVQ         b_base+56(FP), AX
+	MOVQ         ldb+80(FP), CX
+	IMUL3Q       $+2, CX, CX
+	ADDQ         AX, CX
+	MOVQ         depth+88(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         DX, $+8
+	JLT          skip1
+
+loop2:
+	PREFETCHT0  2048(AX)(BX*2)
+	VPMOVZXWD   (AX)(BX*2), Y12
+	VPSLLD      $0x10, Y12, Y12
+	PREFETCHT0  2048(CX)(BX*2)
+	VPMOVZXWD   (CX)(BX*2), Y13
+	VPSLLD      $0x10, Y13, Y13
+	MOVQ        a_base+24(FP), SI
+	MOVQ        lda+48(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI)(BX*4), Y14
+	VFMADD231PS Y12, Y14, Y0
+	VFMADD231PS Y13, Y14, Y1
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*4), Y14
+	VFMADD231PS Y12, Y14, Y2
+	VFMADD231PS Y13, Y14, Y3
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*4), Y14
+	VFMADD231PS Y12, Y14, Y4
+	VFMADD231PS Y13, Y14, Y5
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*4), Y14
+	VFMADD231PS Y12, Y14, Y6
+	VFMADD231PS Y13, Y14, Y7
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*4), Y14
+	VFMADD231PS Y12, Y14, Y8
+	VFMADD231PS Y13, Y14, Y9
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*4), Y14
+	VFMADD231PS Y12, Y14, Y10
+	VFMADD231PS Y13, Y14, Y11
+	ADDQ        DI, SI
+	ADDQ        $+8, BX
+	SUBQ        $+8, DX
+	CMPQ        DX, $+8
+	JGE         loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X12
+	VPBROADCASTD X12, Y12
+	VPCMPGTD     constants<>+40(SB), Y12, Y12
+	PREFETCHT0   2048(AX)(BX*2)
+	VBROADCASTSS constants<>+0(SB), Y13
+	VMOVUPS      X13, (SP)
+	LEAQ         (SP), DI
+	LEAQ         (AX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value1:
+	MOVWLZX      (R8)(R9*2), R10
+	MOVW         R10, (DI)(R9*2)
+	ADDQ         $+1, R9
+	CMPQ         R9, SI
+	JLT          value1
+	VMOVUPS      (SP), X13
+	VPMOVZXWD    X13, Y13
+	VPSLLD       $0x10, Y13, Y13
+	PREFETCHT0   2048(CX)(BX*2)
+	VBROADCASTSS constants<>+0(SB), Y14
+	VMOVUPS      X14, 16(SP)
+	LEAQ         16(SP), DI
+	LEAQ         (CX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value2:
+	MOVWLZX     (R8)(R9*2), R10
+	MOVW        R10, (DI)(R9*2)
+	ADDQ        $+1, R9
+	CMPQ        R9, SI
+	JLT         value2
+	VMOVUPS     16(SP), X14
+	VPMOVZXWD   X14, Y14
+	VPSLLD      $0x10, Y14, Y14
+	MOVQ        a_base+24(FP), SI
+	MOVQ        lda+48(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMASKMOVPS  (SI)(BX*4), Y12, Y15
+	VFMADD231PS Y13, Y15, Y0
+	VFMADD231PS Y14, Y15, Y1
+	ADDQ        DI, SI
+	VMASKMOVPS  (SI)(BX*4), Y12, Y15
+	VFMADD231PS Y13, Y15, Y2
+	VFMADD231PS Y14, Y15, Y3
+	ADDQ        DI, SI
+	VMASKMOVPS  (SI)(BX*4), Y12, Y15
+	VFMADD231PS Y13, Y15, Y4
+	VFMADD231PS Y14, Y15, Y5
+	ADDQ        DI, SI
+	VMASKMOVPS  (SI)(BX*4), Y12, Y15
+	VFMADD231PS Y13, Y15, Y6
+	VFMADD231PS Y14, Y15, Y7
+	ADDQ        DI, SI
+	VMASKMOVPS  (SI)(BX*4), Y12, Y15
+	VFMADD231PS Y13, Y15, Y8
+	VFMADD231PS Y14, Y15, Y9
+	ADDQ        DI, SI
+	VMASKMOVPS  (SI)(BX*4), Y12, Y12
+	VFMADD231PS Y13, Y12, Y10
+	VFMADD231PS Y14, Y12, Y11
+	ADDQ        DI, SI
+	ADDQ        $+8, BX
+	SUBQ        $+8, DX
+	CMPQ        DX, $+1
+	JGE         loop4
+
+skip3:
+	MOVQ         sums_base+0(FP), AX
+	MOVQ         $+2, CX
 	MOVQ         $+8, DX
 	CMPQ         CX, DX
 	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTD X1, Y1
-	VPCMPGTD     constants<>+40(SB), Y1, Y1
-	VMASKMOVPS   Y0, Y1, 8(AX)
-	VPERM2F128   $0x20, Y3, Y3, Y0
-	VPERM2F128   $0x31, Y3, Y3, Y1
+	VMOVQ        DX, X12
+	VPBROADCASTD X12, Y12
+	VPCMPGTD     constants<>+40(SB), Y12, Y12
+	VUNPCKLPS    Y1, Y0, Y13
+	VUNPCKHPS    Y1, Y0, Y0
+	VADDPS       Y0, Y13, Y0
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y12, (AX)
+	VUNPCKLPS    Y3, Y2, Y0
+	VUNPCKHPS    Y3, Y2, Y1
 	VADDPS       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y12, 8(AX)
+	VUNPCKLPS    Y5, Y4, Y0
+	VUNPCKHPS    Y5, Y4, Y1
 	VADDPS       Y1, Y0, Y0
-	VMOVSHDUP    Y0, Y1
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y12, 16(AX)
+	VUNPCKLPS    Y7, Y6, Y0
+	VUNPCKHPS    Y7, Y6, Y1
 	VADDPS       Y1, Y0, Y0
-	MOVQ         $+1, CX
-	MOVQ         $+8, DX
-	CMPQ         CX, DX
-	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTD X1, Y1
-	VPCMPGTD     constants<>+40(SB), Y1, Y1
-	VMASKMOVPS   Y0, Y1, 12(AX)
-	VPERM2F128   $0x20, Y4, Y4, Y0
-	VPERM2F128   $0x31, Y4, Y4, Y1
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y12, 24(AX)
+	VUNPCKLPS    Y9, Y8, Y0
+	VUNPCKHPS    Y9, Y8, Y1
 	VADDPS       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y12, 32(AX)
+	VUNPCKLPS    Y11, Y10, Y0
+	VUNPCKHPS    Y11, Y10, Y1
 	VADDPS       Y1, Y0, Y0
-	VMOVSHDUP    Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	MOVQ         $+1, CX
-	MOVQ         $+8, DX
-	CMPQ         CX, DX
-	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTD X1, Y1
-	VPCMPGTD     constants<>+40(SB), Y1, Y1
-	VMASKMOVPS   Y0, Y1, 16(AX)
-	VPERM2F128   $0x20, Y5, Y5, Y0
-	VPERM2F128   $0x31, Y5, Y5, Y1
-	VADDPS       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	VMOVSHDUP    Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	MOVQ         $+1, CX
-	MOVQ         $+8, DX
-	CMPQ         CX, DX
-	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTD X1, Y1
-	VPCMPGTD     constants<>+40(SB), Y1, Y1
-	VMASKMOVPS   Y0, Y1, 20(AX)
-	VPERM2F128   $0x20, Y6, Y6, Y0
-	VPERM2F128   $0x31, Y6, Y6, Y1
-	VADDPS       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	VMOVSHDUP    Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	MOVQ         $+1, CX
-	MOVQ         $+8, DX
-	CMPQ         CX, DX
-	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTD X1, Y1
-	VPCMPGTD     constants<>+40(SB), Y1, Y1
-	VMASKMOVPS   Y0, Y1, 24(AX)
-	VPERM2F128   $0x20, Y7, Y7, Y0
-	VPERM2F128   $0x31, Y7, Y7, Y1
-	VADDPS       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	VMOVSHDUP    Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	MOVQ         $+1, CX
-	MOVQ         $+8, DX
-	CMPQ         CX, DX
-	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTD X1, Y1
-	VPCMPGTD     constants<>+40(SB), Y1, Y1
-	VMASKMOVPS   Y0, Y1, 28(AX)
-	VPERM2F128   $0x20, Y8, Y8, Y0
-	VPERM2F128   $0x31, Y8, Y8, Y1
-	VADDPS       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	VMOVSHDUP    Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	MOVQ         $+1, CX
-	MOVQ         $+8, DX
-	CMPQ         CX, DX
-	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTD X1, Y1
-	VPCMPGTD     constants<>+40(SB), Y1, Y1
-	VMASKMOVPS   Y0, Y1, 32(AX)
-	VPERM2F128   $0x20, Y9, Y9, Y0
-	VPERM2F128   $0x31, Y9, Y9, Y1
-	VADDPS       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	VMOVSHDUP    Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	MOVQ         $+1, CX
-	MOVQ         $+8, DX
-	CMPQ         CX, DX
-	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTD X1, Y1
-	VPCMPGTD     constants<>+40(SB), Y1, Y1
-	VMASKMOVPS   Y0, Y1, 36(AX)
-	VPERM2F128   $0x20, Y10, Y10, Y0
-	VPERM2F128   $0x31, Y10, Y10, Y1
-	VADDPS       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	VMOVSHDUP    Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	MOVQ         $+1, CX
-	MOVQ         $+8, DX
-	CMPQ         CX, DX
-	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTD X1, Y1
-	VPCMPGTD     constants<>+40(SB), Y1, Y1
-	VMASKMOVPS   Y0, Y1, 40(AX)
-	VPERM2F128   $0x20, Y11, Y11, Y0
-	VPERM2F128   $0x31, Y11, Y11, Y1
-	VADDPS       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	VMOVSHDUP    Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	MOVQ         $+1, CX
-	MOVQ         $+8, DX
-	CMPQ         CX, DX
-	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTD X1, Y1
-	VPCMPGTD     constants<>+40(SB), Y1, Y1
-	VMASKMOVPS   Y0, Y1, 44(AX)
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y12, 40(AX)
 	VZEROUPPER
 	RET
 
@@ -4268,20 +5786,30 @@ loop4:
 	MOVQ         DX, DI
 	IMUL3Q       $+3, DI, DI
 	ADDQ         SI, DI
-	MOVQ         lead+144(FP), R8
-	ADDQ         CX, R8
-	MOVQ         b_base+72(FP), R9
-	MOVQ         ldb+96(FP), R10
-	IMUL3Q       $+4, R10, R10
-	MOVQ         step+64(FP), R11
-	IMUL3Q       $+4, R11, R11
-	MOVQ         depth+112(FP), R12
-	CMPQ         R12, $+1
-	JLT          skip5
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         depth+112(FP), R10
+	MOVQ         lead+144(FP), R11
+	ADDQ         SI, R11
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+96, R12, R12
+	ADDQ         AX, R12
+	MOVQ         $+6, R13
+	MOVQ         ldc+24(FP), R14
+	CMPQ         R14, $+16
+	JGE          skip5
+	MOVQ         $+0, R13
 
-loop6:
-	VMOVUPS      (R9), Y6
-	PREFETCHT1   (R8)
+skip5:
+	MOVQ step+64(FP), R14
+	CMPQ R14, $+1
+	JNE  skip6
+	CMPQ R10, $+8
+	JLT  skip7
+
+loop8:
+	VMOVUPS      (R8), Y6
 	VBROADCASTSS (SI), Y7
 	VFMADD231PS  Y6, Y7, Y0
 	VBROADCASTSS (SI)(DX*1), Y7
@@ -4294,37 +5822,181 @@ loop6:
 	VFMADD231PS  Y6, Y7, Y4
 	VBROADCASTSS (DI)(DX*2), Y7
 	VFMADD231PS  Y6, Y7, Y5
-	ADDQ         R11, SI
-	ADDQ         R11, DI
-	ADDQ         R10, R9
-	MOVQ         stride+152(FP), R13
-	ADDQ         R13, R8
-	SUBQ         $+1, R12
-	CMPQ         R12, $+1
-	JGE          loop6
+	ADDQ         R9, R8
+	VMOVUPS      (R8), Y6
+	VBROADCASTSS 4(SI), Y7
+	VFMADD231PS  Y6, Y7, Y0
+	VBROADCASTSS 4(SI)(DX*1), Y7
+	VFMADD231PS  Y6, Y7, Y1
+	VBROADCASTSS 4(SI)(DX*2), Y7
+	VFMADD231PS  Y6, Y7, Y2
+	VBROADCASTSS 4(DI), Y7
+	VFMADD231PS  Y6, Y7, Y3
+	VBROADCASTSS 4(DI)(DX*1), Y7
+	VFMADD231PS  Y6, Y7, Y4
+	VBROADCASTSS 4(DI)(DX*2), Y7
+	VFMADD231PS  Y6, Y7, Y5
+	ADDQ         R9, R8
+	PREFETCHT1   (R11)
+	MOVQ         stride+152(FP), R14
+	ADDQ         R14, R11
+	VMOVUPS      (R8), Y6
+	VBROADCASTSS 8(SI), Y7
+	VFMADD231PS  Y6, Y7, Y0
+	VBROADCASTSS 8(SI)(DX*1), Y7
+	VFMADD231PS  Y6, Y7, Y1
+	VBROADCASTSS 8(SI)(DX*2), Y7
+	VFMADD231PS  Y6, Y7, Y2
+	VBROADCASTSS 8(DI), Y7
+	VFMADD231PS  Y6, Y7, Y3
+	VBROADCASTSS 8(DI)(DX*1), Y7
+	VFMADD231PS  Y6, Y7, Y4
+	VBROADCASTSS 8(DI)(DX*2), Y7
+	VFMADD231PS  Y6, Y7, Y5
+	ADDQ         R9, R8
+	VMOVUPS      (R8), Y6
+	VBROADCASTSS 12(SI), Y7
+	VFMADD231PS  Y6, Y7, Y0
+	VBROADCASTSS 12(SI)(DX*1), Y7
+	VFMADD231PS  Y6, Y7, Y1
+	VBROADCASTSS 12(SI)(DX*2), Y7
+	VFMADD231PS  Y6, Y7, Y2
+	VBROADCASTSS 12(DI), Y7
+	VFMADD231PS  Y6, Y7, Y3
+	VBROADCASTSS 12(DI)(DX*1), Y7
+	VFMADD231PS  Y6, Y7, Y4
+	VBROADCASTSS 12(DI)(DX*2), Y7
+	VFMADD231PS  Y6, Y7, Y5
+	ADDQ         R9, R8
+	PREFETCHT1   (R11)
+	MOVQ         stride+152(FP), R14
+	ADDQ         R14, R11
+	VMOVUPS      (R8), Y6
+	VBROADCASTSS 16(SI), Y7
+	VFMADD231PS  Y6, Y7, Y0
+	VBROADCASTSS 16(SI)(DX*1), Y7
+	VFMADD231PS  Y6, Y7, Y1
+	VBROADCASTSS 16(SI)(DX*2), Y7
+	VFMADD231PS  Y6, Y7, Y2
+	VBROADCASTSS 16(DI), Y7
+	VFMADD231PS  Y6, Y7, Y3
+	VBROADCASTSS 16(DI)(DX*1), Y7
+	VFMADD231PS  Y6, Y7, Y4
+	VBROADCASTSS 16(DI)(DX*2), Y7
+	VFMADD231PS  Y6, Y7, Y5
+	ADDQ         R9, R8
+	VMOVUPS      (R8), Y6
+	VBROADCASTSS 20(SI), Y7
+	VFMADD231PS  Y6, Y7, Y0
+	VBROADCASTSS 20(SI)(DX*1), Y7
+	VFMADD231PS  Y6, Y7, Y1
+	VBROADCASTSS 20(SI)(DX*2), Y7
+	VFMADD231PS  Y6, Y7, Y2
+	VBROADCASTSS 20(DI), Y7
+	VFMADD231PS  Y6, Y7, Y3
+	VBROADCASTSS 20(DI)(DX*1), Y7
+	VFMADD231PS  Y6, Y7, Y4
+	VBROADCASTSS 20(DI)(DX*2), Y7
+	VFMADD231PS  Y6, Y7, Y5
+	ADDQ         R9, R8
+	PREFETCHT1   (R11)
+	MOVQ         stride+152(FP), R14
+	ADDQ         R14, R11
+	VMOVUPS      (R8), Y6
+	VBROADCASTSS 24(SI), Y7
+	VFMADD231PS  Y6, Y7, Y0
+	VBROADCASTSS 24(SI)(DX*1), Y7
+	VFMADD231PS  Y6, Y7, Y1
+	VBROADCASTSS 24(SI)(DX*2), Y7
+	VFMADD231PS  Y6, Y7, Y2
+	VBROADCASTSS 24(DI), Y7
+	VFMADD231PS  Y6, Y7, Y3
+	VBROADCASTSS 24(DI)(DX*1), Y7
+	VFMADD231PS  Y6, Y7, Y4
+	VBROADCASTSS 24(DI)(DX*2), Y7
+	VFMADD231PS  Y6, Y7, Y5
+	ADDQ         R9, R8
+	VMOVUPS      (R8), Y6
+	VBROADCASTSS 28(SI), Y7
+	VFMADD231PS  Y6, Y7, Y0
+	VBROADCASTSS 28(SI)(DX*1), Y7
+	VFMADD231PS  Y6, Y7, Y1
+	VBROADCASTSS 28(SI)(DX*2), Y7
+	VFMADD231PS  Y6, Y7, Y2
+	VBROADCASTSS 28(DI), Y7
+	VFMADD231PS  Y6, Y7, Y3
+	VBROADCASTSS 28(DI)(DX*1), Y7
+	VFMADD231PS  Y6, Y7, Y4
+	VBROADCASTSS 28(DI)(DX*2), Y7
+	VFMADD231PS  Y6, Y7, Y5
+	ADDQ         R9, R8
+	PREFETCHT1   (R11)
+	MOVQ         stride+152(FP), R14
+	ADDQ         R14, R11
+	CMPQ         R13, $+1
+	JLT          skip9
+	PREFETCHT1   (R12)
+	MOVQ         ldc+24(FP), R14
+	IMUL3Q       $+4, R14, R14
+	ADDQ         R14, R12
+	SUBQ         $+1, R13
 
-skip5:
-	MOVQ         ldc+24(FP), SI
-	IMUL3Q       $+96, SI, SI
-	ADDQ         AX, SI
-	MOVQ         ldc+24(FP), DI
-	IMUL3Q       $+4, DI, DI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
+skip9:
+	ADDQ $+32, SI
+	ADDQ $+32, DI
+	SUBQ $+8, R10
+	CMPQ R10, $+8
+	JGE  loop8
+
+skip7:
+skip6:
+	CMPQ R10, $+1
+	JLT  skip10
+
+loop11:
+	VMOVUPS      (R8), Y6
+	VBROADCASTSS (SI), Y7
+	VFMADD231PS  Y6, Y7, Y0
+	VBROADCASTSS (SI)(DX*1), Y7
+	VFMADD231PS  Y6, Y7, Y1
+	VBROADCASTSS (SI)(DX*2), Y7
+	VFMADD231PS  Y6, Y7, Y2
+	VBROADCASTSS (DI), Y7
+	VFMADD231PS  Y6, Y7, Y3
+	VBROADCASTSS (DI)(DX*1), Y7
+	VFMADD231PS  Y6, Y7, Y4
+	VBROADCASTSS (DI)(DX*2), Y7
+	VFMADD231PS  Y6, Y7, Y5
+	ADDQ         R9, R8
+	PREFETCHT1   (R11)
+	MOVQ         stride+152(FP), R14
+	ADDQ         R14, R11
+	MOVQ         step+64(FP), R14
+	IMUL3Q       $+4, R14, R14
+	ADDQ         R14, SI
+	ADDQ         R14, DI
+	SUBQ         $+1, R10
+	CMPQ         R10, $+1
+	JGE          loop11
+
+skip10:
+	CMPQ R13, $+1
+	JLT  skip12
+
+loop13:
+	PREFETCHT1 (R12)
+	MOVQ       ldc+24(FP), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, R12
+	SUBQ       $+1, R13
+	CMPQ       R13, $+1
+	JGE        loop13
+
+skip12:
 	VBROADCASTSS alpha+128(FP), Y6
 	MOVQ         add+136(FP), SI
 	CMPQ         SI, $+0
-	JNE          skip8
+	JNE          skip15
 	MOVQ         AX, SI
 	MOVQ         ldc+24(FP), DI
 	IMUL3Q       $+4, DI, DI
@@ -4346,9 +6018,9 @@ skip5:
 	VMULPS       Y6, Y5, Y0
 	VMOVUPS      Y0, (SI)
 	ADDQ         DI, SI
-	JMP          end7
+	JMP          end14
 
-skip8:
+skip15:
 	MOVQ        AX, SI
 	MOVQ        ldc+24(FP), DI
 	IMUL3Q      $+4, DI, DI
@@ -4377,7 +6049,7 @@ skip8:
 	VMOVUPS     Y0, (SI)
 	ADDQ        DI, SI
 
-end7:
+end14:
 	MOVQ   ldc+24(FP), SI
 	IMUL3Q $+24, SI, SI
 	ADDQ   SI, AX
@@ -4390,9 +6062,9 @@ end7:
 
 skip3:
 	CMPQ BX, $+5
-	JLT  skip9
+	JLT  skip16
 
-loop10:
+loop17:
 	VBROADCASTSS constants<>+0(SB), Y0
 	VBROADCASTSS constants<>+0(SB), Y1
 	VBROADCASTSS constants<>+0(SB), Y2
@@ -4402,20 +6074,27 @@ loop10:
 	MOVQ         DX, DI
 	IMUL3Q       $+3, DI, DI
 	ADDQ         SI, DI
-	MOVQ         lead+144(FP), R8
-	ADDQ         CX, R8
-	MOVQ         b_base+72(FP), R9
-	MOVQ         ldb+96(FP), R10
-	IMUL3Q       $+4, R10, R10
-	MOVQ         step+64(FP), R11
-	IMUL3Q       $+4, R11, R11
-	MOVQ         depth+112(FP), R12
-	CMPQ         R12, $+1
-	JLT          skip11
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         depth+112(FP), R10
+	MOVQ         lead+144(FP), R11
+	ADDQ         SI, R11
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+96, R12, R12
+	ADDQ         AX, R12
+	MOVQ         $+5, R13
+	MOVQ         ldc+24(FP), R14
+	CMPQ         R14, $+16
+	JGE          skip18
+	MOVQ         $+0, R13
 
-loop12:
-	VMOVUPS      (R9), Y5
-	PREFETCHT1   (R8)
+skip18:
+	CMPQ R10, $+1
+	JLT  skip19
+
+loop20:
+	VMOVUPS      (R8), Y5
 	VBROADCASTSS (SI), Y6
 	VFMADD231PS  Y5, Y6, Y0
 	VBROADCASTSS (SI)(DX*1), Y6
@@ -4426,35 +6105,36 @@ loop12:
 	VFMADD231PS  Y5, Y6, Y3
 	VBROADCASTSS (DI)(DX*1), Y6
 	VFMADD231PS  Y5, Y6, Y4
-	ADDQ         R11, SI
-	ADDQ         R11, DI
-	ADDQ         R10, R9
-	MOVQ         stride+152(FP), R13
-	ADDQ         R13, R8
-	SUBQ         $+1, R12
-	CMPQ         R12, $+1
-	JGE          loop12
+	ADDQ         R9, R8
+	PREFETCHT1   (R11)
+	MOVQ         stride+152(FP), R14
+	ADDQ         R14, R11
+	MOVQ         step+64(FP), R14
+	IMUL3Q       $+4, R14, R14
+	ADDQ         R14, SI
+	ADDQ         R14, DI
+	SUBQ         $+1, R10
+	CMPQ         R10, $+1
+	JGE          loop20
 
-skip11:
-	MOVQ         ldc+24(FP), SI
-	IMUL3Q       $+96, SI, SI
-	ADDQ         AX, SI
-	MOVQ         ldc+24(FP), DI
-	IMUL3Q       $+4, DI, DI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
+skip19:
+	CMPQ R13, $+1
+	JLT  skip21
+
+loop22:
+	PREFETCHT1 (R12)
+	MOVQ       ldc+24(FP), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, R12
+	SUBQ       $+1, R13
+	CMPQ       R13, $+1
+	JGE        loop22
+
+skip21:
 	VBROADCASTSS alpha+128(FP), Y5
 	MOVQ         add+136(FP), SI
 	CMPQ         SI, $+0
-	JNE          skip14
+	JNE          skip24
 	MOVQ         AX, SI
 	MOVQ         ldc+24(FP), DI
 	IMUL3Q       $+4, DI, DI
@@ -4473,9 +6153,9 @@ skip11:
 	VMULPS       Y5, Y4, Y0
 	VMOVUPS      Y0, (SI)
 	ADDQ         DI, SI
-	JMP          end13
+	JMP          end23
 
-skip14:
+skip24:
 	MOVQ        AX, SI
 	MOVQ        ldc+24(FP), DI
 	IMUL3Q      $+4, DI, DI
@@ -4500,7 +6180,7 @@ skip14:
 	VMOVUPS     Y0, (SI)
 	ADDQ        DI, SI
 
-end13:
+end23:
 	MOVQ   ldc+24(FP), SI
 	IMUL3Q $+20, SI, SI
 	ADDQ   SI, AX
@@ -4509,13 +6189,13 @@ end13:
 	ADDQ   SI, CX
 	SUBQ   $+5, BX
 	CMPQ   BX, $+5
-	JGE    loop10
+	JGE    loop17
 
-skip9:
+skip16:
 	CMPQ BX, $+4
-	JLT  skip15
+	JLT  skip25
 
-loop16:
+loop26:
 	VBROADCASTSS constants<>+0(SB), Y0
 	VBROADCASTSS constants<>+0(SB), Y1
 	VBROADCASTSS constants<>+0(SB), Y2
@@ -4524,20 +6204,27 @@ loop16:
 	MOVQ         DX, DI
 	IMUL3Q       $+3, DI, DI
 	ADDQ         SI, DI
-	MOVQ         lead+144(FP), R8
-	ADDQ         CX, R8
-	MOVQ         b_base+72(FP), R9
-	MOVQ         ldb+96(FP), R10
-	IMUL3Q       $+4, R10, R10
-	MOVQ         step+64(FP), R11
-	IMUL3Q       $+4, R11, R11
-	MOVQ         depth+112(FP), R12
-	CMPQ         R12, $+1
-	JLT          skip17
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         depth+112(FP), R10
+	MOVQ         lead+144(FP), R11
+	ADDQ         SI, R11
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+96, R12, R12
+	ADDQ         AX, R12
+	MOVQ         $+4, R13
+	MOVQ         ldc+24(FP), R14
+	CMPQ         R14, $+16
+	JGE          skip27
+	MOVQ         $+0, R13
 
-loop18:
-	VMOVUPS      (R9), Y4
-	PREFETCHT1   (R8)
+skip27:
+	CMPQ R10, $+1
+	JLT  skip28
+
+loop29:
+	VMOVUPS      (R8), Y4
 	VBROADCASTSS (SI), Y5
 	VFMADD231PS  Y4, Y5, Y0
 	VBROADCASTSS (SI)(DX*1), Y5
@@ -4546,33 +6233,36 @@ loop18:
 	VFMADD231PS  Y4, Y5, Y2
 	VBROADCASTSS (DI), Y5
 	VFMADD231PS  Y4, Y5, Y3
-	ADDQ         R11, SI
-	ADDQ         R11, DI
-	ADDQ         R10, R9
-	MOVQ         stride+152(FP), R13
-	ADDQ         R13, R8
-	SUBQ         $+1, R12
-	CMPQ         R12, $+1
-	JGE          loop18
+	ADDQ         R9, R8
+	PREFETCHT1   (R11)
+	MOVQ         stride+152(FP), R14
+	ADDQ         R14, R11
+	MOVQ         step+64(FP), R14
+	IMUL3Q       $+4, R14, R14
+	ADDQ         R14, SI
+	ADDQ         R14, DI
+	SUBQ         $+1, R10
+	CMPQ         R10, $+1
+	JGE          loop29
 
-skip17:
-	MOVQ         ldc+24(FP), SI
-	IMUL3Q       $+96, SI, SI
-	ADDQ         AX, SI
-	MOVQ         ldc+24(FP), DI
-	IMUL3Q       $+4, DI, DI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
+skip28:
+	CMPQ R13, $+1
+	JLT  skip30
+
+loop31:
+	PREFETCHT1 (R12)
+	MOVQ       ldc+24(FP), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, R12
+	SUBQ       $+1, R13
+	CMPQ       R13, $+1
+	JGE        loop31
+
+skip30:
 	VBROADCASTSS alpha+128(FP), Y4
 	MOVQ         add+136(FP), SI
 	CMPQ         SI, $+0
-	JNE          skip20
+	JNE          skip33
 	MOVQ         AX, SI
 	MOVQ         ldc+24(FP), DI
 	IMUL3Q       $+4, DI, DI
@@ -4588,9 +6278,9 @@ skip17:
 	VMULPS       Y4, Y3, Y0
 	VMOVUPS      Y0, (SI)
 	ADDQ         DI, SI
-	JMP          end19
+	JMP          end32
 
-skip20:
+skip33:
 	MOVQ        AX, SI
 	MOVQ        ldc+24(FP), DI
 	IMUL3Q      $+4, DI, DI
@@ -4611,7 +6301,7 @@ skip20:
 	VMOVUPS     Y0, (SI)
 	ADDQ        DI, SI
 
-end19:
+end32:
 	MOVQ   ldc+24(FP), SI
 	IMUL3Q $+16, SI, SI
 	ADDQ   SI, AX
@@ -4620,61 +6310,73 @@ end19:
 	ADDQ   SI, CX
 	SUBQ   $+4, BX
 	CMPQ   BX, $+4
-	JGE    loop16
+	JGE    loop26
 
-skip15:
+skip25:
 	CMPQ BX, $+3
-	JLT  skip21
+	JLT  skip34
 
-loop22:
+loop35:
 	VBROADCASTSS constants<>+0(SB), Y0
 	VBROADCASTSS constants<>+0(SB), Y1
 	VBROADCASTSS constants<>+0(SB), Y2
 	MOVQ         CX, SI
-	MOVQ         lead+144(FP), DI
-	ADDQ         CX, DI
-	MOVQ         b_base+72(FP), R8
-	MOVQ         ldb+96(FP), R9
-	IMUL3Q       $+4, R9, R9
-	MOVQ         step+64(FP), R10
-	IMUL3Q       $+4, R10, R10
-	MOVQ         depth+112(FP), R11
-	CMPQ         R11, $+1
-	JLT          skip23
+	MOVQ         b_base+72(FP), DI
+	MOVQ         ldb+96(FP), R8
+	IMUL3Q       $+4, R8, R8
+	MOVQ         depth+112(FP), R9
+	MOVQ         lead+144(FP), R10
+	ADDQ         SI, R10
+	MOVQ         ldc+24(FP), R11
+	IMUL3Q       $+96, R11, R11
+	ADDQ         AX, R11
+	MOVQ         $+3, R12
+	MOVQ         ldc+24(FP), R13
+	CMPQ         R13, $+16
+	JGE          skip36
+	MOVQ         $+0, R12
 
-loop24:
-	VMOVUPS      (R8), Y3
-	PREFETCHT1   (DI)
+skip36:
+	CMPQ R9, $+1
+	JLT  skip37
+
+loop38:
+	VMOVUPS      (DI), Y3
 	VBROADCASTSS (SI), Y4
 	VFMADD231PS  Y3, Y4, Y0
 	VBROADCASTSS (SI)(DX*1), Y4
 	VFMADD231PS  Y3, Y4, Y1
 	VBROADCASTSS (SI)(DX*2), Y4
 	VFMADD231PS  Y3, Y4, Y2
-	ADDQ         R10, SI
-	ADDQ         R9, R8
-	MOVQ         stride+152(FP), R12
-	ADDQ         R12, DI
-	SUBQ         $+1, R11
-	CMPQ         R11, $+1
-	JGE          loop24
+	ADDQ         R8, DI
+	PREFETCHT1   (R10)
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R10
+	MOVQ         step+64(FP), R13
+	IMUL3Q       $+4, R13, R13
+	ADDQ         R13, SI
+	SUBQ         $+1, R9
+	CMPQ         R9, $+1
+	JGE          loop38
 
-skip23:
-	MOVQ         ldc+24(FP), SI
-	IMUL3Q       $+96, SI, SI
-	ADDQ         AX, SI
-	MOVQ         ldc+24(FP), DI
-	IMUL3Q       $+4, DI, DI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
+skip37:
+	CMPQ R12, $+1
+	JLT  skip39
+
+loop40:
+	PREFETCHT1 (R11)
+	MOVQ       ldc+24(FP), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop40
+
+skip39:
 	VBROADCASTSS alpha+128(FP), Y3
 	MOVQ         add+136(FP), SI
 	CMPQ         SI, $+0
-	JNE          skip26
+	JNE          skip42
 	MOVQ         AX, SI
 	MOVQ         ldc+24(FP), DI
 	IMUL3Q       $+4, DI, DI
@@ -4687,9 +6389,9 @@ skip23:
 	VMULPS       Y3, Y2, Y0
 	VMOVUPS      Y0, (SI)
 	ADDQ         DI, SI
-	JMP          end25
+	JMP          end41
 
-skip26:
+skip42:
 	MOVQ        AX, SI
 	MOVQ        ldc+24(FP), DI
 	IMUL3Q      $+4, DI, DI
@@ -4706,7 +6408,7 @@ skip26:
 	VMOVUPS     Y0, (SI)
 	ADDQ        DI, SI
 
-end25:
+end41:
 	MOVQ   ldc+24(FP), SI
 	IMUL3Q $+12, SI, SI
 	ADDQ   SI, AX
@@ -4715,56 +6417,70 @@ end25:
 	ADDQ   SI, CX
 	SUBQ   $+3, BX
 	CMPQ   BX, $+3
-	JGE    loop22
+	JGE    loop35
 
-skip21:
+skip34:
 	CMPQ BX, $+2
-	JLT  skip27
+	JLT  skip43
 
-loop28:
+loop44:
 	VBROADCASTSS constants<>+0(SB), Y0
 	VBROADCASTSS constants<>+0(SB), Y1
 	MOVQ         CX, SI
-	MOVQ         lead+144(FP), DI
-	ADDQ         CX, DI
-	MOVQ         b_base+72(FP), R8
-	MOVQ         ldb+96(FP), R9
-	IMUL3Q       $+4, R9, R9
-	MOVQ         step+64(FP), R10
-	IMUL3Q       $+4, R10, R10
-	MOVQ         depth+112(FP), R11
-	CMPQ         R11, $+1
-	JLT          skip29
+	MOVQ         b_base+72(FP), DI
+	MOVQ         ldb+96(FP), R8
+	IMUL3Q       $+4, R8, R8
+	MOVQ         depth+112(FP), R9
+	MOVQ         lead+144(FP), R10
+	ADDQ         SI, R10
+	MOVQ         ldc+24(FP), R11
+	IMUL3Q       $+96, R11, R11
+	ADDQ         AX, R11
+	MOVQ         $+2, R12
+	MOVQ         ldc+24(FP), R13
+	CMPQ         R13, $+16
+	JGE          skip45
+	MOVQ         $+0, R12
 
-loop30:
-	VMOVUPS      (R8), Y2
-	PREFETCHT1   (DI)
+skip45:
+	CMPQ R9, $+1
+	JLT  skip46
+
+loop47:
+	VMOVUPS      (DI), Y2
 	VBROADCASTSS (SI), Y3
 	VFMADD231PS  Y2, Y3, Y0
 	VBROADCASTSS (SI)(DX*1), Y3
 	VFMADD231PS  Y2, Y3, Y1
-	ADDQ         R10, SI
-	ADDQ         R9, R8
-	MOVQ         stride+152(FP), R12
-	ADDQ         R12, DI
-	SUBQ         $+1, R11
-	CMPQ         R11, $+1
-	JGE          loop30
+	ADDQ         R8, DI
+	PREFETCHT1   (R10)
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R10
+	MOVQ         step+64(FP), R13
+	IMUL3Q       $+4, R13, R13
+	ADDQ         R13, SI
+	SUBQ         $+1, R9
+	CMPQ         R9, $+1
+	JGE          loop47
 
-skip29:
-	MOVQ         ldc+24(FP), SI
-	IMUL3Q       $+96, SI, SI
-	ADDQ         AX, SI
-	MOVQ         ldc+24(FP), DI
-	IMUL3Q       $+4, DI, DI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
+skip46:
+	CMPQ R12, $+1
+	JLT  skip48
+
+loop49:
+	PREFETCHT1 (R11)
+	MOVQ       ldc+24(FP), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop49
+
+skip48:
 	VBROADCASTSS alpha+128(FP), Y2
 	MOVQ         add+136(FP), SI
 	CMPQ         SI, $+0
-	JNE          skip32
+	JNE          skip51
 	MOVQ         AX, SI
 	MOVQ         ldc+24(FP), DI
 	IMUL3Q       $+4, DI, DI
@@ -4774,9 +6490,9 @@ skip29:
 	VMULPS       Y2, Y1, Y0
 	VMOVUPS      Y0, (SI)
 	ADDQ         DI, SI
-	JMP          end31
+	JMP          end50
 
-skip32:
+skip51:
 	MOVQ        AX, SI
 	MOVQ        ldc+24(FP), DI
 	IMUL3Q      $+4, DI, DI
@@ -4789,7 +6505,7 @@ skip32:
 	VMOVUPS     Y0, (SI)
 	ADDQ        DI, SI
 
-end31:
+end50:
 	MOVQ   ldc+24(FP), SI
 	IMUL3Q $+8, SI, SI
 	ADDQ   SI, AX
@@ -4798,60 +6514,76 @@ end31:
 	ADDQ   SI, CX
 	SUBQ   $+2, BX
 	CMPQ   BX, $+2
-	JGE    loop28
+	JGE    loop44
 
-skip27:
+skip43:
 	CMPQ BX, $+1
-	JLT  skip33
+	JLT  skip52
 
-loop34:
+loop53:
 	VBROADCASTSS constants<>+0(SB), Y0
 	MOVQ         CX, SI
-	MOVQ         lead+144(FP), DI
-	ADDQ         CX, DI
-	MOVQ         b_base+72(FP), R8
-	MOVQ         ldb+96(FP), R9
-	IMUL3Q       $+4, R9, R9
-	MOVQ         step+64(FP), R10
-	IMUL3Q       $+4, R10, R10
-	MOVQ         depth+112(FP), R11
-	CMPQ         R11, $+1
-	JLT          skip35
+	MOVQ         b_base+72(FP), DI
+	MOVQ         ldb+96(FP), R8
+	IMUL3Q       $+4, R8, R8
+	MOVQ         depth+112(FP), R9
+	MOVQ         lead+144(FP), R10
+	ADDQ         SI, R10
+	MOVQ         ldc+24(FP), R11
+	IMUL3Q       $+96, R11, R11
+	ADDQ         AX, R11
+	MOVQ         $+1, R12
+	MOVQ         ldc+24(FP), R13
+	CMPQ         R13, $+16
+	JGE          skip54
+	MOVQ         $+0, R12
 
-loop36:
-	VMOVUPS      (R8), Y1
-	PREFETCHT1   (DI)
+skip54:
+	CMPQ R9, $+1
+	JLT  skip55
+
+loop56:
+	VMOVUPS      (DI), Y1
 	VBROADCASTSS (SI), Y2
 	VFMADD231PS  Y1, Y2, Y0
-	ADDQ         R10, SI
-	ADDQ         R9, R8
-	MOVQ         stride+152(FP), R12
-	ADDQ         R12, DI
-	SUBQ         $+1, R11
-	CMPQ         R11, $+1
-	JGE          loop36
+	ADDQ         R8, DI
+	PREFETCHT1   (R10)
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R10
+	MOVQ         step+64(FP), R13
+	IMUL3Q       $+4, R13, R13
+	ADDQ         R13, SI
+	SUBQ         $+1, R9
+	CMPQ         R9, $+1
+	JGE          loop56
 
-skip35:
-	MOVQ         ldc+24(FP), SI
-	IMUL3Q       $+96, SI, SI
-	ADDQ         AX, SI
-	MOVQ         ldc+24(FP), DI
-	IMUL3Q       $+4, DI, DI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
+skip55:
+	CMPQ R12, $+1
+	JLT  skip57
+
+loop58:
+	PREFETCHT1 (R11)
+	MOVQ       ldc+24(FP), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop58
+
+skip57:
 	VBROADCASTSS alpha+128(FP), Y1
 	MOVQ         add+136(FP), SI
 	CMPQ         SI, $+0
-	JNE          skip38
+	JNE          skip60
 	MOVQ         AX, SI
 	MOVQ         ldc+24(FP), DI
 	IMUL3Q       $+4, DI, DI
 	VMULPS       Y1, Y0, Y0
 	VMOVUPS      Y0, (SI)
 	ADDQ         DI, SI
-	JMP          end37
+	JMP          end59
 
-skip38:
+skip60:
 	MOVQ        AX, SI
 	MOVQ        ldc+24(FP), DI
 	IMUL3Q      $+4, DI, DI
@@ -4860,7 +6592,7 @@ skip38:
 	VMOVUPS     Y2, (SI)
 	ADDQ        DI, SI
 
-end37:
+end59:
 	MOVQ   ldc+24(FP), SI
 	IMUL3Q $+4, SI, SI
 	ADDQ   SI, AX
@@ -4869,9 +6601,9 @@ end37:
 	ADDQ   SI, CX
 	SUBQ   $+1, BX
 	CMPQ   BX, $+1
-	JGE    loop34
+	JGE    loop53
 
-skip33:
+skip52:
 	JMP end1
 
 skip2:
@@ -4888,9 +6620,9 @@ skip2:
 	IMUL3Q       $+4, DX, DX
 	MOVQ         rows+104(FP), BX
 	CMPQ         BX, $+6
-	JLT          skip39
+	JLT          skip61
 
-loop40:
+loop62:
 	VBROADCASTSS constants<>+0(SB), Y1
 	VBROADCASTSS constants<>+0(SB), Y2
 	VBROADCASTSS constants<>+0(SB), Y3
@@ -4901,20 +6633,30 @@ loop40:
 	MOVQ         DX, DI
 	IMUL3Q       $+3, DI, DI
 	ADDQ         SI, DI
-	MOVQ         lead+144(FP), R8
-	ADDQ         CX, R8
-	MOVQ         b_base+72(FP), R9
-	MOVQ         ldb+96(FP), R10
-	IMUL3Q       $+4, R10, R10
-	MOVQ         step+64(FP), R11
-	IMUL3Q       $+4, R11, R11
-	MOVQ         depth+112(FP), R12
-	CMPQ         R12, $+1
-	JLT          skip41
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         depth+112(FP), R10
+	MOVQ         lead+144(FP), R11
+	ADDQ         SI, R11
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+96, R12, R12
+	ADDQ         AX, R12
+	MOVQ         $+6, R13
+	MOVQ         ldc+24(FP), R14
+	CMPQ         R14, $+16
+	JGE          skip63
+	MOVQ         $+0, R13
 
-loop42:
-	VMASKMOVPS   (R9), Y0, Y7
-	PREFETCHT1   (R8)
+skip63:
+	MOVQ step+64(FP), R14
+	CMPQ R14, $+1
+	JNE  skip64
+	CMPQ R10, $+8
+	JLT  skip65
+
+loop66:
+	VMASKMOVPS   (R8), Y0, Y7
 	VBROADCASTSS (SI), Y8
 	VFMADD231PS  Y7, Y8, Y1
 	VBROADCASTSS (SI)(DX*1), Y8
@@ -4927,37 +6669,181 @@ loop42:
 	VFMADD231PS  Y7, Y8, Y5
 	VBROADCASTSS (DI)(DX*2), Y8
 	VFMADD231PS  Y7, Y8, Y6
-	ADDQ         R11, SI
-	ADDQ         R11, DI
-	ADDQ         R10, R9
-	MOVQ         stride+152(FP), R13
-	ADDQ         R13, R8
-	SUBQ         $+1, R12
-	CMPQ         R12, $+1
-	JGE          loop42
+	ADDQ         R9, R8
+	VMASKMOVPS   (R8), Y0, Y7
+	VBROADCASTSS 4(SI), Y8
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS 4(SI)(DX*1), Y8
+	VFMADD231PS  Y7, Y8, Y2
+	VBROADCASTSS 4(SI)(DX*2), Y8
+	VFMADD231PS  Y7, Y8, Y3
+	VBROADCASTSS 4(DI), Y8
+	VFMADD231PS  Y7, Y8, Y4
+	VBROADCASTSS 4(DI)(DX*1), Y8
+	VFMADD231PS  Y7, Y8, Y5
+	VBROADCASTSS 4(DI)(DX*2), Y8
+	VFMADD231PS  Y7, Y8, Y6
+	ADDQ         R9, R8
+	PREFETCHT1   (R11)
+	MOVQ         stride+152(FP), R14
+	ADDQ         R14, R11
+	VMASKMOVPS   (R8), Y0, Y7
+	VBROADCASTSS 8(SI), Y8
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS 8(SI)(DX*1), Y8
+	VFMADD231PS  Y7, Y8, Y2
+	VBROADCASTSS 8(SI)(DX*2), Y8
+	VFMADD231PS  Y7, Y8, Y3
+	VBROADCASTSS 8(DI), Y8
+	VFMADD231PS  Y7, Y8, Y4
+	VBROADCASTSS 8(DI)(DX*1), Y8
+	VFMADD231PS  Y7, Y8, Y5
+	VBROADCASTSS 8(DI)(DX*2), Y8
+	VFMADD231PS  Y7, Y8, Y6
+	ADDQ         R9, R8
+	VMASKMOVPS   (R8), Y0, Y7
+	VBROADCASTSS 12(SI), Y8
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS 12(SI)(DX*1), Y8
+	VFMADD231PS  Y7, Y8, Y2
+	VBROADCASTSS 12(SI)(DX*2), Y8
+	VFMADD231PS  Y7, Y8, Y3
+	VBROADCASTSS 12(DI), Y8
+	VFMADD231PS  Y7, Y8, Y4
+	VBROADCASTSS 12(DI)(DX*1), Y8
+	VFMADD231PS  Y7, Y8, Y5
+	VBROADCASTSS 12(DI)(DX*2), Y8
+	VFMADD231PS  Y7, Y8, Y6
+	ADDQ         R9, R8
+	PREFETCHT1   (R11)
+	MOVQ         stride+152(FP), R14
+	ADDQ         R14, R11
+	VMASKMOVPS   (R8), Y0, Y7
+	VBROADCASTSS 16(SI), Y8
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS 16(SI)(DX*1), Y8
+	VFMADD231PS  Y7, Y8, Y2
+	VBROADCASTSS 16(SI)(DX*2), Y8
+	VFMADD231PS  Y7, Y8, Y3
+	VBROADCASTSS 16(DI), Y8
+	VFMADD231PS  Y7, Y8, Y4
+	VBROADCASTSS 16(DI)(DX*1), Y8
+	VFMADD231PS  Y7, Y8, Y5
+	VBROADCASTSS 16(DI)(DX*2), Y8
+	VFMADD231PS  Y7, Y8, Y6
+	ADDQ         R9, R8
+	VMASKMOVPS   (R8), Y0, Y7
+	VBROADCASTSS 20(SI), Y8
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS 20(SI)(DX*1), Y8
+	VFMADD231PS  Y7, Y8, Y2
+	VBROADCASTSS 20(SI)(DX*2), Y8
+	VFMADD231PS  Y7, Y8, Y3
+	VBROADCASTSS 20(DI), Y8
+	VFMADD231PS  Y7, Y8, Y4
+	VBROADCASTSS 20(DI)(DX*1), Y8
+	VFMADD231PS  Y7, Y8, Y5
+	VBROADCASTSS 20(DI)(DX*2), Y8
+	VFMADD231PS  Y7, Y8, Y6
+	ADDQ         R9, R8
+	PREFETCHT1   (R11)
+	MOVQ         stride+152(FP), R14
+	ADDQ         R14, R11
+	VMASKMOVPS   (R8), Y0, Y7
+	VBROADCASTSS 24(SI), Y8
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS 24(SI)(DX*1), Y8
+	VFMADD231PS  Y7, Y8, Y2
+	VBROADCASTSS 24(SI)(DX*2), Y8
+	VFMADD231PS  Y7, Y8, Y3
+	VBROADCASTSS 24(DI), Y8
+	VFMADD231PS  Y7, Y8, Y4
+	VBROADCASTSS 24(DI)(DX*1), Y8
+	VFMADD231PS  Y7, Y8, Y5
+	VBROADCASTSS 24(DI)(DX*2), Y8
+	VFMADD231PS  Y7, Y8, Y6
+	ADDQ         R9, R8
+	VMASKMOVPS   (R8), Y0, Y7
+	VBROADCASTSS 28(SI), Y8
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS 28(SI)(DX*1), Y8
+	VFMADD231PS  Y7, Y8, Y2
+	VBROADCASTSS 28(SI)(DX*2), Y8
+	VFMADD231PS  Y7, Y8, Y3
+	VBROADCASTSS 28(DI), Y8
+	VFMADD231PS  Y7, Y8, Y4
+	VBROADCASTSS 28(DI)(DX*1), Y8
+	VFMADD231PS  Y7, Y8, Y5
+	VBROADCASTSS 28(DI)(DX*2), Y8
+	VFMADD231PS  Y7, Y8, Y6
+	ADDQ         R9, R8
+	PREFETCHT1   (R11)
+	MOVQ         stride+152(FP), R14
+	ADDQ         R14, R11
+	CMPQ         R13, $+1
+	JLT          skip67
+	PREFETCHT1   (R12)
+	MOVQ         ldc+24(FP), R14
+	IMUL3Q       $+4, R14, R14
+	ADDQ         R14, R12
+	SUBQ         $+1, R13
 
-skip41:
-	MOVQ         ldc+24(FP), SI
-	IMUL3Q       $+96, SI, SI
-	ADDQ         AX, SI
-	MOVQ         ldc+24(FP), DI
-	IMUL3Q       $+4, DI, DI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
+skip67:
+	ADDQ $+32, SI
+	ADDQ $+32, DI
+	SUBQ $+8, R10
+	CMPQ R10, $+8
+	JGE  loop66
+
+skip65:
+skip64:
+	CMPQ R10, $+1
+	JLT  skip68
+
+loop69:
+	VMASKMOVPS   (R8), Y0, Y7
+	VBROADCASTSS (SI), Y8
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS (SI)(DX*1), Y8
+	VFMADD231PS  Y7, Y8, Y2
+	VBROADCASTSS (SI)(DX*2), Y8
+	VFMADD231PS  Y7, Y8, Y3
+	VBROADCASTSS (DI), Y8
+	VFMADD231PS  Y7, Y8, Y4
+	VBROADCASTSS (DI)(DX*1), Y8
+	VFMADD231PS  Y7, Y8, Y5
+	VBROADCASTSS (DI)(DX*2), Y8
+	VFMADD231PS  Y7, Y8, Y6
+	ADDQ         R9, R8
+	PREFETCHT1   (R11)
+	MOVQ         stride+152(FP), R14
+	ADDQ         R14, R11
+	MOVQ         step+64(FP), R14
+	IMUL3Q       $+4, R14, R14
+	ADDQ         R14, SI
+	ADDQ         R14, DI
+	SUBQ         $+1, R10
+	CMPQ         R10, $+1
+	JGE          loop69
+
+skip68:
+	CMPQ R13, $+1
+	JLT  skip70
+
+loop71:
+	PREFETCHT1 (R12)
+	MOVQ       ldc+24(FP), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, R12
+	SUBQ       $+1, R13
+	CMPQ       R13, $+1
+	JGE        loop71
+
+skip70:
 	VBROADCASTSS alpha+128(FP), Y7
 	MOVQ         add+136(FP), SI
 	CMPQ         SI, $+0
-	JNE          skip44
+	JNE          skip73
 	MOVQ         AX, SI
 	MOVQ         ldc+24(FP), DI
 	IMUL3Q       $+4, DI, DI
@@ -4979,9 +6865,9 @@ skip41:
 	VMULPS       Y7, Y6, Y1
 	VMASKMOVPS   Y1, Y0, (SI)
 	ADDQ         DI, SI
-	JMP          end43
+	JMP          end72
 
-skip44:
+skip73:
 	MOVQ        AX, SI
 	MOVQ        ldc+24(FP), DI
 	IMUL3Q      $+4, DI, DI
@@ -5010,7 +6896,7 @@ skip44:
 	VMASKMOVPS  Y1, Y0, (SI)
 	ADDQ        DI, SI
 
-end43:
+end72:
 	MOVQ   ldc+24(FP), SI
 	IMUL3Q $+24, SI, SI
 	ADDQ   SI, AX
@@ -5019,13 +6905,13 @@ end43:
 	ADDQ   SI, CX
 	SUBQ   $+6, BX
 	CMPQ   BX, $+6
-	JGE    loop40
+	JGE    loop62
 
-skip39:
+skip61:
 	CMPQ BX, $+5
-	JLT  skip45
+	JLT  skip74
 
-loop46:
+loop75:
 	VBROADCASTSS constants<>+0(SB), Y1
 	VBROADCASTSS constants<>+0(SB), Y2
 	VBROADCASTSS constants<>+0(SB), Y3
@@ -5035,20 +6921,27 @@ loop46:
 	MOVQ         DX, DI
 	IMUL3Q       $+3, DI, DI
 	ADDQ         SI, DI
-	MOVQ         lead+144(FP), R8
-	ADDQ         CX, R8
-	MOVQ         b_base+72(FP), R9
-	MOVQ         ldb+96(FP), R10
-	IMUL3Q       $+4, R10, R10
-	MOVQ         step+64(FP), R11
-	IMUL3Q       $+4, R11, R11
-	MOVQ         depth+112(FP), R12
-	CMPQ         R12, $+1
-	JLT          skip47
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         depth+112(FP), R10
+	MOVQ         lead+144(FP), R11
+	ADDQ         SI, R11
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+96, R12, R12
+	ADDQ         AX, R12
+	MOVQ         $+5, R13
+	MOVQ         ldc+24(FP), R14
+	CMPQ         R14, $+16
+	JGE          skip76
+	MOVQ         $+0, R13
 
-loop48:
-	VMASKMOVPS   (R9), Y0, Y6
-	PREFETCHT1   (R8)
+skip76:
+	CMPQ R10, $+1
+	JLT  skip77
+
+loop78:
+	VMASKMOVPS   (R8), Y0, Y6
 	VBROADCASTSS (SI), Y7
 	VFMADD231PS  Y6, Y7, Y1
 	VBROADCASTSS (SI)(DX*1), Y7
@@ -5059,35 +6952,36 @@ loop48:
 	VFMADD231PS  Y6, Y7, Y4
 	VBROADCASTSS (DI)(DX*1), Y7
 	VFMADD231PS  Y6, Y7, Y5
-	ADDQ         R11, SI
-	ADDQ         R11, DI
-	ADDQ         R10, R9
-	MOVQ         stride+152(FP), R13
-	ADDQ         R13, R8
-	SUBQ         $+1, R12
-	CMPQ         R12, $+1
-	JGE          loop48
+	ADDQ         R9, R8
+	PREFETCHT1   (R11)
+	MOVQ         stride+152(FP), R14
+	ADDQ         R14, R11
+	MOVQ         step+64(FP), R14
+	IMUL3Q       $+4, R14, R14
+	ADDQ         R14, SI
+	ADDQ         R14, DI
+	SUBQ         $+1, R10
+	CMPQ         R10, $+1
+	JGE          loop78
 
-skip47:
-	MOVQ         ldc+24(FP), SI
-	IMUL3Q       $+96, SI, SI
-	ADDQ         AX, SI
-	MOVQ         ldc+24(FP), DI
-	IMUL3Q       $+4, DI, DI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
+skip77:
+	CMPQ R13, $+1
+	JLT  skip79
+
+loop80:
+	PREFETCHT1 (R12)
+	MOVQ       ldc+24(FP), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, R12
+	SUBQ       $+1, R13
+	CMPQ       R13, $+1
+	JGE        loop80
+
+skip79:
 	VBROADCASTSS alpha+128(FP), Y6
 	MOVQ         add+136(FP), SI
 	CMPQ         SI, $+0
-	JNE          skip50
+	JNE          skip82
 	MOVQ         AX, SI
 	MOVQ         ldc+24(FP), DI
 	IMUL3Q       $+4, DI, DI
@@ -5106,9 +7000,9 @@ skip47:
 	VMULPS       Y6, Y5, Y1
 	VMASKMOVPS   Y1, Y0, (SI)
 	ADDQ         DI, SI
-	JMP          end49
+	JMP          end81
 
-skip50:
+skip82:
 	MOVQ        AX, SI
 	MOVQ        ldc+24(FP), DI
 	IMUL3Q      $+4, DI, DI
@@ -5133,7 +7027,7 @@ skip50:
 	VMASKMOVPS  Y1, Y0, (SI)
 	ADDQ        DI, SI
 
-end49:
+end81:
 	MOVQ   ldc+24(FP), SI
 	IMUL3Q $+20, SI, SI
 	ADDQ   SI, AX
@@ -5142,13 +7036,13 @@ end49:
 	ADDQ   SI, CX
 	SUBQ   $+5, BX
 	CMPQ   BX, $+5
-	JGE    loop46
+	JGE    loop75
 
-skip45:
+skip74:
 	CMPQ BX, $+4
-	JLT  skip51
+	JLT  skip83
 
-loop52:
+loop84:
 	VBROADCASTSS constants<>+0(SB), Y1
 	VBROADCASTSS constants<>+0(SB), Y2
 	VBROADCASTSS constants<>+0(SB), Y3
@@ -5157,20 +7051,27 @@ loop52:
 	MOVQ         DX, DI
 	IMUL3Q       $+3, DI, DI
 	ADDQ         SI, DI
-	MOVQ         lead+144(FP), R8
-	ADDQ         CX, R8
-	MOVQ         b_base+72(FP), R9
-	MOVQ         ldb+96(FP), R10
-	IMUL3Q       $+4, R10, R10
-	MOVQ         step+64(FP), R11
-	IMUL3Q       $+4, R11, R11
-	MOVQ         depth+112(FP), R12
-	CMPQ         R12, $+1
-	JLT          skip53
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         depth+112(FP), R10
+	MOVQ         lead+144(FP), R11
+	ADDQ         SI, R11
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+96, R12, R12
+	ADDQ         AX, R12
+	MOVQ         $+4, R13
+	MOVQ         ldc+24(FP), R14
+	CMPQ         R14, $+16
+	JGE          skip85
+	MOVQ         $+0, R13
 
-loop54:
-	VMASKMOVPS   (R9), Y0, Y5
-	PREFETCHT1   (R8)
+skip85:
+	CMPQ R10, $+1
+	JLT  skip86
+
+loop87:
+	VMASKMOVPS   (R8), Y0, Y5
 	VBROADCASTSS (SI), Y6
 	VFMADD231PS  Y5, Y6, Y1
 	VBROADCASTSS (SI)(DX*1), Y6
@@ -5179,33 +7080,36 @@ loop54:
 	VFMADD231PS  Y5, Y6, Y3
 	VBROADCASTSS (DI), Y6
 	VFMADD231PS  Y5, Y6, Y4
-	ADDQ         R11, SI
-	ADDQ         R11, DI
-	ADDQ         R10, R9
-	MOVQ         stride+152(FP), R13
-	ADDQ         R13, R8
-	SUBQ         $+1, R12
-	CMPQ         R12, $+1
-	JGE          loop54
+	ADDQ         R9, R8
+	PREFETCHT1   (R11)
+	MOVQ         stride+152(FP), R14
+	ADDQ         R14, R11
+	MOVQ         step+64(FP), R14
+	IMUL3Q       $+4, R14, R14
+	ADDQ         R14, SI
+	ADDQ         R14, DI
+	SUBQ         $+1, R10
+	CMPQ         R10, $+1
+	JGE          loop87
 
-skip53:
-	MOVQ         ldc+24(FP), SI
-	IMUL3Q       $+96, SI, SI
-	ADDQ         AX, SI
-	MOVQ         ldc+24(FP), DI
-	IMUL3Q       $+4, DI, DI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
+skip86:
+	CMPQ R13, $+1
+	JLT  skip88
+
+loop89:
+	PREFETCHT1 (R12)
+	MOVQ       ldc+24(FP), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, R12
+	SUBQ       $+1, R13
+	CMPQ       R13, $+1
+	JGE        loop89
+
+skip88:
 	VBROADCASTSS alpha+128(FP), Y5
 	MOVQ         add+136(FP), SI
 	CMPQ         SI, $+0
-	JNE          skip56
+	JNE          skip91
 	MOVQ         AX, SI
 	MOVQ         ldc+24(FP), DI
 	IMUL3Q       $+4, DI, DI
@@ -5221,9 +7125,9 @@ skip53:
 	VMULPS       Y5, Y4, Y1
 	VMASKMOVPS   Y1, Y0, (SI)
 	ADDQ         DI, SI
-	JMP          end55
+	JMP          end90
 
-skip56:
+skip91:
 	MOVQ        AX, SI
 	MOVQ        ldc+24(FP), DI
 	IMUL3Q      $+4, DI, DI
@@ -5244,7 +7148,7 @@ skip56:
 	VMASKMOVPS  Y1, Y0, (SI)
 	ADDQ        DI, SI
 
-end55:
+end90:
 	MOVQ   ldc+24(FP), SI
 	IMUL3Q $+16, SI, SI
 	ADDQ   SI, AX
@@ -5253,61 +7157,73 @@ end55:
 	ADDQ   SI, CX
 	SUBQ   $+4, BX
 	CMPQ   BX, $+4
-	JGE    loop52
+	JGE    loop84
 
-skip51:
+skip83:
 	CMPQ BX, $+3
-	JLT  skip57
+	JLT  skip92
 
-loop58:
+loop93:
 	VBROADCASTSS constants<>+0(SB), Y1
 	VBROADCASTSS constants<>+0(SB), Y2
 	VBROADCASTSS constants<>+0(SB), Y3
 	MOVQ         CX, SI
-	MOVQ         lead+144(FP), DI
-	ADDQ         CX, DI
-	MOVQ         b_base+72(FP), R8
-	MOVQ         ldb+96(FP), R9
-	IMUL3Q       $+4, R9, R9
-	MOVQ         step+64(FP), R10
-	IMUL3Q       $+4, R10, R10
-	MOVQ         depth+112(FP), R11
-	CMPQ         R11, $+1
-	JLT          skip59
+	MOVQ         b_base+72(FP), DI
+	MOVQ         ldb+96(FP), R8
+	IMUL3Q       $+4, R8, R8
+	MOVQ         depth+112(FP), R9
+	MOVQ         lead+144(FP), R10
+	ADDQ         SI, R10
+	MOVQ         ldc+24(FP), R11
+	IMUL3Q       $+96, R11, R11
+	ADDQ         AX, R11
+	MOVQ         $+3, R12
+	MOVQ         ldc+24(FP), R13
+	CMPQ         R13, $+16
+	JGE          skip94
+	MOVQ         $+0, R12
 
-loop60:
-	VMASKMOVPS   (R8), Y0, Y4
-	PREFETCHT1   (DI)
+skip94:
+	CMPQ R9, $+1
+	JLT  skip95
+
+loop96:
+	VMASKMOVPS   (DI), Y0, Y4
 	VBROADCASTSS (SI), Y5
 	VFMADD231PS  Y4, Y5, Y1
 	VBROADCASTSS (SI)(DX*1), Y5
 	VFMADD231PS  Y4, Y5, Y2
 	VBROADCASTSS (SI)(DX*2), Y5
 	VFMADD231PS  Y4, Y5, Y3
-	ADDQ         R10, SI
-	ADDQ         R9, R8
-	MOVQ         stride+152(FP), R12
-	ADDQ         R12, DI
-	SUBQ         $+1, R11
-	CMPQ         R11, $+1
-	JGE          loop60
+	ADDQ         R8, DI
+	PREFETCHT1   (R10)
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R10
+	MOVQ         step+64(FP), R13
+	IMUL3Q       $+4, R13, R13
+	ADDQ         R13, SI
+	SUBQ         $+1, R9
+	CMPQ         R9, $+1
+	JGE          loop96
 
-skip59:
-	MOVQ         ldc+24(FP), SI
-	IMUL3Q       $+96, SI, SI
-	ADDQ         AX, SI
-	MOVQ         ldc+24(FP), DI
-	IMUL3Q       $+4, DI, DI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
+skip95:
+	CMPQ R12, $+1
+	JLT  skip97
+
+loop98:
+	PREFETCHT1 (R11)
+	MOVQ       ldc+24(FP), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop98
+
+skip97:
 	VBROADCASTSS alpha+128(FP), Y4
 	MOVQ         add+136(FP), SI
 	CMPQ         SI, $+0
-	JNE          skip62
+	JNE          skip100
 	MOVQ         AX, SI
 	MOVQ         ldc+24(FP), DI
 	IMUL3Q       $+4, DI, DI
@@ -5320,9 +7236,9 @@ skip59:
 	VMULPS       Y4, Y3, Y1
 	VMASKMOVPS   Y1, Y0, (SI)
 	ADDQ         DI, SI
-	JMP          end61
+	JMP          end99
 
-skip62:
+skip100:
 	MOVQ        AX, SI
 	MOVQ        ldc+24(FP), DI
 	IMUL3Q      $+4, DI, DI
@@ -5339,7 +7255,7 @@ skip62:
 	VMASKMOVPS  Y1, Y0, (SI)
 	ADDQ        DI, SI
 
-end61:
+end99:
 	MOVQ   ldc+24(FP), SI
 	IMUL3Q $+12, SI, SI
 	ADDQ   SI, AX
@@ -5348,56 +7264,70 @@ end61:
 	ADDQ   SI, CX
 	SUBQ   $+3, BX
 	CMPQ   BX, $+3
-	JGE    loop58
+	JGE    loop93
 
-skip57:
+skip92:
 	CMPQ BX, $+2
-	JLT  skip63
+	JLT  skip101
 
-loop64:
+loop102:
 	VBROADCASTSS constants<>+0(SB), Y1
 	VBROADCASTSS constants<>+0(SB), Y2
 	MOVQ         CX, SI
-	MOVQ         lead+144(FP), DI
-	ADDQ         CX, DI
-	MOVQ         b_base+72(FP), R8
-	MOVQ         ldb+96(FP), R9
-	IMUL3Q       $+4, R9, R9
-	MOVQ         step+64(FP), R10
-	IMUL3Q       $+4, R10, R10
-	MOVQ         depth+112(FP), R11
-	CMPQ         R11, $+1
-	JLT          skip65
+	MOVQ         b_base+72(FP), DI
+	MOVQ         ldb+96(FP), R8
+	IMUL3Q       $+4, R8, R8
+	MOVQ         depth+112(FP), R9
+	MOVQ         lead+144(FP), R10
+	ADDQ         SI, R10
+	MOVQ         ldc+24(FP), R11
+	IMUL3Q       $+96, R11, R11
+	ADDQ         AX, R11
+	MOVQ         $+2, R12
+	MOVQ         ldc+24(FP), R13
+	CMPQ         R13, $+16
+	JGE          skip103
+	MOVQ         $+0, R12
 
-loop66:
-	VMASKMOVPS   (R8), Y0, Y3
-	PREFETCHT1   (DI)
+skip103:
+	CMPQ R9, $+1
+	JLT  skip104
+
+loop105:
+	VMASKMOVPS   (DI), Y0, Y3
 	VBROADCASTSS (SI), Y4
 	VFMADD231PS  Y3, Y4, Y1
 	VBROADCASTSS (SI)(DX*1), Y4
 	VFMADD231PS  Y3, Y4, Y2
-	ADDQ         R10, SI
-	ADDQ         R9, R8
-	MOVQ         stride+152(FP), R12
-	ADDQ         R12, DI
-	SUBQ         $+1, R11
-	CMPQ         R11, $+1
-	JGE          loop66
+	ADDQ         R8, DI
+	PREFETCHT1   (R10)
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R10
+	MOVQ         step+64(FP), R13
+	IMUL3Q       $+4, R13, R13
+	ADDQ         R13, SI
+	SUBQ         $+1, R9
+	CMPQ         R9, $+1
+	JGE          loop105
 
-skip65:
-	MOVQ         ldc+24(FP), SI
-	IMUL3Q       $+96, SI, SI
-	ADDQ         AX, SI
-	MOVQ         ldc+24(FP), DI
-	IMUL3Q       $+4, DI, DI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
+skip104:
+	CMPQ R12, $+1
+	JLT  skip106
+
+loop107:
+	PREFETCHT1 (R11)
+	MOVQ       ldc+24(FP), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop107
+
+skip106:
 	VBROADCASTSS alpha+128(FP), Y3
 	MOVQ         add+136(FP), SI
 	CMPQ         SI, $+0
-	JNE          skip68
+	JNE          skip109
 	MOVQ         AX, SI
 	MOVQ         ldc+24(FP), DI
 	IMUL3Q       $+4, DI, DI
@@ -5407,9 +7337,9 @@ skip65:
 	VMULPS       Y3, Y2, Y1
 	VMASKMOVPS   Y1, Y0, (SI)
 	ADDQ         DI, SI
-	JMP          end67
+	JMP          end108
 
-skip68:
+skip109:
 	MOVQ        AX, SI
 	MOVQ        ldc+24(FP), DI
 	IMUL3Q      $+4, DI, DI
@@ -5422,7 +7352,7 @@ skip68:
 	VMASKMOVPS  Y1, Y0, (SI)
 	ADDQ        DI, SI
 
-end67:
+end108:
 	MOVQ   ldc+24(FP), SI
 	IMUL3Q $+8, SI, SI
 	ADDQ   SI, AX
@@ -5431,60 +7361,76 @@ end67:
 	ADDQ   SI, CX
 	SUBQ   $+2, BX
 	CMPQ   BX, $+2
-	JGE    loop64
+	JGE    loop102
 
-skip63:
+skip101:
 	CMPQ BX, $+1
-	JLT  skip69
+	JLT  skip110
 
-loop70:
+loop111:
 	VBROADCASTSS constants<>+0(SB), Y1
 	MOVQ         CX, SI
-	MOVQ         lead+144(FP), DI
-	ADDQ         CX, DI
-	MOVQ         b_base+72(FP), R8
-	MOVQ         ldb+96(FP), R9
-	IMUL3Q       $+4, R9, R9
-	MOVQ         step+64(FP), R10
-	IMUL3Q       $+4, R10, R10
-	MOVQ         depth+112(FP), R11
-	CMPQ         R11, $+1
-	JLT          skip71
+	MOVQ         b_base+72(FP), DI
+	MOVQ         ldb+96(FP), R8
+	IMUL3Q       $+4, R8, R8
+	MOVQ         depth+112(FP), R9
+	MOVQ         lead+144(FP), R10
+	ADDQ         SI, R10
+	MOVQ         ldc+24(FP), R11
+	IMUL3Q       $+96, R11, R11
+	ADDQ         AX, R11
+	MOVQ         $+1, R12
+	MOVQ         ldc+24(FP), R13
+	CMPQ         R13, $+16
+	JGE          skip112
+	MOVQ         $+0, R12
 
-loop72:
-	VMASKMOVPS   (R8), Y0, Y2
-	PREFETCHT1   (DI)
+skip112:
+	CMPQ R9, $+1
+	JLT  skip113
+
+loop114:
+	VMASKMOVPS   (DI), Y0, Y2
 	VBROADCASTSS (SI), Y3
 	VFMADD231PS  Y2, Y3, Y1
-	ADDQ         R10, SI
-	ADDQ         R9, R8
-	MOVQ         stride+152(FP), R12
-	ADDQ         R12, DI
-	SUBQ         $+1, R11
-	CMPQ         R11, $+1
-	JGE          loop72
+	ADDQ         R8, DI
+	PREFETCHT1   (R10)
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R10
+	MOVQ         step+64(FP), R13
+	IMUL3Q       $+4, R13, R13
+	ADDQ         R13, SI
+	SUBQ         $+1, R9
+	CMPQ         R9, $+1
+	JGE          loop114
 
-skip71:
-	MOVQ         ldc+24(FP), SI
-	IMUL3Q       $+96, SI, SI
-	ADDQ         AX, SI
-	MOVQ         ldc+24(FP), DI
-	IMUL3Q       $+4, DI, DI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
+skip113:
+	CMPQ R12, $+1
+	JLT  skip115
+
+loop116:
+	PREFETCHT1 (R11)
+	MOVQ       ldc+24(FP), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop116
+
+skip115:
 	VBROADCASTSS alpha+128(FP), Y2
 	MOVQ         add+136(FP), SI
 	CMPQ         SI, $+0
-	JNE          skip74
+	JNE          skip118
 	MOVQ         AX, SI
 	MOVQ         ldc+24(FP), DI
 	IMUL3Q       $+4, DI, DI
 	VMULPS       Y2, Y1, Y1
 	VMASKMOVPS   Y1, Y0, (SI)
 	ADDQ         DI, SI
-	JMP          end73
+	JMP          end117
 
-skip74:
+skip118:
 	MOVQ        AX, SI
 	MOVQ        ldc+24(FP), DI
 	IMUL3Q      $+4, DI, DI
@@ -5493,7 +7439,7 @@ skip74:
 	VMASKMOVPS  Y3, Y0, (SI)
 	ADDQ        DI, SI
 
-end73:
+end117:
 	MOVQ   ldc+24(FP), SI
 	IMUL3Q $+4, SI, SI
 	ADDQ   SI, AX
@@ -5502,9 +7448,9 @@ end73:
 	ADDQ   SI, CX
 	SUBQ   $+1, BX
 	CMPQ   BX, $+1
-	JGE    loop70
+	JGE    loop111
 
-skip69:
+skip110:
 end1:
 	VZEROUPPER
 	RET
@@ -5540,21 +7486,31 @@ loop4:
 	MOVQ         DX, DI
 	IMUL3Q       $+3, DI, DI
 	ADDQ         SI, DI
-	MOVQ         lead+144(FP), R8
-	ADDQ         CX, R8
-	MOVQ         b_base+72(FP), R9
-	MOVQ         ldb+96(FP), R10
-	IMUL3Q       $+4, R10, R10
-	MOVQ         step+64(FP), R11
-	IMUL3Q       $+4, R11, R11
-	MOVQ         depth+112(FP), R12
-	CMPQ         R12, $+1
-	JLT          skip5
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         depth+112(FP), R10
+	MOVQ         lead+144(FP), R11
+	ADDQ         SI, R11
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+96, R12, R12
+	ADDQ         AX, R12
+	MOVQ         $+6, R13
+	MOVQ         ldc+24(FP), R14
+	CMPQ         R14, $+16
+	JGE          skip5
+	MOVQ         $+0, R13
 
-loop6:
-	VMOVUPS      (R9), Y12
-	VMOVUPS      32(R9), Y13
-	PREFETCHT1   (R8)
+skip5:
+	MOVQ step+64(FP), R14
+	CMPQ R14, $+1
+	JNE  skip6
+	CMPQ R10, $+8
+	JLT  skip7
+
+loop8:
+	VMOVUPS      (R8), Y12
+	VMOVUPS      32(R8), Y13
 	VBROADCASTSS (SI), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
@@ -5573,37 +7529,237 @@ loop6:
 	VBROADCASTSS (DI)(DX*2), Y14
 	VFMADD231PS  Y12, Y14, Y10
 	VFMADD231PS  Y13, Y14, Y11
-	ADDQ         R11, SI
-	ADDQ         R11, DI
-	ADDQ         R10, R9
-	MOVQ         stride+152(FP), R13
-	ADDQ         R13, R8
-	SUBQ         $+1, R12
-	CMPQ         R12, $+1
-	JGE          loop6
+	ADDQ         R9, R8
+	VMOVUPS      (R8), Y12
+	VMOVUPS      32(R8), Y13
+	VBROADCASTSS 4(SI), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS 4(SI)(DX*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS 4(SI)(DX*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS 4(DI), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS 4(DI)(DX*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS 4(DI)(DX*2), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	ADDQ         R9, R8
+	PREFETCHT1   (R11)
+	MOVQ         stride+152(FP), R14
+	ADDQ         R14, R11
+	VMOVUPS      (R8), Y12
+	VMOVUPS      32(R8), Y13
+	VBROADCASTSS 8(SI), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS 8(SI)(DX*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS 8(SI)(DX*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS 8(DI), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS 8(DI)(DX*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS 8(DI)(DX*2), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	ADDQ         R9, R8
+	VMOVUPS      (R8), Y12
+	VMOVUPS      32(R8), Y13
+	VBROADCASTSS 12(SI), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS 12(SI)(DX*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS 12(SI)(DX*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS 12(DI), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS 12(DI)(DX*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS 12(DI)(DX*2), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	ADDQ         R9, R8
+	PREFETCHT1   (R11)
+	MOVQ         stride+152(FP), R14
+	ADDQ         R14, R11
+	VMOVUPS      (R8), Y12
+	VMOVUPS      32(R8), Y13
+	VBROADCASTSS 16(SI), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS 16(SI)(DX*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS 16(SI)(DX*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS 16(DI), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS 16(DI)(DX*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS 16(DI)(DX*2), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	ADDQ         R9, R8
+	VMOVUPS      (R8), Y12
+	VMOVUPS      32(R8), Y13
+	VBROADCASTSS 20(SI), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS 20(SI)(DX*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS 20(SI)(DX*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS 20(DI), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS 20(DI)(DX*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS 20(DI)(DX*2), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	ADDQ         R9, R8
+	PREFETCHT1   (R11)
+	MOVQ         stride+152(FP), R14
+	ADDQ         R14, R11
+	VMOVUPS      (R8), Y12
+	VMOVUPS      32(R8), Y13
+	VBROADCASTSS 24(SI), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS 24(SI)(DX*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS 24(SI)(DX*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS 24(DI), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS 24(DI)(DX*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS 24(DI)(DX*2), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	ADDQ         R9, R8
+	VMOVUPS      (R8), Y12
+	VMOVUPS      32(R8), Y13
+	VBROADCASTSS 28(SI), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS 28(SI)(DX*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS 28(SI)(DX*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS 28(DI), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS 28(DI)(DX*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS 28(DI)(DX*2), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	ADDQ         R9, R8
+	PREFETCHT1   (R11)
+	MOVQ         stride+152(FP), R14
+	ADDQ         R14, R11
+	CMPQ         R13, $+1
+	JLT          skip9
+	PREFETCHT1   (R12)
+	MOVQ         ldc+24(FP), R14
+	IMUL3Q       $+4, R14, R14
+	ADDQ         R14, R12
+	SUBQ         $+1, R13
 
-skip5:
-	MOVQ         ldc+24(FP), SI
-	IMUL3Q       $+96, SI, SI
-	ADDQ         AX, SI
-	MOVQ         ldc+24(FP), DI
-	IMUL3Q       $+4, DI, DI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
+skip9:
+	ADDQ $+32, SI
+	ADDQ $+32, DI
+	SUBQ $+8, R10
+	CMPQ R10, $+8
+	JGE  loop8
+
+skip7:
+skip6:
+	CMPQ R10, $+1
+	JLT  skip10
+
+loop11:
+	VMOVUPS      (R8), Y12
+	VMOVUPS      32(R8), Y13
+	VBROADCASTSS (SI), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS (SI)(DX*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS (SI)(DX*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS (DI), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS (DI)(DX*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS (DI)(DX*2), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	ADDQ         R9, R8
+	PREFETCHT1   (R11)
+	MOVQ         stride+152(FP), R14
+	ADDQ         R14, R11
+	MOVQ         step+64(FP), R14
+	IMUL3Q       $+4, R14, R14
+	ADDQ         R14, SI
+	ADDQ         R14, DI
+	SUBQ         $+1, R10
+	CMPQ         R10, $+1
+	JGE          loop11
+
+skip10:
+	CMPQ R13, $+1
+	JLT  skip12
+
+loop13:
+	PREFETCHT1 (R12)
+	MOVQ       ldc+24(FP), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, R12
+	SUBQ       $+1, R13
+	CMPQ       R13, $+1
+	JGE        loop13
+
+skip12:
 	VBROADCASTSS alpha+128(FP), Y12
 	MOVQ         add+136(FP), SI
 	CMPQ         SI, $+0
-	JNE          skip8
+	JNE          skip15
 	MOVQ         AX, SI
 	MOVQ         ldc+24(FP), DI
 	IMUL3Q       $+4, DI, DI
@@ -5637,9 +7793,9 @@ skip5:
 	VMULPS       Y12, Y11, Y0
 	VMOVUPS      Y0, 32(SI)
 	ADDQ         DI, SI
-	JMP          end7
+	JMP          end14
 
-skip8:
+skip15:
 	MOVQ        AX, SI
 	MOVQ        ldc+24(FP), DI
 	IMUL3Q      $+4, DI, DI
@@ -5686,7 +7842,7 @@ skip8:
 	VMOVUPS     Y0, 32(SI)
 	ADDQ        DI, SI
 
-end7:
+end14:
 	MOVQ   ldc+24(FP), SI
 	IMUL3Q $+24, SI, SI
 	ADDQ   SI, AX
@@ -5699,9 +7855,9 @@ end7:
 
 skip3:
 	CMPQ BX, $+5
-	JLT  skip9
+	JLT  skip16
 
-loop10:
+loop17:
 	VBROADCASTSS constants<>+0(SB), Y0
 	VBROADCASTSS constants<>+0(SB), Y1
 	VBROADCASTSS constants<>+0(SB), Y2
@@ -5716,21 +7872,28 @@ loop10:
 	MOVQ         DX, DI
 	IMUL3Q       $+3, DI, DI
 	ADDQ         SI, DI
-	MOVQ         lead+144(FP), R8
-	ADDQ         CX, R8
-	MOVQ         b_base+72(FP), R9
-	MOVQ         ldb+96(FP), R10
-	IMUL3Q       $+4, R10, R10
-	MOVQ         step+64(FP), R11
-	IMUL3Q       $+4, R11, R11
-	MOVQ         depth+112(FP), R12
-	CMPQ         R12, $+1
-	JLT          skip11
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         depth+112(FP), R10
+	MOVQ         lead+144(FP), R11
+	ADDQ         SI, R11
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+96, R12, R12
+	ADDQ         AX, R12
+	MOVQ         $+5, R13
+	MOVQ         ldc+24(FP), R14
+	CMPQ         R14, $+16
+	JGE          skip18
+	MOVQ         $+0, R13
 
-loop12:
-	VMOVUPS      (R9), Y10
-	VMOVUPS      32(R9), Y11
-	PREFETCHT1   (R8)
+skip18:
+	CMPQ R10, $+1
+	JLT  skip19
+
+loop20:
+	VMOVUPS      (R8), Y10
+	VMOVUPS      32(R8), Y11
 	VBROADCASTSS (SI), Y12
 	VFMADD231PS  Y10, Y12, Y0
 	VFMADD231PS  Y11, Y12, Y1
@@ -5746,35 +7909,36 @@ loop12:
 	VBROADCASTSS (DI)(DX*1), Y12
 	VFMADD231PS  Y10, Y12, Y8
 	VFMADD231PS  Y11, Y12, Y9
-	ADDQ         R11, SI
-	ADDQ         R11, DI
-	ADDQ         R10, R9
-	MOVQ         stride+152(FP), R13
-	ADDQ         R13, R8
-	SUBQ         $+1, R12
-	CMPQ         R12, $+1
-	JGE          loop12
+	ADDQ         R9, R8
+	PREFETCHT1   (R11)
+	MOVQ         stride+152(FP), R14
+	ADDQ         R14, R11
+	MOVQ         step+64(FP), R14
+	IMUL3Q       $+4, R14, R14
+	ADDQ         R14, SI
+	ADDQ         R14, DI
+	SUBQ         $+1, R10
+	CMPQ         R10, $+1
+	JGE          loop20
 
-skip11:
-	MOVQ         ldc+24(FP), SI
-	IMUL3Q       $+96, SI, SI
-	ADDQ         AX, SI
-	MOVQ         ldc+24(FP), DI
-	IMUL3Q       $+4, DI, DI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
+skip19:
+	CMPQ R13, $+1
+	JLT  skip21
+
+loop22:
+	PREFETCHT1 (R12)
+	MOVQ       ldc+24(FP), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, R12
+	SUBQ       $+1, R13
+	CMPQ       R13, $+1
+	JGE        loop22
+
+skip21:
 	VBROADCASTSS alpha+128(FP), Y10
 	MOVQ         add+136(FP), SI
 	CMPQ         SI, $+0
-	JNE          skip14
+	JNE          skip24
 	MOVQ         AX, SI
 	MOVQ         ldc+24(FP), DI
 	IMUL3Q       $+4, DI, DI
@@ -5803,9 +7967,9 @@ skip11:
 	VMULPS       Y10, Y9, Y0
 	VMOVUPS      Y0, 32(SI)
 	ADDQ         DI, SI
-	JMP          end13
+	JMP          end23
 
-skip14:
+skip24:
 	MOVQ        AX, SI
 	MOVQ        ldc+24(FP), DI
 	IMUL3Q      $+4, DI, DI
@@ -5845,7 +8009,7 @@ skip14:
 	VMOVUPS     Y0, 32(SI)
 	ADDQ        DI, SI
 
-end13:
+end23:
 	MOVQ   ldc+24(FP), SI
 	IMUL3Q $+20, SI, SI
 	ADDQ   SI, AX
@@ -5854,13 +8018,13 @@ end13:
 	ADDQ   SI, CX
 	SUBQ   $+5, BX
 	CMPQ   BX, $+5
-	JGE    loop10
+	JGE    loop17
 
-skip9:
+skip16:
 	CMPQ BX, $+4
-	JLT  skip15
+	JLT  skip25
 
-loop16:
+loop26:
 	VBROADCASTSS constants<>+0(SB), Y0
 	VBROADCASTSS constants<>+0(SB), Y1
 	VBROADCASTSS constants<>+0(SB), Y2
@@ -5873,21 +8037,28 @@ loop16:
 	MOVQ         DX, DI
 	IMUL3Q       $+3, DI, DI
 	ADDQ         SI, DI
-	MOVQ         lead+144(FP), R8
-	ADDQ         CX, R8
-	MOVQ         b_base+72(FP), R9
-	MOVQ         ldb+96(FP), R10
-	IMUL3Q       $+4, R10, R10
-	MOVQ         step+64(FP), R11
-	IMUL3Q       $+4, R11, R11
-	MOVQ         depth+112(FP), R12
-	CMPQ         R12, $+1
-	JLT          skip17
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         depth+112(FP), R10
+	MOVQ         lead+144(FP), R11
+	ADDQ         SI, R11
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+96, R12, R12
+	ADDQ         AX, R12
+	MOVQ         $+4, R13
+	MOVQ         ldc+24(FP), R14
+	CMPQ         R14, $+16
+	JGE          skip27
+	MOVQ         $+0, R13
 
-loop18:
-	VMOVUPS      (R9), Y8
-	VMOVUPS      32(R9), Y9
-	PREFETCHT1   (R8)
+skip27:
+	CMPQ R10, $+1
+	JLT  skip28
+
+loop29:
+	VMOVUPS      (R8), Y8
+	VMOVUPS      32(R8), Y9
 	VBROADCASTSS (SI), Y10
 	VFMADD231PS  Y8, Y10, Y0
 	VFMADD231PS  Y9, Y10, Y1
@@ -5900,33 +8071,36 @@ loop18:
 	VBROADCASTSS (DI), Y10
 	VFMADD231PS  Y8, Y10, Y6
 	VFMADD231PS  Y9, Y10, Y7
-	ADDQ         R11, SI
-	ADDQ         R11, DI
-	ADDQ         R10, R9
-	MOVQ         stride+152(FP), R13
-	ADDQ         R13, R8
-	SUBQ         $+1, R12
-	CMPQ         R12, $+1
-	JGE          loop18
+	ADDQ         R9, R8
+	PREFETCHT1   (R11)
+	MOVQ         stride+152(FP), R14
+	ADDQ         R14, R11
+	MOVQ         step+64(FP), R14
+	IMUL3Q       $+4, R14, R14
+	ADDQ         R14, SI
+	ADDQ         R14, DI
+	SUBQ         $+1, R10
+	CMPQ         R10, $+1
+	JGE          loop29
 
-skip17:
-	MOVQ         ldc+24(FP), SI
-	IMUL3Q       $+96, SI, SI
-	ADDQ         AX, SI
-	MOVQ         ldc+24(FP), DI
-	IMUL3Q       $+4, DI, DI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
+skip28:
+	CMPQ R13, $+1
+	JLT  skip30
+
+loop31:
+	PREFETCHT1 (R12)
+	MOVQ       ldc+24(FP), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, R12
+	SUBQ       $+1, R13
+	CMPQ       R13, $+1
+	JGE        loop31
+
+skip30:
 	VBROADCASTSS alpha+128(FP), Y8
 	MOVQ         add+136(FP), SI
 	CMPQ         SI, $+0
-	JNE          skip20
+	JNE          skip33
 	MOVQ         AX, SI
 	MOVQ         ldc+24(FP), DI
 	IMUL3Q       $+4, DI, DI
@@ -5950,9 +8124,9 @@ skip17:
 	VMULPS       Y8, Y7, Y0
 	VMOVUPS      Y0, 32(SI)
 	ADDQ         DI, SI
-	JMP          end19
+	JMP          end32
 
-skip20:
+skip33:
 	MOVQ        AX, SI
 	MOVQ        ldc+24(FP), DI
 	IMUL3Q      $+4, DI, DI
@@ -5985,7 +8159,7 @@ skip20:
 	VMOVUPS     Y0, 32(SI)
 	ADDQ        DI, SI
 
-end19:
+end32:
 	MOVQ   ldc+24(FP), SI
 	IMUL3Q $+16, SI, SI
 	ADDQ   SI, AX
@@ -5994,13 +8168,13 @@ end19:
 	ADDQ   SI, CX
 	SUBQ   $+4, BX
 	CMPQ   BX, $+4
-	JGE    loop16
+	JGE    loop26
 
-skip15:
+skip25:
 	CMPQ BX, $+3
-	JLT  skip21
+	JLT  skip34
 
-loop22:
+loop35:
 	VBROADCASTSS constants<>+0(SB), Y0
 	VBROADCASTSS constants<>+0(SB), Y1
 	VBROADCASTSS constants<>+0(SB), Y2
@@ -6008,21 +8182,28 @@ loop22:
 	VBROADCASTSS constants<>+0(SB), Y4
 	VBROADCASTSS constants<>+0(SB), Y5
 	MOVQ         CX, SI
-	MOVQ         lead+144(FP), DI
-	ADDQ         CX, DI
-	MOVQ         b_base+72(FP), R8
-	MOVQ         ldb+96(FP), R9
-	IMUL3Q       $+4, R9, R9
-	MOVQ         step+64(FP), R10
-	IMUL3Q       $+4, R10, R10
-	MOVQ         depth+112(FP), R11
-	CMPQ         R11, $+1
-	JLT          skip23
+	MOVQ         b_base+72(FP), DI
+	MOVQ         ldb+96(FP), R8
+	IMUL3Q       $+4, R8, R8
+	MOVQ         depth+112(FP), R9
+	MOVQ         lead+144(FP), R10
+	ADDQ         SI, R10
+	MOVQ         ldc+24(FP), R11
+	IMUL3Q       $+96, R11, R11
+	ADDQ         AX, R11
+	MOVQ         $+3, R12
+	MOVQ         ldc+24(FP), R13
+	CMPQ         R13, $+16
+	JGE          skip36
+	MOVQ         $+0, R12
 
-loop24:
-	VMOVUPS      (R8), Y6
-	VMOVUPS      32(R8), Y7
-	PREFETCHT1   (DI)
+skip36:
+	CMPQ R9, $+1
+	JLT  skip37
+
+loop38:
+	VMOVUPS      (DI), Y6
+	VMOVUPS      32(DI), Y7
 	VBROADCASTSS (SI), Y8
 	VFMADD231PS  Y6, Y8, Y0
 	VFMADD231PS  Y7, Y8, Y1
@@ -6032,30 +8213,35 @@ loop24:
 	VBROADCASTSS (SI)(DX*2), Y8
 	VFMADD231PS  Y6, Y8, Y4
 	VFMADD231PS  Y7, Y8, Y5
-	ADDQ         R10, SI
-	ADDQ         R9, R8
-	MOVQ         stride+152(FP), R12
-	ADDQ         R12, DI
-	SUBQ         $+1, R11
-	CMPQ         R11, $+1
-	JGE          loop24
+	ADDQ         R8, DI
+	PREFETCHT1   (R10)
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R10
+	MOVQ         step+64(FP), R13
+	IMUL3Q       $+4, R13, R13
+	ADDQ         R13, SI
+	SUBQ         $+1, R9
+	CMPQ         R9, $+1
+	JGE          loop38
 
-skip23:
-	MOVQ         ldc+24(FP), SI
-	IMUL3Q       $+96, SI, SI
-	ADDQ         AX, SI
-	MOVQ         ldc+24(FP), DI
-	IMUL3Q       $+4, DI, DI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
+skip37:
+	CMPQ R12, $+1
+	JLT  skip39
+
+loop40:
+	PREFETCHT1 (R11)
+	MOVQ       ldc+24(FP), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop40
+
+skip39:
 	VBROADCASTSS alpha+128(FP), Y6
 	MOVQ         add+136(FP), SI
 	CMPQ         SI, $+0
-	JNE          skip26
+	JNE          skip42
 	MOVQ         AX, SI
 	MOVQ         ldc+24(FP), DI
 	IMUL3Q       $+4, DI, DI
@@ -6074,9 +8260,9 @@ skip23:
 	VMULPS       Y6, Y5, Y0
 	VMOVUPS      Y0, 32(SI)
 	ADDQ         DI, SI
-	JMP          end25
+	JMP          end41
 
-skip26:
+skip42:
 	MOVQ        AX, SI
 	MOVQ        ldc+24(FP), DI
 	IMUL3Q      $+4, DI, DI
@@ -6102,7 +8288,7 @@ skip26:
 	VMOVUPS     Y0, 32(SI)
 	ADDQ        DI, SI
 
-end25:
+end41:
 	MOVQ   ldc+24(FP), SI
 	IMUL3Q $+12, SI, SI
 	ADDQ   SI, AX
@@ -6111,61 +8297,75 @@ end25:
 	ADDQ   SI, CX
 	SUBQ   $+3, BX
 	CMPQ   BX, $+3
-	JGE    loop22
+	JGE    loop35
 
-skip21:
+skip34:
 	CMPQ BX, $+2
-	JLT  skip27
+	JLT  skip43
 
-loop28:
+loop44:
 	VBROADCASTSS constants<>+0(SB), Y0
 	VBROADCASTSS constants<>+0(SB), Y1
 	VBROADCASTSS constants<>+0(SB), Y2
 	VBROADCASTSS constants<>+0(SB), Y3
 	MOVQ         CX, SI
-	MOVQ         lead+144(FP), DI
-	ADDQ         CX, DI
-	MOVQ         b_base+72(FP), R8
-	MOVQ         ldb+96(FP), R9
-	IMUL3Q       $+4, R9, R9
-	MOVQ         step+64(FP), R10
-	IMUL3Q       $+4, R10, R10
-	MOVQ         depth+112(FP), R11
-	CMPQ         R11, $+1
-	JLT          skip29
+	MOVQ         b_base+72(FP), DI
+	MOVQ         ldb+96(FP), R8
+	IMUL3Q       $+4, R8, R8
+	MOVQ         depth+112(FP), R9
+	MOVQ         lead+144(FP), R10
+	ADDQ         SI, R10
+	MOVQ         ldc+24(FP), R11
+	IMUL3Q       $+96, R11, R11
+	ADDQ         AX, R11
+	MOVQ         $+2, R12
+	MOVQ         ldc+24(FP), R13
+	CMPQ         R13, $+16
+	JGE          skip45
+	MOVQ         $+0, R12
 
-loop30:
-	VMOVUPS      (R8), Y4
-	VMOVUPS      32(R8), Y5
-	PREFETCHT1   (DI)
+skip45:
+	CMPQ R9, $+1
+	JLT  skip46
+
+loop47:
+	VMOVUPS      (DI), Y4
+	VMOVUPS      32(DI), Y5
 	VBROADCASTSS (SI), Y6
 	VFMADD231PS  Y4, Y6, Y0
 	VFMADD231PS  Y5, Y6, Y1
 	VBROADCASTSS (SI)(DX*1), Y6
 	VFMADD231PS  Y4, Y6, Y2
 	VFMADD231PS  Y5, Y6, Y3
-	ADDQ         R10, SI
-	ADDQ         R9, R8
-	MOVQ         stride+152(FP), R12
-	ADDQ         R12, DI
-	SUBQ         $+1, R11
-	CMPQ         R11, $+1
-	JGE          loop30
+	ADDQ         R8, DI
+	PREFETCHT1   (R10)
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R10
+	MOVQ         step+64(FP), R13
+	IMUL3Q       $+4, R13, R13
+	ADDQ         R13, SI
+	SUBQ         $+1, R9
+	CMPQ         R9, $+1
+	JGE          loop47
 
-skip29:
-	MOVQ         ldc+24(FP), SI
-	IMUL3Q       $+96, SI, SI
-	ADDQ         AX, SI
-	MOVQ         ldc+24(FP), DI
-	IMUL3Q       $+4, DI, DI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
+skip46:
+	CMPQ R12, $+1
+	JLT  skip48
+
+loop49:
+	PREFETCHT1 (R11)
+	MOVQ       ldc+24(FP), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop49
+
+skip48:
 	VBROADCASTSS alpha+128(FP), Y4
 	MOVQ         add+136(FP), SI
 	CMPQ         SI, $+0
-	JNE          skip32
+	JNE          skip51
 	MOVQ         AX, SI
 	MOVQ         ldc+24(FP), DI
 	IMUL3Q       $+4, DI, DI
@@ -6179,9 +8379,9 @@ skip29:
 	VMULPS       Y4, Y3, Y0
 	VMOVUPS      Y0, 32(SI)
 	ADDQ         DI, SI
-	JMP          end31
+	JMP          end50
 
-skip32:
+skip51:
 	MOVQ        AX, SI
 	MOVQ        ldc+24(FP), DI
 	IMUL3Q      $+4, DI, DI
@@ -6200,7 +8400,7 @@ skip32:
 	VMOVUPS     Y0, 32(SI)
 	ADDQ        DI, SI
 
-end31:
+end50:
 	MOVQ   ldc+24(FP), SI
 	IMUL3Q $+8, SI, SI
 	ADDQ   SI, AX
@@ -6209,54 +8409,70 @@ end31:
 	ADDQ   SI, CX
 	SUBQ   $+2, BX
 	CMPQ   BX, $+2
-	JGE    loop28
+	JGE    loop44
 
-skip27:
+skip43:
 	CMPQ BX, $+1
-	JLT  skip33
+	JLT  skip52
 
-loop34:
+loop53:
 	VBROADCASTSS constants<>+0(SB), Y0
 	VBROADCASTSS constants<>+0(SB), Y1
 	MOVQ         CX, SI
-	MOVQ         lead+144(FP), DI
-	ADDQ         CX, DI
-	MOVQ         b_base+72(FP), R8
-	MOVQ         ldb+96(FP), R9
-	IMUL3Q       $+4, R9, R9
-	MOVQ         step+64(FP), R10
-	IMUL3Q       $+4, R10, R10
-	MOVQ         depth+112(FP), R11
-	CMPQ         R11, $+1
-	JLT          skip35
+	MOVQ         b_base+72(FP), DI
+	MOVQ         ldb+96(FP), R8
+	IMUL3Q       $+4, R8, R8
+	MOVQ         depth+112(FP), R9
+	MOVQ         lead+144(FP), R10
+	ADDQ         SI, R10
+	MOVQ         ldc+24(FP), R11
+	IMUL3Q       $+96, R11, R11
+	ADDQ         AX, R11
+	MOVQ         $+1, R12
+	MOVQ         ldc+24(FP), R13
+	CMPQ         R13, $+16
+	JGE          skip54
+	MOVQ         $+0, R12
 
-loop36:
-	VMOVUPS      (R8), Y2
-	VMOVUPS      32(R8), Y3
-	PREFETCHT1   (DI)
+skip54:
+	CMPQ R9, $+1
+	JLT  skip55
+
+loop56:
+	VMOVUPS      (DI), Y2
+	VMOVUPS      32(DI), Y3
 	VBROADCASTSS (SI), Y4
 	VFMADD231PS  Y2, Y4, Y0
 	VFMADD231PS  Y3, Y4, Y1
-	ADDQ         R10, SI
-	ADDQ         R9, R8
-	MOVQ         stride+152(FP), R12
-	ADDQ         R12, DI
-	SUBQ         $+1, R11
-	CMPQ         R11, $+1
-	JGE          loop36
+	ADDQ         R8, DI
+	PREFETCHT1   (R10)
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R10
+	MOVQ         step+64(FP), R13
+	IMUL3Q       $+4, R13, R13
+	ADDQ         R13, SI
+	SUBQ         $+1, R9
+	CMPQ         R9, $+1
+	JGE          loop56
 
-skip35:
-	MOVQ         ldc+24(FP), SI
-	IMUL3Q       $+96, SI, SI
-	ADDQ         AX, SI
-	MOVQ         ldc+24(FP), DI
-	IMUL3Q       $+4, DI, DI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
+skip55:
+	CMPQ R12, $+1
+	JLT  skip57
+
+loop58:
+	PREFETCHT1 (R11)
+	MOVQ       ldc+24(FP), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop58
+
+skip57:
 	VBROADCASTSS alpha+128(FP), Y2
 	MOVQ         add+136(FP), SI
 	CMPQ         SI, $+0
-	JNE          skip38
+	JNE          skip60
 	MOVQ         AX, SI
 	MOVQ         ldc+24(FP), DI
 	IMUL3Q       $+4, DI, DI
@@ -6265,9 +8481,9 @@ skip35:
 	VMULPS       Y2, Y1, Y0
 	VMOVUPS      Y0, 32(SI)
 	ADDQ         DI, SI
-	JMP          end37
+	JMP          end59
 
-skip38:
+skip60:
 	MOVQ        AX, SI
 	MOVQ        ldc+24(FP), DI
 	IMUL3Q      $+4, DI, DI
@@ -6279,7 +8495,7 @@ skip38:
 	VMOVUPS     Y0, 32(SI)
 	ADDQ        DI, SI
 
-end37:
+end59:
 	MOVQ   ldc+24(FP), SI
 	IMUL3Q $+4, SI, SI
 	ADDQ   SI, AX
@@ -6288,9 +8504,9 @@ end37:
 	ADDQ   SI, CX
 	SUBQ   $+1, BX
 	CMPQ   BX, $+1
-	JGE    loop34
+	JGE    loop53
 
-skip33:
+skip52:
 	JMP end1
 
 skip2:
@@ -6307,9 +8523,9 @@ skip2:
 	IMUL3Q       $+4, DX, DX
 	MOVQ         rows+104(FP), BX
 	CMPQ         BX, $+6
-	JLT          skip39
+	JLT          skip61
 
-loop40:
+loop62:
 	VBROADCASTSS constants<>+0(SB), Y1
 	VBROADCASTSS constants<>+0(SB), Y2
 	VBROADCASTSS constants<>+0(SB), Y3
@@ -6326,21 +8542,31 @@ loop40:
 	MOVQ         DX, DI
 	IMUL3Q       $+3, DI, DI
 	ADDQ         SI, DI
-	MOVQ         lead+144(FP), R8
-	ADDQ         CX, R8
-	MOVQ         b_base+72(FP), R9
-	MOVQ         ldb+96(FP), R10
-	IMUL3Q       $+4, R10, R10
-	MOVQ         step+64(FP), R11
-	IMUL3Q       $+4, R11, R11
-	MOVQ         depth+112(FP), R12
-	CMPQ         R12, $+1
-	JLT          skip41
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         depth+112(FP), R10
+	MOVQ         lead+144(FP), R11
+	ADDQ         SI, R11
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+96, R12, R12
+	ADDQ         AX, R12
+	MOVQ         $+6, R13
+	MOVQ         ldc+24(FP), R14
+	CMPQ         R14, $+16
+	JGE          skip63
+	MOVQ         $+0, R13
 
-loop42:
-	VMOVUPS      (R9), Y13
-	VMASKMOVPS   32(R9), Y0, Y14
-	PREFETCHT1   (R8)
+skip63:
+	MOVQ step+64(FP), R14
+	CMPQ R14, $+1
+	JNE  skip64
+	CMPQ R10, $+8
+	JLT  skip65
+
+loop66:
+	VMOVUPS      (R8), Y13
+	VMASKMOVPS   32(R8), Y0, Y14
 	VBROADCASTSS (SI), Y15
 	VFMADD231PS  Y13, Y15, Y1
 	VFMADD231PS  Y14, Y15, Y2
@@ -6359,37 +8585,237 @@ loop42:
 	VBROADCASTSS (DI)(DX*2), Y15
 	VFMADD231PS  Y13, Y15, Y11
 	VFMADD231PS  Y14, Y15, Y12
-	ADDQ         R11, SI
-	ADDQ         R11, DI
-	ADDQ         R10, R9
-	MOVQ         stride+152(FP), R13
-	ADDQ         R13, R8
-	SUBQ         $+1, R12
-	CMPQ         R12, $+1
-	JGE          loop42
+	ADDQ         R9, R8
+	VMOVUPS      (R8), Y13
+	VMASKMOVPS   32(R8), Y0, Y14
+	VBROADCASTSS 4(SI), Y15
+	VFMADD231PS  Y13, Y15, Y1
+	VFMADD231PS  Y14, Y15, Y2
+	VBROADCASTSS 4(SI)(DX*1), Y15
+	VFMADD231PS  Y13, Y15, Y3
+	VFMADD231PS  Y14, Y15, Y4
+	VBROADCASTSS 4(SI)(DX*2), Y15
+	VFMADD231PS  Y13, Y15, Y5
+	VFMADD231PS  Y14, Y15, Y6
+	VBROADCASTSS 4(DI), Y15
+	VFMADD231PS  Y13, Y15, Y7
+	VFMADD231PS  Y14, Y15, Y8
+	VBROADCASTSS 4(DI)(DX*1), Y15
+	VFMADD231PS  Y13, Y15, Y9
+	VFMADD231PS  Y14, Y15, Y10
+	VBROADCASTSS 4(DI)(DX*2), Y15
+	VFMADD231PS  Y13, Y15, Y11
+	VFMADD231PS  Y14, Y15, Y12
+	ADDQ         R9, R8
+	PREFETCHT1   (R11)
+	MOVQ         stride+152(FP), R14
+	ADDQ         R14, R11
+	VMOVUPS      (R8), Y13
+	VMASKMOVPS   32(R8), Y0, Y14
+	VBROADCASTSS 8(SI), Y15
+	VFMADD231PS  Y13, Y15, Y1
+	VFMADD231PS  Y14, Y15, Y2
+	VBROADCASTSS 8(SI)(DX*1), Y15
+	VFMADD231PS  Y13, Y15, Y3
+	VFMADD231PS  Y14, Y15, Y4
+	VBROADCASTSS 8(SI)(DX*2), Y15
+	VFMADD231PS  Y13, Y15, Y5
+	VFMADD231PS  Y14, Y15, Y6
+	VBROADCASTSS 8(DI), Y15
+	VFMADD231PS  Y13, Y15, Y7
+	VFMADD231PS  Y14, Y15, Y8
+	VBROADCASTSS 8(DI)(DX*1), Y15
+	VFMADD231PS  Y13, Y15, Y9
+	VFMADD231PS  Y14, Y15, Y10
+	VBROADCASTSS 8(DI)(DX*2), Y15
+	VFMADD231PS  Y13, Y15, Y11
+	VFMADD231PS  Y14, Y15, Y12
+	ADDQ         R9, R8
+	VMOVUPS      (R8), Y13
+	VMASKMOVPS   32(R8), Y0, Y14
+	VBROADCASTSS 12(SI), Y15
+	VFMADD231PS  Y13, Y15, Y1
+	VFMADD231PS  Y14, Y15, Y2
+	VBROADCASTSS 12(SI)(DX*1), Y15
+	VFMADD231PS  Y13, Y15, Y3
+	VFMADD231PS  Y14, Y15, Y4
+	VBROADCASTSS 12(SI)(DX*2), Y15
+	VFMADD231PS  Y13, Y15, Y5
+	VFMADD231PS  Y14, Y15, Y6
+	VBROADCASTSS 12(DI), Y15
+	VFMADD231PS  Y13, Y15, Y7
+	VFMADD231PS  Y14, Y15, Y8
+	VBROADCASTSS 12(DI)(DX*1), Y15
+	VFMADD231PS  Y13, Y15, Y9
+	VFMADD231PS  Y14, Y15, Y10
+	VBROADCASTSS 12(DI)(DX*2), Y15
+	VFMADD231PS  Y13, Y15, Y11
+	VFMADD231PS  Y14, Y15, Y12
+	ADDQ         R9, R8
+	PREFETCHT1   (R11)
+	MOVQ         stride+152(FP), R14
+	ADDQ         R14, R11
+	VMOVUPS      (R8), Y13
+	VMASKMOVPS   32(R8), Y0, Y14
+	VBROADCASTSS 16(SI), Y15
+	VFMADD231PS  Y13, Y15, Y1
+	VFMADD231PS  Y14, Y15, Y2
+	VBROADCASTSS 16(SI)(DX*1), Y15
+	VFMADD231PS  Y13, Y15, Y3
+	VFMADD231PS  Y14, Y15, Y4
+	VBROADCASTSS 16(SI)(DX*2), Y15
+	VFMADD231PS  Y13, Y15, Y5
+	VFMADD231PS  Y14, Y15, Y6
+	VBROADCASTSS 16(DI), Y15
+	VFMADD231PS  Y13, Y15, Y7
+	VFMADD231PS  Y14, Y15, Y8
+	VBROADCASTSS 16(DI)(DX*1), Y15
+	VFMADD231PS  Y13, Y15, Y9
+	VFMADD231PS  Y14, Y15, Y10
+	VBROADCASTSS 16(DI)(DX*2), Y15
+	VFMADD231PS  Y13, Y15, Y11
+	VFMADD231PS  Y14, Y15, Y12
+	ADDQ         R9, R8
+	VMOVUPS      (R8), Y13
+	VMASKMOVPS   32(R8), Y0, Y14
+	VBROADCASTSS 20(SI), Y15
+	VFMADD231PS  Y13, Y15, Y1
+	VFMADD231PS  Y14, Y15, Y2
+	VBROADCASTSS 20(SI)(DX*1), Y15
+	VFMADD231PS  Y13, Y15, Y3
+	VFMADD231PS  Y14, Y15, Y4
+	VBROADCASTSS 20(SI)(DX*2), Y15
+	VFMADD231PS  Y13, Y15, Y5
+	VFMADD231PS  Y14, Y15, Y6
+	VBROADCASTSS 20(DI), Y15
+	VFMADD231PS  Y13, Y15, Y7
+	VFMADD231PS  Y14, Y15, Y8
+	VBROADCASTSS 20(DI)(DX*1), Y15
+	VFMADD231PS  Y13, Y15, Y9
+	VFMADD231PS  Y14, Y15, Y10
+	VBROADCASTSS 20(DI)(DX*2), Y15
+	VFMADD231PS  Y13, Y15, Y11
+	VFMADD231PS  Y14, Y15, Y12
+	ADDQ         R9, R8
+	PREFETCHT1   (R11)
+	MOVQ         stride+152(FP), R14
+	ADDQ         R14, R11
+	VMOVUPS      (R8), Y13
+	VMASKMOVPS   32(R8), Y0, Y14
+	VBROADCASTSS 24(SI), Y15
+	VFMADD231PS  Y13, Y15, Y1
+	VFMADD231PS  Y14, Y15, Y2
+	VBROADCASTSS 24(SI)(DX*1), Y15
+	VFMADD231PS  Y13, Y15, Y3
+	VFMADD231PS  Y14, Y15, Y4
+	VBROADCASTSS 24(SI)(DX*2), Y15
+	VFMADD231PS  Y13, Y15, Y5
+	VFMADD231PS  Y14, Y15, Y6
+	VBROADCASTSS 24(DI), Y15
+	VFMADD231PS  Y13, Y15, Y7
+	VFMADD231PS  Y14, Y15, Y8
+	VBROADCASTSS 24(DI)(DX*1), Y15
+	VFMADD231PS  Y13, Y15, Y9
+	VFMADD231PS  Y14, Y15, Y10
+	VBROADCASTSS 24(DI)(DX*2), Y15
+	VFMADD231PS  Y13, Y15, Y11
+	VFMADD231PS  Y14, Y15, Y12
+	ADDQ         R9, R8
+	VMOVUPS      (R8), Y13
+	VMASKMOVPS   32(R8), Y0, Y14
+	VBROADCASTSS 28(SI), Y15
+	VFMADD231PS  Y13, Y15, Y1
+	VFMADD231PS  Y14, Y15, Y2
+	VBROADCASTSS 28(SI)(DX*1), Y15
+	VFMADD231PS  Y13, Y15, Y3
+	VFMADD231PS  Y14, Y15, Y4
+	VBROADCASTSS 28(SI)(DX*2), Y15
+	VFMADD231PS  Y13, Y15, Y5
+	VFMADD231PS  Y14, Y15, Y6
+	VBROADCASTSS 28(DI), Y15
+	VFMADD231PS  Y13, Y15, Y7
+	VFMADD231PS  Y14, Y15, Y8
+	VBROADCASTSS 28(DI)(DX*1), Y15
+	VFMADD231PS  Y13, Y15, Y9
+	VFMADD231PS  Y14, Y15, Y10
+	VBROADCASTSS 28(DI)(DX*2), Y15
+	VFMADD231PS  Y13, Y15, Y11
+	VFMADD231PS  Y14, Y15, Y12
+	ADDQ         R9, R8
+	PREFETCHT1   (R11)
+	MOVQ         stride+152(FP), R14
+	ADDQ         R14, R11
+	CMPQ         R13, $+1
+	JLT          skip67
+	PREFETCHT1   (R12)
+	MOVQ         ldc+24(FP), R14
+	IMUL3Q       $+4, R14, R14
+	ADDQ         R14, R12
+	SUBQ         $+1, R13
 
-skip41:
-	MOVQ         ldc+24(FP), SI
-	IMUL3Q       $+96, SI, SI
-	ADDQ         AX, SI
-	MOVQ         ldc+24(FP), DI
-	IMUL3Q       $+4, DI, DI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
+skip67:
+	ADDQ $+32, SI
+	ADDQ $+32, DI
+	SUBQ $+8, R10
+	CMPQ R10, $+8
+	JGE  loop66
+
+skip65:
+skip64:
+	CMPQ R10, $+1
+	JLT  skip68
+
+loop69:
+	VMOVUPS      (R8), Y13
+	VMASKMOVPS   32(R8), Y0, Y14
+	VBROADCASTSS (SI), Y15
+	VFMADD231PS  Y13, Y15, Y1
+	VFMADD231PS  Y14, Y15, Y2
+	VBROADCASTSS (SI)(DX*1), Y15
+	VFMADD231PS  Y13, Y15, Y3
+	VFMADD231PS  Y14, Y15, Y4
+	VBROADCASTSS (SI)(DX*2), Y15
+	VFMADD231PS  Y13, Y15, Y5
+	VFMADD231PS  Y14, Y15, Y6
+	VBROADCASTSS (DI), Y15
+	VFMADD231PS  Y13, Y15, Y7
+	VFMADD231PS  Y14, Y15, Y8
+	VBROADCASTSS (DI)(DX*1), Y15
+	VFMADD231PS  Y13, Y15, Y9
+	VFMADD231PS  Y14, Y15, Y10
+	VBROADCASTSS (DI)(DX*2), Y15
+	VFMADD231PS  Y13, Y15, Y11
+	VFMADD231PS  Y14, Y15, Y12
+	ADDQ         R9, R8
+	PREFETCHT1   (R11)
+	MOVQ         stride+152(FP), R14
+	ADDQ         R14, R11
+	MOVQ         step+64(FP), R14
+	IMUL3Q       $+4, R14, R14
+	ADDQ         R14, SI
+	ADDQ         R14, DI
+	SUBQ         $+1, R10
+	CMPQ         R10, $+1
+	JGE          loop69
+
+skip68:
+	CMPQ R13, $+1
+	JLT  skip70
+
+loop71:
+	PREFETCHT1 (R12)
+	MOVQ       ldc+24(FP), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, R12
+	SUBQ       $+1, R13
+	CMPQ       R13, $+1
+	JGE        loop71
+
+skip70:
 	VBROADCASTSS alpha+128(FP), Y13
 	MOVQ         add+136(FP), SI
 	CMPQ         SI, $+0
-	JNE          skip44
+	JNE          skip73
 	MOVQ         AX, SI
 	MOVQ         ldc+24(FP), DI
 	IMUL3Q       $+4, DI, DI
@@ -6423,9 +8849,9 @@ skip41:
 	VMULPS       Y13, Y12, Y1
 	VMASKMOVPS   Y1, Y0, 32(SI)
 	ADDQ         DI, SI
-	JMP          end43
+	JMP          end72
 
-skip44:
+skip73:
 	MOVQ        AX, SI
 	MOVQ        ldc+24(FP), DI
 	IMUL3Q      $+4, DI, DI
@@ -6472,7 +8898,7 @@ skip44:
 	VMASKMOVPS  Y1, Y0, 32(SI)
 	ADDQ        DI, SI
 
-end43:
+end72:
 	MOVQ   ldc+24(FP), SI
 	IMUL3Q $+24, SI, SI
 	ADDQ   SI, AX
@@ -6481,13 +8907,13 @@ end43:
 	ADDQ   SI, CX
 	SUBQ   $+6, BX
 	CMPQ   BX, $+6
-	JGE    loop40
+	JGE    loop62
 
-skip39:
+skip61:
 	CMPQ BX, $+5
-	JLT  skip45
+	JLT  skip74
 
-loop46:
+loop75:
 	VBROADCASTSS constants<>+0(SB), Y1
 	VBROADCASTSS constants<>+0(SB), Y2
 	VBROADCASTSS constants<>+0(SB), Y3
@@ -6502,21 +8928,28 @@ loop46:
 	MOVQ         DX, DI
 	IMUL3Q       $+3, DI, DI
 	ADDQ         SI, DI
-	MOVQ         lead+144(FP), R8
-	ADDQ         CX, R8
-	MOVQ         b_base+72(FP), R9
-	MOVQ         ldb+96(FP), R10
-	IMUL3Q       $+4, R10, R10
-	MOVQ         step+64(FP), R11
-	IMUL3Q       $+4, R11, R11
-	MOVQ         depth+112(FP), R12
-	CMPQ         R12, $+1
-	JLT          skip47
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         depth+112(FP), R10
+	MOVQ         lead+144(FP), R11
+	ADDQ         SI, R11
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+96, R12, R12
+	ADDQ         AX, R12
+	MOVQ         $+5, R13
+	MOVQ         ldc+24(FP), R14
+	CMPQ         R14, $+16
+	JGE          skip76
+	MOVQ         $+0, R13
 
-loop48:
-	VMOVUPS      (R9), Y11
-	VMASKMOVPS   32(R9), Y0, Y12
-	PREFETCHT1   (R8)
+skip76:
+	CMPQ R10, $+1
+	JLT  skip77
+
+loop78:
+	VMOVUPS      (R8), Y11
+	VMASKMOVPS   32(R8), Y0, Y12
 	VBROADCASTSS (SI), Y13
 	VFMADD231PS  Y11, Y13, Y1
 	VFMADD231PS  Y12, Y13, Y2
@@ -6532,35 +8965,36 @@ loop48:
 	VBROADCASTSS (DI)(DX*1), Y13
 	VFMADD231PS  Y11, Y13, Y9
 	VFMADD231PS  Y12, Y13, Y10
-	ADDQ         R11, SI
-	ADDQ         R11, DI
-	ADDQ         R10, R9
-	MOVQ         stride+152(FP), R13
-	ADDQ         R13, R8
-	SUBQ         $+1, R12
-	CMPQ         R12, $+1
-	JGE          loop48
+	ADDQ         R9, R8
+	PREFETCHT1   (R11)
+	MOVQ         stride+152(FP), R14
+	ADDQ         R14, R11
+	MOVQ         step+64(FP), R14
+	IMUL3Q       $+4, R14, R14
+	ADDQ         R14, SI
+	ADDQ         R14, DI
+	SUBQ         $+1, R10
+	CMPQ         R10, $+1
+	JGE          loop78
 
-skip47:
-	MOVQ         ldc+24(FP), SI
-	IMUL3Q       $+96, SI, SI
-	ADDQ         AX, SI
-	MOVQ         ldc+24(FP), DI
-	IMUL3Q       $+4, DI, DI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
+skip77:
+	CMPQ R13, $+1
+	JLT  skip79
+
+loop80:
+	PREFETCHT1 (R12)
+	MOVQ       ldc+24(FP), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, R12
+	SUBQ       $+1, R13
+	CMPQ       R13, $+1
+	JGE        loop80
+
+skip79:
 	VBROADCASTSS alpha+128(FP), Y11
 	MOVQ         add+136(FP), SI
 	CMPQ         SI, $+0
-	JNE          skip50
+	JNE          skip82
 	MOVQ         AX, SI
 	MOVQ         ldc+24(FP), DI
 	IMUL3Q       $+4, DI, DI
@@ -6589,9 +9023,9 @@ skip47:
 	VMULPS       Y11, Y10, Y1
 	VMASKMOVPS   Y1, Y0, 32(SI)
 	ADDQ         DI, SI
-	JMP          end49
+	JMP          end81
 
-skip50:
+skip82:
 	MOVQ        AX, SI
 	MOVQ        ldc+24(FP), DI
 	IMUL3Q      $+4, DI, DI
@@ -6631,7 +9065,7 @@ skip50:
 	VMASKMOVPS  Y1, Y0, 32(SI)
 	ADDQ        DI, SI
 
-end49:
+end81:
 	MOVQ   ldc+24(FP), SI
 	IMUL3Q $+20, SI, SI
 	ADDQ   SI, AX
@@ -6640,13 +9074,13 @@ end49:
 	ADDQ   SI, CX
 	SUBQ   $+5, BX
 	CMPQ   BX, $+5
-	JGE    loop46
+	JGE    loop75
 
-skip45:
+skip74:
 	CMPQ BX, $+4
-	JLT  skip51
+	JLT  skip83
 
-loop52:
+loop84:
 	VBROADCASTSS constants<>+0(SB), Y1
 	VBROADCASTSS constants<>+0(SB), Y2
 	VBROADCASTSS constants<>+0(SB), Y3
@@ -6659,21 +9093,28 @@ loop52:
 	MOVQ         DX, DI
 	IMUL3Q       $+3, DI, DI
 	ADDQ         SI, DI
-	MOVQ         lead+144(FP), R8
-	ADDQ         CX, R8
-	MOVQ         b_base+72(FP), R9
-	MOVQ         ldb+96(FP), R10
-	IMUL3Q       $+4, R10, R10
-	MOVQ         step+64(FP), R11
-	IMUL3Q       $+4, R11, R11
-	MOVQ         depth+112(FP), R12
-	CMPQ         R12, $+1
-	JLT          skip53
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         depth+112(FP), R10
+	MOVQ         lead+144(FP), R11
+	ADDQ         SI, R11
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+96, R12, R12
+	ADDQ         AX, R12
+	MOVQ         $+4, R13
+	MOVQ         ldc+24(FP), R14
+	CMPQ         R14, $+16
+	JGE          skip85
+	MOVQ         $+0, R13
 
-loop54:
-	VMOVUPS      (R9), Y9
-	VMASKMOVPS   32(R9), Y0, Y10
-	PREFETCHT1   (R8)
+skip85:
+	CMPQ R10, $+1
+	JLT  skip86
+
+loop87:
+	VMOVUPS      (R8), Y9
+	VMASKMOVPS   32(R8), Y0, Y10
 	VBROADCASTSS (SI), Y11
 	VFMADD231PS  Y9, Y11, Y1
 	VFMADD231PS  Y10, Y11, Y2
@@ -6686,33 +9127,36 @@ loop54:
 	VBROADCASTSS (DI), Y11
 	VFMADD231PS  Y9, Y11, Y7
 	VFMADD231PS  Y10, Y11, Y8
-	ADDQ         R11, SI
-	ADDQ         R11, DI
-	ADDQ         R10, R9
-	MOVQ         stride+152(FP), R13
-	ADDQ         R13, R8
-	SUBQ         $+1, R12
-	CMPQ         R12, $+1
-	JGE          loop54
+	ADDQ         R9, R8
+	PREFETCHT1   (R11)
+	MOVQ         stride+152(FP), R14
+	ADDQ         R14, R11
+	MOVQ         step+64(FP), R14
+	IMUL3Q       $+4, R14, R14
+	ADDQ         R14, SI
+	ADDQ         R14, DI
+	SUBQ         $+1, R10
+	CMPQ         R10, $+1
+	JGE          loop87
 
-skip53:
-	MOVQ         ldc+24(FP), SI
-	IMUL3Q       $+96, SI, SI
-	ADDQ         AX, SI
-	MOVQ         ldc+24(FP), DI
-	IMUL3Q       $+4, DI, DI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
+skip86:
+	CMPQ R13, $+1
+	JLT  skip88
+
+loop89:
+	PREFETCHT1 (R12)
+	MOVQ       ldc+24(FP), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, R12
+	SUBQ       $+1, R13
+	CMPQ       R13, $+1
+	JGE        loop89
+
+skip88:
 	VBROADCASTSS alpha+128(FP), Y9
 	MOVQ         add+136(FP), SI
 	CMPQ         SI, $+0
-	JNE          skip56
+	JNE          skip91
 	MOVQ         AX, SI
 	MOVQ         ldc+24(FP), DI
 	IMUL3Q       $+4, DI, DI
@@ -6736,9 +9180,9 @@ skip53:
 	VMULPS       Y9, Y8, Y1
 	VMASKMOVPS   Y1, Y0, 32(SI)
 	ADDQ         DI, SI
-	JMP          end55
+	JMP          end90
 
-skip56:
+skip91:
 	MOVQ        AX, SI
 	MOVQ        ldc+24(FP), DI
 	IMUL3Q      $+4, DI, DI
@@ -6771,7 +9215,7 @@ skip56:
 	VMASKMOVPS  Y1, Y0, 32(SI)
 	ADDQ        DI, SI
 
-end55:
+end90:
 	MOVQ   ldc+24(FP), SI
 	IMUL3Q $+16, SI, SI
 	ADDQ   SI, AX
@@ -6780,13 +9224,13 @@ end55:
 	ADDQ   SI, CX
 	SUBQ   $+4, BX
 	CMPQ   BX, $+4
-	JGE    loop52
+	JGE    loop84
 
-skip51:
+skip83:
 	CMPQ BX, $+3
-	JLT  skip57
+	JLT  skip92
 
-loop58:
+loop93:
 	VBROADCASTSS constants<>+0(SB), Y1
 	VBROADCASTSS constants<>+0(SB), Y2
 	VBROADCASTSS constants<>+0(SB), Y3
@@ -6794,21 +9238,28 @@ loop58:
 	VBROADCASTSS constants<>+0(SB), Y5
 	VBROADCASTSS constants<>+0(SB), Y6
 	MOVQ         CX, SI
-	MOVQ         lead+144(FP), DI
-	ADDQ         CX, DI
-	MOVQ         b_base+72(FP), R8
-	MOVQ         ldb+96(FP), R9
-	IMUL3Q       $+4, R9, R9
-	MOVQ         step+64(FP), R10
-	IMUL3Q       $+4, R10, R10
-	MOVQ         depth+112(FP), R11
-	CMPQ         R11, $+1
-	JLT          skip59
+	MOVQ         b_base+72(FP), DI
+	MOVQ         ldb+96(FP), R8
+	IMUL3Q       $+4, R8, R8
+	MOVQ         depth+112(FP), R9
+	MOVQ         lead+144(FP), R10
+	ADDQ         SI, R10
+	MOVQ         ldc+24(FP), R11
+	IMUL3Q       $+96, R11, R11
+	ADDQ         AX, R11
+	MOVQ         $+3, R12
+	MOVQ         ldc+24(FP), R13
+	CMPQ         R13, $+16
+	JGE          skip94
+	MOVQ         $+0, R12
 
-loop60:
-	VMOVUPS      (R8), Y7
-	VMASKMOVPS   32(R8), Y0, Y8
-	PREFETCHT1   (DI)
+skip94:
+	CMPQ R9, $+1
+	JLT  skip95
+
+loop96:
+	VMOVUPS      (DI), Y7
+	VMASKMOVPS   32(DI), Y0, Y8
 	VBROADCASTSS (SI), Y9
 	VFMADD231PS  Y7, Y9, Y1
 	VFMADD231PS  Y8, Y9, Y2
@@ -6818,30 +9269,35 @@ loop60:
 	VBROADCASTSS (SI)(DX*2), Y9
 	VFMADD231PS  Y7, Y9, Y5
 	VFMADD231PS  Y8, Y9, Y6
-	ADDQ         R10, SI
-	ADDQ         R9, R8
-	MOVQ         stride+152(FP), R12
-	ADDQ         R12, DI
-	SUBQ         $+1, R11
-	CMPQ         R11, $+1
-	JGE          loop60
+	ADDQ         R8, DI
+	PREFETCHT1   (R10)
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R10
+	MOVQ         step+64(FP), R13
+	IMUL3Q       $+4, R13, R13
+	ADDQ         R13, SI
+	SUBQ         $+1, R9
+	CMPQ         R9, $+1
+	JGE          loop96
 
-skip59:
-	MOVQ         ldc+24(FP), SI
-	IMUL3Q       $+96, SI, SI
-	ADDQ         AX, SI
-	MOVQ         ldc+24(FP), DI
-	IMUL3Q       $+4, DI, DI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
+skip95:
+	CMPQ R12, $+1
+	JLT  skip97
+
+loop98:
+	PREFETCHT1 (R11)
+	MOVQ       ldc+24(FP), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop98
+
+skip97:
 	VBROADCASTSS alpha+128(FP), Y7
 	MOVQ         add+136(FP), SI
 	CMPQ         SI, $+0
-	JNE          skip62
+	JNE          skip100
 	MOVQ         AX, SI
 	MOVQ         ldc+24(FP), DI
 	IMUL3Q       $+4, DI, DI
@@ -6860,9 +9316,9 @@ skip59:
 	VMULPS       Y7, Y6, Y1
 	VMASKMOVPS   Y1, Y0, 32(SI)
 	ADDQ         DI, SI
-	JMP          end61
+	JMP          end99
 
-skip62:
+skip100:
 	MOVQ        AX, SI
 	MOVQ        ldc+24(FP), DI
 	IMUL3Q      $+4, DI, DI
@@ -6888,7 +9344,7 @@ skip62:
 	VMASKMOVPS  Y1, Y0, 32(SI)
 	ADDQ        DI, SI
 
-end61:
+end99:
 	MOVQ   ldc+24(FP), SI
 	IMUL3Q $+12, SI, SI
 	ADDQ   SI, AX
@@ -6897,61 +9353,75 @@ end61:
 	ADDQ   SI, CX
 	SUBQ   $+3, BX
 	CMPQ   BX, $+3
-	JGE    loop58
+	JGE    loop93
 
-skip57:
+skip92:
 	CMPQ BX, $+2
-	JLT  skip63
+	JLT  skip101
 
-loop64:
+loop102:
 	VBROADCASTSS constants<>+0(SB), Y1
 	VBROADCASTSS constants<>+0(SB), Y2
 	VBROADCASTSS constants<>+0(SB), Y3
 	VBROADCASTSS constants<>+0(SB), Y4
 	MOVQ         CX, SI
-	MOVQ         lead+144(FP), DI
-	ADDQ         CX, DI
-	MOVQ         b_base+72(FP), R8
-	MOVQ         ldb+96(FP), R9
-	IMUL3Q       $+4, R9, R9
-	MOVQ         step+64(FP), R10
-	IMUL3Q       $+4, R10, R10
-	MOVQ         depth+112(FP), R11
-	CMPQ         R11, $+1
-	JLT          skip65
+	MOVQ         b_base+72(FP), DI
+	MOVQ         ldb+96(FP), R8
+	IMUL3Q       $+4, R8, R8
+	MOVQ         depth+112(FP), R9
+	MOVQ         lead+144(FP), R10
+	ADDQ         SI, R10
+	MOVQ         ldc+24(FP), R11
+	IMUL3Q       $+96, R11, R11
+	ADDQ         AX, R11
+	MOVQ         $+2, R12
+	MOVQ         ldc+24(FP), R13
+	CMPQ         R13, $+16
+	JGE          skip103
+	MOVQ         $+0, R12
 
-loop66:
-	VMOVUPS      (R8), Y5
-	VMASKMOVPS   32(R8), Y0, Y6
-	PREFETCHT1   (DI)
+skip103:
+	CMPQ R9, $+1
+	JLT  skip104
+
+loop105:
+	VMOVUPS      (DI), Y5
+	VMASKMOVPS   32(DI), Y0, Y6
 	VBROADCASTSS (SI), Y7
 	VFMADD231PS  Y5, Y7, Y1
 	VFMADD231PS  Y6, Y7, Y2
 	VBROADCASTSS (SI)(DX*1), Y7
 	VFMADD231PS  Y5, Y7, Y3
 	VFMADD231PS  Y6, Y7, Y4
-	ADDQ         R10, SI
-	ADDQ         R9, R8
-	MOVQ         stride+152(FP), R12
-	ADDQ         R12, DI
-	SUBQ         $+1, R11
-	CMPQ         R11, $+1
-	JGE          loop66
+	ADDQ         R8, DI
+	PREFETCHT1   (R10)
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R10
+	MOVQ         step+64(FP), R13
+	IMUL3Q       $+4, R13, R13
+	ADDQ         R13, SI
+	SUBQ         $+1, R9
+	CMPQ         R9, $+1
+	JGE          loop105
 
-skip65:
-	MOVQ         ldc+24(FP), SI
-	IMUL3Q       $+96, SI, SI
-	ADDQ         AX, SI
-	MOVQ         ldc+24(FP), DI
-	IMUL3Q       $+4, DI, DI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
+skip104:
+	CMPQ R12, $+1
+	JLT  skip106
+
+loop107:
+	PREFETCHT1 (R11)
+	MOVQ       ldc+24(FP), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop107
+
+skip106:
 	VBROADCASTSS alpha+128(FP), Y5
 	MOVQ         add+136(FP), SI
 	CMPQ         SI, $+0
-	JNE          skip68
+	JNE          skip109
 	MOVQ         AX, SI
 	MOVQ         ldc+24(FP), DI
 	IMUL3Q       $+4, DI, DI
@@ -6965,9 +9435,9 @@ skip65:
 	VMULPS       Y5, Y4, Y1
 	VMASKMOVPS   Y1, Y0, 32(SI)
 	ADDQ         DI, SI
-	JMP          end67
+	JMP          end108
 
-skip68:
+skip109:
 	MOVQ        AX, SI
 	MOVQ        ldc+24(FP), DI
 	IMUL3Q      $+4, DI, DI
@@ -6986,7 +9456,7 @@ skip68:
 	VMASKMOVPS  Y1, Y0, 32(SI)
 	ADDQ        DI, SI
 
-end67:
+end108:
 	MOVQ   ldc+24(FP), SI
 	IMUL3Q $+8, SI, SI
 	ADDQ   SI, AX
@@ -6995,54 +9465,70 @@ end67:
 	ADDQ   SI, CX
 	SUBQ   $+2, BX
 	CMPQ   BX, $+2
-	JGE    loop64
+	JGE    loop102
 
-skip63:
+skip101:
 	CMPQ BX, $+1
-	JLT  skip69
+	JLT  skip110
 
-loop70:
+loop111:
 	VBROADCASTSS constants<>+0(SB), Y1
 	VBROADCASTSS constants<>+0(SB), Y2
 	MOVQ         CX, SI
-	MOVQ         lead+144(FP), DI
-	ADDQ         CX, DI
-	MOVQ         b_base+72(FP), R8
-	MOVQ         ldb+96(FP), R9
-	IMUL3Q       $+4, R9, R9
-	MOVQ         step+64(FP), R10
-	IMUL3Q       $+4, R10, R10
-	MOVQ         depth+112(FP), R11
-	CMPQ         R11, $+1
-	JLT          skip71
+	MOVQ         b_base+72(FP), DI
+	MOVQ         ldb+96(FP), R8
+	IMUL3Q       $+4, R8, R8
+	MOVQ         depth+112(FP), R9
+	MOVQ         lead+144(FP), R10
+	ADDQ         SI, R10
+	MOVQ         ldc+24(FP), R11
+	IMUL3Q       $+96, R11, R11
+	ADDQ         AX, R11
+	MOVQ         $+1, R12
+	MOVQ         ldc+24(FP), R13
+	CMPQ         R13, $+16
+	JGE          skip112
+	MOVQ         $+0, R12
 
-loop72:
-	VMOVUPS      (R8), Y3
-	VMASKMOVPS   32(R8), Y0, Y4
-	PREFETCHT1   (DI)
+skip112:
+	CMPQ R9, $+1
+	JLT  skip113
+
+loop114:
+	VMOVUPS      (DI), Y3
+	VMASKMOVPS   32(DI), Y0, Y4
 	VBROADCASTSS (SI), Y5
 	VFMADD231PS  Y3, Y5, Y1
 	VFMADD231PS  Y4, Y5, Y2
-	ADDQ         R10, SI
-	ADDQ         R9, R8
-	MOVQ         stride+152(FP), R12
-	ADDQ         R12, DI
-	SUBQ         $+1, R11
-	CMPQ         R11, $+1
-	JGE          loop72
+	ADDQ         R8, DI
+	PREFETCHT1   (R10)
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R10
+	MOVQ         step+64(FP), R13
+	IMUL3Q       $+4, R13, R13
+	ADDQ         R13, SI
+	SUBQ         $+1, R9
+	CMPQ         R9, $+1
+	JGE          loop114
 
-skip71:
-	MOVQ         ldc+24(FP), SI
-	IMUL3Q       $+96, SI, SI
-	ADDQ         AX, SI
-	MOVQ         ldc+24(FP), DI
-	IMUL3Q       $+4, DI, DI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
+skip113:
+	CMPQ R12, $+1
+	JLT  skip115
+
+loop116:
+	PREFETCHT1 (R11)
+	MOVQ       ldc+24(FP), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop116
+
+skip115:
 	VBROADCASTSS alpha+128(FP), Y3
 	MOVQ         add+136(FP), SI
 	CMPQ         SI, $+0
-	JNE          skip74
+	JNE          skip118
 	MOVQ         AX, SI
 	MOVQ         ldc+24(FP), DI
 	IMUL3Q       $+4, DI, DI
@@ -7051,9 +9537,9 @@ skip71:
 	VMULPS       Y3, Y2, Y1
 	VMASKMOVPS   Y1, Y0, 32(SI)
 	ADDQ         DI, SI
-	JMP          end73
+	JMP          end117
 
-skip74:
+skip118:
 	MOVQ        AX, SI
 	MOVQ        ldc+24(FP), DI
 	IMUL3Q      $+4, DI, DI
@@ -7065,7 +9551,7 @@ skip74:
 	VMASKMOVPS  Y1, Y0, 32(SI)
 	ADDQ        DI, SI
 
-end73:
+end117:
 	MOVQ   ldc+24(FP), SI
 	IMUL3Q $+4, SI, SI
 	ADDQ   SI, AX
@@ -7074,9 +9560,9 @@ end73:
 	ADDQ   SI, CX
 	SUBQ   $+1, BX
 	CMPQ   BX, $+1
-	JGE    loop70
+	JGE    loop111
 
-skip69:
+skip110:
 end1:
 	VZEROUPPER
 	RET
@@ -7485,9 +9971,9 @@ TEXT ·dots1F64AVX2(SB), NOSPLIT, $0-96
 	JLT          skip1
 
 loop2:
-	PREFETCHT0  1024(AX)(BX*8)
+	PREFETCHT0  2048(AX)(BX*8)
 	VMOVUPS     (AX)(BX*8), Y2
-	PREFETCHT0  1024(CX)(BX*8)
+	PREFETCHT0  2048(CX)(BX*8)
 	VMOVUPS     (CX)(BX*8), Y3
 	MOVQ        a_base+24(FP), SI
 	MOVQ        lda+48(FP), DI
@@ -7512,9 +9998,9 @@ loop4:
 	VMOVQ        SI, X2
 	VPBROADCASTQ X2, Y2
 	VPCMPGTQ     constants<>+8(SB), Y2, Y2
-	PREFETCHT0   1024(AX)(BX*8)
+	PREFETCHT0   2048(AX)(BX*8)
 	VMASKMOVPD   (AX)(BX*8), Y2, Y3
-	PREFETCHT0   1024(CX)(BX*8)
+	PREFETCHT0   2048(CX)(BX*8)
 	VMASKMOVPD   (CX)(BX*8), Y2, Y4
 	MOVQ         a_base+24(FP), SI
 	MOVQ         lda+48(FP), DI
@@ -7530,32 +10016,238 @@ loop4:
 
 skip3:
 	MOVQ         sums_base+0(FP), AX
-	VPERM2F128   $0x20, Y0, Y0, Y2
-	VPERM2F128   $0x31, Y0, Y0, Y0
-	VADDPD       Y0, Y2, Y0
-	VUNPCKHPD    Y0, Y0, Y2
-	VADDPD       Y2, Y0, Y0
-	MOVQ         $+1, CX
+	MOVQ         $+2, CX
 	MOVQ         $+4, DX
 	CMPQ         CX, DX
 	CMOVQLT      CX, DX
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
 	VPCMPGTQ     constants<>+8(SB), Y2, Y2
+	VUNPCKLPD    Y1, Y0, Y3
+	VUNPCKHPD    Y1, Y0, Y0
+	VADDPD       Y0, Y3, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
 	VMASKMOVPD   Y0, Y2, (AX)
-	VPERM2F128   $0x20, Y1, Y1, Y0
-	VPERM2F128   $0x31, Y1, Y1, Y1
-	VADDPD       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
-	VADDPD       Y1, Y0, Y0
-	MOVQ         $+1, CX
+	VZEROUPPER
+	RET
+
+// func dotsHalf1F64AVX2(sums []float64, a []float64, lda int, b []uint16, ldb int, depth int)
+// Requires: AVX, AVX2, CMOV, F16C, FMA3, MMX+
+TEXT ·dotsHalf1F64AVX2(SB), NOSPLIT, $32-96
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	MOVQ         b_base+56(FP), AX
+	MOVQ         ldb+80(FP), CX
+	IMUL3Q       $+2, CX, CX
+	ADDQ         AX, CX
+	MOVQ         depth+88(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         DX, $+4
+	JLT          skip1
+
+loop2:
+	PREFETCHT0  2048(AX)(BX*2)
+	VCVTPH2PS   (AX)(BX*2), X2
+	VCVTPS2PD   X2, Y2
+	PREFETCHT0  2048(CX)(BX*2)
+	VCVTPH2PS   (CX)(BX*2), X3
+	VCVTPS2PD   X3, Y3
+	MOVQ        a_base+24(FP), SI
+	MOVQ        lda+48(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI)(BX*8), Y4
+	VFMADD231PD Y2, Y4, Y0
+	VFMADD231PD Y3, Y4, Y1
+	ADDQ        DI, SI
+	ADDQ        $+4, BX
+	SUBQ        $+4, DX
+	CMPQ        DX, $+4
+	JGE         loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+4, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     constants<>+8(SB), Y2, Y2
+	PREFETCHT0   2048(AX)(BX*2)
+	VBROADCASTSD constants<>+0(SB), Y3
+	VMOVUPS      X3, (SP)
+	LEAQ         (SP), DI
+	LEAQ         (AX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value1:
+	MOVWLZX      (R8)(R9*2), R10
+	MOVW         R10, (DI)(R9*2)
+	ADDQ         $+1, R9
+	CMPQ         R9, SI
+	JLT          value1
+	VMOVUPS      (SP), X3
+	VCVTPH2PS    X3, X3
+	VCVTPS2PD    X3, Y3
+	PREFETCHT0   2048(CX)(BX*2)
+	VBROADCASTSD constants<>+0(SB), Y4
+	VMOVUPS      X4, 16(SP)
+	LEAQ         16(SP), DI
+	LEAQ         (CX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value2:
+	MOVWLZX     (R8)(R9*2), R10
+	MOVW        R10, (DI)(R9*2)
+	ADDQ        $+1, R9
+	CMPQ        R9, SI
+	JLT         value2
+	VMOVUPS     16(SP), X4
+	VCVTPH2PS   X4, X4
+	VCVTPS2PD   X4, Y4
+	MOVQ        a_base+24(FP), SI
+	MOVQ        lda+48(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMASKMOVPD  (SI)(BX*8), Y2, Y2
+	VFMADD231PD Y3, Y2, Y0
+	VFMADD231PD Y4, Y2, Y1
+	ADDQ        DI, SI
+	ADDQ        $+4, BX
+	SUBQ        $+4, DX
+	CMPQ        DX, $+1
+	JGE         loop4
+
+skip3:
+	MOVQ         sums_base+0(FP), AX
+	MOVQ         $+2, CX
 	MOVQ         $+4, DX
 	CMPQ         CX, DX
 	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     constants<>+8(SB), Y1, Y1
-	VMASKMOVPD   Y0, Y1, 8(AX)
+	VMOVQ        DX, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     constants<>+8(SB), Y2, Y2
+	VUNPCKLPD    Y1, Y0, Y3
+	VUNPCKHPD    Y1, Y0, Y0
+	VADDPD       Y0, Y3, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VMASKMOVPD   Y0, Y2, (AX)
+	VZEROUPPER
+	RET
+
+// func dotsBrain1F64AVX2(sums []float64, a []float64, lda int, b []uint16, ldb int, depth int)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·dotsBrain1F64AVX2(SB), NOSPLIT, $32-96
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	MOVQ         b_base+56(FP), AX
+	MOVQ         ldb+80(FP), CX
+	IMUL3Q       $+2, CX, CX
+	ADDQ         AX, CX
+	MOVQ         depth+88(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         DX, $+4
+	JLT          skip1
+
+loop2:
+	PREFETCHT0  2048(AX)(BX*2)
+	VPMOVZXWD   (AX)(BX*2), X2
+	VPSLLD      $0x10, X2, X2
+	VCVTPS2PD   X2, Y2
+	PREFETCHT0  2048(CX)(BX*2)
+	VPMOVZXWD   (CX)(BX*2), X3
+	VPSLLD      $0x10, X3, X3
+	VCVTPS2PD   X3, Y3
+	MOVQ        a_base+24(FP), SI
+	MOVQ        lda+48(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI)(BX*8), Y4
+	VFMADD231PD Y2, Y4, Y0
+	VFMADD231PD Y3, Y4, Y1
+	ADDQ        DI, SI
+	ADDQ        $+4, BX
+	SUBQ        $+4, DX
+	CMPQ        DX, $+4
+	JGE         loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+4, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     constants<>+8(SB), Y2, Y2
+	PREFETCHT0   2048(AX)(BX*2)
+	VBROADCASTSD constants<>+0(SB), Y3
+	VMOVUPS      X3, (SP)
+	LEAQ         (SP), DI
+	LEAQ         (AX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value1:
+	MOVWLZX      (R8)(R9*2), R10
+	MOVW         R10, (DI)(R9*2)
+	ADDQ         $+1, R9
+	CMPQ         R9, SI
+	JLT          value1
+	VMOVUPS      (SP), X3
+	VPMOVZXWD    X3, X3
+	VPSLLD       $0x10, X3, X3
+	VCVTPS2PD    X3, Y3
+	PREFETCHT0   2048(CX)(BX*2)
+	VBROADCASTSD constants<>+0(SB), Y4
+	VMOVUPS      X4, 16(SP)
+	LEAQ         16(SP), DI
+	LEAQ         (CX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value2:
+	MOVWLZX     (R8)(R9*2), R10
+	MOVW        R10, (DI)(R9*2)
+	ADDQ        $+1, R9
+	CMPQ        R9, SI
+	JLT         value2
+	VMOVUPS     16(SP), X4
+	VPMOVZXWD   X4, X4
+	VPSLLD      $0x10, X4, X4
+	VCVTPS2PD   X4, Y4
+	MOVQ        a_base+24(FP), SI
+	MOVQ        lda+48(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMASKMOVPD  (SI)(BX*8), Y2, Y2
+	VFMADD231PD Y3, Y2, Y0
+	VFMADD231PD Y4, Y2, Y1
+	ADDQ        DI, SI
+	ADDQ        $+4, BX
+	SUBQ        $+4, DX
+	CMPQ        DX, $+1
+	JGE         loop4
+
+skip3:
+	MOVQ         sums_base+0(FP), AX
+	MOVQ         $+2, CX
+	MOVQ         $+4, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     constants<>+8(SB), Y2, Y2
+	VUNPCKLPD    Y1, Y0, Y3
+	VUNPCKHPD    Y1, Y0, Y0
+	VADDPD       Y0, Y3, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VMASKMOVPD   Y0, Y2, (AX)
 	VZEROUPPER
 	RET
 
@@ -7974,9 +10666,9 @@ TEXT ·dots2F64AVX2(SB), NOSPLIT, $0-96
 	JLT          skip1
 
 loop2:
-	PREFETCHT0  1024(AX)(BX*8)
+	PREFETCHT0  2048(AX)(BX*8)
 	VMOVUPS     (AX)(BX*8), Y4
-	PREFETCHT0  1024(CX)(BX*8)
+	PREFETCHT0  2048(CX)(BX*8)
 	VMOVUPS     (CX)(BX*8), Y5
 	MOVQ        a_base+24(FP), SI
 	MOVQ        lda+48(FP), DI
@@ -8005,9 +10697,9 @@ loop4:
 	VMOVQ        SI, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     constants<>+8(SB), Y4, Y4
-	PREFETCHT0   1024(AX)(BX*8)
+	PREFETCHT0   2048(AX)(BX*8)
 	VMASKMOVPD   (AX)(BX*8), Y4, Y5
-	PREFETCHT0   1024(CX)(BX*8)
+	PREFETCHT0   2048(CX)(BX*8)
 	VMASKMOVPD   (CX)(BX*8), Y4, Y6
 	MOVQ         a_base+24(FP), SI
 	MOVQ         lda+48(FP), DI
@@ -8027,58 +10719,279 @@ loop4:
 
 skip3:
 	MOVQ         sums_base+0(FP), AX
-	VPERM2F128   $0x20, Y0, Y0, Y4
-	VPERM2F128   $0x31, Y0, Y0, Y0
-	VADDPD       Y0, Y4, Y0
-	VUNPCKHPD    Y0, Y0, Y4
-	VADDPD       Y4, Y0, Y0
-	MOVQ         $+1, CX
+	MOVQ         $+2, CX
 	MOVQ         $+4, DX
 	CMPQ         CX, DX
 	CMOVQLT      CX, DX
 	VMOVQ        DX, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     constants<>+8(SB), Y4, Y4
+	VUNPCKLPD    Y1, Y0, Y5
+	VUNPCKHPD    Y1, Y0, Y0
+	VADDPD       Y0, Y5, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
 	VMASKMOVPD   Y0, Y4, (AX)
-	VPERM2F128   $0x20, Y1, Y1, Y0
-	VPERM2F128   $0x31, Y1, Y1, Y1
+	VUNPCKLPD    Y3, Y2, Y0
+	VUNPCKHPD    Y3, Y2, Y1
 	VADDPD       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
-	VADDPD       Y1, Y0, Y0
-	MOVQ         $+1, CX
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VMASKMOVPD   Y0, Y4, 16(AX)
+	VZEROUPPER
+	RET
+
+// func dotsHalf2F64AVX2(sums []float64, a []float64, lda int, b []uint16, ldb int, depth int)
+// Requires: AVX, AVX2, CMOV, F16C, FMA3, MMX+
+TEXT ·dotsHalf2F64AVX2(SB), NOSPLIT, $32-96
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	MOVQ         b_base+56(FP), AX
+	MOVQ         ldb+80(FP), CX
+	IMUL3Q       $+2, CX, CX
+	ADDQ         AX, CX
+	MOVQ         depth+88(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         DX, $+4
+	JLT          skip1
+
+loop2:
+	PREFETCHT0  2048(AX)(BX*2)
+	VCVTPH2PS   (AX)(BX*2), X4
+	VCVTPS2PD   X4, Y4
+	PREFETCHT0  2048(CX)(BX*2)
+	VCVTPH2PS   (CX)(BX*2), X5
+	VCVTPS2PD   X5, Y5
+	MOVQ        a_base+24(FP), SI
+	MOVQ        lda+48(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI)(BX*8), Y6
+	VFMADD231PD Y4, Y6, Y0
+	VFMADD231PD Y5, Y6, Y1
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*8), Y6
+	VFMADD231PD Y4, Y6, Y2
+	VFMADD231PD Y5, Y6, Y3
+	ADDQ        DI, SI
+	ADDQ        $+4, BX
+	SUBQ        $+4, DX
+	CMPQ        DX, $+4
+	JGE         loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+4, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X4
+	VPBROADCASTQ X4, Y4
+	VPCMPGTQ     constants<>+8(SB), Y4, Y4
+	PREFETCHT0   2048(AX)(BX*2)
+	VBROADCASTSD constants<>+0(SB), Y5
+	VMOVUPS      X5, (SP)
+	LEAQ         (SP), DI
+	LEAQ         (AX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value1:
+	MOVWLZX      (R8)(R9*2), R10
+	MOVW         R10, (DI)(R9*2)
+	ADDQ         $+1, R9
+	CMPQ         R9, SI
+	JLT          value1
+	VMOVUPS      (SP), X5
+	VCVTPH2PS    X5, X5
+	VCVTPS2PD    X5, Y5
+	PREFETCHT0   2048(CX)(BX*2)
+	VBROADCASTSD constants<>+0(SB), Y6
+	VMOVUPS      X6, 16(SP)
+	LEAQ         16(SP), DI
+	LEAQ         (CX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value2:
+	MOVWLZX     (R8)(R9*2), R10
+	MOVW        R10, (DI)(R9*2)
+	ADDQ        $+1, R9
+	CMPQ        R9, SI
+	JLT         value2
+	VMOVUPS     16(SP), X6
+	VCVTPH2PS   X6, X6
+	VCVTPS2PD   X6, Y6
+	MOVQ        a_base+24(FP), SI
+	MOVQ        lda+48(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMASKMOVPD  (SI)(BX*8), Y4, Y7
+	VFMADD231PD Y5, Y7, Y0
+	VFMADD231PD Y6, Y7, Y1
+	ADDQ        DI, SI
+	VMASKMOVPD  (SI)(BX*8), Y4, Y4
+	VFMADD231PD Y5, Y4, Y2
+	VFMADD231PD Y6, Y4, Y3
+	ADDQ        DI, SI
+	ADDQ        $+4, BX
+	SUBQ        $+4, DX
+	CMPQ        DX, $+1
+	JGE         loop4
+
+skip3:
+	MOVQ         sums_base+0(FP), AX
+	MOVQ         $+2, CX
 	MOVQ         $+4, DX
 	CMPQ         CX, DX
 	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     constants<>+8(SB), Y1, Y1
-	VMASKMOVPD   Y0, Y1, 8(AX)
-	VPERM2F128   $0x20, Y2, Y2, Y0
-	VPERM2F128   $0x31, Y2, Y2, Y1
+	VMOVQ        DX, X4
+	VPBROADCASTQ X4, Y4
+	VPCMPGTQ     constants<>+8(SB), Y4, Y4
+	VUNPCKLPD    Y1, Y0, Y5
+	VUNPCKHPD    Y1, Y0, Y0
+	VADDPD       Y0, Y5, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VMASKMOVPD   Y0, Y4, (AX)
+	VUNPCKLPD    Y3, Y2, Y0
+	VUNPCKHPD    Y3, Y2, Y1
 	VADDPD       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
-	VADDPD       Y1, Y0, Y0
-	MOVQ         $+1, CX
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VMASKMOVPD   Y0, Y4, 16(AX)
+	VZEROUPPER
+	RET
+
+// func dotsBrain2F64AVX2(sums []float64, a []float64, lda int, b []uint16, ldb int, depth int)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·dotsBrain2F64AVX2(SB), NOSPLIT, $32-96
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	MOVQ         b_base+56(FP), AX
+	MOVQ         ldb+80(FP), CX
+	IMUL3Q       $+2, CX, CX
+	ADDQ         AX, CX
+	MOVQ         depth+88(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         DX, $+4
+	JLT          skip1
+
+loop2:
+	PREFETCHT0  2048(AX)(BX*2)
+	VPMOVZXWD   (AX)(BX*2), X4
+	VPSLLD      $0x10, X4, X4
+	VCVTPS2PD   X4, Y4
+	PREFETCHT0  2048(CX)(BX*2)
+	VPMOVZXWD   (CX)(BX*2), X5
+	VPSLLD      $0x10, X5, X5
+	VCVTPS2PD   X5, Y5
+	MOVQ        a_base+24(FP), SI
+	MOVQ        lda+48(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI)(BX*8), Y6
+	VFMADD231PD Y4, Y6, Y0
+	VFMADD231PD Y5, Y6, Y1
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*8), Y6
+	VFMADD231PD Y4, Y6, Y2
+	VFMADD231PD Y5, Y6, Y3
+	ADDQ        DI, SI
+	ADDQ        $+4, BX
+	SUBQ        $+4, DX
+	CMPQ        DX, $+4
+	JGE         loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+4, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X4
+	VPBROADCASTQ X4, Y4
+	VPCMPGTQ     constants<>+8(SB), Y4, Y4
+	PREFETCHT0   2048(AX)(BX*2)
+	VBROADCASTSD constants<>+0(SB), Y5
+	VMOVUPS      X5, (SP)
+	LEAQ         (SP), DI
+	LEAQ         (AX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value1:
+	MOVWLZX      (R8)(R9*2), R10
+	MOVW         R10, (DI)(R9*2)
+	ADDQ         $+1, R9
+	CMPQ         R9, SI
+	JLT          value1
+	VMOVUPS      (SP), X5
+	VPMOVZXWD    X5, X5
+	VPSLLD       $0x10, X5, X5
+	VCVTPS2PD    X5, Y5
+	PREFETCHT0   2048(CX)(BX*2)
+	VBROADCASTSD constants<>+0(SB), Y6
+	VMOVUPS      X6, 16(SP)
+	LEAQ         16(SP), DI
+	LEAQ         (CX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value2:
+	MOVWLZX     (R8)(R9*2), R10
+	MOVW        R10, (DI)(R9*2)
+	ADDQ        $+1, R9
+	CMPQ        R9, SI
+	JLT         value2
+	VMOVUPS     16(SP), X6
+	VPMOVZXWD   X6, X6
+	VPSLLD      $0x10, X6, X6
+	VCVTPS2PD   X6, Y6
+	MOVQ        a_base+24(FP), SI
+	MOVQ        lda+48(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMASKMOVPD  (SI)(BX*8), Y4, Y7
+	VFMADD231PD Y5, Y7, Y0
+	VFMADD231PD Y6, Y7, Y1
+	ADDQ        DI, SI
+	VMASKMOVPD  (SI)(BX*8), Y4, Y4
+	VFMADD231PD Y5, Y4, Y2
+	VFMADD231PD Y6, Y4, Y3
+	ADDQ        DI, SI
+	ADDQ        $+4, BX
+	SUBQ        $+4, DX
+	CMPQ        DX, $+1
+	JGE         loop4
+
+skip3:
+	MOVQ         sums_base+0(FP), AX
+	MOVQ         $+2, CX
 	MOVQ         $+4, DX
 	CMPQ         CX, DX
 	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     constants<>+8(SB), Y1, Y1
-	VMASKMOVPD   Y0, Y1, 16(AX)
-	VPERM2F128   $0x20, Y3, Y3, Y0
-	VPERM2F128   $0x31, Y3, Y3, Y1
+	VMOVQ        DX, X4
+	VPBROADCASTQ X4, Y4
+	VPCMPGTQ     constants<>+8(SB), Y4, Y4
+	VUNPCKLPD    Y1, Y0, Y5
+	VUNPCKHPD    Y1, Y0, Y0
+	VADDPD       Y0, Y5, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VMASKMOVPD   Y0, Y4, (AX)
+	VUNPCKLPD    Y3, Y2, Y0
+	VUNPCKHPD    Y3, Y2, Y1
 	VADDPD       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
-	VADDPD       Y1, Y0, Y0
-	MOVQ         $+1, CX
-	MOVQ         $+4, DX
-	CMPQ         CX, DX
-	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     constants<>+8(SB), Y1, Y1
-	VMASKMOVPD   Y0, Y1, 24(AX)
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VMASKMOVPD   Y0, Y4, 16(AX)
 	VZEROUPPER
 	RET
 
@@ -8572,9 +11485,9 @@ TEXT ·dots3F64AVX2(SB), NOSPLIT, $0-96
 	JLT          skip1
 
 loop2:
-	PREFETCHT0  1024(AX)(BX*8)
+	PREFETCHT0  2048(AX)(BX*8)
 	VMOVUPS     (AX)(BX*8), Y6
-	PREFETCHT0  1024(CX)(BX*8)
+	PREFETCHT0  2048(CX)(BX*8)
 	VMOVUPS     (CX)(BX*8), Y7
 	MOVQ        a_base+24(FP), SI
 	MOVQ        lda+48(FP), DI
@@ -8607,9 +11520,9 @@ loop4:
 	VMOVQ        SI, X6
 	VPBROADCASTQ X6, Y6
 	VPCMPGTQ     constants<>+8(SB), Y6, Y6
-	PREFETCHT0   1024(AX)(BX*8)
+	PREFETCHT0   2048(AX)(BX*8)
 	VMASKMOVPD   (AX)(BX*8), Y6, Y7
-	PREFETCHT0   1024(CX)(BX*8)
+	PREFETCHT0   2048(CX)(BX*8)
 	VMASKMOVPD   (CX)(BX*8), Y6, Y8
 	MOVQ         a_base+24(FP), SI
 	MOVQ         lda+48(FP), DI
@@ -8633,84 +11546,320 @@ loop4:
 
 skip3:
 	MOVQ         sums_base+0(FP), AX
-	VPERM2F128   $0x20, Y0, Y0, Y6
-	VPERM2F128   $0x31, Y0, Y0, Y0
-	VADDPD       Y0, Y6, Y0
-	VUNPCKHPD    Y0, Y0, Y6
-	VADDPD       Y6, Y0, Y0
-	MOVQ         $+1, CX
+	MOVQ         $+2, CX
 	MOVQ         $+4, DX
 	CMPQ         CX, DX
 	CMOVQLT      CX, DX
 	VMOVQ        DX, X6
 	VPBROADCASTQ X6, Y6
 	VPCMPGTQ     constants<>+8(SB), Y6, Y6
+	VUNPCKLPD    Y1, Y0, Y7
+	VUNPCKHPD    Y1, Y0, Y0
+	VADDPD       Y0, Y7, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
 	VMASKMOVPD   Y0, Y6, (AX)
-	VPERM2F128   $0x20, Y1, Y1, Y0
-	VPERM2F128   $0x31, Y1, Y1, Y1
+	VUNPCKLPD    Y3, Y2, Y0
+	VUNPCKHPD    Y3, Y2, Y1
 	VADDPD       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VMASKMOVPD   Y0, Y6, 16(AX)
+	VUNPCKLPD    Y5, Y4, Y0
+	VUNPCKHPD    Y5, Y4, Y1
 	VADDPD       Y1, Y0, Y0
-	MOVQ         $+1, CX
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VMASKMOVPD   Y0, Y6, 32(AX)
+	VZEROUPPER
+	RET
+
+// func dotsHalf3F64AVX2(sums []float64, a []float64, lda int, b []uint16, ldb int, depth int)
+// Requires: AVX, AVX2, CMOV, F16C, FMA3, MMX+
+TEXT ·dotsHalf3F64AVX2(SB), NOSPLIT, $32-96
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	VBROADCASTSD constants<>+0(SB), Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	MOVQ         b_base+56(FP), AX
+	MOVQ         ldb+80(FP), CX
+	IMUL3Q       $+2, CX, CX
+	ADDQ         AX, CX
+	MOVQ         depth+88(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         DX, $+4
+	JLT          skip1
+
+loop2:
+	PREFETCHT0  2048(AX)(BX*2)
+	VCVTPH2PS   (AX)(BX*2), X6
+	VCVTPS2PD   X6, Y6
+	PREFETCHT0  2048(CX)(BX*2)
+	VCVTPH2PS   (CX)(BX*2), X7
+	VCVTPS2PD   X7, Y7
+	MOVQ        a_base+24(FP), SI
+	MOVQ        lda+48(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI)(BX*8), Y8
+	VFMADD231PD Y6, Y8, Y0
+	VFMADD231PD Y7, Y8, Y1
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*8), Y8
+	VFMADD231PD Y6, Y8, Y2
+	VFMADD231PD Y7, Y8, Y3
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*8), Y8
+	VFMADD231PD Y6, Y8, Y4
+	VFMADD231PD Y7, Y8, Y5
+	ADDQ        DI, SI
+	ADDQ        $+4, BX
+	SUBQ        $+4, DX
+	CMPQ        DX, $+4
+	JGE         loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+4, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X6
+	VPBROADCASTQ X6, Y6
+	VPCMPGTQ     constants<>+8(SB), Y6, Y6
+	PREFETCHT0   2048(AX)(BX*2)
+	VBROADCASTSD constants<>+0(SB), Y7
+	VMOVUPS      X7, (SP)
+	LEAQ         (SP), DI
+	LEAQ         (AX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value1:
+	MOVWLZX      (R8)(R9*2), R10
+	MOVW         R10, (DI)(R9*2)
+	ADDQ         $+1, R9
+	CMPQ         R9, SI
+	JLT          value1
+	VMOVUPS      (SP), X7
+	VCVTPH2PS    X7, X7
+	VCVTPS2PD    X7, Y7
+	PREFETCHT0   2048(CX)(BX*2)
+	VBROADCASTSD constants<>+0(SB), Y8
+	VMOVUPS      X8, 16(SP)
+	LEAQ         16(SP), DI
+	LEAQ         (CX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value2:
+	MOVWLZX     (R8)(R9*2), R10
+	MOVW        R10, (DI)(R9*2)
+	ADDQ        $+1, R9
+	CMPQ        R9, SI
+	JLT         value2
+	VMOVUPS     16(SP), X8
+	VCVTPH2PS   X8, X8
+	VCVTPS2PD   X8, Y8
+	MOVQ        a_base+24(FP), SI
+	MOVQ        lda+48(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMASKMOVPD  (SI)(BX*8), Y6, Y9
+	VFMADD231PD Y7, Y9, Y0
+	VFMADD231PD Y8, Y9, Y1
+	ADDQ        DI, SI
+	VMASKMOVPD  (SI)(BX*8), Y6, Y9
+	VFMADD231PD Y7, Y9, Y2
+	VFMADD231PD Y8, Y9, Y3
+	ADDQ        DI, SI
+	VMASKMOVPD  (SI)(BX*8), Y6, Y6
+	VFMADD231PD Y7, Y6, Y4
+	VFMADD231PD Y8, Y6, Y5
+	ADDQ        DI, SI
+	ADDQ        $+4, BX
+	SUBQ        $+4, DX
+	CMPQ        DX, $+1
+	JGE         loop4
+
+skip3:
+	MOVQ         sums_base+0(FP), AX
+	MOVQ         $+2, CX
 	MOVQ         $+4, DX
 	CMPQ         CX, DX
 	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     constants<>+8(SB), Y1, Y1
-	VMASKMOVPD   Y0, Y1, 8(AX)
-	VPERM2F128   $0x20, Y2, Y2, Y0
-	VPERM2F128   $0x31, Y2, Y2, Y1
+	VMOVQ        DX, X6
+	VPBROADCASTQ X6, Y6
+	VPCMPGTQ     constants<>+8(SB), Y6, Y6
+	VUNPCKLPD    Y1, Y0, Y7
+	VUNPCKHPD    Y1, Y0, Y0
+	VADDPD       Y0, Y7, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VMASKMOVPD   Y0, Y6, (AX)
+	VUNPCKLPD    Y3, Y2, Y0
+	VUNPCKHPD    Y3, Y2, Y1
 	VADDPD       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VMASKMOVPD   Y0, Y6, 16(AX)
+	VUNPCKLPD    Y5, Y4, Y0
+	VUNPCKHPD    Y5, Y4, Y1
 	VADDPD       Y1, Y0, Y0
-	MOVQ         $+1, CX
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VMASKMOVPD   Y0, Y6, 32(AX)
+	VZEROUPPER
+	RET
+
+// func dotsBrain3F64AVX2(sums []float64, a []float64, lda int, b []uint16, ldb int, depth int)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·dotsBrain3F64AVX2(SB), NOSPLIT, $32-96
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	VBROADCASTSD constants<>+0(SB), Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	MOVQ         b_base+56(FP), AX
+	MOVQ         ldb+80(FP), CX
+	IMUL3Q       $+2, CX, CX
+	ADDQ         AX, CX
+	MOVQ         depth+88(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         DX, $+4
+	JLT          skip1
+
+loop2:
+	PREFETCHT0  2048(AX)(BX*2)
+	VPMOVZXWD   (AX)(BX*2), X6
+	VPSLLD      $0x10, X6, X6
+	VCVTPS2PD   X6, Y6
+	PREFETCHT0  2048(CX)(BX*2)
+	VPMOVZXWD   (CX)(BX*2), X7
+	VPSLLD      $0x10, X7, X7
+	VCVTPS2PD   X7, Y7
+	MOVQ        a_base+24(FP), SI
+	MOVQ        lda+48(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI)(BX*8), Y8
+	VFMADD231PD Y6, Y8, Y0
+	VFMADD231PD Y7, Y8, Y1
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*8), Y8
+	VFMADD231PD Y6, Y8, Y2
+	VFMADD231PD Y7, Y8, Y3
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*8), Y8
+	VFMADD231PD Y6, Y8, Y4
+	VFMADD231PD Y7, Y8, Y5
+	ADDQ        DI, SI
+	ADDQ        $+4, BX
+	SUBQ        $+4, DX
+	CMPQ        DX, $+4
+	JGE         loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+4, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X6
+	VPBROADCASTQ X6, Y6
+	VPCMPGTQ     constants<>+8(SB), Y6, Y6
+	PREFETCHT0   2048(AX)(BX*2)
+	VBROADCASTSD constants<>+0(SB), Y7
+	VMOVUPS      X7, (SP)
+	LEAQ         (SP), DI
+	LEAQ         (AX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value1:
+	MOVWLZX      (R8)(R9*2), R10
+	MOVW         R10, (DI)(R9*2)
+	ADDQ         $+1, R9
+	CMPQ         R9, SI
+	JLT          value1
+	VMOVUPS      (SP), X7
+	VPMOVZXWD    X7, X7
+	VPSLLD       $0x10, X7, X7
+	VCVTPS2PD    X7, Y7
+	PREFETCHT0   2048(CX)(BX*2)
+	VBROADCASTSD constants<>+0(SB), Y8
+	VMOVUPS      X8, 16(SP)
+	LEAQ         16(SP), DI
+	LEAQ         (CX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value2:
+	MOVWLZX     (R8)(R9*2), R10
+	MOVW        R10, (DI)(R9*2)
+	ADDQ        $+1, R9
+	CMPQ        R9, SI
+	JLT         value2
+	VMOVUPS     16(SP), X8
+	VPMOVZXWD   X8, X8
+	VPSLLD      $0x10, X8, X8
+	VCVTPS2PD   X8, Y8
+	MOVQ        a_base+24(FP), SI
+	MOVQ        lda+48(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMASKMOVPD  (SI)(BX*8), Y6, Y9
+	VFMADD231PD Y7, Y9, Y0
+	VFMADD231PD Y8, Y9, Y1
+	ADDQ        DI, SI
+	VMASKMOVPD  (SI)(BX*8), Y6, Y9
+	VFMADD231PD Y7, Y9, Y2
+	VFMADD231PD Y8, Y9, Y3
+	ADDQ        DI, SI
+	VMASKMOVPD  (SI)(BX*8), Y6, Y6
+	VFMADD231PD Y7, Y6, Y4
+	VFMADD231PD Y8, Y6, Y5
+	ADDQ        DI, SI
+	ADDQ        $+4, BX
+	SUBQ        $+4, DX
+	CMPQ        DX, $+1
+	JGE         loop4
+
+skip3:
+	MOVQ         sums_base+0(FP), AX
+	MOVQ         $+2, CX
 	MOVQ         $+4, DX
 	CMPQ         CX, DX
 	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     constants<>+8(SB), Y1, Y1
-	VMASKMOVPD   Y0, Y1, 16(AX)
-	VPERM2F128   $0x20, Y3, Y3, Y0
-	VPERM2F128   $0x31, Y3, Y3, Y1
+	VMOVQ        DX, X6
+	VPBROADCASTQ X6, Y6
+	VPCMPGTQ     constants<>+8(SB), Y6, Y6
+	VUNPCKLPD    Y1, Y0, Y7
+	VUNPCKHPD    Y1, Y0, Y0
+	VADDPD       Y0, Y7, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VMASKMOVPD   Y0, Y6, (AX)
+	VUNPCKLPD    Y3, Y2, Y0
+	VUNPCKHPD    Y3, Y2, Y1
 	VADDPD       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VMASKMOVPD   Y0, Y6, 16(AX)
+	VUNPCKLPD    Y5, Y4, Y0
+	VUNPCKHPD    Y5, Y4, Y1
 	VADDPD       Y1, Y0, Y0
-	MOVQ         $+1, CX
-	MOVQ         $+4, DX
-	CMPQ         CX, DX
-	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     constants<>+8(SB), Y1, Y1
-	VMASKMOVPD   Y0, Y1, 24(AX)
-	VPERM2F128   $0x20, Y4, Y4, Y0
-	VPERM2F128   $0x31, Y4, Y4, Y1
-	VADDPD       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
-	VADDPD       Y1, Y0, Y0
-	MOVQ         $+1, CX
-	MOVQ         $+4, DX
-	CMPQ         CX, DX
-	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     constants<>+8(SB), Y1, Y1
-	VMASKMOVPD   Y0, Y1, 32(AX)
-	VPERM2F128   $0x20, Y5, Y5, Y0
-	VPERM2F128   $0x31, Y5, Y5, Y1
-	VADDPD       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
-	VADDPD       Y1, Y0, Y0
-	MOVQ         $+1, CX
-	MOVQ         $+4, DX
-	CMPQ         CX, DX
-	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     constants<>+8(SB), Y1, Y1
-	VMASKMOVPD   Y0, Y1, 40(AX)
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VMASKMOVPD   Y0, Y6, 32(AX)
 	VZEROUPPER
 	RET
 
@@ -9291,9 +12440,9 @@ TEXT ·dots4F64AVX2(SB), NOSPLIT, $0-96
 	JLT          skip1
 
 loop2:
-	PREFETCHT0  1024(AX)(BX*8)
+	PREFETCHT0  2048(AX)(BX*8)
 	VMOVUPS     (AX)(BX*8), Y8
-	PREFETCHT0  1024(CX)(BX*8)
+	PREFETCHT0  2048(CX)(BX*8)
 	VMOVUPS     (CX)(BX*8), Y9
 	MOVQ        a_base+24(FP), SI
 	MOVQ        lda+48(FP), DI
@@ -9330,9 +12479,9 @@ loop4:
 	VMOVQ        SI, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     constants<>+8(SB), Y8, Y8
-	PREFETCHT0   1024(AX)(BX*8)
+	PREFETCHT0   2048(AX)(BX*8)
 	VMASKMOVPD   (AX)(BX*8), Y8, Y9
-	PREFETCHT0   1024(CX)(BX*8)
+	PREFETCHT0   2048(CX)(BX*8)
 	VMASKMOVPD   (CX)(BX*8), Y8, Y10
 	MOVQ         a_base+24(FP), SI
 	MOVQ         lda+48(FP), DI
@@ -9360,110 +12509,361 @@ loop4:
 
 skip3:
 	MOVQ         sums_base+0(FP), AX
-	VPERM2F128   $0x20, Y0, Y0, Y8
-	VPERM2F128   $0x31, Y0, Y0, Y0
-	VADDPD       Y0, Y8, Y0
-	VUNPCKHPD    Y0, Y0, Y8
-	VADDPD       Y8, Y0, Y0
-	MOVQ         $+1, CX
+	MOVQ         $+2, CX
 	MOVQ         $+4, DX
 	CMPQ         CX, DX
 	CMOVQLT      CX, DX
 	VMOVQ        DX, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     constants<>+8(SB), Y8, Y8
+	VUNPCKLPD    Y1, Y0, Y9
+	VUNPCKHPD    Y1, Y0, Y0
+	VADDPD       Y0, Y9, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
 	VMASKMOVPD   Y0, Y8, (AX)
-	VPERM2F128   $0x20, Y1, Y1, Y0
-	VPERM2F128   $0x31, Y1, Y1, Y1
+	VUNPCKLPD    Y3, Y2, Y0
+	VUNPCKHPD    Y3, Y2, Y1
 	VADDPD       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VMASKMOVPD   Y0, Y8, 16(AX)
+	VUNPCKLPD    Y5, Y4, Y0
+	VUNPCKHPD    Y5, Y4, Y1
 	VADDPD       Y1, Y0, Y0
-	MOVQ         $+1, CX
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VMASKMOVPD   Y0, Y8, 32(AX)
+	VUNPCKLPD    Y7, Y6, Y0
+	VUNPCKHPD    Y7, Y6, Y1
+	VADDPD       Y1, Y0, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VMASKMOVPD   Y0, Y8, 48(AX)
+	VZEROUPPER
+	RET
+
+// func dotsHalf4F64AVX2(sums []float64, a []float64, lda int, b []uint16, ldb int, depth int)
+// Requires: AVX, AVX2, CMOV, F16C, FMA3, MMX+
+TEXT ·dotsHalf4F64AVX2(SB), NOSPLIT, $32-96
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	VBROADCASTSD constants<>+0(SB), Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	VBROADCASTSD constants<>+0(SB), Y6
+	VBROADCASTSD constants<>+0(SB), Y7
+	MOVQ         b_base+56(FP), AX
+	MOVQ         ldb+80(FP), CX
+	IMUL3Q       $+2, CX, CX
+	ADDQ         AX, CX
+	MOVQ         depth+88(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         DX, $+4
+	JLT          skip1
+
+loop2:
+	PREFETCHT0  2048(AX)(BX*2)
+	VCVTPH2PS   (AX)(BX*2), X8
+	VCVTPS2PD   X8, Y8
+	PREFETCHT0  2048(CX)(BX*2)
+	VCVTPH2PS   (CX)(BX*2), X9
+	VCVTPS2PD   X9, Y9
+	MOVQ        a_base+24(FP), SI
+	MOVQ        lda+48(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI)(BX*8), Y10
+	VFMADD231PD Y8, Y10, Y0
+	VFMADD231PD Y9, Y10, Y1
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*8), Y10
+	VFMADD231PD Y8, Y10, Y2
+	VFMADD231PD Y9, Y10, Y3
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*8), Y10
+	VFMADD231PD Y8, Y10, Y4
+	VFMADD231PD Y9, Y10, Y5
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*8), Y10
+	VFMADD231PD Y8, Y10, Y6
+	VFMADD231PD Y9, Y10, Y7
+	ADDQ        DI, SI
+	ADDQ        $+4, BX
+	SUBQ        $+4, DX
+	CMPQ        DX, $+4
+	JGE         loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+4, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X8
+	VPBROADCASTQ X8, Y8
+	VPCMPGTQ     constants<>+8(SB), Y8, Y8
+	PREFETCHT0   2048(AX)(BX*2)
+	VBROADCASTSD constants<>+0(SB), Y9
+	VMOVUPS      X9, (SP)
+	LEAQ         (SP), DI
+	LEAQ         (AX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value1:
+	MOVWLZX      (R8)(R9*2), R10
+	MOVW         R10, (DI)(R9*2)
+	ADDQ         $+1, R9
+	CMPQ         R9, SI
+	JLT          value1
+	VMOVUPS      (SP), X9
+	VCVTPH2PS    X9, X9
+	VCVTPS2PD    X9, Y9
+	PREFETCHT0   2048(CX)(BX*2)
+	VBROADCASTSD constants<>+0(SB), Y10
+	VMOVUPS      X10, 16(SP)
+	LEAQ         16(SP), DI
+	LEAQ         (CX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value2:
+	MOVWLZX     (R8)(R9*2), R10
+	MOVW        R10, (DI)(R9*2)
+	ADDQ        $+1, R9
+	CMPQ        R9, SI
+	JLT         value2
+	VMOVUPS     16(SP), X10
+	VCVTPH2PS   X10, X10
+	VCVTPS2PD   X10, Y10
+	MOVQ        a_base+24(FP), SI
+	MOVQ        lda+48(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMASKMOVPD  (SI)(BX*8), Y8, Y11
+	VFMADD231PD Y9, Y11, Y0
+	VFMADD231PD Y10, Y11, Y1
+	ADDQ        DI, SI
+	VMASKMOVPD  (SI)(BX*8), Y8, Y11
+	VFMADD231PD Y9, Y11, Y2
+	VFMADD231PD Y10, Y11, Y3
+	ADDQ        DI, SI
+	VMASKMOVPD  (SI)(BX*8), Y8, Y11
+	VFMADD231PD Y9, Y11, Y4
+	VFMADD231PD Y10, Y11, Y5
+	ADDQ        DI, SI
+	VMASKMOVPD  (SI)(BX*8), Y8, Y8
+	VFMADD231PD Y9, Y8, Y6
+	VFMADD231PD Y10, Y8, Y7
+	ADDQ        DI, SI
+	ADDQ        $+4, BX
+	SUBQ        $+4, DX
+	CMPQ        DX, $+1
+	JGE         loop4
+
+skip3:
+	MOVQ         sums_base+0(FP), AX
+	MOVQ         $+2, CX
 	MOVQ         $+4, DX
 	CMPQ         CX, DX
 	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     constants<>+8(SB), Y1, Y1
-	VMASKMOVPD   Y0, Y1, 8(AX)
-	VPERM2F128   $0x20, Y2, Y2, Y0
-	VPERM2F128   $0x31, Y2, Y2, Y1
+	VMOVQ        DX, X8
+	VPBROADCASTQ X8, Y8
+	VPCMPGTQ     constants<>+8(SB), Y8, Y8
+	VUNPCKLPD    Y1, Y0, Y9
+	VUNPCKHPD    Y1, Y0, Y0
+	VADDPD       Y0, Y9, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VMASKMOVPD   Y0, Y8, (AX)
+	VUNPCKLPD    Y3, Y2, Y0
+	VUNPCKHPD    Y3, Y2, Y1
 	VADDPD       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VMASKMOVPD   Y0, Y8, 16(AX)
+	VUNPCKLPD    Y5, Y4, Y0
+	VUNPCKHPD    Y5, Y4, Y1
 	VADDPD       Y1, Y0, Y0
-	MOVQ         $+1, CX
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VMASKMOVPD   Y0, Y8, 32(AX)
+	VUNPCKLPD    Y7, Y6, Y0
+	VUNPCKHPD    Y7, Y6, Y1
+	VADDPD       Y1, Y0, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VMASKMOVPD   Y0, Y8, 48(AX)
+	VZEROUPPER
+	RET
+
+// func dotsBrain4F64AVX2(sums []float64, a []float64, lda int, b []uint16, ldb int, depth int)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·dotsBrain4F64AVX2(SB), NOSPLIT, $32-96
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	VBROADCASTSD constants<>+0(SB), Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	VBROADCASTSD constants<>+0(SB), Y6
+	VBROADCASTSD constants<>+0(SB), Y7
+	MOVQ         b_base+56(FP), AX
+	MOVQ         ldb+80(FP), CX
+	IMUL3Q       $+2, CX, CX
+	ADDQ         AX, CX
+	MOVQ         depth+88(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         DX, $+4
+	JLT          skip1
+
+loop2:
+	PREFETCHT0  2048(AX)(BX*2)
+	VPMOVZXWD   (AX)(BX*2), X8
+	VPSLLD      $0x10, X8, X8
+	VCVTPS2PD   X8, Y8
+	PREFETCHT0  2048(CX)(BX*2)
+	VPMOVZXWD   (CX)(BX*2), X9
+	VPSLLD      $0x10, X9, X9
+	VCVTPS2PD   X9, Y9
+	MOVQ        a_base+24(FP), SI
+	MOVQ        lda+48(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI)(BX*8), Y10
+	VFMADD231PD Y8, Y10, Y0
+	VFMADD231PD Y9, Y10, Y1
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*8), Y10
+	VFMADD231PD Y8, Y10, Y2
+	VFMADD231PD Y9, Y10, Y3
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*8), Y10
+	VFMADD231PD Y8, Y10, Y4
+	VFMADD231PD Y9, Y10, Y5
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*8), Y10
+	VFMADD231PD Y8, Y10, Y6
+	VFMADD231PD Y9, Y10, Y7
+	ADDQ        DI, SI
+	ADDQ        $+4, BX
+	SUBQ        $+4, DX
+	CMPQ        DX, $+4
+	JGE         loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+4, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X8
+	VPBROADCASTQ X8, Y8
+	VPCMPGTQ     constants<>+8(SB), Y8, Y8
+	PREFETCHT0   2048(AX)(BX*2)
+	VBROADCASTSD constants<>+0(SB), Y9
+	VMOVUPS      X9, (SP)
+	LEAQ         (SP), DI
+	LEAQ         (AX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value1:
+	MOVWLZX      (R8)(R9*2), R10
+	MOVW         R10, (DI)(R9*2)
+	ADDQ         $+1, R9
+	CMPQ         R9, SI
+	JLT          value1
+	VMOVUPS      (SP), X9
+	VPMOVZXWD    X9, X9
+	VPSLLD       $0x10, X9, X9
+	VCVTPS2PD    X9, Y9
+	PREFETCHT0   2048(CX)(BX*2)
+	VBROADCASTSD constants<>+0(SB), Y10
+	VMOVUPS      X10, 16(SP)
+	LEAQ         16(SP), DI
+	LEAQ         (CX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value2:
+	MOVWLZX     (R8)(R9*2), R10
+	MOVW        R10, (DI)(R9*2)
+	ADDQ        $+1, R9
+	CMPQ        R9, SI
+	JLT         value2
+	VMOVUPS     16(SP), X10
+	VPMOVZXWD   X10, X10
+	VPSLLD      $0x10, X10, X10
+	VCVTPS2PD   X10, Y10
+	MOVQ        a_base+24(FP), SI
+	MOVQ        lda+48(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMASKMOVPD  (SI)(BX*8), Y8, Y11
+	VFMADD231PD Y9, Y11, Y0
+	VFMADD231PD Y10, Y11, Y1
+	ADDQ        DI, SI
+	VMASKMOVPD  (SI)(BX*8), Y8, Y11
+	VFMADD231PD Y9, Y11, Y2
+	VFMADD231PD Y10, Y11, Y3
+	ADDQ        DI, SI
+	VMASKMOVPD  (SI)(BX*8), Y8, Y11
+	VFMADD231PD Y9, Y11, Y4
+	VFMADD231PD Y10, Y11, Y5
+	ADDQ        DI, SI
+	VMASKMOVPD  (SI)(BX*8), Y8, Y8
+	VFMADD231PD Y9, Y8, Y6
+	VFMADD231PD Y10, Y8, Y7
+	ADDQ        DI, SI
+	ADDQ        $+4, BX
+	SUBQ        $+4, DX
+	CMPQ        DX, $+1
+	JGE         loop4
+
+skip3:
+	MOVQ         sums_base+0(FP), AX
+	MOVQ         $+2, CX
 	MOVQ         $+4, DX
 	CMPQ         CX, DX
 	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     constants<>+8(SB), Y1, Y1
-	VMASKMOVPD   Y0, Y1, 16(AX)
-	VPERM2F128   $0x20, Y3, Y3, Y0
-	VPERM2F128   $0x31, Y3, Y3, Y1
+	VMOVQ        DX, X8
+	VPBROADCASTQ X8, Y8
+	VPCMPGTQ     constants<>+8(SB), Y8, Y8
+	VUNPCKLPD    Y1, Y0, Y9
+	VUNPCKHPD    Y1, Y0, Y0
+	VADDPD       Y0, Y9, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VMASKMOVPD   Y0, Y8, (AX)
+	VUNPCKLPD    Y3, Y2, Y0
+	VUNPCKHPD    Y3, Y2, Y1
 	VADDPD       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VMASKMOVPD   Y0, Y8, 16(AX)
+	VUNPCKLPD    Y5, Y4, Y0
+	VUNPCKHPD    Y5, Y4, Y1
 	VADDPD       Y1, Y0, Y0
-	MOVQ         $+1, CX
-	MOVQ         $+4, DX
-	CMPQ         CX, DX
-	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     constants<>+8(SB), Y1, Y1
-	VMASKMOVPD   Y0, Y1, 24(AX)
-	VPERM2F128   $0x20, Y4, Y4, Y0
-	VPERM2F128   $0x31, Y4, Y4, Y1
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VMASKMOVPD   Y0, Y8, 32(AX)
+	VUNPCKLPD    Y7, Y6, Y0
+	VUNPCKHPD    Y7, Y6, Y1
 	VADDPD       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
-	VADDPD       Y1, Y0, Y0
-	MOVQ         $+1, CX
-	MOVQ         $+4, DX
-	CMPQ         CX, DX
-	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     constants<>+8(SB), Y1, Y1
-	VMASKMOVPD   Y0, Y1, 32(AX)
-	VPERM2F128   $0x20, Y5, Y5, Y0
-	VPERM2F128   $0x31, Y5, Y5, Y1
-	VADDPD       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
-	VADDPD       Y1, Y0, Y0
-	MOVQ         $+1, CX
-	MOVQ         $+4, DX
-	CMPQ         CX, DX
-	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     constants<>+8(SB), Y1, Y1
-	VMASKMOVPD   Y0, Y1, 40(AX)
-	VPERM2F128   $0x20, Y6, Y6, Y0
-	VPERM2F128   $0x31, Y6, Y6, Y1
-	VADDPD       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
-	VADDPD       Y1, Y0, Y0
-	MOVQ         $+1, CX
-	MOVQ         $+4, DX
-	CMPQ         CX, DX
-	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     constants<>+8(SB), Y1, Y1
-	VMASKMOVPD   Y0, Y1, 48(AX)
-	VPERM2F128   $0x20, Y7, Y7, Y0
-	VPERM2F128   $0x31, Y7, Y7, Y1
-	VADDPD       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
-	VADDPD       Y1, Y0, Y0
-	MOVQ         $+1, CX
-	MOVQ         $+4, DX
-	CMPQ         CX, DX
-	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     constants<>+8(SB), Y1, Y1
-	VMASKMOVPD   Y0, Y1, 56(AX)
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VMASKMOVPD   Y0, Y8, 48(AX)
 	VZEROUPPER
 	RET
 
@@ -10119,9 +13519,9 @@ TEXT ·dots5F64AVX2(SB), NOSPLIT, $0-96
 	JLT          skip1
 
 loop2:
-	PREFETCHT0  1024(AX)(BX*8)
+	PREFETCHT0  2048(AX)(BX*8)
 	VMOVUPS     (AX)(BX*8), Y10
-	PREFETCHT0  1024(CX)(BX*8)
+	PREFETCHT0  2048(CX)(BX*8)
 	VMOVUPS     (CX)(BX*8), Y11
 	MOVQ        a_base+24(FP), SI
 	MOVQ        lda+48(FP), DI
@@ -10162,9 +13562,9 @@ loop4:
 	VMOVQ        SI, X10
 	VPBROADCASTQ X10, Y10
 	VPCMPGTQ     constants<>+8(SB), Y10, Y10
-	PREFETCHT0   1024(AX)(BX*8)
+	PREFETCHT0   2048(AX)(BX*8)
 	VMASKMOVPD   (AX)(BX*8), Y10, Y11
-	PREFETCHT0   1024(CX)(BX*8)
+	PREFETCHT0   2048(CX)(BX*8)
 	VMASKMOVPD   (CX)(BX*8), Y10, Y12
 	MOVQ         a_base+24(FP), SI
 	MOVQ         lda+48(FP), DI
@@ -10196,136 +13596,402 @@ loop4:
 
 skip3:
 	MOVQ         sums_base+0(FP), AX
-	VPERM2F128   $0x20, Y0, Y0, Y10
-	VPERM2F128   $0x31, Y0, Y0, Y0
-	VADDPD       Y0, Y10, Y0
-	VUNPCKHPD    Y0, Y0, Y10
-	VADDPD       Y10, Y0, Y0
-	MOVQ         $+1, CX
+	MOVQ         $+2, CX
 	MOVQ         $+4, DX
 	CMPQ         CX, DX
 	CMOVQLT      CX, DX
 	VMOVQ        DX, X10
 	VPBROADCASTQ X10, Y10
 	VPCMPGTQ     constants<>+8(SB), Y10, Y10
+	VUNPCKLPD    Y1, Y0, Y11
+	VUNPCKHPD    Y1, Y0, Y0
+	VADDPD       Y0, Y11, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
 	VMASKMOVPD   Y0, Y10, (AX)
-	VPERM2F128   $0x20, Y1, Y1, Y0
-	VPERM2F128   $0x31, Y1, Y1, Y1
+	VUNPCKLPD    Y3, Y2, Y0
+	VUNPCKHPD    Y3, Y2, Y1
 	VADDPD       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VMASKMOVPD   Y0, Y10, 16(AX)
+	VUNPCKLPD    Y5, Y4, Y0
+	VUNPCKHPD    Y5, Y4, Y1
 	VADDPD       Y1, Y0, Y0
-	MOVQ         $+1, CX
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VMASKMOVPD   Y0, Y10, 32(AX)
+	VUNPCKLPD    Y7, Y6, Y0
+	VUNPCKHPD    Y7, Y6, Y1
+	VADDPD       Y1, Y0, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VMASKMOVPD   Y0, Y10, 48(AX)
+	VUNPCKLPD    Y9, Y8, Y0
+	VUNPCKHPD    Y9, Y8, Y1
+	VADDPD       Y1, Y0, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VMASKMOVPD   Y0, Y10, 64(AX)
+	VZEROUPPER
+	RET
+
+// func dotsHalf5F64AVX2(sums []float64, a []float64, lda int, b []uint16, ldb int, depth int)
+// Requires: AVX, AVX2, CMOV, F16C, FMA3, MMX+
+TEXT ·dotsHalf5F64AVX2(SB), NOSPLIT, $32-96
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	VBROADCASTSD constants<>+0(SB), Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	VBROADCASTSD constants<>+0(SB), Y6
+	VBROADCASTSD constants<>+0(SB), Y7
+	VBROADCASTSD constants<>+0(SB), Y8
+	VBROADCASTSD constants<>+0(SB), Y9
+	MOVQ         b_base+56(FP), AX
+	MOVQ         ldb+80(FP), CX
+	IMUL3Q       $+2, CX, CX
+	ADDQ         AX, CX
+	MOVQ         depth+88(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         DX, $+4
+	JLT          skip1
+
+loop2:
+	PREFETCHT0  2048(AX)(BX*2)
+	VCVTPH2PS   (AX)(BX*2), X10
+	VCVTPS2PD   X10, Y10
+	PREFETCHT0  2048(CX)(BX*2)
+	VCVTPH2PS   (CX)(BX*2), X11
+	VCVTPS2PD   X11, Y11
+	MOVQ        a_base+24(FP), SI
+	MOVQ        lda+48(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI)(BX*8), Y12
+	VFMADD231PD Y10, Y12, Y0
+	VFMADD231PD Y11, Y12, Y1
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*8), Y12
+	VFMADD231PD Y10, Y12, Y2
+	VFMADD231PD Y11, Y12, Y3
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*8), Y12
+	VFMADD231PD Y10, Y12, Y4
+	VFMADD231PD Y11, Y12, Y5
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*8), Y12
+	VFMADD231PD Y10, Y12, Y6
+	VFMADD231PD Y11, Y12, Y7
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*8), Y12
+	VFMADD231PD Y10, Y12, Y8
+	VFMADD231PD Y11, Y12, Y9
+	ADDQ        DI, SI
+	ADDQ        $+4, BX
+	SUBQ        $+4, DX
+	CMPQ        DX, $+4
+	JGE         loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+4, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X10
+	VPBROADCASTQ X10, Y10
+	VPCMPGTQ     constants<>+8(SB), Y10, Y10
+	PREFETCHT0   2048(AX)(BX*2)
+	VBROADCASTSD constants<>+0(SB), Y11
+	VMOVUPS      X11, (SP)
+	LEAQ         (SP), DI
+	LEAQ         (AX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value1:
+	MOVWLZX      (R8)(R9*2), R10
+	MOVW         R10, (DI)(R9*2)
+	ADDQ         $+1, R9
+	CMPQ         R9, SI
+	JLT          value1
+	VMOVUPS      (SP), X11
+	VCVTPH2PS    X11, X11
+	VCVTPS2PD    X11, Y11
+	PREFETCHT0   2048(CX)(BX*2)
+	VBROADCASTSD constants<>+0(SB), Y12
+	VMOVUPS      X12, 16(SP)
+	LEAQ         16(SP), DI
+	LEAQ         (CX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value2:
+	MOVWLZX     (R8)(R9*2), R10
+	MOVW        R10, (DI)(R9*2)
+	ADDQ        $+1, R9
+	CMPQ        R9, SI
+	JLT         value2
+	VMOVUPS     16(SP), X12
+	VCVTPH2PS   X12, X12
+	VCVTPS2PD   X12, Y12
+	MOVQ        a_base+24(FP), SI
+	MOVQ        lda+48(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMASKMOVPD  (SI)(BX*8), Y10, Y13
+	VFMADD231PD Y11, Y13, Y0
+	VFMADD231PD Y12, Y13, Y1
+	ADDQ        DI, SI
+	VMASKMOVPD  (SI)(BX*8), Y10, Y13
+	VFMADD231PD Y11, Y13, Y2
+	VFMADD231PD Y12, Y13, Y3
+	ADDQ        DI, SI
+	VMASKMOVPD  (SI)(BX*8), Y10, Y13
+	VFMADD231PD Y11, Y13, Y4
+	VFMADD231PD Y12, Y13, Y5
+	ADDQ        DI, SI
+	VMASKMOVPD  (SI)(BX*8), Y10, Y13
+	VFMADD231PD Y11, Y13, Y6
+	VFMADD231PD Y12, Y13, Y7
+	ADDQ        DI, SI
+	VMASKMOVPD  (SI)(BX*8), Y10, Y10
+	VFMADD231PD Y11, Y10, Y8
+	VFMADD231PD Y12, Y10, Y9
+	ADDQ        DI, SI
+	ADDQ        $+4, BX
+	SUBQ        $+4, DX
+	CMPQ        DX, $+1
+	JGE         loop4
+
+skip3:
+	MOVQ         sums_base+0(FP), AX
+	MOVQ         $+2, CX
 	MOVQ         $+4, DX
 	CMPQ         CX, DX
 	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     constants<>+8(SB), Y1, Y1
-	VMASKMOVPD   Y0, Y1, 8(AX)
-	VPERM2F128   $0x20, Y2, Y2, Y0
-	VPERM2F128   $0x31, Y2, Y2, Y1
+	VMOVQ        DX, X10
+	VPBROADCASTQ X10, Y10
+	VPCMPGTQ     constants<>+8(SB), Y10, Y10
+	VUNPCKLPD    Y1, Y0, Y11
+	VUNPCKHPD    Y1, Y0, Y0
+	VADDPD       Y0, Y11, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VMASKMOVPD   Y0, Y10, (AX)
+	VUNPCKLPD    Y3, Y2, Y0
+	VUNPCKHPD    Y3, Y2, Y1
 	VADDPD       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VMASKMOVPD   Y0, Y10, 16(AX)
+	VUNPCKLPD    Y5, Y4, Y0
+	VUNPCKHPD    Y5, Y4, Y1
 	VADDPD       Y1, Y0, Y0
-	MOVQ         $+1, CX
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VMASKMOVPD   Y0, Y10, 32(AX)
+	VUNPCKLPD    Y7, Y6, Y0
+	VUNPCKHPD    Y7, Y6, Y1
+	VADDPD       Y1, Y0, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VMASKMOVPD   Y0, Y10, 48(AX)
+	VUNPCKLPD    Y9, Y8, Y0
+	VUNPCKHPD    Y9, Y8, Y1
+	VADDPD       Y1, Y0, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VMASKMOVPD   Y0, Y10, 64(AX)
+	VZEROUPPER
+	RET
+
+// func dotsBrain5F64AVX2(sums []float64, a []float64, lda int, b []uint16, ldb int, depth int)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·dotsBrain5F64AVX2(SB), NOSPLIT, $32-96
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	VBROADCASTSD constants<>+0(SB), Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	VBROADCASTSD constants<>+0(SB), Y6
+	VBROADCASTSD constants<>+0(SB), Y7
+	VBROADCASTSD constants<>+0(SB), Y8
+	VBROADCASTSD constants<>+0(SB), Y9
+	MOVQ         b_base+56(FP), AX
+	MOVQ         ldb+80(FP), CX
+	IMUL3Q       $+2, CX, CX
+	ADDQ         AX, CX
+	MOVQ         depth+88(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         DX, $+4
+	JLT          skip1
+
+loop2:
+	PREFETCHT0  2048(AX)(BX*2)
+	VPMOVZXWD   (AX)(BX*2), X10
+	VPSLLD      $0x10, X10, X10
+	VCVTPS2PD   X10, Y10
+	PREFETCHT0  2048(CX)(BX*2)
+	VPMOVZXWD   (CX)(BX*2), X11
+	VPSLLD      $0x10, X11, X11
+	VCVTPS2PD   X11, Y11
+	MOVQ        a_base+24(FP), SI
+	MOVQ        lda+48(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI)(BX*8), Y12
+	VFMADD231PD Y10, Y12, Y0
+	VFMADD231PD Y11, Y12, Y1
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*8), Y12
+	VFMADD231PD Y10, Y12, Y2
+	VFMADD231PD Y11, Y12, Y3
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*8), Y12
+	VFMADD231PD Y10, Y12, Y4
+	VFMADD231PD Y11, Y12, Y5
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*8), Y12
+	VFMADD231PD Y10, Y12, Y6
+	VFMADD231PD Y11, Y12, Y7
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*8), Y12
+	VFMADD231PD Y10, Y12, Y8
+	VFMADD231PD Y11, Y12, Y9
+	ADDQ        DI, SI
+	ADDQ        $+4, BX
+	SUBQ        $+4, DX
+	CMPQ        DX, $+4
+	JGE         loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+4, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X10
+	VPBROADCASTQ X10, Y10
+	VPCMPGTQ     constants<>+8(SB), Y10, Y10
+	PREFETCHT0   2048(AX)(BX*2)
+	VBROADCASTSD constants<>+0(SB), Y11
+	VMOVUPS      X11, (SP)
+	LEAQ         (SP), DI
+	LEAQ         (AX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value1:
+	MOVWLZX      (R8)(R9*2), R10
+	MOVW         R10, (DI)(R9*2)
+	ADDQ         $+1, R9
+	CMPQ         R9, SI
+	JLT          value1
+	VMOVUPS      (SP), X11
+	VPMOVZXWD    X11, X11
+	VPSLLD       $0x10, X11, X11
+	VCVTPS2PD    X11, Y11
+	PREFETCHT0   2048(CX)(BX*2)
+	VBROADCASTSD constants<>+0(SB), Y12
+	VMOVUPS      X12, 16(SP)
+	LEAQ         16(SP), DI
+	LEAQ         (CX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value2:
+	MOVWLZX     (R8)(R9*2), R10
+	MOVW        R10, (DI)(R9*2)
+	ADDQ        $+1, R9
+	CMPQ        R9, SI
+	JLT         value2
+	VMOVUPS     16(SP), X12
+	VPMOVZXWD   X12, X12
+	VPSLLD      $0x10, X12, X12
+	VCVTPS2PD   X12, Y12
+	MOVQ        a_base+24(FP), SI
+	MOVQ        lda+48(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMASKMOVPD  (SI)(BX*8), Y10, Y13
+	VFMADD231PD Y11, Y13, Y0
+	VFMADD231PD Y12, Y13, Y1
+	ADDQ        DI, SI
+	VMASKMOVPD  (SI)(BX*8), Y10, Y13
+	VFMADD231PD Y11, Y13, Y2
+	VFMADD231PD Y12, Y13, Y3
+	ADDQ        DI, SI
+	VMASKMOVPD  (SI)(BX*8), Y10, Y13
+	VFMADD231PD Y11, Y13, Y4
+	VFMADD231PD Y12, Y13, Y5
+	ADDQ        DI, SI
+	VMASKMOVPD  (SI)(BX*8), Y10, Y13
+	VFMADD231PD Y11, Y13, Y6
+	VFMADD231PD Y12, Y13, Y7
+	ADDQ        DI, SI
+	VMASKMOVPD  (SI)(BX*8), Y10, Y10
+	VFMADD231PD Y11, Y10, Y8
+	VFMADD231PD Y12, Y10, Y9
+	ADDQ        DI, SI
+	ADDQ        $+4, BX
+	SUBQ        $+4, DX
+	CMPQ        DX, $+1
+	JGE         loop4
+
+skip3:
+	MOVQ         sums_base+0(FP), AX
+	MOVQ         $+2, CX
 	MOVQ         $+4, DX
 	CMPQ         CX, DX
 	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     constants<>+8(SB), Y1, Y1
-	VMASKMOVPD   Y0, Y1, 16(AX)
-	VPERM2F128   $0x20, Y3, Y3, Y0
-	VPERM2F128   $0x31, Y3, Y3, Y1
+	VMOVQ        DX, X10
+	VPBROADCASTQ X10, Y10
+	VPCMPGTQ     constants<>+8(SB), Y10, Y10
+	VUNPCKLPD    Y1, Y0, Y11
+	VUNPCKHPD    Y1, Y0, Y0
+	VADDPD       Y0, Y11, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VMASKMOVPD   Y0, Y10, (AX)
+	VUNPCKLPD    Y3, Y2, Y0
+	VUNPCKHPD    Y3, Y2, Y1
 	VADDPD       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VMASKMOVPD   Y0, Y10, 16(AX)
+	VUNPCKLPD    Y5, Y4, Y0
+	VUNPCKHPD    Y5, Y4, Y1
 	VADDPD       Y1, Y0, Y0
-	MOVQ         $+1, CX
-	MOVQ         $+4, DX
-	CMPQ         CX, DX
-	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     constants<>+8(SB), Y1, Y1
-	VMASKMOVPD   Y0, Y1, 24(AX)
-	VPERM2F128   $0x20, Y4, Y4, Y0
-	VPERM2F128   $0x31, Y4, Y4, Y1
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VMASKMOVPD   Y0, Y10, 32(AX)
+	VUNPCKLPD    Y7, Y6, Y0
+	VUNPCKHPD    Y7, Y6, Y1
 	VADDPD       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VMASKMOVPD   Y0, Y10, 48(AX)
+	VUNPCKLPD    Y9, Y8, Y0
+	VUNPCKHPD    Y9, Y8, Y1
 	VADDPD       Y1, Y0, Y0
-	MOVQ         $+1, CX
-	MOVQ         $+4, DX
-	CMPQ         CX, DX
-	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     constants<>+8(SB), Y1, Y1
-	VMASKMOVPD   Y0, Y1, 32(AX)
-	VPERM2F128   $0x20, Y5, Y5, Y0
-	VPERM2F128   $0x31, Y5, Y5, Y1
-	VADDPD       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
-	VADDPD       Y1, Y0, Y0
-	MOVQ         $+1, CX
-	MOVQ         $+4, DX
-	CMPQ         CX, DX
-	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     constants<>+8(SB), Y1, Y1
-	VMASKMOVPD   Y0, Y1, 40(AX)
-	VPERM2F128   $0x20, Y6, Y6, Y0
-	VPERM2F128   $0x31, Y6, Y6, Y1
-	VADDPD       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
-	VADDPD       Y1, Y0, Y0
-	MOVQ         $+1, CX
-	MOVQ         $+4, DX
-	CMPQ         CX, DX
-	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     constants<>+8(SB), Y1, Y1
-	VMASKMOVPD   Y0, Y1, 48(AX)
-	VPERM2F128   $0x20, Y7, Y7, Y0
-	VPERM2F128   $0x31, Y7, Y7, Y1
-	VADDPD       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
-	VADDPD       Y1, Y0, Y0
-	MOVQ         $+1, CX
-	MOVQ         $+4, DX
-	CMPQ         CX, DX
-	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     constants<>+8(SB), Y1, Y1
-	VMASKMOVPD   Y0, Y1, 56(AX)
-	VPERM2F128   $0x20, Y8, Y8, Y0
-	VPERM2F128   $0x31, Y8, Y8, Y1
-	VADDPD       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
-	VADDPD       Y1, Y0, Y0
-	MOVQ         $+1, CX
-	MOVQ         $+4, DX
-	CMPQ         CX, DX
-	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     constants<>+8(SB), Y1, Y1
-	VMASKMOVPD   Y0, Y1, 64(AX)
-	VPERM2F128   $0x20, Y9, Y9, Y0
-	VPERM2F128   $0x31, Y9, Y9, Y1
-	VADDPD       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
-	VADDPD       Y1, Y0, Y0
-	MOVQ         $+1, CX
-	MOVQ         $+4, DX
-	CMPQ         CX, DX
-	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     constants<>+8(SB), Y1, Y1
-	VMASKMOVPD   Y0, Y1, 72(AX)
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VMASKMOVPD   Y0, Y10, 64(AX)
 	VZEROUPPER
 	RET
 
@@ -11056,9 +14722,9 @@ TEXT ·dots6F64AVX2(SB), NOSPLIT, $0-96
 	JLT          skip1
 
 loop2:
-	PREFETCHT0  1024(AX)(BX*8)
+	PREFETCHT0  2048(AX)(BX*8)
 	VMOVUPS     (AX)(BX*8), Y12
-	PREFETCHT0  1024(CX)(BX*8)
+	PREFETCHT0  2048(CX)(BX*8)
 	VMOVUPS     (CX)(BX*8), Y13
 	MOVQ        a_base+24(FP), SI
 	MOVQ        lda+48(FP), DI
@@ -11103,9 +14769,9 @@ loop4:
 	VMOVQ        SI, X12
 	VPBROADCASTQ X12, Y12
 	VPCMPGTQ     constants<>+8(SB), Y12, Y12
-	PREFETCHT0   1024(AX)(BX*8)
+	PREFETCHT0   2048(AX)(BX*8)
 	VMASKMOVPD   (AX)(BX*8), Y12, Y13
-	PREFETCHT0   1024(CX)(BX*8)
+	PREFETCHT0   2048(CX)(BX*8)
 	VMASKMOVPD   (CX)(BX*8), Y12, Y14
 	MOVQ         a_base+24(FP), SI
 	MOVQ         lda+48(FP), DI
@@ -11141,162 +14807,443 @@ loop4:
 
 skip3:
 	MOVQ         sums_base+0(FP), AX
-	VPERM2F128   $0x20, Y0, Y0, Y12
-	VPERM2F128   $0x31, Y0, Y0, Y0
-	VADDPD       Y0, Y12, Y0
-	VUNPCKHPD    Y0, Y0, Y12
-	VADDPD       Y12, Y0, Y0
-	MOVQ         $+1, CX
+	MOVQ         $+2, CX
 	MOVQ         $+4, DX
 	CMPQ         CX, DX
 	CMOVQLT      CX, DX
 	VMOVQ        DX, X12
 	VPBROADCASTQ X12, Y12
 	VPCMPGTQ     constants<>+8(SB), Y12, Y12
+	VUNPCKLPD    Y1, Y0, Y13
+	VUNPCKHPD    Y1, Y0, Y0
+	VADDPD       Y0, Y13, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
 	VMASKMOVPD   Y0, Y12, (AX)
-	VPERM2F128   $0x20, Y1, Y1, Y0
-	VPERM2F128   $0x31, Y1, Y1, Y1
+	VUNPCKLPD    Y3, Y2, Y0
+	VUNPCKHPD    Y3, Y2, Y1
 	VADDPD       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VMASKMOVPD   Y0, Y12, 16(AX)
+	VUNPCKLPD    Y5, Y4, Y0
+	VUNPCKHPD    Y5, Y4, Y1
 	VADDPD       Y1, Y0, Y0
-	MOVQ         $+1, CX
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VMASKMOVPD   Y0, Y12, 32(AX)
+	VUNPCKLPD    Y7, Y6, Y0
+	VUNPCKHPD    Y7, Y6, Y1
+	VADDPD       Y1, Y0, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VMASKMOVPD   Y0, Y12, 48(AX)
+	VUNPCKLPD    Y9, Y8, Y0
+	VUNPCKHPD    Y9, Y8, Y1
+	VADDPD       Y1, Y0, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VMASKMOVPD   Y0, Y12, 64(AX)
+	VUNPCKLPD    Y11, Y10, Y0
+	VUNPCKHPD    Y11, Y10, Y1
+	VADDPD       Y1, Y0, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VMASKMOVPD   Y0, Y12, 80(AX)
+	VZEROUPPER
+	RET
+
+// func dotsHalf6F64AVX2(sums []float64, a []float64, lda int, b []uint16, ldb int, depth int)
+// Requires: AVX, AVX2, CMOV, F16C, FMA3, MMX+
+TEXT ·dotsHalf6F64AVX2(SB), NOSPLIT, $32-96
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	VBROADCASTSD constants<>+0(SB), Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	VBROADCASTSD constants<>+0(SB), Y6
+	VBROADCASTSD constants<>+0(SB), Y7
+	VBROADCASTSD constants<>+0(SB), Y8
+	VBROADCASTSD constants<>+0(SB), Y9
+	VBROADCASTSD constants<>+0(SB), Y10
+	VBROADCASTSD constants<>+0(SB), Y11
+	MOVQ         b_base+56(FP), AX
+	MOVQ         ldb+80(FP), CX
+	IMUL3Q       $+2, CX, CX
+	ADDQ         AX, CX
+	MOVQ         depth+88(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         DX, $+4
+	JLT          skip1
+
+loop2:
+	PREFETCHT0  2048(AX)(BX*2)
+	VCVTPH2PS   (AX)(BX*2), X12
+	VCVTPS2PD   X12, Y12
+	PREFETCHT0  2048(CX)(BX*2)
+	VCVTPH2PS   (CX)(BX*2), X13
+	VCVTPS2PD   X13, Y13
+	MOVQ        a_base+24(FP), SI
+	MOVQ        lda+48(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI)(BX*8), Y14
+	VFMADD231PD Y12, Y14, Y0
+	VFMADD231PD Y13, Y14, Y1
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*8), Y14
+	VFMADD231PD Y12, Y14, Y2
+	VFMADD231PD Y13, Y14, Y3
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*8), Y14
+	VFMADD231PD Y12, Y14, Y4
+	VFMADD231PD Y13, Y14, Y5
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*8), Y14
+	VFMADD231PD Y12, Y14, Y6
+	VFMADD231PD Y13, Y14, Y7
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*8), Y14
+	VFMADD231PD Y12, Y14, Y8
+	VFMADD231PD Y13, Y14, Y9
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*8), Y14
+	VFMADD231PD Y12, Y14, Y10
+	VFMADD231PD Y13, Y14, Y11
+	ADDQ        DI, SI
+	ADDQ        $+4, BX
+	SUBQ        $+4, DX
+	CMPQ        DX, $+4
+	JGE         loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+4, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X12
+	VPBROADCASTQ X12, Y12
+	VPCMPGTQ     constants<>+8(SB), Y12, Y12
+	PREFETCHT0   2048(AX)(BX*2)
+	VBROADCASTSD constants<>+0(SB), Y13
+	VMOVUPS      X13, (SP)
+	LEAQ         (SP), DI
+	LEAQ         (AX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value1:
+	MOVWLZX      (R8)(R9*2), R10
+	MOVW         R10, (DI)(R9*2)
+	ADDQ         $+1, R9
+	CMPQ         R9, SI
+	JLT          value1
+	VMOVUPS      (SP), X13
+	VCVTPH2PS    X13, X13
+	VCVTPS2PD    X13, Y13
+	PREFETCHT0   2048(CX)(BX*2)
+	VBROADCASTSD constants<>+0(SB), Y14
+	VMOVUPS      X14, 16(SP)
+	LEAQ         16(SP), DI
+	LEAQ         (CX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value2:
+	MOVWLZX     (R8)(R9*2), R10
+	MOVW        R10, (DI)(R9*2)
+	ADDQ        $+1, R9
+	CMPQ        R9, SI
+	JLT         value2
+	VMOVUPS     16(SP), X14
+	VCVTPH2PS   X14, X14
+	VCVTPS2PD   X14, Y14
+	MOVQ        a_base+24(FP), SI
+	MOVQ        lda+48(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMASKMOVPD  (SI)(BX*8), Y12, Y15
+	VFMADD231PD Y13, Y15, Y0
+	VFMADD231PD Y14, Y15, Y1
+	ADDQ        DI, SI
+	VMASKMOVPD  (SI)(BX*8), Y12, Y15
+	VFMADD231PD Y13, Y15, Y2
+	VFMADD231PD Y14, Y15, Y3
+	ADDQ        DI, SI
+	VMASKMOVPD  (SI)(BX*8), Y12, Y15
+	VFMADD231PD Y13, Y15, Y4
+	VFMADD231PD Y14, Y15, Y5
+	ADDQ        DI, SI
+	VMASKMOVPD  (SI)(BX*8), Y12, Y15
+	VFMADD231PD Y13, Y15, Y6
+	VFMADD231PD Y14, Y15, Y7
+	ADDQ        DI, SI
+	VMASKMOVPD  (SI)(BX*8), Y12, Y15
+	VFMADD231PD Y13, Y15, Y8
+	VFMADD231PD Y14, Y15, Y9
+	ADDQ        DI, SI
+	VMASKMOVPD  (SI)(BX*8), Y12, Y12
+	VFMADD231PD Y13, Y12, Y10
+	VFMADD231PD Y14, Y12, Y11
+	ADDQ        DI, SI
+	ADDQ        $+4, BX
+	SUBQ        $+4, DX
+	CMPQ        DX, $+1
+	JGE         loop4
+
+skip3:
+	MOVQ         sums_base+0(FP), AX
+	MOVQ         $+2, CX
 	MOVQ         $+4, DX
 	CMPQ         CX, DX
 	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     constants<>+8(SB), Y1, Y1
-	VMASKMOVPD   Y0, Y1, 8(AX)
-	VPERM2F128   $0x20, Y2, Y2, Y0
-	VPERM2F128   $0x31, Y2, Y2, Y1
+	VMOVQ        DX, X12
+	VPBROADCASTQ X12, Y12
+	VPCMPGTQ     constants<>+8(SB), Y12, Y12
+	VUNPCKLPD    Y1, Y0, Y13
+	VUNPCKHPD    Y1, Y0, Y0
+	VADDPD       Y0, Y13, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VMASKMOVPD   Y0, Y12, (AX)
+	VUNPCKLPD    Y3, Y2, Y0
+	VUNPCKHPD    Y3, Y2, Y1
 	VADDPD       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VMASKMOVPD   Y0, Y12, 16(AX)
+	VUNPCKLPD    Y5, Y4, Y0
+	VUNPCKHPD    Y5, Y4, Y1
 	VADDPD       Y1, Y0, Y0
-	MOVQ         $+1, CX
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VMASKMOVPD   Y0, Y12, 32(AX)
+	VUNPCKLPD    Y7, Y6, Y0
+	VUNPCKHPD    Y7, Y6, Y1
+	VADDPD       Y1, Y0, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VMASKMOVPD   Y0, Y12, 48(AX)
+	VUNPCKLPD    Y9, Y8, Y0
+	VUNPCKHPD    Y9, Y8, Y1
+	VADDPD       Y1, Y0, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VMASKMOVPD   Y0, Y12, 64(AX)
+	VUNPCKLPD    Y11, Y10, Y0
+	VUNPCKHPD    Y11, Y10, Y1
+	VADDPD       Y1, Y0, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VMASKMOVPD   Y0, Y12, 80(AX)
+	VZEROUPPER
+	RET
+
+// func dotsBrain6F64AVX2(sums []float64, a []float64, lda int, b []uint16, ldb int, depth int)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·dotsBrain6F64AVX2(SB), NOSPLIT, $32-96
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	VBROADCASTSD constants<>+0(SB), Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	VBROADCASTSD constants<>+0(SB), Y6
+	VBROADCASTSD constants<>+0(SB), Y7
+	VBROADCASTSD constants<>+0(SB), Y8
+	VBROADCASTSD constants<>+0(SB), Y9
+	VBROADCASTSD constants<>+0(SB), Y10
+	VBROADCASTSD constants<>+0(SB), Y11
+	MOVQ         b_base+56(FP), AX
+	MOVQ         ldb+80(FP), CX
+	IMUL3Q       $+2, CX, CX
+	ADDQ         AX, CX
+	MOVQ         depth+88(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         DX, $+4
+	JLT          skip1
+
+loop2:
+	PREFETCHT0  2048(AX)(BX*2)
+	VPMOVZXWD   (AX)(BX*2), X12
+	VPSLLD      $0x10, X12, X12
+	VCVTPS2PD   X12, Y12
+	PREFETCHT0  2048(CX)(BX*2)
+	VPMOVZXWD   (CX)(BX*2), X13
+	VPSLLD      $0x10, X13, X13
+	VCVTPS2PD   X13, Y13
+	MOVQ        a_base+24(FP), SI
+	MOVQ        lda+48(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI)(BX*8), Y14
+	VFMADD231PD Y12, Y14, Y0
+	VFMADD231PD Y13, Y14, Y1
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*8), Y14
+	VFMADD231PD Y12, Y14, Y2
+	VFMADD231PD Y13, Y14, Y3
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*8), Y14
+	VFMADD231PD Y12, Y14, Y4
+	VFMADD231PD Y13, Y14, Y5
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*8), Y14
+	VFMADD231PD Y12, Y14, Y6
+	VFMADD231PD Y13, Y14, Y7
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*8), Y14
+	VFMADD231PD Y12, Y14, Y8
+	VFMADD231PD Y13, Y14, Y9
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*8), Y14
+	VFMADD231PD Y12, Y14, Y10
+	VFMADD231PD Y13, Y14, Y11
+	ADDQ        DI, SI
+	ADDQ        $+4, BX
+	SUBQ        $+4, DX
+	CMPQ        DX, $+4
+	JGE         loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+4, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X12
+	VPBROADCASTQ X12, Y12
+	VPCMPGTQ     constants<>+8(SB), Y12, Y12
+	PREFETCHT0   2048(AX)(BX*2)
+	VBROADCASTSD constants<>+0(SB), Y13
+	VMOVUPS      X13, (SP)
+	LEAQ         (SP), DI
+	LEAQ         (AX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value1:
+	MOVWLZX      (R8)(R9*2), R10
+	MOVW         R10, (DI)(R9*2)
+	ADDQ         $+1, R9
+	CMPQ         R9, SI
+	JLT          value1
+	VMOVUPS      (SP), X13
+	VPMOVZXWD    X13, X13
+	VPSLLD       $0x10, X13, X13
+	VCVTPS2PD    X13, Y13
+	PREFETCHT0   2048(CX)(BX*2)
+	VBROADCASTSD constants<>+0(SB), Y14
+	VMOVUPS      X14, 16(SP)
+	LEAQ         16(SP), DI
+	LEAQ         (CX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value2:
+	MOVWLZX     (R8)(R9*2), R10
+	MOVW        R10, (DI)(R9*2)
+	ADDQ        $+1, R9
+	CMPQ        R9, SI
+	JLT         value2
+	VMOVUPS     16(SP), X14
+	VPMOVZXWD   X14, X14
+	VPSLLD      $0x10, X14, X14
+	VCVTPS2PD   X14, Y14
+	MOVQ        a_base+24(FP), SI
+	MOVQ        lda+48(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMASKMOVPD  (SI)(BX*8), Y12, Y15
+	VFMADD231PD Y13, Y15, Y0
+	VFMADD231PD Y14, Y15, Y1
+	ADDQ        DI, SI
+	VMASKMOVPD  (SI)(BX*8), Y12, Y15
+	VFMADD231PD Y13, Y15, Y2
+	VFMADD231PD Y14, Y15, Y3
+	ADDQ        DI, SI
+	VMASKMOVPD  (SI)(BX*8), Y12, Y15
+	VFMADD231PD Y13, Y15, Y4
+	VFMADD231PD Y14, Y15, Y5
+	ADDQ        DI, SI
+	VMASKMOVPD  (SI)(BX*8), Y12, Y15
+	VFMADD231PD Y13, Y15, Y6
+	VFMADD231PD Y14, Y15, Y7
+	ADDQ        DI, SI
+	VMASKMOVPD  (SI)(BX*8), Y12, Y15
+	VFMADD231PD Y13, Y15, Y8
+	VFMADD231PD Y14, Y15, Y9
+	ADDQ        DI, SI
+	VMASKMOVPD  (SI)(BX*8), Y12, Y12
+	VFMADD231PD Y13, Y12, Y10
+	VFMADD231PD Y14, Y12, Y11
+	ADDQ        DI, SI
+	ADDQ        $+4, BX
+	SUBQ        $+4, DX
+	CMPQ        DX, $+1
+	JGE         loop4
+
+skip3:
+	MOVQ         sums_base+0(FP), AX
+	MOVQ         $+2, CX
 	MOVQ         $+4, DX
 	CMPQ         CX, DX
 	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     constants<>+8(SB), Y1, Y1
-	VMASKMOVPD   Y0, Y1, 16(AX)
-	VPERM2F128   $0x20, Y3, Y3, Y0
-	VPERM2F128   $0x31, Y3, Y3, Y1
+	VMOVQ        DX, X12
+	VPBROADCASTQ X12, Y12
+	VPCMPGTQ     constants<>+8(SB), Y12, Y12
+	VUNPCKLPD    Y1, Y0, Y13
+	VUNPCKHPD    Y1, Y0, Y0
+	VADDPD       Y0, Y13, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VMASKMOVPD   Y0, Y12, (AX)
+	VUNPCKLPD    Y3, Y2, Y0
+	VUNPCKHPD    Y3, Y2, Y1
 	VADDPD       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VMASKMOVPD   Y0, Y12, 16(AX)
+	VUNPCKLPD    Y5, Y4, Y0
+	VUNPCKHPD    Y5, Y4, Y1
 	VADDPD       Y1, Y0, Y0
-	MOVQ         $+1, CX
-	MOVQ         $+4, DX
-	CMPQ         CX, DX
-	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     constants<>+8(SB), Y1, Y1
-	VMASKMOVPD   Y0, Y1, 24(AX)
-	VPERM2F128   $0x20, Y4, Y4, Y0
-	VPERM2F128   $0x31, Y4, Y4, Y1
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VMASKMOVPD   Y0, Y12, 32(AX)
+	VUNPCKLPD    Y7, Y6, Y0
+	VUNPCKHPD    Y7, Y6, Y1
 	VADDPD       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VMASKMOVPD   Y0, Y12, 48(AX)
+	VUNPCKLPD    Y9, Y8, Y0
+	VUNPCKHPD    Y9, Y8, Y1
 	VADDPD       Y1, Y0, Y0
-	MOVQ         $+1, CX
-	MOVQ         $+4, DX
-	CMPQ         CX, DX
-	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     constants<>+8(SB), Y1, Y1
-	VMASKMOVPD   Y0, Y1, 32(AX)
-	VPERM2F128   $0x20, Y5, Y5, Y0
-	VPERM2F128   $0x31, Y5, Y5, Y1
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VMASKMOVPD   Y0, Y12, 64(AX)
+	VUNPCKLPD    Y11, Y10, Y0
+	VUNPCKHPD    Y11, Y10, Y1
 	VADDPD       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
-	VADDPD       Y1, Y0, Y0
-	MOVQ         $+1, CX
-	MOVQ         $+4, DX
-	CMPQ         CX, DX
-	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     constants<>+8(SB), Y1, Y1
-	VMASKMOVPD   Y0, Y1, 40(AX)
-	VPERM2F128   $0x20, Y6, Y6, Y0
-	VPERM2F128   $0x31, Y6, Y6, Y1
-	VADDPD       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
-	VADDPD       Y1, Y0, Y0
-	MOVQ         $+1, CX
-	MOVQ         $+4, DX
-	CMPQ         CX, DX
-	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     constants<>+8(SB), Y1, Y1
-	VMASKMOVPD   Y0, Y1, 48(AX)
-	VPERM2F128   $0x20, Y7, Y7, Y0
-	VPERM2F128   $0x31, Y7, Y7, Y1
-	VADDPD       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
-	VADDPD       Y1, Y0, Y0
-	MOVQ         $+1, CX
-	MOVQ         $+4, DX
-	CMPQ         CX, DX
-	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     constants<>+8(SB), Y1, Y1
-	VMASKMOVPD   Y0, Y1, 56(AX)
-	VPERM2F128   $0x20, Y8, Y8, Y0
-	VPERM2F128   $0x31, Y8, Y8, Y1
-	VADDPD       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
-	VADDPD       Y1, Y0, Y0
-	MOVQ         $+1, CX
-	MOVQ         $+4, DX
-	CMPQ         CX, DX
-	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     constants<>+8(SB), Y1, Y1
-	VMASKMOVPD   Y0, Y1, 64(AX)
-	VPERM2F128   $0x20, Y9, Y9, Y0
-	VPERM2F128   $0x31, Y9, Y9, Y1
-	VADDPD       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
-	VADDPD       Y1, Y0, Y0
-	MOVQ         $+1, CX
-	MOVQ         $+4, DX
-	CMPQ         CX, DX
-	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     constants<>+8(SB), Y1, Y1
-	VMASKMOVPD   Y0, Y1, 72(AX)
-	VPERM2F128   $0x20, Y10, Y10, Y0
-	VPERM2F128   $0x31, Y10, Y10, Y1
-	VADDPD       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
-	VADDPD       Y1, Y0, Y0
-	MOVQ         $+1, CX
-	MOVQ         $+4, DX
-	CMPQ         CX, DX
-	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     constants<>+8(SB), Y1, Y1
-	VMASKMOVPD   Y0, Y1, 80(AX)
-	VPERM2F128   $0x20, Y11, Y11, Y0
-	VPERM2F128   $0x31, Y11, Y11, Y1
-	VADDPD       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
-	VADDPD       Y1, Y0, Y0
-	MOVQ         $+1, CX
-	MOVQ         $+4, DX
-	CMPQ         CX, DX
-	CMOVQLT      CX, DX
-	VMOVQ        DX, X1
-	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     constants<>+8(SB), Y1, Y1
-	VMASKMOVPD   Y0, Y1, 88(AX)
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VMASKMOVPD   Y0, Y12, 80(AX)
 	VZEROUPPER
 	RET
 
@@ -11325,20 +15272,30 @@ loop4:
 	MOVQ         DX, DI
 	IMUL3Q       $+3, DI, DI
 	ADDQ         SI, DI
-	MOVQ         lead+144(FP), R8
-	ADDQ         CX, R8
-	MOVQ         b_base+72(FP), R9
-	MOVQ         ldb+96(FP), R10
-	IMUL3Q       $+8, R10, R10
-	MOVQ         step+64(FP), R11
-	IMUL3Q       $+8, R11, R11
-	MOVQ         depth+112(FP), R12
-	CMPQ         R12, $+1
-	JLT          skip5
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+8, R9, R9
+	MOVQ         depth+112(FP), R10
+	MOVQ         lead+144(FP), R11
+	ADDQ         SI, R11
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+192, R12, R12
+	ADDQ         AX, R12
+	MOVQ         $+6, R13
+	MOVQ         ldc+24(FP), R14
+	CMPQ         R14, $+8
+	JGE          skip5
+	MOVQ         $+0, R13
 
-loop6:
-	VMOVUPS      (R9), Y6
-	PREFETCHT1   (R8)
+skip5:
+	MOVQ step+64(FP), R14
+	CMPQ R14, $+1
+	JNE  skip6
+	CMPQ R10, $+8
+	JLT  skip7
+
+loop8:
+	VMOVUPS      (R8), Y6
 	VBROADCASTSD (SI), Y7
 	VFMADD231PD  Y6, Y7, Y0
 	VBROADCASTSD (SI)(DX*1), Y7
@@ -11351,37 +15308,181 @@ loop6:
 	VFMADD231PD  Y6, Y7, Y4
 	VBROADCASTSD (DI)(DX*2), Y7
 	VFMADD231PD  Y6, Y7, Y5
-	ADDQ         R11, SI
-	ADDQ         R11, DI
-	ADDQ         R10, R9
-	MOVQ         stride+152(FP), R13
-	ADDQ         R13, R8
-	SUBQ         $+1, R12
-	CMPQ         R12, $+1
-	JGE          loop6
+	ADDQ         R9, R8
+	VMOVUPS      (R8), Y6
+	VBROADCASTSD 8(SI), Y7
+	VFMADD231PD  Y6, Y7, Y0
+	VBROADCASTSD 8(SI)(DX*1), Y7
+	VFMADD231PD  Y6, Y7, Y1
+	VBROADCASTSD 8(SI)(DX*2), Y7
+	VFMADD231PD  Y6, Y7, Y2
+	VBROADCASTSD 8(DI), Y7
+	VFMADD231PD  Y6, Y7, Y3
+	VBROADCASTSD 8(DI)(DX*1), Y7
+	VFMADD231PD  Y6, Y7, Y4
+	VBROADCASTSD 8(DI)(DX*2), Y7
+	VFMADD231PD  Y6, Y7, Y5
+	ADDQ         R9, R8
+	PREFETCHT1   (R11)
+	MOVQ         stride+152(FP), R14
+	ADDQ         R14, R11
+	VMOVUPS      (R8), Y6
+	VBROADCASTSD 16(SI), Y7
+	VFMADD231PD  Y6, Y7, Y0
+	VBROADCASTSD 16(SI)(DX*1), Y7
+	VFMADD231PD  Y6, Y7, Y1
+	VBROADCASTSD 16(SI)(DX*2), Y7
+	VFMADD231PD  Y6, Y7, Y2
+	VBROADCASTSD 16(DI), Y7
+	VFMADD231PD  Y6, Y7, Y3
+	VBROADCASTSD 16(DI)(DX*1), Y7
+	VFMADD231PD  Y6, Y7, Y4
+	VBROADCASTSD 16(DI)(DX*2), Y7
+	VFMADD231PD  Y6, Y7, Y5
+	ADDQ         R9, R8
+	VMOVUPS      (R8), Y6
+	VBROADCASTSD 24(SI), Y7
+	VFMADD231PD  Y6, Y7, Y0
+	VBROADCASTSD 24(SI)(DX*1), Y7
+	VFMADD231PD  Y6, Y7, Y1
+	VBROADCASTSD 24(SI)(DX*2), Y7
+	VFMADD231PD  Y6, Y7, Y2
+	VBROADCASTSD 24(DI), Y7
+	VFMADD231PD  Y6, Y7, Y3
+	VBROADCASTSD 24(DI)(DX*1), Y7
+	VFMADD231PD  Y6, Y7, Y4
+	VBROADCASTSD 24(DI)(DX*2), Y7
+	VFMADD231PD  Y6, Y7, Y5
+	ADDQ         R9, R8
+	PREFETCHT1   (R11)
+	MOVQ         stride+152(FP), R14
+	ADDQ         R14, R11
+	VMOVUPS      (R8), Y6
+	VBROADCASTSD 32(SI), Y7
+	VFMADD231PD  Y6, Y7, Y0
+	VBROADCASTSD 32(SI)(DX*1), Y7
+	VFMADD231PD  Y6, Y7, Y1
+	VBROADCASTSD 32(SI)(DX*2), Y7
+	VFMADD231PD  Y6, Y7, Y2
+	VBROADCASTSD 32(DI), Y7
+	VFMADD231PD  Y6, Y7, Y3
+	VBROADCASTSD 32(DI)(DX*1), Y7
+	VFMADD231PD  Y6, Y7, Y4
+	VBROADCASTSD 32(DI)(DX*2), Y7
+	VFMADD231PD  Y6, Y7, Y5
+	ADDQ         R9, R8
+	VMOVUPS      (R8), Y6
+	VBROADCASTSD 40(SI), Y7
+	VFMADD231PD  Y6, Y7, Y0
+	VBROADCASTSD 40(SI)(DX*1), Y7
+	VFMADD231PD  Y6, Y7, Y1
+	VBROADCASTSD 40(SI)(DX*2), Y7
+	VFMADD231PD  Y6, Y7, Y2
+	VBROADCASTSD 40(DI), Y7
+	VFMADD231PD  Y6, Y7, Y3
+	VBROADCASTSD 40(DI)(DX*1), Y7
+	VFMADD231PD  Y6, Y7, Y4
+	VBROADCASTSD 40(DI)(DX*2), Y7
+	VFMADD231PD  Y6, Y7, Y5
+	ADDQ         R9, R8
+	PREFETCHT1   (R11)
+	MOVQ         stride+152(FP), R14
+	ADDQ         R14, R11
+	VMOVUPS      (R8), Y6
+	VBROADCASTSD 48(SI), Y7
+	VFMADD231PD  Y6, Y7, Y0
+	VBROADCASTSD 48(SI)(DX*1), Y7
+	VFMADD231PD  Y6, Y7, Y1
+	VBROADCASTSD 48(SI)(DX*2), Y7
+	VFMADD231PD  Y6, Y7, Y2
+	VBROADCASTSD 48(DI), Y7
+	VFMADD231PD  Y6, Y7, Y3
+	VBROADCASTSD 48(DI)(DX*1), Y7
+	VFMADD231PD  Y6, Y7, Y4
+	VBROADCASTSD 48(DI)(DX*2), Y7
+	VFMADD231PD  Y6, Y7, Y5
+	ADDQ         R9, R8
+	VMOVUPS      (R8), Y6
+	VBROADCASTSD 56(SI), Y7
+	VFMADD231PD  Y6, Y7, Y0
+	VBROADCASTSD 56(SI)(DX*1), Y7
+	VFMADD231PD  Y6, Y7, Y1
+	VBROADCASTSD 56(SI)(DX*2), Y7
+	VFMADD231PD  Y6, Y7, Y2
+	VBROADCASTSD 56(DI), Y7
+	VFMADD231PD  Y6, Y7, Y3
+	VBROADCASTSD 56(DI)(DX*1), Y7
+	VFMADD231PD  Y6, Y7, Y4
+	VBROADCASTSD 56(DI)(DX*2), Y7
+	VFMADD231PD  Y6, Y7, Y5
+	ADDQ         R9, R8
+	PREFETCHT1   (R11)
+	MOVQ         stride+152(FP), R14
+	ADDQ         R14, R11
+	CMPQ         R13, $+1
+	JLT          skip9
+	PREFETCHT1   (R12)
+	MOVQ         ldc+24(FP), R14
+	IMUL3Q       $+8, R14, R14
+	ADDQ         R14, R12
+	SUBQ         $+1, R13
 
-skip5:
-	MOVQ         ldc+24(FP), SI
-	IMUL3Q       $+192, SI, SI
-	ADDQ         AX, SI
-	MOVQ         ldc+24(FP), DI
-	IMUL3Q       $+8, DI, DI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
+skip9:
+	ADDQ $+64, SI
+	ADDQ $+64, DI
+	SUBQ $+8, R10
+	CMPQ R10, $+8
+	JGE  loop8
+
+skip7:
+skip6:
+	CMPQ R10, $+1
+	JLT  skip10
+
+loop11:
+	VMOVUPS      (R8), Y6
+	VBROADCASTSD (SI), Y7
+	VFMADD231PD  Y6, Y7, Y0
+	VBROADCASTSD (SI)(DX*1), Y7
+	VFMADD231PD  Y6, Y7, Y1
+	VBROADCASTSD (SI)(DX*2), Y7
+	VFMADD231PD  Y6, Y7, Y2
+	VBROADCASTSD (DI), Y7
+	VFMADD231PD  Y6, Y7, Y3
+	VBROADCASTSD (DI)(DX*1), Y7
+	VFMADD231PD  Y6, Y7, Y4
+	VBROADCASTSD (DI)(DX*2), Y7
+	VFMADD231PD  Y6, Y7, Y5
+	ADDQ         R9, R8
+	PREFETCHT1   (R11)
+	MOVQ         stride+152(FP), R14
+	ADDQ         R14, R11
+	MOVQ         step+64(FP), R14
+	IMUL3Q       $+8, R14, R14
+	ADDQ         R14, SI
+	ADDQ         R14, DI
+	SUBQ         $+1, R10
+	CMPQ         R10, $+1
+	JGE          loop11
+
+skip10:
+	CMPQ R13, $+1
+	JLT  skip12
+
+loop13:
+	PREFETCHT1 (R12)
+	MOVQ       ldc+24(FP), SI
+	IMUL3Q     $+8, SI, SI
+	ADDQ       SI, R12
+	SUBQ       $+1, R13
+	CMPQ       R13, $+1
+	JGE        loop13
+
+skip12:
 	VBROADCASTSD alpha+128(FP), Y6
 	MOVQ         add+136(FP), SI
 	CMPQ         SI, $+0
-	JNE          skip8
+	JNE          skip15
 	MOVQ         AX, SI
 	MOVQ         ldc+24(FP), DI
 	IMUL3Q       $+8, DI, DI
@@ -11403,9 +15504,9 @@ skip5:
 	VMULPD       Y6, Y5, Y0
 	VMOVUPS      Y0, (SI)
 	ADDQ         DI, SI
-	JMP          end7
+	JMP          end14
 
-skip8:
+skip15:
 	MOVQ        AX, SI
 	MOVQ        ldc+24(FP), DI
 	IMUL3Q      $+8, DI, DI
@@ -11434,7 +15535,7 @@ skip8:
 	VMOVUPS     Y0, (SI)
 	ADDQ        DI, SI
 
-end7:
+end14:
 	MOVQ   ldc+24(FP), SI
 	IMUL3Q $+48, SI, SI
 	ADDQ   SI, AX
@@ -11447,9 +15548,9 @@ end7:
 
 skip3:
 	CMPQ BX, $+5
-	JLT  skip9
+	JLT  skip16
 
-loop10:
+loop17:
 	VBROADCASTSD constants<>+0(SB), Y0
 	VBROADCASTSD constants<>+0(SB), Y1
 	VBROADCASTSD constants<>+0(SB), Y2
@@ -11459,20 +15560,27 @@ loop10:
 	MOVQ         DX, DI
 	IMUL3Q       $+3, DI, DI
 	ADDQ         SI, DI
-	MOVQ         lead+144(FP), R8
-	ADDQ         CX, R8
-	MOVQ         b_base+72(FP), R9
-	MOVQ         ldb+96(FP), R10
-	IMUL3Q       $+8, R10, R10
-	MOVQ         step+64(FP), R11
-	IMUL3Q       $+8, R11, R11
-	MOVQ         depth+112(FP), R12
-	CMPQ         R12, $+1
-	JLT          skip11
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+8, R9, R9
+	MOVQ         depth+112(FP), R10
+	MOVQ         lead+144(FP), R11
+	ADDQ         SI, R11
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+192, R12, R12
+	ADDQ         AX, R12
+	MOVQ         $+5, R13
+	MOVQ         ldc+24(FP), R14
+	CMPQ         R14, $+8
+	JGE          skip18
+	MOVQ         $+0, R13
 
-loop12:
-	VMOVUPS      (R9), Y5
-	PREFETCHT1   (R8)
+skip18:
+	CMPQ R10, $+1
+	JLT  skip19
+
+loop20:
+	VMOVUPS      (R8), Y5
 	VBROADCASTSD (SI), Y6
 	VFMADD231PD  Y5, Y6, Y0
 	VBROADCASTSD (SI)(DX*1), Y6
@@ -11483,35 +15591,36 @@ loop12:
 	VFMADD231PD  Y5, Y6, Y3
 	VBROADCASTSD (DI)(DX*1), Y6
 	VFMADD231PD  Y5, Y6, Y4
-	ADDQ         R11, SI
-	ADDQ         R11, DI
-	ADDQ         R10, R9
-	MOVQ         stride+152(FP), R13
-	ADDQ         R13, R8
-	SUBQ         $+1, R12
-	CMPQ         R12, $+1
-	JGE          loop12
+	ADDQ         R9, R8
+	PREFETCHT1   (R11)
+	MOVQ         stride+152(FP), R14
+	ADDQ         R14, R11
+	MOVQ         step+64(FP), R14
+	IMUL3Q       $+8, R14, R14
+	ADDQ         R14, SI
+	ADDQ         R14, DI
+	SUBQ         $+1, R10
+	CMPQ         R10, $+1
+	JGE          loop20
 
-skip11:
-	MOVQ         ldc+24(FP), SI
-	IMUL3Q       $+192, SI, SI
-	ADDQ         AX, SI
-	MOVQ         ldc+24(FP), DI
-	IMUL3Q       $+8, DI, DI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
+skip19:
+	CMPQ R13, $+1
+	JLT  skip21
+
+loop22:
+	PREFETCHT1 (R12)
+	MOVQ       ldc+24(FP), SI
+	IMUL3Q     $+8, SI, SI
+	ADDQ       SI, R12
+	SUBQ       $+1, R13
+	CMPQ       R13, $+1
+	JGE        loop22
+
+skip21:
 	VBROADCASTSD alpha+128(FP), Y5
 	MOVQ         add+136(FP), SI
 	CMPQ         SI, $+0
-	JNE          skip14
+	JNE          skip24
 	MOVQ         AX, SI
 	MOVQ         ldc+24(FP), DI
 	IMUL3Q       $+8, DI, DI
@@ -11530,9 +15639,9 @@ skip11:
 	VMULPD       Y5, Y4, Y0
 	VMOVUPS      Y0, (SI)
 	ADDQ         DI, SI
-	JMP          end13
+	JMP          end23
 
-skip14:
+skip24:
 	MOVQ        AX, SI
 	MOVQ        ldc+24(FP), DI
 	IMUL3Q      $+8, DI, DI
@@ -11557,7 +15666,7 @@ skip14:
 	VMOVUPS     Y0, (SI)
 	ADDQ        DI, SI
 
-end13:
+end23:
 	MOVQ   ldc+24(FP), SI
 	IMUL3Q $+40, SI, SI
 	ADDQ   SI, AX
@@ -11566,13 +15675,13 @@ end13:
 	ADDQ   SI, CX
 	SUBQ   $+5, BX
 	CMPQ   BX, $+5
-	JGE    loop10
+	JGE    loop17
 
-skip9:
+skip16:
 	CMPQ BX, $+4
-	JLT  skip15
+	JLT  skip25
 
-loop16:
+loop26:
 	VBROADCASTSD constants<>+0(SB), Y0
 	VBROADCASTSD constants<>+0(SB), Y1
 	VBROADCASTSD constants<>+0(SB), Y2
@@ -11581,20 +15690,27 @@ loop16:
 	MOVQ         DX, DI
 	IMUL3Q       $+3, DI, DI
 	ADDQ         SI, DI
-	MOVQ         lead+144(FP), R8
-	ADDQ         CX, R8
-	MOVQ         b_base+72(FP), R9
-	MOVQ         ldb+96(FP), R10
-	IMUL3Q       $+8, R10, R10
-	MOVQ         step+64(FP), R11
-	IMUL3Q       $+8, R11, R11
-	MOVQ         depth+112(FP), R12
-	CMPQ         R12, $+1
-	JLT          skip17
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+8, R9, R9
+	MOVQ         depth+112(FP), R10
+	MOVQ         lead+144(FP), R11
+	ADDQ         SI, R11
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+192, R12, R12
+	ADDQ         AX, R12
+	MOVQ         $+4, R13
+	MOVQ         ldc+24(FP), R14
+	CMPQ         R14, $+8
+	JGE          skip27
+	MOVQ         $+0, R13
 
-loop18:
-	VMOVUPS      (R9), Y4
-	PREFETCHT1   (R8)
+skip27:
+	CMPQ R10, $+1
+	JLT  skip28
+
+loop29:
+	VMOVUPS      (R8), Y4
 	VBROADCASTSD (SI), Y5
 	VFMADD231PD  Y4, Y5, Y0
 	VBROADCASTSD (SI)(DX*1), Y5
@@ -11603,33 +15719,36 @@ loop18:
 	VFMADD231PD  Y4, Y5, Y2
 	VBROADCASTSD (DI), Y5
 	VFMADD231PD  Y4, Y5, Y3
-	ADDQ         R11, SI
-	ADDQ         R11, DI
-	ADDQ         R10, R9
-	MOVQ         stride+152(FP), R13
-	ADDQ         R13, R8
-	SUBQ         $+1, R12
-	CMPQ         R12, $+1
-	JGE          loop18
+	ADDQ         R9, R8
+	PREFETCHT1   (R11)
+	MOVQ         stride+152(FP), R14
+	ADDQ         R14, R11
+	MOVQ         step+64(FP), R14
+	IMUL3Q       $+8, R14, R14
+	ADDQ         R14, SI
+	ADDQ         R14, DI
+	SUBQ         $+1, R10
+	CMPQ         R10, $+1
+	JGE          loop29
 
-skip17:
-	MOVQ         ldc+24(FP), SI
-	IMUL3Q       $+192, SI, SI
-	ADDQ         AX, SI
-	MOVQ         ldc+24(FP), DI
-	IMUL3Q       $+8, DI, DI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
+skip28:
+	CMPQ R13, $+1
+	JLT  skip30
+
+loop31:
+	PREFETCHT1 (R12)
+	MOVQ       ldc+24(FP), SI
+	IMUL3Q     $+8, SI, SI
+	ADDQ       SI, R12
+	SUBQ       $+1, R13
+	CMPQ       R13, $+1
+	JGE        loop31
+
+skip30:
 	VBROADCASTSD alpha+128(FP), Y4
 	MOVQ         add+136(FP), SI
 	CMPQ         SI, $+0
-	JNE          skip20
+	JNE          skip33
 	MOVQ         AX, SI
 	MOVQ         ldc+24(FP), DI
 	IMUL3Q       $+8, DI, DI
@@ -11645,9 +15764,9 @@ skip17:
 	VMULPD       Y4, Y3, Y0
 	VMOVUPS      Y0, (SI)
 	ADDQ         DI, SI
-	JMP          end19
+	JMP          end32
 
-skip20:
+skip33:
 	MOVQ        AX, SI
 	MOVQ        ldc+24(FP), DI
 	IMUL3Q      $+8, DI, DI
@@ -11668,7 +15787,7 @@ skip20:
 	VMOVUPS     Y0, (SI)
 	ADDQ        DI, SI
 
-end19:
+end32:
 	MOVQ   ldc+24(FP), SI
 	IMUL3Q $+32, SI, SI
 	ADDQ   SI, AX
@@ -11677,61 +15796,73 @@ end19:
 	ADDQ   SI, CX
 	SUBQ   $+4, BX
 	CMPQ   BX, $+4
-	JGE    loop16
+	JGE    loop26
 
-skip15:
+skip25:
 	CMPQ BX, $+3
-	JLT  skip21
+	JLT  skip34
 
-loop22:
+loop35:
 	VBROADCASTSD constants<>+0(SB), Y0
 	VBROADCASTSD constants<>+0(SB), Y1
 	VBROADCASTSD constants<>+0(SB), Y2
 	MOVQ         CX, SI
-	MOVQ         lead+144(FP), DI
-	ADDQ         CX, DI
-	MOVQ         b_base+72(FP), R8
-	MOVQ         ldb+96(FP), R9
-	IMUL3Q       $+8, R9, R9
-	MOVQ         step+64(FP), R10
-	IMUL3Q       $+8, R10, R10
-	MOVQ         depth+112(FP), R11
-	CMPQ         R11, $+1
-	JLT          skip23
+	MOVQ         b_base+72(FP), DI
+	MOVQ         ldb+96(FP), R8
+	IMUL3Q       $+8, R8, R8
+	MOVQ         depth+112(FP), R9
+	MOVQ         lead+144(FP), R10
+	ADDQ         SI, R10
+	MOVQ         ldc+24(FP), R11
+	IMUL3Q       $+192, R11, R11
+	ADDQ         AX, R11
+	MOVQ         $+3, R12
+	MOVQ         ldc+24(FP), R13
+	CMPQ         R13, $+8
+	JGE          skip36
+	MOVQ         $+0, R12
 
-loop24:
-	VMOVUPS      (R8), Y3
-	PREFETCHT1   (DI)
+skip36:
+	CMPQ R9, $+1
+	JLT  skip37
+
+loop38:
+	VMOVUPS      (DI), Y3
 	VBROADCASTSD (SI), Y4
 	VFMADD231PD  Y3, Y4, Y0
 	VBROADCASTSD (SI)(DX*1), Y4
 	VFMADD231PD  Y3, Y4, Y1
 	VBROADCASTSD (SI)(DX*2), Y4
 	VFMADD231PD  Y3, Y4, Y2
-	ADDQ         R10, SI
-	ADDQ         R9, R8
-	MOVQ         stride+152(FP), R12
-	ADDQ         R12, DI
-	SUBQ         $+1, R11
-	CMPQ         R11, $+1
-	JGE          loop24
+	ADDQ         R8, DI
+	PREFETCHT1   (R10)
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R10
+	MOVQ         step+64(FP), R13
+	IMUL3Q       $+8, R13, R13
+	ADDQ         R13, SI
+	SUBQ         $+1, R9
+	CMPQ         R9, $+1
+	JGE          loop38
 
-skip23:
-	MOVQ         ldc+24(FP), SI
-	IMUL3Q       $+192, SI, SI
-	ADDQ         AX, SI
-	MOVQ         ldc+24(FP), DI
-	IMUL3Q       $+8, DI, DI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
+skip37:
+	CMPQ R12, $+1
+	JLT  skip39
+
+loop40:
+	PREFETCHT1 (R11)
+	MOVQ       ldc+24(FP), SI
+	IMUL3Q     $+8, SI, SI
+	ADDQ       SI, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop40
+
+skip39:
 	VBROADCASTSD alpha+128(FP), Y3
 	MOVQ         add+136(FP), SI
 	CMPQ         SI, $+0
-	JNE          skip26
+	JNE          skip42
 	MOVQ         AX, SI
 	MOVQ         ldc+24(FP), DI
 	IMUL3Q       $+8, DI, DI
@@ -11744,9 +15875,9 @@ skip23:
 	VMULPD       Y3, Y2, Y0
 	VMOVUPS      Y0, (SI)
 	ADDQ         DI, SI
-	JMP          end25
+	JMP          end41
 
-skip26:
+skip42:
 	MOVQ        AX, SI
 	MOVQ        ldc+24(FP), DI
 	IMUL3Q      $+8, DI, DI
@@ -11763,7 +15894,7 @@ skip26:
 	VMOVUPS     Y0, (SI)
 	ADDQ        DI, SI
 
-end25:
+end41:
 	MOVQ   ldc+24(FP), SI
 	IMUL3Q $+24, SI, SI
 	ADDQ   SI, AX
@@ -11772,56 +15903,70 @@ end25:
 	ADDQ   SI, CX
 	SUBQ   $+3, BX
 	CMPQ   BX, $+3
-	JGE    loop22
+	JGE    loop35
 
-skip21:
+skip34:
 	CMPQ BX, $+2
-	JLT  skip27
+	JLT  skip43
 
-loop28:
+loop44:
 	VBROADCASTSD constants<>+0(SB), Y0
 	VBROADCASTSD constants<>+0(SB), Y1
 	MOVQ         CX, SI
-	MOVQ         lead+144(FP), DI
-	ADDQ         CX, DI
-	MOVQ         b_base+72(FP), R8
-	MOVQ         ldb+96(FP), R9
-	IMUL3Q       $+8, R9, R9
-	MOVQ         step+64(FP), R10
-	IMUL3Q       $+8, R10, R10
-	MOVQ         depth+112(FP), R11
-	CMPQ         R11, $+1
-	JLT          skip29
+	MOVQ         b_base+72(FP), DI
+	MOVQ         ldb+96(FP), R8
+	IMUL3Q       $+8, R8, R8
+	MOVQ         depth+112(FP), R9
+	MOVQ         lead+144(FP), R10
+	ADDQ         SI, R10
+	MOVQ         ldc+24(FP), R11
+	IMUL3Q       $+192, R11, R11
+	ADDQ         AX, R11
+	MOVQ         $+2, R12
+	MOVQ         ldc+24(FP), R13
+	CMPQ         R13, $+8
+	JGE          skip45
+	MOVQ         $+0, R12
 
-loop30:
-	VMOVUPS      (R8), Y2
-	PREFETCHT1   (DI)
+skip45:
+	CMPQ R9, $+1
+	JLT  skip46
+
+loop47:
+	VMOVUPS      (DI), Y2
 	VBROADCASTSD (SI), Y3
 	VFMADD231PD  Y2, Y3, Y0
 	VBROADCASTSD (SI)(DX*1), Y3
 	VFMADD231PD  Y2, Y3, Y1
-	ADDQ         R10, SI
-	ADDQ         R9, R8
-	MOVQ         stride+152(FP), R12
-	ADDQ         R12, DI
-	SUBQ         $+1, R11
-	CMPQ         R11, $+1
-	JGE          loop30
+	ADDQ         R8, DI
+	PREFETCHT1   (R10)
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R10
+	MOVQ         step+64(FP), R13
+	IMUL3Q       $+8, R13, R13
+	ADDQ         R13, SI
+	SUBQ         $+1, R9
+	CMPQ         R9, $+1
+	JGE          loop47
 
-skip29:
-	MOVQ         ldc+24(FP), SI
-	IMUL3Q       $+192, SI, SI
-	ADDQ         AX, SI
-	MOVQ         ldc+24(FP), DI
-	IMUL3Q       $+8, DI, DI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
+skip46:
+	CMPQ R12, $+1
+	JLT  skip48
+
+loop49:
+	PREFETCHT1 (R11)
+	MOVQ       ldc+24(FP), SI
+	IMUL3Q     $+8, SI, SI
+	ADDQ       SI, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop49
+
+skip48:
 	VBROADCASTSD alpha+128(FP), Y2
 	MOVQ         add+136(FP), SI
 	CMPQ         SI, $+0
-	JNE          skip32
+	JNE          skip51
 	MOVQ         AX, SI
 	MOVQ         ldc+24(FP), DI
 	IMUL3Q       $+8, DI, DI
@@ -11831,9 +15976,9 @@ skip29:
 	VMULPD       Y2, Y1, Y0
 	VMOVUPS      Y0, (SI)
 	ADDQ         DI, SI
-	JMP          end31
+	JMP          end50
 
-skip32:
+skip51:
 	MOVQ        AX, SI
 	MOVQ        ldc+24(FP), DI
 	IMUL3Q      $+8, DI, DI
@@ -11846,7 +15991,7 @@ skip32:
 	VMOVUPS     Y0, (SI)
 	ADDQ        DI, SI
 
-end31:
+end50:
 	MOVQ   ldc+24(FP), SI
 	IMUL3Q $+16, SI, SI
 	ADDQ   SI, AX
@@ -11855,60 +16000,76 @@ end31:
 	ADDQ   SI, CX
 	SUBQ   $+2, BX
 	CMPQ   BX, $+2
-	JGE    loop28
+	JGE    loop44
 
-skip27:
+skip43:
 	CMPQ BX, $+1
-	JLT  skip33
+	JLT  skip52
 
-loop34:
+loop53:
 	VBROADCASTSD constants<>+0(SB), Y0
 	MOVQ         CX, SI
-	MOVQ         lead+144(FP), DI
-	ADDQ         CX, DI
-	MOVQ         b_base+72(FP), R8
-	MOVQ         ldb+96(FP), R9
-	IMUL3Q       $+8, R9, R9
-	MOVQ         step+64(FP), R10
-	IMUL3Q       $+8, R10, R10
-	MOVQ         depth+112(FP), R11
-	CMPQ         R11, $+1
-	JLT          skip35
+	MOVQ         b_base+72(FP), DI
+	MOVQ         ldb+96(FP), R8
+	IMUL3Q       $+8, R8, R8
+	MOVQ         depth+112(FP), R9
+	MOVQ         lead+144(FP), R10
+	ADDQ         SI, R10
+	MOVQ         ldc+24(FP), R11
+	IMUL3Q       $+192, R11, R11
+	ADDQ         AX, R11
+	MOVQ         $+1, R12
+	MOVQ         ldc+24(FP), R13
+	CMPQ         R13, $+8
+	JGE          skip54
+	MOVQ         $+0, R12
 
-loop36:
-	VMOVUPS      (R8), Y1
-	PREFETCHT1   (DI)
+skip54:
+	CMPQ R9, $+1
+	JLT  skip55
+
+loop56:
+	VMOVUPS      (DI), Y1
 	VBROADCASTSD (SI), Y2
 	VFMADD231PD  Y1, Y2, Y0
-	ADDQ         R10, SI
-	ADDQ         R9, R8
-	MOVQ         stride+152(FP), R12
-	ADDQ         R12, DI
-	SUBQ         $+1, R11
-	CMPQ         R11, $+1
-	JGE          loop36
+	ADDQ         R8, DI
+	PREFETCHT1   (R10)
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R10
+	MOVQ         step+64(FP), R13
+	IMUL3Q       $+8, R13, R13
+	ADDQ         R13, SI
+	SUBQ         $+1, R9
+	CMPQ         R9, $+1
+	JGE          loop56
 
-skip35:
-	MOVQ         ldc+24(FP), SI
-	IMUL3Q       $+192, SI, SI
-	ADDQ         AX, SI
-	MOVQ         ldc+24(FP), DI
-	IMUL3Q       $+8, DI, DI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
+skip55:
+	CMPQ R12, $+1
+	JLT  skip57
+
+loop58:
+	PREFETCHT1 (R11)
+	MOVQ       ldc+24(FP), SI
+	IMUL3Q     $+8, SI, SI
+	ADDQ       SI, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop58
+
+skip57:
 	VBROADCASTSD alpha+128(FP), Y1
 	MOVQ         add+136(FP), SI
 	CMPQ         SI, $+0
-	JNE          skip38
+	JNE          skip60
 	MOVQ         AX, SI
 	MOVQ         ldc+24(FP), DI
 	IMUL3Q       $+8, DI, DI
 	VMULPD       Y1, Y0, Y0
 	VMOVUPS      Y0, (SI)
 	ADDQ         DI, SI
-	JMP          end37
+	JMP          end59
 
-skip38:
+skip60:
 	MOVQ        AX, SI
 	MOVQ        ldc+24(FP), DI
 	IMUL3Q      $+8, DI, DI
@@ -11917,7 +16078,7 @@ skip38:
 	VMOVUPS     Y2, (SI)
 	ADDQ        DI, SI
 
-end37:
+end59:
 	MOVQ   ldc+24(FP), SI
 	IMUL3Q $+8, SI, SI
 	ADDQ   SI, AX
@@ -11926,9 +16087,9 @@ end37:
 	ADDQ   SI, CX
 	SUBQ   $+1, BX
 	CMPQ   BX, $+1
-	JGE    loop34
+	JGE    loop53
 
-skip33:
+skip52:
 	JMP end1
 
 skip2:
@@ -11945,9 +16106,9 @@ skip2:
 	IMUL3Q       $+8, DX, DX
 	MOVQ         rows+104(FP), BX
 	CMPQ         BX, $+6
-	JLT          skip39
+	JLT          skip61
 
-loop40:
+loop62:
 	VBROADCASTSD constants<>+0(SB), Y1
 	VBROADCASTSD constants<>+0(SB), Y2
 	VBROADCASTSD constants<>+0(SB), Y3
@@ -11958,20 +16119,30 @@ loop40:
 	MOVQ         DX, DI
 	IMUL3Q       $+3, DI, DI
 	ADDQ         SI, DI
-	MOVQ         lead+144(FP), R8
-	ADDQ         CX, R8
-	MOVQ         b_base+72(FP), R9
-	MOVQ         ldb+96(FP), R10
-	IMUL3Q       $+8, R10, R10
-	MOVQ         step+64(FP), R11
-	IMUL3Q       $+8, R11, R11
-	MOVQ         depth+112(FP), R12
-	CMPQ         R12, $+1
-	JLT          skip41
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+8, R9, R9
+	MOVQ         depth+112(FP), R10
+	MOVQ         lead+144(FP), R11
+	ADDQ         SI, R11
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+192, R12, R12
+	ADDQ         AX, R12
+	MOVQ         $+6, R13
+	MOVQ         ldc+24(FP), R14
+	CMPQ         R14, $+8
+	JGE          skip63
+	MOVQ         $+0, R13
 
-loop42:
-	VMASKMOVPD   (R9), Y0, Y7
-	PREFETCHT1   (R8)
+skip63:
+	MOVQ step+64(FP), R14
+	CMPQ R14, $+1
+	JNE  skip64
+	CMPQ R10, $+8
+	JLT  skip65
+
+loop66:
+	VMASKMOVPD   (R8), Y0, Y7
 	VBROADCASTSD (SI), Y8
 	VFMADD231PD  Y7, Y8, Y1
 	VBROADCASTSD (SI)(DX*1), Y8
@@ -11984,37 +16155,181 @@ loop42:
 	VFMADD231PD  Y7, Y8, Y5
 	VBROADCASTSD (DI)(DX*2), Y8
 	VFMADD231PD  Y7, Y8, Y6
-	ADDQ         R11, SI
-	ADDQ         R11, DI
-	ADDQ         R10, R9
-	MOVQ         stride+152(FP), R13
-	ADDQ         R13, R8
-	SUBQ         $+1, R12
-	CMPQ         R12, $+1
-	JGE          loop42
+	ADDQ         R9, R8
+	VMASKMOVPD   (R8), Y0, Y7
+	VBROADCASTSD 8(SI), Y8
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD 8(SI)(DX*1), Y8
+	VFMADD231PD  Y7, Y8, Y2
+	VBROADCASTSD 8(SI)(DX*2), Y8
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD 8(DI), Y8
+	VFMADD231PD  Y7, Y8, Y4
+	VBROADCASTSD 8(DI)(DX*1), Y8
+	VFMADD231PD  Y7, Y8, Y5
+	VBROADCASTSD 8(DI)(DX*2), Y8
+	VFMADD231PD  Y7, Y8, Y6
+	ADDQ         R9, R8
+	PREFETCHT1   (R11)
+	MOVQ         stride+152(FP), R14
+	ADDQ         R14, R11
+	VMASKMOVPD   (R8), Y0, Y7
+	VBROADCASTSD 16(SI), Y8
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD 16(SI)(DX*1), Y8
+	VFMADD231PD  Y7, Y8, Y2
+	VBROADCASTSD 16(SI)(DX*2), Y8
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD 16(DI), Y8
+	VFMADD231PD  Y7, Y8, Y4
+	VBROADCASTSD 16(DI)(DX*1), Y8
+	VFMADD231PD  Y7, Y8, Y5
+	VBROADCASTSD 16(DI)(DX*2), Y8
+	VFMADD231PD  Y7, Y8, Y6
+	ADDQ         R9, R8
+	VMASKMOVPD   (R8), Y0, Y7
+	VBROADCASTSD 24(SI), Y8
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD 24(SI)(DX*1), Y8
+	VFMADD231PD  Y7, Y8, Y2
+	VBROADCASTSD 24(SI)(DX*2), Y8
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD 24(DI), Y8
+	VFMADD231PD  Y7, Y8, Y4
+	VBROADCASTSD 24(DI)(DX*1), Y8
+	VFMADD231PD  Y7, Y8, Y5
+	VBROADCASTSD 24(DI)(DX*2), Y8
+	VFMADD231PD  Y7, Y8, Y6
+	ADDQ         R9, R8
+	PREFETCHT1   (R11)
+	MOVQ         stride+152(FP), R14
+	ADDQ         R14, R11
+	VMASKMOVPD   (R8), Y0, Y7
+	VBROADCASTSD 32(SI), Y8
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD 32(SI)(DX*1), Y8
+	VFMADD231PD  Y7, Y8, Y2
+	VBROADCASTSD 32(SI)(DX*2), Y8
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD 32(DI), Y8
+	VFMADD231PD  Y7, Y8, Y4
+	VBROADCASTSD 32(DI)(DX*1), Y8
+	VFMADD231PD  Y7, Y8, Y5
+	VBROADCASTSD 32(DI)(DX*2), Y8
+	VFMADD231PD  Y7, Y8, Y6
+	ADDQ         R9, R8
+	VMASKMOVPD   (R8), Y0, Y7
+	VBROADCASTSD 40(SI), Y8
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD 40(SI)(DX*1), Y8
+	VFMADD231PD  Y7, Y8, Y2
+	VBROADCASTSD 40(SI)(DX*2), Y8
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD 40(DI), Y8
+	VFMADD231PD  Y7, Y8, Y4
+	VBROADCASTSD 40(DI)(DX*1), Y8
+	VFMADD231PD  Y7, Y8, Y5
+	VBROADCASTSD 40(DI)(DX*2), Y8
+	VFMADD231PD  Y7, Y8, Y6
+	ADDQ         R9, R8
+	PREFETCHT1   (R11)
+	MOVQ         stride+152(FP), R14
+	ADDQ         R14, R11
+	VMASKMOVPD   (R8), Y0, Y7
+	VBROADCASTSD 48(SI), Y8
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD 48(SI)(DX*1), Y8
+	VFMADD231PD  Y7, Y8, Y2
+	VBROADCASTSD 48(SI)(DX*2), Y8
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD 48(DI), Y8
+	VFMADD231PD  Y7, Y8, Y4
+	VBROADCASTSD 48(DI)(DX*1), Y8
+	VFMADD231PD  Y7, Y8, Y5
+	VBROADCASTSD 48(DI)(DX*2), Y8
+	VFMADD231PD  Y7, Y8, Y6
+	ADDQ         R9, R8
+	VMASKMOVPD   (R8), Y0, Y7
+	VBROADCASTSD 56(SI), Y8
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD 56(SI)(DX*1), Y8
+	VFMADD231PD  Y7, Y8, Y2
+	VBROADCASTSD 56(SI)(DX*2), Y8
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD 56(DI), Y8
+	VFMADD231PD  Y7, Y8, Y4
+	VBROADCASTSD 56(DI)(DX*1), Y8
+	VFMADD231PD  Y7, Y8, Y5
+	VBROADCASTSD 56(DI)(DX*2), Y8
+	VFMADD231PD  Y7, Y8, Y6
+	ADDQ         R9, R8
+	PREFETCHT1   (R11)
+	MOVQ         stride+152(FP), R14
+	ADDQ         R14, R11
+	CMPQ         R13, $+1
+	JLT          skip67
+	PREFETCHT1   (R12)
+	MOVQ         ldc+24(FP), R14
+	IMUL3Q       $+8, R14, R14
+	ADDQ         R14, R12
+	SUBQ         $+1, R13
 
-skip41:
-	MOVQ         ldc+24(FP), SI
-	IMUL3Q       $+192, SI, SI
-	ADDQ         AX, SI
-	MOVQ         ldc+24(FP), DI
-	IMUL3Q       $+8, DI, DI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
+skip67:
+	ADDQ $+64, SI
+	ADDQ $+64, DI
+	SUBQ $+8, R10
+	CMPQ R10, $+8
+	JGE  loop66
+
+skip65:
+skip64:
+	CMPQ R10, $+1
+	JLT  skip68
+
+loop69:
+	VMASKMOVPD   (R8), Y0, Y7
+	VBROADCASTSD (SI), Y8
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD (SI)(DX*1), Y8
+	VFMADD231PD  Y7, Y8, Y2
+	VBROADCASTSD (SI)(DX*2), Y8
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD (DI), Y8
+	VFMADD231PD  Y7, Y8, Y4
+	VBROADCASTSD (DI)(DX*1), Y8
+	VFMADD231PD  Y7, Y8, Y5
+	VBROADCASTSD (DI)(DX*2), Y8
+	VFMADD231PD  Y7, Y8, Y6
+	ADDQ         R9, R8
+	PREFETCHT1   (R11)
+	MOVQ         stride+152(FP), R14
+	ADDQ         R14, R11
+	MOVQ         step+64(FP), R14
+	IMUL3Q       $+8, R14, R14
+	ADDQ         R14, SI
+	ADDQ         R14, DI
+	SUBQ         $+1, R10
+	CMPQ         R10, $+1
+	JGE          loop69
+
+skip68:
+	CMPQ R13, $+1
+	JLT  skip70
+
+loop71:
+	PREFETCHT1 (R12)
+	MOVQ       ldc+24(FP), SI
+	IMUL3Q     $+8, SI, SI
+	ADDQ       SI, R12
+	SUBQ       $+1, R13
+	CMPQ       R13, $+1
+	JGE        loop71
+
+skip70:
 	VBROADCASTSD alpha+128(FP), Y7
 	MOVQ         add+136(FP), SI
 	CMPQ         SI, $+0
-	JNE          skip44
+	JNE          skip73
 	MOVQ         AX, SI
 	MOVQ         ldc+24(FP), DI
 	IMUL3Q       $+8, DI, DI
@@ -12036,9 +16351,9 @@ skip41:
 	VMULPD       Y7, Y6, Y1
 	VMASKMOVPD   Y1, Y0, (SI)
 	ADDQ         DI, SI
-	JMP          end43
+	JMP          end72
 
-skip44:
+skip73:
 	MOVQ        AX, SI
 	MOVQ        ldc+24(FP), DI
 	IMUL3Q      $+8, DI, DI
@@ -12067,7 +16382,7 @@ skip44:
 	VMASKMOVPD  Y1, Y0, (SI)
 	ADDQ        DI, SI
 
-end43:
+end72:
 	MOVQ   ldc+24(FP), SI
 	IMUL3Q $+48, SI, SI
 	ADDQ   SI, AX
@@ -12076,13 +16391,13 @@ end43:
 	ADDQ   SI, CX
 	SUBQ   $+6, BX
 	CMPQ   BX, $+6
-	JGE    loop40
+	JGE    loop62
 
-skip39:
+skip61:
 	CMPQ BX, $+5
-	JLT  skip45
+	JLT  skip74
 
-loop46:
+loop75:
 	VBROADCASTSD constants<>+0(SB), Y1
 	VBROADCASTSD constants<>+0(SB), Y2
 	VBROADCASTSD constants<>+0(SB), Y3
@@ -12092,20 +16407,27 @@ loop46:
 	MOVQ         DX, DI
 	IMUL3Q       $+3, DI, DI
 	ADDQ         SI, DI
-	MOVQ         lead+144(FP), R8
-	ADDQ         CX, R8
-	MOVQ         b_base+72(FP), R9
-	MOVQ         ldb+96(FP), R10
-	IMUL3Q       $+8, R10, R10
-	MOVQ         step+64(FP), R11
-	IMUL3Q       $+8, R11, R11
-	MOVQ         depth+112(FP), R12
-	CMPQ         R12, $+1
-	JLT          skip47
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+8, R9, R9
+	MOVQ         depth+112(FP), R10
+	MOVQ         lead+144(FP), R11
+	ADDQ         SI, R11
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+192, R12, R12
+	ADDQ         AX, R12
+	MOVQ         $+5, R13
+	MOVQ         ldc+24(FP), R14
+	CMPQ         R14, $+8
+	JGE          skip76
+	MOVQ         $+0, R13
 
-loop48:
-	VMASKMOVPD   (R9), Y0, Y6
-	PREFETCHT1   (R8)
+skip76:
+	CMPQ R10, $+1
+	JLT  skip77
+
+loop78:
+	VMASKMOVPD   (R8), Y0, Y6
 	VBROADCASTSD (SI), Y7
 	VFMADD231PD  Y6, Y7, Y1
 	VBROADCASTSD (SI)(DX*1), Y7
@@ -12116,35 +16438,36 @@ loop48:
 	VFMADD231PD  Y6, Y7, Y4
 	VBROADCASTSD (DI)(DX*1), Y7
 	VFMADD231PD  Y6, Y7, Y5
-	ADDQ         R11, SI
-	ADDQ         R11, DI
-	ADDQ         R10, R9
-	MOVQ         stride+152(FP), R13
-	ADDQ         R13, R8
-	SUBQ         $+1, R12
-	CMPQ         R12, $+1
-	JGE          loop48
+	ADDQ         R9, R8
+	PREFETCHT1   (R11)
+	MOVQ         stride+152(FP), R14
+	ADDQ         R14, R11
+	MOVQ         step+64(FP), R14
+	IMUL3Q       $+8, R14, R14
+	ADDQ         R14, SI
+	ADDQ         R14, DI
+	SUBQ         $+1, R10
+	CMPQ         R10, $+1
+	JGE          loop78
 
-skip47:
-	MOVQ         ldc+24(FP), SI
-	IMUL3Q       $+192, SI, SI
-	ADDQ         AX, SI
-	MOVQ         ldc+24(FP), DI
-	IMUL3Q       $+8, DI, DI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
+skip77:
+	CMPQ R13, $+1
+	JLT  skip79
+
+loop80:
+	PREFETCHT1 (R12)
+	MOVQ       ldc+24(FP), SI
+	IMUL3Q     $+8, SI, SI
+	ADDQ       SI, R12
+	SUBQ       $+1, R13
+	CMPQ       R13, $+1
+	JGE        loop80
+
+skip79:
 	VBROADCASTSD alpha+128(FP), Y6
 	MOVQ         add+136(FP), SI
 	CMPQ         SI, $+0
-	JNE          skip50
+	JNE          skip82
 	MOVQ         AX, SI
 	MOVQ         ldc+24(FP), DI
 	IMUL3Q       $+8, DI, DI
@@ -12163,9 +16486,9 @@ skip47:
 	VMULPD       Y6, Y5, Y1
 	VMASKMOVPD   Y1, Y0, (SI)
 	ADDQ         DI, SI
-	JMP          end49
+	JMP          end81
 
-skip50:
+skip82:
 	MOVQ        AX, SI
 	MOVQ        ldc+24(FP), DI
 	IMUL3Q      $+8, DI, DI
@@ -12190,7 +16513,7 @@ skip50:
 	VMASKMOVPD  Y1, Y0, (SI)
 	ADDQ        DI, SI
 
-end49:
+end81:
 	MOVQ   ldc+24(FP), SI
 	IMUL3Q $+40, SI, SI
 	ADDQ   SI, AX
@@ -12199,13 +16522,13 @@ end49:
 	ADDQ   SI, CX
 	SUBQ   $+5, BX
 	CMPQ   BX, $+5
-	JGE    loop46
+	JGE    loop75
 
-skip45:
+skip74:
 	CMPQ BX, $+4
-	JLT  skip51
+	JLT  skip83
 
-loop52:
+loop84:
 	VBROADCASTSD constants<>+0(SB), Y1
 	VBROADCASTSD constants<>+0(SB), Y2
 	VBROADCASTSD constants<>+0(SB), Y3
@@ -12214,20 +16537,27 @@ loop52:
 	MOVQ         DX, DI
 	IMUL3Q       $+3, DI, DI
 	ADDQ         SI, DI
-	MOVQ         lead+144(FP), R8
-	ADDQ         CX, R8
-	MOVQ         b_base+72(FP), R9
-	MOVQ         ldb+96(FP), R10
-	IMUL3Q       $+8, R10, R10
-	MOVQ         step+64(FP), R11
-	IMUL3Q       $+8, R11, R11
-	MOVQ         depth+112(FP), R12
-	CMPQ         R12, $+1
-	JLT          skip53
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+8, R9, R9
+	MOVQ         depth+112(FP), R10
+	MOVQ         lead+144(FP), R11
+	ADDQ         SI, R11
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+192, R12, R12
+	ADDQ         AX, R12
+	MOVQ         $+4, R13
+	MOVQ         ldc+24(FP), R14
+	CMPQ         R14, $+8
+	JGE          skip85
+	MOVQ         $+0, R13
 
-loop54:
-	VMASKMOVPD   (R9), Y0, Y5
-	PREFETCHT1   (R8)
+skip85:
+	CMPQ R10, $+1
+	JLT  skip86
+
+loop87:
+	VMASKMOVPD   (R8), Y0, Y5
 	VBROADCASTSD (SI), Y6
 	VFMADD231PD  Y5, Y6, Y1
 	VBROADCASTSD (SI)(DX*1), Y6
@@ -12236,33 +16566,36 @@ loop54:
 	VFMADD231PD  Y5, Y6, Y3
 	VBROADCASTSD (DI), Y6
 	VFMADD231PD  Y5, Y6, Y4
-	ADDQ         R11, SI
-	ADDQ         R11, DI
-	ADDQ         R10, R9
-	MOVQ         stride+152(FP), R13
-	ADDQ         R13, R8
-	SUBQ         $+1, R12
-	CMPQ         R12, $+1
-	JGE          loop54
+	ADDQ         R9, R8
+	PREFETCHT1   (R11)
+	MOVQ         stride+152(FP), R14
+	ADDQ         R14, R11
+	MOVQ         step+64(FP), R14
+	IMUL3Q       $+8, R14, R14
+	ADDQ         R14, SI
+	ADDQ         R14, DI
+	SUBQ         $+1, R10
+	CMPQ         R10, $+1
+	JGE          loop87
 
-skip53:
-	MOVQ         ldc+24(FP), SI
-	IMUL3Q       $+192, SI, SI
-	ADDQ         AX, SI
-	MOVQ         ldc+24(FP), DI
-	IMUL3Q       $+8, DI, DI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
+skip86:
+	CMPQ R13, $+1
+	JLT  skip88
+
+loop89:
+	PREFETCHT1 (R12)
+	MOVQ       ldc+24(FP), SI
+	IMUL3Q     $+8, SI, SI
+	ADDQ       SI, R12
+	SUBQ       $+1, R13
+	CMPQ       R13, $+1
+	JGE        loop89
+
+skip88:
 	VBROADCASTSD alpha+128(FP), Y5
 	MOVQ         add+136(FP), SI
 	CMPQ         SI, $+0
-	JNE          skip56
+	JNE          skip91
 	MOVQ         AX, SI
 	MOVQ         ldc+24(FP), DI
 	IMUL3Q       $+8, DI, DI
@@ -12278,9 +16611,9 @@ skip53:
 	VMULPD       Y5, Y4, Y1
 	VMASKMOVPD   Y1, Y0, (SI)
 	ADDQ         DI, SI
-	JMP          end55
+	JMP          end90
 
-skip56:
+skip91:
 	MOVQ        AX, SI
 	MOVQ        ldc+24(FP), DI
 	IMUL3Q      $+8, DI, DI
@@ -12301,7 +16634,7 @@ skip56:
 	VMASKMOVPD  Y1, Y0, (SI)
 	ADDQ        DI, SI
 
-end55:
+end90:
 	MOVQ   ldc+24(FP), SI
 	IMUL3Q $+32, SI, SI
 	ADDQ   SI, AX
@@ -12310,61 +16643,73 @@ end55:
 	ADDQ   SI, CX
 	SUBQ   $+4, BX
 	CMPQ   BX, $+4
-	JGE    loop52
+	JGE    loop84
 
-skip51:
+skip83:
 	CMPQ BX, $+3
-	JLT  skip57
+	JLT  skip92
 
-loop58:
+loop93:
 	VBROADCASTSD constants<>+0(SB), Y1
 	VBROADCASTSD constants<>+0(SB), Y2
 	VBROADCASTSD constants<>+0(SB), Y3
 	MOVQ         CX, SI
-	MOVQ         lead+144(FP), DI
-	ADDQ         CX, DI
-	MOVQ         b_base+72(FP), R8
-	MOVQ         ldb+96(FP), R9
-	IMUL3Q       $+8, R9, R9
-	MOVQ         step+64(FP), R10
-	IMUL3Q       $+8, R10, R10
-	MOVQ         depth+112(FP), R11
-	CMPQ         R11, $+1
-	JLT          skip59
+	MOVQ         b_base+72(FP), DI
+	MOVQ         ldb+96(FP), R8
+	IMUL3Q       $+8, R8, R8
+	MOVQ         depth+112(FP), R9
+	MOVQ         lead+144(FP), R10
+	ADDQ         SI, R10
+	MOVQ         ldc+24(FP), R11
+	IMUL3Q       $+192, R11, R11
+	ADDQ         AX, R11
+	MOVQ         $+3, R12
+	MOVQ         ldc+24(FP), R13
+	CMPQ         R13, $+8
+	JGE          skip94
+	MOVQ         $+0, R12
 
-loop60:
-	VMASKMOVPD   (R8), Y0, Y4
-	PREFETCHT1   (DI)
+skip94:
+	CMPQ R9, $+1
+	JLT  skip95
+
+loop96:
+	VMASKMOVPD   (DI), Y0, Y4
 	VBROADCASTSD (SI), Y5
 	VFMADD231PD  Y4, Y5, Y1
 	VBROADCASTSD (SI)(DX*1), Y5
 	VFMADD231PD  Y4, Y5, Y2
 	VBROADCASTSD (SI)(DX*2), Y5
 	VFMADD231PD  Y4, Y5, Y3
-	ADDQ         R10, SI
-	ADDQ         R9, R8
-	MOVQ         stride+152(FP), R12
-	ADDQ         R12, DI
-	SUBQ         $+1, R11
-	CMPQ         R11, $+1
-	JGE          loop60
+	ADDQ         R8, DI
+	PREFETCHT1   (R10)
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R10
+	MOVQ         step+64(FP), R13
+	IMUL3Q       $+8, R13, R13
+	ADDQ         R13, SI
+	SUBQ         $+1, R9
+	CMPQ         R9, $+1
+	JGE          loop96
 
-skip59:
-	MOVQ         ldc+24(FP), SI
-	IMUL3Q       $+192, SI, SI
-	ADDQ         AX, SI
-	MOVQ         ldc+24(FP), DI
-	IMUL3Q       $+8, DI, DI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
+skip95:
+	CMPQ R12, $+1
+	JLT  skip97
+
+loop98:
+	PREFETCHT1 (R11)
+	MOVQ       ldc+24(FP), SI
+	IMUL3Q     $+8, SI, SI
+	ADDQ       SI, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop98
+
+skip97:
 	VBROADCASTSD alpha+128(FP), Y4
 	MOVQ         add+136(FP), SI
 	CMPQ         SI, $+0
-	JNE          skip62
+	JNE          skip100
 	MOVQ         AX, SI
 	MOVQ         ldc+24(FP), DI
 	IMUL3Q       $+8, DI, DI
@@ -12377,9 +16722,9 @@ skip59:
 	VMULPD       Y4, Y3, Y1
 	VMASKMOVPD   Y1, Y0, (SI)
 	ADDQ         DI, SI
-	JMP          end61
+	JMP          end99
 
-skip62:
+skip100:
 	MOVQ        AX, SI
 	MOVQ        ldc+24(FP), DI
 	IMUL3Q      $+8, DI, DI
@@ -12396,7 +16741,7 @@ skip62:
 	VMASKMOVPD  Y1, Y0, (SI)
 	ADDQ        DI, SI
 
-end61:
+end99:
 	MOVQ   ldc+24(FP), SI
 	IMUL3Q $+24, SI, SI
 	ADDQ   SI, AX
@@ -12405,56 +16750,70 @@ end61:
 	ADDQ   SI, CX
 	SUBQ   $+3, BX
 	CMPQ   BX, $+3
-	JGE    loop58
+	JGE    loop93
 
-skip57:
+skip92:
 	CMPQ BX, $+2
-	JLT  skip63
+	JLT  skip101
 
-loop64:
+loop102:
 	VBROADCASTSD constants<>+0(SB), Y1
 	VBROADCASTSD constants<>+0(SB), Y2
 	MOVQ         CX, SI
-	MOVQ         lead+144(FP), DI
-	ADDQ         CX, DI
-	MOVQ         b_base+72(FP), R8
-	MOVQ         ldb+96(FP), R9
-	IMUL3Q       $+8, R9, R9
-	MOVQ         step+64(FP), R10
-	IMUL3Q       $+8, R10, R10
-	MOVQ         depth+112(FP), R11
-	CMPQ         R11, $+1
-	JLT          skip65
+	MOVQ         b_base+72(FP), DI
+	MOVQ         ldb+96(FP), R8
+	IMUL3Q       $+8, R8, R8
+	MOVQ         depth+112(FP), R9
+	MOVQ         lead+144(FP), R10
+	ADDQ         SI, R10
+	MOVQ         ldc+24(FP), R11
+	IMUL3Q       $+192, R11, R11
+	ADDQ         AX, R11
+	MOVQ         $+2, R12
+	MOVQ         ldc+24(FP), R13
+	CMPQ         R13, $+8
+	JGE          skip103
+	MOVQ         $+0, R12
 
-loop66:
-	VMASKMOVPD   (R8), Y0, Y3
-	PREFETCHT1   (DI)
+skip103:
+	CMPQ R9, $+1
+	JLT  skip104
+
+loop105:
+	VMASKMOVPD   (DI), Y0, Y3
 	VBROADCASTSD (SI), Y4
 	VFMADD231PD  Y3, Y4, Y1
 	VBROADCASTSD (SI)(DX*1), Y4
 	VFMADD231PD  Y3, Y4, Y2
-	ADDQ         R10, SI
-	ADDQ         R9, R8
-	MOVQ         stride+152(FP), R12
-	ADDQ         R12, DI
-	SUBQ         $+1, R11
-	CMPQ         R11, $+1
-	JGE          loop66
+	ADDQ         R8, DI
+	PREFETCHT1   (R10)
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R10
+	MOVQ         step+64(FP), R13
+	IMUL3Q       $+8, R13, R13
+	ADDQ         R13, SI
+	SUBQ         $+1, R9
+	CMPQ         R9, $+1
+	JGE          loop105
 
-skip65:
-	MOVQ         ldc+24(FP), SI
-	IMUL3Q       $+192, SI, SI
-	ADDQ         AX, SI
-	MOVQ         ldc+24(FP), DI
-	IMUL3Q       $+8, DI, DI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
+skip104:
+	CMPQ R12, $+1
+	JLT  skip106
+
+loop107:
+	PREFETCHT1 (R11)
+	MOVQ       ldc+24(FP), SI
+	IMUL3Q     $+8, SI, SI
+	ADDQ       SI, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop107
+
+skip106:
 	VBROADCASTSD alpha+128(FP), Y3
 	MOVQ         add+136(FP), SI
 	CMPQ         SI, $+0
-	JNE          skip68
+	JNE          skip109
 	MOVQ         AX, SI
 	MOVQ         ldc+24(FP), DI
 	IMUL3Q       $+8, DI, DI
@@ -12464,9 +16823,9 @@ skip65:
 	VMULPD       Y3, Y2, Y1
 	VMASKMOVPD   Y1, Y0, (SI)
 	ADDQ         DI, SI
-	JMP          end67
+	JMP          end108
 
-skip68:
+skip109:
 	MOVQ        AX, SI
 	MOVQ        ldc+24(FP), DI
 	IMUL3Q      $+8, DI, DI
@@ -12479,7 +16838,7 @@ skip68:
 	VMASKMOVPD  Y1, Y0, (SI)
 	ADDQ        DI, SI
 
-end67:
+end108:
 	MOVQ   ldc+24(FP), SI
 	IMUL3Q $+16, SI, SI
 	ADDQ   SI, AX
@@ -12488,60 +16847,76 @@ end67:
 	ADDQ   SI, CX
 	SUBQ   $+2, BX
 	CMPQ   BX, $+2
-	JGE    loop64
+	JGE    loop102
 
-skip63:
+skip101:
 	CMPQ BX, $+1
-	JLT  skip69
+	JLT  skip110
 
-loop70:
+loop111:
 	VBROADCASTSD constants<>+0(SB), Y1
 	MOVQ         CX, SI
-	MOVQ         lead+144(FP), DI
-	ADDQ         CX, DI
-	MOVQ         b_base+72(FP), R8
-	MOVQ         ldb+96(FP), R9
-	IMUL3Q       $+8, R9, R9
-	MOVQ         step+64(FP), R10
-	IMUL3Q       $+8, R10, R10
-	MOVQ         depth+112(FP), R11
-	CMPQ         R11, $+1
-	JLT          skip71
+	MOVQ         b_base+72(FP), DI
+	MOVQ         ldb+96(FP), R8
+	IMUL3Q       $+8, R8, R8
+	MOVQ         depth+112(FP), R9
+	MOVQ         lead+144(FP), R10
+	ADDQ         SI, R10
+	MOVQ         ldc+24(FP), R11
+	IMUL3Q       $+192, R11, R11
+	ADDQ         AX, R11
+	MOVQ         $+1, R12
+	MOVQ         ldc+24(FP), R13
+	CMPQ         R13, $+8
+	JGE          skip112
+	MOVQ         $+0, R12
 
-loop72:
-	VMASKMOVPD   (R8), Y0, Y2
-	PREFETCHT1   (DI)
+skip112:
+	CMPQ R9, $+1
+	JLT  skip113
+
+loop114:
+	VMASKMOVPD   (DI), Y0, Y2
 	VBROADCASTSD (SI), Y3
 	VFMADD231PD  Y2, Y3, Y1
-	ADDQ         R10, SI
-	ADDQ         R9, R8
-	MOVQ         stride+152(FP), R12
-	ADDQ         R12, DI
-	SUBQ         $+1, R11
-	CMPQ         R11, $+1
-	JGE          loop72
+	ADDQ         R8, DI
+	PREFETCHT1   (R10)
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R10
+	MOVQ         step+64(FP), R13
+	IMUL3Q       $+8, R13, R13
+	ADDQ         R13, SI
+	SUBQ         $+1, R9
+	CMPQ         R9, $+1
+	JGE          loop114
 
-skip71:
-	MOVQ         ldc+24(FP), SI
-	IMUL3Q       $+192, SI, SI
-	ADDQ         AX, SI
-	MOVQ         ldc+24(FP), DI
-	IMUL3Q       $+8, DI, DI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
+skip113:
+	CMPQ R12, $+1
+	JLT  skip115
+
+loop116:
+	PREFETCHT1 (R11)
+	MOVQ       ldc+24(FP), SI
+	IMUL3Q     $+8, SI, SI
+	ADDQ       SI, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop116
+
+skip115:
 	VBROADCASTSD alpha+128(FP), Y2
 	MOVQ         add+136(FP), SI
 	CMPQ         SI, $+0
-	JNE          skip74
+	JNE          skip118
 	MOVQ         AX, SI
 	MOVQ         ldc+24(FP), DI
 	IMUL3Q       $+8, DI, DI
 	VMULPD       Y2, Y1, Y1
 	VMASKMOVPD   Y1, Y0, (SI)
 	ADDQ         DI, SI
-	JMP          end73
+	JMP          end117
 
-skip74:
+skip118:
 	MOVQ        AX, SI
 	MOVQ        ldc+24(FP), DI
 	IMUL3Q      $+8, DI, DI
@@ -12550,7 +16925,7 @@ skip74:
 	VMASKMOVPD  Y3, Y0, (SI)
 	ADDQ        DI, SI
 
-end73:
+end117:
 	MOVQ   ldc+24(FP), SI
 	IMUL3Q $+8, SI, SI
 	ADDQ   SI, AX
@@ -12559,9 +16934,9 @@ end73:
 	ADDQ   SI, CX
 	SUBQ   $+1, BX
 	CMPQ   BX, $+1
-	JGE    loop70
+	JGE    loop111
 
-skip69:
+skip110:
 end1:
 	VZEROUPPER
 	RET
@@ -12597,21 +16972,31 @@ loop4:
 	MOVQ         DX, DI
 	IMUL3Q       $+3, DI, DI
 	ADDQ         SI, DI
-	MOVQ         lead+144(FP), R8
-	ADDQ         CX, R8
-	MOVQ         b_base+72(FP), R9
-	MOVQ         ldb+96(FP), R10
-	IMUL3Q       $+8, R10, R10
-	MOVQ         step+64(FP), R11
-	IMUL3Q       $+8, R11, R11
-	MOVQ         depth+112(FP), R12
-	CMPQ         R12, $+1
-	JLT          skip5
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+8, R9, R9
+	MOVQ         depth+112(FP), R10
+	MOVQ         lead+144(FP), R11
+	ADDQ         SI, R11
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+192, R12, R12
+	ADDQ         AX, R12
+	MOVQ         $+6, R13
+	MOVQ         ldc+24(FP), R14
+	CMPQ         R14, $+8
+	JGE          skip5
+	MOVQ         $+0, R13
 
-loop6:
-	VMOVUPS      (R9), Y12
-	VMOVUPS      32(R9), Y13
-	PREFETCHT1   (R8)
+skip5:
+	MOVQ step+64(FP), R14
+	CMPQ R14, $+1
+	JNE  skip6
+	CMPQ R10, $+8
+	JLT  skip7
+
+loop8:
+	VMOVUPS      (R8), Y12
+	VMOVUPS      32(R8), Y13
 	VBROADCASTSD (SI), Y14
 	VFMADD231PD  Y12, Y14, Y0
 	VFMADD231PD  Y13, Y14, Y1
@@ -12630,37 +17015,237 @@ loop6:
 	VBROADCASTSD (DI)(DX*2), Y14
 	VFMADD231PD  Y12, Y14, Y10
 	VFMADD231PD  Y13, Y14, Y11
-	ADDQ         R11, SI
-	ADDQ         R11, DI
-	ADDQ         R10, R9
-	MOVQ         stride+152(FP), R13
-	ADDQ         R13, R8
-	SUBQ         $+1, R12
-	CMPQ         R12, $+1
-	JGE          loop6
+	ADDQ         R9, R8
+	VMOVUPS      (R8), Y12
+	VMOVUPS      32(R8), Y13
+	VBROADCASTSD 8(SI), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 8(SI)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 8(SI)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 8(DI), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 8(DI)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 8(DI)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	ADDQ         R9, R8
+	PREFETCHT1   (R11)
+	MOVQ         stride+152(FP), R14
+	ADDQ         R14, R11
+	VMOVUPS      (R8), Y12
+	VMOVUPS      32(R8), Y13
+	VBROADCASTSD 16(SI), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 16(SI)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 16(SI)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 16(DI), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 16(DI)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 16(DI)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	ADDQ         R9, R8
+	VMOVUPS      (R8), Y12
+	VMOVUPS      32(R8), Y13
+	VBROADCASTSD 24(SI), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 24(SI)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 24(SI)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 24(DI), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 24(DI)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 24(DI)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	ADDQ         R9, R8
+	PREFETCHT1   (R11)
+	MOVQ         stride+152(FP), R14
+	ADDQ         R14, R11
+	VMOVUPS      (R8), Y12
+	VMOVUPS      32(R8), Y13
+	VBROADCASTSD 32(SI), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 32(SI)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 32(SI)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 32(DI), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 32(DI)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 32(DI)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	ADDQ         R9, R8
+	VMOVUPS      (R8), Y12
+	VMOVUPS      32(R8), Y13
+	VBROADCASTSD 40(SI), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 40(SI)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 40(SI)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 40(DI), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 40(DI)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 40(DI)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	ADDQ         R9, R8
+	PREFETCHT1   (R11)
+	MOVQ         stride+152(FP), R14
+	ADDQ         R14, R11
+	VMOVUPS      (R8), Y12
+	VMOVUPS      32(R8), Y13
+	VBROADCASTSD 48(SI), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 48(SI)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 48(SI)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 48(DI), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 48(DI)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 48(DI)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	ADDQ         R9, R8
+	VMOVUPS      (R8), Y12
+	VMOVUPS      32(R8), Y13
+	VBROADCASTSD 56(SI), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 56(SI)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 56(SI)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 56(DI), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 56(DI)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 56(DI)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	ADDQ         R9, R8
+	PREFETCHT1   (R11)
+	MOVQ         stride+152(FP), R14
+	ADDQ         R14, R11
+	CMPQ         R13, $+1
+	JLT          skip9
+	PREFETCHT1   (R12)
+	MOVQ         ldc+24(FP), R14
+	IMUL3Q       $+8, R14, R14
+	ADDQ         R14, R12
+	SUBQ         $+1, R13
 
-skip5:
-	MOVQ         ldc+24(FP), SI
-	IMUL3Q       $+192, SI, SI
-	ADDQ         AX, SI
-	MOVQ         ldc+24(FP), DI
-	IMUL3Q       $+8, DI, DI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
+skip9:
+	ADDQ $+64, SI
+	ADDQ $+64, DI
+	SUBQ $+8, R10
+	CMPQ R10, $+8
+	JGE  loop8
+
+skip7:
+skip6:
+	CMPQ R10, $+1
+	JLT  skip10
+
+loop11:
+	VMOVUPS      (R8), Y12
+	VMOVUPS      32(R8), Y13
+	VBROADCASTSD (SI), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD (SI)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD (SI)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD (DI), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD (DI)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD (DI)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	ADDQ         R9, R8
+	PREFETCHT1   (R11)
+	MOVQ         stride+152(FP), R14
+	ADDQ         R14, R11
+	MOVQ         step+64(FP), R14
+	IMUL3Q       $+8, R14, R14
+	ADDQ         R14, SI
+	ADDQ         R14, DI
+	SUBQ         $+1, R10
+	CMPQ         R10, $+1
+	JGE          loop11
+
+skip10:
+	CMPQ R13, $+1
+	JLT  skip12
+
+loop13:
+	PREFETCHT1 (R12)
+	MOVQ       ldc+24(FP), SI
+	IMUL3Q     $+8, SI, SI
+	ADDQ       SI, R12
+	SUBQ       $+1, R13
+	CMPQ       R13, $+1
+	JGE        loop13
+
+skip12:
 	VBROADCASTSD alpha+128(FP), Y12
 	MOVQ         add+136(FP), SI
 	CMPQ         SI, $+0
-	JNE          skip8
+	JNE          skip15
 	MOVQ         AX, SI
 	MOVQ         ldc+24(FP), DI
 	IMUL3Q       $+8, DI, DI
@@ -12694,9 +17279,9 @@ skip5:
 	VMULPD       Y12, Y11, Y0
 	VMOVUPS      Y0, 32(SI)
 	ADDQ         DI, SI
-	JMP          end7
+	JMP          end14
 
-skip8:
+skip15:
 	MOVQ        AX, SI
 	MOVQ        ldc+24(FP), DI
 	IMUL3Q      $+8, DI, DI
@@ -12743,7 +17328,7 @@ skip8:
 	VMOVUPS     Y0, 32(SI)
 	ADDQ        DI, SI
 
-end7:
+end14:
 	MOVQ   ldc+24(FP), SI
 	IMUL3Q $+48, SI, SI
 	ADDQ   SI, AX
@@ -12756,9 +17341,9 @@ end7:
 
 skip3:
 	CMPQ BX, $+5
-	JLT  skip9
+	JLT  skip16
 
-loop10:
+loop17:
 	VBROADCASTSD constants<>+0(SB), Y0
 	VBROADCASTSD constants<>+0(SB), Y1
 	VBROADCASTSD constants<>+0(SB), Y2
@@ -12773,21 +17358,28 @@ loop10:
 	MOVQ         DX, DI
 	IMUL3Q       $+3, DI, DI
 	ADDQ         SI, DI
-	MOVQ         lead+144(FP), R8
-	ADDQ         CX, R8
-	MOVQ         b_base+72(FP), R9
-	MOVQ         ldb+96(FP), R10
-	IMUL3Q       $+8, R10, R10
-	MOVQ         step+64(FP), R11
-	IMUL3Q       $+8, R11, R11
-	MOVQ         depth+112(FP), R12
-	CMPQ         R12, $+1
-	JLT          skip11
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+8, R9, R9
+	MOVQ         depth+112(FP), R10
+	MOVQ         lead+144(FP), R11
+	ADDQ         SI, R11
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+192, R12, R12
+	ADDQ         AX, R12
+	MOVQ         $+5, R13
+	MOVQ         ldc+24(FP), R14
+	CMPQ         R14, $+8
+	JGE          skip18
+	MOVQ         $+0, R13
 
-loop12:
-	VMOVUPS      (R9), Y10
-	VMOVUPS      32(R9), Y11
-	PREFETCHT1   (R8)
+skip18:
+	CMPQ R10, $+1
+	JLT  skip19
+
+loop20:
+	VMOVUPS      (R8), Y10
+	VMOVUPS      32(R8), Y11
 	VBROADCASTSD (SI), Y12
 	VFMADD231PD  Y10, Y12, Y0
 	VFMADD231PD  Y11, Y12, Y1
@@ -12803,35 +17395,36 @@ loop12:
 	VBROADCASTSD (DI)(DX*1), Y12
 	VFMADD231PD  Y10, Y12, Y8
 	VFMADD231PD  Y11, Y12, Y9
-	ADDQ         R11, SI
-	ADDQ         R11, DI
-	ADDQ         R10, R9
-	MOVQ         stride+152(FP), R13
-	ADDQ         R13, R8
-	SUBQ         $+1, R12
-	CMPQ         R12, $+1
-	JGE          loop12
+	ADDQ         R9, R8
+	PREFETCHT1   (R11)
+	MOVQ         stride+152(FP), R14
+	ADDQ         R14, R11
+	MOVQ         step+64(FP), R14
+	IMUL3Q       $+8, R14, R14
+	ADDQ         R14, SI
+	ADDQ         R14, DI
+	SUBQ         $+1, R10
+	CMPQ         R10, $+1
+	JGE          loop20
 
-skip11:
-	MOVQ         ldc+24(FP), SI
-	IMUL3Q       $+192, SI, SI
-	ADDQ         AX, SI
-	MOVQ         ldc+24(FP), DI
-	IMUL3Q       $+8, DI, DI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
+skip19:
+	CMPQ R13, $+1
+	JLT  skip21
+
+loop22:
+	PREFETCHT1 (R12)
+	MOVQ       ldc+24(FP), SI
+	IMUL3Q     $+8, SI, SI
+	ADDQ       SI, R12
+	SUBQ       $+1, R13
+	CMPQ       R13, $+1
+	JGE        loop22
+
+skip21:
 	VBROADCASTSD alpha+128(FP), Y10
 	MOVQ         add+136(FP), SI
 	CMPQ         SI, $+0
-	JNE          skip14
+	JNE          skip24
 	MOVQ         AX, SI
 	MOVQ         ldc+24(FP), DI
 	IMUL3Q       $+8, DI, DI
@@ -12860,9 +17453,9 @@ skip11:
 	VMULPD       Y10, Y9, Y0
 	VMOVUPS      Y0, 32(SI)
 	ADDQ         DI, SI
-	JMP          end13
+	JMP          end23
 
-skip14:
+skip24:
 	MOVQ        AX, SI
 	MOVQ        ldc+24(FP), DI
 	IMUL3Q      $+8, DI, DI
@@ -12902,7 +17495,7 @@ skip14:
 	VMOVUPS     Y0, 32(SI)
 	ADDQ        DI, SI
 
-end13:
+end23:
 	MOVQ   ldc+24(FP), SI
 	IMUL3Q $+40, SI, SI
 	ADDQ   SI, AX
@@ -12911,13 +17504,13 @@ end13:
 	ADDQ   SI, CX
 	SUBQ   $+5, BX
 	CMPQ   BX, $+5
-	JGE    loop10
+	JGE    loop17
 
-skip9:
+skip16:
 	CMPQ BX, $+4
-	JLT  skip15
+	JLT  skip25
 
-loop16:
+loop26:
 	VBROADCASTSD constants<>+0(SB), Y0
 	VBROADCASTSD constants<>+0(SB), Y1
 	VBROADCASTSD constants<>+0(SB), Y2
@@ -12930,21 +17523,28 @@ loop16:
 	MOVQ         DX, DI
 	IMUL3Q       $+3, DI, DI
 	ADDQ         SI, DI
-	MOVQ         lead+144(FP), R8
-	ADDQ         CX, R8
-	MOVQ         b_base+72(FP), R9
-	MOVQ         ldb+96(FP), R10
-	IMUL3Q       $+8, R10, R10
-	MOVQ         step+64(FP), R11
-	IMUL3Q       $+8, R11, R11
-	MOVQ         depth+112(FP), R12
-	CMPQ         R12, $+1
-	JLT          skip17
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+8, R9, R9
+	MOVQ         depth+112(FP), R10
+	MOVQ         lead+144(FP), R11
+	ADDQ         SI, R11
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+192, R12, R12
+	ADDQ         AX, R12
+	MOVQ         $+4, R13
+	MOVQ         ldc+24(FP), R14
+	CMPQ         R14, $+8
+	JGE          skip27
+	MOVQ         $+0, R13
 
-loop18:
-	VMOVUPS      (R9), Y8
-	VMOVUPS      32(R9), Y9
-	PREFETCHT1   (R8)
+skip27:
+	CMPQ R10, $+1
+	JLT  skip28
+
+loop29:
+	VMOVUPS      (R8), Y8
+	VMOVUPS      32(R8), Y9
 	VBROADCASTSD (SI), Y10
 	VFMADD231PD  Y8, Y10, Y0
 	VFMADD231PD  Y9, Y10, Y1
@@ -12957,33 +17557,36 @@ loop18:
 	VBROADCASTSD (DI), Y10
 	VFMADD231PD  Y8, Y10, Y6
 	VFMADD231PD  Y9, Y10, Y7
-	ADDQ         R11, SI
-	ADDQ         R11, DI
-	ADDQ         R10, R9
-	MOVQ         stride+152(FP), R13
-	ADDQ         R13, R8
-	SUBQ         $+1, R12
-	CMPQ         R12, $+1
-	JGE          loop18
+	ADDQ         R9, R8
+	PREFETCHT1   (R11)
+	MOVQ         stride+152(FP), R14
+	ADDQ         R14, R11
+	MOVQ         step+64(FP), R14
+	IMUL3Q       $+8, R14, R14
+	ADDQ         R14, SI
+	ADDQ         R14, DI
+	SUBQ         $+1, R10
+	CMPQ         R10, $+1
+	JGE          loop29
 
-skip17:
-	MOVQ         ldc+24(FP), SI
-	IMUL3Q       $+192, SI, SI
-	ADDQ         AX, SI
-	MOVQ         ldc+24(FP), DI
-	IMUL3Q       $+8, DI, DI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
+skip28:
+	CMPQ R13, $+1
+	JLT  skip30
+
+loop31:
+	PREFETCHT1 (R12)
+	MOVQ       ldc+24(FP), SI
+	IMUL3Q     $+8, SI, SI
+	ADDQ       SI, R12
+	SUBQ       $+1, R13
+	CMPQ       R13, $+1
+	JGE        loop31
+
+skip30:
 	VBROADCASTSD alpha+128(FP), Y8
 	MOVQ         add+136(FP), SI
 	CMPQ         SI, $+0
-	JNE          skip20
+	JNE          skip33
 	MOVQ         AX, SI
 	MOVQ         ldc+24(FP), DI
 	IMUL3Q       $+8, DI, DI
@@ -13007,9 +17610,9 @@ skip17:
 	VMULPD       Y8, Y7, Y0
 	VMOVUPS      Y0, 32(SI)
 	ADDQ         DI, SI
-	JMP          end19
+	JMP          end32
 
-skip20:
+skip33:
 	MOVQ        AX, SI
 	MOVQ        ldc+24(FP), DI
 	IMUL3Q      $+8, DI, DI
@@ -13042,7 +17645,7 @@ skip20:
 	VMOVUPS     Y0, 32(SI)
 	ADDQ        DI, SI
 
-end19:
+end32:
 	MOVQ   ldc+24(FP), SI
 	IMUL3Q $+32, SI, SI
 	ADDQ   SI, AX
@@ -13051,13 +17654,13 @@ end19:
 	ADDQ   SI, CX
 	SUBQ   $+4, BX
 	CMPQ   BX, $+4
-	JGE    loop16
+	JGE    loop26
 
-skip15:
+skip25:
 	CMPQ BX, $+3
-	JLT  skip21
+	JLT  skip34
 
-loop22:
+loop35:
 	VBROADCASTSD constants<>+0(SB), Y0
 	VBROADCASTSD constants<>+0(SB), Y1
 	VBROADCASTSD constants<>+0(SB), Y2
@@ -13065,21 +17668,28 @@ loop22:
 	VBROADCASTSD constants<>+0(SB), Y4
 	VBROADCASTSD constants<>+0(SB), Y5
 	MOVQ         CX, SI
-	MOVQ         lead+144(FP), DI
-	ADDQ         CX, DI
-	MOVQ         b_base+72(FP), R8
-	MOVQ         ldb+96(FP), R9
-	IMUL3Q       $+8, R9, R9
-	MOVQ         step+64(FP), R10
-	IMUL3Q       $+8, R10, R10
-	MOVQ         depth+112(FP), R11
-	CMPQ         R11, $+1
-	JLT          skip23
+	MOVQ         b_base+72(FP), DI
+	MOVQ         ldb+96(FP), R8
+	IMUL3Q       $+8, R8, R8
+	MOVQ         depth+112(FP), R9
+	MOVQ         lead+144(FP), R10
+	ADDQ         SI, R10
+	MOVQ         ldc+24(FP), R11
+	IMUL3Q       $+192, R11, R11
+	ADDQ         AX, R11
+	MOVQ         $+3, R12
+	MOVQ         ldc+24(FP), R13
+	CMPQ         R13, $+8
+	JGE          skip36
+	MOVQ         $+0, R12
 
-loop24:
-	VMOVUPS      (R8), Y6
-	VMOVUPS      32(R8), Y7
-	PREFETCHT1   (DI)
+skip36:
+	CMPQ R9, $+1
+	JLT  skip37
+
+loop38:
+	VMOVUPS      (DI), Y6
+	VMOVUPS      32(DI), Y7
 	VBROADCASTSD (SI), Y8
 	VFMADD231PD  Y6, Y8, Y0
 	VFMADD231PD  Y7, Y8, Y1
@@ -13089,30 +17699,35 @@ loop24:
 	VBROADCASTSD (SI)(DX*2), Y8
 	VFMADD231PD  Y6, Y8, Y4
 	VFMADD231PD  Y7, Y8, Y5
-	ADDQ         R10, SI
-	ADDQ         R9, R8
-	MOVQ         stride+152(FP), R12
-	ADDQ         R12, DI
-	SUBQ         $+1, R11
-	CMPQ         R11, $+1
-	JGE          loop24
+	ADDQ         R8, DI
+	PREFETCHT1   (R10)
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R10
+	MOVQ         step+64(FP), R13
+	IMUL3Q       $+8, R13, R13
+	ADDQ         R13, SI
+	SUBQ         $+1, R9
+	CMPQ         R9, $+1
+	JGE          loop38
 
-skip23:
-	MOVQ         ldc+24(FP), SI
-	IMUL3Q       $+192, SI, SI
-	ADDQ         AX, SI
-	MOVQ         ldc+24(FP), DI
-	IMUL3Q       $+8, DI, DI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
+skip37:
+	CMPQ R12, $+1
+	JLT  skip39
+
+loop40:
+	PREFETCHT1 (R11)
+	MOVQ       ldc+24(FP), SI
+	IMUL3Q     $+8, SI, SI
+	ADDQ       SI, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop40
+
+skip39:
 	VBROADCASTSD alpha+128(FP), Y6
 	MOVQ         add+136(FP), SI
 	CMPQ         SI, $+0
-	JNE          skip26
+	JNE          skip42
 	MOVQ         AX, SI
 	MOVQ         ldc+24(FP), DI
 	IMUL3Q       $+8, DI, DI
@@ -13131,9 +17746,9 @@ skip23:
 	VMULPD       Y6, Y5, Y0
 	VMOVUPS      Y0, 32(SI)
 	ADDQ         DI, SI
-	JMP          end25
+	JMP          end41
 
-skip26:
+skip42:
 	MOVQ        AX, SI
 	MOVQ        ldc+24(FP), DI
 	IMUL3Q      $+8, DI, DI
@@ -13159,7 +17774,7 @@ skip26:
 	VMOVUPS     Y0, 32(SI)
 	ADDQ        DI, SI
 
-end25:
+end41:
 	MOVQ   ldc+24(FP), SI
 	IMUL3Q $+24, SI, SI
 	ADDQ   SI, AX
@@ -13168,61 +17783,75 @@ end25:
 	ADDQ   SI, CX
 	SUBQ   $+3, BX
 	CMPQ   BX, $+3
-	JGE    loop22
+	JGE    loop35
 
-skip21:
+skip34:
 	CMPQ BX, $+2
-	JLT  skip27
+	JLT  skip43
 
-loop28:
+loop44:
 	VBROADCASTSD constants<>+0(SB), Y0
 	VBROADCASTSD constants<>+0(SB), Y1
 	VBROADCASTSD constants<>+0(SB), Y2
 	VBROADCASTSD constants<>+0(SB), Y3
 	MOVQ         CX, SI
-	MOVQ         lead+144(FP), DI
-	ADDQ         CX, DI
-	MOVQ         b_base+72(FP), R8
-	MOVQ         ldb+96(FP), R9
-	IMUL3Q       $+8, R9, R9
-	MOVQ         step+64(FP), R10
-	IMUL3Q       $+8, R10, R10
-	MOVQ         depth+112(FP), R11
-	CMPQ         R11, $+1
-	JLT          skip29
+	MOVQ         b_base+72(FP), DI
+	MOVQ         ldb+96(FP), R8
+	IMUL3Q       $+8, R8, R8
+	MOVQ         depth+112(FP), R9
+	MOVQ         lead+144(FP), R10
+	ADDQ         SI, R10
+	MOVQ         ldc+24(FP), R11
+	IMUL3Q       $+192, R11, R11
+	ADDQ         AX, R11
+	MOVQ         $+2, R12
+	MOVQ         ldc+24(FP), R13
+	CMPQ         R13, $+8
+	JGE          skip45
+	MOVQ         $+0, R12
 
-loop30:
-	VMOVUPS      (R8), Y4
-	VMOVUPS      32(R8), Y5
-	PREFETCHT1   (DI)
+skip45:
+	CMPQ R9, $+1
+	JLT  skip46
+
+loop47:
+	VMOVUPS      (DI), Y4
+	VMOVUPS      32(DI), Y5
 	VBROADCASTSD (SI), Y6
 	VFMADD231PD  Y4, Y6, Y0
 	VFMADD231PD  Y5, Y6, Y1
 	VBROADCASTSD (SI)(DX*1), Y6
 	VFMADD231PD  Y4, Y6, Y2
 	VFMADD231PD  Y5, Y6, Y3
-	ADDQ         R10, SI
-	ADDQ         R9, R8
-	MOVQ         stride+152(FP), R12
-	ADDQ         R12, DI
-	SUBQ         $+1, R11
-	CMPQ         R11, $+1
-	JGE          loop30
+	ADDQ         R8, DI
+	PREFETCHT1   (R10)
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R10
+	MOVQ         step+64(FP), R13
+	IMUL3Q       $+8, R13, R13
+	ADDQ         R13, SI
+	SUBQ         $+1, R9
+	CMPQ         R9, $+1
+	JGE          loop47
 
-skip29:
-	MOVQ         ldc+24(FP), SI
-	IMUL3Q       $+192, SI, SI
-	ADDQ         AX, SI
-	MOVQ         ldc+24(FP), DI
-	IMUL3Q       $+8, DI, DI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
+skip46:
+	CMPQ R12, $+1
+	JLT  skip48
+
+loop49:
+	PREFETCHT1 (R11)
+	MOVQ       ldc+24(FP), SI
+	IMUL3Q     $+8, SI, SI
+	ADDQ       SI, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop49
+
+skip48:
 	VBROADCASTSD alpha+128(FP), Y4
 	MOVQ         add+136(FP), SI
 	CMPQ         SI, $+0
-	JNE          skip32
+	JNE          skip51
 	MOVQ         AX, SI
 	MOVQ         ldc+24(FP), DI
 	IMUL3Q       $+8, DI, DI
@@ -13236,9 +17865,9 @@ skip29:
 	VMULPD       Y4, Y3, Y0
 	VMOVUPS      Y0, 32(SI)
 	ADDQ         DI, SI
-	JMP          end31
+	JMP          end50
 
-skip32:
+skip51:
 	MOVQ        AX, SI
 	MOVQ        ldc+24(FP), DI
 	IMUL3Q      $+8, DI, DI
@@ -13257,7 +17886,7 @@ skip32:
 	VMOVUPS     Y0, 32(SI)
 	ADDQ        DI, SI
 
-end31:
+end50:
 	MOVQ   ldc+24(FP), SI
 	IMUL3Q $+16, SI, SI
 	ADDQ   SI, AX
@@ -13266,54 +17895,70 @@ end31:
 	ADDQ   SI, CX
 	SUBQ   $+2, BX
 	CMPQ   BX, $+2
-	JGE    loop28
+	JGE    loop44
 
-skip27:
+skip43:
 	CMPQ BX, $+1
-	JLT  skip33
+	JLT  skip52
 
-loop34:
+loop53:
 	VBROADCASTSD constants<>+0(SB), Y0
 	VBROADCASTSD constants<>+0(SB), Y1
 	MOVQ         CX, SI
-	MOVQ         lead+144(FP), DI
-	ADDQ         CX, DI
-	MOVQ         b_base+72(FP), R8
-	MOVQ         ldb+96(FP), R9
-	IMUL3Q       $+8, R9, R9
-	MOVQ         step+64(FP), R10
-	IMUL3Q       $+8, R10, R10
-	MOVQ         depth+112(FP), R11
-	CMPQ         R11, $+1
-	JLT          skip35
+	MOVQ         b_base+72(FP), DI
+	MOVQ         ldb+96(FP), R8
+	IMUL3Q       $+8, R8, R8
+	MOVQ         depth+112(FP), R9
+	MOVQ         lead+144(FP), R10
+	ADDQ         SI, R10
+	MOVQ         ldc+24(FP), R11
+	IMUL3Q       $+192, R11, R11
+	ADDQ         AX, R11
+	MOVQ         $+1, R12
+	MOVQ         ldc+24(FP), R13
+	CMPQ         R13, $+8
+	JGE          skip54
+	MOVQ         $+0, R12
 
-loop36:
-	VMOVUPS      (R8), Y2
-	VMOVUPS      32(R8), Y3
-	PREFETCHT1   (DI)
+skip54:
+	CMPQ R9, $+1
+	JLT  skip55
+
+loop56:
+	VMOVUPS      (DI), Y2
+	VMOVUPS      32(DI), Y3
 	VBROADCASTSD (SI), Y4
 	VFMADD231PD  Y2, Y4, Y0
 	VFMADD231PD  Y3, Y4, Y1
-	ADDQ         R10, SI
-	ADDQ         R9, R8
-	MOVQ         stride+152(FP), R12
-	ADDQ         R12, DI
-	SUBQ         $+1, R11
-	CMPQ         R11, $+1
-	JGE          loop36
+	ADDQ         R8, DI
+	PREFETCHT1   (R10)
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R10
+	MOVQ         step+64(FP), R13
+	IMUL3Q       $+8, R13, R13
+	ADDQ         R13, SI
+	SUBQ         $+1, R9
+	CMPQ         R9, $+1
+	JGE          loop56
 
-skip35:
-	MOVQ         ldc+24(FP), SI
-	IMUL3Q       $+192, SI, SI
-	ADDQ         AX, SI
-	MOVQ         ldc+24(FP), DI
-	IMUL3Q       $+8, DI, DI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
+skip55:
+	CMPQ R12, $+1
+	JLT  skip57
+
+loop58:
+	PREFETCHT1 (R11)
+	MOVQ       ldc+24(FP), SI
+	IMUL3Q     $+8, SI, SI
+	ADDQ       SI, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop58
+
+skip57:
 	VBROADCASTSD alpha+128(FP), Y2
 	MOVQ         add+136(FP), SI
 	CMPQ         SI, $+0
-	JNE          skip38
+	JNE          skip60
 	MOVQ         AX, SI
 	MOVQ         ldc+24(FP), DI
 	IMUL3Q       $+8, DI, DI
@@ -13322,9 +17967,9 @@ skip35:
 	VMULPD       Y2, Y1, Y0
 	VMOVUPS      Y0, 32(SI)
 	ADDQ         DI, SI
-	JMP          end37
+	JMP          end59
 
-skip38:
+skip60:
 	MOVQ        AX, SI
 	MOVQ        ldc+24(FP), DI
 	IMUL3Q      $+8, DI, DI
@@ -13336,7 +17981,7 @@ skip38:
 	VMOVUPS     Y0, 32(SI)
 	ADDQ        DI, SI
 
-end37:
+end59:
 	MOVQ   ldc+24(FP), SI
 	IMUL3Q $+8, SI, SI
 	ADDQ   SI, AX
@@ -13345,9 +17990,9 @@ end37:
 	ADDQ   SI, CX
 	SUBQ   $+1, BX
 	CMPQ   BX, $+1
-	JGE    loop34
+	JGE    loop53
 
-skip33:
+skip52:
 	JMP end1
 
 skip2:
@@ -13364,9 +18009,9 @@ skip2:
 	IMUL3Q       $+8, DX, DX
 	MOVQ         rows+104(FP), BX
 	CMPQ         BX, $+6
-	JLT          skip39
+	JLT          skip61
 
-loop40:
+loop62:
 	VBROADCASTSD constants<>+0(SB), Y1
 	VBROADCASTSD constants<>+0(SB), Y2
 	VBROADCASTSD constants<>+0(SB), Y3
@@ -13383,21 +18028,31 @@ loop40:
 	MOVQ         DX, DI
 	IMUL3Q       $+3, DI, DI
 	ADDQ         SI, DI
-	MOVQ         lead+144(FP), R8
-	ADDQ         CX, R8
-	MOVQ         b_base+72(FP), R9
-	MOVQ         ldb+96(FP), R10
-	IMUL3Q       $+8, R10, R10
-	MOVQ         step+64(FP), R11
-	IMUL3Q       $+8, R11, R11
-	MOVQ         depth+112(FP), R12
-	CMPQ         R12, $+1
-	JLT          skip41
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+8, R9, R9
+	MOVQ         depth+112(FP), R10
+	MOVQ         lead+144(FP), R11
+	ADDQ         SI, R11
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+192, R12, R12
+	ADDQ         AX, R12
+	MOVQ         $+6, R13
+	MOVQ         ldc+24(FP), R14
+	CMPQ         R14, $+8
+	JGE          skip63
+	MOVQ         $+0, R13
 
-loop42:
-	VMOVUPS      (R9), Y13
-	VMASKMOVPD   32(R9), Y0, Y14
-	PREFETCHT1   (R8)
+skip63:
+	MOVQ step+64(FP), R14
+	CMPQ R14, $+1
+	JNE  skip64
+	CMPQ R10, $+8
+	JLT  skip65
+
+loop66:
+	VMOVUPS      (R8), Y13
+	VMASKMOVPD   32(R8), Y0, Y14
 	VBROADCASTSD (SI), Y15
 	VFMADD231PD  Y13, Y15, Y1
 	VFMADD231PD  Y14, Y15, Y2
@@ -13416,37 +18071,237 @@ loop42:
 	VBROADCASTSD (DI)(DX*2), Y15
 	VFMADD231PD  Y13, Y15, Y11
 	VFMADD231PD  Y14, Y15, Y12
-	ADDQ         R11, SI
-	ADDQ         R11, DI
-	ADDQ         R10, R9
-	MOVQ         stride+152(FP), R13
-	ADDQ         R13, R8
-	SUBQ         $+1, R12
-	CMPQ         R12, $+1
-	JGE          loop42
+	ADDQ         R9, R8
+	VMOVUPS      (R8), Y13
+	VMASKMOVPD   32(R8), Y0, Y14
+	VBROADCASTSD 8(SI), Y15
+	VFMADD231PD  Y13, Y15, Y1
+	VFMADD231PD  Y14, Y15, Y2
+	VBROADCASTSD 8(SI)(DX*1), Y15
+	VFMADD231PD  Y13, Y15, Y3
+	VFMADD231PD  Y14, Y15, Y4
+	VBROADCASTSD 8(SI)(DX*2), Y15
+	VFMADD231PD  Y13, Y15, Y5
+	VFMADD231PD  Y14, Y15, Y6
+	VBROADCASTSD 8(DI), Y15
+	VFMADD231PD  Y13, Y15, Y7
+	VFMADD231PD  Y14, Y15, Y8
+	VBROADCASTSD 8(DI)(DX*1), Y15
+	VFMADD231PD  Y13, Y15, Y9
+	VFMADD231PD  Y14, Y15, Y10
+	VBROADCASTSD 8(DI)(DX*2), Y15
+	VFMADD231PD  Y13, Y15, Y11
+	VFMADD231PD  Y14, Y15, Y12
+	ADDQ         R9, R8
+	PREFETCHT1   (R11)
+	MOVQ         stride+152(FP), R14
+	ADDQ         R14, R11
+	VMOVUPS      (R8), Y13
+	VMASKMOVPD   32(R8), Y0, Y14
+	VBROADCASTSD 16(SI), Y15
+	VFMADD231PD  Y13, Y15, Y1
+	VFMADD231PD  Y14, Y15, Y2
+	VBROADCASTSD 16(SI)(DX*1), Y15
+	VFMADD231PD  Y13, Y15, Y3
+	VFMADD231PD  Y14, Y15, Y4
+	VBROADCASTSD 16(SI)(DX*2), Y15
+	VFMADD231PD  Y13, Y15, Y5
+	VFMADD231PD  Y14, Y15, Y6
+	VBROADCASTSD 16(DI), Y15
+	VFMADD231PD  Y13, Y15, Y7
+	VFMADD231PD  Y14, Y15, Y8
+	VBROADCASTSD 16(DI)(DX*1), Y15
+	VFMADD231PD  Y13, Y15, Y9
+	VFMADD231PD  Y14, Y15, Y10
+	VBROADCASTSD 16(DI)(DX*2), Y15
+	VFMADD231PD  Y13, Y15, Y11
+	VFMADD231PD  Y14, Y15, Y12
+	ADDQ         R9, R8
+	VMOVUPS      (R8), Y13
+	VMASKMOVPD   32(R8), Y0, Y14
+	VBROADCASTSD 24(SI), Y15
+	VFMADD231PD  Y13, Y15, Y1
+	VFMADD231PD  Y14, Y15, Y2
+	VBROADCASTSD 24(SI)(DX*1), Y15
+	VFMADD231PD  Y13, Y15, Y3
+	VFMADD231PD  Y14, Y15, Y4
+	VBROADCASTSD 24(SI)(DX*2), Y15
+	VFMADD231PD  Y13, Y15, Y5
+	VFMADD231PD  Y14, Y15, Y6
+	VBROADCASTSD 24(DI), Y15
+	VFMADD231PD  Y13, Y15, Y7
+	VFMADD231PD  Y14, Y15, Y8
+	VBROADCASTSD 24(DI)(DX*1), Y15
+	VFMADD231PD  Y13, Y15, Y9
+	VFMADD231PD  Y14, Y15, Y10
+	VBROADCASTSD 24(DI)(DX*2), Y15
+	VFMADD231PD  Y13, Y15, Y11
+	VFMADD231PD  Y14, Y15, Y12
+	ADDQ         R9, R8
+	PREFETCHT1   (R11)
+	MOVQ         stride+152(FP), R14
+	ADDQ         R14, R11
+	VMOVUPS      (R8), Y13
+	VMASKMOVPD   32(R8), Y0, Y14
+	VBROADCASTSD 32(SI), Y15
+	VFMADD231PD  Y13, Y15, Y1
+	VFMADD231PD  Y14, Y15, Y2
+	VBROADCASTSD 32(SI)(DX*1), Y15
+	VFMADD231PD  Y13, Y15, Y3
+	VFMADD231PD  Y14, Y15, Y4
+	VBROADCASTSD 32(SI)(DX*2), Y15
+	VFMADD231PD  Y13, Y15, Y5
+	VFMADD231PD  Y14, Y15, Y6
+	VBROADCASTSD 32(DI), Y15
+	VFMADD231PD  Y13, Y15, Y7
+	VFMADD231PD  Y14, Y15, Y8
+	VBROADCASTSD 32(DI)(DX*1), Y15
+	VFMADD231PD  Y13, Y15, Y9
+	VFMADD231PD  Y14, Y15, Y10
+	VBROADCASTSD 32(DI)(DX*2), Y15
+	VFMADD231PD  Y13, Y15, Y11
+	VFMADD231PD  Y14, Y15, Y12
+	ADDQ         R9, R8
+	VMOVUPS      (R8), Y13
+	VMASKMOVPD   32(R8), Y0, Y14
+	VBROADCASTSD 40(SI), Y15
+	VFMADD231PD  Y13, Y15, Y1
+	VFMADD231PD  Y14, Y15, Y2
+	VBROADCASTSD 40(SI)(DX*1), Y15
+	VFMADD231PD  Y13, Y15, Y3
+	VFMADD231PD  Y14, Y15, Y4
+	VBROADCASTSD 40(SI)(DX*2), Y15
+	VFMADD231PD  Y13, Y15, Y5
+	VFMADD231PD  Y14, Y15, Y6
+	VBROADCASTSD 40(DI), Y15
+	VFMADD231PD  Y13, Y15, Y7
+	VFMADD231PD  Y14, Y15, Y8
+	VBROADCASTSD 40(DI)(DX*1), Y15
+	VFMADD231PD  Y13, Y15, Y9
+	VFMADD231PD  Y14, Y15, Y10
+	VBROADCASTSD 40(DI)(DX*2), Y15
+	VFMADD231PD  Y13, Y15, Y11
+	VFMADD231PD  Y14, Y15, Y12
+	ADDQ         R9, R8
+	PREFETCHT1   (R11)
+	MOVQ         stride+152(FP), R14
+	ADDQ         R14, R11
+	VMOVUPS      (R8), Y13
+	VMASKMOVPD   32(R8), Y0, Y14
+	VBROADCASTSD 48(SI), Y15
+	VFMADD231PD  Y13, Y15, Y1
+	VFMADD231PD  Y14, Y15, Y2
+	VBROADCASTSD 48(SI)(DX*1), Y15
+	VFMADD231PD  Y13, Y15, Y3
+	VFMADD231PD  Y14, Y15, Y4
+	VBROADCASTSD 48(SI)(DX*2), Y15
+	VFMADD231PD  Y13, Y15, Y5
+	VFMADD231PD  Y14, Y15, Y6
+	VBROADCASTSD 48(DI), Y15
+	VFMADD231PD  Y13, Y15, Y7
+	VFMADD231PD  Y14, Y15, Y8
+	VBROADCASTSD 48(DI)(DX*1), Y15
+	VFMADD231PD  Y13, Y15, Y9
+	VFMADD231PD  Y14, Y15, Y10
+	VBROADCASTSD 48(DI)(DX*2), Y15
+	VFMADD231PD  Y13, Y15, Y11
+	VFMADD231PD  Y14, Y15, Y12
+	ADDQ         R9, R8
+	VMOVUPS      (R8), Y13
+	VMASKMOVPD   32(R8), Y0, Y14
+	VBROADCASTSD 56(SI), Y15
+	VFMADD231PD  Y13, Y15, Y1
+	VFMADD231PD  Y14, Y15, Y2
+	VBROADCASTSD 56(SI)(DX*1), Y15
+	VFMADD231PD  Y13, Y15, Y3
+	VFMADD231PD  Y14, Y15, Y4
+	VBROADCASTSD 56(SI)(DX*2), Y15
+	VFMADD231PD  Y13, Y15, Y5
+	VFMADD231PD  Y14, Y15, Y6
+	VBROADCASTSD 56(DI), Y15
+	VFMADD231PD  Y13, Y15, Y7
+	VFMADD231PD  Y14, Y15, Y8
+	VBROADCASTSD 56(DI)(DX*1), Y15
+	VFMADD231PD  Y13, Y15, Y9
+	VFMADD231PD  Y14, Y15, Y10
+	VBROADCASTSD 56(DI)(DX*2), Y15
+	VFMADD231PD  Y13, Y15, Y11
+	VFMADD231PD  Y14, Y15, Y12
+	ADDQ         R9, R8
+	PREFETCHT1   (R11)
+	MOVQ         stride+152(FP), R14
+	ADDQ         R14, R11
+	CMPQ         R13, $+1
+	JLT          skip67
+	PREFETCHT1   (R12)
+	MOVQ         ldc+24(FP), R14
+	IMUL3Q       $+8, R14, R14
+	ADDQ         R14, R12
+	SUBQ         $+1, R13
 
-skip41:
-	MOVQ         ldc+24(FP), SI
-	IMUL3Q       $+192, SI, SI
-	ADDQ         AX, SI
-	MOVQ         ldc+24(FP), DI
-	IMUL3Q       $+8, DI, DI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
+skip67:
+	ADDQ $+64, SI
+	ADDQ $+64, DI
+	SUBQ $+8, R10
+	CMPQ R10, $+8
+	JGE  loop66
+
+skip65:
+skip64:
+	CMPQ R10, $+1
+	JLT  skip68
+
+loop69:
+	VMOVUPS      (R8), Y13
+	VMASKMOVPD   32(R8), Y0, Y14
+	VBROADCASTSD (SI), Y15
+	VFMADD231PD  Y13, Y15, Y1
+	VFMADD231PD  Y14, Y15, Y2
+	VBROADCASTSD (SI)(DX*1), Y15
+	VFMADD231PD  Y13, Y15, Y3
+	VFMADD231PD  Y14, Y15, Y4
+	VBROADCASTSD (SI)(DX*2), Y15
+	VFMADD231PD  Y13, Y15, Y5
+	VFMADD231PD  Y14, Y15, Y6
+	VBROADCASTSD (DI), Y15
+	VFMADD231PD  Y13, Y15, Y7
+	VFMADD231PD  Y14, Y15, Y8
+	VBROADCASTSD (DI)(DX*1), Y15
+	VFMADD231PD  Y13, Y15, Y9
+	VFMADD231PD  Y14, Y15, Y10
+	VBROADCASTSD (DI)(DX*2), Y15
+	VFMADD231PD  Y13, Y15, Y11
+	VFMADD231PD  Y14, Y15, Y12
+	ADDQ         R9, R8
+	PREFETCHT1   (R11)
+	MOVQ         stride+152(FP), R14
+	ADDQ         R14, R11
+	MOVQ         step+64(FP), R14
+	IMUL3Q       $+8, R14, R14
+	ADDQ         R14, SI
+	ADDQ         R14, DI
+	SUBQ         $+1, R10
+	CMPQ         R10, $+1
+	JGE          loop69
+
+skip68:
+	CMPQ R13, $+1
+	JLT  skip70
+
+loop71:
+	PREFETCHT1 (R12)
+	MOVQ       ldc+24(FP), SI
+	IMUL3Q     $+8, SI, SI
+	ADDQ       SI, R12
+	SUBQ       $+1, R13
+	CMPQ       R13, $+1
+	JGE        loop71
+
+skip70:
 	VBROADCASTSD alpha+128(FP), Y13
 	MOVQ         add+136(FP), SI
 	CMPQ         SI, $+0
-	JNE          skip44
+	JNE          skip73
 	MOVQ         AX, SI
 	MOVQ         ldc+24(FP), DI
 	IMUL3Q       $+8, DI, DI
@@ -13480,9 +18335,9 @@ skip41:
 	VMULPD       Y13, Y12, Y1
 	VMASKMOVPD   Y1, Y0, 32(SI)
 	ADDQ         DI, SI
-	JMP          end43
+	JMP          end72
 
-skip44:
+skip73:
 	MOVQ        AX, SI
 	MOVQ        ldc+24(FP), DI
 	IMUL3Q      $+8, DI, DI
@@ -13529,7 +18384,7 @@ skip44:
 	VMASKMOVPD  Y1, Y0, 32(SI)
 	ADDQ        DI, SI
 
-end43:
+end72:
 	MOVQ   ldc+24(FP), SI
 	IMUL3Q $+48, SI, SI
 	ADDQ   SI, AX
@@ -13538,13 +18393,13 @@ end43:
 	ADDQ   SI, CX
 	SUBQ   $+6, BX
 	CMPQ   BX, $+6
-	JGE    loop40
+	JGE    loop62
 
-skip39:
+skip61:
 	CMPQ BX, $+5
-	JLT  skip45
+	JLT  skip74
 
-loop46:
+loop75:
 	VBROADCASTSD constants<>+0(SB), Y1
 	VBROADCASTSD constants<>+0(SB), Y2
 	VBROADCASTSD constants<>+0(SB), Y3
@@ -13559,21 +18414,28 @@ loop46:
 	MOVQ         DX, DI
 	IMUL3Q       $+3, DI, DI
 	ADDQ         SI, DI
-	MOVQ         lead+144(FP), R8
-	ADDQ         CX, R8
-	MOVQ         b_base+72(FP), R9
-	MOVQ         ldb+96(FP), R10
-	IMUL3Q       $+8, R10, R10
-	MOVQ         step+64(FP), R11
-	IMUL3Q       $+8, R11, R11
-	MOVQ         depth+112(FP), R12
-	CMPQ         R12, $+1
-	JLT          skip47
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+8, R9, R9
+	MOVQ         depth+112(FP), R10
+	MOVQ         lead+144(FP), R11
+	ADDQ         SI, R11
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+192, R12, R12
+	ADDQ         AX, R12
+	MOVQ         $+5, R13
+	MOVQ         ldc+24(FP), R14
+	CMPQ         R14, $+8
+	JGE          skip76
+	MOVQ         $+0, R13
 
-loop48:
-	VMOVUPS      (R9), Y11
-	VMASKMOVPD   32(R9), Y0, Y12
-	PREFETCHT1   (R8)
+skip76:
+	CMPQ R10, $+1
+	JLT  skip77
+
+loop78:
+	VMOVUPS      (R8), Y11
+	VMASKMOVPD   32(R8), Y0, Y12
 	VBROADCASTSD (SI), Y13
 	VFMADD231PD  Y11, Y13, Y1
 	VFMADD231PD  Y12, Y13, Y2
@@ -13589,35 +18451,36 @@ loop48:
 	VBROADCASTSD (DI)(DX*1), Y13
 	VFMADD231PD  Y11, Y13, Y9
 	VFMADD231PD  Y12, Y13, Y10
-	ADDQ         R11, SI
-	ADDQ         R11, DI
-	ADDQ         R10, R9
-	MOVQ         stride+152(FP), R13
-	ADDQ         R13, R8
-	SUBQ         $+1, R12
-	CMPQ         R12, $+1
-	JGE          loop48
+	ADDQ         R9, R8
+	PREFETCHT1   (R11)
+	MOVQ         stride+152(FP), R14
+	ADDQ         R14, R11
+	MOVQ         step+64(FP), R14
+	IMUL3Q       $+8, R14, R14
+	ADDQ         R14, SI
+	ADDQ         R14, DI
+	SUBQ         $+1, R10
+	CMPQ         R10, $+1
+	JGE          loop78
 
-skip47:
-	MOVQ         ldc+24(FP), SI
-	IMUL3Q       $+192, SI, SI
-	ADDQ         AX, SI
-	MOVQ         ldc+24(FP), DI
-	IMUL3Q       $+8, DI, DI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
+skip77:
+	CMPQ R13, $+1
+	JLT  skip79
+
+loop80:
+	PREFETCHT1 (R12)
+	MOVQ       ldc+24(FP), SI
+	IMUL3Q     $+8, SI, SI
+	ADDQ       SI, R12
+	SUBQ       $+1, R13
+	CMPQ       R13, $+1
+	JGE        loop80
+
+skip79:
 	VBROADCASTSD alpha+128(FP), Y11
 	MOVQ         add+136(FP), SI
 	CMPQ         SI, $+0
-	JNE          skip50
+	JNE          skip82
 	MOVQ         AX, SI
 	MOVQ         ldc+24(FP), DI
 	IMUL3Q       $+8, DI, DI
@@ -13646,9 +18509,9 @@ skip47:
 	VMULPD       Y11, Y10, Y1
 	VMASKMOVPD   Y1, Y0, 32(SI)
 	ADDQ         DI, SI
-	JMP          end49
+	JMP          end81
 
-skip50:
+skip82:
 	MOVQ        AX, SI
 	MOVQ        ldc+24(FP), DI
 	IMUL3Q      $+8, DI, DI
@@ -13688,7 +18551,7 @@ skip50:
 	VMASKMOVPD  Y1, Y0, 32(SI)
 	ADDQ        DI, SI
 
-end49:
+end81:
 	MOVQ   ldc+24(FP), SI
 	IMUL3Q $+40, SI, SI
 	ADDQ   SI, AX
@@ -13697,13 +18560,13 @@ end49:
 	ADDQ   SI, CX
 	SUBQ   $+5, BX
 	CMPQ   BX, $+5
-	JGE    loop46
+	JGE    loop75
 
-skip45:
+skip74:
 	CMPQ BX, $+4
-	JLT  skip51
+	JLT  skip83
 
-loop52:
+loop84:
 	VBROADCASTSD constants<>+0(SB), Y1
 	VBROADCASTSD constants<>+0(SB), Y2
 	VBROADCASTSD constants<>+0(SB), Y3
@@ -13716,21 +18579,28 @@ loop52:
 	MOVQ         DX, DI
 	IMUL3Q       $+3, DI, DI
 	ADDQ         SI, DI
-	MOVQ         lead+144(FP), R8
-	ADDQ         CX, R8
-	MOVQ         b_base+72(FP), R9
-	MOVQ         ldb+96(FP), R10
-	IMUL3Q       $+8, R10, R10
-	MOVQ         step+64(FP), R11
-	IMUL3Q       $+8, R11, R11
-	MOVQ         depth+112(FP), R12
-	CMPQ         R12, $+1
-	JLT          skip53
+	MOVQ         b_base+72(FP), R8
+	MOVQ         ldb+96(FP), R9
+	IMUL3Q       $+8, R9, R9
+	MOVQ         depth+112(FP), R10
+	MOVQ         lead+144(FP), R11
+	ADDQ         SI, R11
+	MOVQ         ldc+24(FP), R12
+	IMUL3Q       $+192, R12, R12
+	ADDQ         AX, R12
+	MOVQ         $+4, R13
+	MOVQ         ldc+24(FP), R14
+	CMPQ         R14, $+8
+	JGE          skip85
+	MOVQ         $+0, R13
 
-loop54:
-	VMOVUPS      (R9), Y9
-	VMASKMOVPD   32(R9), Y0, Y10
-	PREFETCHT1   (R8)
+skip85:
+	CMPQ R10, $+1
+	JLT  skip86
+
+loop87:
+	VMOVUPS      (R8), Y9
+	VMASKMOVPD   32(R8), Y0, Y10
 	VBROADCASTSD (SI), Y11
 	VFMADD231PD  Y9, Y11, Y1
 	VFMADD231PD  Y10, Y11, Y2
@@ -13743,33 +18613,36 @@ loop54:
 	VBROADCASTSD (DI), Y11
 	VFMADD231PD  Y9, Y11, Y7
 	VFMADD231PD  Y10, Y11, Y8
-	ADDQ         R11, SI
-	ADDQ         R11, DI
-	ADDQ         R10, R9
-	MOVQ         stride+152(FP), R13
-	ADDQ         R13, R8
-	SUBQ         $+1, R12
-	CMPQ         R12, $+1
-	JGE          loop54
+	ADDQ         R9, R8
+	PREFETCHT1   (R11)
+	MOVQ         stride+152(FP), R14
+	ADDQ         R14, R11
+	MOVQ         step+64(FP), R14
+	IMUL3Q       $+8, R14, R14
+	ADDQ         R14, SI
+	ADDQ         R14, DI
+	SUBQ         $+1, R10
+	CMPQ         R10, $+1
+	JGE          loop87
 
-skip53:
-	MOVQ         ldc+24(FP), SI
-	IMUL3Q       $+192, SI, SI
-	ADDQ         AX, SI
-	MOVQ         ldc+24(FP), DI
-	IMUL3Q       $+8, DI, DI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
+skip86:
+	CMPQ R13, $+1
+	JLT  skip88
+
+loop89:
+	PREFETCHT1 (R12)
+	MOVQ       ldc+24(FP), SI
+	IMUL3Q     $+8, SI, SI
+	ADDQ       SI, R12
+	SUBQ       $+1, R13
+	CMPQ       R13, $+1
+	JGE        loop89
+
+skip88:
 	VBROADCASTSD alpha+128(FP), Y9
 	MOVQ         add+136(FP), SI
 	CMPQ         SI, $+0
-	JNE          skip56
+	JNE          skip91
 	MOVQ         AX, SI
 	MOVQ         ldc+24(FP), DI
 	IMUL3Q       $+8, DI, DI
@@ -13793,9 +18666,9 @@ skip53:
 	VMULPD       Y9, Y8, Y1
 	VMASKMOVPD   Y1, Y0, 32(SI)
 	ADDQ         DI, SI
-	JMP          end55
+	JMP          end90
 
-skip56:
+skip91:
 	MOVQ        AX, SI
 	MOVQ        ldc+24(FP), DI
 	IMUL3Q      $+8, DI, DI
@@ -13828,7 +18701,7 @@ skip56:
 	VMASKMOVPD  Y1, Y0, 32(SI)
 	ADDQ        DI, SI
 
-end55:
+end90:
 	MOVQ   ldc+24(FP), SI
 	IMUL3Q $+32, SI, SI
 	ADDQ   SI, AX
@@ -13837,13 +18710,13 @@ end55:
 	ADDQ   SI, CX
 	SUBQ   $+4, BX
 	CMPQ   BX, $+4
-	JGE    loop52
+	JGE    loop84
 
-skip51:
+skip83:
 	CMPQ BX, $+3
-	JLT  skip57
+	JLT  skip92
 
-loop58:
+loop93:
 	VBROADCASTSD constants<>+0(SB), Y1
 	VBROADCASTSD constants<>+0(SB), Y2
 	VBROADCASTSD constants<>+0(SB), Y3
@@ -13851,21 +18724,28 @@ loop58:
 	VBROADCASTSD constants<>+0(SB), Y5
 	VBROADCASTSD constants<>+0(SB), Y6
 	MOVQ         CX, SI
-	MOVQ         lead+144(FP), DI
-	ADDQ         CX, DI
-	MOVQ         b_base+72(FP), R8
-	MOVQ         ldb+96(FP), R9
-	IMUL3Q       $+8, R9, R9
-	MOVQ         step+64(FP), R10
-	IMUL3Q       $+8, R10, R10
-	MOVQ         depth+112(FP), R11
-	CMPQ         R11, $+1
-	JLT          skip59
+	MOVQ         b_base+72(FP), DI
+	MOVQ         ldb+96(FP), R8
+	IMUL3Q       $+8, R8, R8
+	MOVQ         depth+112(FP), R9
+	MOVQ         lead+144(FP), R10
+	ADDQ         SI, R10
+	MOVQ         ldc+24(FP), R11
+	IMUL3Q       $+192, R11, R11
+	ADDQ         AX, R11
+	MOVQ         $+3, R12
+	MOVQ         ldc+24(FP), R13
+	CMPQ         R13, $+8
+	JGE          skip94
+	MOVQ         $+0, R12
 
-loop60:
-	VMOVUPS      (R8), Y7
-	VMASKMOVPD   32(R8), Y0, Y8
-	PREFETCHT1   (DI)
+skip94:
+	CMPQ R9, $+1
+	JLT  skip95
+
+loop96:
+	VMOVUPS      (DI), Y7
+	VMASKMOVPD   32(DI), Y0, Y8
 	VBROADCASTSD (SI), Y9
 	VFMADD231PD  Y7, Y9, Y1
 	VFMADD231PD  Y8, Y9, Y2
@@ -13875,30 +18755,35 @@ loop60:
 	VBROADCASTSD (SI)(DX*2), Y9
 	VFMADD231PD  Y7, Y9, Y5
 	VFMADD231PD  Y8, Y9, Y6
-	ADDQ         R10, SI
-	ADDQ         R9, R8
-	MOVQ         stride+152(FP), R12
-	ADDQ         R12, DI
-	SUBQ         $+1, R11
-	CMPQ         R11, $+1
-	JGE          loop60
+	ADDQ         R8, DI
+	PREFETCHT1   (R10)
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R10
+	MOVQ         step+64(FP), R13
+	IMUL3Q       $+8, R13, R13
+	ADDQ         R13, SI
+	SUBQ         $+1, R9
+	CMPQ         R9, $+1
+	JGE          loop96
 
-skip59:
-	MOVQ         ldc+24(FP), SI
-	IMUL3Q       $+192, SI, SI
-	ADDQ         AX, SI
-	MOVQ         ldc+24(FP), DI
-	IMUL3Q       $+8, DI, DI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
+skip95:
+	CMPQ R12, $+1
+	JLT  skip97
+
+loop98:
+	PREFETCHT1 (R11)
+	MOVQ       ldc+24(FP), SI
+	IMUL3Q     $+8, SI, SI
+	ADDQ       SI, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop98
+
+skip97:
 	VBROADCASTSD alpha+128(FP), Y7
 	MOVQ         add+136(FP), SI
 	CMPQ         SI, $+0
-	JNE          skip62
+	JNE          skip100
 	MOVQ         AX, SI
 	MOVQ         ldc+24(FP), DI
 	IMUL3Q       $+8, DI, DI
@@ -13917,9 +18802,9 @@ skip59:
 	VMULPD       Y7, Y6, Y1
 	VMASKMOVPD   Y1, Y0, 32(SI)
 	ADDQ         DI, SI
-	JMP          end61
+	JMP          end99
 
-skip62:
+skip100:
 	MOVQ        AX, SI
 	MOVQ        ldc+24(FP), DI
 	IMUL3Q      $+8, DI, DI
@@ -13945,7 +18830,7 @@ skip62:
 	VMASKMOVPD  Y1, Y0, 32(SI)
 	ADDQ        DI, SI
 
-end61:
+end99:
 	MOVQ   ldc+24(FP), SI
 	IMUL3Q $+24, SI, SI
 	ADDQ   SI, AX
@@ -13954,61 +18839,75 @@ end61:
 	ADDQ   SI, CX
 	SUBQ   $+3, BX
 	CMPQ   BX, $+3
-	JGE    loop58
+	JGE    loop93
 
-skip57:
+skip92:
 	CMPQ BX, $+2
-	JLT  skip63
+	JLT  skip101
 
-loop64:
+loop102:
 	VBROADCASTSD constants<>+0(SB), Y1
 	VBROADCASTSD constants<>+0(SB), Y2
 	VBROADCASTSD constants<>+0(SB), Y3
 	VBROADCASTSD constants<>+0(SB), Y4
 	MOVQ         CX, SI
-	MOVQ         lead+144(FP), DI
-	ADDQ         CX, DI
-	MOVQ         b_base+72(FP), R8
-	MOVQ         ldb+96(FP), R9
-	IMUL3Q       $+8, R9, R9
-	MOVQ         step+64(FP), R10
-	IMUL3Q       $+8, R10, R10
-	MOVQ         depth+112(FP), R11
-	CMPQ         R11, $+1
-	JLT          skip65
+	MOVQ         b_base+72(FP), DI
+	MOVQ         ldb+96(FP), R8
+	IMUL3Q       $+8, R8, R8
+	MOVQ         depth+112(FP), R9
+	MOVQ         lead+144(FP), R10
+	ADDQ         SI, R10
+	MOVQ         ldc+24(FP), R11
+	IMUL3Q       $+192, R11, R11
+	ADDQ         AX, R11
+	MOVQ         $+2, R12
+	MOVQ         ldc+24(FP), R13
+	CMPQ         R13, $+8
+	JGE          skip103
+	MOVQ         $+0, R12
 
-loop66:
-	VMOVUPS      (R8), Y5
-	VMASKMOVPD   32(R8), Y0, Y6
-	PREFETCHT1   (DI)
+skip103:
+	CMPQ R9, $+1
+	JLT  skip104
+
+loop105:
+	VMOVUPS      (DI), Y5
+	VMASKMOVPD   32(DI), Y0, Y6
 	VBROADCASTSD (SI), Y7
 	VFMADD231PD  Y5, Y7, Y1
 	VFMADD231PD  Y6, Y7, Y2
 	VBROADCASTSD (SI)(DX*1), Y7
 	VFMADD231PD  Y5, Y7, Y3
 	VFMADD231PD  Y6, Y7, Y4
-	ADDQ         R10, SI
-	ADDQ         R9, R8
-	MOVQ         stride+152(FP), R12
-	ADDQ         R12, DI
-	SUBQ         $+1, R11
-	CMPQ         R11, $+1
-	JGE          loop66
+	ADDQ         R8, DI
+	PREFETCHT1   (R10)
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R10
+	MOVQ         step+64(FP), R13
+	IMUL3Q       $+8, R13, R13
+	ADDQ         R13, SI
+	SUBQ         $+1, R9
+	CMPQ         R9, $+1
+	JGE          loop105
 
-skip65:
-	MOVQ         ldc+24(FP), SI
-	IMUL3Q       $+192, SI, SI
-	ADDQ         AX, SI
-	MOVQ         ldc+24(FP), DI
-	IMUL3Q       $+8, DI, DI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
+skip104:
+	CMPQ R12, $+1
+	JLT  skip106
+
+loop107:
+	PREFETCHT1 (R11)
+	MOVQ       ldc+24(FP), SI
+	IMUL3Q     $+8, SI, SI
+	ADDQ       SI, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop107
+
+skip106:
 	VBROADCASTSD alpha+128(FP), Y5
 	MOVQ         add+136(FP), SI
 	CMPQ         SI, $+0
-	JNE          skip68
+	JNE          skip109
 	MOVQ         AX, SI
 	MOVQ         ldc+24(FP), DI
 	IMUL3Q       $+8, DI, DI
@@ -14022,9 +18921,9 @@ skip65:
 	VMULPD       Y5, Y4, Y1
 	VMASKMOVPD   Y1, Y0, 32(SI)
 	ADDQ         DI, SI
-	JMP          end67
+	JMP          end108
 
-skip68:
+skip109:
 	MOVQ        AX, SI
 	MOVQ        ldc+24(FP), DI
 	IMUL3Q      $+8, DI, DI
@@ -14043,7 +18942,7 @@ skip68:
 	VMASKMOVPD  Y1, Y0, 32(SI)
 	ADDQ        DI, SI
 
-end67:
+end108:
 	MOVQ   ldc+24(FP), SI
 	IMUL3Q $+16, SI, SI
 	ADDQ   SI, AX
@@ -14052,54 +18951,70 @@ end67:
 	ADDQ   SI, CX
 	SUBQ   $+2, BX
 	CMPQ   BX, $+2
-	JGE    loop64
+	JGE    loop102
 
-skip63:
+skip101:
 	CMPQ BX, $+1
-	JLT  skip69
+	JLT  skip110
 
-loop70:
+loop111:
 	VBROADCASTSD constants<>+0(SB), Y1
 	VBROADCASTSD constants<>+0(SB), Y2
 	MOVQ         CX, SI
-	MOVQ         lead+144(FP), DI
-	ADDQ         CX, DI
-	MOVQ         b_base+72(FP), R8
-	MOVQ         ldb+96(FP), R9
-	IMUL3Q       $+8, R9, R9
-	MOVQ         step+64(FP), R10
-	IMUL3Q       $+8, R10, R10
-	MOVQ         depth+112(FP), R11
-	CMPQ         R11, $+1
-	JLT          skip71
+	MOVQ         b_base+72(FP), DI
+	MOVQ         ldb+96(FP), R8
+	IMUL3Q       $+8, R8, R8
+	MOVQ         depth+112(FP), R9
+	MOVQ         lead+144(FP), R10
+	ADDQ         SI, R10
+	MOVQ         ldc+24(FP), R11
+	IMUL3Q       $+192, R11, R11
+	ADDQ         AX, R11
+	MOVQ         $+1, R12
+	MOVQ         ldc+24(FP), R13
+	CMPQ         R13, $+8
+	JGE          skip112
+	MOVQ         $+0, R12
 
-loop72:
-	VMOVUPS      (R8), Y3
-	VMASKMOVPD   32(R8), Y0, Y4
-	PREFETCHT1   (DI)
+skip112:
+	CMPQ R9, $+1
+	JLT  skip113
+
+loop114:
+	VMOVUPS      (DI), Y3
+	VMASKMOVPD   32(DI), Y0, Y4
 	VBROADCASTSD (SI), Y5
 	VFMADD231PD  Y3, Y5, Y1
 	VFMADD231PD  Y4, Y5, Y2
-	ADDQ         R10, SI
-	ADDQ         R9, R8
-	MOVQ         stride+152(FP), R12
-	ADDQ         R12, DI
-	SUBQ         $+1, R11
-	CMPQ         R11, $+1
-	JGE          loop72
+	ADDQ         R8, DI
+	PREFETCHT1   (R10)
+	MOVQ         stride+152(FP), R13
+	ADDQ         R13, R10
+	MOVQ         step+64(FP), R13
+	IMUL3Q       $+8, R13, R13
+	ADDQ         R13, SI
+	SUBQ         $+1, R9
+	CMPQ         R9, $+1
+	JGE          loop114
 
-skip71:
-	MOVQ         ldc+24(FP), SI
-	IMUL3Q       $+192, SI, SI
-	ADDQ         AX, SI
-	MOVQ         ldc+24(FP), DI
-	IMUL3Q       $+8, DI, DI
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
+skip113:
+	CMPQ R12, $+1
+	JLT  skip115
+
+loop116:
+	PREFETCHT1 (R11)
+	MOVQ       ldc+24(FP), SI
+	IMUL3Q     $+8, SI, SI
+	ADDQ       SI, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop116
+
+skip115:
 	VBROADCASTSD alpha+128(FP), Y3
 	MOVQ         add+136(FP), SI
 	CMPQ         SI, $+0
-	JNE          skip74
+	JNE          skip118
 	MOVQ         AX, SI
 	MOVQ         ldc+24(FP), DI
 	IMUL3Q       $+8, DI, DI
@@ -14108,9 +19023,9 @@ skip71:
 	VMULPD       Y3, Y2, Y1
 	VMASKMOVPD   Y1, Y0, 32(SI)
 	ADDQ         DI, SI
-	JMP          end73
+	JMP          end117
 
-skip74:
+skip118:
 	MOVQ        AX, SI
 	MOVQ        ldc+24(FP), DI
 	IMUL3Q      $+8, DI, DI
@@ -14122,7 +19037,7 @@ skip74:
 	VMASKMOVPD  Y1, Y0, 32(SI)
 	ADDQ        DI, SI
 
-end73:
+end117:
 	MOVQ   ldc+24(FP), SI
 	IMUL3Q $+8, SI, SI
 	ADDQ   SI, AX
@@ -14131,9 +19046,9 @@ end73:
 	ADDQ   SI, CX
 	SUBQ   $+1, BX
 	CMPQ   BX, $+1
-	JGE    loop70
+	JGE    loop111
 
-skip69:
+skip110:
 end1:
 	VZEROUPPER
 	RET

@@ -649,16 +649,16 @@ TEXT ·dots1F32NEON(SB), NOSPLIT, $0-96
 	MOVD a_base+24(FP), R6
 loop2:
 	ADD R5<<2, R0, R7
-	PRFM 1024(R7), PLDL1KEEP
+	PRFM 2048(R7), PLDL1KEEP
 	FMOVQ 0(R7), F4
 	ADD R5<<2, R1, R7
-	PRFM 1024(R7), PLDL1KEEP
+	PRFM 2048(R7), PLDL1KEEP
 	FMOVQ 0(R7), F5
 	ADD R5<<2, R2, R7
-	PRFM 1024(R7), PLDL1KEEP
+	PRFM 2048(R7), PLDL1KEEP
 	FMOVQ 0(R7), F6
 	ADD R5<<2, R3, R7
-	PRFM 1024(R7), PLDL1KEEP
+	PRFM 2048(R7), PLDL1KEEP
 	FMOVQ 0(R7), F7
 	ADD R5<<2, R6, R7
 	FMOVQ 0(R7), F8
@@ -676,25 +676,25 @@ skip1:
 	MOVD a_base+24(FP), R6
 loop4:
 	ADD R5<<2, R0, R7
-	PRFM 1024(R7), PLDL1KEEP
+	PRFM 2048(R7), PLDL1KEEP
 	CMP $4, R4
 	BLT cut52
 	FMOVQ 0(R7), F4
 back52:
 	ADD R5<<2, R1, R7
-	PRFM 1024(R7), PLDL1KEEP
+	PRFM 2048(R7), PLDL1KEEP
 	CMP $4, R4
 	BLT cut55
 	FMOVQ 0(R7), F5
 back55:
 	ADD R5<<2, R2, R7
-	PRFM 1024(R7), PLDL1KEEP
+	PRFM 2048(R7), PLDL1KEEP
 	CMP $4, R4
 	BLT cut58
 	FMOVQ 0(R7), F6
 back58:
 	ADD R5<<2, R3, R7
-	PRFM 1024(R7), PLDL1KEEP
+	PRFM 2048(R7), PLDL1KEEP
 	CMP $4, R4
 	BLT cut61
 	FMOVQ 0(R7), F7
@@ -714,18 +714,10 @@ back66:
 	BGE loop4
 skip3:
 	MOVD sums_base+0(FP), R0
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 0(R0)
-	WORD $0x6e21d420 // faddp v0.4s, v1.4s, v1.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 4(R0)
-	WORD $0x6e22d440 // faddp v0.4s, v2.4s, v2.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 8(R0)
-	WORD $0x6e23d460 // faddp v0.4s, v3.4s, v3.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 12(R0)
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0x6e23d441 // faddp v1.4s, v2.4s, v3.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 0(R0)
 	RET
 cut52:
 	VMOVI $0, V4.B16
@@ -777,6 +769,312 @@ cut66:
 	BEQ back66
 	VLD1.P 4(R17), V8.S[2]
 	B back66
+
+// func dotsHalf1F32NEON(sums, a []float32, lda int, b []uint16, ldb, depth int)
+TEXT ·dotsHalf1F32NEON(SB), NOSPLIT, $0-96
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	MOVD b_base+56(FP), R0
+	MOVD ldb+80(FP), R1
+	LSL $1, R1, R1
+	ADD R0, R1, R1
+	MOVD ldb+80(FP), R2
+	LSL $2, R2, R2
+	ADD R0, R2, R2
+	MOVD ldb+80(FP), R3
+	MOVD $6, R4
+	MUL R4, R3, R3
+	ADD R0, R3, R3
+	MOVD depth+88(FP), R4
+	MOVD $0, R5
+	CMP $4, R4
+	BLT skip1
+	MOVD a_base+24(FP), R6
+loop2:
+	ADD R5<<1, R0, R7
+	PRFM 2048(R7), PLDL1KEEP
+	FMOVD 0(R7), F4
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	ADD R5<<1, R1, R7
+	PRFM 2048(R7), PLDL1KEEP
+	FMOVD 0(R7), F5
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	ADD R5<<1, R2, R7
+	PRFM 2048(R7), PLDL1KEEP
+	FMOVD 0(R7), F6
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	ADD R5<<1, R3, R7
+	PRFM 2048(R7), PLDL1KEEP
+	FMOVD 0(R7), F7
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	ADD R5<<2, R6, R7
+	FMOVQ 0(R7), F8
+	WORD $0x4e24cd00 // fmla v0.4s, v8.4s, v4.4s
+	WORD $0x4e25cd01 // fmla v1.4s, v8.4s, v5.4s
+	WORD $0x4e26cd02 // fmla v2.4s, v8.4s, v6.4s
+	WORD $0x4e27cd03 // fmla v3.4s, v8.4s, v7.4s
+	ADD $4, R5, R5
+	SUB $4, R4, R4
+	CMP $4, R4
+	BGE loop2
+skip1:
+	CMP $1, R4
+	BLT skip3
+	MOVD a_base+24(FP), R6
+loop4:
+	ADD R5<<1, R0, R7
+	PRFM 2048(R7), PLDL1KEEP
+	CMP $4, R4
+	BLT cut56
+	FMOVD 0(R7), F4
+back56:
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	ADD R5<<1, R1, R7
+	PRFM 2048(R7), PLDL1KEEP
+	CMP $4, R4
+	BLT cut60
+	FMOVD 0(R7), F5
+back60:
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	ADD R5<<1, R2, R7
+	PRFM 2048(R7), PLDL1KEEP
+	CMP $4, R4
+	BLT cut64
+	FMOVD 0(R7), F6
+back64:
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	ADD R5<<1, R3, R7
+	PRFM 2048(R7), PLDL1KEEP
+	CMP $4, R4
+	BLT cut68
+	FMOVD 0(R7), F7
+back68:
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	ADD R5<<2, R6, R7
+	CMP $4, R4
+	BLT cut74
+	FMOVQ 0(R7), F8
+back74:
+	WORD $0x4e24cd00 // fmla v0.4s, v8.4s, v4.4s
+	WORD $0x4e25cd01 // fmla v1.4s, v8.4s, v5.4s
+	WORD $0x4e26cd02 // fmla v2.4s, v8.4s, v6.4s
+	WORD $0x4e27cd03 // fmla v3.4s, v8.4s, v7.4s
+	ADD $4, R5, R5
+	SUB $4, R4, R4
+	CMP $1, R4
+	BGE loop4
+skip3:
+	MOVD sums_base+0(FP), R0
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0x6e23d441 // faddp v1.4s, v2.4s, v3.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 0(R0)
+	RET
+cut56:
+	VMOVI $0, V4.B16
+	ADD $0, R7, R17
+	VLD1.P 2(R17), V4.H[0]
+	CMP $2, R4
+	BLT back56
+	VLD1.P 2(R17), V4.H[1]
+	BEQ back56
+	VLD1.P 2(R17), V4.H[2]
+	B back56
+cut60:
+	VMOVI $0, V5.B16
+	ADD $0, R7, R17
+	VLD1.P 2(R17), V5.H[0]
+	CMP $2, R4
+	BLT back60
+	VLD1.P 2(R17), V5.H[1]
+	BEQ back60
+	VLD1.P 2(R17), V5.H[2]
+	B back60
+cut64:
+	VMOVI $0, V6.B16
+	ADD $0, R7, R17
+	VLD1.P 2(R17), V6.H[0]
+	CMP $2, R4
+	BLT back64
+	VLD1.P 2(R17), V6.H[1]
+	BEQ back64
+	VLD1.P 2(R17), V6.H[2]
+	B back64
+cut68:
+	VMOVI $0, V7.B16
+	ADD $0, R7, R17
+	VLD1.P 2(R17), V7.H[0]
+	CMP $2, R4
+	BLT back68
+	VLD1.P 2(R17), V7.H[1]
+	BEQ back68
+	VLD1.P 2(R17), V7.H[2]
+	B back68
+cut74:
+	VMOVI $0, V8.B16
+	ADD $0, R7, R17
+	VLD1.P 4(R17), V8.S[0]
+	CMP $2, R4
+	BLT back74
+	VLD1.P 4(R17), V8.S[1]
+	BEQ back74
+	VLD1.P 4(R17), V8.S[2]
+	B back74
+
+// func dotsBrain1F32NEON(sums, a []float32, lda int, b []uint16, ldb, depth int)
+TEXT ·dotsBrain1F32NEON(SB), NOSPLIT, $0-96
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	MOVD b_base+56(FP), R0
+	MOVD ldb+80(FP), R1
+	LSL $1, R1, R1
+	ADD R0, R1, R1
+	MOVD ldb+80(FP), R2
+	LSL $2, R2, R2
+	ADD R0, R2, R2
+	MOVD ldb+80(FP), R3
+	MOVD $6, R4
+	MUL R4, R3, R3
+	ADD R0, R3, R3
+	MOVD depth+88(FP), R4
+	MOVD $0, R5
+	CMP $4, R4
+	BLT skip1
+	MOVD a_base+24(FP), R6
+loop2:
+	ADD R5<<1, R0, R7
+	PRFM 2048(R7), PLDL1KEEP
+	FMOVD 0(R7), F4
+	WORD $0x2e613884 // shll v4.4s, v4.4h, #16
+	ADD R5<<1, R1, R7
+	PRFM 2048(R7), PLDL1KEEP
+	FMOVD 0(R7), F5
+	WORD $0x2e6138a5 // shll v5.4s, v5.4h, #16
+	ADD R5<<1, R2, R7
+	PRFM 2048(R7), PLDL1KEEP
+	FMOVD 0(R7), F6
+	WORD $0x2e6138c6 // shll v6.4s, v6.4h, #16
+	ADD R5<<1, R3, R7
+	PRFM 2048(R7), PLDL1KEEP
+	FMOVD 0(R7), F7
+	WORD $0x2e6138e7 // shll v7.4s, v7.4h, #16
+	ADD R5<<2, R6, R7
+	FMOVQ 0(R7), F8
+	WORD $0x4e24cd00 // fmla v0.4s, v8.4s, v4.4s
+	WORD $0x4e25cd01 // fmla v1.4s, v8.4s, v5.4s
+	WORD $0x4e26cd02 // fmla v2.4s, v8.4s, v6.4s
+	WORD $0x4e27cd03 // fmla v3.4s, v8.4s, v7.4s
+	ADD $4, R5, R5
+	SUB $4, R4, R4
+	CMP $4, R4
+	BGE loop2
+skip1:
+	CMP $1, R4
+	BLT skip3
+	MOVD a_base+24(FP), R6
+loop4:
+	ADD R5<<1, R0, R7
+	PRFM 2048(R7), PLDL1KEEP
+	CMP $4, R4
+	BLT cut56
+	FMOVD 0(R7), F4
+back56:
+	WORD $0x2e613884 // shll v4.4s, v4.4h, #16
+	ADD R5<<1, R1, R7
+	PRFM 2048(R7), PLDL1KEEP
+	CMP $4, R4
+	BLT cut60
+	FMOVD 0(R7), F5
+back60:
+	WORD $0x2e6138a5 // shll v5.4s, v5.4h, #16
+	ADD R5<<1, R2, R7
+	PRFM 2048(R7), PLDL1KEEP
+	CMP $4, R4
+	BLT cut64
+	FMOVD 0(R7), F6
+back64:
+	WORD $0x2e6138c6 // shll v6.4s, v6.4h, #16
+	ADD R5<<1, R3, R7
+	PRFM 2048(R7), PLDL1KEEP
+	CMP $4, R4
+	BLT cut68
+	FMOVD 0(R7), F7
+back68:
+	WORD $0x2e6138e7 // shll v7.4s, v7.4h, #16
+	ADD R5<<2, R6, R7
+	CMP $4, R4
+	BLT cut74
+	FMOVQ 0(R7), F8
+back74:
+	WORD $0x4e24cd00 // fmla v0.4s, v8.4s, v4.4s
+	WORD $0x4e25cd01 // fmla v1.4s, v8.4s, v5.4s
+	WORD $0x4e26cd02 // fmla v2.4s, v8.4s, v6.4s
+	WORD $0x4e27cd03 // fmla v3.4s, v8.4s, v7.4s
+	ADD $4, R5, R5
+	SUB $4, R4, R4
+	CMP $1, R4
+	BGE loop4
+skip3:
+	MOVD sums_base+0(FP), R0
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0x6e23d441 // faddp v1.4s, v2.4s, v3.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 0(R0)
+	RET
+cut56:
+	VMOVI $0, V4.B16
+	ADD $0, R7, R17
+	VLD1.P 2(R17), V4.H[0]
+	CMP $2, R4
+	BLT back56
+	VLD1.P 2(R17), V4.H[1]
+	BEQ back56
+	VLD1.P 2(R17), V4.H[2]
+	B back56
+cut60:
+	VMOVI $0, V5.B16
+	ADD $0, R7, R17
+	VLD1.P 2(R17), V5.H[0]
+	CMP $2, R4
+	BLT back60
+	VLD1.P 2(R17), V5.H[1]
+	BEQ back60
+	VLD1.P 2(R17), V5.H[2]
+	B back60
+cut64:
+	VMOVI $0, V6.B16
+	ADD $0, R7, R17
+	VLD1.P 2(R17), V6.H[0]
+	CMP $2, R4
+	BLT back64
+	VLD1.P 2(R17), V6.H[1]
+	BEQ back64
+	VLD1.P 2(R17), V6.H[2]
+	B back64
+cut68:
+	VMOVI $0, V7.B16
+	ADD $0, R7, R17
+	VLD1.P 2(R17), V7.H[0]
+	CMP $2, R4
+	BLT back68
+	VLD1.P 2(R17), V7.H[1]
+	BEQ back68
+	VLD1.P 2(R17), V7.H[2]
+	B back68
+cut74:
+	VMOVI $0, V8.B16
+	ADD $0, R7, R17
+	VLD1.P 4(R17), V8.S[0]
+	CMP $2, R4
+	BLT back74
+	VLD1.P 4(R17), V8.S[1]
+	BEQ back74
+	VLD1.P 4(R17), V8.S[2]
+	B back74
 
 // func tile2x1F32NEON(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
 TEXT ·tile2x1F32NEON(SB), NOSPLIT, $0-136
@@ -1788,16 +2086,16 @@ TEXT ·dots2F32NEON(SB), NOSPLIT, $0-96
 	ADD R7, R6, R7
 loop2:
 	ADD R5<<2, R0, R8
-	PRFM 1024(R8), PLDL1KEEP
+	PRFM 2048(R8), PLDL1KEEP
 	FMOVQ 0(R8), F8
 	ADD R5<<2, R1, R8
-	PRFM 1024(R8), PLDL1KEEP
+	PRFM 2048(R8), PLDL1KEEP
 	FMOVQ 0(R8), F9
 	ADD R5<<2, R2, R8
-	PRFM 1024(R8), PLDL1KEEP
+	PRFM 2048(R8), PLDL1KEEP
 	FMOVQ 0(R8), F10
 	ADD R5<<2, R3, R8
-	PRFM 1024(R8), PLDL1KEEP
+	PRFM 2048(R8), PLDL1KEEP
 	FMOVQ 0(R8), F11
 	ADD R5<<2, R6, R8
 	FMOVQ 0(R8), F12
@@ -1824,25 +2122,25 @@ skip1:
 	ADD R7, R6, R7
 loop4:
 	ADD R5<<2, R0, R8
-	PRFM 1024(R8), PLDL1KEEP
+	PRFM 2048(R8), PLDL1KEEP
 	CMP $4, R4
 	BLT cut63
 	FMOVQ 0(R8), F8
 back63:
 	ADD R5<<2, R1, R8
-	PRFM 1024(R8), PLDL1KEEP
+	PRFM 2048(R8), PLDL1KEEP
 	CMP $4, R4
 	BLT cut66
 	FMOVQ 0(R8), F9
 back66:
 	ADD R5<<2, R2, R8
-	PRFM 1024(R8), PLDL1KEEP
+	PRFM 2048(R8), PLDL1KEEP
 	CMP $4, R4
 	BLT cut69
 	FMOVQ 0(R8), F10
 back69:
 	ADD R5<<2, R3, R8
-	PRFM 1024(R8), PLDL1KEEP
+	PRFM 2048(R8), PLDL1KEEP
 	CMP $4, R4
 	BLT cut72
 	FMOVQ 0(R8), F11
@@ -1871,30 +2169,14 @@ back84:
 	BGE loop4
 skip3:
 	MOVD sums_base+0(FP), R0
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 0(R0)
-	WORD $0x6e21d420 // faddp v0.4s, v1.4s, v1.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 4(R0)
-	WORD $0x6e22d440 // faddp v0.4s, v2.4s, v2.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 8(R0)
-	WORD $0x6e23d460 // faddp v0.4s, v3.4s, v3.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 12(R0)
-	WORD $0x6e24d480 // faddp v0.4s, v4.4s, v4.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 16(R0)
-	WORD $0x6e25d4a0 // faddp v0.4s, v5.4s, v5.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 20(R0)
-	WORD $0x6e26d4c0 // faddp v0.4s, v6.4s, v6.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 24(R0)
-	WORD $0x6e27d4e0 // faddp v0.4s, v7.4s, v7.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 28(R0)
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0x6e23d441 // faddp v1.4s, v2.4s, v3.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 0(R0)
+	WORD $0x6e25d480 // faddp v0.4s, v4.4s, v5.4s
+	WORD $0x6e27d4c1 // faddp v1.4s, v6.4s, v7.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 16(R0)
 	RET
 cut63:
 	VMOVI $0, V8.B16
@@ -1956,6 +2238,390 @@ cut84:
 	BEQ back84
 	VLD1.P 4(R17), V12.S[2]
 	B back84
+
+// func dotsHalf2F32NEON(sums, a []float32, lda int, b []uint16, ldb, depth int)
+TEXT ·dotsHalf2F32NEON(SB), NOSPLIT, $0-96
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	MOVD b_base+56(FP), R0
+	MOVD ldb+80(FP), R1
+	LSL $1, R1, R1
+	ADD R0, R1, R1
+	MOVD ldb+80(FP), R2
+	LSL $2, R2, R2
+	ADD R0, R2, R2
+	MOVD ldb+80(FP), R3
+	MOVD $6, R4
+	MUL R4, R3, R3
+	ADD R0, R3, R3
+	MOVD depth+88(FP), R4
+	MOVD $0, R5
+	CMP $4, R4
+	BLT skip1
+	MOVD a_base+24(FP), R6
+	MOVD lda+48(FP), R7
+	LSL $2, R7, R7
+	ADD R7, R6, R7
+loop2:
+	ADD R5<<1, R0, R8
+	PRFM 2048(R8), PLDL1KEEP
+	FMOVD 0(R8), F8
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
+	ADD R5<<1, R1, R8
+	PRFM 2048(R8), PLDL1KEEP
+	FMOVD 0(R8), F9
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	ADD R5<<1, R2, R8
+	PRFM 2048(R8), PLDL1KEEP
+	FMOVD 0(R8), F10
+	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
+	ADD R5<<1, R3, R8
+	PRFM 2048(R8), PLDL1KEEP
+	FMOVD 0(R8), F11
+	WORD $0x0e21796b // fcvtl v11.4s, v11.4h
+	ADD R5<<2, R6, R8
+	FMOVQ 0(R8), F12
+	WORD $0x4e28cd80 // fmla v0.4s, v12.4s, v8.4s
+	WORD $0x4e29cd81 // fmla v1.4s, v12.4s, v9.4s
+	WORD $0x4e2acd82 // fmla v2.4s, v12.4s, v10.4s
+	WORD $0x4e2bcd83 // fmla v3.4s, v12.4s, v11.4s
+	ADD R5<<2, R7, R8
+	FMOVQ 0(R8), F12
+	WORD $0x4e28cd84 // fmla v4.4s, v12.4s, v8.4s
+	WORD $0x4e29cd85 // fmla v5.4s, v12.4s, v9.4s
+	WORD $0x4e2acd86 // fmla v6.4s, v12.4s, v10.4s
+	WORD $0x4e2bcd87 // fmla v7.4s, v12.4s, v11.4s
+	ADD $4, R5, R5
+	SUB $4, R4, R4
+	CMP $4, R4
+	BGE loop2
+skip1:
+	CMP $1, R4
+	BLT skip3
+	MOVD a_base+24(FP), R6
+	MOVD lda+48(FP), R7
+	LSL $2, R7, R7
+	ADD R7, R6, R7
+loop4:
+	ADD R5<<1, R0, R8
+	PRFM 2048(R8), PLDL1KEEP
+	CMP $4, R4
+	BLT cut67
+	FMOVD 0(R8), F8
+back67:
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
+	ADD R5<<1, R1, R8
+	PRFM 2048(R8), PLDL1KEEP
+	CMP $4, R4
+	BLT cut71
+	FMOVD 0(R8), F9
+back71:
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	ADD R5<<1, R2, R8
+	PRFM 2048(R8), PLDL1KEEP
+	CMP $4, R4
+	BLT cut75
+	FMOVD 0(R8), F10
+back75:
+	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
+	ADD R5<<1, R3, R8
+	PRFM 2048(R8), PLDL1KEEP
+	CMP $4, R4
+	BLT cut79
+	FMOVD 0(R8), F11
+back79:
+	WORD $0x0e21796b // fcvtl v11.4s, v11.4h
+	ADD R5<<2, R6, R8
+	CMP $4, R4
+	BLT cut85
+	FMOVQ 0(R8), F12
+back85:
+	WORD $0x4e28cd80 // fmla v0.4s, v12.4s, v8.4s
+	WORD $0x4e29cd81 // fmla v1.4s, v12.4s, v9.4s
+	WORD $0x4e2acd82 // fmla v2.4s, v12.4s, v10.4s
+	WORD $0x4e2bcd83 // fmla v3.4s, v12.4s, v11.4s
+	ADD R5<<2, R7, R8
+	CMP $4, R4
+	BLT cut92
+	FMOVQ 0(R8), F12
+back92:
+	WORD $0x4e28cd84 // fmla v4.4s, v12.4s, v8.4s
+	WORD $0x4e29cd85 // fmla v5.4s, v12.4s, v9.4s
+	WORD $0x4e2acd86 // fmla v6.4s, v12.4s, v10.4s
+	WORD $0x4e2bcd87 // fmla v7.4s, v12.4s, v11.4s
+	ADD $4, R5, R5
+	SUB $4, R4, R4
+	CMP $1, R4
+	BGE loop4
+skip3:
+	MOVD sums_base+0(FP), R0
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0x6e23d441 // faddp v1.4s, v2.4s, v3.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 0(R0)
+	WORD $0x6e25d480 // faddp v0.4s, v4.4s, v5.4s
+	WORD $0x6e27d4c1 // faddp v1.4s, v6.4s, v7.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 16(R0)
+	RET
+cut67:
+	VMOVI $0, V8.B16
+	ADD $0, R8, R17
+	VLD1.P 2(R17), V8.H[0]
+	CMP $2, R4
+	BLT back67
+	VLD1.P 2(R17), V8.H[1]
+	BEQ back67
+	VLD1.P 2(R17), V8.H[2]
+	B back67
+cut71:
+	VMOVI $0, V9.B16
+	ADD $0, R8, R17
+	VLD1.P 2(R17), V9.H[0]
+	CMP $2, R4
+	BLT back71
+	VLD1.P 2(R17), V9.H[1]
+	BEQ back71
+	VLD1.P 2(R17), V9.H[2]
+	B back71
+cut75:
+	VMOVI $0, V10.B16
+	ADD $0, R8, R17
+	VLD1.P 2(R17), V10.H[0]
+	CMP $2, R4
+	BLT back75
+	VLD1.P 2(R17), V10.H[1]
+	BEQ back75
+	VLD1.P 2(R17), V10.H[2]
+	B back75
+cut79:
+	VMOVI $0, V11.B16
+	ADD $0, R8, R17
+	VLD1.P 2(R17), V11.H[0]
+	CMP $2, R4
+	BLT back79
+	VLD1.P 2(R17), V11.H[1]
+	BEQ back79
+	VLD1.P 2(R17), V11.H[2]
+	B back79
+cut85:
+	VMOVI $0, V12.B16
+	ADD $0, R8, R17
+	VLD1.P 4(R17), V12.S[0]
+	CMP $2, R4
+	BLT back85
+	VLD1.P 4(R17), V12.S[1]
+	BEQ back85
+	VLD1.P 4(R17), V12.S[2]
+	B back85
+cut92:
+	VMOVI $0, V12.B16
+	ADD $0, R8, R17
+	VLD1.P 4(R17), V12.S[0]
+	CMP $2, R4
+	BLT back92
+	VLD1.P 4(R17), V12.S[1]
+	BEQ back92
+	VLD1.P 4(R17), V12.S[2]
+	B back92
+
+// func dotsBrain2F32NEON(sums, a []float32, lda int, b []uint16, ldb, depth int)
+TEXT ·dotsBrain2F32NEON(SB), NOSPLIT, $0-96
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	MOVD b_base+56(FP), R0
+	MOVD ldb+80(FP), R1
+	LSL $1, R1, R1
+	ADD R0, R1, R1
+	MOVD ldb+80(FP), R2
+	LSL $2, R2, R2
+	ADD R0, R2, R2
+	MOVD ldb+80(FP), R3
+	MOVD $6, R4
+	MUL R4, R3, R3
+	ADD R0, R3, R3
+	MOVD depth+88(FP), R4
+	MOVD $0, R5
+	CMP $4, R4
+	BLT skip1
+	MOVD a_base+24(FP), R6
+	MOVD lda+48(FP), R7
+	LSL $2, R7, R7
+	ADD R7, R6, R7
+loop2:
+	ADD R5<<1, R0, R8
+	PRFM 2048(R8), PLDL1KEEP
+	FMOVD 0(R8), F8
+	WORD $0x2e613908 // shll v8.4s, v8.4h, #16
+	ADD R5<<1, R1, R8
+	PRFM 2048(R8), PLDL1KEEP
+	FMOVD 0(R8), F9
+	WORD $0x2e613929 // shll v9.4s, v9.4h, #16
+	ADD R5<<1, R2, R8
+	PRFM 2048(R8), PLDL1KEEP
+	FMOVD 0(R8), F10
+	WORD $0x2e61394a // shll v10.4s, v10.4h, #16
+	ADD R5<<1, R3, R8
+	PRFM 2048(R8), PLDL1KEEP
+	FMOVD 0(R8), F11
+	WORD $0x2e61396b // shll v11.4s, v11.4h, #16
+	ADD R5<<2, R6, R8
+	FMOVQ 0(R8), F12
+	WORD $0x4e28cd80 // fmla v0.4s, v12.4s, v8.4s
+	WORD $0x4e29cd81 // fmla v1.4s, v12.4s, v9.4s
+	WORD $0x4e2acd82 // fmla v2.4s, v12.4s, v10.4s
+	WORD $0x4e2bcd83 // fmla v3.4s, v12.4s, v11.4s
+	ADD R5<<2, R7, R8
+	FMOVQ 0(R8), F12
+	WORD $0x4e28cd84 // fmla v4.4s, v12.4s, v8.4s
+	WORD $0x4e29cd85 // fmla v5.4s, v12.4s, v9.4s
+	WORD $0x4e2acd86 // fmla v6.4s, v12.4s, v10.4s
+	WORD $0x4e2bcd87 // fmla v7.4s, v12.4s, v11.4s
+	ADD $4, R5, R5
+	SUB $4, R4, R4
+	CMP $4, R4
+	BGE loop2
+skip1:
+	CMP $1, R4
+	BLT skip3
+	MOVD a_base+24(FP), R6
+	MOVD lda+48(FP), R7
+	LSL $2, R7, R7
+	ADD R7, R6, R7
+loop4:
+	ADD R5<<1, R0, R8
+	PRFM 2048(R8), PLDL1KEEP
+	CMP $4, R4
+	BLT cut67
+	FMOVD 0(R8), F8
+back67:
+	WORD $0x2e613908 // shll v8.4s, v8.4h, #16
+	ADD R5<<1, R1, R8
+	PRFM 2048(R8), PLDL1KEEP
+	CMP $4, R4
+	BLT cut71
+	FMOVD 0(R8), F9
+back71:
+	WORD $0x2e613929 // shll v9.4s, v9.4h, #16
+	ADD R5<<1, R2, R8
+	PRFM 2048(R8), PLDL1KEEP
+	CMP $4, R4
+	BLT cut75
+	FMOVD 0(R8), F10
+back75:
+	WORD $0x2e61394a // shll v10.4s, v10.4h, #16
+	ADD R5<<1, R3, R8
+	PRFM 2048(R8), PLDL1KEEP
+	CMP $4, R4
+	BLT cut79
+	FMOVD 0(R8), F11
+back79:
+	WORD $0x2e61396b // shll v11.4s, v11.4h, #16
+	ADD R5<<2, R6, R8
+	CMP $4, R4
+	BLT cut85
+	FMOVQ 0(R8), F12
+back85:
+	WORD $0x4e28cd80 // fmla v0.4s, v12.4s, v8.4s
+	WORD $0x4e29cd81 // fmla v1.4s, v12.4s, v9.4s
+	WORD $0x4e2acd82 // fmla v2.4s, v12.4s, v10.4s
+	WORD $0x4e2bcd83 // fmla v3.4s, v12.4s, v11.4s
+	ADD R5<<2, R7, R8
+	CMP $4, R4
+	BLT cut92
+	FMOVQ 0(R8), F12
+back92:
+	WORD $0x4e28cd84 // fmla v4.4s, v12.4s, v8.4s
+	WORD $0x4e29cd85 // fmla v5.4s, v12.4s, v9.4s
+	WORD $0x4e2acd86 // fmla v6.4s, v12.4s, v10.4s
+	WORD $0x4e2bcd87 // fmla v7.4s, v12.4s, v11.4s
+	ADD $4, R5, R5
+	SUB $4, R4, R4
+	CMP $1, R4
+	BGE loop4
+skip3:
+	MOVD sums_base+0(FP), R0
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0x6e23d441 // faddp v1.4s, v2.4s, v3.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 0(R0)
+	WORD $0x6e25d480 // faddp v0.4s, v4.4s, v5.4s
+	WORD $0x6e27d4c1 // faddp v1.4s, v6.4s, v7.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 16(R0)
+	RET
+cut67:
+	VMOVI $0, V8.B16
+	ADD $0, R8, R17
+	VLD1.P 2(R17), V8.H[0]
+	CMP $2, R4
+	BLT back67
+	VLD1.P 2(R17), V8.H[1]
+	BEQ back67
+	VLD1.P 2(R17), V8.H[2]
+	B back67
+cut71:
+	VMOVI $0, V9.B16
+	ADD $0, R8, R17
+	VLD1.P 2(R17), V9.H[0]
+	CMP $2, R4
+	BLT back71
+	VLD1.P 2(R17), V9.H[1]
+	BEQ back71
+	VLD1.P 2(R17), V9.H[2]
+	B back71
+cut75:
+	VMOVI $0, V10.B16
+	ADD $0, R8, R17
+	VLD1.P 2(R17), V10.H[0]
+	CMP $2, R4
+	BLT back75
+	VLD1.P 2(R17), V10.H[1]
+	BEQ back75
+	VLD1.P 2(R17), V10.H[2]
+	B back75
+cut79:
+	VMOVI $0, V11.B16
+	ADD $0, R8, R17
+	VLD1.P 2(R17), V11.H[0]
+	CMP $2, R4
+	BLT back79
+	VLD1.P 2(R17), V11.H[1]
+	BEQ back79
+	VLD1.P 2(R17), V11.H[2]
+	B back79
+cut85:
+	VMOVI $0, V12.B16
+	ADD $0, R8, R17
+	VLD1.P 4(R17), V12.S[0]
+	CMP $2, R4
+	BLT back85
+	VLD1.P 4(R17), V12.S[1]
+	BEQ back85
+	VLD1.P 4(R17), V12.S[2]
+	B back85
+cut92:
+	VMOVI $0, V12.B16
+	ADD $0, R8, R17
+	VLD1.P 4(R17), V12.S[0]
+	CMP $2, R4
+	BLT back92
+	VLD1.P 4(R17), V12.S[1]
+	BEQ back92
+	VLD1.P 4(R17), V12.S[2]
+	B back92
 
 // func tile3x1F32NEON(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
 TEXT ·tile3x1F32NEON(SB), NOSPLIT, $0-136
@@ -3302,16 +3968,16 @@ TEXT ·dots3F32NEON(SB), NOSPLIT, $0-96
 	ADD R7, R8, R7
 loop2:
 	ADD R5<<2, R0, R9
-	PRFM 1024(R9), PLDL1KEEP
+	PRFM 2048(R9), PLDL1KEEP
 	FMOVQ 0(R9), F12
 	ADD R5<<2, R1, R9
-	PRFM 1024(R9), PLDL1KEEP
+	PRFM 2048(R9), PLDL1KEEP
 	FMOVQ 0(R9), F13
 	ADD R5<<2, R2, R9
-	PRFM 1024(R9), PLDL1KEEP
+	PRFM 2048(R9), PLDL1KEEP
 	FMOVQ 0(R9), F14
 	ADD R5<<2, R3, R9
-	PRFM 1024(R9), PLDL1KEEP
+	PRFM 2048(R9), PLDL1KEEP
 	FMOVQ 0(R9), F15
 	ADD R5<<2, R6, R9
 	FMOVQ 0(R9), F16
@@ -3345,25 +4011,25 @@ skip1:
 	ADD R7, R8, R7
 loop4:
 	ADD R5<<2, R0, R9
-	PRFM 1024(R9), PLDL1KEEP
+	PRFM 2048(R9), PLDL1KEEP
 	CMP $4, R4
 	BLT cut74
 	FMOVQ 0(R9), F12
 back74:
 	ADD R5<<2, R1, R9
-	PRFM 1024(R9), PLDL1KEEP
+	PRFM 2048(R9), PLDL1KEEP
 	CMP $4, R4
 	BLT cut77
 	FMOVQ 0(R9), F13
 back77:
 	ADD R5<<2, R2, R9
-	PRFM 1024(R9), PLDL1KEEP
+	PRFM 2048(R9), PLDL1KEEP
 	CMP $4, R4
 	BLT cut80
 	FMOVQ 0(R9), F14
 back80:
 	ADD R5<<2, R3, R9
-	PRFM 1024(R9), PLDL1KEEP
+	PRFM 2048(R9), PLDL1KEEP
 	CMP $4, R4
 	BLT cut83
 	FMOVQ 0(R9), F15
@@ -3401,42 +4067,18 @@ back102:
 	BGE loop4
 skip3:
 	MOVD sums_base+0(FP), R0
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 0(R0)
-	WORD $0x6e21d420 // faddp v0.4s, v1.4s, v1.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 4(R0)
-	WORD $0x6e22d440 // faddp v0.4s, v2.4s, v2.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 8(R0)
-	WORD $0x6e23d460 // faddp v0.4s, v3.4s, v3.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 12(R0)
-	WORD $0x6e24d480 // faddp v0.4s, v4.4s, v4.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 16(R0)
-	WORD $0x6e25d4a0 // faddp v0.4s, v5.4s, v5.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 20(R0)
-	WORD $0x6e26d4c0 // faddp v0.4s, v6.4s, v6.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 24(R0)
-	WORD $0x6e27d4e0 // faddp v0.4s, v7.4s, v7.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 28(R0)
-	WORD $0x6e28d500 // faddp v0.4s, v8.4s, v8.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 32(R0)
-	WORD $0x6e29d520 // faddp v0.4s, v9.4s, v9.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 36(R0)
-	WORD $0x6e2ad540 // faddp v0.4s, v10.4s, v10.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 40(R0)
-	WORD $0x6e2bd560 // faddp v0.4s, v11.4s, v11.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 44(R0)
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0x6e23d441 // faddp v1.4s, v2.4s, v3.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 0(R0)
+	WORD $0x6e25d480 // faddp v0.4s, v4.4s, v5.4s
+	WORD $0x6e27d4c1 // faddp v1.4s, v6.4s, v7.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 16(R0)
+	WORD $0x6e29d500 // faddp v0.4s, v8.4s, v9.4s
+	WORD $0x6e2bd541 // faddp v1.4s, v10.4s, v11.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 32(R0)
 	RET
 cut74:
 	VMOVI $0, V12.B16
@@ -3508,6 +4150,460 @@ cut102:
 	BEQ back102
 	VLD1.P 4(R17), V16.S[2]
 	B back102
+
+// func dotsHalf3F32NEON(sums, a []float32, lda int, b []uint16, ldb, depth int)
+TEXT ·dotsHalf3F32NEON(SB), NOSPLIT, $0-96
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	MOVD b_base+56(FP), R0
+	MOVD ldb+80(FP), R1
+	LSL $1, R1, R1
+	ADD R0, R1, R1
+	MOVD ldb+80(FP), R2
+	LSL $2, R2, R2
+	ADD R0, R2, R2
+	MOVD ldb+80(FP), R3
+	MOVD $6, R4
+	MUL R4, R3, R3
+	ADD R0, R3, R3
+	MOVD depth+88(FP), R4
+	MOVD $0, R5
+	CMP $4, R4
+	BLT skip1
+	MOVD a_base+24(FP), R6
+	MOVD lda+48(FP), R7
+	LSL $2, R7, R7
+	ADD R7, R6, R8
+	ADD R7, R8, R7
+loop2:
+	ADD R5<<1, R0, R9
+	PRFM 2048(R9), PLDL1KEEP
+	FMOVD 0(R9), F12
+	WORD $0x0e21798c // fcvtl v12.4s, v12.4h
+	ADD R5<<1, R1, R9
+	PRFM 2048(R9), PLDL1KEEP
+	FMOVD 0(R9), F13
+	WORD $0x0e2179ad // fcvtl v13.4s, v13.4h
+	ADD R5<<1, R2, R9
+	PRFM 2048(R9), PLDL1KEEP
+	FMOVD 0(R9), F14
+	WORD $0x0e2179ce // fcvtl v14.4s, v14.4h
+	ADD R5<<1, R3, R9
+	PRFM 2048(R9), PLDL1KEEP
+	FMOVD 0(R9), F15
+	WORD $0x0e2179ef // fcvtl v15.4s, v15.4h
+	ADD R5<<2, R6, R9
+	FMOVQ 0(R9), F16
+	WORD $0x4e2cce00 // fmla v0.4s, v16.4s, v12.4s
+	WORD $0x4e2dce01 // fmla v1.4s, v16.4s, v13.4s
+	WORD $0x4e2ece02 // fmla v2.4s, v16.4s, v14.4s
+	WORD $0x4e2fce03 // fmla v3.4s, v16.4s, v15.4s
+	ADD R5<<2, R8, R9
+	FMOVQ 0(R9), F16
+	WORD $0x4e2cce04 // fmla v4.4s, v16.4s, v12.4s
+	WORD $0x4e2dce05 // fmla v5.4s, v16.4s, v13.4s
+	WORD $0x4e2ece06 // fmla v6.4s, v16.4s, v14.4s
+	WORD $0x4e2fce07 // fmla v7.4s, v16.4s, v15.4s
+	ADD R5<<2, R7, R9
+	FMOVQ 0(R9), F16
+	WORD $0x4e2cce08 // fmla v8.4s, v16.4s, v12.4s
+	WORD $0x4e2dce09 // fmla v9.4s, v16.4s, v13.4s
+	WORD $0x4e2ece0a // fmla v10.4s, v16.4s, v14.4s
+	WORD $0x4e2fce0b // fmla v11.4s, v16.4s, v15.4s
+	ADD $4, R5, R5
+	SUB $4, R4, R4
+	CMP $4, R4
+	BGE loop2
+skip1:
+	CMP $1, R4
+	BLT skip3
+	MOVD a_base+24(FP), R6
+	MOVD lda+48(FP), R7
+	LSL $2, R7, R7
+	ADD R7, R6, R8
+	ADD R7, R8, R7
+loop4:
+	ADD R5<<1, R0, R9
+	PRFM 2048(R9), PLDL1KEEP
+	CMP $4, R4
+	BLT cut78
+	FMOVD 0(R9), F12
+back78:
+	WORD $0x0e21798c // fcvtl v12.4s, v12.4h
+	ADD R5<<1, R1, R9
+	PRFM 2048(R9), PLDL1KEEP
+	CMP $4, R4
+	BLT cut82
+	FMOVD 0(R9), F13
+back82:
+	WORD $0x0e2179ad // fcvtl v13.4s, v13.4h
+	ADD R5<<1, R2, R9
+	PRFM 2048(R9), PLDL1KEEP
+	CMP $4, R4
+	BLT cut86
+	FMOVD 0(R9), F14
+back86:
+	WORD $0x0e2179ce // fcvtl v14.4s, v14.4h
+	ADD R5<<1, R3, R9
+	PRFM 2048(R9), PLDL1KEEP
+	CMP $4, R4
+	BLT cut90
+	FMOVD 0(R9), F15
+back90:
+	WORD $0x0e2179ef // fcvtl v15.4s, v15.4h
+	ADD R5<<2, R6, R9
+	CMP $4, R4
+	BLT cut96
+	FMOVQ 0(R9), F16
+back96:
+	WORD $0x4e2cce00 // fmla v0.4s, v16.4s, v12.4s
+	WORD $0x4e2dce01 // fmla v1.4s, v16.4s, v13.4s
+	WORD $0x4e2ece02 // fmla v2.4s, v16.4s, v14.4s
+	WORD $0x4e2fce03 // fmla v3.4s, v16.4s, v15.4s
+	ADD R5<<2, R8, R9
+	CMP $4, R4
+	BLT cut103
+	FMOVQ 0(R9), F16
+back103:
+	WORD $0x4e2cce04 // fmla v4.4s, v16.4s, v12.4s
+	WORD $0x4e2dce05 // fmla v5.4s, v16.4s, v13.4s
+	WORD $0x4e2ece06 // fmla v6.4s, v16.4s, v14.4s
+	WORD $0x4e2fce07 // fmla v7.4s, v16.4s, v15.4s
+	ADD R5<<2, R7, R9
+	CMP $4, R4
+	BLT cut110
+	FMOVQ 0(R9), F16
+back110:
+	WORD $0x4e2cce08 // fmla v8.4s, v16.4s, v12.4s
+	WORD $0x4e2dce09 // fmla v9.4s, v16.4s, v13.4s
+	WORD $0x4e2ece0a // fmla v10.4s, v16.4s, v14.4s
+	WORD $0x4e2fce0b // fmla v11.4s, v16.4s, v15.4s
+	ADD $4, R5, R5
+	SUB $4, R4, R4
+	CMP $1, R4
+	BGE loop4
+skip3:
+	MOVD sums_base+0(FP), R0
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0x6e23d441 // faddp v1.4s, v2.4s, v3.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 0(R0)
+	WORD $0x6e25d480 // faddp v0.4s, v4.4s, v5.4s
+	WORD $0x6e27d4c1 // faddp v1.4s, v6.4s, v7.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 16(R0)
+	WORD $0x6e29d500 // faddp v0.4s, v8.4s, v9.4s
+	WORD $0x6e2bd541 // faddp v1.4s, v10.4s, v11.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 32(R0)
+	RET
+cut78:
+	VMOVI $0, V12.B16
+	ADD $0, R9, R17
+	VLD1.P 2(R17), V12.H[0]
+	CMP $2, R4
+	BLT back78
+	VLD1.P 2(R17), V12.H[1]
+	BEQ back78
+	VLD1.P 2(R17), V12.H[2]
+	B back78
+cut82:
+	VMOVI $0, V13.B16
+	ADD $0, R9, R17
+	VLD1.P 2(R17), V13.H[0]
+	CMP $2, R4
+	BLT back82
+	VLD1.P 2(R17), V13.H[1]
+	BEQ back82
+	VLD1.P 2(R17), V13.H[2]
+	B back82
+cut86:
+	VMOVI $0, V14.B16
+	ADD $0, R9, R17
+	VLD1.P 2(R17), V14.H[0]
+	CMP $2, R4
+	BLT back86
+	VLD1.P 2(R17), V14.H[1]
+	BEQ back86
+	VLD1.P 2(R17), V14.H[2]
+	B back86
+cut90:
+	VMOVI $0, V15.B16
+	ADD $0, R9, R17
+	VLD1.P 2(R17), V15.H[0]
+	CMP $2, R4
+	BLT back90
+	VLD1.P 2(R17), V15.H[1]
+	BEQ back90
+	VLD1.P 2(R17), V15.H[2]
+	B back90
+cut96:
+	VMOVI $0, V16.B16
+	ADD $0, R9, R17
+	VLD1.P 4(R17), V16.S[0]
+	CMP $2, R4
+	BLT back96
+	VLD1.P 4(R17), V16.S[1]
+	BEQ back96
+	VLD1.P 4(R17), V16.S[2]
+	B back96
+cut103:
+	VMOVI $0, V16.B16
+	ADD $0, R9, R17
+	VLD1.P 4(R17), V16.S[0]
+	CMP $2, R4
+	BLT back103
+	VLD1.P 4(R17), V16.S[1]
+	BEQ back103
+	VLD1.P 4(R17), V16.S[2]
+	B back103
+cut110:
+	VMOVI $0, V16.B16
+	ADD $0, R9, R17
+	VLD1.P 4(R17), V16.S[0]
+	CMP $2, R4
+	BLT back110
+	VLD1.P 4(R17), V16.S[1]
+	BEQ back110
+	VLD1.P 4(R17), V16.S[2]
+	B back110
+
+// func dotsBrain3F32NEON(sums, a []float32, lda int, b []uint16, ldb, depth int)
+TEXT ·dotsBrain3F32NEON(SB), NOSPLIT, $0-96
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	MOVD b_base+56(FP), R0
+	MOVD ldb+80(FP), R1
+	LSL $1, R1, R1
+	ADD R0, R1, R1
+	MOVD ldb+80(FP), R2
+	LSL $2, R2, R2
+	ADD R0, R2, R2
+	MOVD ldb+80(FP), R3
+	MOVD $6, R4
+	MUL R4, R3, R3
+	ADD R0, R3, R3
+	MOVD depth+88(FP), R4
+	MOVD $0, R5
+	CMP $4, R4
+	BLT skip1
+	MOVD a_base+24(FP), R6
+	MOVD lda+48(FP), R7
+	LSL $2, R7, R7
+	ADD R7, R6, R8
+	ADD R7, R8, R7
+loop2:
+	ADD R5<<1, R0, R9
+	PRFM 2048(R9), PLDL1KEEP
+	FMOVD 0(R9), F12
+	WORD $0x2e61398c // shll v12.4s, v12.4h, #16
+	ADD R5<<1, R1, R9
+	PRFM 2048(R9), PLDL1KEEP
+	FMOVD 0(R9), F13
+	WORD $0x2e6139ad // shll v13.4s, v13.4h, #16
+	ADD R5<<1, R2, R9
+	PRFM 2048(R9), PLDL1KEEP
+	FMOVD 0(R9), F14
+	WORD $0x2e6139ce // shll v14.4s, v14.4h, #16
+	ADD R5<<1, R3, R9
+	PRFM 2048(R9), PLDL1KEEP
+	FMOVD 0(R9), F15
+	WORD $0x2e6139ef // shll v15.4s, v15.4h, #16
+	ADD R5<<2, R6, R9
+	FMOVQ 0(R9), F16
+	WORD $0x4e2cce00 // fmla v0.4s, v16.4s, v12.4s
+	WORD $0x4e2dce01 // fmla v1.4s, v16.4s, v13.4s
+	WORD $0x4e2ece02 // fmla v2.4s, v16.4s, v14.4s
+	WORD $0x4e2fce03 // fmla v3.4s, v16.4s, v15.4s
+	ADD R5<<2, R8, R9
+	FMOVQ 0(R9), F16
+	WORD $0x4e2cce04 // fmla v4.4s, v16.4s, v12.4s
+	WORD $0x4e2dce05 // fmla v5.4s, v16.4s, v13.4s
+	WORD $0x4e2ece06 // fmla v6.4s, v16.4s, v14.4s
+	WORD $0x4e2fce07 // fmla v7.4s, v16.4s, v15.4s
+	ADD R5<<2, R7, R9
+	FMOVQ 0(R9), F16
+	WORD $0x4e2cce08 // fmla v8.4s, v16.4s, v12.4s
+	WORD $0x4e2dce09 // fmla v9.4s, v16.4s, v13.4s
+	WORD $0x4e2ece0a // fmla v10.4s, v16.4s, v14.4s
+	WORD $0x4e2fce0b // fmla v11.4s, v16.4s, v15.4s
+	ADD $4, R5, R5
+	SUB $4, R4, R4
+	CMP $4, R4
+	BGE loop2
+skip1:
+	CMP $1, R4
+	BLT skip3
+	MOVD a_base+24(FP), R6
+	MOVD lda+48(FP), R7
+	LSL $2, R7, R7
+	ADD R7, R6, R8
+	ADD R7, R8, R7
+loop4:
+	ADD R5<<1, R0, R9
+	PRFM 2048(R9), PLDL1KEEP
+	CMP $4, R4
+	BLT cut78
+	FMOVD 0(R9), F12
+back78:
+	WORD $0x2e61398c // shll v12.4s, v12.4h, #16
+	ADD R5<<1, R1, R9
+	PRFM 2048(R9), PLDL1KEEP
+	CMP $4, R4
+	BLT cut82
+	FMOVD 0(R9), F13
+back82:
+	WORD $0x2e6139ad // shll v13.4s, v13.4h, #16
+	ADD R5<<1, R2, R9
+	PRFM 2048(R9), PLDL1KEEP
+	CMP $4, R4
+	BLT cut86
+	FMOVD 0(R9), F14
+back86:
+	WORD $0x2e6139ce // shll v14.4s, v14.4h, #16
+	ADD R5<<1, R3, R9
+	PRFM 2048(R9), PLDL1KEEP
+	CMP $4, R4
+	BLT cut90
+	FMOVD 0(R9), F15
+back90:
+	WORD $0x2e6139ef // shll v15.4s, v15.4h, #16
+	ADD R5<<2, R6, R9
+	CMP $4, R4
+	BLT cut96
+	FMOVQ 0(R9), F16
+back96:
+	WORD $0x4e2cce00 // fmla v0.4s, v16.4s, v12.4s
+	WORD $0x4e2dce01 // fmla v1.4s, v16.4s, v13.4s
+	WORD $0x4e2ece02 // fmla v2.4s, v16.4s, v14.4s
+	WORD $0x4e2fce03 // fmla v3.4s, v16.4s, v15.4s
+	ADD R5<<2, R8, R9
+	CMP $4, R4
+	BLT cut103
+	FMOVQ 0(R9), F16
+back103:
+	WORD $0x4e2cce04 // fmla v4.4s, v16.4s, v12.4s
+	WORD $0x4e2dce05 // fmla v5.4s, v16.4s, v13.4s
+	WORD $0x4e2ece06 // fmla v6.4s, v16.4s, v14.4s
+	WORD $0x4e2fce07 // fmla v7.4s, v16.4s, v15.4s
+	ADD R5<<2, R7, R9
+	CMP $4, R4
+	BLT cut110
+	FMOVQ 0(R9), F16
+back110:
+	WORD $0x4e2cce08 // fmla v8.4s, v16.4s, v12.4s
+	WORD $0x4e2dce09 // fmla v9.4s, v16.4s, v13.4s
+	WORD $0x4e2ece0a // fmla v10.4s, v16.4s, v14.4s
+	WORD $0x4e2fce0b // fmla v11.4s, v16.4s, v15.4s
+	ADD $4, R5, R5
+	SUB $4, R4, R4
+	CMP $1, R4
+	BGE loop4
+skip3:
+	MOVD sums_base+0(FP), R0
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0x6e23d441 // faddp v1.4s, v2.4s, v3.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 0(R0)
+	WORD $0x6e25d480 // faddp v0.4s, v4.4s, v5.4s
+	WORD $0x6e27d4c1 // faddp v1.4s, v6.4s, v7.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 16(R0)
+	WORD $0x6e29d500 // faddp v0.4s, v8.4s, v9.4s
+	WORD $0x6e2bd541 // faddp v1.4s, v10.4s, v11.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 32(R0)
+	RET
+cut78:
+	VMOVI $0, V12.B16
+	ADD $0, R9, R17
+	VLD1.P 2(R17), V12.H[0]
+	CMP $2, R4
+	BLT back78
+	VLD1.P 2(R17), V12.H[1]
+	BEQ back78
+	VLD1.P 2(R17), V12.H[2]
+	B back78
+cut82:
+	VMOVI $0, V13.B16
+	ADD $0, R9, R17
+	VLD1.P 2(R17), V13.H[0]
+	CMP $2, R4
+	BLT back82
+	VLD1.P 2(R17), V13.H[1]
+	BEQ back82
+	VLD1.P 2(R17), V13.H[2]
+	B back82
+cut86:
+	VMOVI $0, V14.B16
+	ADD $0, R9, R17
+	VLD1.P 2(R17), V14.H[0]
+	CMP $2, R4
+	BLT back86
+	VLD1.P 2(R17), V14.H[1]
+	BEQ back86
+	VLD1.P 2(R17), V14.H[2]
+	B back86
+cut90:
+	VMOVI $0, V15.B16
+	ADD $0, R9, R17
+	VLD1.P 2(R17), V15.H[0]
+	CMP $2, R4
+	BLT back90
+	VLD1.P 2(R17), V15.H[1]
+	BEQ back90
+	VLD1.P 2(R17), V15.H[2]
+	B back90
+cut96:
+	VMOVI $0, V16.B16
+	ADD $0, R9, R17
+	VLD1.P 4(R17), V16.S[0]
+	CMP $2, R4
+	BLT back96
+	VLD1.P 4(R17), V16.S[1]
+	BEQ back96
+	VLD1.P 4(R17), V16.S[2]
+	B back96
+cut103:
+	VMOVI $0, V16.B16
+	ADD $0, R9, R17
+	VLD1.P 4(R17), V16.S[0]
+	CMP $2, R4
+	BLT back103
+	VLD1.P 4(R17), V16.S[1]
+	BEQ back103
+	VLD1.P 4(R17), V16.S[2]
+	B back103
+cut110:
+	VMOVI $0, V16.B16
+	ADD $0, R9, R17
+	VLD1.P 4(R17), V16.S[0]
+	CMP $2, R4
+	BLT back110
+	VLD1.P 4(R17), V16.S[1]
+	BEQ back110
+	VLD1.P 4(R17), V16.S[2]
+	B back110
 
 // func tile4x1F32NEON(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
 TEXT ·tile4x1F32NEON(SB), NOSPLIT, $0-136
@@ -5201,16 +6297,16 @@ TEXT ·dots4F32NEON(SB), NOSPLIT, $0-96
 	ADD R7, R9, R7
 loop2:
 	ADD R5<<2, R0, R10
-	PRFM 1024(R10), PLDL1KEEP
+	PRFM 2048(R10), PLDL1KEEP
 	FMOVQ 0(R10), F16
 	ADD R5<<2, R1, R10
-	PRFM 1024(R10), PLDL1KEEP
+	PRFM 2048(R10), PLDL1KEEP
 	FMOVQ 0(R10), F17
 	ADD R5<<2, R2, R10
-	PRFM 1024(R10), PLDL1KEEP
+	PRFM 2048(R10), PLDL1KEEP
 	FMOVQ 0(R10), F18
 	ADD R5<<2, R3, R10
-	PRFM 1024(R10), PLDL1KEEP
+	PRFM 2048(R10), PLDL1KEEP
 	FMOVQ 0(R10), F19
 	ADD R5<<2, R6, R10
 	FMOVQ 0(R10), F20
@@ -5251,25 +6347,25 @@ skip1:
 	ADD R7, R9, R7
 loop4:
 	ADD R5<<2, R0, R10
-	PRFM 1024(R10), PLDL1KEEP
+	PRFM 2048(R10), PLDL1KEEP
 	CMP $4, R4
 	BLT cut85
 	FMOVQ 0(R10), F16
 back85:
 	ADD R5<<2, R1, R10
-	PRFM 1024(R10), PLDL1KEEP
+	PRFM 2048(R10), PLDL1KEEP
 	CMP $4, R4
 	BLT cut88
 	FMOVQ 0(R10), F17
 back88:
 	ADD R5<<2, R2, R10
-	PRFM 1024(R10), PLDL1KEEP
+	PRFM 2048(R10), PLDL1KEEP
 	CMP $4, R4
 	BLT cut91
 	FMOVQ 0(R10), F18
 back91:
 	ADD R5<<2, R3, R10
-	PRFM 1024(R10), PLDL1KEEP
+	PRFM 2048(R10), PLDL1KEEP
 	CMP $4, R4
 	BLT cut94
 	FMOVQ 0(R10), F19
@@ -5316,54 +6412,22 @@ back120:
 	BGE loop4
 skip3:
 	MOVD sums_base+0(FP), R0
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 0(R0)
-	WORD $0x6e21d420 // faddp v0.4s, v1.4s, v1.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 4(R0)
-	WORD $0x6e22d440 // faddp v0.4s, v2.4s, v2.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 8(R0)
-	WORD $0x6e23d460 // faddp v0.4s, v3.4s, v3.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 12(R0)
-	WORD $0x6e24d480 // faddp v0.4s, v4.4s, v4.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 16(R0)
-	WORD $0x6e25d4a0 // faddp v0.4s, v5.4s, v5.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 20(R0)
-	WORD $0x6e26d4c0 // faddp v0.4s, v6.4s, v6.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 24(R0)
-	WORD $0x6e27d4e0 // faddp v0.4s, v7.4s, v7.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 28(R0)
-	WORD $0x6e28d500 // faddp v0.4s, v8.4s, v8.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 32(R0)
-	WORD $0x6e29d520 // faddp v0.4s, v9.4s, v9.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 36(R0)
-	WORD $0x6e2ad540 // faddp v0.4s, v10.4s, v10.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 40(R0)
-	WORD $0x6e2bd560 // faddp v0.4s, v11.4s, v11.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 44(R0)
-	WORD $0x6e2cd580 // faddp v0.4s, v12.4s, v12.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 48(R0)
-	WORD $0x6e2dd5a0 // faddp v0.4s, v13.4s, v13.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 52(R0)
-	WORD $0x6e2ed5c0 // faddp v0.4s, v14.4s, v14.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 56(R0)
-	WORD $0x6e2fd5e0 // faddp v0.4s, v15.4s, v15.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 60(R0)
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0x6e23d441 // faddp v1.4s, v2.4s, v3.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 0(R0)
+	WORD $0x6e25d480 // faddp v0.4s, v4.4s, v5.4s
+	WORD $0x6e27d4c1 // faddp v1.4s, v6.4s, v7.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 16(R0)
+	WORD $0x6e29d500 // faddp v0.4s, v8.4s, v9.4s
+	WORD $0x6e2bd541 // faddp v1.4s, v10.4s, v11.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 32(R0)
+	WORD $0x6e2dd580 // faddp v0.4s, v12.4s, v13.4s
+	WORD $0x6e2fd5c1 // faddp v1.4s, v14.4s, v15.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 48(R0)
 	RET
 cut85:
 	VMOVI $0, V16.B16
@@ -5445,6 +6509,530 @@ cut120:
 	BEQ back120
 	VLD1.P 4(R17), V20.S[2]
 	B back120
+
+// func dotsHalf4F32NEON(sums, a []float32, lda int, b []uint16, ldb, depth int)
+TEXT ·dotsHalf4F32NEON(SB), NOSPLIT, $0-96
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	MOVD b_base+56(FP), R0
+	MOVD ldb+80(FP), R1
+	LSL $1, R1, R1
+	ADD R0, R1, R1
+	MOVD ldb+80(FP), R2
+	LSL $2, R2, R2
+	ADD R0, R2, R2
+	MOVD ldb+80(FP), R3
+	MOVD $6, R4
+	MUL R4, R3, R3
+	ADD R0, R3, R3
+	MOVD depth+88(FP), R4
+	MOVD $0, R5
+	CMP $4, R4
+	BLT skip1
+	MOVD a_base+24(FP), R6
+	MOVD lda+48(FP), R7
+	LSL $2, R7, R7
+	ADD R7, R6, R8
+	ADD R7, R8, R9
+	ADD R7, R9, R7
+loop2:
+	ADD R5<<1, R0, R10
+	PRFM 2048(R10), PLDL1KEEP
+	FMOVD 0(R10), F16
+	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
+	ADD R5<<1, R1, R10
+	PRFM 2048(R10), PLDL1KEEP
+	FMOVD 0(R10), F17
+	WORD $0x0e217a31 // fcvtl v17.4s, v17.4h
+	ADD R5<<1, R2, R10
+	PRFM 2048(R10), PLDL1KEEP
+	FMOVD 0(R10), F18
+	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
+	ADD R5<<1, R3, R10
+	PRFM 2048(R10), PLDL1KEEP
+	FMOVD 0(R10), F19
+	WORD $0x0e217a73 // fcvtl v19.4s, v19.4h
+	ADD R5<<2, R6, R10
+	FMOVQ 0(R10), F20
+	WORD $0x4e30ce80 // fmla v0.4s, v20.4s, v16.4s
+	WORD $0x4e31ce81 // fmla v1.4s, v20.4s, v17.4s
+	WORD $0x4e32ce82 // fmla v2.4s, v20.4s, v18.4s
+	WORD $0x4e33ce83 // fmla v3.4s, v20.4s, v19.4s
+	ADD R5<<2, R8, R10
+	FMOVQ 0(R10), F20
+	WORD $0x4e30ce84 // fmla v4.4s, v20.4s, v16.4s
+	WORD $0x4e31ce85 // fmla v5.4s, v20.4s, v17.4s
+	WORD $0x4e32ce86 // fmla v6.4s, v20.4s, v18.4s
+	WORD $0x4e33ce87 // fmla v7.4s, v20.4s, v19.4s
+	ADD R5<<2, R9, R10
+	FMOVQ 0(R10), F20
+	WORD $0x4e30ce88 // fmla v8.4s, v20.4s, v16.4s
+	WORD $0x4e31ce89 // fmla v9.4s, v20.4s, v17.4s
+	WORD $0x4e32ce8a // fmla v10.4s, v20.4s, v18.4s
+	WORD $0x4e33ce8b // fmla v11.4s, v20.4s, v19.4s
+	ADD R5<<2, R7, R10
+	FMOVQ 0(R10), F20
+	WORD $0x4e30ce8c // fmla v12.4s, v20.4s, v16.4s
+	WORD $0x4e31ce8d // fmla v13.4s, v20.4s, v17.4s
+	WORD $0x4e32ce8e // fmla v14.4s, v20.4s, v18.4s
+	WORD $0x4e33ce8f // fmla v15.4s, v20.4s, v19.4s
+	ADD $4, R5, R5
+	SUB $4, R4, R4
+	CMP $4, R4
+	BGE loop2
+skip1:
+	CMP $1, R4
+	BLT skip3
+	MOVD a_base+24(FP), R6
+	MOVD lda+48(FP), R7
+	LSL $2, R7, R7
+	ADD R7, R6, R8
+	ADD R7, R8, R9
+	ADD R7, R9, R7
+loop4:
+	ADD R5<<1, R0, R10
+	PRFM 2048(R10), PLDL1KEEP
+	CMP $4, R4
+	BLT cut89
+	FMOVD 0(R10), F16
+back89:
+	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
+	ADD R5<<1, R1, R10
+	PRFM 2048(R10), PLDL1KEEP
+	CMP $4, R4
+	BLT cut93
+	FMOVD 0(R10), F17
+back93:
+	WORD $0x0e217a31 // fcvtl v17.4s, v17.4h
+	ADD R5<<1, R2, R10
+	PRFM 2048(R10), PLDL1KEEP
+	CMP $4, R4
+	BLT cut97
+	FMOVD 0(R10), F18
+back97:
+	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
+	ADD R5<<1, R3, R10
+	PRFM 2048(R10), PLDL1KEEP
+	CMP $4, R4
+	BLT cut101
+	FMOVD 0(R10), F19
+back101:
+	WORD $0x0e217a73 // fcvtl v19.4s, v19.4h
+	ADD R5<<2, R6, R10
+	CMP $4, R4
+	BLT cut107
+	FMOVQ 0(R10), F20
+back107:
+	WORD $0x4e30ce80 // fmla v0.4s, v20.4s, v16.4s
+	WORD $0x4e31ce81 // fmla v1.4s, v20.4s, v17.4s
+	WORD $0x4e32ce82 // fmla v2.4s, v20.4s, v18.4s
+	WORD $0x4e33ce83 // fmla v3.4s, v20.4s, v19.4s
+	ADD R5<<2, R8, R10
+	CMP $4, R4
+	BLT cut114
+	FMOVQ 0(R10), F20
+back114:
+	WORD $0x4e30ce84 // fmla v4.4s, v20.4s, v16.4s
+	WORD $0x4e31ce85 // fmla v5.4s, v20.4s, v17.4s
+	WORD $0x4e32ce86 // fmla v6.4s, v20.4s, v18.4s
+	WORD $0x4e33ce87 // fmla v7.4s, v20.4s, v19.4s
+	ADD R5<<2, R9, R10
+	CMP $4, R4
+	BLT cut121
+	FMOVQ 0(R10), F20
+back121:
+	WORD $0x4e30ce88 // fmla v8.4s, v20.4s, v16.4s
+	WORD $0x4e31ce89 // fmla v9.4s, v20.4s, v17.4s
+	WORD $0x4e32ce8a // fmla v10.4s, v20.4s, v18.4s
+	WORD $0x4e33ce8b // fmla v11.4s, v20.4s, v19.4s
+	ADD R5<<2, R7, R10
+	CMP $4, R4
+	BLT cut128
+	FMOVQ 0(R10), F20
+back128:
+	WORD $0x4e30ce8c // fmla v12.4s, v20.4s, v16.4s
+	WORD $0x4e31ce8d // fmla v13.4s, v20.4s, v17.4s
+	WORD $0x4e32ce8e // fmla v14.4s, v20.4s, v18.4s
+	WORD $0x4e33ce8f // fmla v15.4s, v20.4s, v19.4s
+	ADD $4, R5, R5
+	SUB $4, R4, R4
+	CMP $1, R4
+	BGE loop4
+skip3:
+	MOVD sums_base+0(FP), R0
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0x6e23d441 // faddp v1.4s, v2.4s, v3.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 0(R0)
+	WORD $0x6e25d480 // faddp v0.4s, v4.4s, v5.4s
+	WORD $0x6e27d4c1 // faddp v1.4s, v6.4s, v7.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 16(R0)
+	WORD $0x6e29d500 // faddp v0.4s, v8.4s, v9.4s
+	WORD $0x6e2bd541 // faddp v1.4s, v10.4s, v11.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 32(R0)
+	WORD $0x6e2dd580 // faddp v0.4s, v12.4s, v13.4s
+	WORD $0x6e2fd5c1 // faddp v1.4s, v14.4s, v15.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 48(R0)
+	RET
+cut89:
+	VMOVI $0, V16.B16
+	ADD $0, R10, R17
+	VLD1.P 2(R17), V16.H[0]
+	CMP $2, R4
+	BLT back89
+	VLD1.P 2(R17), V16.H[1]
+	BEQ back89
+	VLD1.P 2(R17), V16.H[2]
+	B back89
+cut93:
+	VMOVI $0, V17.B16
+	ADD $0, R10, R17
+	VLD1.P 2(R17), V17.H[0]
+	CMP $2, R4
+	BLT back93
+	VLD1.P 2(R17), V17.H[1]
+	BEQ back93
+	VLD1.P 2(R17), V17.H[2]
+	B back93
+cut97:
+	VMOVI $0, V18.B16
+	ADD $0, R10, R17
+	VLD1.P 2(R17), V18.H[0]
+	CMP $2, R4
+	BLT back97
+	VLD1.P 2(R17), V18.H[1]
+	BEQ back97
+	VLD1.P 2(R17), V18.H[2]
+	B back97
+cut101:
+	VMOVI $0, V19.B16
+	ADD $0, R10, R17
+	VLD1.P 2(R17), V19.H[0]
+	CMP $2, R4
+	BLT back101
+	VLD1.P 2(R17), V19.H[1]
+	BEQ back101
+	VLD1.P 2(R17), V19.H[2]
+	B back101
+cut107:
+	VMOVI $0, V20.B16
+	ADD $0, R10, R17
+	VLD1.P 4(R17), V20.S[0]
+	CMP $2, R4
+	BLT back107
+	VLD1.P 4(R17), V20.S[1]
+	BEQ back107
+	VLD1.P 4(R17), V20.S[2]
+	B back107
+cut114:
+	VMOVI $0, V20.B16
+	ADD $0, R10, R17
+	VLD1.P 4(R17), V20.S[0]
+	CMP $2, R4
+	BLT back114
+	VLD1.P 4(R17), V20.S[1]
+	BEQ back114
+	VLD1.P 4(R17), V20.S[2]
+	B back114
+cut121:
+	VMOVI $0, V20.B16
+	ADD $0, R10, R17
+	VLD1.P 4(R17), V20.S[0]
+	CMP $2, R4
+	BLT back121
+	VLD1.P 4(R17), V20.S[1]
+	BEQ back121
+	VLD1.P 4(R17), V20.S[2]
+	B back121
+cut128:
+	VMOVI $0, V20.B16
+	ADD $0, R10, R17
+	VLD1.P 4(R17), V20.S[0]
+	CMP $2, R4
+	BLT back128
+	VLD1.P 4(R17), V20.S[1]
+	BEQ back128
+	VLD1.P 4(R17), V20.S[2]
+	B back128
+
+// func dotsBrain4F32NEON(sums, a []float32, lda int, b []uint16, ldb, depth int)
+TEXT ·dotsBrain4F32NEON(SB), NOSPLIT, $0-96
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	MOVD b_base+56(FP), R0
+	MOVD ldb+80(FP), R1
+	LSL $1, R1, R1
+	ADD R0, R1, R1
+	MOVD ldb+80(FP), R2
+	LSL $2, R2, R2
+	ADD R0, R2, R2
+	MOVD ldb+80(FP), R3
+	MOVD $6, R4
+	MUL R4, R3, R3
+	ADD R0, R3, R3
+	MOVD depth+88(FP), R4
+	MOVD $0, R5
+	CMP $4, R4
+	BLT skip1
+	MOVD a_base+24(FP), R6
+	MOVD lda+48(FP), R7
+	LSL $2, R7, R7
+	ADD R7, R6, R8
+	ADD R7, R8, R9
+	ADD R7, R9, R7
+loop2:
+	ADD R5<<1, R0, R10
+	PRFM 2048(R10), PLDL1KEEP
+	FMOVD 0(R10), F16
+	WORD $0x2e613a10 // shll v16.4s, v16.4h, #16
+	ADD R5<<1, R1, R10
+	PRFM 2048(R10), PLDL1KEEP
+	FMOVD 0(R10), F17
+	WORD $0x2e613a31 // shll v17.4s, v17.4h, #16
+	ADD R5<<1, R2, R10
+	PRFM 2048(R10), PLDL1KEEP
+	FMOVD 0(R10), F18
+	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
+	ADD R5<<1, R3, R10
+	PRFM 2048(R10), PLDL1KEEP
+	FMOVD 0(R10), F19
+	WORD $0x2e613a73 // shll v19.4s, v19.4h, #16
+	ADD R5<<2, R6, R10
+	FMOVQ 0(R10), F20
+	WORD $0x4e30ce80 // fmla v0.4s, v20.4s, v16.4s
+	WORD $0x4e31ce81 // fmla v1.4s, v20.4s, v17.4s
+	WORD $0x4e32ce82 // fmla v2.4s, v20.4s, v18.4s
+	WORD $0x4e33ce83 // fmla v3.4s, v20.4s, v19.4s
+	ADD R5<<2, R8, R10
+	FMOVQ 0(R10), F20
+	WORD $0x4e30ce84 // fmla v4.4s, v20.4s, v16.4s
+	WORD $0x4e31ce85 // fmla v5.4s, v20.4s, v17.4s
+	WORD $0x4e32ce86 // fmla v6.4s, v20.4s, v18.4s
+	WORD $0x4e33ce87 // fmla v7.4s, v20.4s, v19.4s
+	ADD R5<<2, R9, R10
+	FMOVQ 0(R10), F20
+	WORD $0x4e30ce88 // fmla v8.4s, v20.4s, v16.4s
+	WORD $0x4e31ce89 // fmla v9.4s, v20.4s, v17.4s
+	WORD $0x4e32ce8a // fmla v10.4s, v20.4s, v18.4s
+	WORD $0x4e33ce8b // fmla v11.4s, v20.4s, v19.4s
+	ADD R5<<2, R7, R10
+	FMOVQ 0(R10), F20
+	WORD $0x4e30ce8c // fmla v12.4s, v20.4s, v16.4s
+	WORD $0x4e31ce8d // fmla v13.4s, v20.4s, v17.4s
+	WORD $0x4e32ce8e // fmla v14.4s, v20.4s, v18.4s
+	WORD $0x4e33ce8f // fmla v15.4s, v20.4s, v19.4s
+	ADD $4, R5, R5
+	SUB $4, R4, R4
+	CMP $4, R4
+	BGE loop2
+skip1:
+	CMP $1, R4
+	BLT skip3
+	MOVD a_base+24(FP), R6
+	MOVD lda+48(FP), R7
+	LSL $2, R7, R7
+	ADD R7, R6, R8
+	ADD R7, R8, R9
+	ADD R7, R9, R7
+loop4:
+	ADD R5<<1, R0, R10
+	PRFM 2048(R10), PLDL1KEEP
+	CMP $4, R4
+	BLT cut89
+	FMOVD 0(R10), F16
+back89:
+	WORD $0x2e613a10 // shll v16.4s, v16.4h, #16
+	ADD R5<<1, R1, R10
+	PRFM 2048(R10), PLDL1KEEP
+	CMP $4, R4
+	BLT cut93
+	FMOVD 0(R10), F17
+back93:
+	WORD $0x2e613a31 // shll v17.4s, v17.4h, #16
+	ADD R5<<1, R2, R10
+	PRFM 2048(R10), PLDL1KEEP
+	CMP $4, R4
+	BLT cut97
+	FMOVD 0(R10), F18
+back97:
+	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
+	ADD R5<<1, R3, R10
+	PRFM 2048(R10), PLDL1KEEP
+	CMP $4, R4
+	BLT cut101
+	FMOVD 0(R10), F19
+back101:
+	WORD $0x2e613a73 // shll v19.4s, v19.4h, #16
+	ADD R5<<2, R6, R10
+	CMP $4, R4
+	BLT cut107
+	FMOVQ 0(R10), F20
+back107:
+	WORD $0x4e30ce80 // fmla v0.4s, v20.4s, v16.4s
+	WORD $0x4e31ce81 // fmla v1.4s, v20.4s, v17.4s
+	WORD $0x4e32ce82 // fmla v2.4s, v20.4s, v18.4s
+	WORD $0x4e33ce83 // fmla v3.4s, v20.4s, v19.4s
+	ADD R5<<2, R8, R10
+	CMP $4, R4
+	BLT cut114
+	FMOVQ 0(R10), F20
+back114:
+	WORD $0x4e30ce84 // fmla v4.4s, v20.4s, v16.4s
+	WORD $0x4e31ce85 // fmla v5.4s, v20.4s, v17.4s
+	WORD $0x4e32ce86 // fmla v6.4s, v20.4s, v18.4s
+	WORD $0x4e33ce87 // fmla v7.4s, v20.4s, v19.4s
+	ADD R5<<2, R9, R10
+	CMP $4, R4
+	BLT cut121
+	FMOVQ 0(R10), F20
+back121:
+	WORD $0x4e30ce88 // fmla v8.4s, v20.4s, v16.4s
+	WORD $0x4e31ce89 // fmla v9.4s, v20.4s, v17.4s
+	WORD $0x4e32ce8a // fmla v10.4s, v20.4s, v18.4s
+	WORD $0x4e33ce8b // fmla v11.4s, v20.4s, v19.4s
+	ADD R5<<2, R7, R10
+	CMP $4, R4
+	BLT cut128
+	FMOVQ 0(R10), F20
+back128:
+	WORD $0x4e30ce8c // fmla v12.4s, v20.4s, v16.4s
+	WORD $0x4e31ce8d // fmla v13.4s, v20.4s, v17.4s
+	WORD $0x4e32ce8e // fmla v14.4s, v20.4s, v18.4s
+	WORD $0x4e33ce8f // fmla v15.4s, v20.4s, v19.4s
+	ADD $4, R5, R5
+	SUB $4, R4, R4
+	CMP $1, R4
+	BGE loop4
+skip3:
+	MOVD sums_base+0(FP), R0
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0x6e23d441 // faddp v1.4s, v2.4s, v3.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 0(R0)
+	WORD $0x6e25d480 // faddp v0.4s, v4.4s, v5.4s
+	WORD $0x6e27d4c1 // faddp v1.4s, v6.4s, v7.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 16(R0)
+	WORD $0x6e29d500 // faddp v0.4s, v8.4s, v9.4s
+	WORD $0x6e2bd541 // faddp v1.4s, v10.4s, v11.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 32(R0)
+	WORD $0x6e2dd580 // faddp v0.4s, v12.4s, v13.4s
+	WORD $0x6e2fd5c1 // faddp v1.4s, v14.4s, v15.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 48(R0)
+	RET
+cut89:
+	VMOVI $0, V16.B16
+	ADD $0, R10, R17
+	VLD1.P 2(R17), V16.H[0]
+	CMP $2, R4
+	BLT back89
+	VLD1.P 2(R17), V16.H[1]
+	BEQ back89
+	VLD1.P 2(R17), V16.H[2]
+	B back89
+cut93:
+	VMOVI $0, V17.B16
+	ADD $0, R10, R17
+	VLD1.P 2(R17), V17.H[0]
+	CMP $2, R4
+	BLT back93
+	VLD1.P 2(R17), V17.H[1]
+	BEQ back93
+	VLD1.P 2(R17), V17.H[2]
+	B back93
+cut97:
+	VMOVI $0, V18.B16
+	ADD $0, R10, R17
+	VLD1.P 2(R17), V18.H[0]
+	CMP $2, R4
+	BLT back97
+	VLD1.P 2(R17), V18.H[1]
+	BEQ back97
+	VLD1.P 2(R17), V18.H[2]
+	B back97
+cut101:
+	VMOVI $0, V19.B16
+	ADD $0, R10, R17
+	VLD1.P 2(R17), V19.H[0]
+	CMP $2, R4
+	BLT back101
+	VLD1.P 2(R17), V19.H[1]
+	BEQ back101
+	VLD1.P 2(R17), V19.H[2]
+	B back101
+cut107:
+	VMOVI $0, V20.B16
+	ADD $0, R10, R17
+	VLD1.P 4(R17), V20.S[0]
+	CMP $2, R4
+	BLT back107
+	VLD1.P 4(R17), V20.S[1]
+	BEQ back107
+	VLD1.P 4(R17), V20.S[2]
+	B back107
+cut114:
+	VMOVI $0, V20.B16
+	ADD $0, R10, R17
+	VLD1.P 4(R17), V20.S[0]
+	CMP $2, R4
+	BLT back114
+	VLD1.P 4(R17), V20.S[1]
+	BEQ back114
+	VLD1.P 4(R17), V20.S[2]
+	B back114
+cut121:
+	VMOVI $0, V20.B16
+	ADD $0, R10, R17
+	VLD1.P 4(R17), V20.S[0]
+	CMP $2, R4
+	BLT back121
+	VLD1.P 4(R17), V20.S[1]
+	BEQ back121
+	VLD1.P 4(R17), V20.S[2]
+	B back121
+cut128:
+	VMOVI $0, V20.B16
+	ADD $0, R10, R17
+	VLD1.P 4(R17), V20.S[0]
+	CMP $2, R4
+	BLT back128
+	VLD1.P 4(R17), V20.S[1]
+	BEQ back128
+	VLD1.P 4(R17), V20.S[2]
+	B back128
 
 // func tile5x1F32NEON(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
 TEXT ·tile5x1F32NEON(SB), NOSPLIT, $0-136
@@ -7473,16 +9061,16 @@ TEXT ·dots5F32NEON(SB), NOSPLIT, $0-96
 	ADD R7, R10, R7
 loop2:
 	ADD R5<<2, R0, R11
-	PRFM 1024(R11), PLDL1KEEP
+	PRFM 2048(R11), PLDL1KEEP
 	FMOVQ 0(R11), F20
 	ADD R5<<2, R1, R11
-	PRFM 1024(R11), PLDL1KEEP
+	PRFM 2048(R11), PLDL1KEEP
 	FMOVQ 0(R11), F21
 	ADD R5<<2, R2, R11
-	PRFM 1024(R11), PLDL1KEEP
+	PRFM 2048(R11), PLDL1KEEP
 	FMOVQ 0(R11), F22
 	ADD R5<<2, R3, R11
-	PRFM 1024(R11), PLDL1KEEP
+	PRFM 2048(R11), PLDL1KEEP
 	FMOVQ 0(R11), F23
 	ADD R5<<2, R6, R11
 	FMOVQ 0(R11), F24
@@ -7530,25 +9118,25 @@ skip1:
 	ADD R7, R10, R7
 loop4:
 	ADD R5<<2, R0, R11
-	PRFM 1024(R11), PLDL1KEEP
+	PRFM 2048(R11), PLDL1KEEP
 	CMP $4, R4
 	BLT cut96
 	FMOVQ 0(R11), F20
 back96:
 	ADD R5<<2, R1, R11
-	PRFM 1024(R11), PLDL1KEEP
+	PRFM 2048(R11), PLDL1KEEP
 	CMP $4, R4
 	BLT cut99
 	FMOVQ 0(R11), F21
 back99:
 	ADD R5<<2, R2, R11
-	PRFM 1024(R11), PLDL1KEEP
+	PRFM 2048(R11), PLDL1KEEP
 	CMP $4, R4
 	BLT cut102
 	FMOVQ 0(R11), F22
 back102:
 	ADD R5<<2, R3, R11
-	PRFM 1024(R11), PLDL1KEEP
+	PRFM 2048(R11), PLDL1KEEP
 	CMP $4, R4
 	BLT cut105
 	FMOVQ 0(R11), F23
@@ -7604,66 +9192,26 @@ back138:
 	BGE loop4
 skip3:
 	MOVD sums_base+0(FP), R0
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 0(R0)
-	WORD $0x6e21d420 // faddp v0.4s, v1.4s, v1.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 4(R0)
-	WORD $0x6e22d440 // faddp v0.4s, v2.4s, v2.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 8(R0)
-	WORD $0x6e23d460 // faddp v0.4s, v3.4s, v3.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 12(R0)
-	WORD $0x6e24d480 // faddp v0.4s, v4.4s, v4.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 16(R0)
-	WORD $0x6e25d4a0 // faddp v0.4s, v5.4s, v5.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 20(R0)
-	WORD $0x6e26d4c0 // faddp v0.4s, v6.4s, v6.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 24(R0)
-	WORD $0x6e27d4e0 // faddp v0.4s, v7.4s, v7.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 28(R0)
-	WORD $0x6e28d500 // faddp v0.4s, v8.4s, v8.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 32(R0)
-	WORD $0x6e29d520 // faddp v0.4s, v9.4s, v9.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 36(R0)
-	WORD $0x6e2ad540 // faddp v0.4s, v10.4s, v10.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 40(R0)
-	WORD $0x6e2bd560 // faddp v0.4s, v11.4s, v11.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 44(R0)
-	WORD $0x6e2cd580 // faddp v0.4s, v12.4s, v12.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 48(R0)
-	WORD $0x6e2dd5a0 // faddp v0.4s, v13.4s, v13.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 52(R0)
-	WORD $0x6e2ed5c0 // faddp v0.4s, v14.4s, v14.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 56(R0)
-	WORD $0x6e2fd5e0 // faddp v0.4s, v15.4s, v15.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 60(R0)
-	WORD $0x6e30d600 // faddp v0.4s, v16.4s, v16.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 64(R0)
-	WORD $0x6e31d620 // faddp v0.4s, v17.4s, v17.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 68(R0)
-	WORD $0x6e32d640 // faddp v0.4s, v18.4s, v18.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 72(R0)
-	WORD $0x6e33d660 // faddp v0.4s, v19.4s, v19.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 76(R0)
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0x6e23d441 // faddp v1.4s, v2.4s, v3.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 0(R0)
+	WORD $0x6e25d480 // faddp v0.4s, v4.4s, v5.4s
+	WORD $0x6e27d4c1 // faddp v1.4s, v6.4s, v7.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 16(R0)
+	WORD $0x6e29d500 // faddp v0.4s, v8.4s, v9.4s
+	WORD $0x6e2bd541 // faddp v1.4s, v10.4s, v11.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 32(R0)
+	WORD $0x6e2dd580 // faddp v0.4s, v12.4s, v13.4s
+	WORD $0x6e2fd5c1 // faddp v1.4s, v14.4s, v15.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 48(R0)
+	WORD $0x6e31d600 // faddp v0.4s, v16.4s, v17.4s
+	WORD $0x6e33d641 // faddp v1.4s, v18.4s, v19.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 64(R0)
 	RET
 cut96:
 	VMOVI $0, V20.B16
@@ -7755,6 +9303,600 @@ cut138:
 	BEQ back138
 	VLD1.P 4(R17), V24.S[2]
 	B back138
+
+// func dotsHalf5F32NEON(sums, a []float32, lda int, b []uint16, ldb, depth int)
+TEXT ·dotsHalf5F32NEON(SB), NOSPLIT, $0-96
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	WORD $0x6f00e410 // movi v16.2d, #0
+	WORD $0x6f00e411 // movi v17.2d, #0
+	WORD $0x6f00e412 // movi v18.2d, #0
+	WORD $0x6f00e413 // movi v19.2d, #0
+	MOVD b_base+56(FP), R0
+	MOVD ldb+80(FP), R1
+	LSL $1, R1, R1
+	ADD R0, R1, R1
+	MOVD ldb+80(FP), R2
+	LSL $2, R2, R2
+	ADD R0, R2, R2
+	MOVD ldb+80(FP), R3
+	MOVD $6, R4
+	MUL R4, R3, R3
+	ADD R0, R3, R3
+	MOVD depth+88(FP), R4
+	MOVD $0, R5
+	CMP $4, R4
+	BLT skip1
+	MOVD a_base+24(FP), R6
+	MOVD lda+48(FP), R7
+	LSL $2, R7, R7
+	ADD R7, R6, R8
+	ADD R7, R8, R9
+	ADD R7, R9, R10
+	ADD R7, R10, R7
+loop2:
+	ADD R5<<1, R0, R11
+	PRFM 2048(R11), PLDL1KEEP
+	FMOVD 0(R11), F20
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	ADD R5<<1, R1, R11
+	PRFM 2048(R11), PLDL1KEEP
+	FMOVD 0(R11), F21
+	WORD $0x0e217ab5 // fcvtl v21.4s, v21.4h
+	ADD R5<<1, R2, R11
+	PRFM 2048(R11), PLDL1KEEP
+	FMOVD 0(R11), F22
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	ADD R5<<1, R3, R11
+	PRFM 2048(R11), PLDL1KEEP
+	FMOVD 0(R11), F23
+	WORD $0x0e217af7 // fcvtl v23.4s, v23.4h
+	ADD R5<<2, R6, R11
+	FMOVQ 0(R11), F24
+	WORD $0x4e34cf00 // fmla v0.4s, v24.4s, v20.4s
+	WORD $0x4e35cf01 // fmla v1.4s, v24.4s, v21.4s
+	WORD $0x4e36cf02 // fmla v2.4s, v24.4s, v22.4s
+	WORD $0x4e37cf03 // fmla v3.4s, v24.4s, v23.4s
+	ADD R5<<2, R8, R11
+	FMOVQ 0(R11), F24
+	WORD $0x4e34cf04 // fmla v4.4s, v24.4s, v20.4s
+	WORD $0x4e35cf05 // fmla v5.4s, v24.4s, v21.4s
+	WORD $0x4e36cf06 // fmla v6.4s, v24.4s, v22.4s
+	WORD $0x4e37cf07 // fmla v7.4s, v24.4s, v23.4s
+	ADD R5<<2, R9, R11
+	FMOVQ 0(R11), F24
+	WORD $0x4e34cf08 // fmla v8.4s, v24.4s, v20.4s
+	WORD $0x4e35cf09 // fmla v9.4s, v24.4s, v21.4s
+	WORD $0x4e36cf0a // fmla v10.4s, v24.4s, v22.4s
+	WORD $0x4e37cf0b // fmla v11.4s, v24.4s, v23.4s
+	ADD R5<<2, R10, R11
+	FMOVQ 0(R11), F24
+	WORD $0x4e34cf0c // fmla v12.4s, v24.4s, v20.4s
+	WORD $0x4e35cf0d // fmla v13.4s, v24.4s, v21.4s
+	WORD $0x4e36cf0e // fmla v14.4s, v24.4s, v22.4s
+	WORD $0x4e37cf0f // fmla v15.4s, v24.4s, v23.4s
+	ADD R5<<2, R7, R11
+	FMOVQ 0(R11), F24
+	WORD $0x4e34cf10 // fmla v16.4s, v24.4s, v20.4s
+	WORD $0x4e35cf11 // fmla v17.4s, v24.4s, v21.4s
+	WORD $0x4e36cf12 // fmla v18.4s, v24.4s, v22.4s
+	WORD $0x4e37cf13 // fmla v19.4s, v24.4s, v23.4s
+	ADD $4, R5, R5
+	SUB $4, R4, R4
+	CMP $4, R4
+	BGE loop2
+skip1:
+	CMP $1, R4
+	BLT skip3
+	MOVD a_base+24(FP), R6
+	MOVD lda+48(FP), R7
+	LSL $2, R7, R7
+	ADD R7, R6, R8
+	ADD R7, R8, R9
+	ADD R7, R9, R10
+	ADD R7, R10, R7
+loop4:
+	ADD R5<<1, R0, R11
+	PRFM 2048(R11), PLDL1KEEP
+	CMP $4, R4
+	BLT cut100
+	FMOVD 0(R11), F20
+back100:
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	ADD R5<<1, R1, R11
+	PRFM 2048(R11), PLDL1KEEP
+	CMP $4, R4
+	BLT cut104
+	FMOVD 0(R11), F21
+back104:
+	WORD $0x0e217ab5 // fcvtl v21.4s, v21.4h
+	ADD R5<<1, R2, R11
+	PRFM 2048(R11), PLDL1KEEP
+	CMP $4, R4
+	BLT cut108
+	FMOVD 0(R11), F22
+back108:
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	ADD R5<<1, R3, R11
+	PRFM 2048(R11), PLDL1KEEP
+	CMP $4, R4
+	BLT cut112
+	FMOVD 0(R11), F23
+back112:
+	WORD $0x0e217af7 // fcvtl v23.4s, v23.4h
+	ADD R5<<2, R6, R11
+	CMP $4, R4
+	BLT cut118
+	FMOVQ 0(R11), F24
+back118:
+	WORD $0x4e34cf00 // fmla v0.4s, v24.4s, v20.4s
+	WORD $0x4e35cf01 // fmla v1.4s, v24.4s, v21.4s
+	WORD $0x4e36cf02 // fmla v2.4s, v24.4s, v22.4s
+	WORD $0x4e37cf03 // fmla v3.4s, v24.4s, v23.4s
+	ADD R5<<2, R8, R11
+	CMP $4, R4
+	BLT cut125
+	FMOVQ 0(R11), F24
+back125:
+	WORD $0x4e34cf04 // fmla v4.4s, v24.4s, v20.4s
+	WORD $0x4e35cf05 // fmla v5.4s, v24.4s, v21.4s
+	WORD $0x4e36cf06 // fmla v6.4s, v24.4s, v22.4s
+	WORD $0x4e37cf07 // fmla v7.4s, v24.4s, v23.4s
+	ADD R5<<2, R9, R11
+	CMP $4, R4
+	BLT cut132
+	FMOVQ 0(R11), F24
+back132:
+	WORD $0x4e34cf08 // fmla v8.4s, v24.4s, v20.4s
+	WORD $0x4e35cf09 // fmla v9.4s, v24.4s, v21.4s
+	WORD $0x4e36cf0a // fmla v10.4s, v24.4s, v22.4s
+	WORD $0x4e37cf0b // fmla v11.4s, v24.4s, v23.4s
+	ADD R5<<2, R10, R11
+	CMP $4, R4
+	BLT cut139
+	FMOVQ 0(R11), F24
+back139:
+	WORD $0x4e34cf0c // fmla v12.4s, v24.4s, v20.4s
+	WORD $0x4e35cf0d // fmla v13.4s, v24.4s, v21.4s
+	WORD $0x4e36cf0e // fmla v14.4s, v24.4s, v22.4s
+	WORD $0x4e37cf0f // fmla v15.4s, v24.4s, v23.4s
+	ADD R5<<2, R7, R11
+	CMP $4, R4
+	BLT cut146
+	FMOVQ 0(R11), F24
+back146:
+	WORD $0x4e34cf10 // fmla v16.4s, v24.4s, v20.4s
+	WORD $0x4e35cf11 // fmla v17.4s, v24.4s, v21.4s
+	WORD $0x4e36cf12 // fmla v18.4s, v24.4s, v22.4s
+	WORD $0x4e37cf13 // fmla v19.4s, v24.4s, v23.4s
+	ADD $4, R5, R5
+	SUB $4, R4, R4
+	CMP $1, R4
+	BGE loop4
+skip3:
+	MOVD sums_base+0(FP), R0
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0x6e23d441 // faddp v1.4s, v2.4s, v3.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 0(R0)
+	WORD $0x6e25d480 // faddp v0.4s, v4.4s, v5.4s
+	WORD $0x6e27d4c1 // faddp v1.4s, v6.4s, v7.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 16(R0)
+	WORD $0x6e29d500 // faddp v0.4s, v8.4s, v9.4s
+	WORD $0x6e2bd541 // faddp v1.4s, v10.4s, v11.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 32(R0)
+	WORD $0x6e2dd580 // faddp v0.4s, v12.4s, v13.4s
+	WORD $0x6e2fd5c1 // faddp v1.4s, v14.4s, v15.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 48(R0)
+	WORD $0x6e31d600 // faddp v0.4s, v16.4s, v17.4s
+	WORD $0x6e33d641 // faddp v1.4s, v18.4s, v19.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 64(R0)
+	RET
+cut100:
+	VMOVI $0, V20.B16
+	ADD $0, R11, R17
+	VLD1.P 2(R17), V20.H[0]
+	CMP $2, R4
+	BLT back100
+	VLD1.P 2(R17), V20.H[1]
+	BEQ back100
+	VLD1.P 2(R17), V20.H[2]
+	B back100
+cut104:
+	VMOVI $0, V21.B16
+	ADD $0, R11, R17
+	VLD1.P 2(R17), V21.H[0]
+	CMP $2, R4
+	BLT back104
+	VLD1.P 2(R17), V21.H[1]
+	BEQ back104
+	VLD1.P 2(R17), V21.H[2]
+	B back104
+cut108:
+	VMOVI $0, V22.B16
+	ADD $0, R11, R17
+	VLD1.P 2(R17), V22.H[0]
+	CMP $2, R4
+	BLT back108
+	VLD1.P 2(R17), V22.H[1]
+	BEQ back108
+	VLD1.P 2(R17), V22.H[2]
+	B back108
+cut112:
+	VMOVI $0, V23.B16
+	ADD $0, R11, R17
+	VLD1.P 2(R17), V23.H[0]
+	CMP $2, R4
+	BLT back112
+	VLD1.P 2(R17), V23.H[1]
+	BEQ back112
+	VLD1.P 2(R17), V23.H[2]
+	B back112
+cut118:
+	VMOVI $0, V24.B16
+	ADD $0, R11, R17
+	VLD1.P 4(R17), V24.S[0]
+	CMP $2, R4
+	BLT back118
+	VLD1.P 4(R17), V24.S[1]
+	BEQ back118
+	VLD1.P 4(R17), V24.S[2]
+	B back118
+cut125:
+	VMOVI $0, V24.B16
+	ADD $0, R11, R17
+	VLD1.P 4(R17), V24.S[0]
+	CMP $2, R4
+	BLT back125
+	VLD1.P 4(R17), V24.S[1]
+	BEQ back125
+	VLD1.P 4(R17), V24.S[2]
+	B back125
+cut132:
+	VMOVI $0, V24.B16
+	ADD $0, R11, R17
+	VLD1.P 4(R17), V24.S[0]
+	CMP $2, R4
+	BLT back132
+	VLD1.P 4(R17), V24.S[1]
+	BEQ back132
+	VLD1.P 4(R17), V24.S[2]
+	B back132
+cut139:
+	VMOVI $0, V24.B16
+	ADD $0, R11, R17
+	VLD1.P 4(R17), V24.S[0]
+	CMP $2, R4
+	BLT back139
+	VLD1.P 4(R17), V24.S[1]
+	BEQ back139
+	VLD1.P 4(R17), V24.S[2]
+	B back139
+cut146:
+	VMOVI $0, V24.B16
+	ADD $0, R11, R17
+	VLD1.P 4(R17), V24.S[0]
+	CMP $2, R4
+	BLT back146
+	VLD1.P 4(R17), V24.S[1]
+	BEQ back146
+	VLD1.P 4(R17), V24.S[2]
+	B back146
+
+// func dotsBrain5F32NEON(sums, a []float32, lda int, b []uint16, ldb, depth int)
+TEXT ·dotsBrain5F32NEON(SB), NOSPLIT, $0-96
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	WORD $0x6f00e410 // movi v16.2d, #0
+	WORD $0x6f00e411 // movi v17.2d, #0
+	WORD $0x6f00e412 // movi v18.2d, #0
+	WORD $0x6f00e413 // movi v19.2d, #0
+	MOVD b_base+56(FP), R0
+	MOVD ldb+80(FP), R1
+	LSL $1, R1, R1
+	ADD R0, R1, R1
+	MOVD ldb+80(FP), R2
+	LSL $2, R2, R2
+	ADD R0, R2, R2
+	MOVD ldb+80(FP), R3
+	MOVD $6, R4
+	MUL R4, R3, R3
+	ADD R0, R3, R3
+	MOVD depth+88(FP), R4
+	MOVD $0, R5
+	CMP $4, R4
+	BLT skip1
+	MOVD a_base+24(FP), R6
+	MOVD lda+48(FP), R7
+	LSL $2, R7, R7
+	ADD R7, R6, R8
+	ADD R7, R8, R9
+	ADD R7, R9, R10
+	ADD R7, R10, R7
+loop2:
+	ADD R5<<1, R0, R11
+	PRFM 2048(R11), PLDL1KEEP
+	FMOVD 0(R11), F20
+	WORD $0x2e613a94 // shll v20.4s, v20.4h, #16
+	ADD R5<<1, R1, R11
+	PRFM 2048(R11), PLDL1KEEP
+	FMOVD 0(R11), F21
+	WORD $0x2e613ab5 // shll v21.4s, v21.4h, #16
+	ADD R5<<1, R2, R11
+	PRFM 2048(R11), PLDL1KEEP
+	FMOVD 0(R11), F22
+	WORD $0x2e613ad6 // shll v22.4s, v22.4h, #16
+	ADD R5<<1, R3, R11
+	PRFM 2048(R11), PLDL1KEEP
+	FMOVD 0(R11), F23
+	WORD $0x2e613af7 // shll v23.4s, v23.4h, #16
+	ADD R5<<2, R6, R11
+	FMOVQ 0(R11), F24
+	WORD $0x4e34cf00 // fmla v0.4s, v24.4s, v20.4s
+	WORD $0x4e35cf01 // fmla v1.4s, v24.4s, v21.4s
+	WORD $0x4e36cf02 // fmla v2.4s, v24.4s, v22.4s
+	WORD $0x4e37cf03 // fmla v3.4s, v24.4s, v23.4s
+	ADD R5<<2, R8, R11
+	FMOVQ 0(R11), F24
+	WORD $0x4e34cf04 // fmla v4.4s, v24.4s, v20.4s
+	WORD $0x4e35cf05 // fmla v5.4s, v24.4s, v21.4s
+	WORD $0x4e36cf06 // fmla v6.4s, v24.4s, v22.4s
+	WORD $0x4e37cf07 // fmla v7.4s, v24.4s, v23.4s
+	ADD R5<<2, R9, R11
+	FMOVQ 0(R11), F24
+	WORD $0x4e34cf08 // fmla v8.4s, v24.4s, v20.4s
+	WORD $0x4e35cf09 // fmla v9.4s, v24.4s, v21.4s
+	WORD $0x4e36cf0a // fmla v10.4s, v24.4s, v22.4s
+	WORD $0x4e37cf0b // fmla v11.4s, v24.4s, v23.4s
+	ADD R5<<2, R10, R11
+	FMOVQ 0(R11), F24
+	WORD $0x4e34cf0c // fmla v12.4s, v24.4s, v20.4s
+	WORD $0x4e35cf0d // fmla v13.4s, v24.4s, v21.4s
+	WORD $0x4e36cf0e // fmla v14.4s, v24.4s, v22.4s
+	WORD $0x4e37cf0f // fmla v15.4s, v24.4s, v23.4s
+	ADD R5<<2, R7, R11
+	FMOVQ 0(R11), F24
+	WORD $0x4e34cf10 // fmla v16.4s, v24.4s, v20.4s
+	WORD $0x4e35cf11 // fmla v17.4s, v24.4s, v21.4s
+	WORD $0x4e36cf12 // fmla v18.4s, v24.4s, v22.4s
+	WORD $0x4e37cf13 // fmla v19.4s, v24.4s, v23.4s
+	ADD $4, R5, R5
+	SUB $4, R4, R4
+	CMP $4, R4
+	BGE loop2
+skip1:
+	CMP $1, R4
+	BLT skip3
+	MOVD a_base+24(FP), R6
+	MOVD lda+48(FP), R7
+	LSL $2, R7, R7
+	ADD R7, R6, R8
+	ADD R7, R8, R9
+	ADD R7, R9, R10
+	ADD R7, R10, R7
+loop4:
+	ADD R5<<1, R0, R11
+	PRFM 2048(R11), PLDL1KEEP
+	CMP $4, R4
+	BLT cut100
+	FMOVD 0(R11), F20
+back100:
+	WORD $0x2e613a94 // shll v20.4s, v20.4h, #16
+	ADD R5<<1, R1, R11
+	PRFM 2048(R11), PLDL1KEEP
+	CMP $4, R4
+	BLT cut104
+	FMOVD 0(R11), F21
+back104:
+	WORD $0x2e613ab5 // shll v21.4s, v21.4h, #16
+	ADD R5<<1, R2, R11
+	PRFM 2048(R11), PLDL1KEEP
+	CMP $4, R4
+	BLT cut108
+	FMOVD 0(R11), F22
+back108:
+	WORD $0x2e613ad6 // shll v22.4s, v22.4h, #16
+	ADD R5<<1, R3, R11
+	PRFM 2048(R11), PLDL1KEEP
+	CMP $4, R4
+	BLT cut112
+	FMOVD 0(R11), F23
+back112:
+	WORD $0x2e613af7 // shll v23.4s, v23.4h, #16
+	ADD R5<<2, R6, R11
+	CMP $4, R4
+	BLT cut118
+	FMOVQ 0(R11), F24
+back118:
+	WORD $0x4e34cf00 // fmla v0.4s, v24.4s, v20.4s
+	WORD $0x4e35cf01 // fmla v1.4s, v24.4s, v21.4s
+	WORD $0x4e36cf02 // fmla v2.4s, v24.4s, v22.4s
+	WORD $0x4e37cf03 // fmla v3.4s, v24.4s, v23.4s
+	ADD R5<<2, R8, R11
+	CMP $4, R4
+	BLT cut125
+	FMOVQ 0(R11), F24
+back125:
+	WORD $0x4e34cf04 // fmla v4.4s, v24.4s, v20.4s
+	WORD $0x4e35cf05 // fmla v5.4s, v24.4s, v21.4s
+	WORD $0x4e36cf06 // fmla v6.4s, v24.4s, v22.4s
+	WORD $0x4e37cf07 // fmla v7.4s, v24.4s, v23.4s
+	ADD R5<<2, R9, R11
+	CMP $4, R4
+	BLT cut132
+	FMOVQ 0(R11), F24
+back132:
+	WORD $0x4e34cf08 // fmla v8.4s, v24.4s, v20.4s
+	WORD $0x4e35cf09 // fmla v9.4s, v24.4s, v21.4s
+	WORD $0x4e36cf0a // fmla v10.4s, v24.4s, v22.4s
+	WORD $0x4e37cf0b // fmla v11.4s, v24.4s, v23.4s
+	ADD R5<<2, R10, R11
+	CMP $4, R4
+	BLT cut139
+	FMOVQ 0(R11), F24
+back139:
+	WORD $0x4e34cf0c // fmla v12.4s, v24.4s, v20.4s
+	WORD $0x4e35cf0d // fmla v13.4s, v24.4s, v21.4s
+	WORD $0x4e36cf0e // fmla v14.4s, v24.4s, v22.4s
+	WORD $0x4e37cf0f // fmla v15.4s, v24.4s, v23.4s
+	ADD R5<<2, R7, R11
+	CMP $4, R4
+	BLT cut146
+	FMOVQ 0(R11), F24
+back146:
+	WORD $0x4e34cf10 // fmla v16.4s, v24.4s, v20.4s
+	WORD $0x4e35cf11 // fmla v17.4s, v24.4s, v21.4s
+	WORD $0x4e36cf12 // fmla v18.4s, v24.4s, v22.4s
+	WORD $0x4e37cf13 // fmla v19.4s, v24.4s, v23.4s
+	ADD $4, R5, R5
+	SUB $4, R4, R4
+	CMP $1, R4
+	BGE loop4
+skip3:
+	MOVD sums_base+0(FP), R0
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0x6e23d441 // faddp v1.4s, v2.4s, v3.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 0(R0)
+	WORD $0x6e25d480 // faddp v0.4s, v4.4s, v5.4s
+	WORD $0x6e27d4c1 // faddp v1.4s, v6.4s, v7.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 16(R0)
+	WORD $0x6e29d500 // faddp v0.4s, v8.4s, v9.4s
+	WORD $0x6e2bd541 // faddp v1.4s, v10.4s, v11.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 32(R0)
+	WORD $0x6e2dd580 // faddp v0.4s, v12.4s, v13.4s
+	WORD $0x6e2fd5c1 // faddp v1.4s, v14.4s, v15.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 48(R0)
+	WORD $0x6e31d600 // faddp v0.4s, v16.4s, v17.4s
+	WORD $0x6e33d641 // faddp v1.4s, v18.4s, v19.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 64(R0)
+	RET
+cut100:
+	VMOVI $0, V20.B16
+	ADD $0, R11, R17
+	VLD1.P 2(R17), V20.H[0]
+	CMP $2, R4
+	BLT back100
+	VLD1.P 2(R17), V20.H[1]
+	BEQ back100
+	VLD1.P 2(R17), V20.H[2]
+	B back100
+cut104:
+	VMOVI $0, V21.B16
+	ADD $0, R11, R17
+	VLD1.P 2(R17), V21.H[0]
+	CMP $2, R4
+	BLT back104
+	VLD1.P 2(R17), V21.H[1]
+	BEQ back104
+	VLD1.P 2(R17), V21.H[2]
+	B back104
+cut108:
+	VMOVI $0, V22.B16
+	ADD $0, R11, R17
+	VLD1.P 2(R17), V22.H[0]
+	CMP $2, R4
+	BLT back108
+	VLD1.P 2(R17), V22.H[1]
+	BEQ back108
+	VLD1.P 2(R17), V22.H[2]
+	B back108
+cut112:
+	VMOVI $0, V23.B16
+	ADD $0, R11, R17
+	VLD1.P 2(R17), V23.H[0]
+	CMP $2, R4
+	BLT back112
+	VLD1.P 2(R17), V23.H[1]
+	BEQ back112
+	VLD1.P 2(R17), V23.H[2]
+	B back112
+cut118:
+	VMOVI $0, V24.B16
+	ADD $0, R11, R17
+	VLD1.P 4(R17), V24.S[0]
+	CMP $2, R4
+	BLT back118
+	VLD1.P 4(R17), V24.S[1]
+	BEQ back118
+	VLD1.P 4(R17), V24.S[2]
+	B back118
+cut125:
+	VMOVI $0, V24.B16
+	ADD $0, R11, R17
+	VLD1.P 4(R17), V24.S[0]
+	CMP $2, R4
+	BLT back125
+	VLD1.P 4(R17), V24.S[1]
+	BEQ back125
+	VLD1.P 4(R17), V24.S[2]
+	B back125
+cut132:
+	VMOVI $0, V24.B16
+	ADD $0, R11, R17
+	VLD1.P 4(R17), V24.S[0]
+	CMP $2, R4
+	BLT back132
+	VLD1.P 4(R17), V24.S[1]
+	BEQ back132
+	VLD1.P 4(R17), V24.S[2]
+	B back132
+cut139:
+	VMOVI $0, V24.B16
+	ADD $0, R11, R17
+	VLD1.P 4(R17), V24.S[0]
+	CMP $2, R4
+	BLT back139
+	VLD1.P 4(R17), V24.S[1]
+	BEQ back139
+	VLD1.P 4(R17), V24.S[2]
+	B back139
+cut146:
+	VMOVI $0, V24.B16
+	ADD $0, R11, R17
+	VLD1.P 4(R17), V24.S[0]
+	CMP $2, R4
+	BLT back146
+	VLD1.P 4(R17), V24.S[1]
+	BEQ back146
+	VLD1.P 4(R17), V24.S[2]
+	B back146
 
 // func tile6x1F32NEON(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
 TEXT ·tile6x1F32NEON(SB), NOSPLIT, $0-136
@@ -10118,16 +12260,16 @@ TEXT ·dots6F32NEON(SB), NOSPLIT, $0-96
 	ADD R7, R11, R7
 loop2:
 	ADD R5<<2, R0, R12
-	PRFM 1024(R12), PLDL1KEEP
+	PRFM 2048(R12), PLDL1KEEP
 	FMOVQ 0(R12), F24
 	ADD R5<<2, R1, R12
-	PRFM 1024(R12), PLDL1KEEP
+	PRFM 2048(R12), PLDL1KEEP
 	FMOVQ 0(R12), F25
 	ADD R5<<2, R2, R12
-	PRFM 1024(R12), PLDL1KEEP
+	PRFM 2048(R12), PLDL1KEEP
 	FMOVQ 0(R12), F26
 	ADD R5<<2, R3, R12
-	PRFM 1024(R12), PLDL1KEEP
+	PRFM 2048(R12), PLDL1KEEP
 	FMOVQ 0(R12), F27
 	ADD R5<<2, R6, R12
 	FMOVQ 0(R12), F28
@@ -10182,25 +12324,25 @@ skip1:
 	ADD R7, R11, R7
 loop4:
 	ADD R5<<2, R0, R12
-	PRFM 1024(R12), PLDL1KEEP
+	PRFM 2048(R12), PLDL1KEEP
 	CMP $4, R4
 	BLT cut107
 	FMOVQ 0(R12), F24
 back107:
 	ADD R5<<2, R1, R12
-	PRFM 1024(R12), PLDL1KEEP
+	PRFM 2048(R12), PLDL1KEEP
 	CMP $4, R4
 	BLT cut110
 	FMOVQ 0(R12), F25
 back110:
 	ADD R5<<2, R2, R12
-	PRFM 1024(R12), PLDL1KEEP
+	PRFM 2048(R12), PLDL1KEEP
 	CMP $4, R4
 	BLT cut113
 	FMOVQ 0(R12), F26
 back113:
 	ADD R5<<2, R3, R12
-	PRFM 1024(R12), PLDL1KEEP
+	PRFM 2048(R12), PLDL1KEEP
 	CMP $4, R4
 	BLT cut116
 	FMOVQ 0(R12), F27
@@ -10265,78 +12407,30 @@ back156:
 	BGE loop4
 skip3:
 	MOVD sums_base+0(FP), R0
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 0(R0)
-	WORD $0x6e21d420 // faddp v0.4s, v1.4s, v1.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 4(R0)
-	WORD $0x6e22d440 // faddp v0.4s, v2.4s, v2.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 8(R0)
-	WORD $0x6e23d460 // faddp v0.4s, v3.4s, v3.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 12(R0)
-	WORD $0x6e24d480 // faddp v0.4s, v4.4s, v4.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 16(R0)
-	WORD $0x6e25d4a0 // faddp v0.4s, v5.4s, v5.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 20(R0)
-	WORD $0x6e26d4c0 // faddp v0.4s, v6.4s, v6.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 24(R0)
-	WORD $0x6e27d4e0 // faddp v0.4s, v7.4s, v7.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 28(R0)
-	WORD $0x6e28d500 // faddp v0.4s, v8.4s, v8.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 32(R0)
-	WORD $0x6e29d520 // faddp v0.4s, v9.4s, v9.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 36(R0)
-	WORD $0x6e2ad540 // faddp v0.4s, v10.4s, v10.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 40(R0)
-	WORD $0x6e2bd560 // faddp v0.4s, v11.4s, v11.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 44(R0)
-	WORD $0x6e2cd580 // faddp v0.4s, v12.4s, v12.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 48(R0)
-	WORD $0x6e2dd5a0 // faddp v0.4s, v13.4s, v13.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 52(R0)
-	WORD $0x6e2ed5c0 // faddp v0.4s, v14.4s, v14.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 56(R0)
-	WORD $0x6e2fd5e0 // faddp v0.4s, v15.4s, v15.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 60(R0)
-	WORD $0x6e30d600 // faddp v0.4s, v16.4s, v16.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 64(R0)
-	WORD $0x6e31d620 // faddp v0.4s, v17.4s, v17.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 68(R0)
-	WORD $0x6e32d640 // faddp v0.4s, v18.4s, v18.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 72(R0)
-	WORD $0x6e33d660 // faddp v0.4s, v19.4s, v19.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 76(R0)
-	WORD $0x6e34d680 // faddp v0.4s, v20.4s, v20.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 80(R0)
-	WORD $0x6e35d6a0 // faddp v0.4s, v21.4s, v21.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 84(R0)
-	WORD $0x6e36d6c0 // faddp v0.4s, v22.4s, v22.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 88(R0)
-	WORD $0x6e37d6e0 // faddp v0.4s, v23.4s, v23.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 92(R0)
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0x6e23d441 // faddp v1.4s, v2.4s, v3.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 0(R0)
+	WORD $0x6e25d480 // faddp v0.4s, v4.4s, v5.4s
+	WORD $0x6e27d4c1 // faddp v1.4s, v6.4s, v7.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 16(R0)
+	WORD $0x6e29d500 // faddp v0.4s, v8.4s, v9.4s
+	WORD $0x6e2bd541 // faddp v1.4s, v10.4s, v11.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 32(R0)
+	WORD $0x6e2dd580 // faddp v0.4s, v12.4s, v13.4s
+	WORD $0x6e2fd5c1 // faddp v1.4s, v14.4s, v15.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 48(R0)
+	WORD $0x6e31d600 // faddp v0.4s, v16.4s, v17.4s
+	WORD $0x6e33d641 // faddp v1.4s, v18.4s, v19.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 64(R0)
+	WORD $0x6e35d680 // faddp v0.4s, v20.4s, v21.4s
+	WORD $0x6e37d6c1 // faddp v1.4s, v22.4s, v23.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 80(R0)
 	RET
 cut107:
 	VMOVI $0, V24.B16
@@ -10439,6 +12533,670 @@ cut156:
 	VLD1.P 4(R17), V28.S[2]
 	B back156
 
+// func dotsHalf6F32NEON(sums, a []float32, lda int, b []uint16, ldb, depth int)
+TEXT ·dotsHalf6F32NEON(SB), NOSPLIT, $0-96
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	WORD $0x6f00e410 // movi v16.2d, #0
+	WORD $0x6f00e411 // movi v17.2d, #0
+	WORD $0x6f00e412 // movi v18.2d, #0
+	WORD $0x6f00e413 // movi v19.2d, #0
+	WORD $0x6f00e414 // movi v20.2d, #0
+	WORD $0x6f00e415 // movi v21.2d, #0
+	WORD $0x6f00e416 // movi v22.2d, #0
+	WORD $0x6f00e417 // movi v23.2d, #0
+	MOVD b_base+56(FP), R0
+	MOVD ldb+80(FP), R1
+	LSL $1, R1, R1
+	ADD R0, R1, R1
+	MOVD ldb+80(FP), R2
+	LSL $2, R2, R2
+	ADD R0, R2, R2
+	MOVD ldb+80(FP), R3
+	MOVD $6, R4
+	MUL R4, R3, R3
+	ADD R0, R3, R3
+	MOVD depth+88(FP), R4
+	MOVD $0, R5
+	CMP $4, R4
+	BLT skip1
+	MOVD a_base+24(FP), R6
+	MOVD lda+48(FP), R7
+	LSL $2, R7, R7
+	ADD R7, R6, R8
+	ADD R7, R8, R9
+	ADD R7, R9, R10
+	ADD R7, R10, R11
+	ADD R7, R11, R7
+loop2:
+	ADD R5<<1, R0, R12
+	PRFM 2048(R12), PLDL1KEEP
+	FMOVD 0(R12), F24
+	WORD $0x0e217b18 // fcvtl v24.4s, v24.4h
+	ADD R5<<1, R1, R12
+	PRFM 2048(R12), PLDL1KEEP
+	FMOVD 0(R12), F25
+	WORD $0x0e217b39 // fcvtl v25.4s, v25.4h
+	ADD R5<<1, R2, R12
+	PRFM 2048(R12), PLDL1KEEP
+	FMOVD 0(R12), F26
+	WORD $0x0e217b5a // fcvtl v26.4s, v26.4h
+	ADD R5<<1, R3, R12
+	PRFM 2048(R12), PLDL1KEEP
+	FMOVD 0(R12), F27
+	WORD $0x0e217b7b // fcvtl v27.4s, v27.4h
+	ADD R5<<2, R6, R12
+	FMOVQ 0(R12), F28
+	WORD $0x4e38cf80 // fmla v0.4s, v28.4s, v24.4s
+	WORD $0x4e39cf81 // fmla v1.4s, v28.4s, v25.4s
+	WORD $0x4e3acf82 // fmla v2.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf83 // fmla v3.4s, v28.4s, v27.4s
+	ADD R5<<2, R8, R12
+	FMOVQ 0(R12), F28
+	WORD $0x4e38cf84 // fmla v4.4s, v28.4s, v24.4s
+	WORD $0x4e39cf85 // fmla v5.4s, v28.4s, v25.4s
+	WORD $0x4e3acf86 // fmla v6.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf87 // fmla v7.4s, v28.4s, v27.4s
+	ADD R5<<2, R9, R12
+	FMOVQ 0(R12), F28
+	WORD $0x4e38cf88 // fmla v8.4s, v28.4s, v24.4s
+	WORD $0x4e39cf89 // fmla v9.4s, v28.4s, v25.4s
+	WORD $0x4e3acf8a // fmla v10.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf8b // fmla v11.4s, v28.4s, v27.4s
+	ADD R5<<2, R10, R12
+	FMOVQ 0(R12), F28
+	WORD $0x4e38cf8c // fmla v12.4s, v28.4s, v24.4s
+	WORD $0x4e39cf8d // fmla v13.4s, v28.4s, v25.4s
+	WORD $0x4e3acf8e // fmla v14.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf8f // fmla v15.4s, v28.4s, v27.4s
+	ADD R5<<2, R11, R12
+	FMOVQ 0(R12), F28
+	WORD $0x4e38cf90 // fmla v16.4s, v28.4s, v24.4s
+	WORD $0x4e39cf91 // fmla v17.4s, v28.4s, v25.4s
+	WORD $0x4e3acf92 // fmla v18.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf93 // fmla v19.4s, v28.4s, v27.4s
+	ADD R5<<2, R7, R12
+	FMOVQ 0(R12), F28
+	WORD $0x4e38cf94 // fmla v20.4s, v28.4s, v24.4s
+	WORD $0x4e39cf95 // fmla v21.4s, v28.4s, v25.4s
+	WORD $0x4e3acf96 // fmla v22.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf97 // fmla v23.4s, v28.4s, v27.4s
+	ADD $4, R5, R5
+	SUB $4, R4, R4
+	CMP $4, R4
+	BGE loop2
+skip1:
+	CMP $1, R4
+	BLT skip3
+	MOVD a_base+24(FP), R6
+	MOVD lda+48(FP), R7
+	LSL $2, R7, R7
+	ADD R7, R6, R8
+	ADD R7, R8, R9
+	ADD R7, R9, R10
+	ADD R7, R10, R11
+	ADD R7, R11, R7
+loop4:
+	ADD R5<<1, R0, R12
+	PRFM 2048(R12), PLDL1KEEP
+	CMP $4, R4
+	BLT cut111
+	FMOVD 0(R12), F24
+back111:
+	WORD $0x0e217b18 // fcvtl v24.4s, v24.4h
+	ADD R5<<1, R1, R12
+	PRFM 2048(R12), PLDL1KEEP
+	CMP $4, R4
+	BLT cut115
+	FMOVD 0(R12), F25
+back115:
+	WORD $0x0e217b39 // fcvtl v25.4s, v25.4h
+	ADD R5<<1, R2, R12
+	PRFM 2048(R12), PLDL1KEEP
+	CMP $4, R4
+	BLT cut119
+	FMOVD 0(R12), F26
+back119:
+	WORD $0x0e217b5a // fcvtl v26.4s, v26.4h
+	ADD R5<<1, R3, R12
+	PRFM 2048(R12), PLDL1KEEP
+	CMP $4, R4
+	BLT cut123
+	FMOVD 0(R12), F27
+back123:
+	WORD $0x0e217b7b // fcvtl v27.4s, v27.4h
+	ADD R5<<2, R6, R12
+	CMP $4, R4
+	BLT cut129
+	FMOVQ 0(R12), F28
+back129:
+	WORD $0x4e38cf80 // fmla v0.4s, v28.4s, v24.4s
+	WORD $0x4e39cf81 // fmla v1.4s, v28.4s, v25.4s
+	WORD $0x4e3acf82 // fmla v2.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf83 // fmla v3.4s, v28.4s, v27.4s
+	ADD R5<<2, R8, R12
+	CMP $4, R4
+	BLT cut136
+	FMOVQ 0(R12), F28
+back136:
+	WORD $0x4e38cf84 // fmla v4.4s, v28.4s, v24.4s
+	WORD $0x4e39cf85 // fmla v5.4s, v28.4s, v25.4s
+	WORD $0x4e3acf86 // fmla v6.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf87 // fmla v7.4s, v28.4s, v27.4s
+	ADD R5<<2, R9, R12
+	CMP $4, R4
+	BLT cut143
+	FMOVQ 0(R12), F28
+back143:
+	WORD $0x4e38cf88 // fmla v8.4s, v28.4s, v24.4s
+	WORD $0x4e39cf89 // fmla v9.4s, v28.4s, v25.4s
+	WORD $0x4e3acf8a // fmla v10.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf8b // fmla v11.4s, v28.4s, v27.4s
+	ADD R5<<2, R10, R12
+	CMP $4, R4
+	BLT cut150
+	FMOVQ 0(R12), F28
+back150:
+	WORD $0x4e38cf8c // fmla v12.4s, v28.4s, v24.4s
+	WORD $0x4e39cf8d // fmla v13.4s, v28.4s, v25.4s
+	WORD $0x4e3acf8e // fmla v14.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf8f // fmla v15.4s, v28.4s, v27.4s
+	ADD R5<<2, R11, R12
+	CMP $4, R4
+	BLT cut157
+	FMOVQ 0(R12), F28
+back157:
+	WORD $0x4e38cf90 // fmla v16.4s, v28.4s, v24.4s
+	WORD $0x4e39cf91 // fmla v17.4s, v28.4s, v25.4s
+	WORD $0x4e3acf92 // fmla v18.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf93 // fmla v19.4s, v28.4s, v27.4s
+	ADD R5<<2, R7, R12
+	CMP $4, R4
+	BLT cut164
+	FMOVQ 0(R12), F28
+back164:
+	WORD $0x4e38cf94 // fmla v20.4s, v28.4s, v24.4s
+	WORD $0x4e39cf95 // fmla v21.4s, v28.4s, v25.4s
+	WORD $0x4e3acf96 // fmla v22.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf97 // fmla v23.4s, v28.4s, v27.4s
+	ADD $4, R5, R5
+	SUB $4, R4, R4
+	CMP $1, R4
+	BGE loop4
+skip3:
+	MOVD sums_base+0(FP), R0
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0x6e23d441 // faddp v1.4s, v2.4s, v3.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 0(R0)
+	WORD $0x6e25d480 // faddp v0.4s, v4.4s, v5.4s
+	WORD $0x6e27d4c1 // faddp v1.4s, v6.4s, v7.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 16(R0)
+	WORD $0x6e29d500 // faddp v0.4s, v8.4s, v9.4s
+	WORD $0x6e2bd541 // faddp v1.4s, v10.4s, v11.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 32(R0)
+	WORD $0x6e2dd580 // faddp v0.4s, v12.4s, v13.4s
+	WORD $0x6e2fd5c1 // faddp v1.4s, v14.4s, v15.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 48(R0)
+	WORD $0x6e31d600 // faddp v0.4s, v16.4s, v17.4s
+	WORD $0x6e33d641 // faddp v1.4s, v18.4s, v19.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 64(R0)
+	WORD $0x6e35d680 // faddp v0.4s, v20.4s, v21.4s
+	WORD $0x6e37d6c1 // faddp v1.4s, v22.4s, v23.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 80(R0)
+	RET
+cut111:
+	VMOVI $0, V24.B16
+	ADD $0, R12, R17
+	VLD1.P 2(R17), V24.H[0]
+	CMP $2, R4
+	BLT back111
+	VLD1.P 2(R17), V24.H[1]
+	BEQ back111
+	VLD1.P 2(R17), V24.H[2]
+	B back111
+cut115:
+	VMOVI $0, V25.B16
+	ADD $0, R12, R17
+	VLD1.P 2(R17), V25.H[0]
+	CMP $2, R4
+	BLT back115
+	VLD1.P 2(R17), V25.H[1]
+	BEQ back115
+	VLD1.P 2(R17), V25.H[2]
+	B back115
+cut119:
+	VMOVI $0, V26.B16
+	ADD $0, R12, R17
+	VLD1.P 2(R17), V26.H[0]
+	CMP $2, R4
+	BLT back119
+	VLD1.P 2(R17), V26.H[1]
+	BEQ back119
+	VLD1.P 2(R17), V26.H[2]
+	B back119
+cut123:
+	VMOVI $0, V27.B16
+	ADD $0, R12, R17
+	VLD1.P 2(R17), V27.H[0]
+	CMP $2, R4
+	BLT back123
+	VLD1.P 2(R17), V27.H[1]
+	BEQ back123
+	VLD1.P 2(R17), V27.H[2]
+	B back123
+cut129:
+	VMOVI $0, V28.B16
+	ADD $0, R12, R17
+	VLD1.P 4(R17), V28.S[0]
+	CMP $2, R4
+	BLT back129
+	VLD1.P 4(R17), V28.S[1]
+	BEQ back129
+	VLD1.P 4(R17), V28.S[2]
+	B back129
+cut136:
+	VMOVI $0, V28.B16
+	ADD $0, R12, R17
+	VLD1.P 4(R17), V28.S[0]
+	CMP $2, R4
+	BLT back136
+	VLD1.P 4(R17), V28.S[1]
+	BEQ back136
+	VLD1.P 4(R17), V28.S[2]
+	B back136
+cut143:
+	VMOVI $0, V28.B16
+	ADD $0, R12, R17
+	VLD1.P 4(R17), V28.S[0]
+	CMP $2, R4
+	BLT back143
+	VLD1.P 4(R17), V28.S[1]
+	BEQ back143
+	VLD1.P 4(R17), V28.S[2]
+	B back143
+cut150:
+	VMOVI $0, V28.B16
+	ADD $0, R12, R17
+	VLD1.P 4(R17), V28.S[0]
+	CMP $2, R4
+	BLT back150
+	VLD1.P 4(R17), V28.S[1]
+	BEQ back150
+	VLD1.P 4(R17), V28.S[2]
+	B back150
+cut157:
+	VMOVI $0, V28.B16
+	ADD $0, R12, R17
+	VLD1.P 4(R17), V28.S[0]
+	CMP $2, R4
+	BLT back157
+	VLD1.P 4(R17), V28.S[1]
+	BEQ back157
+	VLD1.P 4(R17), V28.S[2]
+	B back157
+cut164:
+	VMOVI $0, V28.B16
+	ADD $0, R12, R17
+	VLD1.P 4(R17), V28.S[0]
+	CMP $2, R4
+	BLT back164
+	VLD1.P 4(R17), V28.S[1]
+	BEQ back164
+	VLD1.P 4(R17), V28.S[2]
+	B back164
+
+// func dotsBrain6F32NEON(sums, a []float32, lda int, b []uint16, ldb, depth int)
+TEXT ·dotsBrain6F32NEON(SB), NOSPLIT, $0-96
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	WORD $0x6f00e410 // movi v16.2d, #0
+	WORD $0x6f00e411 // movi v17.2d, #0
+	WORD $0x6f00e412 // movi v18.2d, #0
+	WORD $0x6f00e413 // movi v19.2d, #0
+	WORD $0x6f00e414 // movi v20.2d, #0
+	WORD $0x6f00e415 // movi v21.2d, #0
+	WORD $0x6f00e416 // movi v22.2d, #0
+	WORD $0x6f00e417 // movi v23.2d, #0
+	MOVD b_base+56(FP), R0
+	MOVD ldb+80(FP), R1
+	LSL $1, R1, R1
+	ADD R0, R1, R1
+	MOVD ldb+80(FP), R2
+	LSL $2, R2, R2
+	ADD R0, R2, R2
+	MOVD ldb+80(FP), R3
+	MOVD $6, R4
+	MUL R4, R3, R3
+	ADD R0, R3, R3
+	MOVD depth+88(FP), R4
+	MOVD $0, R5
+	CMP $4, R4
+	BLT skip1
+	MOVD a_base+24(FP), R6
+	MOVD lda+48(FP), R7
+	LSL $2, R7, R7
+	ADD R7, R6, R8
+	ADD R7, R8, R9
+	ADD R7, R9, R10
+	ADD R7, R10, R11
+	ADD R7, R11, R7
+loop2:
+	ADD R5<<1, R0, R12
+	PRFM 2048(R12), PLDL1KEEP
+	FMOVD 0(R12), F24
+	WORD $0x2e613b18 // shll v24.4s, v24.4h, #16
+	ADD R5<<1, R1, R12
+	PRFM 2048(R12), PLDL1KEEP
+	FMOVD 0(R12), F25
+	WORD $0x2e613b39 // shll v25.4s, v25.4h, #16
+	ADD R5<<1, R2, R12
+	PRFM 2048(R12), PLDL1KEEP
+	FMOVD 0(R12), F26
+	WORD $0x2e613b5a // shll v26.4s, v26.4h, #16
+	ADD R5<<1, R3, R12
+	PRFM 2048(R12), PLDL1KEEP
+	FMOVD 0(R12), F27
+	WORD $0x2e613b7b // shll v27.4s, v27.4h, #16
+	ADD R5<<2, R6, R12
+	FMOVQ 0(R12), F28
+	WORD $0x4e38cf80 // fmla v0.4s, v28.4s, v24.4s
+	WORD $0x4e39cf81 // fmla v1.4s, v28.4s, v25.4s
+	WORD $0x4e3acf82 // fmla v2.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf83 // fmla v3.4s, v28.4s, v27.4s
+	ADD R5<<2, R8, R12
+	FMOVQ 0(R12), F28
+	WORD $0x4e38cf84 // fmla v4.4s, v28.4s, v24.4s
+	WORD $0x4e39cf85 // fmla v5.4s, v28.4s, v25.4s
+	WORD $0x4e3acf86 // fmla v6.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf87 // fmla v7.4s, v28.4s, v27.4s
+	ADD R5<<2, R9, R12
+	FMOVQ 0(R12), F28
+	WORD $0x4e38cf88 // fmla v8.4s, v28.4s, v24.4s
+	WORD $0x4e39cf89 // fmla v9.4s, v28.4s, v25.4s
+	WORD $0x4e3acf8a // fmla v10.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf8b // fmla v11.4s, v28.4s, v27.4s
+	ADD R5<<2, R10, R12
+	FMOVQ 0(R12), F28
+	WORD $0x4e38cf8c // fmla v12.4s, v28.4s, v24.4s
+	WORD $0x4e39cf8d // fmla v13.4s, v28.4s, v25.4s
+	WORD $0x4e3acf8e // fmla v14.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf8f // fmla v15.4s, v28.4s, v27.4s
+	ADD R5<<2, R11, R12
+	FMOVQ 0(R12), F28
+	WORD $0x4e38cf90 // fmla v16.4s, v28.4s, v24.4s
+	WORD $0x4e39cf91 // fmla v17.4s, v28.4s, v25.4s
+	WORD $0x4e3acf92 // fmla v18.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf93 // fmla v19.4s, v28.4s, v27.4s
+	ADD R5<<2, R7, R12
+	FMOVQ 0(R12), F28
+	WORD $0x4e38cf94 // fmla v20.4s, v28.4s, v24.4s
+	WORD $0x4e39cf95 // fmla v21.4s, v28.4s, v25.4s
+	WORD $0x4e3acf96 // fmla v22.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf97 // fmla v23.4s, v28.4s, v27.4s
+	ADD $4, R5, R5
+	SUB $4, R4, R4
+	CMP $4, R4
+	BGE loop2
+skip1:
+	CMP $1, R4
+	BLT skip3
+	MOVD a_base+24(FP), R6
+	MOVD lda+48(FP), R7
+	LSL $2, R7, R7
+	ADD R7, R6, R8
+	ADD R7, R8, R9
+	ADD R7, R9, R10
+	ADD R7, R10, R11
+	ADD R7, R11, R7
+loop4:
+	ADD R5<<1, R0, R12
+	PRFM 2048(R12), PLDL1KEEP
+	CMP $4, R4
+	BLT cut111
+	FMOVD 0(R12), F24
+back111:
+	WORD $0x2e613b18 // shll v24.4s, v24.4h, #16
+	ADD R5<<1, R1, R12
+	PRFM 2048(R12), PLDL1KEEP
+	CMP $4, R4
+	BLT cut115
+	FMOVD 0(R12), F25
+back115:
+	WORD $0x2e613b39 // shll v25.4s, v25.4h, #16
+	ADD R5<<1, R2, R12
+	PRFM 2048(R12), PLDL1KEEP
+	CMP $4, R4
+	BLT cut119
+	FMOVD 0(R12), F26
+back119:
+	WORD $0x2e613b5a // shll v26.4s, v26.4h, #16
+	ADD R5<<1, R3, R12
+	PRFM 2048(R12), PLDL1KEEP
+	CMP $4, R4
+	BLT cut123
+	FMOVD 0(R12), F27
+back123:
+	WORD $0x2e613b7b // shll v27.4s, v27.4h, #16
+	ADD R5<<2, R6, R12
+	CMP $4, R4
+	BLT cut129
+	FMOVQ 0(R12), F28
+back129:
+	WORD $0x4e38cf80 // fmla v0.4s, v28.4s, v24.4s
+	WORD $0x4e39cf81 // fmla v1.4s, v28.4s, v25.4s
+	WORD $0x4e3acf82 // fmla v2.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf83 // fmla v3.4s, v28.4s, v27.4s
+	ADD R5<<2, R8, R12
+	CMP $4, R4
+	BLT cut136
+	FMOVQ 0(R12), F28
+back136:
+	WORD $0x4e38cf84 // fmla v4.4s, v28.4s, v24.4s
+	WORD $0x4e39cf85 // fmla v5.4s, v28.4s, v25.4s
+	WORD $0x4e3acf86 // fmla v6.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf87 // fmla v7.4s, v28.4s, v27.4s
+	ADD R5<<2, R9, R12
+	CMP $4, R4
+	BLT cut143
+	FMOVQ 0(R12), F28
+back143:
+	WORD $0x4e38cf88 // fmla v8.4s, v28.4s, v24.4s
+	WORD $0x4e39cf89 // fmla v9.4s, v28.4s, v25.4s
+	WORD $0x4e3acf8a // fmla v10.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf8b // fmla v11.4s, v28.4s, v27.4s
+	ADD R5<<2, R10, R12
+	CMP $4, R4
+	BLT cut150
+	FMOVQ 0(R12), F28
+back150:
+	WORD $0x4e38cf8c // fmla v12.4s, v28.4s, v24.4s
+	WORD $0x4e39cf8d // fmla v13.4s, v28.4s, v25.4s
+	WORD $0x4e3acf8e // fmla v14.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf8f // fmla v15.4s, v28.4s, v27.4s
+	ADD R5<<2, R11, R12
+	CMP $4, R4
+	BLT cut157
+	FMOVQ 0(R12), F28
+back157:
+	WORD $0x4e38cf90 // fmla v16.4s, v28.4s, v24.4s
+	WORD $0x4e39cf91 // fmla v17.4s, v28.4s, v25.4s
+	WORD $0x4e3acf92 // fmla v18.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf93 // fmla v19.4s, v28.4s, v27.4s
+	ADD R5<<2, R7, R12
+	CMP $4, R4
+	BLT cut164
+	FMOVQ 0(R12), F28
+back164:
+	WORD $0x4e38cf94 // fmla v20.4s, v28.4s, v24.4s
+	WORD $0x4e39cf95 // fmla v21.4s, v28.4s, v25.4s
+	WORD $0x4e3acf96 // fmla v22.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf97 // fmla v23.4s, v28.4s, v27.4s
+	ADD $4, R5, R5
+	SUB $4, R4, R4
+	CMP $1, R4
+	BGE loop4
+skip3:
+	MOVD sums_base+0(FP), R0
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0x6e23d441 // faddp v1.4s, v2.4s, v3.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 0(R0)
+	WORD $0x6e25d480 // faddp v0.4s, v4.4s, v5.4s
+	WORD $0x6e27d4c1 // faddp v1.4s, v6.4s, v7.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 16(R0)
+	WORD $0x6e29d500 // faddp v0.4s, v8.4s, v9.4s
+	WORD $0x6e2bd541 // faddp v1.4s, v10.4s, v11.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 32(R0)
+	WORD $0x6e2dd580 // faddp v0.4s, v12.4s, v13.4s
+	WORD $0x6e2fd5c1 // faddp v1.4s, v14.4s, v15.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 48(R0)
+	WORD $0x6e31d600 // faddp v0.4s, v16.4s, v17.4s
+	WORD $0x6e33d641 // faddp v1.4s, v18.4s, v19.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 64(R0)
+	WORD $0x6e35d680 // faddp v0.4s, v20.4s, v21.4s
+	WORD $0x6e37d6c1 // faddp v1.4s, v22.4s, v23.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 80(R0)
+	RET
+cut111:
+	VMOVI $0, V24.B16
+	ADD $0, R12, R17
+	VLD1.P 2(R17), V24.H[0]
+	CMP $2, R4
+	BLT back111
+	VLD1.P 2(R17), V24.H[1]
+	BEQ back111
+	VLD1.P 2(R17), V24.H[2]
+	B back111
+cut115:
+	VMOVI $0, V25.B16
+	ADD $0, R12, R17
+	VLD1.P 2(R17), V25.H[0]
+	CMP $2, R4
+	BLT back115
+	VLD1.P 2(R17), V25.H[1]
+	BEQ back115
+	VLD1.P 2(R17), V25.H[2]
+	B back115
+cut119:
+	VMOVI $0, V26.B16
+	ADD $0, R12, R17
+	VLD1.P 2(R17), V26.H[0]
+	CMP $2, R4
+	BLT back119
+	VLD1.P 2(R17), V26.H[1]
+	BEQ back119
+	VLD1.P 2(R17), V26.H[2]
+	B back119
+cut123:
+	VMOVI $0, V27.B16
+	ADD $0, R12, R17
+	VLD1.P 2(R17), V27.H[0]
+	CMP $2, R4
+	BLT back123
+	VLD1.P 2(R17), V27.H[1]
+	BEQ back123
+	VLD1.P 2(R17), V27.H[2]
+	B back123
+cut129:
+	VMOVI $0, V28.B16
+	ADD $0, R12, R17
+	VLD1.P 4(R17), V28.S[0]
+	CMP $2, R4
+	BLT back129
+	VLD1.P 4(R17), V28.S[1]
+	BEQ back129
+	VLD1.P 4(R17), V28.S[2]
+	B back129
+cut136:
+	VMOVI $0, V28.B16
+	ADD $0, R12, R17
+	VLD1.P 4(R17), V28.S[0]
+	CMP $2, R4
+	BLT back136
+	VLD1.P 4(R17), V28.S[1]
+	BEQ back136
+	VLD1.P 4(R17), V28.S[2]
+	B back136
+cut143:
+	VMOVI $0, V28.B16
+	ADD $0, R12, R17
+	VLD1.P 4(R17), V28.S[0]
+	CMP $2, R4
+	BLT back143
+	VLD1.P 4(R17), V28.S[1]
+	BEQ back143
+	VLD1.P 4(R17), V28.S[2]
+	B back143
+cut150:
+	VMOVI $0, V28.B16
+	ADD $0, R12, R17
+	VLD1.P 4(R17), V28.S[0]
+	CMP $2, R4
+	BLT back150
+	VLD1.P 4(R17), V28.S[1]
+	BEQ back150
+	VLD1.P 4(R17), V28.S[2]
+	B back150
+cut157:
+	VMOVI $0, V28.B16
+	ADD $0, R12, R17
+	VLD1.P 4(R17), V28.S[0]
+	CMP $2, R4
+	BLT back157
+	VLD1.P 4(R17), V28.S[1]
+	BEQ back157
+	VLD1.P 4(R17), V28.S[2]
+	B back157
+cut164:
+	VMOVI $0, V28.B16
+	ADD $0, R12, R17
+	VLD1.P 4(R17), V28.S[0]
+	CMP $2, R4
+	BLT back164
+	VLD1.P 4(R17), V28.S[1]
+	BEQ back164
+	VLD1.P 4(R17), V28.S[2]
+	B back164
+
 // func column1F32NEON(c []float32, ldc int, a []float32, lda, step int, b []float32, ldb, rows, depth, cols int, alpha float32, add, lead, stride int)
 TEXT ·column1F32NEON(SB), NOSPLIT, $0-160
 	MOVD cols+120(FP), R0
@@ -10453,14 +13211,10 @@ TEXT ·column1F32NEON(SB), NOSPLIT, $0-160
 	BLT skip3
 	MOVD $3, R4
 	MUL R4, R2, R4
-	MOVD lead+144(FP), R5
-	MOVD ldb+96(FP), R6
-	LSL $2, R6, R6
-	MOVD step+64(FP), R7
-	LSL $2, R7, R7
-	MOVD ldc+24(FP), R8
-	MOVD $96, R9
-	MUL R9, R8, R9
+	MOVD ldb+96(FP), R5
+	LSL $2, R5, R5
+	MOVD lead+144(FP), R6
+	MOVD ldc+24(FP), R7
 	FMOVS alpha+128(FP), F0
 loop4:
 	WORD $0x6f00e401 // movi v1.2d, #0
@@ -10469,377 +13223,556 @@ loop4:
 	WORD $0x6f00e404 // movi v4.2d, #0
 	WORD $0x6f00e405 // movi v5.2d, #0
 	WORD $0x6f00e406 // movi v6.2d, #0
-	MOVD R1, R10
-	ADD R10, R4, R11
-	ADD R1, R5, R12
-	MOVD b_base+72(FP), R13
-	MOVD depth+112(FP), R14
-	CMP $1, R14
-	BLT skip5
+	MOVD R1, R8
+	ADD R8, R4, R9
+	MOVD b_base+72(FP), R10
+	MOVD depth+112(FP), R11
+	ADD R8, R6, R12
+	MOVD $96, R13
+	MUL R13, R7, R13
+	ADD R0, R13, R13
+	MOVD $6, R14
+	CMP $16, R7
+	BGE skip5
+	MOVD $0, R14
+skip5:
+	MOVD step+64(FP), R15
+	CMP $1, R15
+	BNE skip6
+	CMP $8, R11
+	BLT skip7
 	MOVD stride+152(FP), R15
-loop6:
-	FMOVQ 0(R13), F7
-	PRFM 0(R12), PLDL2KEEP
-	FMOVS 0(R10), F8
+loop8:
+	FMOVQ 0(R10), F7
+	FMOVS 0(R8), F8
 	WORD $0x4f8810e1 // fmla v1.4s, v7.4s, v8.s[0]
-	ADD R2, R10, R16
+	ADD R2, R8, R16
 	FMOVS 0(R16), F8
 	WORD $0x4f8810e2 // fmla v2.4s, v7.4s, v8.s[0]
-	ADD R2<<1, R10, R16
-	FMOVS 0(R16), F8
+	ADD R2<<1, R8, R19
+	FMOVS 0(R19), F8
 	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
-	FMOVS 0(R11), F8
+	FMOVS 0(R9), F8
 	WORD $0x4f8810e4 // fmla v4.4s, v7.4s, v8.s[0]
-	ADD R2, R11, R16
-	FMOVS 0(R16), F8
+	ADD R2, R9, R20
+	FMOVS 0(R20), F8
 	WORD $0x4f8810e5 // fmla v5.4s, v7.4s, v8.s[0]
-	ADD R2<<1, R11, R16
-	FMOVS 0(R16), F8
+	ADD R2<<1, R9, R21
+	FMOVS 0(R21), F8
 	WORD $0x4f8810e6 // fmla v6.4s, v7.4s, v8.s[0]
-	ADD R7, R10, R10
-	ADD R7, R11, R11
-	ADD R6, R13, R13
+	ADD R5, R10, R10
+	FMOVQ 0(R10), F7
+	FMOVS 4(R8), F8
+	WORD $0x4f8810e1 // fmla v1.4s, v7.4s, v8.s[0]
+	FMOVS 4(R16), F8
+	WORD $0x4f8810e2 // fmla v2.4s, v7.4s, v8.s[0]
+	FMOVS 4(R19), F8
+	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
+	FMOVS 4(R9), F8
+	WORD $0x4f8810e4 // fmla v4.4s, v7.4s, v8.s[0]
+	FMOVS 4(R20), F8
+	WORD $0x4f8810e5 // fmla v5.4s, v7.4s, v8.s[0]
+	FMOVS 4(R21), F8
+	WORD $0x4f8810e6 // fmla v6.4s, v7.4s, v8.s[0]
+	ADD R5, R10, R10
+	PRFM 0(R12), PLDL2KEEP
 	ADD R15, R12, R12
+	FMOVQ 0(R10), F7
+	FMOVS 8(R8), F8
+	WORD $0x4f8810e1 // fmla v1.4s, v7.4s, v8.s[0]
+	FMOVS 8(R16), F8
+	WORD $0x4f8810e2 // fmla v2.4s, v7.4s, v8.s[0]
+	FMOVS 8(R19), F8
+	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
+	FMOVS 8(R9), F8
+	WORD $0x4f8810e4 // fmla v4.4s, v7.4s, v8.s[0]
+	FMOVS 8(R20), F8
+	WORD $0x4f8810e5 // fmla v5.4s, v7.4s, v8.s[0]
+	FMOVS 8(R21), F8
+	WORD $0x4f8810e6 // fmla v6.4s, v7.4s, v8.s[0]
+	ADD R5, R10, R10
+	FMOVQ 0(R10), F7
+	FMOVS 12(R8), F8
+	WORD $0x4f8810e1 // fmla v1.4s, v7.4s, v8.s[0]
+	FMOVS 12(R16), F8
+	WORD $0x4f8810e2 // fmla v2.4s, v7.4s, v8.s[0]
+	FMOVS 12(R19), F8
+	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
+	FMOVS 12(R9), F8
+	WORD $0x4f8810e4 // fmla v4.4s, v7.4s, v8.s[0]
+	FMOVS 12(R20), F8
+	WORD $0x4f8810e5 // fmla v5.4s, v7.4s, v8.s[0]
+	FMOVS 12(R21), F8
+	WORD $0x4f8810e6 // fmla v6.4s, v7.4s, v8.s[0]
+	ADD R5, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	FMOVQ 0(R10), F7
+	FMOVS 16(R8), F8
+	WORD $0x4f8810e1 // fmla v1.4s, v7.4s, v8.s[0]
+	FMOVS 16(R16), F8
+	WORD $0x4f8810e2 // fmla v2.4s, v7.4s, v8.s[0]
+	FMOVS 16(R19), F8
+	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
+	FMOVS 16(R9), F8
+	WORD $0x4f8810e4 // fmla v4.4s, v7.4s, v8.s[0]
+	FMOVS 16(R20), F8
+	WORD $0x4f8810e5 // fmla v5.4s, v7.4s, v8.s[0]
+	FMOVS 16(R21), F8
+	WORD $0x4f8810e6 // fmla v6.4s, v7.4s, v8.s[0]
+	ADD R5, R10, R10
+	FMOVQ 0(R10), F7
+	FMOVS 20(R8), F8
+	WORD $0x4f8810e1 // fmla v1.4s, v7.4s, v8.s[0]
+	FMOVS 20(R16), F8
+	WORD $0x4f8810e2 // fmla v2.4s, v7.4s, v8.s[0]
+	FMOVS 20(R19), F8
+	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
+	FMOVS 20(R9), F8
+	WORD $0x4f8810e4 // fmla v4.4s, v7.4s, v8.s[0]
+	FMOVS 20(R20), F8
+	WORD $0x4f8810e5 // fmla v5.4s, v7.4s, v8.s[0]
+	FMOVS 20(R21), F8
+	WORD $0x4f8810e6 // fmla v6.4s, v7.4s, v8.s[0]
+	ADD R5, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	FMOVQ 0(R10), F7
+	FMOVS 24(R8), F8
+	WORD $0x4f8810e1 // fmla v1.4s, v7.4s, v8.s[0]
+	FMOVS 24(R16), F8
+	WORD $0x4f8810e2 // fmla v2.4s, v7.4s, v8.s[0]
+	FMOVS 24(R19), F8
+	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
+	FMOVS 24(R9), F8
+	WORD $0x4f8810e4 // fmla v4.4s, v7.4s, v8.s[0]
+	FMOVS 24(R20), F8
+	WORD $0x4f8810e5 // fmla v5.4s, v7.4s, v8.s[0]
+	FMOVS 24(R21), F8
+	WORD $0x4f8810e6 // fmla v6.4s, v7.4s, v8.s[0]
+	ADD R5, R10, R10
+	FMOVQ 0(R10), F7
+	FMOVS 28(R8), F8
+	WORD $0x4f8810e1 // fmla v1.4s, v7.4s, v8.s[0]
+	FMOVS 28(R16), F8
+	WORD $0x4f8810e2 // fmla v2.4s, v7.4s, v8.s[0]
+	FMOVS 28(R19), F8
+	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
+	FMOVS 28(R9), F8
+	WORD $0x4f8810e4 // fmla v4.4s, v7.4s, v8.s[0]
+	FMOVS 28(R20), F8
+	WORD $0x4f8810e5 // fmla v5.4s, v7.4s, v8.s[0]
+	FMOVS 28(R21), F8
+	WORD $0x4f8810e6 // fmla v6.4s, v7.4s, v8.s[0]
+	ADD R5, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	CMP $1, R14
+	BLT skip9
+	PRFM 0(R13), PLDL2KEEP
+	MOVD ldc+24(FP), R16
+	LSL $2, R16, R16
+	ADD R16, R13, R13
+	SUB $1, R14, R14
+skip9:
+	ADD $32, R8, R8
+	ADD $32, R9, R9
+	SUB $8, R11, R11
+	CMP $8, R11
+	BGE loop8
+skip7:
+skip6:
+	CMP $1, R11
+	BLT skip10
+	MOVD stride+152(FP), R15
+	MOVD step+64(FP), R16
+	LSL $2, R16, R16
+loop11:
+	FMOVQ 0(R10), F7
+	FMOVS 0(R8), F8
+	WORD $0x4f8810e1 // fmla v1.4s, v7.4s, v8.s[0]
+	ADD R2, R8, R19
+	FMOVS 0(R19), F8
+	WORD $0x4f8810e2 // fmla v2.4s, v7.4s, v8.s[0]
+	ADD R2<<1, R8, R19
+	FMOVS 0(R19), F8
+	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
+	FMOVS 0(R9), F8
+	WORD $0x4f8810e4 // fmla v4.4s, v7.4s, v8.s[0]
+	ADD R2, R9, R19
+	FMOVS 0(R19), F8
+	WORD $0x4f8810e5 // fmla v5.4s, v7.4s, v8.s[0]
+	ADD R2<<1, R9, R19
+	FMOVS 0(R19), F8
+	WORD $0x4f8810e6 // fmla v6.4s, v7.4s, v8.s[0]
+	ADD R5, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	ADD R16, R8, R8
+	ADD R16, R9, R9
+	SUB $1, R11, R11
+	CMP $1, R11
+	BGE loop11
+skip10:
+	CMP $1, R14
+	BLT skip12
+	MOVD ldc+24(FP), R8
+	LSL $2, R8, R8
+loop13:
+	PRFM 0(R13), PLDL2KEEP
+	ADD R8, R13, R13
 	SUB $1, R14, R14
 	CMP $1, R14
-	BGE loop6
-skip5:
-	ADD R0, R9, R10
-	LSL $2, R8, R11
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	MOVD add+136(FP), R10
-	CBNZ R10, skip8
-	MOVD ldc+24(FP), R10
-	LSL $2, R10, R10
+	BGE loop13
+skip12:
+	MOVD add+136(FP), R8
+	CBNZ R8, skip15
+	MOVD ldc+24(FP), R8
+	LSL $2, R8, R8
 	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
 	FMOVQ F1, 0(R0)
-	ADD R10, R0, R11
+	ADD R8, R0, R9
 	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
-	ADD R10, R11, R11
+	FMOVQ F1, 0(R9)
+	ADD R8, R9, R9
 	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
-	ADD R10, R11, R11
+	FMOVQ F1, 0(R9)
+	ADD R8, R9, R9
 	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
-	ADD R10, R11, R11
+	FMOVQ F1, 0(R9)
+	ADD R8, R9, R9
 	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
-	ADD R10, R11, R10
+	FMOVQ F1, 0(R9)
+	ADD R8, R9, R8
 	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
-	FMOVQ F1, 0(R10)
-	B end7
-skip8:
-	MOVD ldc+24(FP), R10
-	LSL $2, R10, R10
+	FMOVQ F1, 0(R8)
+	B end14
+skip15:
+	MOVD ldc+24(FP), R8
+	LSL $2, R8, R8
 	FMOVQ 0(R0), F7
 	WORD $0x4f801027 // fmla v7.4s, v1.4s, v0.s[0]
 	FMOVQ F7, 0(R0)
-	ADD R10, R0, R11
-	FMOVQ 0(R11), F1
+	ADD R8, R0, R9
+	FMOVQ 0(R9), F1
 	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
-	ADD R10, R11, R11
-	FMOVQ 0(R11), F1
+	FMOVQ F1, 0(R9)
+	ADD R8, R9, R9
+	FMOVQ 0(R9), F1
 	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
-	ADD R10, R11, R11
-	FMOVQ 0(R11), F1
+	FMOVQ F1, 0(R9)
+	ADD R8, R9, R9
+	FMOVQ 0(R9), F1
 	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
-	ADD R10, R11, R11
-	FMOVQ 0(R11), F1
+	FMOVQ F1, 0(R9)
+	ADD R8, R9, R9
+	FMOVQ 0(R9), F1
 	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
-	ADD R10, R11, R10
-	FMOVQ 0(R10), F1
+	FMOVQ F1, 0(R9)
+	ADD R8, R9, R8
+	FMOVQ 0(R8), F1
 	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
-	FMOVQ F1, 0(R10)
-end7:
-	MOVD $24, R10
-	MUL R10, R8, R10
-	ADD R10, R0, R0
-	MOVD $6, R10
-	MUL R10, R2, R10
-	ADD R10, R1, R1
+	FMOVQ F1, 0(R8)
+end14:
+	MOVD $24, R8
+	MUL R8, R7, R8
+	ADD R8, R0, R0
+	MOVD $6, R8
+	MUL R8, R2, R8
+	ADD R8, R1, R1
 	SUB $6, R3, R3
 	CMP $6, R3
 	BGE loop4
 skip3:
 	CMP $5, R3
-	BLT skip9
+	BLT skip16
 	MOVD $3, R4
 	MUL R4, R2, R4
-	MOVD lead+144(FP), R5
-	MOVD ldb+96(FP), R6
-	LSL $2, R6, R6
-	MOVD step+64(FP), R7
-	LSL $2, R7, R7
-	MOVD ldc+24(FP), R8
-	MOVD $96, R9
-	MUL R9, R8, R9
+	MOVD ldb+96(FP), R5
+	LSL $2, R5, R5
+	MOVD lead+144(FP), R6
+	MOVD ldc+24(FP), R7
+	MOVD $96, R8
+	MUL R8, R7, R8
 	FMOVS alpha+128(FP), F0
-loop10:
+loop17:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
 	WORD $0x6f00e404 // movi v4.2d, #0
 	WORD $0x6f00e405 // movi v5.2d, #0
-	MOVD R1, R10
-	ADD R10, R4, R11
-	ADD R1, R5, R12
-	MOVD b_base+72(FP), R13
-	MOVD depth+112(FP), R14
-	CMP $1, R14
-	BLT skip11
-	MOVD stride+152(FP), R15
-loop12:
-	FMOVQ 0(R13), F6
-	PRFM 0(R12), PLDL2KEEP
-	FMOVS 0(R10), F7
+	MOVD R1, R9
+	ADD R9, R4, R10
+	MOVD b_base+72(FP), R11
+	MOVD depth+112(FP), R12
+	ADD R9, R6, R13
+	ADD R0, R8, R14
+	MOVD $5, R15
+	CMP $16, R7
+	BGE skip18
+	MOVD $0, R15
+skip18:
+	CMP $1, R12
+	BLT skip19
+	MOVD stride+152(FP), R16
+	MOVD step+64(FP), R19
+	LSL $2, R19, R19
+loop20:
+	FMOVQ 0(R11), F6
+	FMOVS 0(R9), F7
 	WORD $0x4f8710c1 // fmla v1.4s, v6.4s, v7.s[0]
-	ADD R2, R10, R16
-	FMOVS 0(R16), F7
+	ADD R2, R9, R20
+	FMOVS 0(R20), F7
 	WORD $0x4f8710c2 // fmla v2.4s, v6.4s, v7.s[0]
-	ADD R2<<1, R10, R16
-	FMOVS 0(R16), F7
+	ADD R2<<1, R9, R20
+	FMOVS 0(R20), F7
 	WORD $0x4f8710c3 // fmla v3.4s, v6.4s, v7.s[0]
-	FMOVS 0(R11), F7
+	FMOVS 0(R10), F7
 	WORD $0x4f8710c4 // fmla v4.4s, v6.4s, v7.s[0]
-	ADD R2, R11, R16
-	FMOVS 0(R16), F7
+	ADD R2, R10, R20
+	FMOVS 0(R20), F7
 	WORD $0x4f8710c5 // fmla v5.4s, v6.4s, v7.s[0]
-	ADD R7, R10, R10
-	ADD R7, R11, R11
-	ADD R6, R13, R13
-	ADD R15, R12, R12
-	SUB $1, R14, R14
-	CMP $1, R14
-	BGE loop12
-skip11:
-	ADD R0, R9, R10
-	LSL $2, R8, R11
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	MOVD add+136(FP), R10
-	CBNZ R10, skip14
-	MOVD ldc+24(FP), R10
-	LSL $2, R10, R10
+	ADD R5, R11, R11
+	PRFM 0(R13), PLDL2KEEP
+	ADD R16, R13, R13
+	ADD R19, R9, R9
+	ADD R19, R10, R10
+	SUB $1, R12, R12
+	CMP $1, R12
+	BGE loop20
+skip19:
+	CMP $1, R15
+	BLT skip21
+	MOVD ldc+24(FP), R9
+	LSL $2, R9, R9
+loop22:
+	PRFM 0(R14), PLDL2KEEP
+	ADD R9, R14, R14
+	SUB $1, R15, R15
+	CMP $1, R15
+	BGE loop22
+skip21:
+	MOVD add+136(FP), R9
+	CBNZ R9, skip24
+	MOVD ldc+24(FP), R9
+	LSL $2, R9, R9
 	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
 	FMOVQ F1, 0(R0)
-	ADD R10, R0, R11
+	ADD R9, R0, R10
 	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
-	ADD R10, R11, R11
-	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
-	ADD R10, R11, R11
-	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
-	ADD R10, R11, R10
-	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
 	FMOVQ F1, 0(R10)
-	B end13
-skip14:
-	MOVD ldc+24(FP), R10
-	LSL $2, R10, R10
+	ADD R9, R10, R10
+	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 0(R10)
+	ADD R9, R10, R10
+	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 0(R10)
+	ADD R9, R10, R9
+	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 0(R9)
+	B end23
+skip24:
+	MOVD ldc+24(FP), R9
+	LSL $2, R9, R9
 	FMOVQ 0(R0), F6
 	WORD $0x4f801026 // fmla v6.4s, v1.4s, v0.s[0]
 	FMOVQ F6, 0(R0)
-	ADD R10, R0, R11
-	FMOVQ 0(R11), F1
-	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
-	ADD R10, R11, R11
-	FMOVQ 0(R11), F1
-	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
-	ADD R10, R11, R11
-	FMOVQ 0(R11), F1
-	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
-	ADD R10, R11, R10
+	ADD R9, R0, R10
 	FMOVQ 0(R10), F1
-	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
 	FMOVQ F1, 0(R10)
-end13:
-	MOVD $20, R10
-	MUL R10, R8, R10
-	ADD R10, R0, R0
-	MOVD $5, R10
-	MUL R10, R2, R10
-	ADD R10, R1, R1
+	ADD R9, R10, R10
+	FMOVQ 0(R10), F1
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 0(R10)
+	ADD R9, R10, R10
+	FMOVQ 0(R10), F1
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 0(R10)
+	ADD R9, R10, R9
+	FMOVQ 0(R9), F1
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 0(R9)
+end23:
+	MOVD $20, R9
+	MUL R9, R7, R9
+	ADD R9, R0, R0
+	MOVD $5, R9
+	MUL R9, R2, R9
+	ADD R9, R1, R1
 	SUB $5, R3, R3
 	CMP $5, R3
-	BGE loop10
-skip9:
+	BGE loop17
+skip16:
 	CMP $4, R3
-	BLT skip15
+	BLT skip25
 	MOVD $3, R4
 	MUL R4, R2, R4
-	MOVD lead+144(FP), R5
-	MOVD ldb+96(FP), R6
-	LSL $2, R6, R6
-	MOVD step+64(FP), R7
-	LSL $2, R7, R7
-	MOVD ldc+24(FP), R8
-	MOVD $96, R9
-	MUL R9, R8, R9
+	MOVD ldb+96(FP), R5
+	LSL $2, R5, R5
+	MOVD lead+144(FP), R6
+	MOVD ldc+24(FP), R7
+	MOVD $96, R8
+	MUL R8, R7, R8
 	FMOVS alpha+128(FP), F0
-loop16:
+loop26:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
 	WORD $0x6f00e404 // movi v4.2d, #0
-	MOVD R1, R10
-	ADD R10, R4, R11
-	ADD R1, R5, R12
-	MOVD b_base+72(FP), R13
-	MOVD depth+112(FP), R14
-	CMP $1, R14
-	BLT skip17
-	MOVD stride+152(FP), R15
-loop18:
-	FMOVQ 0(R13), F5
-	PRFM 0(R12), PLDL2KEEP
-	FMOVS 0(R10), F6
+	MOVD R1, R9
+	ADD R9, R4, R10
+	MOVD b_base+72(FP), R11
+	MOVD depth+112(FP), R12
+	ADD R9, R6, R13
+	ADD R0, R8, R14
+	MOVD $4, R15
+	CMP $16, R7
+	BGE skip27
+	MOVD $0, R15
+skip27:
+	CMP $1, R12
+	BLT skip28
+	MOVD stride+152(FP), R16
+	MOVD step+64(FP), R19
+	LSL $2, R19, R19
+loop29:
+	FMOVQ 0(R11), F5
+	FMOVS 0(R9), F6
 	WORD $0x4f8610a1 // fmla v1.4s, v5.4s, v6.s[0]
-	ADD R2, R10, R16
-	FMOVS 0(R16), F6
+	ADD R2, R9, R20
+	FMOVS 0(R20), F6
 	WORD $0x4f8610a2 // fmla v2.4s, v5.4s, v6.s[0]
-	ADD R2<<1, R10, R16
-	FMOVS 0(R16), F6
+	ADD R2<<1, R9, R20
+	FMOVS 0(R20), F6
 	WORD $0x4f8610a3 // fmla v3.4s, v5.4s, v6.s[0]
-	FMOVS 0(R11), F6
+	FMOVS 0(R10), F6
 	WORD $0x4f8610a4 // fmla v4.4s, v5.4s, v6.s[0]
-	ADD R7, R10, R10
-	ADD R7, R11, R11
-	ADD R6, R13, R13
-	ADD R15, R12, R12
-	SUB $1, R14, R14
-	CMP $1, R14
-	BGE loop18
-skip17:
-	ADD R0, R9, R10
-	LSL $2, R8, R11
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	MOVD add+136(FP), R10
-	CBNZ R10, skip20
-	MOVD ldc+24(FP), R10
-	LSL $2, R10, R10
+	ADD R5, R11, R11
+	PRFM 0(R13), PLDL2KEEP
+	ADD R16, R13, R13
+	ADD R19, R9, R9
+	ADD R19, R10, R10
+	SUB $1, R12, R12
+	CMP $1, R12
+	BGE loop29
+skip28:
+	CMP $1, R15
+	BLT skip30
+	MOVD ldc+24(FP), R9
+	LSL $2, R9, R9
+loop31:
+	PRFM 0(R14), PLDL2KEEP
+	ADD R9, R14, R14
+	SUB $1, R15, R15
+	CMP $1, R15
+	BGE loop31
+skip30:
+	MOVD add+136(FP), R9
+	CBNZ R9, skip33
+	MOVD ldc+24(FP), R9
+	LSL $2, R9, R9
 	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
 	FMOVQ F1, 0(R0)
-	ADD R10, R0, R11
+	ADD R9, R0, R10
 	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
-	ADD R10, R11, R11
-	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
-	ADD R10, R11, R10
-	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
 	FMOVQ F1, 0(R10)
-	B end19
-skip20:
-	MOVD ldc+24(FP), R10
-	LSL $2, R10, R10
+	ADD R9, R10, R10
+	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 0(R10)
+	ADD R9, R10, R9
+	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 0(R9)
+	B end32
+skip33:
+	MOVD ldc+24(FP), R9
+	LSL $2, R9, R9
 	FMOVQ 0(R0), F5
 	WORD $0x4f801025 // fmla v5.4s, v1.4s, v0.s[0]
 	FMOVQ F5, 0(R0)
-	ADD R10, R0, R11
-	FMOVQ 0(R11), F1
-	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
-	ADD R10, R11, R11
-	FMOVQ 0(R11), F1
-	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
-	ADD R10, R11, R10
+	ADD R9, R0, R10
 	FMOVQ 0(R10), F1
-	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
 	FMOVQ F1, 0(R10)
-end19:
-	LSL $4, R8, R10
-	ADD R10, R0, R0
-	LSL $2, R2, R10
-	ADD R10, R1, R1
+	ADD R9, R10, R10
+	FMOVQ 0(R10), F1
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 0(R10)
+	ADD R9, R10, R9
+	FMOVQ 0(R9), F1
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 0(R9)
+end32:
+	LSL $4, R7, R9
+	ADD R9, R0, R0
+	LSL $2, R2, R9
+	ADD R9, R1, R1
 	SUB $4, R3, R3
 	CMP $4, R3
-	BGE loop16
-skip15:
+	BGE loop26
+skip25:
 	CMP $3, R3
-	BLT skip21
-	MOVD lead+144(FP), R4
-	MOVD ldb+96(FP), R5
-	LSL $2, R5, R5
-	MOVD step+64(FP), R6
-	LSL $2, R6, R6
-	MOVD ldc+24(FP), R7
-	MOVD $96, R8
-	MUL R8, R7, R8
-	LSL $2, R7, R9
+	BLT skip34
+	MOVD ldb+96(FP), R4
+	LSL $2, R4, R4
+	MOVD lead+144(FP), R5
+	MOVD ldc+24(FP), R6
+	MOVD $96, R7
+	MUL R7, R6, R7
+	MOVD $3, R8
 	FMOVS alpha+128(FP), F0
-	MOVD add+136(FP), R10
-	MOVD $12, R11
-	MUL R11, R7, R7
-loop22:
+	MOVD add+136(FP), R9
+	MOVD $12, R10
+	MUL R10, R6, R10
+loop35:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
 	MOVD R1, R11
-	ADD R1, R4, R12
-	MOVD b_base+72(FP), R13
-	MOVD depth+112(FP), R14
-	CMP $1, R14
-	BLT skip23
-	MOVD stride+152(FP), R15
-loop24:
-	FMOVQ 0(R13), F4
-	PRFM 0(R12), PLDL2KEEP
+	MOVD b_base+72(FP), R12
+	MOVD depth+112(FP), R13
+	ADD R11, R5, R14
+	ADD R0, R7, R15
+	MOVD R8, R16
+	CMP $16, R6
+	BGE skip36
+	MOVD $0, R16
+skip36:
+	CMP $1, R13
+	BLT skip37
+	MOVD stride+152(FP), R19
+	MOVD step+64(FP), R20
+	LSL $2, R20, R20
+loop38:
+	FMOVQ 0(R12), F4
 	FMOVS 0(R11), F5
 	WORD $0x4f851081 // fmla v1.4s, v4.4s, v5.s[0]
-	ADD R2, R11, R16
-	FMOVS 0(R16), F5
+	ADD R2, R11, R21
+	FMOVS 0(R21), F5
 	WORD $0x4f851082 // fmla v2.4s, v4.4s, v5.s[0]
-	ADD R2<<1, R11, R16
-	FMOVS 0(R16), F5
+	ADD R2<<1, R11, R21
+	FMOVS 0(R21), F5
 	WORD $0x4f851083 // fmla v3.4s, v4.4s, v5.s[0]
-	ADD R6, R11, R11
-	ADD R5, R13, R13
-	ADD R15, R12, R12
-	SUB $1, R14, R14
-	CMP $1, R14
-	BGE loop24
-skip23:
-	ADD R0, R8, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R9, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R9, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	CBNZ R10, skip26
+	ADD R4, R12, R12
+	PRFM 0(R14), PLDL2KEEP
+	ADD R19, R14, R14
+	ADD R20, R11, R11
+	SUB $1, R13, R13
+	CMP $1, R13
+	BGE loop38
+skip37:
+	CMP $1, R16
+	BLT skip39
+	MOVD ldc+24(FP), R11
+	LSL $2, R11, R11
+loop40:
+	PRFM 0(R15), PLDL2KEEP
+	ADD R11, R15, R15
+	SUB $1, R16, R16
+	CMP $1, R16
+	BGE loop40
+skip39:
+	CBNZ R9, skip42
 	MOVD ldc+24(FP), R11
 	LSL $2, R11, R11
 	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
@@ -10850,8 +13783,8 @@ skip23:
 	ADD R11, R12, R11
 	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
 	FMOVQ F1, 0(R11)
-	B end25
-skip26:
+	B end41
+skip42:
 	MOVD ldc+24(FP), R11
 	LSL $2, R11, R11
 	FMOVQ 0(R0), F4
@@ -10865,59 +13798,71 @@ skip26:
 	FMOVQ 0(R11), F1
 	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
 	FMOVQ F1, 0(R11)
-end25:
-	ADD R7, R0, R0
-	MOVD $3, R11
-	MUL R11, R2, R11
+end41:
+	ADD R10, R0, R0
+	MUL R8, R2, R11
 	ADD R11, R1, R1
 	SUB $3, R3, R3
 	CMP $3, R3
-	BGE loop22
-skip21:
+	BGE loop35
+skip34:
 	CMP $2, R3
-	BLT skip27
-	MOVD lead+144(FP), R4
-	MOVD ldb+96(FP), R5
-	LSL $2, R5, R5
-	MOVD step+64(FP), R6
-	LSL $2, R6, R6
-	MOVD ldc+24(FP), R7
-	MOVD $96, R8
-	MUL R8, R7, R8
-	LSL $2, R7, R9
+	BLT skip43
+	MOVD ldb+96(FP), R4
+	LSL $2, R4, R4
+	MOVD lead+144(FP), R5
+	MOVD ldc+24(FP), R6
+	MOVD $96, R7
+	MUL R7, R6, R7
+	MOVD $2, R8
 	FMOVS alpha+128(FP), F0
-	MOVD add+136(FP), R10
-	LSL $3, R7, R7
-loop28:
+	MOVD add+136(FP), R9
+	LSL $3, R6, R10
+loop44:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	MOVD R1, R11
-	ADD R1, R4, R12
-	MOVD b_base+72(FP), R13
-	MOVD depth+112(FP), R14
-	CMP $1, R14
-	BLT skip29
-	MOVD stride+152(FP), R15
-loop30:
-	FMOVQ 0(R13), F3
-	PRFM 0(R12), PLDL2KEEP
+	MOVD b_base+72(FP), R12
+	MOVD depth+112(FP), R13
+	ADD R11, R5, R14
+	ADD R0, R7, R15
+	MOVD R8, R16
+	CMP $16, R6
+	BGE skip45
+	MOVD $0, R16
+skip45:
+	CMP $1, R13
+	BLT skip46
+	MOVD stride+152(FP), R19
+	MOVD step+64(FP), R20
+	LSL $2, R20, R20
+loop47:
+	FMOVQ 0(R12), F3
 	FMOVS 0(R11), F4
 	WORD $0x4f841061 // fmla v1.4s, v3.4s, v4.s[0]
-	ADD R2, R11, R16
-	FMOVS 0(R16), F4
+	ADD R2, R11, R21
+	FMOVS 0(R21), F4
 	WORD $0x4f841062 // fmla v2.4s, v3.4s, v4.s[0]
-	ADD R6, R11, R11
-	ADD R5, R13, R13
-	ADD R15, R12, R12
-	SUB $1, R14, R14
-	CMP $1, R14
-	BGE loop30
-skip29:
-	ADD R0, R8, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R9, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	CBNZ R10, skip32
+	ADD R4, R12, R12
+	PRFM 0(R14), PLDL2KEEP
+	ADD R19, R14, R14
+	ADD R20, R11, R11
+	SUB $1, R13, R13
+	CMP $1, R13
+	BGE loop47
+skip46:
+	CMP $1, R16
+	BLT skip48
+	MOVD ldc+24(FP), R11
+	LSL $2, R11, R11
+loop49:
+	PRFM 0(R15), PLDL2KEEP
+	ADD R11, R15, R15
+	SUB $1, R16, R16
+	CMP $1, R16
+	BGE loop49
+skip48:
+	CBNZ R9, skip51
 	MOVD ldc+24(FP), R11
 	LSL $2, R11, R11
 	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
@@ -10925,8 +13870,8 @@ skip29:
 	ADD R11, R0, R11
 	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
 	FMOVQ F1, 0(R11)
-	B end31
-skip32:
+	B end50
+skip51:
 	MOVD ldc+24(FP), R11
 	LSL $2, R11, R11
 	FMOVQ 0(R0), F3
@@ -10936,66 +13881,82 @@ skip32:
 	FMOVQ 0(R11), F1
 	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
 	FMOVQ F1, 0(R11)
-end31:
-	ADD R7, R0, R0
+end50:
+	ADD R10, R0, R0
 	LSL $1, R2, R11
 	ADD R11, R1, R1
 	SUB $2, R3, R3
 	CMP $2, R3
-	BGE loop28
-skip27:
+	BGE loop44
+skip43:
 	CMP $1, R3
-	BLT skip33
-	MOVD lead+144(FP), R4
-	MOVD ldb+96(FP), R5
-	LSL $2, R5, R5
-	MOVD step+64(FP), R6
-	LSL $2, R6, R6
-	MOVD ldc+24(FP), R7
-	MOVD $96, R8
-	MUL R8, R7, R8
+	BLT skip52
+	MOVD ldb+96(FP), R4
+	LSL $2, R4, R4
+	MOVD lead+144(FP), R5
+	MOVD ldc+24(FP), R6
+	MOVD $96, R7
+	MUL R7, R6, R7
+	MOVD $1, R8
 	FMOVS alpha+128(FP), F0
 	MOVD add+136(FP), R9
-	LSL $2, R7, R7
+	LSL $2, R6, R10
 	LSL $0, R2, R2
-loop34:
+loop53:
 	WORD $0x6f00e401 // movi v1.2d, #0
-	MOVD R1, R10
-	ADD R1, R4, R11
+	MOVD R1, R11
 	MOVD b_base+72(FP), R12
 	MOVD depth+112(FP), R13
+	ADD R11, R5, R14
+	ADD R0, R7, R15
+	MOVD R8, R16
+	CMP $16, R6
+	BGE skip54
+	MOVD $0, R16
+skip54:
 	CMP $1, R13
-	BLT skip35
-	MOVD stride+152(FP), R14
-loop36:
+	BLT skip55
+	MOVD stride+152(FP), R19
+	MOVD step+64(FP), R20
+	LSL $2, R20, R20
+loop56:
 	FMOVQ 0(R12), F2
-	PRFM 0(R11), PLDL2KEEP
-	FMOVS 0(R10), F3
+	FMOVS 0(R11), F3
 	WORD $0x4f831041 // fmla v1.4s, v2.4s, v3.s[0]
-	ADD R6, R10, R10
-	ADD R5, R12, R12
-	ADD R14, R11, R11
+	ADD R4, R12, R12
+	PRFM 0(R14), PLDL2KEEP
+	ADD R19, R14, R14
+	ADD R20, R11, R11
 	SUB $1, R13, R13
 	CMP $1, R13
-	BGE loop36
-skip35:
-	ADD R0, R8, R10
-	PRFM 0(R10), PLDL2KEEP
-	CBNZ R9, skip38
+	BGE loop56
+skip55:
+	CMP $1, R16
+	BLT skip57
+	MOVD ldc+24(FP), R11
+	LSL $2, R11, R11
+loop58:
+	PRFM 0(R15), PLDL2KEEP
+	ADD R11, R15, R15
+	SUB $1, R16, R16
+	CMP $1, R16
+	BGE loop58
+skip57:
+	CBNZ R9, skip60
 	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
 	FMOVQ F1, 0(R0)
-	B end37
-skip38:
+	B end59
+skip60:
 	FMOVQ 0(R0), F2
 	WORD $0x4f801022 // fmla v2.4s, v1.4s, v0.s[0]
 	FMOVQ F2, 0(R0)
-end37:
-	ADD R7, R0, R0
+end59:
+	ADD R10, R0, R0
 	ADD R2, R1, R1
 	SUB $1, R3, R3
 	CMP $1, R3
-	BGE loop34
-skip33:
+	BGE loop53
+skip52:
 	B end1
 skip2:
 	SUB $0, R0, R0
@@ -11005,1409 +13966,1718 @@ skip2:
 	LSL $2, R3, R3
 	MOVD rows+104(FP), R4
 	CMP $6, R4
-	BLT skip39
+	BLT skip61
 	MOVD $3, R5
 	MUL R5, R3, R5
-	MOVD lead+144(FP), R6
-	MOVD ldb+96(FP), R7
-	LSL $2, R7, R7
-	MOVD step+64(FP), R8
-	LSL $2, R8, R8
-	MOVD ldc+24(FP), R9
-	MOVD $96, R10
+	MOVD ldb+96(FP), R6
+	LSL $2, R6, R6
+	MOVD lead+144(FP), R7
 	FMOVS alpha+128(FP), F0
-loop40:
+loop62:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
 	WORD $0x6f00e404 // movi v4.2d, #0
 	WORD $0x6f00e405 // movi v5.2d, #0
 	WORD $0x6f00e406 // movi v6.2d, #0
-	MOVD R2, R11
-	ADD R11, R5, R12
-	ADD R2, R6, R13
-	MOVD b_base+72(FP), R14
-	MOVD depth+112(FP), R15
+	MOVD R2, R8
+	ADD R8, R5, R9
+	MOVD b_base+72(FP), R10
+	MOVD depth+112(FP), R11
+	ADD R8, R7, R12
+	MOVD ldc+24(FP), R13
+	MOVD $96, R14
+	MUL R14, R13, R13
+	ADD R1, R13, R13
+	MOVD $6, R14
+	MOVD ldc+24(FP), R15
+	CMP $16, R15
+	BGE skip63
+	MOVD $0, R14
+skip63:
+	MOVD step+64(FP), R15
 	CMP $1, R15
-	BLT skip41
-	MOVD stride+152(FP), R16
-loop42:
+	BNE skip64
+	CMP $8, R11
+	BLT skip65
+	MOVD stride+152(FP), R15
+loop66:
 	CMP $4, R0
-	BLT cut646
-	FMOVQ 0(R14), F7
-back646:
-	PRFM 0(R13), PLDL2KEEP
-	FMOVS 0(R11), F8
+	BLT cut892
+	FMOVQ 0(R10), F7
+back892:
+	FMOVS 0(R8), F8
 	WORD $0x4f8810e1 // fmla v1.4s, v7.4s, v8.s[0]
-	ADD R3, R11, R19
-	FMOVS 0(R19), F8
+	ADD R3, R8, R16
+	FMOVS 0(R16), F8
 	WORD $0x4f8810e2 // fmla v2.4s, v7.4s, v8.s[0]
-	ADD R3<<1, R11, R19
+	ADD R3<<1, R8, R19
 	FMOVS 0(R19), F8
 	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
-	FMOVS 0(R12), F8
+	FMOVS 0(R9), F8
 	WORD $0x4f8810e4 // fmla v4.4s, v7.4s, v8.s[0]
-	ADD R3, R12, R19
+	ADD R3, R9, R20
+	FMOVS 0(R20), F8
+	WORD $0x4f8810e5 // fmla v5.4s, v7.4s, v8.s[0]
+	ADD R3<<1, R9, R21
+	FMOVS 0(R21), F8
+	WORD $0x4f8810e6 // fmla v6.4s, v7.4s, v8.s[0]
+	ADD R6, R10, R10
+	CMP $4, R0
+	BLT cut916
+	FMOVQ 0(R10), F7
+back916:
+	FMOVS 4(R8), F8
+	WORD $0x4f8810e1 // fmla v1.4s, v7.4s, v8.s[0]
+	FMOVS 4(R16), F8
+	WORD $0x4f8810e2 // fmla v2.4s, v7.4s, v8.s[0]
+	FMOVS 4(R19), F8
+	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
+	FMOVS 4(R9), F8
+	WORD $0x4f8810e4 // fmla v4.4s, v7.4s, v8.s[0]
+	FMOVS 4(R20), F8
+	WORD $0x4f8810e5 // fmla v5.4s, v7.4s, v8.s[0]
+	FMOVS 4(R21), F8
+	WORD $0x4f8810e6 // fmla v6.4s, v7.4s, v8.s[0]
+	ADD R6, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	CMP $4, R0
+	BLT cut939
+	FMOVQ 0(R10), F7
+back939:
+	FMOVS 8(R8), F8
+	WORD $0x4f8810e1 // fmla v1.4s, v7.4s, v8.s[0]
+	FMOVS 8(R16), F8
+	WORD $0x4f8810e2 // fmla v2.4s, v7.4s, v8.s[0]
+	FMOVS 8(R19), F8
+	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
+	FMOVS 8(R9), F8
+	WORD $0x4f8810e4 // fmla v4.4s, v7.4s, v8.s[0]
+	FMOVS 8(R20), F8
+	WORD $0x4f8810e5 // fmla v5.4s, v7.4s, v8.s[0]
+	FMOVS 8(R21), F8
+	WORD $0x4f8810e6 // fmla v6.4s, v7.4s, v8.s[0]
+	ADD R6, R10, R10
+	CMP $4, R0
+	BLT cut959
+	FMOVQ 0(R10), F7
+back959:
+	FMOVS 12(R8), F8
+	WORD $0x4f8810e1 // fmla v1.4s, v7.4s, v8.s[0]
+	FMOVS 12(R16), F8
+	WORD $0x4f8810e2 // fmla v2.4s, v7.4s, v8.s[0]
+	FMOVS 12(R19), F8
+	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
+	FMOVS 12(R9), F8
+	WORD $0x4f8810e4 // fmla v4.4s, v7.4s, v8.s[0]
+	FMOVS 12(R20), F8
+	WORD $0x4f8810e5 // fmla v5.4s, v7.4s, v8.s[0]
+	FMOVS 12(R21), F8
+	WORD $0x4f8810e6 // fmla v6.4s, v7.4s, v8.s[0]
+	ADD R6, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	CMP $4, R0
+	BLT cut982
+	FMOVQ 0(R10), F7
+back982:
+	FMOVS 16(R8), F8
+	WORD $0x4f8810e1 // fmla v1.4s, v7.4s, v8.s[0]
+	FMOVS 16(R16), F8
+	WORD $0x4f8810e2 // fmla v2.4s, v7.4s, v8.s[0]
+	FMOVS 16(R19), F8
+	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
+	FMOVS 16(R9), F8
+	WORD $0x4f8810e4 // fmla v4.4s, v7.4s, v8.s[0]
+	FMOVS 16(R20), F8
+	WORD $0x4f8810e5 // fmla v5.4s, v7.4s, v8.s[0]
+	FMOVS 16(R21), F8
+	WORD $0x4f8810e6 // fmla v6.4s, v7.4s, v8.s[0]
+	ADD R6, R10, R10
+	CMP $4, R0
+	BLT cut1002
+	FMOVQ 0(R10), F7
+back1002:
+	FMOVS 20(R8), F8
+	WORD $0x4f8810e1 // fmla v1.4s, v7.4s, v8.s[0]
+	FMOVS 20(R16), F8
+	WORD $0x4f8810e2 // fmla v2.4s, v7.4s, v8.s[0]
+	FMOVS 20(R19), F8
+	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
+	FMOVS 20(R9), F8
+	WORD $0x4f8810e4 // fmla v4.4s, v7.4s, v8.s[0]
+	FMOVS 20(R20), F8
+	WORD $0x4f8810e5 // fmla v5.4s, v7.4s, v8.s[0]
+	FMOVS 20(R21), F8
+	WORD $0x4f8810e6 // fmla v6.4s, v7.4s, v8.s[0]
+	ADD R6, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	CMP $4, R0
+	BLT cut1025
+	FMOVQ 0(R10), F7
+back1025:
+	FMOVS 24(R8), F8
+	WORD $0x4f8810e1 // fmla v1.4s, v7.4s, v8.s[0]
+	FMOVS 24(R16), F8
+	WORD $0x4f8810e2 // fmla v2.4s, v7.4s, v8.s[0]
+	FMOVS 24(R19), F8
+	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
+	FMOVS 24(R9), F8
+	WORD $0x4f8810e4 // fmla v4.4s, v7.4s, v8.s[0]
+	FMOVS 24(R20), F8
+	WORD $0x4f8810e5 // fmla v5.4s, v7.4s, v8.s[0]
+	FMOVS 24(R21), F8
+	WORD $0x4f8810e6 // fmla v6.4s, v7.4s, v8.s[0]
+	ADD R6, R10, R10
+	CMP $4, R0
+	BLT cut1045
+	FMOVQ 0(R10), F7
+back1045:
+	FMOVS 28(R8), F8
+	WORD $0x4f8810e1 // fmla v1.4s, v7.4s, v8.s[0]
+	FMOVS 28(R16), F8
+	WORD $0x4f8810e2 // fmla v2.4s, v7.4s, v8.s[0]
+	FMOVS 28(R19), F8
+	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
+	FMOVS 28(R9), F8
+	WORD $0x4f8810e4 // fmla v4.4s, v7.4s, v8.s[0]
+	FMOVS 28(R20), F8
+	WORD $0x4f8810e5 // fmla v5.4s, v7.4s, v8.s[0]
+	FMOVS 28(R21), F8
+	WORD $0x4f8810e6 // fmla v6.4s, v7.4s, v8.s[0]
+	ADD R6, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	CMP $1, R14
+	BLT skip67
+	PRFM 0(R13), PLDL2KEEP
+	MOVD ldc+24(FP), R16
+	LSL $2, R16, R16
+	ADD R16, R13, R13
+	SUB $1, R14, R14
+skip67:
+	ADD $32, R8, R8
+	ADD $32, R9, R9
+	SUB $8, R11, R11
+	CMP $8, R11
+	BGE loop66
+skip65:
+skip64:
+	CMP $1, R11
+	BLT skip68
+	MOVD stride+152(FP), R15
+	MOVD step+64(FP), R16
+	LSL $2, R16, R16
+loop69:
+	CMP $4, R0
+	BLT cut1083
+	FMOVQ 0(R10), F7
+back1083:
+	FMOVS 0(R8), F8
+	WORD $0x4f8810e1 // fmla v1.4s, v7.4s, v8.s[0]
+	ADD R3, R8, R19
+	FMOVS 0(R19), F8
+	WORD $0x4f8810e2 // fmla v2.4s, v7.4s, v8.s[0]
+	ADD R3<<1, R8, R19
+	FMOVS 0(R19), F8
+	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
+	FMOVS 0(R9), F8
+	WORD $0x4f8810e4 // fmla v4.4s, v7.4s, v8.s[0]
+	ADD R3, R9, R19
 	FMOVS 0(R19), F8
 	WORD $0x4f8810e5 // fmla v5.4s, v7.4s, v8.s[0]
-	ADD R3<<1, R12, R19
+	ADD R3<<1, R9, R19
 	FMOVS 0(R19), F8
 	WORD $0x4f8810e6 // fmla v6.4s, v7.4s, v8.s[0]
-	ADD R8, R11, R11
-	ADD R8, R12, R12
-	ADD R7, R14, R14
-	ADD R16, R13, R13
-	SUB $1, R15, R15
-	CMP $1, R15
-	BGE loop42
-skip41:
-	MUL R10, R9, R11
-	ADD R1, R11, R11
-	LSL $2, R9, R12
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	MOVD add+136(FP), R11
-	CBNZ R11, skip44
-	MOVD ldc+24(FP), R11
-	LSL $2, R11, R11
+	ADD R6, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	ADD R16, R8, R8
+	ADD R16, R9, R9
+	SUB $1, R11, R11
+	CMP $1, R11
+	BGE loop69
+skip68:
+	CMP $1, R14
+	BLT skip70
+	MOVD ldc+24(FP), R8
+	LSL $2, R8, R8
+loop71:
+	PRFM 0(R13), PLDL2KEEP
+	ADD R8, R13, R13
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop71
+skip70:
+	MOVD add+136(FP), R8
+	CBNZ R8, skip73
+	MOVD ldc+24(FP), R8
+	LSL $2, R8, R8
 	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut704
+	BLT cut1134
 	FMOVQ F1, 0(R1)
-back704:
-	ADD R11, R1, R12
+back1134:
+	ADD R8, R1, R9
 	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut707
-	FMOVQ F1, 0(R12)
-back707:
-	ADD R11, R12, R12
+	BLT cut1137
+	FMOVQ F1, 0(R9)
+back1137:
+	ADD R8, R9, R9
 	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut710
-	FMOVQ F1, 0(R12)
-back710:
-	ADD R11, R12, R12
+	BLT cut1140
+	FMOVQ F1, 0(R9)
+back1140:
+	ADD R8, R9, R9
 	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut713
-	FMOVQ F1, 0(R12)
-back713:
-	ADD R11, R12, R12
+	BLT cut1143
+	FMOVQ F1, 0(R9)
+back1143:
+	ADD R8, R9, R9
 	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut716
-	FMOVQ F1, 0(R12)
-back716:
-	ADD R11, R12, R11
+	BLT cut1146
+	FMOVQ F1, 0(R9)
+back1146:
+	ADD R8, R9, R8
 	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut719
-	FMOVQ F1, 0(R11)
-back719:
-	B end43
-skip44:
-	MOVD ldc+24(FP), R11
-	LSL $2, R11, R11
+	BLT cut1149
+	FMOVQ F1, 0(R8)
+back1149:
+	B end72
+skip73:
+	MOVD ldc+24(FP), R8
+	LSL $2, R8, R8
 	CMP $4, R0
-	BLT cut726
+	BLT cut1156
 	FMOVQ 0(R1), F7
-back726:
+back1156:
 	WORD $0x4f801027 // fmla v7.4s, v1.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut728
+	BLT cut1158
 	FMOVQ F7, 0(R1)
-back728:
-	ADD R11, R1, R12
+back1158:
+	ADD R8, R1, R9
 	CMP $4, R0
-	BLT cut730
-	FMOVQ 0(R12), F1
-back730:
+	BLT cut1160
+	FMOVQ 0(R9), F1
+back1160:
 	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut732
-	FMOVQ F1, 0(R12)
-back732:
-	ADD R11, R12, R12
+	BLT cut1162
+	FMOVQ F1, 0(R9)
+back1162:
+	ADD R8, R9, R9
 	CMP $4, R0
-	BLT cut734
-	FMOVQ 0(R12), F1
-back734:
+	BLT cut1164
+	FMOVQ 0(R9), F1
+back1164:
 	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut736
-	FMOVQ F1, 0(R12)
-back736:
-	ADD R11, R12, R12
+	BLT cut1166
+	FMOVQ F1, 0(R9)
+back1166:
+	ADD R8, R9, R9
 	CMP $4, R0
-	BLT cut738
-	FMOVQ 0(R12), F1
-back738:
+	BLT cut1168
+	FMOVQ 0(R9), F1
+back1168:
 	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut740
-	FMOVQ F1, 0(R12)
-back740:
-	ADD R11, R12, R12
+	BLT cut1170
+	FMOVQ F1, 0(R9)
+back1170:
+	ADD R8, R9, R9
 	CMP $4, R0
-	BLT cut742
-	FMOVQ 0(R12), F1
-back742:
+	BLT cut1172
+	FMOVQ 0(R9), F1
+back1172:
 	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut744
-	FMOVQ F1, 0(R12)
-back744:
-	ADD R11, R12, R11
+	BLT cut1174
+	FMOVQ F1, 0(R9)
+back1174:
+	ADD R8, R9, R8
 	CMP $4, R0
-	BLT cut746
-	FMOVQ 0(R11), F1
-back746:
+	BLT cut1176
+	FMOVQ 0(R8), F1
+back1176:
 	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut748
-	FMOVQ F1, 0(R11)
-back748:
-end43:
-	MOVD $24, R11
-	MUL R11, R9, R11
-	ADD R11, R1, R1
-	MOVD $6, R11
-	MUL R11, R3, R11
-	ADD R11, R2, R2
+	BLT cut1178
+	FMOVQ F1, 0(R8)
+back1178:
+end72:
+	MOVD ldc+24(FP), R8
+	MOVD $24, R9
+	MUL R9, R8, R8
+	ADD R8, R1, R1
+	MOVD $6, R8
+	MUL R8, R3, R8
+	ADD R8, R2, R2
 	SUB $6, R4, R4
 	CMP $6, R4
-	BGE loop40
-skip39:
+	BGE loop62
+skip61:
 	CMP $5, R4
-	BLT skip45
+	BLT skip74
 	MOVD $3, R5
 	MUL R5, R3, R5
-	MOVD lead+144(FP), R6
-	MOVD ldb+96(FP), R7
-	LSL $2, R7, R7
-	MOVD step+64(FP), R8
-	LSL $2, R8, R8
-	MOVD ldc+24(FP), R9
-	MOVD $96, R10
+	MOVD ldb+96(FP), R6
+	LSL $2, R6, R6
+	MOVD lead+144(FP), R7
+	MOVD ldc+24(FP), R8
+	MOVD $96, R9
 	FMOVS alpha+128(FP), F0
-loop46:
+loop75:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
 	WORD $0x6f00e404 // movi v4.2d, #0
 	WORD $0x6f00e405 // movi v5.2d, #0
-	MOVD R2, R11
-	ADD R11, R5, R12
-	ADD R2, R6, R13
-	MOVD b_base+72(FP), R14
-	MOVD depth+112(FP), R15
-	CMP $1, R15
-	BLT skip47
-	MOVD stride+152(FP), R16
-loop48:
+	MOVD R2, R10
+	ADD R10, R5, R11
+	MOVD b_base+72(FP), R12
+	MOVD depth+112(FP), R13
+	ADD R10, R7, R14
+	MUL R9, R8, R15
+	ADD R1, R15, R15
+	MOVD $5, R16
+	CMP $16, R8
+	BGE skip76
+	MOVD $0, R16
+skip76:
+	CMP $1, R13
+	BLT skip77
+	MOVD stride+152(FP), R19
+	MOVD step+64(FP), R20
+	LSL $2, R20, R20
+loop78:
 	CMP $4, R0
-	BLT cut784
-	FMOVQ 0(R14), F6
-back784:
-	PRFM 0(R13), PLDL2KEEP
-	FMOVS 0(R11), F7
+	BLT cut1223
+	FMOVQ 0(R12), F6
+back1223:
+	FMOVS 0(R10), F7
 	WORD $0x4f8710c1 // fmla v1.4s, v6.4s, v7.s[0]
-	ADD R3, R11, R19
-	FMOVS 0(R19), F7
+	ADD R3, R10, R21
+	FMOVS 0(R21), F7
 	WORD $0x4f8710c2 // fmla v2.4s, v6.4s, v7.s[0]
-	ADD R3<<1, R11, R19
-	FMOVS 0(R19), F7
+	ADD R3<<1, R10, R21
+	FMOVS 0(R21), F7
 	WORD $0x4f8710c3 // fmla v3.4s, v6.4s, v7.s[0]
-	FMOVS 0(R12), F7
+	FMOVS 0(R11), F7
 	WORD $0x4f8710c4 // fmla v4.4s, v6.4s, v7.s[0]
-	ADD R3, R12, R19
-	FMOVS 0(R19), F7
+	ADD R3, R11, R21
+	FMOVS 0(R21), F7
 	WORD $0x4f8710c5 // fmla v5.4s, v6.4s, v7.s[0]
-	ADD R8, R11, R11
-	ADD R8, R12, R12
-	ADD R7, R14, R14
-	ADD R16, R13, R13
-	SUB $1, R15, R15
-	CMP $1, R15
-	BGE loop48
-skip47:
-	MUL R10, R9, R11
-	ADD R1, R11, R11
-	LSL $2, R9, R12
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	MOVD add+136(FP), R11
-	CBNZ R11, skip50
-	MOVD ldc+24(FP), R11
-	LSL $2, R11, R11
+	ADD R6, R12, R12
+	PRFM 0(R14), PLDL2KEEP
+	ADD R19, R14, R14
+	ADD R20, R10, R10
+	ADD R20, R11, R11
+	SUB $1, R13, R13
+	CMP $1, R13
+	BGE loop78
+skip77:
+	CMP $1, R16
+	BLT skip79
+	MOVD ldc+24(FP), R10
+	LSL $2, R10, R10
+loop80:
+	PRFM 0(R15), PLDL2KEEP
+	ADD R10, R15, R15
+	SUB $1, R16, R16
+	CMP $1, R16
+	BGE loop80
+skip79:
+	MOVD add+136(FP), R10
+	CBNZ R10, skip82
+	MOVD ldc+24(FP), R10
+	LSL $2, R10, R10
 	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut836
+	BLT cut1270
 	FMOVQ F1, 0(R1)
-back836:
-	ADD R11, R1, R12
+back1270:
+	ADD R10, R1, R11
 	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut839
-	FMOVQ F1, 0(R12)
-back839:
-	ADD R11, R12, R12
+	BLT cut1273
+	FMOVQ F1, 0(R11)
+back1273:
+	ADD R10, R11, R11
 	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut842
-	FMOVQ F1, 0(R12)
-back842:
-	ADD R11, R12, R12
+	BLT cut1276
+	FMOVQ F1, 0(R11)
+back1276:
+	ADD R10, R11, R11
 	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut845
-	FMOVQ F1, 0(R12)
-back845:
-	ADD R11, R12, R11
+	BLT cut1279
+	FMOVQ F1, 0(R11)
+back1279:
+	ADD R10, R11, R10
 	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut848
-	FMOVQ F1, 0(R11)
-back848:
-	B end49
-skip50:
-	MOVD ldc+24(FP), R11
-	LSL $2, R11, R11
+	BLT cut1282
+	FMOVQ F1, 0(R10)
+back1282:
+	B end81
+skip82:
+	MOVD ldc+24(FP), R10
+	LSL $2, R10, R10
 	CMP $4, R0
-	BLT cut855
+	BLT cut1289
 	FMOVQ 0(R1), F6
-back855:
+back1289:
 	WORD $0x4f801026 // fmla v6.4s, v1.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut857
+	BLT cut1291
 	FMOVQ F6, 0(R1)
-back857:
-	ADD R11, R1, R12
+back1291:
+	ADD R10, R1, R11
 	CMP $4, R0
-	BLT cut859
-	FMOVQ 0(R12), F1
-back859:
+	BLT cut1293
+	FMOVQ 0(R11), F1
+back1293:
 	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut861
-	FMOVQ F1, 0(R12)
-back861:
-	ADD R11, R12, R12
+	BLT cut1295
+	FMOVQ F1, 0(R11)
+back1295:
+	ADD R10, R11, R11
 	CMP $4, R0
-	BLT cut863
-	FMOVQ 0(R12), F1
-back863:
+	BLT cut1297
+	FMOVQ 0(R11), F1
+back1297:
 	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut865
-	FMOVQ F1, 0(R12)
-back865:
-	ADD R11, R12, R12
+	BLT cut1299
+	FMOVQ F1, 0(R11)
+back1299:
+	ADD R10, R11, R11
 	CMP $4, R0
-	BLT cut867
-	FMOVQ 0(R12), F1
-back867:
+	BLT cut1301
+	FMOVQ 0(R11), F1
+back1301:
 	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut869
-	FMOVQ F1, 0(R12)
-back869:
-	ADD R11, R12, R11
+	BLT cut1303
+	FMOVQ F1, 0(R11)
+back1303:
+	ADD R10, R11, R10
 	CMP $4, R0
-	BLT cut871
-	FMOVQ 0(R11), F1
-back871:
+	BLT cut1305
+	FMOVQ 0(R10), F1
+back1305:
 	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut873
-	FMOVQ F1, 0(R11)
-back873:
-end49:
-	MOVD $20, R11
-	MUL R11, R9, R11
-	ADD R11, R1, R1
-	MOVD $5, R11
-	MUL R11, R3, R11
-	ADD R11, R2, R2
+	BLT cut1307
+	FMOVQ F1, 0(R10)
+back1307:
+end81:
+	MOVD $20, R10
+	MUL R10, R8, R10
+	ADD R10, R1, R1
+	MOVD $5, R10
+	MUL R10, R3, R10
+	ADD R10, R2, R2
 	SUB $5, R4, R4
 	CMP $5, R4
-	BGE loop46
-skip45:
+	BGE loop75
+skip74:
 	CMP $4, R4
-	BLT skip51
+	BLT skip83
 	MOVD $3, R5
 	MUL R5, R3, R5
-	MOVD lead+144(FP), R6
-	MOVD ldb+96(FP), R7
-	LSL $2, R7, R7
-	MOVD step+64(FP), R8
-	LSL $2, R8, R8
-	MOVD ldc+24(FP), R9
-	MOVD $96, R10
+	MOVD ldb+96(FP), R6
+	LSL $2, R6, R6
+	MOVD lead+144(FP), R7
+	MOVD ldc+24(FP), R8
+	MOVD $96, R9
 	FMOVS alpha+128(FP), F0
-loop52:
+loop84:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
 	WORD $0x6f00e404 // movi v4.2d, #0
-	MOVD R2, R11
-	ADD R11, R5, R12
-	ADD R2, R6, R13
-	MOVD b_base+72(FP), R14
-	MOVD depth+112(FP), R15
-	CMP $1, R15
-	BLT skip53
-	MOVD stride+152(FP), R16
-loop54:
+	MOVD R2, R10
+	ADD R10, R5, R11
+	MOVD b_base+72(FP), R12
+	MOVD depth+112(FP), R13
+	ADD R10, R7, R14
+	MUL R9, R8, R15
+	ADD R1, R15, R15
+	MOVD $4, R16
+	CMP $16, R8
+	BGE skip85
+	MOVD $0, R16
+skip85:
+	CMP $1, R13
+	BLT skip86
+	MOVD stride+152(FP), R19
+	MOVD step+64(FP), R20
+	LSL $2, R20, R20
+loop87:
 	CMP $4, R0
-	BLT cut908
-	FMOVQ 0(R14), F5
-back908:
-	PRFM 0(R13), PLDL2KEEP
-	FMOVS 0(R11), F6
+	BLT cut1351
+	FMOVQ 0(R12), F5
+back1351:
+	FMOVS 0(R10), F6
 	WORD $0x4f8610a1 // fmla v1.4s, v5.4s, v6.s[0]
-	ADD R3, R11, R19
-	FMOVS 0(R19), F6
+	ADD R3, R10, R21
+	FMOVS 0(R21), F6
 	WORD $0x4f8610a2 // fmla v2.4s, v5.4s, v6.s[0]
-	ADD R3<<1, R11, R19
-	FMOVS 0(R19), F6
+	ADD R3<<1, R10, R21
+	FMOVS 0(R21), F6
 	WORD $0x4f8610a3 // fmla v3.4s, v5.4s, v6.s[0]
-	FMOVS 0(R12), F6
+	FMOVS 0(R11), F6
 	WORD $0x4f8610a4 // fmla v4.4s, v5.4s, v6.s[0]
-	ADD R8, R11, R11
-	ADD R8, R12, R12
-	ADD R7, R14, R14
-	ADD R16, R13, R13
-	SUB $1, R15, R15
-	CMP $1, R15
-	BGE loop54
-skip53:
-	MUL R10, R9, R11
-	ADD R1, R11, R11
-	LSL $2, R9, R12
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	MOVD add+136(FP), R11
-	CBNZ R11, skip56
-	MOVD ldc+24(FP), R11
-	LSL $2, R11, R11
+	ADD R6, R12, R12
+	PRFM 0(R14), PLDL2KEEP
+	ADD R19, R14, R14
+	ADD R20, R10, R10
+	ADD R20, R11, R11
+	SUB $1, R13, R13
+	CMP $1, R13
+	BGE loop87
+skip86:
+	CMP $1, R16
+	BLT skip88
+	MOVD ldc+24(FP), R10
+	LSL $2, R10, R10
+loop89:
+	PRFM 0(R15), PLDL2KEEP
+	ADD R10, R15, R15
+	SUB $1, R16, R16
+	CMP $1, R16
+	BGE loop89
+skip88:
+	MOVD add+136(FP), R10
+	CBNZ R10, skip91
+	MOVD ldc+24(FP), R10
+	LSL $2, R10, R10
 	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut954
+	BLT cut1394
 	FMOVQ F1, 0(R1)
-back954:
-	ADD R11, R1, R12
+back1394:
+	ADD R10, R1, R11
 	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut957
-	FMOVQ F1, 0(R12)
-back957:
-	ADD R11, R12, R12
+	BLT cut1397
+	FMOVQ F1, 0(R11)
+back1397:
+	ADD R10, R11, R11
 	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut960
-	FMOVQ F1, 0(R12)
-back960:
-	ADD R11, R12, R11
+	BLT cut1400
+	FMOVQ F1, 0(R11)
+back1400:
+	ADD R10, R11, R10
 	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut963
-	FMOVQ F1, 0(R11)
-back963:
-	B end55
-skip56:
-	MOVD ldc+24(FP), R11
-	LSL $2, R11, R11
+	BLT cut1403
+	FMOVQ F1, 0(R10)
+back1403:
+	B end90
+skip91:
+	MOVD ldc+24(FP), R10
+	LSL $2, R10, R10
 	CMP $4, R0
-	BLT cut970
+	BLT cut1410
 	FMOVQ 0(R1), F5
-back970:
+back1410:
 	WORD $0x4f801025 // fmla v5.4s, v1.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut972
+	BLT cut1412
 	FMOVQ F5, 0(R1)
-back972:
-	ADD R11, R1, R12
+back1412:
+	ADD R10, R1, R11
 	CMP $4, R0
-	BLT cut974
-	FMOVQ 0(R12), F1
-back974:
+	BLT cut1414
+	FMOVQ 0(R11), F1
+back1414:
 	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut976
-	FMOVQ F1, 0(R12)
-back976:
-	ADD R11, R12, R12
+	BLT cut1416
+	FMOVQ F1, 0(R11)
+back1416:
+	ADD R10, R11, R11
 	CMP $4, R0
-	BLT cut978
-	FMOVQ 0(R12), F1
-back978:
+	BLT cut1418
+	FMOVQ 0(R11), F1
+back1418:
 	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut980
-	FMOVQ F1, 0(R12)
-back980:
-	ADD R11, R12, R11
+	BLT cut1420
+	FMOVQ F1, 0(R11)
+back1420:
+	ADD R10, R11, R10
 	CMP $4, R0
-	BLT cut982
-	FMOVQ 0(R11), F1
-back982:
+	BLT cut1422
+	FMOVQ 0(R10), F1
+back1422:
 	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut984
-	FMOVQ F1, 0(R11)
-back984:
-end55:
-	LSL $4, R9, R11
-	ADD R11, R1, R1
-	LSL $2, R3, R11
-	ADD R11, R2, R2
+	BLT cut1424
+	FMOVQ F1, 0(R10)
+back1424:
+end90:
+	LSL $4, R8, R10
+	ADD R10, R1, R1
+	LSL $2, R3, R10
+	ADD R10, R2, R2
 	SUB $4, R4, R4
 	CMP $4, R4
-	BGE loop52
-skip51:
+	BGE loop84
+skip83:
 	CMP $3, R4
-	BLT skip57
-	MOVD lead+144(FP), R5
-	MOVD ldb+96(FP), R6
-	LSL $2, R6, R6
-	MOVD step+64(FP), R7
-	LSL $2, R7, R7
-	MOVD ldc+24(FP), R8
-	MOVD $96, R9
-	MUL R9, R8, R9
-	LSL $2, R8, R10
+	BLT skip92
+	MOVD ldb+96(FP), R5
+	LSL $2, R5, R5
+	MOVD lead+144(FP), R6
+	MOVD ldc+24(FP), R7
+	MOVD $96, R8
+	MUL R8, R7, R8
+	MOVD $3, R9
 	FMOVS alpha+128(FP), F0
-	MOVD add+136(FP), R11
-	MOVD $12, R12
-loop58:
+	MOVD add+136(FP), R10
+	MOVD $12, R11
+loop93:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
-	MOVD R2, R13
-	ADD R2, R5, R14
-	MOVD b_base+72(FP), R15
-	MOVD depth+112(FP), R16
-	CMP $1, R16
-	BLT skip59
-	MOVD stride+152(FP), R19
-loop60:
+	MOVD R2, R12
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	ADD R12, R6, R15
+	ADD R1, R8, R16
+	MOVD R9, R19
+	CMP $16, R7
+	BGE skip94
+	MOVD $0, R19
+skip94:
+	CMP $1, R14
+	BLT skip95
+	MOVD stride+152(FP), R20
+	MOVD step+64(FP), R21
+	LSL $2, R21, R21
+loop96:
 	CMP $4, R0
-	BLT cut1012
-	FMOVQ 0(R15), F4
-back1012:
-	PRFM 0(R14), PLDL2KEEP
-	FMOVS 0(R13), F5
+	BLT cut1461
+	FMOVQ 0(R13), F4
+back1461:
+	FMOVS 0(R12), F5
 	WORD $0x4f851081 // fmla v1.4s, v4.4s, v5.s[0]
-	ADD R3, R13, R20
-	FMOVS 0(R20), F5
+	ADD R3, R12, R22
+	FMOVS 0(R22), F5
 	WORD $0x4f851082 // fmla v2.4s, v4.4s, v5.s[0]
-	ADD R3<<1, R13, R20
-	FMOVS 0(R20), F5
+	ADD R3<<1, R12, R22
+	FMOVS 0(R22), F5
 	WORD $0x4f851083 // fmla v3.4s, v4.4s, v5.s[0]
-	ADD R7, R13, R13
-	ADD R6, R15, R15
-	ADD R19, R14, R14
-	SUB $1, R16, R16
-	CMP $1, R16
-	BGE loop60
-skip59:
-	ADD R1, R9, R13
-	PRFM 0(R13), PLDL2KEEP
-	ADD R10, R13, R13
-	PRFM 0(R13), PLDL2KEEP
-	ADD R10, R13, R13
-	PRFM 0(R13), PLDL2KEEP
-	CBNZ R11, skip62
-	MOVD ldc+24(FP), R13
-	LSL $2, R13, R13
+	ADD R5, R13, R13
+	PRFM 0(R15), PLDL2KEEP
+	ADD R20, R15, R15
+	ADD R21, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop96
+skip95:
+	CMP $1, R19
+	BLT skip97
+	MOVD ldc+24(FP), R12
+	LSL $2, R12, R12
+loop98:
+	PRFM 0(R16), PLDL2KEEP
+	ADD R12, R16, R16
+	SUB $1, R19, R19
+	CMP $1, R19
+	BGE loop98
+skip97:
+	CBNZ R10, skip100
+	MOVD ldc+24(FP), R12
+	LSL $2, R12, R12
 	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1052
+	BLT cut1500
 	FMOVQ F1, 0(R1)
-back1052:
-	ADD R13, R1, R14
+back1500:
+	ADD R12, R1, R13
 	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1055
-	FMOVQ F1, 0(R14)
-back1055:
-	ADD R13, R14, R13
+	BLT cut1503
+	FMOVQ F1, 0(R13)
+back1503:
+	ADD R12, R13, R12
 	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1058
-	FMOVQ F1, 0(R13)
-back1058:
-	B end61
-skip62:
-	MOVD ldc+24(FP), R13
-	LSL $2, R13, R13
+	BLT cut1506
+	FMOVQ F1, 0(R12)
+back1506:
+	B end99
+skip100:
+	MOVD ldc+24(FP), R12
+	LSL $2, R12, R12
 	CMP $4, R0
-	BLT cut1065
+	BLT cut1513
 	FMOVQ 0(R1), F4
-back1065:
+back1513:
 	WORD $0x4f801024 // fmla v4.4s, v1.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1067
+	BLT cut1515
 	FMOVQ F4, 0(R1)
-back1067:
-	ADD R13, R1, R14
+back1515:
+	ADD R12, R1, R13
 	CMP $4, R0
-	BLT cut1069
-	FMOVQ 0(R14), F1
-back1069:
+	BLT cut1517
+	FMOVQ 0(R13), F1
+back1517:
 	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1071
-	FMOVQ F1, 0(R14)
-back1071:
-	ADD R13, R14, R13
+	BLT cut1519
+	FMOVQ F1, 0(R13)
+back1519:
+	ADD R12, R13, R12
 	CMP $4, R0
-	BLT cut1073
-	FMOVQ 0(R13), F1
-back1073:
+	BLT cut1521
+	FMOVQ 0(R12), F1
+back1521:
 	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1075
-	FMOVQ F1, 0(R13)
-back1075:
-end61:
-	MUL R12, R8, R13
-	ADD R13, R1, R1
-	MOVD $3, R13
-	MUL R13, R3, R13
-	ADD R13, R2, R2
+	BLT cut1523
+	FMOVQ F1, 0(R12)
+back1523:
+end99:
+	MUL R11, R7, R12
+	ADD R12, R1, R1
+	MUL R9, R3, R12
+	ADD R12, R2, R2
 	SUB $3, R4, R4
 	CMP $3, R4
-	BGE loop58
-skip57:
+	BGE loop93
+skip92:
 	CMP $2, R4
-	BLT skip63
-	MOVD lead+144(FP), R5
-	MOVD ldb+96(FP), R6
-	LSL $2, R6, R6
-	MOVD step+64(FP), R7
-	LSL $2, R7, R7
-	MOVD ldc+24(FP), R8
-	MOVD $96, R9
-	MUL R9, R8, R9
-	LSL $2, R8, R10
+	BLT skip101
+	MOVD ldb+96(FP), R5
+	LSL $2, R5, R5
+	MOVD lead+144(FP), R6
+	MOVD ldc+24(FP), R7
+	MOVD $96, R8
+	MUL R8, R7, R8
+	MOVD $2, R9
 	FMOVS alpha+128(FP), F0
-	MOVD add+136(FP), R11
-	LSL $3, R8, R8
-loop64:
+	MOVD add+136(FP), R10
+	LSL $3, R7, R11
+loop102:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	MOVD R2, R12
-	ADD R2, R5, R13
-	MOVD b_base+72(FP), R14
-	MOVD depth+112(FP), R15
-	CMP $1, R15
-	BLT skip65
-	MOVD stride+152(FP), R16
-loop66:
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	ADD R12, R6, R15
+	ADD R1, R8, R16
+	MOVD R9, R19
+	CMP $16, R7
+	BGE skip103
+	MOVD $0, R19
+skip103:
+	CMP $1, R14
+	BLT skip104
+	MOVD stride+152(FP), R20
+	MOVD step+64(FP), R21
+	LSL $2, R21, R21
+loop105:
 	CMP $4, R0
-	BLT cut1104
-	FMOVQ 0(R14), F3
-back1104:
-	PRFM 0(R13), PLDL2KEEP
+	BLT cut1561
+	FMOVQ 0(R13), F3
+back1561:
 	FMOVS 0(R12), F4
 	WORD $0x4f841061 // fmla v1.4s, v3.4s, v4.s[0]
-	ADD R3, R12, R19
-	FMOVS 0(R19), F4
+	ADD R3, R12, R22
+	FMOVS 0(R22), F4
 	WORD $0x4f841062 // fmla v2.4s, v3.4s, v4.s[0]
-	ADD R7, R12, R12
-	ADD R6, R14, R14
-	ADD R16, R13, R13
-	SUB $1, R15, R15
-	CMP $1, R15
-	BGE loop66
-skip65:
-	ADD R1, R9, R12
-	PRFM 0(R12), PLDL2KEEP
-	ADD R10, R12, R12
-	PRFM 0(R12), PLDL2KEEP
-	CBNZ R11, skip68
+	ADD R5, R13, R13
+	PRFM 0(R15), PLDL2KEEP
+	ADD R20, R15, R15
+	ADD R21, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop105
+skip104:
+	CMP $1, R19
+	BLT skip106
+	MOVD ldc+24(FP), R12
+	LSL $2, R12, R12
+loop107:
+	PRFM 0(R16), PLDL2KEEP
+	ADD R12, R16, R16
+	SUB $1, R19, R19
+	CMP $1, R19
+	BGE loop107
+skip106:
+	CBNZ R10, skip109
 	MOVD ldc+24(FP), R12
 	LSL $2, R12, R12
 	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1138
+	BLT cut1596
 	FMOVQ F1, 0(R1)
-back1138:
+back1596:
 	ADD R12, R1, R12
 	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1141
+	BLT cut1599
 	FMOVQ F1, 0(R12)
-back1141:
-	B end67
-skip68:
+back1599:
+	B end108
+skip109:
 	MOVD ldc+24(FP), R12
 	LSL $2, R12, R12
 	CMP $4, R0
-	BLT cut1148
+	BLT cut1606
 	FMOVQ 0(R1), F3
-back1148:
+back1606:
 	WORD $0x4f801023 // fmla v3.4s, v1.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1150
+	BLT cut1608
 	FMOVQ F3, 0(R1)
-back1150:
+back1608:
 	ADD R12, R1, R12
 	CMP $4, R0
-	BLT cut1152
+	BLT cut1610
 	FMOVQ 0(R12), F1
-back1152:
+back1610:
 	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1154
+	BLT cut1612
 	FMOVQ F1, 0(R12)
-back1154:
-end67:
-	ADD R8, R1, R1
+back1612:
+end108:
+	ADD R11, R1, R1
 	LSL $1, R3, R12
 	ADD R12, R2, R2
 	SUB $2, R4, R4
 	CMP $2, R4
-	BGE loop64
-skip63:
+	BGE loop102
+skip101:
 	CMP $1, R4
-	BLT skip69
-	MOVD lead+144(FP), R5
-	MOVD ldb+96(FP), R6
-	LSL $2, R6, R6
-	MOVD step+64(FP), R7
-	LSL $2, R7, R7
-	MOVD ldc+24(FP), R8
-	MOVD $96, R9
-	MUL R9, R8, R9
+	BLT skip110
+	MOVD ldb+96(FP), R5
+	LSL $2, R5, R5
+	MOVD lead+144(FP), R6
+	MOVD ldc+24(FP), R7
+	MOVD $96, R8
+	MUL R8, R7, R8
+	MOVD $1, R9
 	FMOVS alpha+128(FP), F0
 	MOVD add+136(FP), R10
-	LSL $2, R8, R8
-	LSL $0, R3, R3
-loop70:
+	LSL $2, R7, R11
+loop111:
 	WORD $0x6f00e401 // movi v1.2d, #0
-	MOVD R2, R11
-	ADD R2, R5, R12
+	MOVD R2, R12
 	MOVD b_base+72(FP), R13
 	MOVD depth+112(FP), R14
+	ADD R12, R6, R15
+	ADD R1, R8, R16
+	MOVD R9, R19
+	CMP $16, R7
+	BGE skip112
+	MOVD $0, R19
+skip112:
 	CMP $1, R14
-	BLT skip71
-	MOVD stride+152(FP), R15
-loop72:
+	BLT skip113
+	MOVD stride+152(FP), R20
+	MOVD step+64(FP), R21
+	LSL $2, R21, R21
+loop114:
 	CMP $4, R0
-	BLT cut1180
+	BLT cut1647
 	FMOVQ 0(R13), F2
-back1180:
-	PRFM 0(R12), PLDL2KEEP
-	FMOVS 0(R11), F3
+back1647:
+	FMOVS 0(R12), F3
 	WORD $0x4f831041 // fmla v1.4s, v2.4s, v3.s[0]
-	ADD R7, R11, R11
-	ADD R6, R13, R13
-	ADD R15, R12, R12
+	ADD R5, R13, R13
+	PRFM 0(R15), PLDL2KEEP
+	ADD R20, R15, R15
+	ADD R21, R12, R12
 	SUB $1, R14, R14
 	CMP $1, R14
-	BGE loop72
-skip71:
-	ADD R1, R9, R11
-	PRFM 0(R11), PLDL2KEEP
-	CBNZ R10, skip74
+	BGE loop114
+skip113:
+	CMP $1, R19
+	BLT skip115
+	MOVD ldc+24(FP), R12
+	LSL $2, R12, R12
+loop116:
+	PRFM 0(R16), PLDL2KEEP
+	ADD R12, R16, R16
+	SUB $1, R19, R19
+	CMP $1, R19
+	BGE loop116
+skip115:
+	CBNZ R10, skip118
 	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1208
+	BLT cut1678
 	FMOVQ F1, 0(R1)
-back1208:
-	B end73
-skip74:
+back1678:
+	B end117
+skip118:
 	CMP $4, R0
-	BLT cut1215
+	BLT cut1685
 	FMOVQ 0(R1), F2
-back1215:
+back1685:
 	WORD $0x4f801022 // fmla v2.4s, v1.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1217
+	BLT cut1687
 	FMOVQ F2, 0(R1)
-back1217:
-end73:
-	ADD R8, R1, R1
-	ADD R3, R2, R2
+back1687:
+end117:
+	ADD R11, R1, R1
+	LSL $0, R3, R12
+	ADD R12, R2, R2
 	SUB $1, R4, R4
 	CMP $1, R4
-	BGE loop70
-skip69:
+	BGE loop111
+skip110:
 end1:
 	RET
-cut646:
+cut892:
 	VMOVI $0, V7.B16
-	ADD $0, R14, R17
+	ADD $0, R10, R17
 	VLD1.P 4(R17), V7.S[0]
 	CMP $2, R0
-	BLT back646
+	BLT back892
 	VLD1.P 4(R17), V7.S[1]
-	BEQ back646
+	BEQ back892
 	VLD1.P 4(R17), V7.S[2]
-	B back646
-cut704:
+	B back892
+cut916:
+	VMOVI $0, V7.B16
+	ADD $0, R10, R17
+	VLD1.P 4(R17), V7.S[0]
+	CMP $2, R0
+	BLT back916
+	VLD1.P 4(R17), V7.S[1]
+	BEQ back916
+	VLD1.P 4(R17), V7.S[2]
+	B back916
+cut939:
+	VMOVI $0, V7.B16
+	ADD $0, R10, R17
+	VLD1.P 4(R17), V7.S[0]
+	CMP $2, R0
+	BLT back939
+	VLD1.P 4(R17), V7.S[1]
+	BEQ back939
+	VLD1.P 4(R17), V7.S[2]
+	B back939
+cut959:
+	VMOVI $0, V7.B16
+	ADD $0, R10, R17
+	VLD1.P 4(R17), V7.S[0]
+	CMP $2, R0
+	BLT back959
+	VLD1.P 4(R17), V7.S[1]
+	BEQ back959
+	VLD1.P 4(R17), V7.S[2]
+	B back959
+cut982:
+	VMOVI $0, V7.B16
+	ADD $0, R10, R17
+	VLD1.P 4(R17), V7.S[0]
+	CMP $2, R0
+	BLT back982
+	VLD1.P 4(R17), V7.S[1]
+	BEQ back982
+	VLD1.P 4(R17), V7.S[2]
+	B back982
+cut1002:
+	VMOVI $0, V7.B16
+	ADD $0, R10, R17
+	VLD1.P 4(R17), V7.S[0]
+	CMP $2, R0
+	BLT back1002
+	VLD1.P 4(R17), V7.S[1]
+	BEQ back1002
+	VLD1.P 4(R17), V7.S[2]
+	B back1002
+cut1025:
+	VMOVI $0, V7.B16
+	ADD $0, R10, R17
+	VLD1.P 4(R17), V7.S[0]
+	CMP $2, R0
+	BLT back1025
+	VLD1.P 4(R17), V7.S[1]
+	BEQ back1025
+	VLD1.P 4(R17), V7.S[2]
+	B back1025
+cut1045:
+	VMOVI $0, V7.B16
+	ADD $0, R10, R17
+	VLD1.P 4(R17), V7.S[0]
+	CMP $2, R0
+	BLT back1045
+	VLD1.P 4(R17), V7.S[1]
+	BEQ back1045
+	VLD1.P 4(R17), V7.S[2]
+	B back1045
+cut1083:
+	VMOVI $0, V7.B16
+	ADD $0, R10, R17
+	VLD1.P 4(R17), V7.S[0]
+	CMP $2, R0
+	BLT back1083
+	VLD1.P 4(R17), V7.S[1]
+	BEQ back1083
+	VLD1.P 4(R17), V7.S[2]
+	B back1083
+cut1134:
 	ADD $0, R1, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back704
+	BLT back1134
 	VST1.P V1.S[1], 4(R17)
-	BEQ back704
+	BEQ back1134
 	VST1.P V1.S[2], 4(R17)
-	B back704
-cut707:
-	ADD $0, R12, R17
+	B back1134
+cut1137:
+	ADD $0, R9, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back707
+	BLT back1137
 	VST1.P V1.S[1], 4(R17)
-	BEQ back707
+	BEQ back1137
 	VST1.P V1.S[2], 4(R17)
-	B back707
-cut710:
-	ADD $0, R12, R17
+	B back1137
+cut1140:
+	ADD $0, R9, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back710
+	BLT back1140
 	VST1.P V1.S[1], 4(R17)
-	BEQ back710
+	BEQ back1140
 	VST1.P V1.S[2], 4(R17)
-	B back710
-cut713:
-	ADD $0, R12, R17
+	B back1140
+cut1143:
+	ADD $0, R9, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back713
+	BLT back1143
 	VST1.P V1.S[1], 4(R17)
-	BEQ back713
+	BEQ back1143
 	VST1.P V1.S[2], 4(R17)
-	B back713
-cut716:
-	ADD $0, R12, R17
+	B back1143
+cut1146:
+	ADD $0, R9, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back716
+	BLT back1146
 	VST1.P V1.S[1], 4(R17)
-	BEQ back716
+	BEQ back1146
 	VST1.P V1.S[2], 4(R17)
-	B back716
-cut719:
-	ADD $0, R11, R17
+	B back1146
+cut1149:
+	ADD $0, R8, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back719
+	BLT back1149
 	VST1.P V1.S[1], 4(R17)
-	BEQ back719
+	BEQ back1149
 	VST1.P V1.S[2], 4(R17)
-	B back719
-cut726:
+	B back1149
+cut1156:
 	VMOVI $0, V7.B16
 	ADD $0, R1, R17
 	VLD1.P 4(R17), V7.S[0]
 	CMP $2, R0
-	BLT back726
+	BLT back1156
 	VLD1.P 4(R17), V7.S[1]
-	BEQ back726
+	BEQ back1156
 	VLD1.P 4(R17), V7.S[2]
-	B back726
-cut728:
+	B back1156
+cut1158:
 	ADD $0, R1, R17
 	VST1.P V7.S[0], 4(R17)
 	CMP $2, R0
-	BLT back728
+	BLT back1158
 	VST1.P V7.S[1], 4(R17)
-	BEQ back728
+	BEQ back1158
 	VST1.P V7.S[2], 4(R17)
-	B back728
-cut730:
+	B back1158
+cut1160:
 	VMOVI $0, V1.B16
-	ADD $0, R12, R17
+	ADD $0, R9, R17
 	VLD1.P 4(R17), V1.S[0]
 	CMP $2, R0
-	BLT back730
+	BLT back1160
 	VLD1.P 4(R17), V1.S[1]
-	BEQ back730
+	BEQ back1160
 	VLD1.P 4(R17), V1.S[2]
-	B back730
-cut732:
-	ADD $0, R12, R17
+	B back1160
+cut1162:
+	ADD $0, R9, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back732
+	BLT back1162
 	VST1.P V1.S[1], 4(R17)
-	BEQ back732
+	BEQ back1162
 	VST1.P V1.S[2], 4(R17)
-	B back732
-cut734:
+	B back1162
+cut1164:
 	VMOVI $0, V1.B16
-	ADD $0, R12, R17
+	ADD $0, R9, R17
 	VLD1.P 4(R17), V1.S[0]
 	CMP $2, R0
-	BLT back734
+	BLT back1164
 	VLD1.P 4(R17), V1.S[1]
-	BEQ back734
+	BEQ back1164
 	VLD1.P 4(R17), V1.S[2]
-	B back734
-cut736:
-	ADD $0, R12, R17
+	B back1164
+cut1166:
+	ADD $0, R9, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back736
+	BLT back1166
 	VST1.P V1.S[1], 4(R17)
-	BEQ back736
+	BEQ back1166
 	VST1.P V1.S[2], 4(R17)
-	B back736
-cut738:
+	B back1166
+cut1168:
 	VMOVI $0, V1.B16
-	ADD $0, R12, R17
+	ADD $0, R9, R17
 	VLD1.P 4(R17), V1.S[0]
 	CMP $2, R0
-	BLT back738
+	BLT back1168
 	VLD1.P 4(R17), V1.S[1]
-	BEQ back738
+	BEQ back1168
 	VLD1.P 4(R17), V1.S[2]
-	B back738
-cut740:
-	ADD $0, R12, R17
+	B back1168
+cut1170:
+	ADD $0, R9, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back740
+	BLT back1170
 	VST1.P V1.S[1], 4(R17)
-	BEQ back740
+	BEQ back1170
 	VST1.P V1.S[2], 4(R17)
-	B back740
-cut742:
+	B back1170
+cut1172:
 	VMOVI $0, V1.B16
-	ADD $0, R12, R17
+	ADD $0, R9, R17
 	VLD1.P 4(R17), V1.S[0]
 	CMP $2, R0
-	BLT back742
+	BLT back1172
 	VLD1.P 4(R17), V1.S[1]
-	BEQ back742
+	BEQ back1172
 	VLD1.P 4(R17), V1.S[2]
-	B back742
-cut744:
-	ADD $0, R12, R17
+	B back1172
+cut1174:
+	ADD $0, R9, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back744
+	BLT back1174
 	VST1.P V1.S[1], 4(R17)
-	BEQ back744
+	BEQ back1174
 	VST1.P V1.S[2], 4(R17)
-	B back744
-cut746:
+	B back1174
+cut1176:
 	VMOVI $0, V1.B16
-	ADD $0, R11, R17
+	ADD $0, R8, R17
 	VLD1.P 4(R17), V1.S[0]
 	CMP $2, R0
-	BLT back746
+	BLT back1176
 	VLD1.P 4(R17), V1.S[1]
-	BEQ back746
+	BEQ back1176
 	VLD1.P 4(R17), V1.S[2]
-	B back746
-cut748:
-	ADD $0, R11, R17
+	B back1176
+cut1178:
+	ADD $0, R8, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back748
+	BLT back1178
 	VST1.P V1.S[1], 4(R17)
-	BEQ back748
+	BEQ back1178
 	VST1.P V1.S[2], 4(R17)
-	B back748
-cut784:
+	B back1178
+cut1223:
 	VMOVI $0, V6.B16
-	ADD $0, R14, R17
+	ADD $0, R12, R17
 	VLD1.P 4(R17), V6.S[0]
 	CMP $2, R0
-	BLT back784
+	BLT back1223
 	VLD1.P 4(R17), V6.S[1]
-	BEQ back784
+	BEQ back1223
 	VLD1.P 4(R17), V6.S[2]
-	B back784
-cut836:
+	B back1223
+cut1270:
 	ADD $0, R1, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back836
+	BLT back1270
 	VST1.P V1.S[1], 4(R17)
-	BEQ back836
+	BEQ back1270
 	VST1.P V1.S[2], 4(R17)
-	B back836
-cut839:
-	ADD $0, R12, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back839
-	VST1.P V1.S[1], 4(R17)
-	BEQ back839
-	VST1.P V1.S[2], 4(R17)
-	B back839
-cut842:
-	ADD $0, R12, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back842
-	VST1.P V1.S[1], 4(R17)
-	BEQ back842
-	VST1.P V1.S[2], 4(R17)
-	B back842
-cut845:
-	ADD $0, R12, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back845
-	VST1.P V1.S[1], 4(R17)
-	BEQ back845
-	VST1.P V1.S[2], 4(R17)
-	B back845
-cut848:
+	B back1270
+cut1273:
 	ADD $0, R11, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back848
+	BLT back1273
 	VST1.P V1.S[1], 4(R17)
-	BEQ back848
+	BEQ back1273
 	VST1.P V1.S[2], 4(R17)
-	B back848
-cut855:
+	B back1273
+cut1276:
+	ADD $0, R11, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1276
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1276
+	VST1.P V1.S[2], 4(R17)
+	B back1276
+cut1279:
+	ADD $0, R11, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1279
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1279
+	VST1.P V1.S[2], 4(R17)
+	B back1279
+cut1282:
+	ADD $0, R10, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1282
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1282
+	VST1.P V1.S[2], 4(R17)
+	B back1282
+cut1289:
 	VMOVI $0, V6.B16
 	ADD $0, R1, R17
 	VLD1.P 4(R17), V6.S[0]
 	CMP $2, R0
-	BLT back855
+	BLT back1289
 	VLD1.P 4(R17), V6.S[1]
-	BEQ back855
+	BEQ back1289
 	VLD1.P 4(R17), V6.S[2]
-	B back855
-cut857:
+	B back1289
+cut1291:
 	ADD $0, R1, R17
 	VST1.P V6.S[0], 4(R17)
 	CMP $2, R0
-	BLT back857
+	BLT back1291
 	VST1.P V6.S[1], 4(R17)
-	BEQ back857
+	BEQ back1291
 	VST1.P V6.S[2], 4(R17)
-	B back857
-cut859:
-	VMOVI $0, V1.B16
-	ADD $0, R12, R17
-	VLD1.P 4(R17), V1.S[0]
-	CMP $2, R0
-	BLT back859
-	VLD1.P 4(R17), V1.S[1]
-	BEQ back859
-	VLD1.P 4(R17), V1.S[2]
-	B back859
-cut861:
-	ADD $0, R12, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back861
-	VST1.P V1.S[1], 4(R17)
-	BEQ back861
-	VST1.P V1.S[2], 4(R17)
-	B back861
-cut863:
-	VMOVI $0, V1.B16
-	ADD $0, R12, R17
-	VLD1.P 4(R17), V1.S[0]
-	CMP $2, R0
-	BLT back863
-	VLD1.P 4(R17), V1.S[1]
-	BEQ back863
-	VLD1.P 4(R17), V1.S[2]
-	B back863
-cut865:
-	ADD $0, R12, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back865
-	VST1.P V1.S[1], 4(R17)
-	BEQ back865
-	VST1.P V1.S[2], 4(R17)
-	B back865
-cut867:
-	VMOVI $0, V1.B16
-	ADD $0, R12, R17
-	VLD1.P 4(R17), V1.S[0]
-	CMP $2, R0
-	BLT back867
-	VLD1.P 4(R17), V1.S[1]
-	BEQ back867
-	VLD1.P 4(R17), V1.S[2]
-	B back867
-cut869:
-	ADD $0, R12, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back869
-	VST1.P V1.S[1], 4(R17)
-	BEQ back869
-	VST1.P V1.S[2], 4(R17)
-	B back869
-cut871:
+	B back1291
+cut1293:
 	VMOVI $0, V1.B16
 	ADD $0, R11, R17
 	VLD1.P 4(R17), V1.S[0]
 	CMP $2, R0
-	BLT back871
+	BLT back1293
 	VLD1.P 4(R17), V1.S[1]
-	BEQ back871
+	BEQ back1293
 	VLD1.P 4(R17), V1.S[2]
-	B back871
-cut873:
+	B back1293
+cut1295:
 	ADD $0, R11, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back873
+	BLT back1295
 	VST1.P V1.S[1], 4(R17)
-	BEQ back873
+	BEQ back1295
 	VST1.P V1.S[2], 4(R17)
-	B back873
-cut908:
+	B back1295
+cut1297:
+	VMOVI $0, V1.B16
+	ADD $0, R11, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1297
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1297
+	VLD1.P 4(R17), V1.S[2]
+	B back1297
+cut1299:
+	ADD $0, R11, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1299
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1299
+	VST1.P V1.S[2], 4(R17)
+	B back1299
+cut1301:
+	VMOVI $0, V1.B16
+	ADD $0, R11, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1301
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1301
+	VLD1.P 4(R17), V1.S[2]
+	B back1301
+cut1303:
+	ADD $0, R11, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1303
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1303
+	VST1.P V1.S[2], 4(R17)
+	B back1303
+cut1305:
+	VMOVI $0, V1.B16
+	ADD $0, R10, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1305
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1305
+	VLD1.P 4(R17), V1.S[2]
+	B back1305
+cut1307:
+	ADD $0, R10, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1307
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1307
+	VST1.P V1.S[2], 4(R17)
+	B back1307
+cut1351:
 	VMOVI $0, V5.B16
-	ADD $0, R14, R17
+	ADD $0, R12, R17
 	VLD1.P 4(R17), V5.S[0]
 	CMP $2, R0
-	BLT back908
+	BLT back1351
 	VLD1.P 4(R17), V5.S[1]
-	BEQ back908
+	BEQ back1351
 	VLD1.P 4(R17), V5.S[2]
-	B back908
-cut954:
+	B back1351
+cut1394:
 	ADD $0, R1, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back954
+	BLT back1394
 	VST1.P V1.S[1], 4(R17)
-	BEQ back954
+	BEQ back1394
 	VST1.P V1.S[2], 4(R17)
-	B back954
-cut957:
-	ADD $0, R12, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back957
-	VST1.P V1.S[1], 4(R17)
-	BEQ back957
-	VST1.P V1.S[2], 4(R17)
-	B back957
-cut960:
-	ADD $0, R12, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back960
-	VST1.P V1.S[1], 4(R17)
-	BEQ back960
-	VST1.P V1.S[2], 4(R17)
-	B back960
-cut963:
+	B back1394
+cut1397:
 	ADD $0, R11, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back963
+	BLT back1397
 	VST1.P V1.S[1], 4(R17)
-	BEQ back963
+	BEQ back1397
 	VST1.P V1.S[2], 4(R17)
-	B back963
-cut970:
+	B back1397
+cut1400:
+	ADD $0, R11, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1400
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1400
+	VST1.P V1.S[2], 4(R17)
+	B back1400
+cut1403:
+	ADD $0, R10, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1403
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1403
+	VST1.P V1.S[2], 4(R17)
+	B back1403
+cut1410:
 	VMOVI $0, V5.B16
 	ADD $0, R1, R17
 	VLD1.P 4(R17), V5.S[0]
 	CMP $2, R0
-	BLT back970
+	BLT back1410
 	VLD1.P 4(R17), V5.S[1]
-	BEQ back970
+	BEQ back1410
 	VLD1.P 4(R17), V5.S[2]
-	B back970
-cut972:
+	B back1410
+cut1412:
 	ADD $0, R1, R17
 	VST1.P V5.S[0], 4(R17)
 	CMP $2, R0
-	BLT back972
+	BLT back1412
 	VST1.P V5.S[1], 4(R17)
-	BEQ back972
+	BEQ back1412
 	VST1.P V5.S[2], 4(R17)
-	B back972
-cut974:
-	VMOVI $0, V1.B16
-	ADD $0, R12, R17
-	VLD1.P 4(R17), V1.S[0]
-	CMP $2, R0
-	BLT back974
-	VLD1.P 4(R17), V1.S[1]
-	BEQ back974
-	VLD1.P 4(R17), V1.S[2]
-	B back974
-cut976:
-	ADD $0, R12, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back976
-	VST1.P V1.S[1], 4(R17)
-	BEQ back976
-	VST1.P V1.S[2], 4(R17)
-	B back976
-cut978:
-	VMOVI $0, V1.B16
-	ADD $0, R12, R17
-	VLD1.P 4(R17), V1.S[0]
-	CMP $2, R0
-	BLT back978
-	VLD1.P 4(R17), V1.S[1]
-	BEQ back978
-	VLD1.P 4(R17), V1.S[2]
-	B back978
-cut980:
-	ADD $0, R12, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back980
-	VST1.P V1.S[1], 4(R17)
-	BEQ back980
-	VST1.P V1.S[2], 4(R17)
-	B back980
-cut982:
+	B back1412
+cut1414:
 	VMOVI $0, V1.B16
 	ADD $0, R11, R17
 	VLD1.P 4(R17), V1.S[0]
 	CMP $2, R0
-	BLT back982
+	BLT back1414
 	VLD1.P 4(R17), V1.S[1]
-	BEQ back982
+	BEQ back1414
 	VLD1.P 4(R17), V1.S[2]
-	B back982
-cut984:
+	B back1414
+cut1416:
 	ADD $0, R11, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back984
+	BLT back1416
 	VST1.P V1.S[1], 4(R17)
-	BEQ back984
+	BEQ back1416
 	VST1.P V1.S[2], 4(R17)
-	B back984
-cut1012:
+	B back1416
+cut1418:
+	VMOVI $0, V1.B16
+	ADD $0, R11, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1418
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1418
+	VLD1.P 4(R17), V1.S[2]
+	B back1418
+cut1420:
+	ADD $0, R11, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1420
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1420
+	VST1.P V1.S[2], 4(R17)
+	B back1420
+cut1422:
+	VMOVI $0, V1.B16
+	ADD $0, R10, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1422
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1422
+	VLD1.P 4(R17), V1.S[2]
+	B back1422
+cut1424:
+	ADD $0, R10, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1424
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1424
+	VST1.P V1.S[2], 4(R17)
+	B back1424
+cut1461:
 	VMOVI $0, V4.B16
-	ADD $0, R15, R17
+	ADD $0, R13, R17
 	VLD1.P 4(R17), V4.S[0]
 	CMP $2, R0
-	BLT back1012
+	BLT back1461
 	VLD1.P 4(R17), V4.S[1]
-	BEQ back1012
+	BEQ back1461
 	VLD1.P 4(R17), V4.S[2]
-	B back1012
-cut1052:
+	B back1461
+cut1500:
 	ADD $0, R1, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back1052
+	BLT back1500
 	VST1.P V1.S[1], 4(R17)
-	BEQ back1052
+	BEQ back1500
 	VST1.P V1.S[2], 4(R17)
-	B back1052
-cut1055:
-	ADD $0, R14, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1055
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1055
-	VST1.P V1.S[2], 4(R17)
-	B back1055
-cut1058:
+	B back1500
+cut1503:
 	ADD $0, R13, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back1058
+	BLT back1503
 	VST1.P V1.S[1], 4(R17)
-	BEQ back1058
+	BEQ back1503
 	VST1.P V1.S[2], 4(R17)
-	B back1058
-cut1065:
+	B back1503
+cut1506:
+	ADD $0, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1506
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1506
+	VST1.P V1.S[2], 4(R17)
+	B back1506
+cut1513:
 	VMOVI $0, V4.B16
 	ADD $0, R1, R17
 	VLD1.P 4(R17), V4.S[0]
 	CMP $2, R0
-	BLT back1065
+	BLT back1513
 	VLD1.P 4(R17), V4.S[1]
-	BEQ back1065
+	BEQ back1513
 	VLD1.P 4(R17), V4.S[2]
-	B back1065
-cut1067:
+	B back1513
+cut1515:
 	ADD $0, R1, R17
 	VST1.P V4.S[0], 4(R17)
 	CMP $2, R0
-	BLT back1067
+	BLT back1515
 	VST1.P V4.S[1], 4(R17)
-	BEQ back1067
+	BEQ back1515
 	VST1.P V4.S[2], 4(R17)
-	B back1067
-cut1069:
-	VMOVI $0, V1.B16
-	ADD $0, R14, R17
-	VLD1.P 4(R17), V1.S[0]
-	CMP $2, R0
-	BLT back1069
-	VLD1.P 4(R17), V1.S[1]
-	BEQ back1069
-	VLD1.P 4(R17), V1.S[2]
-	B back1069
-cut1071:
-	ADD $0, R14, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1071
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1071
-	VST1.P V1.S[2], 4(R17)
-	B back1071
-cut1073:
+	B back1515
+cut1517:
 	VMOVI $0, V1.B16
 	ADD $0, R13, R17
 	VLD1.P 4(R17), V1.S[0]
 	CMP $2, R0
-	BLT back1073
+	BLT back1517
 	VLD1.P 4(R17), V1.S[1]
-	BEQ back1073
+	BEQ back1517
 	VLD1.P 4(R17), V1.S[2]
-	B back1073
-cut1075:
+	B back1517
+cut1519:
 	ADD $0, R13, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back1075
+	BLT back1519
 	VST1.P V1.S[1], 4(R17)
-	BEQ back1075
+	BEQ back1519
 	VST1.P V1.S[2], 4(R17)
-	B back1075
-cut1104:
-	VMOVI $0, V3.B16
-	ADD $0, R14, R17
-	VLD1.P 4(R17), V3.S[0]
+	B back1519
+cut1521:
+	VMOVI $0, V1.B16
+	ADD $0, R12, R17
+	VLD1.P 4(R17), V1.S[0]
 	CMP $2, R0
-	BLT back1104
-	VLD1.P 4(R17), V3.S[1]
-	BEQ back1104
-	VLD1.P 4(R17), V3.S[2]
-	B back1104
-cut1138:
-	ADD $0, R1, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1138
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1138
-	VST1.P V1.S[2], 4(R17)
-	B back1138
-cut1141:
+	BLT back1521
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1521
+	VLD1.P 4(R17), V1.S[2]
+	B back1521
+cut1523:
 	ADD $0, R12, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back1141
+	BLT back1523
 	VST1.P V1.S[1], 4(R17)
-	BEQ back1141
+	BEQ back1523
 	VST1.P V1.S[2], 4(R17)
-	B back1141
-cut1148:
+	B back1523
+cut1561:
+	VMOVI $0, V3.B16
+	ADD $0, R13, R17
+	VLD1.P 4(R17), V3.S[0]
+	CMP $2, R0
+	BLT back1561
+	VLD1.P 4(R17), V3.S[1]
+	BEQ back1561
+	VLD1.P 4(R17), V3.S[2]
+	B back1561
+cut1596:
+	ADD $0, R1, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1596
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1596
+	VST1.P V1.S[2], 4(R17)
+	B back1596
+cut1599:
+	ADD $0, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1599
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1599
+	VST1.P V1.S[2], 4(R17)
+	B back1599
+cut1606:
 	VMOVI $0, V3.B16
 	ADD $0, R1, R17
 	VLD1.P 4(R17), V3.S[0]
 	CMP $2, R0
-	BLT back1148
+	BLT back1606
 	VLD1.P 4(R17), V3.S[1]
-	BEQ back1148
+	BEQ back1606
 	VLD1.P 4(R17), V3.S[2]
-	B back1148
-cut1150:
+	B back1606
+cut1608:
 	ADD $0, R1, R17
 	VST1.P V3.S[0], 4(R17)
 	CMP $2, R0
-	BLT back1150
+	BLT back1608
 	VST1.P V3.S[1], 4(R17)
-	BEQ back1150
+	BEQ back1608
 	VST1.P V3.S[2], 4(R17)
-	B back1150
-cut1152:
+	B back1608
+cut1610:
 	VMOVI $0, V1.B16
 	ADD $0, R12, R17
 	VLD1.P 4(R17), V1.S[0]
 	CMP $2, R0
-	BLT back1152
+	BLT back1610
 	VLD1.P 4(R17), V1.S[1]
-	BEQ back1152
+	BEQ back1610
 	VLD1.P 4(R17), V1.S[2]
-	B back1152
-cut1154:
+	B back1610
+cut1612:
 	ADD $0, R12, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back1154
+	BLT back1612
 	VST1.P V1.S[1], 4(R17)
-	BEQ back1154
+	BEQ back1612
 	VST1.P V1.S[2], 4(R17)
-	B back1154
-cut1180:
+	B back1612
+cut1647:
 	VMOVI $0, V2.B16
 	ADD $0, R13, R17
 	VLD1.P 4(R17), V2.S[0]
 	CMP $2, R0
-	BLT back1180
+	BLT back1647
 	VLD1.P 4(R17), V2.S[1]
-	BEQ back1180
+	BEQ back1647
 	VLD1.P 4(R17), V2.S[2]
-	B back1180
-cut1208:
+	B back1647
+cut1678:
 	ADD $0, R1, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back1208
+	BLT back1678
 	VST1.P V1.S[1], 4(R17)
-	BEQ back1208
+	BEQ back1678
 	VST1.P V1.S[2], 4(R17)
-	B back1208
-cut1215:
+	B back1678
+cut1685:
 	VMOVI $0, V2.B16
 	ADD $0, R1, R17
 	VLD1.P 4(R17), V2.S[0]
 	CMP $2, R0
-	BLT back1215
+	BLT back1685
 	VLD1.P 4(R17), V2.S[1]
-	BEQ back1215
+	BEQ back1685
 	VLD1.P 4(R17), V2.S[2]
-	B back1215
-cut1217:
+	B back1685
+cut1687:
 	ADD $0, R1, R17
 	VST1.P V2.S[0], 4(R17)
 	CMP $2, R0
-	BLT back1217
+	BLT back1687
 	VST1.P V2.S[1], 4(R17)
-	BEQ back1217
+	BEQ back1687
 	VST1.P V2.S[2], 4(R17)
-	B back1217
+	B back1687
 
 // func column2F32NEON(c []float32, ldc int, a []float32, lda, step int, b []float32, ldb, rows, depth, cols int, alpha float32, add, lead, stride int)
 TEXT ·column2F32NEON(SB), NOSPLIT, $0-160
@@ -12423,14 +15693,10 @@ TEXT ·column2F32NEON(SB), NOSPLIT, $0-160
 	BLT skip3
 	MOVD $3, R4
 	MUL R4, R2, R4
-	MOVD lead+144(FP), R5
-	MOVD ldb+96(FP), R6
-	LSL $2, R6, R6
-	MOVD step+64(FP), R7
-	LSL $2, R7, R7
-	MOVD ldc+24(FP), R8
-	MOVD $96, R9
-	MUL R9, R8, R9
+	MOVD ldb+96(FP), R5
+	LSL $2, R5, R5
+	MOVD lead+144(FP), R6
+	MOVD ldc+24(FP), R7
 	FMOVS alpha+128(FP), F0
 loop4:
 	WORD $0x6f00e401 // movi v1.2d, #0
@@ -12445,163 +15711,363 @@ loop4:
 	WORD $0x6f00e40a // movi v10.2d, #0
 	WORD $0x6f00e40b // movi v11.2d, #0
 	WORD $0x6f00e40c // movi v12.2d, #0
-	MOVD R1, R10
-	ADD R10, R4, R11
-	ADD R1, R5, R12
-	MOVD b_base+72(FP), R13
-	MOVD depth+112(FP), R14
-	CMP $1, R14
-	BLT skip5
+	MOVD R1, R8
+	ADD R8, R4, R9
+	MOVD b_base+72(FP), R10
+	MOVD depth+112(FP), R11
+	ADD R8, R6, R12
+	MOVD $96, R13
+	MUL R13, R7, R13
+	ADD R0, R13, R13
+	MOVD $6, R14
+	CMP $16, R7
+	BGE skip5
+	MOVD $0, R14
+skip5:
+	MOVD step+64(FP), R15
+	CMP $1, R15
+	BNE skip6
+	CMP $8, R11
+	BLT skip7
 	MOVD stride+152(FP), R15
-loop6:
-	FLDPQ 0(R13), (F13, F14)
-	PRFM 0(R12), PLDL2KEEP
-	FMOVS 0(R10), F15
+loop8:
+	FLDPQ 0(R10), (F13, F14)
+	FMOVS 0(R8), F15
 	WORD $0x4f8f11a1 // fmla v1.4s, v13.4s, v15.s[0]
 	WORD $0x4f8f11c2 // fmla v2.4s, v14.4s, v15.s[0]
-	ADD R2, R10, R16
+	ADD R2, R8, R16
 	FMOVS 0(R16), F15
 	WORD $0x4f8f11a3 // fmla v3.4s, v13.4s, v15.s[0]
 	WORD $0x4f8f11c4 // fmla v4.4s, v14.4s, v15.s[0]
-	ADD R2<<1, R10, R16
-	FMOVS 0(R16), F15
+	ADD R2<<1, R8, R19
+	FMOVS 0(R19), F15
 	WORD $0x4f8f11a5 // fmla v5.4s, v13.4s, v15.s[0]
 	WORD $0x4f8f11c6 // fmla v6.4s, v14.4s, v15.s[0]
-	FMOVS 0(R11), F15
+	FMOVS 0(R9), F15
 	WORD $0x4f8f11a7 // fmla v7.4s, v13.4s, v15.s[0]
 	WORD $0x4f8f11c8 // fmla v8.4s, v14.4s, v15.s[0]
-	ADD R2, R11, R16
-	FMOVS 0(R16), F15
+	ADD R2, R9, R20
+	FMOVS 0(R20), F15
 	WORD $0x4f8f11a9 // fmla v9.4s, v13.4s, v15.s[0]
 	WORD $0x4f8f11ca // fmla v10.4s, v14.4s, v15.s[0]
-	ADD R2<<1, R11, R16
-	FMOVS 0(R16), F15
+	ADD R2<<1, R9, R21
+	FMOVS 0(R21), F15
 	WORD $0x4f8f11ab // fmla v11.4s, v13.4s, v15.s[0]
 	WORD $0x4f8f11cc // fmla v12.4s, v14.4s, v15.s[0]
-	ADD R7, R10, R10
-	ADD R7, R11, R11
-	ADD R6, R13, R13
+	ADD R5, R10, R10
+	FLDPQ 0(R10), (F13, F14)
+	FMOVS 4(R8), F15
+	WORD $0x4f8f11a1 // fmla v1.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c2 // fmla v2.4s, v14.4s, v15.s[0]
+	FMOVS 4(R16), F15
+	WORD $0x4f8f11a3 // fmla v3.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c4 // fmla v4.4s, v14.4s, v15.s[0]
+	FMOVS 4(R19), F15
+	WORD $0x4f8f11a5 // fmla v5.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c6 // fmla v6.4s, v14.4s, v15.s[0]
+	FMOVS 4(R9), F15
+	WORD $0x4f8f11a7 // fmla v7.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c8 // fmla v8.4s, v14.4s, v15.s[0]
+	FMOVS 4(R20), F15
+	WORD $0x4f8f11a9 // fmla v9.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11ca // fmla v10.4s, v14.4s, v15.s[0]
+	FMOVS 4(R21), F15
+	WORD $0x4f8f11ab // fmla v11.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11cc // fmla v12.4s, v14.4s, v15.s[0]
+	ADD R5, R10, R10
+	PRFM 0(R12), PLDL2KEEP
 	ADD R15, R12, R12
+	FLDPQ 0(R10), (F13, F14)
+	FMOVS 8(R8), F15
+	WORD $0x4f8f11a1 // fmla v1.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c2 // fmla v2.4s, v14.4s, v15.s[0]
+	FMOVS 8(R16), F15
+	WORD $0x4f8f11a3 // fmla v3.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c4 // fmla v4.4s, v14.4s, v15.s[0]
+	FMOVS 8(R19), F15
+	WORD $0x4f8f11a5 // fmla v5.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c6 // fmla v6.4s, v14.4s, v15.s[0]
+	FMOVS 8(R9), F15
+	WORD $0x4f8f11a7 // fmla v7.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c8 // fmla v8.4s, v14.4s, v15.s[0]
+	FMOVS 8(R20), F15
+	WORD $0x4f8f11a9 // fmla v9.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11ca // fmla v10.4s, v14.4s, v15.s[0]
+	FMOVS 8(R21), F15
+	WORD $0x4f8f11ab // fmla v11.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11cc // fmla v12.4s, v14.4s, v15.s[0]
+	ADD R5, R10, R10
+	FLDPQ 0(R10), (F13, F14)
+	FMOVS 12(R8), F15
+	WORD $0x4f8f11a1 // fmla v1.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c2 // fmla v2.4s, v14.4s, v15.s[0]
+	FMOVS 12(R16), F15
+	WORD $0x4f8f11a3 // fmla v3.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c4 // fmla v4.4s, v14.4s, v15.s[0]
+	FMOVS 12(R19), F15
+	WORD $0x4f8f11a5 // fmla v5.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c6 // fmla v6.4s, v14.4s, v15.s[0]
+	FMOVS 12(R9), F15
+	WORD $0x4f8f11a7 // fmla v7.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c8 // fmla v8.4s, v14.4s, v15.s[0]
+	FMOVS 12(R20), F15
+	WORD $0x4f8f11a9 // fmla v9.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11ca // fmla v10.4s, v14.4s, v15.s[0]
+	FMOVS 12(R21), F15
+	WORD $0x4f8f11ab // fmla v11.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11cc // fmla v12.4s, v14.4s, v15.s[0]
+	ADD R5, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	FLDPQ 0(R10), (F13, F14)
+	FMOVS 16(R8), F15
+	WORD $0x4f8f11a1 // fmla v1.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c2 // fmla v2.4s, v14.4s, v15.s[0]
+	FMOVS 16(R16), F15
+	WORD $0x4f8f11a3 // fmla v3.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c4 // fmla v4.4s, v14.4s, v15.s[0]
+	FMOVS 16(R19), F15
+	WORD $0x4f8f11a5 // fmla v5.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c6 // fmla v6.4s, v14.4s, v15.s[0]
+	FMOVS 16(R9), F15
+	WORD $0x4f8f11a7 // fmla v7.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c8 // fmla v8.4s, v14.4s, v15.s[0]
+	FMOVS 16(R20), F15
+	WORD $0x4f8f11a9 // fmla v9.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11ca // fmla v10.4s, v14.4s, v15.s[0]
+	FMOVS 16(R21), F15
+	WORD $0x4f8f11ab // fmla v11.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11cc // fmla v12.4s, v14.4s, v15.s[0]
+	ADD R5, R10, R10
+	FLDPQ 0(R10), (F13, F14)
+	FMOVS 20(R8), F15
+	WORD $0x4f8f11a1 // fmla v1.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c2 // fmla v2.4s, v14.4s, v15.s[0]
+	FMOVS 20(R16), F15
+	WORD $0x4f8f11a3 // fmla v3.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c4 // fmla v4.4s, v14.4s, v15.s[0]
+	FMOVS 20(R19), F15
+	WORD $0x4f8f11a5 // fmla v5.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c6 // fmla v6.4s, v14.4s, v15.s[0]
+	FMOVS 20(R9), F15
+	WORD $0x4f8f11a7 // fmla v7.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c8 // fmla v8.4s, v14.4s, v15.s[0]
+	FMOVS 20(R20), F15
+	WORD $0x4f8f11a9 // fmla v9.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11ca // fmla v10.4s, v14.4s, v15.s[0]
+	FMOVS 20(R21), F15
+	WORD $0x4f8f11ab // fmla v11.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11cc // fmla v12.4s, v14.4s, v15.s[0]
+	ADD R5, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	FLDPQ 0(R10), (F13, F14)
+	FMOVS 24(R8), F15
+	WORD $0x4f8f11a1 // fmla v1.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c2 // fmla v2.4s, v14.4s, v15.s[0]
+	FMOVS 24(R16), F15
+	WORD $0x4f8f11a3 // fmla v3.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c4 // fmla v4.4s, v14.4s, v15.s[0]
+	FMOVS 24(R19), F15
+	WORD $0x4f8f11a5 // fmla v5.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c6 // fmla v6.4s, v14.4s, v15.s[0]
+	FMOVS 24(R9), F15
+	WORD $0x4f8f11a7 // fmla v7.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c8 // fmla v8.4s, v14.4s, v15.s[0]
+	FMOVS 24(R20), F15
+	WORD $0x4f8f11a9 // fmla v9.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11ca // fmla v10.4s, v14.4s, v15.s[0]
+	FMOVS 24(R21), F15
+	WORD $0x4f8f11ab // fmla v11.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11cc // fmla v12.4s, v14.4s, v15.s[0]
+	ADD R5, R10, R10
+	FLDPQ 0(R10), (F13, F14)
+	FMOVS 28(R8), F15
+	WORD $0x4f8f11a1 // fmla v1.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c2 // fmla v2.4s, v14.4s, v15.s[0]
+	FMOVS 28(R16), F15
+	WORD $0x4f8f11a3 // fmla v3.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c4 // fmla v4.4s, v14.4s, v15.s[0]
+	FMOVS 28(R19), F15
+	WORD $0x4f8f11a5 // fmla v5.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c6 // fmla v6.4s, v14.4s, v15.s[0]
+	FMOVS 28(R9), F15
+	WORD $0x4f8f11a7 // fmla v7.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c8 // fmla v8.4s, v14.4s, v15.s[0]
+	FMOVS 28(R20), F15
+	WORD $0x4f8f11a9 // fmla v9.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11ca // fmla v10.4s, v14.4s, v15.s[0]
+	FMOVS 28(R21), F15
+	WORD $0x4f8f11ab // fmla v11.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11cc // fmla v12.4s, v14.4s, v15.s[0]
+	ADD R5, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	CMP $1, R14
+	BLT skip9
+	PRFM 0(R13), PLDL2KEEP
+	MOVD ldc+24(FP), R16
+	LSL $2, R16, R16
+	ADD R16, R13, R13
+	SUB $1, R14, R14
+skip9:
+	ADD $32, R8, R8
+	ADD $32, R9, R9
+	SUB $8, R11, R11
+	CMP $8, R11
+	BGE loop8
+skip7:
+skip6:
+	CMP $1, R11
+	BLT skip10
+	MOVD stride+152(FP), R15
+	MOVD step+64(FP), R16
+	LSL $2, R16, R16
+loop11:
+	FLDPQ 0(R10), (F13, F14)
+	FMOVS 0(R8), F15
+	WORD $0x4f8f11a1 // fmla v1.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c2 // fmla v2.4s, v14.4s, v15.s[0]
+	ADD R2, R8, R19
+	FMOVS 0(R19), F15
+	WORD $0x4f8f11a3 // fmla v3.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c4 // fmla v4.4s, v14.4s, v15.s[0]
+	ADD R2<<1, R8, R19
+	FMOVS 0(R19), F15
+	WORD $0x4f8f11a5 // fmla v5.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c6 // fmla v6.4s, v14.4s, v15.s[0]
+	FMOVS 0(R9), F15
+	WORD $0x4f8f11a7 // fmla v7.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c8 // fmla v8.4s, v14.4s, v15.s[0]
+	ADD R2, R9, R19
+	FMOVS 0(R19), F15
+	WORD $0x4f8f11a9 // fmla v9.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11ca // fmla v10.4s, v14.4s, v15.s[0]
+	ADD R2<<1, R9, R19
+	FMOVS 0(R19), F15
+	WORD $0x4f8f11ab // fmla v11.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11cc // fmla v12.4s, v14.4s, v15.s[0]
+	ADD R5, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	ADD R16, R8, R8
+	ADD R16, R9, R9
+	SUB $1, R11, R11
+	CMP $1, R11
+	BGE loop11
+skip10:
+	CMP $1, R14
+	BLT skip12
+	MOVD ldc+24(FP), R8
+	LSL $2, R8, R8
+loop13:
+	PRFM 0(R13), PLDL2KEEP
+	ADD R8, R13, R13
 	SUB $1, R14, R14
 	CMP $1, R14
-	BGE loop6
-skip5:
-	ADD R0, R9, R10
-	LSL $2, R8, R11
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	MOVD add+136(FP), R10
-	CBNZ R10, skip8
-	MOVD ldc+24(FP), R10
-	LSL $2, R10, R10
+	BGE loop13
+skip12:
+	MOVD add+136(FP), R8
+	CBNZ R8, skip15
+	MOVD ldc+24(FP), R8
+	LSL $2, R8, R8
 	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
 	FMOVQ F1, 0(R0)
 	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
 	FMOVQ F1, 16(R0)
-	ADD R10, R0, R11
+	ADD R8, R0, R9
 	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
+	FMOVQ F1, 0(R9)
 	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
-	FMOVQ F1, 16(R11)
-	ADD R10, R11, R11
+	FMOVQ F1, 16(R9)
+	ADD R8, R9, R9
 	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
+	FMOVQ F1, 0(R9)
 	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
-	FMOVQ F1, 16(R11)
-	ADD R10, R11, R11
+	FMOVQ F1, 16(R9)
+	ADD R8, R9, R9
 	WORD $0x4f8090e1 // fmul v1.4s, v7.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
+	FMOVQ F1, 0(R9)
 	WORD $0x4f809101 // fmul v1.4s, v8.4s, v0.s[0]
-	FMOVQ F1, 16(R11)
-	ADD R10, R11, R11
+	FMOVQ F1, 16(R9)
+	ADD R8, R9, R9
 	WORD $0x4f809121 // fmul v1.4s, v9.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
+	FMOVQ F1, 0(R9)
 	WORD $0x4f809141 // fmul v1.4s, v10.4s, v0.s[0]
-	FMOVQ F1, 16(R11)
-	ADD R10, R11, R10
+	FMOVQ F1, 16(R9)
+	ADD R8, R9, R8
 	WORD $0x4f809161 // fmul v1.4s, v11.4s, v0.s[0]
-	FMOVQ F1, 0(R10)
+	FMOVQ F1, 0(R8)
 	WORD $0x4f809181 // fmul v1.4s, v12.4s, v0.s[0]
-	FMOVQ F1, 16(R10)
-	B end7
-skip8:
-	MOVD ldc+24(FP), R10
-	LSL $2, R10, R10
+	FMOVQ F1, 16(R8)
+	B end14
+skip15:
+	MOVD ldc+24(FP), R8
+	LSL $2, R8, R8
 	FMOVQ 0(R0), F13
 	WORD $0x4f80102d // fmla v13.4s, v1.4s, v0.s[0]
 	FMOVQ F13, 0(R0)
 	FMOVQ 16(R0), F1
 	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
 	FMOVQ F1, 16(R0)
-	ADD R10, R0, R11
-	FMOVQ 0(R11), F1
+	ADD R8, R0, R9
+	FMOVQ 0(R9), F1
 	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
-	FMOVQ 16(R11), F1
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
 	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
-	FMOVQ F1, 16(R11)
-	ADD R10, R11, R11
-	FMOVQ 0(R11), F1
+	FMOVQ F1, 16(R9)
+	ADD R8, R9, R9
+	FMOVQ 0(R9), F1
 	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
-	FMOVQ 16(R11), F1
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
 	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
-	FMOVQ F1, 16(R11)
-	ADD R10, R11, R11
-	FMOVQ 0(R11), F1
+	FMOVQ F1, 16(R9)
+	ADD R8, R9, R9
+	FMOVQ 0(R9), F1
 	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
-	FMOVQ 16(R11), F1
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
 	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
-	FMOVQ F1, 16(R11)
-	ADD R10, R11, R11
-	FMOVQ 0(R11), F1
+	FMOVQ F1, 16(R9)
+	ADD R8, R9, R9
+	FMOVQ 0(R9), F1
 	WORD $0x4f801121 // fmla v1.4s, v9.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
-	FMOVQ 16(R11), F1
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
 	WORD $0x4f801141 // fmla v1.4s, v10.4s, v0.s[0]
-	FMOVQ F1, 16(R11)
-	ADD R10, R11, R10
-	FMOVQ 0(R10), F1
+	FMOVQ F1, 16(R9)
+	ADD R8, R9, R8
+	FMOVQ 0(R8), F1
 	WORD $0x4f801161 // fmla v1.4s, v11.4s, v0.s[0]
-	FMOVQ F1, 0(R10)
-	FMOVQ 16(R10), F1
+	FMOVQ F1, 0(R8)
+	FMOVQ 16(R8), F1
 	WORD $0x4f801181 // fmla v1.4s, v12.4s, v0.s[0]
-	FMOVQ F1, 16(R10)
-end7:
-	MOVD $24, R10
-	MUL R10, R8, R10
-	ADD R10, R0, R0
-	MOVD $6, R10
-	MUL R10, R2, R10
-	ADD R10, R1, R1
+	FMOVQ F1, 16(R8)
+end14:
+	MOVD $24, R8
+	MUL R8, R7, R8
+	ADD R8, R0, R0
+	MOVD $6, R8
+	MUL R8, R2, R8
+	ADD R8, R1, R1
 	SUB $6, R3, R3
 	CMP $6, R3
 	BGE loop4
 skip3:
 	CMP $5, R3
-	BLT skip9
+	BLT skip16
 	MOVD $3, R4
 	MUL R4, R2, R4
-	MOVD lead+144(FP), R5
-	MOVD ldb+96(FP), R6
-	LSL $2, R6, R6
-	MOVD step+64(FP), R7
-	LSL $2, R7, R7
-	MOVD ldc+24(FP), R8
-	MOVD $96, R9
-	MUL R9, R8, R9
+	MOVD ldb+96(FP), R5
+	LSL $2, R5, R5
+	MOVD lead+144(FP), R6
+	MOVD ldc+24(FP), R7
+	MOVD $96, R8
+	MUL R8, R7, R8
 	FMOVS alpha+128(FP), F0
-loop10:
+loop17:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
@@ -12612,145 +16078,151 @@ loop10:
 	WORD $0x6f00e408 // movi v8.2d, #0
 	WORD $0x6f00e409 // movi v9.2d, #0
 	WORD $0x6f00e40a // movi v10.2d, #0
-	MOVD R1, R10
-	ADD R10, R4, R11
-	ADD R1, R5, R12
-	MOVD b_base+72(FP), R13
-	MOVD depth+112(FP), R14
-	CMP $1, R14
-	BLT skip11
-	MOVD stride+152(FP), R15
-loop12:
-	FLDPQ 0(R13), (F11, F12)
-	PRFM 0(R12), PLDL2KEEP
-	FMOVS 0(R10), F13
+	MOVD R1, R9
+	ADD R9, R4, R10
+	MOVD b_base+72(FP), R11
+	MOVD depth+112(FP), R12
+	ADD R9, R6, R13
+	ADD R0, R8, R14
+	MOVD $5, R15
+	CMP $16, R7
+	BGE skip18
+	MOVD $0, R15
+skip18:
+	CMP $1, R12
+	BLT skip19
+	MOVD stride+152(FP), R16
+	MOVD step+64(FP), R19
+	LSL $2, R19, R19
+loop20:
+	FLDPQ 0(R11), (F11, F12)
+	FMOVS 0(R9), F13
 	WORD $0x4f8d1161 // fmla v1.4s, v11.4s, v13.s[0]
 	WORD $0x4f8d1182 // fmla v2.4s, v12.4s, v13.s[0]
-	ADD R2, R10, R16
-	FMOVS 0(R16), F13
+	ADD R2, R9, R20
+	FMOVS 0(R20), F13
 	WORD $0x4f8d1163 // fmla v3.4s, v11.4s, v13.s[0]
 	WORD $0x4f8d1184 // fmla v4.4s, v12.4s, v13.s[0]
-	ADD R2<<1, R10, R16
-	FMOVS 0(R16), F13
+	ADD R2<<1, R9, R20
+	FMOVS 0(R20), F13
 	WORD $0x4f8d1165 // fmla v5.4s, v11.4s, v13.s[0]
 	WORD $0x4f8d1186 // fmla v6.4s, v12.4s, v13.s[0]
-	FMOVS 0(R11), F13
+	FMOVS 0(R10), F13
 	WORD $0x4f8d1167 // fmla v7.4s, v11.4s, v13.s[0]
 	WORD $0x4f8d1188 // fmla v8.4s, v12.4s, v13.s[0]
-	ADD R2, R11, R16
-	FMOVS 0(R16), F13
+	ADD R2, R10, R20
+	FMOVS 0(R20), F13
 	WORD $0x4f8d1169 // fmla v9.4s, v11.4s, v13.s[0]
 	WORD $0x4f8d118a // fmla v10.4s, v12.4s, v13.s[0]
-	ADD R7, R10, R10
-	ADD R7, R11, R11
-	ADD R6, R13, R13
-	ADD R15, R12, R12
-	SUB $1, R14, R14
-	CMP $1, R14
-	BGE loop12
-skip11:
-	ADD R0, R9, R10
-	LSL $2, R8, R11
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	MOVD add+136(FP), R10
-	CBNZ R10, skip14
-	MOVD ldc+24(FP), R10
-	LSL $2, R10, R10
+	ADD R5, R11, R11
+	PRFM 0(R13), PLDL2KEEP
+	ADD R16, R13, R13
+	ADD R19, R9, R9
+	ADD R19, R10, R10
+	SUB $1, R12, R12
+	CMP $1, R12
+	BGE loop20
+skip19:
+	CMP $1, R15
+	BLT skip21
+	MOVD ldc+24(FP), R9
+	LSL $2, R9, R9
+loop22:
+	PRFM 0(R14), PLDL2KEEP
+	ADD R9, R14, R14
+	SUB $1, R15, R15
+	CMP $1, R15
+	BGE loop22
+skip21:
+	MOVD add+136(FP), R9
+	CBNZ R9, skip24
+	MOVD ldc+24(FP), R9
+	LSL $2, R9, R9
 	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
 	FMOVQ F1, 0(R0)
 	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
 	FMOVQ F1, 16(R0)
-	ADD R10, R0, R11
+	ADD R9, R0, R10
 	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
-	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
-	FMOVQ F1, 16(R11)
-	ADD R10, R11, R11
-	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
-	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
-	FMOVQ F1, 16(R11)
-	ADD R10, R11, R11
-	WORD $0x4f8090e1 // fmul v1.4s, v7.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
-	WORD $0x4f809101 // fmul v1.4s, v8.4s, v0.s[0]
-	FMOVQ F1, 16(R11)
-	ADD R10, R11, R10
-	WORD $0x4f809121 // fmul v1.4s, v9.4s, v0.s[0]
 	FMOVQ F1, 0(R10)
-	WORD $0x4f809141 // fmul v1.4s, v10.4s, v0.s[0]
+	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
 	FMOVQ F1, 16(R10)
-	B end13
-skip14:
-	MOVD ldc+24(FP), R10
-	LSL $2, R10, R10
+	ADD R9, R10, R10
+	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 0(R10)
+	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
+	FMOVQ F1, 16(R10)
+	ADD R9, R10, R10
+	WORD $0x4f8090e1 // fmul v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 0(R10)
+	WORD $0x4f809101 // fmul v1.4s, v8.4s, v0.s[0]
+	FMOVQ F1, 16(R10)
+	ADD R9, R10, R9
+	WORD $0x4f809121 // fmul v1.4s, v9.4s, v0.s[0]
+	FMOVQ F1, 0(R9)
+	WORD $0x4f809141 // fmul v1.4s, v10.4s, v0.s[0]
+	FMOVQ F1, 16(R9)
+	B end23
+skip24:
+	MOVD ldc+24(FP), R9
+	LSL $2, R9, R9
 	FMOVQ 0(R0), F11
 	WORD $0x4f80102b // fmla v11.4s, v1.4s, v0.s[0]
 	FMOVQ F11, 0(R0)
 	FMOVQ 16(R0), F1
 	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
 	FMOVQ F1, 16(R0)
-	ADD R10, R0, R11
-	FMOVQ 0(R11), F1
-	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
-	FMOVQ 16(R11), F1
-	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
-	FMOVQ F1, 16(R11)
-	ADD R10, R11, R11
-	FMOVQ 0(R11), F1
-	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
-	FMOVQ 16(R11), F1
-	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
-	FMOVQ F1, 16(R11)
-	ADD R10, R11, R11
-	FMOVQ 0(R11), F1
-	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
-	FMOVQ 16(R11), F1
-	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
-	FMOVQ F1, 16(R11)
-	ADD R10, R11, R10
+	ADD R9, R0, R10
 	FMOVQ 0(R10), F1
-	WORD $0x4f801121 // fmla v1.4s, v9.4s, v0.s[0]
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
 	FMOVQ F1, 0(R10)
 	FMOVQ 16(R10), F1
-	WORD $0x4f801141 // fmla v1.4s, v10.4s, v0.s[0]
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
 	FMOVQ F1, 16(R10)
-end13:
-	MOVD $20, R10
-	MUL R10, R8, R10
-	ADD R10, R0, R0
-	MOVD $5, R10
-	MUL R10, R2, R10
-	ADD R10, R1, R1
+	ADD R9, R10, R10
+	FMOVQ 0(R10), F1
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 0(R10)
+	FMOVQ 16(R10), F1
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
+	FMOVQ F1, 16(R10)
+	ADD R9, R10, R10
+	FMOVQ 0(R10), F1
+	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 0(R10)
+	FMOVQ 16(R10), F1
+	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
+	FMOVQ F1, 16(R10)
+	ADD R9, R10, R9
+	FMOVQ 0(R9), F1
+	WORD $0x4f801121 // fmla v1.4s, v9.4s, v0.s[0]
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
+	WORD $0x4f801141 // fmla v1.4s, v10.4s, v0.s[0]
+	FMOVQ F1, 16(R9)
+end23:
+	MOVD $20, R9
+	MUL R9, R7, R9
+	ADD R9, R0, R0
+	MOVD $5, R9
+	MUL R9, R2, R9
+	ADD R9, R1, R1
 	SUB $5, R3, R3
 	CMP $5, R3
-	BGE loop10
-skip9:
+	BGE loop17
+skip16:
 	CMP $4, R3
-	BLT skip15
+	BLT skip25
 	MOVD $3, R4
 	MUL R4, R2, R4
-	MOVD lead+144(FP), R5
-	MOVD ldb+96(FP), R6
-	LSL $2, R6, R6
-	MOVD step+64(FP), R7
-	LSL $2, R7, R7
-	MOVD ldc+24(FP), R8
-	MOVD $96, R9
-	MUL R9, R8, R9
+	MOVD ldb+96(FP), R5
+	LSL $2, R5, R5
+	MOVD lead+144(FP), R6
+	MOVD ldc+24(FP), R7
+	MOVD $96, R8
+	MUL R8, R7, R8
 	FMOVS alpha+128(FP), F0
-loop16:
+loop26:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
@@ -12759,127 +16231,135 @@ loop16:
 	WORD $0x6f00e406 // movi v6.2d, #0
 	WORD $0x6f00e407 // movi v7.2d, #0
 	WORD $0x6f00e408 // movi v8.2d, #0
-	MOVD R1, R10
-	ADD R10, R4, R11
-	ADD R1, R5, R12
-	MOVD b_base+72(FP), R13
-	MOVD depth+112(FP), R14
-	CMP $1, R14
-	BLT skip17
-	MOVD stride+152(FP), R15
-loop18:
-	FLDPQ 0(R13), (F9, F10)
-	PRFM 0(R12), PLDL2KEEP
-	FMOVS 0(R10), F11
+	MOVD R1, R9
+	ADD R9, R4, R10
+	MOVD b_base+72(FP), R11
+	MOVD depth+112(FP), R12
+	ADD R9, R6, R13
+	ADD R0, R8, R14
+	MOVD $4, R15
+	CMP $16, R7
+	BGE skip27
+	MOVD $0, R15
+skip27:
+	CMP $1, R12
+	BLT skip28
+	MOVD stride+152(FP), R16
+	MOVD step+64(FP), R19
+	LSL $2, R19, R19
+loop29:
+	FLDPQ 0(R11), (F9, F10)
+	FMOVS 0(R9), F11
 	WORD $0x4f8b1121 // fmla v1.4s, v9.4s, v11.s[0]
 	WORD $0x4f8b1142 // fmla v2.4s, v10.4s, v11.s[0]
-	ADD R2, R10, R16
-	FMOVS 0(R16), F11
+	ADD R2, R9, R20
+	FMOVS 0(R20), F11
 	WORD $0x4f8b1123 // fmla v3.4s, v9.4s, v11.s[0]
 	WORD $0x4f8b1144 // fmla v4.4s, v10.4s, v11.s[0]
-	ADD R2<<1, R10, R16
-	FMOVS 0(R16), F11
+	ADD R2<<1, R9, R20
+	FMOVS 0(R20), F11
 	WORD $0x4f8b1125 // fmla v5.4s, v9.4s, v11.s[0]
 	WORD $0x4f8b1146 // fmla v6.4s, v10.4s, v11.s[0]
-	FMOVS 0(R11), F11
+	FMOVS 0(R10), F11
 	WORD $0x4f8b1127 // fmla v7.4s, v9.4s, v11.s[0]
 	WORD $0x4f8b1148 // fmla v8.4s, v10.4s, v11.s[0]
-	ADD R7, R10, R10
-	ADD R7, R11, R11
-	ADD R6, R13, R13
-	ADD R15, R12, R12
-	SUB $1, R14, R14
-	CMP $1, R14
-	BGE loop18
-skip17:
-	ADD R0, R9, R10
-	LSL $2, R8, R11
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	MOVD add+136(FP), R10
-	CBNZ R10, skip20
-	MOVD ldc+24(FP), R10
-	LSL $2, R10, R10
+	ADD R5, R11, R11
+	PRFM 0(R13), PLDL2KEEP
+	ADD R16, R13, R13
+	ADD R19, R9, R9
+	ADD R19, R10, R10
+	SUB $1, R12, R12
+	CMP $1, R12
+	BGE loop29
+skip28:
+	CMP $1, R15
+	BLT skip30
+	MOVD ldc+24(FP), R9
+	LSL $2, R9, R9
+loop31:
+	PRFM 0(R14), PLDL2KEEP
+	ADD R9, R14, R14
+	SUB $1, R15, R15
+	CMP $1, R15
+	BGE loop31
+skip30:
+	MOVD add+136(FP), R9
+	CBNZ R9, skip33
+	MOVD ldc+24(FP), R9
+	LSL $2, R9, R9
 	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
 	FMOVQ F1, 0(R0)
 	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
 	FMOVQ F1, 16(R0)
-	ADD R10, R0, R11
+	ADD R9, R0, R10
 	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
-	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
-	FMOVQ F1, 16(R11)
-	ADD R10, R11, R11
-	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
-	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
-	FMOVQ F1, 16(R11)
-	ADD R10, R11, R10
-	WORD $0x4f8090e1 // fmul v1.4s, v7.4s, v0.s[0]
 	FMOVQ F1, 0(R10)
-	WORD $0x4f809101 // fmul v1.4s, v8.4s, v0.s[0]
+	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
 	FMOVQ F1, 16(R10)
-	B end19
-skip20:
-	MOVD ldc+24(FP), R10
-	LSL $2, R10, R10
+	ADD R9, R10, R10
+	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 0(R10)
+	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
+	FMOVQ F1, 16(R10)
+	ADD R9, R10, R9
+	WORD $0x4f8090e1 // fmul v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 0(R9)
+	WORD $0x4f809101 // fmul v1.4s, v8.4s, v0.s[0]
+	FMOVQ F1, 16(R9)
+	B end32
+skip33:
+	MOVD ldc+24(FP), R9
+	LSL $2, R9, R9
 	FMOVQ 0(R0), F9
 	WORD $0x4f801029 // fmla v9.4s, v1.4s, v0.s[0]
 	FMOVQ F9, 0(R0)
 	FMOVQ 16(R0), F1
 	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
 	FMOVQ F1, 16(R0)
-	ADD R10, R0, R11
-	FMOVQ 0(R11), F1
-	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
-	FMOVQ 16(R11), F1
-	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
-	FMOVQ F1, 16(R11)
-	ADD R10, R11, R11
-	FMOVQ 0(R11), F1
-	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
-	FMOVQ 16(R11), F1
-	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
-	FMOVQ F1, 16(R11)
-	ADD R10, R11, R10
+	ADD R9, R0, R10
 	FMOVQ 0(R10), F1
-	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
 	FMOVQ F1, 0(R10)
 	FMOVQ 16(R10), F1
-	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
 	FMOVQ F1, 16(R10)
-end19:
-	LSL $4, R8, R10
-	ADD R10, R0, R0
-	LSL $2, R2, R10
-	ADD R10, R1, R1
+	ADD R9, R10, R10
+	FMOVQ 0(R10), F1
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 0(R10)
+	FMOVQ 16(R10), F1
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
+	FMOVQ F1, 16(R10)
+	ADD R9, R10, R9
+	FMOVQ 0(R9), F1
+	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
+	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
+	FMOVQ F1, 16(R9)
+end32:
+	LSL $4, R7, R9
+	ADD R9, R0, R0
+	LSL $2, R2, R9
+	ADD R9, R1, R1
 	SUB $4, R3, R3
 	CMP $4, R3
-	BGE loop16
-skip15:
+	BGE loop26
+skip25:
 	CMP $3, R3
-	BLT skip21
-	MOVD lead+144(FP), R4
-	MOVD ldb+96(FP), R5
-	LSL $2, R5, R5
-	MOVD step+64(FP), R6
-	LSL $2, R6, R6
-	MOVD ldc+24(FP), R7
-	MOVD $96, R8
-	MUL R8, R7, R8
-	LSL $2, R7, R9
+	BLT skip34
+	MOVD ldb+96(FP), R4
+	LSL $2, R4, R4
+	MOVD lead+144(FP), R5
+	MOVD ldc+24(FP), R6
+	MOVD $96, R7
+	MUL R7, R6, R7
+	MOVD $3, R8
 	FMOVS alpha+128(FP), F0
-	MOVD add+136(FP), R10
-	MOVD $12, R11
-	MUL R11, R7, R7
-loop22:
+	MOVD add+136(FP), R9
+	MOVD $12, R10
+	MUL R10, R6, R10
+loop35:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
@@ -12887,40 +16367,53 @@ loop22:
 	WORD $0x6f00e405 // movi v5.2d, #0
 	WORD $0x6f00e406 // movi v6.2d, #0
 	MOVD R1, R11
-	ADD R1, R4, R12
-	MOVD b_base+72(FP), R13
-	MOVD depth+112(FP), R14
-	CMP $1, R14
-	BLT skip23
-	MOVD stride+152(FP), R15
-loop24:
-	FLDPQ 0(R13), (F7, F8)
-	PRFM 0(R12), PLDL2KEEP
+	MOVD b_base+72(FP), R12
+	MOVD depth+112(FP), R13
+	ADD R11, R5, R14
+	ADD R0, R7, R15
+	MOVD R8, R16
+	CMP $16, R6
+	BGE skip36
+	MOVD $0, R16
+skip36:
+	CMP $1, R13
+	BLT skip37
+	MOVD stride+152(FP), R19
+	MOVD step+64(FP), R20
+	LSL $2, R20, R20
+loop38:
+	FLDPQ 0(R12), (F7, F8)
 	FMOVS 0(R11), F9
 	WORD $0x4f8910e1 // fmla v1.4s, v7.4s, v9.s[0]
 	WORD $0x4f891102 // fmla v2.4s, v8.4s, v9.s[0]
-	ADD R2, R11, R16
-	FMOVS 0(R16), F9
+	ADD R2, R11, R21
+	FMOVS 0(R21), F9
 	WORD $0x4f8910e3 // fmla v3.4s, v7.4s, v9.s[0]
 	WORD $0x4f891104 // fmla v4.4s, v8.4s, v9.s[0]
-	ADD R2<<1, R11, R16
-	FMOVS 0(R16), F9
+	ADD R2<<1, R11, R21
+	FMOVS 0(R21), F9
 	WORD $0x4f8910e5 // fmla v5.4s, v7.4s, v9.s[0]
 	WORD $0x4f891106 // fmla v6.4s, v8.4s, v9.s[0]
-	ADD R6, R11, R11
-	ADD R5, R13, R13
-	ADD R15, R12, R12
-	SUB $1, R14, R14
-	CMP $1, R14
-	BGE loop24
-skip23:
-	ADD R0, R8, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R9, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R9, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	CBNZ R10, skip26
+	ADD R4, R12, R12
+	PRFM 0(R14), PLDL2KEEP
+	ADD R19, R14, R14
+	ADD R20, R11, R11
+	SUB $1, R13, R13
+	CMP $1, R13
+	BGE loop38
+skip37:
+	CMP $1, R16
+	BLT skip39
+	MOVD ldc+24(FP), R11
+	LSL $2, R11, R11
+loop40:
+	PRFM 0(R15), PLDL2KEEP
+	ADD R11, R15, R15
+	SUB $1, R16, R16
+	CMP $1, R16
+	BGE loop40
+skip39:
+	CBNZ R9, skip42
 	MOVD ldc+24(FP), R11
 	LSL $2, R11, R11
 	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
@@ -12937,8 +16430,8 @@ skip23:
 	FMOVQ F1, 0(R11)
 	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
 	FMOVQ F1, 16(R11)
-	B end25
-skip26:
+	B end41
+skip42:
 	MOVD ldc+24(FP), R11
 	LSL $2, R11, R11
 	FMOVQ 0(R0), F7
@@ -12961,63 +16454,75 @@ skip26:
 	FMOVQ 16(R11), F1
 	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
 	FMOVQ F1, 16(R11)
-end25:
-	ADD R7, R0, R0
-	MOVD $3, R11
-	MUL R11, R2, R11
+end41:
+	ADD R10, R0, R0
+	MUL R8, R2, R11
 	ADD R11, R1, R1
 	SUB $3, R3, R3
 	CMP $3, R3
-	BGE loop22
-skip21:
+	BGE loop35
+skip34:
 	CMP $2, R3
-	BLT skip27
-	MOVD lead+144(FP), R4
-	MOVD ldb+96(FP), R5
-	LSL $2, R5, R5
-	MOVD step+64(FP), R6
-	LSL $2, R6, R6
-	MOVD ldc+24(FP), R7
-	MOVD $96, R8
-	MUL R8, R7, R8
-	LSL $2, R7, R9
+	BLT skip43
+	MOVD ldb+96(FP), R4
+	LSL $2, R4, R4
+	MOVD lead+144(FP), R5
+	MOVD ldc+24(FP), R6
+	MOVD $96, R7
+	MUL R7, R6, R7
+	MOVD $2, R8
 	FMOVS alpha+128(FP), F0
-	MOVD add+136(FP), R10
-	LSL $3, R7, R7
-loop28:
+	MOVD add+136(FP), R9
+	LSL $3, R6, R10
+loop44:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
 	WORD $0x6f00e404 // movi v4.2d, #0
 	MOVD R1, R11
-	ADD R1, R4, R12
-	MOVD b_base+72(FP), R13
-	MOVD depth+112(FP), R14
-	CMP $1, R14
-	BLT skip29
-	MOVD stride+152(FP), R15
-loop30:
-	FLDPQ 0(R13), (F5, F6)
-	PRFM 0(R12), PLDL2KEEP
+	MOVD b_base+72(FP), R12
+	MOVD depth+112(FP), R13
+	ADD R11, R5, R14
+	ADD R0, R7, R15
+	MOVD R8, R16
+	CMP $16, R6
+	BGE skip45
+	MOVD $0, R16
+skip45:
+	CMP $1, R13
+	BLT skip46
+	MOVD stride+152(FP), R19
+	MOVD step+64(FP), R20
+	LSL $2, R20, R20
+loop47:
+	FLDPQ 0(R12), (F5, F6)
 	FMOVS 0(R11), F7
 	WORD $0x4f8710a1 // fmla v1.4s, v5.4s, v7.s[0]
 	WORD $0x4f8710c2 // fmla v2.4s, v6.4s, v7.s[0]
-	ADD R2, R11, R16
-	FMOVS 0(R16), F7
+	ADD R2, R11, R21
+	FMOVS 0(R21), F7
 	WORD $0x4f8710a3 // fmla v3.4s, v5.4s, v7.s[0]
 	WORD $0x4f8710c4 // fmla v4.4s, v6.4s, v7.s[0]
-	ADD R6, R11, R11
-	ADD R5, R13, R13
-	ADD R15, R12, R12
-	SUB $1, R14, R14
-	CMP $1, R14
-	BGE loop30
-skip29:
-	ADD R0, R8, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R9, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	CBNZ R10, skip32
+	ADD R4, R12, R12
+	PRFM 0(R14), PLDL2KEEP
+	ADD R19, R14, R14
+	ADD R20, R11, R11
+	SUB $1, R13, R13
+	CMP $1, R13
+	BGE loop47
+skip46:
+	CMP $1, R16
+	BLT skip48
+	MOVD ldc+24(FP), R11
+	LSL $2, R11, R11
+loop49:
+	PRFM 0(R15), PLDL2KEEP
+	ADD R11, R15, R15
+	SUB $1, R16, R16
+	CMP $1, R16
+	BGE loop49
+skip48:
+	CBNZ R9, skip51
 	MOVD ldc+24(FP), R11
 	LSL $2, R11, R11
 	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
@@ -13029,8 +16534,8 @@ skip29:
 	FMOVQ F1, 0(R11)
 	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
 	FMOVQ F1, 16(R11)
-	B end31
-skip32:
+	B end50
+skip51:
 	MOVD ldc+24(FP), R11
 	LSL $2, R11, R11
 	FMOVQ 0(R0), F5
@@ -13046,73 +16551,89 @@ skip32:
 	FMOVQ 16(R11), F1
 	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
 	FMOVQ F1, 16(R11)
-end31:
-	ADD R7, R0, R0
+end50:
+	ADD R10, R0, R0
 	LSL $1, R2, R11
 	ADD R11, R1, R1
 	SUB $2, R3, R3
 	CMP $2, R3
-	BGE loop28
-skip27:
+	BGE loop44
+skip43:
 	CMP $1, R3
-	BLT skip33
-	MOVD lead+144(FP), R4
-	MOVD ldb+96(FP), R5
-	LSL $2, R5, R5
-	MOVD step+64(FP), R6
-	LSL $2, R6, R6
-	MOVD ldc+24(FP), R7
-	MOVD $96, R8
-	MUL R8, R7, R8
+	BLT skip52
+	MOVD ldb+96(FP), R4
+	LSL $2, R4, R4
+	MOVD lead+144(FP), R5
+	MOVD ldc+24(FP), R6
+	MOVD $96, R7
+	MUL R7, R6, R7
+	MOVD $1, R8
 	FMOVS alpha+128(FP), F0
 	MOVD add+136(FP), R9
-	LSL $2, R7, R7
+	LSL $2, R6, R10
 	LSL $0, R2, R2
-loop34:
+loop53:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
-	MOVD R1, R10
-	ADD R1, R4, R11
+	MOVD R1, R11
 	MOVD b_base+72(FP), R12
 	MOVD depth+112(FP), R13
+	ADD R11, R5, R14
+	ADD R0, R7, R15
+	MOVD R8, R16
+	CMP $16, R6
+	BGE skip54
+	MOVD $0, R16
+skip54:
 	CMP $1, R13
-	BLT skip35
-	MOVD stride+152(FP), R14
-loop36:
+	BLT skip55
+	MOVD stride+152(FP), R19
+	MOVD step+64(FP), R20
+	LSL $2, R20, R20
+loop56:
 	FLDPQ 0(R12), (F3, F4)
-	PRFM 0(R11), PLDL2KEEP
-	FMOVS 0(R10), F5
+	FMOVS 0(R11), F5
 	WORD $0x4f851061 // fmla v1.4s, v3.4s, v5.s[0]
 	WORD $0x4f851082 // fmla v2.4s, v4.4s, v5.s[0]
-	ADD R6, R10, R10
-	ADD R5, R12, R12
-	ADD R14, R11, R11
+	ADD R4, R12, R12
+	PRFM 0(R14), PLDL2KEEP
+	ADD R19, R14, R14
+	ADD R20, R11, R11
 	SUB $1, R13, R13
 	CMP $1, R13
-	BGE loop36
-skip35:
-	ADD R0, R8, R10
-	PRFM 0(R10), PLDL2KEEP
-	CBNZ R9, skip38
+	BGE loop56
+skip55:
+	CMP $1, R16
+	BLT skip57
+	MOVD ldc+24(FP), R11
+	LSL $2, R11, R11
+loop58:
+	PRFM 0(R15), PLDL2KEEP
+	ADD R11, R15, R15
+	SUB $1, R16, R16
+	CMP $1, R16
+	BGE loop58
+skip57:
+	CBNZ R9, skip60
 	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
 	FMOVQ F1, 0(R0)
 	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
 	FMOVQ F1, 16(R0)
-	B end37
-skip38:
+	B end59
+skip60:
 	FMOVQ 0(R0), F3
 	WORD $0x4f801023 // fmla v3.4s, v1.4s, v0.s[0]
 	FMOVQ F3, 0(R0)
 	FMOVQ 16(R0), F1
 	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
 	FMOVQ F1, 16(R0)
-end37:
-	ADD R7, R0, R0
+end59:
+	ADD R10, R0, R0
 	ADD R2, R1, R1
 	SUB $1, R3, R3
 	CMP $1, R3
-	BGE loop34
-skip33:
+	BGE loop53
+skip52:
 	B end1
 skip2:
 	SUB $4, R0, R0
@@ -13122,18 +16643,14 @@ skip2:
 	LSL $2, R3, R3
 	MOVD rows+104(FP), R4
 	CMP $6, R4
-	BLT skip39
+	BLT skip61
 	MOVD $3, R5
 	MUL R5, R3, R5
-	MOVD lead+144(FP), R6
-	MOVD ldb+96(FP), R7
-	LSL $2, R7, R7
-	MOVD step+64(FP), R8
-	LSL $2, R8, R8
-	MOVD ldc+24(FP), R9
-	MOVD $96, R10
+	MOVD ldb+96(FP), R6
+	LSL $2, R6, R6
+	MOVD lead+144(FP), R7
 	FMOVS alpha+128(FP), F0
-loop40:
+loop62:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
@@ -13146,221 +16663,455 @@ loop40:
 	WORD $0x6f00e40a // movi v10.2d, #0
 	WORD $0x6f00e40b // movi v11.2d, #0
 	WORD $0x6f00e40c // movi v12.2d, #0
-	MOVD R2, R11
-	ADD R11, R5, R12
-	ADD R2, R6, R13
-	MOVD b_base+72(FP), R14
-	MOVD depth+112(FP), R15
+	MOVD R2, R8
+	ADD R8, R5, R9
+	MOVD b_base+72(FP), R10
+	MOVD depth+112(FP), R11
+	ADD R8, R7, R12
+	MOVD ldc+24(FP), R13
+	MOVD $96, R14
+	MUL R14, R13, R13
+	ADD R1, R13, R13
+	MOVD $6, R14
+	MOVD ldc+24(FP), R15
+	CMP $16, R15
+	BGE skip63
+	MOVD $0, R14
+skip63:
+	MOVD step+64(FP), R15
 	CMP $1, R15
-	BLT skip41
-	MOVD stride+152(FP), R16
-loop42:
-	FMOVQ 0(R14), F13
+	BNE skip64
+	CMP $8, R11
+	BLT skip65
+	MOVD stride+152(FP), R15
+loop66:
+	FMOVQ 0(R10), F13
 	CMP $4, R0
-	BLT cut806
-	FMOVQ 16(R14), F14
-back806:
-	PRFM 0(R13), PLDL2KEEP
-	FMOVS 0(R11), F15
+	BLT cut1108
+	FMOVQ 16(R10), F14
+back1108:
+	FMOVS 0(R8), F15
 	WORD $0x4f8f11a1 // fmla v1.4s, v13.4s, v15.s[0]
 	WORD $0x4f8f11c2 // fmla v2.4s, v14.4s, v15.s[0]
-	ADD R3, R11, R19
-	FMOVS 0(R19), F15
+	ADD R3, R8, R16
+	FMOVS 0(R16), F15
 	WORD $0x4f8f11a3 // fmla v3.4s, v13.4s, v15.s[0]
 	WORD $0x4f8f11c4 // fmla v4.4s, v14.4s, v15.s[0]
-	ADD R3<<1, R11, R19
+	ADD R3<<1, R8, R19
 	FMOVS 0(R19), F15
 	WORD $0x4f8f11a5 // fmla v5.4s, v13.4s, v15.s[0]
 	WORD $0x4f8f11c6 // fmla v6.4s, v14.4s, v15.s[0]
-	FMOVS 0(R12), F15
+	FMOVS 0(R9), F15
 	WORD $0x4f8f11a7 // fmla v7.4s, v13.4s, v15.s[0]
 	WORD $0x4f8f11c8 // fmla v8.4s, v14.4s, v15.s[0]
-	ADD R3, R12, R19
+	ADD R3, R9, R20
+	FMOVS 0(R20), F15
+	WORD $0x4f8f11a9 // fmla v9.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11ca // fmla v10.4s, v14.4s, v15.s[0]
+	ADD R3<<1, R9, R21
+	FMOVS 0(R21), F15
+	WORD $0x4f8f11ab // fmla v11.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11cc // fmla v12.4s, v14.4s, v15.s[0]
+	ADD R6, R10, R10
+	FMOVQ 0(R10), F13
+	CMP $4, R0
+	BLT cut1139
+	FMOVQ 16(R10), F14
+back1139:
+	FMOVS 4(R8), F15
+	WORD $0x4f8f11a1 // fmla v1.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c2 // fmla v2.4s, v14.4s, v15.s[0]
+	FMOVS 4(R16), F15
+	WORD $0x4f8f11a3 // fmla v3.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c4 // fmla v4.4s, v14.4s, v15.s[0]
+	FMOVS 4(R19), F15
+	WORD $0x4f8f11a5 // fmla v5.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c6 // fmla v6.4s, v14.4s, v15.s[0]
+	FMOVS 4(R9), F15
+	WORD $0x4f8f11a7 // fmla v7.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c8 // fmla v8.4s, v14.4s, v15.s[0]
+	FMOVS 4(R20), F15
+	WORD $0x4f8f11a9 // fmla v9.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11ca // fmla v10.4s, v14.4s, v15.s[0]
+	FMOVS 4(R21), F15
+	WORD $0x4f8f11ab // fmla v11.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11cc // fmla v12.4s, v14.4s, v15.s[0]
+	ADD R6, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	FMOVQ 0(R10), F13
+	CMP $4, R0
+	BLT cut1169
+	FMOVQ 16(R10), F14
+back1169:
+	FMOVS 8(R8), F15
+	WORD $0x4f8f11a1 // fmla v1.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c2 // fmla v2.4s, v14.4s, v15.s[0]
+	FMOVS 8(R16), F15
+	WORD $0x4f8f11a3 // fmla v3.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c4 // fmla v4.4s, v14.4s, v15.s[0]
+	FMOVS 8(R19), F15
+	WORD $0x4f8f11a5 // fmla v5.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c6 // fmla v6.4s, v14.4s, v15.s[0]
+	FMOVS 8(R9), F15
+	WORD $0x4f8f11a7 // fmla v7.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c8 // fmla v8.4s, v14.4s, v15.s[0]
+	FMOVS 8(R20), F15
+	WORD $0x4f8f11a9 // fmla v9.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11ca // fmla v10.4s, v14.4s, v15.s[0]
+	FMOVS 8(R21), F15
+	WORD $0x4f8f11ab // fmla v11.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11cc // fmla v12.4s, v14.4s, v15.s[0]
+	ADD R6, R10, R10
+	FMOVQ 0(R10), F13
+	CMP $4, R0
+	BLT cut1196
+	FMOVQ 16(R10), F14
+back1196:
+	FMOVS 12(R8), F15
+	WORD $0x4f8f11a1 // fmla v1.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c2 // fmla v2.4s, v14.4s, v15.s[0]
+	FMOVS 12(R16), F15
+	WORD $0x4f8f11a3 // fmla v3.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c4 // fmla v4.4s, v14.4s, v15.s[0]
+	FMOVS 12(R19), F15
+	WORD $0x4f8f11a5 // fmla v5.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c6 // fmla v6.4s, v14.4s, v15.s[0]
+	FMOVS 12(R9), F15
+	WORD $0x4f8f11a7 // fmla v7.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c8 // fmla v8.4s, v14.4s, v15.s[0]
+	FMOVS 12(R20), F15
+	WORD $0x4f8f11a9 // fmla v9.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11ca // fmla v10.4s, v14.4s, v15.s[0]
+	FMOVS 12(R21), F15
+	WORD $0x4f8f11ab // fmla v11.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11cc // fmla v12.4s, v14.4s, v15.s[0]
+	ADD R6, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	FMOVQ 0(R10), F13
+	CMP $4, R0
+	BLT cut1226
+	FMOVQ 16(R10), F14
+back1226:
+	FMOVS 16(R8), F15
+	WORD $0x4f8f11a1 // fmla v1.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c2 // fmla v2.4s, v14.4s, v15.s[0]
+	FMOVS 16(R16), F15
+	WORD $0x4f8f11a3 // fmla v3.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c4 // fmla v4.4s, v14.4s, v15.s[0]
+	FMOVS 16(R19), F15
+	WORD $0x4f8f11a5 // fmla v5.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c6 // fmla v6.4s, v14.4s, v15.s[0]
+	FMOVS 16(R9), F15
+	WORD $0x4f8f11a7 // fmla v7.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c8 // fmla v8.4s, v14.4s, v15.s[0]
+	FMOVS 16(R20), F15
+	WORD $0x4f8f11a9 // fmla v9.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11ca // fmla v10.4s, v14.4s, v15.s[0]
+	FMOVS 16(R21), F15
+	WORD $0x4f8f11ab // fmla v11.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11cc // fmla v12.4s, v14.4s, v15.s[0]
+	ADD R6, R10, R10
+	FMOVQ 0(R10), F13
+	CMP $4, R0
+	BLT cut1253
+	FMOVQ 16(R10), F14
+back1253:
+	FMOVS 20(R8), F15
+	WORD $0x4f8f11a1 // fmla v1.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c2 // fmla v2.4s, v14.4s, v15.s[0]
+	FMOVS 20(R16), F15
+	WORD $0x4f8f11a3 // fmla v3.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c4 // fmla v4.4s, v14.4s, v15.s[0]
+	FMOVS 20(R19), F15
+	WORD $0x4f8f11a5 // fmla v5.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c6 // fmla v6.4s, v14.4s, v15.s[0]
+	FMOVS 20(R9), F15
+	WORD $0x4f8f11a7 // fmla v7.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c8 // fmla v8.4s, v14.4s, v15.s[0]
+	FMOVS 20(R20), F15
+	WORD $0x4f8f11a9 // fmla v9.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11ca // fmla v10.4s, v14.4s, v15.s[0]
+	FMOVS 20(R21), F15
+	WORD $0x4f8f11ab // fmla v11.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11cc // fmla v12.4s, v14.4s, v15.s[0]
+	ADD R6, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	FMOVQ 0(R10), F13
+	CMP $4, R0
+	BLT cut1283
+	FMOVQ 16(R10), F14
+back1283:
+	FMOVS 24(R8), F15
+	WORD $0x4f8f11a1 // fmla v1.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c2 // fmla v2.4s, v14.4s, v15.s[0]
+	FMOVS 24(R16), F15
+	WORD $0x4f8f11a3 // fmla v3.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c4 // fmla v4.4s, v14.4s, v15.s[0]
+	FMOVS 24(R19), F15
+	WORD $0x4f8f11a5 // fmla v5.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c6 // fmla v6.4s, v14.4s, v15.s[0]
+	FMOVS 24(R9), F15
+	WORD $0x4f8f11a7 // fmla v7.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c8 // fmla v8.4s, v14.4s, v15.s[0]
+	FMOVS 24(R20), F15
+	WORD $0x4f8f11a9 // fmla v9.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11ca // fmla v10.4s, v14.4s, v15.s[0]
+	FMOVS 24(R21), F15
+	WORD $0x4f8f11ab // fmla v11.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11cc // fmla v12.4s, v14.4s, v15.s[0]
+	ADD R6, R10, R10
+	FMOVQ 0(R10), F13
+	CMP $4, R0
+	BLT cut1310
+	FMOVQ 16(R10), F14
+back1310:
+	FMOVS 28(R8), F15
+	WORD $0x4f8f11a1 // fmla v1.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c2 // fmla v2.4s, v14.4s, v15.s[0]
+	FMOVS 28(R16), F15
+	WORD $0x4f8f11a3 // fmla v3.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c4 // fmla v4.4s, v14.4s, v15.s[0]
+	FMOVS 28(R19), F15
+	WORD $0x4f8f11a5 // fmla v5.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c6 // fmla v6.4s, v14.4s, v15.s[0]
+	FMOVS 28(R9), F15
+	WORD $0x4f8f11a7 // fmla v7.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c8 // fmla v8.4s, v14.4s, v15.s[0]
+	FMOVS 28(R20), F15
+	WORD $0x4f8f11a9 // fmla v9.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11ca // fmla v10.4s, v14.4s, v15.s[0]
+	FMOVS 28(R21), F15
+	WORD $0x4f8f11ab // fmla v11.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11cc // fmla v12.4s, v14.4s, v15.s[0]
+	ADD R6, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	CMP $1, R14
+	BLT skip67
+	PRFM 0(R13), PLDL2KEEP
+	MOVD ldc+24(FP), R16
+	LSL $2, R16, R16
+	ADD R16, R13, R13
+	SUB $1, R14, R14
+skip67:
+	ADD $32, R8, R8
+	ADD $32, R9, R9
+	SUB $8, R11, R11
+	CMP $8, R11
+	BGE loop66
+skip65:
+skip64:
+	CMP $1, R11
+	BLT skip68
+	MOVD stride+152(FP), R15
+	MOVD step+64(FP), R16
+	LSL $2, R16, R16
+loop69:
+	FMOVQ 0(R10), F13
+	CMP $4, R0
+	BLT cut1355
+	FMOVQ 16(R10), F14
+back1355:
+	FMOVS 0(R8), F15
+	WORD $0x4f8f11a1 // fmla v1.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c2 // fmla v2.4s, v14.4s, v15.s[0]
+	ADD R3, R8, R19
+	FMOVS 0(R19), F15
+	WORD $0x4f8f11a3 // fmla v3.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c4 // fmla v4.4s, v14.4s, v15.s[0]
+	ADD R3<<1, R8, R19
+	FMOVS 0(R19), F15
+	WORD $0x4f8f11a5 // fmla v5.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c6 // fmla v6.4s, v14.4s, v15.s[0]
+	FMOVS 0(R9), F15
+	WORD $0x4f8f11a7 // fmla v7.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c8 // fmla v8.4s, v14.4s, v15.s[0]
+	ADD R3, R9, R19
 	FMOVS 0(R19), F15
 	WORD $0x4f8f11a9 // fmla v9.4s, v13.4s, v15.s[0]
 	WORD $0x4f8f11ca // fmla v10.4s, v14.4s, v15.s[0]
-	ADD R3<<1, R12, R19
+	ADD R3<<1, R9, R19
 	FMOVS 0(R19), F15
 	WORD $0x4f8f11ab // fmla v11.4s, v13.4s, v15.s[0]
 	WORD $0x4f8f11cc // fmla v12.4s, v14.4s, v15.s[0]
-	ADD R8, R11, R11
-	ADD R8, R12, R12
-	ADD R7, R14, R14
-	ADD R16, R13, R13
-	SUB $1, R15, R15
-	CMP $1, R15
-	BGE loop42
-skip41:
-	MUL R10, R9, R11
-	ADD R1, R11, R11
-	LSL $2, R9, R12
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	MOVD add+136(FP), R11
-	CBNZ R11, skip44
-	MOVD ldc+24(FP), R11
-	LSL $2, R11, R11
+	ADD R6, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	ADD R16, R8, R8
+	ADD R16, R9, R9
+	SUB $1, R11, R11
+	CMP $1, R11
+	BGE loop69
+skip68:
+	CMP $1, R14
+	BLT skip70
+	MOVD ldc+24(FP), R8
+	LSL $2, R8, R8
+loop71:
+	PRFM 0(R13), PLDL2KEEP
+	ADD R8, R13, R13
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop71
+skip70:
+	MOVD add+136(FP), R8
+	CBNZ R8, skip73
+	MOVD ldc+24(FP), R8
+	LSL $2, R8, R8
 	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
 	FMOVQ F1, 0(R1)
 	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut872
+	BLT cut1414
 	FMOVQ F1, 16(R1)
-back872:
-	ADD R11, R1, R12
+back1414:
+	ADD R8, R1, R9
 	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
-	FMOVQ F1, 0(R12)
+	FMOVQ F1, 0(R9)
 	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut877
-	FMOVQ F1, 16(R12)
-back877:
-	ADD R11, R12, R12
+	BLT cut1419
+	FMOVQ F1, 16(R9)
+back1419:
+	ADD R8, R9, R9
 	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
-	FMOVQ F1, 0(R12)
+	FMOVQ F1, 0(R9)
 	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut882
-	FMOVQ F1, 16(R12)
-back882:
-	ADD R11, R12, R12
+	BLT cut1424
+	FMOVQ F1, 16(R9)
+back1424:
+	ADD R8, R9, R9
 	WORD $0x4f8090e1 // fmul v1.4s, v7.4s, v0.s[0]
-	FMOVQ F1, 0(R12)
+	FMOVQ F1, 0(R9)
 	WORD $0x4f809101 // fmul v1.4s, v8.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut887
-	FMOVQ F1, 16(R12)
-back887:
-	ADD R11, R12, R12
+	BLT cut1429
+	FMOVQ F1, 16(R9)
+back1429:
+	ADD R8, R9, R9
 	WORD $0x4f809121 // fmul v1.4s, v9.4s, v0.s[0]
-	FMOVQ F1, 0(R12)
+	FMOVQ F1, 0(R9)
 	WORD $0x4f809141 // fmul v1.4s, v10.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut892
-	FMOVQ F1, 16(R12)
-back892:
-	ADD R11, R12, R11
+	BLT cut1434
+	FMOVQ F1, 16(R9)
+back1434:
+	ADD R8, R9, R8
 	WORD $0x4f809161 // fmul v1.4s, v11.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
+	FMOVQ F1, 0(R8)
 	WORD $0x4f809181 // fmul v1.4s, v12.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut897
-	FMOVQ F1, 16(R11)
-back897:
-	B end43
-skip44:
-	MOVD ldc+24(FP), R11
-	LSL $2, R11, R11
+	BLT cut1439
+	FMOVQ F1, 16(R8)
+back1439:
+	B end72
+skip73:
+	MOVD ldc+24(FP), R8
+	LSL $2, R8, R8
 	FMOVQ 0(R1), F13
 	WORD $0x4f80102d // fmla v13.4s, v1.4s, v0.s[0]
 	FMOVQ F13, 0(R1)
 	CMP $4, R0
-	BLT cut907
+	BLT cut1449
 	FMOVQ 16(R1), F1
-back907:
+back1449:
 	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut909
+	BLT cut1451
 	FMOVQ F1, 16(R1)
-back909:
-	ADD R11, R1, R12
-	FMOVQ 0(R12), F1
+back1451:
+	ADD R8, R1, R9
+	FMOVQ 0(R9), F1
 	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
-	FMOVQ F1, 0(R12)
+	FMOVQ F1, 0(R9)
 	CMP $4, R0
-	BLT cut914
-	FMOVQ 16(R12), F1
-back914:
+	BLT cut1456
+	FMOVQ 16(R9), F1
+back1456:
 	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut916
-	FMOVQ F1, 16(R12)
-back916:
-	ADD R11, R12, R12
-	FMOVQ 0(R12), F1
+	BLT cut1458
+	FMOVQ F1, 16(R9)
+back1458:
+	ADD R8, R9, R9
+	FMOVQ 0(R9), F1
 	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
-	FMOVQ F1, 0(R12)
+	FMOVQ F1, 0(R9)
 	CMP $4, R0
-	BLT cut921
-	FMOVQ 16(R12), F1
-back921:
+	BLT cut1463
+	FMOVQ 16(R9), F1
+back1463:
 	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut923
-	FMOVQ F1, 16(R12)
-back923:
-	ADD R11, R12, R12
-	FMOVQ 0(R12), F1
+	BLT cut1465
+	FMOVQ F1, 16(R9)
+back1465:
+	ADD R8, R9, R9
+	FMOVQ 0(R9), F1
 	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
-	FMOVQ F1, 0(R12)
+	FMOVQ F1, 0(R9)
 	CMP $4, R0
-	BLT cut928
-	FMOVQ 16(R12), F1
-back928:
+	BLT cut1470
+	FMOVQ 16(R9), F1
+back1470:
 	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut930
-	FMOVQ F1, 16(R12)
-back930:
-	ADD R11, R12, R12
-	FMOVQ 0(R12), F1
+	BLT cut1472
+	FMOVQ F1, 16(R9)
+back1472:
+	ADD R8, R9, R9
+	FMOVQ 0(R9), F1
 	WORD $0x4f801121 // fmla v1.4s, v9.4s, v0.s[0]
-	FMOVQ F1, 0(R12)
+	FMOVQ F1, 0(R9)
 	CMP $4, R0
-	BLT cut935
-	FMOVQ 16(R12), F1
-back935:
+	BLT cut1477
+	FMOVQ 16(R9), F1
+back1477:
 	WORD $0x4f801141 // fmla v1.4s, v10.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut937
-	FMOVQ F1, 16(R12)
-back937:
-	ADD R11, R12, R11
-	FMOVQ 0(R11), F1
+	BLT cut1479
+	FMOVQ F1, 16(R9)
+back1479:
+	ADD R8, R9, R8
+	FMOVQ 0(R8), F1
 	WORD $0x4f801161 // fmla v1.4s, v11.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
+	FMOVQ F1, 0(R8)
 	CMP $4, R0
-	BLT cut942
-	FMOVQ 16(R11), F1
-back942:
+	BLT cut1484
+	FMOVQ 16(R8), F1
+back1484:
 	WORD $0x4f801181 // fmla v1.4s, v12.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut944
-	FMOVQ F1, 16(R11)
-back944:
-end43:
-	MOVD $24, R11
-	MUL R11, R9, R11
-	ADD R11, R1, R1
-	MOVD $6, R11
-	MUL R11, R3, R11
-	ADD R11, R2, R2
+	BLT cut1486
+	FMOVQ F1, 16(R8)
+back1486:
+end72:
+	MOVD ldc+24(FP), R8
+	MOVD $24, R9
+	MUL R9, R8, R8
+	ADD R8, R1, R1
+	MOVD $6, R8
+	MUL R8, R3, R8
+	ADD R8, R2, R2
 	SUB $6, R4, R4
 	CMP $6, R4
-	BGE loop40
-skip39:
+	BGE loop62
+skip61:
 	CMP $5, R4
-	BLT skip45
+	BLT skip74
 	MOVD $3, R5
 	MUL R5, R3, R5
-	MOVD lead+144(FP), R6
-	MOVD ldb+96(FP), R7
-	LSL $2, R7, R7
-	MOVD step+64(FP), R8
-	LSL $2, R8, R8
-	MOVD ldc+24(FP), R9
-	MOVD $96, R10
+	MOVD ldb+96(FP), R6
+	LSL $2, R6, R6
+	MOVD lead+144(FP), R7
+	MOVD ldc+24(FP), R8
+	MOVD $96, R9
 	FMOVS alpha+128(FP), F0
-loop46:
+loop75:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
@@ -13371,194 +17122,200 @@ loop46:
 	WORD $0x6f00e408 // movi v8.2d, #0
 	WORD $0x6f00e409 // movi v9.2d, #0
 	WORD $0x6f00e40a // movi v10.2d, #0
-	MOVD R2, R11
-	ADD R11, R5, R12
-	ADD R2, R6, R13
-	MOVD b_base+72(FP), R14
-	MOVD depth+112(FP), R15
-	CMP $1, R15
-	BLT skip47
-	MOVD stride+152(FP), R16
-loop48:
-	FMOVQ 0(R14), F11
+	MOVD R2, R10
+	ADD R10, R5, R11
+	MOVD b_base+72(FP), R12
+	MOVD depth+112(FP), R13
+	ADD R10, R7, R14
+	MUL R9, R8, R15
+	ADD R1, R15, R15
+	MOVD $5, R16
+	CMP $16, R8
+	BGE skip76
+	MOVD $0, R16
+skip76:
+	CMP $1, R13
+	BLT skip77
+	MOVD stride+152(FP), R19
+	MOVD step+64(FP), R20
+	LSL $2, R20, R20
+loop78:
+	FMOVQ 0(R12), F11
 	CMP $4, R0
-	BLT cut986
-	FMOVQ 16(R14), F12
-back986:
-	PRFM 0(R13), PLDL2KEEP
-	FMOVS 0(R11), F13
+	BLT cut1537
+	FMOVQ 16(R12), F12
+back1537:
+	FMOVS 0(R10), F13
 	WORD $0x4f8d1161 // fmla v1.4s, v11.4s, v13.s[0]
 	WORD $0x4f8d1182 // fmla v2.4s, v12.4s, v13.s[0]
-	ADD R3, R11, R19
-	FMOVS 0(R19), F13
+	ADD R3, R10, R21
+	FMOVS 0(R21), F13
 	WORD $0x4f8d1163 // fmla v3.4s, v11.4s, v13.s[0]
 	WORD $0x4f8d1184 // fmla v4.4s, v12.4s, v13.s[0]
-	ADD R3<<1, R11, R19
-	FMOVS 0(R19), F13
+	ADD R3<<1, R10, R21
+	FMOVS 0(R21), F13
 	WORD $0x4f8d1165 // fmla v5.4s, v11.4s, v13.s[0]
 	WORD $0x4f8d1186 // fmla v6.4s, v12.4s, v13.s[0]
-	FMOVS 0(R12), F13
+	FMOVS 0(R11), F13
 	WORD $0x4f8d1167 // fmla v7.4s, v11.4s, v13.s[0]
 	WORD $0x4f8d1188 // fmla v8.4s, v12.4s, v13.s[0]
-	ADD R3, R12, R19
-	FMOVS 0(R19), F13
+	ADD R3, R11, R21
+	FMOVS 0(R21), F13
 	WORD $0x4f8d1169 // fmla v9.4s, v11.4s, v13.s[0]
 	WORD $0x4f8d118a // fmla v10.4s, v12.4s, v13.s[0]
-	ADD R8, R11, R11
-	ADD R8, R12, R12
-	ADD R7, R14, R14
-	ADD R16, R13, R13
-	SUB $1, R15, R15
-	CMP $1, R15
-	BGE loop48
-skip47:
-	MUL R10, R9, R11
-	ADD R1, R11, R11
-	LSL $2, R9, R12
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	MOVD add+136(FP), R11
-	CBNZ R11, skip50
-	MOVD ldc+24(FP), R11
-	LSL $2, R11, R11
+	ADD R6, R12, R12
+	PRFM 0(R14), PLDL2KEEP
+	ADD R19, R14, R14
+	ADD R20, R10, R10
+	ADD R20, R11, R11
+	SUB $1, R13, R13
+	CMP $1, R13
+	BGE loop78
+skip77:
+	CMP $1, R16
+	BLT skip79
+	MOVD ldc+24(FP), R10
+	LSL $2, R10, R10
+loop80:
+	PRFM 0(R15), PLDL2KEEP
+	ADD R10, R15, R15
+	SUB $1, R16, R16
+	CMP $1, R16
+	BGE loop80
+skip79:
+	MOVD add+136(FP), R10
+	CBNZ R10, skip82
+	MOVD ldc+24(FP), R10
+	LSL $2, R10, R10
 	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
 	FMOVQ F1, 0(R1)
 	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1045
+	BLT cut1591
 	FMOVQ F1, 16(R1)
-back1045:
-	ADD R11, R1, R12
+back1591:
+	ADD R10, R1, R11
 	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
-	FMOVQ F1, 0(R12)
+	FMOVQ F1, 0(R11)
 	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1050
-	FMOVQ F1, 16(R12)
-back1050:
-	ADD R11, R12, R12
+	BLT cut1596
+	FMOVQ F1, 16(R11)
+back1596:
+	ADD R10, R11, R11
 	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
-	FMOVQ F1, 0(R12)
+	FMOVQ F1, 0(R11)
 	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1055
-	FMOVQ F1, 16(R12)
-back1055:
-	ADD R11, R12, R12
+	BLT cut1601
+	FMOVQ F1, 16(R11)
+back1601:
+	ADD R10, R11, R11
 	WORD $0x4f8090e1 // fmul v1.4s, v7.4s, v0.s[0]
-	FMOVQ F1, 0(R12)
+	FMOVQ F1, 0(R11)
 	WORD $0x4f809101 // fmul v1.4s, v8.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1060
-	FMOVQ F1, 16(R12)
-back1060:
-	ADD R11, R12, R11
+	BLT cut1606
+	FMOVQ F1, 16(R11)
+back1606:
+	ADD R10, R11, R10
 	WORD $0x4f809121 // fmul v1.4s, v9.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
+	FMOVQ F1, 0(R10)
 	WORD $0x4f809141 // fmul v1.4s, v10.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1065
-	FMOVQ F1, 16(R11)
-back1065:
-	B end49
-skip50:
-	MOVD ldc+24(FP), R11
-	LSL $2, R11, R11
+	BLT cut1611
+	FMOVQ F1, 16(R10)
+back1611:
+	B end81
+skip82:
+	MOVD ldc+24(FP), R10
+	LSL $2, R10, R10
 	FMOVQ 0(R1), F11
 	WORD $0x4f80102b // fmla v11.4s, v1.4s, v0.s[0]
 	FMOVQ F11, 0(R1)
 	CMP $4, R0
-	BLT cut1075
+	BLT cut1621
 	FMOVQ 16(R1), F1
-back1075:
+back1621:
 	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1077
+	BLT cut1623
 	FMOVQ F1, 16(R1)
-back1077:
-	ADD R11, R1, R12
-	FMOVQ 0(R12), F1
-	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
-	FMOVQ F1, 0(R12)
-	CMP $4, R0
-	BLT cut1082
-	FMOVQ 16(R12), F1
-back1082:
-	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
-	CMP $4, R0
-	BLT cut1084
-	FMOVQ F1, 16(R12)
-back1084:
-	ADD R11, R12, R12
-	FMOVQ 0(R12), F1
-	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
-	FMOVQ F1, 0(R12)
-	CMP $4, R0
-	BLT cut1089
-	FMOVQ 16(R12), F1
-back1089:
-	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
-	CMP $4, R0
-	BLT cut1091
-	FMOVQ F1, 16(R12)
-back1091:
-	ADD R11, R12, R12
-	FMOVQ 0(R12), F1
-	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
-	FMOVQ F1, 0(R12)
-	CMP $4, R0
-	BLT cut1096
-	FMOVQ 16(R12), F1
-back1096:
-	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
-	CMP $4, R0
-	BLT cut1098
-	FMOVQ F1, 16(R12)
-back1098:
-	ADD R11, R12, R11
+back1623:
+	ADD R10, R1, R11
 	FMOVQ 0(R11), F1
-	WORD $0x4f801121 // fmla v1.4s, v9.4s, v0.s[0]
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
 	FMOVQ F1, 0(R11)
 	CMP $4, R0
-	BLT cut1103
+	BLT cut1628
 	FMOVQ 16(R11), F1
-back1103:
+back1628:
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1630
+	FMOVQ F1, 16(R11)
+back1630:
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	CMP $4, R0
+	BLT cut1635
+	FMOVQ 16(R11), F1
+back1635:
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1637
+	FMOVQ F1, 16(R11)
+back1637:
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	CMP $4, R0
+	BLT cut1642
+	FMOVQ 16(R11), F1
+back1642:
+	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1644
+	FMOVQ F1, 16(R11)
+back1644:
+	ADD R10, R11, R10
+	FMOVQ 0(R10), F1
+	WORD $0x4f801121 // fmla v1.4s, v9.4s, v0.s[0]
+	FMOVQ F1, 0(R10)
+	CMP $4, R0
+	BLT cut1649
+	FMOVQ 16(R10), F1
+back1649:
 	WORD $0x4f801141 // fmla v1.4s, v10.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1105
-	FMOVQ F1, 16(R11)
-back1105:
-end49:
-	MOVD $20, R11
-	MUL R11, R9, R11
-	ADD R11, R1, R1
-	MOVD $5, R11
-	MUL R11, R3, R11
-	ADD R11, R2, R2
+	BLT cut1651
+	FMOVQ F1, 16(R10)
+back1651:
+end81:
+	MOVD $20, R10
+	MUL R10, R8, R10
+	ADD R10, R1, R1
+	MOVD $5, R10
+	MUL R10, R3, R10
+	ADD R10, R2, R2
 	SUB $5, R4, R4
 	CMP $5, R4
-	BGE loop46
-skip45:
+	BGE loop75
+skip74:
 	CMP $4, R4
-	BLT skip51
+	BLT skip83
 	MOVD $3, R5
 	MUL R5, R3, R5
-	MOVD lead+144(FP), R6
-	MOVD ldb+96(FP), R7
-	LSL $2, R7, R7
-	MOVD step+64(FP), R8
-	LSL $2, R8, R8
-	MOVD ldc+24(FP), R9
-	MOVD $96, R10
+	MOVD ldb+96(FP), R6
+	LSL $2, R6, R6
+	MOVD lead+144(FP), R7
+	MOVD ldc+24(FP), R8
+	MOVD $96, R9
 	FMOVS alpha+128(FP), F0
-loop52:
+loop84:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
@@ -13567,1117 +17324,1246 @@ loop52:
 	WORD $0x6f00e406 // movi v6.2d, #0
 	WORD $0x6f00e407 // movi v7.2d, #0
 	WORD $0x6f00e408 // movi v8.2d, #0
-	MOVD R2, R11
-	ADD R11, R5, R12
-	ADD R2, R6, R13
-	MOVD b_base+72(FP), R14
-	MOVD depth+112(FP), R15
-	CMP $1, R15
-	BLT skip53
-	MOVD stride+152(FP), R16
-loop54:
-	FMOVQ 0(R14), F9
+	MOVD R2, R10
+	ADD R10, R5, R11
+	MOVD b_base+72(FP), R12
+	MOVD depth+112(FP), R13
+	ADD R10, R7, R14
+	MUL R9, R8, R15
+	ADD R1, R15, R15
+	MOVD $4, R16
+	CMP $16, R8
+	BGE skip85
+	MOVD $0, R16
+skip85:
+	CMP $1, R13
+	BLT skip86
+	MOVD stride+152(FP), R19
+	MOVD step+64(FP), R20
+	LSL $2, R20, R20
+loop87:
+	FMOVQ 0(R12), F9
 	CMP $4, R0
-	BLT cut1145
-	FMOVQ 16(R14), F10
-back1145:
-	PRFM 0(R13), PLDL2KEEP
-	FMOVS 0(R11), F11
+	BLT cut1700
+	FMOVQ 16(R12), F10
+back1700:
+	FMOVS 0(R10), F11
 	WORD $0x4f8b1121 // fmla v1.4s, v9.4s, v11.s[0]
 	WORD $0x4f8b1142 // fmla v2.4s, v10.4s, v11.s[0]
-	ADD R3, R11, R19
-	FMOVS 0(R19), F11
+	ADD R3, R10, R21
+	FMOVS 0(R21), F11
 	WORD $0x4f8b1123 // fmla v3.4s, v9.4s, v11.s[0]
 	WORD $0x4f8b1144 // fmla v4.4s, v10.4s, v11.s[0]
-	ADD R3<<1, R11, R19
-	FMOVS 0(R19), F11
+	ADD R3<<1, R10, R21
+	FMOVS 0(R21), F11
 	WORD $0x4f8b1125 // fmla v5.4s, v9.4s, v11.s[0]
 	WORD $0x4f8b1146 // fmla v6.4s, v10.4s, v11.s[0]
-	FMOVS 0(R12), F11
+	FMOVS 0(R11), F11
 	WORD $0x4f8b1127 // fmla v7.4s, v9.4s, v11.s[0]
 	WORD $0x4f8b1148 // fmla v8.4s, v10.4s, v11.s[0]
-	ADD R8, R11, R11
-	ADD R8, R12, R12
-	ADD R7, R14, R14
-	ADD R16, R13, R13
-	SUB $1, R15, R15
-	CMP $1, R15
-	BGE loop54
-skip53:
-	MUL R10, R9, R11
-	ADD R1, R11, R11
-	LSL $2, R9, R12
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	MOVD add+136(FP), R11
-	CBNZ R11, skip56
-	MOVD ldc+24(FP), R11
-	LSL $2, R11, R11
+	ADD R6, R12, R12
+	PRFM 0(R14), PLDL2KEEP
+	ADD R19, R14, R14
+	ADD R20, R10, R10
+	ADD R20, R11, R11
+	SUB $1, R13, R13
+	CMP $1, R13
+	BGE loop87
+skip86:
+	CMP $1, R16
+	BLT skip88
+	MOVD ldc+24(FP), R10
+	LSL $2, R10, R10
+loop89:
+	PRFM 0(R15), PLDL2KEEP
+	ADD R10, R15, R15
+	SUB $1, R16, R16
+	CMP $1, R16
+	BGE loop89
+skip88:
+	MOVD add+136(FP), R10
+	CBNZ R10, skip91
+	MOVD ldc+24(FP), R10
+	LSL $2, R10, R10
 	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
 	FMOVQ F1, 0(R1)
 	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1197
+	BLT cut1749
 	FMOVQ F1, 16(R1)
-back1197:
-	ADD R11, R1, R12
+back1749:
+	ADD R10, R1, R11
 	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
-	FMOVQ F1, 0(R12)
+	FMOVQ F1, 0(R11)
 	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1202
-	FMOVQ F1, 16(R12)
-back1202:
-	ADD R11, R12, R12
+	BLT cut1754
+	FMOVQ F1, 16(R11)
+back1754:
+	ADD R10, R11, R11
 	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
-	FMOVQ F1, 0(R12)
+	FMOVQ F1, 0(R11)
 	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1207
-	FMOVQ F1, 16(R12)
-back1207:
-	ADD R11, R12, R11
+	BLT cut1759
+	FMOVQ F1, 16(R11)
+back1759:
+	ADD R10, R11, R10
 	WORD $0x4f8090e1 // fmul v1.4s, v7.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
+	FMOVQ F1, 0(R10)
 	WORD $0x4f809101 // fmul v1.4s, v8.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1212
-	FMOVQ F1, 16(R11)
-back1212:
-	B end55
-skip56:
-	MOVD ldc+24(FP), R11
-	LSL $2, R11, R11
+	BLT cut1764
+	FMOVQ F1, 16(R10)
+back1764:
+	B end90
+skip91:
+	MOVD ldc+24(FP), R10
+	LSL $2, R10, R10
 	FMOVQ 0(R1), F9
 	WORD $0x4f801029 // fmla v9.4s, v1.4s, v0.s[0]
 	FMOVQ F9, 0(R1)
 	CMP $4, R0
-	BLT cut1222
+	BLT cut1774
 	FMOVQ 16(R1), F1
-back1222:
+back1774:
 	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1224
+	BLT cut1776
 	FMOVQ F1, 16(R1)
-back1224:
-	ADD R11, R1, R12
-	FMOVQ 0(R12), F1
-	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
-	FMOVQ F1, 0(R12)
-	CMP $4, R0
-	BLT cut1229
-	FMOVQ 16(R12), F1
-back1229:
-	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
-	CMP $4, R0
-	BLT cut1231
-	FMOVQ F1, 16(R12)
-back1231:
-	ADD R11, R12, R12
-	FMOVQ 0(R12), F1
-	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
-	FMOVQ F1, 0(R12)
-	CMP $4, R0
-	BLT cut1236
-	FMOVQ 16(R12), F1
-back1236:
-	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
-	CMP $4, R0
-	BLT cut1238
-	FMOVQ F1, 16(R12)
-back1238:
-	ADD R11, R12, R11
+back1776:
+	ADD R10, R1, R11
 	FMOVQ 0(R11), F1
-	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
 	FMOVQ F1, 0(R11)
 	CMP $4, R0
-	BLT cut1243
+	BLT cut1781
 	FMOVQ 16(R11), F1
-back1243:
+back1781:
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1783
+	FMOVQ F1, 16(R11)
+back1783:
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	CMP $4, R0
+	BLT cut1788
+	FMOVQ 16(R11), F1
+back1788:
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1790
+	FMOVQ F1, 16(R11)
+back1790:
+	ADD R10, R11, R10
+	FMOVQ 0(R10), F1
+	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 0(R10)
+	CMP $4, R0
+	BLT cut1795
+	FMOVQ 16(R10), F1
+back1795:
 	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1245
-	FMOVQ F1, 16(R11)
-back1245:
-end55:
-	LSL $4, R9, R11
-	ADD R11, R1, R1
-	LSL $2, R3, R11
-	ADD R11, R2, R2
+	BLT cut1797
+	FMOVQ F1, 16(R10)
+back1797:
+end90:
+	LSL $4, R8, R10
+	ADD R10, R1, R1
+	LSL $2, R3, R10
+	ADD R10, R2, R2
 	SUB $4, R4, R4
 	CMP $4, R4
-	BGE loop52
-skip51:
+	BGE loop84
+skip83:
 	CMP $3, R4
-	BLT skip57
-	MOVD lead+144(FP), R5
-	MOVD ldb+96(FP), R6
-	LSL $2, R6, R6
-	MOVD step+64(FP), R7
-	LSL $2, R7, R7
-	MOVD ldc+24(FP), R8
-	MOVD $96, R9
-	MUL R9, R8, R9
-	LSL $2, R8, R10
+	BLT skip92
+	MOVD ldb+96(FP), R5
+	LSL $2, R5, R5
+	MOVD lead+144(FP), R6
+	MOVD ldc+24(FP), R7
+	MOVD $96, R8
+	MUL R8, R7, R8
+	MOVD $3, R9
 	FMOVS alpha+128(FP), F0
-	MOVD add+136(FP), R11
-	MOVD $12, R12
-loop58:
+	MOVD add+136(FP), R10
+	MOVD $12, R11
+loop93:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
 	WORD $0x6f00e404 // movi v4.2d, #0
 	WORD $0x6f00e405 // movi v5.2d, #0
 	WORD $0x6f00e406 // movi v6.2d, #0
-	MOVD R2, R13
-	ADD R2, R5, R14
-	MOVD b_base+72(FP), R15
-	MOVD depth+112(FP), R16
-	CMP $1, R16
-	BLT skip59
-	MOVD stride+152(FP), R19
-loop60:
-	FMOVQ 0(R15), F7
+	MOVD R2, R12
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	ADD R12, R6, R15
+	ADD R1, R8, R16
+	MOVD R9, R19
+	CMP $16, R7
+	BGE skip94
+	MOVD $0, R19
+skip94:
+	CMP $1, R14
+	BLT skip95
+	MOVD stride+152(FP), R20
+	MOVD step+64(FP), R21
+	LSL $2, R21, R21
+loop96:
+	FMOVQ 0(R13), F7
 	CMP $4, R0
-	BLT cut1277
-	FMOVQ 16(R15), F8
-back1277:
-	PRFM 0(R14), PLDL2KEEP
-	FMOVS 0(R13), F9
+	BLT cut1838
+	FMOVQ 16(R13), F8
+back1838:
+	FMOVS 0(R12), F9
 	WORD $0x4f8910e1 // fmla v1.4s, v7.4s, v9.s[0]
 	WORD $0x4f891102 // fmla v2.4s, v8.4s, v9.s[0]
-	ADD R3, R13, R20
-	FMOVS 0(R20), F9
+	ADD R3, R12, R22
+	FMOVS 0(R22), F9
 	WORD $0x4f8910e3 // fmla v3.4s, v7.4s, v9.s[0]
 	WORD $0x4f891104 // fmla v4.4s, v8.4s, v9.s[0]
-	ADD R3<<1, R13, R20
-	FMOVS 0(R20), F9
+	ADD R3<<1, R12, R22
+	FMOVS 0(R22), F9
 	WORD $0x4f8910e5 // fmla v5.4s, v7.4s, v9.s[0]
 	WORD $0x4f891106 // fmla v6.4s, v8.4s, v9.s[0]
-	ADD R7, R13, R13
-	ADD R6, R15, R15
-	ADD R19, R14, R14
-	SUB $1, R16, R16
-	CMP $1, R16
-	BGE loop60
-skip59:
-	ADD R1, R9, R13
-	PRFM 0(R13), PLDL2KEEP
-	ADD R10, R13, R13
-	PRFM 0(R13), PLDL2KEEP
-	ADD R10, R13, R13
-	PRFM 0(R13), PLDL2KEEP
-	CBNZ R11, skip62
-	MOVD ldc+24(FP), R13
-	LSL $2, R13, R13
-	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
-	FMOVQ F1, 0(R1)
-	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
-	CMP $4, R0
-	BLT cut1322
-	FMOVQ F1, 16(R1)
-back1322:
-	ADD R13, R1, R14
-	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
-	FMOVQ F1, 0(R14)
-	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
-	CMP $4, R0
-	BLT cut1327
-	FMOVQ F1, 16(R14)
-back1327:
-	ADD R13, R14, R13
-	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
-	FMOVQ F1, 0(R13)
-	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
-	CMP $4, R0
-	BLT cut1332
-	FMOVQ F1, 16(R13)
-back1332:
-	B end61
-skip62:
-	MOVD ldc+24(FP), R13
-	LSL $2, R13, R13
-	FMOVQ 0(R1), F7
-	WORD $0x4f801027 // fmla v7.4s, v1.4s, v0.s[0]
-	FMOVQ F7, 0(R1)
-	CMP $4, R0
-	BLT cut1342
-	FMOVQ 16(R1), F1
-back1342:
-	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
-	CMP $4, R0
-	BLT cut1344
-	FMOVQ F1, 16(R1)
-back1344:
-	ADD R13, R1, R14
-	FMOVQ 0(R14), F1
-	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
-	FMOVQ F1, 0(R14)
-	CMP $4, R0
-	BLT cut1349
-	FMOVQ 16(R14), F1
-back1349:
-	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
-	CMP $4, R0
-	BLT cut1351
-	FMOVQ F1, 16(R14)
-back1351:
-	ADD R13, R14, R13
-	FMOVQ 0(R13), F1
-	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
-	FMOVQ F1, 0(R13)
-	CMP $4, R0
-	BLT cut1356
-	FMOVQ 16(R13), F1
-back1356:
-	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
-	CMP $4, R0
-	BLT cut1358
-	FMOVQ F1, 16(R13)
-back1358:
-end61:
-	MUL R12, R8, R13
-	ADD R13, R1, R1
-	MOVD $3, R13
-	MUL R13, R3, R13
-	ADD R13, R2, R2
-	SUB $3, R4, R4
-	CMP $3, R4
-	BGE loop58
-skip57:
-	CMP $2, R4
-	BLT skip63
-	MOVD lead+144(FP), R5
-	MOVD ldb+96(FP), R6
-	LSL $2, R6, R6
-	MOVD step+64(FP), R7
-	LSL $2, R7, R7
-	MOVD ldc+24(FP), R8
-	MOVD $96, R9
-	MUL R9, R8, R9
-	LSL $2, R8, R10
-	FMOVS alpha+128(FP), F0
-	MOVD add+136(FP), R11
-	LSL $3, R8, R8
-loop64:
-	WORD $0x6f00e401 // movi v1.2d, #0
-	WORD $0x6f00e402 // movi v2.2d, #0
-	WORD $0x6f00e403 // movi v3.2d, #0
-	WORD $0x6f00e404 // movi v4.2d, #0
-	MOVD R2, R12
-	ADD R2, R5, R13
-	MOVD b_base+72(FP), R14
-	MOVD depth+112(FP), R15
-	CMP $1, R15
-	BLT skip65
-	MOVD stride+152(FP), R16
-loop66:
-	FMOVQ 0(R14), F5
-	CMP $4, R0
-	BLT cut1390
-	FMOVQ 16(R14), F6
-back1390:
-	PRFM 0(R13), PLDL2KEEP
-	FMOVS 0(R12), F7
-	WORD $0x4f8710a1 // fmla v1.4s, v5.4s, v7.s[0]
-	WORD $0x4f8710c2 // fmla v2.4s, v6.4s, v7.s[0]
-	ADD R3, R12, R19
-	FMOVS 0(R19), F7
-	WORD $0x4f8710a3 // fmla v3.4s, v5.4s, v7.s[0]
-	WORD $0x4f8710c4 // fmla v4.4s, v6.4s, v7.s[0]
-	ADD R7, R12, R12
-	ADD R6, R14, R14
-	ADD R16, R13, R13
-	SUB $1, R15, R15
-	CMP $1, R15
-	BGE loop66
-skip65:
-	ADD R1, R9, R12
-	PRFM 0(R12), PLDL2KEEP
-	ADD R10, R12, R12
-	PRFM 0(R12), PLDL2KEEP
-	CBNZ R11, skip68
+	ADD R5, R13, R13
+	PRFM 0(R15), PLDL2KEEP
+	ADD R20, R15, R15
+	ADD R21, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop96
+skip95:
+	CMP $1, R19
+	BLT skip97
+	MOVD ldc+24(FP), R12
+	LSL $2, R12, R12
+loop98:
+	PRFM 0(R16), PLDL2KEEP
+	ADD R12, R16, R16
+	SUB $1, R19, R19
+	CMP $1, R19
+	BGE loop98
+skip97:
+	CBNZ R10, skip100
 	MOVD ldc+24(FP), R12
 	LSL $2, R12, R12
 	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
 	FMOVQ F1, 0(R1)
 	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1428
+	BLT cut1882
 	FMOVQ F1, 16(R1)
-back1428:
+back1882:
+	ADD R12, R1, R13
+	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 0(R13)
+	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1887
+	FMOVQ F1, 16(R13)
+back1887:
+	ADD R12, R13, R12
+	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1892
+	FMOVQ F1, 16(R12)
+back1892:
+	B end99
+skip100:
+	MOVD ldc+24(FP), R12
+	LSL $2, R12, R12
+	FMOVQ 0(R1), F7
+	WORD $0x4f801027 // fmla v7.4s, v1.4s, v0.s[0]
+	FMOVQ F7, 0(R1)
+	CMP $4, R0
+	BLT cut1902
+	FMOVQ 16(R1), F1
+back1902:
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1904
+	FMOVQ F1, 16(R1)
+back1904:
+	ADD R12, R1, R13
+	FMOVQ 0(R13), F1
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 0(R13)
+	CMP $4, R0
+	BLT cut1909
+	FMOVQ 16(R13), F1
+back1909:
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1911
+	FMOVQ F1, 16(R13)
+back1911:
+	ADD R12, R13, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	CMP $4, R0
+	BLT cut1916
+	FMOVQ 16(R12), F1
+back1916:
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1918
+	FMOVQ F1, 16(R12)
+back1918:
+end99:
+	MUL R11, R7, R12
+	ADD R12, R1, R1
+	MUL R9, R3, R12
+	ADD R12, R2, R2
+	SUB $3, R4, R4
+	CMP $3, R4
+	BGE loop93
+skip92:
+	CMP $2, R4
+	BLT skip101
+	MOVD ldb+96(FP), R5
+	LSL $2, R5, R5
+	MOVD lead+144(FP), R6
+	MOVD ldc+24(FP), R7
+	MOVD $96, R8
+	MUL R8, R7, R8
+	MOVD $2, R9
+	FMOVS alpha+128(FP), F0
+	MOVD add+136(FP), R10
+	LSL $3, R7, R11
+loop102:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	MOVD R2, R12
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	ADD R12, R6, R15
+	ADD R1, R8, R16
+	MOVD R9, R19
+	CMP $16, R7
+	BGE skip103
+	MOVD $0, R19
+skip103:
+	CMP $1, R14
+	BLT skip104
+	MOVD stride+152(FP), R20
+	MOVD step+64(FP), R21
+	LSL $2, R21, R21
+loop105:
+	FMOVQ 0(R13), F5
+	CMP $4, R0
+	BLT cut1959
+	FMOVQ 16(R13), F6
+back1959:
+	FMOVS 0(R12), F7
+	WORD $0x4f8710a1 // fmla v1.4s, v5.4s, v7.s[0]
+	WORD $0x4f8710c2 // fmla v2.4s, v6.4s, v7.s[0]
+	ADD R3, R12, R22
+	FMOVS 0(R22), F7
+	WORD $0x4f8710a3 // fmla v3.4s, v5.4s, v7.s[0]
+	WORD $0x4f8710c4 // fmla v4.4s, v6.4s, v7.s[0]
+	ADD R5, R13, R13
+	PRFM 0(R15), PLDL2KEEP
+	ADD R20, R15, R15
+	ADD R21, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop105
+skip104:
+	CMP $1, R19
+	BLT skip106
+	MOVD ldc+24(FP), R12
+	LSL $2, R12, R12
+loop107:
+	PRFM 0(R16), PLDL2KEEP
+	ADD R12, R16, R16
+	SUB $1, R19, R19
+	CMP $1, R19
+	BGE loop107
+skip106:
+	CBNZ R10, skip109
+	MOVD ldc+24(FP), R12
+	LSL $2, R12, R12
+	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
+	FMOVQ F1, 0(R1)
+	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1998
+	FMOVQ F1, 16(R1)
+back1998:
 	ADD R12, R1, R12
 	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
 	FMOVQ F1, 0(R12)
 	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1433
+	BLT cut2003
 	FMOVQ F1, 16(R12)
-back1433:
-	B end67
-skip68:
+back2003:
+	B end108
+skip109:
 	MOVD ldc+24(FP), R12
 	LSL $2, R12, R12
 	FMOVQ 0(R1), F5
 	WORD $0x4f801025 // fmla v5.4s, v1.4s, v0.s[0]
 	FMOVQ F5, 0(R1)
 	CMP $4, R0
-	BLT cut1443
+	BLT cut2013
 	FMOVQ 16(R1), F1
-back1443:
+back2013:
 	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1445
+	BLT cut2015
 	FMOVQ F1, 16(R1)
-back1445:
+back2015:
 	ADD R12, R1, R12
 	FMOVQ 0(R12), F1
 	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
 	FMOVQ F1, 0(R12)
 	CMP $4, R0
-	BLT cut1450
+	BLT cut2020
 	FMOVQ 16(R12), F1
-back1450:
+back2020:
 	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1452
+	BLT cut2022
 	FMOVQ F1, 16(R12)
-back1452:
-end67:
-	ADD R8, R1, R1
+back2022:
+end108:
+	ADD R11, R1, R1
 	LSL $1, R3, R12
 	ADD R12, R2, R2
 	SUB $2, R4, R4
 	CMP $2, R4
-	BGE loop64
-skip63:
+	BGE loop102
+skip101:
 	CMP $1, R4
-	BLT skip69
-	MOVD lead+144(FP), R5
-	MOVD ldb+96(FP), R6
-	LSL $2, R6, R6
-	MOVD step+64(FP), R7
-	LSL $2, R7, R7
-	MOVD ldc+24(FP), R8
-	MOVD $96, R9
-	MUL R9, R8, R9
+	BLT skip110
+	MOVD ldb+96(FP), R5
+	LSL $2, R5, R5
+	MOVD lead+144(FP), R6
+	MOVD ldc+24(FP), R7
+	MOVD $96, R8
+	MUL R8, R7, R8
+	MOVD $1, R9
 	FMOVS alpha+128(FP), F0
 	MOVD add+136(FP), R10
-	LSL $2, R8, R8
-	LSL $0, R3, R3
-loop70:
+	LSL $2, R7, R11
+loop111:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
-	MOVD R2, R11
-	ADD R2, R5, R12
+	MOVD R2, R12
 	MOVD b_base+72(FP), R13
 	MOVD depth+112(FP), R14
+	ADD R12, R6, R15
+	ADD R1, R8, R16
+	MOVD R9, R19
+	CMP $16, R7
+	BGE skip112
+	MOVD $0, R19
+skip112:
 	CMP $1, R14
-	BLT skip71
-	MOVD stride+152(FP), R15
-loop72:
+	BLT skip113
+	MOVD stride+152(FP), R20
+	MOVD step+64(FP), R21
+	LSL $2, R21, R21
+loop114:
 	FMOVQ 0(R13), F3
 	CMP $4, R0
-	BLT cut1480
+	BLT cut2059
 	FMOVQ 16(R13), F4
-back1480:
-	PRFM 0(R12), PLDL2KEEP
-	FMOVS 0(R11), F5
+back2059:
+	FMOVS 0(R12), F5
 	WORD $0x4f851061 // fmla v1.4s, v3.4s, v5.s[0]
 	WORD $0x4f851082 // fmla v2.4s, v4.4s, v5.s[0]
-	ADD R7, R11, R11
-	ADD R6, R13, R13
-	ADD R15, R12, R12
+	ADD R5, R13, R13
+	PRFM 0(R15), PLDL2KEEP
+	ADD R20, R15, R15
+	ADD R21, R12, R12
 	SUB $1, R14, R14
 	CMP $1, R14
-	BGE loop72
-skip71:
-	ADD R1, R9, R11
-	PRFM 0(R11), PLDL2KEEP
-	CBNZ R10, skip74
+	BGE loop114
+skip113:
+	CMP $1, R19
+	BLT skip115
+	MOVD ldc+24(FP), R12
+	LSL $2, R12, R12
+loop116:
+	PRFM 0(R16), PLDL2KEEP
+	ADD R12, R16, R16
+	SUB $1, R19, R19
+	CMP $1, R19
+	BGE loop116
+skip115:
+	CBNZ R10, skip118
 	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
 	FMOVQ F1, 0(R1)
 	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1511
+	BLT cut2093
 	FMOVQ F1, 16(R1)
-back1511:
-	B end73
-skip74:
+back2093:
+	B end117
+skip118:
 	FMOVQ 0(R1), F3
 	WORD $0x4f801023 // fmla v3.4s, v1.4s, v0.s[0]
 	FMOVQ F3, 0(R1)
 	CMP $4, R0
-	BLT cut1521
+	BLT cut2103
 	FMOVQ 16(R1), F1
-back1521:
+back2103:
 	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1523
+	BLT cut2105
 	FMOVQ F1, 16(R1)
-back1523:
-end73:
-	ADD R8, R1, R1
-	ADD R3, R2, R2
+back2105:
+end117:
+	ADD R11, R1, R1
+	LSL $0, R3, R12
+	ADD R12, R2, R2
 	SUB $1, R4, R4
 	CMP $1, R4
-	BGE loop70
-skip69:
+	BGE loop111
+skip110:
 end1:
 	RET
-cut806:
+cut1108:
 	VMOVI $0, V14.B16
-	ADD $16, R14, R17
+	ADD $16, R10, R17
 	VLD1.P 4(R17), V14.S[0]
 	CMP $2, R0
-	BLT back806
+	BLT back1108
 	VLD1.P 4(R17), V14.S[1]
-	BEQ back806
+	BEQ back1108
 	VLD1.P 4(R17), V14.S[2]
-	B back806
-cut872:
+	B back1108
+cut1139:
+	VMOVI $0, V14.B16
+	ADD $16, R10, R17
+	VLD1.P 4(R17), V14.S[0]
+	CMP $2, R0
+	BLT back1139
+	VLD1.P 4(R17), V14.S[1]
+	BEQ back1139
+	VLD1.P 4(R17), V14.S[2]
+	B back1139
+cut1169:
+	VMOVI $0, V14.B16
+	ADD $16, R10, R17
+	VLD1.P 4(R17), V14.S[0]
+	CMP $2, R0
+	BLT back1169
+	VLD1.P 4(R17), V14.S[1]
+	BEQ back1169
+	VLD1.P 4(R17), V14.S[2]
+	B back1169
+cut1196:
+	VMOVI $0, V14.B16
+	ADD $16, R10, R17
+	VLD1.P 4(R17), V14.S[0]
+	CMP $2, R0
+	BLT back1196
+	VLD1.P 4(R17), V14.S[1]
+	BEQ back1196
+	VLD1.P 4(R17), V14.S[2]
+	B back1196
+cut1226:
+	VMOVI $0, V14.B16
+	ADD $16, R10, R17
+	VLD1.P 4(R17), V14.S[0]
+	CMP $2, R0
+	BLT back1226
+	VLD1.P 4(R17), V14.S[1]
+	BEQ back1226
+	VLD1.P 4(R17), V14.S[2]
+	B back1226
+cut1253:
+	VMOVI $0, V14.B16
+	ADD $16, R10, R17
+	VLD1.P 4(R17), V14.S[0]
+	CMP $2, R0
+	BLT back1253
+	VLD1.P 4(R17), V14.S[1]
+	BEQ back1253
+	VLD1.P 4(R17), V14.S[2]
+	B back1253
+cut1283:
+	VMOVI $0, V14.B16
+	ADD $16, R10, R17
+	VLD1.P 4(R17), V14.S[0]
+	CMP $2, R0
+	BLT back1283
+	VLD1.P 4(R17), V14.S[1]
+	BEQ back1283
+	VLD1.P 4(R17), V14.S[2]
+	B back1283
+cut1310:
+	VMOVI $0, V14.B16
+	ADD $16, R10, R17
+	VLD1.P 4(R17), V14.S[0]
+	CMP $2, R0
+	BLT back1310
+	VLD1.P 4(R17), V14.S[1]
+	BEQ back1310
+	VLD1.P 4(R17), V14.S[2]
+	B back1310
+cut1355:
+	VMOVI $0, V14.B16
+	ADD $16, R10, R17
+	VLD1.P 4(R17), V14.S[0]
+	CMP $2, R0
+	BLT back1355
+	VLD1.P 4(R17), V14.S[1]
+	BEQ back1355
+	VLD1.P 4(R17), V14.S[2]
+	B back1355
+cut1414:
 	ADD $16, R1, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back872
+	BLT back1414
 	VST1.P V1.S[1], 4(R17)
-	BEQ back872
+	BEQ back1414
 	VST1.P V1.S[2], 4(R17)
-	B back872
-cut877:
-	ADD $16, R12, R17
+	B back1414
+cut1419:
+	ADD $16, R9, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back877
+	BLT back1419
 	VST1.P V1.S[1], 4(R17)
-	BEQ back877
+	BEQ back1419
 	VST1.P V1.S[2], 4(R17)
-	B back877
-cut882:
-	ADD $16, R12, R17
+	B back1419
+cut1424:
+	ADD $16, R9, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back882
+	BLT back1424
 	VST1.P V1.S[1], 4(R17)
-	BEQ back882
+	BEQ back1424
 	VST1.P V1.S[2], 4(R17)
-	B back882
-cut887:
-	ADD $16, R12, R17
+	B back1424
+cut1429:
+	ADD $16, R9, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back887
+	BLT back1429
 	VST1.P V1.S[1], 4(R17)
-	BEQ back887
+	BEQ back1429
 	VST1.P V1.S[2], 4(R17)
-	B back887
-cut892:
-	ADD $16, R12, R17
+	B back1429
+cut1434:
+	ADD $16, R9, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back892
+	BLT back1434
 	VST1.P V1.S[1], 4(R17)
-	BEQ back892
+	BEQ back1434
 	VST1.P V1.S[2], 4(R17)
-	B back892
-cut897:
-	ADD $16, R11, R17
+	B back1434
+cut1439:
+	ADD $16, R8, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back897
+	BLT back1439
 	VST1.P V1.S[1], 4(R17)
-	BEQ back897
+	BEQ back1439
 	VST1.P V1.S[2], 4(R17)
-	B back897
-cut907:
+	B back1439
+cut1449:
 	VMOVI $0, V1.B16
 	ADD $16, R1, R17
 	VLD1.P 4(R17), V1.S[0]
 	CMP $2, R0
-	BLT back907
+	BLT back1449
 	VLD1.P 4(R17), V1.S[1]
-	BEQ back907
+	BEQ back1449
 	VLD1.P 4(R17), V1.S[2]
-	B back907
-cut909:
+	B back1449
+cut1451:
 	ADD $16, R1, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back909
+	BLT back1451
 	VST1.P V1.S[1], 4(R17)
-	BEQ back909
+	BEQ back1451
 	VST1.P V1.S[2], 4(R17)
-	B back909
-cut914:
+	B back1451
+cut1456:
 	VMOVI $0, V1.B16
-	ADD $16, R12, R17
+	ADD $16, R9, R17
 	VLD1.P 4(R17), V1.S[0]
 	CMP $2, R0
-	BLT back914
+	BLT back1456
 	VLD1.P 4(R17), V1.S[1]
-	BEQ back914
+	BEQ back1456
 	VLD1.P 4(R17), V1.S[2]
-	B back914
-cut916:
-	ADD $16, R12, R17
+	B back1456
+cut1458:
+	ADD $16, R9, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back916
+	BLT back1458
 	VST1.P V1.S[1], 4(R17)
-	BEQ back916
+	BEQ back1458
 	VST1.P V1.S[2], 4(R17)
-	B back916
-cut921:
+	B back1458
+cut1463:
 	VMOVI $0, V1.B16
-	ADD $16, R12, R17
+	ADD $16, R9, R17
 	VLD1.P 4(R17), V1.S[0]
 	CMP $2, R0
-	BLT back921
+	BLT back1463
 	VLD1.P 4(R17), V1.S[1]
-	BEQ back921
+	BEQ back1463
 	VLD1.P 4(R17), V1.S[2]
-	B back921
-cut923:
-	ADD $16, R12, R17
+	B back1463
+cut1465:
+	ADD $16, R9, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back923
+	BLT back1465
 	VST1.P V1.S[1], 4(R17)
-	BEQ back923
+	BEQ back1465
 	VST1.P V1.S[2], 4(R17)
-	B back923
-cut928:
+	B back1465
+cut1470:
 	VMOVI $0, V1.B16
-	ADD $16, R12, R17
+	ADD $16, R9, R17
 	VLD1.P 4(R17), V1.S[0]
 	CMP $2, R0
-	BLT back928
+	BLT back1470
 	VLD1.P 4(R17), V1.S[1]
-	BEQ back928
+	BEQ back1470
 	VLD1.P 4(R17), V1.S[2]
-	B back928
-cut930:
-	ADD $16, R12, R17
+	B back1470
+cut1472:
+	ADD $16, R9, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back930
+	BLT back1472
 	VST1.P V1.S[1], 4(R17)
-	BEQ back930
+	BEQ back1472
 	VST1.P V1.S[2], 4(R17)
-	B back930
-cut935:
+	B back1472
+cut1477:
 	VMOVI $0, V1.B16
-	ADD $16, R12, R17
+	ADD $16, R9, R17
 	VLD1.P 4(R17), V1.S[0]
 	CMP $2, R0
-	BLT back935
+	BLT back1477
 	VLD1.P 4(R17), V1.S[1]
-	BEQ back935
+	BEQ back1477
 	VLD1.P 4(R17), V1.S[2]
-	B back935
-cut937:
-	ADD $16, R12, R17
+	B back1477
+cut1479:
+	ADD $16, R9, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back937
+	BLT back1479
 	VST1.P V1.S[1], 4(R17)
-	BEQ back937
+	BEQ back1479
 	VST1.P V1.S[2], 4(R17)
-	B back937
-cut942:
+	B back1479
+cut1484:
 	VMOVI $0, V1.B16
-	ADD $16, R11, R17
+	ADD $16, R8, R17
 	VLD1.P 4(R17), V1.S[0]
 	CMP $2, R0
-	BLT back942
+	BLT back1484
 	VLD1.P 4(R17), V1.S[1]
-	BEQ back942
+	BEQ back1484
 	VLD1.P 4(R17), V1.S[2]
-	B back942
-cut944:
-	ADD $16, R11, R17
+	B back1484
+cut1486:
+	ADD $16, R8, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back944
+	BLT back1486
 	VST1.P V1.S[1], 4(R17)
-	BEQ back944
+	BEQ back1486
 	VST1.P V1.S[2], 4(R17)
-	B back944
-cut986:
+	B back1486
+cut1537:
 	VMOVI $0, V12.B16
-	ADD $16, R14, R17
+	ADD $16, R12, R17
 	VLD1.P 4(R17), V12.S[0]
 	CMP $2, R0
-	BLT back986
+	BLT back1537
 	VLD1.P 4(R17), V12.S[1]
-	BEQ back986
+	BEQ back1537
 	VLD1.P 4(R17), V12.S[2]
-	B back986
-cut1045:
+	B back1537
+cut1591:
 	ADD $16, R1, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back1045
+	BLT back1591
 	VST1.P V1.S[1], 4(R17)
-	BEQ back1045
+	BEQ back1591
 	VST1.P V1.S[2], 4(R17)
-	B back1045
-cut1050:
-	ADD $16, R12, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1050
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1050
-	VST1.P V1.S[2], 4(R17)
-	B back1050
-cut1055:
-	ADD $16, R12, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1055
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1055
-	VST1.P V1.S[2], 4(R17)
-	B back1055
-cut1060:
-	ADD $16, R12, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1060
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1060
-	VST1.P V1.S[2], 4(R17)
-	B back1060
-cut1065:
+	B back1591
+cut1596:
 	ADD $16, R11, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back1065
+	BLT back1596
 	VST1.P V1.S[1], 4(R17)
-	BEQ back1065
+	BEQ back1596
 	VST1.P V1.S[2], 4(R17)
-	B back1065
-cut1075:
+	B back1596
+cut1601:
+	ADD $16, R11, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1601
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1601
+	VST1.P V1.S[2], 4(R17)
+	B back1601
+cut1606:
+	ADD $16, R11, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1606
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1606
+	VST1.P V1.S[2], 4(R17)
+	B back1606
+cut1611:
+	ADD $16, R10, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1611
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1611
+	VST1.P V1.S[2], 4(R17)
+	B back1611
+cut1621:
 	VMOVI $0, V1.B16
 	ADD $16, R1, R17
 	VLD1.P 4(R17), V1.S[0]
 	CMP $2, R0
-	BLT back1075
+	BLT back1621
 	VLD1.P 4(R17), V1.S[1]
-	BEQ back1075
+	BEQ back1621
 	VLD1.P 4(R17), V1.S[2]
-	B back1075
-cut1077:
+	B back1621
+cut1623:
 	ADD $16, R1, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back1077
+	BLT back1623
 	VST1.P V1.S[1], 4(R17)
-	BEQ back1077
+	BEQ back1623
 	VST1.P V1.S[2], 4(R17)
-	B back1077
-cut1082:
-	VMOVI $0, V1.B16
-	ADD $16, R12, R17
-	VLD1.P 4(R17), V1.S[0]
-	CMP $2, R0
-	BLT back1082
-	VLD1.P 4(R17), V1.S[1]
-	BEQ back1082
-	VLD1.P 4(R17), V1.S[2]
-	B back1082
-cut1084:
-	ADD $16, R12, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1084
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1084
-	VST1.P V1.S[2], 4(R17)
-	B back1084
-cut1089:
-	VMOVI $0, V1.B16
-	ADD $16, R12, R17
-	VLD1.P 4(R17), V1.S[0]
-	CMP $2, R0
-	BLT back1089
-	VLD1.P 4(R17), V1.S[1]
-	BEQ back1089
-	VLD1.P 4(R17), V1.S[2]
-	B back1089
-cut1091:
-	ADD $16, R12, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1091
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1091
-	VST1.P V1.S[2], 4(R17)
-	B back1091
-cut1096:
-	VMOVI $0, V1.B16
-	ADD $16, R12, R17
-	VLD1.P 4(R17), V1.S[0]
-	CMP $2, R0
-	BLT back1096
-	VLD1.P 4(R17), V1.S[1]
-	BEQ back1096
-	VLD1.P 4(R17), V1.S[2]
-	B back1096
-cut1098:
-	ADD $16, R12, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1098
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1098
-	VST1.P V1.S[2], 4(R17)
-	B back1098
-cut1103:
+	B back1623
+cut1628:
 	VMOVI $0, V1.B16
 	ADD $16, R11, R17
 	VLD1.P 4(R17), V1.S[0]
 	CMP $2, R0
-	BLT back1103
+	BLT back1628
 	VLD1.P 4(R17), V1.S[1]
-	BEQ back1103
+	BEQ back1628
 	VLD1.P 4(R17), V1.S[2]
-	B back1103
-cut1105:
+	B back1628
+cut1630:
 	ADD $16, R11, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back1105
+	BLT back1630
 	VST1.P V1.S[1], 4(R17)
-	BEQ back1105
+	BEQ back1630
 	VST1.P V1.S[2], 4(R17)
-	B back1105
-cut1145:
+	B back1630
+cut1635:
+	VMOVI $0, V1.B16
+	ADD $16, R11, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1635
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1635
+	VLD1.P 4(R17), V1.S[2]
+	B back1635
+cut1637:
+	ADD $16, R11, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1637
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1637
+	VST1.P V1.S[2], 4(R17)
+	B back1637
+cut1642:
+	VMOVI $0, V1.B16
+	ADD $16, R11, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1642
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1642
+	VLD1.P 4(R17), V1.S[2]
+	B back1642
+cut1644:
+	ADD $16, R11, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1644
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1644
+	VST1.P V1.S[2], 4(R17)
+	B back1644
+cut1649:
+	VMOVI $0, V1.B16
+	ADD $16, R10, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1649
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1649
+	VLD1.P 4(R17), V1.S[2]
+	B back1649
+cut1651:
+	ADD $16, R10, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1651
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1651
+	VST1.P V1.S[2], 4(R17)
+	B back1651
+cut1700:
 	VMOVI $0, V10.B16
-	ADD $16, R14, R17
+	ADD $16, R12, R17
 	VLD1.P 4(R17), V10.S[0]
 	CMP $2, R0
-	BLT back1145
+	BLT back1700
 	VLD1.P 4(R17), V10.S[1]
-	BEQ back1145
+	BEQ back1700
 	VLD1.P 4(R17), V10.S[2]
-	B back1145
-cut1197:
+	B back1700
+cut1749:
 	ADD $16, R1, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back1197
+	BLT back1749
 	VST1.P V1.S[1], 4(R17)
-	BEQ back1197
+	BEQ back1749
 	VST1.P V1.S[2], 4(R17)
-	B back1197
-cut1202:
-	ADD $16, R12, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1202
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1202
-	VST1.P V1.S[2], 4(R17)
-	B back1202
-cut1207:
-	ADD $16, R12, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1207
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1207
-	VST1.P V1.S[2], 4(R17)
-	B back1207
-cut1212:
+	B back1749
+cut1754:
 	ADD $16, R11, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back1212
+	BLT back1754
 	VST1.P V1.S[1], 4(R17)
-	BEQ back1212
+	BEQ back1754
 	VST1.P V1.S[2], 4(R17)
-	B back1212
-cut1222:
+	B back1754
+cut1759:
+	ADD $16, R11, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1759
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1759
+	VST1.P V1.S[2], 4(R17)
+	B back1759
+cut1764:
+	ADD $16, R10, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1764
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1764
+	VST1.P V1.S[2], 4(R17)
+	B back1764
+cut1774:
 	VMOVI $0, V1.B16
 	ADD $16, R1, R17
 	VLD1.P 4(R17), V1.S[0]
 	CMP $2, R0
-	BLT back1222
+	BLT back1774
 	VLD1.P 4(R17), V1.S[1]
-	BEQ back1222
+	BEQ back1774
 	VLD1.P 4(R17), V1.S[2]
-	B back1222
-cut1224:
+	B back1774
+cut1776:
 	ADD $16, R1, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back1224
+	BLT back1776
 	VST1.P V1.S[1], 4(R17)
-	BEQ back1224
+	BEQ back1776
 	VST1.P V1.S[2], 4(R17)
-	B back1224
-cut1229:
-	VMOVI $0, V1.B16
-	ADD $16, R12, R17
-	VLD1.P 4(R17), V1.S[0]
-	CMP $2, R0
-	BLT back1229
-	VLD1.P 4(R17), V1.S[1]
-	BEQ back1229
-	VLD1.P 4(R17), V1.S[2]
-	B back1229
-cut1231:
-	ADD $16, R12, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1231
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1231
-	VST1.P V1.S[2], 4(R17)
-	B back1231
-cut1236:
-	VMOVI $0, V1.B16
-	ADD $16, R12, R17
-	VLD1.P 4(R17), V1.S[0]
-	CMP $2, R0
-	BLT back1236
-	VLD1.P 4(R17), V1.S[1]
-	BEQ back1236
-	VLD1.P 4(R17), V1.S[2]
-	B back1236
-cut1238:
-	ADD $16, R12, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1238
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1238
-	VST1.P V1.S[2], 4(R17)
-	B back1238
-cut1243:
+	B back1776
+cut1781:
 	VMOVI $0, V1.B16
 	ADD $16, R11, R17
 	VLD1.P 4(R17), V1.S[0]
 	CMP $2, R0
-	BLT back1243
+	BLT back1781
 	VLD1.P 4(R17), V1.S[1]
-	BEQ back1243
+	BEQ back1781
 	VLD1.P 4(R17), V1.S[2]
-	B back1243
-cut1245:
+	B back1781
+cut1783:
 	ADD $16, R11, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back1245
+	BLT back1783
 	VST1.P V1.S[1], 4(R17)
-	BEQ back1245
+	BEQ back1783
 	VST1.P V1.S[2], 4(R17)
-	B back1245
-cut1277:
+	B back1783
+cut1788:
+	VMOVI $0, V1.B16
+	ADD $16, R11, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1788
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1788
+	VLD1.P 4(R17), V1.S[2]
+	B back1788
+cut1790:
+	ADD $16, R11, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1790
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1790
+	VST1.P V1.S[2], 4(R17)
+	B back1790
+cut1795:
+	VMOVI $0, V1.B16
+	ADD $16, R10, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1795
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1795
+	VLD1.P 4(R17), V1.S[2]
+	B back1795
+cut1797:
+	ADD $16, R10, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1797
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1797
+	VST1.P V1.S[2], 4(R17)
+	B back1797
+cut1838:
 	VMOVI $0, V8.B16
-	ADD $16, R15, R17
+	ADD $16, R13, R17
 	VLD1.P 4(R17), V8.S[0]
 	CMP $2, R0
-	BLT back1277
+	BLT back1838
 	VLD1.P 4(R17), V8.S[1]
-	BEQ back1277
+	BEQ back1838
 	VLD1.P 4(R17), V8.S[2]
-	B back1277
-cut1322:
+	B back1838
+cut1882:
 	ADD $16, R1, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back1322
+	BLT back1882
 	VST1.P V1.S[1], 4(R17)
-	BEQ back1322
+	BEQ back1882
 	VST1.P V1.S[2], 4(R17)
-	B back1322
-cut1327:
-	ADD $16, R14, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1327
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1327
-	VST1.P V1.S[2], 4(R17)
-	B back1327
-cut1332:
+	B back1882
+cut1887:
 	ADD $16, R13, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back1332
+	BLT back1887
 	VST1.P V1.S[1], 4(R17)
-	BEQ back1332
+	BEQ back1887
 	VST1.P V1.S[2], 4(R17)
-	B back1332
-cut1342:
+	B back1887
+cut1892:
+	ADD $16, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1892
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1892
+	VST1.P V1.S[2], 4(R17)
+	B back1892
+cut1902:
 	VMOVI $0, V1.B16
 	ADD $16, R1, R17
 	VLD1.P 4(R17), V1.S[0]
 	CMP $2, R0
-	BLT back1342
+	BLT back1902
 	VLD1.P 4(R17), V1.S[1]
-	BEQ back1342
+	BEQ back1902
 	VLD1.P 4(R17), V1.S[2]
-	B back1342
-cut1344:
+	B back1902
+cut1904:
 	ADD $16, R1, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back1344
+	BLT back1904
 	VST1.P V1.S[1], 4(R17)
-	BEQ back1344
+	BEQ back1904
 	VST1.P V1.S[2], 4(R17)
-	B back1344
-cut1349:
-	VMOVI $0, V1.B16
-	ADD $16, R14, R17
-	VLD1.P 4(R17), V1.S[0]
-	CMP $2, R0
-	BLT back1349
-	VLD1.P 4(R17), V1.S[1]
-	BEQ back1349
-	VLD1.P 4(R17), V1.S[2]
-	B back1349
-cut1351:
-	ADD $16, R14, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1351
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1351
-	VST1.P V1.S[2], 4(R17)
-	B back1351
-cut1356:
+	B back1904
+cut1909:
 	VMOVI $0, V1.B16
 	ADD $16, R13, R17
 	VLD1.P 4(R17), V1.S[0]
 	CMP $2, R0
-	BLT back1356
+	BLT back1909
 	VLD1.P 4(R17), V1.S[1]
-	BEQ back1356
+	BEQ back1909
 	VLD1.P 4(R17), V1.S[2]
-	B back1356
-cut1358:
+	B back1909
+cut1911:
 	ADD $16, R13, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back1358
+	BLT back1911
 	VST1.P V1.S[1], 4(R17)
-	BEQ back1358
+	BEQ back1911
 	VST1.P V1.S[2], 4(R17)
-	B back1358
-cut1390:
+	B back1911
+cut1916:
+	VMOVI $0, V1.B16
+	ADD $16, R12, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1916
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1916
+	VLD1.P 4(R17), V1.S[2]
+	B back1916
+cut1918:
+	ADD $16, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1918
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1918
+	VST1.P V1.S[2], 4(R17)
+	B back1918
+cut1959:
 	VMOVI $0, V6.B16
-	ADD $16, R14, R17
+	ADD $16, R13, R17
 	VLD1.P 4(R17), V6.S[0]
 	CMP $2, R0
-	BLT back1390
+	BLT back1959
 	VLD1.P 4(R17), V6.S[1]
-	BEQ back1390
+	BEQ back1959
 	VLD1.P 4(R17), V6.S[2]
-	B back1390
-cut1428:
+	B back1959
+cut1998:
 	ADD $16, R1, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back1428
+	BLT back1998
 	VST1.P V1.S[1], 4(R17)
-	BEQ back1428
+	BEQ back1998
 	VST1.P V1.S[2], 4(R17)
-	B back1428
-cut1433:
+	B back1998
+cut2003:
 	ADD $16, R12, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back1433
+	BLT back2003
 	VST1.P V1.S[1], 4(R17)
-	BEQ back1433
+	BEQ back2003
 	VST1.P V1.S[2], 4(R17)
-	B back1433
-cut1443:
+	B back2003
+cut2013:
 	VMOVI $0, V1.B16
 	ADD $16, R1, R17
 	VLD1.P 4(R17), V1.S[0]
 	CMP $2, R0
-	BLT back1443
+	BLT back2013
 	VLD1.P 4(R17), V1.S[1]
-	BEQ back1443
+	BEQ back2013
 	VLD1.P 4(R17), V1.S[2]
-	B back1443
-cut1445:
+	B back2013
+cut2015:
 	ADD $16, R1, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back1445
+	BLT back2015
 	VST1.P V1.S[1], 4(R17)
-	BEQ back1445
+	BEQ back2015
 	VST1.P V1.S[2], 4(R17)
-	B back1445
-cut1450:
+	B back2015
+cut2020:
 	VMOVI $0, V1.B16
 	ADD $16, R12, R17
 	VLD1.P 4(R17), V1.S[0]
 	CMP $2, R0
-	BLT back1450
+	BLT back2020
 	VLD1.P 4(R17), V1.S[1]
-	BEQ back1450
+	BEQ back2020
 	VLD1.P 4(R17), V1.S[2]
-	B back1450
-cut1452:
+	B back2020
+cut2022:
 	ADD $16, R12, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back1452
+	BLT back2022
 	VST1.P V1.S[1], 4(R17)
-	BEQ back1452
+	BEQ back2022
 	VST1.P V1.S[2], 4(R17)
-	B back1452
-cut1480:
+	B back2022
+cut2059:
 	VMOVI $0, V4.B16
 	ADD $16, R13, R17
 	VLD1.P 4(R17), V4.S[0]
 	CMP $2, R0
-	BLT back1480
+	BLT back2059
 	VLD1.P 4(R17), V4.S[1]
-	BEQ back1480
+	BEQ back2059
 	VLD1.P 4(R17), V4.S[2]
-	B back1480
-cut1511:
+	B back2059
+cut2093:
 	ADD $16, R1, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back1511
+	BLT back2093
 	VST1.P V1.S[1], 4(R17)
-	BEQ back1511
+	BEQ back2093
 	VST1.P V1.S[2], 4(R17)
-	B back1511
-cut1521:
+	B back2093
+cut2103:
 	VMOVI $0, V1.B16
 	ADD $16, R1, R17
 	VLD1.P 4(R17), V1.S[0]
 	CMP $2, R0
-	BLT back1521
+	BLT back2103
 	VLD1.P 4(R17), V1.S[1]
-	BEQ back1521
+	BEQ back2103
 	VLD1.P 4(R17), V1.S[2]
-	B back1521
-cut1523:
+	B back2103
+cut2105:
 	ADD $16, R1, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back1523
+	BLT back2105
 	VST1.P V1.S[1], 4(R17)
-	BEQ back1523
+	BEQ back2105
 	VST1.P V1.S[2], 4(R17)
-	B back1523
+	B back2105
 
 // func column3F32NEON(c []float32, ldc int, a []float32, lda, step int, b []float32, ldb, rows, depth, cols int, alpha float32, add, lead, stride int)
 TEXT ·column3F32NEON(SB), NOSPLIT, $0-160
@@ -14693,14 +18579,10 @@ TEXT ·column3F32NEON(SB), NOSPLIT, $0-160
 	BLT skip3
 	MOVD $3, R4
 	MUL R4, R2, R4
-	MOVD lead+144(FP), R5
-	MOVD ldb+96(FP), R6
-	LSL $2, R6, R6
-	MOVD step+64(FP), R7
-	LSL $2, R7, R7
-	MOVD ldc+24(FP), R8
-	MOVD $96, R9
-	MUL R9, R8, R9
+	MOVD ldb+96(FP), R5
+	LSL $2, R5, R5
+	MOVD lead+144(FP), R6
+	MOVD ldc+24(FP), R7
 	FMOVS alpha+128(FP), F0
 loop4:
 	WORD $0x6f00e401 // movi v1.2d, #0
@@ -14721,116 +18603,374 @@ loop4:
 	WORD $0x6f00e410 // movi v16.2d, #0
 	WORD $0x6f00e411 // movi v17.2d, #0
 	WORD $0x6f00e412 // movi v18.2d, #0
-	MOVD R1, R10
-	ADD R10, R4, R11
-	ADD R1, R5, R12
-	MOVD b_base+72(FP), R13
-	MOVD depth+112(FP), R14
-	CMP $1, R14
-	BLT skip5
+	MOVD R1, R8
+	ADD R8, R4, R9
+	MOVD b_base+72(FP), R10
+	MOVD depth+112(FP), R11
+	ADD R8, R6, R12
+	MOVD $96, R13
+	MUL R13, R7, R13
+	ADD R0, R13, R13
+	MOVD $6, R14
+	CMP $16, R7
+	BGE skip5
+	MOVD $0, R14
+skip5:
+	MOVD step+64(FP), R15
+	CMP $1, R15
+	BNE skip6
+	CMP $8, R11
+	BLT skip7
 	MOVD stride+152(FP), R15
-loop6:
-	FLDPQ 0(R13), (F19, F20)
-	FMOVQ 32(R13), F21
-	PRFM 0(R12), PLDL2KEEP
-	FMOVS 0(R10), F22
+loop8:
+	FLDPQ 0(R10), (F19, F20)
+	FMOVQ 32(R10), F21
+	FMOVS 0(R8), F22
 	WORD $0x4f961261 // fmla v1.4s, v19.4s, v22.s[0]
 	WORD $0x4f961282 // fmla v2.4s, v20.4s, v22.s[0]
 	WORD $0x4f9612a3 // fmla v3.4s, v21.4s, v22.s[0]
-	ADD R2, R10, R16
+	ADD R2, R8, R16
 	FMOVS 0(R16), F22
 	WORD $0x4f961264 // fmla v4.4s, v19.4s, v22.s[0]
 	WORD $0x4f961285 // fmla v5.4s, v20.4s, v22.s[0]
 	WORD $0x4f9612a6 // fmla v6.4s, v21.4s, v22.s[0]
-	ADD R2<<1, R10, R16
-	FMOVS 0(R16), F22
+	ADD R2<<1, R8, R19
+	FMOVS 0(R19), F22
 	WORD $0x4f961267 // fmla v7.4s, v19.4s, v22.s[0]
 	WORD $0x4f961288 // fmla v8.4s, v20.4s, v22.s[0]
 	WORD $0x4f9612a9 // fmla v9.4s, v21.4s, v22.s[0]
-	FMOVS 0(R11), F22
+	FMOVS 0(R9), F22
 	WORD $0x4f96126a // fmla v10.4s, v19.4s, v22.s[0]
 	WORD $0x4f96128b // fmla v11.4s, v20.4s, v22.s[0]
 	WORD $0x4f9612ac // fmla v12.4s, v21.4s, v22.s[0]
-	ADD R2, R11, R16
-	FMOVS 0(R16), F22
+	ADD R2, R9, R20
+	FMOVS 0(R20), F22
 	WORD $0x4f96126d // fmla v13.4s, v19.4s, v22.s[0]
 	WORD $0x4f96128e // fmla v14.4s, v20.4s, v22.s[0]
 	WORD $0x4f9612af // fmla v15.4s, v21.4s, v22.s[0]
-	ADD R2<<1, R11, R16
-	FMOVS 0(R16), F22
+	ADD R2<<1, R9, R21
+	FMOVS 0(R21), F22
 	WORD $0x4f961270 // fmla v16.4s, v19.4s, v22.s[0]
 	WORD $0x4f961291 // fmla v17.4s, v20.4s, v22.s[0]
 	WORD $0x4f9612b2 // fmla v18.4s, v21.4s, v22.s[0]
-	ADD R7, R10, R10
-	ADD R7, R11, R11
-	ADD R6, R13, R13
+	ADD R5, R10, R10
+	FLDPQ 0(R10), (F19, F20)
+	FMOVQ 32(R10), F21
+	FMOVS 4(R8), F22
+	WORD $0x4f961261 // fmla v1.4s, v19.4s, v22.s[0]
+	WORD $0x4f961282 // fmla v2.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612a3 // fmla v3.4s, v21.4s, v22.s[0]
+	FMOVS 4(R16), F22
+	WORD $0x4f961264 // fmla v4.4s, v19.4s, v22.s[0]
+	WORD $0x4f961285 // fmla v5.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612a6 // fmla v6.4s, v21.4s, v22.s[0]
+	FMOVS 4(R19), F22
+	WORD $0x4f961267 // fmla v7.4s, v19.4s, v22.s[0]
+	WORD $0x4f961288 // fmla v8.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612a9 // fmla v9.4s, v21.4s, v22.s[0]
+	FMOVS 4(R9), F22
+	WORD $0x4f96126a // fmla v10.4s, v19.4s, v22.s[0]
+	WORD $0x4f96128b // fmla v11.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612ac // fmla v12.4s, v21.4s, v22.s[0]
+	FMOVS 4(R20), F22
+	WORD $0x4f96126d // fmla v13.4s, v19.4s, v22.s[0]
+	WORD $0x4f96128e // fmla v14.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612af // fmla v15.4s, v21.4s, v22.s[0]
+	FMOVS 4(R21), F22
+	WORD $0x4f961270 // fmla v16.4s, v19.4s, v22.s[0]
+	WORD $0x4f961291 // fmla v17.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612b2 // fmla v18.4s, v21.4s, v22.s[0]
+	ADD R5, R10, R10
+	PRFM 0(R12), PLDL2KEEP
 	ADD R15, R12, R12
+	FLDPQ 0(R10), (F19, F20)
+	FMOVQ 32(R10), F21
+	FMOVS 8(R8), F22
+	WORD $0x4f961261 // fmla v1.4s, v19.4s, v22.s[0]
+	WORD $0x4f961282 // fmla v2.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612a3 // fmla v3.4s, v21.4s, v22.s[0]
+	FMOVS 8(R16), F22
+	WORD $0x4f961264 // fmla v4.4s, v19.4s, v22.s[0]
+	WORD $0x4f961285 // fmla v5.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612a6 // fmla v6.4s, v21.4s, v22.s[0]
+	FMOVS 8(R19), F22
+	WORD $0x4f961267 // fmla v7.4s, v19.4s, v22.s[0]
+	WORD $0x4f961288 // fmla v8.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612a9 // fmla v9.4s, v21.4s, v22.s[0]
+	FMOVS 8(R9), F22
+	WORD $0x4f96126a // fmla v10.4s, v19.4s, v22.s[0]
+	WORD $0x4f96128b // fmla v11.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612ac // fmla v12.4s, v21.4s, v22.s[0]
+	FMOVS 8(R20), F22
+	WORD $0x4f96126d // fmla v13.4s, v19.4s, v22.s[0]
+	WORD $0x4f96128e // fmla v14.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612af // fmla v15.4s, v21.4s, v22.s[0]
+	FMOVS 8(R21), F22
+	WORD $0x4f961270 // fmla v16.4s, v19.4s, v22.s[0]
+	WORD $0x4f961291 // fmla v17.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612b2 // fmla v18.4s, v21.4s, v22.s[0]
+	ADD R5, R10, R10
+	FLDPQ 0(R10), (F19, F20)
+	FMOVQ 32(R10), F21
+	FMOVS 12(R8), F22
+	WORD $0x4f961261 // fmla v1.4s, v19.4s, v22.s[0]
+	WORD $0x4f961282 // fmla v2.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612a3 // fmla v3.4s, v21.4s, v22.s[0]
+	FMOVS 12(R16), F22
+	WORD $0x4f961264 // fmla v4.4s, v19.4s, v22.s[0]
+	WORD $0x4f961285 // fmla v5.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612a6 // fmla v6.4s, v21.4s, v22.s[0]
+	FMOVS 12(R19), F22
+	WORD $0x4f961267 // fmla v7.4s, v19.4s, v22.s[0]
+	WORD $0x4f961288 // fmla v8.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612a9 // fmla v9.4s, v21.4s, v22.s[0]
+	FMOVS 12(R9), F22
+	WORD $0x4f96126a // fmla v10.4s, v19.4s, v22.s[0]
+	WORD $0x4f96128b // fmla v11.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612ac // fmla v12.4s, v21.4s, v22.s[0]
+	FMOVS 12(R20), F22
+	WORD $0x4f96126d // fmla v13.4s, v19.4s, v22.s[0]
+	WORD $0x4f96128e // fmla v14.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612af // fmla v15.4s, v21.4s, v22.s[0]
+	FMOVS 12(R21), F22
+	WORD $0x4f961270 // fmla v16.4s, v19.4s, v22.s[0]
+	WORD $0x4f961291 // fmla v17.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612b2 // fmla v18.4s, v21.4s, v22.s[0]
+	ADD R5, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	FLDPQ 0(R10), (F19, F20)
+	FMOVQ 32(R10), F21
+	FMOVS 16(R8), F22
+	WORD $0x4f961261 // fmla v1.4s, v19.4s, v22.s[0]
+	WORD $0x4f961282 // fmla v2.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612a3 // fmla v3.4s, v21.4s, v22.s[0]
+	FMOVS 16(R16), F22
+	WORD $0x4f961264 // fmla v4.4s, v19.4s, v22.s[0]
+	WORD $0x4f961285 // fmla v5.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612a6 // fmla v6.4s, v21.4s, v22.s[0]
+	FMOVS 16(R19), F22
+	WORD $0x4f961267 // fmla v7.4s, v19.4s, v22.s[0]
+	WORD $0x4f961288 // fmla v8.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612a9 // fmla v9.4s, v21.4s, v22.s[0]
+	FMOVS 16(R9), F22
+	WORD $0x4f96126a // fmla v10.4s, v19.4s, v22.s[0]
+	WORD $0x4f96128b // fmla v11.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612ac // fmla v12.4s, v21.4s, v22.s[0]
+	FMOVS 16(R20), F22
+	WORD $0x4f96126d // fmla v13.4s, v19.4s, v22.s[0]
+	WORD $0x4f96128e // fmla v14.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612af // fmla v15.4s, v21.4s, v22.s[0]
+	FMOVS 16(R21), F22
+	WORD $0x4f961270 // fmla v16.4s, v19.4s, v22.s[0]
+	WORD $0x4f961291 // fmla v17.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612b2 // fmla v18.4s, v21.4s, v22.s[0]
+	ADD R5, R10, R10
+	FLDPQ 0(R10), (F19, F20)
+	FMOVQ 32(R10), F21
+	FMOVS 20(R8), F22
+	WORD $0x4f961261 // fmla v1.4s, v19.4s, v22.s[0]
+	WORD $0x4f961282 // fmla v2.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612a3 // fmla v3.4s, v21.4s, v22.s[0]
+	FMOVS 20(R16), F22
+	WORD $0x4f961264 // fmla v4.4s, v19.4s, v22.s[0]
+	WORD $0x4f961285 // fmla v5.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612a6 // fmla v6.4s, v21.4s, v22.s[0]
+	FMOVS 20(R19), F22
+	WORD $0x4f961267 // fmla v7.4s, v19.4s, v22.s[0]
+	WORD $0x4f961288 // fmla v8.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612a9 // fmla v9.4s, v21.4s, v22.s[0]
+	FMOVS 20(R9), F22
+	WORD $0x4f96126a // fmla v10.4s, v19.4s, v22.s[0]
+	WORD $0x4f96128b // fmla v11.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612ac // fmla v12.4s, v21.4s, v22.s[0]
+	FMOVS 20(R20), F22
+	WORD $0x4f96126d // fmla v13.4s, v19.4s, v22.s[0]
+	WORD $0x4f96128e // fmla v14.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612af // fmla v15.4s, v21.4s, v22.s[0]
+	FMOVS 20(R21), F22
+	WORD $0x4f961270 // fmla v16.4s, v19.4s, v22.s[0]
+	WORD $0x4f961291 // fmla v17.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612b2 // fmla v18.4s, v21.4s, v22.s[0]
+	ADD R5, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	FLDPQ 0(R10), (F19, F20)
+	FMOVQ 32(R10), F21
+	FMOVS 24(R8), F22
+	WORD $0x4f961261 // fmla v1.4s, v19.4s, v22.s[0]
+	WORD $0x4f961282 // fmla v2.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612a3 // fmla v3.4s, v21.4s, v22.s[0]
+	FMOVS 24(R16), F22
+	WORD $0x4f961264 // fmla v4.4s, v19.4s, v22.s[0]
+	WORD $0x4f961285 // fmla v5.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612a6 // fmla v6.4s, v21.4s, v22.s[0]
+	FMOVS 24(R19), F22
+	WORD $0x4f961267 // fmla v7.4s, v19.4s, v22.s[0]
+	WORD $0x4f961288 // fmla v8.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612a9 // fmla v9.4s, v21.4s, v22.s[0]
+	FMOVS 24(R9), F22
+	WORD $0x4f96126a // fmla v10.4s, v19.4s, v22.s[0]
+	WORD $0x4f96128b // fmla v11.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612ac // fmla v12.4s, v21.4s, v22.s[0]
+	FMOVS 24(R20), F22
+	WORD $0x4f96126d // fmla v13.4s, v19.4s, v22.s[0]
+	WORD $0x4f96128e // fmla v14.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612af // fmla v15.4s, v21.4s, v22.s[0]
+	FMOVS 24(R21), F22
+	WORD $0x4f961270 // fmla v16.4s, v19.4s, v22.s[0]
+	WORD $0x4f961291 // fmla v17.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612b2 // fmla v18.4s, v21.4s, v22.s[0]
+	ADD R5, R10, R10
+	FLDPQ 0(R10), (F19, F20)
+	FMOVQ 32(R10), F21
+	FMOVS 28(R8), F22
+	WORD $0x4f961261 // fmla v1.4s, v19.4s, v22.s[0]
+	WORD $0x4f961282 // fmla v2.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612a3 // fmla v3.4s, v21.4s, v22.s[0]
+	FMOVS 28(R16), F22
+	WORD $0x4f961264 // fmla v4.4s, v19.4s, v22.s[0]
+	WORD $0x4f961285 // fmla v5.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612a6 // fmla v6.4s, v21.4s, v22.s[0]
+	FMOVS 28(R19), F22
+	WORD $0x4f961267 // fmla v7.4s, v19.4s, v22.s[0]
+	WORD $0x4f961288 // fmla v8.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612a9 // fmla v9.4s, v21.4s, v22.s[0]
+	FMOVS 28(R9), F22
+	WORD $0x4f96126a // fmla v10.4s, v19.4s, v22.s[0]
+	WORD $0x4f96128b // fmla v11.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612ac // fmla v12.4s, v21.4s, v22.s[0]
+	FMOVS 28(R20), F22
+	WORD $0x4f96126d // fmla v13.4s, v19.4s, v22.s[0]
+	WORD $0x4f96128e // fmla v14.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612af // fmla v15.4s, v21.4s, v22.s[0]
+	FMOVS 28(R21), F22
+	WORD $0x4f961270 // fmla v16.4s, v19.4s, v22.s[0]
+	WORD $0x4f961291 // fmla v17.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612b2 // fmla v18.4s, v21.4s, v22.s[0]
+	ADD R5, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	CMP $1, R14
+	BLT skip9
+	PRFM 0(R13), PLDL2KEEP
+	MOVD ldc+24(FP), R16
+	LSL $2, R16, R16
+	ADD R16, R13, R13
+	SUB $1, R14, R14
+skip9:
+	ADD $32, R8, R8
+	ADD $32, R9, R9
+	SUB $8, R11, R11
+	CMP $8, R11
+	BGE loop8
+skip7:
+skip6:
+	CMP $1, R11
+	BLT skip10
+	MOVD stride+152(FP), R15
+	MOVD step+64(FP), R16
+	LSL $2, R16, R16
+loop11:
+	FLDPQ 0(R10), (F19, F20)
+	FMOVQ 32(R10), F21
+	FMOVS 0(R8), F22
+	WORD $0x4f961261 // fmla v1.4s, v19.4s, v22.s[0]
+	WORD $0x4f961282 // fmla v2.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612a3 // fmla v3.4s, v21.4s, v22.s[0]
+	ADD R2, R8, R19
+	FMOVS 0(R19), F22
+	WORD $0x4f961264 // fmla v4.4s, v19.4s, v22.s[0]
+	WORD $0x4f961285 // fmla v5.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612a6 // fmla v6.4s, v21.4s, v22.s[0]
+	ADD R2<<1, R8, R19
+	FMOVS 0(R19), F22
+	WORD $0x4f961267 // fmla v7.4s, v19.4s, v22.s[0]
+	WORD $0x4f961288 // fmla v8.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612a9 // fmla v9.4s, v21.4s, v22.s[0]
+	FMOVS 0(R9), F22
+	WORD $0x4f96126a // fmla v10.4s, v19.4s, v22.s[0]
+	WORD $0x4f96128b // fmla v11.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612ac // fmla v12.4s, v21.4s, v22.s[0]
+	ADD R2, R9, R19
+	FMOVS 0(R19), F22
+	WORD $0x4f96126d // fmla v13.4s, v19.4s, v22.s[0]
+	WORD $0x4f96128e // fmla v14.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612af // fmla v15.4s, v21.4s, v22.s[0]
+	ADD R2<<1, R9, R19
+	FMOVS 0(R19), F22
+	WORD $0x4f961270 // fmla v16.4s, v19.4s, v22.s[0]
+	WORD $0x4f961291 // fmla v17.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612b2 // fmla v18.4s, v21.4s, v22.s[0]
+	ADD R5, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	ADD R16, R8, R8
+	ADD R16, R9, R9
+	SUB $1, R11, R11
+	CMP $1, R11
+	BGE loop11
+skip10:
+	CMP $1, R14
+	BLT skip12
+	MOVD ldc+24(FP), R8
+	LSL $2, R8, R8
+loop13:
+	PRFM 0(R13), PLDL2KEEP
+	ADD R8, R13, R13
 	SUB $1, R14, R14
 	CMP $1, R14
-	BGE loop6
-skip5:
-	ADD R0, R9, R10
-	LSL $2, R8, R11
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	MOVD add+136(FP), R10
-	CBNZ R10, skip8
-	MOVD ldc+24(FP), R10
-	LSL $2, R10, R10
+	BGE loop13
+skip12:
+	MOVD add+136(FP), R8
+	CBNZ R8, skip15
+	MOVD ldc+24(FP), R8
+	LSL $2, R8, R8
 	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
 	FMOVQ F1, 0(R0)
 	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
 	FMOVQ F1, 16(R0)
 	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
 	FMOVQ F1, 32(R0)
-	ADD R10, R0, R11
+	ADD R8, R0, R9
 	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
+	FMOVQ F1, 0(R9)
 	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
-	FMOVQ F1, 16(R11)
+	FMOVQ F1, 16(R9)
 	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
-	FMOVQ F1, 32(R11)
-	ADD R10, R11, R11
+	FMOVQ F1, 32(R9)
+	ADD R8, R9, R9
 	WORD $0x4f8090e1 // fmul v1.4s, v7.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
+	FMOVQ F1, 0(R9)
 	WORD $0x4f809101 // fmul v1.4s, v8.4s, v0.s[0]
-	FMOVQ F1, 16(R11)
+	FMOVQ F1, 16(R9)
 	WORD $0x4f809121 // fmul v1.4s, v9.4s, v0.s[0]
-	FMOVQ F1, 32(R11)
-	ADD R10, R11, R11
+	FMOVQ F1, 32(R9)
+	ADD R8, R9, R9
 	WORD $0x4f809141 // fmul v1.4s, v10.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
+	FMOVQ F1, 0(R9)
 	WORD $0x4f809161 // fmul v1.4s, v11.4s, v0.s[0]
-	FMOVQ F1, 16(R11)
+	FMOVQ F1, 16(R9)
 	WORD $0x4f809181 // fmul v1.4s, v12.4s, v0.s[0]
-	FMOVQ F1, 32(R11)
-	ADD R10, R11, R11
+	FMOVQ F1, 32(R9)
+	ADD R8, R9, R9
 	WORD $0x4f8091a1 // fmul v1.4s, v13.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
+	FMOVQ F1, 0(R9)
 	WORD $0x4f8091c1 // fmul v1.4s, v14.4s, v0.s[0]
-	FMOVQ F1, 16(R11)
+	FMOVQ F1, 16(R9)
 	WORD $0x4f8091e1 // fmul v1.4s, v15.4s, v0.s[0]
-	FMOVQ F1, 32(R11)
-	ADD R10, R11, R10
+	FMOVQ F1, 32(R9)
+	ADD R8, R9, R8
 	WORD $0x4f809201 // fmul v1.4s, v16.4s, v0.s[0]
-	FMOVQ F1, 0(R10)
+	FMOVQ F1, 0(R8)
 	WORD $0x4f809221 // fmul v1.4s, v17.4s, v0.s[0]
-	FMOVQ F1, 16(R10)
+	FMOVQ F1, 16(R8)
 	WORD $0x4f809241 // fmul v1.4s, v18.4s, v0.s[0]
-	FMOVQ F1, 32(R10)
-	B end7
-skip8:
-	MOVD ldc+24(FP), R10
-	LSL $2, R10, R10
+	FMOVQ F1, 32(R8)
+	B end14
+skip15:
+	MOVD ldc+24(FP), R8
+	LSL $2, R8, R8
 	FMOVQ 0(R0), F19
 	WORD $0x4f801033 // fmla v19.4s, v1.4s, v0.s[0]
 	FMOVQ F19, 0(R0)
@@ -14840,81 +18980,79 @@ skip8:
 	FMOVQ 32(R0), F1
 	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
 	FMOVQ F1, 32(R0)
-	ADD R10, R0, R11
-	FMOVQ 0(R11), F1
+	ADD R8, R0, R9
+	FMOVQ 0(R9), F1
 	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
-	FMOVQ 16(R11), F1
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
 	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
-	FMOVQ F1, 16(R11)
-	FMOVQ 32(R11), F1
+	FMOVQ F1, 16(R9)
+	FMOVQ 32(R9), F1
 	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
-	FMOVQ F1, 32(R11)
-	ADD R10, R11, R11
-	FMOVQ 0(R11), F1
+	FMOVQ F1, 32(R9)
+	ADD R8, R9, R9
+	FMOVQ 0(R9), F1
 	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
-	FMOVQ 16(R11), F1
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
 	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
-	FMOVQ F1, 16(R11)
-	FMOVQ 32(R11), F1
+	FMOVQ F1, 16(R9)
+	FMOVQ 32(R9), F1
 	WORD $0x4f801121 // fmla v1.4s, v9.4s, v0.s[0]
-	FMOVQ F1, 32(R11)
-	ADD R10, R11, R11
-	FMOVQ 0(R11), F1
+	FMOVQ F1, 32(R9)
+	ADD R8, R9, R9
+	FMOVQ 0(R9), F1
 	WORD $0x4f801141 // fmla v1.4s, v10.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
-	FMOVQ 16(R11), F1
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
 	WORD $0x4f801161 // fmla v1.4s, v11.4s, v0.s[0]
-	FMOVQ F1, 16(R11)
-	FMOVQ 32(R11), F1
+	FMOVQ F1, 16(R9)
+	FMOVQ 32(R9), F1
 	WORD $0x4f801181 // fmla v1.4s, v12.4s, v0.s[0]
-	FMOVQ F1, 32(R11)
-	ADD R10, R11, R11
-	FMOVQ 0(R11), F1
+	FMOVQ F1, 32(R9)
+	ADD R8, R9, R9
+	FMOVQ 0(R9), F1
 	WORD $0x4f8011a1 // fmla v1.4s, v13.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
-	FMOVQ 16(R11), F1
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
 	WORD $0x4f8011c1 // fmla v1.4s, v14.4s, v0.s[0]
-	FMOVQ F1, 16(R11)
-	FMOVQ 32(R11), F1
+	FMOVQ F1, 16(R9)
+	FMOVQ 32(R9), F1
 	WORD $0x4f8011e1 // fmla v1.4s, v15.4s, v0.s[0]
-	FMOVQ F1, 32(R11)
-	ADD R10, R11, R10
-	FMOVQ 0(R10), F1
+	FMOVQ F1, 32(R9)
+	ADD R8, R9, R8
+	FMOVQ 0(R8), F1
 	WORD $0x4f801201 // fmla v1.4s, v16.4s, v0.s[0]
-	FMOVQ F1, 0(R10)
-	FMOVQ 16(R10), F1
+	FMOVQ F1, 0(R8)
+	FMOVQ 16(R8), F1
 	WORD $0x4f801221 // fmla v1.4s, v17.4s, v0.s[0]
-	FMOVQ F1, 16(R10)
-	FMOVQ 32(R10), F1
+	FMOVQ F1, 16(R8)
+	FMOVQ 32(R8), F1
 	WORD $0x4f801241 // fmla v1.4s, v18.4s, v0.s[0]
-	FMOVQ F1, 32(R10)
-end7:
-	MOVD $24, R10
-	MUL R10, R8, R10
-	ADD R10, R0, R0
-	MOVD $6, R10
-	MUL R10, R2, R10
-	ADD R10, R1, R1
+	FMOVQ F1, 32(R8)
+end14:
+	MOVD $24, R8
+	MUL R8, R7, R8
+	ADD R8, R0, R0
+	MOVD $6, R8
+	MUL R8, R2, R8
+	ADD R8, R1, R1
 	SUB $6, R3, R3
 	CMP $6, R3
 	BGE loop4
 skip3:
 	CMP $5, R3
-	BLT skip9
+	BLT skip16
 	MOVD $3, R4
 	MUL R4, R2, R4
-	MOVD lead+144(FP), R5
-	MOVD ldb+96(FP), R6
-	LSL $2, R6, R6
-	MOVD step+64(FP), R7
-	LSL $2, R7, R7
-	MOVD ldc+24(FP), R8
-	MOVD $96, R9
-	MUL R9, R8, R9
+	MOVD ldb+96(FP), R5
+	LSL $2, R5, R5
+	MOVD lead+144(FP), R6
+	MOVD ldc+24(FP), R7
+	MOVD $96, R8
+	MUL R8, R7, R8
 	FMOVS alpha+128(FP), F0
-loop10:
+loop17:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
@@ -14930,102 +19068,110 @@ loop10:
 	WORD $0x6f00e40d // movi v13.2d, #0
 	WORD $0x6f00e40e // movi v14.2d, #0
 	WORD $0x6f00e40f // movi v15.2d, #0
-	MOVD R1, R10
-	ADD R10, R4, R11
-	ADD R1, R5, R12
-	MOVD b_base+72(FP), R13
-	MOVD depth+112(FP), R14
-	CMP $1, R14
-	BLT skip11
-	MOVD stride+152(FP), R15
-loop12:
-	FLDPQ 0(R13), (F16, F17)
-	FMOVQ 32(R13), F18
-	PRFM 0(R12), PLDL2KEEP
-	FMOVS 0(R10), F19
+	MOVD R1, R9
+	ADD R9, R4, R10
+	MOVD b_base+72(FP), R11
+	MOVD depth+112(FP), R12
+	ADD R9, R6, R13
+	ADD R0, R8, R14
+	MOVD $5, R15
+	CMP $16, R7
+	BGE skip18
+	MOVD $0, R15
+skip18:
+	CMP $1, R12
+	BLT skip19
+	MOVD stride+152(FP), R16
+	MOVD step+64(FP), R19
+	LSL $2, R19, R19
+loop20:
+	FLDPQ 0(R11), (F16, F17)
+	FMOVQ 32(R11), F18
+	FMOVS 0(R9), F19
 	WORD $0x4f931201 // fmla v1.4s, v16.4s, v19.s[0]
 	WORD $0x4f931222 // fmla v2.4s, v17.4s, v19.s[0]
 	WORD $0x4f931243 // fmla v3.4s, v18.4s, v19.s[0]
-	ADD R2, R10, R16
-	FMOVS 0(R16), F19
+	ADD R2, R9, R20
+	FMOVS 0(R20), F19
 	WORD $0x4f931204 // fmla v4.4s, v16.4s, v19.s[0]
 	WORD $0x4f931225 // fmla v5.4s, v17.4s, v19.s[0]
 	WORD $0x4f931246 // fmla v6.4s, v18.4s, v19.s[0]
-	ADD R2<<1, R10, R16
-	FMOVS 0(R16), F19
+	ADD R2<<1, R9, R20
+	FMOVS 0(R20), F19
 	WORD $0x4f931207 // fmla v7.4s, v16.4s, v19.s[0]
 	WORD $0x4f931228 // fmla v8.4s, v17.4s, v19.s[0]
 	WORD $0x4f931249 // fmla v9.4s, v18.4s, v19.s[0]
-	FMOVS 0(R11), F19
+	FMOVS 0(R10), F19
 	WORD $0x4f93120a // fmla v10.4s, v16.4s, v19.s[0]
 	WORD $0x4f93122b // fmla v11.4s, v17.4s, v19.s[0]
 	WORD $0x4f93124c // fmla v12.4s, v18.4s, v19.s[0]
-	ADD R2, R11, R16
-	FMOVS 0(R16), F19
+	ADD R2, R10, R20
+	FMOVS 0(R20), F19
 	WORD $0x4f93120d // fmla v13.4s, v16.4s, v19.s[0]
 	WORD $0x4f93122e // fmla v14.4s, v17.4s, v19.s[0]
 	WORD $0x4f93124f // fmla v15.4s, v18.4s, v19.s[0]
-	ADD R7, R10, R10
-	ADD R7, R11, R11
-	ADD R6, R13, R13
-	ADD R15, R12, R12
-	SUB $1, R14, R14
-	CMP $1, R14
-	BGE loop12
-skip11:
-	ADD R0, R9, R10
-	LSL $2, R8, R11
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	MOVD add+136(FP), R10
-	CBNZ R10, skip14
-	MOVD ldc+24(FP), R10
-	LSL $2, R10, R10
+	ADD R5, R11, R11
+	PRFM 0(R13), PLDL2KEEP
+	ADD R16, R13, R13
+	ADD R19, R9, R9
+	ADD R19, R10, R10
+	SUB $1, R12, R12
+	CMP $1, R12
+	BGE loop20
+skip19:
+	CMP $1, R15
+	BLT skip21
+	MOVD ldc+24(FP), R9
+	LSL $2, R9, R9
+loop22:
+	PRFM 0(R14), PLDL2KEEP
+	ADD R9, R14, R14
+	SUB $1, R15, R15
+	CMP $1, R15
+	BGE loop22
+skip21:
+	MOVD add+136(FP), R9
+	CBNZ R9, skip24
+	MOVD ldc+24(FP), R9
+	LSL $2, R9, R9
 	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
 	FMOVQ F1, 0(R0)
 	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
 	FMOVQ F1, 16(R0)
 	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
 	FMOVQ F1, 32(R0)
-	ADD R10, R0, R11
+	ADD R9, R0, R10
 	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
-	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
-	FMOVQ F1, 16(R11)
-	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
-	FMOVQ F1, 32(R11)
-	ADD R10, R11, R11
-	WORD $0x4f8090e1 // fmul v1.4s, v7.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
-	WORD $0x4f809101 // fmul v1.4s, v8.4s, v0.s[0]
-	FMOVQ F1, 16(R11)
-	WORD $0x4f809121 // fmul v1.4s, v9.4s, v0.s[0]
-	FMOVQ F1, 32(R11)
-	ADD R10, R11, R11
-	WORD $0x4f809141 // fmul v1.4s, v10.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
-	WORD $0x4f809161 // fmul v1.4s, v11.4s, v0.s[0]
-	FMOVQ F1, 16(R11)
-	WORD $0x4f809181 // fmul v1.4s, v12.4s, v0.s[0]
-	FMOVQ F1, 32(R11)
-	ADD R10, R11, R10
-	WORD $0x4f8091a1 // fmul v1.4s, v13.4s, v0.s[0]
 	FMOVQ F1, 0(R10)
-	WORD $0x4f8091c1 // fmul v1.4s, v14.4s, v0.s[0]
+	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
 	FMOVQ F1, 16(R10)
-	WORD $0x4f8091e1 // fmul v1.4s, v15.4s, v0.s[0]
+	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
 	FMOVQ F1, 32(R10)
-	B end13
-skip14:
-	MOVD ldc+24(FP), R10
-	LSL $2, R10, R10
+	ADD R9, R10, R10
+	WORD $0x4f8090e1 // fmul v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 0(R10)
+	WORD $0x4f809101 // fmul v1.4s, v8.4s, v0.s[0]
+	FMOVQ F1, 16(R10)
+	WORD $0x4f809121 // fmul v1.4s, v9.4s, v0.s[0]
+	FMOVQ F1, 32(R10)
+	ADD R9, R10, R10
+	WORD $0x4f809141 // fmul v1.4s, v10.4s, v0.s[0]
+	FMOVQ F1, 0(R10)
+	WORD $0x4f809161 // fmul v1.4s, v11.4s, v0.s[0]
+	FMOVQ F1, 16(R10)
+	WORD $0x4f809181 // fmul v1.4s, v12.4s, v0.s[0]
+	FMOVQ F1, 32(R10)
+	ADD R9, R10, R9
+	WORD $0x4f8091a1 // fmul v1.4s, v13.4s, v0.s[0]
+	FMOVQ F1, 0(R9)
+	WORD $0x4f8091c1 // fmul v1.4s, v14.4s, v0.s[0]
+	FMOVQ F1, 16(R9)
+	WORD $0x4f8091e1 // fmul v1.4s, v15.4s, v0.s[0]
+	FMOVQ F1, 32(R9)
+	B end23
+skip24:
+	MOVD ldc+24(FP), R9
+	LSL $2, R9, R9
 	FMOVQ 0(R0), F16
 	WORD $0x4f801030 // fmla v16.4s, v1.4s, v0.s[0]
 	FMOVQ F16, 0(R0)
@@ -15035,71 +19181,69 @@ skip14:
 	FMOVQ 32(R0), F1
 	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
 	FMOVQ F1, 32(R0)
-	ADD R10, R0, R11
-	FMOVQ 0(R11), F1
-	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
-	FMOVQ 16(R11), F1
-	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
-	FMOVQ F1, 16(R11)
-	FMOVQ 32(R11), F1
-	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
-	FMOVQ F1, 32(R11)
-	ADD R10, R11, R11
-	FMOVQ 0(R11), F1
-	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
-	FMOVQ 16(R11), F1
-	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
-	FMOVQ F1, 16(R11)
-	FMOVQ 32(R11), F1
-	WORD $0x4f801121 // fmla v1.4s, v9.4s, v0.s[0]
-	FMOVQ F1, 32(R11)
-	ADD R10, R11, R11
-	FMOVQ 0(R11), F1
-	WORD $0x4f801141 // fmla v1.4s, v10.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
-	FMOVQ 16(R11), F1
-	WORD $0x4f801161 // fmla v1.4s, v11.4s, v0.s[0]
-	FMOVQ F1, 16(R11)
-	FMOVQ 32(R11), F1
-	WORD $0x4f801181 // fmla v1.4s, v12.4s, v0.s[0]
-	FMOVQ F1, 32(R11)
-	ADD R10, R11, R10
+	ADD R9, R0, R10
 	FMOVQ 0(R10), F1
-	WORD $0x4f8011a1 // fmla v1.4s, v13.4s, v0.s[0]
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
 	FMOVQ F1, 0(R10)
 	FMOVQ 16(R10), F1
-	WORD $0x4f8011c1 // fmla v1.4s, v14.4s, v0.s[0]
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
 	FMOVQ F1, 16(R10)
 	FMOVQ 32(R10), F1
-	WORD $0x4f8011e1 // fmla v1.4s, v15.4s, v0.s[0]
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
 	FMOVQ F1, 32(R10)
-end13:
-	MOVD $20, R10
-	MUL R10, R8, R10
-	ADD R10, R0, R0
-	MOVD $5, R10
-	MUL R10, R2, R10
-	ADD R10, R1, R1
+	ADD R9, R10, R10
+	FMOVQ 0(R10), F1
+	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 0(R10)
+	FMOVQ 16(R10), F1
+	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
+	FMOVQ F1, 16(R10)
+	FMOVQ 32(R10), F1
+	WORD $0x4f801121 // fmla v1.4s, v9.4s, v0.s[0]
+	FMOVQ F1, 32(R10)
+	ADD R9, R10, R10
+	FMOVQ 0(R10), F1
+	WORD $0x4f801141 // fmla v1.4s, v10.4s, v0.s[0]
+	FMOVQ F1, 0(R10)
+	FMOVQ 16(R10), F1
+	WORD $0x4f801161 // fmla v1.4s, v11.4s, v0.s[0]
+	FMOVQ F1, 16(R10)
+	FMOVQ 32(R10), F1
+	WORD $0x4f801181 // fmla v1.4s, v12.4s, v0.s[0]
+	FMOVQ F1, 32(R10)
+	ADD R9, R10, R9
+	FMOVQ 0(R9), F1
+	WORD $0x4f8011a1 // fmla v1.4s, v13.4s, v0.s[0]
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
+	WORD $0x4f8011c1 // fmla v1.4s, v14.4s, v0.s[0]
+	FMOVQ F1, 16(R9)
+	FMOVQ 32(R9), F1
+	WORD $0x4f8011e1 // fmla v1.4s, v15.4s, v0.s[0]
+	FMOVQ F1, 32(R9)
+end23:
+	MOVD $20, R9
+	MUL R9, R7, R9
+	ADD R9, R0, R0
+	MOVD $5, R9
+	MUL R9, R2, R9
+	ADD R9, R1, R1
 	SUB $5, R3, R3
 	CMP $5, R3
-	BGE loop10
-skip9:
+	BGE loop17
+skip16:
 	CMP $4, R3
-	BLT skip15
+	BLT skip25
 	MOVD $3, R4
 	MUL R4, R2, R4
-	MOVD lead+144(FP), R5
-	MOVD ldb+96(FP), R6
-	LSL $2, R6, R6
-	MOVD step+64(FP), R7
-	LSL $2, R7, R7
-	MOVD ldc+24(FP), R8
-	MOVD $96, R9
-	MUL R9, R8, R9
+	MOVD ldb+96(FP), R5
+	LSL $2, R5, R5
+	MOVD lead+144(FP), R6
+	MOVD ldc+24(FP), R7
+	MOVD $96, R8
+	MUL R8, R7, R8
 	FMOVS alpha+128(FP), F0
-loop16:
+loop26:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
@@ -15112,88 +19256,98 @@ loop16:
 	WORD $0x6f00e40a // movi v10.2d, #0
 	WORD $0x6f00e40b // movi v11.2d, #0
 	WORD $0x6f00e40c // movi v12.2d, #0
-	MOVD R1, R10
-	ADD R10, R4, R11
-	ADD R1, R5, R12
-	MOVD b_base+72(FP), R13
-	MOVD depth+112(FP), R14
-	CMP $1, R14
-	BLT skip17
-	MOVD stride+152(FP), R15
-loop18:
-	FLDPQ 0(R13), (F13, F14)
-	FMOVQ 32(R13), F15
-	PRFM 0(R12), PLDL2KEEP
-	FMOVS 0(R10), F16
+	MOVD R1, R9
+	ADD R9, R4, R10
+	MOVD b_base+72(FP), R11
+	MOVD depth+112(FP), R12
+	ADD R9, R6, R13
+	ADD R0, R8, R14
+	MOVD $4, R15
+	CMP $16, R7
+	BGE skip27
+	MOVD $0, R15
+skip27:
+	CMP $1, R12
+	BLT skip28
+	MOVD stride+152(FP), R16
+	MOVD step+64(FP), R19
+	LSL $2, R19, R19
+loop29:
+	FLDPQ 0(R11), (F13, F14)
+	FMOVQ 32(R11), F15
+	FMOVS 0(R9), F16
 	WORD $0x4f9011a1 // fmla v1.4s, v13.4s, v16.s[0]
 	WORD $0x4f9011c2 // fmla v2.4s, v14.4s, v16.s[0]
 	WORD $0x4f9011e3 // fmla v3.4s, v15.4s, v16.s[0]
-	ADD R2, R10, R16
-	FMOVS 0(R16), F16
+	ADD R2, R9, R20
+	FMOVS 0(R20), F16
 	WORD $0x4f9011a4 // fmla v4.4s, v13.4s, v16.s[0]
 	WORD $0x4f9011c5 // fmla v5.4s, v14.4s, v16.s[0]
 	WORD $0x4f9011e6 // fmla v6.4s, v15.4s, v16.s[0]
-	ADD R2<<1, R10, R16
-	FMOVS 0(R16), F16
+	ADD R2<<1, R9, R20
+	FMOVS 0(R20), F16
 	WORD $0x4f9011a7 // fmla v7.4s, v13.4s, v16.s[0]
 	WORD $0x4f9011c8 // fmla v8.4s, v14.4s, v16.s[0]
 	WORD $0x4f9011e9 // fmla v9.4s, v15.4s, v16.s[0]
-	FMOVS 0(R11), F16
+	FMOVS 0(R10), F16
 	WORD $0x4f9011aa // fmla v10.4s, v13.4s, v16.s[0]
 	WORD $0x4f9011cb // fmla v11.4s, v14.4s, v16.s[0]
 	WORD $0x4f9011ec // fmla v12.4s, v15.4s, v16.s[0]
-	ADD R7, R10, R10
-	ADD R7, R11, R11
-	ADD R6, R13, R13
-	ADD R15, R12, R12
-	SUB $1, R14, R14
-	CMP $1, R14
-	BGE loop18
-skip17:
-	ADD R0, R9, R10
-	LSL $2, R8, R11
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	MOVD add+136(FP), R10
-	CBNZ R10, skip20
-	MOVD ldc+24(FP), R10
-	LSL $2, R10, R10
+	ADD R5, R11, R11
+	PRFM 0(R13), PLDL2KEEP
+	ADD R16, R13, R13
+	ADD R19, R9, R9
+	ADD R19, R10, R10
+	SUB $1, R12, R12
+	CMP $1, R12
+	BGE loop29
+skip28:
+	CMP $1, R15
+	BLT skip30
+	MOVD ldc+24(FP), R9
+	LSL $2, R9, R9
+loop31:
+	PRFM 0(R14), PLDL2KEEP
+	ADD R9, R14, R14
+	SUB $1, R15, R15
+	CMP $1, R15
+	BGE loop31
+skip30:
+	MOVD add+136(FP), R9
+	CBNZ R9, skip33
+	MOVD ldc+24(FP), R9
+	LSL $2, R9, R9
 	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
 	FMOVQ F1, 0(R0)
 	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
 	FMOVQ F1, 16(R0)
 	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
 	FMOVQ F1, 32(R0)
-	ADD R10, R0, R11
+	ADD R9, R0, R10
 	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
-	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
-	FMOVQ F1, 16(R11)
-	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
-	FMOVQ F1, 32(R11)
-	ADD R10, R11, R11
-	WORD $0x4f8090e1 // fmul v1.4s, v7.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
-	WORD $0x4f809101 // fmul v1.4s, v8.4s, v0.s[0]
-	FMOVQ F1, 16(R11)
-	WORD $0x4f809121 // fmul v1.4s, v9.4s, v0.s[0]
-	FMOVQ F1, 32(R11)
-	ADD R10, R11, R10
-	WORD $0x4f809141 // fmul v1.4s, v10.4s, v0.s[0]
 	FMOVQ F1, 0(R10)
-	WORD $0x4f809161 // fmul v1.4s, v11.4s, v0.s[0]
+	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
 	FMOVQ F1, 16(R10)
-	WORD $0x4f809181 // fmul v1.4s, v12.4s, v0.s[0]
+	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
 	FMOVQ F1, 32(R10)
-	B end19
-skip20:
-	MOVD ldc+24(FP), R10
-	LSL $2, R10, R10
+	ADD R9, R10, R10
+	WORD $0x4f8090e1 // fmul v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 0(R10)
+	WORD $0x4f809101 // fmul v1.4s, v8.4s, v0.s[0]
+	FMOVQ F1, 16(R10)
+	WORD $0x4f809121 // fmul v1.4s, v9.4s, v0.s[0]
+	FMOVQ F1, 32(R10)
+	ADD R9, R10, R9
+	WORD $0x4f809141 // fmul v1.4s, v10.4s, v0.s[0]
+	FMOVQ F1, 0(R9)
+	WORD $0x4f809161 // fmul v1.4s, v11.4s, v0.s[0]
+	FMOVQ F1, 16(R9)
+	WORD $0x4f809181 // fmul v1.4s, v12.4s, v0.s[0]
+	FMOVQ F1, 32(R9)
+	B end32
+skip33:
+	MOVD ldc+24(FP), R9
+	LSL $2, R9, R9
 	FMOVQ 0(R0), F13
 	WORD $0x4f80102d // fmla v13.4s, v1.4s, v0.s[0]
 	FMOVQ F13, 0(R0)
@@ -15203,61 +19357,59 @@ skip20:
 	FMOVQ 32(R0), F1
 	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
 	FMOVQ F1, 32(R0)
-	ADD R10, R0, R11
-	FMOVQ 0(R11), F1
-	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
-	FMOVQ 16(R11), F1
-	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
-	FMOVQ F1, 16(R11)
-	FMOVQ 32(R11), F1
-	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
-	FMOVQ F1, 32(R11)
-	ADD R10, R11, R11
-	FMOVQ 0(R11), F1
-	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
-	FMOVQ 16(R11), F1
-	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
-	FMOVQ F1, 16(R11)
-	FMOVQ 32(R11), F1
-	WORD $0x4f801121 // fmla v1.4s, v9.4s, v0.s[0]
-	FMOVQ F1, 32(R11)
-	ADD R10, R11, R10
+	ADD R9, R0, R10
 	FMOVQ 0(R10), F1
-	WORD $0x4f801141 // fmla v1.4s, v10.4s, v0.s[0]
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
 	FMOVQ F1, 0(R10)
 	FMOVQ 16(R10), F1
-	WORD $0x4f801161 // fmla v1.4s, v11.4s, v0.s[0]
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
 	FMOVQ F1, 16(R10)
 	FMOVQ 32(R10), F1
-	WORD $0x4f801181 // fmla v1.4s, v12.4s, v0.s[0]
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
 	FMOVQ F1, 32(R10)
-end19:
-	LSL $4, R8, R10
-	ADD R10, R0, R0
-	LSL $2, R2, R10
-	ADD R10, R1, R1
+	ADD R9, R10, R10
+	FMOVQ 0(R10), F1
+	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 0(R10)
+	FMOVQ 16(R10), F1
+	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
+	FMOVQ F1, 16(R10)
+	FMOVQ 32(R10), F1
+	WORD $0x4f801121 // fmla v1.4s, v9.4s, v0.s[0]
+	FMOVQ F1, 32(R10)
+	ADD R9, R10, R9
+	FMOVQ 0(R9), F1
+	WORD $0x4f801141 // fmla v1.4s, v10.4s, v0.s[0]
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
+	WORD $0x4f801161 // fmla v1.4s, v11.4s, v0.s[0]
+	FMOVQ F1, 16(R9)
+	FMOVQ 32(R9), F1
+	WORD $0x4f801181 // fmla v1.4s, v12.4s, v0.s[0]
+	FMOVQ F1, 32(R9)
+end32:
+	LSL $4, R7, R9
+	ADD R9, R0, R0
+	LSL $2, R2, R9
+	ADD R9, R1, R1
 	SUB $4, R3, R3
 	CMP $4, R3
-	BGE loop16
-skip15:
+	BGE loop26
+skip25:
 	CMP $3, R3
-	BLT skip21
-	MOVD lead+144(FP), R4
-	MOVD ldb+96(FP), R5
-	LSL $2, R5, R5
-	MOVD step+64(FP), R6
-	LSL $2, R6, R6
-	MOVD ldc+24(FP), R7
-	MOVD $96, R8
-	MUL R8, R7, R8
-	LSL $2, R7, R9
+	BLT skip34
+	MOVD ldb+96(FP), R4
+	LSL $2, R4, R4
+	MOVD lead+144(FP), R5
+	MOVD ldc+24(FP), R6
+	MOVD $96, R7
+	MUL R7, R6, R7
+	MOVD $3, R8
 	FMOVS alpha+128(FP), F0
-	MOVD add+136(FP), R10
-	MOVD $12, R11
-	MUL R11, R7, R7
-loop22:
+	MOVD add+136(FP), R9
+	MOVD $12, R10
+	MUL R10, R6, R10
+loop35:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
@@ -15268,44 +19420,57 @@ loop22:
 	WORD $0x6f00e408 // movi v8.2d, #0
 	WORD $0x6f00e409 // movi v9.2d, #0
 	MOVD R1, R11
-	ADD R1, R4, R12
-	MOVD b_base+72(FP), R13
-	MOVD depth+112(FP), R14
-	CMP $1, R14
-	BLT skip23
-	MOVD stride+152(FP), R15
-loop24:
-	FLDPQ 0(R13), (F10, F11)
-	FMOVQ 32(R13), F12
-	PRFM 0(R12), PLDL2KEEP
+	MOVD b_base+72(FP), R12
+	MOVD depth+112(FP), R13
+	ADD R11, R5, R14
+	ADD R0, R7, R15
+	MOVD R8, R16
+	CMP $16, R6
+	BGE skip36
+	MOVD $0, R16
+skip36:
+	CMP $1, R13
+	BLT skip37
+	MOVD stride+152(FP), R19
+	MOVD step+64(FP), R20
+	LSL $2, R20, R20
+loop38:
+	FLDPQ 0(R12), (F10, F11)
+	FMOVQ 32(R12), F12
 	FMOVS 0(R11), F13
 	WORD $0x4f8d1141 // fmla v1.4s, v10.4s, v13.s[0]
 	WORD $0x4f8d1162 // fmla v2.4s, v11.4s, v13.s[0]
 	WORD $0x4f8d1183 // fmla v3.4s, v12.4s, v13.s[0]
-	ADD R2, R11, R16
-	FMOVS 0(R16), F13
+	ADD R2, R11, R21
+	FMOVS 0(R21), F13
 	WORD $0x4f8d1144 // fmla v4.4s, v10.4s, v13.s[0]
 	WORD $0x4f8d1165 // fmla v5.4s, v11.4s, v13.s[0]
 	WORD $0x4f8d1186 // fmla v6.4s, v12.4s, v13.s[0]
-	ADD R2<<1, R11, R16
-	FMOVS 0(R16), F13
+	ADD R2<<1, R11, R21
+	FMOVS 0(R21), F13
 	WORD $0x4f8d1147 // fmla v7.4s, v10.4s, v13.s[0]
 	WORD $0x4f8d1168 // fmla v8.4s, v11.4s, v13.s[0]
 	WORD $0x4f8d1189 // fmla v9.4s, v12.4s, v13.s[0]
-	ADD R6, R11, R11
-	ADD R5, R13, R13
-	ADD R15, R12, R12
-	SUB $1, R14, R14
-	CMP $1, R14
-	BGE loop24
-skip23:
-	ADD R0, R8, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R9, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R9, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	CBNZ R10, skip26
+	ADD R4, R12, R12
+	PRFM 0(R14), PLDL2KEEP
+	ADD R19, R14, R14
+	ADD R20, R11, R11
+	SUB $1, R13, R13
+	CMP $1, R13
+	BGE loop38
+skip37:
+	CMP $1, R16
+	BLT skip39
+	MOVD ldc+24(FP), R11
+	LSL $2, R11, R11
+loop40:
+	PRFM 0(R15), PLDL2KEEP
+	ADD R11, R15, R15
+	SUB $1, R16, R16
+	CMP $1, R16
+	BGE loop40
+skip39:
+	CBNZ R9, skip42
 	MOVD ldc+24(FP), R11
 	LSL $2, R11, R11
 	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
@@ -15328,8 +19493,8 @@ skip23:
 	FMOVQ F1, 16(R11)
 	WORD $0x4f809121 // fmul v1.4s, v9.4s, v0.s[0]
 	FMOVQ F1, 32(R11)
-	B end25
-skip26:
+	B end41
+skip42:
 	MOVD ldc+24(FP), R11
 	LSL $2, R11, R11
 	FMOVQ 0(R0), F10
@@ -15361,30 +19526,27 @@ skip26:
 	FMOVQ 32(R11), F1
 	WORD $0x4f801121 // fmla v1.4s, v9.4s, v0.s[0]
 	FMOVQ F1, 32(R11)
-end25:
-	ADD R7, R0, R0
-	MOVD $3, R11
-	MUL R11, R2, R11
+end41:
+	ADD R10, R0, R0
+	MUL R8, R2, R11
 	ADD R11, R1, R1
 	SUB $3, R3, R3
 	CMP $3, R3
-	BGE loop22
-skip21:
+	BGE loop35
+skip34:
 	CMP $2, R3
-	BLT skip27
-	MOVD lead+144(FP), R4
-	MOVD ldb+96(FP), R5
-	LSL $2, R5, R5
-	MOVD step+64(FP), R6
-	LSL $2, R6, R6
-	MOVD ldc+24(FP), R7
-	MOVD $96, R8
-	MUL R8, R7, R8
-	LSL $2, R7, R9
+	BLT skip43
+	MOVD ldb+96(FP), R4
+	LSL $2, R4, R4
+	MOVD lead+144(FP), R5
+	MOVD ldc+24(FP), R6
+	MOVD $96, R7
+	MUL R7, R6, R7
+	MOVD $2, R8
 	FMOVS alpha+128(FP), F0
-	MOVD add+136(FP), R10
-	LSL $3, R7, R7
-loop28:
+	MOVD add+136(FP), R9
+	LSL $3, R6, R10
+loop44:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
@@ -15392,37 +19554,52 @@ loop28:
 	WORD $0x6f00e405 // movi v5.2d, #0
 	WORD $0x6f00e406 // movi v6.2d, #0
 	MOVD R1, R11
-	ADD R1, R4, R12
-	MOVD b_base+72(FP), R13
-	MOVD depth+112(FP), R14
-	CMP $1, R14
-	BLT skip29
-	MOVD stride+152(FP), R15
-loop30:
-	FLDPQ 0(R13), (F7, F8)
-	FMOVQ 32(R13), F9
-	PRFM 0(R12), PLDL2KEEP
+	MOVD b_base+72(FP), R12
+	MOVD depth+112(FP), R13
+	ADD R11, R5, R14
+	ADD R0, R7, R15
+	MOVD R8, R16
+	CMP $16, R6
+	BGE skip45
+	MOVD $0, R16
+skip45:
+	CMP $1, R13
+	BLT skip46
+	MOVD stride+152(FP), R19
+	MOVD step+64(FP), R20
+	LSL $2, R20, R20
+loop47:
+	FLDPQ 0(R12), (F7, F8)
+	FMOVQ 32(R12), F9
 	FMOVS 0(R11), F10
 	WORD $0x4f8a10e1 // fmla v1.4s, v7.4s, v10.s[0]
 	WORD $0x4f8a1102 // fmla v2.4s, v8.4s, v10.s[0]
 	WORD $0x4f8a1123 // fmla v3.4s, v9.4s, v10.s[0]
-	ADD R2, R11, R16
-	FMOVS 0(R16), F10
+	ADD R2, R11, R21
+	FMOVS 0(R21), F10
 	WORD $0x4f8a10e4 // fmla v4.4s, v7.4s, v10.s[0]
 	WORD $0x4f8a1105 // fmla v5.4s, v8.4s, v10.s[0]
 	WORD $0x4f8a1126 // fmla v6.4s, v9.4s, v10.s[0]
-	ADD R6, R11, R11
-	ADD R5, R13, R13
-	ADD R15, R12, R12
-	SUB $1, R14, R14
-	CMP $1, R14
-	BGE loop30
-skip29:
-	ADD R0, R8, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R9, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	CBNZ R10, skip32
+	ADD R4, R12, R12
+	PRFM 0(R14), PLDL2KEEP
+	ADD R19, R14, R14
+	ADD R20, R11, R11
+	SUB $1, R13, R13
+	CMP $1, R13
+	BGE loop47
+skip46:
+	CMP $1, R16
+	BLT skip48
+	MOVD ldc+24(FP), R11
+	LSL $2, R11, R11
+loop49:
+	PRFM 0(R15), PLDL2KEEP
+	ADD R11, R15, R15
+	SUB $1, R16, R16
+	CMP $1, R16
+	BGE loop49
+skip48:
+	CBNZ R9, skip51
 	MOVD ldc+24(FP), R11
 	LSL $2, R11, R11
 	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
@@ -15438,8 +19615,8 @@ skip29:
 	FMOVQ F1, 16(R11)
 	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
 	FMOVQ F1, 32(R11)
-	B end31
-skip32:
+	B end50
+skip51:
 	MOVD ldc+24(FP), R11
 	LSL $2, R11, R11
 	FMOVQ 0(R0), F7
@@ -15461,65 +19638,81 @@ skip32:
 	FMOVQ 32(R11), F1
 	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
 	FMOVQ F1, 32(R11)
-end31:
-	ADD R7, R0, R0
+end50:
+	ADD R10, R0, R0
 	LSL $1, R2, R11
 	ADD R11, R1, R1
 	SUB $2, R3, R3
 	CMP $2, R3
-	BGE loop28
-skip27:
+	BGE loop44
+skip43:
 	CMP $1, R3
-	BLT skip33
-	MOVD lead+144(FP), R4
-	MOVD ldb+96(FP), R5
-	LSL $2, R5, R5
-	MOVD step+64(FP), R6
-	LSL $2, R6, R6
-	MOVD ldc+24(FP), R7
-	MOVD $96, R8
-	MUL R8, R7, R8
+	BLT skip52
+	MOVD ldb+96(FP), R4
+	LSL $2, R4, R4
+	MOVD lead+144(FP), R5
+	MOVD ldc+24(FP), R6
+	MOVD $96, R7
+	MUL R7, R6, R7
+	MOVD $1, R8
 	FMOVS alpha+128(FP), F0
 	MOVD add+136(FP), R9
-	LSL $2, R7, R7
+	LSL $2, R6, R10
 	LSL $0, R2, R2
-loop34:
+loop53:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
-	MOVD R1, R10
-	ADD R1, R4, R11
+	MOVD R1, R11
 	MOVD b_base+72(FP), R12
 	MOVD depth+112(FP), R13
+	ADD R11, R5, R14
+	ADD R0, R7, R15
+	MOVD R8, R16
+	CMP $16, R6
+	BGE skip54
+	MOVD $0, R16
+skip54:
 	CMP $1, R13
-	BLT skip35
-	MOVD stride+152(FP), R14
-loop36:
+	BLT skip55
+	MOVD stride+152(FP), R19
+	MOVD step+64(FP), R20
+	LSL $2, R20, R20
+loop56:
 	FLDPQ 0(R12), (F4, F5)
 	FMOVQ 32(R12), F6
-	PRFM 0(R11), PLDL2KEEP
-	FMOVS 0(R10), F7
+	FMOVS 0(R11), F7
 	WORD $0x4f871081 // fmla v1.4s, v4.4s, v7.s[0]
 	WORD $0x4f8710a2 // fmla v2.4s, v5.4s, v7.s[0]
 	WORD $0x4f8710c3 // fmla v3.4s, v6.4s, v7.s[0]
-	ADD R6, R10, R10
-	ADD R5, R12, R12
-	ADD R14, R11, R11
+	ADD R4, R12, R12
+	PRFM 0(R14), PLDL2KEEP
+	ADD R19, R14, R14
+	ADD R20, R11, R11
 	SUB $1, R13, R13
 	CMP $1, R13
-	BGE loop36
-skip35:
-	ADD R0, R8, R10
-	PRFM 0(R10), PLDL2KEEP
-	CBNZ R9, skip38
+	BGE loop56
+skip55:
+	CMP $1, R16
+	BLT skip57
+	MOVD ldc+24(FP), R11
+	LSL $2, R11, R11
+loop58:
+	PRFM 0(R15), PLDL2KEEP
+	ADD R11, R15, R15
+	SUB $1, R16, R16
+	CMP $1, R16
+	BGE loop58
+skip57:
+	CBNZ R9, skip60
 	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
 	FMOVQ F1, 0(R0)
 	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
 	FMOVQ F1, 16(R0)
 	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
 	FMOVQ F1, 32(R0)
-	B end37
-skip38:
+	B end59
+skip60:
 	FMOVQ 0(R0), F4
 	WORD $0x4f801024 // fmla v4.4s, v1.4s, v0.s[0]
 	FMOVQ F4, 0(R0)
@@ -15529,13 +19722,13 @@ skip38:
 	FMOVQ 32(R0), F1
 	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
 	FMOVQ F1, 32(R0)
-end37:
-	ADD R7, R0, R0
+end59:
+	ADD R10, R0, R0
 	ADD R2, R1, R1
 	SUB $1, R3, R3
 	CMP $1, R3
-	BGE loop34
-skip33:
+	BGE loop53
+skip52:
 	B end1
 skip2:
 	SUB $8, R0, R0
@@ -15545,18 +19738,14 @@ skip2:
 	LSL $2, R3, R3
 	MOVD rows+104(FP), R4
 	CMP $6, R4
-	BLT skip39
+	BLT skip61
 	MOVD $3, R5
 	MUL R5, R3, R5
-	MOVD lead+144(FP), R6
-	MOVD ldb+96(FP), R7
-	LSL $2, R7, R7
-	MOVD step+64(FP), R8
-	LSL $2, R8, R8
-	MOVD ldc+24(FP), R9
-	MOVD $96, R10
+	MOVD ldb+96(FP), R6
+	LSL $2, R6, R6
+	MOVD lead+144(FP), R7
 	FMOVS alpha+128(FP), F0
-loop40:
+loop62:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
@@ -15575,138 +19764,421 @@ loop40:
 	WORD $0x6f00e410 // movi v16.2d, #0
 	WORD $0x6f00e411 // movi v17.2d, #0
 	WORD $0x6f00e412 // movi v18.2d, #0
-	MOVD R2, R11
-	ADD R11, R5, R12
-	ADD R2, R6, R13
-	MOVD b_base+72(FP), R14
-	MOVD depth+112(FP), R15
+	MOVD R2, R8
+	ADD R8, R5, R9
+	MOVD b_base+72(FP), R10
+	MOVD depth+112(FP), R11
+	ADD R8, R7, R12
+	MOVD ldc+24(FP), R13
+	MOVD $96, R14
+	MUL R14, R13, R13
+	ADD R1, R13, R13
+	MOVD $6, R14
+	MOVD ldc+24(FP), R15
+	CMP $16, R15
+	BGE skip63
+	MOVD $0, R14
+skip63:
+	MOVD step+64(FP), R15
 	CMP $1, R15
-	BLT skip41
-	MOVD stride+152(FP), R16
-loop42:
-	FLDPQ 0(R14), (F19, F20)
+	BNE skip64
+	CMP $8, R11
+	BLT skip65
+	MOVD stride+152(FP), R15
+loop66:
+	FLDPQ 0(R10), (F19, F20)
 	CMP $4, R0
-	BLT cut966
-	FMOVQ 32(R14), F21
-back966:
-	PRFM 0(R13), PLDL2KEEP
-	FMOVS 0(R11), F22
+	BLT cut1324
+	FMOVQ 32(R10), F21
+back1324:
+	FMOVS 0(R8), F22
 	WORD $0x4f961261 // fmla v1.4s, v19.4s, v22.s[0]
 	WORD $0x4f961282 // fmla v2.4s, v20.4s, v22.s[0]
 	WORD $0x4f9612a3 // fmla v3.4s, v21.4s, v22.s[0]
-	ADD R3, R11, R19
-	FMOVS 0(R19), F22
+	ADD R3, R8, R16
+	FMOVS 0(R16), F22
 	WORD $0x4f961264 // fmla v4.4s, v19.4s, v22.s[0]
 	WORD $0x4f961285 // fmla v5.4s, v20.4s, v22.s[0]
 	WORD $0x4f9612a6 // fmla v6.4s, v21.4s, v22.s[0]
-	ADD R3<<1, R11, R19
+	ADD R3<<1, R8, R19
 	FMOVS 0(R19), F22
 	WORD $0x4f961267 // fmla v7.4s, v19.4s, v22.s[0]
 	WORD $0x4f961288 // fmla v8.4s, v20.4s, v22.s[0]
 	WORD $0x4f9612a9 // fmla v9.4s, v21.4s, v22.s[0]
-	FMOVS 0(R12), F22
+	FMOVS 0(R9), F22
 	WORD $0x4f96126a // fmla v10.4s, v19.4s, v22.s[0]
 	WORD $0x4f96128b // fmla v11.4s, v20.4s, v22.s[0]
 	WORD $0x4f9612ac // fmla v12.4s, v21.4s, v22.s[0]
-	ADD R3, R12, R19
+	ADD R3, R9, R20
+	FMOVS 0(R20), F22
+	WORD $0x4f96126d // fmla v13.4s, v19.4s, v22.s[0]
+	WORD $0x4f96128e // fmla v14.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612af // fmla v15.4s, v21.4s, v22.s[0]
+	ADD R3<<1, R9, R21
+	FMOVS 0(R21), F22
+	WORD $0x4f961270 // fmla v16.4s, v19.4s, v22.s[0]
+	WORD $0x4f961291 // fmla v17.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612b2 // fmla v18.4s, v21.4s, v22.s[0]
+	ADD R6, R10, R10
+	FLDPQ 0(R10), (F19, F20)
+	CMP $4, R0
+	BLT cut1362
+	FMOVQ 32(R10), F21
+back1362:
+	FMOVS 4(R8), F22
+	WORD $0x4f961261 // fmla v1.4s, v19.4s, v22.s[0]
+	WORD $0x4f961282 // fmla v2.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612a3 // fmla v3.4s, v21.4s, v22.s[0]
+	FMOVS 4(R16), F22
+	WORD $0x4f961264 // fmla v4.4s, v19.4s, v22.s[0]
+	WORD $0x4f961285 // fmla v5.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612a6 // fmla v6.4s, v21.4s, v22.s[0]
+	FMOVS 4(R19), F22
+	WORD $0x4f961267 // fmla v7.4s, v19.4s, v22.s[0]
+	WORD $0x4f961288 // fmla v8.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612a9 // fmla v9.4s, v21.4s, v22.s[0]
+	FMOVS 4(R9), F22
+	WORD $0x4f96126a // fmla v10.4s, v19.4s, v22.s[0]
+	WORD $0x4f96128b // fmla v11.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612ac // fmla v12.4s, v21.4s, v22.s[0]
+	FMOVS 4(R20), F22
+	WORD $0x4f96126d // fmla v13.4s, v19.4s, v22.s[0]
+	WORD $0x4f96128e // fmla v14.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612af // fmla v15.4s, v21.4s, v22.s[0]
+	FMOVS 4(R21), F22
+	WORD $0x4f961270 // fmla v16.4s, v19.4s, v22.s[0]
+	WORD $0x4f961291 // fmla v17.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612b2 // fmla v18.4s, v21.4s, v22.s[0]
+	ADD R6, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	FLDPQ 0(R10), (F19, F20)
+	CMP $4, R0
+	BLT cut1399
+	FMOVQ 32(R10), F21
+back1399:
+	FMOVS 8(R8), F22
+	WORD $0x4f961261 // fmla v1.4s, v19.4s, v22.s[0]
+	WORD $0x4f961282 // fmla v2.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612a3 // fmla v3.4s, v21.4s, v22.s[0]
+	FMOVS 8(R16), F22
+	WORD $0x4f961264 // fmla v4.4s, v19.4s, v22.s[0]
+	WORD $0x4f961285 // fmla v5.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612a6 // fmla v6.4s, v21.4s, v22.s[0]
+	FMOVS 8(R19), F22
+	WORD $0x4f961267 // fmla v7.4s, v19.4s, v22.s[0]
+	WORD $0x4f961288 // fmla v8.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612a9 // fmla v9.4s, v21.4s, v22.s[0]
+	FMOVS 8(R9), F22
+	WORD $0x4f96126a // fmla v10.4s, v19.4s, v22.s[0]
+	WORD $0x4f96128b // fmla v11.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612ac // fmla v12.4s, v21.4s, v22.s[0]
+	FMOVS 8(R20), F22
+	WORD $0x4f96126d // fmla v13.4s, v19.4s, v22.s[0]
+	WORD $0x4f96128e // fmla v14.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612af // fmla v15.4s, v21.4s, v22.s[0]
+	FMOVS 8(R21), F22
+	WORD $0x4f961270 // fmla v16.4s, v19.4s, v22.s[0]
+	WORD $0x4f961291 // fmla v17.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612b2 // fmla v18.4s, v21.4s, v22.s[0]
+	ADD R6, R10, R10
+	FLDPQ 0(R10), (F19, F20)
+	CMP $4, R0
+	BLT cut1433
+	FMOVQ 32(R10), F21
+back1433:
+	FMOVS 12(R8), F22
+	WORD $0x4f961261 // fmla v1.4s, v19.4s, v22.s[0]
+	WORD $0x4f961282 // fmla v2.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612a3 // fmla v3.4s, v21.4s, v22.s[0]
+	FMOVS 12(R16), F22
+	WORD $0x4f961264 // fmla v4.4s, v19.4s, v22.s[0]
+	WORD $0x4f961285 // fmla v5.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612a6 // fmla v6.4s, v21.4s, v22.s[0]
+	FMOVS 12(R19), F22
+	WORD $0x4f961267 // fmla v7.4s, v19.4s, v22.s[0]
+	WORD $0x4f961288 // fmla v8.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612a9 // fmla v9.4s, v21.4s, v22.s[0]
+	FMOVS 12(R9), F22
+	WORD $0x4f96126a // fmla v10.4s, v19.4s, v22.s[0]
+	WORD $0x4f96128b // fmla v11.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612ac // fmla v12.4s, v21.4s, v22.s[0]
+	FMOVS 12(R20), F22
+	WORD $0x4f96126d // fmla v13.4s, v19.4s, v22.s[0]
+	WORD $0x4f96128e // fmla v14.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612af // fmla v15.4s, v21.4s, v22.s[0]
+	FMOVS 12(R21), F22
+	WORD $0x4f961270 // fmla v16.4s, v19.4s, v22.s[0]
+	WORD $0x4f961291 // fmla v17.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612b2 // fmla v18.4s, v21.4s, v22.s[0]
+	ADD R6, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	FLDPQ 0(R10), (F19, F20)
+	CMP $4, R0
+	BLT cut1470
+	FMOVQ 32(R10), F21
+back1470:
+	FMOVS 16(R8), F22
+	WORD $0x4f961261 // fmla v1.4s, v19.4s, v22.s[0]
+	WORD $0x4f961282 // fmla v2.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612a3 // fmla v3.4s, v21.4s, v22.s[0]
+	FMOVS 16(R16), F22
+	WORD $0x4f961264 // fmla v4.4s, v19.4s, v22.s[0]
+	WORD $0x4f961285 // fmla v5.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612a6 // fmla v6.4s, v21.4s, v22.s[0]
+	FMOVS 16(R19), F22
+	WORD $0x4f961267 // fmla v7.4s, v19.4s, v22.s[0]
+	WORD $0x4f961288 // fmla v8.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612a9 // fmla v9.4s, v21.4s, v22.s[0]
+	FMOVS 16(R9), F22
+	WORD $0x4f96126a // fmla v10.4s, v19.4s, v22.s[0]
+	WORD $0x4f96128b // fmla v11.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612ac // fmla v12.4s, v21.4s, v22.s[0]
+	FMOVS 16(R20), F22
+	WORD $0x4f96126d // fmla v13.4s, v19.4s, v22.s[0]
+	WORD $0x4f96128e // fmla v14.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612af // fmla v15.4s, v21.4s, v22.s[0]
+	FMOVS 16(R21), F22
+	WORD $0x4f961270 // fmla v16.4s, v19.4s, v22.s[0]
+	WORD $0x4f961291 // fmla v17.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612b2 // fmla v18.4s, v21.4s, v22.s[0]
+	ADD R6, R10, R10
+	FLDPQ 0(R10), (F19, F20)
+	CMP $4, R0
+	BLT cut1504
+	FMOVQ 32(R10), F21
+back1504:
+	FMOVS 20(R8), F22
+	WORD $0x4f961261 // fmla v1.4s, v19.4s, v22.s[0]
+	WORD $0x4f961282 // fmla v2.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612a3 // fmla v3.4s, v21.4s, v22.s[0]
+	FMOVS 20(R16), F22
+	WORD $0x4f961264 // fmla v4.4s, v19.4s, v22.s[0]
+	WORD $0x4f961285 // fmla v5.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612a6 // fmla v6.4s, v21.4s, v22.s[0]
+	FMOVS 20(R19), F22
+	WORD $0x4f961267 // fmla v7.4s, v19.4s, v22.s[0]
+	WORD $0x4f961288 // fmla v8.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612a9 // fmla v9.4s, v21.4s, v22.s[0]
+	FMOVS 20(R9), F22
+	WORD $0x4f96126a // fmla v10.4s, v19.4s, v22.s[0]
+	WORD $0x4f96128b // fmla v11.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612ac // fmla v12.4s, v21.4s, v22.s[0]
+	FMOVS 20(R20), F22
+	WORD $0x4f96126d // fmla v13.4s, v19.4s, v22.s[0]
+	WORD $0x4f96128e // fmla v14.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612af // fmla v15.4s, v21.4s, v22.s[0]
+	FMOVS 20(R21), F22
+	WORD $0x4f961270 // fmla v16.4s, v19.4s, v22.s[0]
+	WORD $0x4f961291 // fmla v17.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612b2 // fmla v18.4s, v21.4s, v22.s[0]
+	ADD R6, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	FLDPQ 0(R10), (F19, F20)
+	CMP $4, R0
+	BLT cut1541
+	FMOVQ 32(R10), F21
+back1541:
+	FMOVS 24(R8), F22
+	WORD $0x4f961261 // fmla v1.4s, v19.4s, v22.s[0]
+	WORD $0x4f961282 // fmla v2.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612a3 // fmla v3.4s, v21.4s, v22.s[0]
+	FMOVS 24(R16), F22
+	WORD $0x4f961264 // fmla v4.4s, v19.4s, v22.s[0]
+	WORD $0x4f961285 // fmla v5.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612a6 // fmla v6.4s, v21.4s, v22.s[0]
+	FMOVS 24(R19), F22
+	WORD $0x4f961267 // fmla v7.4s, v19.4s, v22.s[0]
+	WORD $0x4f961288 // fmla v8.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612a9 // fmla v9.4s, v21.4s, v22.s[0]
+	FMOVS 24(R9), F22
+	WORD $0x4f96126a // fmla v10.4s, v19.4s, v22.s[0]
+	WORD $0x4f96128b // fmla v11.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612ac // fmla v12.4s, v21.4s, v22.s[0]
+	FMOVS 24(R20), F22
+	WORD $0x4f96126d // fmla v13.4s, v19.4s, v22.s[0]
+	WORD $0x4f96128e // fmla v14.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612af // fmla v15.4s, v21.4s, v22.s[0]
+	FMOVS 24(R21), F22
+	WORD $0x4f961270 // fmla v16.4s, v19.4s, v22.s[0]
+	WORD $0x4f961291 // fmla v17.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612b2 // fmla v18.4s, v21.4s, v22.s[0]
+	ADD R6, R10, R10
+	FLDPQ 0(R10), (F19, F20)
+	CMP $4, R0
+	BLT cut1575
+	FMOVQ 32(R10), F21
+back1575:
+	FMOVS 28(R8), F22
+	WORD $0x4f961261 // fmla v1.4s, v19.4s, v22.s[0]
+	WORD $0x4f961282 // fmla v2.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612a3 // fmla v3.4s, v21.4s, v22.s[0]
+	FMOVS 28(R16), F22
+	WORD $0x4f961264 // fmla v4.4s, v19.4s, v22.s[0]
+	WORD $0x4f961285 // fmla v5.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612a6 // fmla v6.4s, v21.4s, v22.s[0]
+	FMOVS 28(R19), F22
+	WORD $0x4f961267 // fmla v7.4s, v19.4s, v22.s[0]
+	WORD $0x4f961288 // fmla v8.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612a9 // fmla v9.4s, v21.4s, v22.s[0]
+	FMOVS 28(R9), F22
+	WORD $0x4f96126a // fmla v10.4s, v19.4s, v22.s[0]
+	WORD $0x4f96128b // fmla v11.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612ac // fmla v12.4s, v21.4s, v22.s[0]
+	FMOVS 28(R20), F22
+	WORD $0x4f96126d // fmla v13.4s, v19.4s, v22.s[0]
+	WORD $0x4f96128e // fmla v14.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612af // fmla v15.4s, v21.4s, v22.s[0]
+	FMOVS 28(R21), F22
+	WORD $0x4f961270 // fmla v16.4s, v19.4s, v22.s[0]
+	WORD $0x4f961291 // fmla v17.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612b2 // fmla v18.4s, v21.4s, v22.s[0]
+	ADD R6, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	CMP $1, R14
+	BLT skip67
+	PRFM 0(R13), PLDL2KEEP
+	MOVD ldc+24(FP), R16
+	LSL $2, R16, R16
+	ADD R16, R13, R13
+	SUB $1, R14, R14
+skip67:
+	ADD $32, R8, R8
+	ADD $32, R9, R9
+	SUB $8, R11, R11
+	CMP $8, R11
+	BGE loop66
+skip65:
+skip64:
+	CMP $1, R11
+	BLT skip68
+	MOVD stride+152(FP), R15
+	MOVD step+64(FP), R16
+	LSL $2, R16, R16
+loop69:
+	FLDPQ 0(R10), (F19, F20)
+	CMP $4, R0
+	BLT cut1627
+	FMOVQ 32(R10), F21
+back1627:
+	FMOVS 0(R8), F22
+	WORD $0x4f961261 // fmla v1.4s, v19.4s, v22.s[0]
+	WORD $0x4f961282 // fmla v2.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612a3 // fmla v3.4s, v21.4s, v22.s[0]
+	ADD R3, R8, R19
+	FMOVS 0(R19), F22
+	WORD $0x4f961264 // fmla v4.4s, v19.4s, v22.s[0]
+	WORD $0x4f961285 // fmla v5.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612a6 // fmla v6.4s, v21.4s, v22.s[0]
+	ADD R3<<1, R8, R19
+	FMOVS 0(R19), F22
+	WORD $0x4f961267 // fmla v7.4s, v19.4s, v22.s[0]
+	WORD $0x4f961288 // fmla v8.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612a9 // fmla v9.4s, v21.4s, v22.s[0]
+	FMOVS 0(R9), F22
+	WORD $0x4f96126a // fmla v10.4s, v19.4s, v22.s[0]
+	WORD $0x4f96128b // fmla v11.4s, v20.4s, v22.s[0]
+	WORD $0x4f9612ac // fmla v12.4s, v21.4s, v22.s[0]
+	ADD R3, R9, R19
 	FMOVS 0(R19), F22
 	WORD $0x4f96126d // fmla v13.4s, v19.4s, v22.s[0]
 	WORD $0x4f96128e // fmla v14.4s, v20.4s, v22.s[0]
 	WORD $0x4f9612af // fmla v15.4s, v21.4s, v22.s[0]
-	ADD R3<<1, R12, R19
+	ADD R3<<1, R9, R19
 	FMOVS 0(R19), F22
 	WORD $0x4f961270 // fmla v16.4s, v19.4s, v22.s[0]
 	WORD $0x4f961291 // fmla v17.4s, v20.4s, v22.s[0]
 	WORD $0x4f9612b2 // fmla v18.4s, v21.4s, v22.s[0]
-	ADD R8, R11, R11
-	ADD R8, R12, R12
-	ADD R7, R14, R14
-	ADD R16, R13, R13
-	SUB $1, R15, R15
-	CMP $1, R15
-	BGE loop42
-skip41:
-	MUL R10, R9, R11
-	ADD R1, R11, R11
-	LSL $2, R9, R12
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	MOVD add+136(FP), R11
-	CBNZ R11, skip44
-	MOVD ldc+24(FP), R11
-	LSL $2, R11, R11
+	ADD R6, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	ADD R16, R8, R8
+	ADD R16, R9, R9
+	SUB $1, R11, R11
+	CMP $1, R11
+	BGE loop69
+skip68:
+	CMP $1, R14
+	BLT skip70
+	MOVD ldc+24(FP), R8
+	LSL $2, R8, R8
+loop71:
+	PRFM 0(R13), PLDL2KEEP
+	ADD R8, R13, R13
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop71
+skip70:
+	MOVD add+136(FP), R8
+	CBNZ R8, skip73
+	MOVD ldc+24(FP), R8
+	LSL $2, R8, R8
 	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
 	FMOVQ F1, 0(R1)
 	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
 	FMOVQ F1, 16(R1)
 	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1040
+	BLT cut1694
 	FMOVQ F1, 32(R1)
-back1040:
-	ADD R11, R1, R12
+back1694:
+	ADD R8, R1, R9
 	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
-	FMOVQ F1, 0(R12)
+	FMOVQ F1, 0(R9)
 	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
-	FMOVQ F1, 16(R12)
+	FMOVQ F1, 16(R9)
 	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1047
-	FMOVQ F1, 32(R12)
-back1047:
-	ADD R11, R12, R12
+	BLT cut1701
+	FMOVQ F1, 32(R9)
+back1701:
+	ADD R8, R9, R9
 	WORD $0x4f8090e1 // fmul v1.4s, v7.4s, v0.s[0]
-	FMOVQ F1, 0(R12)
+	FMOVQ F1, 0(R9)
 	WORD $0x4f809101 // fmul v1.4s, v8.4s, v0.s[0]
-	FMOVQ F1, 16(R12)
+	FMOVQ F1, 16(R9)
 	WORD $0x4f809121 // fmul v1.4s, v9.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1054
-	FMOVQ F1, 32(R12)
-back1054:
-	ADD R11, R12, R12
+	BLT cut1708
+	FMOVQ F1, 32(R9)
+back1708:
+	ADD R8, R9, R9
 	WORD $0x4f809141 // fmul v1.4s, v10.4s, v0.s[0]
-	FMOVQ F1, 0(R12)
+	FMOVQ F1, 0(R9)
 	WORD $0x4f809161 // fmul v1.4s, v11.4s, v0.s[0]
-	FMOVQ F1, 16(R12)
+	FMOVQ F1, 16(R9)
 	WORD $0x4f809181 // fmul v1.4s, v12.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1061
-	FMOVQ F1, 32(R12)
-back1061:
-	ADD R11, R12, R12
+	BLT cut1715
+	FMOVQ F1, 32(R9)
+back1715:
+	ADD R8, R9, R9
 	WORD $0x4f8091a1 // fmul v1.4s, v13.4s, v0.s[0]
-	FMOVQ F1, 0(R12)
+	FMOVQ F1, 0(R9)
 	WORD $0x4f8091c1 // fmul v1.4s, v14.4s, v0.s[0]
-	FMOVQ F1, 16(R12)
+	FMOVQ F1, 16(R9)
 	WORD $0x4f8091e1 // fmul v1.4s, v15.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1068
-	FMOVQ F1, 32(R12)
-back1068:
-	ADD R11, R12, R11
+	BLT cut1722
+	FMOVQ F1, 32(R9)
+back1722:
+	ADD R8, R9, R8
 	WORD $0x4f809201 // fmul v1.4s, v16.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
+	FMOVQ F1, 0(R8)
 	WORD $0x4f809221 // fmul v1.4s, v17.4s, v0.s[0]
-	FMOVQ F1, 16(R11)
+	FMOVQ F1, 16(R8)
 	WORD $0x4f809241 // fmul v1.4s, v18.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1075
-	FMOVQ F1, 32(R11)
-back1075:
-	B end43
-skip44:
-	MOVD ldc+24(FP), R11
-	LSL $2, R11, R11
+	BLT cut1729
+	FMOVQ F1, 32(R8)
+back1729:
+	B end72
+skip73:
+	MOVD ldc+24(FP), R8
+	LSL $2, R8, R8
 	FMOVQ 0(R1), F19
 	WORD $0x4f801033 // fmla v19.4s, v1.4s, v0.s[0]
 	FMOVQ F19, 0(R1)
@@ -15714,118 +20186,117 @@ skip44:
 	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
 	FMOVQ F1, 16(R1)
 	CMP $4, R0
-	BLT cut1088
+	BLT cut1742
 	FMOVQ 32(R1), F1
-back1088:
+back1742:
 	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1090
+	BLT cut1744
 	FMOVQ F1, 32(R1)
-back1090:
-	ADD R11, R1, R12
-	FMOVQ 0(R12), F1
+back1744:
+	ADD R8, R1, R9
+	FMOVQ 0(R9), F1
 	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
-	FMOVQ F1, 0(R12)
-	FMOVQ 16(R12), F1
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
 	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
-	FMOVQ F1, 16(R12)
+	FMOVQ F1, 16(R9)
 	CMP $4, R0
-	BLT cut1098
-	FMOVQ 32(R12), F1
-back1098:
+	BLT cut1752
+	FMOVQ 32(R9), F1
+back1752:
 	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1100
-	FMOVQ F1, 32(R12)
-back1100:
-	ADD R11, R12, R12
-	FMOVQ 0(R12), F1
+	BLT cut1754
+	FMOVQ F1, 32(R9)
+back1754:
+	ADD R8, R9, R9
+	FMOVQ 0(R9), F1
 	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
-	FMOVQ F1, 0(R12)
-	FMOVQ 16(R12), F1
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
 	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
-	FMOVQ F1, 16(R12)
+	FMOVQ F1, 16(R9)
 	CMP $4, R0
-	BLT cut1108
-	FMOVQ 32(R12), F1
-back1108:
+	BLT cut1762
+	FMOVQ 32(R9), F1
+back1762:
 	WORD $0x4f801121 // fmla v1.4s, v9.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1110
-	FMOVQ F1, 32(R12)
-back1110:
-	ADD R11, R12, R12
-	FMOVQ 0(R12), F1
+	BLT cut1764
+	FMOVQ F1, 32(R9)
+back1764:
+	ADD R8, R9, R9
+	FMOVQ 0(R9), F1
 	WORD $0x4f801141 // fmla v1.4s, v10.4s, v0.s[0]
-	FMOVQ F1, 0(R12)
-	FMOVQ 16(R12), F1
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
 	WORD $0x4f801161 // fmla v1.4s, v11.4s, v0.s[0]
-	FMOVQ F1, 16(R12)
+	FMOVQ F1, 16(R9)
 	CMP $4, R0
-	BLT cut1118
-	FMOVQ 32(R12), F1
-back1118:
+	BLT cut1772
+	FMOVQ 32(R9), F1
+back1772:
 	WORD $0x4f801181 // fmla v1.4s, v12.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1120
-	FMOVQ F1, 32(R12)
-back1120:
-	ADD R11, R12, R12
-	FMOVQ 0(R12), F1
+	BLT cut1774
+	FMOVQ F1, 32(R9)
+back1774:
+	ADD R8, R9, R9
+	FMOVQ 0(R9), F1
 	WORD $0x4f8011a1 // fmla v1.4s, v13.4s, v0.s[0]
-	FMOVQ F1, 0(R12)
-	FMOVQ 16(R12), F1
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
 	WORD $0x4f8011c1 // fmla v1.4s, v14.4s, v0.s[0]
-	FMOVQ F1, 16(R12)
+	FMOVQ F1, 16(R9)
 	CMP $4, R0
-	BLT cut1128
-	FMOVQ 32(R12), F1
-back1128:
+	BLT cut1782
+	FMOVQ 32(R9), F1
+back1782:
 	WORD $0x4f8011e1 // fmla v1.4s, v15.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1130
-	FMOVQ F1, 32(R12)
-back1130:
-	ADD R11, R12, R11
-	FMOVQ 0(R11), F1
+	BLT cut1784
+	FMOVQ F1, 32(R9)
+back1784:
+	ADD R8, R9, R8
+	FMOVQ 0(R8), F1
 	WORD $0x4f801201 // fmla v1.4s, v16.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
-	FMOVQ 16(R11), F1
+	FMOVQ F1, 0(R8)
+	FMOVQ 16(R8), F1
 	WORD $0x4f801221 // fmla v1.4s, v17.4s, v0.s[0]
-	FMOVQ F1, 16(R11)
+	FMOVQ F1, 16(R8)
 	CMP $4, R0
-	BLT cut1138
-	FMOVQ 32(R11), F1
-back1138:
+	BLT cut1792
+	FMOVQ 32(R8), F1
+back1792:
 	WORD $0x4f801241 // fmla v1.4s, v18.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1140
-	FMOVQ F1, 32(R11)
-back1140:
-end43:
-	MOVD $24, R11
-	MUL R11, R9, R11
-	ADD R11, R1, R1
-	MOVD $6, R11
-	MUL R11, R3, R11
-	ADD R11, R2, R2
+	BLT cut1794
+	FMOVQ F1, 32(R8)
+back1794:
+end72:
+	MOVD ldc+24(FP), R8
+	MOVD $24, R9
+	MUL R9, R8, R8
+	ADD R8, R1, R1
+	MOVD $6, R8
+	MUL R8, R3, R8
+	ADD R8, R2, R2
 	SUB $6, R4, R4
 	CMP $6, R4
-	BGE loop40
-skip39:
+	BGE loop62
+skip61:
 	CMP $5, R4
-	BLT skip45
+	BLT skip74
 	MOVD $3, R5
 	MUL R5, R3, R5
-	MOVD lead+144(FP), R6
-	MOVD ldb+96(FP), R7
-	LSL $2, R7, R7
-	MOVD step+64(FP), R8
-	LSL $2, R8, R8
-	MOVD ldc+24(FP), R9
-	MOVD $96, R10
+	MOVD ldb+96(FP), R6
+	LSL $2, R6, R6
+	MOVD lead+144(FP), R7
+	MOVD ldc+24(FP), R8
+	MOVD $96, R9
 	FMOVS alpha+128(FP), F0
-loop46:
+loop75:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
@@ -15841,121 +20312,129 @@ loop46:
 	WORD $0x6f00e40d // movi v13.2d, #0
 	WORD $0x6f00e40e // movi v14.2d, #0
 	WORD $0x6f00e40f // movi v15.2d, #0
-	MOVD R2, R11
-	ADD R11, R5, R12
-	ADD R2, R6, R13
-	MOVD b_base+72(FP), R14
-	MOVD depth+112(FP), R15
-	CMP $1, R15
-	BLT skip47
-	MOVD stride+152(FP), R16
-loop48:
-	FLDPQ 0(R14), (F16, F17)
+	MOVD R2, R10
+	ADD R10, R5, R11
+	MOVD b_base+72(FP), R12
+	MOVD depth+112(FP), R13
+	ADD R10, R7, R14
+	MUL R9, R8, R15
+	ADD R1, R15, R15
+	MOVD $5, R16
+	CMP $16, R8
+	BGE skip76
+	MOVD $0, R16
+skip76:
+	CMP $1, R13
+	BLT skip77
+	MOVD stride+152(FP), R19
+	MOVD step+64(FP), R20
+	LSL $2, R20, R20
+loop78:
+	FLDPQ 0(R12), (F16, F17)
 	CMP $4, R0
-	BLT cut1188
-	FMOVQ 32(R14), F18
-back1188:
-	PRFM 0(R13), PLDL2KEEP
-	FMOVS 0(R11), F19
+	BLT cut1851
+	FMOVQ 32(R12), F18
+back1851:
+	FMOVS 0(R10), F19
 	WORD $0x4f931201 // fmla v1.4s, v16.4s, v19.s[0]
 	WORD $0x4f931222 // fmla v2.4s, v17.4s, v19.s[0]
 	WORD $0x4f931243 // fmla v3.4s, v18.4s, v19.s[0]
-	ADD R3, R11, R19
-	FMOVS 0(R19), F19
+	ADD R3, R10, R21
+	FMOVS 0(R21), F19
 	WORD $0x4f931204 // fmla v4.4s, v16.4s, v19.s[0]
 	WORD $0x4f931225 // fmla v5.4s, v17.4s, v19.s[0]
 	WORD $0x4f931246 // fmla v6.4s, v18.4s, v19.s[0]
-	ADD R3<<1, R11, R19
-	FMOVS 0(R19), F19
+	ADD R3<<1, R10, R21
+	FMOVS 0(R21), F19
 	WORD $0x4f931207 // fmla v7.4s, v16.4s, v19.s[0]
 	WORD $0x4f931228 // fmla v8.4s, v17.4s, v19.s[0]
 	WORD $0x4f931249 // fmla v9.4s, v18.4s, v19.s[0]
-	FMOVS 0(R12), F19
+	FMOVS 0(R11), F19
 	WORD $0x4f93120a // fmla v10.4s, v16.4s, v19.s[0]
 	WORD $0x4f93122b // fmla v11.4s, v17.4s, v19.s[0]
 	WORD $0x4f93124c // fmla v12.4s, v18.4s, v19.s[0]
-	ADD R3, R12, R19
-	FMOVS 0(R19), F19
+	ADD R3, R11, R21
+	FMOVS 0(R21), F19
 	WORD $0x4f93120d // fmla v13.4s, v16.4s, v19.s[0]
 	WORD $0x4f93122e // fmla v14.4s, v17.4s, v19.s[0]
 	WORD $0x4f93124f // fmla v15.4s, v18.4s, v19.s[0]
-	ADD R8, R11, R11
-	ADD R8, R12, R12
-	ADD R7, R14, R14
-	ADD R16, R13, R13
-	SUB $1, R15, R15
-	CMP $1, R15
-	BGE loop48
-skip47:
-	MUL R10, R9, R11
-	ADD R1, R11, R11
-	LSL $2, R9, R12
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	MOVD add+136(FP), R11
-	CBNZ R11, skip50
-	MOVD ldc+24(FP), R11
-	LSL $2, R11, R11
+	ADD R6, R12, R12
+	PRFM 0(R14), PLDL2KEEP
+	ADD R19, R14, R14
+	ADD R20, R10, R10
+	ADD R20, R11, R11
+	SUB $1, R13, R13
+	CMP $1, R13
+	BGE loop78
+skip77:
+	CMP $1, R16
+	BLT skip79
+	MOVD ldc+24(FP), R10
+	LSL $2, R10, R10
+loop80:
+	PRFM 0(R15), PLDL2KEEP
+	ADD R10, R15, R15
+	SUB $1, R16, R16
+	CMP $1, R16
+	BGE loop80
+skip79:
+	MOVD add+136(FP), R10
+	CBNZ R10, skip82
+	MOVD ldc+24(FP), R10
+	LSL $2, R10, R10
 	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
 	FMOVQ F1, 0(R1)
 	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
 	FMOVQ F1, 16(R1)
 	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1254
+	BLT cut1912
 	FMOVQ F1, 32(R1)
-back1254:
-	ADD R11, R1, R12
+back1912:
+	ADD R10, R1, R11
 	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
-	FMOVQ F1, 0(R12)
+	FMOVQ F1, 0(R11)
 	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
-	FMOVQ F1, 16(R12)
+	FMOVQ F1, 16(R11)
 	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1261
-	FMOVQ F1, 32(R12)
-back1261:
-	ADD R11, R12, R12
+	BLT cut1919
+	FMOVQ F1, 32(R11)
+back1919:
+	ADD R10, R11, R11
 	WORD $0x4f8090e1 // fmul v1.4s, v7.4s, v0.s[0]
-	FMOVQ F1, 0(R12)
+	FMOVQ F1, 0(R11)
 	WORD $0x4f809101 // fmul v1.4s, v8.4s, v0.s[0]
-	FMOVQ F1, 16(R12)
+	FMOVQ F1, 16(R11)
 	WORD $0x4f809121 // fmul v1.4s, v9.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1268
-	FMOVQ F1, 32(R12)
-back1268:
-	ADD R11, R12, R12
+	BLT cut1926
+	FMOVQ F1, 32(R11)
+back1926:
+	ADD R10, R11, R11
 	WORD $0x4f809141 // fmul v1.4s, v10.4s, v0.s[0]
-	FMOVQ F1, 0(R12)
+	FMOVQ F1, 0(R11)
 	WORD $0x4f809161 // fmul v1.4s, v11.4s, v0.s[0]
-	FMOVQ F1, 16(R12)
+	FMOVQ F1, 16(R11)
 	WORD $0x4f809181 // fmul v1.4s, v12.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1275
-	FMOVQ F1, 32(R12)
-back1275:
-	ADD R11, R12, R11
+	BLT cut1933
+	FMOVQ F1, 32(R11)
+back1933:
+	ADD R10, R11, R10
 	WORD $0x4f8091a1 // fmul v1.4s, v13.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
+	FMOVQ F1, 0(R10)
 	WORD $0x4f8091c1 // fmul v1.4s, v14.4s, v0.s[0]
-	FMOVQ F1, 16(R11)
+	FMOVQ F1, 16(R10)
 	WORD $0x4f8091e1 // fmul v1.4s, v15.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1282
-	FMOVQ F1, 32(R11)
-back1282:
-	B end49
-skip50:
-	MOVD ldc+24(FP), R11
-	LSL $2, R11, R11
+	BLT cut1940
+	FMOVQ F1, 32(R10)
+back1940:
+	B end81
+skip82:
+	MOVD ldc+24(FP), R10
+	LSL $2, R10, R10
 	FMOVQ 0(R1), F16
 	WORD $0x4f801030 // fmla v16.4s, v1.4s, v0.s[0]
 	FMOVQ F16, 0(R1)
@@ -15963,102 +20442,100 @@ skip50:
 	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
 	FMOVQ F1, 16(R1)
 	CMP $4, R0
-	BLT cut1295
+	BLT cut1953
 	FMOVQ 32(R1), F1
-back1295:
+back1953:
 	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1297
+	BLT cut1955
 	FMOVQ F1, 32(R1)
-back1297:
-	ADD R11, R1, R12
-	FMOVQ 0(R12), F1
-	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
-	FMOVQ F1, 0(R12)
-	FMOVQ 16(R12), F1
-	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
-	FMOVQ F1, 16(R12)
-	CMP $4, R0
-	BLT cut1305
-	FMOVQ 32(R12), F1
-back1305:
-	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
-	CMP $4, R0
-	BLT cut1307
-	FMOVQ F1, 32(R12)
-back1307:
-	ADD R11, R12, R12
-	FMOVQ 0(R12), F1
-	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
-	FMOVQ F1, 0(R12)
-	FMOVQ 16(R12), F1
-	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
-	FMOVQ F1, 16(R12)
-	CMP $4, R0
-	BLT cut1315
-	FMOVQ 32(R12), F1
-back1315:
-	WORD $0x4f801121 // fmla v1.4s, v9.4s, v0.s[0]
-	CMP $4, R0
-	BLT cut1317
-	FMOVQ F1, 32(R12)
-back1317:
-	ADD R11, R12, R12
-	FMOVQ 0(R12), F1
-	WORD $0x4f801141 // fmla v1.4s, v10.4s, v0.s[0]
-	FMOVQ F1, 0(R12)
-	FMOVQ 16(R12), F1
-	WORD $0x4f801161 // fmla v1.4s, v11.4s, v0.s[0]
-	FMOVQ F1, 16(R12)
-	CMP $4, R0
-	BLT cut1325
-	FMOVQ 32(R12), F1
-back1325:
-	WORD $0x4f801181 // fmla v1.4s, v12.4s, v0.s[0]
-	CMP $4, R0
-	BLT cut1327
-	FMOVQ F1, 32(R12)
-back1327:
-	ADD R11, R12, R11
+back1955:
+	ADD R10, R1, R11
 	FMOVQ 0(R11), F1
-	WORD $0x4f8011a1 // fmla v1.4s, v13.4s, v0.s[0]
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
 	FMOVQ F1, 0(R11)
 	FMOVQ 16(R11), F1
-	WORD $0x4f8011c1 // fmla v1.4s, v14.4s, v0.s[0]
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
 	FMOVQ F1, 16(R11)
 	CMP $4, R0
-	BLT cut1335
+	BLT cut1963
 	FMOVQ 32(R11), F1
-back1335:
+back1963:
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1965
+	FMOVQ F1, 32(R11)
+back1965:
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	CMP $4, R0
+	BLT cut1973
+	FMOVQ 32(R11), F1
+back1973:
+	WORD $0x4f801121 // fmla v1.4s, v9.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1975
+	FMOVQ F1, 32(R11)
+back1975:
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4f801141 // fmla v1.4s, v10.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4f801161 // fmla v1.4s, v11.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	CMP $4, R0
+	BLT cut1983
+	FMOVQ 32(R11), F1
+back1983:
+	WORD $0x4f801181 // fmla v1.4s, v12.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut1985
+	FMOVQ F1, 32(R11)
+back1985:
+	ADD R10, R11, R10
+	FMOVQ 0(R10), F1
+	WORD $0x4f8011a1 // fmla v1.4s, v13.4s, v0.s[0]
+	FMOVQ F1, 0(R10)
+	FMOVQ 16(R10), F1
+	WORD $0x4f8011c1 // fmla v1.4s, v14.4s, v0.s[0]
+	FMOVQ F1, 16(R10)
+	CMP $4, R0
+	BLT cut1993
+	FMOVQ 32(R10), F1
+back1993:
 	WORD $0x4f8011e1 // fmla v1.4s, v15.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1337
-	FMOVQ F1, 32(R11)
-back1337:
-end49:
-	MOVD $20, R11
-	MUL R11, R9, R11
-	ADD R11, R1, R1
-	MOVD $5, R11
-	MUL R11, R3, R11
-	ADD R11, R2, R2
+	BLT cut1995
+	FMOVQ F1, 32(R10)
+back1995:
+end81:
+	MOVD $20, R10
+	MUL R10, R8, R10
+	ADD R10, R1, R1
+	MOVD $5, R10
+	MUL R10, R3, R10
+	ADD R10, R2, R2
 	SUB $5, R4, R4
 	CMP $5, R4
-	BGE loop46
-skip45:
+	BGE loop75
+skip74:
 	CMP $4, R4
-	BLT skip51
+	BLT skip83
 	MOVD $3, R5
 	MUL R5, R3, R5
-	MOVD lead+144(FP), R6
-	MOVD ldb+96(FP), R7
-	LSL $2, R7, R7
-	MOVD step+64(FP), R8
-	LSL $2, R8, R8
-	MOVD ldc+24(FP), R9
-	MOVD $96, R10
+	MOVD ldb+96(FP), R6
+	LSL $2, R6, R6
+	MOVD lead+144(FP), R7
+	MOVD ldc+24(FP), R8
+	MOVD $96, R9
 	FMOVS alpha+128(FP), F0
-loop52:
+loop84:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
@@ -16071,104 +20548,114 @@ loop52:
 	WORD $0x6f00e40a // movi v10.2d, #0
 	WORD $0x6f00e40b // movi v11.2d, #0
 	WORD $0x6f00e40c // movi v12.2d, #0
-	MOVD R2, R11
-	ADD R11, R5, R12
-	ADD R2, R6, R13
-	MOVD b_base+72(FP), R14
-	MOVD depth+112(FP), R15
-	CMP $1, R15
-	BLT skip53
-	MOVD stride+152(FP), R16
-loop54:
-	FLDPQ 0(R14), (F13, F14)
+	MOVD R2, R10
+	ADD R10, R5, R11
+	MOVD b_base+72(FP), R12
+	MOVD depth+112(FP), R13
+	ADD R10, R7, R14
+	MUL R9, R8, R15
+	ADD R1, R15, R15
+	MOVD $4, R16
+	CMP $16, R8
+	BGE skip85
+	MOVD $0, R16
+skip85:
+	CMP $1, R13
+	BLT skip86
+	MOVD stride+152(FP), R19
+	MOVD step+64(FP), R20
+	LSL $2, R20, R20
+loop87:
+	FLDPQ 0(R12), (F13, F14)
 	CMP $4, R0
-	BLT cut1382
-	FMOVQ 32(R14), F15
-back1382:
-	PRFM 0(R13), PLDL2KEEP
-	FMOVS 0(R11), F16
+	BLT cut2049
+	FMOVQ 32(R12), F15
+back2049:
+	FMOVS 0(R10), F16
 	WORD $0x4f9011a1 // fmla v1.4s, v13.4s, v16.s[0]
 	WORD $0x4f9011c2 // fmla v2.4s, v14.4s, v16.s[0]
 	WORD $0x4f9011e3 // fmla v3.4s, v15.4s, v16.s[0]
-	ADD R3, R11, R19
-	FMOVS 0(R19), F16
+	ADD R3, R10, R21
+	FMOVS 0(R21), F16
 	WORD $0x4f9011a4 // fmla v4.4s, v13.4s, v16.s[0]
 	WORD $0x4f9011c5 // fmla v5.4s, v14.4s, v16.s[0]
 	WORD $0x4f9011e6 // fmla v6.4s, v15.4s, v16.s[0]
-	ADD R3<<1, R11, R19
-	FMOVS 0(R19), F16
+	ADD R3<<1, R10, R21
+	FMOVS 0(R21), F16
 	WORD $0x4f9011a7 // fmla v7.4s, v13.4s, v16.s[0]
 	WORD $0x4f9011c8 // fmla v8.4s, v14.4s, v16.s[0]
 	WORD $0x4f9011e9 // fmla v9.4s, v15.4s, v16.s[0]
-	FMOVS 0(R12), F16
+	FMOVS 0(R11), F16
 	WORD $0x4f9011aa // fmla v10.4s, v13.4s, v16.s[0]
 	WORD $0x4f9011cb // fmla v11.4s, v14.4s, v16.s[0]
 	WORD $0x4f9011ec // fmla v12.4s, v15.4s, v16.s[0]
-	ADD R8, R11, R11
-	ADD R8, R12, R12
-	ADD R7, R14, R14
-	ADD R16, R13, R13
-	SUB $1, R15, R15
-	CMP $1, R15
-	BGE loop54
-skip53:
-	MUL R10, R9, R11
-	ADD R1, R11, R11
-	LSL $2, R9, R12
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	MOVD add+136(FP), R11
-	CBNZ R11, skip56
-	MOVD ldc+24(FP), R11
-	LSL $2, R11, R11
+	ADD R6, R12, R12
+	PRFM 0(R14), PLDL2KEEP
+	ADD R19, R14, R14
+	ADD R20, R10, R10
+	ADD R20, R11, R11
+	SUB $1, R13, R13
+	CMP $1, R13
+	BGE loop87
+skip86:
+	CMP $1, R16
+	BLT skip88
+	MOVD ldc+24(FP), R10
+	LSL $2, R10, R10
+loop89:
+	PRFM 0(R15), PLDL2KEEP
+	ADD R10, R15, R15
+	SUB $1, R16, R16
+	CMP $1, R16
+	BGE loop89
+skip88:
+	MOVD add+136(FP), R10
+	CBNZ R10, skip91
+	MOVD ldc+24(FP), R10
+	LSL $2, R10, R10
 	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
 	FMOVQ F1, 0(R1)
 	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
 	FMOVQ F1, 16(R1)
 	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1440
+	BLT cut2104
 	FMOVQ F1, 32(R1)
-back1440:
-	ADD R11, R1, R12
+back2104:
+	ADD R10, R1, R11
 	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
-	FMOVQ F1, 0(R12)
+	FMOVQ F1, 0(R11)
 	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
-	FMOVQ F1, 16(R12)
+	FMOVQ F1, 16(R11)
 	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1447
-	FMOVQ F1, 32(R12)
-back1447:
-	ADD R11, R12, R12
+	BLT cut2111
+	FMOVQ F1, 32(R11)
+back2111:
+	ADD R10, R11, R11
 	WORD $0x4f8090e1 // fmul v1.4s, v7.4s, v0.s[0]
-	FMOVQ F1, 0(R12)
+	FMOVQ F1, 0(R11)
 	WORD $0x4f809101 // fmul v1.4s, v8.4s, v0.s[0]
-	FMOVQ F1, 16(R12)
+	FMOVQ F1, 16(R11)
 	WORD $0x4f809121 // fmul v1.4s, v9.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1454
-	FMOVQ F1, 32(R12)
-back1454:
-	ADD R11, R12, R11
+	BLT cut2118
+	FMOVQ F1, 32(R11)
+back2118:
+	ADD R10, R11, R10
 	WORD $0x4f809141 // fmul v1.4s, v10.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
+	FMOVQ F1, 0(R10)
 	WORD $0x4f809161 // fmul v1.4s, v11.4s, v0.s[0]
-	FMOVQ F1, 16(R11)
+	FMOVQ F1, 16(R10)
 	WORD $0x4f809181 // fmul v1.4s, v12.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1461
-	FMOVQ F1, 32(R11)
-back1461:
-	B end55
-skip56:
-	MOVD ldc+24(FP), R11
-	LSL $2, R11, R11
+	BLT cut2125
+	FMOVQ F1, 32(R10)
+back2125:
+	B end90
+skip91:
+	MOVD ldc+24(FP), R10
+	LSL $2, R10, R10
 	FMOVQ 0(R1), F13
 	WORD $0x4f80102d // fmla v13.4s, v1.4s, v0.s[0]
 	FMOVQ F13, 0(R1)
@@ -16176,86 +20663,84 @@ skip56:
 	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
 	FMOVQ F1, 16(R1)
 	CMP $4, R0
-	BLT cut1474
+	BLT cut2138
 	FMOVQ 32(R1), F1
-back1474:
+back2138:
 	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1476
+	BLT cut2140
 	FMOVQ F1, 32(R1)
-back1476:
-	ADD R11, R1, R12
-	FMOVQ 0(R12), F1
-	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
-	FMOVQ F1, 0(R12)
-	FMOVQ 16(R12), F1
-	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
-	FMOVQ F1, 16(R12)
-	CMP $4, R0
-	BLT cut1484
-	FMOVQ 32(R12), F1
-back1484:
-	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
-	CMP $4, R0
-	BLT cut1486
-	FMOVQ F1, 32(R12)
-back1486:
-	ADD R11, R12, R12
-	FMOVQ 0(R12), F1
-	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
-	FMOVQ F1, 0(R12)
-	FMOVQ 16(R12), F1
-	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
-	FMOVQ F1, 16(R12)
-	CMP $4, R0
-	BLT cut1494
-	FMOVQ 32(R12), F1
-back1494:
-	WORD $0x4f801121 // fmla v1.4s, v9.4s, v0.s[0]
-	CMP $4, R0
-	BLT cut1496
-	FMOVQ F1, 32(R12)
-back1496:
-	ADD R11, R12, R11
+back2140:
+	ADD R10, R1, R11
 	FMOVQ 0(R11), F1
-	WORD $0x4f801141 // fmla v1.4s, v10.4s, v0.s[0]
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
 	FMOVQ F1, 0(R11)
 	FMOVQ 16(R11), F1
-	WORD $0x4f801161 // fmla v1.4s, v11.4s, v0.s[0]
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
 	FMOVQ F1, 16(R11)
 	CMP $4, R0
-	BLT cut1504
+	BLT cut2148
 	FMOVQ 32(R11), F1
-back1504:
+back2148:
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut2150
+	FMOVQ F1, 32(R11)
+back2150:
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	CMP $4, R0
+	BLT cut2158
+	FMOVQ 32(R11), F1
+back2158:
+	WORD $0x4f801121 // fmla v1.4s, v9.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut2160
+	FMOVQ F1, 32(R11)
+back2160:
+	ADD R10, R11, R10
+	FMOVQ 0(R10), F1
+	WORD $0x4f801141 // fmla v1.4s, v10.4s, v0.s[0]
+	FMOVQ F1, 0(R10)
+	FMOVQ 16(R10), F1
+	WORD $0x4f801161 // fmla v1.4s, v11.4s, v0.s[0]
+	FMOVQ F1, 16(R10)
+	CMP $4, R0
+	BLT cut2168
+	FMOVQ 32(R10), F1
+back2168:
 	WORD $0x4f801181 // fmla v1.4s, v12.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1506
-	FMOVQ F1, 32(R11)
-back1506:
-end55:
-	LSL $4, R9, R11
-	ADD R11, R1, R1
-	LSL $2, R3, R11
-	ADD R11, R2, R2
+	BLT cut2170
+	FMOVQ F1, 32(R10)
+back2170:
+end90:
+	LSL $4, R8, R10
+	ADD R10, R1, R1
+	LSL $2, R3, R10
+	ADD R10, R2, R2
 	SUB $4, R4, R4
 	CMP $4, R4
-	BGE loop52
-skip51:
+	BGE loop84
+skip83:
 	CMP $3, R4
-	BLT skip57
-	MOVD lead+144(FP), R5
-	MOVD ldb+96(FP), R6
-	LSL $2, R6, R6
-	MOVD step+64(FP), R7
-	LSL $2, R7, R7
-	MOVD ldc+24(FP), R8
-	MOVD $96, R9
-	MUL R9, R8, R9
-	LSL $2, R8, R10
+	BLT skip92
+	MOVD ldb+96(FP), R5
+	LSL $2, R5, R5
+	MOVD lead+144(FP), R6
+	MOVD ldc+24(FP), R7
+	MOVD $96, R8
+	MUL R8, R7, R8
+	MOVD $3, R9
 	FMOVS alpha+128(FP), F0
-	MOVD add+136(FP), R11
-	MOVD $12, R12
-loop58:
+	MOVD add+136(FP), R10
+	MOVD $12, R11
+loop93:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
@@ -16265,196 +20750,61 @@ loop58:
 	WORD $0x6f00e407 // movi v7.2d, #0
 	WORD $0x6f00e408 // movi v8.2d, #0
 	WORD $0x6f00e409 // movi v9.2d, #0
-	MOVD R2, R13
-	ADD R2, R5, R14
-	MOVD b_base+72(FP), R15
-	MOVD depth+112(FP), R16
-	CMP $1, R16
-	BLT skip59
-	MOVD stride+152(FP), R19
-loop60:
-	FLDPQ 0(R15), (F10, F11)
+	MOVD R2, R12
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	ADD R12, R6, R15
+	ADD R1, R8, R16
+	MOVD R9, R19
+	CMP $16, R7
+	BGE skip94
+	MOVD $0, R19
+skip94:
+	CMP $1, R14
+	BLT skip95
+	MOVD stride+152(FP), R20
+	MOVD step+64(FP), R21
+	LSL $2, R21, R21
+loop96:
+	FLDPQ 0(R13), (F10, F11)
 	CMP $4, R0
-	BLT cut1542
-	FMOVQ 32(R15), F12
-back1542:
-	PRFM 0(R14), PLDL2KEEP
-	FMOVS 0(R13), F13
+	BLT cut2215
+	FMOVQ 32(R13), F12
+back2215:
+	FMOVS 0(R12), F13
 	WORD $0x4f8d1141 // fmla v1.4s, v10.4s, v13.s[0]
 	WORD $0x4f8d1162 // fmla v2.4s, v11.4s, v13.s[0]
 	WORD $0x4f8d1183 // fmla v3.4s, v12.4s, v13.s[0]
-	ADD R3, R13, R20
-	FMOVS 0(R20), F13
+	ADD R3, R12, R22
+	FMOVS 0(R22), F13
 	WORD $0x4f8d1144 // fmla v4.4s, v10.4s, v13.s[0]
 	WORD $0x4f8d1165 // fmla v5.4s, v11.4s, v13.s[0]
 	WORD $0x4f8d1186 // fmla v6.4s, v12.4s, v13.s[0]
-	ADD R3<<1, R13, R20
-	FMOVS 0(R20), F13
+	ADD R3<<1, R12, R22
+	FMOVS 0(R22), F13
 	WORD $0x4f8d1147 // fmla v7.4s, v10.4s, v13.s[0]
 	WORD $0x4f8d1168 // fmla v8.4s, v11.4s, v13.s[0]
 	WORD $0x4f8d1189 // fmla v9.4s, v12.4s, v13.s[0]
-	ADD R7, R13, R13
-	ADD R6, R15, R15
-	ADD R19, R14, R14
-	SUB $1, R16, R16
-	CMP $1, R16
-	BGE loop60
-skip59:
-	ADD R1, R9, R13
-	PRFM 0(R13), PLDL2KEEP
-	ADD R10, R13, R13
-	PRFM 0(R13), PLDL2KEEP
-	ADD R10, R13, R13
-	PRFM 0(R13), PLDL2KEEP
-	CBNZ R11, skip62
-	MOVD ldc+24(FP), R13
-	LSL $2, R13, R13
-	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
-	FMOVQ F1, 0(R1)
-	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
-	FMOVQ F1, 16(R1)
-	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
-	CMP $4, R0
-	BLT cut1592
-	FMOVQ F1, 32(R1)
-back1592:
-	ADD R13, R1, R14
-	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
-	FMOVQ F1, 0(R14)
-	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
-	FMOVQ F1, 16(R14)
-	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
-	CMP $4, R0
-	BLT cut1599
-	FMOVQ F1, 32(R14)
-back1599:
-	ADD R13, R14, R13
-	WORD $0x4f8090e1 // fmul v1.4s, v7.4s, v0.s[0]
-	FMOVQ F1, 0(R13)
-	WORD $0x4f809101 // fmul v1.4s, v8.4s, v0.s[0]
-	FMOVQ F1, 16(R13)
-	WORD $0x4f809121 // fmul v1.4s, v9.4s, v0.s[0]
-	CMP $4, R0
-	BLT cut1606
-	FMOVQ F1, 32(R13)
-back1606:
-	B end61
-skip62:
-	MOVD ldc+24(FP), R13
-	LSL $2, R13, R13
-	FMOVQ 0(R1), F10
-	WORD $0x4f80102a // fmla v10.4s, v1.4s, v0.s[0]
-	FMOVQ F10, 0(R1)
-	FMOVQ 16(R1), F1
-	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
-	FMOVQ F1, 16(R1)
-	CMP $4, R0
-	BLT cut1619
-	FMOVQ 32(R1), F1
-back1619:
-	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
-	CMP $4, R0
-	BLT cut1621
-	FMOVQ F1, 32(R1)
-back1621:
-	ADD R13, R1, R14
-	FMOVQ 0(R14), F1
-	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
-	FMOVQ F1, 0(R14)
-	FMOVQ 16(R14), F1
-	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
-	FMOVQ F1, 16(R14)
-	CMP $4, R0
-	BLT cut1629
-	FMOVQ 32(R14), F1
-back1629:
-	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
-	CMP $4, R0
-	BLT cut1631
-	FMOVQ F1, 32(R14)
-back1631:
-	ADD R13, R14, R13
-	FMOVQ 0(R13), F1
-	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
-	FMOVQ F1, 0(R13)
-	FMOVQ 16(R13), F1
-	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
-	FMOVQ F1, 16(R13)
-	CMP $4, R0
-	BLT cut1639
-	FMOVQ 32(R13), F1
-back1639:
-	WORD $0x4f801121 // fmla v1.4s, v9.4s, v0.s[0]
-	CMP $4, R0
-	BLT cut1641
-	FMOVQ F1, 32(R13)
-back1641:
-end61:
-	MUL R12, R8, R13
-	ADD R13, R1, R1
-	MOVD $3, R13
-	MUL R13, R3, R13
-	ADD R13, R2, R2
-	SUB $3, R4, R4
-	CMP $3, R4
-	BGE loop58
-skip57:
-	CMP $2, R4
-	BLT skip63
-	MOVD lead+144(FP), R5
-	MOVD ldb+96(FP), R6
-	LSL $2, R6, R6
-	MOVD step+64(FP), R7
-	LSL $2, R7, R7
-	MOVD ldc+24(FP), R8
-	MOVD $96, R9
-	MUL R9, R8, R9
-	LSL $2, R8, R10
-	FMOVS alpha+128(FP), F0
-	MOVD add+136(FP), R11
-	LSL $3, R8, R8
-loop64:
-	WORD $0x6f00e401 // movi v1.2d, #0
-	WORD $0x6f00e402 // movi v2.2d, #0
-	WORD $0x6f00e403 // movi v3.2d, #0
-	WORD $0x6f00e404 // movi v4.2d, #0
-	WORD $0x6f00e405 // movi v5.2d, #0
-	WORD $0x6f00e406 // movi v6.2d, #0
-	MOVD R2, R12
-	ADD R2, R5, R13
-	MOVD b_base+72(FP), R14
-	MOVD depth+112(FP), R15
-	CMP $1, R15
-	BLT skip65
-	MOVD stride+152(FP), R16
-loop66:
-	FLDPQ 0(R14), (F7, F8)
-	CMP $4, R0
-	BLT cut1676
-	FMOVQ 32(R14), F9
-back1676:
-	PRFM 0(R13), PLDL2KEEP
-	FMOVS 0(R12), F10
-	WORD $0x4f8a10e1 // fmla v1.4s, v7.4s, v10.s[0]
-	WORD $0x4f8a1102 // fmla v2.4s, v8.4s, v10.s[0]
-	WORD $0x4f8a1123 // fmla v3.4s, v9.4s, v10.s[0]
-	ADD R3, R12, R19
-	FMOVS 0(R19), F10
-	WORD $0x4f8a10e4 // fmla v4.4s, v7.4s, v10.s[0]
-	WORD $0x4f8a1105 // fmla v5.4s, v8.4s, v10.s[0]
-	WORD $0x4f8a1126 // fmla v6.4s, v9.4s, v10.s[0]
-	ADD R7, R12, R12
-	ADD R6, R14, R14
-	ADD R16, R13, R13
-	SUB $1, R15, R15
-	CMP $1, R15
-	BGE loop66
-skip65:
-	ADD R1, R9, R12
-	PRFM 0(R12), PLDL2KEEP
-	ADD R10, R12, R12
-	PRFM 0(R12), PLDL2KEEP
-	CBNZ R11, skip68
+	ADD R5, R13, R13
+	PRFM 0(R15), PLDL2KEEP
+	ADD R20, R15, R15
+	ADD R21, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop96
+skip95:
+	CMP $1, R19
+	BLT skip97
+	MOVD ldc+24(FP), R12
+	LSL $2, R12, R12
+loop98:
+	PRFM 0(R16), PLDL2KEEP
+	ADD R12, R16, R16
+	SUB $1, R19, R19
+	CMP $1, R19
+	BGE loop98
+skip97:
+	CBNZ R10, skip100
 	MOVD ldc+24(FP), R12
 	LSL $2, R12, R12
 	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
@@ -16463,9 +20813,169 @@ skip65:
 	FMOVQ F1, 16(R1)
 	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1718
+	BLT cut2264
 	FMOVQ F1, 32(R1)
-back1718:
+back2264:
+	ADD R12, R1, R13
+	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 0(R13)
+	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 16(R13)
+	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut2271
+	FMOVQ F1, 32(R13)
+back2271:
+	ADD R12, R13, R12
+	WORD $0x4f8090e1 // fmul v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4f809101 // fmul v1.4s, v8.4s, v0.s[0]
+	FMOVQ F1, 16(R12)
+	WORD $0x4f809121 // fmul v1.4s, v9.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut2278
+	FMOVQ F1, 32(R12)
+back2278:
+	B end99
+skip100:
+	MOVD ldc+24(FP), R12
+	LSL $2, R12, R12
+	FMOVQ 0(R1), F10
+	WORD $0x4f80102a // fmla v10.4s, v1.4s, v0.s[0]
+	FMOVQ F10, 0(R1)
+	FMOVQ 16(R1), F1
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R1)
+	CMP $4, R0
+	BLT cut2291
+	FMOVQ 32(R1), F1
+back2291:
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut2293
+	FMOVQ F1, 32(R1)
+back2293:
+	ADD R12, R1, R13
+	FMOVQ 0(R13), F1
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	FMOVQ F1, 0(R13)
+	FMOVQ 16(R13), F1
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 16(R13)
+	CMP $4, R0
+	BLT cut2301
+	FMOVQ 32(R13), F1
+back2301:
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut2303
+	FMOVQ F1, 32(R13)
+back2303:
+	ADD R12, R13, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	FMOVQ 16(R12), F1
+	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
+	FMOVQ F1, 16(R12)
+	CMP $4, R0
+	BLT cut2311
+	FMOVQ 32(R12), F1
+back2311:
+	WORD $0x4f801121 // fmla v1.4s, v9.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut2313
+	FMOVQ F1, 32(R12)
+back2313:
+end99:
+	MUL R11, R7, R12
+	ADD R12, R1, R1
+	MUL R9, R3, R12
+	ADD R12, R2, R2
+	SUB $3, R4, R4
+	CMP $3, R4
+	BGE loop93
+skip92:
+	CMP $2, R4
+	BLT skip101
+	MOVD ldb+96(FP), R5
+	LSL $2, R5, R5
+	MOVD lead+144(FP), R6
+	MOVD ldc+24(FP), R7
+	MOVD $96, R8
+	MUL R8, R7, R8
+	MOVD $2, R9
+	FMOVS alpha+128(FP), F0
+	MOVD add+136(FP), R10
+	LSL $3, R7, R11
+loop102:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	MOVD R2, R12
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	ADD R12, R6, R15
+	ADD R1, R8, R16
+	MOVD R9, R19
+	CMP $16, R7
+	BGE skip103
+	MOVD $0, R19
+skip103:
+	CMP $1, R14
+	BLT skip104
+	MOVD stride+152(FP), R20
+	MOVD step+64(FP), R21
+	LSL $2, R21, R21
+loop105:
+	FLDPQ 0(R13), (F7, F8)
+	CMP $4, R0
+	BLT cut2357
+	FMOVQ 32(R13), F9
+back2357:
+	FMOVS 0(R12), F10
+	WORD $0x4f8a10e1 // fmla v1.4s, v7.4s, v10.s[0]
+	WORD $0x4f8a1102 // fmla v2.4s, v8.4s, v10.s[0]
+	WORD $0x4f8a1123 // fmla v3.4s, v9.4s, v10.s[0]
+	ADD R3, R12, R22
+	FMOVS 0(R22), F10
+	WORD $0x4f8a10e4 // fmla v4.4s, v7.4s, v10.s[0]
+	WORD $0x4f8a1105 // fmla v5.4s, v8.4s, v10.s[0]
+	WORD $0x4f8a1126 // fmla v6.4s, v9.4s, v10.s[0]
+	ADD R5, R13, R13
+	PRFM 0(R15), PLDL2KEEP
+	ADD R20, R15, R15
+	ADD R21, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop105
+skip104:
+	CMP $1, R19
+	BLT skip106
+	MOVD ldc+24(FP), R12
+	LSL $2, R12, R12
+loop107:
+	PRFM 0(R16), PLDL2KEEP
+	ADD R12, R16, R16
+	SUB $1, R19, R19
+	CMP $1, R19
+	BGE loop107
+skip106:
+	CBNZ R10, skip109
+	MOVD ldc+24(FP), R12
+	LSL $2, R12, R12
+	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
+	FMOVQ F1, 0(R1)
+	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R1)
+	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut2400
+	FMOVQ F1, 32(R1)
+back2400:
 	ADD R12, R1, R12
 	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
 	FMOVQ F1, 0(R12)
@@ -16473,11 +20983,11 @@ back1718:
 	FMOVQ F1, 16(R12)
 	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1725
+	BLT cut2407
 	FMOVQ F1, 32(R12)
-back1725:
-	B end67
-skip68:
+back2407:
+	B end108
+skip109:
 	MOVD ldc+24(FP), R12
 	LSL $2, R12, R12
 	FMOVQ 0(R1), F7
@@ -16487,14 +20997,14 @@ skip68:
 	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
 	FMOVQ F1, 16(R1)
 	CMP $4, R0
-	BLT cut1738
+	BLT cut2420
 	FMOVQ 32(R1), F1
-back1738:
+back2420:
 	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1740
+	BLT cut2422
 	FMOVQ F1, 32(R1)
-back1740:
+back2422:
 	ADD R12, R1, R12
 	FMOVQ 0(R12), F1
 	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
@@ -16503,79 +21013,94 @@ back1740:
 	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
 	FMOVQ F1, 16(R12)
 	CMP $4, R0
-	BLT cut1748
+	BLT cut2430
 	FMOVQ 32(R12), F1
-back1748:
+back2430:
 	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1750
+	BLT cut2432
 	FMOVQ F1, 32(R12)
-back1750:
-end67:
-	ADD R8, R1, R1
+back2432:
+end108:
+	ADD R11, R1, R1
 	LSL $1, R3, R12
 	ADD R12, R2, R2
 	SUB $2, R4, R4
 	CMP $2, R4
-	BGE loop64
-skip63:
+	BGE loop102
+skip101:
 	CMP $1, R4
-	BLT skip69
-	MOVD lead+144(FP), R5
-	MOVD ldb+96(FP), R6
-	LSL $2, R6, R6
-	MOVD step+64(FP), R7
-	LSL $2, R7, R7
-	MOVD ldc+24(FP), R8
-	MOVD $96, R9
-	MUL R9, R8, R9
+	BLT skip110
+	MOVD ldb+96(FP), R5
+	LSL $2, R5, R5
+	MOVD lead+144(FP), R6
+	MOVD ldc+24(FP), R7
+	MOVD $96, R8
+	MUL R8, R7, R8
+	MOVD $1, R9
 	FMOVS alpha+128(FP), F0
 	MOVD add+136(FP), R10
-	LSL $2, R8, R8
-	LSL $0, R3, R3
-loop70:
+	LSL $2, R7, R11
+loop111:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
-	MOVD R2, R11
-	ADD R2, R5, R12
+	MOVD R2, R12
 	MOVD b_base+72(FP), R13
 	MOVD depth+112(FP), R14
+	ADD R12, R6, R15
+	ADD R1, R8, R16
+	MOVD R9, R19
+	CMP $16, R7
+	BGE skip112
+	MOVD $0, R19
+skip112:
 	CMP $1, R14
-	BLT skip71
-	MOVD stride+152(FP), R15
-loop72:
+	BLT skip113
+	MOVD stride+152(FP), R20
+	MOVD step+64(FP), R21
+	LSL $2, R21, R21
+loop114:
 	FLDPQ 0(R13), (F4, F5)
 	CMP $4, R0
-	BLT cut1780
+	BLT cut2471
 	FMOVQ 32(R13), F6
-back1780:
-	PRFM 0(R12), PLDL2KEEP
-	FMOVS 0(R11), F7
+back2471:
+	FMOVS 0(R12), F7
 	WORD $0x4f871081 // fmla v1.4s, v4.4s, v7.s[0]
 	WORD $0x4f8710a2 // fmla v2.4s, v5.4s, v7.s[0]
 	WORD $0x4f8710c3 // fmla v3.4s, v6.4s, v7.s[0]
-	ADD R7, R11, R11
-	ADD R6, R13, R13
-	ADD R15, R12, R12
+	ADD R5, R13, R13
+	PRFM 0(R15), PLDL2KEEP
+	ADD R20, R15, R15
+	ADD R21, R12, R12
 	SUB $1, R14, R14
 	CMP $1, R14
-	BGE loop72
-skip71:
-	ADD R1, R9, R11
-	PRFM 0(R11), PLDL2KEEP
-	CBNZ R10, skip74
+	BGE loop114
+skip113:
+	CMP $1, R19
+	BLT skip115
+	MOVD ldc+24(FP), R12
+	LSL $2, R12, R12
+loop116:
+	PRFM 0(R16), PLDL2KEEP
+	ADD R12, R16, R16
+	SUB $1, R19, R19
+	CMP $1, R19
+	BGE loop116
+skip115:
+	CBNZ R10, skip118
 	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
 	FMOVQ F1, 0(R1)
 	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
 	FMOVQ F1, 16(R1)
 	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1814
+	BLT cut2508
 	FMOVQ F1, 32(R1)
-back1814:
-	B end73
-skip74:
+back2508:
+	B end117
+skip118:
 	FMOVQ 0(R1), F4
 	WORD $0x4f801024 // fmla v4.4s, v1.4s, v0.s[0]
 	FMOVQ F4, 0(R1)
@@ -16583,671 +21108,752 @@ skip74:
 	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
 	FMOVQ F1, 16(R1)
 	CMP $4, R0
-	BLT cut1827
+	BLT cut2521
 	FMOVQ 32(R1), F1
-back1827:
+back2521:
 	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1829
+	BLT cut2523
 	FMOVQ F1, 32(R1)
-back1829:
-end73:
-	ADD R8, R1, R1
-	ADD R3, R2, R2
+back2523:
+end117:
+	ADD R11, R1, R1
+	LSL $0, R3, R12
+	ADD R12, R2, R2
 	SUB $1, R4, R4
 	CMP $1, R4
-	BGE loop70
-skip69:
+	BGE loop111
+skip110:
 end1:
 	RET
-cut966:
+cut1324:
 	VMOVI $0, V21.B16
-	ADD $32, R14, R17
+	ADD $32, R10, R17
 	VLD1.P 4(R17), V21.S[0]
 	CMP $2, R0
-	BLT back966
+	BLT back1324
 	VLD1.P 4(R17), V21.S[1]
-	BEQ back966
+	BEQ back1324
 	VLD1.P 4(R17), V21.S[2]
-	B back966
-cut1040:
-	ADD $32, R1, R17
-	VST1.P V1.S[0], 4(R17)
+	B back1324
+cut1362:
+	VMOVI $0, V21.B16
+	ADD $32, R10, R17
+	VLD1.P 4(R17), V21.S[0]
 	CMP $2, R0
-	BLT back1040
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1040
-	VST1.P V1.S[2], 4(R17)
-	B back1040
-cut1047:
-	ADD $32, R12, R17
-	VST1.P V1.S[0], 4(R17)
+	BLT back1362
+	VLD1.P 4(R17), V21.S[1]
+	BEQ back1362
+	VLD1.P 4(R17), V21.S[2]
+	B back1362
+cut1399:
+	VMOVI $0, V21.B16
+	ADD $32, R10, R17
+	VLD1.P 4(R17), V21.S[0]
 	CMP $2, R0
-	BLT back1047
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1047
-	VST1.P V1.S[2], 4(R17)
-	B back1047
-cut1054:
-	ADD $32, R12, R17
-	VST1.P V1.S[0], 4(R17)
+	BLT back1399
+	VLD1.P 4(R17), V21.S[1]
+	BEQ back1399
+	VLD1.P 4(R17), V21.S[2]
+	B back1399
+cut1433:
+	VMOVI $0, V21.B16
+	ADD $32, R10, R17
+	VLD1.P 4(R17), V21.S[0]
 	CMP $2, R0
-	BLT back1054
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1054
-	VST1.P V1.S[2], 4(R17)
-	B back1054
-cut1061:
-	ADD $32, R12, R17
-	VST1.P V1.S[0], 4(R17)
+	BLT back1433
+	VLD1.P 4(R17), V21.S[1]
+	BEQ back1433
+	VLD1.P 4(R17), V21.S[2]
+	B back1433
+cut1470:
+	VMOVI $0, V21.B16
+	ADD $32, R10, R17
+	VLD1.P 4(R17), V21.S[0]
 	CMP $2, R0
-	BLT back1061
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1061
-	VST1.P V1.S[2], 4(R17)
-	B back1061
-cut1068:
-	ADD $32, R12, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1068
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1068
-	VST1.P V1.S[2], 4(R17)
-	B back1068
-cut1075:
-	ADD $32, R11, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1075
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1075
-	VST1.P V1.S[2], 4(R17)
-	B back1075
-cut1088:
-	VMOVI $0, V1.B16
-	ADD $32, R1, R17
-	VLD1.P 4(R17), V1.S[0]
-	CMP $2, R0
-	BLT back1088
-	VLD1.P 4(R17), V1.S[1]
-	BEQ back1088
-	VLD1.P 4(R17), V1.S[2]
-	B back1088
-cut1090:
-	ADD $32, R1, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1090
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1090
-	VST1.P V1.S[2], 4(R17)
-	B back1090
-cut1098:
-	VMOVI $0, V1.B16
-	ADD $32, R12, R17
-	VLD1.P 4(R17), V1.S[0]
-	CMP $2, R0
-	BLT back1098
-	VLD1.P 4(R17), V1.S[1]
-	BEQ back1098
-	VLD1.P 4(R17), V1.S[2]
-	B back1098
-cut1100:
-	ADD $32, R12, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1100
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1100
-	VST1.P V1.S[2], 4(R17)
-	B back1100
-cut1108:
-	VMOVI $0, V1.B16
-	ADD $32, R12, R17
-	VLD1.P 4(R17), V1.S[0]
-	CMP $2, R0
-	BLT back1108
-	VLD1.P 4(R17), V1.S[1]
-	BEQ back1108
-	VLD1.P 4(R17), V1.S[2]
-	B back1108
-cut1110:
-	ADD $32, R12, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1110
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1110
-	VST1.P V1.S[2], 4(R17)
-	B back1110
-cut1118:
-	VMOVI $0, V1.B16
-	ADD $32, R12, R17
-	VLD1.P 4(R17), V1.S[0]
-	CMP $2, R0
-	BLT back1118
-	VLD1.P 4(R17), V1.S[1]
-	BEQ back1118
-	VLD1.P 4(R17), V1.S[2]
-	B back1118
-cut1120:
-	ADD $32, R12, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1120
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1120
-	VST1.P V1.S[2], 4(R17)
-	B back1120
-cut1128:
-	VMOVI $0, V1.B16
-	ADD $32, R12, R17
-	VLD1.P 4(R17), V1.S[0]
-	CMP $2, R0
-	BLT back1128
-	VLD1.P 4(R17), V1.S[1]
-	BEQ back1128
-	VLD1.P 4(R17), V1.S[2]
-	B back1128
-cut1130:
-	ADD $32, R12, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1130
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1130
-	VST1.P V1.S[2], 4(R17)
-	B back1130
-cut1138:
-	VMOVI $0, V1.B16
-	ADD $32, R11, R17
-	VLD1.P 4(R17), V1.S[0]
-	CMP $2, R0
-	BLT back1138
-	VLD1.P 4(R17), V1.S[1]
-	BEQ back1138
-	VLD1.P 4(R17), V1.S[2]
-	B back1138
-cut1140:
-	ADD $32, R11, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1140
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1140
-	VST1.P V1.S[2], 4(R17)
-	B back1140
-cut1188:
-	VMOVI $0, V18.B16
-	ADD $32, R14, R17
-	VLD1.P 4(R17), V18.S[0]
-	CMP $2, R0
-	BLT back1188
-	VLD1.P 4(R17), V18.S[1]
-	BEQ back1188
-	VLD1.P 4(R17), V18.S[2]
-	B back1188
-cut1254:
-	ADD $32, R1, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1254
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1254
-	VST1.P V1.S[2], 4(R17)
-	B back1254
-cut1261:
-	ADD $32, R12, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1261
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1261
-	VST1.P V1.S[2], 4(R17)
-	B back1261
-cut1268:
-	ADD $32, R12, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1268
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1268
-	VST1.P V1.S[2], 4(R17)
-	B back1268
-cut1275:
-	ADD $32, R12, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1275
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1275
-	VST1.P V1.S[2], 4(R17)
-	B back1275
-cut1282:
-	ADD $32, R11, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1282
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1282
-	VST1.P V1.S[2], 4(R17)
-	B back1282
-cut1295:
-	VMOVI $0, V1.B16
-	ADD $32, R1, R17
-	VLD1.P 4(R17), V1.S[0]
-	CMP $2, R0
-	BLT back1295
-	VLD1.P 4(R17), V1.S[1]
-	BEQ back1295
-	VLD1.P 4(R17), V1.S[2]
-	B back1295
-cut1297:
-	ADD $32, R1, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1297
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1297
-	VST1.P V1.S[2], 4(R17)
-	B back1297
-cut1305:
-	VMOVI $0, V1.B16
-	ADD $32, R12, R17
-	VLD1.P 4(R17), V1.S[0]
-	CMP $2, R0
-	BLT back1305
-	VLD1.P 4(R17), V1.S[1]
-	BEQ back1305
-	VLD1.P 4(R17), V1.S[2]
-	B back1305
-cut1307:
-	ADD $32, R12, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1307
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1307
-	VST1.P V1.S[2], 4(R17)
-	B back1307
-cut1315:
-	VMOVI $0, V1.B16
-	ADD $32, R12, R17
-	VLD1.P 4(R17), V1.S[0]
-	CMP $2, R0
-	BLT back1315
-	VLD1.P 4(R17), V1.S[1]
-	BEQ back1315
-	VLD1.P 4(R17), V1.S[2]
-	B back1315
-cut1317:
-	ADD $32, R12, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1317
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1317
-	VST1.P V1.S[2], 4(R17)
-	B back1317
-cut1325:
-	VMOVI $0, V1.B16
-	ADD $32, R12, R17
-	VLD1.P 4(R17), V1.S[0]
-	CMP $2, R0
-	BLT back1325
-	VLD1.P 4(R17), V1.S[1]
-	BEQ back1325
-	VLD1.P 4(R17), V1.S[2]
-	B back1325
-cut1327:
-	ADD $32, R12, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1327
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1327
-	VST1.P V1.S[2], 4(R17)
-	B back1327
-cut1335:
-	VMOVI $0, V1.B16
-	ADD $32, R11, R17
-	VLD1.P 4(R17), V1.S[0]
-	CMP $2, R0
-	BLT back1335
-	VLD1.P 4(R17), V1.S[1]
-	BEQ back1335
-	VLD1.P 4(R17), V1.S[2]
-	B back1335
-cut1337:
-	ADD $32, R11, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1337
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1337
-	VST1.P V1.S[2], 4(R17)
-	B back1337
-cut1382:
-	VMOVI $0, V15.B16
-	ADD $32, R14, R17
-	VLD1.P 4(R17), V15.S[0]
-	CMP $2, R0
-	BLT back1382
-	VLD1.P 4(R17), V15.S[1]
-	BEQ back1382
-	VLD1.P 4(R17), V15.S[2]
-	B back1382
-cut1440:
-	ADD $32, R1, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1440
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1440
-	VST1.P V1.S[2], 4(R17)
-	B back1440
-cut1447:
-	ADD $32, R12, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1447
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1447
-	VST1.P V1.S[2], 4(R17)
-	B back1447
-cut1454:
-	ADD $32, R12, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1454
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1454
-	VST1.P V1.S[2], 4(R17)
-	B back1454
-cut1461:
-	ADD $32, R11, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1461
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1461
-	VST1.P V1.S[2], 4(R17)
-	B back1461
-cut1474:
-	VMOVI $0, V1.B16
-	ADD $32, R1, R17
-	VLD1.P 4(R17), V1.S[0]
-	CMP $2, R0
-	BLT back1474
-	VLD1.P 4(R17), V1.S[1]
-	BEQ back1474
-	VLD1.P 4(R17), V1.S[2]
-	B back1474
-cut1476:
-	ADD $32, R1, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1476
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1476
-	VST1.P V1.S[2], 4(R17)
-	B back1476
-cut1484:
-	VMOVI $0, V1.B16
-	ADD $32, R12, R17
-	VLD1.P 4(R17), V1.S[0]
-	CMP $2, R0
-	BLT back1484
-	VLD1.P 4(R17), V1.S[1]
-	BEQ back1484
-	VLD1.P 4(R17), V1.S[2]
-	B back1484
-cut1486:
-	ADD $32, R12, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1486
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1486
-	VST1.P V1.S[2], 4(R17)
-	B back1486
-cut1494:
-	VMOVI $0, V1.B16
-	ADD $32, R12, R17
-	VLD1.P 4(R17), V1.S[0]
-	CMP $2, R0
-	BLT back1494
-	VLD1.P 4(R17), V1.S[1]
-	BEQ back1494
-	VLD1.P 4(R17), V1.S[2]
-	B back1494
-cut1496:
-	ADD $32, R12, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1496
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1496
-	VST1.P V1.S[2], 4(R17)
-	B back1496
+	BLT back1470
+	VLD1.P 4(R17), V21.S[1]
+	BEQ back1470
+	VLD1.P 4(R17), V21.S[2]
+	B back1470
 cut1504:
-	VMOVI $0, V1.B16
-	ADD $32, R11, R17
-	VLD1.P 4(R17), V1.S[0]
+	VMOVI $0, V21.B16
+	ADD $32, R10, R17
+	VLD1.P 4(R17), V21.S[0]
 	CMP $2, R0
 	BLT back1504
-	VLD1.P 4(R17), V1.S[1]
+	VLD1.P 4(R17), V21.S[1]
 	BEQ back1504
-	VLD1.P 4(R17), V1.S[2]
+	VLD1.P 4(R17), V21.S[2]
 	B back1504
-cut1506:
+cut1541:
+	VMOVI $0, V21.B16
+	ADD $32, R10, R17
+	VLD1.P 4(R17), V21.S[0]
+	CMP $2, R0
+	BLT back1541
+	VLD1.P 4(R17), V21.S[1]
+	BEQ back1541
+	VLD1.P 4(R17), V21.S[2]
+	B back1541
+cut1575:
+	VMOVI $0, V21.B16
+	ADD $32, R10, R17
+	VLD1.P 4(R17), V21.S[0]
+	CMP $2, R0
+	BLT back1575
+	VLD1.P 4(R17), V21.S[1]
+	BEQ back1575
+	VLD1.P 4(R17), V21.S[2]
+	B back1575
+cut1627:
+	VMOVI $0, V21.B16
+	ADD $32, R10, R17
+	VLD1.P 4(R17), V21.S[0]
+	CMP $2, R0
+	BLT back1627
+	VLD1.P 4(R17), V21.S[1]
+	BEQ back1627
+	VLD1.P 4(R17), V21.S[2]
+	B back1627
+cut1694:
+	ADD $32, R1, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1694
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1694
+	VST1.P V1.S[2], 4(R17)
+	B back1694
+cut1701:
+	ADD $32, R9, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1701
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1701
+	VST1.P V1.S[2], 4(R17)
+	B back1701
+cut1708:
+	ADD $32, R9, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1708
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1708
+	VST1.P V1.S[2], 4(R17)
+	B back1708
+cut1715:
+	ADD $32, R9, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1715
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1715
+	VST1.P V1.S[2], 4(R17)
+	B back1715
+cut1722:
+	ADD $32, R9, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1722
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1722
+	VST1.P V1.S[2], 4(R17)
+	B back1722
+cut1729:
+	ADD $32, R8, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1729
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1729
+	VST1.P V1.S[2], 4(R17)
+	B back1729
+cut1742:
+	VMOVI $0, V1.B16
+	ADD $32, R1, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1742
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1742
+	VLD1.P 4(R17), V1.S[2]
+	B back1742
+cut1744:
+	ADD $32, R1, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1744
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1744
+	VST1.P V1.S[2], 4(R17)
+	B back1744
+cut1752:
+	VMOVI $0, V1.B16
+	ADD $32, R9, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1752
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1752
+	VLD1.P 4(R17), V1.S[2]
+	B back1752
+cut1754:
+	ADD $32, R9, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1754
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1754
+	VST1.P V1.S[2], 4(R17)
+	B back1754
+cut1762:
+	VMOVI $0, V1.B16
+	ADD $32, R9, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1762
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1762
+	VLD1.P 4(R17), V1.S[2]
+	B back1762
+cut1764:
+	ADD $32, R9, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1764
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1764
+	VST1.P V1.S[2], 4(R17)
+	B back1764
+cut1772:
+	VMOVI $0, V1.B16
+	ADD $32, R9, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1772
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1772
+	VLD1.P 4(R17), V1.S[2]
+	B back1772
+cut1774:
+	ADD $32, R9, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1774
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1774
+	VST1.P V1.S[2], 4(R17)
+	B back1774
+cut1782:
+	VMOVI $0, V1.B16
+	ADD $32, R9, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1782
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1782
+	VLD1.P 4(R17), V1.S[2]
+	B back1782
+cut1784:
+	ADD $32, R9, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1784
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1784
+	VST1.P V1.S[2], 4(R17)
+	B back1784
+cut1792:
+	VMOVI $0, V1.B16
+	ADD $32, R8, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1792
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1792
+	VLD1.P 4(R17), V1.S[2]
+	B back1792
+cut1794:
+	ADD $32, R8, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1794
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1794
+	VST1.P V1.S[2], 4(R17)
+	B back1794
+cut1851:
+	VMOVI $0, V18.B16
+	ADD $32, R12, R17
+	VLD1.P 4(R17), V18.S[0]
+	CMP $2, R0
+	BLT back1851
+	VLD1.P 4(R17), V18.S[1]
+	BEQ back1851
+	VLD1.P 4(R17), V18.S[2]
+	B back1851
+cut1912:
+	ADD $32, R1, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1912
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1912
+	VST1.P V1.S[2], 4(R17)
+	B back1912
+cut1919:
 	ADD $32, R11, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back1506
+	BLT back1919
 	VST1.P V1.S[1], 4(R17)
-	BEQ back1506
+	BEQ back1919
 	VST1.P V1.S[2], 4(R17)
-	B back1506
-cut1542:
+	B back1919
+cut1926:
+	ADD $32, R11, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1926
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1926
+	VST1.P V1.S[2], 4(R17)
+	B back1926
+cut1933:
+	ADD $32, R11, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1933
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1933
+	VST1.P V1.S[2], 4(R17)
+	B back1933
+cut1940:
+	ADD $32, R10, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1940
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1940
+	VST1.P V1.S[2], 4(R17)
+	B back1940
+cut1953:
+	VMOVI $0, V1.B16
+	ADD $32, R1, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1953
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1953
+	VLD1.P 4(R17), V1.S[2]
+	B back1953
+cut1955:
+	ADD $32, R1, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1955
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1955
+	VST1.P V1.S[2], 4(R17)
+	B back1955
+cut1963:
+	VMOVI $0, V1.B16
+	ADD $32, R11, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1963
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1963
+	VLD1.P 4(R17), V1.S[2]
+	B back1963
+cut1965:
+	ADD $32, R11, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1965
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1965
+	VST1.P V1.S[2], 4(R17)
+	B back1965
+cut1973:
+	VMOVI $0, V1.B16
+	ADD $32, R11, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1973
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1973
+	VLD1.P 4(R17), V1.S[2]
+	B back1973
+cut1975:
+	ADD $32, R11, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1975
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1975
+	VST1.P V1.S[2], 4(R17)
+	B back1975
+cut1983:
+	VMOVI $0, V1.B16
+	ADD $32, R11, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1983
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1983
+	VLD1.P 4(R17), V1.S[2]
+	B back1983
+cut1985:
+	ADD $32, R11, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1985
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1985
+	VST1.P V1.S[2], 4(R17)
+	B back1985
+cut1993:
+	VMOVI $0, V1.B16
+	ADD $32, R10, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back1993
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back1993
+	VLD1.P 4(R17), V1.S[2]
+	B back1993
+cut1995:
+	ADD $32, R10, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back1995
+	VST1.P V1.S[1], 4(R17)
+	BEQ back1995
+	VST1.P V1.S[2], 4(R17)
+	B back1995
+cut2049:
+	VMOVI $0, V15.B16
+	ADD $32, R12, R17
+	VLD1.P 4(R17), V15.S[0]
+	CMP $2, R0
+	BLT back2049
+	VLD1.P 4(R17), V15.S[1]
+	BEQ back2049
+	VLD1.P 4(R17), V15.S[2]
+	B back2049
+cut2104:
+	ADD $32, R1, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back2104
+	VST1.P V1.S[1], 4(R17)
+	BEQ back2104
+	VST1.P V1.S[2], 4(R17)
+	B back2104
+cut2111:
+	ADD $32, R11, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back2111
+	VST1.P V1.S[1], 4(R17)
+	BEQ back2111
+	VST1.P V1.S[2], 4(R17)
+	B back2111
+cut2118:
+	ADD $32, R11, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back2118
+	VST1.P V1.S[1], 4(R17)
+	BEQ back2118
+	VST1.P V1.S[2], 4(R17)
+	B back2118
+cut2125:
+	ADD $32, R10, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back2125
+	VST1.P V1.S[1], 4(R17)
+	BEQ back2125
+	VST1.P V1.S[2], 4(R17)
+	B back2125
+cut2138:
+	VMOVI $0, V1.B16
+	ADD $32, R1, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back2138
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back2138
+	VLD1.P 4(R17), V1.S[2]
+	B back2138
+cut2140:
+	ADD $32, R1, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back2140
+	VST1.P V1.S[1], 4(R17)
+	BEQ back2140
+	VST1.P V1.S[2], 4(R17)
+	B back2140
+cut2148:
+	VMOVI $0, V1.B16
+	ADD $32, R11, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back2148
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back2148
+	VLD1.P 4(R17), V1.S[2]
+	B back2148
+cut2150:
+	ADD $32, R11, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back2150
+	VST1.P V1.S[1], 4(R17)
+	BEQ back2150
+	VST1.P V1.S[2], 4(R17)
+	B back2150
+cut2158:
+	VMOVI $0, V1.B16
+	ADD $32, R11, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back2158
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back2158
+	VLD1.P 4(R17), V1.S[2]
+	B back2158
+cut2160:
+	ADD $32, R11, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back2160
+	VST1.P V1.S[1], 4(R17)
+	BEQ back2160
+	VST1.P V1.S[2], 4(R17)
+	B back2160
+cut2168:
+	VMOVI $0, V1.B16
+	ADD $32, R10, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back2168
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back2168
+	VLD1.P 4(R17), V1.S[2]
+	B back2168
+cut2170:
+	ADD $32, R10, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back2170
+	VST1.P V1.S[1], 4(R17)
+	BEQ back2170
+	VST1.P V1.S[2], 4(R17)
+	B back2170
+cut2215:
 	VMOVI $0, V12.B16
-	ADD $32, R15, R17
+	ADD $32, R13, R17
 	VLD1.P 4(R17), V12.S[0]
 	CMP $2, R0
-	BLT back1542
+	BLT back2215
 	VLD1.P 4(R17), V12.S[1]
-	BEQ back1542
+	BEQ back2215
 	VLD1.P 4(R17), V12.S[2]
-	B back1542
-cut1592:
+	B back2215
+cut2264:
 	ADD $32, R1, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back1592
+	BLT back2264
 	VST1.P V1.S[1], 4(R17)
-	BEQ back1592
+	BEQ back2264
 	VST1.P V1.S[2], 4(R17)
-	B back1592
-cut1599:
-	ADD $32, R14, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1599
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1599
-	VST1.P V1.S[2], 4(R17)
-	B back1599
-cut1606:
+	B back2264
+cut2271:
 	ADD $32, R13, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back1606
+	BLT back2271
 	VST1.P V1.S[1], 4(R17)
-	BEQ back1606
+	BEQ back2271
 	VST1.P V1.S[2], 4(R17)
-	B back1606
-cut1619:
+	B back2271
+cut2278:
+	ADD $32, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back2278
+	VST1.P V1.S[1], 4(R17)
+	BEQ back2278
+	VST1.P V1.S[2], 4(R17)
+	B back2278
+cut2291:
 	VMOVI $0, V1.B16
 	ADD $32, R1, R17
 	VLD1.P 4(R17), V1.S[0]
 	CMP $2, R0
-	BLT back1619
+	BLT back2291
 	VLD1.P 4(R17), V1.S[1]
-	BEQ back1619
+	BEQ back2291
 	VLD1.P 4(R17), V1.S[2]
-	B back1619
-cut1621:
+	B back2291
+cut2293:
 	ADD $32, R1, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back1621
+	BLT back2293
 	VST1.P V1.S[1], 4(R17)
-	BEQ back1621
+	BEQ back2293
 	VST1.P V1.S[2], 4(R17)
-	B back1621
-cut1629:
-	VMOVI $0, V1.B16
-	ADD $32, R14, R17
-	VLD1.P 4(R17), V1.S[0]
-	CMP $2, R0
-	BLT back1629
-	VLD1.P 4(R17), V1.S[1]
-	BEQ back1629
-	VLD1.P 4(R17), V1.S[2]
-	B back1629
-cut1631:
-	ADD $32, R14, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1631
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1631
-	VST1.P V1.S[2], 4(R17)
-	B back1631
-cut1639:
+	B back2293
+cut2301:
 	VMOVI $0, V1.B16
 	ADD $32, R13, R17
 	VLD1.P 4(R17), V1.S[0]
 	CMP $2, R0
-	BLT back1639
+	BLT back2301
 	VLD1.P 4(R17), V1.S[1]
-	BEQ back1639
+	BEQ back2301
 	VLD1.P 4(R17), V1.S[2]
-	B back1639
-cut1641:
+	B back2301
+cut2303:
 	ADD $32, R13, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back1641
+	BLT back2303
 	VST1.P V1.S[1], 4(R17)
-	BEQ back1641
+	BEQ back2303
 	VST1.P V1.S[2], 4(R17)
-	B back1641
-cut1676:
+	B back2303
+cut2311:
+	VMOVI $0, V1.B16
+	ADD $32, R12, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back2311
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back2311
+	VLD1.P 4(R17), V1.S[2]
+	B back2311
+cut2313:
+	ADD $32, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back2313
+	VST1.P V1.S[1], 4(R17)
+	BEQ back2313
+	VST1.P V1.S[2], 4(R17)
+	B back2313
+cut2357:
 	VMOVI $0, V9.B16
-	ADD $32, R14, R17
+	ADD $32, R13, R17
 	VLD1.P 4(R17), V9.S[0]
 	CMP $2, R0
-	BLT back1676
+	BLT back2357
 	VLD1.P 4(R17), V9.S[1]
-	BEQ back1676
+	BEQ back2357
 	VLD1.P 4(R17), V9.S[2]
-	B back1676
-cut1718:
+	B back2357
+cut2400:
 	ADD $32, R1, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back1718
+	BLT back2400
 	VST1.P V1.S[1], 4(R17)
-	BEQ back1718
+	BEQ back2400
 	VST1.P V1.S[2], 4(R17)
-	B back1718
-cut1725:
+	B back2400
+cut2407:
 	ADD $32, R12, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back1725
+	BLT back2407
 	VST1.P V1.S[1], 4(R17)
-	BEQ back1725
+	BEQ back2407
 	VST1.P V1.S[2], 4(R17)
-	B back1725
-cut1738:
+	B back2407
+cut2420:
 	VMOVI $0, V1.B16
 	ADD $32, R1, R17
 	VLD1.P 4(R17), V1.S[0]
 	CMP $2, R0
-	BLT back1738
+	BLT back2420
 	VLD1.P 4(R17), V1.S[1]
-	BEQ back1738
+	BEQ back2420
 	VLD1.P 4(R17), V1.S[2]
-	B back1738
-cut1740:
+	B back2420
+cut2422:
 	ADD $32, R1, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back1740
+	BLT back2422
 	VST1.P V1.S[1], 4(R17)
-	BEQ back1740
+	BEQ back2422
 	VST1.P V1.S[2], 4(R17)
-	B back1740
-cut1748:
+	B back2422
+cut2430:
 	VMOVI $0, V1.B16
 	ADD $32, R12, R17
 	VLD1.P 4(R17), V1.S[0]
 	CMP $2, R0
-	BLT back1748
+	BLT back2430
 	VLD1.P 4(R17), V1.S[1]
-	BEQ back1748
+	BEQ back2430
 	VLD1.P 4(R17), V1.S[2]
-	B back1748
-cut1750:
+	B back2430
+cut2432:
 	ADD $32, R12, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back1750
+	BLT back2432
 	VST1.P V1.S[1], 4(R17)
-	BEQ back1750
+	BEQ back2432
 	VST1.P V1.S[2], 4(R17)
-	B back1750
-cut1780:
+	B back2432
+cut2471:
 	VMOVI $0, V6.B16
 	ADD $32, R13, R17
 	VLD1.P 4(R17), V6.S[0]
 	CMP $2, R0
-	BLT back1780
+	BLT back2471
 	VLD1.P 4(R17), V6.S[1]
-	BEQ back1780
+	BEQ back2471
 	VLD1.P 4(R17), V6.S[2]
-	B back1780
-cut1814:
+	B back2471
+cut2508:
 	ADD $32, R1, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back1814
+	BLT back2508
 	VST1.P V1.S[1], 4(R17)
-	BEQ back1814
+	BEQ back2508
 	VST1.P V1.S[2], 4(R17)
-	B back1814
-cut1827:
+	B back2508
+cut2521:
 	VMOVI $0, V1.B16
 	ADD $32, R1, R17
 	VLD1.P 4(R17), V1.S[0]
 	CMP $2, R0
-	BLT back1827
+	BLT back2521
 	VLD1.P 4(R17), V1.S[1]
-	BEQ back1827
+	BEQ back2521
 	VLD1.P 4(R17), V1.S[2]
-	B back1827
-cut1829:
+	B back2521
+cut2523:
 	ADD $32, R1, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back1829
+	BLT back2523
 	VST1.P V1.S[1], 4(R17)
-	BEQ back1829
+	BEQ back2523
 	VST1.P V1.S[2], 4(R17)
-	B back1829
+	B back2523
 
 // func column4F32NEON(c []float32, ldc int, a []float32, lda, step int, b []float32, ldb, rows, depth, cols int, alpha float32, add, lead, stride int)
 TEXT ·column4F32NEON(SB), NOSPLIT, $0-160
@@ -17263,14 +21869,10 @@ TEXT ·column4F32NEON(SB), NOSPLIT, $0-160
 	BLT skip3
 	MOVD $3, R4
 	MUL R4, R2, R4
-	MOVD lead+144(FP), R5
-	MOVD ldb+96(FP), R6
-	LSL $2, R6, R6
-	MOVD step+64(FP), R7
-	LSL $2, R7, R7
-	MOVD ldc+24(FP), R8
-	MOVD $96, R9
-	MUL R9, R8, R9
+	MOVD ldb+96(FP), R5
+	LSL $2, R5, R5
+	MOVD lead+144(FP), R6
+	MOVD ldc+24(FP), R7
 	FMOVS alpha+128(FP), F0
 loop4:
 	WORD $0x6f00e401 // movi v1.2d, #0
@@ -17297,77 +21899,383 @@ loop4:
 	WORD $0x6f00e416 // movi v22.2d, #0
 	WORD $0x6f00e417 // movi v23.2d, #0
 	WORD $0x6f00e418 // movi v24.2d, #0
-	MOVD R1, R10
-	ADD R10, R4, R11
-	ADD R1, R5, R12
-	MOVD b_base+72(FP), R13
-	MOVD depth+112(FP), R14
-	CMP $1, R14
-	BLT skip5
+	MOVD R1, R8
+	ADD R8, R4, R9
+	MOVD b_base+72(FP), R10
+	MOVD depth+112(FP), R11
+	ADD R8, R6, R12
+	MOVD $96, R13
+	MUL R13, R7, R13
+	ADD R0, R13, R13
+	MOVD $6, R14
+	CMP $16, R7
+	BGE skip5
+	MOVD $0, R14
+skip5:
+	MOVD step+64(FP), R15
+	CMP $1, R15
+	BNE skip6
+	CMP $8, R11
+	BLT skip7
 	MOVD stride+152(FP), R15
-loop6:
-	FLDPQ 0(R13), (F25, F26)
-	FLDPQ 32(R13), (F27, F28)
-	PRFM 0(R12), PLDL2KEEP
-	FMOVS 0(R10), F29
+loop8:
+	FLDPQ 0(R10), (F25, F26)
+	FLDPQ 32(R10), (F27, F28)
+	FMOVS 0(R8), F29
 	WORD $0x4f9d1321 // fmla v1.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1342 // fmla v2.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1363 // fmla v3.4s, v27.4s, v29.s[0]
 	WORD $0x4f9d1384 // fmla v4.4s, v28.4s, v29.s[0]
-	ADD R2, R10, R16
+	ADD R2, R8, R16
 	FMOVS 0(R16), F29
 	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
 	WORD $0x4f9d1388 // fmla v8.4s, v28.4s, v29.s[0]
-	ADD R2<<1, R10, R16
-	FMOVS 0(R16), F29
+	ADD R2<<1, R8, R19
+	FMOVS 0(R19), F29
 	WORD $0x4f9d1329 // fmla v9.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d134a // fmla v10.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d136b // fmla v11.4s, v27.4s, v29.s[0]
 	WORD $0x4f9d138c // fmla v12.4s, v28.4s, v29.s[0]
-	FMOVS 0(R11), F29
+	FMOVS 0(R9), F29
 	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
 	WORD $0x4f9d1390 // fmla v16.4s, v28.4s, v29.s[0]
-	ADD R2, R11, R16
-	FMOVS 0(R16), F29
+	ADD R2, R9, R20
+	FMOVS 0(R20), F29
 	WORD $0x4f9d1331 // fmla v17.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1352 // fmla v18.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1373 // fmla v19.4s, v27.4s, v29.s[0]
 	WORD $0x4f9d1394 // fmla v20.4s, v28.4s, v29.s[0]
-	ADD R2<<1, R11, R16
-	FMOVS 0(R16), F29
+	ADD R2<<1, R9, R21
+	FMOVS 0(R21), F29
 	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
 	WORD $0x4f9d1398 // fmla v24.4s, v28.4s, v29.s[0]
-	ADD R7, R10, R10
-	ADD R7, R11, R11
-	ADD R6, R13, R13
+	ADD R5, R10, R10
+	FLDPQ 0(R10), (F25, F26)
+	FLDPQ 32(R10), (F27, F28)
+	FMOVS 4(R8), F29
+	WORD $0x4f9d1321 // fmla v1.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1342 // fmla v2.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1363 // fmla v3.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1384 // fmla v4.4s, v28.4s, v29.s[0]
+	FMOVS 4(R16), F29
+	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1388 // fmla v8.4s, v28.4s, v29.s[0]
+	FMOVS 4(R19), F29
+	WORD $0x4f9d1329 // fmla v9.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134a // fmla v10.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136b // fmla v11.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d138c // fmla v12.4s, v28.4s, v29.s[0]
+	FMOVS 4(R9), F29
+	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1390 // fmla v16.4s, v28.4s, v29.s[0]
+	FMOVS 4(R20), F29
+	WORD $0x4f9d1331 // fmla v17.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1352 // fmla v18.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1373 // fmla v19.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1394 // fmla v20.4s, v28.4s, v29.s[0]
+	FMOVS 4(R21), F29
+	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1398 // fmla v24.4s, v28.4s, v29.s[0]
+	ADD R5, R10, R10
+	PRFM 0(R12), PLDL2KEEP
 	ADD R15, R12, R12
+	FLDPQ 0(R10), (F25, F26)
+	FLDPQ 32(R10), (F27, F28)
+	FMOVS 8(R8), F29
+	WORD $0x4f9d1321 // fmla v1.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1342 // fmla v2.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1363 // fmla v3.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1384 // fmla v4.4s, v28.4s, v29.s[0]
+	FMOVS 8(R16), F29
+	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1388 // fmla v8.4s, v28.4s, v29.s[0]
+	FMOVS 8(R19), F29
+	WORD $0x4f9d1329 // fmla v9.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134a // fmla v10.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136b // fmla v11.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d138c // fmla v12.4s, v28.4s, v29.s[0]
+	FMOVS 8(R9), F29
+	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1390 // fmla v16.4s, v28.4s, v29.s[0]
+	FMOVS 8(R20), F29
+	WORD $0x4f9d1331 // fmla v17.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1352 // fmla v18.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1373 // fmla v19.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1394 // fmla v20.4s, v28.4s, v29.s[0]
+	FMOVS 8(R21), F29
+	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1398 // fmla v24.4s, v28.4s, v29.s[0]
+	ADD R5, R10, R10
+	FLDPQ 0(R10), (F25, F26)
+	FLDPQ 32(R10), (F27, F28)
+	FMOVS 12(R8), F29
+	WORD $0x4f9d1321 // fmla v1.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1342 // fmla v2.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1363 // fmla v3.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1384 // fmla v4.4s, v28.4s, v29.s[0]
+	FMOVS 12(R16), F29
+	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1388 // fmla v8.4s, v28.4s, v29.s[0]
+	FMOVS 12(R19), F29
+	WORD $0x4f9d1329 // fmla v9.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134a // fmla v10.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136b // fmla v11.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d138c // fmla v12.4s, v28.4s, v29.s[0]
+	FMOVS 12(R9), F29
+	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1390 // fmla v16.4s, v28.4s, v29.s[0]
+	FMOVS 12(R20), F29
+	WORD $0x4f9d1331 // fmla v17.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1352 // fmla v18.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1373 // fmla v19.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1394 // fmla v20.4s, v28.4s, v29.s[0]
+	FMOVS 12(R21), F29
+	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1398 // fmla v24.4s, v28.4s, v29.s[0]
+	ADD R5, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	FLDPQ 0(R10), (F25, F26)
+	FLDPQ 32(R10), (F27, F28)
+	FMOVS 16(R8), F29
+	WORD $0x4f9d1321 // fmla v1.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1342 // fmla v2.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1363 // fmla v3.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1384 // fmla v4.4s, v28.4s, v29.s[0]
+	FMOVS 16(R16), F29
+	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1388 // fmla v8.4s, v28.4s, v29.s[0]
+	FMOVS 16(R19), F29
+	WORD $0x4f9d1329 // fmla v9.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134a // fmla v10.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136b // fmla v11.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d138c // fmla v12.4s, v28.4s, v29.s[0]
+	FMOVS 16(R9), F29
+	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1390 // fmla v16.4s, v28.4s, v29.s[0]
+	FMOVS 16(R20), F29
+	WORD $0x4f9d1331 // fmla v17.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1352 // fmla v18.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1373 // fmla v19.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1394 // fmla v20.4s, v28.4s, v29.s[0]
+	FMOVS 16(R21), F29
+	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1398 // fmla v24.4s, v28.4s, v29.s[0]
+	ADD R5, R10, R10
+	FLDPQ 0(R10), (F25, F26)
+	FLDPQ 32(R10), (F27, F28)
+	FMOVS 20(R8), F29
+	WORD $0x4f9d1321 // fmla v1.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1342 // fmla v2.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1363 // fmla v3.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1384 // fmla v4.4s, v28.4s, v29.s[0]
+	FMOVS 20(R16), F29
+	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1388 // fmla v8.4s, v28.4s, v29.s[0]
+	FMOVS 20(R19), F29
+	WORD $0x4f9d1329 // fmla v9.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134a // fmla v10.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136b // fmla v11.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d138c // fmla v12.4s, v28.4s, v29.s[0]
+	FMOVS 20(R9), F29
+	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1390 // fmla v16.4s, v28.4s, v29.s[0]
+	FMOVS 20(R20), F29
+	WORD $0x4f9d1331 // fmla v17.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1352 // fmla v18.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1373 // fmla v19.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1394 // fmla v20.4s, v28.4s, v29.s[0]
+	FMOVS 20(R21), F29
+	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1398 // fmla v24.4s, v28.4s, v29.s[0]
+	ADD R5, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	FLDPQ 0(R10), (F25, F26)
+	FLDPQ 32(R10), (F27, F28)
+	FMOVS 24(R8), F29
+	WORD $0x4f9d1321 // fmla v1.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1342 // fmla v2.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1363 // fmla v3.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1384 // fmla v4.4s, v28.4s, v29.s[0]
+	FMOVS 24(R16), F29
+	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1388 // fmla v8.4s, v28.4s, v29.s[0]
+	FMOVS 24(R19), F29
+	WORD $0x4f9d1329 // fmla v9.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134a // fmla v10.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136b // fmla v11.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d138c // fmla v12.4s, v28.4s, v29.s[0]
+	FMOVS 24(R9), F29
+	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1390 // fmla v16.4s, v28.4s, v29.s[0]
+	FMOVS 24(R20), F29
+	WORD $0x4f9d1331 // fmla v17.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1352 // fmla v18.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1373 // fmla v19.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1394 // fmla v20.4s, v28.4s, v29.s[0]
+	FMOVS 24(R21), F29
+	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1398 // fmla v24.4s, v28.4s, v29.s[0]
+	ADD R5, R10, R10
+	FLDPQ 0(R10), (F25, F26)
+	FLDPQ 32(R10), (F27, F28)
+	FMOVS 28(R8), F29
+	WORD $0x4f9d1321 // fmla v1.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1342 // fmla v2.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1363 // fmla v3.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1384 // fmla v4.4s, v28.4s, v29.s[0]
+	FMOVS 28(R16), F29
+	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1388 // fmla v8.4s, v28.4s, v29.s[0]
+	FMOVS 28(R19), F29
+	WORD $0x4f9d1329 // fmla v9.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134a // fmla v10.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136b // fmla v11.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d138c // fmla v12.4s, v28.4s, v29.s[0]
+	FMOVS 28(R9), F29
+	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1390 // fmla v16.4s, v28.4s, v29.s[0]
+	FMOVS 28(R20), F29
+	WORD $0x4f9d1331 // fmla v17.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1352 // fmla v18.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1373 // fmla v19.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1394 // fmla v20.4s, v28.4s, v29.s[0]
+	FMOVS 28(R21), F29
+	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1398 // fmla v24.4s, v28.4s, v29.s[0]
+	ADD R5, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	CMP $1, R14
+	BLT skip9
+	PRFM 0(R13), PLDL2KEEP
+	MOVD ldc+24(FP), R16
+	LSL $2, R16, R16
+	ADD R16, R13, R13
+	SUB $1, R14, R14
+skip9:
+	ADD $32, R8, R8
+	ADD $32, R9, R9
+	SUB $8, R11, R11
+	CMP $8, R11
+	BGE loop8
+skip7:
+skip6:
+	CMP $1, R11
+	BLT skip10
+	MOVD stride+152(FP), R15
+	MOVD step+64(FP), R16
+	LSL $2, R16, R16
+loop11:
+	FLDPQ 0(R10), (F25, F26)
+	FLDPQ 32(R10), (F27, F28)
+	FMOVS 0(R8), F29
+	WORD $0x4f9d1321 // fmla v1.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1342 // fmla v2.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1363 // fmla v3.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1384 // fmla v4.4s, v28.4s, v29.s[0]
+	ADD R2, R8, R19
+	FMOVS 0(R19), F29
+	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1388 // fmla v8.4s, v28.4s, v29.s[0]
+	ADD R2<<1, R8, R19
+	FMOVS 0(R19), F29
+	WORD $0x4f9d1329 // fmla v9.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134a // fmla v10.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136b // fmla v11.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d138c // fmla v12.4s, v28.4s, v29.s[0]
+	FMOVS 0(R9), F29
+	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1390 // fmla v16.4s, v28.4s, v29.s[0]
+	ADD R2, R9, R19
+	FMOVS 0(R19), F29
+	WORD $0x4f9d1331 // fmla v17.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1352 // fmla v18.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1373 // fmla v19.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1394 // fmla v20.4s, v28.4s, v29.s[0]
+	ADD R2<<1, R9, R19
+	FMOVS 0(R19), F29
+	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1398 // fmla v24.4s, v28.4s, v29.s[0]
+	ADD R5, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	ADD R16, R8, R8
+	ADD R16, R9, R9
+	SUB $1, R11, R11
+	CMP $1, R11
+	BGE loop11
+skip10:
+	CMP $1, R14
+	BLT skip12
+	MOVD ldc+24(FP), R8
+	LSL $2, R8, R8
+loop13:
+	PRFM 0(R13), PLDL2KEEP
+	ADD R8, R13, R13
 	SUB $1, R14, R14
 	CMP $1, R14
-	BGE loop6
-skip5:
-	ADD R0, R9, R10
-	LSL $2, R8, R11
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	MOVD add+136(FP), R10
-	CBNZ R10, skip8
-	MOVD ldc+24(FP), R10
-	LSL $2, R10, R10
+	BGE loop13
+skip12:
+	MOVD add+136(FP), R8
+	CBNZ R8, skip15
+	MOVD ldc+24(FP), R8
+	LSL $2, R8, R8
 	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
 	FMOVQ F1, 0(R0)
 	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
@@ -17376,55 +22284,55 @@ skip5:
 	FMOVQ F1, 32(R0)
 	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
 	FMOVQ F1, 48(R0)
-	ADD R10, R0, R11
+	ADD R8, R0, R9
 	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
+	FMOVQ F1, 0(R9)
 	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
-	FMOVQ F1, 16(R11)
+	FMOVQ F1, 16(R9)
 	WORD $0x4f8090e1 // fmul v1.4s, v7.4s, v0.s[0]
-	FMOVQ F1, 32(R11)
+	FMOVQ F1, 32(R9)
 	WORD $0x4f809101 // fmul v1.4s, v8.4s, v0.s[0]
-	FMOVQ F1, 48(R11)
-	ADD R10, R11, R11
+	FMOVQ F1, 48(R9)
+	ADD R8, R9, R9
 	WORD $0x4f809121 // fmul v1.4s, v9.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
+	FMOVQ F1, 0(R9)
 	WORD $0x4f809141 // fmul v1.4s, v10.4s, v0.s[0]
-	FMOVQ F1, 16(R11)
+	FMOVQ F1, 16(R9)
 	WORD $0x4f809161 // fmul v1.4s, v11.4s, v0.s[0]
-	FMOVQ F1, 32(R11)
+	FMOVQ F1, 32(R9)
 	WORD $0x4f809181 // fmul v1.4s, v12.4s, v0.s[0]
-	FMOVQ F1, 48(R11)
-	ADD R10, R11, R11
+	FMOVQ F1, 48(R9)
+	ADD R8, R9, R9
 	WORD $0x4f8091a1 // fmul v1.4s, v13.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
+	FMOVQ F1, 0(R9)
 	WORD $0x4f8091c1 // fmul v1.4s, v14.4s, v0.s[0]
-	FMOVQ F1, 16(R11)
+	FMOVQ F1, 16(R9)
 	WORD $0x4f8091e1 // fmul v1.4s, v15.4s, v0.s[0]
-	FMOVQ F1, 32(R11)
+	FMOVQ F1, 32(R9)
 	WORD $0x4f809201 // fmul v1.4s, v16.4s, v0.s[0]
-	FMOVQ F1, 48(R11)
-	ADD R10, R11, R11
+	FMOVQ F1, 48(R9)
+	ADD R8, R9, R9
 	WORD $0x4f809221 // fmul v1.4s, v17.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
+	FMOVQ F1, 0(R9)
 	WORD $0x4f809241 // fmul v1.4s, v18.4s, v0.s[0]
-	FMOVQ F1, 16(R11)
+	FMOVQ F1, 16(R9)
 	WORD $0x4f809261 // fmul v1.4s, v19.4s, v0.s[0]
-	FMOVQ F1, 32(R11)
+	FMOVQ F1, 32(R9)
 	WORD $0x4f809281 // fmul v1.4s, v20.4s, v0.s[0]
-	FMOVQ F1, 48(R11)
-	ADD R10, R11, R10
+	FMOVQ F1, 48(R9)
+	ADD R8, R9, R8
 	WORD $0x4f8092a1 // fmul v1.4s, v21.4s, v0.s[0]
-	FMOVQ F1, 0(R10)
+	FMOVQ F1, 0(R8)
 	WORD $0x4f8092c1 // fmul v1.4s, v22.4s, v0.s[0]
-	FMOVQ F1, 16(R10)
+	FMOVQ F1, 16(R8)
 	WORD $0x4f8092e1 // fmul v1.4s, v23.4s, v0.s[0]
-	FMOVQ F1, 32(R10)
+	FMOVQ F1, 32(R8)
 	WORD $0x4f809301 // fmul v1.4s, v24.4s, v0.s[0]
-	FMOVQ F1, 48(R10)
-	B end7
-skip8:
-	MOVD ldc+24(FP), R10
-	LSL $2, R10, R10
+	FMOVQ F1, 48(R8)
+	B end14
+skip15:
+	MOVD ldc+24(FP), R8
+	LSL $2, R8, R8
 	FMOVQ 0(R0), F25
 	WORD $0x4f801039 // fmla v25.4s, v1.4s, v0.s[0]
 	FMOVQ F25, 0(R0)
@@ -17437,96 +22345,94 @@ skip8:
 	FMOVQ 48(R0), F1
 	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
 	FMOVQ F1, 48(R0)
-	ADD R10, R0, R11
-	FMOVQ 0(R11), F1
+	ADD R8, R0, R9
+	FMOVQ 0(R9), F1
 	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
-	FMOVQ 16(R11), F1
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
 	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
-	FMOVQ F1, 16(R11)
-	FMOVQ 32(R11), F1
+	FMOVQ F1, 16(R9)
+	FMOVQ 32(R9), F1
 	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
-	FMOVQ F1, 32(R11)
-	FMOVQ 48(R11), F1
+	FMOVQ F1, 32(R9)
+	FMOVQ 48(R9), F1
 	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
-	FMOVQ F1, 48(R11)
-	ADD R10, R11, R11
-	FMOVQ 0(R11), F1
+	FMOVQ F1, 48(R9)
+	ADD R8, R9, R9
+	FMOVQ 0(R9), F1
 	WORD $0x4f801121 // fmla v1.4s, v9.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
-	FMOVQ 16(R11), F1
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
 	WORD $0x4f801141 // fmla v1.4s, v10.4s, v0.s[0]
-	FMOVQ F1, 16(R11)
-	FMOVQ 32(R11), F1
+	FMOVQ F1, 16(R9)
+	FMOVQ 32(R9), F1
 	WORD $0x4f801161 // fmla v1.4s, v11.4s, v0.s[0]
-	FMOVQ F1, 32(R11)
-	FMOVQ 48(R11), F1
+	FMOVQ F1, 32(R9)
+	FMOVQ 48(R9), F1
 	WORD $0x4f801181 // fmla v1.4s, v12.4s, v0.s[0]
-	FMOVQ F1, 48(R11)
-	ADD R10, R11, R11
-	FMOVQ 0(R11), F1
+	FMOVQ F1, 48(R9)
+	ADD R8, R9, R9
+	FMOVQ 0(R9), F1
 	WORD $0x4f8011a1 // fmla v1.4s, v13.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
-	FMOVQ 16(R11), F1
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
 	WORD $0x4f8011c1 // fmla v1.4s, v14.4s, v0.s[0]
-	FMOVQ F1, 16(R11)
-	FMOVQ 32(R11), F1
+	FMOVQ F1, 16(R9)
+	FMOVQ 32(R9), F1
 	WORD $0x4f8011e1 // fmla v1.4s, v15.4s, v0.s[0]
-	FMOVQ F1, 32(R11)
-	FMOVQ 48(R11), F1
+	FMOVQ F1, 32(R9)
+	FMOVQ 48(R9), F1
 	WORD $0x4f801201 // fmla v1.4s, v16.4s, v0.s[0]
-	FMOVQ F1, 48(R11)
-	ADD R10, R11, R11
-	FMOVQ 0(R11), F1
+	FMOVQ F1, 48(R9)
+	ADD R8, R9, R9
+	FMOVQ 0(R9), F1
 	WORD $0x4f801221 // fmla v1.4s, v17.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
-	FMOVQ 16(R11), F1
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
 	WORD $0x4f801241 // fmla v1.4s, v18.4s, v0.s[0]
-	FMOVQ F1, 16(R11)
-	FMOVQ 32(R11), F1
+	FMOVQ F1, 16(R9)
+	FMOVQ 32(R9), F1
 	WORD $0x4f801261 // fmla v1.4s, v19.4s, v0.s[0]
-	FMOVQ F1, 32(R11)
-	FMOVQ 48(R11), F1
+	FMOVQ F1, 32(R9)
+	FMOVQ 48(R9), F1
 	WORD $0x4f801281 // fmla v1.4s, v20.4s, v0.s[0]
-	FMOVQ F1, 48(R11)
-	ADD R10, R11, R10
-	FMOVQ 0(R10), F1
+	FMOVQ F1, 48(R9)
+	ADD R8, R9, R8
+	FMOVQ 0(R8), F1
 	WORD $0x4f8012a1 // fmla v1.4s, v21.4s, v0.s[0]
-	FMOVQ F1, 0(R10)
-	FMOVQ 16(R10), F1
+	FMOVQ F1, 0(R8)
+	FMOVQ 16(R8), F1
 	WORD $0x4f8012c1 // fmla v1.4s, v22.4s, v0.s[0]
-	FMOVQ F1, 16(R10)
-	FMOVQ 32(R10), F1
+	FMOVQ F1, 16(R8)
+	FMOVQ 32(R8), F1
 	WORD $0x4f8012e1 // fmla v1.4s, v23.4s, v0.s[0]
-	FMOVQ F1, 32(R10)
-	FMOVQ 48(R10), F1
+	FMOVQ F1, 32(R8)
+	FMOVQ 48(R8), F1
 	WORD $0x4f801301 // fmla v1.4s, v24.4s, v0.s[0]
-	FMOVQ F1, 48(R10)
-end7:
-	MOVD $24, R10
-	MUL R10, R8, R10
-	ADD R10, R0, R0
-	MOVD $6, R10
-	MUL R10, R2, R10
-	ADD R10, R1, R1
+	FMOVQ F1, 48(R8)
+end14:
+	MOVD $24, R8
+	MUL R8, R7, R8
+	ADD R8, R0, R0
+	MOVD $6, R8
+	MUL R8, R2, R8
+	ADD R8, R1, R1
 	SUB $6, R3, R3
 	CMP $6, R3
 	BGE loop4
 skip3:
 	CMP $5, R3
-	BLT skip9
+	BLT skip16
 	MOVD $3, R4
 	MUL R4, R2, R4
-	MOVD lead+144(FP), R5
-	MOVD ldb+96(FP), R6
-	LSL $2, R6, R6
-	MOVD step+64(FP), R7
-	LSL $2, R7, R7
-	MOVD ldc+24(FP), R8
-	MOVD $96, R9
-	MUL R9, R8, R9
+	MOVD ldb+96(FP), R5
+	LSL $2, R5, R5
+	MOVD lead+144(FP), R6
+	MOVD ldc+24(FP), R7
+	MOVD $96, R8
+	MUL R8, R7, R8
 	FMOVS alpha+128(FP), F0
-loop10:
+loop17:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
@@ -17547,69 +22453,77 @@ loop10:
 	WORD $0x6f00e412 // movi v18.2d, #0
 	WORD $0x6f00e413 // movi v19.2d, #0
 	WORD $0x6f00e414 // movi v20.2d, #0
-	MOVD R1, R10
-	ADD R10, R4, R11
-	ADD R1, R5, R12
-	MOVD b_base+72(FP), R13
-	MOVD depth+112(FP), R14
-	CMP $1, R14
-	BLT skip11
-	MOVD stride+152(FP), R15
-loop12:
-	FLDPQ 0(R13), (F21, F22)
-	FLDPQ 32(R13), (F23, F24)
-	PRFM 0(R12), PLDL2KEEP
-	FMOVS 0(R10), F25
+	MOVD R1, R9
+	ADD R9, R4, R10
+	MOVD b_base+72(FP), R11
+	MOVD depth+112(FP), R12
+	ADD R9, R6, R13
+	ADD R0, R8, R14
+	MOVD $5, R15
+	CMP $16, R7
+	BGE skip18
+	MOVD $0, R15
+skip18:
+	CMP $1, R12
+	BLT skip19
+	MOVD stride+152(FP), R16
+	MOVD step+64(FP), R19
+	LSL $2, R19, R19
+loop20:
+	FLDPQ 0(R11), (F21, F22)
+	FLDPQ 32(R11), (F23, F24)
+	FMOVS 0(R9), F25
 	WORD $0x4f9912a1 // fmla v1.4s, v21.4s, v25.s[0]
 	WORD $0x4f9912c2 // fmla v2.4s, v22.4s, v25.s[0]
 	WORD $0x4f9912e3 // fmla v3.4s, v23.4s, v25.s[0]
 	WORD $0x4f991304 // fmla v4.4s, v24.4s, v25.s[0]
-	ADD R2, R10, R16
-	FMOVS 0(R16), F25
+	ADD R2, R9, R20
+	FMOVS 0(R20), F25
 	WORD $0x4f9912a5 // fmla v5.4s, v21.4s, v25.s[0]
 	WORD $0x4f9912c6 // fmla v6.4s, v22.4s, v25.s[0]
 	WORD $0x4f9912e7 // fmla v7.4s, v23.4s, v25.s[0]
 	WORD $0x4f991308 // fmla v8.4s, v24.4s, v25.s[0]
-	ADD R2<<1, R10, R16
-	FMOVS 0(R16), F25
+	ADD R2<<1, R9, R20
+	FMOVS 0(R20), F25
 	WORD $0x4f9912a9 // fmla v9.4s, v21.4s, v25.s[0]
 	WORD $0x4f9912ca // fmla v10.4s, v22.4s, v25.s[0]
 	WORD $0x4f9912eb // fmla v11.4s, v23.4s, v25.s[0]
 	WORD $0x4f99130c // fmla v12.4s, v24.4s, v25.s[0]
-	FMOVS 0(R11), F25
+	FMOVS 0(R10), F25
 	WORD $0x4f9912ad // fmla v13.4s, v21.4s, v25.s[0]
 	WORD $0x4f9912ce // fmla v14.4s, v22.4s, v25.s[0]
 	WORD $0x4f9912ef // fmla v15.4s, v23.4s, v25.s[0]
 	WORD $0x4f991310 // fmla v16.4s, v24.4s, v25.s[0]
-	ADD R2, R11, R16
-	FMOVS 0(R16), F25
+	ADD R2, R10, R20
+	FMOVS 0(R20), F25
 	WORD $0x4f9912b1 // fmla v17.4s, v21.4s, v25.s[0]
 	WORD $0x4f9912d2 // fmla v18.4s, v22.4s, v25.s[0]
 	WORD $0x4f9912f3 // fmla v19.4s, v23.4s, v25.s[0]
 	WORD $0x4f991314 // fmla v20.4s, v24.4s, v25.s[0]
-	ADD R7, R10, R10
-	ADD R7, R11, R11
-	ADD R6, R13, R13
-	ADD R15, R12, R12
-	SUB $1, R14, R14
-	CMP $1, R14
-	BGE loop12
-skip11:
-	ADD R0, R9, R10
-	LSL $2, R8, R11
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	MOVD add+136(FP), R10
-	CBNZ R10, skip14
-	MOVD ldc+24(FP), R10
-	LSL $2, R10, R10
+	ADD R5, R11, R11
+	PRFM 0(R13), PLDL2KEEP
+	ADD R16, R13, R13
+	ADD R19, R9, R9
+	ADD R19, R10, R10
+	SUB $1, R12, R12
+	CMP $1, R12
+	BGE loop20
+skip19:
+	CMP $1, R15
+	BLT skip21
+	MOVD ldc+24(FP), R9
+	LSL $2, R9, R9
+loop22:
+	PRFM 0(R14), PLDL2KEEP
+	ADD R9, R14, R14
+	SUB $1, R15, R15
+	CMP $1, R15
+	BGE loop22
+skip21:
+	MOVD add+136(FP), R9
+	CBNZ R9, skip24
+	MOVD ldc+24(FP), R9
+	LSL $2, R9, R9
 	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
 	FMOVQ F1, 0(R0)
 	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
@@ -17618,46 +22532,46 @@ skip11:
 	FMOVQ F1, 32(R0)
 	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
 	FMOVQ F1, 48(R0)
-	ADD R10, R0, R11
+	ADD R9, R0, R10
 	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
-	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
-	FMOVQ F1, 16(R11)
-	WORD $0x4f8090e1 // fmul v1.4s, v7.4s, v0.s[0]
-	FMOVQ F1, 32(R11)
-	WORD $0x4f809101 // fmul v1.4s, v8.4s, v0.s[0]
-	FMOVQ F1, 48(R11)
-	ADD R10, R11, R11
-	WORD $0x4f809121 // fmul v1.4s, v9.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
-	WORD $0x4f809141 // fmul v1.4s, v10.4s, v0.s[0]
-	FMOVQ F1, 16(R11)
-	WORD $0x4f809161 // fmul v1.4s, v11.4s, v0.s[0]
-	FMOVQ F1, 32(R11)
-	WORD $0x4f809181 // fmul v1.4s, v12.4s, v0.s[0]
-	FMOVQ F1, 48(R11)
-	ADD R10, R11, R11
-	WORD $0x4f8091a1 // fmul v1.4s, v13.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
-	WORD $0x4f8091c1 // fmul v1.4s, v14.4s, v0.s[0]
-	FMOVQ F1, 16(R11)
-	WORD $0x4f8091e1 // fmul v1.4s, v15.4s, v0.s[0]
-	FMOVQ F1, 32(R11)
-	WORD $0x4f809201 // fmul v1.4s, v16.4s, v0.s[0]
-	FMOVQ F1, 48(R11)
-	ADD R10, R11, R10
-	WORD $0x4f809221 // fmul v1.4s, v17.4s, v0.s[0]
 	FMOVQ F1, 0(R10)
-	WORD $0x4f809241 // fmul v1.4s, v18.4s, v0.s[0]
+	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
 	FMOVQ F1, 16(R10)
-	WORD $0x4f809261 // fmul v1.4s, v19.4s, v0.s[0]
+	WORD $0x4f8090e1 // fmul v1.4s, v7.4s, v0.s[0]
 	FMOVQ F1, 32(R10)
-	WORD $0x4f809281 // fmul v1.4s, v20.4s, v0.s[0]
+	WORD $0x4f809101 // fmul v1.4s, v8.4s, v0.s[0]
 	FMOVQ F1, 48(R10)
-	B end13
-skip14:
-	MOVD ldc+24(FP), R10
-	LSL $2, R10, R10
+	ADD R9, R10, R10
+	WORD $0x4f809121 // fmul v1.4s, v9.4s, v0.s[0]
+	FMOVQ F1, 0(R10)
+	WORD $0x4f809141 // fmul v1.4s, v10.4s, v0.s[0]
+	FMOVQ F1, 16(R10)
+	WORD $0x4f809161 // fmul v1.4s, v11.4s, v0.s[0]
+	FMOVQ F1, 32(R10)
+	WORD $0x4f809181 // fmul v1.4s, v12.4s, v0.s[0]
+	FMOVQ F1, 48(R10)
+	ADD R9, R10, R10
+	WORD $0x4f8091a1 // fmul v1.4s, v13.4s, v0.s[0]
+	FMOVQ F1, 0(R10)
+	WORD $0x4f8091c1 // fmul v1.4s, v14.4s, v0.s[0]
+	FMOVQ F1, 16(R10)
+	WORD $0x4f8091e1 // fmul v1.4s, v15.4s, v0.s[0]
+	FMOVQ F1, 32(R10)
+	WORD $0x4f809201 // fmul v1.4s, v16.4s, v0.s[0]
+	FMOVQ F1, 48(R10)
+	ADD R9, R10, R9
+	WORD $0x4f809221 // fmul v1.4s, v17.4s, v0.s[0]
+	FMOVQ F1, 0(R9)
+	WORD $0x4f809241 // fmul v1.4s, v18.4s, v0.s[0]
+	FMOVQ F1, 16(R9)
+	WORD $0x4f809261 // fmul v1.4s, v19.4s, v0.s[0]
+	FMOVQ F1, 32(R9)
+	WORD $0x4f809281 // fmul v1.4s, v20.4s, v0.s[0]
+	FMOVQ F1, 48(R9)
+	B end23
+skip24:
+	MOVD ldc+24(FP), R9
+	LSL $2, R9, R9
 	FMOVQ 0(R0), F21
 	WORD $0x4f801035 // fmla v21.4s, v1.4s, v0.s[0]
 	FMOVQ F21, 0(R0)
@@ -17670,83 +22584,81 @@ skip14:
 	FMOVQ 48(R0), F1
 	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
 	FMOVQ F1, 48(R0)
-	ADD R10, R0, R11
-	FMOVQ 0(R11), F1
-	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
-	FMOVQ 16(R11), F1
-	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
-	FMOVQ F1, 16(R11)
-	FMOVQ 32(R11), F1
-	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
-	FMOVQ F1, 32(R11)
-	FMOVQ 48(R11), F1
-	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
-	FMOVQ F1, 48(R11)
-	ADD R10, R11, R11
-	FMOVQ 0(R11), F1
-	WORD $0x4f801121 // fmla v1.4s, v9.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
-	FMOVQ 16(R11), F1
-	WORD $0x4f801141 // fmla v1.4s, v10.4s, v0.s[0]
-	FMOVQ F1, 16(R11)
-	FMOVQ 32(R11), F1
-	WORD $0x4f801161 // fmla v1.4s, v11.4s, v0.s[0]
-	FMOVQ F1, 32(R11)
-	FMOVQ 48(R11), F1
-	WORD $0x4f801181 // fmla v1.4s, v12.4s, v0.s[0]
-	FMOVQ F1, 48(R11)
-	ADD R10, R11, R11
-	FMOVQ 0(R11), F1
-	WORD $0x4f8011a1 // fmla v1.4s, v13.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
-	FMOVQ 16(R11), F1
-	WORD $0x4f8011c1 // fmla v1.4s, v14.4s, v0.s[0]
-	FMOVQ F1, 16(R11)
-	FMOVQ 32(R11), F1
-	WORD $0x4f8011e1 // fmla v1.4s, v15.4s, v0.s[0]
-	FMOVQ F1, 32(R11)
-	FMOVQ 48(R11), F1
-	WORD $0x4f801201 // fmla v1.4s, v16.4s, v0.s[0]
-	FMOVQ F1, 48(R11)
-	ADD R10, R11, R10
+	ADD R9, R0, R10
 	FMOVQ 0(R10), F1
-	WORD $0x4f801221 // fmla v1.4s, v17.4s, v0.s[0]
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
 	FMOVQ F1, 0(R10)
 	FMOVQ 16(R10), F1
-	WORD $0x4f801241 // fmla v1.4s, v18.4s, v0.s[0]
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
 	FMOVQ F1, 16(R10)
 	FMOVQ 32(R10), F1
-	WORD $0x4f801261 // fmla v1.4s, v19.4s, v0.s[0]
+	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
 	FMOVQ F1, 32(R10)
 	FMOVQ 48(R10), F1
-	WORD $0x4f801281 // fmla v1.4s, v20.4s, v0.s[0]
+	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
 	FMOVQ F1, 48(R10)
-end13:
-	MOVD $20, R10
-	MUL R10, R8, R10
-	ADD R10, R0, R0
-	MOVD $5, R10
-	MUL R10, R2, R10
-	ADD R10, R1, R1
+	ADD R9, R10, R10
+	FMOVQ 0(R10), F1
+	WORD $0x4f801121 // fmla v1.4s, v9.4s, v0.s[0]
+	FMOVQ F1, 0(R10)
+	FMOVQ 16(R10), F1
+	WORD $0x4f801141 // fmla v1.4s, v10.4s, v0.s[0]
+	FMOVQ F1, 16(R10)
+	FMOVQ 32(R10), F1
+	WORD $0x4f801161 // fmla v1.4s, v11.4s, v0.s[0]
+	FMOVQ F1, 32(R10)
+	FMOVQ 48(R10), F1
+	WORD $0x4f801181 // fmla v1.4s, v12.4s, v0.s[0]
+	FMOVQ F1, 48(R10)
+	ADD R9, R10, R10
+	FMOVQ 0(R10), F1
+	WORD $0x4f8011a1 // fmla v1.4s, v13.4s, v0.s[0]
+	FMOVQ F1, 0(R10)
+	FMOVQ 16(R10), F1
+	WORD $0x4f8011c1 // fmla v1.4s, v14.4s, v0.s[0]
+	FMOVQ F1, 16(R10)
+	FMOVQ 32(R10), F1
+	WORD $0x4f8011e1 // fmla v1.4s, v15.4s, v0.s[0]
+	FMOVQ F1, 32(R10)
+	FMOVQ 48(R10), F1
+	WORD $0x4f801201 // fmla v1.4s, v16.4s, v0.s[0]
+	FMOVQ F1, 48(R10)
+	ADD R9, R10, R9
+	FMOVQ 0(R9), F1
+	WORD $0x4f801221 // fmla v1.4s, v17.4s, v0.s[0]
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
+	WORD $0x4f801241 // fmla v1.4s, v18.4s, v0.s[0]
+	FMOVQ F1, 16(R9)
+	FMOVQ 32(R9), F1
+	WORD $0x4f801261 // fmla v1.4s, v19.4s, v0.s[0]
+	FMOVQ F1, 32(R9)
+	FMOVQ 48(R9), F1
+	WORD $0x4f801281 // fmla v1.4s, v20.4s, v0.s[0]
+	FMOVQ F1, 48(R9)
+end23:
+	MOVD $20, R9
+	MUL R9, R7, R9
+	ADD R9, R0, R0
+	MOVD $5, R9
+	MUL R9, R2, R9
+	ADD R9, R1, R1
 	SUB $5, R3, R3
 	CMP $5, R3
-	BGE loop10
-skip9:
+	BGE loop17
+skip16:
 	CMP $4, R3
-	BLT skip15
+	BLT skip25
 	MOVD $3, R4
 	MUL R4, R2, R4
-	MOVD lead+144(FP), R5
-	MOVD ldb+96(FP), R6
-	LSL $2, R6, R6
-	MOVD step+64(FP), R7
-	LSL $2, R7, R7
-	MOVD ldc+24(FP), R8
-	MOVD $96, R9
-	MUL R9, R8, R9
+	MOVD ldb+96(FP), R5
+	LSL $2, R5, R5
+	MOVD lead+144(FP), R6
+	MOVD ldc+24(FP), R7
+	MOVD $96, R8
+	MUL R8, R7, R8
 	FMOVS alpha+128(FP), F0
-loop16:
+loop26:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
@@ -17763,61 +22675,71 @@ loop16:
 	WORD $0x6f00e40e // movi v14.2d, #0
 	WORD $0x6f00e40f // movi v15.2d, #0
 	WORD $0x6f00e410 // movi v16.2d, #0
-	MOVD R1, R10
-	ADD R10, R4, R11
-	ADD R1, R5, R12
-	MOVD b_base+72(FP), R13
-	MOVD depth+112(FP), R14
-	CMP $1, R14
-	BLT skip17
-	MOVD stride+152(FP), R15
-loop18:
-	FLDPQ 0(R13), (F17, F18)
-	FLDPQ 32(R13), (F19, F20)
-	PRFM 0(R12), PLDL2KEEP
-	FMOVS 0(R10), F21
+	MOVD R1, R9
+	ADD R9, R4, R10
+	MOVD b_base+72(FP), R11
+	MOVD depth+112(FP), R12
+	ADD R9, R6, R13
+	ADD R0, R8, R14
+	MOVD $4, R15
+	CMP $16, R7
+	BGE skip27
+	MOVD $0, R15
+skip27:
+	CMP $1, R12
+	BLT skip28
+	MOVD stride+152(FP), R16
+	MOVD step+64(FP), R19
+	LSL $2, R19, R19
+loop29:
+	FLDPQ 0(R11), (F17, F18)
+	FLDPQ 32(R11), (F19, F20)
+	FMOVS 0(R9), F21
 	WORD $0x4f951221 // fmla v1.4s, v17.4s, v21.s[0]
 	WORD $0x4f951242 // fmla v2.4s, v18.4s, v21.s[0]
 	WORD $0x4f951263 // fmla v3.4s, v19.4s, v21.s[0]
 	WORD $0x4f951284 // fmla v4.4s, v20.4s, v21.s[0]
-	ADD R2, R10, R16
-	FMOVS 0(R16), F21
+	ADD R2, R9, R20
+	FMOVS 0(R20), F21
 	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
 	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
 	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
 	WORD $0x4f951288 // fmla v8.4s, v20.4s, v21.s[0]
-	ADD R2<<1, R10, R16
-	FMOVS 0(R16), F21
+	ADD R2<<1, R9, R20
+	FMOVS 0(R20), F21
 	WORD $0x4f951229 // fmla v9.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124a // fmla v10.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126b // fmla v11.4s, v19.4s, v21.s[0]
 	WORD $0x4f95128c // fmla v12.4s, v20.4s, v21.s[0]
-	FMOVS 0(R11), F21
+	FMOVS 0(R10), F21
 	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
 	WORD $0x4f951290 // fmla v16.4s, v20.4s, v21.s[0]
-	ADD R7, R10, R10
-	ADD R7, R11, R11
-	ADD R6, R13, R13
-	ADD R15, R12, R12
-	SUB $1, R14, R14
-	CMP $1, R14
-	BGE loop18
-skip17:
-	ADD R0, R9, R10
-	LSL $2, R8, R11
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	MOVD add+136(FP), R10
-	CBNZ R10, skip20
-	MOVD ldc+24(FP), R10
-	LSL $2, R10, R10
+	ADD R5, R11, R11
+	PRFM 0(R13), PLDL2KEEP
+	ADD R16, R13, R13
+	ADD R19, R9, R9
+	ADD R19, R10, R10
+	SUB $1, R12, R12
+	CMP $1, R12
+	BGE loop29
+skip28:
+	CMP $1, R15
+	BLT skip30
+	MOVD ldc+24(FP), R9
+	LSL $2, R9, R9
+loop31:
+	PRFM 0(R14), PLDL2KEEP
+	ADD R9, R14, R14
+	SUB $1, R15, R15
+	CMP $1, R15
+	BGE loop31
+skip30:
+	MOVD add+136(FP), R9
+	CBNZ R9, skip33
+	MOVD ldc+24(FP), R9
+	LSL $2, R9, R9
 	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
 	FMOVQ F1, 0(R0)
 	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
@@ -17826,37 +22748,37 @@ skip17:
 	FMOVQ F1, 32(R0)
 	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
 	FMOVQ F1, 48(R0)
-	ADD R10, R0, R11
+	ADD R9, R0, R10
 	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
-	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
-	FMOVQ F1, 16(R11)
-	WORD $0x4f8090e1 // fmul v1.4s, v7.4s, v0.s[0]
-	FMOVQ F1, 32(R11)
-	WORD $0x4f809101 // fmul v1.4s, v8.4s, v0.s[0]
-	FMOVQ F1, 48(R11)
-	ADD R10, R11, R11
-	WORD $0x4f809121 // fmul v1.4s, v9.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
-	WORD $0x4f809141 // fmul v1.4s, v10.4s, v0.s[0]
-	FMOVQ F1, 16(R11)
-	WORD $0x4f809161 // fmul v1.4s, v11.4s, v0.s[0]
-	FMOVQ F1, 32(R11)
-	WORD $0x4f809181 // fmul v1.4s, v12.4s, v0.s[0]
-	FMOVQ F1, 48(R11)
-	ADD R10, R11, R10
-	WORD $0x4f8091a1 // fmul v1.4s, v13.4s, v0.s[0]
 	FMOVQ F1, 0(R10)
-	WORD $0x4f8091c1 // fmul v1.4s, v14.4s, v0.s[0]
+	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
 	FMOVQ F1, 16(R10)
-	WORD $0x4f8091e1 // fmul v1.4s, v15.4s, v0.s[0]
+	WORD $0x4f8090e1 // fmul v1.4s, v7.4s, v0.s[0]
 	FMOVQ F1, 32(R10)
-	WORD $0x4f809201 // fmul v1.4s, v16.4s, v0.s[0]
+	WORD $0x4f809101 // fmul v1.4s, v8.4s, v0.s[0]
 	FMOVQ F1, 48(R10)
-	B end19
-skip20:
-	MOVD ldc+24(FP), R10
-	LSL $2, R10, R10
+	ADD R9, R10, R10
+	WORD $0x4f809121 // fmul v1.4s, v9.4s, v0.s[0]
+	FMOVQ F1, 0(R10)
+	WORD $0x4f809141 // fmul v1.4s, v10.4s, v0.s[0]
+	FMOVQ F1, 16(R10)
+	WORD $0x4f809161 // fmul v1.4s, v11.4s, v0.s[0]
+	FMOVQ F1, 32(R10)
+	WORD $0x4f809181 // fmul v1.4s, v12.4s, v0.s[0]
+	FMOVQ F1, 48(R10)
+	ADD R9, R10, R9
+	WORD $0x4f8091a1 // fmul v1.4s, v13.4s, v0.s[0]
+	FMOVQ F1, 0(R9)
+	WORD $0x4f8091c1 // fmul v1.4s, v14.4s, v0.s[0]
+	FMOVQ F1, 16(R9)
+	WORD $0x4f8091e1 // fmul v1.4s, v15.4s, v0.s[0]
+	FMOVQ F1, 32(R9)
+	WORD $0x4f809201 // fmul v1.4s, v16.4s, v0.s[0]
+	FMOVQ F1, 48(R9)
+	B end32
+skip33:
+	MOVD ldc+24(FP), R9
+	LSL $2, R9, R9
 	FMOVQ 0(R0), F17
 	WORD $0x4f801031 // fmla v17.4s, v1.4s, v0.s[0]
 	FMOVQ F17, 0(R0)
@@ -17869,70 +22791,68 @@ skip20:
 	FMOVQ 48(R0), F1
 	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
 	FMOVQ F1, 48(R0)
-	ADD R10, R0, R11
-	FMOVQ 0(R11), F1
-	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
-	FMOVQ 16(R11), F1
-	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
-	FMOVQ F1, 16(R11)
-	FMOVQ 32(R11), F1
-	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
-	FMOVQ F1, 32(R11)
-	FMOVQ 48(R11), F1
-	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
-	FMOVQ F1, 48(R11)
-	ADD R10, R11, R11
-	FMOVQ 0(R11), F1
-	WORD $0x4f801121 // fmla v1.4s, v9.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
-	FMOVQ 16(R11), F1
-	WORD $0x4f801141 // fmla v1.4s, v10.4s, v0.s[0]
-	FMOVQ F1, 16(R11)
-	FMOVQ 32(R11), F1
-	WORD $0x4f801161 // fmla v1.4s, v11.4s, v0.s[0]
-	FMOVQ F1, 32(R11)
-	FMOVQ 48(R11), F1
-	WORD $0x4f801181 // fmla v1.4s, v12.4s, v0.s[0]
-	FMOVQ F1, 48(R11)
-	ADD R10, R11, R10
+	ADD R9, R0, R10
 	FMOVQ 0(R10), F1
-	WORD $0x4f8011a1 // fmla v1.4s, v13.4s, v0.s[0]
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
 	FMOVQ F1, 0(R10)
 	FMOVQ 16(R10), F1
-	WORD $0x4f8011c1 // fmla v1.4s, v14.4s, v0.s[0]
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
 	FMOVQ F1, 16(R10)
 	FMOVQ 32(R10), F1
-	WORD $0x4f8011e1 // fmla v1.4s, v15.4s, v0.s[0]
+	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
 	FMOVQ F1, 32(R10)
 	FMOVQ 48(R10), F1
-	WORD $0x4f801201 // fmla v1.4s, v16.4s, v0.s[0]
+	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
 	FMOVQ F1, 48(R10)
-end19:
-	LSL $4, R8, R10
-	ADD R10, R0, R0
-	LSL $2, R2, R10
-	ADD R10, R1, R1
+	ADD R9, R10, R10
+	FMOVQ 0(R10), F1
+	WORD $0x4f801121 // fmla v1.4s, v9.4s, v0.s[0]
+	FMOVQ F1, 0(R10)
+	FMOVQ 16(R10), F1
+	WORD $0x4f801141 // fmla v1.4s, v10.4s, v0.s[0]
+	FMOVQ F1, 16(R10)
+	FMOVQ 32(R10), F1
+	WORD $0x4f801161 // fmla v1.4s, v11.4s, v0.s[0]
+	FMOVQ F1, 32(R10)
+	FMOVQ 48(R10), F1
+	WORD $0x4f801181 // fmla v1.4s, v12.4s, v0.s[0]
+	FMOVQ F1, 48(R10)
+	ADD R9, R10, R9
+	FMOVQ 0(R9), F1
+	WORD $0x4f8011a1 // fmla v1.4s, v13.4s, v0.s[0]
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
+	WORD $0x4f8011c1 // fmla v1.4s, v14.4s, v0.s[0]
+	FMOVQ F1, 16(R9)
+	FMOVQ 32(R9), F1
+	WORD $0x4f8011e1 // fmla v1.4s, v15.4s, v0.s[0]
+	FMOVQ F1, 32(R9)
+	FMOVQ 48(R9), F1
+	WORD $0x4f801201 // fmla v1.4s, v16.4s, v0.s[0]
+	FMOVQ F1, 48(R9)
+end32:
+	LSL $4, R7, R9
+	ADD R9, R0, R0
+	LSL $2, R2, R9
+	ADD R9, R1, R1
 	SUB $4, R3, R3
 	CMP $4, R3
-	BGE loop16
-skip15:
+	BGE loop26
+skip25:
 	CMP $3, R3
-	BLT skip21
-	MOVD lead+144(FP), R4
-	MOVD ldb+96(FP), R5
-	LSL $2, R5, R5
-	MOVD step+64(FP), R6
-	LSL $2, R6, R6
-	MOVD ldc+24(FP), R7
-	MOVD $96, R8
-	MUL R8, R7, R8
-	LSL $2, R7, R9
+	BLT skip34
+	MOVD ldb+96(FP), R4
+	LSL $2, R4, R4
+	MOVD lead+144(FP), R5
+	MOVD ldc+24(FP), R6
+	MOVD $96, R7
+	MUL R7, R6, R7
+	MOVD $3, R8
 	FMOVS alpha+128(FP), F0
-	MOVD add+136(FP), R10
-	MOVD $12, R11
-	MUL R11, R7, R7
-loop22:
+	MOVD add+136(FP), R9
+	MOVD $12, R10
+	MUL R10, R6, R10
+loop35:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
@@ -17946,47 +22866,60 @@ loop22:
 	WORD $0x6f00e40b // movi v11.2d, #0
 	WORD $0x6f00e40c // movi v12.2d, #0
 	MOVD R1, R11
-	ADD R1, R4, R12
-	MOVD b_base+72(FP), R13
-	MOVD depth+112(FP), R14
-	CMP $1, R14
-	BLT skip23
-	MOVD stride+152(FP), R15
-loop24:
-	FLDPQ 0(R13), (F13, F14)
-	FLDPQ 32(R13), (F15, F16)
-	PRFM 0(R12), PLDL2KEEP
+	MOVD b_base+72(FP), R12
+	MOVD depth+112(FP), R13
+	ADD R11, R5, R14
+	ADD R0, R7, R15
+	MOVD R8, R16
+	CMP $16, R6
+	BGE skip36
+	MOVD $0, R16
+skip36:
+	CMP $1, R13
+	BLT skip37
+	MOVD stride+152(FP), R19
+	MOVD step+64(FP), R20
+	LSL $2, R20, R20
+loop38:
+	FLDPQ 0(R12), (F13, F14)
+	FLDPQ 32(R12), (F15, F16)
 	FMOVS 0(R11), F17
 	WORD $0x4f9111a1 // fmla v1.4s, v13.4s, v17.s[0]
 	WORD $0x4f9111c2 // fmla v2.4s, v14.4s, v17.s[0]
 	WORD $0x4f9111e3 // fmla v3.4s, v15.4s, v17.s[0]
 	WORD $0x4f911204 // fmla v4.4s, v16.4s, v17.s[0]
-	ADD R2, R11, R16
-	FMOVS 0(R16), F17
+	ADD R2, R11, R21
+	FMOVS 0(R21), F17
 	WORD $0x4f9111a5 // fmla v5.4s, v13.4s, v17.s[0]
 	WORD $0x4f9111c6 // fmla v6.4s, v14.4s, v17.s[0]
 	WORD $0x4f9111e7 // fmla v7.4s, v15.4s, v17.s[0]
 	WORD $0x4f911208 // fmla v8.4s, v16.4s, v17.s[0]
-	ADD R2<<1, R11, R16
-	FMOVS 0(R16), F17
+	ADD R2<<1, R11, R21
+	FMOVS 0(R21), F17
 	WORD $0x4f9111a9 // fmla v9.4s, v13.4s, v17.s[0]
 	WORD $0x4f9111ca // fmla v10.4s, v14.4s, v17.s[0]
 	WORD $0x4f9111eb // fmla v11.4s, v15.4s, v17.s[0]
 	WORD $0x4f91120c // fmla v12.4s, v16.4s, v17.s[0]
-	ADD R6, R11, R11
-	ADD R5, R13, R13
-	ADD R15, R12, R12
-	SUB $1, R14, R14
-	CMP $1, R14
-	BGE loop24
-skip23:
-	ADD R0, R8, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R9, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R9, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	CBNZ R10, skip26
+	ADD R4, R12, R12
+	PRFM 0(R14), PLDL2KEEP
+	ADD R19, R14, R14
+	ADD R20, R11, R11
+	SUB $1, R13, R13
+	CMP $1, R13
+	BGE loop38
+skip37:
+	CMP $1, R16
+	BLT skip39
+	MOVD ldc+24(FP), R11
+	LSL $2, R11, R11
+loop40:
+	PRFM 0(R15), PLDL2KEEP
+	ADD R11, R15, R15
+	SUB $1, R16, R16
+	CMP $1, R16
+	BGE loop40
+skip39:
+	CBNZ R9, skip42
 	MOVD ldc+24(FP), R11
 	LSL $2, R11, R11
 	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
@@ -18015,8 +22948,8 @@ skip23:
 	FMOVQ F1, 32(R11)
 	WORD $0x4f809181 // fmul v1.4s, v12.4s, v0.s[0]
 	FMOVQ F1, 48(R11)
-	B end25
-skip26:
+	B end41
+skip42:
 	MOVD ldc+24(FP), R11
 	LSL $2, R11, R11
 	FMOVQ 0(R0), F13
@@ -18057,30 +22990,27 @@ skip26:
 	FMOVQ 48(R11), F1
 	WORD $0x4f801181 // fmla v1.4s, v12.4s, v0.s[0]
 	FMOVQ F1, 48(R11)
-end25:
-	ADD R7, R0, R0
-	MOVD $3, R11
-	MUL R11, R2, R11
+end41:
+	ADD R10, R0, R0
+	MUL R8, R2, R11
 	ADD R11, R1, R1
 	SUB $3, R3, R3
 	CMP $3, R3
-	BGE loop22
-skip21:
+	BGE loop35
+skip34:
 	CMP $2, R3
-	BLT skip27
-	MOVD lead+144(FP), R4
-	MOVD ldb+96(FP), R5
-	LSL $2, R5, R5
-	MOVD step+64(FP), R6
-	LSL $2, R6, R6
-	MOVD ldc+24(FP), R7
-	MOVD $96, R8
-	MUL R8, R7, R8
-	LSL $2, R7, R9
+	BLT skip43
+	MOVD ldb+96(FP), R4
+	LSL $2, R4, R4
+	MOVD lead+144(FP), R5
+	MOVD ldc+24(FP), R6
+	MOVD $96, R7
+	MUL R7, R6, R7
+	MOVD $2, R8
 	FMOVS alpha+128(FP), F0
-	MOVD add+136(FP), R10
-	LSL $3, R7, R7
-loop28:
+	MOVD add+136(FP), R9
+	LSL $3, R6, R10
+loop44:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
@@ -18090,39 +23020,54 @@ loop28:
 	WORD $0x6f00e407 // movi v7.2d, #0
 	WORD $0x6f00e408 // movi v8.2d, #0
 	MOVD R1, R11
-	ADD R1, R4, R12
-	MOVD b_base+72(FP), R13
-	MOVD depth+112(FP), R14
-	CMP $1, R14
-	BLT skip29
-	MOVD stride+152(FP), R15
-loop30:
-	FLDPQ 0(R13), (F9, F10)
-	FLDPQ 32(R13), (F11, F12)
-	PRFM 0(R12), PLDL2KEEP
+	MOVD b_base+72(FP), R12
+	MOVD depth+112(FP), R13
+	ADD R11, R5, R14
+	ADD R0, R7, R15
+	MOVD R8, R16
+	CMP $16, R6
+	BGE skip45
+	MOVD $0, R16
+skip45:
+	CMP $1, R13
+	BLT skip46
+	MOVD stride+152(FP), R19
+	MOVD step+64(FP), R20
+	LSL $2, R20, R20
+loop47:
+	FLDPQ 0(R12), (F9, F10)
+	FLDPQ 32(R12), (F11, F12)
 	FMOVS 0(R11), F13
 	WORD $0x4f8d1121 // fmla v1.4s, v9.4s, v13.s[0]
 	WORD $0x4f8d1142 // fmla v2.4s, v10.4s, v13.s[0]
 	WORD $0x4f8d1163 // fmla v3.4s, v11.4s, v13.s[0]
 	WORD $0x4f8d1184 // fmla v4.4s, v12.4s, v13.s[0]
-	ADD R2, R11, R16
-	FMOVS 0(R16), F13
+	ADD R2, R11, R21
+	FMOVS 0(R21), F13
 	WORD $0x4f8d1125 // fmla v5.4s, v9.4s, v13.s[0]
 	WORD $0x4f8d1146 // fmla v6.4s, v10.4s, v13.s[0]
 	WORD $0x4f8d1167 // fmla v7.4s, v11.4s, v13.s[0]
 	WORD $0x4f8d1188 // fmla v8.4s, v12.4s, v13.s[0]
-	ADD R6, R11, R11
-	ADD R5, R13, R13
-	ADD R15, R12, R12
-	SUB $1, R14, R14
-	CMP $1, R14
-	BGE loop30
-skip29:
-	ADD R0, R8, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R9, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	CBNZ R10, skip32
+	ADD R4, R12, R12
+	PRFM 0(R14), PLDL2KEEP
+	ADD R19, R14, R14
+	ADD R20, R11, R11
+	SUB $1, R13, R13
+	CMP $1, R13
+	BGE loop47
+skip46:
+	CMP $1, R16
+	BLT skip48
+	MOVD ldc+24(FP), R11
+	LSL $2, R11, R11
+loop49:
+	PRFM 0(R15), PLDL2KEEP
+	ADD R11, R15, R15
+	SUB $1, R16, R16
+	CMP $1, R16
+	BGE loop49
+skip48:
+	CBNZ R9, skip51
 	MOVD ldc+24(FP), R11
 	LSL $2, R11, R11
 	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
@@ -18142,8 +23087,8 @@ skip29:
 	FMOVQ F1, 32(R11)
 	WORD $0x4f809101 // fmul v1.4s, v8.4s, v0.s[0]
 	FMOVQ F1, 48(R11)
-	B end31
-skip32:
+	B end50
+skip51:
 	MOVD ldc+24(FP), R11
 	LSL $2, R11, R11
 	FMOVQ 0(R0), F9
@@ -18171,59 +23116,75 @@ skip32:
 	FMOVQ 48(R11), F1
 	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
 	FMOVQ F1, 48(R11)
-end31:
-	ADD R7, R0, R0
+end50:
+	ADD R10, R0, R0
 	LSL $1, R2, R11
 	ADD R11, R1, R1
 	SUB $2, R3, R3
 	CMP $2, R3
-	BGE loop28
-skip27:
+	BGE loop44
+skip43:
 	CMP $1, R3
-	BLT skip33
-	MOVD lead+144(FP), R4
-	MOVD ldb+96(FP), R5
-	LSL $2, R5, R5
-	MOVD step+64(FP), R6
-	LSL $2, R6, R6
-	MOVD ldc+24(FP), R7
-	MOVD $96, R8
-	MUL R8, R7, R8
+	BLT skip52
+	MOVD ldb+96(FP), R4
+	LSL $2, R4, R4
+	MOVD lead+144(FP), R5
+	MOVD ldc+24(FP), R6
+	MOVD $96, R7
+	MUL R7, R6, R7
+	MOVD $1, R8
 	FMOVS alpha+128(FP), F0
 	MOVD add+136(FP), R9
-	LSL $2, R7, R7
+	LSL $2, R6, R10
 	LSL $0, R2, R2
-loop34:
+loop53:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
 	WORD $0x6f00e404 // movi v4.2d, #0
-	MOVD R1, R10
-	ADD R1, R4, R11
+	MOVD R1, R11
 	MOVD b_base+72(FP), R12
 	MOVD depth+112(FP), R13
+	ADD R11, R5, R14
+	ADD R0, R7, R15
+	MOVD R8, R16
+	CMP $16, R6
+	BGE skip54
+	MOVD $0, R16
+skip54:
 	CMP $1, R13
-	BLT skip35
-	MOVD stride+152(FP), R14
-loop36:
+	BLT skip55
+	MOVD stride+152(FP), R19
+	MOVD step+64(FP), R20
+	LSL $2, R20, R20
+loop56:
 	FLDPQ 0(R12), (F5, F6)
 	FLDPQ 32(R12), (F7, F8)
-	PRFM 0(R11), PLDL2KEEP
-	FMOVS 0(R10), F9
+	FMOVS 0(R11), F9
 	WORD $0x4f8910a1 // fmla v1.4s, v5.4s, v9.s[0]
 	WORD $0x4f8910c2 // fmla v2.4s, v6.4s, v9.s[0]
 	WORD $0x4f8910e3 // fmla v3.4s, v7.4s, v9.s[0]
 	WORD $0x4f891104 // fmla v4.4s, v8.4s, v9.s[0]
-	ADD R6, R10, R10
-	ADD R5, R12, R12
-	ADD R14, R11, R11
+	ADD R4, R12, R12
+	PRFM 0(R14), PLDL2KEEP
+	ADD R19, R14, R14
+	ADD R20, R11, R11
 	SUB $1, R13, R13
 	CMP $1, R13
-	BGE loop36
-skip35:
-	ADD R0, R8, R10
-	PRFM 0(R10), PLDL2KEEP
-	CBNZ R9, skip38
+	BGE loop56
+skip55:
+	CMP $1, R16
+	BLT skip57
+	MOVD ldc+24(FP), R11
+	LSL $2, R11, R11
+loop58:
+	PRFM 0(R15), PLDL2KEEP
+	ADD R11, R15, R15
+	SUB $1, R16, R16
+	CMP $1, R16
+	BGE loop58
+skip57:
+	CBNZ R9, skip60
 	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
 	FMOVQ F1, 0(R0)
 	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
@@ -18232,8 +23193,8 @@ skip35:
 	FMOVQ F1, 32(R0)
 	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
 	FMOVQ F1, 48(R0)
-	B end37
-skip38:
+	B end59
+skip60:
 	FMOVQ 0(R0), F5
 	WORD $0x4f801025 // fmla v5.4s, v1.4s, v0.s[0]
 	FMOVQ F5, 0(R0)
@@ -18246,13 +23207,13 @@ skip38:
 	FMOVQ 48(R0), F1
 	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
 	FMOVQ F1, 48(R0)
-end37:
-	ADD R7, R0, R0
+end59:
+	ADD R10, R0, R0
 	ADD R2, R1, R1
 	SUB $1, R3, R3
 	CMP $1, R3
-	BGE loop34
-skip33:
+	BGE loop53
+skip52:
 	B end1
 skip2:
 	SUB $12, R0, R0
@@ -18262,18 +23223,14 @@ skip2:
 	LSL $2, R3, R3
 	MOVD rows+104(FP), R4
 	CMP $6, R4
-	BLT skip39
+	BLT skip61
 	MOVD $3, R5
 	MUL R5, R3, R5
-	MOVD lead+144(FP), R6
-	MOVD ldb+96(FP), R7
-	LSL $2, R7, R7
-	MOVD step+64(FP), R8
-	LSL $2, R8, R8
-	MOVD ldc+24(FP), R9
-	MOVD $96, R10
+	MOVD ldb+96(FP), R6
+	LSL $2, R6, R6
+	MOVD lead+144(FP), R7
 	FMOVS alpha+128(FP), F0
-loop40:
+loop62:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
@@ -18298,82 +23255,421 @@ loop40:
 	WORD $0x6f00e416 // movi v22.2d, #0
 	WORD $0x6f00e417 // movi v23.2d, #0
 	WORD $0x6f00e418 // movi v24.2d, #0
-	MOVD R2, R11
-	ADD R11, R5, R12
-	ADD R2, R6, R13
-	MOVD b_base+72(FP), R14
-	MOVD depth+112(FP), R15
+	MOVD R2, R8
+	ADD R8, R5, R9
+	MOVD b_base+72(FP), R10
+	MOVD depth+112(FP), R11
+	ADD R8, R7, R12
+	MOVD ldc+24(FP), R13
+	MOVD $96, R14
+	MUL R14, R13, R13
+	ADD R1, R13, R13
+	MOVD $6, R14
+	MOVD ldc+24(FP), R15
+	CMP $16, R15
+	BGE skip63
+	MOVD $0, R14
+skip63:
+	MOVD step+64(FP), R15
 	CMP $1, R15
-	BLT skip41
-	MOVD stride+152(FP), R16
-loop42:
-	FLDPQ 0(R14), (F25, F26)
-	FMOVQ 32(R14), F27
+	BNE skip64
+	CMP $8, R11
+	BLT skip65
+	MOVD stride+152(FP), R15
+loop66:
+	FLDPQ 0(R10), (F25, F26)
+	FMOVQ 32(R10), F27
 	CMP $4, R0
-	BLT cut1126
-	FMOVQ 48(R14), F28
-back1126:
-	PRFM 0(R13), PLDL2KEEP
-	FMOVS 0(R11), F29
+	BLT cut1540
+	FMOVQ 48(R10), F28
+back1540:
+	FMOVS 0(R8), F29
 	WORD $0x4f9d1321 // fmla v1.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1342 // fmla v2.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1363 // fmla v3.4s, v27.4s, v29.s[0]
 	WORD $0x4f9d1384 // fmla v4.4s, v28.4s, v29.s[0]
-	ADD R3, R11, R19
-	FMOVS 0(R19), F29
+	ADD R3, R8, R16
+	FMOVS 0(R16), F29
 	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
 	WORD $0x4f9d1388 // fmla v8.4s, v28.4s, v29.s[0]
-	ADD R3<<1, R11, R19
+	ADD R3<<1, R8, R19
 	FMOVS 0(R19), F29
 	WORD $0x4f9d1329 // fmla v9.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d134a // fmla v10.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d136b // fmla v11.4s, v27.4s, v29.s[0]
 	WORD $0x4f9d138c // fmla v12.4s, v28.4s, v29.s[0]
-	FMOVS 0(R12), F29
+	FMOVS 0(R9), F29
 	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
 	WORD $0x4f9d1390 // fmla v16.4s, v28.4s, v29.s[0]
-	ADD R3, R12, R19
+	ADD R3, R9, R20
+	FMOVS 0(R20), F29
+	WORD $0x4f9d1331 // fmla v17.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1352 // fmla v18.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1373 // fmla v19.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1394 // fmla v20.4s, v28.4s, v29.s[0]
+	ADD R3<<1, R9, R21
+	FMOVS 0(R21), F29
+	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1398 // fmla v24.4s, v28.4s, v29.s[0]
+	ADD R6, R10, R10
+	FLDPQ 0(R10), (F25, F26)
+	FMOVQ 32(R10), F27
+	CMP $4, R0
+	BLT cut1585
+	FMOVQ 48(R10), F28
+back1585:
+	FMOVS 4(R8), F29
+	WORD $0x4f9d1321 // fmla v1.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1342 // fmla v2.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1363 // fmla v3.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1384 // fmla v4.4s, v28.4s, v29.s[0]
+	FMOVS 4(R16), F29
+	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1388 // fmla v8.4s, v28.4s, v29.s[0]
+	FMOVS 4(R19), F29
+	WORD $0x4f9d1329 // fmla v9.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134a // fmla v10.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136b // fmla v11.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d138c // fmla v12.4s, v28.4s, v29.s[0]
+	FMOVS 4(R9), F29
+	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1390 // fmla v16.4s, v28.4s, v29.s[0]
+	FMOVS 4(R20), F29
+	WORD $0x4f9d1331 // fmla v17.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1352 // fmla v18.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1373 // fmla v19.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1394 // fmla v20.4s, v28.4s, v29.s[0]
+	FMOVS 4(R21), F29
+	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1398 // fmla v24.4s, v28.4s, v29.s[0]
+	ADD R6, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	FLDPQ 0(R10), (F25, F26)
+	FMOVQ 32(R10), F27
+	CMP $4, R0
+	BLT cut1629
+	FMOVQ 48(R10), F28
+back1629:
+	FMOVS 8(R8), F29
+	WORD $0x4f9d1321 // fmla v1.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1342 // fmla v2.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1363 // fmla v3.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1384 // fmla v4.4s, v28.4s, v29.s[0]
+	FMOVS 8(R16), F29
+	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1388 // fmla v8.4s, v28.4s, v29.s[0]
+	FMOVS 8(R19), F29
+	WORD $0x4f9d1329 // fmla v9.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134a // fmla v10.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136b // fmla v11.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d138c // fmla v12.4s, v28.4s, v29.s[0]
+	FMOVS 8(R9), F29
+	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1390 // fmla v16.4s, v28.4s, v29.s[0]
+	FMOVS 8(R20), F29
+	WORD $0x4f9d1331 // fmla v17.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1352 // fmla v18.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1373 // fmla v19.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1394 // fmla v20.4s, v28.4s, v29.s[0]
+	FMOVS 8(R21), F29
+	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1398 // fmla v24.4s, v28.4s, v29.s[0]
+	ADD R6, R10, R10
+	FLDPQ 0(R10), (F25, F26)
+	FMOVQ 32(R10), F27
+	CMP $4, R0
+	BLT cut1670
+	FMOVQ 48(R10), F28
+back1670:
+	FMOVS 12(R8), F29
+	WORD $0x4f9d1321 // fmla v1.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1342 // fmla v2.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1363 // fmla v3.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1384 // fmla v4.4s, v28.4s, v29.s[0]
+	FMOVS 12(R16), F29
+	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1388 // fmla v8.4s, v28.4s, v29.s[0]
+	FMOVS 12(R19), F29
+	WORD $0x4f9d1329 // fmla v9.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134a // fmla v10.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136b // fmla v11.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d138c // fmla v12.4s, v28.4s, v29.s[0]
+	FMOVS 12(R9), F29
+	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1390 // fmla v16.4s, v28.4s, v29.s[0]
+	FMOVS 12(R20), F29
+	WORD $0x4f9d1331 // fmla v17.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1352 // fmla v18.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1373 // fmla v19.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1394 // fmla v20.4s, v28.4s, v29.s[0]
+	FMOVS 12(R21), F29
+	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1398 // fmla v24.4s, v28.4s, v29.s[0]
+	ADD R6, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	FLDPQ 0(R10), (F25, F26)
+	FMOVQ 32(R10), F27
+	CMP $4, R0
+	BLT cut1714
+	FMOVQ 48(R10), F28
+back1714:
+	FMOVS 16(R8), F29
+	WORD $0x4f9d1321 // fmla v1.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1342 // fmla v2.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1363 // fmla v3.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1384 // fmla v4.4s, v28.4s, v29.s[0]
+	FMOVS 16(R16), F29
+	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1388 // fmla v8.4s, v28.4s, v29.s[0]
+	FMOVS 16(R19), F29
+	WORD $0x4f9d1329 // fmla v9.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134a // fmla v10.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136b // fmla v11.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d138c // fmla v12.4s, v28.4s, v29.s[0]
+	FMOVS 16(R9), F29
+	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1390 // fmla v16.4s, v28.4s, v29.s[0]
+	FMOVS 16(R20), F29
+	WORD $0x4f9d1331 // fmla v17.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1352 // fmla v18.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1373 // fmla v19.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1394 // fmla v20.4s, v28.4s, v29.s[0]
+	FMOVS 16(R21), F29
+	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1398 // fmla v24.4s, v28.4s, v29.s[0]
+	ADD R6, R10, R10
+	FLDPQ 0(R10), (F25, F26)
+	FMOVQ 32(R10), F27
+	CMP $4, R0
+	BLT cut1755
+	FMOVQ 48(R10), F28
+back1755:
+	FMOVS 20(R8), F29
+	WORD $0x4f9d1321 // fmla v1.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1342 // fmla v2.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1363 // fmla v3.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1384 // fmla v4.4s, v28.4s, v29.s[0]
+	FMOVS 20(R16), F29
+	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1388 // fmla v8.4s, v28.4s, v29.s[0]
+	FMOVS 20(R19), F29
+	WORD $0x4f9d1329 // fmla v9.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134a // fmla v10.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136b // fmla v11.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d138c // fmla v12.4s, v28.4s, v29.s[0]
+	FMOVS 20(R9), F29
+	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1390 // fmla v16.4s, v28.4s, v29.s[0]
+	FMOVS 20(R20), F29
+	WORD $0x4f9d1331 // fmla v17.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1352 // fmla v18.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1373 // fmla v19.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1394 // fmla v20.4s, v28.4s, v29.s[0]
+	FMOVS 20(R21), F29
+	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1398 // fmla v24.4s, v28.4s, v29.s[0]
+	ADD R6, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	FLDPQ 0(R10), (F25, F26)
+	FMOVQ 32(R10), F27
+	CMP $4, R0
+	BLT cut1799
+	FMOVQ 48(R10), F28
+back1799:
+	FMOVS 24(R8), F29
+	WORD $0x4f9d1321 // fmla v1.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1342 // fmla v2.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1363 // fmla v3.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1384 // fmla v4.4s, v28.4s, v29.s[0]
+	FMOVS 24(R16), F29
+	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1388 // fmla v8.4s, v28.4s, v29.s[0]
+	FMOVS 24(R19), F29
+	WORD $0x4f9d1329 // fmla v9.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134a // fmla v10.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136b // fmla v11.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d138c // fmla v12.4s, v28.4s, v29.s[0]
+	FMOVS 24(R9), F29
+	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1390 // fmla v16.4s, v28.4s, v29.s[0]
+	FMOVS 24(R20), F29
+	WORD $0x4f9d1331 // fmla v17.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1352 // fmla v18.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1373 // fmla v19.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1394 // fmla v20.4s, v28.4s, v29.s[0]
+	FMOVS 24(R21), F29
+	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1398 // fmla v24.4s, v28.4s, v29.s[0]
+	ADD R6, R10, R10
+	FLDPQ 0(R10), (F25, F26)
+	FMOVQ 32(R10), F27
+	CMP $4, R0
+	BLT cut1840
+	FMOVQ 48(R10), F28
+back1840:
+	FMOVS 28(R8), F29
+	WORD $0x4f9d1321 // fmla v1.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1342 // fmla v2.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1363 // fmla v3.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1384 // fmla v4.4s, v28.4s, v29.s[0]
+	FMOVS 28(R16), F29
+	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1388 // fmla v8.4s, v28.4s, v29.s[0]
+	FMOVS 28(R19), F29
+	WORD $0x4f9d1329 // fmla v9.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134a // fmla v10.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136b // fmla v11.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d138c // fmla v12.4s, v28.4s, v29.s[0]
+	FMOVS 28(R9), F29
+	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1390 // fmla v16.4s, v28.4s, v29.s[0]
+	FMOVS 28(R20), F29
+	WORD $0x4f9d1331 // fmla v17.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1352 // fmla v18.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1373 // fmla v19.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1394 // fmla v20.4s, v28.4s, v29.s[0]
+	FMOVS 28(R21), F29
+	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1398 // fmla v24.4s, v28.4s, v29.s[0]
+	ADD R6, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	CMP $1, R14
+	BLT skip67
+	PRFM 0(R13), PLDL2KEEP
+	MOVD ldc+24(FP), R16
+	LSL $2, R16, R16
+	ADD R16, R13, R13
+	SUB $1, R14, R14
+skip67:
+	ADD $32, R8, R8
+	ADD $32, R9, R9
+	SUB $8, R11, R11
+	CMP $8, R11
+	BGE loop66
+skip65:
+skip64:
+	CMP $1, R11
+	BLT skip68
+	MOVD stride+152(FP), R15
+	MOVD step+64(FP), R16
+	LSL $2, R16, R16
+loop69:
+	FLDPQ 0(R10), (F25, F26)
+	FMOVQ 32(R10), F27
+	CMP $4, R0
+	BLT cut1899
+	FMOVQ 48(R10), F28
+back1899:
+	FMOVS 0(R8), F29
+	WORD $0x4f9d1321 // fmla v1.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1342 // fmla v2.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1363 // fmla v3.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1384 // fmla v4.4s, v28.4s, v29.s[0]
+	ADD R3, R8, R19
+	FMOVS 0(R19), F29
+	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1388 // fmla v8.4s, v28.4s, v29.s[0]
+	ADD R3<<1, R8, R19
+	FMOVS 0(R19), F29
+	WORD $0x4f9d1329 // fmla v9.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134a // fmla v10.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136b // fmla v11.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d138c // fmla v12.4s, v28.4s, v29.s[0]
+	FMOVS 0(R9), F29
+	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1390 // fmla v16.4s, v28.4s, v29.s[0]
+	ADD R3, R9, R19
 	FMOVS 0(R19), F29
 	WORD $0x4f9d1331 // fmla v17.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1352 // fmla v18.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1373 // fmla v19.4s, v27.4s, v29.s[0]
 	WORD $0x4f9d1394 // fmla v20.4s, v28.4s, v29.s[0]
-	ADD R3<<1, R12, R19
+	ADD R3<<1, R9, R19
 	FMOVS 0(R19), F29
 	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
 	WORD $0x4f9d1398 // fmla v24.4s, v28.4s, v29.s[0]
-	ADD R8, R11, R11
-	ADD R8, R12, R12
-	ADD R7, R14, R14
-	ADD R16, R13, R13
-	SUB $1, R15, R15
-	CMP $1, R15
-	BGE loop42
-skip41:
-	MUL R10, R9, R11
-	ADD R1, R11, R11
-	LSL $2, R9, R12
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	MOVD add+136(FP), R11
-	CBNZ R11, skip44
-	MOVD ldc+24(FP), R11
-	LSL $2, R11, R11
+	ADD R6, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	ADD R16, R8, R8
+	ADD R16, R9, R9
+	SUB $1, R11, R11
+	CMP $1, R11
+	BGE loop69
+skip68:
+	CMP $1, R14
+	BLT skip70
+	MOVD ldc+24(FP), R8
+	LSL $2, R8, R8
+loop71:
+	PRFM 0(R13), PLDL2KEEP
+	ADD R8, R13, R13
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop71
+skip70:
+	MOVD add+136(FP), R8
+	CBNZ R8, skip73
+	MOVD ldc+24(FP), R8
+	LSL $2, R8, R8
 	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
 	FMOVQ F1, 0(R1)
 	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
@@ -18382,73 +23678,73 @@ skip41:
 	FMOVQ F1, 32(R1)
 	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1208
+	BLT cut1974
 	FMOVQ F1, 48(R1)
-back1208:
-	ADD R11, R1, R12
+back1974:
+	ADD R8, R1, R9
 	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
-	FMOVQ F1, 0(R12)
+	FMOVQ F1, 0(R9)
 	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
-	FMOVQ F1, 16(R12)
+	FMOVQ F1, 16(R9)
 	WORD $0x4f8090e1 // fmul v1.4s, v7.4s, v0.s[0]
-	FMOVQ F1, 32(R12)
+	FMOVQ F1, 32(R9)
 	WORD $0x4f809101 // fmul v1.4s, v8.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1217
-	FMOVQ F1, 48(R12)
-back1217:
-	ADD R11, R12, R12
+	BLT cut1983
+	FMOVQ F1, 48(R9)
+back1983:
+	ADD R8, R9, R9
 	WORD $0x4f809121 // fmul v1.4s, v9.4s, v0.s[0]
-	FMOVQ F1, 0(R12)
+	FMOVQ F1, 0(R9)
 	WORD $0x4f809141 // fmul v1.4s, v10.4s, v0.s[0]
-	FMOVQ F1, 16(R12)
+	FMOVQ F1, 16(R9)
 	WORD $0x4f809161 // fmul v1.4s, v11.4s, v0.s[0]
-	FMOVQ F1, 32(R12)
+	FMOVQ F1, 32(R9)
 	WORD $0x4f809181 // fmul v1.4s, v12.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1226
-	FMOVQ F1, 48(R12)
-back1226:
-	ADD R11, R12, R12
+	BLT cut1992
+	FMOVQ F1, 48(R9)
+back1992:
+	ADD R8, R9, R9
 	WORD $0x4f8091a1 // fmul v1.4s, v13.4s, v0.s[0]
-	FMOVQ F1, 0(R12)
+	FMOVQ F1, 0(R9)
 	WORD $0x4f8091c1 // fmul v1.4s, v14.4s, v0.s[0]
-	FMOVQ F1, 16(R12)
+	FMOVQ F1, 16(R9)
 	WORD $0x4f8091e1 // fmul v1.4s, v15.4s, v0.s[0]
-	FMOVQ F1, 32(R12)
+	FMOVQ F1, 32(R9)
 	WORD $0x4f809201 // fmul v1.4s, v16.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1235
-	FMOVQ F1, 48(R12)
-back1235:
-	ADD R11, R12, R12
+	BLT cut2001
+	FMOVQ F1, 48(R9)
+back2001:
+	ADD R8, R9, R9
 	WORD $0x4f809221 // fmul v1.4s, v17.4s, v0.s[0]
-	FMOVQ F1, 0(R12)
+	FMOVQ F1, 0(R9)
 	WORD $0x4f809241 // fmul v1.4s, v18.4s, v0.s[0]
-	FMOVQ F1, 16(R12)
+	FMOVQ F1, 16(R9)
 	WORD $0x4f809261 // fmul v1.4s, v19.4s, v0.s[0]
-	FMOVQ F1, 32(R12)
+	FMOVQ F1, 32(R9)
 	WORD $0x4f809281 // fmul v1.4s, v20.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1244
-	FMOVQ F1, 48(R12)
-back1244:
-	ADD R11, R12, R11
+	BLT cut2010
+	FMOVQ F1, 48(R9)
+back2010:
+	ADD R8, R9, R8
 	WORD $0x4f8092a1 // fmul v1.4s, v21.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
+	FMOVQ F1, 0(R8)
 	WORD $0x4f8092c1 // fmul v1.4s, v22.4s, v0.s[0]
-	FMOVQ F1, 16(R11)
+	FMOVQ F1, 16(R8)
 	WORD $0x4f8092e1 // fmul v1.4s, v23.4s, v0.s[0]
-	FMOVQ F1, 32(R11)
+	FMOVQ F1, 32(R8)
 	WORD $0x4f809301 // fmul v1.4s, v24.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1253
-	FMOVQ F1, 48(R11)
-back1253:
-	B end43
-skip44:
-	MOVD ldc+24(FP), R11
-	LSL $2, R11, R11
+	BLT cut2019
+	FMOVQ F1, 48(R8)
+back2019:
+	B end72
+skip73:
+	MOVD ldc+24(FP), R8
+	LSL $2, R8, R8
 	FMOVQ 0(R1), F25
 	WORD $0x4f801039 // fmla v25.4s, v1.4s, v0.s[0]
 	FMOVQ F25, 0(R1)
@@ -18459,133 +23755,132 @@ skip44:
 	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
 	FMOVQ F1, 32(R1)
 	CMP $4, R0
-	BLT cut1269
+	BLT cut2035
 	FMOVQ 48(R1), F1
-back1269:
+back2035:
 	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1271
+	BLT cut2037
 	FMOVQ F1, 48(R1)
-back1271:
-	ADD R11, R1, R12
-	FMOVQ 0(R12), F1
+back2037:
+	ADD R8, R1, R9
+	FMOVQ 0(R9), F1
 	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
-	FMOVQ F1, 0(R12)
-	FMOVQ 16(R12), F1
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
 	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
-	FMOVQ F1, 16(R12)
-	FMOVQ 32(R12), F1
+	FMOVQ F1, 16(R9)
+	FMOVQ 32(R9), F1
 	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
-	FMOVQ F1, 32(R12)
+	FMOVQ F1, 32(R9)
 	CMP $4, R0
-	BLT cut1282
-	FMOVQ 48(R12), F1
-back1282:
+	BLT cut2048
+	FMOVQ 48(R9), F1
+back2048:
 	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1284
-	FMOVQ F1, 48(R12)
-back1284:
-	ADD R11, R12, R12
-	FMOVQ 0(R12), F1
+	BLT cut2050
+	FMOVQ F1, 48(R9)
+back2050:
+	ADD R8, R9, R9
+	FMOVQ 0(R9), F1
 	WORD $0x4f801121 // fmla v1.4s, v9.4s, v0.s[0]
-	FMOVQ F1, 0(R12)
-	FMOVQ 16(R12), F1
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
 	WORD $0x4f801141 // fmla v1.4s, v10.4s, v0.s[0]
-	FMOVQ F1, 16(R12)
-	FMOVQ 32(R12), F1
+	FMOVQ F1, 16(R9)
+	FMOVQ 32(R9), F1
 	WORD $0x4f801161 // fmla v1.4s, v11.4s, v0.s[0]
-	FMOVQ F1, 32(R12)
+	FMOVQ F1, 32(R9)
 	CMP $4, R0
-	BLT cut1295
-	FMOVQ 48(R12), F1
-back1295:
+	BLT cut2061
+	FMOVQ 48(R9), F1
+back2061:
 	WORD $0x4f801181 // fmla v1.4s, v12.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1297
-	FMOVQ F1, 48(R12)
-back1297:
-	ADD R11, R12, R12
-	FMOVQ 0(R12), F1
+	BLT cut2063
+	FMOVQ F1, 48(R9)
+back2063:
+	ADD R8, R9, R9
+	FMOVQ 0(R9), F1
 	WORD $0x4f8011a1 // fmla v1.4s, v13.4s, v0.s[0]
-	FMOVQ F1, 0(R12)
-	FMOVQ 16(R12), F1
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
 	WORD $0x4f8011c1 // fmla v1.4s, v14.4s, v0.s[0]
-	FMOVQ F1, 16(R12)
-	FMOVQ 32(R12), F1
+	FMOVQ F1, 16(R9)
+	FMOVQ 32(R9), F1
 	WORD $0x4f8011e1 // fmla v1.4s, v15.4s, v0.s[0]
-	FMOVQ F1, 32(R12)
+	FMOVQ F1, 32(R9)
 	CMP $4, R0
-	BLT cut1308
-	FMOVQ 48(R12), F1
-back1308:
+	BLT cut2074
+	FMOVQ 48(R9), F1
+back2074:
 	WORD $0x4f801201 // fmla v1.4s, v16.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1310
-	FMOVQ F1, 48(R12)
-back1310:
-	ADD R11, R12, R12
-	FMOVQ 0(R12), F1
+	BLT cut2076
+	FMOVQ F1, 48(R9)
+back2076:
+	ADD R8, R9, R9
+	FMOVQ 0(R9), F1
 	WORD $0x4f801221 // fmla v1.4s, v17.4s, v0.s[0]
-	FMOVQ F1, 0(R12)
-	FMOVQ 16(R12), F1
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
 	WORD $0x4f801241 // fmla v1.4s, v18.4s, v0.s[0]
-	FMOVQ F1, 16(R12)
-	FMOVQ 32(R12), F1
+	FMOVQ F1, 16(R9)
+	FMOVQ 32(R9), F1
 	WORD $0x4f801261 // fmla v1.4s, v19.4s, v0.s[0]
-	FMOVQ F1, 32(R12)
+	FMOVQ F1, 32(R9)
 	CMP $4, R0
-	BLT cut1321
-	FMOVQ 48(R12), F1
-back1321:
+	BLT cut2087
+	FMOVQ 48(R9), F1
+back2087:
 	WORD $0x4f801281 // fmla v1.4s, v20.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1323
-	FMOVQ F1, 48(R12)
-back1323:
-	ADD R11, R12, R11
-	FMOVQ 0(R11), F1
+	BLT cut2089
+	FMOVQ F1, 48(R9)
+back2089:
+	ADD R8, R9, R8
+	FMOVQ 0(R8), F1
 	WORD $0x4f8012a1 // fmla v1.4s, v21.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
-	FMOVQ 16(R11), F1
+	FMOVQ F1, 0(R8)
+	FMOVQ 16(R8), F1
 	WORD $0x4f8012c1 // fmla v1.4s, v22.4s, v0.s[0]
-	FMOVQ F1, 16(R11)
-	FMOVQ 32(R11), F1
+	FMOVQ F1, 16(R8)
+	FMOVQ 32(R8), F1
 	WORD $0x4f8012e1 // fmla v1.4s, v23.4s, v0.s[0]
-	FMOVQ F1, 32(R11)
+	FMOVQ F1, 32(R8)
 	CMP $4, R0
-	BLT cut1334
-	FMOVQ 48(R11), F1
-back1334:
+	BLT cut2100
+	FMOVQ 48(R8), F1
+back2100:
 	WORD $0x4f801301 // fmla v1.4s, v24.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1336
-	FMOVQ F1, 48(R11)
-back1336:
-end43:
-	MOVD $24, R11
-	MUL R11, R9, R11
-	ADD R11, R1, R1
-	MOVD $6, R11
-	MUL R11, R3, R11
-	ADD R11, R2, R2
+	BLT cut2102
+	FMOVQ F1, 48(R8)
+back2102:
+end72:
+	MOVD ldc+24(FP), R8
+	MOVD $24, R9
+	MUL R9, R8, R8
+	ADD R8, R1, R1
+	MOVD $6, R8
+	MUL R8, R3, R8
+	ADD R8, R2, R2
 	SUB $6, R4, R4
 	CMP $6, R4
-	BGE loop40
-skip39:
+	BGE loop62
+skip61:
 	CMP $5, R4
-	BLT skip45
+	BLT skip74
 	MOVD $3, R5
 	MUL R5, R3, R5
-	MOVD lead+144(FP), R6
-	MOVD ldb+96(FP), R7
-	LSL $2, R7, R7
-	MOVD step+64(FP), R8
-	LSL $2, R8, R8
-	MOVD ldc+24(FP), R9
-	MOVD $96, R10
+	MOVD ldb+96(FP), R6
+	LSL $2, R6, R6
+	MOVD lead+144(FP), R7
+	MOVD ldc+24(FP), R8
+	MOVD $96, R9
 	FMOVS alpha+128(FP), F0
-loop46:
+loop75:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
@@ -18606,74 +23901,82 @@ loop46:
 	WORD $0x6f00e412 // movi v18.2d, #0
 	WORD $0x6f00e413 // movi v19.2d, #0
 	WORD $0x6f00e414 // movi v20.2d, #0
-	MOVD R2, R11
-	ADD R11, R5, R12
-	ADD R2, R6, R13
-	MOVD b_base+72(FP), R14
-	MOVD depth+112(FP), R15
-	CMP $1, R15
-	BLT skip47
-	MOVD stride+152(FP), R16
-loop48:
-	FLDPQ 0(R14), (F21, F22)
-	FMOVQ 32(R14), F23
+	MOVD R2, R10
+	ADD R10, R5, R11
+	MOVD b_base+72(FP), R12
+	MOVD depth+112(FP), R13
+	ADD R10, R7, R14
+	MUL R9, R8, R15
+	ADD R1, R15, R15
+	MOVD $5, R16
+	CMP $16, R8
+	BGE skip76
+	MOVD $0, R16
+skip76:
+	CMP $1, R13
+	BLT skip77
+	MOVD stride+152(FP), R19
+	MOVD step+64(FP), R20
+	LSL $2, R20, R20
+loop78:
+	FLDPQ 0(R12), (F21, F22)
+	FMOVQ 32(R12), F23
 	CMP $4, R0
-	BLT cut1390
-	FMOVQ 48(R14), F24
-back1390:
-	PRFM 0(R13), PLDL2KEEP
-	FMOVS 0(R11), F25
+	BLT cut2165
+	FMOVQ 48(R12), F24
+back2165:
+	FMOVS 0(R10), F25
 	WORD $0x4f9912a1 // fmla v1.4s, v21.4s, v25.s[0]
 	WORD $0x4f9912c2 // fmla v2.4s, v22.4s, v25.s[0]
 	WORD $0x4f9912e3 // fmla v3.4s, v23.4s, v25.s[0]
 	WORD $0x4f991304 // fmla v4.4s, v24.4s, v25.s[0]
-	ADD R3, R11, R19
-	FMOVS 0(R19), F25
+	ADD R3, R10, R21
+	FMOVS 0(R21), F25
 	WORD $0x4f9912a5 // fmla v5.4s, v21.4s, v25.s[0]
 	WORD $0x4f9912c6 // fmla v6.4s, v22.4s, v25.s[0]
 	WORD $0x4f9912e7 // fmla v7.4s, v23.4s, v25.s[0]
 	WORD $0x4f991308 // fmla v8.4s, v24.4s, v25.s[0]
-	ADD R3<<1, R11, R19
-	FMOVS 0(R19), F25
+	ADD R3<<1, R10, R21
+	FMOVS 0(R21), F25
 	WORD $0x4f9912a9 // fmla v9.4s, v21.4s, v25.s[0]
 	WORD $0x4f9912ca // fmla v10.4s, v22.4s, v25.s[0]
 	WORD $0x4f9912eb // fmla v11.4s, v23.4s, v25.s[0]
 	WORD $0x4f99130c // fmla v12.4s, v24.4s, v25.s[0]
-	FMOVS 0(R12), F25
+	FMOVS 0(R11), F25
 	WORD $0x4f9912ad // fmla v13.4s, v21.4s, v25.s[0]
 	WORD $0x4f9912ce // fmla v14.4s, v22.4s, v25.s[0]
 	WORD $0x4f9912ef // fmla v15.4s, v23.4s, v25.s[0]
 	WORD $0x4f991310 // fmla v16.4s, v24.4s, v25.s[0]
-	ADD R3, R12, R19
-	FMOVS 0(R19), F25
+	ADD R3, R11, R21
+	FMOVS 0(R21), F25
 	WORD $0x4f9912b1 // fmla v17.4s, v21.4s, v25.s[0]
 	WORD $0x4f9912d2 // fmla v18.4s, v22.4s, v25.s[0]
 	WORD $0x4f9912f3 // fmla v19.4s, v23.4s, v25.s[0]
 	WORD $0x4f991314 // fmla v20.4s, v24.4s, v25.s[0]
-	ADD R8, R11, R11
-	ADD R8, R12, R12
-	ADD R7, R14, R14
-	ADD R16, R13, R13
-	SUB $1, R15, R15
-	CMP $1, R15
-	BGE loop48
-skip47:
-	MUL R10, R9, R11
-	ADD R1, R11, R11
-	LSL $2, R9, R12
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	MOVD add+136(FP), R11
-	CBNZ R11, skip50
-	MOVD ldc+24(FP), R11
-	LSL $2, R11, R11
+	ADD R6, R12, R12
+	PRFM 0(R14), PLDL2KEEP
+	ADD R19, R14, R14
+	ADD R20, R10, R10
+	ADD R20, R11, R11
+	SUB $1, R13, R13
+	CMP $1, R13
+	BGE loop78
+skip77:
+	CMP $1, R16
+	BLT skip79
+	MOVD ldc+24(FP), R10
+	LSL $2, R10, R10
+loop80:
+	PRFM 0(R15), PLDL2KEEP
+	ADD R10, R15, R15
+	SUB $1, R16, R16
+	CMP $1, R16
+	BGE loop80
+skip79:
+	MOVD add+136(FP), R10
+	CBNZ R10, skip82
+	MOVD ldc+24(FP), R10
+	LSL $2, R10, R10
 	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
 	FMOVQ F1, 0(R1)
 	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
@@ -18682,61 +23985,61 @@ skip47:
 	FMOVQ F1, 32(R1)
 	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1463
+	BLT cut2233
 	FMOVQ F1, 48(R1)
-back1463:
-	ADD R11, R1, R12
+back2233:
+	ADD R10, R1, R11
 	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
-	FMOVQ F1, 0(R12)
+	FMOVQ F1, 0(R11)
 	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
-	FMOVQ F1, 16(R12)
+	FMOVQ F1, 16(R11)
 	WORD $0x4f8090e1 // fmul v1.4s, v7.4s, v0.s[0]
-	FMOVQ F1, 32(R12)
+	FMOVQ F1, 32(R11)
 	WORD $0x4f809101 // fmul v1.4s, v8.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1472
-	FMOVQ F1, 48(R12)
-back1472:
-	ADD R11, R12, R12
+	BLT cut2242
+	FMOVQ F1, 48(R11)
+back2242:
+	ADD R10, R11, R11
 	WORD $0x4f809121 // fmul v1.4s, v9.4s, v0.s[0]
-	FMOVQ F1, 0(R12)
+	FMOVQ F1, 0(R11)
 	WORD $0x4f809141 // fmul v1.4s, v10.4s, v0.s[0]
-	FMOVQ F1, 16(R12)
+	FMOVQ F1, 16(R11)
 	WORD $0x4f809161 // fmul v1.4s, v11.4s, v0.s[0]
-	FMOVQ F1, 32(R12)
+	FMOVQ F1, 32(R11)
 	WORD $0x4f809181 // fmul v1.4s, v12.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1481
-	FMOVQ F1, 48(R12)
-back1481:
-	ADD R11, R12, R12
+	BLT cut2251
+	FMOVQ F1, 48(R11)
+back2251:
+	ADD R10, R11, R11
 	WORD $0x4f8091a1 // fmul v1.4s, v13.4s, v0.s[0]
-	FMOVQ F1, 0(R12)
+	FMOVQ F1, 0(R11)
 	WORD $0x4f8091c1 // fmul v1.4s, v14.4s, v0.s[0]
-	FMOVQ F1, 16(R12)
+	FMOVQ F1, 16(R11)
 	WORD $0x4f8091e1 // fmul v1.4s, v15.4s, v0.s[0]
-	FMOVQ F1, 32(R12)
+	FMOVQ F1, 32(R11)
 	WORD $0x4f809201 // fmul v1.4s, v16.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1490
-	FMOVQ F1, 48(R12)
-back1490:
-	ADD R11, R12, R11
+	BLT cut2260
+	FMOVQ F1, 48(R11)
+back2260:
+	ADD R10, R11, R10
 	WORD $0x4f809221 // fmul v1.4s, v17.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
+	FMOVQ F1, 0(R10)
 	WORD $0x4f809241 // fmul v1.4s, v18.4s, v0.s[0]
-	FMOVQ F1, 16(R11)
+	FMOVQ F1, 16(R10)
 	WORD $0x4f809261 // fmul v1.4s, v19.4s, v0.s[0]
-	FMOVQ F1, 32(R11)
+	FMOVQ F1, 32(R10)
 	WORD $0x4f809281 // fmul v1.4s, v20.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1499
-	FMOVQ F1, 48(R11)
-back1499:
-	B end49
-skip50:
-	MOVD ldc+24(FP), R11
-	LSL $2, R11, R11
+	BLT cut2269
+	FMOVQ F1, 48(R10)
+back2269:
+	B end81
+skip82:
+	MOVD ldc+24(FP), R10
+	LSL $2, R10, R10
 	FMOVQ 0(R1), F21
 	WORD $0x4f801035 // fmla v21.4s, v1.4s, v0.s[0]
 	FMOVQ F21, 0(R1)
@@ -18747,114 +24050,112 @@ skip50:
 	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
 	FMOVQ F1, 32(R1)
 	CMP $4, R0
-	BLT cut1515
+	BLT cut2285
 	FMOVQ 48(R1), F1
-back1515:
+back2285:
 	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1517
+	BLT cut2287
 	FMOVQ F1, 48(R1)
-back1517:
-	ADD R11, R1, R12
-	FMOVQ 0(R12), F1
-	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
-	FMOVQ F1, 0(R12)
-	FMOVQ 16(R12), F1
-	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
-	FMOVQ F1, 16(R12)
-	FMOVQ 32(R12), F1
-	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
-	FMOVQ F1, 32(R12)
-	CMP $4, R0
-	BLT cut1528
-	FMOVQ 48(R12), F1
-back1528:
-	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
-	CMP $4, R0
-	BLT cut1530
-	FMOVQ F1, 48(R12)
-back1530:
-	ADD R11, R12, R12
-	FMOVQ 0(R12), F1
-	WORD $0x4f801121 // fmla v1.4s, v9.4s, v0.s[0]
-	FMOVQ F1, 0(R12)
-	FMOVQ 16(R12), F1
-	WORD $0x4f801141 // fmla v1.4s, v10.4s, v0.s[0]
-	FMOVQ F1, 16(R12)
-	FMOVQ 32(R12), F1
-	WORD $0x4f801161 // fmla v1.4s, v11.4s, v0.s[0]
-	FMOVQ F1, 32(R12)
-	CMP $4, R0
-	BLT cut1541
-	FMOVQ 48(R12), F1
-back1541:
-	WORD $0x4f801181 // fmla v1.4s, v12.4s, v0.s[0]
-	CMP $4, R0
-	BLT cut1543
-	FMOVQ F1, 48(R12)
-back1543:
-	ADD R11, R12, R12
-	FMOVQ 0(R12), F1
-	WORD $0x4f8011a1 // fmla v1.4s, v13.4s, v0.s[0]
-	FMOVQ F1, 0(R12)
-	FMOVQ 16(R12), F1
-	WORD $0x4f8011c1 // fmla v1.4s, v14.4s, v0.s[0]
-	FMOVQ F1, 16(R12)
-	FMOVQ 32(R12), F1
-	WORD $0x4f8011e1 // fmla v1.4s, v15.4s, v0.s[0]
-	FMOVQ F1, 32(R12)
-	CMP $4, R0
-	BLT cut1554
-	FMOVQ 48(R12), F1
-back1554:
-	WORD $0x4f801201 // fmla v1.4s, v16.4s, v0.s[0]
-	CMP $4, R0
-	BLT cut1556
-	FMOVQ F1, 48(R12)
-back1556:
-	ADD R11, R12, R11
+back2287:
+	ADD R10, R1, R11
 	FMOVQ 0(R11), F1
-	WORD $0x4f801221 // fmla v1.4s, v17.4s, v0.s[0]
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
 	FMOVQ F1, 0(R11)
 	FMOVQ 16(R11), F1
-	WORD $0x4f801241 // fmla v1.4s, v18.4s, v0.s[0]
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
 	FMOVQ F1, 16(R11)
 	FMOVQ 32(R11), F1
-	WORD $0x4f801261 // fmla v1.4s, v19.4s, v0.s[0]
+	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
 	FMOVQ F1, 32(R11)
 	CMP $4, R0
-	BLT cut1567
+	BLT cut2298
 	FMOVQ 48(R11), F1
-back1567:
+back2298:
+	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut2300
+	FMOVQ F1, 48(R11)
+back2300:
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4f801121 // fmla v1.4s, v9.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4f801141 // fmla v1.4s, v10.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	FMOVQ 32(R11), F1
+	WORD $0x4f801161 // fmla v1.4s, v11.4s, v0.s[0]
+	FMOVQ F1, 32(R11)
+	CMP $4, R0
+	BLT cut2311
+	FMOVQ 48(R11), F1
+back2311:
+	WORD $0x4f801181 // fmla v1.4s, v12.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut2313
+	FMOVQ F1, 48(R11)
+back2313:
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4f8011a1 // fmla v1.4s, v13.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4f8011c1 // fmla v1.4s, v14.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	FMOVQ 32(R11), F1
+	WORD $0x4f8011e1 // fmla v1.4s, v15.4s, v0.s[0]
+	FMOVQ F1, 32(R11)
+	CMP $4, R0
+	BLT cut2324
+	FMOVQ 48(R11), F1
+back2324:
+	WORD $0x4f801201 // fmla v1.4s, v16.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut2326
+	FMOVQ F1, 48(R11)
+back2326:
+	ADD R10, R11, R10
+	FMOVQ 0(R10), F1
+	WORD $0x4f801221 // fmla v1.4s, v17.4s, v0.s[0]
+	FMOVQ F1, 0(R10)
+	FMOVQ 16(R10), F1
+	WORD $0x4f801241 // fmla v1.4s, v18.4s, v0.s[0]
+	FMOVQ F1, 16(R10)
+	FMOVQ 32(R10), F1
+	WORD $0x4f801261 // fmla v1.4s, v19.4s, v0.s[0]
+	FMOVQ F1, 32(R10)
+	CMP $4, R0
+	BLT cut2337
+	FMOVQ 48(R10), F1
+back2337:
 	WORD $0x4f801281 // fmla v1.4s, v20.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1569
-	FMOVQ F1, 48(R11)
-back1569:
-end49:
-	MOVD $20, R11
-	MUL R11, R9, R11
-	ADD R11, R1, R1
-	MOVD $5, R11
-	MUL R11, R3, R11
-	ADD R11, R2, R2
+	BLT cut2339
+	FMOVQ F1, 48(R10)
+back2339:
+end81:
+	MOVD $20, R10
+	MUL R10, R8, R10
+	ADD R10, R1, R1
+	MOVD $5, R10
+	MUL R10, R3, R10
+	ADD R10, R2, R2
 	SUB $5, R4, R4
 	CMP $5, R4
-	BGE loop46
-skip45:
+	BGE loop75
+skip74:
 	CMP $4, R4
-	BLT skip51
+	BLT skip83
 	MOVD $3, R5
 	MUL R5, R3, R5
-	MOVD lead+144(FP), R6
-	MOVD ldb+96(FP), R7
-	LSL $2, R7, R7
-	MOVD step+64(FP), R8
-	LSL $2, R8, R8
-	MOVD ldc+24(FP), R9
-	MOVD $96, R10
+	MOVD ldb+96(FP), R6
+	LSL $2, R6, R6
+	MOVD lead+144(FP), R7
+	MOVD ldc+24(FP), R8
+	MOVD $96, R9
 	FMOVS alpha+128(FP), F0
-loop52:
+loop84:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
@@ -18871,66 +24172,76 @@ loop52:
 	WORD $0x6f00e40e // movi v14.2d, #0
 	WORD $0x6f00e40f // movi v15.2d, #0
 	WORD $0x6f00e410 // movi v16.2d, #0
-	MOVD R2, R11
-	ADD R11, R5, R12
-	ADD R2, R6, R13
-	MOVD b_base+72(FP), R14
-	MOVD depth+112(FP), R15
-	CMP $1, R15
-	BLT skip53
-	MOVD stride+152(FP), R16
-loop54:
-	FLDPQ 0(R14), (F17, F18)
-	FMOVQ 32(R14), F19
+	MOVD R2, R10
+	ADD R10, R5, R11
+	MOVD b_base+72(FP), R12
+	MOVD depth+112(FP), R13
+	ADD R10, R7, R14
+	MUL R9, R8, R15
+	ADD R1, R15, R15
+	MOVD $4, R16
+	CMP $16, R8
+	BGE skip85
+	MOVD $0, R16
+skip85:
+	CMP $1, R13
+	BLT skip86
+	MOVD stride+152(FP), R19
+	MOVD step+64(FP), R20
+	LSL $2, R20, R20
+loop87:
+	FLDPQ 0(R12), (F17, F18)
+	FMOVQ 32(R12), F19
 	CMP $4, R0
-	BLT cut1619
-	FMOVQ 48(R14), F20
-back1619:
-	PRFM 0(R13), PLDL2KEEP
-	FMOVS 0(R11), F21
+	BLT cut2398
+	FMOVQ 48(R12), F20
+back2398:
+	FMOVS 0(R10), F21
 	WORD $0x4f951221 // fmla v1.4s, v17.4s, v21.s[0]
 	WORD $0x4f951242 // fmla v2.4s, v18.4s, v21.s[0]
 	WORD $0x4f951263 // fmla v3.4s, v19.4s, v21.s[0]
 	WORD $0x4f951284 // fmla v4.4s, v20.4s, v21.s[0]
-	ADD R3, R11, R19
-	FMOVS 0(R19), F21
+	ADD R3, R10, R21
+	FMOVS 0(R21), F21
 	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
 	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
 	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
 	WORD $0x4f951288 // fmla v8.4s, v20.4s, v21.s[0]
-	ADD R3<<1, R11, R19
-	FMOVS 0(R19), F21
+	ADD R3<<1, R10, R21
+	FMOVS 0(R21), F21
 	WORD $0x4f951229 // fmla v9.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124a // fmla v10.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126b // fmla v11.4s, v19.4s, v21.s[0]
 	WORD $0x4f95128c // fmla v12.4s, v20.4s, v21.s[0]
-	FMOVS 0(R12), F21
+	FMOVS 0(R11), F21
 	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
 	WORD $0x4f951290 // fmla v16.4s, v20.4s, v21.s[0]
-	ADD R8, R11, R11
-	ADD R8, R12, R12
-	ADD R7, R14, R14
-	ADD R16, R13, R13
-	SUB $1, R15, R15
-	CMP $1, R15
-	BGE loop54
-skip53:
-	MUL R10, R9, R11
-	ADD R1, R11, R11
-	LSL $2, R9, R12
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	MOVD add+136(FP), R11
-	CBNZ R11, skip56
-	MOVD ldc+24(FP), R11
-	LSL $2, R11, R11
+	ADD R6, R12, R12
+	PRFM 0(R14), PLDL2KEEP
+	ADD R19, R14, R14
+	ADD R20, R10, R10
+	ADD R20, R11, R11
+	SUB $1, R13, R13
+	CMP $1, R13
+	BGE loop87
+skip86:
+	CMP $1, R16
+	BLT skip88
+	MOVD ldc+24(FP), R10
+	LSL $2, R10, R10
+loop89:
+	PRFM 0(R15), PLDL2KEEP
+	ADD R10, R15, R15
+	SUB $1, R16, R16
+	CMP $1, R16
+	BGE loop89
+skip88:
+	MOVD add+136(FP), R10
+	CBNZ R10, skip91
+	MOVD ldc+24(FP), R10
+	LSL $2, R10, R10
 	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
 	FMOVQ F1, 0(R1)
 	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
@@ -18939,49 +24250,49 @@ skip53:
 	FMOVQ F1, 32(R1)
 	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1683
+	BLT cut2459
 	FMOVQ F1, 48(R1)
-back1683:
-	ADD R11, R1, R12
+back2459:
+	ADD R10, R1, R11
 	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
-	FMOVQ F1, 0(R12)
+	FMOVQ F1, 0(R11)
 	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
-	FMOVQ F1, 16(R12)
+	FMOVQ F1, 16(R11)
 	WORD $0x4f8090e1 // fmul v1.4s, v7.4s, v0.s[0]
-	FMOVQ F1, 32(R12)
+	FMOVQ F1, 32(R11)
 	WORD $0x4f809101 // fmul v1.4s, v8.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1692
-	FMOVQ F1, 48(R12)
-back1692:
-	ADD R11, R12, R12
+	BLT cut2468
+	FMOVQ F1, 48(R11)
+back2468:
+	ADD R10, R11, R11
 	WORD $0x4f809121 // fmul v1.4s, v9.4s, v0.s[0]
-	FMOVQ F1, 0(R12)
+	FMOVQ F1, 0(R11)
 	WORD $0x4f809141 // fmul v1.4s, v10.4s, v0.s[0]
-	FMOVQ F1, 16(R12)
+	FMOVQ F1, 16(R11)
 	WORD $0x4f809161 // fmul v1.4s, v11.4s, v0.s[0]
-	FMOVQ F1, 32(R12)
+	FMOVQ F1, 32(R11)
 	WORD $0x4f809181 // fmul v1.4s, v12.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1701
-	FMOVQ F1, 48(R12)
-back1701:
-	ADD R11, R12, R11
+	BLT cut2477
+	FMOVQ F1, 48(R11)
+back2477:
+	ADD R10, R11, R10
 	WORD $0x4f8091a1 // fmul v1.4s, v13.4s, v0.s[0]
-	FMOVQ F1, 0(R11)
+	FMOVQ F1, 0(R10)
 	WORD $0x4f8091c1 // fmul v1.4s, v14.4s, v0.s[0]
-	FMOVQ F1, 16(R11)
+	FMOVQ F1, 16(R10)
 	WORD $0x4f8091e1 // fmul v1.4s, v15.4s, v0.s[0]
-	FMOVQ F1, 32(R11)
+	FMOVQ F1, 32(R10)
 	WORD $0x4f809201 // fmul v1.4s, v16.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1710
-	FMOVQ F1, 48(R11)
-back1710:
-	B end55
-skip56:
-	MOVD ldc+24(FP), R11
-	LSL $2, R11, R11
+	BLT cut2486
+	FMOVQ F1, 48(R10)
+back2486:
+	B end90
+skip91:
+	MOVD ldc+24(FP), R10
+	LSL $2, R10, R10
 	FMOVQ 0(R1), F17
 	WORD $0x4f801031 // fmla v17.4s, v1.4s, v0.s[0]
 	FMOVQ F17, 0(R1)
@@ -18992,95 +24303,93 @@ skip56:
 	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
 	FMOVQ F1, 32(R1)
 	CMP $4, R0
-	BLT cut1726
+	BLT cut2502
 	FMOVQ 48(R1), F1
-back1726:
+back2502:
 	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1728
+	BLT cut2504
 	FMOVQ F1, 48(R1)
-back1728:
-	ADD R11, R1, R12
-	FMOVQ 0(R12), F1
-	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
-	FMOVQ F1, 0(R12)
-	FMOVQ 16(R12), F1
-	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
-	FMOVQ F1, 16(R12)
-	FMOVQ 32(R12), F1
-	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
-	FMOVQ F1, 32(R12)
-	CMP $4, R0
-	BLT cut1739
-	FMOVQ 48(R12), F1
-back1739:
-	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
-	CMP $4, R0
-	BLT cut1741
-	FMOVQ F1, 48(R12)
-back1741:
-	ADD R11, R12, R12
-	FMOVQ 0(R12), F1
-	WORD $0x4f801121 // fmla v1.4s, v9.4s, v0.s[0]
-	FMOVQ F1, 0(R12)
-	FMOVQ 16(R12), F1
-	WORD $0x4f801141 // fmla v1.4s, v10.4s, v0.s[0]
-	FMOVQ F1, 16(R12)
-	FMOVQ 32(R12), F1
-	WORD $0x4f801161 // fmla v1.4s, v11.4s, v0.s[0]
-	FMOVQ F1, 32(R12)
-	CMP $4, R0
-	BLT cut1752
-	FMOVQ 48(R12), F1
-back1752:
-	WORD $0x4f801181 // fmla v1.4s, v12.4s, v0.s[0]
-	CMP $4, R0
-	BLT cut1754
-	FMOVQ F1, 48(R12)
-back1754:
-	ADD R11, R12, R11
+back2504:
+	ADD R10, R1, R11
 	FMOVQ 0(R11), F1
-	WORD $0x4f8011a1 // fmla v1.4s, v13.4s, v0.s[0]
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
 	FMOVQ F1, 0(R11)
 	FMOVQ 16(R11), F1
-	WORD $0x4f8011c1 // fmla v1.4s, v14.4s, v0.s[0]
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
 	FMOVQ F1, 16(R11)
 	FMOVQ 32(R11), F1
-	WORD $0x4f8011e1 // fmla v1.4s, v15.4s, v0.s[0]
+	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
 	FMOVQ F1, 32(R11)
 	CMP $4, R0
-	BLT cut1765
+	BLT cut2515
 	FMOVQ 48(R11), F1
-back1765:
+back2515:
+	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut2517
+	FMOVQ F1, 48(R11)
+back2517:
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4f801121 // fmla v1.4s, v9.4s, v0.s[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4f801141 // fmla v1.4s, v10.4s, v0.s[0]
+	FMOVQ F1, 16(R11)
+	FMOVQ 32(R11), F1
+	WORD $0x4f801161 // fmla v1.4s, v11.4s, v0.s[0]
+	FMOVQ F1, 32(R11)
+	CMP $4, R0
+	BLT cut2528
+	FMOVQ 48(R11), F1
+back2528:
+	WORD $0x4f801181 // fmla v1.4s, v12.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut2530
+	FMOVQ F1, 48(R11)
+back2530:
+	ADD R10, R11, R10
+	FMOVQ 0(R10), F1
+	WORD $0x4f8011a1 // fmla v1.4s, v13.4s, v0.s[0]
+	FMOVQ F1, 0(R10)
+	FMOVQ 16(R10), F1
+	WORD $0x4f8011c1 // fmla v1.4s, v14.4s, v0.s[0]
+	FMOVQ F1, 16(R10)
+	FMOVQ 32(R10), F1
+	WORD $0x4f8011e1 // fmla v1.4s, v15.4s, v0.s[0]
+	FMOVQ F1, 32(R10)
+	CMP $4, R0
+	BLT cut2541
+	FMOVQ 48(R10), F1
+back2541:
 	WORD $0x4f801201 // fmla v1.4s, v16.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut1767
-	FMOVQ F1, 48(R11)
-back1767:
-end55:
-	LSL $4, R9, R11
-	ADD R11, R1, R1
-	LSL $2, R3, R11
-	ADD R11, R2, R2
+	BLT cut2543
+	FMOVQ F1, 48(R10)
+back2543:
+end90:
+	LSL $4, R8, R10
+	ADD R10, R1, R1
+	LSL $2, R3, R10
+	ADD R10, R2, R2
 	SUB $4, R4, R4
 	CMP $4, R4
-	BGE loop52
-skip51:
+	BGE loop84
+skip83:
 	CMP $3, R4
-	BLT skip57
-	MOVD lead+144(FP), R5
-	MOVD ldb+96(FP), R6
-	LSL $2, R6, R6
-	MOVD step+64(FP), R7
-	LSL $2, R7, R7
-	MOVD ldc+24(FP), R8
-	MOVD $96, R9
-	MUL R9, R8, R9
-	LSL $2, R8, R10
+	BLT skip92
+	MOVD ldb+96(FP), R5
+	LSL $2, R5, R5
+	MOVD lead+144(FP), R6
+	MOVD ldc+24(FP), R7
+	MOVD $96, R8
+	MUL R8, R7, R8
+	MOVD $3, R9
 	FMOVS alpha+128(FP), F0
-	MOVD add+136(FP), R11
-	MOVD $12, R12
-loop58:
+	MOVD add+136(FP), R10
+	MOVD $12, R11
+loop93:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
@@ -19093,220 +24402,65 @@ loop58:
 	WORD $0x6f00e40a // movi v10.2d, #0
 	WORD $0x6f00e40b // movi v11.2d, #0
 	WORD $0x6f00e40c // movi v12.2d, #0
-	MOVD R2, R13
-	ADD R2, R5, R14
-	MOVD b_base+72(FP), R15
-	MOVD depth+112(FP), R16
-	CMP $1, R16
-	BLT skip59
-	MOVD stride+152(FP), R19
-loop60:
-	FLDPQ 0(R15), (F13, F14)
-	FMOVQ 32(R15), F15
+	MOVD R2, R12
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	ADD R12, R6, R15
+	ADD R1, R8, R16
+	MOVD R9, R19
+	CMP $16, R7
+	BGE skip94
+	MOVD $0, R19
+skip94:
+	CMP $1, R14
+	BLT skip95
+	MOVD stride+152(FP), R20
+	MOVD step+64(FP), R21
+	LSL $2, R21, R21
+loop96:
+	FLDPQ 0(R13), (F13, F14)
+	FMOVQ 32(R13), F15
 	CMP $4, R0
-	BLT cut1807
-	FMOVQ 48(R15), F16
-back1807:
-	PRFM 0(R14), PLDL2KEEP
-	FMOVS 0(R13), F17
+	BLT cut2592
+	FMOVQ 48(R13), F16
+back2592:
+	FMOVS 0(R12), F17
 	WORD $0x4f9111a1 // fmla v1.4s, v13.4s, v17.s[0]
 	WORD $0x4f9111c2 // fmla v2.4s, v14.4s, v17.s[0]
 	WORD $0x4f9111e3 // fmla v3.4s, v15.4s, v17.s[0]
 	WORD $0x4f911204 // fmla v4.4s, v16.4s, v17.s[0]
-	ADD R3, R13, R20
-	FMOVS 0(R20), F17
+	ADD R3, R12, R22
+	FMOVS 0(R22), F17
 	WORD $0x4f9111a5 // fmla v5.4s, v13.4s, v17.s[0]
 	WORD $0x4f9111c6 // fmla v6.4s, v14.4s, v17.s[0]
 	WORD $0x4f9111e7 // fmla v7.4s, v15.4s, v17.s[0]
 	WORD $0x4f911208 // fmla v8.4s, v16.4s, v17.s[0]
-	ADD R3<<1, R13, R20
-	FMOVS 0(R20), F17
+	ADD R3<<1, R12, R22
+	FMOVS 0(R22), F17
 	WORD $0x4f9111a9 // fmla v9.4s, v13.4s, v17.s[0]
 	WORD $0x4f9111ca // fmla v10.4s, v14.4s, v17.s[0]
 	WORD $0x4f9111eb // fmla v11.4s, v15.4s, v17.s[0]
 	WORD $0x4f91120c // fmla v12.4s, v16.4s, v17.s[0]
-	ADD R7, R13, R13
-	ADD R6, R15, R15
-	ADD R19, R14, R14
-	SUB $1, R16, R16
-	CMP $1, R16
-	BGE loop60
-skip59:
-	ADD R1, R9, R13
-	PRFM 0(R13), PLDL2KEEP
-	ADD R10, R13, R13
-	PRFM 0(R13), PLDL2KEEP
-	ADD R10, R13, R13
-	PRFM 0(R13), PLDL2KEEP
-	CBNZ R11, skip62
-	MOVD ldc+24(FP), R13
-	LSL $2, R13, R13
-	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
-	FMOVQ F1, 0(R1)
-	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
-	FMOVQ F1, 16(R1)
-	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
-	FMOVQ F1, 32(R1)
-	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
-	CMP $4, R0
-	BLT cut1862
-	FMOVQ F1, 48(R1)
-back1862:
-	ADD R13, R1, R14
-	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
-	FMOVQ F1, 0(R14)
-	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
-	FMOVQ F1, 16(R14)
-	WORD $0x4f8090e1 // fmul v1.4s, v7.4s, v0.s[0]
-	FMOVQ F1, 32(R14)
-	WORD $0x4f809101 // fmul v1.4s, v8.4s, v0.s[0]
-	CMP $4, R0
-	BLT cut1871
-	FMOVQ F1, 48(R14)
-back1871:
-	ADD R13, R14, R13
-	WORD $0x4f809121 // fmul v1.4s, v9.4s, v0.s[0]
-	FMOVQ F1, 0(R13)
-	WORD $0x4f809141 // fmul v1.4s, v10.4s, v0.s[0]
-	FMOVQ F1, 16(R13)
-	WORD $0x4f809161 // fmul v1.4s, v11.4s, v0.s[0]
-	FMOVQ F1, 32(R13)
-	WORD $0x4f809181 // fmul v1.4s, v12.4s, v0.s[0]
-	CMP $4, R0
-	BLT cut1880
-	FMOVQ F1, 48(R13)
-back1880:
-	B end61
-skip62:
-	MOVD ldc+24(FP), R13
-	LSL $2, R13, R13
-	FMOVQ 0(R1), F13
-	WORD $0x4f80102d // fmla v13.4s, v1.4s, v0.s[0]
-	FMOVQ F13, 0(R1)
-	FMOVQ 16(R1), F1
-	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
-	FMOVQ F1, 16(R1)
-	FMOVQ 32(R1), F1
-	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
-	FMOVQ F1, 32(R1)
-	CMP $4, R0
-	BLT cut1896
-	FMOVQ 48(R1), F1
-back1896:
-	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
-	CMP $4, R0
-	BLT cut1898
-	FMOVQ F1, 48(R1)
-back1898:
-	ADD R13, R1, R14
-	FMOVQ 0(R14), F1
-	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
-	FMOVQ F1, 0(R14)
-	FMOVQ 16(R14), F1
-	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
-	FMOVQ F1, 16(R14)
-	FMOVQ 32(R14), F1
-	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
-	FMOVQ F1, 32(R14)
-	CMP $4, R0
-	BLT cut1909
-	FMOVQ 48(R14), F1
-back1909:
-	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
-	CMP $4, R0
-	BLT cut1911
-	FMOVQ F1, 48(R14)
-back1911:
-	ADD R13, R14, R13
-	FMOVQ 0(R13), F1
-	WORD $0x4f801121 // fmla v1.4s, v9.4s, v0.s[0]
-	FMOVQ F1, 0(R13)
-	FMOVQ 16(R13), F1
-	WORD $0x4f801141 // fmla v1.4s, v10.4s, v0.s[0]
-	FMOVQ F1, 16(R13)
-	FMOVQ 32(R13), F1
-	WORD $0x4f801161 // fmla v1.4s, v11.4s, v0.s[0]
-	FMOVQ F1, 32(R13)
-	CMP $4, R0
-	BLT cut1922
-	FMOVQ 48(R13), F1
-back1922:
-	WORD $0x4f801181 // fmla v1.4s, v12.4s, v0.s[0]
-	CMP $4, R0
-	BLT cut1924
-	FMOVQ F1, 48(R13)
-back1924:
-end61:
-	MUL R12, R8, R13
-	ADD R13, R1, R1
-	MOVD $3, R13
-	MUL R13, R3, R13
-	ADD R13, R2, R2
-	SUB $3, R4, R4
-	CMP $3, R4
-	BGE loop58
-skip57:
-	CMP $2, R4
-	BLT skip63
-	MOVD lead+144(FP), R5
-	MOVD ldb+96(FP), R6
-	LSL $2, R6, R6
-	MOVD step+64(FP), R7
-	LSL $2, R7, R7
-	MOVD ldc+24(FP), R8
-	MOVD $96, R9
-	MUL R9, R8, R9
-	LSL $2, R8, R10
-	FMOVS alpha+128(FP), F0
-	MOVD add+136(FP), R11
-	LSL $3, R8, R8
-loop64:
-	WORD $0x6f00e401 // movi v1.2d, #0
-	WORD $0x6f00e402 // movi v2.2d, #0
-	WORD $0x6f00e403 // movi v3.2d, #0
-	WORD $0x6f00e404 // movi v4.2d, #0
-	WORD $0x6f00e405 // movi v5.2d, #0
-	WORD $0x6f00e406 // movi v6.2d, #0
-	WORD $0x6f00e407 // movi v7.2d, #0
-	WORD $0x6f00e408 // movi v8.2d, #0
-	MOVD R2, R12
-	ADD R2, R5, R13
-	MOVD b_base+72(FP), R14
-	MOVD depth+112(FP), R15
-	CMP $1, R15
-	BLT skip65
-	MOVD stride+152(FP), R16
-loop66:
-	FLDPQ 0(R14), (F9, F10)
-	FMOVQ 32(R14), F11
-	CMP $4, R0
-	BLT cut1962
-	FMOVQ 48(R14), F12
-back1962:
-	PRFM 0(R13), PLDL2KEEP
-	FMOVS 0(R12), F13
-	WORD $0x4f8d1121 // fmla v1.4s, v9.4s, v13.s[0]
-	WORD $0x4f8d1142 // fmla v2.4s, v10.4s, v13.s[0]
-	WORD $0x4f8d1163 // fmla v3.4s, v11.4s, v13.s[0]
-	WORD $0x4f8d1184 // fmla v4.4s, v12.4s, v13.s[0]
-	ADD R3, R12, R19
-	FMOVS 0(R19), F13
-	WORD $0x4f8d1125 // fmla v5.4s, v9.4s, v13.s[0]
-	WORD $0x4f8d1146 // fmla v6.4s, v10.4s, v13.s[0]
-	WORD $0x4f8d1167 // fmla v7.4s, v11.4s, v13.s[0]
-	WORD $0x4f8d1188 // fmla v8.4s, v12.4s, v13.s[0]
-	ADD R7, R12, R12
-	ADD R6, R14, R14
-	ADD R16, R13, R13
-	SUB $1, R15, R15
-	CMP $1, R15
-	BGE loop66
-skip65:
-	ADD R1, R9, R12
-	PRFM 0(R12), PLDL2KEEP
-	ADD R10, R12, R12
-	PRFM 0(R12), PLDL2KEEP
-	CBNZ R11, skip68
+	ADD R5, R13, R13
+	PRFM 0(R15), PLDL2KEEP
+	ADD R20, R15, R15
+	ADD R21, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop96
+skip95:
+	CMP $1, R19
+	BLT skip97
+	MOVD ldc+24(FP), R12
+	LSL $2, R12, R12
+loop98:
+	PRFM 0(R16), PLDL2KEEP
+	ADD R12, R16, R16
+	SUB $1, R19, R19
+	CMP $1, R19
+	BGE loop98
+skip97:
+	CBNZ R10, skip100
 	MOVD ldc+24(FP), R12
 	LSL $2, R12, R12
 	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
@@ -19317,9 +24471,189 @@ skip65:
 	FMOVQ F1, 32(R1)
 	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut2008
+	BLT cut2646
 	FMOVQ F1, 48(R1)
-back2008:
+back2646:
+	ADD R12, R1, R13
+	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 0(R13)
+	WORD $0x4f8090c1 // fmul v1.4s, v6.4s, v0.s[0]
+	FMOVQ F1, 16(R13)
+	WORD $0x4f8090e1 // fmul v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 32(R13)
+	WORD $0x4f809101 // fmul v1.4s, v8.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut2655
+	FMOVQ F1, 48(R13)
+back2655:
+	ADD R12, R13, R12
+	WORD $0x4f809121 // fmul v1.4s, v9.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4f809141 // fmul v1.4s, v10.4s, v0.s[0]
+	FMOVQ F1, 16(R12)
+	WORD $0x4f809161 // fmul v1.4s, v11.4s, v0.s[0]
+	FMOVQ F1, 32(R12)
+	WORD $0x4f809181 // fmul v1.4s, v12.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut2664
+	FMOVQ F1, 48(R12)
+back2664:
+	B end99
+skip100:
+	MOVD ldc+24(FP), R12
+	LSL $2, R12, R12
+	FMOVQ 0(R1), F13
+	WORD $0x4f80102d // fmla v13.4s, v1.4s, v0.s[0]
+	FMOVQ F13, 0(R1)
+	FMOVQ 16(R1), F1
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R1)
+	FMOVQ 32(R1), F1
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 32(R1)
+	CMP $4, R0
+	BLT cut2680
+	FMOVQ 48(R1), F1
+back2680:
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut2682
+	FMOVQ F1, 48(R1)
+back2682:
+	ADD R12, R1, R13
+	FMOVQ 0(R13), F1
+	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
+	FMOVQ F1, 0(R13)
+	FMOVQ 16(R13), F1
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
+	FMOVQ F1, 16(R13)
+	FMOVQ 32(R13), F1
+	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
+	FMOVQ F1, 32(R13)
+	CMP $4, R0
+	BLT cut2693
+	FMOVQ 48(R13), F1
+back2693:
+	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut2695
+	FMOVQ F1, 48(R13)
+back2695:
+	ADD R12, R13, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4f801121 // fmla v1.4s, v9.4s, v0.s[0]
+	FMOVQ F1, 0(R12)
+	FMOVQ 16(R12), F1
+	WORD $0x4f801141 // fmla v1.4s, v10.4s, v0.s[0]
+	FMOVQ F1, 16(R12)
+	FMOVQ 32(R12), F1
+	WORD $0x4f801161 // fmla v1.4s, v11.4s, v0.s[0]
+	FMOVQ F1, 32(R12)
+	CMP $4, R0
+	BLT cut2706
+	FMOVQ 48(R12), F1
+back2706:
+	WORD $0x4f801181 // fmla v1.4s, v12.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut2708
+	FMOVQ F1, 48(R12)
+back2708:
+end99:
+	MUL R11, R7, R12
+	ADD R12, R1, R1
+	MUL R9, R3, R12
+	ADD R12, R2, R2
+	SUB $3, R4, R4
+	CMP $3, R4
+	BGE loop93
+skip92:
+	CMP $2, R4
+	BLT skip101
+	MOVD ldb+96(FP), R5
+	LSL $2, R5, R5
+	MOVD lead+144(FP), R6
+	MOVD ldc+24(FP), R7
+	MOVD $96, R8
+	MUL R8, R7, R8
+	MOVD $2, R9
+	FMOVS alpha+128(FP), F0
+	MOVD add+136(FP), R10
+	LSL $3, R7, R11
+loop102:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	MOVD R2, R12
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	ADD R12, R6, R15
+	ADD R1, R8, R16
+	MOVD R9, R19
+	CMP $16, R7
+	BGE skip103
+	MOVD $0, R19
+skip103:
+	CMP $1, R14
+	BLT skip104
+	MOVD stride+152(FP), R20
+	MOVD step+64(FP), R21
+	LSL $2, R21, R21
+loop105:
+	FLDPQ 0(R13), (F9, F10)
+	FMOVQ 32(R13), F11
+	CMP $4, R0
+	BLT cut2755
+	FMOVQ 48(R13), F12
+back2755:
+	FMOVS 0(R12), F13
+	WORD $0x4f8d1121 // fmla v1.4s, v9.4s, v13.s[0]
+	WORD $0x4f8d1142 // fmla v2.4s, v10.4s, v13.s[0]
+	WORD $0x4f8d1163 // fmla v3.4s, v11.4s, v13.s[0]
+	WORD $0x4f8d1184 // fmla v4.4s, v12.4s, v13.s[0]
+	ADD R3, R12, R22
+	FMOVS 0(R22), F13
+	WORD $0x4f8d1125 // fmla v5.4s, v9.4s, v13.s[0]
+	WORD $0x4f8d1146 // fmla v6.4s, v10.4s, v13.s[0]
+	WORD $0x4f8d1167 // fmla v7.4s, v11.4s, v13.s[0]
+	WORD $0x4f8d1188 // fmla v8.4s, v12.4s, v13.s[0]
+	ADD R5, R13, R13
+	PRFM 0(R15), PLDL2KEEP
+	ADD R20, R15, R15
+	ADD R21, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop105
+skip104:
+	CMP $1, R19
+	BLT skip106
+	MOVD ldc+24(FP), R12
+	LSL $2, R12, R12
+loop107:
+	PRFM 0(R16), PLDL2KEEP
+	ADD R12, R16, R16
+	SUB $1, R19, R19
+	CMP $1, R19
+	BGE loop107
+skip106:
+	CBNZ R10, skip109
+	MOVD ldc+24(FP), R12
+	LSL $2, R12, R12
+	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
+	FMOVQ F1, 0(R1)
+	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
+	FMOVQ F1, 16(R1)
+	WORD $0x4f809061 // fmul v1.4s, v3.4s, v0.s[0]
+	FMOVQ F1, 32(R1)
+	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
+	CMP $4, R0
+	BLT cut2802
+	FMOVQ F1, 48(R1)
+back2802:
 	ADD R12, R1, R12
 	WORD $0x4f8090a1 // fmul v1.4s, v5.4s, v0.s[0]
 	FMOVQ F1, 0(R12)
@@ -19329,11 +24663,11 @@ back2008:
 	FMOVQ F1, 32(R12)
 	WORD $0x4f809101 // fmul v1.4s, v8.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut2017
+	BLT cut2811
 	FMOVQ F1, 48(R12)
-back2017:
-	B end67
-skip68:
+back2811:
+	B end108
+skip109:
 	MOVD ldc+24(FP), R12
 	LSL $2, R12, R12
 	FMOVQ 0(R1), F9
@@ -19346,14 +24680,14 @@ skip68:
 	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
 	FMOVQ F1, 32(R1)
 	CMP $4, R0
-	BLT cut2033
+	BLT cut2827
 	FMOVQ 48(R1), F1
-back2033:
+back2827:
 	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut2035
+	BLT cut2829
 	FMOVQ F1, 48(R1)
-back2035:
+back2829:
 	ADD R12, R1, R12
 	FMOVQ 0(R12), F1
 	WORD $0x4f8010a1 // fmla v1.4s, v5.4s, v0.s[0]
@@ -19365,71 +24699,86 @@ back2035:
 	WORD $0x4f8010e1 // fmla v1.4s, v7.4s, v0.s[0]
 	FMOVQ F1, 32(R12)
 	CMP $4, R0
-	BLT cut2046
+	BLT cut2840
 	FMOVQ 48(R12), F1
-back2046:
+back2840:
 	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut2048
+	BLT cut2842
 	FMOVQ F1, 48(R12)
-back2048:
-end67:
-	ADD R8, R1, R1
+back2842:
+end108:
+	ADD R11, R1, R1
 	LSL $1, R3, R12
 	ADD R12, R2, R2
 	SUB $2, R4, R4
 	CMP $2, R4
-	BGE loop64
-skip63:
+	BGE loop102
+skip101:
 	CMP $1, R4
-	BLT skip69
-	MOVD lead+144(FP), R5
-	MOVD ldb+96(FP), R6
-	LSL $2, R6, R6
-	MOVD step+64(FP), R7
-	LSL $2, R7, R7
-	MOVD ldc+24(FP), R8
-	MOVD $96, R9
-	MUL R9, R8, R9
+	BLT skip110
+	MOVD ldb+96(FP), R5
+	LSL $2, R5, R5
+	MOVD lead+144(FP), R6
+	MOVD ldc+24(FP), R7
+	MOVD $96, R8
+	MUL R8, R7, R8
+	MOVD $1, R9
 	FMOVS alpha+128(FP), F0
 	MOVD add+136(FP), R10
-	LSL $2, R8, R8
-	LSL $0, R3, R3
-loop70:
+	LSL $2, R7, R11
+loop111:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
 	WORD $0x6f00e404 // movi v4.2d, #0
-	MOVD R2, R11
-	ADD R2, R5, R12
+	MOVD R2, R12
 	MOVD b_base+72(FP), R13
 	MOVD depth+112(FP), R14
+	ADD R12, R6, R15
+	ADD R1, R8, R16
+	MOVD R9, R19
+	CMP $16, R7
+	BGE skip112
+	MOVD $0, R19
+skip112:
 	CMP $1, R14
-	BLT skip71
-	MOVD stride+152(FP), R15
-loop72:
+	BLT skip113
+	MOVD stride+152(FP), R20
+	MOVD step+64(FP), R21
+	LSL $2, R21, R21
+loop114:
 	FLDPQ 0(R13), (F5, F6)
 	FMOVQ 32(R13), F7
 	CMP $4, R0
-	BLT cut2080
+	BLT cut2883
 	FMOVQ 48(R13), F8
-back2080:
-	PRFM 0(R12), PLDL2KEEP
-	FMOVS 0(R11), F9
+back2883:
+	FMOVS 0(R12), F9
 	WORD $0x4f8910a1 // fmla v1.4s, v5.4s, v9.s[0]
 	WORD $0x4f8910c2 // fmla v2.4s, v6.4s, v9.s[0]
 	WORD $0x4f8910e3 // fmla v3.4s, v7.4s, v9.s[0]
 	WORD $0x4f891104 // fmla v4.4s, v8.4s, v9.s[0]
-	ADD R7, R11, R11
-	ADD R6, R13, R13
-	ADD R15, R12, R12
+	ADD R5, R13, R13
+	PRFM 0(R15), PLDL2KEEP
+	ADD R20, R15, R15
+	ADD R21, R12, R12
 	SUB $1, R14, R14
 	CMP $1, R14
-	BGE loop72
-skip71:
-	ADD R1, R9, R11
-	PRFM 0(R11), PLDL2KEEP
-	CBNZ R10, skip74
+	BGE loop114
+skip113:
+	CMP $1, R19
+	BLT skip115
+	MOVD ldc+24(FP), R12
+	LSL $2, R12, R12
+loop116:
+	PRFM 0(R16), PLDL2KEEP
+	ADD R12, R16, R16
+	SUB $1, R19, R19
+	CMP $1, R19
+	BGE loop116
+skip115:
+	CBNZ R10, skip118
 	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
 	FMOVQ F1, 0(R1)
 	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
@@ -19438,11 +24787,11 @@ skip71:
 	FMOVQ F1, 32(R1)
 	WORD $0x4f809081 // fmul v1.4s, v4.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut2117
+	BLT cut2923
 	FMOVQ F1, 48(R1)
-back2117:
-	B end73
-skip74:
+back2923:
+	B end117
+skip118:
 	FMOVQ 0(R1), F5
 	WORD $0x4f801025 // fmla v5.4s, v1.4s, v0.s[0]
 	FMOVQ F5, 0(R1)
@@ -19453,671 +24802,752 @@ skip74:
 	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
 	FMOVQ F1, 32(R1)
 	CMP $4, R0
-	BLT cut2133
+	BLT cut2939
 	FMOVQ 48(R1), F1
-back2133:
+back2939:
 	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
 	CMP $4, R0
-	BLT cut2135
+	BLT cut2941
 	FMOVQ F1, 48(R1)
-back2135:
-end73:
-	ADD R8, R1, R1
-	ADD R3, R2, R2
+back2941:
+end117:
+	ADD R11, R1, R1
+	LSL $0, R3, R12
+	ADD R12, R2, R2
 	SUB $1, R4, R4
 	CMP $1, R4
-	BGE loop70
-skip69:
+	BGE loop111
+skip110:
 end1:
 	RET
-cut1126:
+cut1540:
 	VMOVI $0, V28.B16
-	ADD $48, R14, R17
+	ADD $48, R10, R17
 	VLD1.P 4(R17), V28.S[0]
 	CMP $2, R0
-	BLT back1126
+	BLT back1540
 	VLD1.P 4(R17), V28.S[1]
-	BEQ back1126
+	BEQ back1540
 	VLD1.P 4(R17), V28.S[2]
-	B back1126
-cut1208:
+	B back1540
+cut1585:
+	VMOVI $0, V28.B16
+	ADD $48, R10, R17
+	VLD1.P 4(R17), V28.S[0]
+	CMP $2, R0
+	BLT back1585
+	VLD1.P 4(R17), V28.S[1]
+	BEQ back1585
+	VLD1.P 4(R17), V28.S[2]
+	B back1585
+cut1629:
+	VMOVI $0, V28.B16
+	ADD $48, R10, R17
+	VLD1.P 4(R17), V28.S[0]
+	CMP $2, R0
+	BLT back1629
+	VLD1.P 4(R17), V28.S[1]
+	BEQ back1629
+	VLD1.P 4(R17), V28.S[2]
+	B back1629
+cut1670:
+	VMOVI $0, V28.B16
+	ADD $48, R10, R17
+	VLD1.P 4(R17), V28.S[0]
+	CMP $2, R0
+	BLT back1670
+	VLD1.P 4(R17), V28.S[1]
+	BEQ back1670
+	VLD1.P 4(R17), V28.S[2]
+	B back1670
+cut1714:
+	VMOVI $0, V28.B16
+	ADD $48, R10, R17
+	VLD1.P 4(R17), V28.S[0]
+	CMP $2, R0
+	BLT back1714
+	VLD1.P 4(R17), V28.S[1]
+	BEQ back1714
+	VLD1.P 4(R17), V28.S[2]
+	B back1714
+cut1755:
+	VMOVI $0, V28.B16
+	ADD $48, R10, R17
+	VLD1.P 4(R17), V28.S[0]
+	CMP $2, R0
+	BLT back1755
+	VLD1.P 4(R17), V28.S[1]
+	BEQ back1755
+	VLD1.P 4(R17), V28.S[2]
+	B back1755
+cut1799:
+	VMOVI $0, V28.B16
+	ADD $48, R10, R17
+	VLD1.P 4(R17), V28.S[0]
+	CMP $2, R0
+	BLT back1799
+	VLD1.P 4(R17), V28.S[1]
+	BEQ back1799
+	VLD1.P 4(R17), V28.S[2]
+	B back1799
+cut1840:
+	VMOVI $0, V28.B16
+	ADD $48, R10, R17
+	VLD1.P 4(R17), V28.S[0]
+	CMP $2, R0
+	BLT back1840
+	VLD1.P 4(R17), V28.S[1]
+	BEQ back1840
+	VLD1.P 4(R17), V28.S[2]
+	B back1840
+cut1899:
+	VMOVI $0, V28.B16
+	ADD $48, R10, R17
+	VLD1.P 4(R17), V28.S[0]
+	CMP $2, R0
+	BLT back1899
+	VLD1.P 4(R17), V28.S[1]
+	BEQ back1899
+	VLD1.P 4(R17), V28.S[2]
+	B back1899
+cut1974:
 	ADD $48, R1, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back1208
+	BLT back1974
 	VST1.P V1.S[1], 4(R17)
-	BEQ back1208
+	BEQ back1974
 	VST1.P V1.S[2], 4(R17)
-	B back1208
-cut1217:
-	ADD $48, R12, R17
+	B back1974
+cut1983:
+	ADD $48, R9, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back1217
+	BLT back1983
 	VST1.P V1.S[1], 4(R17)
-	BEQ back1217
+	BEQ back1983
 	VST1.P V1.S[2], 4(R17)
-	B back1217
-cut1226:
-	ADD $48, R12, R17
+	B back1983
+cut1992:
+	ADD $48, R9, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back1226
+	BLT back1992
 	VST1.P V1.S[1], 4(R17)
-	BEQ back1226
+	BEQ back1992
 	VST1.P V1.S[2], 4(R17)
-	B back1226
-cut1235:
-	ADD $48, R12, R17
+	B back1992
+cut2001:
+	ADD $48, R9, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back1235
+	BLT back2001
 	VST1.P V1.S[1], 4(R17)
-	BEQ back1235
+	BEQ back2001
 	VST1.P V1.S[2], 4(R17)
-	B back1235
-cut1244:
-	ADD $48, R12, R17
+	B back2001
+cut2010:
+	ADD $48, R9, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back1244
+	BLT back2010
 	VST1.P V1.S[1], 4(R17)
-	BEQ back1244
+	BEQ back2010
 	VST1.P V1.S[2], 4(R17)
-	B back1244
-cut1253:
-	ADD $48, R11, R17
+	B back2010
+cut2019:
+	ADD $48, R8, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back1253
+	BLT back2019
 	VST1.P V1.S[1], 4(R17)
-	BEQ back1253
+	BEQ back2019
 	VST1.P V1.S[2], 4(R17)
-	B back1253
-cut1269:
-	VMOVI $0, V1.B16
-	ADD $48, R1, R17
-	VLD1.P 4(R17), V1.S[0]
-	CMP $2, R0
-	BLT back1269
-	VLD1.P 4(R17), V1.S[1]
-	BEQ back1269
-	VLD1.P 4(R17), V1.S[2]
-	B back1269
-cut1271:
-	ADD $48, R1, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1271
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1271
-	VST1.P V1.S[2], 4(R17)
-	B back1271
-cut1282:
-	VMOVI $0, V1.B16
-	ADD $48, R12, R17
-	VLD1.P 4(R17), V1.S[0]
-	CMP $2, R0
-	BLT back1282
-	VLD1.P 4(R17), V1.S[1]
-	BEQ back1282
-	VLD1.P 4(R17), V1.S[2]
-	B back1282
-cut1284:
-	ADD $48, R12, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1284
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1284
-	VST1.P V1.S[2], 4(R17)
-	B back1284
-cut1295:
-	VMOVI $0, V1.B16
-	ADD $48, R12, R17
-	VLD1.P 4(R17), V1.S[0]
-	CMP $2, R0
-	BLT back1295
-	VLD1.P 4(R17), V1.S[1]
-	BEQ back1295
-	VLD1.P 4(R17), V1.S[2]
-	B back1295
-cut1297:
-	ADD $48, R12, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1297
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1297
-	VST1.P V1.S[2], 4(R17)
-	B back1297
-cut1308:
-	VMOVI $0, V1.B16
-	ADD $48, R12, R17
-	VLD1.P 4(R17), V1.S[0]
-	CMP $2, R0
-	BLT back1308
-	VLD1.P 4(R17), V1.S[1]
-	BEQ back1308
-	VLD1.P 4(R17), V1.S[2]
-	B back1308
-cut1310:
-	ADD $48, R12, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1310
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1310
-	VST1.P V1.S[2], 4(R17)
-	B back1310
-cut1321:
-	VMOVI $0, V1.B16
-	ADD $48, R12, R17
-	VLD1.P 4(R17), V1.S[0]
-	CMP $2, R0
-	BLT back1321
-	VLD1.P 4(R17), V1.S[1]
-	BEQ back1321
-	VLD1.P 4(R17), V1.S[2]
-	B back1321
-cut1323:
-	ADD $48, R12, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1323
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1323
-	VST1.P V1.S[2], 4(R17)
-	B back1323
-cut1334:
-	VMOVI $0, V1.B16
-	ADD $48, R11, R17
-	VLD1.P 4(R17), V1.S[0]
-	CMP $2, R0
-	BLT back1334
-	VLD1.P 4(R17), V1.S[1]
-	BEQ back1334
-	VLD1.P 4(R17), V1.S[2]
-	B back1334
-cut1336:
-	ADD $48, R11, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1336
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1336
-	VST1.P V1.S[2], 4(R17)
-	B back1336
-cut1390:
-	VMOVI $0, V24.B16
-	ADD $48, R14, R17
-	VLD1.P 4(R17), V24.S[0]
-	CMP $2, R0
-	BLT back1390
-	VLD1.P 4(R17), V24.S[1]
-	BEQ back1390
-	VLD1.P 4(R17), V24.S[2]
-	B back1390
-cut1463:
-	ADD $48, R1, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1463
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1463
-	VST1.P V1.S[2], 4(R17)
-	B back1463
-cut1472:
-	ADD $48, R12, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1472
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1472
-	VST1.P V1.S[2], 4(R17)
-	B back1472
-cut1481:
-	ADD $48, R12, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1481
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1481
-	VST1.P V1.S[2], 4(R17)
-	B back1481
-cut1490:
-	ADD $48, R12, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1490
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1490
-	VST1.P V1.S[2], 4(R17)
-	B back1490
-cut1499:
-	ADD $48, R11, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1499
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1499
-	VST1.P V1.S[2], 4(R17)
-	B back1499
-cut1515:
-	VMOVI $0, V1.B16
-	ADD $48, R1, R17
-	VLD1.P 4(R17), V1.S[0]
-	CMP $2, R0
-	BLT back1515
-	VLD1.P 4(R17), V1.S[1]
-	BEQ back1515
-	VLD1.P 4(R17), V1.S[2]
-	B back1515
-cut1517:
-	ADD $48, R1, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1517
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1517
-	VST1.P V1.S[2], 4(R17)
-	B back1517
-cut1528:
-	VMOVI $0, V1.B16
-	ADD $48, R12, R17
-	VLD1.P 4(R17), V1.S[0]
-	CMP $2, R0
-	BLT back1528
-	VLD1.P 4(R17), V1.S[1]
-	BEQ back1528
-	VLD1.P 4(R17), V1.S[2]
-	B back1528
-cut1530:
-	ADD $48, R12, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1530
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1530
-	VST1.P V1.S[2], 4(R17)
-	B back1530
-cut1541:
-	VMOVI $0, V1.B16
-	ADD $48, R12, R17
-	VLD1.P 4(R17), V1.S[0]
-	CMP $2, R0
-	BLT back1541
-	VLD1.P 4(R17), V1.S[1]
-	BEQ back1541
-	VLD1.P 4(R17), V1.S[2]
-	B back1541
-cut1543:
-	ADD $48, R12, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1543
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1543
-	VST1.P V1.S[2], 4(R17)
-	B back1543
-cut1554:
-	VMOVI $0, V1.B16
-	ADD $48, R12, R17
-	VLD1.P 4(R17), V1.S[0]
-	CMP $2, R0
-	BLT back1554
-	VLD1.P 4(R17), V1.S[1]
-	BEQ back1554
-	VLD1.P 4(R17), V1.S[2]
-	B back1554
-cut1556:
-	ADD $48, R12, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1556
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1556
-	VST1.P V1.S[2], 4(R17)
-	B back1556
-cut1567:
-	VMOVI $0, V1.B16
-	ADD $48, R11, R17
-	VLD1.P 4(R17), V1.S[0]
-	CMP $2, R0
-	BLT back1567
-	VLD1.P 4(R17), V1.S[1]
-	BEQ back1567
-	VLD1.P 4(R17), V1.S[2]
-	B back1567
-cut1569:
-	ADD $48, R11, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1569
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1569
-	VST1.P V1.S[2], 4(R17)
-	B back1569
-cut1619:
-	VMOVI $0, V20.B16
-	ADD $48, R14, R17
-	VLD1.P 4(R17), V20.S[0]
-	CMP $2, R0
-	BLT back1619
-	VLD1.P 4(R17), V20.S[1]
-	BEQ back1619
-	VLD1.P 4(R17), V20.S[2]
-	B back1619
-cut1683:
-	ADD $48, R1, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1683
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1683
-	VST1.P V1.S[2], 4(R17)
-	B back1683
-cut1692:
-	ADD $48, R12, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1692
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1692
-	VST1.P V1.S[2], 4(R17)
-	B back1692
-cut1701:
-	ADD $48, R12, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1701
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1701
-	VST1.P V1.S[2], 4(R17)
-	B back1701
-cut1710:
-	ADD $48, R11, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1710
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1710
-	VST1.P V1.S[2], 4(R17)
-	B back1710
-cut1726:
-	VMOVI $0, V1.B16
-	ADD $48, R1, R17
-	VLD1.P 4(R17), V1.S[0]
-	CMP $2, R0
-	BLT back1726
-	VLD1.P 4(R17), V1.S[1]
-	BEQ back1726
-	VLD1.P 4(R17), V1.S[2]
-	B back1726
-cut1728:
-	ADD $48, R1, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1728
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1728
-	VST1.P V1.S[2], 4(R17)
-	B back1728
-cut1739:
-	VMOVI $0, V1.B16
-	ADD $48, R12, R17
-	VLD1.P 4(R17), V1.S[0]
-	CMP $2, R0
-	BLT back1739
-	VLD1.P 4(R17), V1.S[1]
-	BEQ back1739
-	VLD1.P 4(R17), V1.S[2]
-	B back1739
-cut1741:
-	ADD $48, R12, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1741
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1741
-	VST1.P V1.S[2], 4(R17)
-	B back1741
-cut1752:
-	VMOVI $0, V1.B16
-	ADD $48, R12, R17
-	VLD1.P 4(R17), V1.S[0]
-	CMP $2, R0
-	BLT back1752
-	VLD1.P 4(R17), V1.S[1]
-	BEQ back1752
-	VLD1.P 4(R17), V1.S[2]
-	B back1752
-cut1754:
-	ADD $48, R12, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1754
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1754
-	VST1.P V1.S[2], 4(R17)
-	B back1754
-cut1765:
-	VMOVI $0, V1.B16
-	ADD $48, R11, R17
-	VLD1.P 4(R17), V1.S[0]
-	CMP $2, R0
-	BLT back1765
-	VLD1.P 4(R17), V1.S[1]
-	BEQ back1765
-	VLD1.P 4(R17), V1.S[2]
-	B back1765
-cut1767:
-	ADD $48, R11, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1767
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1767
-	VST1.P V1.S[2], 4(R17)
-	B back1767
-cut1807:
-	VMOVI $0, V16.B16
-	ADD $48, R15, R17
-	VLD1.P 4(R17), V16.S[0]
-	CMP $2, R0
-	BLT back1807
-	VLD1.P 4(R17), V16.S[1]
-	BEQ back1807
-	VLD1.P 4(R17), V16.S[2]
-	B back1807
-cut1862:
-	ADD $48, R1, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1862
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1862
-	VST1.P V1.S[2], 4(R17)
-	B back1862
-cut1871:
-	ADD $48, R14, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1871
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1871
-	VST1.P V1.S[2], 4(R17)
-	B back1871
-cut1880:
-	ADD $48, R13, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1880
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1880
-	VST1.P V1.S[2], 4(R17)
-	B back1880
-cut1896:
-	VMOVI $0, V1.B16
-	ADD $48, R1, R17
-	VLD1.P 4(R17), V1.S[0]
-	CMP $2, R0
-	BLT back1896
-	VLD1.P 4(R17), V1.S[1]
-	BEQ back1896
-	VLD1.P 4(R17), V1.S[2]
-	B back1896
-cut1898:
-	ADD $48, R1, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1898
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1898
-	VST1.P V1.S[2], 4(R17)
-	B back1898
-cut1909:
-	VMOVI $0, V1.B16
-	ADD $48, R14, R17
-	VLD1.P 4(R17), V1.S[0]
-	CMP $2, R0
-	BLT back1909
-	VLD1.P 4(R17), V1.S[1]
-	BEQ back1909
-	VLD1.P 4(R17), V1.S[2]
-	B back1909
-cut1911:
-	ADD $48, R14, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1911
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1911
-	VST1.P V1.S[2], 4(R17)
-	B back1911
-cut1922:
-	VMOVI $0, V1.B16
-	ADD $48, R13, R17
-	VLD1.P 4(R17), V1.S[0]
-	CMP $2, R0
-	BLT back1922
-	VLD1.P 4(R17), V1.S[1]
-	BEQ back1922
-	VLD1.P 4(R17), V1.S[2]
-	B back1922
-cut1924:
-	ADD $48, R13, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back1924
-	VST1.P V1.S[1], 4(R17)
-	BEQ back1924
-	VST1.P V1.S[2], 4(R17)
-	B back1924
-cut1962:
-	VMOVI $0, V12.B16
-	ADD $48, R14, R17
-	VLD1.P 4(R17), V12.S[0]
-	CMP $2, R0
-	BLT back1962
-	VLD1.P 4(R17), V12.S[1]
-	BEQ back1962
-	VLD1.P 4(R17), V12.S[2]
-	B back1962
-cut2008:
-	ADD $48, R1, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back2008
-	VST1.P V1.S[1], 4(R17)
-	BEQ back2008
-	VST1.P V1.S[2], 4(R17)
-	B back2008
-cut2017:
-	ADD $48, R12, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $2, R0
-	BLT back2017
-	VST1.P V1.S[1], 4(R17)
-	BEQ back2017
-	VST1.P V1.S[2], 4(R17)
-	B back2017
-cut2033:
-	VMOVI $0, V1.B16
-	ADD $48, R1, R17
-	VLD1.P 4(R17), V1.S[0]
-	CMP $2, R0
-	BLT back2033
-	VLD1.P 4(R17), V1.S[1]
-	BEQ back2033
-	VLD1.P 4(R17), V1.S[2]
-	B back2033
+	B back2019
 cut2035:
+	VMOVI $0, V1.B16
 	ADD $48, R1, R17
-	VST1.P V1.S[0], 4(R17)
+	VLD1.P 4(R17), V1.S[0]
 	CMP $2, R0
 	BLT back2035
-	VST1.P V1.S[1], 4(R17)
+	VLD1.P 4(R17), V1.S[1]
 	BEQ back2035
-	VST1.P V1.S[2], 4(R17)
+	VLD1.P 4(R17), V1.S[2]
 	B back2035
-cut2046:
+cut2037:
+	ADD $48, R1, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back2037
+	VST1.P V1.S[1], 4(R17)
+	BEQ back2037
+	VST1.P V1.S[2], 4(R17)
+	B back2037
+cut2048:
+	VMOVI $0, V1.B16
+	ADD $48, R9, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back2048
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back2048
+	VLD1.P 4(R17), V1.S[2]
+	B back2048
+cut2050:
+	ADD $48, R9, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back2050
+	VST1.P V1.S[1], 4(R17)
+	BEQ back2050
+	VST1.P V1.S[2], 4(R17)
+	B back2050
+cut2061:
+	VMOVI $0, V1.B16
+	ADD $48, R9, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back2061
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back2061
+	VLD1.P 4(R17), V1.S[2]
+	B back2061
+cut2063:
+	ADD $48, R9, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back2063
+	VST1.P V1.S[1], 4(R17)
+	BEQ back2063
+	VST1.P V1.S[2], 4(R17)
+	B back2063
+cut2074:
+	VMOVI $0, V1.B16
+	ADD $48, R9, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back2074
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back2074
+	VLD1.P 4(R17), V1.S[2]
+	B back2074
+cut2076:
+	ADD $48, R9, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back2076
+	VST1.P V1.S[1], 4(R17)
+	BEQ back2076
+	VST1.P V1.S[2], 4(R17)
+	B back2076
+cut2087:
+	VMOVI $0, V1.B16
+	ADD $48, R9, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back2087
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back2087
+	VLD1.P 4(R17), V1.S[2]
+	B back2087
+cut2089:
+	ADD $48, R9, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back2089
+	VST1.P V1.S[1], 4(R17)
+	BEQ back2089
+	VST1.P V1.S[2], 4(R17)
+	B back2089
+cut2100:
+	VMOVI $0, V1.B16
+	ADD $48, R8, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back2100
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back2100
+	VLD1.P 4(R17), V1.S[2]
+	B back2100
+cut2102:
+	ADD $48, R8, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back2102
+	VST1.P V1.S[1], 4(R17)
+	BEQ back2102
+	VST1.P V1.S[2], 4(R17)
+	B back2102
+cut2165:
+	VMOVI $0, V24.B16
+	ADD $48, R12, R17
+	VLD1.P 4(R17), V24.S[0]
+	CMP $2, R0
+	BLT back2165
+	VLD1.P 4(R17), V24.S[1]
+	BEQ back2165
+	VLD1.P 4(R17), V24.S[2]
+	B back2165
+cut2233:
+	ADD $48, R1, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back2233
+	VST1.P V1.S[1], 4(R17)
+	BEQ back2233
+	VST1.P V1.S[2], 4(R17)
+	B back2233
+cut2242:
+	ADD $48, R11, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back2242
+	VST1.P V1.S[1], 4(R17)
+	BEQ back2242
+	VST1.P V1.S[2], 4(R17)
+	B back2242
+cut2251:
+	ADD $48, R11, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back2251
+	VST1.P V1.S[1], 4(R17)
+	BEQ back2251
+	VST1.P V1.S[2], 4(R17)
+	B back2251
+cut2260:
+	ADD $48, R11, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back2260
+	VST1.P V1.S[1], 4(R17)
+	BEQ back2260
+	VST1.P V1.S[2], 4(R17)
+	B back2260
+cut2269:
+	ADD $48, R10, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back2269
+	VST1.P V1.S[1], 4(R17)
+	BEQ back2269
+	VST1.P V1.S[2], 4(R17)
+	B back2269
+cut2285:
+	VMOVI $0, V1.B16
+	ADD $48, R1, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back2285
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back2285
+	VLD1.P 4(R17), V1.S[2]
+	B back2285
+cut2287:
+	ADD $48, R1, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back2287
+	VST1.P V1.S[1], 4(R17)
+	BEQ back2287
+	VST1.P V1.S[2], 4(R17)
+	B back2287
+cut2298:
+	VMOVI $0, V1.B16
+	ADD $48, R11, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back2298
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back2298
+	VLD1.P 4(R17), V1.S[2]
+	B back2298
+cut2300:
+	ADD $48, R11, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back2300
+	VST1.P V1.S[1], 4(R17)
+	BEQ back2300
+	VST1.P V1.S[2], 4(R17)
+	B back2300
+cut2311:
+	VMOVI $0, V1.B16
+	ADD $48, R11, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back2311
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back2311
+	VLD1.P 4(R17), V1.S[2]
+	B back2311
+cut2313:
+	ADD $48, R11, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back2313
+	VST1.P V1.S[1], 4(R17)
+	BEQ back2313
+	VST1.P V1.S[2], 4(R17)
+	B back2313
+cut2324:
+	VMOVI $0, V1.B16
+	ADD $48, R11, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back2324
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back2324
+	VLD1.P 4(R17), V1.S[2]
+	B back2324
+cut2326:
+	ADD $48, R11, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back2326
+	VST1.P V1.S[1], 4(R17)
+	BEQ back2326
+	VST1.P V1.S[2], 4(R17)
+	B back2326
+cut2337:
+	VMOVI $0, V1.B16
+	ADD $48, R10, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back2337
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back2337
+	VLD1.P 4(R17), V1.S[2]
+	B back2337
+cut2339:
+	ADD $48, R10, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back2339
+	VST1.P V1.S[1], 4(R17)
+	BEQ back2339
+	VST1.P V1.S[2], 4(R17)
+	B back2339
+cut2398:
+	VMOVI $0, V20.B16
+	ADD $48, R12, R17
+	VLD1.P 4(R17), V20.S[0]
+	CMP $2, R0
+	BLT back2398
+	VLD1.P 4(R17), V20.S[1]
+	BEQ back2398
+	VLD1.P 4(R17), V20.S[2]
+	B back2398
+cut2459:
+	ADD $48, R1, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back2459
+	VST1.P V1.S[1], 4(R17)
+	BEQ back2459
+	VST1.P V1.S[2], 4(R17)
+	B back2459
+cut2468:
+	ADD $48, R11, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back2468
+	VST1.P V1.S[1], 4(R17)
+	BEQ back2468
+	VST1.P V1.S[2], 4(R17)
+	B back2468
+cut2477:
+	ADD $48, R11, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back2477
+	VST1.P V1.S[1], 4(R17)
+	BEQ back2477
+	VST1.P V1.S[2], 4(R17)
+	B back2477
+cut2486:
+	ADD $48, R10, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back2486
+	VST1.P V1.S[1], 4(R17)
+	BEQ back2486
+	VST1.P V1.S[2], 4(R17)
+	B back2486
+cut2502:
+	VMOVI $0, V1.B16
+	ADD $48, R1, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back2502
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back2502
+	VLD1.P 4(R17), V1.S[2]
+	B back2502
+cut2504:
+	ADD $48, R1, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back2504
+	VST1.P V1.S[1], 4(R17)
+	BEQ back2504
+	VST1.P V1.S[2], 4(R17)
+	B back2504
+cut2515:
+	VMOVI $0, V1.B16
+	ADD $48, R11, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back2515
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back2515
+	VLD1.P 4(R17), V1.S[2]
+	B back2515
+cut2517:
+	ADD $48, R11, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back2517
+	VST1.P V1.S[1], 4(R17)
+	BEQ back2517
+	VST1.P V1.S[2], 4(R17)
+	B back2517
+cut2528:
+	VMOVI $0, V1.B16
+	ADD $48, R11, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back2528
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back2528
+	VLD1.P 4(R17), V1.S[2]
+	B back2528
+cut2530:
+	ADD $48, R11, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back2530
+	VST1.P V1.S[1], 4(R17)
+	BEQ back2530
+	VST1.P V1.S[2], 4(R17)
+	B back2530
+cut2541:
+	VMOVI $0, V1.B16
+	ADD $48, R10, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back2541
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back2541
+	VLD1.P 4(R17), V1.S[2]
+	B back2541
+cut2543:
+	ADD $48, R10, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back2543
+	VST1.P V1.S[1], 4(R17)
+	BEQ back2543
+	VST1.P V1.S[2], 4(R17)
+	B back2543
+cut2592:
+	VMOVI $0, V16.B16
+	ADD $48, R13, R17
+	VLD1.P 4(R17), V16.S[0]
+	CMP $2, R0
+	BLT back2592
+	VLD1.P 4(R17), V16.S[1]
+	BEQ back2592
+	VLD1.P 4(R17), V16.S[2]
+	B back2592
+cut2646:
+	ADD $48, R1, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back2646
+	VST1.P V1.S[1], 4(R17)
+	BEQ back2646
+	VST1.P V1.S[2], 4(R17)
+	B back2646
+cut2655:
+	ADD $48, R13, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back2655
+	VST1.P V1.S[1], 4(R17)
+	BEQ back2655
+	VST1.P V1.S[2], 4(R17)
+	B back2655
+cut2664:
+	ADD $48, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back2664
+	VST1.P V1.S[1], 4(R17)
+	BEQ back2664
+	VST1.P V1.S[2], 4(R17)
+	B back2664
+cut2680:
+	VMOVI $0, V1.B16
+	ADD $48, R1, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back2680
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back2680
+	VLD1.P 4(R17), V1.S[2]
+	B back2680
+cut2682:
+	ADD $48, R1, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back2682
+	VST1.P V1.S[1], 4(R17)
+	BEQ back2682
+	VST1.P V1.S[2], 4(R17)
+	B back2682
+cut2693:
+	VMOVI $0, V1.B16
+	ADD $48, R13, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back2693
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back2693
+	VLD1.P 4(R17), V1.S[2]
+	B back2693
+cut2695:
+	ADD $48, R13, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back2695
+	VST1.P V1.S[1], 4(R17)
+	BEQ back2695
+	VST1.P V1.S[2], 4(R17)
+	B back2695
+cut2706:
 	VMOVI $0, V1.B16
 	ADD $48, R12, R17
 	VLD1.P 4(R17), V1.S[0]
 	CMP $2, R0
-	BLT back2046
+	BLT back2706
 	VLD1.P 4(R17), V1.S[1]
-	BEQ back2046
+	BEQ back2706
 	VLD1.P 4(R17), V1.S[2]
-	B back2046
-cut2048:
+	B back2706
+cut2708:
 	ADD $48, R12, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back2048
+	BLT back2708
 	VST1.P V1.S[1], 4(R17)
-	BEQ back2048
+	BEQ back2708
 	VST1.P V1.S[2], 4(R17)
-	B back2048
-cut2080:
+	B back2708
+cut2755:
+	VMOVI $0, V12.B16
+	ADD $48, R13, R17
+	VLD1.P 4(R17), V12.S[0]
+	CMP $2, R0
+	BLT back2755
+	VLD1.P 4(R17), V12.S[1]
+	BEQ back2755
+	VLD1.P 4(R17), V12.S[2]
+	B back2755
+cut2802:
+	ADD $48, R1, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back2802
+	VST1.P V1.S[1], 4(R17)
+	BEQ back2802
+	VST1.P V1.S[2], 4(R17)
+	B back2802
+cut2811:
+	ADD $48, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back2811
+	VST1.P V1.S[1], 4(R17)
+	BEQ back2811
+	VST1.P V1.S[2], 4(R17)
+	B back2811
+cut2827:
+	VMOVI $0, V1.B16
+	ADD $48, R1, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back2827
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back2827
+	VLD1.P 4(R17), V1.S[2]
+	B back2827
+cut2829:
+	ADD $48, R1, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back2829
+	VST1.P V1.S[1], 4(R17)
+	BEQ back2829
+	VST1.P V1.S[2], 4(R17)
+	B back2829
+cut2840:
+	VMOVI $0, V1.B16
+	ADD $48, R12, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R0
+	BLT back2840
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back2840
+	VLD1.P 4(R17), V1.S[2]
+	B back2840
+cut2842:
+	ADD $48, R12, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R0
+	BLT back2842
+	VST1.P V1.S[1], 4(R17)
+	BEQ back2842
+	VST1.P V1.S[2], 4(R17)
+	B back2842
+cut2883:
 	VMOVI $0, V8.B16
 	ADD $48, R13, R17
 	VLD1.P 4(R17), V8.S[0]
 	CMP $2, R0
-	BLT back2080
+	BLT back2883
 	VLD1.P 4(R17), V8.S[1]
-	BEQ back2080
+	BEQ back2883
 	VLD1.P 4(R17), V8.S[2]
-	B back2080
-cut2117:
+	B back2883
+cut2923:
 	ADD $48, R1, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back2117
+	BLT back2923
 	VST1.P V1.S[1], 4(R17)
-	BEQ back2117
+	BEQ back2923
 	VST1.P V1.S[2], 4(R17)
-	B back2117
-cut2133:
+	B back2923
+cut2939:
 	VMOVI $0, V1.B16
 	ADD $48, R1, R17
 	VLD1.P 4(R17), V1.S[0]
 	CMP $2, R0
-	BLT back2133
+	BLT back2939
 	VLD1.P 4(R17), V1.S[1]
-	BEQ back2133
+	BEQ back2939
 	VLD1.P 4(R17), V1.S[2]
-	B back2133
-cut2135:
+	B back2939
+cut2941:
 	ADD $48, R1, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $2, R0
-	BLT back2135
+	BLT back2941
 	VST1.P V1.S[1], 4(R17)
-	BEQ back2135
+	BEQ back2941
 	VST1.P V1.S[2], 4(R17)
-	B back2135
+	B back2941
 
 // func packF32NEON(dst, src []float32, stride, depth, cols int)
 TEXT ·packF32NEON(SB), NOSPLIT, $0-72
@@ -20751,16 +26181,16 @@ TEXT ·dots1F64NEON(SB), NOSPLIT, $0-96
 	MOVD a_base+24(FP), R6
 loop2:
 	ADD R5<<3, R0, R7
-	PRFM 1024(R7), PLDL1KEEP
+	PRFM 2048(R7), PLDL1KEEP
 	FMOVQ 0(R7), F4
 	ADD R5<<3, R1, R7
-	PRFM 1024(R7), PLDL1KEEP
+	PRFM 2048(R7), PLDL1KEEP
 	FMOVQ 0(R7), F5
 	ADD R5<<3, R2, R7
-	PRFM 1024(R7), PLDL1KEEP
+	PRFM 2048(R7), PLDL1KEEP
 	FMOVQ 0(R7), F6
 	ADD R5<<3, R3, R7
-	PRFM 1024(R7), PLDL1KEEP
+	PRFM 2048(R7), PLDL1KEEP
 	FMOVQ 0(R7), F7
 	ADD R5<<3, R6, R7
 	FMOVQ 0(R7), F8
@@ -20778,25 +26208,25 @@ skip1:
 	MOVD a_base+24(FP), R6
 loop4:
 	ADD R5<<3, R0, R7
-	PRFM 1024(R7), PLDL1KEEP
+	PRFM 2048(R7), PLDL1KEEP
 	CMP $2, R4
 	BLT cut52
 	FMOVQ 0(R7), F4
 back52:
 	ADD R5<<3, R1, R7
-	PRFM 1024(R7), PLDL1KEEP
+	PRFM 2048(R7), PLDL1KEEP
 	CMP $2, R4
 	BLT cut55
 	FMOVQ 0(R7), F5
 back55:
 	ADD R5<<3, R2, R7
-	PRFM 1024(R7), PLDL1KEEP
+	PRFM 2048(R7), PLDL1KEEP
 	CMP $2, R4
 	BLT cut58
 	FMOVQ 0(R7), F6
 back58:
 	ADD R5<<3, R3, R7
-	PRFM 1024(R7), PLDL1KEEP
+	PRFM 2048(R7), PLDL1KEEP
 	CMP $2, R4
 	BLT cut61
 	FMOVQ 0(R7), F7
@@ -20816,14 +26246,10 @@ back66:
 	BGE loop4
 skip3:
 	MOVD sums_base+0(FP), R0
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	FMOVD F0, 0(R0)
-	WORD $0x6e61d420 // faddp v0.2d, v1.2d, v1.2d
-	FMOVD F0, 8(R0)
-	WORD $0x6e62d440 // faddp v0.2d, v2.2d, v2.2d
-	FMOVD F0, 16(R0)
-	WORD $0x6e63d460 // faddp v0.2d, v3.2d, v3.2d
-	FMOVD F0, 24(R0)
+	WORD $0x6e61d400 // faddp v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 0(R0)
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	FMOVQ F0, 16(R0)
 	RET
 cut52:
 	FMOVD 0(R7), F4
@@ -20840,6 +26266,314 @@ cut61:
 cut66:
 	FMOVD 0(R7), F8
 	B back66
+
+// func dotsHalf1F64NEON(sums, a []float64, lda int, b []uint16, ldb, depth int)
+TEXT ·dotsHalf1F64NEON(SB), NOSPLIT, $0-96
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	MOVD b_base+56(FP), R0
+	MOVD ldb+80(FP), R1
+	LSL $1, R1, R1
+	ADD R0, R1, R1
+	MOVD ldb+80(FP), R2
+	LSL $2, R2, R2
+	ADD R0, R2, R2
+	MOVD ldb+80(FP), R3
+	MOVD $6, R4
+	MUL R4, R3, R3
+	ADD R0, R3, R3
+	MOVD depth+88(FP), R4
+	MOVD $0, R5
+	CMP $2, R4
+	BLT skip1
+	MOVD a_base+24(FP), R6
+loop2:
+	ADD R5<<1, R0, R7
+	PRFM 2048(R7), PLDL1KEEP
+	FMOVS 0(R7), F4
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
+	ADD R5<<1, R1, R7
+	PRFM 2048(R7), PLDL1KEEP
+	FMOVS 0(R7), F5
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
+	ADD R5<<1, R2, R7
+	PRFM 2048(R7), PLDL1KEEP
+	FMOVS 0(R7), F6
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
+	ADD R5<<1, R3, R7
+	PRFM 2048(R7), PLDL1KEEP
+	FMOVS 0(R7), F7
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	WORD $0x0e6178e7 // fcvtl v7.2d, v7.2s
+	ADD R5<<3, R6, R7
+	FMOVQ 0(R7), F8
+	WORD $0x4e64cd00 // fmla v0.2d, v8.2d, v4.2d
+	WORD $0x4e65cd01 // fmla v1.2d, v8.2d, v5.2d
+	WORD $0x4e66cd02 // fmla v2.2d, v8.2d, v6.2d
+	WORD $0x4e67cd03 // fmla v3.2d, v8.2d, v7.2d
+	ADD $2, R5, R5
+	SUB $2, R4, R4
+	CMP $2, R4
+	BGE loop2
+skip1:
+	CMP $1, R4
+	BLT skip3
+	MOVD a_base+24(FP), R6
+loop4:
+	ADD R5<<1, R0, R7
+	PRFM 2048(R7), PLDL1KEEP
+	CMP $2, R4
+	BLT cut60
+	FMOVS 0(R7), F4
+back60:
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
+	ADD R5<<1, R1, R7
+	PRFM 2048(R7), PLDL1KEEP
+	CMP $2, R4
+	BLT cut65
+	FMOVS 0(R7), F5
+back65:
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
+	ADD R5<<1, R2, R7
+	PRFM 2048(R7), PLDL1KEEP
+	CMP $2, R4
+	BLT cut70
+	FMOVS 0(R7), F6
+back70:
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
+	ADD R5<<1, R3, R7
+	PRFM 2048(R7), PLDL1KEEP
+	CMP $2, R4
+	BLT cut75
+	FMOVS 0(R7), F7
+back75:
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	WORD $0x0e6178e7 // fcvtl v7.2d, v7.2s
+	ADD R5<<3, R6, R7
+	CMP $2, R4
+	BLT cut82
+	FMOVQ 0(R7), F8
+back82:
+	WORD $0x4e64cd00 // fmla v0.2d, v8.2d, v4.2d
+	WORD $0x4e65cd01 // fmla v1.2d, v8.2d, v5.2d
+	WORD $0x4e66cd02 // fmla v2.2d, v8.2d, v6.2d
+	WORD $0x4e67cd03 // fmla v3.2d, v8.2d, v7.2d
+	ADD $2, R5, R5
+	SUB $2, R4, R4
+	CMP $1, R4
+	BGE loop4
+skip3:
+	MOVD sums_base+0(FP), R0
+	WORD $0x6e61d400 // faddp v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 0(R0)
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	FMOVQ F0, 16(R0)
+	RET
+cut60:
+	VMOVI $0, V4.B16
+	ADD $0, R7, R17
+	VLD1.P 2(R17), V4.H[0]
+	CMP $2, R4
+	BLT back60
+	VLD1.P 2(R17), V4.H[1]
+	BEQ back60
+	VLD1.P 2(R17), V4.H[2]
+	B back60
+cut65:
+	VMOVI $0, V5.B16
+	ADD $0, R7, R17
+	VLD1.P 2(R17), V5.H[0]
+	CMP $2, R4
+	BLT back65
+	VLD1.P 2(R17), V5.H[1]
+	BEQ back65
+	VLD1.P 2(R17), V5.H[2]
+	B back65
+cut70:
+	VMOVI $0, V6.B16
+	ADD $0, R7, R17
+	VLD1.P 2(R17), V6.H[0]
+	CMP $2, R4
+	BLT back70
+	VLD1.P 2(R17), V6.H[1]
+	BEQ back70
+	VLD1.P 2(R17), V6.H[2]
+	B back70
+cut75:
+	VMOVI $0, V7.B16
+	ADD $0, R7, R17
+	VLD1.P 2(R17), V7.H[0]
+	CMP $2, R4
+	BLT back75
+	VLD1.P 2(R17), V7.H[1]
+	BEQ back75
+	VLD1.P 2(R17), V7.H[2]
+	B back75
+cut82:
+	FMOVD 0(R7), F8
+	B back82
+
+// func dotsBrain1F64NEON(sums, a []float64, lda int, b []uint16, ldb, depth int)
+TEXT ·dotsBrain1F64NEON(SB), NOSPLIT, $0-96
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	MOVD b_base+56(FP), R0
+	MOVD ldb+80(FP), R1
+	LSL $1, R1, R1
+	ADD R0, R1, R1
+	MOVD ldb+80(FP), R2
+	LSL $2, R2, R2
+	ADD R0, R2, R2
+	MOVD ldb+80(FP), R3
+	MOVD $6, R4
+	MUL R4, R3, R3
+	ADD R0, R3, R3
+	MOVD depth+88(FP), R4
+	MOVD $0, R5
+	CMP $2, R4
+	BLT skip1
+	MOVD a_base+24(FP), R6
+loop2:
+	ADD R5<<1, R0, R7
+	PRFM 2048(R7), PLDL1KEEP
+	FMOVS 0(R7), F4
+	WORD $0x2e613884 // shll v4.4s, v4.4h, #16
+	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
+	ADD R5<<1, R1, R7
+	PRFM 2048(R7), PLDL1KEEP
+	FMOVS 0(R7), F5
+	WORD $0x2e6138a5 // shll v5.4s, v5.4h, #16
+	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
+	ADD R5<<1, R2, R7
+	PRFM 2048(R7), PLDL1KEEP
+	FMOVS 0(R7), F6
+	WORD $0x2e6138c6 // shll v6.4s, v6.4h, #16
+	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
+	ADD R5<<1, R3, R7
+	PRFM 2048(R7), PLDL1KEEP
+	FMOVS 0(R7), F7
+	WORD $0x2e6138e7 // shll v7.4s, v7.4h, #16
+	WORD $0x0e6178e7 // fcvtl v7.2d, v7.2s
+	ADD R5<<3, R6, R7
+	FMOVQ 0(R7), F8
+	WORD $0x4e64cd00 // fmla v0.2d, v8.2d, v4.2d
+	WORD $0x4e65cd01 // fmla v1.2d, v8.2d, v5.2d
+	WORD $0x4e66cd02 // fmla v2.2d, v8.2d, v6.2d
+	WORD $0x4e67cd03 // fmla v3.2d, v8.2d, v7.2d
+	ADD $2, R5, R5
+	SUB $2, R4, R4
+	CMP $2, R4
+	BGE loop2
+skip1:
+	CMP $1, R4
+	BLT skip3
+	MOVD a_base+24(FP), R6
+loop4:
+	ADD R5<<1, R0, R7
+	PRFM 2048(R7), PLDL1KEEP
+	CMP $2, R4
+	BLT cut60
+	FMOVS 0(R7), F4
+back60:
+	WORD $0x2e613884 // shll v4.4s, v4.4h, #16
+	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
+	ADD R5<<1, R1, R7
+	PRFM 2048(R7), PLDL1KEEP
+	CMP $2, R4
+	BLT cut65
+	FMOVS 0(R7), F5
+back65:
+	WORD $0x2e6138a5 // shll v5.4s, v5.4h, #16
+	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
+	ADD R5<<1, R2, R7
+	PRFM 2048(R7), PLDL1KEEP
+	CMP $2, R4
+	BLT cut70
+	FMOVS 0(R7), F6
+back70:
+	WORD $0x2e6138c6 // shll v6.4s, v6.4h, #16
+	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
+	ADD R5<<1, R3, R7
+	PRFM 2048(R7), PLDL1KEEP
+	CMP $2, R4
+	BLT cut75
+	FMOVS 0(R7), F7
+back75:
+	WORD $0x2e6138e7 // shll v7.4s, v7.4h, #16
+	WORD $0x0e6178e7 // fcvtl v7.2d, v7.2s
+	ADD R5<<3, R6, R7
+	CMP $2, R4
+	BLT cut82
+	FMOVQ 0(R7), F8
+back82:
+	WORD $0x4e64cd00 // fmla v0.2d, v8.2d, v4.2d
+	WORD $0x4e65cd01 // fmla v1.2d, v8.2d, v5.2d
+	WORD $0x4e66cd02 // fmla v2.2d, v8.2d, v6.2d
+	WORD $0x4e67cd03 // fmla v3.2d, v8.2d, v7.2d
+	ADD $2, R5, R5
+	SUB $2, R4, R4
+	CMP $1, R4
+	BGE loop4
+skip3:
+	MOVD sums_base+0(FP), R0
+	WORD $0x6e61d400 // faddp v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 0(R0)
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	FMOVQ F0, 16(R0)
+	RET
+cut60:
+	VMOVI $0, V4.B16
+	ADD $0, R7, R17
+	VLD1.P 2(R17), V4.H[0]
+	CMP $2, R4
+	BLT back60
+	VLD1.P 2(R17), V4.H[1]
+	BEQ back60
+	VLD1.P 2(R17), V4.H[2]
+	B back60
+cut65:
+	VMOVI $0, V5.B16
+	ADD $0, R7, R17
+	VLD1.P 2(R17), V5.H[0]
+	CMP $2, R4
+	BLT back65
+	VLD1.P 2(R17), V5.H[1]
+	BEQ back65
+	VLD1.P 2(R17), V5.H[2]
+	B back65
+cut70:
+	VMOVI $0, V6.B16
+	ADD $0, R7, R17
+	VLD1.P 2(R17), V6.H[0]
+	CMP $2, R4
+	BLT back70
+	VLD1.P 2(R17), V6.H[1]
+	BEQ back70
+	VLD1.P 2(R17), V6.H[2]
+	B back70
+cut75:
+	VMOVI $0, V7.B16
+	ADD $0, R7, R17
+	VLD1.P 2(R17), V7.H[0]
+	CMP $2, R4
+	BLT back75
+	VLD1.P 2(R17), V7.H[1]
+	BEQ back75
+	VLD1.P 2(R17), V7.H[2]
+	B back75
+cut82:
+	FMOVD 0(R7), F8
+	B back82
 
 // func tile2x1F64NEON(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add int, ahead *[5]uintptr)
 TEXT ·tile2x1F64NEON(SB), NOSPLIT, $0-136
@@ -21699,16 +27433,16 @@ TEXT ·dots2F64NEON(SB), NOSPLIT, $0-96
 	ADD R7, R6, R7
 loop2:
 	ADD R5<<3, R0, R8
-	PRFM 1024(R8), PLDL1KEEP
+	PRFM 2048(R8), PLDL1KEEP
 	FMOVQ 0(R8), F8
 	ADD R5<<3, R1, R8
-	PRFM 1024(R8), PLDL1KEEP
+	PRFM 2048(R8), PLDL1KEEP
 	FMOVQ 0(R8), F9
 	ADD R5<<3, R2, R8
-	PRFM 1024(R8), PLDL1KEEP
+	PRFM 2048(R8), PLDL1KEEP
 	FMOVQ 0(R8), F10
 	ADD R5<<3, R3, R8
-	PRFM 1024(R8), PLDL1KEEP
+	PRFM 2048(R8), PLDL1KEEP
 	FMOVQ 0(R8), F11
 	ADD R5<<3, R6, R8
 	FMOVQ 0(R8), F12
@@ -21735,25 +27469,25 @@ skip1:
 	ADD R7, R6, R7
 loop4:
 	ADD R5<<3, R0, R8
-	PRFM 1024(R8), PLDL1KEEP
+	PRFM 2048(R8), PLDL1KEEP
 	CMP $2, R4
 	BLT cut63
 	FMOVQ 0(R8), F8
 back63:
 	ADD R5<<3, R1, R8
-	PRFM 1024(R8), PLDL1KEEP
+	PRFM 2048(R8), PLDL1KEEP
 	CMP $2, R4
 	BLT cut66
 	FMOVQ 0(R8), F9
 back66:
 	ADD R5<<3, R2, R8
-	PRFM 1024(R8), PLDL1KEEP
+	PRFM 2048(R8), PLDL1KEEP
 	CMP $2, R4
 	BLT cut69
 	FMOVQ 0(R8), F10
 back69:
 	ADD R5<<3, R3, R8
-	PRFM 1024(R8), PLDL1KEEP
+	PRFM 2048(R8), PLDL1KEEP
 	CMP $2, R4
 	BLT cut72
 	FMOVQ 0(R8), F11
@@ -21782,22 +27516,14 @@ back84:
 	BGE loop4
 skip3:
 	MOVD sums_base+0(FP), R0
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	FMOVD F0, 0(R0)
-	WORD $0x6e61d420 // faddp v0.2d, v1.2d, v1.2d
-	FMOVD F0, 8(R0)
-	WORD $0x6e62d440 // faddp v0.2d, v2.2d, v2.2d
-	FMOVD F0, 16(R0)
-	WORD $0x6e63d460 // faddp v0.2d, v3.2d, v3.2d
-	FMOVD F0, 24(R0)
-	WORD $0x6e64d480 // faddp v0.2d, v4.2d, v4.2d
-	FMOVD F0, 32(R0)
-	WORD $0x6e65d4a0 // faddp v0.2d, v5.2d, v5.2d
-	FMOVD F0, 40(R0)
-	WORD $0x6e66d4c0 // faddp v0.2d, v6.2d, v6.2d
-	FMOVD F0, 48(R0)
-	WORD $0x6e67d4e0 // faddp v0.2d, v7.2d, v7.2d
-	FMOVD F0, 56(R0)
+	WORD $0x6e61d400 // faddp v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 0(R0)
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	FMOVQ F0, 16(R0)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	FMOVQ F0, 32(R0)
+	WORD $0x6e67d4c0 // faddp v0.2d, v6.2d, v7.2d
+	FMOVQ F0, 48(R0)
 	RET
 cut63:
 	FMOVD 0(R8), F8
@@ -21817,6 +27543,378 @@ cut77:
 cut84:
 	FMOVD 0(R8), F12
 	B back84
+
+// func dotsHalf2F64NEON(sums, a []float64, lda int, b []uint16, ldb, depth int)
+TEXT ·dotsHalf2F64NEON(SB), NOSPLIT, $0-96
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	MOVD b_base+56(FP), R0
+	MOVD ldb+80(FP), R1
+	LSL $1, R1, R1
+	ADD R0, R1, R1
+	MOVD ldb+80(FP), R2
+	LSL $2, R2, R2
+	ADD R0, R2, R2
+	MOVD ldb+80(FP), R3
+	MOVD $6, R4
+	MUL R4, R3, R3
+	ADD R0, R3, R3
+	MOVD depth+88(FP), R4
+	MOVD $0, R5
+	CMP $2, R4
+	BLT skip1
+	MOVD a_base+24(FP), R6
+	MOVD lda+48(FP), R7
+	LSL $3, R7, R7
+	ADD R7, R6, R7
+loop2:
+	ADD R5<<1, R0, R8
+	PRFM 2048(R8), PLDL1KEEP
+	FMOVS 0(R8), F8
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
+	WORD $0x0e617908 // fcvtl v8.2d, v8.2s
+	ADD R5<<1, R1, R8
+	PRFM 2048(R8), PLDL1KEEP
+	FMOVS 0(R8), F9
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0x0e617929 // fcvtl v9.2d, v9.2s
+	ADD R5<<1, R2, R8
+	PRFM 2048(R8), PLDL1KEEP
+	FMOVS 0(R8), F10
+	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
+	WORD $0x0e61794a // fcvtl v10.2d, v10.2s
+	ADD R5<<1, R3, R8
+	PRFM 2048(R8), PLDL1KEEP
+	FMOVS 0(R8), F11
+	WORD $0x0e21796b // fcvtl v11.4s, v11.4h
+	WORD $0x0e61796b // fcvtl v11.2d, v11.2s
+	ADD R5<<3, R6, R8
+	FMOVQ 0(R8), F12
+	WORD $0x4e68cd80 // fmla v0.2d, v12.2d, v8.2d
+	WORD $0x4e69cd81 // fmla v1.2d, v12.2d, v9.2d
+	WORD $0x4e6acd82 // fmla v2.2d, v12.2d, v10.2d
+	WORD $0x4e6bcd83 // fmla v3.2d, v12.2d, v11.2d
+	ADD R5<<3, R7, R8
+	FMOVQ 0(R8), F12
+	WORD $0x4e68cd84 // fmla v4.2d, v12.2d, v8.2d
+	WORD $0x4e69cd85 // fmla v5.2d, v12.2d, v9.2d
+	WORD $0x4e6acd86 // fmla v6.2d, v12.2d, v10.2d
+	WORD $0x4e6bcd87 // fmla v7.2d, v12.2d, v11.2d
+	ADD $2, R5, R5
+	SUB $2, R4, R4
+	CMP $2, R4
+	BGE loop2
+skip1:
+	CMP $1, R4
+	BLT skip3
+	MOVD a_base+24(FP), R6
+	MOVD lda+48(FP), R7
+	LSL $3, R7, R7
+	ADD R7, R6, R7
+loop4:
+	ADD R5<<1, R0, R8
+	PRFM 2048(R8), PLDL1KEEP
+	CMP $2, R4
+	BLT cut71
+	FMOVS 0(R8), F8
+back71:
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
+	WORD $0x0e617908 // fcvtl v8.2d, v8.2s
+	ADD R5<<1, R1, R8
+	PRFM 2048(R8), PLDL1KEEP
+	CMP $2, R4
+	BLT cut76
+	FMOVS 0(R8), F9
+back76:
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0x0e617929 // fcvtl v9.2d, v9.2s
+	ADD R5<<1, R2, R8
+	PRFM 2048(R8), PLDL1KEEP
+	CMP $2, R4
+	BLT cut81
+	FMOVS 0(R8), F10
+back81:
+	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
+	WORD $0x0e61794a // fcvtl v10.2d, v10.2s
+	ADD R5<<1, R3, R8
+	PRFM 2048(R8), PLDL1KEEP
+	CMP $2, R4
+	BLT cut86
+	FMOVS 0(R8), F11
+back86:
+	WORD $0x0e21796b // fcvtl v11.4s, v11.4h
+	WORD $0x0e61796b // fcvtl v11.2d, v11.2s
+	ADD R5<<3, R6, R8
+	CMP $2, R4
+	BLT cut93
+	FMOVQ 0(R8), F12
+back93:
+	WORD $0x4e68cd80 // fmla v0.2d, v12.2d, v8.2d
+	WORD $0x4e69cd81 // fmla v1.2d, v12.2d, v9.2d
+	WORD $0x4e6acd82 // fmla v2.2d, v12.2d, v10.2d
+	WORD $0x4e6bcd83 // fmla v3.2d, v12.2d, v11.2d
+	ADD R5<<3, R7, R8
+	CMP $2, R4
+	BLT cut100
+	FMOVQ 0(R8), F12
+back100:
+	WORD $0x4e68cd84 // fmla v4.2d, v12.2d, v8.2d
+	WORD $0x4e69cd85 // fmla v5.2d, v12.2d, v9.2d
+	WORD $0x4e6acd86 // fmla v6.2d, v12.2d, v10.2d
+	WORD $0x4e6bcd87 // fmla v7.2d, v12.2d, v11.2d
+	ADD $2, R5, R5
+	SUB $2, R4, R4
+	CMP $1, R4
+	BGE loop4
+skip3:
+	MOVD sums_base+0(FP), R0
+	WORD $0x6e61d400 // faddp v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 0(R0)
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	FMOVQ F0, 16(R0)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	FMOVQ F0, 32(R0)
+	WORD $0x6e67d4c0 // faddp v0.2d, v6.2d, v7.2d
+	FMOVQ F0, 48(R0)
+	RET
+cut71:
+	VMOVI $0, V8.B16
+	ADD $0, R8, R17
+	VLD1.P 2(R17), V8.H[0]
+	CMP $2, R4
+	BLT back71
+	VLD1.P 2(R17), V8.H[1]
+	BEQ back71
+	VLD1.P 2(R17), V8.H[2]
+	B back71
+cut76:
+	VMOVI $0, V9.B16
+	ADD $0, R8, R17
+	VLD1.P 2(R17), V9.H[0]
+	CMP $2, R4
+	BLT back76
+	VLD1.P 2(R17), V9.H[1]
+	BEQ back76
+	VLD1.P 2(R17), V9.H[2]
+	B back76
+cut81:
+	VMOVI $0, V10.B16
+	ADD $0, R8, R17
+	VLD1.P 2(R17), V10.H[0]
+	CMP $2, R4
+	BLT back81
+	VLD1.P 2(R17), V10.H[1]
+	BEQ back81
+	VLD1.P 2(R17), V10.H[2]
+	B back81
+cut86:
+	VMOVI $0, V11.B16
+	ADD $0, R8, R17
+	VLD1.P 2(R17), V11.H[0]
+	CMP $2, R4
+	BLT back86
+	VLD1.P 2(R17), V11.H[1]
+	BEQ back86
+	VLD1.P 2(R17), V11.H[2]
+	B back86
+cut93:
+	FMOVD 0(R8), F12
+	B back93
+cut100:
+	FMOVD 0(R8), F12
+	B back100
+
+// func dotsBrain2F64NEON(sums, a []float64, lda int, b []uint16, ldb, depth int)
+TEXT ·dotsBrain2F64NEON(SB), NOSPLIT, $0-96
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	MOVD b_base+56(FP), R0
+	MOVD ldb+80(FP), R1
+	LSL $1, R1, R1
+	ADD R0, R1, R1
+	MOVD ldb+80(FP), R2
+	LSL $2, R2, R2
+	ADD R0, R2, R2
+	MOVD ldb+80(FP), R3
+	MOVD $6, R4
+	MUL R4, R3, R3
+	ADD R0, R3, R3
+	MOVD depth+88(FP), R4
+	MOVD $0, R5
+	CMP $2, R4
+	BLT skip1
+	MOVD a_base+24(FP), R6
+	MOVD lda+48(FP), R7
+	LSL $3, R7, R7
+	ADD R7, R6, R7
+loop2:
+	ADD R5<<1, R0, R8
+	PRFM 2048(R8), PLDL1KEEP
+	FMOVS 0(R8), F8
+	WORD $0x2e613908 // shll v8.4s, v8.4h, #16
+	WORD $0x0e617908 // fcvtl v8.2d, v8.2s
+	ADD R5<<1, R1, R8
+	PRFM 2048(R8), PLDL1KEEP
+	FMOVS 0(R8), F9
+	WORD $0x2e613929 // shll v9.4s, v9.4h, #16
+	WORD $0x0e617929 // fcvtl v9.2d, v9.2s
+	ADD R5<<1, R2, R8
+	PRFM 2048(R8), PLDL1KEEP
+	FMOVS 0(R8), F10
+	WORD $0x2e61394a // shll v10.4s, v10.4h, #16
+	WORD $0x0e61794a // fcvtl v10.2d, v10.2s
+	ADD R5<<1, R3, R8
+	PRFM 2048(R8), PLDL1KEEP
+	FMOVS 0(R8), F11
+	WORD $0x2e61396b // shll v11.4s, v11.4h, #16
+	WORD $0x0e61796b // fcvtl v11.2d, v11.2s
+	ADD R5<<3, R6, R8
+	FMOVQ 0(R8), F12
+	WORD $0x4e68cd80 // fmla v0.2d, v12.2d, v8.2d
+	WORD $0x4e69cd81 // fmla v1.2d, v12.2d, v9.2d
+	WORD $0x4e6acd82 // fmla v2.2d, v12.2d, v10.2d
+	WORD $0x4e6bcd83 // fmla v3.2d, v12.2d, v11.2d
+	ADD R5<<3, R7, R8
+	FMOVQ 0(R8), F12
+	WORD $0x4e68cd84 // fmla v4.2d, v12.2d, v8.2d
+	WORD $0x4e69cd85 // fmla v5.2d, v12.2d, v9.2d
+	WORD $0x4e6acd86 // fmla v6.2d, v12.2d, v10.2d
+	WORD $0x4e6bcd87 // fmla v7.2d, v12.2d, v11.2d
+	ADD $2, R5, R5
+	SUB $2, R4, R4
+	CMP $2, R4
+	BGE loop2
+skip1:
+	CMP $1, R4
+	BLT skip3
+	MOVD a_base+24(FP), R6
+	MOVD lda+48(FP), R7
+	LSL $3, R7, R7
+	ADD R7, R6, R7
+loop4:
+	ADD R5<<1, R0, R8
+	PRFM 2048(R8), PLDL1KEEP
+	CMP $2, R4
+	BLT cut71
+	FMOVS 0(R8), F8
+back71:
+	WORD $0x2e613908 // shll v8.4s, v8.4h, #16
+	WORD $0x0e617908 // fcvtl v8.2d, v8.2s
+	ADD R5<<1, R1, R8
+	PRFM 2048(R8), PLDL1KEEP
+	CMP $2, R4
+	BLT cut76
+	FMOVS 0(R8), F9
+back76:
+	WORD $0x2e613929 // shll v9.4s, v9.4h, #16
+	WORD $0x0e617929 // fcvtl v9.2d, v9.2s
+	ADD R5<<1, R2, R8
+	PRFM 2048(R8), PLDL1KEEP
+	CMP $2, R4
+	BLT cut81
+	FMOVS 0(R8), F10
+back81:
+	WORD $0x2e61394a // shll v10.4s, v10.4h, #16
+	WORD $0x0e61794a // fcvtl v10.2d, v10.2s
+	ADD R5<<1, R3, R8
+	PRFM 2048(R8), PLDL1KEEP
+	CMP $2, R4
+	BLT cut86
+	FMOVS 0(R8), F11
+back86:
+	WORD $0x2e61396b // shll v11.4s, v11.4h, #16
+	WORD $0x0e61796b // fcvtl v11.2d, v11.2s
+	ADD R5<<3, R6, R8
+	CMP $2, R4
+	BLT cut93
+	FMOVQ 0(R8), F12
+back93:
+	WORD $0x4e68cd80 // fmla v0.2d, v12.2d, v8.2d
+	WORD $0x4e69cd81 // fmla v1.2d, v12.2d, v9.2d
+	WORD $0x4e6acd82 // fmla v2.2d, v12.2d, v10.2d
+	WORD $0x4e6bcd83 // fmla v3.2d, v12.2d, v11.2d
+	ADD R5<<3, R7, R8
+	CMP $2, R4
+	BLT cut100
+	FMOVQ 0(R8), F12
+back100:
+	WORD $0x4e68cd84 // fmla v4.2d, v12.2d, v8.2d
+	WORD $0x4e69cd85 // fmla v5.2d, v12.2d, v9.2d
+	WORD $0x4e6acd86 // fmla v6.2d, v12.2d, v10.2d
+	WORD $0x4e6bcd87 // fmla v7.2d, v12.2d, v11.2d
+	ADD $2, R5, R5
+	SUB $2, R4, R4
+	CMP $1, R4
+	BGE loop4
+skip3:
+	MOVD sums_base+0(FP), R0
+	WORD $0x6e61d400 // faddp v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 0(R0)
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	FMOVQ F0, 16(R0)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	FMOVQ F0, 32(R0)
+	WORD $0x6e67d4c0 // faddp v0.2d, v6.2d, v7.2d
+	FMOVQ F0, 48(R0)
+	RET
+cut71:
+	VMOVI $0, V8.B16
+	ADD $0, R8, R17
+	VLD1.P 2(R17), V8.H[0]
+	CMP $2, R4
+	BLT back71
+	VLD1.P 2(R17), V8.H[1]
+	BEQ back71
+	VLD1.P 2(R17), V8.H[2]
+	B back71
+cut76:
+	VMOVI $0, V9.B16
+	ADD $0, R8, R17
+	VLD1.P 2(R17), V9.H[0]
+	CMP $2, R4
+	BLT back76
+	VLD1.P 2(R17), V9.H[1]
+	BEQ back76
+	VLD1.P 2(R17), V9.H[2]
+	B back76
+cut81:
+	VMOVI $0, V10.B16
+	ADD $0, R8, R17
+	VLD1.P 2(R17), V10.H[0]
+	CMP $2, R4
+	BLT back81
+	VLD1.P 2(R17), V10.H[1]
+	BEQ back81
+	VLD1.P 2(R17), V10.H[2]
+	B back81
+cut86:
+	VMOVI $0, V11.B16
+	ADD $0, R8, R17
+	VLD1.P 2(R17), V11.H[0]
+	CMP $2, R4
+	BLT back86
+	VLD1.P 2(R17), V11.H[1]
+	BEQ back86
+	VLD1.P 2(R17), V11.H[2]
+	B back86
+cut93:
+	FMOVD 0(R8), F12
+	B back93
+cut100:
+	FMOVD 0(R8), F12
+	B back100
 
 // func tile3x1F64NEON(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add int, ahead *[5]uintptr)
 TEXT ·tile3x1F64NEON(SB), NOSPLIT, $0-136
@@ -22935,16 +29033,16 @@ TEXT ·dots3F64NEON(SB), NOSPLIT, $0-96
 	ADD R7, R8, R7
 loop2:
 	ADD R5<<3, R0, R9
-	PRFM 1024(R9), PLDL1KEEP
+	PRFM 2048(R9), PLDL1KEEP
 	FMOVQ 0(R9), F12
 	ADD R5<<3, R1, R9
-	PRFM 1024(R9), PLDL1KEEP
+	PRFM 2048(R9), PLDL1KEEP
 	FMOVQ 0(R9), F13
 	ADD R5<<3, R2, R9
-	PRFM 1024(R9), PLDL1KEEP
+	PRFM 2048(R9), PLDL1KEEP
 	FMOVQ 0(R9), F14
 	ADD R5<<3, R3, R9
-	PRFM 1024(R9), PLDL1KEEP
+	PRFM 2048(R9), PLDL1KEEP
 	FMOVQ 0(R9), F15
 	ADD R5<<3, R6, R9
 	FMOVQ 0(R9), F16
@@ -22978,25 +29076,25 @@ skip1:
 	ADD R7, R8, R7
 loop4:
 	ADD R5<<3, R0, R9
-	PRFM 1024(R9), PLDL1KEEP
+	PRFM 2048(R9), PLDL1KEEP
 	CMP $2, R4
 	BLT cut74
 	FMOVQ 0(R9), F12
 back74:
 	ADD R5<<3, R1, R9
-	PRFM 1024(R9), PLDL1KEEP
+	PRFM 2048(R9), PLDL1KEEP
 	CMP $2, R4
 	BLT cut77
 	FMOVQ 0(R9), F13
 back77:
 	ADD R5<<3, R2, R9
-	PRFM 1024(R9), PLDL1KEEP
+	PRFM 2048(R9), PLDL1KEEP
 	CMP $2, R4
 	BLT cut80
 	FMOVQ 0(R9), F14
 back80:
 	ADD R5<<3, R3, R9
-	PRFM 1024(R9), PLDL1KEEP
+	PRFM 2048(R9), PLDL1KEEP
 	CMP $2, R4
 	BLT cut83
 	FMOVQ 0(R9), F15
@@ -23034,30 +29132,18 @@ back102:
 	BGE loop4
 skip3:
 	MOVD sums_base+0(FP), R0
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	FMOVD F0, 0(R0)
-	WORD $0x6e61d420 // faddp v0.2d, v1.2d, v1.2d
-	FMOVD F0, 8(R0)
-	WORD $0x6e62d440 // faddp v0.2d, v2.2d, v2.2d
-	FMOVD F0, 16(R0)
-	WORD $0x6e63d460 // faddp v0.2d, v3.2d, v3.2d
-	FMOVD F0, 24(R0)
-	WORD $0x6e64d480 // faddp v0.2d, v4.2d, v4.2d
-	FMOVD F0, 32(R0)
-	WORD $0x6e65d4a0 // faddp v0.2d, v5.2d, v5.2d
-	FMOVD F0, 40(R0)
-	WORD $0x6e66d4c0 // faddp v0.2d, v6.2d, v6.2d
-	FMOVD F0, 48(R0)
-	WORD $0x6e67d4e0 // faddp v0.2d, v7.2d, v7.2d
-	FMOVD F0, 56(R0)
-	WORD $0x6e68d500 // faddp v0.2d, v8.2d, v8.2d
-	FMOVD F0, 64(R0)
-	WORD $0x6e69d520 // faddp v0.2d, v9.2d, v9.2d
-	FMOVD F0, 72(R0)
-	WORD $0x6e6ad540 // faddp v0.2d, v10.2d, v10.2d
-	FMOVD F0, 80(R0)
-	WORD $0x6e6bd560 // faddp v0.2d, v11.2d, v11.2d
-	FMOVD F0, 88(R0)
+	WORD $0x6e61d400 // faddp v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 0(R0)
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	FMOVQ F0, 16(R0)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	FMOVQ F0, 32(R0)
+	WORD $0x6e67d4c0 // faddp v0.2d, v6.2d, v7.2d
+	FMOVQ F0, 48(R0)
+	WORD $0x6e69d500 // faddp v0.2d, v8.2d, v9.2d
+	FMOVQ F0, 64(R0)
+	WORD $0x6e6bd540 // faddp v0.2d, v10.2d, v11.2d
+	FMOVQ F0, 80(R0)
 	RET
 cut74:
 	FMOVD 0(R9), F12
@@ -23080,6 +29166,434 @@ cut95:
 cut102:
 	FMOVD 0(R9), F16
 	B back102
+
+// func dotsHalf3F64NEON(sums, a []float64, lda int, b []uint16, ldb, depth int)
+TEXT ·dotsHalf3F64NEON(SB), NOSPLIT, $0-96
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	MOVD b_base+56(FP), R0
+	MOVD ldb+80(FP), R1
+	LSL $1, R1, R1
+	ADD R0, R1, R1
+	MOVD ldb+80(FP), R2
+	LSL $2, R2, R2
+	ADD R0, R2, R2
+	MOVD ldb+80(FP), R3
+	MOVD $6, R4
+	MUL R4, R3, R3
+	ADD R0, R3, R3
+	MOVD depth+88(FP), R4
+	MOVD $0, R5
+	CMP $2, R4
+	BLT skip1
+	MOVD a_base+24(FP), R6
+	MOVD lda+48(FP), R7
+	LSL $3, R7, R7
+	ADD R7, R6, R8
+	ADD R7, R8, R7
+loop2:
+	ADD R5<<1, R0, R9
+	PRFM 2048(R9), PLDL1KEEP
+	FMOVS 0(R9), F12
+	WORD $0x0e21798c // fcvtl v12.4s, v12.4h
+	WORD $0x0e61798c // fcvtl v12.2d, v12.2s
+	ADD R5<<1, R1, R9
+	PRFM 2048(R9), PLDL1KEEP
+	FMOVS 0(R9), F13
+	WORD $0x0e2179ad // fcvtl v13.4s, v13.4h
+	WORD $0x0e6179ad // fcvtl v13.2d, v13.2s
+	ADD R5<<1, R2, R9
+	PRFM 2048(R9), PLDL1KEEP
+	FMOVS 0(R9), F14
+	WORD $0x0e2179ce // fcvtl v14.4s, v14.4h
+	WORD $0x0e6179ce // fcvtl v14.2d, v14.2s
+	ADD R5<<1, R3, R9
+	PRFM 2048(R9), PLDL1KEEP
+	FMOVS 0(R9), F15
+	WORD $0x0e2179ef // fcvtl v15.4s, v15.4h
+	WORD $0x0e6179ef // fcvtl v15.2d, v15.2s
+	ADD R5<<3, R6, R9
+	FMOVQ 0(R9), F16
+	WORD $0x4e6cce00 // fmla v0.2d, v16.2d, v12.2d
+	WORD $0x4e6dce01 // fmla v1.2d, v16.2d, v13.2d
+	WORD $0x4e6ece02 // fmla v2.2d, v16.2d, v14.2d
+	WORD $0x4e6fce03 // fmla v3.2d, v16.2d, v15.2d
+	ADD R5<<3, R8, R9
+	FMOVQ 0(R9), F16
+	WORD $0x4e6cce04 // fmla v4.2d, v16.2d, v12.2d
+	WORD $0x4e6dce05 // fmla v5.2d, v16.2d, v13.2d
+	WORD $0x4e6ece06 // fmla v6.2d, v16.2d, v14.2d
+	WORD $0x4e6fce07 // fmla v7.2d, v16.2d, v15.2d
+	ADD R5<<3, R7, R9
+	FMOVQ 0(R9), F16
+	WORD $0x4e6cce08 // fmla v8.2d, v16.2d, v12.2d
+	WORD $0x4e6dce09 // fmla v9.2d, v16.2d, v13.2d
+	WORD $0x4e6ece0a // fmla v10.2d, v16.2d, v14.2d
+	WORD $0x4e6fce0b // fmla v11.2d, v16.2d, v15.2d
+	ADD $2, R5, R5
+	SUB $2, R4, R4
+	CMP $2, R4
+	BGE loop2
+skip1:
+	CMP $1, R4
+	BLT skip3
+	MOVD a_base+24(FP), R6
+	MOVD lda+48(FP), R7
+	LSL $3, R7, R7
+	ADD R7, R6, R8
+	ADD R7, R8, R7
+loop4:
+	ADD R5<<1, R0, R9
+	PRFM 2048(R9), PLDL1KEEP
+	CMP $2, R4
+	BLT cut82
+	FMOVS 0(R9), F12
+back82:
+	WORD $0x0e21798c // fcvtl v12.4s, v12.4h
+	WORD $0x0e61798c // fcvtl v12.2d, v12.2s
+	ADD R5<<1, R1, R9
+	PRFM 2048(R9), PLDL1KEEP
+	CMP $2, R4
+	BLT cut87
+	FMOVS 0(R9), F13
+back87:
+	WORD $0x0e2179ad // fcvtl v13.4s, v13.4h
+	WORD $0x0e6179ad // fcvtl v13.2d, v13.2s
+	ADD R5<<1, R2, R9
+	PRFM 2048(R9), PLDL1KEEP
+	CMP $2, R4
+	BLT cut92
+	FMOVS 0(R9), F14
+back92:
+	WORD $0x0e2179ce // fcvtl v14.4s, v14.4h
+	WORD $0x0e6179ce // fcvtl v14.2d, v14.2s
+	ADD R5<<1, R3, R9
+	PRFM 2048(R9), PLDL1KEEP
+	CMP $2, R4
+	BLT cut97
+	FMOVS 0(R9), F15
+back97:
+	WORD $0x0e2179ef // fcvtl v15.4s, v15.4h
+	WORD $0x0e6179ef // fcvtl v15.2d, v15.2s
+	ADD R5<<3, R6, R9
+	CMP $2, R4
+	BLT cut104
+	FMOVQ 0(R9), F16
+back104:
+	WORD $0x4e6cce00 // fmla v0.2d, v16.2d, v12.2d
+	WORD $0x4e6dce01 // fmla v1.2d, v16.2d, v13.2d
+	WORD $0x4e6ece02 // fmla v2.2d, v16.2d, v14.2d
+	WORD $0x4e6fce03 // fmla v3.2d, v16.2d, v15.2d
+	ADD R5<<3, R8, R9
+	CMP $2, R4
+	BLT cut111
+	FMOVQ 0(R9), F16
+back111:
+	WORD $0x4e6cce04 // fmla v4.2d, v16.2d, v12.2d
+	WORD $0x4e6dce05 // fmla v5.2d, v16.2d, v13.2d
+	WORD $0x4e6ece06 // fmla v6.2d, v16.2d, v14.2d
+	WORD $0x4e6fce07 // fmla v7.2d, v16.2d, v15.2d
+	ADD R5<<3, R7, R9
+	CMP $2, R4
+	BLT cut118
+	FMOVQ 0(R9), F16
+back118:
+	WORD $0x4e6cce08 // fmla v8.2d, v16.2d, v12.2d
+	WORD $0x4e6dce09 // fmla v9.2d, v16.2d, v13.2d
+	WORD $0x4e6ece0a // fmla v10.2d, v16.2d, v14.2d
+	WORD $0x4e6fce0b // fmla v11.2d, v16.2d, v15.2d
+	ADD $2, R5, R5
+	SUB $2, R4, R4
+	CMP $1, R4
+	BGE loop4
+skip3:
+	MOVD sums_base+0(FP), R0
+	WORD $0x6e61d400 // faddp v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 0(R0)
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	FMOVQ F0, 16(R0)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	FMOVQ F0, 32(R0)
+	WORD $0x6e67d4c0 // faddp v0.2d, v6.2d, v7.2d
+	FMOVQ F0, 48(R0)
+	WORD $0x6e69d500 // faddp v0.2d, v8.2d, v9.2d
+	FMOVQ F0, 64(R0)
+	WORD $0x6e6bd540 // faddp v0.2d, v10.2d, v11.2d
+	FMOVQ F0, 80(R0)
+	RET
+cut82:
+	VMOVI $0, V12.B16
+	ADD $0, R9, R17
+	VLD1.P 2(R17), V12.H[0]
+	CMP $2, R4
+	BLT back82
+	VLD1.P 2(R17), V12.H[1]
+	BEQ back82
+	VLD1.P 2(R17), V12.H[2]
+	B back82
+cut87:
+	VMOVI $0, V13.B16
+	ADD $0, R9, R17
+	VLD1.P 2(R17), V13.H[0]
+	CMP $2, R4
+	BLT back87
+	VLD1.P 2(R17), V13.H[1]
+	BEQ back87
+	VLD1.P 2(R17), V13.H[2]
+	B back87
+cut92:
+	VMOVI $0, V14.B16
+	ADD $0, R9, R17
+	VLD1.P 2(R17), V14.H[0]
+	CMP $2, R4
+	BLT back92
+	VLD1.P 2(R17), V14.H[1]
+	BEQ back92
+	VLD1.P 2(R17), V14.H[2]
+	B back92
+cut97:
+	VMOVI $0, V15.B16
+	ADD $0, R9, R17
+	VLD1.P 2(R17), V15.H[0]
+	CMP $2, R4
+	BLT back97
+	VLD1.P 2(R17), V15.H[1]
+	BEQ back97
+	VLD1.P 2(R17), V15.H[2]
+	B back97
+cut104:
+	FMOVD 0(R9), F16
+	B back104
+cut111:
+	FMOVD 0(R9), F16
+	B back111
+cut118:
+	FMOVD 0(R9), F16
+	B back118
+
+// func dotsBrain3F64NEON(sums, a []float64, lda int, b []uint16, ldb, depth int)
+TEXT ·dotsBrain3F64NEON(SB), NOSPLIT, $0-96
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	MOVD b_base+56(FP), R0
+	MOVD ldb+80(FP), R1
+	LSL $1, R1, R1
+	ADD R0, R1, R1
+	MOVD ldb+80(FP), R2
+	LSL $2, R2, R2
+	ADD R0, R2, R2
+	MOVD ldb+80(FP), R3
+	MOVD $6, R4
+	MUL R4, R3, R3
+	ADD R0, R3, R3
+	MOVD depth+88(FP), R4
+	MOVD $0, R5
+	CMP $2, R4
+	BLT skip1
+	MOVD a_base+24(FP), R6
+	MOVD lda+48(FP), R7
+	LSL $3, R7, R7
+	ADD R7, R6, R8
+	ADD R7, R8, R7
+loop2:
+	ADD R5<<1, R0, R9
+	PRFM 2048(R9), PLDL1KEEP
+	FMOVS 0(R9), F12
+	WORD $0x2e61398c // shll v12.4s, v12.4h, #16
+	WORD $0x0e61798c // fcvtl v12.2d, v12.2s
+	ADD R5<<1, R1, R9
+	PRFM 2048(R9), PLDL1KEEP
+	FMOVS 0(R9), F13
+	WORD $0x2e6139ad // shll v13.4s, v13.4h, #16
+	WORD $0x0e6179ad // fcvtl v13.2d, v13.2s
+	ADD R5<<1, R2, R9
+	PRFM 2048(R9), PLDL1KEEP
+	FMOVS 0(R9), F14
+	WORD $0x2e6139ce // shll v14.4s, v14.4h, #16
+	WORD $0x0e6179ce // fcvtl v14.2d, v14.2s
+	ADD R5<<1, R3, R9
+	PRFM 2048(R9), PLDL1KEEP
+	FMOVS 0(R9), F15
+	WORD $0x2e6139ef // shll v15.4s, v15.4h, #16
+	WORD $0x0e6179ef // fcvtl v15.2d, v15.2s
+	ADD R5<<3, R6, R9
+	FMOVQ 0(R9), F16
+	WORD $0x4e6cce00 // fmla v0.2d, v16.2d, v12.2d
+	WORD $0x4e6dce01 // fmla v1.2d, v16.2d, v13.2d
+	WORD $0x4e6ece02 // fmla v2.2d, v16.2d, v14.2d
+	WORD $0x4e6fce03 // fmla v3.2d, v16.2d, v15.2d
+	ADD R5<<3, R8, R9
+	FMOVQ 0(R9), F16
+	WORD $0x4e6cce04 // fmla v4.2d, v16.2d, v12.2d
+	WORD $0x4e6dce05 // fmla v5.2d, v16.2d, v13.2d
+	WORD $0x4e6ece06 // fmla v6.2d, v16.2d, v14.2d
+	WORD $0x4e6fce07 // fmla v7.2d, v16.2d, v15.2d
+	ADD R5<<3, R7, R9
+	FMOVQ 0(R9), F16
+	WORD $0x4e6cce08 // fmla v8.2d, v16.2d, v12.2d
+	WORD $0x4e6dce09 // fmla v9.2d, v16.2d, v13.2d
+	WORD $0x4e6ece0a // fmla v10.2d, v16.2d, v14.2d
+	WORD $0x4e6fce0b // fmla v11.2d, v16.2d, v15.2d
+	ADD $2, R5, R5
+	SUB $2, R4, R4
+	CMP $2, R4
+	BGE loop2
+skip1:
+	CMP $1, R4
+	BLT skip3
+	MOVD a_base+24(FP), R6
+	MOVD lda+48(FP), R7
+	LSL $3, R7, R7
+	ADD R7, R6, R8
+	ADD R7, R8, R7
+loop4:
+	ADD R5<<1, R0, R9
+	PRFM 2048(R9), PLDL1KEEP
+	CMP $2, R4
+	BLT cut82
+	FMOVS 0(R9), F12
+back82:
+	WORD $0x2e61398c // shll v12.4s, v12.4h, #16
+	WORD $0x0e61798c // fcvtl v12.2d, v12.2s
+	ADD R5<<1, R1, R9
+	PRFM 2048(R9), PLDL1KEEP
+	CMP $2, R4
+	BLT cut87
+	FMOVS 0(R9), F13
+back87:
+	WORD $0x2e6139ad // shll v13.4s, v13.4h, #16
+	WORD $0x0e6179ad // fcvtl v13.2d, v13.2s
+	ADD R5<<1, R2, R9
+	PRFM 2048(R9), PLDL1KEEP
+	CMP $2, R4
+	BLT cut92
+	FMOVS 0(R9), F14
+back92:
+	WORD $0x2e6139ce // shll v14.4s, v14.4h, #16
+	WORD $0x0e6179ce // fcvtl v14.2d, v14.2s
+	ADD R5<<1, R3, R9
+	PRFM 2048(R9), PLDL1KEEP
+	CMP $2, R4
+	BLT cut97
+	FMOVS 0(R9), F15
+back97:
+	WORD $0x2e6139ef // shll v15.4s, v15.4h, #16
+	WORD $0x0e6179ef // fcvtl v15.2d, v15.2s
+	ADD R5<<3, R6, R9
+	CMP $2, R4
+	BLT cut104
+	FMOVQ 0(R9), F16
+back104:
+	WORD $0x4e6cce00 // fmla v0.2d, v16.2d, v12.2d
+	WORD $0x4e6dce01 // fmla v1.2d, v16.2d, v13.2d
+	WORD $0x4e6ece02 // fmla v2.2d, v16.2d, v14.2d
+	WORD $0x4e6fce03 // fmla v3.2d, v16.2d, v15.2d
+	ADD R5<<3, R8, R9
+	CMP $2, R4
+	BLT cut111
+	FMOVQ 0(R9), F16
+back111:
+	WORD $0x4e6cce04 // fmla v4.2d, v16.2d, v12.2d
+	WORD $0x4e6dce05 // fmla v5.2d, v16.2d, v13.2d
+	WORD $0x4e6ece06 // fmla v6.2d, v16.2d, v14.2d
+	WORD $0x4e6fce07 // fmla v7.2d, v16.2d, v15.2d
+	ADD R5<<3, R7, R9
+	CMP $2, R4
+	BLT cut118
+	FMOVQ 0(R9), F16
+back118:
+	WORD $0x4e6cce08 // fmla v8.2d, v16.2d, v12.2d
+	WORD $0x4e6dce09 // fmla v9.2d, v16.2d, v13.2d
+	WORD $0x4e6ece0a // fmla v10.2d, v16.2d, v14.2d
+	WORD $0x4e6fce0b // fmla v11.2d, v16.2d, v15.2d
+	ADD $2, R5, R5
+	SUB $2, R4, R4
+	CMP $1, R4
+	BGE loop4
+skip3:
+	MOVD sums_base+0(FP), R0
+	WORD $0x6e61d400 // faddp v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 0(R0)
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	FMOVQ F0, 16(R0)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	FMOVQ F0, 32(R0)
+	WORD $0x6e67d4c0 // faddp v0.2d, v6.2d, v7.2d
+	FMOVQ F0, 48(R0)
+	WORD $0x6e69d500 // faddp v0.2d, v8.2d, v9.2d
+	FMOVQ F0, 64(R0)
+	WORD $0x6e6bd540 // faddp v0.2d, v10.2d, v11.2d
+	FMOVQ F0, 80(R0)
+	RET
+cut82:
+	VMOVI $0, V12.B16
+	ADD $0, R9, R17
+	VLD1.P 2(R17), V12.H[0]
+	CMP $2, R4
+	BLT back82
+	VLD1.P 2(R17), V12.H[1]
+	BEQ back82
+	VLD1.P 2(R17), V12.H[2]
+	B back82
+cut87:
+	VMOVI $0, V13.B16
+	ADD $0, R9, R17
+	VLD1.P 2(R17), V13.H[0]
+	CMP $2, R4
+	BLT back87
+	VLD1.P 2(R17), V13.H[1]
+	BEQ back87
+	VLD1.P 2(R17), V13.H[2]
+	B back87
+cut92:
+	VMOVI $0, V14.B16
+	ADD $0, R9, R17
+	VLD1.P 2(R17), V14.H[0]
+	CMP $2, R4
+	BLT back92
+	VLD1.P 2(R17), V14.H[1]
+	BEQ back92
+	VLD1.P 2(R17), V14.H[2]
+	B back92
+cut97:
+	VMOVI $0, V15.B16
+	ADD $0, R9, R17
+	VLD1.P 2(R17), V15.H[0]
+	CMP $2, R4
+	BLT back97
+	VLD1.P 2(R17), V15.H[1]
+	BEQ back97
+	VLD1.P 2(R17), V15.H[2]
+	B back97
+cut104:
+	FMOVD 0(R9), F16
+	B back104
+cut111:
+	FMOVD 0(R9), F16
+	B back111
+cut118:
+	FMOVD 0(R9), F16
+	B back118
 
 // func tile4x1F64NEON(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add int, ahead *[5]uintptr)
 TEXT ·tile4x1F64NEON(SB), NOSPLIT, $0-136
@@ -24469,16 +30983,16 @@ TEXT ·dots4F64NEON(SB), NOSPLIT, $0-96
 	ADD R7, R9, R7
 loop2:
 	ADD R5<<3, R0, R10
-	PRFM 1024(R10), PLDL1KEEP
+	PRFM 2048(R10), PLDL1KEEP
 	FMOVQ 0(R10), F16
 	ADD R5<<3, R1, R10
-	PRFM 1024(R10), PLDL1KEEP
+	PRFM 2048(R10), PLDL1KEEP
 	FMOVQ 0(R10), F17
 	ADD R5<<3, R2, R10
-	PRFM 1024(R10), PLDL1KEEP
+	PRFM 2048(R10), PLDL1KEEP
 	FMOVQ 0(R10), F18
 	ADD R5<<3, R3, R10
-	PRFM 1024(R10), PLDL1KEEP
+	PRFM 2048(R10), PLDL1KEEP
 	FMOVQ 0(R10), F19
 	ADD R5<<3, R6, R10
 	FMOVQ 0(R10), F20
@@ -24519,25 +31033,25 @@ skip1:
 	ADD R7, R9, R7
 loop4:
 	ADD R5<<3, R0, R10
-	PRFM 1024(R10), PLDL1KEEP
+	PRFM 2048(R10), PLDL1KEEP
 	CMP $2, R4
 	BLT cut85
 	FMOVQ 0(R10), F16
 back85:
 	ADD R5<<3, R1, R10
-	PRFM 1024(R10), PLDL1KEEP
+	PRFM 2048(R10), PLDL1KEEP
 	CMP $2, R4
 	BLT cut88
 	FMOVQ 0(R10), F17
 back88:
 	ADD R5<<3, R2, R10
-	PRFM 1024(R10), PLDL1KEEP
+	PRFM 2048(R10), PLDL1KEEP
 	CMP $2, R4
 	BLT cut91
 	FMOVQ 0(R10), F18
 back91:
 	ADD R5<<3, R3, R10
-	PRFM 1024(R10), PLDL1KEEP
+	PRFM 2048(R10), PLDL1KEEP
 	CMP $2, R4
 	BLT cut94
 	FMOVQ 0(R10), F19
@@ -24584,38 +31098,22 @@ back120:
 	BGE loop4
 skip3:
 	MOVD sums_base+0(FP), R0
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	FMOVD F0, 0(R0)
-	WORD $0x6e61d420 // faddp v0.2d, v1.2d, v1.2d
-	FMOVD F0, 8(R0)
-	WORD $0x6e62d440 // faddp v0.2d, v2.2d, v2.2d
-	FMOVD F0, 16(R0)
-	WORD $0x6e63d460 // faddp v0.2d, v3.2d, v3.2d
-	FMOVD F0, 24(R0)
-	WORD $0x6e64d480 // faddp v0.2d, v4.2d, v4.2d
-	FMOVD F0, 32(R0)
-	WORD $0x6e65d4a0 // faddp v0.2d, v5.2d, v5.2d
-	FMOVD F0, 40(R0)
-	WORD $0x6e66d4c0 // faddp v0.2d, v6.2d, v6.2d
-	FMOVD F0, 48(R0)
-	WORD $0x6e67d4e0 // faddp v0.2d, v7.2d, v7.2d
-	FMOVD F0, 56(R0)
-	WORD $0x6e68d500 // faddp v0.2d, v8.2d, v8.2d
-	FMOVD F0, 64(R0)
-	WORD $0x6e69d520 // faddp v0.2d, v9.2d, v9.2d
-	FMOVD F0, 72(R0)
-	WORD $0x6e6ad540 // faddp v0.2d, v10.2d, v10.2d
-	FMOVD F0, 80(R0)
-	WORD $0x6e6bd560 // faddp v0.2d, v11.2d, v11.2d
-	FMOVD F0, 88(R0)
-	WORD $0x6e6cd580 // faddp v0.2d, v12.2d, v12.2d
-	FMOVD F0, 96(R0)
-	WORD $0x6e6dd5a0 // faddp v0.2d, v13.2d, v13.2d
-	FMOVD F0, 104(R0)
-	WORD $0x6e6ed5c0 // faddp v0.2d, v14.2d, v14.2d
-	FMOVD F0, 112(R0)
-	WORD $0x6e6fd5e0 // faddp v0.2d, v15.2d, v15.2d
-	FMOVD F0, 120(R0)
+	WORD $0x6e61d400 // faddp v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 0(R0)
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	FMOVQ F0, 16(R0)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	FMOVQ F0, 32(R0)
+	WORD $0x6e67d4c0 // faddp v0.2d, v6.2d, v7.2d
+	FMOVQ F0, 48(R0)
+	WORD $0x6e69d500 // faddp v0.2d, v8.2d, v9.2d
+	FMOVQ F0, 64(R0)
+	WORD $0x6e6bd540 // faddp v0.2d, v10.2d, v11.2d
+	FMOVQ F0, 80(R0)
+	WORD $0x6e6dd580 // faddp v0.2d, v12.2d, v13.2d
+	FMOVQ F0, 96(R0)
+	WORD $0x6e6fd5c0 // faddp v0.2d, v14.2d, v15.2d
+	FMOVQ F0, 112(R0)
 	RET
 cut85:
 	FMOVD 0(R10), F16
@@ -24641,6 +31139,490 @@ cut113:
 cut120:
 	FMOVD 0(R10), F20
 	B back120
+
+// func dotsHalf4F64NEON(sums, a []float64, lda int, b []uint16, ldb, depth int)
+TEXT ·dotsHalf4F64NEON(SB), NOSPLIT, $0-96
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	MOVD b_base+56(FP), R0
+	MOVD ldb+80(FP), R1
+	LSL $1, R1, R1
+	ADD R0, R1, R1
+	MOVD ldb+80(FP), R2
+	LSL $2, R2, R2
+	ADD R0, R2, R2
+	MOVD ldb+80(FP), R3
+	MOVD $6, R4
+	MUL R4, R3, R3
+	ADD R0, R3, R3
+	MOVD depth+88(FP), R4
+	MOVD $0, R5
+	CMP $2, R4
+	BLT skip1
+	MOVD a_base+24(FP), R6
+	MOVD lda+48(FP), R7
+	LSL $3, R7, R7
+	ADD R7, R6, R8
+	ADD R7, R8, R9
+	ADD R7, R9, R7
+loop2:
+	ADD R5<<1, R0, R10
+	PRFM 2048(R10), PLDL1KEEP
+	FMOVS 0(R10), F16
+	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
+	WORD $0x0e617a10 // fcvtl v16.2d, v16.2s
+	ADD R5<<1, R1, R10
+	PRFM 2048(R10), PLDL1KEEP
+	FMOVS 0(R10), F17
+	WORD $0x0e217a31 // fcvtl v17.4s, v17.4h
+	WORD $0x0e617a31 // fcvtl v17.2d, v17.2s
+	ADD R5<<1, R2, R10
+	PRFM 2048(R10), PLDL1KEEP
+	FMOVS 0(R10), F18
+	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
+	WORD $0x0e617a52 // fcvtl v18.2d, v18.2s
+	ADD R5<<1, R3, R10
+	PRFM 2048(R10), PLDL1KEEP
+	FMOVS 0(R10), F19
+	WORD $0x0e217a73 // fcvtl v19.4s, v19.4h
+	WORD $0x0e617a73 // fcvtl v19.2d, v19.2s
+	ADD R5<<3, R6, R10
+	FMOVQ 0(R10), F20
+	WORD $0x4e70ce80 // fmla v0.2d, v20.2d, v16.2d
+	WORD $0x4e71ce81 // fmla v1.2d, v20.2d, v17.2d
+	WORD $0x4e72ce82 // fmla v2.2d, v20.2d, v18.2d
+	WORD $0x4e73ce83 // fmla v3.2d, v20.2d, v19.2d
+	ADD R5<<3, R8, R10
+	FMOVQ 0(R10), F20
+	WORD $0x4e70ce84 // fmla v4.2d, v20.2d, v16.2d
+	WORD $0x4e71ce85 // fmla v5.2d, v20.2d, v17.2d
+	WORD $0x4e72ce86 // fmla v6.2d, v20.2d, v18.2d
+	WORD $0x4e73ce87 // fmla v7.2d, v20.2d, v19.2d
+	ADD R5<<3, R9, R10
+	FMOVQ 0(R10), F20
+	WORD $0x4e70ce88 // fmla v8.2d, v20.2d, v16.2d
+	WORD $0x4e71ce89 // fmla v9.2d, v20.2d, v17.2d
+	WORD $0x4e72ce8a // fmla v10.2d, v20.2d, v18.2d
+	WORD $0x4e73ce8b // fmla v11.2d, v20.2d, v19.2d
+	ADD R5<<3, R7, R10
+	FMOVQ 0(R10), F20
+	WORD $0x4e70ce8c // fmla v12.2d, v20.2d, v16.2d
+	WORD $0x4e71ce8d // fmla v13.2d, v20.2d, v17.2d
+	WORD $0x4e72ce8e // fmla v14.2d, v20.2d, v18.2d
+	WORD $0x4e73ce8f // fmla v15.2d, v20.2d, v19.2d
+	ADD $2, R5, R5
+	SUB $2, R4, R4
+	CMP $2, R4
+	BGE loop2
+skip1:
+	CMP $1, R4
+	BLT skip3
+	MOVD a_base+24(FP), R6
+	MOVD lda+48(FP), R7
+	LSL $3, R7, R7
+	ADD R7, R6, R8
+	ADD R7, R8, R9
+	ADD R7, R9, R7
+loop4:
+	ADD R5<<1, R0, R10
+	PRFM 2048(R10), PLDL1KEEP
+	CMP $2, R4
+	BLT cut93
+	FMOVS 0(R10), F16
+back93:
+	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
+	WORD $0x0e617a10 // fcvtl v16.2d, v16.2s
+	ADD R5<<1, R1, R10
+	PRFM 2048(R10), PLDL1KEEP
+	CMP $2, R4
+	BLT cut98
+	FMOVS 0(R10), F17
+back98:
+	WORD $0x0e217a31 // fcvtl v17.4s, v17.4h
+	WORD $0x0e617a31 // fcvtl v17.2d, v17.2s
+	ADD R5<<1, R2, R10
+	PRFM 2048(R10), PLDL1KEEP
+	CMP $2, R4
+	BLT cut103
+	FMOVS 0(R10), F18
+back103:
+	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
+	WORD $0x0e617a52 // fcvtl v18.2d, v18.2s
+	ADD R5<<1, R3, R10
+	PRFM 2048(R10), PLDL1KEEP
+	CMP $2, R4
+	BLT cut108
+	FMOVS 0(R10), F19
+back108:
+	WORD $0x0e217a73 // fcvtl v19.4s, v19.4h
+	WORD $0x0e617a73 // fcvtl v19.2d, v19.2s
+	ADD R5<<3, R6, R10
+	CMP $2, R4
+	BLT cut115
+	FMOVQ 0(R10), F20
+back115:
+	WORD $0x4e70ce80 // fmla v0.2d, v20.2d, v16.2d
+	WORD $0x4e71ce81 // fmla v1.2d, v20.2d, v17.2d
+	WORD $0x4e72ce82 // fmla v2.2d, v20.2d, v18.2d
+	WORD $0x4e73ce83 // fmla v3.2d, v20.2d, v19.2d
+	ADD R5<<3, R8, R10
+	CMP $2, R4
+	BLT cut122
+	FMOVQ 0(R10), F20
+back122:
+	WORD $0x4e70ce84 // fmla v4.2d, v20.2d, v16.2d
+	WORD $0x4e71ce85 // fmla v5.2d, v20.2d, v17.2d
+	WORD $0x4e72ce86 // fmla v6.2d, v20.2d, v18.2d
+	WORD $0x4e73ce87 // fmla v7.2d, v20.2d, v19.2d
+	ADD R5<<3, R9, R10
+	CMP $2, R4
+	BLT cut129
+	FMOVQ 0(R10), F20
+back129:
+	WORD $0x4e70ce88 // fmla v8.2d, v20.2d, v16.2d
+	WORD $0x4e71ce89 // fmla v9.2d, v20.2d, v17.2d
+	WORD $0x4e72ce8a // fmla v10.2d, v20.2d, v18.2d
+	WORD $0x4e73ce8b // fmla v11.2d, v20.2d, v19.2d
+	ADD R5<<3, R7, R10
+	CMP $2, R4
+	BLT cut136
+	FMOVQ 0(R10), F20
+back136:
+	WORD $0x4e70ce8c // fmla v12.2d, v20.2d, v16.2d
+	WORD $0x4e71ce8d // fmla v13.2d, v20.2d, v17.2d
+	WORD $0x4e72ce8e // fmla v14.2d, v20.2d, v18.2d
+	WORD $0x4e73ce8f // fmla v15.2d, v20.2d, v19.2d
+	ADD $2, R5, R5
+	SUB $2, R4, R4
+	CMP $1, R4
+	BGE loop4
+skip3:
+	MOVD sums_base+0(FP), R0
+	WORD $0x6e61d400 // faddp v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 0(R0)
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	FMOVQ F0, 16(R0)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	FMOVQ F0, 32(R0)
+	WORD $0x6e67d4c0 // faddp v0.2d, v6.2d, v7.2d
+	FMOVQ F0, 48(R0)
+	WORD $0x6e69d500 // faddp v0.2d, v8.2d, v9.2d
+	FMOVQ F0, 64(R0)
+	WORD $0x6e6bd540 // faddp v0.2d, v10.2d, v11.2d
+	FMOVQ F0, 80(R0)
+	WORD $0x6e6dd580 // faddp v0.2d, v12.2d, v13.2d
+	FMOVQ F0, 96(R0)
+	WORD $0x6e6fd5c0 // faddp v0.2d, v14.2d, v15.2d
+	FMOVQ F0, 112(R0)
+	RET
+cut93:
+	VMOVI $0, V16.B16
+	ADD $0, R10, R17
+	VLD1.P 2(R17), V16.H[0]
+	CMP $2, R4
+	BLT back93
+	VLD1.P 2(R17), V16.H[1]
+	BEQ back93
+	VLD1.P 2(R17), V16.H[2]
+	B back93
+cut98:
+	VMOVI $0, V17.B16
+	ADD $0, R10, R17
+	VLD1.P 2(R17), V17.H[0]
+	CMP $2, R4
+	BLT back98
+	VLD1.P 2(R17), V17.H[1]
+	BEQ back98
+	VLD1.P 2(R17), V17.H[2]
+	B back98
+cut103:
+	VMOVI $0, V18.B16
+	ADD $0, R10, R17
+	VLD1.P 2(R17), V18.H[0]
+	CMP $2, R4
+	BLT back103
+	VLD1.P 2(R17), V18.H[1]
+	BEQ back103
+	VLD1.P 2(R17), V18.H[2]
+	B back103
+cut108:
+	VMOVI $0, V19.B16
+	ADD $0, R10, R17
+	VLD1.P 2(R17), V19.H[0]
+	CMP $2, R4
+	BLT back108
+	VLD1.P 2(R17), V19.H[1]
+	BEQ back108
+	VLD1.P 2(R17), V19.H[2]
+	B back108
+cut115:
+	FMOVD 0(R10), F20
+	B back115
+cut122:
+	FMOVD 0(R10), F20
+	B back122
+cut129:
+	FMOVD 0(R10), F20
+	B back129
+cut136:
+	FMOVD 0(R10), F20
+	B back136
+
+// func dotsBrain4F64NEON(sums, a []float64, lda int, b []uint16, ldb, depth int)
+TEXT ·dotsBrain4F64NEON(SB), NOSPLIT, $0-96
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	MOVD b_base+56(FP), R0
+	MOVD ldb+80(FP), R1
+	LSL $1, R1, R1
+	ADD R0, R1, R1
+	MOVD ldb+80(FP), R2
+	LSL $2, R2, R2
+	ADD R0, R2, R2
+	MOVD ldb+80(FP), R3
+	MOVD $6, R4
+	MUL R4, R3, R3
+	ADD R0, R3, R3
+	MOVD depth+88(FP), R4
+	MOVD $0, R5
+	CMP $2, R4
+	BLT skip1
+	MOVD a_base+24(FP), R6
+	MOVD lda+48(FP), R7
+	LSL $3, R7, R7
+	ADD R7, R6, R8
+	ADD R7, R8, R9
+	ADD R7, R9, R7
+loop2:
+	ADD R5<<1, R0, R10
+	PRFM 2048(R10), PLDL1KEEP
+	FMOVS 0(R10), F16
+	WORD $0x2e613a10 // shll v16.4s, v16.4h, #16
+	WORD $0x0e617a10 // fcvtl v16.2d, v16.2s
+	ADD R5<<1, R1, R10
+	PRFM 2048(R10), PLDL1KEEP
+	FMOVS 0(R10), F17
+	WORD $0x2e613a31 // shll v17.4s, v17.4h, #16
+	WORD $0x0e617a31 // fcvtl v17.2d, v17.2s
+	ADD R5<<1, R2, R10
+	PRFM 2048(R10), PLDL1KEEP
+	FMOVS 0(R10), F18
+	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
+	WORD $0x0e617a52 // fcvtl v18.2d, v18.2s
+	ADD R5<<1, R3, R10
+	PRFM 2048(R10), PLDL1KEEP
+	FMOVS 0(R10), F19
+	WORD $0x2e613a73 // shll v19.4s, v19.4h, #16
+	WORD $0x0e617a73 // fcvtl v19.2d, v19.2s
+	ADD R5<<3, R6, R10
+	FMOVQ 0(R10), F20
+	WORD $0x4e70ce80 // fmla v0.2d, v20.2d, v16.2d
+	WORD $0x4e71ce81 // fmla v1.2d, v20.2d, v17.2d
+	WORD $0x4e72ce82 // fmla v2.2d, v20.2d, v18.2d
+	WORD $0x4e73ce83 // fmla v3.2d, v20.2d, v19.2d
+	ADD R5<<3, R8, R10
+	FMOVQ 0(R10), F20
+	WORD $0x4e70ce84 // fmla v4.2d, v20.2d, v16.2d
+	WORD $0x4e71ce85 // fmla v5.2d, v20.2d, v17.2d
+	WORD $0x4e72ce86 // fmla v6.2d, v20.2d, v18.2d
+	WORD $0x4e73ce87 // fmla v7.2d, v20.2d, v19.2d
+	ADD R5<<3, R9, R10
+	FMOVQ 0(R10), F20
+	WORD $0x4e70ce88 // fmla v8.2d, v20.2d, v16.2d
+	WORD $0x4e71ce89 // fmla v9.2d, v20.2d, v17.2d
+	WORD $0x4e72ce8a // fmla v10.2d, v20.2d, v18.2d
+	WORD $0x4e73ce8b // fmla v11.2d, v20.2d, v19.2d
+	ADD R5<<3, R7, R10
+	FMOVQ 0(R10), F20
+	WORD $0x4e70ce8c // fmla v12.2d, v20.2d, v16.2d
+	WORD $0x4e71ce8d // fmla v13.2d, v20.2d, v17.2d
+	WORD $0x4e72ce8e // fmla v14.2d, v20.2d, v18.2d
+	WORD $0x4e73ce8f // fmla v15.2d, v20.2d, v19.2d
+	ADD $2, R5, R5
+	SUB $2, R4, R4
+	CMP $2, R4
+	BGE loop2
+skip1:
+	CMP $1, R4
+	BLT skip3
+	MOVD a_base+24(FP), R6
+	MOVD lda+48(FP), R7
+	LSL $3, R7, R7
+	ADD R7, R6, R8
+	ADD R7, R8, R9
+	ADD R7, R9, R7
+loop4:
+	ADD R5<<1, R0, R10
+	PRFM 2048(R10), PLDL1KEEP
+	CMP $2, R4
+	BLT cut93
+	FMOVS 0(R10), F16
+back93:
+	WORD $0x2e613a10 // shll v16.4s, v16.4h, #16
+	WORD $0x0e617a10 // fcvtl v16.2d, v16.2s
+	ADD R5<<1, R1, R10
+	PRFM 2048(R10), PLDL1KEEP
+	CMP $2, R4
+	BLT cut98
+	FMOVS 0(R10), F17
+back98:
+	WORD $0x2e613a31 // shll v17.4s, v17.4h, #16
+	WORD $0x0e617a31 // fcvtl v17.2d, v17.2s
+	ADD R5<<1, R2, R10
+	PRFM 2048(R10), PLDL1KEEP
+	CMP $2, R4
+	BLT cut103
+	FMOVS 0(R10), F18
+back103:
+	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
+	WORD $0x0e617a52 // fcvtl v18.2d, v18.2s
+	ADD R5<<1, R3, R10
+	PRFM 2048(R10), PLDL1KEEP
+	CMP $2, R4
+	BLT cut108
+	FMOVS 0(R10), F19
+back108:
+	WORD $0x2e613a73 // shll v19.4s, v19.4h, #16
+	WORD $0x0e617a73 // fcvtl v19.2d, v19.2s
+	ADD R5<<3, R6, R10
+	CMP $2, R4
+	BLT cut115
+	FMOVQ 0(R10), F20
+back115:
+	WORD $0x4e70ce80 // fmla v0.2d, v20.2d, v16.2d
+	WORD $0x4e71ce81 // fmla v1.2d, v20.2d, v17.2d
+	WORD $0x4e72ce82 // fmla v2.2d, v20.2d, v18.2d
+	WORD $0x4e73ce83 // fmla v3.2d, v20.2d, v19.2d
+	ADD R5<<3, R8, R10
+	CMP $2, R4
+	BLT cut122
+	FMOVQ 0(R10), F20
+back122:
+	WORD $0x4e70ce84 // fmla v4.2d, v20.2d, v16.2d
+	WORD $0x4e71ce85 // fmla v5.2d, v20.2d, v17.2d
+	WORD $0x4e72ce86 // fmla v6.2d, v20.2d, v18.2d
+	WORD $0x4e73ce87 // fmla v7.2d, v20.2d, v19.2d
+	ADD R5<<3, R9, R10
+	CMP $2, R4
+	BLT cut129
+	FMOVQ 0(R10), F20
+back129:
+	WORD $0x4e70ce88 // fmla v8.2d, v20.2d, v16.2d
+	WORD $0x4e71ce89 // fmla v9.2d, v20.2d, v17.2d
+	WORD $0x4e72ce8a // fmla v10.2d, v20.2d, v18.2d
+	WORD $0x4e73ce8b // fmla v11.2d, v20.2d, v19.2d
+	ADD R5<<3, R7, R10
+	CMP $2, R4
+	BLT cut136
+	FMOVQ 0(R10), F20
+back136:
+	WORD $0x4e70ce8c // fmla v12.2d, v20.2d, v16.2d
+	WORD $0x4e71ce8d // fmla v13.2d, v20.2d, v17.2d
+	WORD $0x4e72ce8e // fmla v14.2d, v20.2d, v18.2d
+	WORD $0x4e73ce8f // fmla v15.2d, v20.2d, v19.2d
+	ADD $2, R5, R5
+	SUB $2, R4, R4
+	CMP $1, R4
+	BGE loop4
+skip3:
+	MOVD sums_base+0(FP), R0
+	WORD $0x6e61d400 // faddp v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 0(R0)
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	FMOVQ F0, 16(R0)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	FMOVQ F0, 32(R0)
+	WORD $0x6e67d4c0 // faddp v0.2d, v6.2d, v7.2d
+	FMOVQ F0, 48(R0)
+	WORD $0x6e69d500 // faddp v0.2d, v8.2d, v9.2d
+	FMOVQ F0, 64(R0)
+	WORD $0x6e6bd540 // faddp v0.2d, v10.2d, v11.2d
+	FMOVQ F0, 80(R0)
+	WORD $0x6e6dd580 // faddp v0.2d, v12.2d, v13.2d
+	FMOVQ F0, 96(R0)
+	WORD $0x6e6fd5c0 // faddp v0.2d, v14.2d, v15.2d
+	FMOVQ F0, 112(R0)
+	RET
+cut93:
+	VMOVI $0, V16.B16
+	ADD $0, R10, R17
+	VLD1.P 2(R17), V16.H[0]
+	CMP $2, R4
+	BLT back93
+	VLD1.P 2(R17), V16.H[1]
+	BEQ back93
+	VLD1.P 2(R17), V16.H[2]
+	B back93
+cut98:
+	VMOVI $0, V17.B16
+	ADD $0, R10, R17
+	VLD1.P 2(R17), V17.H[0]
+	CMP $2, R4
+	BLT back98
+	VLD1.P 2(R17), V17.H[1]
+	BEQ back98
+	VLD1.P 2(R17), V17.H[2]
+	B back98
+cut103:
+	VMOVI $0, V18.B16
+	ADD $0, R10, R17
+	VLD1.P 2(R17), V18.H[0]
+	CMP $2, R4
+	BLT back103
+	VLD1.P 2(R17), V18.H[1]
+	BEQ back103
+	VLD1.P 2(R17), V18.H[2]
+	B back103
+cut108:
+	VMOVI $0, V19.B16
+	ADD $0, R10, R17
+	VLD1.P 2(R17), V19.H[0]
+	CMP $2, R4
+	BLT back108
+	VLD1.P 2(R17), V19.H[1]
+	BEQ back108
+	VLD1.P 2(R17), V19.H[2]
+	B back108
+cut115:
+	FMOVD 0(R10), F20
+	B back115
+cut122:
+	FMOVD 0(R10), F20
+	B back122
+cut129:
+	FMOVD 0(R10), F20
+	B back129
+cut136:
+	FMOVD 0(R10), F20
+	B back136
 
 // func tile5x1F64NEON(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add int, ahead *[5]uintptr)
 TEXT ·tile5x1F64NEON(SB), NOSPLIT, $0-136
@@ -26289,16 +33271,16 @@ TEXT ·dots5F64NEON(SB), NOSPLIT, $0-96
 	ADD R7, R10, R7
 loop2:
 	ADD R5<<3, R0, R11
-	PRFM 1024(R11), PLDL1KEEP
+	PRFM 2048(R11), PLDL1KEEP
 	FMOVQ 0(R11), F20
 	ADD R5<<3, R1, R11
-	PRFM 1024(R11), PLDL1KEEP
+	PRFM 2048(R11), PLDL1KEEP
 	FMOVQ 0(R11), F21
 	ADD R5<<3, R2, R11
-	PRFM 1024(R11), PLDL1KEEP
+	PRFM 2048(R11), PLDL1KEEP
 	FMOVQ 0(R11), F22
 	ADD R5<<3, R3, R11
-	PRFM 1024(R11), PLDL1KEEP
+	PRFM 2048(R11), PLDL1KEEP
 	FMOVQ 0(R11), F23
 	ADD R5<<3, R6, R11
 	FMOVQ 0(R11), F24
@@ -26346,25 +33328,25 @@ skip1:
 	ADD R7, R10, R7
 loop4:
 	ADD R5<<3, R0, R11
-	PRFM 1024(R11), PLDL1KEEP
+	PRFM 2048(R11), PLDL1KEEP
 	CMP $2, R4
 	BLT cut96
 	FMOVQ 0(R11), F20
 back96:
 	ADD R5<<3, R1, R11
-	PRFM 1024(R11), PLDL1KEEP
+	PRFM 2048(R11), PLDL1KEEP
 	CMP $2, R4
 	BLT cut99
 	FMOVQ 0(R11), F21
 back99:
 	ADD R5<<3, R2, R11
-	PRFM 1024(R11), PLDL1KEEP
+	PRFM 2048(R11), PLDL1KEEP
 	CMP $2, R4
 	BLT cut102
 	FMOVQ 0(R11), F22
 back102:
 	ADD R5<<3, R3, R11
-	PRFM 1024(R11), PLDL1KEEP
+	PRFM 2048(R11), PLDL1KEEP
 	CMP $2, R4
 	BLT cut105
 	FMOVQ 0(R11), F23
@@ -26420,46 +33402,26 @@ back138:
 	BGE loop4
 skip3:
 	MOVD sums_base+0(FP), R0
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	FMOVD F0, 0(R0)
-	WORD $0x6e61d420 // faddp v0.2d, v1.2d, v1.2d
-	FMOVD F0, 8(R0)
-	WORD $0x6e62d440 // faddp v0.2d, v2.2d, v2.2d
-	FMOVD F0, 16(R0)
-	WORD $0x6e63d460 // faddp v0.2d, v3.2d, v3.2d
-	FMOVD F0, 24(R0)
-	WORD $0x6e64d480 // faddp v0.2d, v4.2d, v4.2d
-	FMOVD F0, 32(R0)
-	WORD $0x6e65d4a0 // faddp v0.2d, v5.2d, v5.2d
-	FMOVD F0, 40(R0)
-	WORD $0x6e66d4c0 // faddp v0.2d, v6.2d, v6.2d
-	FMOVD F0, 48(R0)
-	WORD $0x6e67d4e0 // faddp v0.2d, v7.2d, v7.2d
-	FMOVD F0, 56(R0)
-	WORD $0x6e68d500 // faddp v0.2d, v8.2d, v8.2d
-	FMOVD F0, 64(R0)
-	WORD $0x6e69d520 // faddp v0.2d, v9.2d, v9.2d
-	FMOVD F0, 72(R0)
-	WORD $0x6e6ad540 // faddp v0.2d, v10.2d, v10.2d
-	FMOVD F0, 80(R0)
-	WORD $0x6e6bd560 // faddp v0.2d, v11.2d, v11.2d
-	FMOVD F0, 88(R0)
-	WORD $0x6e6cd580 // faddp v0.2d, v12.2d, v12.2d
-	FMOVD F0, 96(R0)
-	WORD $0x6e6dd5a0 // faddp v0.2d, v13.2d, v13.2d
-	FMOVD F0, 104(R0)
-	WORD $0x6e6ed5c0 // faddp v0.2d, v14.2d, v14.2d
-	FMOVD F0, 112(R0)
-	WORD $0x6e6fd5e0 // faddp v0.2d, v15.2d, v15.2d
-	FMOVD F0, 120(R0)
-	WORD $0x6e70d600 // faddp v0.2d, v16.2d, v16.2d
-	FMOVD F0, 128(R0)
-	WORD $0x6e71d620 // faddp v0.2d, v17.2d, v17.2d
-	FMOVD F0, 136(R0)
-	WORD $0x6e72d640 // faddp v0.2d, v18.2d, v18.2d
-	FMOVD F0, 144(R0)
-	WORD $0x6e73d660 // faddp v0.2d, v19.2d, v19.2d
-	FMOVD F0, 152(R0)
+	WORD $0x6e61d400 // faddp v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 0(R0)
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	FMOVQ F0, 16(R0)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	FMOVQ F0, 32(R0)
+	WORD $0x6e67d4c0 // faddp v0.2d, v6.2d, v7.2d
+	FMOVQ F0, 48(R0)
+	WORD $0x6e69d500 // faddp v0.2d, v8.2d, v9.2d
+	FMOVQ F0, 64(R0)
+	WORD $0x6e6bd540 // faddp v0.2d, v10.2d, v11.2d
+	FMOVQ F0, 80(R0)
+	WORD $0x6e6dd580 // faddp v0.2d, v12.2d, v13.2d
+	FMOVQ F0, 96(R0)
+	WORD $0x6e6fd5c0 // faddp v0.2d, v14.2d, v15.2d
+	FMOVQ F0, 112(R0)
+	WORD $0x6e71d600 // faddp v0.2d, v16.2d, v17.2d
+	FMOVQ F0, 128(R0)
+	WORD $0x6e73d640 // faddp v0.2d, v18.2d, v19.2d
+	FMOVQ F0, 144(R0)
 	RET
 cut96:
 	FMOVD 0(R11), F20
@@ -26488,6 +33450,546 @@ cut131:
 cut138:
 	FMOVD 0(R11), F24
 	B back138
+
+// func dotsHalf5F64NEON(sums, a []float64, lda int, b []uint16, ldb, depth int)
+TEXT ·dotsHalf5F64NEON(SB), NOSPLIT, $0-96
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	WORD $0x6f00e410 // movi v16.2d, #0
+	WORD $0x6f00e411 // movi v17.2d, #0
+	WORD $0x6f00e412 // movi v18.2d, #0
+	WORD $0x6f00e413 // movi v19.2d, #0
+	MOVD b_base+56(FP), R0
+	MOVD ldb+80(FP), R1
+	LSL $1, R1, R1
+	ADD R0, R1, R1
+	MOVD ldb+80(FP), R2
+	LSL $2, R2, R2
+	ADD R0, R2, R2
+	MOVD ldb+80(FP), R3
+	MOVD $6, R4
+	MUL R4, R3, R3
+	ADD R0, R3, R3
+	MOVD depth+88(FP), R4
+	MOVD $0, R5
+	CMP $2, R4
+	BLT skip1
+	MOVD a_base+24(FP), R6
+	MOVD lda+48(FP), R7
+	LSL $3, R7, R7
+	ADD R7, R6, R8
+	ADD R7, R8, R9
+	ADD R7, R9, R10
+	ADD R7, R10, R7
+loop2:
+	ADD R5<<1, R0, R11
+	PRFM 2048(R11), PLDL1KEEP
+	FMOVS 0(R11), F20
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0x0e617a94 // fcvtl v20.2d, v20.2s
+	ADD R5<<1, R1, R11
+	PRFM 2048(R11), PLDL1KEEP
+	FMOVS 0(R11), F21
+	WORD $0x0e217ab5 // fcvtl v21.4s, v21.4h
+	WORD $0x0e617ab5 // fcvtl v21.2d, v21.2s
+	ADD R5<<1, R2, R11
+	PRFM 2048(R11), PLDL1KEEP
+	FMOVS 0(R11), F22
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	WORD $0x0e617ad6 // fcvtl v22.2d, v22.2s
+	ADD R5<<1, R3, R11
+	PRFM 2048(R11), PLDL1KEEP
+	FMOVS 0(R11), F23
+	WORD $0x0e217af7 // fcvtl v23.4s, v23.4h
+	WORD $0x0e617af7 // fcvtl v23.2d, v23.2s
+	ADD R5<<3, R6, R11
+	FMOVQ 0(R11), F24
+	WORD $0x4e74cf00 // fmla v0.2d, v24.2d, v20.2d
+	WORD $0x4e75cf01 // fmla v1.2d, v24.2d, v21.2d
+	WORD $0x4e76cf02 // fmla v2.2d, v24.2d, v22.2d
+	WORD $0x4e77cf03 // fmla v3.2d, v24.2d, v23.2d
+	ADD R5<<3, R8, R11
+	FMOVQ 0(R11), F24
+	WORD $0x4e74cf04 // fmla v4.2d, v24.2d, v20.2d
+	WORD $0x4e75cf05 // fmla v5.2d, v24.2d, v21.2d
+	WORD $0x4e76cf06 // fmla v6.2d, v24.2d, v22.2d
+	WORD $0x4e77cf07 // fmla v7.2d, v24.2d, v23.2d
+	ADD R5<<3, R9, R11
+	FMOVQ 0(R11), F24
+	WORD $0x4e74cf08 // fmla v8.2d, v24.2d, v20.2d
+	WORD $0x4e75cf09 // fmla v9.2d, v24.2d, v21.2d
+	WORD $0x4e76cf0a // fmla v10.2d, v24.2d, v22.2d
+	WORD $0x4e77cf0b // fmla v11.2d, v24.2d, v23.2d
+	ADD R5<<3, R10, R11
+	FMOVQ 0(R11), F24
+	WORD $0x4e74cf0c // fmla v12.2d, v24.2d, v20.2d
+	WORD $0x4e75cf0d // fmla v13.2d, v24.2d, v21.2d
+	WORD $0x4e76cf0e // fmla v14.2d, v24.2d, v22.2d
+	WORD $0x4e77cf0f // fmla v15.2d, v24.2d, v23.2d
+	ADD R5<<3, R7, R11
+	FMOVQ 0(R11), F24
+	WORD $0x4e74cf10 // fmla v16.2d, v24.2d, v20.2d
+	WORD $0x4e75cf11 // fmla v17.2d, v24.2d, v21.2d
+	WORD $0x4e76cf12 // fmla v18.2d, v24.2d, v22.2d
+	WORD $0x4e77cf13 // fmla v19.2d, v24.2d, v23.2d
+	ADD $2, R5, R5
+	SUB $2, R4, R4
+	CMP $2, R4
+	BGE loop2
+skip1:
+	CMP $1, R4
+	BLT skip3
+	MOVD a_base+24(FP), R6
+	MOVD lda+48(FP), R7
+	LSL $3, R7, R7
+	ADD R7, R6, R8
+	ADD R7, R8, R9
+	ADD R7, R9, R10
+	ADD R7, R10, R7
+loop4:
+	ADD R5<<1, R0, R11
+	PRFM 2048(R11), PLDL1KEEP
+	CMP $2, R4
+	BLT cut104
+	FMOVS 0(R11), F20
+back104:
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0x0e617a94 // fcvtl v20.2d, v20.2s
+	ADD R5<<1, R1, R11
+	PRFM 2048(R11), PLDL1KEEP
+	CMP $2, R4
+	BLT cut109
+	FMOVS 0(R11), F21
+back109:
+	WORD $0x0e217ab5 // fcvtl v21.4s, v21.4h
+	WORD $0x0e617ab5 // fcvtl v21.2d, v21.2s
+	ADD R5<<1, R2, R11
+	PRFM 2048(R11), PLDL1KEEP
+	CMP $2, R4
+	BLT cut114
+	FMOVS 0(R11), F22
+back114:
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	WORD $0x0e617ad6 // fcvtl v22.2d, v22.2s
+	ADD R5<<1, R3, R11
+	PRFM 2048(R11), PLDL1KEEP
+	CMP $2, R4
+	BLT cut119
+	FMOVS 0(R11), F23
+back119:
+	WORD $0x0e217af7 // fcvtl v23.4s, v23.4h
+	WORD $0x0e617af7 // fcvtl v23.2d, v23.2s
+	ADD R5<<3, R6, R11
+	CMP $2, R4
+	BLT cut126
+	FMOVQ 0(R11), F24
+back126:
+	WORD $0x4e74cf00 // fmla v0.2d, v24.2d, v20.2d
+	WORD $0x4e75cf01 // fmla v1.2d, v24.2d, v21.2d
+	WORD $0x4e76cf02 // fmla v2.2d, v24.2d, v22.2d
+	WORD $0x4e77cf03 // fmla v3.2d, v24.2d, v23.2d
+	ADD R5<<3, R8, R11
+	CMP $2, R4
+	BLT cut133
+	FMOVQ 0(R11), F24
+back133:
+	WORD $0x4e74cf04 // fmla v4.2d, v24.2d, v20.2d
+	WORD $0x4e75cf05 // fmla v5.2d, v24.2d, v21.2d
+	WORD $0x4e76cf06 // fmla v6.2d, v24.2d, v22.2d
+	WORD $0x4e77cf07 // fmla v7.2d, v24.2d, v23.2d
+	ADD R5<<3, R9, R11
+	CMP $2, R4
+	BLT cut140
+	FMOVQ 0(R11), F24
+back140:
+	WORD $0x4e74cf08 // fmla v8.2d, v24.2d, v20.2d
+	WORD $0x4e75cf09 // fmla v9.2d, v24.2d, v21.2d
+	WORD $0x4e76cf0a // fmla v10.2d, v24.2d, v22.2d
+	WORD $0x4e77cf0b // fmla v11.2d, v24.2d, v23.2d
+	ADD R5<<3, R10, R11
+	CMP $2, R4
+	BLT cut147
+	FMOVQ 0(R11), F24
+back147:
+	WORD $0x4e74cf0c // fmla v12.2d, v24.2d, v20.2d
+	WORD $0x4e75cf0d // fmla v13.2d, v24.2d, v21.2d
+	WORD $0x4e76cf0e // fmla v14.2d, v24.2d, v22.2d
+	WORD $0x4e77cf0f // fmla v15.2d, v24.2d, v23.2d
+	ADD R5<<3, R7, R11
+	CMP $2, R4
+	BLT cut154
+	FMOVQ 0(R11), F24
+back154:
+	WORD $0x4e74cf10 // fmla v16.2d, v24.2d, v20.2d
+	WORD $0x4e75cf11 // fmla v17.2d, v24.2d, v21.2d
+	WORD $0x4e76cf12 // fmla v18.2d, v24.2d, v22.2d
+	WORD $0x4e77cf13 // fmla v19.2d, v24.2d, v23.2d
+	ADD $2, R5, R5
+	SUB $2, R4, R4
+	CMP $1, R4
+	BGE loop4
+skip3:
+	MOVD sums_base+0(FP), R0
+	WORD $0x6e61d400 // faddp v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 0(R0)
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	FMOVQ F0, 16(R0)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	FMOVQ F0, 32(R0)
+	WORD $0x6e67d4c0 // faddp v0.2d, v6.2d, v7.2d
+	FMOVQ F0, 48(R0)
+	WORD $0x6e69d500 // faddp v0.2d, v8.2d, v9.2d
+	FMOVQ F0, 64(R0)
+	WORD $0x6e6bd540 // faddp v0.2d, v10.2d, v11.2d
+	FMOVQ F0, 80(R0)
+	WORD $0x6e6dd580 // faddp v0.2d, v12.2d, v13.2d
+	FMOVQ F0, 96(R0)
+	WORD $0x6e6fd5c0 // faddp v0.2d, v14.2d, v15.2d
+	FMOVQ F0, 112(R0)
+	WORD $0x6e71d600 // faddp v0.2d, v16.2d, v17.2d
+	FMOVQ F0, 128(R0)
+	WORD $0x6e73d640 // faddp v0.2d, v18.2d, v19.2d
+	FMOVQ F0, 144(R0)
+	RET
+cut104:
+	VMOVI $0, V20.B16
+	ADD $0, R11, R17
+	VLD1.P 2(R17), V20.H[0]
+	CMP $2, R4
+	BLT back104
+	VLD1.P 2(R17), V20.H[1]
+	BEQ back104
+	VLD1.P 2(R17), V20.H[2]
+	B back104
+cut109:
+	VMOVI $0, V21.B16
+	ADD $0, R11, R17
+	VLD1.P 2(R17), V21.H[0]
+	CMP $2, R4
+	BLT back109
+	VLD1.P 2(R17), V21.H[1]
+	BEQ back109
+	VLD1.P 2(R17), V21.H[2]
+	B back109
+cut114:
+	VMOVI $0, V22.B16
+	ADD $0, R11, R17
+	VLD1.P 2(R17), V22.H[0]
+	CMP $2, R4
+	BLT back114
+	VLD1.P 2(R17), V22.H[1]
+	BEQ back114
+	VLD1.P 2(R17), V22.H[2]
+	B back114
+cut119:
+	VMOVI $0, V23.B16
+	ADD $0, R11, R17
+	VLD1.P 2(R17), V23.H[0]
+	CMP $2, R4
+	BLT back119
+	VLD1.P 2(R17), V23.H[1]
+	BEQ back119
+	VLD1.P 2(R17), V23.H[2]
+	B back119
+cut126:
+	FMOVD 0(R11), F24
+	B back126
+cut133:
+	FMOVD 0(R11), F24
+	B back133
+cut140:
+	FMOVD 0(R11), F24
+	B back140
+cut147:
+	FMOVD 0(R11), F24
+	B back147
+cut154:
+	FMOVD 0(R11), F24
+	B back154
+
+// func dotsBrain5F64NEON(sums, a []float64, lda int, b []uint16, ldb, depth int)
+TEXT ·dotsBrain5F64NEON(SB), NOSPLIT, $0-96
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	WORD $0x6f00e410 // movi v16.2d, #0
+	WORD $0x6f00e411 // movi v17.2d, #0
+	WORD $0x6f00e412 // movi v18.2d, #0
+	WORD $0x6f00e413 // movi v19.2d, #0
+	MOVD b_base+56(FP), R0
+	MOVD ldb+80(FP), R1
+	LSL $1, R1, R1
+	ADD R0, R1, R1
+	MOVD ldb+80(FP), R2
+	LSL $2, R2, R2
+	ADD R0, R2, R2
+	MOVD ldb+80(FP), R3
+	MOVD $6, R4
+	MUL R4, R3, R3
+	ADD R0, R3, R3
+	MOVD depth+88(FP), R4
+	MOVD $0, R5
+	CMP $2, R4
+	BLT skip1
+	MOVD a_base+24(FP), R6
+	MOVD lda+48(FP), R7
+	LSL $3, R7, R7
+	ADD R7, R6, R8
+	ADD R7, R8, R9
+	ADD R7, R9, R10
+	ADD R7, R10, R7
+loop2:
+	ADD R5<<1, R0, R11
+	PRFM 2048(R11), PLDL1KEEP
+	FMOVS 0(R11), F20
+	WORD $0x2e613a94 // shll v20.4s, v20.4h, #16
+	WORD $0x0e617a94 // fcvtl v20.2d, v20.2s
+	ADD R5<<1, R1, R11
+	PRFM 2048(R11), PLDL1KEEP
+	FMOVS 0(R11), F21
+	WORD $0x2e613ab5 // shll v21.4s, v21.4h, #16
+	WORD $0x0e617ab5 // fcvtl v21.2d, v21.2s
+	ADD R5<<1, R2, R11
+	PRFM 2048(R11), PLDL1KEEP
+	FMOVS 0(R11), F22
+	WORD $0x2e613ad6 // shll v22.4s, v22.4h, #16
+	WORD $0x0e617ad6 // fcvtl v22.2d, v22.2s
+	ADD R5<<1, R3, R11
+	PRFM 2048(R11), PLDL1KEEP
+	FMOVS 0(R11), F23
+	WORD $0x2e613af7 // shll v23.4s, v23.4h, #16
+	WORD $0x0e617af7 // fcvtl v23.2d, v23.2s
+	ADD R5<<3, R6, R11
+	FMOVQ 0(R11), F24
+	WORD $0x4e74cf00 // fmla v0.2d, v24.2d, v20.2d
+	WORD $0x4e75cf01 // fmla v1.2d, v24.2d, v21.2d
+	WORD $0x4e76cf02 // fmla v2.2d, v24.2d, v22.2d
+	WORD $0x4e77cf03 // fmla v3.2d, v24.2d, v23.2d
+	ADD R5<<3, R8, R11
+	FMOVQ 0(R11), F24
+	WORD $0x4e74cf04 // fmla v4.2d, v24.2d, v20.2d
+	WORD $0x4e75cf05 // fmla v5.2d, v24.2d, v21.2d
+	WORD $0x4e76cf06 // fmla v6.2d, v24.2d, v22.2d
+	WORD $0x4e77cf07 // fmla v7.2d, v24.2d, v23.2d
+	ADD R5<<3, R9, R11
+	FMOVQ 0(R11), F24
+	WORD $0x4e74cf08 // fmla v8.2d, v24.2d, v20.2d
+	WORD $0x4e75cf09 // fmla v9.2d, v24.2d, v21.2d
+	WORD $0x4e76cf0a // fmla v10.2d, v24.2d, v22.2d
+	WORD $0x4e77cf0b // fmla v11.2d, v24.2d, v23.2d
+	ADD R5<<3, R10, R11
+	FMOVQ 0(R11), F24
+	WORD $0x4e74cf0c // fmla v12.2d, v24.2d, v20.2d
+	WORD $0x4e75cf0d // fmla v13.2d, v24.2d, v21.2d
+	WORD $0x4e76cf0e // fmla v14.2d, v24.2d, v22.2d
+	WORD $0x4e77cf0f // fmla v15.2d, v24.2d, v23.2d
+	ADD R5<<3, R7, R11
+	FMOVQ 0(R11), F24
+	WORD $0x4e74cf10 // fmla v16.2d, v24.2d, v20.2d
+	WORD $0x4e75cf11 // fmla v17.2d, v24.2d, v21.2d
+	WORD $0x4e76cf12 // fmla v18.2d, v24.2d, v22.2d
+	WORD $0x4e77cf13 // fmla v19.2d, v24.2d, v23.2d
+	ADD $2, R5, R5
+	SUB $2, R4, R4
+	CMP $2, R4
+	BGE loop2
+skip1:
+	CMP $1, R4
+	BLT skip3
+	MOVD a_base+24(FP), R6
+	MOVD lda+48(FP), R7
+	LSL $3, R7, R7
+	ADD R7, R6, R8
+	ADD R7, R8, R9
+	ADD R7, R9, R10
+	ADD R7, R10, R7
+loop4:
+	ADD R5<<1, R0, R11
+	PRFM 2048(R11), PLDL1KEEP
+	CMP $2, R4
+	BLT cut104
+	FMOVS 0(R11), F20
+back104:
+	WORD $0x2e613a94 // shll v20.4s, v20.4h, #16
+	WORD $0x0e617a94 // fcvtl v20.2d, v20.2s
+	ADD R5<<1, R1, R11
+	PRFM 2048(R11), PLDL1KEEP
+	CMP $2, R4
+	BLT cut109
+	FMOVS 0(R11), F21
+back109:
+	WORD $0x2e613ab5 // shll v21.4s, v21.4h, #16
+	WORD $0x0e617ab5 // fcvtl v21.2d, v21.2s
+	ADD R5<<1, R2, R11
+	PRFM 2048(R11), PLDL1KEEP
+	CMP $2, R4
+	BLT cut114
+	FMOVS 0(R11), F22
+back114:
+	WORD $0x2e613ad6 // shll v22.4s, v22.4h, #16
+	WORD $0x0e617ad6 // fcvtl v22.2d, v22.2s
+	ADD R5<<1, R3, R11
+	PRFM 2048(R11), PLDL1KEEP
+	CMP $2, R4
+	BLT cut119
+	FMOVS 0(R11), F23
+back119:
+	WORD $0x2e613af7 // shll v23.4s, v23.4h, #16
+	WORD $0x0e617af7 // fcvtl v23.2d, v23.2s
+	ADD R5<<3, R6, R11
+	CMP $2, R4
+	BLT cut126
+	FMOVQ 0(R11), F24
+back126:
+	WORD $0x4e74cf00 // fmla v0.2d, v24.2d, v20.2d
+	WORD $0x4e75cf01 // fmla v1.2d, v24.2d, v21.2d
+	WORD $0x4e76cf02 // fmla v2.2d, v24.2d, v22.2d
+	WORD $0x4e77cf03 // fmla v3.2d, v24.2d, v23.2d
+	ADD R5<<3, R8, R11
+	CMP $2, R4
+	BLT cut133
+	FMOVQ 0(R11), F24
+back133:
+	WORD $0x4e74cf04 // fmla v4.2d, v24.2d, v20.2d
+	WORD $0x4e75cf05 // fmla v5.2d, v24.2d, v21.2d
+	WORD $0x4e76cf06 // fmla v6.2d, v24.2d, v22.2d
+	WORD $0x4e77cf07 // fmla v7.2d, v24.2d, v23.2d
+	ADD R5<<3, R9, R11
+	CMP $2, R4
+	BLT cut140
+	FMOVQ 0(R11), F24
+back140:
+	WORD $0x4e74cf08 // fmla v8.2d, v24.2d, v20.2d
+	WORD $0x4e75cf09 // fmla v9.2d, v24.2d, v21.2d
+	WORD $0x4e76cf0a // fmla v10.2d, v24.2d, v22.2d
+	WORD $0x4e77cf0b // fmla v11.2d, v24.2d, v23.2d
+	ADD R5<<3, R10, R11
+	CMP $2, R4
+	BLT cut147
+	FMOVQ 0(R11), F24
+back147:
+	WORD $0x4e74cf0c // fmla v12.2d, v24.2d, v20.2d
+	WORD $0x4e75cf0d // fmla v13.2d, v24.2d, v21.2d
+	WORD $0x4e76cf0e // fmla v14.2d, v24.2d, v22.2d
+	WORD $0x4e77cf0f // fmla v15.2d, v24.2d, v23.2d
+	ADD R5<<3, R7, R11
+	CMP $2, R4
+	BLT cut154
+	FMOVQ 0(R11), F24
+back154:
+	WORD $0x4e74cf10 // fmla v16.2d, v24.2d, v20.2d
+	WORD $0x4e75cf11 // fmla v17.2d, v24.2d, v21.2d
+	WORD $0x4e76cf12 // fmla v18.2d, v24.2d, v22.2d
+	WORD $0x4e77cf13 // fmla v19.2d, v24.2d, v23.2d
+	ADD $2, R5, R5
+	SUB $2, R4, R4
+	CMP $1, R4
+	BGE loop4
+skip3:
+	MOVD sums_base+0(FP), R0
+	WORD $0x6e61d400 // faddp v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 0(R0)
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	FMOVQ F0, 16(R0)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	FMOVQ F0, 32(R0)
+	WORD $0x6e67d4c0 // faddp v0.2d, v6.2d, v7.2d
+	FMOVQ F0, 48(R0)
+	WORD $0x6e69d500 // faddp v0.2d, v8.2d, v9.2d
+	FMOVQ F0, 64(R0)
+	WORD $0x6e6bd540 // faddp v0.2d, v10.2d, v11.2d
+	FMOVQ F0, 80(R0)
+	WORD $0x6e6dd580 // faddp v0.2d, v12.2d, v13.2d
+	FMOVQ F0, 96(R0)
+	WORD $0x6e6fd5c0 // faddp v0.2d, v14.2d, v15.2d
+	FMOVQ F0, 112(R0)
+	WORD $0x6e71d600 // faddp v0.2d, v16.2d, v17.2d
+	FMOVQ F0, 128(R0)
+	WORD $0x6e73d640 // faddp v0.2d, v18.2d, v19.2d
+	FMOVQ F0, 144(R0)
+	RET
+cut104:
+	VMOVI $0, V20.B16
+	ADD $0, R11, R17
+	VLD1.P 2(R17), V20.H[0]
+	CMP $2, R4
+	BLT back104
+	VLD1.P 2(R17), V20.H[1]
+	BEQ back104
+	VLD1.P 2(R17), V20.H[2]
+	B back104
+cut109:
+	VMOVI $0, V21.B16
+	ADD $0, R11, R17
+	VLD1.P 2(R17), V21.H[0]
+	CMP $2, R4
+	BLT back109
+	VLD1.P 2(R17), V21.H[1]
+	BEQ back109
+	VLD1.P 2(R17), V21.H[2]
+	B back109
+cut114:
+	VMOVI $0, V22.B16
+	ADD $0, R11, R17
+	VLD1.P 2(R17), V22.H[0]
+	CMP $2, R4
+	BLT back114
+	VLD1.P 2(R17), V22.H[1]
+	BEQ back114
+	VLD1.P 2(R17), V22.H[2]
+	B back114
+cut119:
+	VMOVI $0, V23.B16
+	ADD $0, R11, R17
+	VLD1.P 2(R17), V23.H[0]
+	CMP $2, R4
+	BLT back119
+	VLD1.P 2(R17), V23.H[1]
+	BEQ back119
+	VLD1.P 2(R17), V23.H[2]
+	B back119
+cut126:
+	FMOVD 0(R11), F24
+	B back126
+cut133:
+	FMOVD 0(R11), F24
+	B back133
+cut140:
+	FMOVD 0(R11), F24
+	B back140
+cut147:
+	FMOVD 0(R11), F24
+	B back147
+cut154:
+	FMOVD 0(R11), F24
+	B back154
 
 // func tile6x1F64NEON(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add int, ahead *[5]uintptr)
 TEXT ·tile6x1F64NEON(SB), NOSPLIT, $0-136
@@ -28395,16 +35897,16 @@ TEXT ·dots6F64NEON(SB), NOSPLIT, $0-96
 	ADD R7, R11, R7
 loop2:
 	ADD R5<<3, R0, R12
-	PRFM 1024(R12), PLDL1KEEP
+	PRFM 2048(R12), PLDL1KEEP
 	FMOVQ 0(R12), F24
 	ADD R5<<3, R1, R12
-	PRFM 1024(R12), PLDL1KEEP
+	PRFM 2048(R12), PLDL1KEEP
 	FMOVQ 0(R12), F25
 	ADD R5<<3, R2, R12
-	PRFM 1024(R12), PLDL1KEEP
+	PRFM 2048(R12), PLDL1KEEP
 	FMOVQ 0(R12), F26
 	ADD R5<<3, R3, R12
-	PRFM 1024(R12), PLDL1KEEP
+	PRFM 2048(R12), PLDL1KEEP
 	FMOVQ 0(R12), F27
 	ADD R5<<3, R6, R12
 	FMOVQ 0(R12), F28
@@ -28459,25 +35961,25 @@ skip1:
 	ADD R7, R11, R7
 loop4:
 	ADD R5<<3, R0, R12
-	PRFM 1024(R12), PLDL1KEEP
+	PRFM 2048(R12), PLDL1KEEP
 	CMP $2, R4
 	BLT cut107
 	FMOVQ 0(R12), F24
 back107:
 	ADD R5<<3, R1, R12
-	PRFM 1024(R12), PLDL1KEEP
+	PRFM 2048(R12), PLDL1KEEP
 	CMP $2, R4
 	BLT cut110
 	FMOVQ 0(R12), F25
 back110:
 	ADD R5<<3, R2, R12
-	PRFM 1024(R12), PLDL1KEEP
+	PRFM 2048(R12), PLDL1KEEP
 	CMP $2, R4
 	BLT cut113
 	FMOVQ 0(R12), F26
 back113:
 	ADD R5<<3, R3, R12
-	PRFM 1024(R12), PLDL1KEEP
+	PRFM 2048(R12), PLDL1KEEP
 	CMP $2, R4
 	BLT cut116
 	FMOVQ 0(R12), F27
@@ -28542,54 +36044,30 @@ back156:
 	BGE loop4
 skip3:
 	MOVD sums_base+0(FP), R0
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	FMOVD F0, 0(R0)
-	WORD $0x6e61d420 // faddp v0.2d, v1.2d, v1.2d
-	FMOVD F0, 8(R0)
-	WORD $0x6e62d440 // faddp v0.2d, v2.2d, v2.2d
-	FMOVD F0, 16(R0)
-	WORD $0x6e63d460 // faddp v0.2d, v3.2d, v3.2d
-	FMOVD F0, 24(R0)
-	WORD $0x6e64d480 // faddp v0.2d, v4.2d, v4.2d
-	FMOVD F0, 32(R0)
-	WORD $0x6e65d4a0 // faddp v0.2d, v5.2d, v5.2d
-	FMOVD F0, 40(R0)
-	WORD $0x6e66d4c0 // faddp v0.2d, v6.2d, v6.2d
-	FMOVD F0, 48(R0)
-	WORD $0x6e67d4e0 // faddp v0.2d, v7.2d, v7.2d
-	FMOVD F0, 56(R0)
-	WORD $0x6e68d500 // faddp v0.2d, v8.2d, v8.2d
-	FMOVD F0, 64(R0)
-	WORD $0x6e69d520 // faddp v0.2d, v9.2d, v9.2d
-	FMOVD F0, 72(R0)
-	WORD $0x6e6ad540 // faddp v0.2d, v10.2d, v10.2d
-	FMOVD F0, 80(R0)
-	WORD $0x6e6bd560 // faddp v0.2d, v11.2d, v11.2d
-	FMOVD F0, 88(R0)
-	WORD $0x6e6cd580 // faddp v0.2d, v12.2d, v12.2d
-	FMOVD F0, 96(R0)
-	WORD $0x6e6dd5a0 // faddp v0.2d, v13.2d, v13.2d
-	FMOVD F0, 104(R0)
-	WORD $0x6e6ed5c0 // faddp v0.2d, v14.2d, v14.2d
-	FMOVD F0, 112(R0)
-	WORD $0x6e6fd5e0 // faddp v0.2d, v15.2d, v15.2d
-	FMOVD F0, 120(R0)
-	WORD $0x6e70d600 // faddp v0.2d, v16.2d, v16.2d
-	FMOVD F0, 128(R0)
-	WORD $0x6e71d620 // faddp v0.2d, v17.2d, v17.2d
-	FMOVD F0, 136(R0)
-	WORD $0x6e72d640 // faddp v0.2d, v18.2d, v18.2d
-	FMOVD F0, 144(R0)
-	WORD $0x6e73d660 // faddp v0.2d, v19.2d, v19.2d
-	FMOVD F0, 152(R0)
-	WORD $0x6e74d680 // faddp v0.2d, v20.2d, v20.2d
-	FMOVD F0, 160(R0)
-	WORD $0x6e75d6a0 // faddp v0.2d, v21.2d, v21.2d
-	FMOVD F0, 168(R0)
-	WORD $0x6e76d6c0 // faddp v0.2d, v22.2d, v22.2d
-	FMOVD F0, 176(R0)
-	WORD $0x6e77d6e0 // faddp v0.2d, v23.2d, v23.2d
-	FMOVD F0, 184(R0)
+	WORD $0x6e61d400 // faddp v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 0(R0)
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	FMOVQ F0, 16(R0)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	FMOVQ F0, 32(R0)
+	WORD $0x6e67d4c0 // faddp v0.2d, v6.2d, v7.2d
+	FMOVQ F0, 48(R0)
+	WORD $0x6e69d500 // faddp v0.2d, v8.2d, v9.2d
+	FMOVQ F0, 64(R0)
+	WORD $0x6e6bd540 // faddp v0.2d, v10.2d, v11.2d
+	FMOVQ F0, 80(R0)
+	WORD $0x6e6dd580 // faddp v0.2d, v12.2d, v13.2d
+	FMOVQ F0, 96(R0)
+	WORD $0x6e6fd5c0 // faddp v0.2d, v14.2d, v15.2d
+	FMOVQ F0, 112(R0)
+	WORD $0x6e71d600 // faddp v0.2d, v16.2d, v17.2d
+	FMOVQ F0, 128(R0)
+	WORD $0x6e73d640 // faddp v0.2d, v18.2d, v19.2d
+	FMOVQ F0, 144(R0)
+	WORD $0x6e75d680 // faddp v0.2d, v20.2d, v21.2d
+	FMOVQ F0, 160(R0)
+	WORD $0x6e77d6c0 // faddp v0.2d, v22.2d, v23.2d
+	FMOVQ F0, 176(R0)
 	RET
 cut107:
 	FMOVD 0(R12), F24
@@ -28622,6 +36100,602 @@ cut156:
 	FMOVD 0(R12), F28
 	B back156
 
+// func dotsHalf6F64NEON(sums, a []float64, lda int, b []uint16, ldb, depth int)
+TEXT ·dotsHalf6F64NEON(SB), NOSPLIT, $0-96
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	WORD $0x6f00e410 // movi v16.2d, #0
+	WORD $0x6f00e411 // movi v17.2d, #0
+	WORD $0x6f00e412 // movi v18.2d, #0
+	WORD $0x6f00e413 // movi v19.2d, #0
+	WORD $0x6f00e414 // movi v20.2d, #0
+	WORD $0x6f00e415 // movi v21.2d, #0
+	WORD $0x6f00e416 // movi v22.2d, #0
+	WORD $0x6f00e417 // movi v23.2d, #0
+	MOVD b_base+56(FP), R0
+	MOVD ldb+80(FP), R1
+	LSL $1, R1, R1
+	ADD R0, R1, R1
+	MOVD ldb+80(FP), R2
+	LSL $2, R2, R2
+	ADD R0, R2, R2
+	MOVD ldb+80(FP), R3
+	MOVD $6, R4
+	MUL R4, R3, R3
+	ADD R0, R3, R3
+	MOVD depth+88(FP), R4
+	MOVD $0, R5
+	CMP $2, R4
+	BLT skip1
+	MOVD a_base+24(FP), R6
+	MOVD lda+48(FP), R7
+	LSL $3, R7, R7
+	ADD R7, R6, R8
+	ADD R7, R8, R9
+	ADD R7, R9, R10
+	ADD R7, R10, R11
+	ADD R7, R11, R7
+loop2:
+	ADD R5<<1, R0, R12
+	PRFM 2048(R12), PLDL1KEEP
+	FMOVS 0(R12), F24
+	WORD $0x0e217b18 // fcvtl v24.4s, v24.4h
+	WORD $0x0e617b18 // fcvtl v24.2d, v24.2s
+	ADD R5<<1, R1, R12
+	PRFM 2048(R12), PLDL1KEEP
+	FMOVS 0(R12), F25
+	WORD $0x0e217b39 // fcvtl v25.4s, v25.4h
+	WORD $0x0e617b39 // fcvtl v25.2d, v25.2s
+	ADD R5<<1, R2, R12
+	PRFM 2048(R12), PLDL1KEEP
+	FMOVS 0(R12), F26
+	WORD $0x0e217b5a // fcvtl v26.4s, v26.4h
+	WORD $0x0e617b5a // fcvtl v26.2d, v26.2s
+	ADD R5<<1, R3, R12
+	PRFM 2048(R12), PLDL1KEEP
+	FMOVS 0(R12), F27
+	WORD $0x0e217b7b // fcvtl v27.4s, v27.4h
+	WORD $0x0e617b7b // fcvtl v27.2d, v27.2s
+	ADD R5<<3, R6, R12
+	FMOVQ 0(R12), F28
+	WORD $0x4e78cf80 // fmla v0.2d, v28.2d, v24.2d
+	WORD $0x4e79cf81 // fmla v1.2d, v28.2d, v25.2d
+	WORD $0x4e7acf82 // fmla v2.2d, v28.2d, v26.2d
+	WORD $0x4e7bcf83 // fmla v3.2d, v28.2d, v27.2d
+	ADD R5<<3, R8, R12
+	FMOVQ 0(R12), F28
+	WORD $0x4e78cf84 // fmla v4.2d, v28.2d, v24.2d
+	WORD $0x4e79cf85 // fmla v5.2d, v28.2d, v25.2d
+	WORD $0x4e7acf86 // fmla v6.2d, v28.2d, v26.2d
+	WORD $0x4e7bcf87 // fmla v7.2d, v28.2d, v27.2d
+	ADD R5<<3, R9, R12
+	FMOVQ 0(R12), F28
+	WORD $0x4e78cf88 // fmla v8.2d, v28.2d, v24.2d
+	WORD $0x4e79cf89 // fmla v9.2d, v28.2d, v25.2d
+	WORD $0x4e7acf8a // fmla v10.2d, v28.2d, v26.2d
+	WORD $0x4e7bcf8b // fmla v11.2d, v28.2d, v27.2d
+	ADD R5<<3, R10, R12
+	FMOVQ 0(R12), F28
+	WORD $0x4e78cf8c // fmla v12.2d, v28.2d, v24.2d
+	WORD $0x4e79cf8d // fmla v13.2d, v28.2d, v25.2d
+	WORD $0x4e7acf8e // fmla v14.2d, v28.2d, v26.2d
+	WORD $0x4e7bcf8f // fmla v15.2d, v28.2d, v27.2d
+	ADD R5<<3, R11, R12
+	FMOVQ 0(R12), F28
+	WORD $0x4e78cf90 // fmla v16.2d, v28.2d, v24.2d
+	WORD $0x4e79cf91 // fmla v17.2d, v28.2d, v25.2d
+	WORD $0x4e7acf92 // fmla v18.2d, v28.2d, v26.2d
+	WORD $0x4e7bcf93 // fmla v19.2d, v28.2d, v27.2d
+	ADD R5<<3, R7, R12
+	FMOVQ 0(R12), F28
+	WORD $0x4e78cf94 // fmla v20.2d, v28.2d, v24.2d
+	WORD $0x4e79cf95 // fmla v21.2d, v28.2d, v25.2d
+	WORD $0x4e7acf96 // fmla v22.2d, v28.2d, v26.2d
+	WORD $0x4e7bcf97 // fmla v23.2d, v28.2d, v27.2d
+	ADD $2, R5, R5
+	SUB $2, R4, R4
+	CMP $2, R4
+	BGE loop2
+skip1:
+	CMP $1, R4
+	BLT skip3
+	MOVD a_base+24(FP), R6
+	MOVD lda+48(FP), R7
+	LSL $3, R7, R7
+	ADD R7, R6, R8
+	ADD R7, R8, R9
+	ADD R7, R9, R10
+	ADD R7, R10, R11
+	ADD R7, R11, R7
+loop4:
+	ADD R5<<1, R0, R12
+	PRFM 2048(R12), PLDL1KEEP
+	CMP $2, R4
+	BLT cut115
+	FMOVS 0(R12), F24
+back115:
+	WORD $0x0e217b18 // fcvtl v24.4s, v24.4h
+	WORD $0x0e617b18 // fcvtl v24.2d, v24.2s
+	ADD R5<<1, R1, R12
+	PRFM 2048(R12), PLDL1KEEP
+	CMP $2, R4
+	BLT cut120
+	FMOVS 0(R12), F25
+back120:
+	WORD $0x0e217b39 // fcvtl v25.4s, v25.4h
+	WORD $0x0e617b39 // fcvtl v25.2d, v25.2s
+	ADD R5<<1, R2, R12
+	PRFM 2048(R12), PLDL1KEEP
+	CMP $2, R4
+	BLT cut125
+	FMOVS 0(R12), F26
+back125:
+	WORD $0x0e217b5a // fcvtl v26.4s, v26.4h
+	WORD $0x0e617b5a // fcvtl v26.2d, v26.2s
+	ADD R5<<1, R3, R12
+	PRFM 2048(R12), PLDL1KEEP
+	CMP $2, R4
+	BLT cut130
+	FMOVS 0(R12), F27
+back130:
+	WORD $0x0e217b7b // fcvtl v27.4s, v27.4h
+	WORD $0x0e617b7b // fcvtl v27.2d, v27.2s
+	ADD R5<<3, R6, R12
+	CMP $2, R4
+	BLT cut137
+	FMOVQ 0(R12), F28
+back137:
+	WORD $0x4e78cf80 // fmla v0.2d, v28.2d, v24.2d
+	WORD $0x4e79cf81 // fmla v1.2d, v28.2d, v25.2d
+	WORD $0x4e7acf82 // fmla v2.2d, v28.2d, v26.2d
+	WORD $0x4e7bcf83 // fmla v3.2d, v28.2d, v27.2d
+	ADD R5<<3, R8, R12
+	CMP $2, R4
+	BLT cut144
+	FMOVQ 0(R12), F28
+back144:
+	WORD $0x4e78cf84 // fmla v4.2d, v28.2d, v24.2d
+	WORD $0x4e79cf85 // fmla v5.2d, v28.2d, v25.2d
+	WORD $0x4e7acf86 // fmla v6.2d, v28.2d, v26.2d
+	WORD $0x4e7bcf87 // fmla v7.2d, v28.2d, v27.2d
+	ADD R5<<3, R9, R12
+	CMP $2, R4
+	BLT cut151
+	FMOVQ 0(R12), F28
+back151:
+	WORD $0x4e78cf88 // fmla v8.2d, v28.2d, v24.2d
+	WORD $0x4e79cf89 // fmla v9.2d, v28.2d, v25.2d
+	WORD $0x4e7acf8a // fmla v10.2d, v28.2d, v26.2d
+	WORD $0x4e7bcf8b // fmla v11.2d, v28.2d, v27.2d
+	ADD R5<<3, R10, R12
+	CMP $2, R4
+	BLT cut158
+	FMOVQ 0(R12), F28
+back158:
+	WORD $0x4e78cf8c // fmla v12.2d, v28.2d, v24.2d
+	WORD $0x4e79cf8d // fmla v13.2d, v28.2d, v25.2d
+	WORD $0x4e7acf8e // fmla v14.2d, v28.2d, v26.2d
+	WORD $0x4e7bcf8f // fmla v15.2d, v28.2d, v27.2d
+	ADD R5<<3, R11, R12
+	CMP $2, R4
+	BLT cut165
+	FMOVQ 0(R12), F28
+back165:
+	WORD $0x4e78cf90 // fmla v16.2d, v28.2d, v24.2d
+	WORD $0x4e79cf91 // fmla v17.2d, v28.2d, v25.2d
+	WORD $0x4e7acf92 // fmla v18.2d, v28.2d, v26.2d
+	WORD $0x4e7bcf93 // fmla v19.2d, v28.2d, v27.2d
+	ADD R5<<3, R7, R12
+	CMP $2, R4
+	BLT cut172
+	FMOVQ 0(R12), F28
+back172:
+	WORD $0x4e78cf94 // fmla v20.2d, v28.2d, v24.2d
+	WORD $0x4e79cf95 // fmla v21.2d, v28.2d, v25.2d
+	WORD $0x4e7acf96 // fmla v22.2d, v28.2d, v26.2d
+	WORD $0x4e7bcf97 // fmla v23.2d, v28.2d, v27.2d
+	ADD $2, R5, R5
+	SUB $2, R4, R4
+	CMP $1, R4
+	BGE loop4
+skip3:
+	MOVD sums_base+0(FP), R0
+	WORD $0x6e61d400 // faddp v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 0(R0)
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	FMOVQ F0, 16(R0)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	FMOVQ F0, 32(R0)
+	WORD $0x6e67d4c0 // faddp v0.2d, v6.2d, v7.2d
+	FMOVQ F0, 48(R0)
+	WORD $0x6e69d500 // faddp v0.2d, v8.2d, v9.2d
+	FMOVQ F0, 64(R0)
+	WORD $0x6e6bd540 // faddp v0.2d, v10.2d, v11.2d
+	FMOVQ F0, 80(R0)
+	WORD $0x6e6dd580 // faddp v0.2d, v12.2d, v13.2d
+	FMOVQ F0, 96(R0)
+	WORD $0x6e6fd5c0 // faddp v0.2d, v14.2d, v15.2d
+	FMOVQ F0, 112(R0)
+	WORD $0x6e71d600 // faddp v0.2d, v16.2d, v17.2d
+	FMOVQ F0, 128(R0)
+	WORD $0x6e73d640 // faddp v0.2d, v18.2d, v19.2d
+	FMOVQ F0, 144(R0)
+	WORD $0x6e75d680 // faddp v0.2d, v20.2d, v21.2d
+	FMOVQ F0, 160(R0)
+	WORD $0x6e77d6c0 // faddp v0.2d, v22.2d, v23.2d
+	FMOVQ F0, 176(R0)
+	RET
+cut115:
+	VMOVI $0, V24.B16
+	ADD $0, R12, R17
+	VLD1.P 2(R17), V24.H[0]
+	CMP $2, R4
+	BLT back115
+	VLD1.P 2(R17), V24.H[1]
+	BEQ back115
+	VLD1.P 2(R17), V24.H[2]
+	B back115
+cut120:
+	VMOVI $0, V25.B16
+	ADD $0, R12, R17
+	VLD1.P 2(R17), V25.H[0]
+	CMP $2, R4
+	BLT back120
+	VLD1.P 2(R17), V25.H[1]
+	BEQ back120
+	VLD1.P 2(R17), V25.H[2]
+	B back120
+cut125:
+	VMOVI $0, V26.B16
+	ADD $0, R12, R17
+	VLD1.P 2(R17), V26.H[0]
+	CMP $2, R4
+	BLT back125
+	VLD1.P 2(R17), V26.H[1]
+	BEQ back125
+	VLD1.P 2(R17), V26.H[2]
+	B back125
+cut130:
+	VMOVI $0, V27.B16
+	ADD $0, R12, R17
+	VLD1.P 2(R17), V27.H[0]
+	CMP $2, R4
+	BLT back130
+	VLD1.P 2(R17), V27.H[1]
+	BEQ back130
+	VLD1.P 2(R17), V27.H[2]
+	B back130
+cut137:
+	FMOVD 0(R12), F28
+	B back137
+cut144:
+	FMOVD 0(R12), F28
+	B back144
+cut151:
+	FMOVD 0(R12), F28
+	B back151
+cut158:
+	FMOVD 0(R12), F28
+	B back158
+cut165:
+	FMOVD 0(R12), F28
+	B back165
+cut172:
+	FMOVD 0(R12), F28
+	B back172
+
+// func dotsBrain6F64NEON(sums, a []float64, lda int, b []uint16, ldb, depth int)
+TEXT ·dotsBrain6F64NEON(SB), NOSPLIT, $0-96
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	WORD $0x6f00e410 // movi v16.2d, #0
+	WORD $0x6f00e411 // movi v17.2d, #0
+	WORD $0x6f00e412 // movi v18.2d, #0
+	WORD $0x6f00e413 // movi v19.2d, #0
+	WORD $0x6f00e414 // movi v20.2d, #0
+	WORD $0x6f00e415 // movi v21.2d, #0
+	WORD $0x6f00e416 // movi v22.2d, #0
+	WORD $0x6f00e417 // movi v23.2d, #0
+	MOVD b_base+56(FP), R0
+	MOVD ldb+80(FP), R1
+	LSL $1, R1, R1
+	ADD R0, R1, R1
+	MOVD ldb+80(FP), R2
+	LSL $2, R2, R2
+	ADD R0, R2, R2
+	MOVD ldb+80(FP), R3
+	MOVD $6, R4
+	MUL R4, R3, R3
+	ADD R0, R3, R3
+	MOVD depth+88(FP), R4
+	MOVD $0, R5
+	CMP $2, R4
+	BLT skip1
+	MOVD a_base+24(FP), R6
+	MOVD lda+48(FP), R7
+	LSL $3, R7, R7
+	ADD R7, R6, R8
+	ADD R7, R8, R9
+	ADD R7, R9, R10
+	ADD R7, R10, R11
+	ADD R7, R11, R7
+loop2:
+	ADD R5<<1, R0, R12
+	PRFM 2048(R12), PLDL1KEEP
+	FMOVS 0(R12), F24
+	WORD $0x2e613b18 // shll v24.4s, v24.4h, #16
+	WORD $0x0e617b18 // fcvtl v24.2d, v24.2s
+	ADD R5<<1, R1, R12
+	PRFM 2048(R12), PLDL1KEEP
+	FMOVS 0(R12), F25
+	WORD $0x2e613b39 // shll v25.4s, v25.4h, #16
+	WORD $0x0e617b39 // fcvtl v25.2d, v25.2s
+	ADD R5<<1, R2, R12
+	PRFM 2048(R12), PLDL1KEEP
+	FMOVS 0(R12), F26
+	WORD $0x2e613b5a // shll v26.4s, v26.4h, #16
+	WORD $0x0e617b5a // fcvtl v26.2d, v26.2s
+	ADD R5<<1, R3, R12
+	PRFM 2048(R12), PLDL1KEEP
+	FMOVS 0(R12), F27
+	WORD $0x2e613b7b // shll v27.4s, v27.4h, #16
+	WORD $0x0e617b7b // fcvtl v27.2d, v27.2s
+	ADD R5<<3, R6, R12
+	FMOVQ 0(R12), F28
+	WORD $0x4e78cf80 // fmla v0.2d, v28.2d, v24.2d
+	WORD $0x4e79cf81 // fmla v1.2d, v28.2d, v25.2d
+	WORD $0x4e7acf82 // fmla v2.2d, v28.2d, v26.2d
+	WORD $0x4e7bcf83 // fmla v3.2d, v28.2d, v27.2d
+	ADD R5<<3, R8, R12
+	FMOVQ 0(R12), F28
+	WORD $0x4e78cf84 // fmla v4.2d, v28.2d, v24.2d
+	WORD $0x4e79cf85 // fmla v5.2d, v28.2d, v25.2d
+	WORD $0x4e7acf86 // fmla v6.2d, v28.2d, v26.2d
+	WORD $0x4e7bcf87 // fmla v7.2d, v28.2d, v27.2d
+	ADD R5<<3, R9, R12
+	FMOVQ 0(R12), F28
+	WORD $0x4e78cf88 // fmla v8.2d, v28.2d, v24.2d
+	WORD $0x4e79cf89 // fmla v9.2d, v28.2d, v25.2d
+	WORD $0x4e7acf8a // fmla v10.2d, v28.2d, v26.2d
+	WORD $0x4e7bcf8b // fmla v11.2d, v28.2d, v27.2d
+	ADD R5<<3, R10, R12
+	FMOVQ 0(R12), F28
+	WORD $0x4e78cf8c // fmla v12.2d, v28.2d, v24.2d
+	WORD $0x4e79cf8d // fmla v13.2d, v28.2d, v25.2d
+	WORD $0x4e7acf8e // fmla v14.2d, v28.2d, v26.2d
+	WORD $0x4e7bcf8f // fmla v15.2d, v28.2d, v27.2d
+	ADD R5<<3, R11, R12
+	FMOVQ 0(R12), F28
+	WORD $0x4e78cf90 // fmla v16.2d, v28.2d, v24.2d
+	WORD $0x4e79cf91 // fmla v17.2d, v28.2d, v25.2d
+	WORD $0x4e7acf92 // fmla v18.2d, v28.2d, v26.2d
+	WORD $0x4e7bcf93 // fmla v19.2d, v28.2d, v27.2d
+	ADD R5<<3, R7, R12
+	FMOVQ 0(R12), F28
+	WORD $0x4e78cf94 // fmla v20.2d, v28.2d, v24.2d
+	WORD $0x4e79cf95 // fmla v21.2d, v28.2d, v25.2d
+	WORD $0x4e7acf96 // fmla v22.2d, v28.2d, v26.2d
+	WORD $0x4e7bcf97 // fmla v23.2d, v28.2d, v27.2d
+	ADD $2, R5, R5
+	SUB $2, R4, R4
+	CMP $2, R4
+	BGE loop2
+skip1:
+	CMP $1, R4
+	BLT skip3
+	MOVD a_base+24(FP), R6
+	MOVD lda+48(FP), R7
+	LSL $3, R7, R7
+	ADD R7, R6, R8
+	ADD R7, R8, R9
+	ADD R7, R9, R10
+	ADD R7, R10, R11
+	ADD R7, R11, R7
+loop4:
+	ADD R5<<1, R0, R12
+	PRFM 2048(R12), PLDL1KEEP
+	CMP $2, R4
+	BLT cut115
+	FMOVS 0(R12), F24
+back115:
+	WORD $0x2e613b18 // shll v24.4s, v24.4h, #16
+	WORD $0x0e617b18 // fcvtl v24.2d, v24.2s
+	ADD R5<<1, R1, R12
+	PRFM 2048(R12), PLDL1KEEP
+	CMP $2, R4
+	BLT cut120
+	FMOVS 0(R12), F25
+back120:
+	WORD $0x2e613b39 // shll v25.4s, v25.4h, #16
+	WORD $0x0e617b39 // fcvtl v25.2d, v25.2s
+	ADD R5<<1, R2, R12
+	PRFM 2048(R12), PLDL1KEEP
+	CMP $2, R4
+	BLT cut125
+	FMOVS 0(R12), F26
+back125:
+	WORD $0x2e613b5a // shll v26.4s, v26.4h, #16
+	WORD $0x0e617b5a // fcvtl v26.2d, v26.2s
+	ADD R5<<1, R3, R12
+	PRFM 2048(R12), PLDL1KEEP
+	CMP $2, R4
+	BLT cut130
+	FMOVS 0(R12), F27
+back130:
+	WORD $0x2e613b7b // shll v27.4s, v27.4h, #16
+	WORD $0x0e617b7b // fcvtl v27.2d, v27.2s
+	ADD R5<<3, R6, R12
+	CMP $2, R4
+	BLT cut137
+	FMOVQ 0(R12), F28
+back137:
+	WORD $0x4e78cf80 // fmla v0.2d, v28.2d, v24.2d
+	WORD $0x4e79cf81 // fmla v1.2d, v28.2d, v25.2d
+	WORD $0x4e7acf82 // fmla v2.2d, v28.2d, v26.2d
+	WORD $0x4e7bcf83 // fmla v3.2d, v28.2d, v27.2d
+	ADD R5<<3, R8, R12
+	CMP $2, R4
+	BLT cut144
+	FMOVQ 0(R12), F28
+back144:
+	WORD $0x4e78cf84 // fmla v4.2d, v28.2d, v24.2d
+	WORD $0x4e79cf85 // fmla v5.2d, v28.2d, v25.2d
+	WORD $0x4e7acf86 // fmla v6.2d, v28.2d, v26.2d
+	WORD $0x4e7bcf87 // fmla v7.2d, v28.2d, v27.2d
+	ADD R5<<3, R9, R12
+	CMP $2, R4
+	BLT cut151
+	FMOVQ 0(R12), F28
+back151:
+	WORD $0x4e78cf88 // fmla v8.2d, v28.2d, v24.2d
+	WORD $0x4e79cf89 // fmla v9.2d, v28.2d, v25.2d
+	WORD $0x4e7acf8a // fmla v10.2d, v28.2d, v26.2d
+	WORD $0x4e7bcf8b // fmla v11.2d, v28.2d, v27.2d
+	ADD R5<<3, R10, R12
+	CMP $2, R4
+	BLT cut158
+	FMOVQ 0(R12), F28
+back158:
+	WORD $0x4e78cf8c // fmla v12.2d, v28.2d, v24.2d
+	WORD $0x4e79cf8d // fmla v13.2d, v28.2d, v25.2d
+	WORD $0x4e7acf8e // fmla v14.2d, v28.2d, v26.2d
+	WORD $0x4e7bcf8f // fmla v15.2d, v28.2d, v27.2d
+	ADD R5<<3, R11, R12
+	CMP $2, R4
+	BLT cut165
+	FMOVQ 0(R12), F28
+back165:
+	WORD $0x4e78cf90 // fmla v16.2d, v28.2d, v24.2d
+	WORD $0x4e79cf91 // fmla v17.2d, v28.2d, v25.2d
+	WORD $0x4e7acf92 // fmla v18.2d, v28.2d, v26.2d
+	WORD $0x4e7bcf93 // fmla v19.2d, v28.2d, v27.2d
+	ADD R5<<3, R7, R12
+	CMP $2, R4
+	BLT cut172
+	FMOVQ 0(R12), F28
+back172:
+	WORD $0x4e78cf94 // fmla v20.2d, v28.2d, v24.2d
+	WORD $0x4e79cf95 // fmla v21.2d, v28.2d, v25.2d
+	WORD $0x4e7acf96 // fmla v22.2d, v28.2d, v26.2d
+	WORD $0x4e7bcf97 // fmla v23.2d, v28.2d, v27.2d
+	ADD $2, R5, R5
+	SUB $2, R4, R4
+	CMP $1, R4
+	BGE loop4
+skip3:
+	MOVD sums_base+0(FP), R0
+	WORD $0x6e61d400 // faddp v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 0(R0)
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	FMOVQ F0, 16(R0)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	FMOVQ F0, 32(R0)
+	WORD $0x6e67d4c0 // faddp v0.2d, v6.2d, v7.2d
+	FMOVQ F0, 48(R0)
+	WORD $0x6e69d500 // faddp v0.2d, v8.2d, v9.2d
+	FMOVQ F0, 64(R0)
+	WORD $0x6e6bd540 // faddp v0.2d, v10.2d, v11.2d
+	FMOVQ F0, 80(R0)
+	WORD $0x6e6dd580 // faddp v0.2d, v12.2d, v13.2d
+	FMOVQ F0, 96(R0)
+	WORD $0x6e6fd5c0 // faddp v0.2d, v14.2d, v15.2d
+	FMOVQ F0, 112(R0)
+	WORD $0x6e71d600 // faddp v0.2d, v16.2d, v17.2d
+	FMOVQ F0, 128(R0)
+	WORD $0x6e73d640 // faddp v0.2d, v18.2d, v19.2d
+	FMOVQ F0, 144(R0)
+	WORD $0x6e75d680 // faddp v0.2d, v20.2d, v21.2d
+	FMOVQ F0, 160(R0)
+	WORD $0x6e77d6c0 // faddp v0.2d, v22.2d, v23.2d
+	FMOVQ F0, 176(R0)
+	RET
+cut115:
+	VMOVI $0, V24.B16
+	ADD $0, R12, R17
+	VLD1.P 2(R17), V24.H[0]
+	CMP $2, R4
+	BLT back115
+	VLD1.P 2(R17), V24.H[1]
+	BEQ back115
+	VLD1.P 2(R17), V24.H[2]
+	B back115
+cut120:
+	VMOVI $0, V25.B16
+	ADD $0, R12, R17
+	VLD1.P 2(R17), V25.H[0]
+	CMP $2, R4
+	BLT back120
+	VLD1.P 2(R17), V25.H[1]
+	BEQ back120
+	VLD1.P 2(R17), V25.H[2]
+	B back120
+cut125:
+	VMOVI $0, V26.B16
+	ADD $0, R12, R17
+	VLD1.P 2(R17), V26.H[0]
+	CMP $2, R4
+	BLT back125
+	VLD1.P 2(R17), V26.H[1]
+	BEQ back125
+	VLD1.P 2(R17), V26.H[2]
+	B back125
+cut130:
+	VMOVI $0, V27.B16
+	ADD $0, R12, R17
+	VLD1.P 2(R17), V27.H[0]
+	CMP $2, R4
+	BLT back130
+	VLD1.P 2(R17), V27.H[1]
+	BEQ back130
+	VLD1.P 2(R17), V27.H[2]
+	B back130
+cut137:
+	FMOVD 0(R12), F28
+	B back137
+cut144:
+	FMOVD 0(R12), F28
+	B back144
+cut151:
+	FMOVD 0(R12), F28
+	B back151
+cut158:
+	FMOVD 0(R12), F28
+	B back158
+cut165:
+	FMOVD 0(R12), F28
+	B back165
+cut172:
+	FMOVD 0(R12), F28
+	B back172
+
 // func column1F64NEON(c []float64, ldc int, a []float64, lda, step int, b []float64, ldb, rows, depth, cols int, alpha float64, add, lead, stride int)
 TEXT ·column1F64NEON(SB), NOSPLIT, $0-160
 	MOVD cols+120(FP), R0
@@ -28636,14 +36710,10 @@ TEXT ·column1F64NEON(SB), NOSPLIT, $0-160
 	BLT skip3
 	MOVD $3, R4
 	MUL R4, R2, R4
-	MOVD lead+144(FP), R5
-	MOVD ldb+96(FP), R6
-	LSL $3, R6, R6
-	MOVD step+64(FP), R7
-	LSL $3, R7, R7
-	MOVD ldc+24(FP), R8
-	MOVD $192, R9
-	MUL R9, R8, R9
+	MOVD ldb+96(FP), R5
+	LSL $3, R5, R5
+	MOVD lead+144(FP), R6
+	MOVD ldc+24(FP), R7
 	FMOVD alpha+128(FP), F0
 loop4:
 	WORD $0x6f00e401 // movi v1.2d, #0
@@ -28652,377 +36722,556 @@ loop4:
 	WORD $0x6f00e404 // movi v4.2d, #0
 	WORD $0x6f00e405 // movi v5.2d, #0
 	WORD $0x6f00e406 // movi v6.2d, #0
-	MOVD R1, R10
-	ADD R10, R4, R11
-	ADD R1, R5, R12
-	MOVD b_base+72(FP), R13
-	MOVD depth+112(FP), R14
-	CMP $1, R14
-	BLT skip5
+	MOVD R1, R8
+	ADD R8, R4, R9
+	MOVD b_base+72(FP), R10
+	MOVD depth+112(FP), R11
+	ADD R8, R6, R12
+	MOVD $192, R13
+	MUL R13, R7, R13
+	ADD R0, R13, R13
+	MOVD $6, R14
+	CMP $8, R7
+	BGE skip5
+	MOVD $0, R14
+skip5:
+	MOVD step+64(FP), R15
+	CMP $1, R15
+	BNE skip6
+	CMP $8, R11
+	BLT skip7
 	MOVD stride+152(FP), R15
-loop6:
-	FMOVQ 0(R13), F7
-	PRFM 0(R12), PLDL2KEEP
-	FMOVD 0(R10), F8
+loop8:
+	FMOVQ 0(R10), F7
+	FMOVD 0(R8), F8
 	WORD $0x4fc810e1 // fmla v1.2d, v7.2d, v8.d[0]
-	ADD R2, R10, R16
+	ADD R2, R8, R16
 	FMOVD 0(R16), F8
 	WORD $0x4fc810e2 // fmla v2.2d, v7.2d, v8.d[0]
-	ADD R2<<1, R10, R16
-	FMOVD 0(R16), F8
+	ADD R2<<1, R8, R19
+	FMOVD 0(R19), F8
 	WORD $0x4fc810e3 // fmla v3.2d, v7.2d, v8.d[0]
-	FMOVD 0(R11), F8
+	FMOVD 0(R9), F8
 	WORD $0x4fc810e4 // fmla v4.2d, v7.2d, v8.d[0]
-	ADD R2, R11, R16
-	FMOVD 0(R16), F8
+	ADD R2, R9, R20
+	FMOVD 0(R20), F8
 	WORD $0x4fc810e5 // fmla v5.2d, v7.2d, v8.d[0]
-	ADD R2<<1, R11, R16
-	FMOVD 0(R16), F8
+	ADD R2<<1, R9, R21
+	FMOVD 0(R21), F8
 	WORD $0x4fc810e6 // fmla v6.2d, v7.2d, v8.d[0]
-	ADD R7, R10, R10
-	ADD R7, R11, R11
-	ADD R6, R13, R13
+	ADD R5, R10, R10
+	FMOVQ 0(R10), F7
+	FMOVD 8(R8), F8
+	WORD $0x4fc810e1 // fmla v1.2d, v7.2d, v8.d[0]
+	FMOVD 8(R16), F8
+	WORD $0x4fc810e2 // fmla v2.2d, v7.2d, v8.d[0]
+	FMOVD 8(R19), F8
+	WORD $0x4fc810e3 // fmla v3.2d, v7.2d, v8.d[0]
+	FMOVD 8(R9), F8
+	WORD $0x4fc810e4 // fmla v4.2d, v7.2d, v8.d[0]
+	FMOVD 8(R20), F8
+	WORD $0x4fc810e5 // fmla v5.2d, v7.2d, v8.d[0]
+	FMOVD 8(R21), F8
+	WORD $0x4fc810e6 // fmla v6.2d, v7.2d, v8.d[0]
+	ADD R5, R10, R10
+	PRFM 0(R12), PLDL2KEEP
 	ADD R15, R12, R12
+	FMOVQ 0(R10), F7
+	FMOVD 16(R8), F8
+	WORD $0x4fc810e1 // fmla v1.2d, v7.2d, v8.d[0]
+	FMOVD 16(R16), F8
+	WORD $0x4fc810e2 // fmla v2.2d, v7.2d, v8.d[0]
+	FMOVD 16(R19), F8
+	WORD $0x4fc810e3 // fmla v3.2d, v7.2d, v8.d[0]
+	FMOVD 16(R9), F8
+	WORD $0x4fc810e4 // fmla v4.2d, v7.2d, v8.d[0]
+	FMOVD 16(R20), F8
+	WORD $0x4fc810e5 // fmla v5.2d, v7.2d, v8.d[0]
+	FMOVD 16(R21), F8
+	WORD $0x4fc810e6 // fmla v6.2d, v7.2d, v8.d[0]
+	ADD R5, R10, R10
+	FMOVQ 0(R10), F7
+	FMOVD 24(R8), F8
+	WORD $0x4fc810e1 // fmla v1.2d, v7.2d, v8.d[0]
+	FMOVD 24(R16), F8
+	WORD $0x4fc810e2 // fmla v2.2d, v7.2d, v8.d[0]
+	FMOVD 24(R19), F8
+	WORD $0x4fc810e3 // fmla v3.2d, v7.2d, v8.d[0]
+	FMOVD 24(R9), F8
+	WORD $0x4fc810e4 // fmla v4.2d, v7.2d, v8.d[0]
+	FMOVD 24(R20), F8
+	WORD $0x4fc810e5 // fmla v5.2d, v7.2d, v8.d[0]
+	FMOVD 24(R21), F8
+	WORD $0x4fc810e6 // fmla v6.2d, v7.2d, v8.d[0]
+	ADD R5, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	FMOVQ 0(R10), F7
+	FMOVD 32(R8), F8
+	WORD $0x4fc810e1 // fmla v1.2d, v7.2d, v8.d[0]
+	FMOVD 32(R16), F8
+	WORD $0x4fc810e2 // fmla v2.2d, v7.2d, v8.d[0]
+	FMOVD 32(R19), F8
+	WORD $0x4fc810e3 // fmla v3.2d, v7.2d, v8.d[0]
+	FMOVD 32(R9), F8
+	WORD $0x4fc810e4 // fmla v4.2d, v7.2d, v8.d[0]
+	FMOVD 32(R20), F8
+	WORD $0x4fc810e5 // fmla v5.2d, v7.2d, v8.d[0]
+	FMOVD 32(R21), F8
+	WORD $0x4fc810e6 // fmla v6.2d, v7.2d, v8.d[0]
+	ADD R5, R10, R10
+	FMOVQ 0(R10), F7
+	FMOVD 40(R8), F8
+	WORD $0x4fc810e1 // fmla v1.2d, v7.2d, v8.d[0]
+	FMOVD 40(R16), F8
+	WORD $0x4fc810e2 // fmla v2.2d, v7.2d, v8.d[0]
+	FMOVD 40(R19), F8
+	WORD $0x4fc810e3 // fmla v3.2d, v7.2d, v8.d[0]
+	FMOVD 40(R9), F8
+	WORD $0x4fc810e4 // fmla v4.2d, v7.2d, v8.d[0]
+	FMOVD 40(R20), F8
+	WORD $0x4fc810e5 // fmla v5.2d, v7.2d, v8.d[0]
+	FMOVD 40(R21), F8
+	WORD $0x4fc810e6 // fmla v6.2d, v7.2d, v8.d[0]
+	ADD R5, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	FMOVQ 0(R10), F7
+	FMOVD 48(R8), F8
+	WORD $0x4fc810e1 // fmla v1.2d, v7.2d, v8.d[0]
+	FMOVD 48(R16), F8
+	WORD $0x4fc810e2 // fmla v2.2d, v7.2d, v8.d[0]
+	FMOVD 48(R19), F8
+	WORD $0x4fc810e3 // fmla v3.2d, v7.2d, v8.d[0]
+	FMOVD 48(R9), F8
+	WORD $0x4fc810e4 // fmla v4.2d, v7.2d, v8.d[0]
+	FMOVD 48(R20), F8
+	WORD $0x4fc810e5 // fmla v5.2d, v7.2d, v8.d[0]
+	FMOVD 48(R21), F8
+	WORD $0x4fc810e6 // fmla v6.2d, v7.2d, v8.d[0]
+	ADD R5, R10, R10
+	FMOVQ 0(R10), F7
+	FMOVD 56(R8), F8
+	WORD $0x4fc810e1 // fmla v1.2d, v7.2d, v8.d[0]
+	FMOVD 56(R16), F8
+	WORD $0x4fc810e2 // fmla v2.2d, v7.2d, v8.d[0]
+	FMOVD 56(R19), F8
+	WORD $0x4fc810e3 // fmla v3.2d, v7.2d, v8.d[0]
+	FMOVD 56(R9), F8
+	WORD $0x4fc810e4 // fmla v4.2d, v7.2d, v8.d[0]
+	FMOVD 56(R20), F8
+	WORD $0x4fc810e5 // fmla v5.2d, v7.2d, v8.d[0]
+	FMOVD 56(R21), F8
+	WORD $0x4fc810e6 // fmla v6.2d, v7.2d, v8.d[0]
+	ADD R5, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	CMP $1, R14
+	BLT skip9
+	PRFM 0(R13), PLDL2KEEP
+	MOVD ldc+24(FP), R16
+	LSL $3, R16, R16
+	ADD R16, R13, R13
+	SUB $1, R14, R14
+skip9:
+	ADD $64, R8, R8
+	ADD $64, R9, R9
+	SUB $8, R11, R11
+	CMP $8, R11
+	BGE loop8
+skip7:
+skip6:
+	CMP $1, R11
+	BLT skip10
+	MOVD stride+152(FP), R15
+	MOVD step+64(FP), R16
+	LSL $3, R16, R16
+loop11:
+	FMOVQ 0(R10), F7
+	FMOVD 0(R8), F8
+	WORD $0x4fc810e1 // fmla v1.2d, v7.2d, v8.d[0]
+	ADD R2, R8, R19
+	FMOVD 0(R19), F8
+	WORD $0x4fc810e2 // fmla v2.2d, v7.2d, v8.d[0]
+	ADD R2<<1, R8, R19
+	FMOVD 0(R19), F8
+	WORD $0x4fc810e3 // fmla v3.2d, v7.2d, v8.d[0]
+	FMOVD 0(R9), F8
+	WORD $0x4fc810e4 // fmla v4.2d, v7.2d, v8.d[0]
+	ADD R2, R9, R19
+	FMOVD 0(R19), F8
+	WORD $0x4fc810e5 // fmla v5.2d, v7.2d, v8.d[0]
+	ADD R2<<1, R9, R19
+	FMOVD 0(R19), F8
+	WORD $0x4fc810e6 // fmla v6.2d, v7.2d, v8.d[0]
+	ADD R5, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	ADD R16, R8, R8
+	ADD R16, R9, R9
+	SUB $1, R11, R11
+	CMP $1, R11
+	BGE loop11
+skip10:
+	CMP $1, R14
+	BLT skip12
+	MOVD ldc+24(FP), R8
+	LSL $3, R8, R8
+loop13:
+	PRFM 0(R13), PLDL2KEEP
+	ADD R8, R13, R13
 	SUB $1, R14, R14
 	CMP $1, R14
-	BGE loop6
-skip5:
-	ADD R0, R9, R10
-	LSL $3, R8, R11
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	MOVD add+136(FP), R10
-	CBNZ R10, skip8
-	MOVD ldc+24(FP), R10
-	LSL $3, R10, R10
+	BGE loop13
+skip12:
+	MOVD add+136(FP), R8
+	CBNZ R8, skip15
+	MOVD ldc+24(FP), R8
+	LSL $3, R8, R8
 	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
 	FMOVQ F1, 0(R0)
-	ADD R10, R0, R11
+	ADD R8, R0, R9
 	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
-	ADD R10, R11, R11
+	FMOVQ F1, 0(R9)
+	ADD R8, R9, R9
 	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
-	ADD R10, R11, R11
+	FMOVQ F1, 0(R9)
+	ADD R8, R9, R9
 	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
-	ADD R10, R11, R11
+	FMOVQ F1, 0(R9)
+	ADD R8, R9, R9
 	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
-	ADD R10, R11, R10
+	FMOVQ F1, 0(R9)
+	ADD R8, R9, R8
 	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
-	FMOVQ F1, 0(R10)
-	B end7
-skip8:
-	MOVD ldc+24(FP), R10
-	LSL $3, R10, R10
+	FMOVQ F1, 0(R8)
+	B end14
+skip15:
+	MOVD ldc+24(FP), R8
+	LSL $3, R8, R8
 	FMOVQ 0(R0), F7
 	WORD $0x4fc01027 // fmla v7.2d, v1.2d, v0.d[0]
 	FMOVQ F7, 0(R0)
-	ADD R10, R0, R11
-	FMOVQ 0(R11), F1
+	ADD R8, R0, R9
+	FMOVQ 0(R9), F1
 	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
-	ADD R10, R11, R11
-	FMOVQ 0(R11), F1
+	FMOVQ F1, 0(R9)
+	ADD R8, R9, R9
+	FMOVQ 0(R9), F1
 	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
-	ADD R10, R11, R11
-	FMOVQ 0(R11), F1
+	FMOVQ F1, 0(R9)
+	ADD R8, R9, R9
+	FMOVQ 0(R9), F1
 	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
-	ADD R10, R11, R11
-	FMOVQ 0(R11), F1
+	FMOVQ F1, 0(R9)
+	ADD R8, R9, R9
+	FMOVQ 0(R9), F1
 	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
-	ADD R10, R11, R10
-	FMOVQ 0(R10), F1
+	FMOVQ F1, 0(R9)
+	ADD R8, R9, R8
+	FMOVQ 0(R8), F1
 	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
-	FMOVQ F1, 0(R10)
-end7:
-	MOVD $48, R10
-	MUL R10, R8, R10
-	ADD R10, R0, R0
-	MOVD $6, R10
-	MUL R10, R2, R10
-	ADD R10, R1, R1
+	FMOVQ F1, 0(R8)
+end14:
+	MOVD $48, R8
+	MUL R8, R7, R8
+	ADD R8, R0, R0
+	MOVD $6, R8
+	MUL R8, R2, R8
+	ADD R8, R1, R1
 	SUB $6, R3, R3
 	CMP $6, R3
 	BGE loop4
 skip3:
 	CMP $5, R3
-	BLT skip9
+	BLT skip16
 	MOVD $3, R4
 	MUL R4, R2, R4
-	MOVD lead+144(FP), R5
-	MOVD ldb+96(FP), R6
-	LSL $3, R6, R6
-	MOVD step+64(FP), R7
-	LSL $3, R7, R7
-	MOVD ldc+24(FP), R8
-	MOVD $192, R9
-	MUL R9, R8, R9
+	MOVD ldb+96(FP), R5
+	LSL $3, R5, R5
+	MOVD lead+144(FP), R6
+	MOVD ldc+24(FP), R7
+	MOVD $192, R8
+	MUL R8, R7, R8
 	FMOVD alpha+128(FP), F0
-loop10:
+loop17:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
 	WORD $0x6f00e404 // movi v4.2d, #0
 	WORD $0x6f00e405 // movi v5.2d, #0
-	MOVD R1, R10
-	ADD R10, R4, R11
-	ADD R1, R5, R12
-	MOVD b_base+72(FP), R13
-	MOVD depth+112(FP), R14
-	CMP $1, R14
-	BLT skip11
-	MOVD stride+152(FP), R15
-loop12:
-	FMOVQ 0(R13), F6
-	PRFM 0(R12), PLDL2KEEP
-	FMOVD 0(R10), F7
+	MOVD R1, R9
+	ADD R9, R4, R10
+	MOVD b_base+72(FP), R11
+	MOVD depth+112(FP), R12
+	ADD R9, R6, R13
+	ADD R0, R8, R14
+	MOVD $5, R15
+	CMP $8, R7
+	BGE skip18
+	MOVD $0, R15
+skip18:
+	CMP $1, R12
+	BLT skip19
+	MOVD stride+152(FP), R16
+	MOVD step+64(FP), R19
+	LSL $3, R19, R19
+loop20:
+	FMOVQ 0(R11), F6
+	FMOVD 0(R9), F7
 	WORD $0x4fc710c1 // fmla v1.2d, v6.2d, v7.d[0]
-	ADD R2, R10, R16
-	FMOVD 0(R16), F7
+	ADD R2, R9, R20
+	FMOVD 0(R20), F7
 	WORD $0x4fc710c2 // fmla v2.2d, v6.2d, v7.d[0]
-	ADD R2<<1, R10, R16
-	FMOVD 0(R16), F7
+	ADD R2<<1, R9, R20
+	FMOVD 0(R20), F7
 	WORD $0x4fc710c3 // fmla v3.2d, v6.2d, v7.d[0]
-	FMOVD 0(R11), F7
+	FMOVD 0(R10), F7
 	WORD $0x4fc710c4 // fmla v4.2d, v6.2d, v7.d[0]
-	ADD R2, R11, R16
-	FMOVD 0(R16), F7
+	ADD R2, R10, R20
+	FMOVD 0(R20), F7
 	WORD $0x4fc710c5 // fmla v5.2d, v6.2d, v7.d[0]
-	ADD R7, R10, R10
-	ADD R7, R11, R11
-	ADD R6, R13, R13
-	ADD R15, R12, R12
-	SUB $1, R14, R14
-	CMP $1, R14
-	BGE loop12
-skip11:
-	ADD R0, R9, R10
-	LSL $3, R8, R11
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	MOVD add+136(FP), R10
-	CBNZ R10, skip14
-	MOVD ldc+24(FP), R10
-	LSL $3, R10, R10
+	ADD R5, R11, R11
+	PRFM 0(R13), PLDL2KEEP
+	ADD R16, R13, R13
+	ADD R19, R9, R9
+	ADD R19, R10, R10
+	SUB $1, R12, R12
+	CMP $1, R12
+	BGE loop20
+skip19:
+	CMP $1, R15
+	BLT skip21
+	MOVD ldc+24(FP), R9
+	LSL $3, R9, R9
+loop22:
+	PRFM 0(R14), PLDL2KEEP
+	ADD R9, R14, R14
+	SUB $1, R15, R15
+	CMP $1, R15
+	BGE loop22
+skip21:
+	MOVD add+136(FP), R9
+	CBNZ R9, skip24
+	MOVD ldc+24(FP), R9
+	LSL $3, R9, R9
 	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
 	FMOVQ F1, 0(R0)
-	ADD R10, R0, R11
+	ADD R9, R0, R10
 	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
-	ADD R10, R11, R11
-	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
-	ADD R10, R11, R11
-	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
-	ADD R10, R11, R10
-	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
 	FMOVQ F1, 0(R10)
-	B end13
-skip14:
-	MOVD ldc+24(FP), R10
-	LSL $3, R10, R10
+	ADD R9, R10, R10
+	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 0(R10)
+	ADD R9, R10, R10
+	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 0(R10)
+	ADD R9, R10, R9
+	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 0(R9)
+	B end23
+skip24:
+	MOVD ldc+24(FP), R9
+	LSL $3, R9, R9
 	FMOVQ 0(R0), F6
 	WORD $0x4fc01026 // fmla v6.2d, v1.2d, v0.d[0]
 	FMOVQ F6, 0(R0)
-	ADD R10, R0, R11
-	FMOVQ 0(R11), F1
-	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
-	ADD R10, R11, R11
-	FMOVQ 0(R11), F1
-	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
-	ADD R10, R11, R11
-	FMOVQ 0(R11), F1
-	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
-	ADD R10, R11, R10
+	ADD R9, R0, R10
 	FMOVQ 0(R10), F1
-	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
 	FMOVQ F1, 0(R10)
-end13:
-	MOVD $40, R10
-	MUL R10, R8, R10
-	ADD R10, R0, R0
-	MOVD $5, R10
-	MUL R10, R2, R10
-	ADD R10, R1, R1
+	ADD R9, R10, R10
+	FMOVQ 0(R10), F1
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 0(R10)
+	ADD R9, R10, R10
+	FMOVQ 0(R10), F1
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 0(R10)
+	ADD R9, R10, R9
+	FMOVQ 0(R9), F1
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 0(R9)
+end23:
+	MOVD $40, R9
+	MUL R9, R7, R9
+	ADD R9, R0, R0
+	MOVD $5, R9
+	MUL R9, R2, R9
+	ADD R9, R1, R1
 	SUB $5, R3, R3
 	CMP $5, R3
-	BGE loop10
-skip9:
+	BGE loop17
+skip16:
 	CMP $4, R3
-	BLT skip15
+	BLT skip25
 	MOVD $3, R4
 	MUL R4, R2, R4
-	MOVD lead+144(FP), R5
-	MOVD ldb+96(FP), R6
-	LSL $3, R6, R6
-	MOVD step+64(FP), R7
-	LSL $3, R7, R7
-	MOVD ldc+24(FP), R8
-	MOVD $192, R9
-	MUL R9, R8, R9
+	MOVD ldb+96(FP), R5
+	LSL $3, R5, R5
+	MOVD lead+144(FP), R6
+	MOVD ldc+24(FP), R7
+	MOVD $192, R8
+	MUL R8, R7, R8
 	FMOVD alpha+128(FP), F0
-loop16:
+loop26:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
 	WORD $0x6f00e404 // movi v4.2d, #0
-	MOVD R1, R10
-	ADD R10, R4, R11
-	ADD R1, R5, R12
-	MOVD b_base+72(FP), R13
-	MOVD depth+112(FP), R14
-	CMP $1, R14
-	BLT skip17
-	MOVD stride+152(FP), R15
-loop18:
-	FMOVQ 0(R13), F5
-	PRFM 0(R12), PLDL2KEEP
-	FMOVD 0(R10), F6
+	MOVD R1, R9
+	ADD R9, R4, R10
+	MOVD b_base+72(FP), R11
+	MOVD depth+112(FP), R12
+	ADD R9, R6, R13
+	ADD R0, R8, R14
+	MOVD $4, R15
+	CMP $8, R7
+	BGE skip27
+	MOVD $0, R15
+skip27:
+	CMP $1, R12
+	BLT skip28
+	MOVD stride+152(FP), R16
+	MOVD step+64(FP), R19
+	LSL $3, R19, R19
+loop29:
+	FMOVQ 0(R11), F5
+	FMOVD 0(R9), F6
 	WORD $0x4fc610a1 // fmla v1.2d, v5.2d, v6.d[0]
-	ADD R2, R10, R16
-	FMOVD 0(R16), F6
+	ADD R2, R9, R20
+	FMOVD 0(R20), F6
 	WORD $0x4fc610a2 // fmla v2.2d, v5.2d, v6.d[0]
-	ADD R2<<1, R10, R16
-	FMOVD 0(R16), F6
+	ADD R2<<1, R9, R20
+	FMOVD 0(R20), F6
 	WORD $0x4fc610a3 // fmla v3.2d, v5.2d, v6.d[0]
-	FMOVD 0(R11), F6
+	FMOVD 0(R10), F6
 	WORD $0x4fc610a4 // fmla v4.2d, v5.2d, v6.d[0]
-	ADD R7, R10, R10
-	ADD R7, R11, R11
-	ADD R6, R13, R13
-	ADD R15, R12, R12
-	SUB $1, R14, R14
-	CMP $1, R14
-	BGE loop18
-skip17:
-	ADD R0, R9, R10
-	LSL $3, R8, R11
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	MOVD add+136(FP), R10
-	CBNZ R10, skip20
-	MOVD ldc+24(FP), R10
-	LSL $3, R10, R10
+	ADD R5, R11, R11
+	PRFM 0(R13), PLDL2KEEP
+	ADD R16, R13, R13
+	ADD R19, R9, R9
+	ADD R19, R10, R10
+	SUB $1, R12, R12
+	CMP $1, R12
+	BGE loop29
+skip28:
+	CMP $1, R15
+	BLT skip30
+	MOVD ldc+24(FP), R9
+	LSL $3, R9, R9
+loop31:
+	PRFM 0(R14), PLDL2KEEP
+	ADD R9, R14, R14
+	SUB $1, R15, R15
+	CMP $1, R15
+	BGE loop31
+skip30:
+	MOVD add+136(FP), R9
+	CBNZ R9, skip33
+	MOVD ldc+24(FP), R9
+	LSL $3, R9, R9
 	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
 	FMOVQ F1, 0(R0)
-	ADD R10, R0, R11
+	ADD R9, R0, R10
 	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
-	ADD R10, R11, R11
-	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
-	ADD R10, R11, R10
-	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
 	FMOVQ F1, 0(R10)
-	B end19
-skip20:
-	MOVD ldc+24(FP), R10
-	LSL $3, R10, R10
+	ADD R9, R10, R10
+	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 0(R10)
+	ADD R9, R10, R9
+	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 0(R9)
+	B end32
+skip33:
+	MOVD ldc+24(FP), R9
+	LSL $3, R9, R9
 	FMOVQ 0(R0), F5
 	WORD $0x4fc01025 // fmla v5.2d, v1.2d, v0.d[0]
 	FMOVQ F5, 0(R0)
-	ADD R10, R0, R11
-	FMOVQ 0(R11), F1
-	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
-	ADD R10, R11, R11
-	FMOVQ 0(R11), F1
-	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
-	ADD R10, R11, R10
+	ADD R9, R0, R10
 	FMOVQ 0(R10), F1
-	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
 	FMOVQ F1, 0(R10)
-end19:
-	LSL $5, R8, R10
-	ADD R10, R0, R0
-	LSL $2, R2, R10
-	ADD R10, R1, R1
+	ADD R9, R10, R10
+	FMOVQ 0(R10), F1
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 0(R10)
+	ADD R9, R10, R9
+	FMOVQ 0(R9), F1
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 0(R9)
+end32:
+	LSL $5, R7, R9
+	ADD R9, R0, R0
+	LSL $2, R2, R9
+	ADD R9, R1, R1
 	SUB $4, R3, R3
 	CMP $4, R3
-	BGE loop16
-skip15:
+	BGE loop26
+skip25:
 	CMP $3, R3
-	BLT skip21
-	MOVD lead+144(FP), R4
-	MOVD ldb+96(FP), R5
-	LSL $3, R5, R5
-	MOVD step+64(FP), R6
-	LSL $3, R6, R6
-	MOVD ldc+24(FP), R7
-	MOVD $192, R8
-	MUL R8, R7, R8
-	LSL $3, R7, R9
+	BLT skip34
+	MOVD ldb+96(FP), R4
+	LSL $3, R4, R4
+	MOVD lead+144(FP), R5
+	MOVD ldc+24(FP), R6
+	MOVD $192, R7
+	MUL R7, R6, R7
+	MOVD $3, R8
 	FMOVD alpha+128(FP), F0
-	MOVD add+136(FP), R10
-	MOVD $24, R11
-	MUL R11, R7, R7
-loop22:
+	MOVD add+136(FP), R9
+	MOVD $24, R10
+	MUL R10, R6, R10
+loop35:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
 	MOVD R1, R11
-	ADD R1, R4, R12
-	MOVD b_base+72(FP), R13
-	MOVD depth+112(FP), R14
-	CMP $1, R14
-	BLT skip23
-	MOVD stride+152(FP), R15
-loop24:
-	FMOVQ 0(R13), F4
-	PRFM 0(R12), PLDL2KEEP
+	MOVD b_base+72(FP), R12
+	MOVD depth+112(FP), R13
+	ADD R11, R5, R14
+	ADD R0, R7, R15
+	MOVD R8, R16
+	CMP $8, R6
+	BGE skip36
+	MOVD $0, R16
+skip36:
+	CMP $1, R13
+	BLT skip37
+	MOVD stride+152(FP), R19
+	MOVD step+64(FP), R20
+	LSL $3, R20, R20
+loop38:
+	FMOVQ 0(R12), F4
 	FMOVD 0(R11), F5
 	WORD $0x4fc51081 // fmla v1.2d, v4.2d, v5.d[0]
-	ADD R2, R11, R16
-	FMOVD 0(R16), F5
+	ADD R2, R11, R21
+	FMOVD 0(R21), F5
 	WORD $0x4fc51082 // fmla v2.2d, v4.2d, v5.d[0]
-	ADD R2<<1, R11, R16
-	FMOVD 0(R16), F5
+	ADD R2<<1, R11, R21
+	FMOVD 0(R21), F5
 	WORD $0x4fc51083 // fmla v3.2d, v4.2d, v5.d[0]
-	ADD R6, R11, R11
-	ADD R5, R13, R13
-	ADD R15, R12, R12
-	SUB $1, R14, R14
-	CMP $1, R14
-	BGE loop24
-skip23:
-	ADD R0, R8, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R9, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R9, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	CBNZ R10, skip26
+	ADD R4, R12, R12
+	PRFM 0(R14), PLDL2KEEP
+	ADD R19, R14, R14
+	ADD R20, R11, R11
+	SUB $1, R13, R13
+	CMP $1, R13
+	BGE loop38
+skip37:
+	CMP $1, R16
+	BLT skip39
+	MOVD ldc+24(FP), R11
+	LSL $3, R11, R11
+loop40:
+	PRFM 0(R15), PLDL2KEEP
+	ADD R11, R15, R15
+	SUB $1, R16, R16
+	CMP $1, R16
+	BGE loop40
+skip39:
+	CBNZ R9, skip42
 	MOVD ldc+24(FP), R11
 	LSL $3, R11, R11
 	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
@@ -29033,8 +37282,8 @@ skip23:
 	ADD R11, R12, R11
 	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
 	FMOVQ F1, 0(R11)
-	B end25
-skip26:
+	B end41
+skip42:
 	MOVD ldc+24(FP), R11
 	LSL $3, R11, R11
 	FMOVQ 0(R0), F4
@@ -29048,59 +37297,71 @@ skip26:
 	FMOVQ 0(R11), F1
 	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
 	FMOVQ F1, 0(R11)
-end25:
-	ADD R7, R0, R0
-	MOVD $3, R11
-	MUL R11, R2, R11
+end41:
+	ADD R10, R0, R0
+	MUL R8, R2, R11
 	ADD R11, R1, R1
 	SUB $3, R3, R3
 	CMP $3, R3
-	BGE loop22
-skip21:
+	BGE loop35
+skip34:
 	CMP $2, R3
-	BLT skip27
-	MOVD lead+144(FP), R4
-	MOVD ldb+96(FP), R5
-	LSL $3, R5, R5
-	MOVD step+64(FP), R6
-	LSL $3, R6, R6
-	MOVD ldc+24(FP), R7
-	MOVD $192, R8
-	MUL R8, R7, R8
-	LSL $3, R7, R9
+	BLT skip43
+	MOVD ldb+96(FP), R4
+	LSL $3, R4, R4
+	MOVD lead+144(FP), R5
+	MOVD ldc+24(FP), R6
+	MOVD $192, R7
+	MUL R7, R6, R7
+	MOVD $2, R8
 	FMOVD alpha+128(FP), F0
-	MOVD add+136(FP), R10
-	LSL $4, R7, R7
-loop28:
+	MOVD add+136(FP), R9
+	LSL $4, R6, R10
+loop44:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	MOVD R1, R11
-	ADD R1, R4, R12
-	MOVD b_base+72(FP), R13
-	MOVD depth+112(FP), R14
-	CMP $1, R14
-	BLT skip29
-	MOVD stride+152(FP), R15
-loop30:
-	FMOVQ 0(R13), F3
-	PRFM 0(R12), PLDL2KEEP
+	MOVD b_base+72(FP), R12
+	MOVD depth+112(FP), R13
+	ADD R11, R5, R14
+	ADD R0, R7, R15
+	MOVD R8, R16
+	CMP $8, R6
+	BGE skip45
+	MOVD $0, R16
+skip45:
+	CMP $1, R13
+	BLT skip46
+	MOVD stride+152(FP), R19
+	MOVD step+64(FP), R20
+	LSL $3, R20, R20
+loop47:
+	FMOVQ 0(R12), F3
 	FMOVD 0(R11), F4
 	WORD $0x4fc41061 // fmla v1.2d, v3.2d, v4.d[0]
-	ADD R2, R11, R16
-	FMOVD 0(R16), F4
+	ADD R2, R11, R21
+	FMOVD 0(R21), F4
 	WORD $0x4fc41062 // fmla v2.2d, v3.2d, v4.d[0]
-	ADD R6, R11, R11
-	ADD R5, R13, R13
-	ADD R15, R12, R12
-	SUB $1, R14, R14
-	CMP $1, R14
-	BGE loop30
-skip29:
-	ADD R0, R8, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R9, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	CBNZ R10, skip32
+	ADD R4, R12, R12
+	PRFM 0(R14), PLDL2KEEP
+	ADD R19, R14, R14
+	ADD R20, R11, R11
+	SUB $1, R13, R13
+	CMP $1, R13
+	BGE loop47
+skip46:
+	CMP $1, R16
+	BLT skip48
+	MOVD ldc+24(FP), R11
+	LSL $3, R11, R11
+loop49:
+	PRFM 0(R15), PLDL2KEEP
+	ADD R11, R15, R15
+	SUB $1, R16, R16
+	CMP $1, R16
+	BGE loop49
+skip48:
+	CBNZ R9, skip51
 	MOVD ldc+24(FP), R11
 	LSL $3, R11, R11
 	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
@@ -29108,8 +37369,8 @@ skip29:
 	ADD R11, R0, R11
 	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
 	FMOVQ F1, 0(R11)
-	B end31
-skip32:
+	B end50
+skip51:
 	MOVD ldc+24(FP), R11
 	LSL $3, R11, R11
 	FMOVQ 0(R0), F3
@@ -29119,66 +37380,82 @@ skip32:
 	FMOVQ 0(R11), F1
 	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
 	FMOVQ F1, 0(R11)
-end31:
-	ADD R7, R0, R0
+end50:
+	ADD R10, R0, R0
 	LSL $1, R2, R11
 	ADD R11, R1, R1
 	SUB $2, R3, R3
 	CMP $2, R3
-	BGE loop28
-skip27:
+	BGE loop44
+skip43:
 	CMP $1, R3
-	BLT skip33
-	MOVD lead+144(FP), R4
-	MOVD ldb+96(FP), R5
-	LSL $3, R5, R5
-	MOVD step+64(FP), R6
-	LSL $3, R6, R6
-	MOVD ldc+24(FP), R7
-	MOVD $192, R8
-	MUL R8, R7, R8
+	BLT skip52
+	MOVD ldb+96(FP), R4
+	LSL $3, R4, R4
+	MOVD lead+144(FP), R5
+	MOVD ldc+24(FP), R6
+	MOVD $192, R7
+	MUL R7, R6, R7
+	MOVD $1, R8
 	FMOVD alpha+128(FP), F0
 	MOVD add+136(FP), R9
-	LSL $3, R7, R7
+	LSL $3, R6, R10
 	LSL $0, R2, R2
-loop34:
+loop53:
 	WORD $0x6f00e401 // movi v1.2d, #0
-	MOVD R1, R10
-	ADD R1, R4, R11
+	MOVD R1, R11
 	MOVD b_base+72(FP), R12
 	MOVD depth+112(FP), R13
+	ADD R11, R5, R14
+	ADD R0, R7, R15
+	MOVD R8, R16
+	CMP $8, R6
+	BGE skip54
+	MOVD $0, R16
+skip54:
 	CMP $1, R13
-	BLT skip35
-	MOVD stride+152(FP), R14
-loop36:
+	BLT skip55
+	MOVD stride+152(FP), R19
+	MOVD step+64(FP), R20
+	LSL $3, R20, R20
+loop56:
 	FMOVQ 0(R12), F2
-	PRFM 0(R11), PLDL2KEEP
-	FMOVD 0(R10), F3
+	FMOVD 0(R11), F3
 	WORD $0x4fc31041 // fmla v1.2d, v2.2d, v3.d[0]
-	ADD R6, R10, R10
-	ADD R5, R12, R12
-	ADD R14, R11, R11
+	ADD R4, R12, R12
+	PRFM 0(R14), PLDL2KEEP
+	ADD R19, R14, R14
+	ADD R20, R11, R11
 	SUB $1, R13, R13
 	CMP $1, R13
-	BGE loop36
-skip35:
-	ADD R0, R8, R10
-	PRFM 0(R10), PLDL2KEEP
-	CBNZ R9, skip38
+	BGE loop56
+skip55:
+	CMP $1, R16
+	BLT skip57
+	MOVD ldc+24(FP), R11
+	LSL $3, R11, R11
+loop58:
+	PRFM 0(R15), PLDL2KEEP
+	ADD R11, R15, R15
+	SUB $1, R16, R16
+	CMP $1, R16
+	BGE loop58
+skip57:
+	CBNZ R9, skip60
 	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
 	FMOVQ F1, 0(R0)
-	B end37
-skip38:
+	B end59
+skip60:
 	FMOVQ 0(R0), F2
 	WORD $0x4fc01022 // fmla v2.2d, v1.2d, v0.d[0]
 	FMOVQ F2, 0(R0)
-end37:
-	ADD R7, R0, R0
+end59:
+	ADD R10, R0, R0
 	ADD R2, R1, R1
 	SUB $1, R3, R3
 	CMP $1, R3
-	BGE loop34
-skip33:
+	BGE loop53
+skip52:
 	B end1
 skip2:
 	SUB $0, R0, R0
@@ -29188,968 +37465,1221 @@ skip2:
 	LSL $3, R3, R3
 	MOVD rows+104(FP), R4
 	CMP $6, R4
-	BLT skip39
+	BLT skip61
 	MOVD $3, R5
 	MUL R5, R3, R5
-	MOVD lead+144(FP), R6
-	MOVD ldb+96(FP), R7
-	LSL $3, R7, R7
-	MOVD step+64(FP), R8
-	LSL $3, R8, R8
-	MOVD ldc+24(FP), R9
-	MOVD $192, R10
+	MOVD ldb+96(FP), R6
+	LSL $3, R6, R6
+	MOVD lead+144(FP), R7
 	FMOVD alpha+128(FP), F0
-loop40:
+loop62:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
 	WORD $0x6f00e404 // movi v4.2d, #0
 	WORD $0x6f00e405 // movi v5.2d, #0
 	WORD $0x6f00e406 // movi v6.2d, #0
-	MOVD R2, R11
-	ADD R11, R5, R12
-	ADD R2, R6, R13
-	MOVD b_base+72(FP), R14
-	MOVD depth+112(FP), R15
+	MOVD R2, R8
+	ADD R8, R5, R9
+	MOVD b_base+72(FP), R10
+	MOVD depth+112(FP), R11
+	ADD R8, R7, R12
+	MOVD ldc+24(FP), R13
+	MOVD $192, R14
+	MUL R14, R13, R13
+	ADD R1, R13, R13
+	MOVD $6, R14
+	MOVD ldc+24(FP), R15
+	CMP $8, R15
+	BGE skip63
+	MOVD $0, R14
+skip63:
+	MOVD step+64(FP), R15
 	CMP $1, R15
-	BLT skip41
-	MOVD stride+152(FP), R16
-loop42:
+	BNE skip64
+	CMP $8, R11
+	BLT skip65
+	MOVD stride+152(FP), R15
+loop66:
 	CMP $2, R0
-	BLT cut646
-	FMOVQ 0(R14), F7
-back646:
-	PRFM 0(R13), PLDL2KEEP
-	FMOVD 0(R11), F8
+	BLT cut892
+	FMOVQ 0(R10), F7
+back892:
+	FMOVD 0(R8), F8
 	WORD $0x4fc810e1 // fmla v1.2d, v7.2d, v8.d[0]
-	ADD R3, R11, R19
-	FMOVD 0(R19), F8
+	ADD R3, R8, R16
+	FMOVD 0(R16), F8
 	WORD $0x4fc810e2 // fmla v2.2d, v7.2d, v8.d[0]
-	ADD R3<<1, R11, R19
+	ADD R3<<1, R8, R19
 	FMOVD 0(R19), F8
 	WORD $0x4fc810e3 // fmla v3.2d, v7.2d, v8.d[0]
-	FMOVD 0(R12), F8
+	FMOVD 0(R9), F8
 	WORD $0x4fc810e4 // fmla v4.2d, v7.2d, v8.d[0]
-	ADD R3, R12, R19
+	ADD R3, R9, R20
+	FMOVD 0(R20), F8
+	WORD $0x4fc810e5 // fmla v5.2d, v7.2d, v8.d[0]
+	ADD R3<<1, R9, R21
+	FMOVD 0(R21), F8
+	WORD $0x4fc810e6 // fmla v6.2d, v7.2d, v8.d[0]
+	ADD R6, R10, R10
+	CMP $2, R0
+	BLT cut916
+	FMOVQ 0(R10), F7
+back916:
+	FMOVD 8(R8), F8
+	WORD $0x4fc810e1 // fmla v1.2d, v7.2d, v8.d[0]
+	FMOVD 8(R16), F8
+	WORD $0x4fc810e2 // fmla v2.2d, v7.2d, v8.d[0]
+	FMOVD 8(R19), F8
+	WORD $0x4fc810e3 // fmla v3.2d, v7.2d, v8.d[0]
+	FMOVD 8(R9), F8
+	WORD $0x4fc810e4 // fmla v4.2d, v7.2d, v8.d[0]
+	FMOVD 8(R20), F8
+	WORD $0x4fc810e5 // fmla v5.2d, v7.2d, v8.d[0]
+	FMOVD 8(R21), F8
+	WORD $0x4fc810e6 // fmla v6.2d, v7.2d, v8.d[0]
+	ADD R6, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	CMP $2, R0
+	BLT cut939
+	FMOVQ 0(R10), F7
+back939:
+	FMOVD 16(R8), F8
+	WORD $0x4fc810e1 // fmla v1.2d, v7.2d, v8.d[0]
+	FMOVD 16(R16), F8
+	WORD $0x4fc810e2 // fmla v2.2d, v7.2d, v8.d[0]
+	FMOVD 16(R19), F8
+	WORD $0x4fc810e3 // fmla v3.2d, v7.2d, v8.d[0]
+	FMOVD 16(R9), F8
+	WORD $0x4fc810e4 // fmla v4.2d, v7.2d, v8.d[0]
+	FMOVD 16(R20), F8
+	WORD $0x4fc810e5 // fmla v5.2d, v7.2d, v8.d[0]
+	FMOVD 16(R21), F8
+	WORD $0x4fc810e6 // fmla v6.2d, v7.2d, v8.d[0]
+	ADD R6, R10, R10
+	CMP $2, R0
+	BLT cut959
+	FMOVQ 0(R10), F7
+back959:
+	FMOVD 24(R8), F8
+	WORD $0x4fc810e1 // fmla v1.2d, v7.2d, v8.d[0]
+	FMOVD 24(R16), F8
+	WORD $0x4fc810e2 // fmla v2.2d, v7.2d, v8.d[0]
+	FMOVD 24(R19), F8
+	WORD $0x4fc810e3 // fmla v3.2d, v7.2d, v8.d[0]
+	FMOVD 24(R9), F8
+	WORD $0x4fc810e4 // fmla v4.2d, v7.2d, v8.d[0]
+	FMOVD 24(R20), F8
+	WORD $0x4fc810e5 // fmla v5.2d, v7.2d, v8.d[0]
+	FMOVD 24(R21), F8
+	WORD $0x4fc810e6 // fmla v6.2d, v7.2d, v8.d[0]
+	ADD R6, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	CMP $2, R0
+	BLT cut982
+	FMOVQ 0(R10), F7
+back982:
+	FMOVD 32(R8), F8
+	WORD $0x4fc810e1 // fmla v1.2d, v7.2d, v8.d[0]
+	FMOVD 32(R16), F8
+	WORD $0x4fc810e2 // fmla v2.2d, v7.2d, v8.d[0]
+	FMOVD 32(R19), F8
+	WORD $0x4fc810e3 // fmla v3.2d, v7.2d, v8.d[0]
+	FMOVD 32(R9), F8
+	WORD $0x4fc810e4 // fmla v4.2d, v7.2d, v8.d[0]
+	FMOVD 32(R20), F8
+	WORD $0x4fc810e5 // fmla v5.2d, v7.2d, v8.d[0]
+	FMOVD 32(R21), F8
+	WORD $0x4fc810e6 // fmla v6.2d, v7.2d, v8.d[0]
+	ADD R6, R10, R10
+	CMP $2, R0
+	BLT cut1002
+	FMOVQ 0(R10), F7
+back1002:
+	FMOVD 40(R8), F8
+	WORD $0x4fc810e1 // fmla v1.2d, v7.2d, v8.d[0]
+	FMOVD 40(R16), F8
+	WORD $0x4fc810e2 // fmla v2.2d, v7.2d, v8.d[0]
+	FMOVD 40(R19), F8
+	WORD $0x4fc810e3 // fmla v3.2d, v7.2d, v8.d[0]
+	FMOVD 40(R9), F8
+	WORD $0x4fc810e4 // fmla v4.2d, v7.2d, v8.d[0]
+	FMOVD 40(R20), F8
+	WORD $0x4fc810e5 // fmla v5.2d, v7.2d, v8.d[0]
+	FMOVD 40(R21), F8
+	WORD $0x4fc810e6 // fmla v6.2d, v7.2d, v8.d[0]
+	ADD R6, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	CMP $2, R0
+	BLT cut1025
+	FMOVQ 0(R10), F7
+back1025:
+	FMOVD 48(R8), F8
+	WORD $0x4fc810e1 // fmla v1.2d, v7.2d, v8.d[0]
+	FMOVD 48(R16), F8
+	WORD $0x4fc810e2 // fmla v2.2d, v7.2d, v8.d[0]
+	FMOVD 48(R19), F8
+	WORD $0x4fc810e3 // fmla v3.2d, v7.2d, v8.d[0]
+	FMOVD 48(R9), F8
+	WORD $0x4fc810e4 // fmla v4.2d, v7.2d, v8.d[0]
+	FMOVD 48(R20), F8
+	WORD $0x4fc810e5 // fmla v5.2d, v7.2d, v8.d[0]
+	FMOVD 48(R21), F8
+	WORD $0x4fc810e6 // fmla v6.2d, v7.2d, v8.d[0]
+	ADD R6, R10, R10
+	CMP $2, R0
+	BLT cut1045
+	FMOVQ 0(R10), F7
+back1045:
+	FMOVD 56(R8), F8
+	WORD $0x4fc810e1 // fmla v1.2d, v7.2d, v8.d[0]
+	FMOVD 56(R16), F8
+	WORD $0x4fc810e2 // fmla v2.2d, v7.2d, v8.d[0]
+	FMOVD 56(R19), F8
+	WORD $0x4fc810e3 // fmla v3.2d, v7.2d, v8.d[0]
+	FMOVD 56(R9), F8
+	WORD $0x4fc810e4 // fmla v4.2d, v7.2d, v8.d[0]
+	FMOVD 56(R20), F8
+	WORD $0x4fc810e5 // fmla v5.2d, v7.2d, v8.d[0]
+	FMOVD 56(R21), F8
+	WORD $0x4fc810e6 // fmla v6.2d, v7.2d, v8.d[0]
+	ADD R6, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	CMP $1, R14
+	BLT skip67
+	PRFM 0(R13), PLDL2KEEP
+	MOVD ldc+24(FP), R16
+	LSL $3, R16, R16
+	ADD R16, R13, R13
+	SUB $1, R14, R14
+skip67:
+	ADD $64, R8, R8
+	ADD $64, R9, R9
+	SUB $8, R11, R11
+	CMP $8, R11
+	BGE loop66
+skip65:
+skip64:
+	CMP $1, R11
+	BLT skip68
+	MOVD stride+152(FP), R15
+	MOVD step+64(FP), R16
+	LSL $3, R16, R16
+loop69:
+	CMP $2, R0
+	BLT cut1083
+	FMOVQ 0(R10), F7
+back1083:
+	FMOVD 0(R8), F8
+	WORD $0x4fc810e1 // fmla v1.2d, v7.2d, v8.d[0]
+	ADD R3, R8, R19
+	FMOVD 0(R19), F8
+	WORD $0x4fc810e2 // fmla v2.2d, v7.2d, v8.d[0]
+	ADD R3<<1, R8, R19
+	FMOVD 0(R19), F8
+	WORD $0x4fc810e3 // fmla v3.2d, v7.2d, v8.d[0]
+	FMOVD 0(R9), F8
+	WORD $0x4fc810e4 // fmla v4.2d, v7.2d, v8.d[0]
+	ADD R3, R9, R19
 	FMOVD 0(R19), F8
 	WORD $0x4fc810e5 // fmla v5.2d, v7.2d, v8.d[0]
-	ADD R3<<1, R12, R19
+	ADD R3<<1, R9, R19
 	FMOVD 0(R19), F8
 	WORD $0x4fc810e6 // fmla v6.2d, v7.2d, v8.d[0]
-	ADD R8, R11, R11
-	ADD R8, R12, R12
-	ADD R7, R14, R14
-	ADD R16, R13, R13
-	SUB $1, R15, R15
-	CMP $1, R15
-	BGE loop42
-skip41:
-	MUL R10, R9, R11
-	ADD R1, R11, R11
-	LSL $3, R9, R12
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	MOVD add+136(FP), R11
-	CBNZ R11, skip44
-	MOVD ldc+24(FP), R11
-	LSL $3, R11, R11
+	ADD R6, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	ADD R16, R8, R8
+	ADD R16, R9, R9
+	SUB $1, R11, R11
+	CMP $1, R11
+	BGE loop69
+skip68:
+	CMP $1, R14
+	BLT skip70
+	MOVD ldc+24(FP), R8
+	LSL $3, R8, R8
+loop71:
+	PRFM 0(R13), PLDL2KEEP
+	ADD R8, R13, R13
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop71
+skip70:
+	MOVD add+136(FP), R8
+	CBNZ R8, skip73
+	MOVD ldc+24(FP), R8
+	LSL $3, R8, R8
 	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut704
+	BLT cut1134
 	FMOVQ F1, 0(R1)
-back704:
-	ADD R11, R1, R12
+back1134:
+	ADD R8, R1, R9
 	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut707
-	FMOVQ F1, 0(R12)
-back707:
-	ADD R11, R12, R12
+	BLT cut1137
+	FMOVQ F1, 0(R9)
+back1137:
+	ADD R8, R9, R9
 	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut710
-	FMOVQ F1, 0(R12)
-back710:
-	ADD R11, R12, R12
+	BLT cut1140
+	FMOVQ F1, 0(R9)
+back1140:
+	ADD R8, R9, R9
 	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut713
-	FMOVQ F1, 0(R12)
-back713:
-	ADD R11, R12, R12
+	BLT cut1143
+	FMOVQ F1, 0(R9)
+back1143:
+	ADD R8, R9, R9
 	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut716
-	FMOVQ F1, 0(R12)
-back716:
-	ADD R11, R12, R11
+	BLT cut1146
+	FMOVQ F1, 0(R9)
+back1146:
+	ADD R8, R9, R8
 	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut719
-	FMOVQ F1, 0(R11)
-back719:
-	B end43
-skip44:
-	MOVD ldc+24(FP), R11
-	LSL $3, R11, R11
+	BLT cut1149
+	FMOVQ F1, 0(R8)
+back1149:
+	B end72
+skip73:
+	MOVD ldc+24(FP), R8
+	LSL $3, R8, R8
 	CMP $2, R0
-	BLT cut726
+	BLT cut1156
 	FMOVQ 0(R1), F7
-back726:
+back1156:
 	WORD $0x4fc01027 // fmla v7.2d, v1.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut728
+	BLT cut1158
 	FMOVQ F7, 0(R1)
-back728:
-	ADD R11, R1, R12
+back1158:
+	ADD R8, R1, R9
 	CMP $2, R0
-	BLT cut730
-	FMOVQ 0(R12), F1
-back730:
+	BLT cut1160
+	FMOVQ 0(R9), F1
+back1160:
 	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut732
-	FMOVQ F1, 0(R12)
-back732:
-	ADD R11, R12, R12
+	BLT cut1162
+	FMOVQ F1, 0(R9)
+back1162:
+	ADD R8, R9, R9
 	CMP $2, R0
-	BLT cut734
-	FMOVQ 0(R12), F1
-back734:
+	BLT cut1164
+	FMOVQ 0(R9), F1
+back1164:
 	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut736
-	FMOVQ F1, 0(R12)
-back736:
-	ADD R11, R12, R12
+	BLT cut1166
+	FMOVQ F1, 0(R9)
+back1166:
+	ADD R8, R9, R9
 	CMP $2, R0
-	BLT cut738
-	FMOVQ 0(R12), F1
-back738:
+	BLT cut1168
+	FMOVQ 0(R9), F1
+back1168:
 	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut740
-	FMOVQ F1, 0(R12)
-back740:
-	ADD R11, R12, R12
+	BLT cut1170
+	FMOVQ F1, 0(R9)
+back1170:
+	ADD R8, R9, R9
 	CMP $2, R0
-	BLT cut742
-	FMOVQ 0(R12), F1
-back742:
+	BLT cut1172
+	FMOVQ 0(R9), F1
+back1172:
 	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut744
-	FMOVQ F1, 0(R12)
-back744:
-	ADD R11, R12, R11
+	BLT cut1174
+	FMOVQ F1, 0(R9)
+back1174:
+	ADD R8, R9, R8
 	CMP $2, R0
-	BLT cut746
-	FMOVQ 0(R11), F1
-back746:
+	BLT cut1176
+	FMOVQ 0(R8), F1
+back1176:
 	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut748
-	FMOVQ F1, 0(R11)
-back748:
-end43:
-	MOVD $48, R11
-	MUL R11, R9, R11
-	ADD R11, R1, R1
-	MOVD $6, R11
-	MUL R11, R3, R11
-	ADD R11, R2, R2
+	BLT cut1178
+	FMOVQ F1, 0(R8)
+back1178:
+end72:
+	MOVD ldc+24(FP), R8
+	MOVD $48, R9
+	MUL R9, R8, R8
+	ADD R8, R1, R1
+	MOVD $6, R8
+	MUL R8, R3, R8
+	ADD R8, R2, R2
 	SUB $6, R4, R4
 	CMP $6, R4
-	BGE loop40
-skip39:
+	BGE loop62
+skip61:
 	CMP $5, R4
-	BLT skip45
+	BLT skip74
 	MOVD $3, R5
 	MUL R5, R3, R5
-	MOVD lead+144(FP), R6
-	MOVD ldb+96(FP), R7
-	LSL $3, R7, R7
-	MOVD step+64(FP), R8
-	LSL $3, R8, R8
-	MOVD ldc+24(FP), R9
-	MOVD $192, R10
+	MOVD ldb+96(FP), R6
+	LSL $3, R6, R6
+	MOVD lead+144(FP), R7
+	MOVD ldc+24(FP), R8
+	MOVD $192, R9
 	FMOVD alpha+128(FP), F0
-loop46:
+loop75:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
 	WORD $0x6f00e404 // movi v4.2d, #0
 	WORD $0x6f00e405 // movi v5.2d, #0
-	MOVD R2, R11
-	ADD R11, R5, R12
-	ADD R2, R6, R13
-	MOVD b_base+72(FP), R14
-	MOVD depth+112(FP), R15
-	CMP $1, R15
-	BLT skip47
-	MOVD stride+152(FP), R16
-loop48:
+	MOVD R2, R10
+	ADD R10, R5, R11
+	MOVD b_base+72(FP), R12
+	MOVD depth+112(FP), R13
+	ADD R10, R7, R14
+	MUL R9, R8, R15
+	ADD R1, R15, R15
+	MOVD $5, R16
+	CMP $8, R8
+	BGE skip76
+	MOVD $0, R16
+skip76:
+	CMP $1, R13
+	BLT skip77
+	MOVD stride+152(FP), R19
+	MOVD step+64(FP), R20
+	LSL $3, R20, R20
+loop78:
 	CMP $2, R0
-	BLT cut784
-	FMOVQ 0(R14), F6
-back784:
-	PRFM 0(R13), PLDL2KEEP
-	FMOVD 0(R11), F7
+	BLT cut1223
+	FMOVQ 0(R12), F6
+back1223:
+	FMOVD 0(R10), F7
 	WORD $0x4fc710c1 // fmla v1.2d, v6.2d, v7.d[0]
-	ADD R3, R11, R19
-	FMOVD 0(R19), F7
+	ADD R3, R10, R21
+	FMOVD 0(R21), F7
 	WORD $0x4fc710c2 // fmla v2.2d, v6.2d, v7.d[0]
-	ADD R3<<1, R11, R19
-	FMOVD 0(R19), F7
+	ADD R3<<1, R10, R21
+	FMOVD 0(R21), F7
 	WORD $0x4fc710c3 // fmla v3.2d, v6.2d, v7.d[0]
-	FMOVD 0(R12), F7
+	FMOVD 0(R11), F7
 	WORD $0x4fc710c4 // fmla v4.2d, v6.2d, v7.d[0]
-	ADD R3, R12, R19
-	FMOVD 0(R19), F7
+	ADD R3, R11, R21
+	FMOVD 0(R21), F7
 	WORD $0x4fc710c5 // fmla v5.2d, v6.2d, v7.d[0]
-	ADD R8, R11, R11
-	ADD R8, R12, R12
-	ADD R7, R14, R14
-	ADD R16, R13, R13
-	SUB $1, R15, R15
-	CMP $1, R15
-	BGE loop48
-skip47:
-	MUL R10, R9, R11
-	ADD R1, R11, R11
-	LSL $3, R9, R12
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	MOVD add+136(FP), R11
-	CBNZ R11, skip50
-	MOVD ldc+24(FP), R11
-	LSL $3, R11, R11
+	ADD R6, R12, R12
+	PRFM 0(R14), PLDL2KEEP
+	ADD R19, R14, R14
+	ADD R20, R10, R10
+	ADD R20, R11, R11
+	SUB $1, R13, R13
+	CMP $1, R13
+	BGE loop78
+skip77:
+	CMP $1, R16
+	BLT skip79
+	MOVD ldc+24(FP), R10
+	LSL $3, R10, R10
+loop80:
+	PRFM 0(R15), PLDL2KEEP
+	ADD R10, R15, R15
+	SUB $1, R16, R16
+	CMP $1, R16
+	BGE loop80
+skip79:
+	MOVD add+136(FP), R10
+	CBNZ R10, skip82
+	MOVD ldc+24(FP), R10
+	LSL $3, R10, R10
 	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut836
+	BLT cut1270
 	FMOVQ F1, 0(R1)
-back836:
-	ADD R11, R1, R12
+back1270:
+	ADD R10, R1, R11
 	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut839
-	FMOVQ F1, 0(R12)
-back839:
-	ADD R11, R12, R12
+	BLT cut1273
+	FMOVQ F1, 0(R11)
+back1273:
+	ADD R10, R11, R11
 	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut842
-	FMOVQ F1, 0(R12)
-back842:
-	ADD R11, R12, R12
+	BLT cut1276
+	FMOVQ F1, 0(R11)
+back1276:
+	ADD R10, R11, R11
 	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut845
-	FMOVQ F1, 0(R12)
-back845:
-	ADD R11, R12, R11
+	BLT cut1279
+	FMOVQ F1, 0(R11)
+back1279:
+	ADD R10, R11, R10
 	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut848
-	FMOVQ F1, 0(R11)
-back848:
-	B end49
-skip50:
-	MOVD ldc+24(FP), R11
-	LSL $3, R11, R11
+	BLT cut1282
+	FMOVQ F1, 0(R10)
+back1282:
+	B end81
+skip82:
+	MOVD ldc+24(FP), R10
+	LSL $3, R10, R10
 	CMP $2, R0
-	BLT cut855
+	BLT cut1289
 	FMOVQ 0(R1), F6
-back855:
+back1289:
 	WORD $0x4fc01026 // fmla v6.2d, v1.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut857
+	BLT cut1291
 	FMOVQ F6, 0(R1)
-back857:
-	ADD R11, R1, R12
+back1291:
+	ADD R10, R1, R11
 	CMP $2, R0
-	BLT cut859
-	FMOVQ 0(R12), F1
-back859:
+	BLT cut1293
+	FMOVQ 0(R11), F1
+back1293:
 	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut861
-	FMOVQ F1, 0(R12)
-back861:
-	ADD R11, R12, R12
+	BLT cut1295
+	FMOVQ F1, 0(R11)
+back1295:
+	ADD R10, R11, R11
 	CMP $2, R0
-	BLT cut863
-	FMOVQ 0(R12), F1
-back863:
+	BLT cut1297
+	FMOVQ 0(R11), F1
+back1297:
 	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut865
-	FMOVQ F1, 0(R12)
-back865:
-	ADD R11, R12, R12
+	BLT cut1299
+	FMOVQ F1, 0(R11)
+back1299:
+	ADD R10, R11, R11
 	CMP $2, R0
-	BLT cut867
-	FMOVQ 0(R12), F1
-back867:
+	BLT cut1301
+	FMOVQ 0(R11), F1
+back1301:
 	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut869
-	FMOVQ F1, 0(R12)
-back869:
-	ADD R11, R12, R11
+	BLT cut1303
+	FMOVQ F1, 0(R11)
+back1303:
+	ADD R10, R11, R10
 	CMP $2, R0
-	BLT cut871
-	FMOVQ 0(R11), F1
-back871:
+	BLT cut1305
+	FMOVQ 0(R10), F1
+back1305:
 	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut873
-	FMOVQ F1, 0(R11)
-back873:
-end49:
-	MOVD $40, R11
-	MUL R11, R9, R11
-	ADD R11, R1, R1
-	MOVD $5, R11
-	MUL R11, R3, R11
-	ADD R11, R2, R2
+	BLT cut1307
+	FMOVQ F1, 0(R10)
+back1307:
+end81:
+	MOVD $40, R10
+	MUL R10, R8, R10
+	ADD R10, R1, R1
+	MOVD $5, R10
+	MUL R10, R3, R10
+	ADD R10, R2, R2
 	SUB $5, R4, R4
 	CMP $5, R4
-	BGE loop46
-skip45:
+	BGE loop75
+skip74:
 	CMP $4, R4
-	BLT skip51
+	BLT skip83
 	MOVD $3, R5
 	MUL R5, R3, R5
-	MOVD lead+144(FP), R6
-	MOVD ldb+96(FP), R7
-	LSL $3, R7, R7
-	MOVD step+64(FP), R8
-	LSL $3, R8, R8
-	MOVD ldc+24(FP), R9
-	MOVD $192, R10
+	MOVD ldb+96(FP), R6
+	LSL $3, R6, R6
+	MOVD lead+144(FP), R7
+	MOVD ldc+24(FP), R8
+	MOVD $192, R9
 	FMOVD alpha+128(FP), F0
-loop52:
+loop84:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
 	WORD $0x6f00e404 // movi v4.2d, #0
-	MOVD R2, R11
-	ADD R11, R5, R12
-	ADD R2, R6, R13
-	MOVD b_base+72(FP), R14
-	MOVD depth+112(FP), R15
-	CMP $1, R15
-	BLT skip53
-	MOVD stride+152(FP), R16
-loop54:
+	MOVD R2, R10
+	ADD R10, R5, R11
+	MOVD b_base+72(FP), R12
+	MOVD depth+112(FP), R13
+	ADD R10, R7, R14
+	MUL R9, R8, R15
+	ADD R1, R15, R15
+	MOVD $4, R16
+	CMP $8, R8
+	BGE skip85
+	MOVD $0, R16
+skip85:
+	CMP $1, R13
+	BLT skip86
+	MOVD stride+152(FP), R19
+	MOVD step+64(FP), R20
+	LSL $3, R20, R20
+loop87:
 	CMP $2, R0
-	BLT cut908
-	FMOVQ 0(R14), F5
-back908:
-	PRFM 0(R13), PLDL2KEEP
-	FMOVD 0(R11), F6
+	BLT cut1351
+	FMOVQ 0(R12), F5
+back1351:
+	FMOVD 0(R10), F6
 	WORD $0x4fc610a1 // fmla v1.2d, v5.2d, v6.d[0]
-	ADD R3, R11, R19
-	FMOVD 0(R19), F6
+	ADD R3, R10, R21
+	FMOVD 0(R21), F6
 	WORD $0x4fc610a2 // fmla v2.2d, v5.2d, v6.d[0]
-	ADD R3<<1, R11, R19
-	FMOVD 0(R19), F6
+	ADD R3<<1, R10, R21
+	FMOVD 0(R21), F6
 	WORD $0x4fc610a3 // fmla v3.2d, v5.2d, v6.d[0]
-	FMOVD 0(R12), F6
+	FMOVD 0(R11), F6
 	WORD $0x4fc610a4 // fmla v4.2d, v5.2d, v6.d[0]
-	ADD R8, R11, R11
-	ADD R8, R12, R12
-	ADD R7, R14, R14
-	ADD R16, R13, R13
-	SUB $1, R15, R15
-	CMP $1, R15
-	BGE loop54
-skip53:
-	MUL R10, R9, R11
-	ADD R1, R11, R11
-	LSL $3, R9, R12
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	MOVD add+136(FP), R11
-	CBNZ R11, skip56
-	MOVD ldc+24(FP), R11
-	LSL $3, R11, R11
+	ADD R6, R12, R12
+	PRFM 0(R14), PLDL2KEEP
+	ADD R19, R14, R14
+	ADD R20, R10, R10
+	ADD R20, R11, R11
+	SUB $1, R13, R13
+	CMP $1, R13
+	BGE loop87
+skip86:
+	CMP $1, R16
+	BLT skip88
+	MOVD ldc+24(FP), R10
+	LSL $3, R10, R10
+loop89:
+	PRFM 0(R15), PLDL2KEEP
+	ADD R10, R15, R15
+	SUB $1, R16, R16
+	CMP $1, R16
+	BGE loop89
+skip88:
+	MOVD add+136(FP), R10
+	CBNZ R10, skip91
+	MOVD ldc+24(FP), R10
+	LSL $3, R10, R10
 	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut954
+	BLT cut1394
 	FMOVQ F1, 0(R1)
-back954:
-	ADD R11, R1, R12
+back1394:
+	ADD R10, R1, R11
 	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut957
-	FMOVQ F1, 0(R12)
-back957:
-	ADD R11, R12, R12
+	BLT cut1397
+	FMOVQ F1, 0(R11)
+back1397:
+	ADD R10, R11, R11
 	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut960
-	FMOVQ F1, 0(R12)
-back960:
-	ADD R11, R12, R11
+	BLT cut1400
+	FMOVQ F1, 0(R11)
+back1400:
+	ADD R10, R11, R10
 	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut963
-	FMOVQ F1, 0(R11)
-back963:
-	B end55
-skip56:
-	MOVD ldc+24(FP), R11
-	LSL $3, R11, R11
+	BLT cut1403
+	FMOVQ F1, 0(R10)
+back1403:
+	B end90
+skip91:
+	MOVD ldc+24(FP), R10
+	LSL $3, R10, R10
 	CMP $2, R0
-	BLT cut970
+	BLT cut1410
 	FMOVQ 0(R1), F5
-back970:
+back1410:
 	WORD $0x4fc01025 // fmla v5.2d, v1.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut972
+	BLT cut1412
 	FMOVQ F5, 0(R1)
-back972:
-	ADD R11, R1, R12
+back1412:
+	ADD R10, R1, R11
 	CMP $2, R0
-	BLT cut974
-	FMOVQ 0(R12), F1
-back974:
+	BLT cut1414
+	FMOVQ 0(R11), F1
+back1414:
 	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut976
-	FMOVQ F1, 0(R12)
-back976:
-	ADD R11, R12, R12
+	BLT cut1416
+	FMOVQ F1, 0(R11)
+back1416:
+	ADD R10, R11, R11
 	CMP $2, R0
-	BLT cut978
-	FMOVQ 0(R12), F1
-back978:
+	BLT cut1418
+	FMOVQ 0(R11), F1
+back1418:
 	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut980
-	FMOVQ F1, 0(R12)
-back980:
-	ADD R11, R12, R11
+	BLT cut1420
+	FMOVQ F1, 0(R11)
+back1420:
+	ADD R10, R11, R10
 	CMP $2, R0
-	BLT cut982
-	FMOVQ 0(R11), F1
-back982:
+	BLT cut1422
+	FMOVQ 0(R10), F1
+back1422:
 	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut984
-	FMOVQ F1, 0(R11)
-back984:
-end55:
-	LSL $5, R9, R11
-	ADD R11, R1, R1
-	LSL $2, R3, R11
-	ADD R11, R2, R2
+	BLT cut1424
+	FMOVQ F1, 0(R10)
+back1424:
+end90:
+	LSL $5, R8, R10
+	ADD R10, R1, R1
+	LSL $2, R3, R10
+	ADD R10, R2, R2
 	SUB $4, R4, R4
 	CMP $4, R4
-	BGE loop52
-skip51:
+	BGE loop84
+skip83:
 	CMP $3, R4
-	BLT skip57
-	MOVD lead+144(FP), R5
-	MOVD ldb+96(FP), R6
-	LSL $3, R6, R6
-	MOVD step+64(FP), R7
-	LSL $3, R7, R7
-	MOVD ldc+24(FP), R8
-	MOVD $192, R9
-	MUL R9, R8, R9
-	LSL $3, R8, R10
+	BLT skip92
+	MOVD ldb+96(FP), R5
+	LSL $3, R5, R5
+	MOVD lead+144(FP), R6
+	MOVD ldc+24(FP), R7
+	MOVD $192, R8
+	MUL R8, R7, R8
+	MOVD $3, R9
 	FMOVD alpha+128(FP), F0
-	MOVD add+136(FP), R11
-	MOVD $24, R12
-loop58:
+	MOVD add+136(FP), R10
+	MOVD $24, R11
+loop93:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
-	MOVD R2, R13
-	ADD R2, R5, R14
-	MOVD b_base+72(FP), R15
-	MOVD depth+112(FP), R16
-	CMP $1, R16
-	BLT skip59
-	MOVD stride+152(FP), R19
-loop60:
+	MOVD R2, R12
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	ADD R12, R6, R15
+	ADD R1, R8, R16
+	MOVD R9, R19
+	CMP $8, R7
+	BGE skip94
+	MOVD $0, R19
+skip94:
+	CMP $1, R14
+	BLT skip95
+	MOVD stride+152(FP), R20
+	MOVD step+64(FP), R21
+	LSL $3, R21, R21
+loop96:
 	CMP $2, R0
-	BLT cut1012
-	FMOVQ 0(R15), F4
-back1012:
-	PRFM 0(R14), PLDL2KEEP
-	FMOVD 0(R13), F5
+	BLT cut1461
+	FMOVQ 0(R13), F4
+back1461:
+	FMOVD 0(R12), F5
 	WORD $0x4fc51081 // fmla v1.2d, v4.2d, v5.d[0]
-	ADD R3, R13, R20
-	FMOVD 0(R20), F5
+	ADD R3, R12, R22
+	FMOVD 0(R22), F5
 	WORD $0x4fc51082 // fmla v2.2d, v4.2d, v5.d[0]
-	ADD R3<<1, R13, R20
-	FMOVD 0(R20), F5
+	ADD R3<<1, R12, R22
+	FMOVD 0(R22), F5
 	WORD $0x4fc51083 // fmla v3.2d, v4.2d, v5.d[0]
-	ADD R7, R13, R13
-	ADD R6, R15, R15
-	ADD R19, R14, R14
-	SUB $1, R16, R16
-	CMP $1, R16
-	BGE loop60
-skip59:
-	ADD R1, R9, R13
-	PRFM 0(R13), PLDL2KEEP
-	ADD R10, R13, R13
-	PRFM 0(R13), PLDL2KEEP
-	ADD R10, R13, R13
-	PRFM 0(R13), PLDL2KEEP
-	CBNZ R11, skip62
-	MOVD ldc+24(FP), R13
-	LSL $3, R13, R13
+	ADD R5, R13, R13
+	PRFM 0(R15), PLDL2KEEP
+	ADD R20, R15, R15
+	ADD R21, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop96
+skip95:
+	CMP $1, R19
+	BLT skip97
+	MOVD ldc+24(FP), R12
+	LSL $3, R12, R12
+loop98:
+	PRFM 0(R16), PLDL2KEEP
+	ADD R12, R16, R16
+	SUB $1, R19, R19
+	CMP $1, R19
+	BGE loop98
+skip97:
+	CBNZ R10, skip100
+	MOVD ldc+24(FP), R12
+	LSL $3, R12, R12
 	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1052
+	BLT cut1500
 	FMOVQ F1, 0(R1)
-back1052:
-	ADD R13, R1, R14
+back1500:
+	ADD R12, R1, R13
 	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1055
-	FMOVQ F1, 0(R14)
-back1055:
-	ADD R13, R14, R13
+	BLT cut1503
+	FMOVQ F1, 0(R13)
+back1503:
+	ADD R12, R13, R12
 	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1058
-	FMOVQ F1, 0(R13)
-back1058:
-	B end61
-skip62:
-	MOVD ldc+24(FP), R13
-	LSL $3, R13, R13
+	BLT cut1506
+	FMOVQ F1, 0(R12)
+back1506:
+	B end99
+skip100:
+	MOVD ldc+24(FP), R12
+	LSL $3, R12, R12
 	CMP $2, R0
-	BLT cut1065
+	BLT cut1513
 	FMOVQ 0(R1), F4
-back1065:
+back1513:
 	WORD $0x4fc01024 // fmla v4.2d, v1.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1067
+	BLT cut1515
 	FMOVQ F4, 0(R1)
-back1067:
-	ADD R13, R1, R14
+back1515:
+	ADD R12, R1, R13
 	CMP $2, R0
-	BLT cut1069
-	FMOVQ 0(R14), F1
-back1069:
+	BLT cut1517
+	FMOVQ 0(R13), F1
+back1517:
 	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1071
-	FMOVQ F1, 0(R14)
-back1071:
-	ADD R13, R14, R13
+	BLT cut1519
+	FMOVQ F1, 0(R13)
+back1519:
+	ADD R12, R13, R12
 	CMP $2, R0
-	BLT cut1073
-	FMOVQ 0(R13), F1
-back1073:
+	BLT cut1521
+	FMOVQ 0(R12), F1
+back1521:
 	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1075
-	FMOVQ F1, 0(R13)
-back1075:
-end61:
-	MUL R12, R8, R13
-	ADD R13, R1, R1
-	MOVD $3, R13
-	MUL R13, R3, R13
-	ADD R13, R2, R2
+	BLT cut1523
+	FMOVQ F1, 0(R12)
+back1523:
+end99:
+	MUL R11, R7, R12
+	ADD R12, R1, R1
+	MUL R9, R3, R12
+	ADD R12, R2, R2
 	SUB $3, R4, R4
 	CMP $3, R4
-	BGE loop58
-skip57:
+	BGE loop93
+skip92:
 	CMP $2, R4
-	BLT skip63
-	MOVD lead+144(FP), R5
-	MOVD ldb+96(FP), R6
-	LSL $3, R6, R6
-	MOVD step+64(FP), R7
-	LSL $3, R7, R7
-	MOVD ldc+24(FP), R8
-	MOVD $192, R9
-	MUL R9, R8, R9
-	LSL $3, R8, R10
+	BLT skip101
+	MOVD ldb+96(FP), R5
+	LSL $3, R5, R5
+	MOVD lead+144(FP), R6
+	MOVD ldc+24(FP), R7
+	MOVD $192, R8
+	MUL R8, R7, R8
+	MOVD $2, R9
 	FMOVD alpha+128(FP), F0
-	MOVD add+136(FP), R11
-	LSL $4, R8, R8
-loop64:
+	MOVD add+136(FP), R10
+	LSL $4, R7, R11
+loop102:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	MOVD R2, R12
-	ADD R2, R5, R13
-	MOVD b_base+72(FP), R14
-	MOVD depth+112(FP), R15
-	CMP $1, R15
-	BLT skip65
-	MOVD stride+152(FP), R16
-loop66:
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	ADD R12, R6, R15
+	ADD R1, R8, R16
+	MOVD R9, R19
+	CMP $8, R7
+	BGE skip103
+	MOVD $0, R19
+skip103:
+	CMP $1, R14
+	BLT skip104
+	MOVD stride+152(FP), R20
+	MOVD step+64(FP), R21
+	LSL $3, R21, R21
+loop105:
 	CMP $2, R0
-	BLT cut1104
-	FMOVQ 0(R14), F3
-back1104:
-	PRFM 0(R13), PLDL2KEEP
+	BLT cut1561
+	FMOVQ 0(R13), F3
+back1561:
 	FMOVD 0(R12), F4
 	WORD $0x4fc41061 // fmla v1.2d, v3.2d, v4.d[0]
-	ADD R3, R12, R19
-	FMOVD 0(R19), F4
+	ADD R3, R12, R22
+	FMOVD 0(R22), F4
 	WORD $0x4fc41062 // fmla v2.2d, v3.2d, v4.d[0]
-	ADD R7, R12, R12
-	ADD R6, R14, R14
-	ADD R16, R13, R13
-	SUB $1, R15, R15
-	CMP $1, R15
-	BGE loop66
-skip65:
-	ADD R1, R9, R12
-	PRFM 0(R12), PLDL2KEEP
-	ADD R10, R12, R12
-	PRFM 0(R12), PLDL2KEEP
-	CBNZ R11, skip68
+	ADD R5, R13, R13
+	PRFM 0(R15), PLDL2KEEP
+	ADD R20, R15, R15
+	ADD R21, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop105
+skip104:
+	CMP $1, R19
+	BLT skip106
+	MOVD ldc+24(FP), R12
+	LSL $3, R12, R12
+loop107:
+	PRFM 0(R16), PLDL2KEEP
+	ADD R12, R16, R16
+	SUB $1, R19, R19
+	CMP $1, R19
+	BGE loop107
+skip106:
+	CBNZ R10, skip109
 	MOVD ldc+24(FP), R12
 	LSL $3, R12, R12
 	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1138
+	BLT cut1596
 	FMOVQ F1, 0(R1)
-back1138:
+back1596:
 	ADD R12, R1, R12
 	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1141
+	BLT cut1599
 	FMOVQ F1, 0(R12)
-back1141:
-	B end67
-skip68:
+back1599:
+	B end108
+skip109:
 	MOVD ldc+24(FP), R12
 	LSL $3, R12, R12
 	CMP $2, R0
-	BLT cut1148
+	BLT cut1606
 	FMOVQ 0(R1), F3
-back1148:
+back1606:
 	WORD $0x4fc01023 // fmla v3.2d, v1.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1150
+	BLT cut1608
 	FMOVQ F3, 0(R1)
-back1150:
+back1608:
 	ADD R12, R1, R12
 	CMP $2, R0
-	BLT cut1152
+	BLT cut1610
 	FMOVQ 0(R12), F1
-back1152:
+back1610:
 	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1154
+	BLT cut1612
 	FMOVQ F1, 0(R12)
-back1154:
-end67:
-	ADD R8, R1, R1
+back1612:
+end108:
+	ADD R11, R1, R1
 	LSL $1, R3, R12
 	ADD R12, R2, R2
 	SUB $2, R4, R4
 	CMP $2, R4
-	BGE loop64
-skip63:
+	BGE loop102
+skip101:
 	CMP $1, R4
-	BLT skip69
-	MOVD lead+144(FP), R5
-	MOVD ldb+96(FP), R6
-	LSL $3, R6, R6
-	MOVD step+64(FP), R7
-	LSL $3, R7, R7
-	MOVD ldc+24(FP), R8
-	MOVD $192, R9
-	MUL R9, R8, R9
+	BLT skip110
+	MOVD ldb+96(FP), R5
+	LSL $3, R5, R5
+	MOVD lead+144(FP), R6
+	MOVD ldc+24(FP), R7
+	MOVD $192, R8
+	MUL R8, R7, R8
+	MOVD $1, R9
 	FMOVD alpha+128(FP), F0
 	MOVD add+136(FP), R10
-	LSL $3, R8, R8
-	LSL $0, R3, R3
-loop70:
+	LSL $3, R7, R11
+loop111:
 	WORD $0x6f00e401 // movi v1.2d, #0
-	MOVD R2, R11
-	ADD R2, R5, R12
+	MOVD R2, R12
 	MOVD b_base+72(FP), R13
 	MOVD depth+112(FP), R14
+	ADD R12, R6, R15
+	ADD R1, R8, R16
+	MOVD R9, R19
+	CMP $8, R7
+	BGE skip112
+	MOVD $0, R19
+skip112:
 	CMP $1, R14
-	BLT skip71
-	MOVD stride+152(FP), R15
-loop72:
+	BLT skip113
+	MOVD stride+152(FP), R20
+	MOVD step+64(FP), R21
+	LSL $3, R21, R21
+loop114:
 	CMP $2, R0
-	BLT cut1180
+	BLT cut1647
 	FMOVQ 0(R13), F2
-back1180:
-	PRFM 0(R12), PLDL2KEEP
-	FMOVD 0(R11), F3
+back1647:
+	FMOVD 0(R12), F3
 	WORD $0x4fc31041 // fmla v1.2d, v2.2d, v3.d[0]
-	ADD R7, R11, R11
-	ADD R6, R13, R13
-	ADD R15, R12, R12
+	ADD R5, R13, R13
+	PRFM 0(R15), PLDL2KEEP
+	ADD R20, R15, R15
+	ADD R21, R12, R12
 	SUB $1, R14, R14
 	CMP $1, R14
-	BGE loop72
-skip71:
-	ADD R1, R9, R11
-	PRFM 0(R11), PLDL2KEEP
-	CBNZ R10, skip74
+	BGE loop114
+skip113:
+	CMP $1, R19
+	BLT skip115
+	MOVD ldc+24(FP), R12
+	LSL $3, R12, R12
+loop116:
+	PRFM 0(R16), PLDL2KEEP
+	ADD R12, R16, R16
+	SUB $1, R19, R19
+	CMP $1, R19
+	BGE loop116
+skip115:
+	CBNZ R10, skip118
 	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1208
+	BLT cut1678
 	FMOVQ F1, 0(R1)
-back1208:
-	B end73
-skip74:
+back1678:
+	B end117
+skip118:
 	CMP $2, R0
-	BLT cut1215
+	BLT cut1685
 	FMOVQ 0(R1), F2
-back1215:
+back1685:
 	WORD $0x4fc01022 // fmla v2.2d, v1.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1217
+	BLT cut1687
 	FMOVQ F2, 0(R1)
-back1217:
-end73:
-	ADD R8, R1, R1
-	ADD R3, R2, R2
+back1687:
+end117:
+	ADD R11, R1, R1
+	LSL $0, R3, R12
+	ADD R12, R2, R2
 	SUB $1, R4, R4
 	CMP $1, R4
-	BGE loop70
-skip69:
+	BGE loop111
+skip110:
 end1:
 	RET
-cut646:
-	FMOVD 0(R14), F7
-	B back646
-cut704:
-	FMOVD F1, 0(R1)
-	B back704
-cut707:
-	FMOVD F1, 0(R12)
-	B back707
-cut710:
-	FMOVD F1, 0(R12)
-	B back710
-cut713:
-	FMOVD F1, 0(R12)
-	B back713
-cut716:
-	FMOVD F1, 0(R12)
-	B back716
-cut719:
-	FMOVD F1, 0(R11)
-	B back719
-cut726:
-	FMOVD 0(R1), F7
-	B back726
-cut728:
-	FMOVD F7, 0(R1)
-	B back728
-cut730:
-	FMOVD 0(R12), F1
-	B back730
-cut732:
-	FMOVD F1, 0(R12)
-	B back732
-cut734:
-	FMOVD 0(R12), F1
-	B back734
-cut736:
-	FMOVD F1, 0(R12)
-	B back736
-cut738:
-	FMOVD 0(R12), F1
-	B back738
-cut740:
-	FMOVD F1, 0(R12)
-	B back740
-cut742:
-	FMOVD 0(R12), F1
-	B back742
-cut744:
-	FMOVD F1, 0(R12)
-	B back744
-cut746:
-	FMOVD 0(R11), F1
-	B back746
-cut748:
-	FMOVD F1, 0(R11)
-	B back748
-cut784:
-	FMOVD 0(R14), F6
-	B back784
-cut836:
-	FMOVD F1, 0(R1)
-	B back836
-cut839:
-	FMOVD F1, 0(R12)
-	B back839
-cut842:
-	FMOVD F1, 0(R12)
-	B back842
-cut845:
-	FMOVD F1, 0(R12)
-	B back845
-cut848:
-	FMOVD F1, 0(R11)
-	B back848
-cut855:
-	FMOVD 0(R1), F6
-	B back855
-cut857:
-	FMOVD F6, 0(R1)
-	B back857
-cut859:
-	FMOVD 0(R12), F1
-	B back859
-cut861:
-	FMOVD F1, 0(R12)
-	B back861
-cut863:
-	FMOVD 0(R12), F1
-	B back863
-cut865:
-	FMOVD F1, 0(R12)
-	B back865
-cut867:
-	FMOVD 0(R12), F1
-	B back867
-cut869:
-	FMOVD F1, 0(R12)
-	B back869
-cut871:
-	FMOVD 0(R11), F1
-	B back871
-cut873:
-	FMOVD F1, 0(R11)
-	B back873
-cut908:
-	FMOVD 0(R14), F5
-	B back908
-cut954:
-	FMOVD F1, 0(R1)
-	B back954
-cut957:
-	FMOVD F1, 0(R12)
-	B back957
-cut960:
-	FMOVD F1, 0(R12)
-	B back960
-cut963:
-	FMOVD F1, 0(R11)
-	B back963
-cut970:
-	FMOVD 0(R1), F5
-	B back970
-cut972:
-	FMOVD F5, 0(R1)
-	B back972
-cut974:
-	FMOVD 0(R12), F1
-	B back974
-cut976:
-	FMOVD F1, 0(R12)
-	B back976
-cut978:
-	FMOVD 0(R12), F1
-	B back978
-cut980:
-	FMOVD F1, 0(R12)
-	B back980
+cut892:
+	FMOVD 0(R10), F7
+	B back892
+cut916:
+	FMOVD 0(R10), F7
+	B back916
+cut939:
+	FMOVD 0(R10), F7
+	B back939
+cut959:
+	FMOVD 0(R10), F7
+	B back959
 cut982:
-	FMOVD 0(R11), F1
+	FMOVD 0(R10), F7
 	B back982
-cut984:
+cut1002:
+	FMOVD 0(R10), F7
+	B back1002
+cut1025:
+	FMOVD 0(R10), F7
+	B back1025
+cut1045:
+	FMOVD 0(R10), F7
+	B back1045
+cut1083:
+	FMOVD 0(R10), F7
+	B back1083
+cut1134:
+	FMOVD F1, 0(R1)
+	B back1134
+cut1137:
+	FMOVD F1, 0(R9)
+	B back1137
+cut1140:
+	FMOVD F1, 0(R9)
+	B back1140
+cut1143:
+	FMOVD F1, 0(R9)
+	B back1143
+cut1146:
+	FMOVD F1, 0(R9)
+	B back1146
+cut1149:
+	FMOVD F1, 0(R8)
+	B back1149
+cut1156:
+	FMOVD 0(R1), F7
+	B back1156
+cut1158:
+	FMOVD F7, 0(R1)
+	B back1158
+cut1160:
+	FMOVD 0(R9), F1
+	B back1160
+cut1162:
+	FMOVD F1, 0(R9)
+	B back1162
+cut1164:
+	FMOVD 0(R9), F1
+	B back1164
+cut1166:
+	FMOVD F1, 0(R9)
+	B back1166
+cut1168:
+	FMOVD 0(R9), F1
+	B back1168
+cut1170:
+	FMOVD F1, 0(R9)
+	B back1170
+cut1172:
+	FMOVD 0(R9), F1
+	B back1172
+cut1174:
+	FMOVD F1, 0(R9)
+	B back1174
+cut1176:
+	FMOVD 0(R8), F1
+	B back1176
+cut1178:
+	FMOVD F1, 0(R8)
+	B back1178
+cut1223:
+	FMOVD 0(R12), F6
+	B back1223
+cut1270:
+	FMOVD F1, 0(R1)
+	B back1270
+cut1273:
 	FMOVD F1, 0(R11)
-	B back984
-cut1012:
-	FMOVD 0(R15), F4
-	B back1012
-cut1052:
+	B back1273
+cut1276:
+	FMOVD F1, 0(R11)
+	B back1276
+cut1279:
+	FMOVD F1, 0(R11)
+	B back1279
+cut1282:
+	FMOVD F1, 0(R10)
+	B back1282
+cut1289:
+	FMOVD 0(R1), F6
+	B back1289
+cut1291:
+	FMOVD F6, 0(R1)
+	B back1291
+cut1293:
+	FMOVD 0(R11), F1
+	B back1293
+cut1295:
+	FMOVD F1, 0(R11)
+	B back1295
+cut1297:
+	FMOVD 0(R11), F1
+	B back1297
+cut1299:
+	FMOVD F1, 0(R11)
+	B back1299
+cut1301:
+	FMOVD 0(R11), F1
+	B back1301
+cut1303:
+	FMOVD F1, 0(R11)
+	B back1303
+cut1305:
+	FMOVD 0(R10), F1
+	B back1305
+cut1307:
+	FMOVD F1, 0(R10)
+	B back1307
+cut1351:
+	FMOVD 0(R12), F5
+	B back1351
+cut1394:
 	FMOVD F1, 0(R1)
-	B back1052
-cut1055:
-	FMOVD F1, 0(R14)
-	B back1055
-cut1058:
+	B back1394
+cut1397:
+	FMOVD F1, 0(R11)
+	B back1397
+cut1400:
+	FMOVD F1, 0(R11)
+	B back1400
+cut1403:
+	FMOVD F1, 0(R10)
+	B back1403
+cut1410:
+	FMOVD 0(R1), F5
+	B back1410
+cut1412:
+	FMOVD F5, 0(R1)
+	B back1412
+cut1414:
+	FMOVD 0(R11), F1
+	B back1414
+cut1416:
+	FMOVD F1, 0(R11)
+	B back1416
+cut1418:
+	FMOVD 0(R11), F1
+	B back1418
+cut1420:
+	FMOVD F1, 0(R11)
+	B back1420
+cut1422:
+	FMOVD 0(R10), F1
+	B back1422
+cut1424:
+	FMOVD F1, 0(R10)
+	B back1424
+cut1461:
+	FMOVD 0(R13), F4
+	B back1461
+cut1500:
+	FMOVD F1, 0(R1)
+	B back1500
+cut1503:
 	FMOVD F1, 0(R13)
-	B back1058
-cut1065:
+	B back1503
+cut1506:
+	FMOVD F1, 0(R12)
+	B back1506
+cut1513:
 	FMOVD 0(R1), F4
-	B back1065
-cut1067:
+	B back1513
+cut1515:
 	FMOVD F4, 0(R1)
-	B back1067
-cut1069:
-	FMOVD 0(R14), F1
-	B back1069
-cut1071:
-	FMOVD F1, 0(R14)
-	B back1071
-cut1073:
+	B back1515
+cut1517:
 	FMOVD 0(R13), F1
-	B back1073
-cut1075:
+	B back1517
+cut1519:
 	FMOVD F1, 0(R13)
-	B back1075
-cut1104:
-	FMOVD 0(R14), F3
-	B back1104
-cut1138:
-	FMOVD F1, 0(R1)
-	B back1138
-cut1141:
-	FMOVD F1, 0(R12)
-	B back1141
-cut1148:
-	FMOVD 0(R1), F3
-	B back1148
-cut1150:
-	FMOVD F3, 0(R1)
-	B back1150
-cut1152:
+	B back1519
+cut1521:
 	FMOVD 0(R12), F1
-	B back1152
-cut1154:
+	B back1521
+cut1523:
 	FMOVD F1, 0(R12)
-	B back1154
-cut1180:
-	FMOVD 0(R13), F2
-	B back1180
-cut1208:
+	B back1523
+cut1561:
+	FMOVD 0(R13), F3
+	B back1561
+cut1596:
 	FMOVD F1, 0(R1)
-	B back1208
-cut1215:
+	B back1596
+cut1599:
+	FMOVD F1, 0(R12)
+	B back1599
+cut1606:
+	FMOVD 0(R1), F3
+	B back1606
+cut1608:
+	FMOVD F3, 0(R1)
+	B back1608
+cut1610:
+	FMOVD 0(R12), F1
+	B back1610
+cut1612:
+	FMOVD F1, 0(R12)
+	B back1612
+cut1647:
+	FMOVD 0(R13), F2
+	B back1647
+cut1678:
+	FMOVD F1, 0(R1)
+	B back1678
+cut1685:
 	FMOVD 0(R1), F2
-	B back1215
-cut1217:
+	B back1685
+cut1687:
 	FMOVD F2, 0(R1)
-	B back1217
+	B back1687
 
 // func column2F64NEON(c []float64, ldc int, a []float64, lda, step int, b []float64, ldb, rows, depth, cols int, alpha float64, add, lead, stride int)
 TEXT ·column2F64NEON(SB), NOSPLIT, $0-160
@@ -30165,14 +38695,10 @@ TEXT ·column2F64NEON(SB), NOSPLIT, $0-160
 	BLT skip3
 	MOVD $3, R4
 	MUL R4, R2, R4
-	MOVD lead+144(FP), R5
-	MOVD ldb+96(FP), R6
-	LSL $3, R6, R6
-	MOVD step+64(FP), R7
-	LSL $3, R7, R7
-	MOVD ldc+24(FP), R8
-	MOVD $192, R9
-	MUL R9, R8, R9
+	MOVD ldb+96(FP), R5
+	LSL $3, R5, R5
+	MOVD lead+144(FP), R6
+	MOVD ldc+24(FP), R7
 	FMOVD alpha+128(FP), F0
 loop4:
 	WORD $0x6f00e401 // movi v1.2d, #0
@@ -30187,163 +38713,363 @@ loop4:
 	WORD $0x6f00e40a // movi v10.2d, #0
 	WORD $0x6f00e40b // movi v11.2d, #0
 	WORD $0x6f00e40c // movi v12.2d, #0
-	MOVD R1, R10
-	ADD R10, R4, R11
-	ADD R1, R5, R12
-	MOVD b_base+72(FP), R13
-	MOVD depth+112(FP), R14
-	CMP $1, R14
-	BLT skip5
+	MOVD R1, R8
+	ADD R8, R4, R9
+	MOVD b_base+72(FP), R10
+	MOVD depth+112(FP), R11
+	ADD R8, R6, R12
+	MOVD $192, R13
+	MUL R13, R7, R13
+	ADD R0, R13, R13
+	MOVD $6, R14
+	CMP $8, R7
+	BGE skip5
+	MOVD $0, R14
+skip5:
+	MOVD step+64(FP), R15
+	CMP $1, R15
+	BNE skip6
+	CMP $8, R11
+	BLT skip7
 	MOVD stride+152(FP), R15
-loop6:
-	FLDPQ 0(R13), (F13, F14)
-	PRFM 0(R12), PLDL2KEEP
-	FMOVD 0(R10), F15
+loop8:
+	FLDPQ 0(R10), (F13, F14)
+	FMOVD 0(R8), F15
 	WORD $0x4fcf11a1 // fmla v1.2d, v13.2d, v15.d[0]
 	WORD $0x4fcf11c2 // fmla v2.2d, v14.2d, v15.d[0]
-	ADD R2, R10, R16
+	ADD R2, R8, R16
 	FMOVD 0(R16), F15
 	WORD $0x4fcf11a3 // fmla v3.2d, v13.2d, v15.d[0]
 	WORD $0x4fcf11c4 // fmla v4.2d, v14.2d, v15.d[0]
-	ADD R2<<1, R10, R16
-	FMOVD 0(R16), F15
+	ADD R2<<1, R8, R19
+	FMOVD 0(R19), F15
 	WORD $0x4fcf11a5 // fmla v5.2d, v13.2d, v15.d[0]
 	WORD $0x4fcf11c6 // fmla v6.2d, v14.2d, v15.d[0]
-	FMOVD 0(R11), F15
+	FMOVD 0(R9), F15
 	WORD $0x4fcf11a7 // fmla v7.2d, v13.2d, v15.d[0]
 	WORD $0x4fcf11c8 // fmla v8.2d, v14.2d, v15.d[0]
-	ADD R2, R11, R16
-	FMOVD 0(R16), F15
+	ADD R2, R9, R20
+	FMOVD 0(R20), F15
 	WORD $0x4fcf11a9 // fmla v9.2d, v13.2d, v15.d[0]
 	WORD $0x4fcf11ca // fmla v10.2d, v14.2d, v15.d[0]
-	ADD R2<<1, R11, R16
-	FMOVD 0(R16), F15
+	ADD R2<<1, R9, R21
+	FMOVD 0(R21), F15
 	WORD $0x4fcf11ab // fmla v11.2d, v13.2d, v15.d[0]
 	WORD $0x4fcf11cc // fmla v12.2d, v14.2d, v15.d[0]
-	ADD R7, R10, R10
-	ADD R7, R11, R11
-	ADD R6, R13, R13
+	ADD R5, R10, R10
+	FLDPQ 0(R10), (F13, F14)
+	FMOVD 8(R8), F15
+	WORD $0x4fcf11a1 // fmla v1.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c2 // fmla v2.2d, v14.2d, v15.d[0]
+	FMOVD 8(R16), F15
+	WORD $0x4fcf11a3 // fmla v3.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c4 // fmla v4.2d, v14.2d, v15.d[0]
+	FMOVD 8(R19), F15
+	WORD $0x4fcf11a5 // fmla v5.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c6 // fmla v6.2d, v14.2d, v15.d[0]
+	FMOVD 8(R9), F15
+	WORD $0x4fcf11a7 // fmla v7.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c8 // fmla v8.2d, v14.2d, v15.d[0]
+	FMOVD 8(R20), F15
+	WORD $0x4fcf11a9 // fmla v9.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11ca // fmla v10.2d, v14.2d, v15.d[0]
+	FMOVD 8(R21), F15
+	WORD $0x4fcf11ab // fmla v11.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11cc // fmla v12.2d, v14.2d, v15.d[0]
+	ADD R5, R10, R10
+	PRFM 0(R12), PLDL2KEEP
 	ADD R15, R12, R12
+	FLDPQ 0(R10), (F13, F14)
+	FMOVD 16(R8), F15
+	WORD $0x4fcf11a1 // fmla v1.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c2 // fmla v2.2d, v14.2d, v15.d[0]
+	FMOVD 16(R16), F15
+	WORD $0x4fcf11a3 // fmla v3.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c4 // fmla v4.2d, v14.2d, v15.d[0]
+	FMOVD 16(R19), F15
+	WORD $0x4fcf11a5 // fmla v5.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c6 // fmla v6.2d, v14.2d, v15.d[0]
+	FMOVD 16(R9), F15
+	WORD $0x4fcf11a7 // fmla v7.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c8 // fmla v8.2d, v14.2d, v15.d[0]
+	FMOVD 16(R20), F15
+	WORD $0x4fcf11a9 // fmla v9.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11ca // fmla v10.2d, v14.2d, v15.d[0]
+	FMOVD 16(R21), F15
+	WORD $0x4fcf11ab // fmla v11.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11cc // fmla v12.2d, v14.2d, v15.d[0]
+	ADD R5, R10, R10
+	FLDPQ 0(R10), (F13, F14)
+	FMOVD 24(R8), F15
+	WORD $0x4fcf11a1 // fmla v1.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c2 // fmla v2.2d, v14.2d, v15.d[0]
+	FMOVD 24(R16), F15
+	WORD $0x4fcf11a3 // fmla v3.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c4 // fmla v4.2d, v14.2d, v15.d[0]
+	FMOVD 24(R19), F15
+	WORD $0x4fcf11a5 // fmla v5.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c6 // fmla v6.2d, v14.2d, v15.d[0]
+	FMOVD 24(R9), F15
+	WORD $0x4fcf11a7 // fmla v7.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c8 // fmla v8.2d, v14.2d, v15.d[0]
+	FMOVD 24(R20), F15
+	WORD $0x4fcf11a9 // fmla v9.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11ca // fmla v10.2d, v14.2d, v15.d[0]
+	FMOVD 24(R21), F15
+	WORD $0x4fcf11ab // fmla v11.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11cc // fmla v12.2d, v14.2d, v15.d[0]
+	ADD R5, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	FLDPQ 0(R10), (F13, F14)
+	FMOVD 32(R8), F15
+	WORD $0x4fcf11a1 // fmla v1.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c2 // fmla v2.2d, v14.2d, v15.d[0]
+	FMOVD 32(R16), F15
+	WORD $0x4fcf11a3 // fmla v3.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c4 // fmla v4.2d, v14.2d, v15.d[0]
+	FMOVD 32(R19), F15
+	WORD $0x4fcf11a5 // fmla v5.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c6 // fmla v6.2d, v14.2d, v15.d[0]
+	FMOVD 32(R9), F15
+	WORD $0x4fcf11a7 // fmla v7.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c8 // fmla v8.2d, v14.2d, v15.d[0]
+	FMOVD 32(R20), F15
+	WORD $0x4fcf11a9 // fmla v9.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11ca // fmla v10.2d, v14.2d, v15.d[0]
+	FMOVD 32(R21), F15
+	WORD $0x4fcf11ab // fmla v11.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11cc // fmla v12.2d, v14.2d, v15.d[0]
+	ADD R5, R10, R10
+	FLDPQ 0(R10), (F13, F14)
+	FMOVD 40(R8), F15
+	WORD $0x4fcf11a1 // fmla v1.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c2 // fmla v2.2d, v14.2d, v15.d[0]
+	FMOVD 40(R16), F15
+	WORD $0x4fcf11a3 // fmla v3.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c4 // fmla v4.2d, v14.2d, v15.d[0]
+	FMOVD 40(R19), F15
+	WORD $0x4fcf11a5 // fmla v5.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c6 // fmla v6.2d, v14.2d, v15.d[0]
+	FMOVD 40(R9), F15
+	WORD $0x4fcf11a7 // fmla v7.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c8 // fmla v8.2d, v14.2d, v15.d[0]
+	FMOVD 40(R20), F15
+	WORD $0x4fcf11a9 // fmla v9.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11ca // fmla v10.2d, v14.2d, v15.d[0]
+	FMOVD 40(R21), F15
+	WORD $0x4fcf11ab // fmla v11.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11cc // fmla v12.2d, v14.2d, v15.d[0]
+	ADD R5, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	FLDPQ 0(R10), (F13, F14)
+	FMOVD 48(R8), F15
+	WORD $0x4fcf11a1 // fmla v1.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c2 // fmla v2.2d, v14.2d, v15.d[0]
+	FMOVD 48(R16), F15
+	WORD $0x4fcf11a3 // fmla v3.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c4 // fmla v4.2d, v14.2d, v15.d[0]
+	FMOVD 48(R19), F15
+	WORD $0x4fcf11a5 // fmla v5.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c6 // fmla v6.2d, v14.2d, v15.d[0]
+	FMOVD 48(R9), F15
+	WORD $0x4fcf11a7 // fmla v7.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c8 // fmla v8.2d, v14.2d, v15.d[0]
+	FMOVD 48(R20), F15
+	WORD $0x4fcf11a9 // fmla v9.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11ca // fmla v10.2d, v14.2d, v15.d[0]
+	FMOVD 48(R21), F15
+	WORD $0x4fcf11ab // fmla v11.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11cc // fmla v12.2d, v14.2d, v15.d[0]
+	ADD R5, R10, R10
+	FLDPQ 0(R10), (F13, F14)
+	FMOVD 56(R8), F15
+	WORD $0x4fcf11a1 // fmla v1.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c2 // fmla v2.2d, v14.2d, v15.d[0]
+	FMOVD 56(R16), F15
+	WORD $0x4fcf11a3 // fmla v3.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c4 // fmla v4.2d, v14.2d, v15.d[0]
+	FMOVD 56(R19), F15
+	WORD $0x4fcf11a5 // fmla v5.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c6 // fmla v6.2d, v14.2d, v15.d[0]
+	FMOVD 56(R9), F15
+	WORD $0x4fcf11a7 // fmla v7.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c8 // fmla v8.2d, v14.2d, v15.d[0]
+	FMOVD 56(R20), F15
+	WORD $0x4fcf11a9 // fmla v9.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11ca // fmla v10.2d, v14.2d, v15.d[0]
+	FMOVD 56(R21), F15
+	WORD $0x4fcf11ab // fmla v11.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11cc // fmla v12.2d, v14.2d, v15.d[0]
+	ADD R5, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	CMP $1, R14
+	BLT skip9
+	PRFM 0(R13), PLDL2KEEP
+	MOVD ldc+24(FP), R16
+	LSL $3, R16, R16
+	ADD R16, R13, R13
+	SUB $1, R14, R14
+skip9:
+	ADD $64, R8, R8
+	ADD $64, R9, R9
+	SUB $8, R11, R11
+	CMP $8, R11
+	BGE loop8
+skip7:
+skip6:
+	CMP $1, R11
+	BLT skip10
+	MOVD stride+152(FP), R15
+	MOVD step+64(FP), R16
+	LSL $3, R16, R16
+loop11:
+	FLDPQ 0(R10), (F13, F14)
+	FMOVD 0(R8), F15
+	WORD $0x4fcf11a1 // fmla v1.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c2 // fmla v2.2d, v14.2d, v15.d[0]
+	ADD R2, R8, R19
+	FMOVD 0(R19), F15
+	WORD $0x4fcf11a3 // fmla v3.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c4 // fmla v4.2d, v14.2d, v15.d[0]
+	ADD R2<<1, R8, R19
+	FMOVD 0(R19), F15
+	WORD $0x4fcf11a5 // fmla v5.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c6 // fmla v6.2d, v14.2d, v15.d[0]
+	FMOVD 0(R9), F15
+	WORD $0x4fcf11a7 // fmla v7.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c8 // fmla v8.2d, v14.2d, v15.d[0]
+	ADD R2, R9, R19
+	FMOVD 0(R19), F15
+	WORD $0x4fcf11a9 // fmla v9.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11ca // fmla v10.2d, v14.2d, v15.d[0]
+	ADD R2<<1, R9, R19
+	FMOVD 0(R19), F15
+	WORD $0x4fcf11ab // fmla v11.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11cc // fmla v12.2d, v14.2d, v15.d[0]
+	ADD R5, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	ADD R16, R8, R8
+	ADD R16, R9, R9
+	SUB $1, R11, R11
+	CMP $1, R11
+	BGE loop11
+skip10:
+	CMP $1, R14
+	BLT skip12
+	MOVD ldc+24(FP), R8
+	LSL $3, R8, R8
+loop13:
+	PRFM 0(R13), PLDL2KEEP
+	ADD R8, R13, R13
 	SUB $1, R14, R14
 	CMP $1, R14
-	BGE loop6
-skip5:
-	ADD R0, R9, R10
-	LSL $3, R8, R11
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	MOVD add+136(FP), R10
-	CBNZ R10, skip8
-	MOVD ldc+24(FP), R10
-	LSL $3, R10, R10
+	BGE loop13
+skip12:
+	MOVD add+136(FP), R8
+	CBNZ R8, skip15
+	MOVD ldc+24(FP), R8
+	LSL $3, R8, R8
 	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
 	FMOVQ F1, 0(R0)
 	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
 	FMOVQ F1, 16(R0)
-	ADD R10, R0, R11
+	ADD R8, R0, R9
 	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
+	FMOVQ F1, 0(R9)
 	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
-	FMOVQ F1, 16(R11)
-	ADD R10, R11, R11
+	FMOVQ F1, 16(R9)
+	ADD R8, R9, R9
 	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
+	FMOVQ F1, 0(R9)
 	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
-	FMOVQ F1, 16(R11)
-	ADD R10, R11, R11
+	FMOVQ F1, 16(R9)
+	ADD R8, R9, R9
 	WORD $0x4fc090e1 // fmul v1.2d, v7.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
+	FMOVQ F1, 0(R9)
 	WORD $0x4fc09101 // fmul v1.2d, v8.2d, v0.d[0]
-	FMOVQ F1, 16(R11)
-	ADD R10, R11, R11
+	FMOVQ F1, 16(R9)
+	ADD R8, R9, R9
 	WORD $0x4fc09121 // fmul v1.2d, v9.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
+	FMOVQ F1, 0(R9)
 	WORD $0x4fc09141 // fmul v1.2d, v10.2d, v0.d[0]
-	FMOVQ F1, 16(R11)
-	ADD R10, R11, R10
+	FMOVQ F1, 16(R9)
+	ADD R8, R9, R8
 	WORD $0x4fc09161 // fmul v1.2d, v11.2d, v0.d[0]
-	FMOVQ F1, 0(R10)
+	FMOVQ F1, 0(R8)
 	WORD $0x4fc09181 // fmul v1.2d, v12.2d, v0.d[0]
-	FMOVQ F1, 16(R10)
-	B end7
-skip8:
-	MOVD ldc+24(FP), R10
-	LSL $3, R10, R10
+	FMOVQ F1, 16(R8)
+	B end14
+skip15:
+	MOVD ldc+24(FP), R8
+	LSL $3, R8, R8
 	FMOVQ 0(R0), F13
 	WORD $0x4fc0102d // fmla v13.2d, v1.2d, v0.d[0]
 	FMOVQ F13, 0(R0)
 	FMOVQ 16(R0), F1
 	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
 	FMOVQ F1, 16(R0)
-	ADD R10, R0, R11
-	FMOVQ 0(R11), F1
+	ADD R8, R0, R9
+	FMOVQ 0(R9), F1
 	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
-	FMOVQ 16(R11), F1
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
 	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
-	FMOVQ F1, 16(R11)
-	ADD R10, R11, R11
-	FMOVQ 0(R11), F1
+	FMOVQ F1, 16(R9)
+	ADD R8, R9, R9
+	FMOVQ 0(R9), F1
 	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
-	FMOVQ 16(R11), F1
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
 	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
-	FMOVQ F1, 16(R11)
-	ADD R10, R11, R11
-	FMOVQ 0(R11), F1
+	FMOVQ F1, 16(R9)
+	ADD R8, R9, R9
+	FMOVQ 0(R9), F1
 	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
-	FMOVQ 16(R11), F1
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
 	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
-	FMOVQ F1, 16(R11)
-	ADD R10, R11, R11
-	FMOVQ 0(R11), F1
+	FMOVQ F1, 16(R9)
+	ADD R8, R9, R9
+	FMOVQ 0(R9), F1
 	WORD $0x4fc01121 // fmla v1.2d, v9.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
-	FMOVQ 16(R11), F1
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
 	WORD $0x4fc01141 // fmla v1.2d, v10.2d, v0.d[0]
-	FMOVQ F1, 16(R11)
-	ADD R10, R11, R10
-	FMOVQ 0(R10), F1
+	FMOVQ F1, 16(R9)
+	ADD R8, R9, R8
+	FMOVQ 0(R8), F1
 	WORD $0x4fc01161 // fmla v1.2d, v11.2d, v0.d[0]
-	FMOVQ F1, 0(R10)
-	FMOVQ 16(R10), F1
+	FMOVQ F1, 0(R8)
+	FMOVQ 16(R8), F1
 	WORD $0x4fc01181 // fmla v1.2d, v12.2d, v0.d[0]
-	FMOVQ F1, 16(R10)
-end7:
-	MOVD $48, R10
-	MUL R10, R8, R10
-	ADD R10, R0, R0
-	MOVD $6, R10
-	MUL R10, R2, R10
-	ADD R10, R1, R1
+	FMOVQ F1, 16(R8)
+end14:
+	MOVD $48, R8
+	MUL R8, R7, R8
+	ADD R8, R0, R0
+	MOVD $6, R8
+	MUL R8, R2, R8
+	ADD R8, R1, R1
 	SUB $6, R3, R3
 	CMP $6, R3
 	BGE loop4
 skip3:
 	CMP $5, R3
-	BLT skip9
+	BLT skip16
 	MOVD $3, R4
 	MUL R4, R2, R4
-	MOVD lead+144(FP), R5
-	MOVD ldb+96(FP), R6
-	LSL $3, R6, R6
-	MOVD step+64(FP), R7
-	LSL $3, R7, R7
-	MOVD ldc+24(FP), R8
-	MOVD $192, R9
-	MUL R9, R8, R9
+	MOVD ldb+96(FP), R5
+	LSL $3, R5, R5
+	MOVD lead+144(FP), R6
+	MOVD ldc+24(FP), R7
+	MOVD $192, R8
+	MUL R8, R7, R8
 	FMOVD alpha+128(FP), F0
-loop10:
+loop17:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
@@ -30354,145 +39080,151 @@ loop10:
 	WORD $0x6f00e408 // movi v8.2d, #0
 	WORD $0x6f00e409 // movi v9.2d, #0
 	WORD $0x6f00e40a // movi v10.2d, #0
-	MOVD R1, R10
-	ADD R10, R4, R11
-	ADD R1, R5, R12
-	MOVD b_base+72(FP), R13
-	MOVD depth+112(FP), R14
-	CMP $1, R14
-	BLT skip11
-	MOVD stride+152(FP), R15
-loop12:
-	FLDPQ 0(R13), (F11, F12)
-	PRFM 0(R12), PLDL2KEEP
-	FMOVD 0(R10), F13
+	MOVD R1, R9
+	ADD R9, R4, R10
+	MOVD b_base+72(FP), R11
+	MOVD depth+112(FP), R12
+	ADD R9, R6, R13
+	ADD R0, R8, R14
+	MOVD $5, R15
+	CMP $8, R7
+	BGE skip18
+	MOVD $0, R15
+skip18:
+	CMP $1, R12
+	BLT skip19
+	MOVD stride+152(FP), R16
+	MOVD step+64(FP), R19
+	LSL $3, R19, R19
+loop20:
+	FLDPQ 0(R11), (F11, F12)
+	FMOVD 0(R9), F13
 	WORD $0x4fcd1161 // fmla v1.2d, v11.2d, v13.d[0]
 	WORD $0x4fcd1182 // fmla v2.2d, v12.2d, v13.d[0]
-	ADD R2, R10, R16
-	FMOVD 0(R16), F13
+	ADD R2, R9, R20
+	FMOVD 0(R20), F13
 	WORD $0x4fcd1163 // fmla v3.2d, v11.2d, v13.d[0]
 	WORD $0x4fcd1184 // fmla v4.2d, v12.2d, v13.d[0]
-	ADD R2<<1, R10, R16
-	FMOVD 0(R16), F13
+	ADD R2<<1, R9, R20
+	FMOVD 0(R20), F13
 	WORD $0x4fcd1165 // fmla v5.2d, v11.2d, v13.d[0]
 	WORD $0x4fcd1186 // fmla v6.2d, v12.2d, v13.d[0]
-	FMOVD 0(R11), F13
+	FMOVD 0(R10), F13
 	WORD $0x4fcd1167 // fmla v7.2d, v11.2d, v13.d[0]
 	WORD $0x4fcd1188 // fmla v8.2d, v12.2d, v13.d[0]
-	ADD R2, R11, R16
-	FMOVD 0(R16), F13
+	ADD R2, R10, R20
+	FMOVD 0(R20), F13
 	WORD $0x4fcd1169 // fmla v9.2d, v11.2d, v13.d[0]
 	WORD $0x4fcd118a // fmla v10.2d, v12.2d, v13.d[0]
-	ADD R7, R10, R10
-	ADD R7, R11, R11
-	ADD R6, R13, R13
-	ADD R15, R12, R12
-	SUB $1, R14, R14
-	CMP $1, R14
-	BGE loop12
-skip11:
-	ADD R0, R9, R10
-	LSL $3, R8, R11
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	MOVD add+136(FP), R10
-	CBNZ R10, skip14
-	MOVD ldc+24(FP), R10
-	LSL $3, R10, R10
+	ADD R5, R11, R11
+	PRFM 0(R13), PLDL2KEEP
+	ADD R16, R13, R13
+	ADD R19, R9, R9
+	ADD R19, R10, R10
+	SUB $1, R12, R12
+	CMP $1, R12
+	BGE loop20
+skip19:
+	CMP $1, R15
+	BLT skip21
+	MOVD ldc+24(FP), R9
+	LSL $3, R9, R9
+loop22:
+	PRFM 0(R14), PLDL2KEEP
+	ADD R9, R14, R14
+	SUB $1, R15, R15
+	CMP $1, R15
+	BGE loop22
+skip21:
+	MOVD add+136(FP), R9
+	CBNZ R9, skip24
+	MOVD ldc+24(FP), R9
+	LSL $3, R9, R9
 	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
 	FMOVQ F1, 0(R0)
 	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
 	FMOVQ F1, 16(R0)
-	ADD R10, R0, R11
+	ADD R9, R0, R10
 	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
-	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
-	FMOVQ F1, 16(R11)
-	ADD R10, R11, R11
-	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
-	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
-	FMOVQ F1, 16(R11)
-	ADD R10, R11, R11
-	WORD $0x4fc090e1 // fmul v1.2d, v7.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
-	WORD $0x4fc09101 // fmul v1.2d, v8.2d, v0.d[0]
-	FMOVQ F1, 16(R11)
-	ADD R10, R11, R10
-	WORD $0x4fc09121 // fmul v1.2d, v9.2d, v0.d[0]
 	FMOVQ F1, 0(R10)
-	WORD $0x4fc09141 // fmul v1.2d, v10.2d, v0.d[0]
+	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
 	FMOVQ F1, 16(R10)
-	B end13
-skip14:
-	MOVD ldc+24(FP), R10
-	LSL $3, R10, R10
+	ADD R9, R10, R10
+	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 0(R10)
+	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
+	FMOVQ F1, 16(R10)
+	ADD R9, R10, R10
+	WORD $0x4fc090e1 // fmul v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 0(R10)
+	WORD $0x4fc09101 // fmul v1.2d, v8.2d, v0.d[0]
+	FMOVQ F1, 16(R10)
+	ADD R9, R10, R9
+	WORD $0x4fc09121 // fmul v1.2d, v9.2d, v0.d[0]
+	FMOVQ F1, 0(R9)
+	WORD $0x4fc09141 // fmul v1.2d, v10.2d, v0.d[0]
+	FMOVQ F1, 16(R9)
+	B end23
+skip24:
+	MOVD ldc+24(FP), R9
+	LSL $3, R9, R9
 	FMOVQ 0(R0), F11
 	WORD $0x4fc0102b // fmla v11.2d, v1.2d, v0.d[0]
 	FMOVQ F11, 0(R0)
 	FMOVQ 16(R0), F1
 	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
 	FMOVQ F1, 16(R0)
-	ADD R10, R0, R11
-	FMOVQ 0(R11), F1
-	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
-	FMOVQ 16(R11), F1
-	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
-	FMOVQ F1, 16(R11)
-	ADD R10, R11, R11
-	FMOVQ 0(R11), F1
-	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
-	FMOVQ 16(R11), F1
-	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
-	FMOVQ F1, 16(R11)
-	ADD R10, R11, R11
-	FMOVQ 0(R11), F1
-	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
-	FMOVQ 16(R11), F1
-	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
-	FMOVQ F1, 16(R11)
-	ADD R10, R11, R10
+	ADD R9, R0, R10
 	FMOVQ 0(R10), F1
-	WORD $0x4fc01121 // fmla v1.2d, v9.2d, v0.d[0]
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
 	FMOVQ F1, 0(R10)
 	FMOVQ 16(R10), F1
-	WORD $0x4fc01141 // fmla v1.2d, v10.2d, v0.d[0]
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
 	FMOVQ F1, 16(R10)
-end13:
-	MOVD $40, R10
-	MUL R10, R8, R10
-	ADD R10, R0, R0
-	MOVD $5, R10
-	MUL R10, R2, R10
-	ADD R10, R1, R1
+	ADD R9, R10, R10
+	FMOVQ 0(R10), F1
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 0(R10)
+	FMOVQ 16(R10), F1
+	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
+	FMOVQ F1, 16(R10)
+	ADD R9, R10, R10
+	FMOVQ 0(R10), F1
+	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 0(R10)
+	FMOVQ 16(R10), F1
+	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
+	FMOVQ F1, 16(R10)
+	ADD R9, R10, R9
+	FMOVQ 0(R9), F1
+	WORD $0x4fc01121 // fmla v1.2d, v9.2d, v0.d[0]
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
+	WORD $0x4fc01141 // fmla v1.2d, v10.2d, v0.d[0]
+	FMOVQ F1, 16(R9)
+end23:
+	MOVD $40, R9
+	MUL R9, R7, R9
+	ADD R9, R0, R0
+	MOVD $5, R9
+	MUL R9, R2, R9
+	ADD R9, R1, R1
 	SUB $5, R3, R3
 	CMP $5, R3
-	BGE loop10
-skip9:
+	BGE loop17
+skip16:
 	CMP $4, R3
-	BLT skip15
+	BLT skip25
 	MOVD $3, R4
 	MUL R4, R2, R4
-	MOVD lead+144(FP), R5
-	MOVD ldb+96(FP), R6
-	LSL $3, R6, R6
-	MOVD step+64(FP), R7
-	LSL $3, R7, R7
-	MOVD ldc+24(FP), R8
-	MOVD $192, R9
-	MUL R9, R8, R9
+	MOVD ldb+96(FP), R5
+	LSL $3, R5, R5
+	MOVD lead+144(FP), R6
+	MOVD ldc+24(FP), R7
+	MOVD $192, R8
+	MUL R8, R7, R8
 	FMOVD alpha+128(FP), F0
-loop16:
+loop26:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
@@ -30501,127 +39233,135 @@ loop16:
 	WORD $0x6f00e406 // movi v6.2d, #0
 	WORD $0x6f00e407 // movi v7.2d, #0
 	WORD $0x6f00e408 // movi v8.2d, #0
-	MOVD R1, R10
-	ADD R10, R4, R11
-	ADD R1, R5, R12
-	MOVD b_base+72(FP), R13
-	MOVD depth+112(FP), R14
-	CMP $1, R14
-	BLT skip17
-	MOVD stride+152(FP), R15
-loop18:
-	FLDPQ 0(R13), (F9, F10)
-	PRFM 0(R12), PLDL2KEEP
-	FMOVD 0(R10), F11
+	MOVD R1, R9
+	ADD R9, R4, R10
+	MOVD b_base+72(FP), R11
+	MOVD depth+112(FP), R12
+	ADD R9, R6, R13
+	ADD R0, R8, R14
+	MOVD $4, R15
+	CMP $8, R7
+	BGE skip27
+	MOVD $0, R15
+skip27:
+	CMP $1, R12
+	BLT skip28
+	MOVD stride+152(FP), R16
+	MOVD step+64(FP), R19
+	LSL $3, R19, R19
+loop29:
+	FLDPQ 0(R11), (F9, F10)
+	FMOVD 0(R9), F11
 	WORD $0x4fcb1121 // fmla v1.2d, v9.2d, v11.d[0]
 	WORD $0x4fcb1142 // fmla v2.2d, v10.2d, v11.d[0]
-	ADD R2, R10, R16
-	FMOVD 0(R16), F11
+	ADD R2, R9, R20
+	FMOVD 0(R20), F11
 	WORD $0x4fcb1123 // fmla v3.2d, v9.2d, v11.d[0]
 	WORD $0x4fcb1144 // fmla v4.2d, v10.2d, v11.d[0]
-	ADD R2<<1, R10, R16
-	FMOVD 0(R16), F11
+	ADD R2<<1, R9, R20
+	FMOVD 0(R20), F11
 	WORD $0x4fcb1125 // fmla v5.2d, v9.2d, v11.d[0]
 	WORD $0x4fcb1146 // fmla v6.2d, v10.2d, v11.d[0]
-	FMOVD 0(R11), F11
+	FMOVD 0(R10), F11
 	WORD $0x4fcb1127 // fmla v7.2d, v9.2d, v11.d[0]
 	WORD $0x4fcb1148 // fmla v8.2d, v10.2d, v11.d[0]
-	ADD R7, R10, R10
-	ADD R7, R11, R11
-	ADD R6, R13, R13
-	ADD R15, R12, R12
-	SUB $1, R14, R14
-	CMP $1, R14
-	BGE loop18
-skip17:
-	ADD R0, R9, R10
-	LSL $3, R8, R11
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	MOVD add+136(FP), R10
-	CBNZ R10, skip20
-	MOVD ldc+24(FP), R10
-	LSL $3, R10, R10
+	ADD R5, R11, R11
+	PRFM 0(R13), PLDL2KEEP
+	ADD R16, R13, R13
+	ADD R19, R9, R9
+	ADD R19, R10, R10
+	SUB $1, R12, R12
+	CMP $1, R12
+	BGE loop29
+skip28:
+	CMP $1, R15
+	BLT skip30
+	MOVD ldc+24(FP), R9
+	LSL $3, R9, R9
+loop31:
+	PRFM 0(R14), PLDL2KEEP
+	ADD R9, R14, R14
+	SUB $1, R15, R15
+	CMP $1, R15
+	BGE loop31
+skip30:
+	MOVD add+136(FP), R9
+	CBNZ R9, skip33
+	MOVD ldc+24(FP), R9
+	LSL $3, R9, R9
 	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
 	FMOVQ F1, 0(R0)
 	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
 	FMOVQ F1, 16(R0)
-	ADD R10, R0, R11
+	ADD R9, R0, R10
 	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
-	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
-	FMOVQ F1, 16(R11)
-	ADD R10, R11, R11
-	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
-	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
-	FMOVQ F1, 16(R11)
-	ADD R10, R11, R10
-	WORD $0x4fc090e1 // fmul v1.2d, v7.2d, v0.d[0]
 	FMOVQ F1, 0(R10)
-	WORD $0x4fc09101 // fmul v1.2d, v8.2d, v0.d[0]
+	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
 	FMOVQ F1, 16(R10)
-	B end19
-skip20:
-	MOVD ldc+24(FP), R10
-	LSL $3, R10, R10
+	ADD R9, R10, R10
+	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 0(R10)
+	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
+	FMOVQ F1, 16(R10)
+	ADD R9, R10, R9
+	WORD $0x4fc090e1 // fmul v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 0(R9)
+	WORD $0x4fc09101 // fmul v1.2d, v8.2d, v0.d[0]
+	FMOVQ F1, 16(R9)
+	B end32
+skip33:
+	MOVD ldc+24(FP), R9
+	LSL $3, R9, R9
 	FMOVQ 0(R0), F9
 	WORD $0x4fc01029 // fmla v9.2d, v1.2d, v0.d[0]
 	FMOVQ F9, 0(R0)
 	FMOVQ 16(R0), F1
 	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
 	FMOVQ F1, 16(R0)
-	ADD R10, R0, R11
-	FMOVQ 0(R11), F1
-	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
-	FMOVQ 16(R11), F1
-	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
-	FMOVQ F1, 16(R11)
-	ADD R10, R11, R11
-	FMOVQ 0(R11), F1
-	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
-	FMOVQ 16(R11), F1
-	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
-	FMOVQ F1, 16(R11)
-	ADD R10, R11, R10
+	ADD R9, R0, R10
 	FMOVQ 0(R10), F1
-	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
 	FMOVQ F1, 0(R10)
 	FMOVQ 16(R10), F1
-	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
 	FMOVQ F1, 16(R10)
-end19:
-	LSL $5, R8, R10
-	ADD R10, R0, R0
-	LSL $2, R2, R10
-	ADD R10, R1, R1
+	ADD R9, R10, R10
+	FMOVQ 0(R10), F1
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 0(R10)
+	FMOVQ 16(R10), F1
+	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
+	FMOVQ F1, 16(R10)
+	ADD R9, R10, R9
+	FMOVQ 0(R9), F1
+	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
+	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
+	FMOVQ F1, 16(R9)
+end32:
+	LSL $5, R7, R9
+	ADD R9, R0, R0
+	LSL $2, R2, R9
+	ADD R9, R1, R1
 	SUB $4, R3, R3
 	CMP $4, R3
-	BGE loop16
-skip15:
+	BGE loop26
+skip25:
 	CMP $3, R3
-	BLT skip21
-	MOVD lead+144(FP), R4
-	MOVD ldb+96(FP), R5
-	LSL $3, R5, R5
-	MOVD step+64(FP), R6
-	LSL $3, R6, R6
-	MOVD ldc+24(FP), R7
-	MOVD $192, R8
-	MUL R8, R7, R8
-	LSL $3, R7, R9
+	BLT skip34
+	MOVD ldb+96(FP), R4
+	LSL $3, R4, R4
+	MOVD lead+144(FP), R5
+	MOVD ldc+24(FP), R6
+	MOVD $192, R7
+	MUL R7, R6, R7
+	MOVD $3, R8
 	FMOVD alpha+128(FP), F0
-	MOVD add+136(FP), R10
-	MOVD $24, R11
-	MUL R11, R7, R7
-loop22:
+	MOVD add+136(FP), R9
+	MOVD $24, R10
+	MUL R10, R6, R10
+loop35:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
@@ -30629,40 +39369,53 @@ loop22:
 	WORD $0x6f00e405 // movi v5.2d, #0
 	WORD $0x6f00e406 // movi v6.2d, #0
 	MOVD R1, R11
-	ADD R1, R4, R12
-	MOVD b_base+72(FP), R13
-	MOVD depth+112(FP), R14
-	CMP $1, R14
-	BLT skip23
-	MOVD stride+152(FP), R15
-loop24:
-	FLDPQ 0(R13), (F7, F8)
-	PRFM 0(R12), PLDL2KEEP
+	MOVD b_base+72(FP), R12
+	MOVD depth+112(FP), R13
+	ADD R11, R5, R14
+	ADD R0, R7, R15
+	MOVD R8, R16
+	CMP $8, R6
+	BGE skip36
+	MOVD $0, R16
+skip36:
+	CMP $1, R13
+	BLT skip37
+	MOVD stride+152(FP), R19
+	MOVD step+64(FP), R20
+	LSL $3, R20, R20
+loop38:
+	FLDPQ 0(R12), (F7, F8)
 	FMOVD 0(R11), F9
 	WORD $0x4fc910e1 // fmla v1.2d, v7.2d, v9.d[0]
 	WORD $0x4fc91102 // fmla v2.2d, v8.2d, v9.d[0]
-	ADD R2, R11, R16
-	FMOVD 0(R16), F9
+	ADD R2, R11, R21
+	FMOVD 0(R21), F9
 	WORD $0x4fc910e3 // fmla v3.2d, v7.2d, v9.d[0]
 	WORD $0x4fc91104 // fmla v4.2d, v8.2d, v9.d[0]
-	ADD R2<<1, R11, R16
-	FMOVD 0(R16), F9
+	ADD R2<<1, R11, R21
+	FMOVD 0(R21), F9
 	WORD $0x4fc910e5 // fmla v5.2d, v7.2d, v9.d[0]
 	WORD $0x4fc91106 // fmla v6.2d, v8.2d, v9.d[0]
-	ADD R6, R11, R11
-	ADD R5, R13, R13
-	ADD R15, R12, R12
-	SUB $1, R14, R14
-	CMP $1, R14
-	BGE loop24
-skip23:
-	ADD R0, R8, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R9, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R9, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	CBNZ R10, skip26
+	ADD R4, R12, R12
+	PRFM 0(R14), PLDL2KEEP
+	ADD R19, R14, R14
+	ADD R20, R11, R11
+	SUB $1, R13, R13
+	CMP $1, R13
+	BGE loop38
+skip37:
+	CMP $1, R16
+	BLT skip39
+	MOVD ldc+24(FP), R11
+	LSL $3, R11, R11
+loop40:
+	PRFM 0(R15), PLDL2KEEP
+	ADD R11, R15, R15
+	SUB $1, R16, R16
+	CMP $1, R16
+	BGE loop40
+skip39:
+	CBNZ R9, skip42
 	MOVD ldc+24(FP), R11
 	LSL $3, R11, R11
 	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
@@ -30679,8 +39432,8 @@ skip23:
 	FMOVQ F1, 0(R11)
 	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
 	FMOVQ F1, 16(R11)
-	B end25
-skip26:
+	B end41
+skip42:
 	MOVD ldc+24(FP), R11
 	LSL $3, R11, R11
 	FMOVQ 0(R0), F7
@@ -30703,63 +39456,75 @@ skip26:
 	FMOVQ 16(R11), F1
 	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
 	FMOVQ F1, 16(R11)
-end25:
-	ADD R7, R0, R0
-	MOVD $3, R11
-	MUL R11, R2, R11
+end41:
+	ADD R10, R0, R0
+	MUL R8, R2, R11
 	ADD R11, R1, R1
 	SUB $3, R3, R3
 	CMP $3, R3
-	BGE loop22
-skip21:
+	BGE loop35
+skip34:
 	CMP $2, R3
-	BLT skip27
-	MOVD lead+144(FP), R4
-	MOVD ldb+96(FP), R5
-	LSL $3, R5, R5
-	MOVD step+64(FP), R6
-	LSL $3, R6, R6
-	MOVD ldc+24(FP), R7
-	MOVD $192, R8
-	MUL R8, R7, R8
-	LSL $3, R7, R9
+	BLT skip43
+	MOVD ldb+96(FP), R4
+	LSL $3, R4, R4
+	MOVD lead+144(FP), R5
+	MOVD ldc+24(FP), R6
+	MOVD $192, R7
+	MUL R7, R6, R7
+	MOVD $2, R8
 	FMOVD alpha+128(FP), F0
-	MOVD add+136(FP), R10
-	LSL $4, R7, R7
-loop28:
+	MOVD add+136(FP), R9
+	LSL $4, R6, R10
+loop44:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
 	WORD $0x6f00e404 // movi v4.2d, #0
 	MOVD R1, R11
-	ADD R1, R4, R12
-	MOVD b_base+72(FP), R13
-	MOVD depth+112(FP), R14
-	CMP $1, R14
-	BLT skip29
-	MOVD stride+152(FP), R15
-loop30:
-	FLDPQ 0(R13), (F5, F6)
-	PRFM 0(R12), PLDL2KEEP
+	MOVD b_base+72(FP), R12
+	MOVD depth+112(FP), R13
+	ADD R11, R5, R14
+	ADD R0, R7, R15
+	MOVD R8, R16
+	CMP $8, R6
+	BGE skip45
+	MOVD $0, R16
+skip45:
+	CMP $1, R13
+	BLT skip46
+	MOVD stride+152(FP), R19
+	MOVD step+64(FP), R20
+	LSL $3, R20, R20
+loop47:
+	FLDPQ 0(R12), (F5, F6)
 	FMOVD 0(R11), F7
 	WORD $0x4fc710a1 // fmla v1.2d, v5.2d, v7.d[0]
 	WORD $0x4fc710c2 // fmla v2.2d, v6.2d, v7.d[0]
-	ADD R2, R11, R16
-	FMOVD 0(R16), F7
+	ADD R2, R11, R21
+	FMOVD 0(R21), F7
 	WORD $0x4fc710a3 // fmla v3.2d, v5.2d, v7.d[0]
 	WORD $0x4fc710c4 // fmla v4.2d, v6.2d, v7.d[0]
-	ADD R6, R11, R11
-	ADD R5, R13, R13
-	ADD R15, R12, R12
-	SUB $1, R14, R14
-	CMP $1, R14
-	BGE loop30
-skip29:
-	ADD R0, R8, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R9, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	CBNZ R10, skip32
+	ADD R4, R12, R12
+	PRFM 0(R14), PLDL2KEEP
+	ADD R19, R14, R14
+	ADD R20, R11, R11
+	SUB $1, R13, R13
+	CMP $1, R13
+	BGE loop47
+skip46:
+	CMP $1, R16
+	BLT skip48
+	MOVD ldc+24(FP), R11
+	LSL $3, R11, R11
+loop49:
+	PRFM 0(R15), PLDL2KEEP
+	ADD R11, R15, R15
+	SUB $1, R16, R16
+	CMP $1, R16
+	BGE loop49
+skip48:
+	CBNZ R9, skip51
 	MOVD ldc+24(FP), R11
 	LSL $3, R11, R11
 	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
@@ -30771,8 +39536,8 @@ skip29:
 	FMOVQ F1, 0(R11)
 	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
 	FMOVQ F1, 16(R11)
-	B end31
-skip32:
+	B end50
+skip51:
 	MOVD ldc+24(FP), R11
 	LSL $3, R11, R11
 	FMOVQ 0(R0), F5
@@ -30788,73 +39553,89 @@ skip32:
 	FMOVQ 16(R11), F1
 	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
 	FMOVQ F1, 16(R11)
-end31:
-	ADD R7, R0, R0
+end50:
+	ADD R10, R0, R0
 	LSL $1, R2, R11
 	ADD R11, R1, R1
 	SUB $2, R3, R3
 	CMP $2, R3
-	BGE loop28
-skip27:
+	BGE loop44
+skip43:
 	CMP $1, R3
-	BLT skip33
-	MOVD lead+144(FP), R4
-	MOVD ldb+96(FP), R5
-	LSL $3, R5, R5
-	MOVD step+64(FP), R6
-	LSL $3, R6, R6
-	MOVD ldc+24(FP), R7
-	MOVD $192, R8
-	MUL R8, R7, R8
+	BLT skip52
+	MOVD ldb+96(FP), R4
+	LSL $3, R4, R4
+	MOVD lead+144(FP), R5
+	MOVD ldc+24(FP), R6
+	MOVD $192, R7
+	MUL R7, R6, R7
+	MOVD $1, R8
 	FMOVD alpha+128(FP), F0
 	MOVD add+136(FP), R9
-	LSL $3, R7, R7
+	LSL $3, R6, R10
 	LSL $0, R2, R2
-loop34:
+loop53:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
-	MOVD R1, R10
-	ADD R1, R4, R11
+	MOVD R1, R11
 	MOVD b_base+72(FP), R12
 	MOVD depth+112(FP), R13
+	ADD R11, R5, R14
+	ADD R0, R7, R15
+	MOVD R8, R16
+	CMP $8, R6
+	BGE skip54
+	MOVD $0, R16
+skip54:
 	CMP $1, R13
-	BLT skip35
-	MOVD stride+152(FP), R14
-loop36:
+	BLT skip55
+	MOVD stride+152(FP), R19
+	MOVD step+64(FP), R20
+	LSL $3, R20, R20
+loop56:
 	FLDPQ 0(R12), (F3, F4)
-	PRFM 0(R11), PLDL2KEEP
-	FMOVD 0(R10), F5
+	FMOVD 0(R11), F5
 	WORD $0x4fc51061 // fmla v1.2d, v3.2d, v5.d[0]
 	WORD $0x4fc51082 // fmla v2.2d, v4.2d, v5.d[0]
-	ADD R6, R10, R10
-	ADD R5, R12, R12
-	ADD R14, R11, R11
+	ADD R4, R12, R12
+	PRFM 0(R14), PLDL2KEEP
+	ADD R19, R14, R14
+	ADD R20, R11, R11
 	SUB $1, R13, R13
 	CMP $1, R13
-	BGE loop36
-skip35:
-	ADD R0, R8, R10
-	PRFM 0(R10), PLDL2KEEP
-	CBNZ R9, skip38
+	BGE loop56
+skip55:
+	CMP $1, R16
+	BLT skip57
+	MOVD ldc+24(FP), R11
+	LSL $3, R11, R11
+loop58:
+	PRFM 0(R15), PLDL2KEEP
+	ADD R11, R15, R15
+	SUB $1, R16, R16
+	CMP $1, R16
+	BGE loop58
+skip57:
+	CBNZ R9, skip60
 	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
 	FMOVQ F1, 0(R0)
 	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
 	FMOVQ F1, 16(R0)
-	B end37
-skip38:
+	B end59
+skip60:
 	FMOVQ 0(R0), F3
 	WORD $0x4fc01023 // fmla v3.2d, v1.2d, v0.d[0]
 	FMOVQ F3, 0(R0)
 	FMOVQ 16(R0), F1
 	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
 	FMOVQ F1, 16(R0)
-end37:
-	ADD R7, R0, R0
+end59:
+	ADD R10, R0, R0
 	ADD R2, R1, R1
 	SUB $1, R3, R3
 	CMP $1, R3
-	BGE loop34
-skip33:
+	BGE loop53
+skip52:
 	B end1
 skip2:
 	SUB $2, R0, R0
@@ -30864,18 +39645,14 @@ skip2:
 	LSL $3, R3, R3
 	MOVD rows+104(FP), R4
 	CMP $6, R4
-	BLT skip39
+	BLT skip61
 	MOVD $3, R5
 	MUL R5, R3, R5
-	MOVD lead+144(FP), R6
-	MOVD ldb+96(FP), R7
-	LSL $3, R7, R7
-	MOVD step+64(FP), R8
-	LSL $3, R8, R8
-	MOVD ldc+24(FP), R9
-	MOVD $192, R10
+	MOVD ldb+96(FP), R6
+	LSL $3, R6, R6
+	MOVD lead+144(FP), R7
 	FMOVD alpha+128(FP), F0
-loop40:
+loop62:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
@@ -30888,221 +39665,455 @@ loop40:
 	WORD $0x6f00e40a // movi v10.2d, #0
 	WORD $0x6f00e40b // movi v11.2d, #0
 	WORD $0x6f00e40c // movi v12.2d, #0
-	MOVD R2, R11
-	ADD R11, R5, R12
-	ADD R2, R6, R13
-	MOVD b_base+72(FP), R14
-	MOVD depth+112(FP), R15
+	MOVD R2, R8
+	ADD R8, R5, R9
+	MOVD b_base+72(FP), R10
+	MOVD depth+112(FP), R11
+	ADD R8, R7, R12
+	MOVD ldc+24(FP), R13
+	MOVD $192, R14
+	MUL R14, R13, R13
+	ADD R1, R13, R13
+	MOVD $6, R14
+	MOVD ldc+24(FP), R15
+	CMP $8, R15
+	BGE skip63
+	MOVD $0, R14
+skip63:
+	MOVD step+64(FP), R15
 	CMP $1, R15
-	BLT skip41
-	MOVD stride+152(FP), R16
-loop42:
-	FMOVQ 0(R14), F13
+	BNE skip64
+	CMP $8, R11
+	BLT skip65
+	MOVD stride+152(FP), R15
+loop66:
+	FMOVQ 0(R10), F13
 	CMP $2, R0
-	BLT cut806
-	FMOVQ 16(R14), F14
-back806:
-	PRFM 0(R13), PLDL2KEEP
-	FMOVD 0(R11), F15
+	BLT cut1108
+	FMOVQ 16(R10), F14
+back1108:
+	FMOVD 0(R8), F15
 	WORD $0x4fcf11a1 // fmla v1.2d, v13.2d, v15.d[0]
 	WORD $0x4fcf11c2 // fmla v2.2d, v14.2d, v15.d[0]
-	ADD R3, R11, R19
-	FMOVD 0(R19), F15
+	ADD R3, R8, R16
+	FMOVD 0(R16), F15
 	WORD $0x4fcf11a3 // fmla v3.2d, v13.2d, v15.d[0]
 	WORD $0x4fcf11c4 // fmla v4.2d, v14.2d, v15.d[0]
-	ADD R3<<1, R11, R19
+	ADD R3<<1, R8, R19
 	FMOVD 0(R19), F15
 	WORD $0x4fcf11a5 // fmla v5.2d, v13.2d, v15.d[0]
 	WORD $0x4fcf11c6 // fmla v6.2d, v14.2d, v15.d[0]
-	FMOVD 0(R12), F15
+	FMOVD 0(R9), F15
 	WORD $0x4fcf11a7 // fmla v7.2d, v13.2d, v15.d[0]
 	WORD $0x4fcf11c8 // fmla v8.2d, v14.2d, v15.d[0]
-	ADD R3, R12, R19
+	ADD R3, R9, R20
+	FMOVD 0(R20), F15
+	WORD $0x4fcf11a9 // fmla v9.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11ca // fmla v10.2d, v14.2d, v15.d[0]
+	ADD R3<<1, R9, R21
+	FMOVD 0(R21), F15
+	WORD $0x4fcf11ab // fmla v11.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11cc // fmla v12.2d, v14.2d, v15.d[0]
+	ADD R6, R10, R10
+	FMOVQ 0(R10), F13
+	CMP $2, R0
+	BLT cut1139
+	FMOVQ 16(R10), F14
+back1139:
+	FMOVD 8(R8), F15
+	WORD $0x4fcf11a1 // fmla v1.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c2 // fmla v2.2d, v14.2d, v15.d[0]
+	FMOVD 8(R16), F15
+	WORD $0x4fcf11a3 // fmla v3.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c4 // fmla v4.2d, v14.2d, v15.d[0]
+	FMOVD 8(R19), F15
+	WORD $0x4fcf11a5 // fmla v5.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c6 // fmla v6.2d, v14.2d, v15.d[0]
+	FMOVD 8(R9), F15
+	WORD $0x4fcf11a7 // fmla v7.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c8 // fmla v8.2d, v14.2d, v15.d[0]
+	FMOVD 8(R20), F15
+	WORD $0x4fcf11a9 // fmla v9.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11ca // fmla v10.2d, v14.2d, v15.d[0]
+	FMOVD 8(R21), F15
+	WORD $0x4fcf11ab // fmla v11.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11cc // fmla v12.2d, v14.2d, v15.d[0]
+	ADD R6, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	FMOVQ 0(R10), F13
+	CMP $2, R0
+	BLT cut1169
+	FMOVQ 16(R10), F14
+back1169:
+	FMOVD 16(R8), F15
+	WORD $0x4fcf11a1 // fmla v1.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c2 // fmla v2.2d, v14.2d, v15.d[0]
+	FMOVD 16(R16), F15
+	WORD $0x4fcf11a3 // fmla v3.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c4 // fmla v4.2d, v14.2d, v15.d[0]
+	FMOVD 16(R19), F15
+	WORD $0x4fcf11a5 // fmla v5.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c6 // fmla v6.2d, v14.2d, v15.d[0]
+	FMOVD 16(R9), F15
+	WORD $0x4fcf11a7 // fmla v7.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c8 // fmla v8.2d, v14.2d, v15.d[0]
+	FMOVD 16(R20), F15
+	WORD $0x4fcf11a9 // fmla v9.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11ca // fmla v10.2d, v14.2d, v15.d[0]
+	FMOVD 16(R21), F15
+	WORD $0x4fcf11ab // fmla v11.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11cc // fmla v12.2d, v14.2d, v15.d[0]
+	ADD R6, R10, R10
+	FMOVQ 0(R10), F13
+	CMP $2, R0
+	BLT cut1196
+	FMOVQ 16(R10), F14
+back1196:
+	FMOVD 24(R8), F15
+	WORD $0x4fcf11a1 // fmla v1.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c2 // fmla v2.2d, v14.2d, v15.d[0]
+	FMOVD 24(R16), F15
+	WORD $0x4fcf11a3 // fmla v3.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c4 // fmla v4.2d, v14.2d, v15.d[0]
+	FMOVD 24(R19), F15
+	WORD $0x4fcf11a5 // fmla v5.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c6 // fmla v6.2d, v14.2d, v15.d[0]
+	FMOVD 24(R9), F15
+	WORD $0x4fcf11a7 // fmla v7.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c8 // fmla v8.2d, v14.2d, v15.d[0]
+	FMOVD 24(R20), F15
+	WORD $0x4fcf11a9 // fmla v9.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11ca // fmla v10.2d, v14.2d, v15.d[0]
+	FMOVD 24(R21), F15
+	WORD $0x4fcf11ab // fmla v11.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11cc // fmla v12.2d, v14.2d, v15.d[0]
+	ADD R6, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	FMOVQ 0(R10), F13
+	CMP $2, R0
+	BLT cut1226
+	FMOVQ 16(R10), F14
+back1226:
+	FMOVD 32(R8), F15
+	WORD $0x4fcf11a1 // fmla v1.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c2 // fmla v2.2d, v14.2d, v15.d[0]
+	FMOVD 32(R16), F15
+	WORD $0x4fcf11a3 // fmla v3.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c4 // fmla v4.2d, v14.2d, v15.d[0]
+	FMOVD 32(R19), F15
+	WORD $0x4fcf11a5 // fmla v5.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c6 // fmla v6.2d, v14.2d, v15.d[0]
+	FMOVD 32(R9), F15
+	WORD $0x4fcf11a7 // fmla v7.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c8 // fmla v8.2d, v14.2d, v15.d[0]
+	FMOVD 32(R20), F15
+	WORD $0x4fcf11a9 // fmla v9.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11ca // fmla v10.2d, v14.2d, v15.d[0]
+	FMOVD 32(R21), F15
+	WORD $0x4fcf11ab // fmla v11.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11cc // fmla v12.2d, v14.2d, v15.d[0]
+	ADD R6, R10, R10
+	FMOVQ 0(R10), F13
+	CMP $2, R0
+	BLT cut1253
+	FMOVQ 16(R10), F14
+back1253:
+	FMOVD 40(R8), F15
+	WORD $0x4fcf11a1 // fmla v1.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c2 // fmla v2.2d, v14.2d, v15.d[0]
+	FMOVD 40(R16), F15
+	WORD $0x4fcf11a3 // fmla v3.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c4 // fmla v4.2d, v14.2d, v15.d[0]
+	FMOVD 40(R19), F15
+	WORD $0x4fcf11a5 // fmla v5.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c6 // fmla v6.2d, v14.2d, v15.d[0]
+	FMOVD 40(R9), F15
+	WORD $0x4fcf11a7 // fmla v7.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c8 // fmla v8.2d, v14.2d, v15.d[0]
+	FMOVD 40(R20), F15
+	WORD $0x4fcf11a9 // fmla v9.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11ca // fmla v10.2d, v14.2d, v15.d[0]
+	FMOVD 40(R21), F15
+	WORD $0x4fcf11ab // fmla v11.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11cc // fmla v12.2d, v14.2d, v15.d[0]
+	ADD R6, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	FMOVQ 0(R10), F13
+	CMP $2, R0
+	BLT cut1283
+	FMOVQ 16(R10), F14
+back1283:
+	FMOVD 48(R8), F15
+	WORD $0x4fcf11a1 // fmla v1.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c2 // fmla v2.2d, v14.2d, v15.d[0]
+	FMOVD 48(R16), F15
+	WORD $0x4fcf11a3 // fmla v3.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c4 // fmla v4.2d, v14.2d, v15.d[0]
+	FMOVD 48(R19), F15
+	WORD $0x4fcf11a5 // fmla v5.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c6 // fmla v6.2d, v14.2d, v15.d[0]
+	FMOVD 48(R9), F15
+	WORD $0x4fcf11a7 // fmla v7.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c8 // fmla v8.2d, v14.2d, v15.d[0]
+	FMOVD 48(R20), F15
+	WORD $0x4fcf11a9 // fmla v9.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11ca // fmla v10.2d, v14.2d, v15.d[0]
+	FMOVD 48(R21), F15
+	WORD $0x4fcf11ab // fmla v11.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11cc // fmla v12.2d, v14.2d, v15.d[0]
+	ADD R6, R10, R10
+	FMOVQ 0(R10), F13
+	CMP $2, R0
+	BLT cut1310
+	FMOVQ 16(R10), F14
+back1310:
+	FMOVD 56(R8), F15
+	WORD $0x4fcf11a1 // fmla v1.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c2 // fmla v2.2d, v14.2d, v15.d[0]
+	FMOVD 56(R16), F15
+	WORD $0x4fcf11a3 // fmla v3.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c4 // fmla v4.2d, v14.2d, v15.d[0]
+	FMOVD 56(R19), F15
+	WORD $0x4fcf11a5 // fmla v5.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c6 // fmla v6.2d, v14.2d, v15.d[0]
+	FMOVD 56(R9), F15
+	WORD $0x4fcf11a7 // fmla v7.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c8 // fmla v8.2d, v14.2d, v15.d[0]
+	FMOVD 56(R20), F15
+	WORD $0x4fcf11a9 // fmla v9.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11ca // fmla v10.2d, v14.2d, v15.d[0]
+	FMOVD 56(R21), F15
+	WORD $0x4fcf11ab // fmla v11.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11cc // fmla v12.2d, v14.2d, v15.d[0]
+	ADD R6, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	CMP $1, R14
+	BLT skip67
+	PRFM 0(R13), PLDL2KEEP
+	MOVD ldc+24(FP), R16
+	LSL $3, R16, R16
+	ADD R16, R13, R13
+	SUB $1, R14, R14
+skip67:
+	ADD $64, R8, R8
+	ADD $64, R9, R9
+	SUB $8, R11, R11
+	CMP $8, R11
+	BGE loop66
+skip65:
+skip64:
+	CMP $1, R11
+	BLT skip68
+	MOVD stride+152(FP), R15
+	MOVD step+64(FP), R16
+	LSL $3, R16, R16
+loop69:
+	FMOVQ 0(R10), F13
+	CMP $2, R0
+	BLT cut1355
+	FMOVQ 16(R10), F14
+back1355:
+	FMOVD 0(R8), F15
+	WORD $0x4fcf11a1 // fmla v1.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c2 // fmla v2.2d, v14.2d, v15.d[0]
+	ADD R3, R8, R19
+	FMOVD 0(R19), F15
+	WORD $0x4fcf11a3 // fmla v3.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c4 // fmla v4.2d, v14.2d, v15.d[0]
+	ADD R3<<1, R8, R19
+	FMOVD 0(R19), F15
+	WORD $0x4fcf11a5 // fmla v5.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c6 // fmla v6.2d, v14.2d, v15.d[0]
+	FMOVD 0(R9), F15
+	WORD $0x4fcf11a7 // fmla v7.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c8 // fmla v8.2d, v14.2d, v15.d[0]
+	ADD R3, R9, R19
 	FMOVD 0(R19), F15
 	WORD $0x4fcf11a9 // fmla v9.2d, v13.2d, v15.d[0]
 	WORD $0x4fcf11ca // fmla v10.2d, v14.2d, v15.d[0]
-	ADD R3<<1, R12, R19
+	ADD R3<<1, R9, R19
 	FMOVD 0(R19), F15
 	WORD $0x4fcf11ab // fmla v11.2d, v13.2d, v15.d[0]
 	WORD $0x4fcf11cc // fmla v12.2d, v14.2d, v15.d[0]
-	ADD R8, R11, R11
-	ADD R8, R12, R12
-	ADD R7, R14, R14
-	ADD R16, R13, R13
-	SUB $1, R15, R15
-	CMP $1, R15
-	BGE loop42
-skip41:
-	MUL R10, R9, R11
-	ADD R1, R11, R11
-	LSL $3, R9, R12
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	MOVD add+136(FP), R11
-	CBNZ R11, skip44
-	MOVD ldc+24(FP), R11
-	LSL $3, R11, R11
+	ADD R6, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	ADD R16, R8, R8
+	ADD R16, R9, R9
+	SUB $1, R11, R11
+	CMP $1, R11
+	BGE loop69
+skip68:
+	CMP $1, R14
+	BLT skip70
+	MOVD ldc+24(FP), R8
+	LSL $3, R8, R8
+loop71:
+	PRFM 0(R13), PLDL2KEEP
+	ADD R8, R13, R13
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop71
+skip70:
+	MOVD add+136(FP), R8
+	CBNZ R8, skip73
+	MOVD ldc+24(FP), R8
+	LSL $3, R8, R8
 	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
 	FMOVQ F1, 0(R1)
 	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut872
+	BLT cut1414
 	FMOVQ F1, 16(R1)
-back872:
-	ADD R11, R1, R12
+back1414:
+	ADD R8, R1, R9
 	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
-	FMOVQ F1, 0(R12)
+	FMOVQ F1, 0(R9)
 	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut877
-	FMOVQ F1, 16(R12)
-back877:
-	ADD R11, R12, R12
+	BLT cut1419
+	FMOVQ F1, 16(R9)
+back1419:
+	ADD R8, R9, R9
 	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
-	FMOVQ F1, 0(R12)
+	FMOVQ F1, 0(R9)
 	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut882
-	FMOVQ F1, 16(R12)
-back882:
-	ADD R11, R12, R12
+	BLT cut1424
+	FMOVQ F1, 16(R9)
+back1424:
+	ADD R8, R9, R9
 	WORD $0x4fc090e1 // fmul v1.2d, v7.2d, v0.d[0]
-	FMOVQ F1, 0(R12)
+	FMOVQ F1, 0(R9)
 	WORD $0x4fc09101 // fmul v1.2d, v8.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut887
-	FMOVQ F1, 16(R12)
-back887:
-	ADD R11, R12, R12
+	BLT cut1429
+	FMOVQ F1, 16(R9)
+back1429:
+	ADD R8, R9, R9
 	WORD $0x4fc09121 // fmul v1.2d, v9.2d, v0.d[0]
-	FMOVQ F1, 0(R12)
+	FMOVQ F1, 0(R9)
 	WORD $0x4fc09141 // fmul v1.2d, v10.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut892
-	FMOVQ F1, 16(R12)
-back892:
-	ADD R11, R12, R11
+	BLT cut1434
+	FMOVQ F1, 16(R9)
+back1434:
+	ADD R8, R9, R8
 	WORD $0x4fc09161 // fmul v1.2d, v11.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
+	FMOVQ F1, 0(R8)
 	WORD $0x4fc09181 // fmul v1.2d, v12.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut897
-	FMOVQ F1, 16(R11)
-back897:
-	B end43
-skip44:
-	MOVD ldc+24(FP), R11
-	LSL $3, R11, R11
+	BLT cut1439
+	FMOVQ F1, 16(R8)
+back1439:
+	B end72
+skip73:
+	MOVD ldc+24(FP), R8
+	LSL $3, R8, R8
 	FMOVQ 0(R1), F13
 	WORD $0x4fc0102d // fmla v13.2d, v1.2d, v0.d[0]
 	FMOVQ F13, 0(R1)
 	CMP $2, R0
-	BLT cut907
+	BLT cut1449
 	FMOVQ 16(R1), F1
-back907:
+back1449:
 	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut909
+	BLT cut1451
 	FMOVQ F1, 16(R1)
-back909:
-	ADD R11, R1, R12
-	FMOVQ 0(R12), F1
+back1451:
+	ADD R8, R1, R9
+	FMOVQ 0(R9), F1
 	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
-	FMOVQ F1, 0(R12)
+	FMOVQ F1, 0(R9)
 	CMP $2, R0
-	BLT cut914
-	FMOVQ 16(R12), F1
-back914:
+	BLT cut1456
+	FMOVQ 16(R9), F1
+back1456:
 	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut916
-	FMOVQ F1, 16(R12)
-back916:
-	ADD R11, R12, R12
-	FMOVQ 0(R12), F1
+	BLT cut1458
+	FMOVQ F1, 16(R9)
+back1458:
+	ADD R8, R9, R9
+	FMOVQ 0(R9), F1
 	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
-	FMOVQ F1, 0(R12)
+	FMOVQ F1, 0(R9)
 	CMP $2, R0
-	BLT cut921
-	FMOVQ 16(R12), F1
-back921:
+	BLT cut1463
+	FMOVQ 16(R9), F1
+back1463:
 	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut923
-	FMOVQ F1, 16(R12)
-back923:
-	ADD R11, R12, R12
-	FMOVQ 0(R12), F1
+	BLT cut1465
+	FMOVQ F1, 16(R9)
+back1465:
+	ADD R8, R9, R9
+	FMOVQ 0(R9), F1
 	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
-	FMOVQ F1, 0(R12)
+	FMOVQ F1, 0(R9)
 	CMP $2, R0
-	BLT cut928
-	FMOVQ 16(R12), F1
-back928:
+	BLT cut1470
+	FMOVQ 16(R9), F1
+back1470:
 	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut930
-	FMOVQ F1, 16(R12)
-back930:
-	ADD R11, R12, R12
-	FMOVQ 0(R12), F1
+	BLT cut1472
+	FMOVQ F1, 16(R9)
+back1472:
+	ADD R8, R9, R9
+	FMOVQ 0(R9), F1
 	WORD $0x4fc01121 // fmla v1.2d, v9.2d, v0.d[0]
-	FMOVQ F1, 0(R12)
+	FMOVQ F1, 0(R9)
 	CMP $2, R0
-	BLT cut935
-	FMOVQ 16(R12), F1
-back935:
+	BLT cut1477
+	FMOVQ 16(R9), F1
+back1477:
 	WORD $0x4fc01141 // fmla v1.2d, v10.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut937
-	FMOVQ F1, 16(R12)
-back937:
-	ADD R11, R12, R11
-	FMOVQ 0(R11), F1
+	BLT cut1479
+	FMOVQ F1, 16(R9)
+back1479:
+	ADD R8, R9, R8
+	FMOVQ 0(R8), F1
 	WORD $0x4fc01161 // fmla v1.2d, v11.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
+	FMOVQ F1, 0(R8)
 	CMP $2, R0
-	BLT cut942
-	FMOVQ 16(R11), F1
-back942:
+	BLT cut1484
+	FMOVQ 16(R8), F1
+back1484:
 	WORD $0x4fc01181 // fmla v1.2d, v12.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut944
-	FMOVQ F1, 16(R11)
-back944:
-end43:
-	MOVD $48, R11
-	MUL R11, R9, R11
-	ADD R11, R1, R1
-	MOVD $6, R11
-	MUL R11, R3, R11
-	ADD R11, R2, R2
+	BLT cut1486
+	FMOVQ F1, 16(R8)
+back1486:
+end72:
+	MOVD ldc+24(FP), R8
+	MOVD $48, R9
+	MUL R9, R8, R8
+	ADD R8, R1, R1
+	MOVD $6, R8
+	MUL R8, R3, R8
+	ADD R8, R2, R2
 	SUB $6, R4, R4
 	CMP $6, R4
-	BGE loop40
-skip39:
+	BGE loop62
+skip61:
 	CMP $5, R4
-	BLT skip45
+	BLT skip74
 	MOVD $3, R5
 	MUL R5, R3, R5
-	MOVD lead+144(FP), R6
-	MOVD ldb+96(FP), R7
-	LSL $3, R7, R7
-	MOVD step+64(FP), R8
-	LSL $3, R8, R8
-	MOVD ldc+24(FP), R9
-	MOVD $192, R10
+	MOVD ldb+96(FP), R6
+	LSL $3, R6, R6
+	MOVD lead+144(FP), R7
+	MOVD ldc+24(FP), R8
+	MOVD $192, R9
 	FMOVD alpha+128(FP), F0
-loop46:
+loop75:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
@@ -31113,194 +40124,200 @@ loop46:
 	WORD $0x6f00e408 // movi v8.2d, #0
 	WORD $0x6f00e409 // movi v9.2d, #0
 	WORD $0x6f00e40a // movi v10.2d, #0
-	MOVD R2, R11
-	ADD R11, R5, R12
-	ADD R2, R6, R13
-	MOVD b_base+72(FP), R14
-	MOVD depth+112(FP), R15
-	CMP $1, R15
-	BLT skip47
-	MOVD stride+152(FP), R16
-loop48:
-	FMOVQ 0(R14), F11
+	MOVD R2, R10
+	ADD R10, R5, R11
+	MOVD b_base+72(FP), R12
+	MOVD depth+112(FP), R13
+	ADD R10, R7, R14
+	MUL R9, R8, R15
+	ADD R1, R15, R15
+	MOVD $5, R16
+	CMP $8, R8
+	BGE skip76
+	MOVD $0, R16
+skip76:
+	CMP $1, R13
+	BLT skip77
+	MOVD stride+152(FP), R19
+	MOVD step+64(FP), R20
+	LSL $3, R20, R20
+loop78:
+	FMOVQ 0(R12), F11
 	CMP $2, R0
-	BLT cut986
-	FMOVQ 16(R14), F12
-back986:
-	PRFM 0(R13), PLDL2KEEP
-	FMOVD 0(R11), F13
+	BLT cut1537
+	FMOVQ 16(R12), F12
+back1537:
+	FMOVD 0(R10), F13
 	WORD $0x4fcd1161 // fmla v1.2d, v11.2d, v13.d[0]
 	WORD $0x4fcd1182 // fmla v2.2d, v12.2d, v13.d[0]
-	ADD R3, R11, R19
-	FMOVD 0(R19), F13
+	ADD R3, R10, R21
+	FMOVD 0(R21), F13
 	WORD $0x4fcd1163 // fmla v3.2d, v11.2d, v13.d[0]
 	WORD $0x4fcd1184 // fmla v4.2d, v12.2d, v13.d[0]
-	ADD R3<<1, R11, R19
-	FMOVD 0(R19), F13
+	ADD R3<<1, R10, R21
+	FMOVD 0(R21), F13
 	WORD $0x4fcd1165 // fmla v5.2d, v11.2d, v13.d[0]
 	WORD $0x4fcd1186 // fmla v6.2d, v12.2d, v13.d[0]
-	FMOVD 0(R12), F13
+	FMOVD 0(R11), F13
 	WORD $0x4fcd1167 // fmla v7.2d, v11.2d, v13.d[0]
 	WORD $0x4fcd1188 // fmla v8.2d, v12.2d, v13.d[0]
-	ADD R3, R12, R19
-	FMOVD 0(R19), F13
+	ADD R3, R11, R21
+	FMOVD 0(R21), F13
 	WORD $0x4fcd1169 // fmla v9.2d, v11.2d, v13.d[0]
 	WORD $0x4fcd118a // fmla v10.2d, v12.2d, v13.d[0]
-	ADD R8, R11, R11
-	ADD R8, R12, R12
-	ADD R7, R14, R14
-	ADD R16, R13, R13
-	SUB $1, R15, R15
-	CMP $1, R15
-	BGE loop48
-skip47:
-	MUL R10, R9, R11
-	ADD R1, R11, R11
-	LSL $3, R9, R12
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	MOVD add+136(FP), R11
-	CBNZ R11, skip50
-	MOVD ldc+24(FP), R11
-	LSL $3, R11, R11
+	ADD R6, R12, R12
+	PRFM 0(R14), PLDL2KEEP
+	ADD R19, R14, R14
+	ADD R20, R10, R10
+	ADD R20, R11, R11
+	SUB $1, R13, R13
+	CMP $1, R13
+	BGE loop78
+skip77:
+	CMP $1, R16
+	BLT skip79
+	MOVD ldc+24(FP), R10
+	LSL $3, R10, R10
+loop80:
+	PRFM 0(R15), PLDL2KEEP
+	ADD R10, R15, R15
+	SUB $1, R16, R16
+	CMP $1, R16
+	BGE loop80
+skip79:
+	MOVD add+136(FP), R10
+	CBNZ R10, skip82
+	MOVD ldc+24(FP), R10
+	LSL $3, R10, R10
 	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
 	FMOVQ F1, 0(R1)
 	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1045
+	BLT cut1591
 	FMOVQ F1, 16(R1)
-back1045:
-	ADD R11, R1, R12
+back1591:
+	ADD R10, R1, R11
 	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
-	FMOVQ F1, 0(R12)
+	FMOVQ F1, 0(R11)
 	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1050
-	FMOVQ F1, 16(R12)
-back1050:
-	ADD R11, R12, R12
+	BLT cut1596
+	FMOVQ F1, 16(R11)
+back1596:
+	ADD R10, R11, R11
 	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
-	FMOVQ F1, 0(R12)
+	FMOVQ F1, 0(R11)
 	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1055
-	FMOVQ F1, 16(R12)
-back1055:
-	ADD R11, R12, R12
+	BLT cut1601
+	FMOVQ F1, 16(R11)
+back1601:
+	ADD R10, R11, R11
 	WORD $0x4fc090e1 // fmul v1.2d, v7.2d, v0.d[0]
-	FMOVQ F1, 0(R12)
+	FMOVQ F1, 0(R11)
 	WORD $0x4fc09101 // fmul v1.2d, v8.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1060
-	FMOVQ F1, 16(R12)
-back1060:
-	ADD R11, R12, R11
+	BLT cut1606
+	FMOVQ F1, 16(R11)
+back1606:
+	ADD R10, R11, R10
 	WORD $0x4fc09121 // fmul v1.2d, v9.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
+	FMOVQ F1, 0(R10)
 	WORD $0x4fc09141 // fmul v1.2d, v10.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1065
-	FMOVQ F1, 16(R11)
-back1065:
-	B end49
-skip50:
-	MOVD ldc+24(FP), R11
-	LSL $3, R11, R11
+	BLT cut1611
+	FMOVQ F1, 16(R10)
+back1611:
+	B end81
+skip82:
+	MOVD ldc+24(FP), R10
+	LSL $3, R10, R10
 	FMOVQ 0(R1), F11
 	WORD $0x4fc0102b // fmla v11.2d, v1.2d, v0.d[0]
 	FMOVQ F11, 0(R1)
 	CMP $2, R0
-	BLT cut1075
+	BLT cut1621
 	FMOVQ 16(R1), F1
-back1075:
+back1621:
 	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1077
+	BLT cut1623
 	FMOVQ F1, 16(R1)
-back1077:
-	ADD R11, R1, R12
-	FMOVQ 0(R12), F1
-	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
-	FMOVQ F1, 0(R12)
-	CMP $2, R0
-	BLT cut1082
-	FMOVQ 16(R12), F1
-back1082:
-	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
-	CMP $2, R0
-	BLT cut1084
-	FMOVQ F1, 16(R12)
-back1084:
-	ADD R11, R12, R12
-	FMOVQ 0(R12), F1
-	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
-	FMOVQ F1, 0(R12)
-	CMP $2, R0
-	BLT cut1089
-	FMOVQ 16(R12), F1
-back1089:
-	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
-	CMP $2, R0
-	BLT cut1091
-	FMOVQ F1, 16(R12)
-back1091:
-	ADD R11, R12, R12
-	FMOVQ 0(R12), F1
-	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
-	FMOVQ F1, 0(R12)
-	CMP $2, R0
-	BLT cut1096
-	FMOVQ 16(R12), F1
-back1096:
-	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
-	CMP $2, R0
-	BLT cut1098
-	FMOVQ F1, 16(R12)
-back1098:
-	ADD R11, R12, R11
+back1623:
+	ADD R10, R1, R11
 	FMOVQ 0(R11), F1
-	WORD $0x4fc01121 // fmla v1.2d, v9.2d, v0.d[0]
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
 	FMOVQ F1, 0(R11)
 	CMP $2, R0
-	BLT cut1103
+	BLT cut1628
 	FMOVQ 16(R11), F1
-back1103:
+back1628:
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1630
+	FMOVQ F1, 16(R11)
+back1630:
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	CMP $2, R0
+	BLT cut1635
+	FMOVQ 16(R11), F1
+back1635:
+	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1637
+	FMOVQ F1, 16(R11)
+back1637:
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	CMP $2, R0
+	BLT cut1642
+	FMOVQ 16(R11), F1
+back1642:
+	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1644
+	FMOVQ F1, 16(R11)
+back1644:
+	ADD R10, R11, R10
+	FMOVQ 0(R10), F1
+	WORD $0x4fc01121 // fmla v1.2d, v9.2d, v0.d[0]
+	FMOVQ F1, 0(R10)
+	CMP $2, R0
+	BLT cut1649
+	FMOVQ 16(R10), F1
+back1649:
 	WORD $0x4fc01141 // fmla v1.2d, v10.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1105
-	FMOVQ F1, 16(R11)
-back1105:
-end49:
-	MOVD $40, R11
-	MUL R11, R9, R11
-	ADD R11, R1, R1
-	MOVD $5, R11
-	MUL R11, R3, R11
-	ADD R11, R2, R2
+	BLT cut1651
+	FMOVQ F1, 16(R10)
+back1651:
+end81:
+	MOVD $40, R10
+	MUL R10, R8, R10
+	ADD R10, R1, R1
+	MOVD $5, R10
+	MUL R10, R3, R10
+	ADD R10, R2, R2
 	SUB $5, R4, R4
 	CMP $5, R4
-	BGE loop46
-skip45:
+	BGE loop75
+skip74:
 	CMP $4, R4
-	BLT skip51
+	BLT skip83
 	MOVD $3, R5
 	MUL R5, R3, R5
-	MOVD lead+144(FP), R6
-	MOVD ldb+96(FP), R7
-	LSL $3, R7, R7
-	MOVD step+64(FP), R8
-	LSL $3, R8, R8
-	MOVD ldc+24(FP), R9
-	MOVD $192, R10
+	MOVD ldb+96(FP), R6
+	LSL $3, R6, R6
+	MOVD lead+144(FP), R7
+	MOVD ldc+24(FP), R8
+	MOVD $192, R9
 	FMOVD alpha+128(FP), F0
-loop52:
+loop84:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
@@ -31309,676 +40326,749 @@ loop52:
 	WORD $0x6f00e406 // movi v6.2d, #0
 	WORD $0x6f00e407 // movi v7.2d, #0
 	WORD $0x6f00e408 // movi v8.2d, #0
-	MOVD R2, R11
-	ADD R11, R5, R12
-	ADD R2, R6, R13
-	MOVD b_base+72(FP), R14
-	MOVD depth+112(FP), R15
-	CMP $1, R15
-	BLT skip53
-	MOVD stride+152(FP), R16
-loop54:
-	FMOVQ 0(R14), F9
+	MOVD R2, R10
+	ADD R10, R5, R11
+	MOVD b_base+72(FP), R12
+	MOVD depth+112(FP), R13
+	ADD R10, R7, R14
+	MUL R9, R8, R15
+	ADD R1, R15, R15
+	MOVD $4, R16
+	CMP $8, R8
+	BGE skip85
+	MOVD $0, R16
+skip85:
+	CMP $1, R13
+	BLT skip86
+	MOVD stride+152(FP), R19
+	MOVD step+64(FP), R20
+	LSL $3, R20, R20
+loop87:
+	FMOVQ 0(R12), F9
 	CMP $2, R0
-	BLT cut1145
-	FMOVQ 16(R14), F10
-back1145:
-	PRFM 0(R13), PLDL2KEEP
-	FMOVD 0(R11), F11
+	BLT cut1700
+	FMOVQ 16(R12), F10
+back1700:
+	FMOVD 0(R10), F11
 	WORD $0x4fcb1121 // fmla v1.2d, v9.2d, v11.d[0]
 	WORD $0x4fcb1142 // fmla v2.2d, v10.2d, v11.d[0]
-	ADD R3, R11, R19
-	FMOVD 0(R19), F11
+	ADD R3, R10, R21
+	FMOVD 0(R21), F11
 	WORD $0x4fcb1123 // fmla v3.2d, v9.2d, v11.d[0]
 	WORD $0x4fcb1144 // fmla v4.2d, v10.2d, v11.d[0]
-	ADD R3<<1, R11, R19
-	FMOVD 0(R19), F11
+	ADD R3<<1, R10, R21
+	FMOVD 0(R21), F11
 	WORD $0x4fcb1125 // fmla v5.2d, v9.2d, v11.d[0]
 	WORD $0x4fcb1146 // fmla v6.2d, v10.2d, v11.d[0]
-	FMOVD 0(R12), F11
+	FMOVD 0(R11), F11
 	WORD $0x4fcb1127 // fmla v7.2d, v9.2d, v11.d[0]
 	WORD $0x4fcb1148 // fmla v8.2d, v10.2d, v11.d[0]
-	ADD R8, R11, R11
-	ADD R8, R12, R12
-	ADD R7, R14, R14
-	ADD R16, R13, R13
-	SUB $1, R15, R15
-	CMP $1, R15
-	BGE loop54
-skip53:
-	MUL R10, R9, R11
-	ADD R1, R11, R11
-	LSL $3, R9, R12
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	MOVD add+136(FP), R11
-	CBNZ R11, skip56
-	MOVD ldc+24(FP), R11
-	LSL $3, R11, R11
+	ADD R6, R12, R12
+	PRFM 0(R14), PLDL2KEEP
+	ADD R19, R14, R14
+	ADD R20, R10, R10
+	ADD R20, R11, R11
+	SUB $1, R13, R13
+	CMP $1, R13
+	BGE loop87
+skip86:
+	CMP $1, R16
+	BLT skip88
+	MOVD ldc+24(FP), R10
+	LSL $3, R10, R10
+loop89:
+	PRFM 0(R15), PLDL2KEEP
+	ADD R10, R15, R15
+	SUB $1, R16, R16
+	CMP $1, R16
+	BGE loop89
+skip88:
+	MOVD add+136(FP), R10
+	CBNZ R10, skip91
+	MOVD ldc+24(FP), R10
+	LSL $3, R10, R10
 	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
 	FMOVQ F1, 0(R1)
 	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1197
+	BLT cut1749
 	FMOVQ F1, 16(R1)
-back1197:
-	ADD R11, R1, R12
+back1749:
+	ADD R10, R1, R11
 	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
-	FMOVQ F1, 0(R12)
+	FMOVQ F1, 0(R11)
 	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1202
-	FMOVQ F1, 16(R12)
-back1202:
-	ADD R11, R12, R12
+	BLT cut1754
+	FMOVQ F1, 16(R11)
+back1754:
+	ADD R10, R11, R11
 	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
-	FMOVQ F1, 0(R12)
+	FMOVQ F1, 0(R11)
 	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1207
-	FMOVQ F1, 16(R12)
-back1207:
-	ADD R11, R12, R11
+	BLT cut1759
+	FMOVQ F1, 16(R11)
+back1759:
+	ADD R10, R11, R10
 	WORD $0x4fc090e1 // fmul v1.2d, v7.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
+	FMOVQ F1, 0(R10)
 	WORD $0x4fc09101 // fmul v1.2d, v8.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1212
-	FMOVQ F1, 16(R11)
-back1212:
-	B end55
-skip56:
-	MOVD ldc+24(FP), R11
-	LSL $3, R11, R11
+	BLT cut1764
+	FMOVQ F1, 16(R10)
+back1764:
+	B end90
+skip91:
+	MOVD ldc+24(FP), R10
+	LSL $3, R10, R10
 	FMOVQ 0(R1), F9
 	WORD $0x4fc01029 // fmla v9.2d, v1.2d, v0.d[0]
 	FMOVQ F9, 0(R1)
 	CMP $2, R0
-	BLT cut1222
+	BLT cut1774
 	FMOVQ 16(R1), F1
-back1222:
+back1774:
 	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1224
+	BLT cut1776
 	FMOVQ F1, 16(R1)
-back1224:
-	ADD R11, R1, R12
-	FMOVQ 0(R12), F1
-	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
-	FMOVQ F1, 0(R12)
-	CMP $2, R0
-	BLT cut1229
-	FMOVQ 16(R12), F1
-back1229:
-	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
-	CMP $2, R0
-	BLT cut1231
-	FMOVQ F1, 16(R12)
-back1231:
-	ADD R11, R12, R12
-	FMOVQ 0(R12), F1
-	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
-	FMOVQ F1, 0(R12)
-	CMP $2, R0
-	BLT cut1236
-	FMOVQ 16(R12), F1
-back1236:
-	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
-	CMP $2, R0
-	BLT cut1238
-	FMOVQ F1, 16(R12)
-back1238:
-	ADD R11, R12, R11
+back1776:
+	ADD R10, R1, R11
 	FMOVQ 0(R11), F1
-	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
 	FMOVQ F1, 0(R11)
 	CMP $2, R0
-	BLT cut1243
+	BLT cut1781
 	FMOVQ 16(R11), F1
-back1243:
+back1781:
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1783
+	FMOVQ F1, 16(R11)
+back1783:
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	CMP $2, R0
+	BLT cut1788
+	FMOVQ 16(R11), F1
+back1788:
+	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1790
+	FMOVQ F1, 16(R11)
+back1790:
+	ADD R10, R11, R10
+	FMOVQ 0(R10), F1
+	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 0(R10)
+	CMP $2, R0
+	BLT cut1795
+	FMOVQ 16(R10), F1
+back1795:
 	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1245
-	FMOVQ F1, 16(R11)
-back1245:
-end55:
-	LSL $5, R9, R11
-	ADD R11, R1, R1
-	LSL $2, R3, R11
-	ADD R11, R2, R2
+	BLT cut1797
+	FMOVQ F1, 16(R10)
+back1797:
+end90:
+	LSL $5, R8, R10
+	ADD R10, R1, R1
+	LSL $2, R3, R10
+	ADD R10, R2, R2
 	SUB $4, R4, R4
 	CMP $4, R4
-	BGE loop52
-skip51:
+	BGE loop84
+skip83:
 	CMP $3, R4
-	BLT skip57
-	MOVD lead+144(FP), R5
-	MOVD ldb+96(FP), R6
-	LSL $3, R6, R6
-	MOVD step+64(FP), R7
-	LSL $3, R7, R7
-	MOVD ldc+24(FP), R8
-	MOVD $192, R9
-	MUL R9, R8, R9
-	LSL $3, R8, R10
+	BLT skip92
+	MOVD ldb+96(FP), R5
+	LSL $3, R5, R5
+	MOVD lead+144(FP), R6
+	MOVD ldc+24(FP), R7
+	MOVD $192, R8
+	MUL R8, R7, R8
+	MOVD $3, R9
 	FMOVD alpha+128(FP), F0
-	MOVD add+136(FP), R11
-	MOVD $24, R12
-loop58:
+	MOVD add+136(FP), R10
+	MOVD $24, R11
+loop93:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
 	WORD $0x6f00e404 // movi v4.2d, #0
 	WORD $0x6f00e405 // movi v5.2d, #0
 	WORD $0x6f00e406 // movi v6.2d, #0
-	MOVD R2, R13
-	ADD R2, R5, R14
-	MOVD b_base+72(FP), R15
-	MOVD depth+112(FP), R16
-	CMP $1, R16
-	BLT skip59
-	MOVD stride+152(FP), R19
-loop60:
-	FMOVQ 0(R15), F7
+	MOVD R2, R12
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	ADD R12, R6, R15
+	ADD R1, R8, R16
+	MOVD R9, R19
+	CMP $8, R7
+	BGE skip94
+	MOVD $0, R19
+skip94:
+	CMP $1, R14
+	BLT skip95
+	MOVD stride+152(FP), R20
+	MOVD step+64(FP), R21
+	LSL $3, R21, R21
+loop96:
+	FMOVQ 0(R13), F7
 	CMP $2, R0
-	BLT cut1277
-	FMOVQ 16(R15), F8
-back1277:
-	PRFM 0(R14), PLDL2KEEP
-	FMOVD 0(R13), F9
+	BLT cut1838
+	FMOVQ 16(R13), F8
+back1838:
+	FMOVD 0(R12), F9
 	WORD $0x4fc910e1 // fmla v1.2d, v7.2d, v9.d[0]
 	WORD $0x4fc91102 // fmla v2.2d, v8.2d, v9.d[0]
-	ADD R3, R13, R20
-	FMOVD 0(R20), F9
+	ADD R3, R12, R22
+	FMOVD 0(R22), F9
 	WORD $0x4fc910e3 // fmla v3.2d, v7.2d, v9.d[0]
 	WORD $0x4fc91104 // fmla v4.2d, v8.2d, v9.d[0]
-	ADD R3<<1, R13, R20
-	FMOVD 0(R20), F9
+	ADD R3<<1, R12, R22
+	FMOVD 0(R22), F9
 	WORD $0x4fc910e5 // fmla v5.2d, v7.2d, v9.d[0]
 	WORD $0x4fc91106 // fmla v6.2d, v8.2d, v9.d[0]
-	ADD R7, R13, R13
-	ADD R6, R15, R15
-	ADD R19, R14, R14
-	SUB $1, R16, R16
-	CMP $1, R16
-	BGE loop60
-skip59:
-	ADD R1, R9, R13
-	PRFM 0(R13), PLDL2KEEP
-	ADD R10, R13, R13
-	PRFM 0(R13), PLDL2KEEP
-	ADD R10, R13, R13
-	PRFM 0(R13), PLDL2KEEP
-	CBNZ R11, skip62
-	MOVD ldc+24(FP), R13
-	LSL $3, R13, R13
-	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
-	FMOVQ F1, 0(R1)
-	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
-	CMP $2, R0
-	BLT cut1322
-	FMOVQ F1, 16(R1)
-back1322:
-	ADD R13, R1, R14
-	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
-	FMOVQ F1, 0(R14)
-	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
-	CMP $2, R0
-	BLT cut1327
-	FMOVQ F1, 16(R14)
-back1327:
-	ADD R13, R14, R13
-	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
-	FMOVQ F1, 0(R13)
-	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
-	CMP $2, R0
-	BLT cut1332
-	FMOVQ F1, 16(R13)
-back1332:
-	B end61
-skip62:
-	MOVD ldc+24(FP), R13
-	LSL $3, R13, R13
-	FMOVQ 0(R1), F7
-	WORD $0x4fc01027 // fmla v7.2d, v1.2d, v0.d[0]
-	FMOVQ F7, 0(R1)
-	CMP $2, R0
-	BLT cut1342
-	FMOVQ 16(R1), F1
-back1342:
-	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
-	CMP $2, R0
-	BLT cut1344
-	FMOVQ F1, 16(R1)
-back1344:
-	ADD R13, R1, R14
-	FMOVQ 0(R14), F1
-	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
-	FMOVQ F1, 0(R14)
-	CMP $2, R0
-	BLT cut1349
-	FMOVQ 16(R14), F1
-back1349:
-	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
-	CMP $2, R0
-	BLT cut1351
-	FMOVQ F1, 16(R14)
-back1351:
-	ADD R13, R14, R13
-	FMOVQ 0(R13), F1
-	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
-	FMOVQ F1, 0(R13)
-	CMP $2, R0
-	BLT cut1356
-	FMOVQ 16(R13), F1
-back1356:
-	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
-	CMP $2, R0
-	BLT cut1358
-	FMOVQ F1, 16(R13)
-back1358:
-end61:
-	MUL R12, R8, R13
-	ADD R13, R1, R1
-	MOVD $3, R13
-	MUL R13, R3, R13
-	ADD R13, R2, R2
-	SUB $3, R4, R4
-	CMP $3, R4
-	BGE loop58
-skip57:
-	CMP $2, R4
-	BLT skip63
-	MOVD lead+144(FP), R5
-	MOVD ldb+96(FP), R6
-	LSL $3, R6, R6
-	MOVD step+64(FP), R7
-	LSL $3, R7, R7
-	MOVD ldc+24(FP), R8
-	MOVD $192, R9
-	MUL R9, R8, R9
-	LSL $3, R8, R10
-	FMOVD alpha+128(FP), F0
-	MOVD add+136(FP), R11
-	LSL $4, R8, R8
-loop64:
-	WORD $0x6f00e401 // movi v1.2d, #0
-	WORD $0x6f00e402 // movi v2.2d, #0
-	WORD $0x6f00e403 // movi v3.2d, #0
-	WORD $0x6f00e404 // movi v4.2d, #0
-	MOVD R2, R12
-	ADD R2, R5, R13
-	MOVD b_base+72(FP), R14
-	MOVD depth+112(FP), R15
-	CMP $1, R15
-	BLT skip65
-	MOVD stride+152(FP), R16
-loop66:
-	FMOVQ 0(R14), F5
-	CMP $2, R0
-	BLT cut1390
-	FMOVQ 16(R14), F6
-back1390:
-	PRFM 0(R13), PLDL2KEEP
-	FMOVD 0(R12), F7
-	WORD $0x4fc710a1 // fmla v1.2d, v5.2d, v7.d[0]
-	WORD $0x4fc710c2 // fmla v2.2d, v6.2d, v7.d[0]
-	ADD R3, R12, R19
-	FMOVD 0(R19), F7
-	WORD $0x4fc710a3 // fmla v3.2d, v5.2d, v7.d[0]
-	WORD $0x4fc710c4 // fmla v4.2d, v6.2d, v7.d[0]
-	ADD R7, R12, R12
-	ADD R6, R14, R14
-	ADD R16, R13, R13
-	SUB $1, R15, R15
-	CMP $1, R15
-	BGE loop66
-skip65:
-	ADD R1, R9, R12
-	PRFM 0(R12), PLDL2KEEP
-	ADD R10, R12, R12
-	PRFM 0(R12), PLDL2KEEP
-	CBNZ R11, skip68
+	ADD R5, R13, R13
+	PRFM 0(R15), PLDL2KEEP
+	ADD R20, R15, R15
+	ADD R21, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop96
+skip95:
+	CMP $1, R19
+	BLT skip97
+	MOVD ldc+24(FP), R12
+	LSL $3, R12, R12
+loop98:
+	PRFM 0(R16), PLDL2KEEP
+	ADD R12, R16, R16
+	SUB $1, R19, R19
+	CMP $1, R19
+	BGE loop98
+skip97:
+	CBNZ R10, skip100
 	MOVD ldc+24(FP), R12
 	LSL $3, R12, R12
 	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
 	FMOVQ F1, 0(R1)
 	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1428
+	BLT cut1882
 	FMOVQ F1, 16(R1)
-back1428:
+back1882:
+	ADD R12, R1, R13
+	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 0(R13)
+	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1887
+	FMOVQ F1, 16(R13)
+back1887:
+	ADD R12, R13, R12
+	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1892
+	FMOVQ F1, 16(R12)
+back1892:
+	B end99
+skip100:
+	MOVD ldc+24(FP), R12
+	LSL $3, R12, R12
+	FMOVQ 0(R1), F7
+	WORD $0x4fc01027 // fmla v7.2d, v1.2d, v0.d[0]
+	FMOVQ F7, 0(R1)
+	CMP $2, R0
+	BLT cut1902
+	FMOVQ 16(R1), F1
+back1902:
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1904
+	FMOVQ F1, 16(R1)
+back1904:
+	ADD R12, R1, R13
+	FMOVQ 0(R13), F1
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 0(R13)
+	CMP $2, R0
+	BLT cut1909
+	FMOVQ 16(R13), F1
+back1909:
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1911
+	FMOVQ F1, 16(R13)
+back1911:
+	ADD R12, R13, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	CMP $2, R0
+	BLT cut1916
+	FMOVQ 16(R12), F1
+back1916:
+	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1918
+	FMOVQ F1, 16(R12)
+back1918:
+end99:
+	MUL R11, R7, R12
+	ADD R12, R1, R1
+	MUL R9, R3, R12
+	ADD R12, R2, R2
+	SUB $3, R4, R4
+	CMP $3, R4
+	BGE loop93
+skip92:
+	CMP $2, R4
+	BLT skip101
+	MOVD ldb+96(FP), R5
+	LSL $3, R5, R5
+	MOVD lead+144(FP), R6
+	MOVD ldc+24(FP), R7
+	MOVD $192, R8
+	MUL R8, R7, R8
+	MOVD $2, R9
+	FMOVD alpha+128(FP), F0
+	MOVD add+136(FP), R10
+	LSL $4, R7, R11
+loop102:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	MOVD R2, R12
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	ADD R12, R6, R15
+	ADD R1, R8, R16
+	MOVD R9, R19
+	CMP $8, R7
+	BGE skip103
+	MOVD $0, R19
+skip103:
+	CMP $1, R14
+	BLT skip104
+	MOVD stride+152(FP), R20
+	MOVD step+64(FP), R21
+	LSL $3, R21, R21
+loop105:
+	FMOVQ 0(R13), F5
+	CMP $2, R0
+	BLT cut1959
+	FMOVQ 16(R13), F6
+back1959:
+	FMOVD 0(R12), F7
+	WORD $0x4fc710a1 // fmla v1.2d, v5.2d, v7.d[0]
+	WORD $0x4fc710c2 // fmla v2.2d, v6.2d, v7.d[0]
+	ADD R3, R12, R22
+	FMOVD 0(R22), F7
+	WORD $0x4fc710a3 // fmla v3.2d, v5.2d, v7.d[0]
+	WORD $0x4fc710c4 // fmla v4.2d, v6.2d, v7.d[0]
+	ADD R5, R13, R13
+	PRFM 0(R15), PLDL2KEEP
+	ADD R20, R15, R15
+	ADD R21, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop105
+skip104:
+	CMP $1, R19
+	BLT skip106
+	MOVD ldc+24(FP), R12
+	LSL $3, R12, R12
+loop107:
+	PRFM 0(R16), PLDL2KEEP
+	ADD R12, R16, R16
+	SUB $1, R19, R19
+	CMP $1, R19
+	BGE loop107
+skip106:
+	CBNZ R10, skip109
+	MOVD ldc+24(FP), R12
+	LSL $3, R12, R12
+	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
+	FMOVQ F1, 0(R1)
+	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1998
+	FMOVQ F1, 16(R1)
+back1998:
 	ADD R12, R1, R12
 	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
 	FMOVQ F1, 0(R12)
 	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1433
+	BLT cut2003
 	FMOVQ F1, 16(R12)
-back1433:
-	B end67
-skip68:
+back2003:
+	B end108
+skip109:
 	MOVD ldc+24(FP), R12
 	LSL $3, R12, R12
 	FMOVQ 0(R1), F5
 	WORD $0x4fc01025 // fmla v5.2d, v1.2d, v0.d[0]
 	FMOVQ F5, 0(R1)
 	CMP $2, R0
-	BLT cut1443
+	BLT cut2013
 	FMOVQ 16(R1), F1
-back1443:
+back2013:
 	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1445
+	BLT cut2015
 	FMOVQ F1, 16(R1)
-back1445:
+back2015:
 	ADD R12, R1, R12
 	FMOVQ 0(R12), F1
 	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
 	FMOVQ F1, 0(R12)
 	CMP $2, R0
-	BLT cut1450
+	BLT cut2020
 	FMOVQ 16(R12), F1
-back1450:
+back2020:
 	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1452
+	BLT cut2022
 	FMOVQ F1, 16(R12)
-back1452:
-end67:
-	ADD R8, R1, R1
+back2022:
+end108:
+	ADD R11, R1, R1
 	LSL $1, R3, R12
 	ADD R12, R2, R2
 	SUB $2, R4, R4
 	CMP $2, R4
-	BGE loop64
-skip63:
+	BGE loop102
+skip101:
 	CMP $1, R4
-	BLT skip69
-	MOVD lead+144(FP), R5
-	MOVD ldb+96(FP), R6
-	LSL $3, R6, R6
-	MOVD step+64(FP), R7
-	LSL $3, R7, R7
-	MOVD ldc+24(FP), R8
-	MOVD $192, R9
-	MUL R9, R8, R9
+	BLT skip110
+	MOVD ldb+96(FP), R5
+	LSL $3, R5, R5
+	MOVD lead+144(FP), R6
+	MOVD ldc+24(FP), R7
+	MOVD $192, R8
+	MUL R8, R7, R8
+	MOVD $1, R9
 	FMOVD alpha+128(FP), F0
 	MOVD add+136(FP), R10
-	LSL $3, R8, R8
-	LSL $0, R3, R3
-loop70:
+	LSL $3, R7, R11
+loop111:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
-	MOVD R2, R11
-	ADD R2, R5, R12
+	MOVD R2, R12
 	MOVD b_base+72(FP), R13
 	MOVD depth+112(FP), R14
+	ADD R12, R6, R15
+	ADD R1, R8, R16
+	MOVD R9, R19
+	CMP $8, R7
+	BGE skip112
+	MOVD $0, R19
+skip112:
 	CMP $1, R14
-	BLT skip71
-	MOVD stride+152(FP), R15
-loop72:
+	BLT skip113
+	MOVD stride+152(FP), R20
+	MOVD step+64(FP), R21
+	LSL $3, R21, R21
+loop114:
 	FMOVQ 0(R13), F3
 	CMP $2, R0
-	BLT cut1480
+	BLT cut2059
 	FMOVQ 16(R13), F4
-back1480:
-	PRFM 0(R12), PLDL2KEEP
-	FMOVD 0(R11), F5
+back2059:
+	FMOVD 0(R12), F5
 	WORD $0x4fc51061 // fmla v1.2d, v3.2d, v5.d[0]
 	WORD $0x4fc51082 // fmla v2.2d, v4.2d, v5.d[0]
-	ADD R7, R11, R11
-	ADD R6, R13, R13
-	ADD R15, R12, R12
+	ADD R5, R13, R13
+	PRFM 0(R15), PLDL2KEEP
+	ADD R20, R15, R15
+	ADD R21, R12, R12
 	SUB $1, R14, R14
 	CMP $1, R14
-	BGE loop72
-skip71:
-	ADD R1, R9, R11
-	PRFM 0(R11), PLDL2KEEP
-	CBNZ R10, skip74
+	BGE loop114
+skip113:
+	CMP $1, R19
+	BLT skip115
+	MOVD ldc+24(FP), R12
+	LSL $3, R12, R12
+loop116:
+	PRFM 0(R16), PLDL2KEEP
+	ADD R12, R16, R16
+	SUB $1, R19, R19
+	CMP $1, R19
+	BGE loop116
+skip115:
+	CBNZ R10, skip118
 	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
 	FMOVQ F1, 0(R1)
 	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1511
+	BLT cut2093
 	FMOVQ F1, 16(R1)
-back1511:
-	B end73
-skip74:
+back2093:
+	B end117
+skip118:
 	FMOVQ 0(R1), F3
 	WORD $0x4fc01023 // fmla v3.2d, v1.2d, v0.d[0]
 	FMOVQ F3, 0(R1)
 	CMP $2, R0
-	BLT cut1521
+	BLT cut2103
 	FMOVQ 16(R1), F1
-back1521:
+back2103:
 	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1523
+	BLT cut2105
 	FMOVQ F1, 16(R1)
-back1523:
-end73:
-	ADD R8, R1, R1
-	ADD R3, R2, R2
+back2105:
+end117:
+	ADD R11, R1, R1
+	LSL $0, R3, R12
+	ADD R12, R2, R2
 	SUB $1, R4, R4
 	CMP $1, R4
-	BGE loop70
-skip69:
+	BGE loop111
+skip110:
 end1:
 	RET
-cut806:
-	FMOVD 16(R14), F14
-	B back806
-cut872:
+cut1108:
+	FMOVD 16(R10), F14
+	B back1108
+cut1139:
+	FMOVD 16(R10), F14
+	B back1139
+cut1169:
+	FMOVD 16(R10), F14
+	B back1169
+cut1196:
+	FMOVD 16(R10), F14
+	B back1196
+cut1226:
+	FMOVD 16(R10), F14
+	B back1226
+cut1253:
+	FMOVD 16(R10), F14
+	B back1253
+cut1283:
+	FMOVD 16(R10), F14
+	B back1283
+cut1310:
+	FMOVD 16(R10), F14
+	B back1310
+cut1355:
+	FMOVD 16(R10), F14
+	B back1355
+cut1414:
 	FMOVD F1, 16(R1)
-	B back872
-cut877:
-	FMOVD F1, 16(R12)
-	B back877
-cut882:
-	FMOVD F1, 16(R12)
-	B back882
-cut887:
-	FMOVD F1, 16(R12)
-	B back887
-cut892:
-	FMOVD F1, 16(R12)
-	B back892
-cut897:
-	FMOVD F1, 16(R11)
-	B back897
-cut907:
+	B back1414
+cut1419:
+	FMOVD F1, 16(R9)
+	B back1419
+cut1424:
+	FMOVD F1, 16(R9)
+	B back1424
+cut1429:
+	FMOVD F1, 16(R9)
+	B back1429
+cut1434:
+	FMOVD F1, 16(R9)
+	B back1434
+cut1439:
+	FMOVD F1, 16(R8)
+	B back1439
+cut1449:
 	FMOVD 16(R1), F1
-	B back907
-cut909:
+	B back1449
+cut1451:
 	FMOVD F1, 16(R1)
-	B back909
-cut914:
-	FMOVD 16(R12), F1
-	B back914
-cut916:
-	FMOVD F1, 16(R12)
-	B back916
-cut921:
-	FMOVD 16(R12), F1
-	B back921
-cut923:
-	FMOVD F1, 16(R12)
-	B back923
-cut928:
-	FMOVD 16(R12), F1
-	B back928
-cut930:
-	FMOVD F1, 16(R12)
-	B back930
-cut935:
-	FMOVD 16(R12), F1
-	B back935
-cut937:
-	FMOVD F1, 16(R12)
-	B back937
-cut942:
-	FMOVD 16(R11), F1
-	B back942
-cut944:
-	FMOVD F1, 16(R11)
-	B back944
-cut986:
-	FMOVD 16(R14), F12
-	B back986
-cut1045:
+	B back1451
+cut1456:
+	FMOVD 16(R9), F1
+	B back1456
+cut1458:
+	FMOVD F1, 16(R9)
+	B back1458
+cut1463:
+	FMOVD 16(R9), F1
+	B back1463
+cut1465:
+	FMOVD F1, 16(R9)
+	B back1465
+cut1470:
+	FMOVD 16(R9), F1
+	B back1470
+cut1472:
+	FMOVD F1, 16(R9)
+	B back1472
+cut1477:
+	FMOVD 16(R9), F1
+	B back1477
+cut1479:
+	FMOVD F1, 16(R9)
+	B back1479
+cut1484:
+	FMOVD 16(R8), F1
+	B back1484
+cut1486:
+	FMOVD F1, 16(R8)
+	B back1486
+cut1537:
+	FMOVD 16(R12), F12
+	B back1537
+cut1591:
 	FMOVD F1, 16(R1)
-	B back1045
-cut1050:
-	FMOVD F1, 16(R12)
-	B back1050
-cut1055:
-	FMOVD F1, 16(R12)
-	B back1055
-cut1060:
-	FMOVD F1, 16(R12)
-	B back1060
-cut1065:
+	B back1591
+cut1596:
 	FMOVD F1, 16(R11)
-	B back1065
-cut1075:
+	B back1596
+cut1601:
+	FMOVD F1, 16(R11)
+	B back1601
+cut1606:
+	FMOVD F1, 16(R11)
+	B back1606
+cut1611:
+	FMOVD F1, 16(R10)
+	B back1611
+cut1621:
 	FMOVD 16(R1), F1
-	B back1075
-cut1077:
+	B back1621
+cut1623:
 	FMOVD F1, 16(R1)
-	B back1077
-cut1082:
-	FMOVD 16(R12), F1
-	B back1082
-cut1084:
-	FMOVD F1, 16(R12)
-	B back1084
-cut1089:
-	FMOVD 16(R12), F1
-	B back1089
-cut1091:
-	FMOVD F1, 16(R12)
-	B back1091
-cut1096:
-	FMOVD 16(R12), F1
-	B back1096
-cut1098:
-	FMOVD F1, 16(R12)
-	B back1098
-cut1103:
+	B back1623
+cut1628:
 	FMOVD 16(R11), F1
-	B back1103
-cut1105:
+	B back1628
+cut1630:
 	FMOVD F1, 16(R11)
-	B back1105
-cut1145:
-	FMOVD 16(R14), F10
-	B back1145
-cut1197:
+	B back1630
+cut1635:
+	FMOVD 16(R11), F1
+	B back1635
+cut1637:
+	FMOVD F1, 16(R11)
+	B back1637
+cut1642:
+	FMOVD 16(R11), F1
+	B back1642
+cut1644:
+	FMOVD F1, 16(R11)
+	B back1644
+cut1649:
+	FMOVD 16(R10), F1
+	B back1649
+cut1651:
+	FMOVD F1, 16(R10)
+	B back1651
+cut1700:
+	FMOVD 16(R12), F10
+	B back1700
+cut1749:
 	FMOVD F1, 16(R1)
-	B back1197
-cut1202:
-	FMOVD F1, 16(R12)
-	B back1202
-cut1207:
-	FMOVD F1, 16(R12)
-	B back1207
-cut1212:
+	B back1749
+cut1754:
 	FMOVD F1, 16(R11)
-	B back1212
-cut1222:
+	B back1754
+cut1759:
+	FMOVD F1, 16(R11)
+	B back1759
+cut1764:
+	FMOVD F1, 16(R10)
+	B back1764
+cut1774:
 	FMOVD 16(R1), F1
-	B back1222
-cut1224:
+	B back1774
+cut1776:
 	FMOVD F1, 16(R1)
-	B back1224
-cut1229:
-	FMOVD 16(R12), F1
-	B back1229
-cut1231:
-	FMOVD F1, 16(R12)
-	B back1231
-cut1236:
-	FMOVD 16(R12), F1
-	B back1236
-cut1238:
-	FMOVD F1, 16(R12)
-	B back1238
-cut1243:
+	B back1776
+cut1781:
 	FMOVD 16(R11), F1
-	B back1243
-cut1245:
+	B back1781
+cut1783:
 	FMOVD F1, 16(R11)
-	B back1245
-cut1277:
-	FMOVD 16(R15), F8
-	B back1277
-cut1322:
+	B back1783
+cut1788:
+	FMOVD 16(R11), F1
+	B back1788
+cut1790:
+	FMOVD F1, 16(R11)
+	B back1790
+cut1795:
+	FMOVD 16(R10), F1
+	B back1795
+cut1797:
+	FMOVD F1, 16(R10)
+	B back1797
+cut1838:
+	FMOVD 16(R13), F8
+	B back1838
+cut1882:
 	FMOVD F1, 16(R1)
-	B back1322
-cut1327:
-	FMOVD F1, 16(R14)
-	B back1327
-cut1332:
+	B back1882
+cut1887:
 	FMOVD F1, 16(R13)
-	B back1332
-cut1342:
+	B back1887
+cut1892:
+	FMOVD F1, 16(R12)
+	B back1892
+cut1902:
 	FMOVD 16(R1), F1
-	B back1342
-cut1344:
+	B back1902
+cut1904:
 	FMOVD F1, 16(R1)
-	B back1344
-cut1349:
-	FMOVD 16(R14), F1
-	B back1349
-cut1351:
-	FMOVD F1, 16(R14)
-	B back1351
-cut1356:
+	B back1904
+cut1909:
 	FMOVD 16(R13), F1
-	B back1356
-cut1358:
+	B back1909
+cut1911:
 	FMOVD F1, 16(R13)
-	B back1358
-cut1390:
-	FMOVD 16(R14), F6
-	B back1390
-cut1428:
-	FMOVD F1, 16(R1)
-	B back1428
-cut1433:
-	FMOVD F1, 16(R12)
-	B back1433
-cut1443:
-	FMOVD 16(R1), F1
-	B back1443
-cut1445:
-	FMOVD F1, 16(R1)
-	B back1445
-cut1450:
+	B back1911
+cut1916:
 	FMOVD 16(R12), F1
-	B back1450
-cut1452:
+	B back1916
+cut1918:
 	FMOVD F1, 16(R12)
-	B back1452
-cut1480:
-	FMOVD 16(R13), F4
-	B back1480
-cut1511:
+	B back1918
+cut1959:
+	FMOVD 16(R13), F6
+	B back1959
+cut1998:
 	FMOVD F1, 16(R1)
-	B back1511
-cut1521:
+	B back1998
+cut2003:
+	FMOVD F1, 16(R12)
+	B back2003
+cut2013:
 	FMOVD 16(R1), F1
-	B back1521
-cut1523:
+	B back2013
+cut2015:
 	FMOVD F1, 16(R1)
-	B back1523
+	B back2015
+cut2020:
+	FMOVD 16(R12), F1
+	B back2020
+cut2022:
+	FMOVD F1, 16(R12)
+	B back2022
+cut2059:
+	FMOVD 16(R13), F4
+	B back2059
+cut2093:
+	FMOVD F1, 16(R1)
+	B back2093
+cut2103:
+	FMOVD 16(R1), F1
+	B back2103
+cut2105:
+	FMOVD F1, 16(R1)
+	B back2105
 
 // func column3F64NEON(c []float64, ldc int, a []float64, lda, step int, b []float64, ldb, rows, depth, cols int, alpha float64, add, lead, stride int)
 TEXT ·column3F64NEON(SB), NOSPLIT, $0-160
@@ -31994,14 +41084,10 @@ TEXT ·column3F64NEON(SB), NOSPLIT, $0-160
 	BLT skip3
 	MOVD $3, R4
 	MUL R4, R2, R4
-	MOVD lead+144(FP), R5
-	MOVD ldb+96(FP), R6
-	LSL $3, R6, R6
-	MOVD step+64(FP), R7
-	LSL $3, R7, R7
-	MOVD ldc+24(FP), R8
-	MOVD $192, R9
-	MUL R9, R8, R9
+	MOVD ldb+96(FP), R5
+	LSL $3, R5, R5
+	MOVD lead+144(FP), R6
+	MOVD ldc+24(FP), R7
 	FMOVD alpha+128(FP), F0
 loop4:
 	WORD $0x6f00e401 // movi v1.2d, #0
@@ -32022,116 +41108,374 @@ loop4:
 	WORD $0x6f00e410 // movi v16.2d, #0
 	WORD $0x6f00e411 // movi v17.2d, #0
 	WORD $0x6f00e412 // movi v18.2d, #0
-	MOVD R1, R10
-	ADD R10, R4, R11
-	ADD R1, R5, R12
-	MOVD b_base+72(FP), R13
-	MOVD depth+112(FP), R14
-	CMP $1, R14
-	BLT skip5
+	MOVD R1, R8
+	ADD R8, R4, R9
+	MOVD b_base+72(FP), R10
+	MOVD depth+112(FP), R11
+	ADD R8, R6, R12
+	MOVD $192, R13
+	MUL R13, R7, R13
+	ADD R0, R13, R13
+	MOVD $6, R14
+	CMP $8, R7
+	BGE skip5
+	MOVD $0, R14
+skip5:
+	MOVD step+64(FP), R15
+	CMP $1, R15
+	BNE skip6
+	CMP $8, R11
+	BLT skip7
 	MOVD stride+152(FP), R15
-loop6:
-	FLDPQ 0(R13), (F19, F20)
-	FMOVQ 32(R13), F21
-	PRFM 0(R12), PLDL2KEEP
-	FMOVD 0(R10), F22
+loop8:
+	FLDPQ 0(R10), (F19, F20)
+	FMOVQ 32(R10), F21
+	FMOVD 0(R8), F22
 	WORD $0x4fd61261 // fmla v1.2d, v19.2d, v22.d[0]
 	WORD $0x4fd61282 // fmla v2.2d, v20.2d, v22.d[0]
 	WORD $0x4fd612a3 // fmla v3.2d, v21.2d, v22.d[0]
-	ADD R2, R10, R16
+	ADD R2, R8, R16
 	FMOVD 0(R16), F22
 	WORD $0x4fd61264 // fmla v4.2d, v19.2d, v22.d[0]
 	WORD $0x4fd61285 // fmla v5.2d, v20.2d, v22.d[0]
 	WORD $0x4fd612a6 // fmla v6.2d, v21.2d, v22.d[0]
-	ADD R2<<1, R10, R16
-	FMOVD 0(R16), F22
+	ADD R2<<1, R8, R19
+	FMOVD 0(R19), F22
 	WORD $0x4fd61267 // fmla v7.2d, v19.2d, v22.d[0]
 	WORD $0x4fd61288 // fmla v8.2d, v20.2d, v22.d[0]
 	WORD $0x4fd612a9 // fmla v9.2d, v21.2d, v22.d[0]
-	FMOVD 0(R11), F22
+	FMOVD 0(R9), F22
 	WORD $0x4fd6126a // fmla v10.2d, v19.2d, v22.d[0]
 	WORD $0x4fd6128b // fmla v11.2d, v20.2d, v22.d[0]
 	WORD $0x4fd612ac // fmla v12.2d, v21.2d, v22.d[0]
-	ADD R2, R11, R16
-	FMOVD 0(R16), F22
+	ADD R2, R9, R20
+	FMOVD 0(R20), F22
 	WORD $0x4fd6126d // fmla v13.2d, v19.2d, v22.d[0]
 	WORD $0x4fd6128e // fmla v14.2d, v20.2d, v22.d[0]
 	WORD $0x4fd612af // fmla v15.2d, v21.2d, v22.d[0]
-	ADD R2<<1, R11, R16
-	FMOVD 0(R16), F22
+	ADD R2<<1, R9, R21
+	FMOVD 0(R21), F22
 	WORD $0x4fd61270 // fmla v16.2d, v19.2d, v22.d[0]
 	WORD $0x4fd61291 // fmla v17.2d, v20.2d, v22.d[0]
 	WORD $0x4fd612b2 // fmla v18.2d, v21.2d, v22.d[0]
-	ADD R7, R10, R10
-	ADD R7, R11, R11
-	ADD R6, R13, R13
+	ADD R5, R10, R10
+	FLDPQ 0(R10), (F19, F20)
+	FMOVQ 32(R10), F21
+	FMOVD 8(R8), F22
+	WORD $0x4fd61261 // fmla v1.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61282 // fmla v2.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612a3 // fmla v3.2d, v21.2d, v22.d[0]
+	FMOVD 8(R16), F22
+	WORD $0x4fd61264 // fmla v4.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61285 // fmla v5.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612a6 // fmla v6.2d, v21.2d, v22.d[0]
+	FMOVD 8(R19), F22
+	WORD $0x4fd61267 // fmla v7.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61288 // fmla v8.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612a9 // fmla v9.2d, v21.2d, v22.d[0]
+	FMOVD 8(R9), F22
+	WORD $0x4fd6126a // fmla v10.2d, v19.2d, v22.d[0]
+	WORD $0x4fd6128b // fmla v11.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612ac // fmla v12.2d, v21.2d, v22.d[0]
+	FMOVD 8(R20), F22
+	WORD $0x4fd6126d // fmla v13.2d, v19.2d, v22.d[0]
+	WORD $0x4fd6128e // fmla v14.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612af // fmla v15.2d, v21.2d, v22.d[0]
+	FMOVD 8(R21), F22
+	WORD $0x4fd61270 // fmla v16.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61291 // fmla v17.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612b2 // fmla v18.2d, v21.2d, v22.d[0]
+	ADD R5, R10, R10
+	PRFM 0(R12), PLDL2KEEP
 	ADD R15, R12, R12
+	FLDPQ 0(R10), (F19, F20)
+	FMOVQ 32(R10), F21
+	FMOVD 16(R8), F22
+	WORD $0x4fd61261 // fmla v1.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61282 // fmla v2.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612a3 // fmla v3.2d, v21.2d, v22.d[0]
+	FMOVD 16(R16), F22
+	WORD $0x4fd61264 // fmla v4.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61285 // fmla v5.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612a6 // fmla v6.2d, v21.2d, v22.d[0]
+	FMOVD 16(R19), F22
+	WORD $0x4fd61267 // fmla v7.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61288 // fmla v8.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612a9 // fmla v9.2d, v21.2d, v22.d[0]
+	FMOVD 16(R9), F22
+	WORD $0x4fd6126a // fmla v10.2d, v19.2d, v22.d[0]
+	WORD $0x4fd6128b // fmla v11.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612ac // fmla v12.2d, v21.2d, v22.d[0]
+	FMOVD 16(R20), F22
+	WORD $0x4fd6126d // fmla v13.2d, v19.2d, v22.d[0]
+	WORD $0x4fd6128e // fmla v14.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612af // fmla v15.2d, v21.2d, v22.d[0]
+	FMOVD 16(R21), F22
+	WORD $0x4fd61270 // fmla v16.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61291 // fmla v17.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612b2 // fmla v18.2d, v21.2d, v22.d[0]
+	ADD R5, R10, R10
+	FLDPQ 0(R10), (F19, F20)
+	FMOVQ 32(R10), F21
+	FMOVD 24(R8), F22
+	WORD $0x4fd61261 // fmla v1.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61282 // fmla v2.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612a3 // fmla v3.2d, v21.2d, v22.d[0]
+	FMOVD 24(R16), F22
+	WORD $0x4fd61264 // fmla v4.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61285 // fmla v5.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612a6 // fmla v6.2d, v21.2d, v22.d[0]
+	FMOVD 24(R19), F22
+	WORD $0x4fd61267 // fmla v7.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61288 // fmla v8.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612a9 // fmla v9.2d, v21.2d, v22.d[0]
+	FMOVD 24(R9), F22
+	WORD $0x4fd6126a // fmla v10.2d, v19.2d, v22.d[0]
+	WORD $0x4fd6128b // fmla v11.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612ac // fmla v12.2d, v21.2d, v22.d[0]
+	FMOVD 24(R20), F22
+	WORD $0x4fd6126d // fmla v13.2d, v19.2d, v22.d[0]
+	WORD $0x4fd6128e // fmla v14.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612af // fmla v15.2d, v21.2d, v22.d[0]
+	FMOVD 24(R21), F22
+	WORD $0x4fd61270 // fmla v16.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61291 // fmla v17.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612b2 // fmla v18.2d, v21.2d, v22.d[0]
+	ADD R5, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	FLDPQ 0(R10), (F19, F20)
+	FMOVQ 32(R10), F21
+	FMOVD 32(R8), F22
+	WORD $0x4fd61261 // fmla v1.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61282 // fmla v2.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612a3 // fmla v3.2d, v21.2d, v22.d[0]
+	FMOVD 32(R16), F22
+	WORD $0x4fd61264 // fmla v4.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61285 // fmla v5.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612a6 // fmla v6.2d, v21.2d, v22.d[0]
+	FMOVD 32(R19), F22
+	WORD $0x4fd61267 // fmla v7.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61288 // fmla v8.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612a9 // fmla v9.2d, v21.2d, v22.d[0]
+	FMOVD 32(R9), F22
+	WORD $0x4fd6126a // fmla v10.2d, v19.2d, v22.d[0]
+	WORD $0x4fd6128b // fmla v11.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612ac // fmla v12.2d, v21.2d, v22.d[0]
+	FMOVD 32(R20), F22
+	WORD $0x4fd6126d // fmla v13.2d, v19.2d, v22.d[0]
+	WORD $0x4fd6128e // fmla v14.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612af // fmla v15.2d, v21.2d, v22.d[0]
+	FMOVD 32(R21), F22
+	WORD $0x4fd61270 // fmla v16.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61291 // fmla v17.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612b2 // fmla v18.2d, v21.2d, v22.d[0]
+	ADD R5, R10, R10
+	FLDPQ 0(R10), (F19, F20)
+	FMOVQ 32(R10), F21
+	FMOVD 40(R8), F22
+	WORD $0x4fd61261 // fmla v1.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61282 // fmla v2.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612a3 // fmla v3.2d, v21.2d, v22.d[0]
+	FMOVD 40(R16), F22
+	WORD $0x4fd61264 // fmla v4.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61285 // fmla v5.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612a6 // fmla v6.2d, v21.2d, v22.d[0]
+	FMOVD 40(R19), F22
+	WORD $0x4fd61267 // fmla v7.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61288 // fmla v8.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612a9 // fmla v9.2d, v21.2d, v22.d[0]
+	FMOVD 40(R9), F22
+	WORD $0x4fd6126a // fmla v10.2d, v19.2d, v22.d[0]
+	WORD $0x4fd6128b // fmla v11.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612ac // fmla v12.2d, v21.2d, v22.d[0]
+	FMOVD 40(R20), F22
+	WORD $0x4fd6126d // fmla v13.2d, v19.2d, v22.d[0]
+	WORD $0x4fd6128e // fmla v14.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612af // fmla v15.2d, v21.2d, v22.d[0]
+	FMOVD 40(R21), F22
+	WORD $0x4fd61270 // fmla v16.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61291 // fmla v17.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612b2 // fmla v18.2d, v21.2d, v22.d[0]
+	ADD R5, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	FLDPQ 0(R10), (F19, F20)
+	FMOVQ 32(R10), F21
+	FMOVD 48(R8), F22
+	WORD $0x4fd61261 // fmla v1.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61282 // fmla v2.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612a3 // fmla v3.2d, v21.2d, v22.d[0]
+	FMOVD 48(R16), F22
+	WORD $0x4fd61264 // fmla v4.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61285 // fmla v5.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612a6 // fmla v6.2d, v21.2d, v22.d[0]
+	FMOVD 48(R19), F22
+	WORD $0x4fd61267 // fmla v7.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61288 // fmla v8.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612a9 // fmla v9.2d, v21.2d, v22.d[0]
+	FMOVD 48(R9), F22
+	WORD $0x4fd6126a // fmla v10.2d, v19.2d, v22.d[0]
+	WORD $0x4fd6128b // fmla v11.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612ac // fmla v12.2d, v21.2d, v22.d[0]
+	FMOVD 48(R20), F22
+	WORD $0x4fd6126d // fmla v13.2d, v19.2d, v22.d[0]
+	WORD $0x4fd6128e // fmla v14.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612af // fmla v15.2d, v21.2d, v22.d[0]
+	FMOVD 48(R21), F22
+	WORD $0x4fd61270 // fmla v16.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61291 // fmla v17.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612b2 // fmla v18.2d, v21.2d, v22.d[0]
+	ADD R5, R10, R10
+	FLDPQ 0(R10), (F19, F20)
+	FMOVQ 32(R10), F21
+	FMOVD 56(R8), F22
+	WORD $0x4fd61261 // fmla v1.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61282 // fmla v2.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612a3 // fmla v3.2d, v21.2d, v22.d[0]
+	FMOVD 56(R16), F22
+	WORD $0x4fd61264 // fmla v4.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61285 // fmla v5.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612a6 // fmla v6.2d, v21.2d, v22.d[0]
+	FMOVD 56(R19), F22
+	WORD $0x4fd61267 // fmla v7.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61288 // fmla v8.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612a9 // fmla v9.2d, v21.2d, v22.d[0]
+	FMOVD 56(R9), F22
+	WORD $0x4fd6126a // fmla v10.2d, v19.2d, v22.d[0]
+	WORD $0x4fd6128b // fmla v11.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612ac // fmla v12.2d, v21.2d, v22.d[0]
+	FMOVD 56(R20), F22
+	WORD $0x4fd6126d // fmla v13.2d, v19.2d, v22.d[0]
+	WORD $0x4fd6128e // fmla v14.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612af // fmla v15.2d, v21.2d, v22.d[0]
+	FMOVD 56(R21), F22
+	WORD $0x4fd61270 // fmla v16.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61291 // fmla v17.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612b2 // fmla v18.2d, v21.2d, v22.d[0]
+	ADD R5, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	CMP $1, R14
+	BLT skip9
+	PRFM 0(R13), PLDL2KEEP
+	MOVD ldc+24(FP), R16
+	LSL $3, R16, R16
+	ADD R16, R13, R13
+	SUB $1, R14, R14
+skip9:
+	ADD $64, R8, R8
+	ADD $64, R9, R9
+	SUB $8, R11, R11
+	CMP $8, R11
+	BGE loop8
+skip7:
+skip6:
+	CMP $1, R11
+	BLT skip10
+	MOVD stride+152(FP), R15
+	MOVD step+64(FP), R16
+	LSL $3, R16, R16
+loop11:
+	FLDPQ 0(R10), (F19, F20)
+	FMOVQ 32(R10), F21
+	FMOVD 0(R8), F22
+	WORD $0x4fd61261 // fmla v1.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61282 // fmla v2.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612a3 // fmla v3.2d, v21.2d, v22.d[0]
+	ADD R2, R8, R19
+	FMOVD 0(R19), F22
+	WORD $0x4fd61264 // fmla v4.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61285 // fmla v5.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612a6 // fmla v6.2d, v21.2d, v22.d[0]
+	ADD R2<<1, R8, R19
+	FMOVD 0(R19), F22
+	WORD $0x4fd61267 // fmla v7.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61288 // fmla v8.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612a9 // fmla v9.2d, v21.2d, v22.d[0]
+	FMOVD 0(R9), F22
+	WORD $0x4fd6126a // fmla v10.2d, v19.2d, v22.d[0]
+	WORD $0x4fd6128b // fmla v11.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612ac // fmla v12.2d, v21.2d, v22.d[0]
+	ADD R2, R9, R19
+	FMOVD 0(R19), F22
+	WORD $0x4fd6126d // fmla v13.2d, v19.2d, v22.d[0]
+	WORD $0x4fd6128e // fmla v14.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612af // fmla v15.2d, v21.2d, v22.d[0]
+	ADD R2<<1, R9, R19
+	FMOVD 0(R19), F22
+	WORD $0x4fd61270 // fmla v16.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61291 // fmla v17.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612b2 // fmla v18.2d, v21.2d, v22.d[0]
+	ADD R5, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	ADD R16, R8, R8
+	ADD R16, R9, R9
+	SUB $1, R11, R11
+	CMP $1, R11
+	BGE loop11
+skip10:
+	CMP $1, R14
+	BLT skip12
+	MOVD ldc+24(FP), R8
+	LSL $3, R8, R8
+loop13:
+	PRFM 0(R13), PLDL2KEEP
+	ADD R8, R13, R13
 	SUB $1, R14, R14
 	CMP $1, R14
-	BGE loop6
-skip5:
-	ADD R0, R9, R10
-	LSL $3, R8, R11
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	MOVD add+136(FP), R10
-	CBNZ R10, skip8
-	MOVD ldc+24(FP), R10
-	LSL $3, R10, R10
+	BGE loop13
+skip12:
+	MOVD add+136(FP), R8
+	CBNZ R8, skip15
+	MOVD ldc+24(FP), R8
+	LSL $3, R8, R8
 	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
 	FMOVQ F1, 0(R0)
 	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
 	FMOVQ F1, 16(R0)
 	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
 	FMOVQ F1, 32(R0)
-	ADD R10, R0, R11
+	ADD R8, R0, R9
 	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
+	FMOVQ F1, 0(R9)
 	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
-	FMOVQ F1, 16(R11)
+	FMOVQ F1, 16(R9)
 	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
-	FMOVQ F1, 32(R11)
-	ADD R10, R11, R11
+	FMOVQ F1, 32(R9)
+	ADD R8, R9, R9
 	WORD $0x4fc090e1 // fmul v1.2d, v7.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
+	FMOVQ F1, 0(R9)
 	WORD $0x4fc09101 // fmul v1.2d, v8.2d, v0.d[0]
-	FMOVQ F1, 16(R11)
+	FMOVQ F1, 16(R9)
 	WORD $0x4fc09121 // fmul v1.2d, v9.2d, v0.d[0]
-	FMOVQ F1, 32(R11)
-	ADD R10, R11, R11
+	FMOVQ F1, 32(R9)
+	ADD R8, R9, R9
 	WORD $0x4fc09141 // fmul v1.2d, v10.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
+	FMOVQ F1, 0(R9)
 	WORD $0x4fc09161 // fmul v1.2d, v11.2d, v0.d[0]
-	FMOVQ F1, 16(R11)
+	FMOVQ F1, 16(R9)
 	WORD $0x4fc09181 // fmul v1.2d, v12.2d, v0.d[0]
-	FMOVQ F1, 32(R11)
-	ADD R10, R11, R11
+	FMOVQ F1, 32(R9)
+	ADD R8, R9, R9
 	WORD $0x4fc091a1 // fmul v1.2d, v13.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
+	FMOVQ F1, 0(R9)
 	WORD $0x4fc091c1 // fmul v1.2d, v14.2d, v0.d[0]
-	FMOVQ F1, 16(R11)
+	FMOVQ F1, 16(R9)
 	WORD $0x4fc091e1 // fmul v1.2d, v15.2d, v0.d[0]
-	FMOVQ F1, 32(R11)
-	ADD R10, R11, R10
+	FMOVQ F1, 32(R9)
+	ADD R8, R9, R8
 	WORD $0x4fc09201 // fmul v1.2d, v16.2d, v0.d[0]
-	FMOVQ F1, 0(R10)
+	FMOVQ F1, 0(R8)
 	WORD $0x4fc09221 // fmul v1.2d, v17.2d, v0.d[0]
-	FMOVQ F1, 16(R10)
+	FMOVQ F1, 16(R8)
 	WORD $0x4fc09241 // fmul v1.2d, v18.2d, v0.d[0]
-	FMOVQ F1, 32(R10)
-	B end7
-skip8:
-	MOVD ldc+24(FP), R10
-	LSL $3, R10, R10
+	FMOVQ F1, 32(R8)
+	B end14
+skip15:
+	MOVD ldc+24(FP), R8
+	LSL $3, R8, R8
 	FMOVQ 0(R0), F19
 	WORD $0x4fc01033 // fmla v19.2d, v1.2d, v0.d[0]
 	FMOVQ F19, 0(R0)
@@ -32141,81 +41485,79 @@ skip8:
 	FMOVQ 32(R0), F1
 	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
 	FMOVQ F1, 32(R0)
-	ADD R10, R0, R11
-	FMOVQ 0(R11), F1
+	ADD R8, R0, R9
+	FMOVQ 0(R9), F1
 	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
-	FMOVQ 16(R11), F1
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
 	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
-	FMOVQ F1, 16(R11)
-	FMOVQ 32(R11), F1
+	FMOVQ F1, 16(R9)
+	FMOVQ 32(R9), F1
 	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
-	FMOVQ F1, 32(R11)
-	ADD R10, R11, R11
-	FMOVQ 0(R11), F1
+	FMOVQ F1, 32(R9)
+	ADD R8, R9, R9
+	FMOVQ 0(R9), F1
 	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
-	FMOVQ 16(R11), F1
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
 	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
-	FMOVQ F1, 16(R11)
-	FMOVQ 32(R11), F1
+	FMOVQ F1, 16(R9)
+	FMOVQ 32(R9), F1
 	WORD $0x4fc01121 // fmla v1.2d, v9.2d, v0.d[0]
-	FMOVQ F1, 32(R11)
-	ADD R10, R11, R11
-	FMOVQ 0(R11), F1
+	FMOVQ F1, 32(R9)
+	ADD R8, R9, R9
+	FMOVQ 0(R9), F1
 	WORD $0x4fc01141 // fmla v1.2d, v10.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
-	FMOVQ 16(R11), F1
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
 	WORD $0x4fc01161 // fmla v1.2d, v11.2d, v0.d[0]
-	FMOVQ F1, 16(R11)
-	FMOVQ 32(R11), F1
+	FMOVQ F1, 16(R9)
+	FMOVQ 32(R9), F1
 	WORD $0x4fc01181 // fmla v1.2d, v12.2d, v0.d[0]
-	FMOVQ F1, 32(R11)
-	ADD R10, R11, R11
-	FMOVQ 0(R11), F1
+	FMOVQ F1, 32(R9)
+	ADD R8, R9, R9
+	FMOVQ 0(R9), F1
 	WORD $0x4fc011a1 // fmla v1.2d, v13.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
-	FMOVQ 16(R11), F1
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
 	WORD $0x4fc011c1 // fmla v1.2d, v14.2d, v0.d[0]
-	FMOVQ F1, 16(R11)
-	FMOVQ 32(R11), F1
+	FMOVQ F1, 16(R9)
+	FMOVQ 32(R9), F1
 	WORD $0x4fc011e1 // fmla v1.2d, v15.2d, v0.d[0]
-	FMOVQ F1, 32(R11)
-	ADD R10, R11, R10
-	FMOVQ 0(R10), F1
+	FMOVQ F1, 32(R9)
+	ADD R8, R9, R8
+	FMOVQ 0(R8), F1
 	WORD $0x4fc01201 // fmla v1.2d, v16.2d, v0.d[0]
-	FMOVQ F1, 0(R10)
-	FMOVQ 16(R10), F1
+	FMOVQ F1, 0(R8)
+	FMOVQ 16(R8), F1
 	WORD $0x4fc01221 // fmla v1.2d, v17.2d, v0.d[0]
-	FMOVQ F1, 16(R10)
-	FMOVQ 32(R10), F1
+	FMOVQ F1, 16(R8)
+	FMOVQ 32(R8), F1
 	WORD $0x4fc01241 // fmla v1.2d, v18.2d, v0.d[0]
-	FMOVQ F1, 32(R10)
-end7:
-	MOVD $48, R10
-	MUL R10, R8, R10
-	ADD R10, R0, R0
-	MOVD $6, R10
-	MUL R10, R2, R10
-	ADD R10, R1, R1
+	FMOVQ F1, 32(R8)
+end14:
+	MOVD $48, R8
+	MUL R8, R7, R8
+	ADD R8, R0, R0
+	MOVD $6, R8
+	MUL R8, R2, R8
+	ADD R8, R1, R1
 	SUB $6, R3, R3
 	CMP $6, R3
 	BGE loop4
 skip3:
 	CMP $5, R3
-	BLT skip9
+	BLT skip16
 	MOVD $3, R4
 	MUL R4, R2, R4
-	MOVD lead+144(FP), R5
-	MOVD ldb+96(FP), R6
-	LSL $3, R6, R6
-	MOVD step+64(FP), R7
-	LSL $3, R7, R7
-	MOVD ldc+24(FP), R8
-	MOVD $192, R9
-	MUL R9, R8, R9
+	MOVD ldb+96(FP), R5
+	LSL $3, R5, R5
+	MOVD lead+144(FP), R6
+	MOVD ldc+24(FP), R7
+	MOVD $192, R8
+	MUL R8, R7, R8
 	FMOVD alpha+128(FP), F0
-loop10:
+loop17:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
@@ -32231,102 +41573,110 @@ loop10:
 	WORD $0x6f00e40d // movi v13.2d, #0
 	WORD $0x6f00e40e // movi v14.2d, #0
 	WORD $0x6f00e40f // movi v15.2d, #0
-	MOVD R1, R10
-	ADD R10, R4, R11
-	ADD R1, R5, R12
-	MOVD b_base+72(FP), R13
-	MOVD depth+112(FP), R14
-	CMP $1, R14
-	BLT skip11
-	MOVD stride+152(FP), R15
-loop12:
-	FLDPQ 0(R13), (F16, F17)
-	FMOVQ 32(R13), F18
-	PRFM 0(R12), PLDL2KEEP
-	FMOVD 0(R10), F19
+	MOVD R1, R9
+	ADD R9, R4, R10
+	MOVD b_base+72(FP), R11
+	MOVD depth+112(FP), R12
+	ADD R9, R6, R13
+	ADD R0, R8, R14
+	MOVD $5, R15
+	CMP $8, R7
+	BGE skip18
+	MOVD $0, R15
+skip18:
+	CMP $1, R12
+	BLT skip19
+	MOVD stride+152(FP), R16
+	MOVD step+64(FP), R19
+	LSL $3, R19, R19
+loop20:
+	FLDPQ 0(R11), (F16, F17)
+	FMOVQ 32(R11), F18
+	FMOVD 0(R9), F19
 	WORD $0x4fd31201 // fmla v1.2d, v16.2d, v19.d[0]
 	WORD $0x4fd31222 // fmla v2.2d, v17.2d, v19.d[0]
 	WORD $0x4fd31243 // fmla v3.2d, v18.2d, v19.d[0]
-	ADD R2, R10, R16
-	FMOVD 0(R16), F19
+	ADD R2, R9, R20
+	FMOVD 0(R20), F19
 	WORD $0x4fd31204 // fmla v4.2d, v16.2d, v19.d[0]
 	WORD $0x4fd31225 // fmla v5.2d, v17.2d, v19.d[0]
 	WORD $0x4fd31246 // fmla v6.2d, v18.2d, v19.d[0]
-	ADD R2<<1, R10, R16
-	FMOVD 0(R16), F19
+	ADD R2<<1, R9, R20
+	FMOVD 0(R20), F19
 	WORD $0x4fd31207 // fmla v7.2d, v16.2d, v19.d[0]
 	WORD $0x4fd31228 // fmla v8.2d, v17.2d, v19.d[0]
 	WORD $0x4fd31249 // fmla v9.2d, v18.2d, v19.d[0]
-	FMOVD 0(R11), F19
+	FMOVD 0(R10), F19
 	WORD $0x4fd3120a // fmla v10.2d, v16.2d, v19.d[0]
 	WORD $0x4fd3122b // fmla v11.2d, v17.2d, v19.d[0]
 	WORD $0x4fd3124c // fmla v12.2d, v18.2d, v19.d[0]
-	ADD R2, R11, R16
-	FMOVD 0(R16), F19
+	ADD R2, R10, R20
+	FMOVD 0(R20), F19
 	WORD $0x4fd3120d // fmla v13.2d, v16.2d, v19.d[0]
 	WORD $0x4fd3122e // fmla v14.2d, v17.2d, v19.d[0]
 	WORD $0x4fd3124f // fmla v15.2d, v18.2d, v19.d[0]
-	ADD R7, R10, R10
-	ADD R7, R11, R11
-	ADD R6, R13, R13
-	ADD R15, R12, R12
-	SUB $1, R14, R14
-	CMP $1, R14
-	BGE loop12
-skip11:
-	ADD R0, R9, R10
-	LSL $3, R8, R11
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	MOVD add+136(FP), R10
-	CBNZ R10, skip14
-	MOVD ldc+24(FP), R10
-	LSL $3, R10, R10
+	ADD R5, R11, R11
+	PRFM 0(R13), PLDL2KEEP
+	ADD R16, R13, R13
+	ADD R19, R9, R9
+	ADD R19, R10, R10
+	SUB $1, R12, R12
+	CMP $1, R12
+	BGE loop20
+skip19:
+	CMP $1, R15
+	BLT skip21
+	MOVD ldc+24(FP), R9
+	LSL $3, R9, R9
+loop22:
+	PRFM 0(R14), PLDL2KEEP
+	ADD R9, R14, R14
+	SUB $1, R15, R15
+	CMP $1, R15
+	BGE loop22
+skip21:
+	MOVD add+136(FP), R9
+	CBNZ R9, skip24
+	MOVD ldc+24(FP), R9
+	LSL $3, R9, R9
 	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
 	FMOVQ F1, 0(R0)
 	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
 	FMOVQ F1, 16(R0)
 	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
 	FMOVQ F1, 32(R0)
-	ADD R10, R0, R11
+	ADD R9, R0, R10
 	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
-	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
-	FMOVQ F1, 16(R11)
-	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
-	FMOVQ F1, 32(R11)
-	ADD R10, R11, R11
-	WORD $0x4fc090e1 // fmul v1.2d, v7.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
-	WORD $0x4fc09101 // fmul v1.2d, v8.2d, v0.d[0]
-	FMOVQ F1, 16(R11)
-	WORD $0x4fc09121 // fmul v1.2d, v9.2d, v0.d[0]
-	FMOVQ F1, 32(R11)
-	ADD R10, R11, R11
-	WORD $0x4fc09141 // fmul v1.2d, v10.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
-	WORD $0x4fc09161 // fmul v1.2d, v11.2d, v0.d[0]
-	FMOVQ F1, 16(R11)
-	WORD $0x4fc09181 // fmul v1.2d, v12.2d, v0.d[0]
-	FMOVQ F1, 32(R11)
-	ADD R10, R11, R10
-	WORD $0x4fc091a1 // fmul v1.2d, v13.2d, v0.d[0]
 	FMOVQ F1, 0(R10)
-	WORD $0x4fc091c1 // fmul v1.2d, v14.2d, v0.d[0]
+	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
 	FMOVQ F1, 16(R10)
-	WORD $0x4fc091e1 // fmul v1.2d, v15.2d, v0.d[0]
+	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
 	FMOVQ F1, 32(R10)
-	B end13
-skip14:
-	MOVD ldc+24(FP), R10
-	LSL $3, R10, R10
+	ADD R9, R10, R10
+	WORD $0x4fc090e1 // fmul v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 0(R10)
+	WORD $0x4fc09101 // fmul v1.2d, v8.2d, v0.d[0]
+	FMOVQ F1, 16(R10)
+	WORD $0x4fc09121 // fmul v1.2d, v9.2d, v0.d[0]
+	FMOVQ F1, 32(R10)
+	ADD R9, R10, R10
+	WORD $0x4fc09141 // fmul v1.2d, v10.2d, v0.d[0]
+	FMOVQ F1, 0(R10)
+	WORD $0x4fc09161 // fmul v1.2d, v11.2d, v0.d[0]
+	FMOVQ F1, 16(R10)
+	WORD $0x4fc09181 // fmul v1.2d, v12.2d, v0.d[0]
+	FMOVQ F1, 32(R10)
+	ADD R9, R10, R9
+	WORD $0x4fc091a1 // fmul v1.2d, v13.2d, v0.d[0]
+	FMOVQ F1, 0(R9)
+	WORD $0x4fc091c1 // fmul v1.2d, v14.2d, v0.d[0]
+	FMOVQ F1, 16(R9)
+	WORD $0x4fc091e1 // fmul v1.2d, v15.2d, v0.d[0]
+	FMOVQ F1, 32(R9)
+	B end23
+skip24:
+	MOVD ldc+24(FP), R9
+	LSL $3, R9, R9
 	FMOVQ 0(R0), F16
 	WORD $0x4fc01030 // fmla v16.2d, v1.2d, v0.d[0]
 	FMOVQ F16, 0(R0)
@@ -32336,71 +41686,69 @@ skip14:
 	FMOVQ 32(R0), F1
 	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
 	FMOVQ F1, 32(R0)
-	ADD R10, R0, R11
-	FMOVQ 0(R11), F1
-	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
-	FMOVQ 16(R11), F1
-	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
-	FMOVQ F1, 16(R11)
-	FMOVQ 32(R11), F1
-	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
-	FMOVQ F1, 32(R11)
-	ADD R10, R11, R11
-	FMOVQ 0(R11), F1
-	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
-	FMOVQ 16(R11), F1
-	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
-	FMOVQ F1, 16(R11)
-	FMOVQ 32(R11), F1
-	WORD $0x4fc01121 // fmla v1.2d, v9.2d, v0.d[0]
-	FMOVQ F1, 32(R11)
-	ADD R10, R11, R11
-	FMOVQ 0(R11), F1
-	WORD $0x4fc01141 // fmla v1.2d, v10.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
-	FMOVQ 16(R11), F1
-	WORD $0x4fc01161 // fmla v1.2d, v11.2d, v0.d[0]
-	FMOVQ F1, 16(R11)
-	FMOVQ 32(R11), F1
-	WORD $0x4fc01181 // fmla v1.2d, v12.2d, v0.d[0]
-	FMOVQ F1, 32(R11)
-	ADD R10, R11, R10
+	ADD R9, R0, R10
 	FMOVQ 0(R10), F1
-	WORD $0x4fc011a1 // fmla v1.2d, v13.2d, v0.d[0]
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
 	FMOVQ F1, 0(R10)
 	FMOVQ 16(R10), F1
-	WORD $0x4fc011c1 // fmla v1.2d, v14.2d, v0.d[0]
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
 	FMOVQ F1, 16(R10)
 	FMOVQ 32(R10), F1
-	WORD $0x4fc011e1 // fmla v1.2d, v15.2d, v0.d[0]
+	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
 	FMOVQ F1, 32(R10)
-end13:
-	MOVD $40, R10
-	MUL R10, R8, R10
-	ADD R10, R0, R0
-	MOVD $5, R10
-	MUL R10, R2, R10
-	ADD R10, R1, R1
+	ADD R9, R10, R10
+	FMOVQ 0(R10), F1
+	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 0(R10)
+	FMOVQ 16(R10), F1
+	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
+	FMOVQ F1, 16(R10)
+	FMOVQ 32(R10), F1
+	WORD $0x4fc01121 // fmla v1.2d, v9.2d, v0.d[0]
+	FMOVQ F1, 32(R10)
+	ADD R9, R10, R10
+	FMOVQ 0(R10), F1
+	WORD $0x4fc01141 // fmla v1.2d, v10.2d, v0.d[0]
+	FMOVQ F1, 0(R10)
+	FMOVQ 16(R10), F1
+	WORD $0x4fc01161 // fmla v1.2d, v11.2d, v0.d[0]
+	FMOVQ F1, 16(R10)
+	FMOVQ 32(R10), F1
+	WORD $0x4fc01181 // fmla v1.2d, v12.2d, v0.d[0]
+	FMOVQ F1, 32(R10)
+	ADD R9, R10, R9
+	FMOVQ 0(R9), F1
+	WORD $0x4fc011a1 // fmla v1.2d, v13.2d, v0.d[0]
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
+	WORD $0x4fc011c1 // fmla v1.2d, v14.2d, v0.d[0]
+	FMOVQ F1, 16(R9)
+	FMOVQ 32(R9), F1
+	WORD $0x4fc011e1 // fmla v1.2d, v15.2d, v0.d[0]
+	FMOVQ F1, 32(R9)
+end23:
+	MOVD $40, R9
+	MUL R9, R7, R9
+	ADD R9, R0, R0
+	MOVD $5, R9
+	MUL R9, R2, R9
+	ADD R9, R1, R1
 	SUB $5, R3, R3
 	CMP $5, R3
-	BGE loop10
-skip9:
+	BGE loop17
+skip16:
 	CMP $4, R3
-	BLT skip15
+	BLT skip25
 	MOVD $3, R4
 	MUL R4, R2, R4
-	MOVD lead+144(FP), R5
-	MOVD ldb+96(FP), R6
-	LSL $3, R6, R6
-	MOVD step+64(FP), R7
-	LSL $3, R7, R7
-	MOVD ldc+24(FP), R8
-	MOVD $192, R9
-	MUL R9, R8, R9
+	MOVD ldb+96(FP), R5
+	LSL $3, R5, R5
+	MOVD lead+144(FP), R6
+	MOVD ldc+24(FP), R7
+	MOVD $192, R8
+	MUL R8, R7, R8
 	FMOVD alpha+128(FP), F0
-loop16:
+loop26:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
@@ -32413,88 +41761,98 @@ loop16:
 	WORD $0x6f00e40a // movi v10.2d, #0
 	WORD $0x6f00e40b // movi v11.2d, #0
 	WORD $0x6f00e40c // movi v12.2d, #0
-	MOVD R1, R10
-	ADD R10, R4, R11
-	ADD R1, R5, R12
-	MOVD b_base+72(FP), R13
-	MOVD depth+112(FP), R14
-	CMP $1, R14
-	BLT skip17
-	MOVD stride+152(FP), R15
-loop18:
-	FLDPQ 0(R13), (F13, F14)
-	FMOVQ 32(R13), F15
-	PRFM 0(R12), PLDL2KEEP
-	FMOVD 0(R10), F16
+	MOVD R1, R9
+	ADD R9, R4, R10
+	MOVD b_base+72(FP), R11
+	MOVD depth+112(FP), R12
+	ADD R9, R6, R13
+	ADD R0, R8, R14
+	MOVD $4, R15
+	CMP $8, R7
+	BGE skip27
+	MOVD $0, R15
+skip27:
+	CMP $1, R12
+	BLT skip28
+	MOVD stride+152(FP), R16
+	MOVD step+64(FP), R19
+	LSL $3, R19, R19
+loop29:
+	FLDPQ 0(R11), (F13, F14)
+	FMOVQ 32(R11), F15
+	FMOVD 0(R9), F16
 	WORD $0x4fd011a1 // fmla v1.2d, v13.2d, v16.d[0]
 	WORD $0x4fd011c2 // fmla v2.2d, v14.2d, v16.d[0]
 	WORD $0x4fd011e3 // fmla v3.2d, v15.2d, v16.d[0]
-	ADD R2, R10, R16
-	FMOVD 0(R16), F16
+	ADD R2, R9, R20
+	FMOVD 0(R20), F16
 	WORD $0x4fd011a4 // fmla v4.2d, v13.2d, v16.d[0]
 	WORD $0x4fd011c5 // fmla v5.2d, v14.2d, v16.d[0]
 	WORD $0x4fd011e6 // fmla v6.2d, v15.2d, v16.d[0]
-	ADD R2<<1, R10, R16
-	FMOVD 0(R16), F16
+	ADD R2<<1, R9, R20
+	FMOVD 0(R20), F16
 	WORD $0x4fd011a7 // fmla v7.2d, v13.2d, v16.d[0]
 	WORD $0x4fd011c8 // fmla v8.2d, v14.2d, v16.d[0]
 	WORD $0x4fd011e9 // fmla v9.2d, v15.2d, v16.d[0]
-	FMOVD 0(R11), F16
+	FMOVD 0(R10), F16
 	WORD $0x4fd011aa // fmla v10.2d, v13.2d, v16.d[0]
 	WORD $0x4fd011cb // fmla v11.2d, v14.2d, v16.d[0]
 	WORD $0x4fd011ec // fmla v12.2d, v15.2d, v16.d[0]
-	ADD R7, R10, R10
-	ADD R7, R11, R11
-	ADD R6, R13, R13
-	ADD R15, R12, R12
-	SUB $1, R14, R14
-	CMP $1, R14
-	BGE loop18
-skip17:
-	ADD R0, R9, R10
-	LSL $3, R8, R11
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	MOVD add+136(FP), R10
-	CBNZ R10, skip20
-	MOVD ldc+24(FP), R10
-	LSL $3, R10, R10
+	ADD R5, R11, R11
+	PRFM 0(R13), PLDL2KEEP
+	ADD R16, R13, R13
+	ADD R19, R9, R9
+	ADD R19, R10, R10
+	SUB $1, R12, R12
+	CMP $1, R12
+	BGE loop29
+skip28:
+	CMP $1, R15
+	BLT skip30
+	MOVD ldc+24(FP), R9
+	LSL $3, R9, R9
+loop31:
+	PRFM 0(R14), PLDL2KEEP
+	ADD R9, R14, R14
+	SUB $1, R15, R15
+	CMP $1, R15
+	BGE loop31
+skip30:
+	MOVD add+136(FP), R9
+	CBNZ R9, skip33
+	MOVD ldc+24(FP), R9
+	LSL $3, R9, R9
 	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
 	FMOVQ F1, 0(R0)
 	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
 	FMOVQ F1, 16(R0)
 	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
 	FMOVQ F1, 32(R0)
-	ADD R10, R0, R11
+	ADD R9, R0, R10
 	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
-	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
-	FMOVQ F1, 16(R11)
-	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
-	FMOVQ F1, 32(R11)
-	ADD R10, R11, R11
-	WORD $0x4fc090e1 // fmul v1.2d, v7.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
-	WORD $0x4fc09101 // fmul v1.2d, v8.2d, v0.d[0]
-	FMOVQ F1, 16(R11)
-	WORD $0x4fc09121 // fmul v1.2d, v9.2d, v0.d[0]
-	FMOVQ F1, 32(R11)
-	ADD R10, R11, R10
-	WORD $0x4fc09141 // fmul v1.2d, v10.2d, v0.d[0]
 	FMOVQ F1, 0(R10)
-	WORD $0x4fc09161 // fmul v1.2d, v11.2d, v0.d[0]
+	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
 	FMOVQ F1, 16(R10)
-	WORD $0x4fc09181 // fmul v1.2d, v12.2d, v0.d[0]
+	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
 	FMOVQ F1, 32(R10)
-	B end19
-skip20:
-	MOVD ldc+24(FP), R10
-	LSL $3, R10, R10
+	ADD R9, R10, R10
+	WORD $0x4fc090e1 // fmul v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 0(R10)
+	WORD $0x4fc09101 // fmul v1.2d, v8.2d, v0.d[0]
+	FMOVQ F1, 16(R10)
+	WORD $0x4fc09121 // fmul v1.2d, v9.2d, v0.d[0]
+	FMOVQ F1, 32(R10)
+	ADD R9, R10, R9
+	WORD $0x4fc09141 // fmul v1.2d, v10.2d, v0.d[0]
+	FMOVQ F1, 0(R9)
+	WORD $0x4fc09161 // fmul v1.2d, v11.2d, v0.d[0]
+	FMOVQ F1, 16(R9)
+	WORD $0x4fc09181 // fmul v1.2d, v12.2d, v0.d[0]
+	FMOVQ F1, 32(R9)
+	B end32
+skip33:
+	MOVD ldc+24(FP), R9
+	LSL $3, R9, R9
 	FMOVQ 0(R0), F13
 	WORD $0x4fc0102d // fmla v13.2d, v1.2d, v0.d[0]
 	FMOVQ F13, 0(R0)
@@ -32504,61 +41862,59 @@ skip20:
 	FMOVQ 32(R0), F1
 	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
 	FMOVQ F1, 32(R0)
-	ADD R10, R0, R11
-	FMOVQ 0(R11), F1
-	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
-	FMOVQ 16(R11), F1
-	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
-	FMOVQ F1, 16(R11)
-	FMOVQ 32(R11), F1
-	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
-	FMOVQ F1, 32(R11)
-	ADD R10, R11, R11
-	FMOVQ 0(R11), F1
-	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
-	FMOVQ 16(R11), F1
-	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
-	FMOVQ F1, 16(R11)
-	FMOVQ 32(R11), F1
-	WORD $0x4fc01121 // fmla v1.2d, v9.2d, v0.d[0]
-	FMOVQ F1, 32(R11)
-	ADD R10, R11, R10
+	ADD R9, R0, R10
 	FMOVQ 0(R10), F1
-	WORD $0x4fc01141 // fmla v1.2d, v10.2d, v0.d[0]
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
 	FMOVQ F1, 0(R10)
 	FMOVQ 16(R10), F1
-	WORD $0x4fc01161 // fmla v1.2d, v11.2d, v0.d[0]
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
 	FMOVQ F1, 16(R10)
 	FMOVQ 32(R10), F1
-	WORD $0x4fc01181 // fmla v1.2d, v12.2d, v0.d[0]
+	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
 	FMOVQ F1, 32(R10)
-end19:
-	LSL $5, R8, R10
-	ADD R10, R0, R0
-	LSL $2, R2, R10
-	ADD R10, R1, R1
+	ADD R9, R10, R10
+	FMOVQ 0(R10), F1
+	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 0(R10)
+	FMOVQ 16(R10), F1
+	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
+	FMOVQ F1, 16(R10)
+	FMOVQ 32(R10), F1
+	WORD $0x4fc01121 // fmla v1.2d, v9.2d, v0.d[0]
+	FMOVQ F1, 32(R10)
+	ADD R9, R10, R9
+	FMOVQ 0(R9), F1
+	WORD $0x4fc01141 // fmla v1.2d, v10.2d, v0.d[0]
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
+	WORD $0x4fc01161 // fmla v1.2d, v11.2d, v0.d[0]
+	FMOVQ F1, 16(R9)
+	FMOVQ 32(R9), F1
+	WORD $0x4fc01181 // fmla v1.2d, v12.2d, v0.d[0]
+	FMOVQ F1, 32(R9)
+end32:
+	LSL $5, R7, R9
+	ADD R9, R0, R0
+	LSL $2, R2, R9
+	ADD R9, R1, R1
 	SUB $4, R3, R3
 	CMP $4, R3
-	BGE loop16
-skip15:
+	BGE loop26
+skip25:
 	CMP $3, R3
-	BLT skip21
-	MOVD lead+144(FP), R4
-	MOVD ldb+96(FP), R5
-	LSL $3, R5, R5
-	MOVD step+64(FP), R6
-	LSL $3, R6, R6
-	MOVD ldc+24(FP), R7
-	MOVD $192, R8
-	MUL R8, R7, R8
-	LSL $3, R7, R9
+	BLT skip34
+	MOVD ldb+96(FP), R4
+	LSL $3, R4, R4
+	MOVD lead+144(FP), R5
+	MOVD ldc+24(FP), R6
+	MOVD $192, R7
+	MUL R7, R6, R7
+	MOVD $3, R8
 	FMOVD alpha+128(FP), F0
-	MOVD add+136(FP), R10
-	MOVD $24, R11
-	MUL R11, R7, R7
-loop22:
+	MOVD add+136(FP), R9
+	MOVD $24, R10
+	MUL R10, R6, R10
+loop35:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
@@ -32569,44 +41925,57 @@ loop22:
 	WORD $0x6f00e408 // movi v8.2d, #0
 	WORD $0x6f00e409 // movi v9.2d, #0
 	MOVD R1, R11
-	ADD R1, R4, R12
-	MOVD b_base+72(FP), R13
-	MOVD depth+112(FP), R14
-	CMP $1, R14
-	BLT skip23
-	MOVD stride+152(FP), R15
-loop24:
-	FLDPQ 0(R13), (F10, F11)
-	FMOVQ 32(R13), F12
-	PRFM 0(R12), PLDL2KEEP
+	MOVD b_base+72(FP), R12
+	MOVD depth+112(FP), R13
+	ADD R11, R5, R14
+	ADD R0, R7, R15
+	MOVD R8, R16
+	CMP $8, R6
+	BGE skip36
+	MOVD $0, R16
+skip36:
+	CMP $1, R13
+	BLT skip37
+	MOVD stride+152(FP), R19
+	MOVD step+64(FP), R20
+	LSL $3, R20, R20
+loop38:
+	FLDPQ 0(R12), (F10, F11)
+	FMOVQ 32(R12), F12
 	FMOVD 0(R11), F13
 	WORD $0x4fcd1141 // fmla v1.2d, v10.2d, v13.d[0]
 	WORD $0x4fcd1162 // fmla v2.2d, v11.2d, v13.d[0]
 	WORD $0x4fcd1183 // fmla v3.2d, v12.2d, v13.d[0]
-	ADD R2, R11, R16
-	FMOVD 0(R16), F13
+	ADD R2, R11, R21
+	FMOVD 0(R21), F13
 	WORD $0x4fcd1144 // fmla v4.2d, v10.2d, v13.d[0]
 	WORD $0x4fcd1165 // fmla v5.2d, v11.2d, v13.d[0]
 	WORD $0x4fcd1186 // fmla v6.2d, v12.2d, v13.d[0]
-	ADD R2<<1, R11, R16
-	FMOVD 0(R16), F13
+	ADD R2<<1, R11, R21
+	FMOVD 0(R21), F13
 	WORD $0x4fcd1147 // fmla v7.2d, v10.2d, v13.d[0]
 	WORD $0x4fcd1168 // fmla v8.2d, v11.2d, v13.d[0]
 	WORD $0x4fcd1189 // fmla v9.2d, v12.2d, v13.d[0]
-	ADD R6, R11, R11
-	ADD R5, R13, R13
-	ADD R15, R12, R12
-	SUB $1, R14, R14
-	CMP $1, R14
-	BGE loop24
-skip23:
-	ADD R0, R8, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R9, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R9, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	CBNZ R10, skip26
+	ADD R4, R12, R12
+	PRFM 0(R14), PLDL2KEEP
+	ADD R19, R14, R14
+	ADD R20, R11, R11
+	SUB $1, R13, R13
+	CMP $1, R13
+	BGE loop38
+skip37:
+	CMP $1, R16
+	BLT skip39
+	MOVD ldc+24(FP), R11
+	LSL $3, R11, R11
+loop40:
+	PRFM 0(R15), PLDL2KEEP
+	ADD R11, R15, R15
+	SUB $1, R16, R16
+	CMP $1, R16
+	BGE loop40
+skip39:
+	CBNZ R9, skip42
 	MOVD ldc+24(FP), R11
 	LSL $3, R11, R11
 	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
@@ -32629,8 +41998,8 @@ skip23:
 	FMOVQ F1, 16(R11)
 	WORD $0x4fc09121 // fmul v1.2d, v9.2d, v0.d[0]
 	FMOVQ F1, 32(R11)
-	B end25
-skip26:
+	B end41
+skip42:
 	MOVD ldc+24(FP), R11
 	LSL $3, R11, R11
 	FMOVQ 0(R0), F10
@@ -32662,30 +42031,27 @@ skip26:
 	FMOVQ 32(R11), F1
 	WORD $0x4fc01121 // fmla v1.2d, v9.2d, v0.d[0]
 	FMOVQ F1, 32(R11)
-end25:
-	ADD R7, R0, R0
-	MOVD $3, R11
-	MUL R11, R2, R11
+end41:
+	ADD R10, R0, R0
+	MUL R8, R2, R11
 	ADD R11, R1, R1
 	SUB $3, R3, R3
 	CMP $3, R3
-	BGE loop22
-skip21:
+	BGE loop35
+skip34:
 	CMP $2, R3
-	BLT skip27
-	MOVD lead+144(FP), R4
-	MOVD ldb+96(FP), R5
-	LSL $3, R5, R5
-	MOVD step+64(FP), R6
-	LSL $3, R6, R6
-	MOVD ldc+24(FP), R7
-	MOVD $192, R8
-	MUL R8, R7, R8
-	LSL $3, R7, R9
+	BLT skip43
+	MOVD ldb+96(FP), R4
+	LSL $3, R4, R4
+	MOVD lead+144(FP), R5
+	MOVD ldc+24(FP), R6
+	MOVD $192, R7
+	MUL R7, R6, R7
+	MOVD $2, R8
 	FMOVD alpha+128(FP), F0
-	MOVD add+136(FP), R10
-	LSL $4, R7, R7
-loop28:
+	MOVD add+136(FP), R9
+	LSL $4, R6, R10
+loop44:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
@@ -32693,37 +42059,52 @@ loop28:
 	WORD $0x6f00e405 // movi v5.2d, #0
 	WORD $0x6f00e406 // movi v6.2d, #0
 	MOVD R1, R11
-	ADD R1, R4, R12
-	MOVD b_base+72(FP), R13
-	MOVD depth+112(FP), R14
-	CMP $1, R14
-	BLT skip29
-	MOVD stride+152(FP), R15
-loop30:
-	FLDPQ 0(R13), (F7, F8)
-	FMOVQ 32(R13), F9
-	PRFM 0(R12), PLDL2KEEP
+	MOVD b_base+72(FP), R12
+	MOVD depth+112(FP), R13
+	ADD R11, R5, R14
+	ADD R0, R7, R15
+	MOVD R8, R16
+	CMP $8, R6
+	BGE skip45
+	MOVD $0, R16
+skip45:
+	CMP $1, R13
+	BLT skip46
+	MOVD stride+152(FP), R19
+	MOVD step+64(FP), R20
+	LSL $3, R20, R20
+loop47:
+	FLDPQ 0(R12), (F7, F8)
+	FMOVQ 32(R12), F9
 	FMOVD 0(R11), F10
 	WORD $0x4fca10e1 // fmla v1.2d, v7.2d, v10.d[0]
 	WORD $0x4fca1102 // fmla v2.2d, v8.2d, v10.d[0]
 	WORD $0x4fca1123 // fmla v3.2d, v9.2d, v10.d[0]
-	ADD R2, R11, R16
-	FMOVD 0(R16), F10
+	ADD R2, R11, R21
+	FMOVD 0(R21), F10
 	WORD $0x4fca10e4 // fmla v4.2d, v7.2d, v10.d[0]
 	WORD $0x4fca1105 // fmla v5.2d, v8.2d, v10.d[0]
 	WORD $0x4fca1126 // fmla v6.2d, v9.2d, v10.d[0]
-	ADD R6, R11, R11
-	ADD R5, R13, R13
-	ADD R15, R12, R12
-	SUB $1, R14, R14
-	CMP $1, R14
-	BGE loop30
-skip29:
-	ADD R0, R8, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R9, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	CBNZ R10, skip32
+	ADD R4, R12, R12
+	PRFM 0(R14), PLDL2KEEP
+	ADD R19, R14, R14
+	ADD R20, R11, R11
+	SUB $1, R13, R13
+	CMP $1, R13
+	BGE loop47
+skip46:
+	CMP $1, R16
+	BLT skip48
+	MOVD ldc+24(FP), R11
+	LSL $3, R11, R11
+loop49:
+	PRFM 0(R15), PLDL2KEEP
+	ADD R11, R15, R15
+	SUB $1, R16, R16
+	CMP $1, R16
+	BGE loop49
+skip48:
+	CBNZ R9, skip51
 	MOVD ldc+24(FP), R11
 	LSL $3, R11, R11
 	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
@@ -32739,8 +42120,8 @@ skip29:
 	FMOVQ F1, 16(R11)
 	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
 	FMOVQ F1, 32(R11)
-	B end31
-skip32:
+	B end50
+skip51:
 	MOVD ldc+24(FP), R11
 	LSL $3, R11, R11
 	FMOVQ 0(R0), F7
@@ -32762,65 +42143,81 @@ skip32:
 	FMOVQ 32(R11), F1
 	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
 	FMOVQ F1, 32(R11)
-end31:
-	ADD R7, R0, R0
+end50:
+	ADD R10, R0, R0
 	LSL $1, R2, R11
 	ADD R11, R1, R1
 	SUB $2, R3, R3
 	CMP $2, R3
-	BGE loop28
-skip27:
+	BGE loop44
+skip43:
 	CMP $1, R3
-	BLT skip33
-	MOVD lead+144(FP), R4
-	MOVD ldb+96(FP), R5
-	LSL $3, R5, R5
-	MOVD step+64(FP), R6
-	LSL $3, R6, R6
-	MOVD ldc+24(FP), R7
-	MOVD $192, R8
-	MUL R8, R7, R8
+	BLT skip52
+	MOVD ldb+96(FP), R4
+	LSL $3, R4, R4
+	MOVD lead+144(FP), R5
+	MOVD ldc+24(FP), R6
+	MOVD $192, R7
+	MUL R7, R6, R7
+	MOVD $1, R8
 	FMOVD alpha+128(FP), F0
 	MOVD add+136(FP), R9
-	LSL $3, R7, R7
+	LSL $3, R6, R10
 	LSL $0, R2, R2
-loop34:
+loop53:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
-	MOVD R1, R10
-	ADD R1, R4, R11
+	MOVD R1, R11
 	MOVD b_base+72(FP), R12
 	MOVD depth+112(FP), R13
+	ADD R11, R5, R14
+	ADD R0, R7, R15
+	MOVD R8, R16
+	CMP $8, R6
+	BGE skip54
+	MOVD $0, R16
+skip54:
 	CMP $1, R13
-	BLT skip35
-	MOVD stride+152(FP), R14
-loop36:
+	BLT skip55
+	MOVD stride+152(FP), R19
+	MOVD step+64(FP), R20
+	LSL $3, R20, R20
+loop56:
 	FLDPQ 0(R12), (F4, F5)
 	FMOVQ 32(R12), F6
-	PRFM 0(R11), PLDL2KEEP
-	FMOVD 0(R10), F7
+	FMOVD 0(R11), F7
 	WORD $0x4fc71081 // fmla v1.2d, v4.2d, v7.d[0]
 	WORD $0x4fc710a2 // fmla v2.2d, v5.2d, v7.d[0]
 	WORD $0x4fc710c3 // fmla v3.2d, v6.2d, v7.d[0]
-	ADD R6, R10, R10
-	ADD R5, R12, R12
-	ADD R14, R11, R11
+	ADD R4, R12, R12
+	PRFM 0(R14), PLDL2KEEP
+	ADD R19, R14, R14
+	ADD R20, R11, R11
 	SUB $1, R13, R13
 	CMP $1, R13
-	BGE loop36
-skip35:
-	ADD R0, R8, R10
-	PRFM 0(R10), PLDL2KEEP
-	CBNZ R9, skip38
+	BGE loop56
+skip55:
+	CMP $1, R16
+	BLT skip57
+	MOVD ldc+24(FP), R11
+	LSL $3, R11, R11
+loop58:
+	PRFM 0(R15), PLDL2KEEP
+	ADD R11, R15, R15
+	SUB $1, R16, R16
+	CMP $1, R16
+	BGE loop58
+skip57:
+	CBNZ R9, skip60
 	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
 	FMOVQ F1, 0(R0)
 	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
 	FMOVQ F1, 16(R0)
 	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
 	FMOVQ F1, 32(R0)
-	B end37
-skip38:
+	B end59
+skip60:
 	FMOVQ 0(R0), F4
 	WORD $0x4fc01024 // fmla v4.2d, v1.2d, v0.d[0]
 	FMOVQ F4, 0(R0)
@@ -32830,13 +42227,13 @@ skip38:
 	FMOVQ 32(R0), F1
 	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
 	FMOVQ F1, 32(R0)
-end37:
-	ADD R7, R0, R0
+end59:
+	ADD R10, R0, R0
 	ADD R2, R1, R1
 	SUB $1, R3, R3
 	CMP $1, R3
-	BGE loop34
-skip33:
+	BGE loop53
+skip52:
 	B end1
 skip2:
 	SUB $4, R0, R0
@@ -32846,18 +42243,14 @@ skip2:
 	LSL $3, R3, R3
 	MOVD rows+104(FP), R4
 	CMP $6, R4
-	BLT skip39
+	BLT skip61
 	MOVD $3, R5
 	MUL R5, R3, R5
-	MOVD lead+144(FP), R6
-	MOVD ldb+96(FP), R7
-	LSL $3, R7, R7
-	MOVD step+64(FP), R8
-	LSL $3, R8, R8
-	MOVD ldc+24(FP), R9
-	MOVD $192, R10
+	MOVD ldb+96(FP), R6
+	LSL $3, R6, R6
+	MOVD lead+144(FP), R7
 	FMOVD alpha+128(FP), F0
-loop40:
+loop62:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
@@ -32876,138 +42269,421 @@ loop40:
 	WORD $0x6f00e410 // movi v16.2d, #0
 	WORD $0x6f00e411 // movi v17.2d, #0
 	WORD $0x6f00e412 // movi v18.2d, #0
-	MOVD R2, R11
-	ADD R11, R5, R12
-	ADD R2, R6, R13
-	MOVD b_base+72(FP), R14
-	MOVD depth+112(FP), R15
+	MOVD R2, R8
+	ADD R8, R5, R9
+	MOVD b_base+72(FP), R10
+	MOVD depth+112(FP), R11
+	ADD R8, R7, R12
+	MOVD ldc+24(FP), R13
+	MOVD $192, R14
+	MUL R14, R13, R13
+	ADD R1, R13, R13
+	MOVD $6, R14
+	MOVD ldc+24(FP), R15
+	CMP $8, R15
+	BGE skip63
+	MOVD $0, R14
+skip63:
+	MOVD step+64(FP), R15
 	CMP $1, R15
-	BLT skip41
-	MOVD stride+152(FP), R16
-loop42:
-	FLDPQ 0(R14), (F19, F20)
+	BNE skip64
+	CMP $8, R11
+	BLT skip65
+	MOVD stride+152(FP), R15
+loop66:
+	FLDPQ 0(R10), (F19, F20)
 	CMP $2, R0
-	BLT cut966
-	FMOVQ 32(R14), F21
-back966:
-	PRFM 0(R13), PLDL2KEEP
-	FMOVD 0(R11), F22
+	BLT cut1324
+	FMOVQ 32(R10), F21
+back1324:
+	FMOVD 0(R8), F22
 	WORD $0x4fd61261 // fmla v1.2d, v19.2d, v22.d[0]
 	WORD $0x4fd61282 // fmla v2.2d, v20.2d, v22.d[0]
 	WORD $0x4fd612a3 // fmla v3.2d, v21.2d, v22.d[0]
-	ADD R3, R11, R19
-	FMOVD 0(R19), F22
+	ADD R3, R8, R16
+	FMOVD 0(R16), F22
 	WORD $0x4fd61264 // fmla v4.2d, v19.2d, v22.d[0]
 	WORD $0x4fd61285 // fmla v5.2d, v20.2d, v22.d[0]
 	WORD $0x4fd612a6 // fmla v6.2d, v21.2d, v22.d[0]
-	ADD R3<<1, R11, R19
+	ADD R3<<1, R8, R19
 	FMOVD 0(R19), F22
 	WORD $0x4fd61267 // fmla v7.2d, v19.2d, v22.d[0]
 	WORD $0x4fd61288 // fmla v8.2d, v20.2d, v22.d[0]
 	WORD $0x4fd612a9 // fmla v9.2d, v21.2d, v22.d[0]
-	FMOVD 0(R12), F22
+	FMOVD 0(R9), F22
 	WORD $0x4fd6126a // fmla v10.2d, v19.2d, v22.d[0]
 	WORD $0x4fd6128b // fmla v11.2d, v20.2d, v22.d[0]
 	WORD $0x4fd612ac // fmla v12.2d, v21.2d, v22.d[0]
-	ADD R3, R12, R19
+	ADD R3, R9, R20
+	FMOVD 0(R20), F22
+	WORD $0x4fd6126d // fmla v13.2d, v19.2d, v22.d[0]
+	WORD $0x4fd6128e // fmla v14.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612af // fmla v15.2d, v21.2d, v22.d[0]
+	ADD R3<<1, R9, R21
+	FMOVD 0(R21), F22
+	WORD $0x4fd61270 // fmla v16.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61291 // fmla v17.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612b2 // fmla v18.2d, v21.2d, v22.d[0]
+	ADD R6, R10, R10
+	FLDPQ 0(R10), (F19, F20)
+	CMP $2, R0
+	BLT cut1362
+	FMOVQ 32(R10), F21
+back1362:
+	FMOVD 8(R8), F22
+	WORD $0x4fd61261 // fmla v1.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61282 // fmla v2.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612a3 // fmla v3.2d, v21.2d, v22.d[0]
+	FMOVD 8(R16), F22
+	WORD $0x4fd61264 // fmla v4.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61285 // fmla v5.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612a6 // fmla v6.2d, v21.2d, v22.d[0]
+	FMOVD 8(R19), F22
+	WORD $0x4fd61267 // fmla v7.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61288 // fmla v8.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612a9 // fmla v9.2d, v21.2d, v22.d[0]
+	FMOVD 8(R9), F22
+	WORD $0x4fd6126a // fmla v10.2d, v19.2d, v22.d[0]
+	WORD $0x4fd6128b // fmla v11.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612ac // fmla v12.2d, v21.2d, v22.d[0]
+	FMOVD 8(R20), F22
+	WORD $0x4fd6126d // fmla v13.2d, v19.2d, v22.d[0]
+	WORD $0x4fd6128e // fmla v14.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612af // fmla v15.2d, v21.2d, v22.d[0]
+	FMOVD 8(R21), F22
+	WORD $0x4fd61270 // fmla v16.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61291 // fmla v17.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612b2 // fmla v18.2d, v21.2d, v22.d[0]
+	ADD R6, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	FLDPQ 0(R10), (F19, F20)
+	CMP $2, R0
+	BLT cut1399
+	FMOVQ 32(R10), F21
+back1399:
+	FMOVD 16(R8), F22
+	WORD $0x4fd61261 // fmla v1.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61282 // fmla v2.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612a3 // fmla v3.2d, v21.2d, v22.d[0]
+	FMOVD 16(R16), F22
+	WORD $0x4fd61264 // fmla v4.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61285 // fmla v5.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612a6 // fmla v6.2d, v21.2d, v22.d[0]
+	FMOVD 16(R19), F22
+	WORD $0x4fd61267 // fmla v7.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61288 // fmla v8.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612a9 // fmla v9.2d, v21.2d, v22.d[0]
+	FMOVD 16(R9), F22
+	WORD $0x4fd6126a // fmla v10.2d, v19.2d, v22.d[0]
+	WORD $0x4fd6128b // fmla v11.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612ac // fmla v12.2d, v21.2d, v22.d[0]
+	FMOVD 16(R20), F22
+	WORD $0x4fd6126d // fmla v13.2d, v19.2d, v22.d[0]
+	WORD $0x4fd6128e // fmla v14.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612af // fmla v15.2d, v21.2d, v22.d[0]
+	FMOVD 16(R21), F22
+	WORD $0x4fd61270 // fmla v16.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61291 // fmla v17.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612b2 // fmla v18.2d, v21.2d, v22.d[0]
+	ADD R6, R10, R10
+	FLDPQ 0(R10), (F19, F20)
+	CMP $2, R0
+	BLT cut1433
+	FMOVQ 32(R10), F21
+back1433:
+	FMOVD 24(R8), F22
+	WORD $0x4fd61261 // fmla v1.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61282 // fmla v2.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612a3 // fmla v3.2d, v21.2d, v22.d[0]
+	FMOVD 24(R16), F22
+	WORD $0x4fd61264 // fmla v4.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61285 // fmla v5.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612a6 // fmla v6.2d, v21.2d, v22.d[0]
+	FMOVD 24(R19), F22
+	WORD $0x4fd61267 // fmla v7.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61288 // fmla v8.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612a9 // fmla v9.2d, v21.2d, v22.d[0]
+	FMOVD 24(R9), F22
+	WORD $0x4fd6126a // fmla v10.2d, v19.2d, v22.d[0]
+	WORD $0x4fd6128b // fmla v11.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612ac // fmla v12.2d, v21.2d, v22.d[0]
+	FMOVD 24(R20), F22
+	WORD $0x4fd6126d // fmla v13.2d, v19.2d, v22.d[0]
+	WORD $0x4fd6128e // fmla v14.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612af // fmla v15.2d, v21.2d, v22.d[0]
+	FMOVD 24(R21), F22
+	WORD $0x4fd61270 // fmla v16.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61291 // fmla v17.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612b2 // fmla v18.2d, v21.2d, v22.d[0]
+	ADD R6, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	FLDPQ 0(R10), (F19, F20)
+	CMP $2, R0
+	BLT cut1470
+	FMOVQ 32(R10), F21
+back1470:
+	FMOVD 32(R8), F22
+	WORD $0x4fd61261 // fmla v1.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61282 // fmla v2.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612a3 // fmla v3.2d, v21.2d, v22.d[0]
+	FMOVD 32(R16), F22
+	WORD $0x4fd61264 // fmla v4.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61285 // fmla v5.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612a6 // fmla v6.2d, v21.2d, v22.d[0]
+	FMOVD 32(R19), F22
+	WORD $0x4fd61267 // fmla v7.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61288 // fmla v8.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612a9 // fmla v9.2d, v21.2d, v22.d[0]
+	FMOVD 32(R9), F22
+	WORD $0x4fd6126a // fmla v10.2d, v19.2d, v22.d[0]
+	WORD $0x4fd6128b // fmla v11.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612ac // fmla v12.2d, v21.2d, v22.d[0]
+	FMOVD 32(R20), F22
+	WORD $0x4fd6126d // fmla v13.2d, v19.2d, v22.d[0]
+	WORD $0x4fd6128e // fmla v14.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612af // fmla v15.2d, v21.2d, v22.d[0]
+	FMOVD 32(R21), F22
+	WORD $0x4fd61270 // fmla v16.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61291 // fmla v17.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612b2 // fmla v18.2d, v21.2d, v22.d[0]
+	ADD R6, R10, R10
+	FLDPQ 0(R10), (F19, F20)
+	CMP $2, R0
+	BLT cut1504
+	FMOVQ 32(R10), F21
+back1504:
+	FMOVD 40(R8), F22
+	WORD $0x4fd61261 // fmla v1.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61282 // fmla v2.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612a3 // fmla v3.2d, v21.2d, v22.d[0]
+	FMOVD 40(R16), F22
+	WORD $0x4fd61264 // fmla v4.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61285 // fmla v5.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612a6 // fmla v6.2d, v21.2d, v22.d[0]
+	FMOVD 40(R19), F22
+	WORD $0x4fd61267 // fmla v7.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61288 // fmla v8.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612a9 // fmla v9.2d, v21.2d, v22.d[0]
+	FMOVD 40(R9), F22
+	WORD $0x4fd6126a // fmla v10.2d, v19.2d, v22.d[0]
+	WORD $0x4fd6128b // fmla v11.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612ac // fmla v12.2d, v21.2d, v22.d[0]
+	FMOVD 40(R20), F22
+	WORD $0x4fd6126d // fmla v13.2d, v19.2d, v22.d[0]
+	WORD $0x4fd6128e // fmla v14.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612af // fmla v15.2d, v21.2d, v22.d[0]
+	FMOVD 40(R21), F22
+	WORD $0x4fd61270 // fmla v16.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61291 // fmla v17.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612b2 // fmla v18.2d, v21.2d, v22.d[0]
+	ADD R6, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	FLDPQ 0(R10), (F19, F20)
+	CMP $2, R0
+	BLT cut1541
+	FMOVQ 32(R10), F21
+back1541:
+	FMOVD 48(R8), F22
+	WORD $0x4fd61261 // fmla v1.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61282 // fmla v2.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612a3 // fmla v3.2d, v21.2d, v22.d[0]
+	FMOVD 48(R16), F22
+	WORD $0x4fd61264 // fmla v4.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61285 // fmla v5.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612a6 // fmla v6.2d, v21.2d, v22.d[0]
+	FMOVD 48(R19), F22
+	WORD $0x4fd61267 // fmla v7.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61288 // fmla v8.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612a9 // fmla v9.2d, v21.2d, v22.d[0]
+	FMOVD 48(R9), F22
+	WORD $0x4fd6126a // fmla v10.2d, v19.2d, v22.d[0]
+	WORD $0x4fd6128b // fmla v11.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612ac // fmla v12.2d, v21.2d, v22.d[0]
+	FMOVD 48(R20), F22
+	WORD $0x4fd6126d // fmla v13.2d, v19.2d, v22.d[0]
+	WORD $0x4fd6128e // fmla v14.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612af // fmla v15.2d, v21.2d, v22.d[0]
+	FMOVD 48(R21), F22
+	WORD $0x4fd61270 // fmla v16.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61291 // fmla v17.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612b2 // fmla v18.2d, v21.2d, v22.d[0]
+	ADD R6, R10, R10
+	FLDPQ 0(R10), (F19, F20)
+	CMP $2, R0
+	BLT cut1575
+	FMOVQ 32(R10), F21
+back1575:
+	FMOVD 56(R8), F22
+	WORD $0x4fd61261 // fmla v1.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61282 // fmla v2.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612a3 // fmla v3.2d, v21.2d, v22.d[0]
+	FMOVD 56(R16), F22
+	WORD $0x4fd61264 // fmla v4.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61285 // fmla v5.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612a6 // fmla v6.2d, v21.2d, v22.d[0]
+	FMOVD 56(R19), F22
+	WORD $0x4fd61267 // fmla v7.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61288 // fmla v8.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612a9 // fmla v9.2d, v21.2d, v22.d[0]
+	FMOVD 56(R9), F22
+	WORD $0x4fd6126a // fmla v10.2d, v19.2d, v22.d[0]
+	WORD $0x4fd6128b // fmla v11.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612ac // fmla v12.2d, v21.2d, v22.d[0]
+	FMOVD 56(R20), F22
+	WORD $0x4fd6126d // fmla v13.2d, v19.2d, v22.d[0]
+	WORD $0x4fd6128e // fmla v14.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612af // fmla v15.2d, v21.2d, v22.d[0]
+	FMOVD 56(R21), F22
+	WORD $0x4fd61270 // fmla v16.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61291 // fmla v17.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612b2 // fmla v18.2d, v21.2d, v22.d[0]
+	ADD R6, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	CMP $1, R14
+	BLT skip67
+	PRFM 0(R13), PLDL2KEEP
+	MOVD ldc+24(FP), R16
+	LSL $3, R16, R16
+	ADD R16, R13, R13
+	SUB $1, R14, R14
+skip67:
+	ADD $64, R8, R8
+	ADD $64, R9, R9
+	SUB $8, R11, R11
+	CMP $8, R11
+	BGE loop66
+skip65:
+skip64:
+	CMP $1, R11
+	BLT skip68
+	MOVD stride+152(FP), R15
+	MOVD step+64(FP), R16
+	LSL $3, R16, R16
+loop69:
+	FLDPQ 0(R10), (F19, F20)
+	CMP $2, R0
+	BLT cut1627
+	FMOVQ 32(R10), F21
+back1627:
+	FMOVD 0(R8), F22
+	WORD $0x4fd61261 // fmla v1.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61282 // fmla v2.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612a3 // fmla v3.2d, v21.2d, v22.d[0]
+	ADD R3, R8, R19
+	FMOVD 0(R19), F22
+	WORD $0x4fd61264 // fmla v4.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61285 // fmla v5.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612a6 // fmla v6.2d, v21.2d, v22.d[0]
+	ADD R3<<1, R8, R19
+	FMOVD 0(R19), F22
+	WORD $0x4fd61267 // fmla v7.2d, v19.2d, v22.d[0]
+	WORD $0x4fd61288 // fmla v8.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612a9 // fmla v9.2d, v21.2d, v22.d[0]
+	FMOVD 0(R9), F22
+	WORD $0x4fd6126a // fmla v10.2d, v19.2d, v22.d[0]
+	WORD $0x4fd6128b // fmla v11.2d, v20.2d, v22.d[0]
+	WORD $0x4fd612ac // fmla v12.2d, v21.2d, v22.d[0]
+	ADD R3, R9, R19
 	FMOVD 0(R19), F22
 	WORD $0x4fd6126d // fmla v13.2d, v19.2d, v22.d[0]
 	WORD $0x4fd6128e // fmla v14.2d, v20.2d, v22.d[0]
 	WORD $0x4fd612af // fmla v15.2d, v21.2d, v22.d[0]
-	ADD R3<<1, R12, R19
+	ADD R3<<1, R9, R19
 	FMOVD 0(R19), F22
 	WORD $0x4fd61270 // fmla v16.2d, v19.2d, v22.d[0]
 	WORD $0x4fd61291 // fmla v17.2d, v20.2d, v22.d[0]
 	WORD $0x4fd612b2 // fmla v18.2d, v21.2d, v22.d[0]
-	ADD R8, R11, R11
-	ADD R8, R12, R12
-	ADD R7, R14, R14
-	ADD R16, R13, R13
-	SUB $1, R15, R15
-	CMP $1, R15
-	BGE loop42
-skip41:
-	MUL R10, R9, R11
-	ADD R1, R11, R11
-	LSL $3, R9, R12
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	MOVD add+136(FP), R11
-	CBNZ R11, skip44
-	MOVD ldc+24(FP), R11
-	LSL $3, R11, R11
+	ADD R6, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	ADD R16, R8, R8
+	ADD R16, R9, R9
+	SUB $1, R11, R11
+	CMP $1, R11
+	BGE loop69
+skip68:
+	CMP $1, R14
+	BLT skip70
+	MOVD ldc+24(FP), R8
+	LSL $3, R8, R8
+loop71:
+	PRFM 0(R13), PLDL2KEEP
+	ADD R8, R13, R13
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop71
+skip70:
+	MOVD add+136(FP), R8
+	CBNZ R8, skip73
+	MOVD ldc+24(FP), R8
+	LSL $3, R8, R8
 	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
 	FMOVQ F1, 0(R1)
 	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
 	FMOVQ F1, 16(R1)
 	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1040
+	BLT cut1694
 	FMOVQ F1, 32(R1)
-back1040:
-	ADD R11, R1, R12
+back1694:
+	ADD R8, R1, R9
 	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
-	FMOVQ F1, 0(R12)
+	FMOVQ F1, 0(R9)
 	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
-	FMOVQ F1, 16(R12)
+	FMOVQ F1, 16(R9)
 	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1047
-	FMOVQ F1, 32(R12)
-back1047:
-	ADD R11, R12, R12
+	BLT cut1701
+	FMOVQ F1, 32(R9)
+back1701:
+	ADD R8, R9, R9
 	WORD $0x4fc090e1 // fmul v1.2d, v7.2d, v0.d[0]
-	FMOVQ F1, 0(R12)
+	FMOVQ F1, 0(R9)
 	WORD $0x4fc09101 // fmul v1.2d, v8.2d, v0.d[0]
-	FMOVQ F1, 16(R12)
+	FMOVQ F1, 16(R9)
 	WORD $0x4fc09121 // fmul v1.2d, v9.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1054
-	FMOVQ F1, 32(R12)
-back1054:
-	ADD R11, R12, R12
+	BLT cut1708
+	FMOVQ F1, 32(R9)
+back1708:
+	ADD R8, R9, R9
 	WORD $0x4fc09141 // fmul v1.2d, v10.2d, v0.d[0]
-	FMOVQ F1, 0(R12)
+	FMOVQ F1, 0(R9)
 	WORD $0x4fc09161 // fmul v1.2d, v11.2d, v0.d[0]
-	FMOVQ F1, 16(R12)
+	FMOVQ F1, 16(R9)
 	WORD $0x4fc09181 // fmul v1.2d, v12.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1061
-	FMOVQ F1, 32(R12)
-back1061:
-	ADD R11, R12, R12
+	BLT cut1715
+	FMOVQ F1, 32(R9)
+back1715:
+	ADD R8, R9, R9
 	WORD $0x4fc091a1 // fmul v1.2d, v13.2d, v0.d[0]
-	FMOVQ F1, 0(R12)
+	FMOVQ F1, 0(R9)
 	WORD $0x4fc091c1 // fmul v1.2d, v14.2d, v0.d[0]
-	FMOVQ F1, 16(R12)
+	FMOVQ F1, 16(R9)
 	WORD $0x4fc091e1 // fmul v1.2d, v15.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1068
-	FMOVQ F1, 32(R12)
-back1068:
-	ADD R11, R12, R11
+	BLT cut1722
+	FMOVQ F1, 32(R9)
+back1722:
+	ADD R8, R9, R8
 	WORD $0x4fc09201 // fmul v1.2d, v16.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
+	FMOVQ F1, 0(R8)
 	WORD $0x4fc09221 // fmul v1.2d, v17.2d, v0.d[0]
-	FMOVQ F1, 16(R11)
+	FMOVQ F1, 16(R8)
 	WORD $0x4fc09241 // fmul v1.2d, v18.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1075
-	FMOVQ F1, 32(R11)
-back1075:
-	B end43
-skip44:
-	MOVD ldc+24(FP), R11
-	LSL $3, R11, R11
+	BLT cut1729
+	FMOVQ F1, 32(R8)
+back1729:
+	B end72
+skip73:
+	MOVD ldc+24(FP), R8
+	LSL $3, R8, R8
 	FMOVQ 0(R1), F19
 	WORD $0x4fc01033 // fmla v19.2d, v1.2d, v0.d[0]
 	FMOVQ F19, 0(R1)
@@ -33015,118 +42691,117 @@ skip44:
 	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
 	FMOVQ F1, 16(R1)
 	CMP $2, R0
-	BLT cut1088
+	BLT cut1742
 	FMOVQ 32(R1), F1
-back1088:
+back1742:
 	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1090
+	BLT cut1744
 	FMOVQ F1, 32(R1)
-back1090:
-	ADD R11, R1, R12
-	FMOVQ 0(R12), F1
+back1744:
+	ADD R8, R1, R9
+	FMOVQ 0(R9), F1
 	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
-	FMOVQ F1, 0(R12)
-	FMOVQ 16(R12), F1
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
 	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
-	FMOVQ F1, 16(R12)
+	FMOVQ F1, 16(R9)
 	CMP $2, R0
-	BLT cut1098
-	FMOVQ 32(R12), F1
-back1098:
+	BLT cut1752
+	FMOVQ 32(R9), F1
+back1752:
 	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1100
-	FMOVQ F1, 32(R12)
-back1100:
-	ADD R11, R12, R12
-	FMOVQ 0(R12), F1
+	BLT cut1754
+	FMOVQ F1, 32(R9)
+back1754:
+	ADD R8, R9, R9
+	FMOVQ 0(R9), F1
 	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
-	FMOVQ F1, 0(R12)
-	FMOVQ 16(R12), F1
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
 	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
-	FMOVQ F1, 16(R12)
+	FMOVQ F1, 16(R9)
 	CMP $2, R0
-	BLT cut1108
-	FMOVQ 32(R12), F1
-back1108:
+	BLT cut1762
+	FMOVQ 32(R9), F1
+back1762:
 	WORD $0x4fc01121 // fmla v1.2d, v9.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1110
-	FMOVQ F1, 32(R12)
-back1110:
-	ADD R11, R12, R12
-	FMOVQ 0(R12), F1
+	BLT cut1764
+	FMOVQ F1, 32(R9)
+back1764:
+	ADD R8, R9, R9
+	FMOVQ 0(R9), F1
 	WORD $0x4fc01141 // fmla v1.2d, v10.2d, v0.d[0]
-	FMOVQ F1, 0(R12)
-	FMOVQ 16(R12), F1
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
 	WORD $0x4fc01161 // fmla v1.2d, v11.2d, v0.d[0]
-	FMOVQ F1, 16(R12)
+	FMOVQ F1, 16(R9)
 	CMP $2, R0
-	BLT cut1118
-	FMOVQ 32(R12), F1
-back1118:
+	BLT cut1772
+	FMOVQ 32(R9), F1
+back1772:
 	WORD $0x4fc01181 // fmla v1.2d, v12.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1120
-	FMOVQ F1, 32(R12)
-back1120:
-	ADD R11, R12, R12
-	FMOVQ 0(R12), F1
+	BLT cut1774
+	FMOVQ F1, 32(R9)
+back1774:
+	ADD R8, R9, R9
+	FMOVQ 0(R9), F1
 	WORD $0x4fc011a1 // fmla v1.2d, v13.2d, v0.d[0]
-	FMOVQ F1, 0(R12)
-	FMOVQ 16(R12), F1
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
 	WORD $0x4fc011c1 // fmla v1.2d, v14.2d, v0.d[0]
-	FMOVQ F1, 16(R12)
+	FMOVQ F1, 16(R9)
 	CMP $2, R0
-	BLT cut1128
-	FMOVQ 32(R12), F1
-back1128:
+	BLT cut1782
+	FMOVQ 32(R9), F1
+back1782:
 	WORD $0x4fc011e1 // fmla v1.2d, v15.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1130
-	FMOVQ F1, 32(R12)
-back1130:
-	ADD R11, R12, R11
-	FMOVQ 0(R11), F1
+	BLT cut1784
+	FMOVQ F1, 32(R9)
+back1784:
+	ADD R8, R9, R8
+	FMOVQ 0(R8), F1
 	WORD $0x4fc01201 // fmla v1.2d, v16.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
-	FMOVQ 16(R11), F1
+	FMOVQ F1, 0(R8)
+	FMOVQ 16(R8), F1
 	WORD $0x4fc01221 // fmla v1.2d, v17.2d, v0.d[0]
-	FMOVQ F1, 16(R11)
+	FMOVQ F1, 16(R8)
 	CMP $2, R0
-	BLT cut1138
-	FMOVQ 32(R11), F1
-back1138:
+	BLT cut1792
+	FMOVQ 32(R8), F1
+back1792:
 	WORD $0x4fc01241 // fmla v1.2d, v18.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1140
-	FMOVQ F1, 32(R11)
-back1140:
-end43:
-	MOVD $48, R11
-	MUL R11, R9, R11
-	ADD R11, R1, R1
-	MOVD $6, R11
-	MUL R11, R3, R11
-	ADD R11, R2, R2
+	BLT cut1794
+	FMOVQ F1, 32(R8)
+back1794:
+end72:
+	MOVD ldc+24(FP), R8
+	MOVD $48, R9
+	MUL R9, R8, R8
+	ADD R8, R1, R1
+	MOVD $6, R8
+	MUL R8, R3, R8
+	ADD R8, R2, R2
 	SUB $6, R4, R4
 	CMP $6, R4
-	BGE loop40
-skip39:
+	BGE loop62
+skip61:
 	CMP $5, R4
-	BLT skip45
+	BLT skip74
 	MOVD $3, R5
 	MUL R5, R3, R5
-	MOVD lead+144(FP), R6
-	MOVD ldb+96(FP), R7
-	LSL $3, R7, R7
-	MOVD step+64(FP), R8
-	LSL $3, R8, R8
-	MOVD ldc+24(FP), R9
-	MOVD $192, R10
+	MOVD ldb+96(FP), R6
+	LSL $3, R6, R6
+	MOVD lead+144(FP), R7
+	MOVD ldc+24(FP), R8
+	MOVD $192, R9
 	FMOVD alpha+128(FP), F0
-loop46:
+loop75:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
@@ -33142,121 +42817,129 @@ loop46:
 	WORD $0x6f00e40d // movi v13.2d, #0
 	WORD $0x6f00e40e // movi v14.2d, #0
 	WORD $0x6f00e40f // movi v15.2d, #0
-	MOVD R2, R11
-	ADD R11, R5, R12
-	ADD R2, R6, R13
-	MOVD b_base+72(FP), R14
-	MOVD depth+112(FP), R15
-	CMP $1, R15
-	BLT skip47
-	MOVD stride+152(FP), R16
-loop48:
-	FLDPQ 0(R14), (F16, F17)
+	MOVD R2, R10
+	ADD R10, R5, R11
+	MOVD b_base+72(FP), R12
+	MOVD depth+112(FP), R13
+	ADD R10, R7, R14
+	MUL R9, R8, R15
+	ADD R1, R15, R15
+	MOVD $5, R16
+	CMP $8, R8
+	BGE skip76
+	MOVD $0, R16
+skip76:
+	CMP $1, R13
+	BLT skip77
+	MOVD stride+152(FP), R19
+	MOVD step+64(FP), R20
+	LSL $3, R20, R20
+loop78:
+	FLDPQ 0(R12), (F16, F17)
 	CMP $2, R0
-	BLT cut1188
-	FMOVQ 32(R14), F18
-back1188:
-	PRFM 0(R13), PLDL2KEEP
-	FMOVD 0(R11), F19
+	BLT cut1851
+	FMOVQ 32(R12), F18
+back1851:
+	FMOVD 0(R10), F19
 	WORD $0x4fd31201 // fmla v1.2d, v16.2d, v19.d[0]
 	WORD $0x4fd31222 // fmla v2.2d, v17.2d, v19.d[0]
 	WORD $0x4fd31243 // fmla v3.2d, v18.2d, v19.d[0]
-	ADD R3, R11, R19
-	FMOVD 0(R19), F19
+	ADD R3, R10, R21
+	FMOVD 0(R21), F19
 	WORD $0x4fd31204 // fmla v4.2d, v16.2d, v19.d[0]
 	WORD $0x4fd31225 // fmla v5.2d, v17.2d, v19.d[0]
 	WORD $0x4fd31246 // fmla v6.2d, v18.2d, v19.d[0]
-	ADD R3<<1, R11, R19
-	FMOVD 0(R19), F19
+	ADD R3<<1, R10, R21
+	FMOVD 0(R21), F19
 	WORD $0x4fd31207 // fmla v7.2d, v16.2d, v19.d[0]
 	WORD $0x4fd31228 // fmla v8.2d, v17.2d, v19.d[0]
 	WORD $0x4fd31249 // fmla v9.2d, v18.2d, v19.d[0]
-	FMOVD 0(R12), F19
+	FMOVD 0(R11), F19
 	WORD $0x4fd3120a // fmla v10.2d, v16.2d, v19.d[0]
 	WORD $0x4fd3122b // fmla v11.2d, v17.2d, v19.d[0]
 	WORD $0x4fd3124c // fmla v12.2d, v18.2d, v19.d[0]
-	ADD R3, R12, R19
-	FMOVD 0(R19), F19
+	ADD R3, R11, R21
+	FMOVD 0(R21), F19
 	WORD $0x4fd3120d // fmla v13.2d, v16.2d, v19.d[0]
 	WORD $0x4fd3122e // fmla v14.2d, v17.2d, v19.d[0]
 	WORD $0x4fd3124f // fmla v15.2d, v18.2d, v19.d[0]
-	ADD R8, R11, R11
-	ADD R8, R12, R12
-	ADD R7, R14, R14
-	ADD R16, R13, R13
-	SUB $1, R15, R15
-	CMP $1, R15
-	BGE loop48
-skip47:
-	MUL R10, R9, R11
-	ADD R1, R11, R11
-	LSL $3, R9, R12
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	MOVD add+136(FP), R11
-	CBNZ R11, skip50
-	MOVD ldc+24(FP), R11
-	LSL $3, R11, R11
+	ADD R6, R12, R12
+	PRFM 0(R14), PLDL2KEEP
+	ADD R19, R14, R14
+	ADD R20, R10, R10
+	ADD R20, R11, R11
+	SUB $1, R13, R13
+	CMP $1, R13
+	BGE loop78
+skip77:
+	CMP $1, R16
+	BLT skip79
+	MOVD ldc+24(FP), R10
+	LSL $3, R10, R10
+loop80:
+	PRFM 0(R15), PLDL2KEEP
+	ADD R10, R15, R15
+	SUB $1, R16, R16
+	CMP $1, R16
+	BGE loop80
+skip79:
+	MOVD add+136(FP), R10
+	CBNZ R10, skip82
+	MOVD ldc+24(FP), R10
+	LSL $3, R10, R10
 	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
 	FMOVQ F1, 0(R1)
 	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
 	FMOVQ F1, 16(R1)
 	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1254
+	BLT cut1912
 	FMOVQ F1, 32(R1)
-back1254:
-	ADD R11, R1, R12
+back1912:
+	ADD R10, R1, R11
 	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
-	FMOVQ F1, 0(R12)
+	FMOVQ F1, 0(R11)
 	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
-	FMOVQ F1, 16(R12)
+	FMOVQ F1, 16(R11)
 	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1261
-	FMOVQ F1, 32(R12)
-back1261:
-	ADD R11, R12, R12
+	BLT cut1919
+	FMOVQ F1, 32(R11)
+back1919:
+	ADD R10, R11, R11
 	WORD $0x4fc090e1 // fmul v1.2d, v7.2d, v0.d[0]
-	FMOVQ F1, 0(R12)
+	FMOVQ F1, 0(R11)
 	WORD $0x4fc09101 // fmul v1.2d, v8.2d, v0.d[0]
-	FMOVQ F1, 16(R12)
+	FMOVQ F1, 16(R11)
 	WORD $0x4fc09121 // fmul v1.2d, v9.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1268
-	FMOVQ F1, 32(R12)
-back1268:
-	ADD R11, R12, R12
+	BLT cut1926
+	FMOVQ F1, 32(R11)
+back1926:
+	ADD R10, R11, R11
 	WORD $0x4fc09141 // fmul v1.2d, v10.2d, v0.d[0]
-	FMOVQ F1, 0(R12)
+	FMOVQ F1, 0(R11)
 	WORD $0x4fc09161 // fmul v1.2d, v11.2d, v0.d[0]
-	FMOVQ F1, 16(R12)
+	FMOVQ F1, 16(R11)
 	WORD $0x4fc09181 // fmul v1.2d, v12.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1275
-	FMOVQ F1, 32(R12)
-back1275:
-	ADD R11, R12, R11
+	BLT cut1933
+	FMOVQ F1, 32(R11)
+back1933:
+	ADD R10, R11, R10
 	WORD $0x4fc091a1 // fmul v1.2d, v13.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
+	FMOVQ F1, 0(R10)
 	WORD $0x4fc091c1 // fmul v1.2d, v14.2d, v0.d[0]
-	FMOVQ F1, 16(R11)
+	FMOVQ F1, 16(R10)
 	WORD $0x4fc091e1 // fmul v1.2d, v15.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1282
-	FMOVQ F1, 32(R11)
-back1282:
-	B end49
-skip50:
-	MOVD ldc+24(FP), R11
-	LSL $3, R11, R11
+	BLT cut1940
+	FMOVQ F1, 32(R10)
+back1940:
+	B end81
+skip82:
+	MOVD ldc+24(FP), R10
+	LSL $3, R10, R10
 	FMOVQ 0(R1), F16
 	WORD $0x4fc01030 // fmla v16.2d, v1.2d, v0.d[0]
 	FMOVQ F16, 0(R1)
@@ -33264,102 +42947,100 @@ skip50:
 	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
 	FMOVQ F1, 16(R1)
 	CMP $2, R0
-	BLT cut1295
+	BLT cut1953
 	FMOVQ 32(R1), F1
-back1295:
+back1953:
 	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1297
+	BLT cut1955
 	FMOVQ F1, 32(R1)
-back1297:
-	ADD R11, R1, R12
-	FMOVQ 0(R12), F1
-	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
-	FMOVQ F1, 0(R12)
-	FMOVQ 16(R12), F1
-	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
-	FMOVQ F1, 16(R12)
-	CMP $2, R0
-	BLT cut1305
-	FMOVQ 32(R12), F1
-back1305:
-	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
-	CMP $2, R0
-	BLT cut1307
-	FMOVQ F1, 32(R12)
-back1307:
-	ADD R11, R12, R12
-	FMOVQ 0(R12), F1
-	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
-	FMOVQ F1, 0(R12)
-	FMOVQ 16(R12), F1
-	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
-	FMOVQ F1, 16(R12)
-	CMP $2, R0
-	BLT cut1315
-	FMOVQ 32(R12), F1
-back1315:
-	WORD $0x4fc01121 // fmla v1.2d, v9.2d, v0.d[0]
-	CMP $2, R0
-	BLT cut1317
-	FMOVQ F1, 32(R12)
-back1317:
-	ADD R11, R12, R12
-	FMOVQ 0(R12), F1
-	WORD $0x4fc01141 // fmla v1.2d, v10.2d, v0.d[0]
-	FMOVQ F1, 0(R12)
-	FMOVQ 16(R12), F1
-	WORD $0x4fc01161 // fmla v1.2d, v11.2d, v0.d[0]
-	FMOVQ F1, 16(R12)
-	CMP $2, R0
-	BLT cut1325
-	FMOVQ 32(R12), F1
-back1325:
-	WORD $0x4fc01181 // fmla v1.2d, v12.2d, v0.d[0]
-	CMP $2, R0
-	BLT cut1327
-	FMOVQ F1, 32(R12)
-back1327:
-	ADD R11, R12, R11
+back1955:
+	ADD R10, R1, R11
 	FMOVQ 0(R11), F1
-	WORD $0x4fc011a1 // fmla v1.2d, v13.2d, v0.d[0]
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
 	FMOVQ F1, 0(R11)
 	FMOVQ 16(R11), F1
-	WORD $0x4fc011c1 // fmla v1.2d, v14.2d, v0.d[0]
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
 	FMOVQ F1, 16(R11)
 	CMP $2, R0
-	BLT cut1335
+	BLT cut1963
 	FMOVQ 32(R11), F1
-back1335:
+back1963:
+	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1965
+	FMOVQ F1, 32(R11)
+back1965:
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	CMP $2, R0
+	BLT cut1973
+	FMOVQ 32(R11), F1
+back1973:
+	WORD $0x4fc01121 // fmla v1.2d, v9.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1975
+	FMOVQ F1, 32(R11)
+back1975:
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4fc01141 // fmla v1.2d, v10.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4fc01161 // fmla v1.2d, v11.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	CMP $2, R0
+	BLT cut1983
+	FMOVQ 32(R11), F1
+back1983:
+	WORD $0x4fc01181 // fmla v1.2d, v12.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut1985
+	FMOVQ F1, 32(R11)
+back1985:
+	ADD R10, R11, R10
+	FMOVQ 0(R10), F1
+	WORD $0x4fc011a1 // fmla v1.2d, v13.2d, v0.d[0]
+	FMOVQ F1, 0(R10)
+	FMOVQ 16(R10), F1
+	WORD $0x4fc011c1 // fmla v1.2d, v14.2d, v0.d[0]
+	FMOVQ F1, 16(R10)
+	CMP $2, R0
+	BLT cut1993
+	FMOVQ 32(R10), F1
+back1993:
 	WORD $0x4fc011e1 // fmla v1.2d, v15.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1337
-	FMOVQ F1, 32(R11)
-back1337:
-end49:
-	MOVD $40, R11
-	MUL R11, R9, R11
-	ADD R11, R1, R1
-	MOVD $5, R11
-	MUL R11, R3, R11
-	ADD R11, R2, R2
+	BLT cut1995
+	FMOVQ F1, 32(R10)
+back1995:
+end81:
+	MOVD $40, R10
+	MUL R10, R8, R10
+	ADD R10, R1, R1
+	MOVD $5, R10
+	MUL R10, R3, R10
+	ADD R10, R2, R2
 	SUB $5, R4, R4
 	CMP $5, R4
-	BGE loop46
-skip45:
+	BGE loop75
+skip74:
 	CMP $4, R4
-	BLT skip51
+	BLT skip83
 	MOVD $3, R5
 	MUL R5, R3, R5
-	MOVD lead+144(FP), R6
-	MOVD ldb+96(FP), R7
-	LSL $3, R7, R7
-	MOVD step+64(FP), R8
-	LSL $3, R8, R8
-	MOVD ldc+24(FP), R9
-	MOVD $192, R10
+	MOVD ldb+96(FP), R6
+	LSL $3, R6, R6
+	MOVD lead+144(FP), R7
+	MOVD ldc+24(FP), R8
+	MOVD $192, R9
 	FMOVD alpha+128(FP), F0
-loop52:
+loop84:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
@@ -33372,104 +43053,114 @@ loop52:
 	WORD $0x6f00e40a // movi v10.2d, #0
 	WORD $0x6f00e40b // movi v11.2d, #0
 	WORD $0x6f00e40c // movi v12.2d, #0
-	MOVD R2, R11
-	ADD R11, R5, R12
-	ADD R2, R6, R13
-	MOVD b_base+72(FP), R14
-	MOVD depth+112(FP), R15
-	CMP $1, R15
-	BLT skip53
-	MOVD stride+152(FP), R16
-loop54:
-	FLDPQ 0(R14), (F13, F14)
+	MOVD R2, R10
+	ADD R10, R5, R11
+	MOVD b_base+72(FP), R12
+	MOVD depth+112(FP), R13
+	ADD R10, R7, R14
+	MUL R9, R8, R15
+	ADD R1, R15, R15
+	MOVD $4, R16
+	CMP $8, R8
+	BGE skip85
+	MOVD $0, R16
+skip85:
+	CMP $1, R13
+	BLT skip86
+	MOVD stride+152(FP), R19
+	MOVD step+64(FP), R20
+	LSL $3, R20, R20
+loop87:
+	FLDPQ 0(R12), (F13, F14)
 	CMP $2, R0
-	BLT cut1382
-	FMOVQ 32(R14), F15
-back1382:
-	PRFM 0(R13), PLDL2KEEP
-	FMOVD 0(R11), F16
+	BLT cut2049
+	FMOVQ 32(R12), F15
+back2049:
+	FMOVD 0(R10), F16
 	WORD $0x4fd011a1 // fmla v1.2d, v13.2d, v16.d[0]
 	WORD $0x4fd011c2 // fmla v2.2d, v14.2d, v16.d[0]
 	WORD $0x4fd011e3 // fmla v3.2d, v15.2d, v16.d[0]
-	ADD R3, R11, R19
-	FMOVD 0(R19), F16
+	ADD R3, R10, R21
+	FMOVD 0(R21), F16
 	WORD $0x4fd011a4 // fmla v4.2d, v13.2d, v16.d[0]
 	WORD $0x4fd011c5 // fmla v5.2d, v14.2d, v16.d[0]
 	WORD $0x4fd011e6 // fmla v6.2d, v15.2d, v16.d[0]
-	ADD R3<<1, R11, R19
-	FMOVD 0(R19), F16
+	ADD R3<<1, R10, R21
+	FMOVD 0(R21), F16
 	WORD $0x4fd011a7 // fmla v7.2d, v13.2d, v16.d[0]
 	WORD $0x4fd011c8 // fmla v8.2d, v14.2d, v16.d[0]
 	WORD $0x4fd011e9 // fmla v9.2d, v15.2d, v16.d[0]
-	FMOVD 0(R12), F16
+	FMOVD 0(R11), F16
 	WORD $0x4fd011aa // fmla v10.2d, v13.2d, v16.d[0]
 	WORD $0x4fd011cb // fmla v11.2d, v14.2d, v16.d[0]
 	WORD $0x4fd011ec // fmla v12.2d, v15.2d, v16.d[0]
-	ADD R8, R11, R11
-	ADD R8, R12, R12
-	ADD R7, R14, R14
-	ADD R16, R13, R13
-	SUB $1, R15, R15
-	CMP $1, R15
-	BGE loop54
-skip53:
-	MUL R10, R9, R11
-	ADD R1, R11, R11
-	LSL $3, R9, R12
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	MOVD add+136(FP), R11
-	CBNZ R11, skip56
-	MOVD ldc+24(FP), R11
-	LSL $3, R11, R11
+	ADD R6, R12, R12
+	PRFM 0(R14), PLDL2KEEP
+	ADD R19, R14, R14
+	ADD R20, R10, R10
+	ADD R20, R11, R11
+	SUB $1, R13, R13
+	CMP $1, R13
+	BGE loop87
+skip86:
+	CMP $1, R16
+	BLT skip88
+	MOVD ldc+24(FP), R10
+	LSL $3, R10, R10
+loop89:
+	PRFM 0(R15), PLDL2KEEP
+	ADD R10, R15, R15
+	SUB $1, R16, R16
+	CMP $1, R16
+	BGE loop89
+skip88:
+	MOVD add+136(FP), R10
+	CBNZ R10, skip91
+	MOVD ldc+24(FP), R10
+	LSL $3, R10, R10
 	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
 	FMOVQ F1, 0(R1)
 	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
 	FMOVQ F1, 16(R1)
 	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1440
+	BLT cut2104
 	FMOVQ F1, 32(R1)
-back1440:
-	ADD R11, R1, R12
+back2104:
+	ADD R10, R1, R11
 	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
-	FMOVQ F1, 0(R12)
+	FMOVQ F1, 0(R11)
 	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
-	FMOVQ F1, 16(R12)
+	FMOVQ F1, 16(R11)
 	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1447
-	FMOVQ F1, 32(R12)
-back1447:
-	ADD R11, R12, R12
+	BLT cut2111
+	FMOVQ F1, 32(R11)
+back2111:
+	ADD R10, R11, R11
 	WORD $0x4fc090e1 // fmul v1.2d, v7.2d, v0.d[0]
-	FMOVQ F1, 0(R12)
+	FMOVQ F1, 0(R11)
 	WORD $0x4fc09101 // fmul v1.2d, v8.2d, v0.d[0]
-	FMOVQ F1, 16(R12)
+	FMOVQ F1, 16(R11)
 	WORD $0x4fc09121 // fmul v1.2d, v9.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1454
-	FMOVQ F1, 32(R12)
-back1454:
-	ADD R11, R12, R11
+	BLT cut2118
+	FMOVQ F1, 32(R11)
+back2118:
+	ADD R10, R11, R10
 	WORD $0x4fc09141 // fmul v1.2d, v10.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
+	FMOVQ F1, 0(R10)
 	WORD $0x4fc09161 // fmul v1.2d, v11.2d, v0.d[0]
-	FMOVQ F1, 16(R11)
+	FMOVQ F1, 16(R10)
 	WORD $0x4fc09181 // fmul v1.2d, v12.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1461
-	FMOVQ F1, 32(R11)
-back1461:
-	B end55
-skip56:
-	MOVD ldc+24(FP), R11
-	LSL $3, R11, R11
+	BLT cut2125
+	FMOVQ F1, 32(R10)
+back2125:
+	B end90
+skip91:
+	MOVD ldc+24(FP), R10
+	LSL $3, R10, R10
 	FMOVQ 0(R1), F13
 	WORD $0x4fc0102d // fmla v13.2d, v1.2d, v0.d[0]
 	FMOVQ F13, 0(R1)
@@ -33477,86 +43168,84 @@ skip56:
 	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
 	FMOVQ F1, 16(R1)
 	CMP $2, R0
-	BLT cut1474
+	BLT cut2138
 	FMOVQ 32(R1), F1
-back1474:
+back2138:
 	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1476
+	BLT cut2140
 	FMOVQ F1, 32(R1)
-back1476:
-	ADD R11, R1, R12
-	FMOVQ 0(R12), F1
-	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
-	FMOVQ F1, 0(R12)
-	FMOVQ 16(R12), F1
-	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
-	FMOVQ F1, 16(R12)
-	CMP $2, R0
-	BLT cut1484
-	FMOVQ 32(R12), F1
-back1484:
-	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
-	CMP $2, R0
-	BLT cut1486
-	FMOVQ F1, 32(R12)
-back1486:
-	ADD R11, R12, R12
-	FMOVQ 0(R12), F1
-	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
-	FMOVQ F1, 0(R12)
-	FMOVQ 16(R12), F1
-	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
-	FMOVQ F1, 16(R12)
-	CMP $2, R0
-	BLT cut1494
-	FMOVQ 32(R12), F1
-back1494:
-	WORD $0x4fc01121 // fmla v1.2d, v9.2d, v0.d[0]
-	CMP $2, R0
-	BLT cut1496
-	FMOVQ F1, 32(R12)
-back1496:
-	ADD R11, R12, R11
+back2140:
+	ADD R10, R1, R11
 	FMOVQ 0(R11), F1
-	WORD $0x4fc01141 // fmla v1.2d, v10.2d, v0.d[0]
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
 	FMOVQ F1, 0(R11)
 	FMOVQ 16(R11), F1
-	WORD $0x4fc01161 // fmla v1.2d, v11.2d, v0.d[0]
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
 	FMOVQ F1, 16(R11)
 	CMP $2, R0
-	BLT cut1504
+	BLT cut2148
 	FMOVQ 32(R11), F1
-back1504:
+back2148:
+	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut2150
+	FMOVQ F1, 32(R11)
+back2150:
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	CMP $2, R0
+	BLT cut2158
+	FMOVQ 32(R11), F1
+back2158:
+	WORD $0x4fc01121 // fmla v1.2d, v9.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut2160
+	FMOVQ F1, 32(R11)
+back2160:
+	ADD R10, R11, R10
+	FMOVQ 0(R10), F1
+	WORD $0x4fc01141 // fmla v1.2d, v10.2d, v0.d[0]
+	FMOVQ F1, 0(R10)
+	FMOVQ 16(R10), F1
+	WORD $0x4fc01161 // fmla v1.2d, v11.2d, v0.d[0]
+	FMOVQ F1, 16(R10)
+	CMP $2, R0
+	BLT cut2168
+	FMOVQ 32(R10), F1
+back2168:
 	WORD $0x4fc01181 // fmla v1.2d, v12.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1506
-	FMOVQ F1, 32(R11)
-back1506:
-end55:
-	LSL $5, R9, R11
-	ADD R11, R1, R1
-	LSL $2, R3, R11
-	ADD R11, R2, R2
+	BLT cut2170
+	FMOVQ F1, 32(R10)
+back2170:
+end90:
+	LSL $5, R8, R10
+	ADD R10, R1, R1
+	LSL $2, R3, R10
+	ADD R10, R2, R2
 	SUB $4, R4, R4
 	CMP $4, R4
-	BGE loop52
-skip51:
+	BGE loop84
+skip83:
 	CMP $3, R4
-	BLT skip57
-	MOVD lead+144(FP), R5
-	MOVD ldb+96(FP), R6
-	LSL $3, R6, R6
-	MOVD step+64(FP), R7
-	LSL $3, R7, R7
-	MOVD ldc+24(FP), R8
-	MOVD $192, R9
-	MUL R9, R8, R9
-	LSL $3, R8, R10
+	BLT skip92
+	MOVD ldb+96(FP), R5
+	LSL $3, R5, R5
+	MOVD lead+144(FP), R6
+	MOVD ldc+24(FP), R7
+	MOVD $192, R8
+	MUL R8, R7, R8
+	MOVD $3, R9
 	FMOVD alpha+128(FP), F0
-	MOVD add+136(FP), R11
-	MOVD $24, R12
-loop58:
+	MOVD add+136(FP), R10
+	MOVD $24, R11
+loop93:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
@@ -33566,196 +43255,61 @@ loop58:
 	WORD $0x6f00e407 // movi v7.2d, #0
 	WORD $0x6f00e408 // movi v8.2d, #0
 	WORD $0x6f00e409 // movi v9.2d, #0
-	MOVD R2, R13
-	ADD R2, R5, R14
-	MOVD b_base+72(FP), R15
-	MOVD depth+112(FP), R16
-	CMP $1, R16
-	BLT skip59
-	MOVD stride+152(FP), R19
-loop60:
-	FLDPQ 0(R15), (F10, F11)
+	MOVD R2, R12
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	ADD R12, R6, R15
+	ADD R1, R8, R16
+	MOVD R9, R19
+	CMP $8, R7
+	BGE skip94
+	MOVD $0, R19
+skip94:
+	CMP $1, R14
+	BLT skip95
+	MOVD stride+152(FP), R20
+	MOVD step+64(FP), R21
+	LSL $3, R21, R21
+loop96:
+	FLDPQ 0(R13), (F10, F11)
 	CMP $2, R0
-	BLT cut1542
-	FMOVQ 32(R15), F12
-back1542:
-	PRFM 0(R14), PLDL2KEEP
-	FMOVD 0(R13), F13
+	BLT cut2215
+	FMOVQ 32(R13), F12
+back2215:
+	FMOVD 0(R12), F13
 	WORD $0x4fcd1141 // fmla v1.2d, v10.2d, v13.d[0]
 	WORD $0x4fcd1162 // fmla v2.2d, v11.2d, v13.d[0]
 	WORD $0x4fcd1183 // fmla v3.2d, v12.2d, v13.d[0]
-	ADD R3, R13, R20
-	FMOVD 0(R20), F13
+	ADD R3, R12, R22
+	FMOVD 0(R22), F13
 	WORD $0x4fcd1144 // fmla v4.2d, v10.2d, v13.d[0]
 	WORD $0x4fcd1165 // fmla v5.2d, v11.2d, v13.d[0]
 	WORD $0x4fcd1186 // fmla v6.2d, v12.2d, v13.d[0]
-	ADD R3<<1, R13, R20
-	FMOVD 0(R20), F13
+	ADD R3<<1, R12, R22
+	FMOVD 0(R22), F13
 	WORD $0x4fcd1147 // fmla v7.2d, v10.2d, v13.d[0]
 	WORD $0x4fcd1168 // fmla v8.2d, v11.2d, v13.d[0]
 	WORD $0x4fcd1189 // fmla v9.2d, v12.2d, v13.d[0]
-	ADD R7, R13, R13
-	ADD R6, R15, R15
-	ADD R19, R14, R14
-	SUB $1, R16, R16
-	CMP $1, R16
-	BGE loop60
-skip59:
-	ADD R1, R9, R13
-	PRFM 0(R13), PLDL2KEEP
-	ADD R10, R13, R13
-	PRFM 0(R13), PLDL2KEEP
-	ADD R10, R13, R13
-	PRFM 0(R13), PLDL2KEEP
-	CBNZ R11, skip62
-	MOVD ldc+24(FP), R13
-	LSL $3, R13, R13
-	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
-	FMOVQ F1, 0(R1)
-	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
-	FMOVQ F1, 16(R1)
-	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
-	CMP $2, R0
-	BLT cut1592
-	FMOVQ F1, 32(R1)
-back1592:
-	ADD R13, R1, R14
-	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
-	FMOVQ F1, 0(R14)
-	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
-	FMOVQ F1, 16(R14)
-	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
-	CMP $2, R0
-	BLT cut1599
-	FMOVQ F1, 32(R14)
-back1599:
-	ADD R13, R14, R13
-	WORD $0x4fc090e1 // fmul v1.2d, v7.2d, v0.d[0]
-	FMOVQ F1, 0(R13)
-	WORD $0x4fc09101 // fmul v1.2d, v8.2d, v0.d[0]
-	FMOVQ F1, 16(R13)
-	WORD $0x4fc09121 // fmul v1.2d, v9.2d, v0.d[0]
-	CMP $2, R0
-	BLT cut1606
-	FMOVQ F1, 32(R13)
-back1606:
-	B end61
-skip62:
-	MOVD ldc+24(FP), R13
-	LSL $3, R13, R13
-	FMOVQ 0(R1), F10
-	WORD $0x4fc0102a // fmla v10.2d, v1.2d, v0.d[0]
-	FMOVQ F10, 0(R1)
-	FMOVQ 16(R1), F1
-	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
-	FMOVQ F1, 16(R1)
-	CMP $2, R0
-	BLT cut1619
-	FMOVQ 32(R1), F1
-back1619:
-	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
-	CMP $2, R0
-	BLT cut1621
-	FMOVQ F1, 32(R1)
-back1621:
-	ADD R13, R1, R14
-	FMOVQ 0(R14), F1
-	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
-	FMOVQ F1, 0(R14)
-	FMOVQ 16(R14), F1
-	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
-	FMOVQ F1, 16(R14)
-	CMP $2, R0
-	BLT cut1629
-	FMOVQ 32(R14), F1
-back1629:
-	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
-	CMP $2, R0
-	BLT cut1631
-	FMOVQ F1, 32(R14)
-back1631:
-	ADD R13, R14, R13
-	FMOVQ 0(R13), F1
-	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
-	FMOVQ F1, 0(R13)
-	FMOVQ 16(R13), F1
-	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
-	FMOVQ F1, 16(R13)
-	CMP $2, R0
-	BLT cut1639
-	FMOVQ 32(R13), F1
-back1639:
-	WORD $0x4fc01121 // fmla v1.2d, v9.2d, v0.d[0]
-	CMP $2, R0
-	BLT cut1641
-	FMOVQ F1, 32(R13)
-back1641:
-end61:
-	MUL R12, R8, R13
-	ADD R13, R1, R1
-	MOVD $3, R13
-	MUL R13, R3, R13
-	ADD R13, R2, R2
-	SUB $3, R4, R4
-	CMP $3, R4
-	BGE loop58
-skip57:
-	CMP $2, R4
-	BLT skip63
-	MOVD lead+144(FP), R5
-	MOVD ldb+96(FP), R6
-	LSL $3, R6, R6
-	MOVD step+64(FP), R7
-	LSL $3, R7, R7
-	MOVD ldc+24(FP), R8
-	MOVD $192, R9
-	MUL R9, R8, R9
-	LSL $3, R8, R10
-	FMOVD alpha+128(FP), F0
-	MOVD add+136(FP), R11
-	LSL $4, R8, R8
-loop64:
-	WORD $0x6f00e401 // movi v1.2d, #0
-	WORD $0x6f00e402 // movi v2.2d, #0
-	WORD $0x6f00e403 // movi v3.2d, #0
-	WORD $0x6f00e404 // movi v4.2d, #0
-	WORD $0x6f00e405 // movi v5.2d, #0
-	WORD $0x6f00e406 // movi v6.2d, #0
-	MOVD R2, R12
-	ADD R2, R5, R13
-	MOVD b_base+72(FP), R14
-	MOVD depth+112(FP), R15
-	CMP $1, R15
-	BLT skip65
-	MOVD stride+152(FP), R16
-loop66:
-	FLDPQ 0(R14), (F7, F8)
-	CMP $2, R0
-	BLT cut1676
-	FMOVQ 32(R14), F9
-back1676:
-	PRFM 0(R13), PLDL2KEEP
-	FMOVD 0(R12), F10
-	WORD $0x4fca10e1 // fmla v1.2d, v7.2d, v10.d[0]
-	WORD $0x4fca1102 // fmla v2.2d, v8.2d, v10.d[0]
-	WORD $0x4fca1123 // fmla v3.2d, v9.2d, v10.d[0]
-	ADD R3, R12, R19
-	FMOVD 0(R19), F10
-	WORD $0x4fca10e4 // fmla v4.2d, v7.2d, v10.d[0]
-	WORD $0x4fca1105 // fmla v5.2d, v8.2d, v10.d[0]
-	WORD $0x4fca1126 // fmla v6.2d, v9.2d, v10.d[0]
-	ADD R7, R12, R12
-	ADD R6, R14, R14
-	ADD R16, R13, R13
-	SUB $1, R15, R15
-	CMP $1, R15
-	BGE loop66
-skip65:
-	ADD R1, R9, R12
-	PRFM 0(R12), PLDL2KEEP
-	ADD R10, R12, R12
-	PRFM 0(R12), PLDL2KEEP
-	CBNZ R11, skip68
+	ADD R5, R13, R13
+	PRFM 0(R15), PLDL2KEEP
+	ADD R20, R15, R15
+	ADD R21, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop96
+skip95:
+	CMP $1, R19
+	BLT skip97
+	MOVD ldc+24(FP), R12
+	LSL $3, R12, R12
+loop98:
+	PRFM 0(R16), PLDL2KEEP
+	ADD R12, R16, R16
+	SUB $1, R19, R19
+	CMP $1, R19
+	BGE loop98
+skip97:
+	CBNZ R10, skip100
 	MOVD ldc+24(FP), R12
 	LSL $3, R12, R12
 	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
@@ -33764,9 +43318,169 @@ skip65:
 	FMOVQ F1, 16(R1)
 	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1718
+	BLT cut2264
 	FMOVQ F1, 32(R1)
-back1718:
+back2264:
+	ADD R12, R1, R13
+	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 0(R13)
+	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 16(R13)
+	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut2271
+	FMOVQ F1, 32(R13)
+back2271:
+	ADD R12, R13, R12
+	WORD $0x4fc090e1 // fmul v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4fc09101 // fmul v1.2d, v8.2d, v0.d[0]
+	FMOVQ F1, 16(R12)
+	WORD $0x4fc09121 // fmul v1.2d, v9.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut2278
+	FMOVQ F1, 32(R12)
+back2278:
+	B end99
+skip100:
+	MOVD ldc+24(FP), R12
+	LSL $3, R12, R12
+	FMOVQ 0(R1), F10
+	WORD $0x4fc0102a // fmla v10.2d, v1.2d, v0.d[0]
+	FMOVQ F10, 0(R1)
+	FMOVQ 16(R1), F1
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R1)
+	CMP $2, R0
+	BLT cut2291
+	FMOVQ 32(R1), F1
+back2291:
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut2293
+	FMOVQ F1, 32(R1)
+back2293:
+	ADD R12, R1, R13
+	FMOVQ 0(R13), F1
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	FMOVQ F1, 0(R13)
+	FMOVQ 16(R13), F1
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 16(R13)
+	CMP $2, R0
+	BLT cut2301
+	FMOVQ 32(R13), F1
+back2301:
+	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut2303
+	FMOVQ F1, 32(R13)
+back2303:
+	ADD R12, R13, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	FMOVQ 16(R12), F1
+	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
+	FMOVQ F1, 16(R12)
+	CMP $2, R0
+	BLT cut2311
+	FMOVQ 32(R12), F1
+back2311:
+	WORD $0x4fc01121 // fmla v1.2d, v9.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut2313
+	FMOVQ F1, 32(R12)
+back2313:
+end99:
+	MUL R11, R7, R12
+	ADD R12, R1, R1
+	MUL R9, R3, R12
+	ADD R12, R2, R2
+	SUB $3, R4, R4
+	CMP $3, R4
+	BGE loop93
+skip92:
+	CMP $2, R4
+	BLT skip101
+	MOVD ldb+96(FP), R5
+	LSL $3, R5, R5
+	MOVD lead+144(FP), R6
+	MOVD ldc+24(FP), R7
+	MOVD $192, R8
+	MUL R8, R7, R8
+	MOVD $2, R9
+	FMOVD alpha+128(FP), F0
+	MOVD add+136(FP), R10
+	LSL $4, R7, R11
+loop102:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	MOVD R2, R12
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	ADD R12, R6, R15
+	ADD R1, R8, R16
+	MOVD R9, R19
+	CMP $8, R7
+	BGE skip103
+	MOVD $0, R19
+skip103:
+	CMP $1, R14
+	BLT skip104
+	MOVD stride+152(FP), R20
+	MOVD step+64(FP), R21
+	LSL $3, R21, R21
+loop105:
+	FLDPQ 0(R13), (F7, F8)
+	CMP $2, R0
+	BLT cut2357
+	FMOVQ 32(R13), F9
+back2357:
+	FMOVD 0(R12), F10
+	WORD $0x4fca10e1 // fmla v1.2d, v7.2d, v10.d[0]
+	WORD $0x4fca1102 // fmla v2.2d, v8.2d, v10.d[0]
+	WORD $0x4fca1123 // fmla v3.2d, v9.2d, v10.d[0]
+	ADD R3, R12, R22
+	FMOVD 0(R22), F10
+	WORD $0x4fca10e4 // fmla v4.2d, v7.2d, v10.d[0]
+	WORD $0x4fca1105 // fmla v5.2d, v8.2d, v10.d[0]
+	WORD $0x4fca1126 // fmla v6.2d, v9.2d, v10.d[0]
+	ADD R5, R13, R13
+	PRFM 0(R15), PLDL2KEEP
+	ADD R20, R15, R15
+	ADD R21, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop105
+skip104:
+	CMP $1, R19
+	BLT skip106
+	MOVD ldc+24(FP), R12
+	LSL $3, R12, R12
+loop107:
+	PRFM 0(R16), PLDL2KEEP
+	ADD R12, R16, R16
+	SUB $1, R19, R19
+	CMP $1, R19
+	BGE loop107
+skip106:
+	CBNZ R10, skip109
+	MOVD ldc+24(FP), R12
+	LSL $3, R12, R12
+	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
+	FMOVQ F1, 0(R1)
+	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R1)
+	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut2400
+	FMOVQ F1, 32(R1)
+back2400:
 	ADD R12, R1, R12
 	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
 	FMOVQ F1, 0(R12)
@@ -33774,11 +43488,11 @@ back1718:
 	FMOVQ F1, 16(R12)
 	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1725
+	BLT cut2407
 	FMOVQ F1, 32(R12)
-back1725:
-	B end67
-skip68:
+back2407:
+	B end108
+skip109:
 	MOVD ldc+24(FP), R12
 	LSL $3, R12, R12
 	FMOVQ 0(R1), F7
@@ -33788,14 +43502,14 @@ skip68:
 	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
 	FMOVQ F1, 16(R1)
 	CMP $2, R0
-	BLT cut1738
+	BLT cut2420
 	FMOVQ 32(R1), F1
-back1738:
+back2420:
 	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1740
+	BLT cut2422
 	FMOVQ F1, 32(R1)
-back1740:
+back2422:
 	ADD R12, R1, R12
 	FMOVQ 0(R12), F1
 	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
@@ -33804,79 +43518,94 @@ back1740:
 	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
 	FMOVQ F1, 16(R12)
 	CMP $2, R0
-	BLT cut1748
+	BLT cut2430
 	FMOVQ 32(R12), F1
-back1748:
+back2430:
 	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1750
+	BLT cut2432
 	FMOVQ F1, 32(R12)
-back1750:
-end67:
-	ADD R8, R1, R1
+back2432:
+end108:
+	ADD R11, R1, R1
 	LSL $1, R3, R12
 	ADD R12, R2, R2
 	SUB $2, R4, R4
 	CMP $2, R4
-	BGE loop64
-skip63:
+	BGE loop102
+skip101:
 	CMP $1, R4
-	BLT skip69
-	MOVD lead+144(FP), R5
-	MOVD ldb+96(FP), R6
-	LSL $3, R6, R6
-	MOVD step+64(FP), R7
-	LSL $3, R7, R7
-	MOVD ldc+24(FP), R8
-	MOVD $192, R9
-	MUL R9, R8, R9
+	BLT skip110
+	MOVD ldb+96(FP), R5
+	LSL $3, R5, R5
+	MOVD lead+144(FP), R6
+	MOVD ldc+24(FP), R7
+	MOVD $192, R8
+	MUL R8, R7, R8
+	MOVD $1, R9
 	FMOVD alpha+128(FP), F0
 	MOVD add+136(FP), R10
-	LSL $3, R8, R8
-	LSL $0, R3, R3
-loop70:
+	LSL $3, R7, R11
+loop111:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
-	MOVD R2, R11
-	ADD R2, R5, R12
+	MOVD R2, R12
 	MOVD b_base+72(FP), R13
 	MOVD depth+112(FP), R14
+	ADD R12, R6, R15
+	ADD R1, R8, R16
+	MOVD R9, R19
+	CMP $8, R7
+	BGE skip112
+	MOVD $0, R19
+skip112:
 	CMP $1, R14
-	BLT skip71
-	MOVD stride+152(FP), R15
-loop72:
+	BLT skip113
+	MOVD stride+152(FP), R20
+	MOVD step+64(FP), R21
+	LSL $3, R21, R21
+loop114:
 	FLDPQ 0(R13), (F4, F5)
 	CMP $2, R0
-	BLT cut1780
+	BLT cut2471
 	FMOVQ 32(R13), F6
-back1780:
-	PRFM 0(R12), PLDL2KEEP
-	FMOVD 0(R11), F7
+back2471:
+	FMOVD 0(R12), F7
 	WORD $0x4fc71081 // fmla v1.2d, v4.2d, v7.d[0]
 	WORD $0x4fc710a2 // fmla v2.2d, v5.2d, v7.d[0]
 	WORD $0x4fc710c3 // fmla v3.2d, v6.2d, v7.d[0]
-	ADD R7, R11, R11
-	ADD R6, R13, R13
-	ADD R15, R12, R12
+	ADD R5, R13, R13
+	PRFM 0(R15), PLDL2KEEP
+	ADD R20, R15, R15
+	ADD R21, R12, R12
 	SUB $1, R14, R14
 	CMP $1, R14
-	BGE loop72
-skip71:
-	ADD R1, R9, R11
-	PRFM 0(R11), PLDL2KEEP
-	CBNZ R10, skip74
+	BGE loop114
+skip113:
+	CMP $1, R19
+	BLT skip115
+	MOVD ldc+24(FP), R12
+	LSL $3, R12, R12
+loop116:
+	PRFM 0(R16), PLDL2KEEP
+	ADD R12, R16, R16
+	SUB $1, R19, R19
+	CMP $1, R19
+	BGE loop116
+skip115:
+	CBNZ R10, skip118
 	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
 	FMOVQ F1, 0(R1)
 	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
 	FMOVQ F1, 16(R1)
 	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1814
+	BLT cut2508
 	FMOVQ F1, 32(R1)
-back1814:
-	B end73
-skip74:
+back2508:
+	B end117
+skip118:
 	FMOVQ 0(R1), F4
 	WORD $0x4fc01024 // fmla v4.2d, v1.2d, v0.d[0]
 	FMOVQ F4, 0(R1)
@@ -33884,230 +43613,255 @@ skip74:
 	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
 	FMOVQ F1, 16(R1)
 	CMP $2, R0
-	BLT cut1827
+	BLT cut2521
 	FMOVQ 32(R1), F1
-back1827:
+back2521:
 	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1829
+	BLT cut2523
 	FMOVQ F1, 32(R1)
-back1829:
-end73:
-	ADD R8, R1, R1
-	ADD R3, R2, R2
+back2523:
+end117:
+	ADD R11, R1, R1
+	LSL $0, R3, R12
+	ADD R12, R2, R2
 	SUB $1, R4, R4
 	CMP $1, R4
-	BGE loop70
-skip69:
+	BGE loop111
+skip110:
 end1:
 	RET
-cut966:
-	FMOVD 32(R14), F21
-	B back966
-cut1040:
-	FMOVD F1, 32(R1)
-	B back1040
-cut1047:
-	FMOVD F1, 32(R12)
-	B back1047
-cut1054:
-	FMOVD F1, 32(R12)
-	B back1054
-cut1061:
-	FMOVD F1, 32(R12)
-	B back1061
-cut1068:
-	FMOVD F1, 32(R12)
-	B back1068
-cut1075:
-	FMOVD F1, 32(R11)
-	B back1075
-cut1088:
-	FMOVD 32(R1), F1
-	B back1088
-cut1090:
-	FMOVD F1, 32(R1)
-	B back1090
-cut1098:
-	FMOVD 32(R12), F1
-	B back1098
-cut1100:
-	FMOVD F1, 32(R12)
-	B back1100
-cut1108:
-	FMOVD 32(R12), F1
-	B back1108
-cut1110:
-	FMOVD F1, 32(R12)
-	B back1110
-cut1118:
-	FMOVD 32(R12), F1
-	B back1118
-cut1120:
-	FMOVD F1, 32(R12)
-	B back1120
-cut1128:
-	FMOVD 32(R12), F1
-	B back1128
-cut1130:
-	FMOVD F1, 32(R12)
-	B back1130
-cut1138:
-	FMOVD 32(R11), F1
-	B back1138
-cut1140:
-	FMOVD F1, 32(R11)
-	B back1140
-cut1188:
-	FMOVD 32(R14), F18
-	B back1188
-cut1254:
-	FMOVD F1, 32(R1)
-	B back1254
-cut1261:
-	FMOVD F1, 32(R12)
-	B back1261
-cut1268:
-	FMOVD F1, 32(R12)
-	B back1268
-cut1275:
-	FMOVD F1, 32(R12)
-	B back1275
-cut1282:
-	FMOVD F1, 32(R11)
-	B back1282
-cut1295:
-	FMOVD 32(R1), F1
-	B back1295
-cut1297:
-	FMOVD F1, 32(R1)
-	B back1297
-cut1305:
-	FMOVD 32(R12), F1
-	B back1305
-cut1307:
-	FMOVD F1, 32(R12)
-	B back1307
-cut1315:
-	FMOVD 32(R12), F1
-	B back1315
-cut1317:
-	FMOVD F1, 32(R12)
-	B back1317
-cut1325:
-	FMOVD 32(R12), F1
-	B back1325
-cut1327:
-	FMOVD F1, 32(R12)
-	B back1327
-cut1335:
-	FMOVD 32(R11), F1
-	B back1335
-cut1337:
-	FMOVD F1, 32(R11)
-	B back1337
-cut1382:
-	FMOVD 32(R14), F15
-	B back1382
-cut1440:
-	FMOVD F1, 32(R1)
-	B back1440
-cut1447:
-	FMOVD F1, 32(R12)
-	B back1447
-cut1454:
-	FMOVD F1, 32(R12)
-	B back1454
-cut1461:
-	FMOVD F1, 32(R11)
-	B back1461
-cut1474:
-	FMOVD 32(R1), F1
-	B back1474
-cut1476:
-	FMOVD F1, 32(R1)
-	B back1476
-cut1484:
-	FMOVD 32(R12), F1
-	B back1484
-cut1486:
-	FMOVD F1, 32(R12)
-	B back1486
-cut1494:
-	FMOVD 32(R12), F1
-	B back1494
-cut1496:
-	FMOVD F1, 32(R12)
-	B back1496
+cut1324:
+	FMOVD 32(R10), F21
+	B back1324
+cut1362:
+	FMOVD 32(R10), F21
+	B back1362
+cut1399:
+	FMOVD 32(R10), F21
+	B back1399
+cut1433:
+	FMOVD 32(R10), F21
+	B back1433
+cut1470:
+	FMOVD 32(R10), F21
+	B back1470
 cut1504:
-	FMOVD 32(R11), F1
+	FMOVD 32(R10), F21
 	B back1504
-cut1506:
+cut1541:
+	FMOVD 32(R10), F21
+	B back1541
+cut1575:
+	FMOVD 32(R10), F21
+	B back1575
+cut1627:
+	FMOVD 32(R10), F21
+	B back1627
+cut1694:
+	FMOVD F1, 32(R1)
+	B back1694
+cut1701:
+	FMOVD F1, 32(R9)
+	B back1701
+cut1708:
+	FMOVD F1, 32(R9)
+	B back1708
+cut1715:
+	FMOVD F1, 32(R9)
+	B back1715
+cut1722:
+	FMOVD F1, 32(R9)
+	B back1722
+cut1729:
+	FMOVD F1, 32(R8)
+	B back1729
+cut1742:
+	FMOVD 32(R1), F1
+	B back1742
+cut1744:
+	FMOVD F1, 32(R1)
+	B back1744
+cut1752:
+	FMOVD 32(R9), F1
+	B back1752
+cut1754:
+	FMOVD F1, 32(R9)
+	B back1754
+cut1762:
+	FMOVD 32(R9), F1
+	B back1762
+cut1764:
+	FMOVD F1, 32(R9)
+	B back1764
+cut1772:
+	FMOVD 32(R9), F1
+	B back1772
+cut1774:
+	FMOVD F1, 32(R9)
+	B back1774
+cut1782:
+	FMOVD 32(R9), F1
+	B back1782
+cut1784:
+	FMOVD F1, 32(R9)
+	B back1784
+cut1792:
+	FMOVD 32(R8), F1
+	B back1792
+cut1794:
+	FMOVD F1, 32(R8)
+	B back1794
+cut1851:
+	FMOVD 32(R12), F18
+	B back1851
+cut1912:
+	FMOVD F1, 32(R1)
+	B back1912
+cut1919:
 	FMOVD F1, 32(R11)
-	B back1506
-cut1542:
-	FMOVD 32(R15), F12
-	B back1542
-cut1592:
-	FMOVD F1, 32(R1)
-	B back1592
-cut1599:
-	FMOVD F1, 32(R14)
-	B back1599
-cut1606:
-	FMOVD F1, 32(R13)
-	B back1606
-cut1619:
+	B back1919
+cut1926:
+	FMOVD F1, 32(R11)
+	B back1926
+cut1933:
+	FMOVD F1, 32(R11)
+	B back1933
+cut1940:
+	FMOVD F1, 32(R10)
+	B back1940
+cut1953:
 	FMOVD 32(R1), F1
-	B back1619
-cut1621:
+	B back1953
+cut1955:
 	FMOVD F1, 32(R1)
-	B back1621
-cut1629:
-	FMOVD 32(R14), F1
-	B back1629
-cut1631:
-	FMOVD F1, 32(R14)
-	B back1631
-cut1639:
+	B back1955
+cut1963:
+	FMOVD 32(R11), F1
+	B back1963
+cut1965:
+	FMOVD F1, 32(R11)
+	B back1965
+cut1973:
+	FMOVD 32(R11), F1
+	B back1973
+cut1975:
+	FMOVD F1, 32(R11)
+	B back1975
+cut1983:
+	FMOVD 32(R11), F1
+	B back1983
+cut1985:
+	FMOVD F1, 32(R11)
+	B back1985
+cut1993:
+	FMOVD 32(R10), F1
+	B back1993
+cut1995:
+	FMOVD F1, 32(R10)
+	B back1995
+cut2049:
+	FMOVD 32(R12), F15
+	B back2049
+cut2104:
+	FMOVD F1, 32(R1)
+	B back2104
+cut2111:
+	FMOVD F1, 32(R11)
+	B back2111
+cut2118:
+	FMOVD F1, 32(R11)
+	B back2118
+cut2125:
+	FMOVD F1, 32(R10)
+	B back2125
+cut2138:
+	FMOVD 32(R1), F1
+	B back2138
+cut2140:
+	FMOVD F1, 32(R1)
+	B back2140
+cut2148:
+	FMOVD 32(R11), F1
+	B back2148
+cut2150:
+	FMOVD F1, 32(R11)
+	B back2150
+cut2158:
+	FMOVD 32(R11), F1
+	B back2158
+cut2160:
+	FMOVD F1, 32(R11)
+	B back2160
+cut2168:
+	FMOVD 32(R10), F1
+	B back2168
+cut2170:
+	FMOVD F1, 32(R10)
+	B back2170
+cut2215:
+	FMOVD 32(R13), F12
+	B back2215
+cut2264:
+	FMOVD F1, 32(R1)
+	B back2264
+cut2271:
+	FMOVD F1, 32(R13)
+	B back2271
+cut2278:
+	FMOVD F1, 32(R12)
+	B back2278
+cut2291:
+	FMOVD 32(R1), F1
+	B back2291
+cut2293:
+	FMOVD F1, 32(R1)
+	B back2293
+cut2301:
 	FMOVD 32(R13), F1
-	B back1639
-cut1641:
+	B back2301
+cut2303:
 	FMOVD F1, 32(R13)
-	B back1641
-cut1676:
-	FMOVD 32(R14), F9
-	B back1676
-cut1718:
-	FMOVD F1, 32(R1)
-	B back1718
-cut1725:
-	FMOVD F1, 32(R12)
-	B back1725
-cut1738:
-	FMOVD 32(R1), F1
-	B back1738
-cut1740:
-	FMOVD F1, 32(R1)
-	B back1740
-cut1748:
+	B back2303
+cut2311:
 	FMOVD 32(R12), F1
-	B back1748
-cut1750:
+	B back2311
+cut2313:
 	FMOVD F1, 32(R12)
-	B back1750
-cut1780:
-	FMOVD 32(R13), F6
-	B back1780
-cut1814:
+	B back2313
+cut2357:
+	FMOVD 32(R13), F9
+	B back2357
+cut2400:
 	FMOVD F1, 32(R1)
-	B back1814
-cut1827:
+	B back2400
+cut2407:
+	FMOVD F1, 32(R12)
+	B back2407
+cut2420:
 	FMOVD 32(R1), F1
-	B back1827
-cut1829:
+	B back2420
+cut2422:
 	FMOVD F1, 32(R1)
-	B back1829
+	B back2422
+cut2430:
+	FMOVD 32(R12), F1
+	B back2430
+cut2432:
+	FMOVD F1, 32(R12)
+	B back2432
+cut2471:
+	FMOVD 32(R13), F6
+	B back2471
+cut2508:
+	FMOVD F1, 32(R1)
+	B back2508
+cut2521:
+	FMOVD 32(R1), F1
+	B back2521
+cut2523:
+	FMOVD F1, 32(R1)
+	B back2523
 
 // func column4F64NEON(c []float64, ldc int, a []float64, lda, step int, b []float64, ldb, rows, depth, cols int, alpha float64, add, lead, stride int)
 TEXT ·column4F64NEON(SB), NOSPLIT, $0-160
@@ -34123,14 +43877,10 @@ TEXT ·column4F64NEON(SB), NOSPLIT, $0-160
 	BLT skip3
 	MOVD $3, R4
 	MUL R4, R2, R4
-	MOVD lead+144(FP), R5
-	MOVD ldb+96(FP), R6
-	LSL $3, R6, R6
-	MOVD step+64(FP), R7
-	LSL $3, R7, R7
-	MOVD ldc+24(FP), R8
-	MOVD $192, R9
-	MUL R9, R8, R9
+	MOVD ldb+96(FP), R5
+	LSL $3, R5, R5
+	MOVD lead+144(FP), R6
+	MOVD ldc+24(FP), R7
 	FMOVD alpha+128(FP), F0
 loop4:
 	WORD $0x6f00e401 // movi v1.2d, #0
@@ -34157,77 +43907,383 @@ loop4:
 	WORD $0x6f00e416 // movi v22.2d, #0
 	WORD $0x6f00e417 // movi v23.2d, #0
 	WORD $0x6f00e418 // movi v24.2d, #0
-	MOVD R1, R10
-	ADD R10, R4, R11
-	ADD R1, R5, R12
-	MOVD b_base+72(FP), R13
-	MOVD depth+112(FP), R14
-	CMP $1, R14
-	BLT skip5
+	MOVD R1, R8
+	ADD R8, R4, R9
+	MOVD b_base+72(FP), R10
+	MOVD depth+112(FP), R11
+	ADD R8, R6, R12
+	MOVD $192, R13
+	MUL R13, R7, R13
+	ADD R0, R13, R13
+	MOVD $6, R14
+	CMP $8, R7
+	BGE skip5
+	MOVD $0, R14
+skip5:
+	MOVD step+64(FP), R15
+	CMP $1, R15
+	BNE skip6
+	CMP $8, R11
+	BLT skip7
 	MOVD stride+152(FP), R15
-loop6:
-	FLDPQ 0(R13), (F25, F26)
-	FLDPQ 32(R13), (F27, F28)
-	PRFM 0(R12), PLDL2KEEP
-	FMOVD 0(R10), F29
+loop8:
+	FLDPQ 0(R10), (F25, F26)
+	FLDPQ 32(R10), (F27, F28)
+	FMOVD 0(R8), F29
 	WORD $0x4fdd1321 // fmla v1.2d, v25.2d, v29.d[0]
 	WORD $0x4fdd1342 // fmla v2.2d, v26.2d, v29.d[0]
 	WORD $0x4fdd1363 // fmla v3.2d, v27.2d, v29.d[0]
 	WORD $0x4fdd1384 // fmla v4.2d, v28.2d, v29.d[0]
-	ADD R2, R10, R16
+	ADD R2, R8, R16
 	FMOVD 0(R16), F29
 	WORD $0x4fdd1325 // fmla v5.2d, v25.2d, v29.d[0]
 	WORD $0x4fdd1346 // fmla v6.2d, v26.2d, v29.d[0]
 	WORD $0x4fdd1367 // fmla v7.2d, v27.2d, v29.d[0]
 	WORD $0x4fdd1388 // fmla v8.2d, v28.2d, v29.d[0]
-	ADD R2<<1, R10, R16
-	FMOVD 0(R16), F29
+	ADD R2<<1, R8, R19
+	FMOVD 0(R19), F29
 	WORD $0x4fdd1329 // fmla v9.2d, v25.2d, v29.d[0]
 	WORD $0x4fdd134a // fmla v10.2d, v26.2d, v29.d[0]
 	WORD $0x4fdd136b // fmla v11.2d, v27.2d, v29.d[0]
 	WORD $0x4fdd138c // fmla v12.2d, v28.2d, v29.d[0]
-	FMOVD 0(R11), F29
+	FMOVD 0(R9), F29
 	WORD $0x4fdd132d // fmla v13.2d, v25.2d, v29.d[0]
 	WORD $0x4fdd134e // fmla v14.2d, v26.2d, v29.d[0]
 	WORD $0x4fdd136f // fmla v15.2d, v27.2d, v29.d[0]
 	WORD $0x4fdd1390 // fmla v16.2d, v28.2d, v29.d[0]
-	ADD R2, R11, R16
-	FMOVD 0(R16), F29
+	ADD R2, R9, R20
+	FMOVD 0(R20), F29
 	WORD $0x4fdd1331 // fmla v17.2d, v25.2d, v29.d[0]
 	WORD $0x4fdd1352 // fmla v18.2d, v26.2d, v29.d[0]
 	WORD $0x4fdd1373 // fmla v19.2d, v27.2d, v29.d[0]
 	WORD $0x4fdd1394 // fmla v20.2d, v28.2d, v29.d[0]
-	ADD R2<<1, R11, R16
-	FMOVD 0(R16), F29
+	ADD R2<<1, R9, R21
+	FMOVD 0(R21), F29
 	WORD $0x4fdd1335 // fmla v21.2d, v25.2d, v29.d[0]
 	WORD $0x4fdd1356 // fmla v22.2d, v26.2d, v29.d[0]
 	WORD $0x4fdd1377 // fmla v23.2d, v27.2d, v29.d[0]
 	WORD $0x4fdd1398 // fmla v24.2d, v28.2d, v29.d[0]
-	ADD R7, R10, R10
-	ADD R7, R11, R11
-	ADD R6, R13, R13
+	ADD R5, R10, R10
+	FLDPQ 0(R10), (F25, F26)
+	FLDPQ 32(R10), (F27, F28)
+	FMOVD 8(R8), F29
+	WORD $0x4fdd1321 // fmla v1.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1342 // fmla v2.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1363 // fmla v3.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1384 // fmla v4.2d, v28.2d, v29.d[0]
+	FMOVD 8(R16), F29
+	WORD $0x4fdd1325 // fmla v5.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1346 // fmla v6.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1367 // fmla v7.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1388 // fmla v8.2d, v28.2d, v29.d[0]
+	FMOVD 8(R19), F29
+	WORD $0x4fdd1329 // fmla v9.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd134a // fmla v10.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd136b // fmla v11.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd138c // fmla v12.2d, v28.2d, v29.d[0]
+	FMOVD 8(R9), F29
+	WORD $0x4fdd132d // fmla v13.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd134e // fmla v14.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd136f // fmla v15.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1390 // fmla v16.2d, v28.2d, v29.d[0]
+	FMOVD 8(R20), F29
+	WORD $0x4fdd1331 // fmla v17.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1352 // fmla v18.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1373 // fmla v19.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1394 // fmla v20.2d, v28.2d, v29.d[0]
+	FMOVD 8(R21), F29
+	WORD $0x4fdd1335 // fmla v21.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1356 // fmla v22.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1377 // fmla v23.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1398 // fmla v24.2d, v28.2d, v29.d[0]
+	ADD R5, R10, R10
+	PRFM 0(R12), PLDL2KEEP
 	ADD R15, R12, R12
+	FLDPQ 0(R10), (F25, F26)
+	FLDPQ 32(R10), (F27, F28)
+	FMOVD 16(R8), F29
+	WORD $0x4fdd1321 // fmla v1.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1342 // fmla v2.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1363 // fmla v3.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1384 // fmla v4.2d, v28.2d, v29.d[0]
+	FMOVD 16(R16), F29
+	WORD $0x4fdd1325 // fmla v5.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1346 // fmla v6.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1367 // fmla v7.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1388 // fmla v8.2d, v28.2d, v29.d[0]
+	FMOVD 16(R19), F29
+	WORD $0x4fdd1329 // fmla v9.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd134a // fmla v10.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd136b // fmla v11.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd138c // fmla v12.2d, v28.2d, v29.d[0]
+	FMOVD 16(R9), F29
+	WORD $0x4fdd132d // fmla v13.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd134e // fmla v14.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd136f // fmla v15.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1390 // fmla v16.2d, v28.2d, v29.d[0]
+	FMOVD 16(R20), F29
+	WORD $0x4fdd1331 // fmla v17.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1352 // fmla v18.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1373 // fmla v19.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1394 // fmla v20.2d, v28.2d, v29.d[0]
+	FMOVD 16(R21), F29
+	WORD $0x4fdd1335 // fmla v21.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1356 // fmla v22.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1377 // fmla v23.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1398 // fmla v24.2d, v28.2d, v29.d[0]
+	ADD R5, R10, R10
+	FLDPQ 0(R10), (F25, F26)
+	FLDPQ 32(R10), (F27, F28)
+	FMOVD 24(R8), F29
+	WORD $0x4fdd1321 // fmla v1.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1342 // fmla v2.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1363 // fmla v3.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1384 // fmla v4.2d, v28.2d, v29.d[0]
+	FMOVD 24(R16), F29
+	WORD $0x4fdd1325 // fmla v5.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1346 // fmla v6.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1367 // fmla v7.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1388 // fmla v8.2d, v28.2d, v29.d[0]
+	FMOVD 24(R19), F29
+	WORD $0x4fdd1329 // fmla v9.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd134a // fmla v10.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd136b // fmla v11.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd138c // fmla v12.2d, v28.2d, v29.d[0]
+	FMOVD 24(R9), F29
+	WORD $0x4fdd132d // fmla v13.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd134e // fmla v14.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd136f // fmla v15.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1390 // fmla v16.2d, v28.2d, v29.d[0]
+	FMOVD 24(R20), F29
+	WORD $0x4fdd1331 // fmla v17.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1352 // fmla v18.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1373 // fmla v19.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1394 // fmla v20.2d, v28.2d, v29.d[0]
+	FMOVD 24(R21), F29
+	WORD $0x4fdd1335 // fmla v21.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1356 // fmla v22.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1377 // fmla v23.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1398 // fmla v24.2d, v28.2d, v29.d[0]
+	ADD R5, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	FLDPQ 0(R10), (F25, F26)
+	FLDPQ 32(R10), (F27, F28)
+	FMOVD 32(R8), F29
+	WORD $0x4fdd1321 // fmla v1.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1342 // fmla v2.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1363 // fmla v3.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1384 // fmla v4.2d, v28.2d, v29.d[0]
+	FMOVD 32(R16), F29
+	WORD $0x4fdd1325 // fmla v5.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1346 // fmla v6.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1367 // fmla v7.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1388 // fmla v8.2d, v28.2d, v29.d[0]
+	FMOVD 32(R19), F29
+	WORD $0x4fdd1329 // fmla v9.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd134a // fmla v10.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd136b // fmla v11.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd138c // fmla v12.2d, v28.2d, v29.d[0]
+	FMOVD 32(R9), F29
+	WORD $0x4fdd132d // fmla v13.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd134e // fmla v14.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd136f // fmla v15.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1390 // fmla v16.2d, v28.2d, v29.d[0]
+	FMOVD 32(R20), F29
+	WORD $0x4fdd1331 // fmla v17.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1352 // fmla v18.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1373 // fmla v19.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1394 // fmla v20.2d, v28.2d, v29.d[0]
+	FMOVD 32(R21), F29
+	WORD $0x4fdd1335 // fmla v21.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1356 // fmla v22.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1377 // fmla v23.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1398 // fmla v24.2d, v28.2d, v29.d[0]
+	ADD R5, R10, R10
+	FLDPQ 0(R10), (F25, F26)
+	FLDPQ 32(R10), (F27, F28)
+	FMOVD 40(R8), F29
+	WORD $0x4fdd1321 // fmla v1.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1342 // fmla v2.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1363 // fmla v3.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1384 // fmla v4.2d, v28.2d, v29.d[0]
+	FMOVD 40(R16), F29
+	WORD $0x4fdd1325 // fmla v5.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1346 // fmla v6.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1367 // fmla v7.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1388 // fmla v8.2d, v28.2d, v29.d[0]
+	FMOVD 40(R19), F29
+	WORD $0x4fdd1329 // fmla v9.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd134a // fmla v10.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd136b // fmla v11.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd138c // fmla v12.2d, v28.2d, v29.d[0]
+	FMOVD 40(R9), F29
+	WORD $0x4fdd132d // fmla v13.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd134e // fmla v14.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd136f // fmla v15.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1390 // fmla v16.2d, v28.2d, v29.d[0]
+	FMOVD 40(R20), F29
+	WORD $0x4fdd1331 // fmla v17.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1352 // fmla v18.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1373 // fmla v19.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1394 // fmla v20.2d, v28.2d, v29.d[0]
+	FMOVD 40(R21), F29
+	WORD $0x4fdd1335 // fmla v21.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1356 // fmla v22.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1377 // fmla v23.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1398 // fmla v24.2d, v28.2d, v29.d[0]
+	ADD R5, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	FLDPQ 0(R10), (F25, F26)
+	FLDPQ 32(R10), (F27, F28)
+	FMOVD 48(R8), F29
+	WORD $0x4fdd1321 // fmla v1.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1342 // fmla v2.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1363 // fmla v3.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1384 // fmla v4.2d, v28.2d, v29.d[0]
+	FMOVD 48(R16), F29
+	WORD $0x4fdd1325 // fmla v5.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1346 // fmla v6.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1367 // fmla v7.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1388 // fmla v8.2d, v28.2d, v29.d[0]
+	FMOVD 48(R19), F29
+	WORD $0x4fdd1329 // fmla v9.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd134a // fmla v10.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd136b // fmla v11.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd138c // fmla v12.2d, v28.2d, v29.d[0]
+	FMOVD 48(R9), F29
+	WORD $0x4fdd132d // fmla v13.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd134e // fmla v14.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd136f // fmla v15.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1390 // fmla v16.2d, v28.2d, v29.d[0]
+	FMOVD 48(R20), F29
+	WORD $0x4fdd1331 // fmla v17.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1352 // fmla v18.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1373 // fmla v19.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1394 // fmla v20.2d, v28.2d, v29.d[0]
+	FMOVD 48(R21), F29
+	WORD $0x4fdd1335 // fmla v21.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1356 // fmla v22.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1377 // fmla v23.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1398 // fmla v24.2d, v28.2d, v29.d[0]
+	ADD R5, R10, R10
+	FLDPQ 0(R10), (F25, F26)
+	FLDPQ 32(R10), (F27, F28)
+	FMOVD 56(R8), F29
+	WORD $0x4fdd1321 // fmla v1.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1342 // fmla v2.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1363 // fmla v3.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1384 // fmla v4.2d, v28.2d, v29.d[0]
+	FMOVD 56(R16), F29
+	WORD $0x4fdd1325 // fmla v5.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1346 // fmla v6.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1367 // fmla v7.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1388 // fmla v8.2d, v28.2d, v29.d[0]
+	FMOVD 56(R19), F29
+	WORD $0x4fdd1329 // fmla v9.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd134a // fmla v10.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd136b // fmla v11.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd138c // fmla v12.2d, v28.2d, v29.d[0]
+	FMOVD 56(R9), F29
+	WORD $0x4fdd132d // fmla v13.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd134e // fmla v14.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd136f // fmla v15.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1390 // fmla v16.2d, v28.2d, v29.d[0]
+	FMOVD 56(R20), F29
+	WORD $0x4fdd1331 // fmla v17.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1352 // fmla v18.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1373 // fmla v19.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1394 // fmla v20.2d, v28.2d, v29.d[0]
+	FMOVD 56(R21), F29
+	WORD $0x4fdd1335 // fmla v21.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1356 // fmla v22.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1377 // fmla v23.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1398 // fmla v24.2d, v28.2d, v29.d[0]
+	ADD R5, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	CMP $1, R14
+	BLT skip9
+	PRFM 0(R13), PLDL2KEEP
+	MOVD ldc+24(FP), R16
+	LSL $3, R16, R16
+	ADD R16, R13, R13
+	SUB $1, R14, R14
+skip9:
+	ADD $64, R8, R8
+	ADD $64, R9, R9
+	SUB $8, R11, R11
+	CMP $8, R11
+	BGE loop8
+skip7:
+skip6:
+	CMP $1, R11
+	BLT skip10
+	MOVD stride+152(FP), R15
+	MOVD step+64(FP), R16
+	LSL $3, R16, R16
+loop11:
+	FLDPQ 0(R10), (F25, F26)
+	FLDPQ 32(R10), (F27, F28)
+	FMOVD 0(R8), F29
+	WORD $0x4fdd1321 // fmla v1.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1342 // fmla v2.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1363 // fmla v3.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1384 // fmla v4.2d, v28.2d, v29.d[0]
+	ADD R2, R8, R19
+	FMOVD 0(R19), F29
+	WORD $0x4fdd1325 // fmla v5.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1346 // fmla v6.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1367 // fmla v7.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1388 // fmla v8.2d, v28.2d, v29.d[0]
+	ADD R2<<1, R8, R19
+	FMOVD 0(R19), F29
+	WORD $0x4fdd1329 // fmla v9.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd134a // fmla v10.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd136b // fmla v11.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd138c // fmla v12.2d, v28.2d, v29.d[0]
+	FMOVD 0(R9), F29
+	WORD $0x4fdd132d // fmla v13.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd134e // fmla v14.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd136f // fmla v15.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1390 // fmla v16.2d, v28.2d, v29.d[0]
+	ADD R2, R9, R19
+	FMOVD 0(R19), F29
+	WORD $0x4fdd1331 // fmla v17.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1352 // fmla v18.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1373 // fmla v19.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1394 // fmla v20.2d, v28.2d, v29.d[0]
+	ADD R2<<1, R9, R19
+	FMOVD 0(R19), F29
+	WORD $0x4fdd1335 // fmla v21.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1356 // fmla v22.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1377 // fmla v23.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1398 // fmla v24.2d, v28.2d, v29.d[0]
+	ADD R5, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	ADD R16, R8, R8
+	ADD R16, R9, R9
+	SUB $1, R11, R11
+	CMP $1, R11
+	BGE loop11
+skip10:
+	CMP $1, R14
+	BLT skip12
+	MOVD ldc+24(FP), R8
+	LSL $3, R8, R8
+loop13:
+	PRFM 0(R13), PLDL2KEEP
+	ADD R8, R13, R13
 	SUB $1, R14, R14
 	CMP $1, R14
-	BGE loop6
-skip5:
-	ADD R0, R9, R10
-	LSL $3, R8, R11
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	MOVD add+136(FP), R10
-	CBNZ R10, skip8
-	MOVD ldc+24(FP), R10
-	LSL $3, R10, R10
+	BGE loop13
+skip12:
+	MOVD add+136(FP), R8
+	CBNZ R8, skip15
+	MOVD ldc+24(FP), R8
+	LSL $3, R8, R8
 	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
 	FMOVQ F1, 0(R0)
 	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
@@ -34236,55 +44292,55 @@ skip5:
 	FMOVQ F1, 32(R0)
 	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
 	FMOVQ F1, 48(R0)
-	ADD R10, R0, R11
+	ADD R8, R0, R9
 	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
+	FMOVQ F1, 0(R9)
 	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
-	FMOVQ F1, 16(R11)
+	FMOVQ F1, 16(R9)
 	WORD $0x4fc090e1 // fmul v1.2d, v7.2d, v0.d[0]
-	FMOVQ F1, 32(R11)
+	FMOVQ F1, 32(R9)
 	WORD $0x4fc09101 // fmul v1.2d, v8.2d, v0.d[0]
-	FMOVQ F1, 48(R11)
-	ADD R10, R11, R11
+	FMOVQ F1, 48(R9)
+	ADD R8, R9, R9
 	WORD $0x4fc09121 // fmul v1.2d, v9.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
+	FMOVQ F1, 0(R9)
 	WORD $0x4fc09141 // fmul v1.2d, v10.2d, v0.d[0]
-	FMOVQ F1, 16(R11)
+	FMOVQ F1, 16(R9)
 	WORD $0x4fc09161 // fmul v1.2d, v11.2d, v0.d[0]
-	FMOVQ F1, 32(R11)
+	FMOVQ F1, 32(R9)
 	WORD $0x4fc09181 // fmul v1.2d, v12.2d, v0.d[0]
-	FMOVQ F1, 48(R11)
-	ADD R10, R11, R11
+	FMOVQ F1, 48(R9)
+	ADD R8, R9, R9
 	WORD $0x4fc091a1 // fmul v1.2d, v13.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
+	FMOVQ F1, 0(R9)
 	WORD $0x4fc091c1 // fmul v1.2d, v14.2d, v0.d[0]
-	FMOVQ F1, 16(R11)
+	FMOVQ F1, 16(R9)
 	WORD $0x4fc091e1 // fmul v1.2d, v15.2d, v0.d[0]
-	FMOVQ F1, 32(R11)
+	FMOVQ F1, 32(R9)
 	WORD $0x4fc09201 // fmul v1.2d, v16.2d, v0.d[0]
-	FMOVQ F1, 48(R11)
-	ADD R10, R11, R11
+	FMOVQ F1, 48(R9)
+	ADD R8, R9, R9
 	WORD $0x4fc09221 // fmul v1.2d, v17.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
+	FMOVQ F1, 0(R9)
 	WORD $0x4fc09241 // fmul v1.2d, v18.2d, v0.d[0]
-	FMOVQ F1, 16(R11)
+	FMOVQ F1, 16(R9)
 	WORD $0x4fc09261 // fmul v1.2d, v19.2d, v0.d[0]
-	FMOVQ F1, 32(R11)
+	FMOVQ F1, 32(R9)
 	WORD $0x4fc09281 // fmul v1.2d, v20.2d, v0.d[0]
-	FMOVQ F1, 48(R11)
-	ADD R10, R11, R10
+	FMOVQ F1, 48(R9)
+	ADD R8, R9, R8
 	WORD $0x4fc092a1 // fmul v1.2d, v21.2d, v0.d[0]
-	FMOVQ F1, 0(R10)
+	FMOVQ F1, 0(R8)
 	WORD $0x4fc092c1 // fmul v1.2d, v22.2d, v0.d[0]
-	FMOVQ F1, 16(R10)
+	FMOVQ F1, 16(R8)
 	WORD $0x4fc092e1 // fmul v1.2d, v23.2d, v0.d[0]
-	FMOVQ F1, 32(R10)
+	FMOVQ F1, 32(R8)
 	WORD $0x4fc09301 // fmul v1.2d, v24.2d, v0.d[0]
-	FMOVQ F1, 48(R10)
-	B end7
-skip8:
-	MOVD ldc+24(FP), R10
-	LSL $3, R10, R10
+	FMOVQ F1, 48(R8)
+	B end14
+skip15:
+	MOVD ldc+24(FP), R8
+	LSL $3, R8, R8
 	FMOVQ 0(R0), F25
 	WORD $0x4fc01039 // fmla v25.2d, v1.2d, v0.d[0]
 	FMOVQ F25, 0(R0)
@@ -34297,96 +44353,94 @@ skip8:
 	FMOVQ 48(R0), F1
 	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
 	FMOVQ F1, 48(R0)
-	ADD R10, R0, R11
-	FMOVQ 0(R11), F1
+	ADD R8, R0, R9
+	FMOVQ 0(R9), F1
 	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
-	FMOVQ 16(R11), F1
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
 	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
-	FMOVQ F1, 16(R11)
-	FMOVQ 32(R11), F1
+	FMOVQ F1, 16(R9)
+	FMOVQ 32(R9), F1
 	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
-	FMOVQ F1, 32(R11)
-	FMOVQ 48(R11), F1
+	FMOVQ F1, 32(R9)
+	FMOVQ 48(R9), F1
 	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
-	FMOVQ F1, 48(R11)
-	ADD R10, R11, R11
-	FMOVQ 0(R11), F1
+	FMOVQ F1, 48(R9)
+	ADD R8, R9, R9
+	FMOVQ 0(R9), F1
 	WORD $0x4fc01121 // fmla v1.2d, v9.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
-	FMOVQ 16(R11), F1
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
 	WORD $0x4fc01141 // fmla v1.2d, v10.2d, v0.d[0]
-	FMOVQ F1, 16(R11)
-	FMOVQ 32(R11), F1
+	FMOVQ F1, 16(R9)
+	FMOVQ 32(R9), F1
 	WORD $0x4fc01161 // fmla v1.2d, v11.2d, v0.d[0]
-	FMOVQ F1, 32(R11)
-	FMOVQ 48(R11), F1
+	FMOVQ F1, 32(R9)
+	FMOVQ 48(R9), F1
 	WORD $0x4fc01181 // fmla v1.2d, v12.2d, v0.d[0]
-	FMOVQ F1, 48(R11)
-	ADD R10, R11, R11
-	FMOVQ 0(R11), F1
+	FMOVQ F1, 48(R9)
+	ADD R8, R9, R9
+	FMOVQ 0(R9), F1
 	WORD $0x4fc011a1 // fmla v1.2d, v13.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
-	FMOVQ 16(R11), F1
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
 	WORD $0x4fc011c1 // fmla v1.2d, v14.2d, v0.d[0]
-	FMOVQ F1, 16(R11)
-	FMOVQ 32(R11), F1
+	FMOVQ F1, 16(R9)
+	FMOVQ 32(R9), F1
 	WORD $0x4fc011e1 // fmla v1.2d, v15.2d, v0.d[0]
-	FMOVQ F1, 32(R11)
-	FMOVQ 48(R11), F1
+	FMOVQ F1, 32(R9)
+	FMOVQ 48(R9), F1
 	WORD $0x4fc01201 // fmla v1.2d, v16.2d, v0.d[0]
-	FMOVQ F1, 48(R11)
-	ADD R10, R11, R11
-	FMOVQ 0(R11), F1
+	FMOVQ F1, 48(R9)
+	ADD R8, R9, R9
+	FMOVQ 0(R9), F1
 	WORD $0x4fc01221 // fmla v1.2d, v17.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
-	FMOVQ 16(R11), F1
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
 	WORD $0x4fc01241 // fmla v1.2d, v18.2d, v0.d[0]
-	FMOVQ F1, 16(R11)
-	FMOVQ 32(R11), F1
+	FMOVQ F1, 16(R9)
+	FMOVQ 32(R9), F1
 	WORD $0x4fc01261 // fmla v1.2d, v19.2d, v0.d[0]
-	FMOVQ F1, 32(R11)
-	FMOVQ 48(R11), F1
+	FMOVQ F1, 32(R9)
+	FMOVQ 48(R9), F1
 	WORD $0x4fc01281 // fmla v1.2d, v20.2d, v0.d[0]
-	FMOVQ F1, 48(R11)
-	ADD R10, R11, R10
-	FMOVQ 0(R10), F1
+	FMOVQ F1, 48(R9)
+	ADD R8, R9, R8
+	FMOVQ 0(R8), F1
 	WORD $0x4fc012a1 // fmla v1.2d, v21.2d, v0.d[0]
-	FMOVQ F1, 0(R10)
-	FMOVQ 16(R10), F1
+	FMOVQ F1, 0(R8)
+	FMOVQ 16(R8), F1
 	WORD $0x4fc012c1 // fmla v1.2d, v22.2d, v0.d[0]
-	FMOVQ F1, 16(R10)
-	FMOVQ 32(R10), F1
+	FMOVQ F1, 16(R8)
+	FMOVQ 32(R8), F1
 	WORD $0x4fc012e1 // fmla v1.2d, v23.2d, v0.d[0]
-	FMOVQ F1, 32(R10)
-	FMOVQ 48(R10), F1
+	FMOVQ F1, 32(R8)
+	FMOVQ 48(R8), F1
 	WORD $0x4fc01301 // fmla v1.2d, v24.2d, v0.d[0]
-	FMOVQ F1, 48(R10)
-end7:
-	MOVD $48, R10
-	MUL R10, R8, R10
-	ADD R10, R0, R0
-	MOVD $6, R10
-	MUL R10, R2, R10
-	ADD R10, R1, R1
+	FMOVQ F1, 48(R8)
+end14:
+	MOVD $48, R8
+	MUL R8, R7, R8
+	ADD R8, R0, R0
+	MOVD $6, R8
+	MUL R8, R2, R8
+	ADD R8, R1, R1
 	SUB $6, R3, R3
 	CMP $6, R3
 	BGE loop4
 skip3:
 	CMP $5, R3
-	BLT skip9
+	BLT skip16
 	MOVD $3, R4
 	MUL R4, R2, R4
-	MOVD lead+144(FP), R5
-	MOVD ldb+96(FP), R6
-	LSL $3, R6, R6
-	MOVD step+64(FP), R7
-	LSL $3, R7, R7
-	MOVD ldc+24(FP), R8
-	MOVD $192, R9
-	MUL R9, R8, R9
+	MOVD ldb+96(FP), R5
+	LSL $3, R5, R5
+	MOVD lead+144(FP), R6
+	MOVD ldc+24(FP), R7
+	MOVD $192, R8
+	MUL R8, R7, R8
 	FMOVD alpha+128(FP), F0
-loop10:
+loop17:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
@@ -34407,69 +44461,77 @@ loop10:
 	WORD $0x6f00e412 // movi v18.2d, #0
 	WORD $0x6f00e413 // movi v19.2d, #0
 	WORD $0x6f00e414 // movi v20.2d, #0
-	MOVD R1, R10
-	ADD R10, R4, R11
-	ADD R1, R5, R12
-	MOVD b_base+72(FP), R13
-	MOVD depth+112(FP), R14
-	CMP $1, R14
-	BLT skip11
-	MOVD stride+152(FP), R15
-loop12:
-	FLDPQ 0(R13), (F21, F22)
-	FLDPQ 32(R13), (F23, F24)
-	PRFM 0(R12), PLDL2KEEP
-	FMOVD 0(R10), F25
+	MOVD R1, R9
+	ADD R9, R4, R10
+	MOVD b_base+72(FP), R11
+	MOVD depth+112(FP), R12
+	ADD R9, R6, R13
+	ADD R0, R8, R14
+	MOVD $5, R15
+	CMP $8, R7
+	BGE skip18
+	MOVD $0, R15
+skip18:
+	CMP $1, R12
+	BLT skip19
+	MOVD stride+152(FP), R16
+	MOVD step+64(FP), R19
+	LSL $3, R19, R19
+loop20:
+	FLDPQ 0(R11), (F21, F22)
+	FLDPQ 32(R11), (F23, F24)
+	FMOVD 0(R9), F25
 	WORD $0x4fd912a1 // fmla v1.2d, v21.2d, v25.d[0]
 	WORD $0x4fd912c2 // fmla v2.2d, v22.2d, v25.d[0]
 	WORD $0x4fd912e3 // fmla v3.2d, v23.2d, v25.d[0]
 	WORD $0x4fd91304 // fmla v4.2d, v24.2d, v25.d[0]
-	ADD R2, R10, R16
-	FMOVD 0(R16), F25
+	ADD R2, R9, R20
+	FMOVD 0(R20), F25
 	WORD $0x4fd912a5 // fmla v5.2d, v21.2d, v25.d[0]
 	WORD $0x4fd912c6 // fmla v6.2d, v22.2d, v25.d[0]
 	WORD $0x4fd912e7 // fmla v7.2d, v23.2d, v25.d[0]
 	WORD $0x4fd91308 // fmla v8.2d, v24.2d, v25.d[0]
-	ADD R2<<1, R10, R16
-	FMOVD 0(R16), F25
+	ADD R2<<1, R9, R20
+	FMOVD 0(R20), F25
 	WORD $0x4fd912a9 // fmla v9.2d, v21.2d, v25.d[0]
 	WORD $0x4fd912ca // fmla v10.2d, v22.2d, v25.d[0]
 	WORD $0x4fd912eb // fmla v11.2d, v23.2d, v25.d[0]
 	WORD $0x4fd9130c // fmla v12.2d, v24.2d, v25.d[0]
-	FMOVD 0(R11), F25
+	FMOVD 0(R10), F25
 	WORD $0x4fd912ad // fmla v13.2d, v21.2d, v25.d[0]
 	WORD $0x4fd912ce // fmla v14.2d, v22.2d, v25.d[0]
 	WORD $0x4fd912ef // fmla v15.2d, v23.2d, v25.d[0]
 	WORD $0x4fd91310 // fmla v16.2d, v24.2d, v25.d[0]
-	ADD R2, R11, R16
-	FMOVD 0(R16), F25
+	ADD R2, R10, R20
+	FMOVD 0(R20), F25
 	WORD $0x4fd912b1 // fmla v17.2d, v21.2d, v25.d[0]
 	WORD $0x4fd912d2 // fmla v18.2d, v22.2d, v25.d[0]
 	WORD $0x4fd912f3 // fmla v19.2d, v23.2d, v25.d[0]
 	WORD $0x4fd91314 // fmla v20.2d, v24.2d, v25.d[0]
-	ADD R7, R10, R10
-	ADD R7, R11, R11
-	ADD R6, R13, R13
-	ADD R15, R12, R12
-	SUB $1, R14, R14
-	CMP $1, R14
-	BGE loop12
-skip11:
-	ADD R0, R9, R10
-	LSL $3, R8, R11
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	MOVD add+136(FP), R10
-	CBNZ R10, skip14
-	MOVD ldc+24(FP), R10
-	LSL $3, R10, R10
+	ADD R5, R11, R11
+	PRFM 0(R13), PLDL2KEEP
+	ADD R16, R13, R13
+	ADD R19, R9, R9
+	ADD R19, R10, R10
+	SUB $1, R12, R12
+	CMP $1, R12
+	BGE loop20
+skip19:
+	CMP $1, R15
+	BLT skip21
+	MOVD ldc+24(FP), R9
+	LSL $3, R9, R9
+loop22:
+	PRFM 0(R14), PLDL2KEEP
+	ADD R9, R14, R14
+	SUB $1, R15, R15
+	CMP $1, R15
+	BGE loop22
+skip21:
+	MOVD add+136(FP), R9
+	CBNZ R9, skip24
+	MOVD ldc+24(FP), R9
+	LSL $3, R9, R9
 	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
 	FMOVQ F1, 0(R0)
 	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
@@ -34478,46 +44540,46 @@ skip11:
 	FMOVQ F1, 32(R0)
 	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
 	FMOVQ F1, 48(R0)
-	ADD R10, R0, R11
+	ADD R9, R0, R10
 	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
-	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
-	FMOVQ F1, 16(R11)
-	WORD $0x4fc090e1 // fmul v1.2d, v7.2d, v0.d[0]
-	FMOVQ F1, 32(R11)
-	WORD $0x4fc09101 // fmul v1.2d, v8.2d, v0.d[0]
-	FMOVQ F1, 48(R11)
-	ADD R10, R11, R11
-	WORD $0x4fc09121 // fmul v1.2d, v9.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
-	WORD $0x4fc09141 // fmul v1.2d, v10.2d, v0.d[0]
-	FMOVQ F1, 16(R11)
-	WORD $0x4fc09161 // fmul v1.2d, v11.2d, v0.d[0]
-	FMOVQ F1, 32(R11)
-	WORD $0x4fc09181 // fmul v1.2d, v12.2d, v0.d[0]
-	FMOVQ F1, 48(R11)
-	ADD R10, R11, R11
-	WORD $0x4fc091a1 // fmul v1.2d, v13.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
-	WORD $0x4fc091c1 // fmul v1.2d, v14.2d, v0.d[0]
-	FMOVQ F1, 16(R11)
-	WORD $0x4fc091e1 // fmul v1.2d, v15.2d, v0.d[0]
-	FMOVQ F1, 32(R11)
-	WORD $0x4fc09201 // fmul v1.2d, v16.2d, v0.d[0]
-	FMOVQ F1, 48(R11)
-	ADD R10, R11, R10
-	WORD $0x4fc09221 // fmul v1.2d, v17.2d, v0.d[0]
 	FMOVQ F1, 0(R10)
-	WORD $0x4fc09241 // fmul v1.2d, v18.2d, v0.d[0]
+	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
 	FMOVQ F1, 16(R10)
-	WORD $0x4fc09261 // fmul v1.2d, v19.2d, v0.d[0]
+	WORD $0x4fc090e1 // fmul v1.2d, v7.2d, v0.d[0]
 	FMOVQ F1, 32(R10)
-	WORD $0x4fc09281 // fmul v1.2d, v20.2d, v0.d[0]
+	WORD $0x4fc09101 // fmul v1.2d, v8.2d, v0.d[0]
 	FMOVQ F1, 48(R10)
-	B end13
-skip14:
-	MOVD ldc+24(FP), R10
-	LSL $3, R10, R10
+	ADD R9, R10, R10
+	WORD $0x4fc09121 // fmul v1.2d, v9.2d, v0.d[0]
+	FMOVQ F1, 0(R10)
+	WORD $0x4fc09141 // fmul v1.2d, v10.2d, v0.d[0]
+	FMOVQ F1, 16(R10)
+	WORD $0x4fc09161 // fmul v1.2d, v11.2d, v0.d[0]
+	FMOVQ F1, 32(R10)
+	WORD $0x4fc09181 // fmul v1.2d, v12.2d, v0.d[0]
+	FMOVQ F1, 48(R10)
+	ADD R9, R10, R10
+	WORD $0x4fc091a1 // fmul v1.2d, v13.2d, v0.d[0]
+	FMOVQ F1, 0(R10)
+	WORD $0x4fc091c1 // fmul v1.2d, v14.2d, v0.d[0]
+	FMOVQ F1, 16(R10)
+	WORD $0x4fc091e1 // fmul v1.2d, v15.2d, v0.d[0]
+	FMOVQ F1, 32(R10)
+	WORD $0x4fc09201 // fmul v1.2d, v16.2d, v0.d[0]
+	FMOVQ F1, 48(R10)
+	ADD R9, R10, R9
+	WORD $0x4fc09221 // fmul v1.2d, v17.2d, v0.d[0]
+	FMOVQ F1, 0(R9)
+	WORD $0x4fc09241 // fmul v1.2d, v18.2d, v0.d[0]
+	FMOVQ F1, 16(R9)
+	WORD $0x4fc09261 // fmul v1.2d, v19.2d, v0.d[0]
+	FMOVQ F1, 32(R9)
+	WORD $0x4fc09281 // fmul v1.2d, v20.2d, v0.d[0]
+	FMOVQ F1, 48(R9)
+	B end23
+skip24:
+	MOVD ldc+24(FP), R9
+	LSL $3, R9, R9
 	FMOVQ 0(R0), F21
 	WORD $0x4fc01035 // fmla v21.2d, v1.2d, v0.d[0]
 	FMOVQ F21, 0(R0)
@@ -34530,83 +44592,81 @@ skip14:
 	FMOVQ 48(R0), F1
 	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
 	FMOVQ F1, 48(R0)
-	ADD R10, R0, R11
-	FMOVQ 0(R11), F1
-	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
-	FMOVQ 16(R11), F1
-	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
-	FMOVQ F1, 16(R11)
-	FMOVQ 32(R11), F1
-	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
-	FMOVQ F1, 32(R11)
-	FMOVQ 48(R11), F1
-	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
-	FMOVQ F1, 48(R11)
-	ADD R10, R11, R11
-	FMOVQ 0(R11), F1
-	WORD $0x4fc01121 // fmla v1.2d, v9.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
-	FMOVQ 16(R11), F1
-	WORD $0x4fc01141 // fmla v1.2d, v10.2d, v0.d[0]
-	FMOVQ F1, 16(R11)
-	FMOVQ 32(R11), F1
-	WORD $0x4fc01161 // fmla v1.2d, v11.2d, v0.d[0]
-	FMOVQ F1, 32(R11)
-	FMOVQ 48(R11), F1
-	WORD $0x4fc01181 // fmla v1.2d, v12.2d, v0.d[0]
-	FMOVQ F1, 48(R11)
-	ADD R10, R11, R11
-	FMOVQ 0(R11), F1
-	WORD $0x4fc011a1 // fmla v1.2d, v13.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
-	FMOVQ 16(R11), F1
-	WORD $0x4fc011c1 // fmla v1.2d, v14.2d, v0.d[0]
-	FMOVQ F1, 16(R11)
-	FMOVQ 32(R11), F1
-	WORD $0x4fc011e1 // fmla v1.2d, v15.2d, v0.d[0]
-	FMOVQ F1, 32(R11)
-	FMOVQ 48(R11), F1
-	WORD $0x4fc01201 // fmla v1.2d, v16.2d, v0.d[0]
-	FMOVQ F1, 48(R11)
-	ADD R10, R11, R10
+	ADD R9, R0, R10
 	FMOVQ 0(R10), F1
-	WORD $0x4fc01221 // fmla v1.2d, v17.2d, v0.d[0]
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
 	FMOVQ F1, 0(R10)
 	FMOVQ 16(R10), F1
-	WORD $0x4fc01241 // fmla v1.2d, v18.2d, v0.d[0]
+	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
 	FMOVQ F1, 16(R10)
 	FMOVQ 32(R10), F1
-	WORD $0x4fc01261 // fmla v1.2d, v19.2d, v0.d[0]
+	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
 	FMOVQ F1, 32(R10)
 	FMOVQ 48(R10), F1
-	WORD $0x4fc01281 // fmla v1.2d, v20.2d, v0.d[0]
+	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
 	FMOVQ F1, 48(R10)
-end13:
-	MOVD $40, R10
-	MUL R10, R8, R10
-	ADD R10, R0, R0
-	MOVD $5, R10
-	MUL R10, R2, R10
-	ADD R10, R1, R1
+	ADD R9, R10, R10
+	FMOVQ 0(R10), F1
+	WORD $0x4fc01121 // fmla v1.2d, v9.2d, v0.d[0]
+	FMOVQ F1, 0(R10)
+	FMOVQ 16(R10), F1
+	WORD $0x4fc01141 // fmla v1.2d, v10.2d, v0.d[0]
+	FMOVQ F1, 16(R10)
+	FMOVQ 32(R10), F1
+	WORD $0x4fc01161 // fmla v1.2d, v11.2d, v0.d[0]
+	FMOVQ F1, 32(R10)
+	FMOVQ 48(R10), F1
+	WORD $0x4fc01181 // fmla v1.2d, v12.2d, v0.d[0]
+	FMOVQ F1, 48(R10)
+	ADD R9, R10, R10
+	FMOVQ 0(R10), F1
+	WORD $0x4fc011a1 // fmla v1.2d, v13.2d, v0.d[0]
+	FMOVQ F1, 0(R10)
+	FMOVQ 16(R10), F1
+	WORD $0x4fc011c1 // fmla v1.2d, v14.2d, v0.d[0]
+	FMOVQ F1, 16(R10)
+	FMOVQ 32(R10), F1
+	WORD $0x4fc011e1 // fmla v1.2d, v15.2d, v0.d[0]
+	FMOVQ F1, 32(R10)
+	FMOVQ 48(R10), F1
+	WORD $0x4fc01201 // fmla v1.2d, v16.2d, v0.d[0]
+	FMOVQ F1, 48(R10)
+	ADD R9, R10, R9
+	FMOVQ 0(R9), F1
+	WORD $0x4fc01221 // fmla v1.2d, v17.2d, v0.d[0]
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
+	WORD $0x4fc01241 // fmla v1.2d, v18.2d, v0.d[0]
+	FMOVQ F1, 16(R9)
+	FMOVQ 32(R9), F1
+	WORD $0x4fc01261 // fmla v1.2d, v19.2d, v0.d[0]
+	FMOVQ F1, 32(R9)
+	FMOVQ 48(R9), F1
+	WORD $0x4fc01281 // fmla v1.2d, v20.2d, v0.d[0]
+	FMOVQ F1, 48(R9)
+end23:
+	MOVD $40, R9
+	MUL R9, R7, R9
+	ADD R9, R0, R0
+	MOVD $5, R9
+	MUL R9, R2, R9
+	ADD R9, R1, R1
 	SUB $5, R3, R3
 	CMP $5, R3
-	BGE loop10
-skip9:
+	BGE loop17
+skip16:
 	CMP $4, R3
-	BLT skip15
+	BLT skip25
 	MOVD $3, R4
 	MUL R4, R2, R4
-	MOVD lead+144(FP), R5
-	MOVD ldb+96(FP), R6
-	LSL $3, R6, R6
-	MOVD step+64(FP), R7
-	LSL $3, R7, R7
-	MOVD ldc+24(FP), R8
-	MOVD $192, R9
-	MUL R9, R8, R9
+	MOVD ldb+96(FP), R5
+	LSL $3, R5, R5
+	MOVD lead+144(FP), R6
+	MOVD ldc+24(FP), R7
+	MOVD $192, R8
+	MUL R8, R7, R8
 	FMOVD alpha+128(FP), F0
-loop16:
+loop26:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
@@ -34623,61 +44683,71 @@ loop16:
 	WORD $0x6f00e40e // movi v14.2d, #0
 	WORD $0x6f00e40f // movi v15.2d, #0
 	WORD $0x6f00e410 // movi v16.2d, #0
-	MOVD R1, R10
-	ADD R10, R4, R11
-	ADD R1, R5, R12
-	MOVD b_base+72(FP), R13
-	MOVD depth+112(FP), R14
-	CMP $1, R14
-	BLT skip17
-	MOVD stride+152(FP), R15
-loop18:
-	FLDPQ 0(R13), (F17, F18)
-	FLDPQ 32(R13), (F19, F20)
-	PRFM 0(R12), PLDL2KEEP
-	FMOVD 0(R10), F21
+	MOVD R1, R9
+	ADD R9, R4, R10
+	MOVD b_base+72(FP), R11
+	MOVD depth+112(FP), R12
+	ADD R9, R6, R13
+	ADD R0, R8, R14
+	MOVD $4, R15
+	CMP $8, R7
+	BGE skip27
+	MOVD $0, R15
+skip27:
+	CMP $1, R12
+	BLT skip28
+	MOVD stride+152(FP), R16
+	MOVD step+64(FP), R19
+	LSL $3, R19, R19
+loop29:
+	FLDPQ 0(R11), (F17, F18)
+	FLDPQ 32(R11), (F19, F20)
+	FMOVD 0(R9), F21
 	WORD $0x4fd51221 // fmla v1.2d, v17.2d, v21.d[0]
 	WORD $0x4fd51242 // fmla v2.2d, v18.2d, v21.d[0]
 	WORD $0x4fd51263 // fmla v3.2d, v19.2d, v21.d[0]
 	WORD $0x4fd51284 // fmla v4.2d, v20.2d, v21.d[0]
-	ADD R2, R10, R16
-	FMOVD 0(R16), F21
+	ADD R2, R9, R20
+	FMOVD 0(R20), F21
 	WORD $0x4fd51225 // fmla v5.2d, v17.2d, v21.d[0]
 	WORD $0x4fd51246 // fmla v6.2d, v18.2d, v21.d[0]
 	WORD $0x4fd51267 // fmla v7.2d, v19.2d, v21.d[0]
 	WORD $0x4fd51288 // fmla v8.2d, v20.2d, v21.d[0]
-	ADD R2<<1, R10, R16
-	FMOVD 0(R16), F21
+	ADD R2<<1, R9, R20
+	FMOVD 0(R20), F21
 	WORD $0x4fd51229 // fmla v9.2d, v17.2d, v21.d[0]
 	WORD $0x4fd5124a // fmla v10.2d, v18.2d, v21.d[0]
 	WORD $0x4fd5126b // fmla v11.2d, v19.2d, v21.d[0]
 	WORD $0x4fd5128c // fmla v12.2d, v20.2d, v21.d[0]
-	FMOVD 0(R11), F21
+	FMOVD 0(R10), F21
 	WORD $0x4fd5122d // fmla v13.2d, v17.2d, v21.d[0]
 	WORD $0x4fd5124e // fmla v14.2d, v18.2d, v21.d[0]
 	WORD $0x4fd5126f // fmla v15.2d, v19.2d, v21.d[0]
 	WORD $0x4fd51290 // fmla v16.2d, v20.2d, v21.d[0]
-	ADD R7, R10, R10
-	ADD R7, R11, R11
-	ADD R6, R13, R13
-	ADD R15, R12, R12
-	SUB $1, R14, R14
-	CMP $1, R14
-	BGE loop18
-skip17:
-	ADD R0, R9, R10
-	LSL $3, R8, R11
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	ADD R11, R10, R10
-	PRFM 0(R10), PLDL2KEEP
-	MOVD add+136(FP), R10
-	CBNZ R10, skip20
-	MOVD ldc+24(FP), R10
-	LSL $3, R10, R10
+	ADD R5, R11, R11
+	PRFM 0(R13), PLDL2KEEP
+	ADD R16, R13, R13
+	ADD R19, R9, R9
+	ADD R19, R10, R10
+	SUB $1, R12, R12
+	CMP $1, R12
+	BGE loop29
+skip28:
+	CMP $1, R15
+	BLT skip30
+	MOVD ldc+24(FP), R9
+	LSL $3, R9, R9
+loop31:
+	PRFM 0(R14), PLDL2KEEP
+	ADD R9, R14, R14
+	SUB $1, R15, R15
+	CMP $1, R15
+	BGE loop31
+skip30:
+	MOVD add+136(FP), R9
+	CBNZ R9, skip33
+	MOVD ldc+24(FP), R9
+	LSL $3, R9, R9
 	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
 	FMOVQ F1, 0(R0)
 	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
@@ -34686,37 +44756,37 @@ skip17:
 	FMOVQ F1, 32(R0)
 	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
 	FMOVQ F1, 48(R0)
-	ADD R10, R0, R11
+	ADD R9, R0, R10
 	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
-	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
-	FMOVQ F1, 16(R11)
-	WORD $0x4fc090e1 // fmul v1.2d, v7.2d, v0.d[0]
-	FMOVQ F1, 32(R11)
-	WORD $0x4fc09101 // fmul v1.2d, v8.2d, v0.d[0]
-	FMOVQ F1, 48(R11)
-	ADD R10, R11, R11
-	WORD $0x4fc09121 // fmul v1.2d, v9.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
-	WORD $0x4fc09141 // fmul v1.2d, v10.2d, v0.d[0]
-	FMOVQ F1, 16(R11)
-	WORD $0x4fc09161 // fmul v1.2d, v11.2d, v0.d[0]
-	FMOVQ F1, 32(R11)
-	WORD $0x4fc09181 // fmul v1.2d, v12.2d, v0.d[0]
-	FMOVQ F1, 48(R11)
-	ADD R10, R11, R10
-	WORD $0x4fc091a1 // fmul v1.2d, v13.2d, v0.d[0]
 	FMOVQ F1, 0(R10)
-	WORD $0x4fc091c1 // fmul v1.2d, v14.2d, v0.d[0]
+	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
 	FMOVQ F1, 16(R10)
-	WORD $0x4fc091e1 // fmul v1.2d, v15.2d, v0.d[0]
+	WORD $0x4fc090e1 // fmul v1.2d, v7.2d, v0.d[0]
 	FMOVQ F1, 32(R10)
-	WORD $0x4fc09201 // fmul v1.2d, v16.2d, v0.d[0]
+	WORD $0x4fc09101 // fmul v1.2d, v8.2d, v0.d[0]
 	FMOVQ F1, 48(R10)
-	B end19
-skip20:
-	MOVD ldc+24(FP), R10
-	LSL $3, R10, R10
+	ADD R9, R10, R10
+	WORD $0x4fc09121 // fmul v1.2d, v9.2d, v0.d[0]
+	FMOVQ F1, 0(R10)
+	WORD $0x4fc09141 // fmul v1.2d, v10.2d, v0.d[0]
+	FMOVQ F1, 16(R10)
+	WORD $0x4fc09161 // fmul v1.2d, v11.2d, v0.d[0]
+	FMOVQ F1, 32(R10)
+	WORD $0x4fc09181 // fmul v1.2d, v12.2d, v0.d[0]
+	FMOVQ F1, 48(R10)
+	ADD R9, R10, R9
+	WORD $0x4fc091a1 // fmul v1.2d, v13.2d, v0.d[0]
+	FMOVQ F1, 0(R9)
+	WORD $0x4fc091c1 // fmul v1.2d, v14.2d, v0.d[0]
+	FMOVQ F1, 16(R9)
+	WORD $0x4fc091e1 // fmul v1.2d, v15.2d, v0.d[0]
+	FMOVQ F1, 32(R9)
+	WORD $0x4fc09201 // fmul v1.2d, v16.2d, v0.d[0]
+	FMOVQ F1, 48(R9)
+	B end32
+skip33:
+	MOVD ldc+24(FP), R9
+	LSL $3, R9, R9
 	FMOVQ 0(R0), F17
 	WORD $0x4fc01031 // fmla v17.2d, v1.2d, v0.d[0]
 	FMOVQ F17, 0(R0)
@@ -34729,70 +44799,68 @@ skip20:
 	FMOVQ 48(R0), F1
 	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
 	FMOVQ F1, 48(R0)
-	ADD R10, R0, R11
-	FMOVQ 0(R11), F1
-	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
-	FMOVQ 16(R11), F1
-	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
-	FMOVQ F1, 16(R11)
-	FMOVQ 32(R11), F1
-	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
-	FMOVQ F1, 32(R11)
-	FMOVQ 48(R11), F1
-	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
-	FMOVQ F1, 48(R11)
-	ADD R10, R11, R11
-	FMOVQ 0(R11), F1
-	WORD $0x4fc01121 // fmla v1.2d, v9.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
-	FMOVQ 16(R11), F1
-	WORD $0x4fc01141 // fmla v1.2d, v10.2d, v0.d[0]
-	FMOVQ F1, 16(R11)
-	FMOVQ 32(R11), F1
-	WORD $0x4fc01161 // fmla v1.2d, v11.2d, v0.d[0]
-	FMOVQ F1, 32(R11)
-	FMOVQ 48(R11), F1
-	WORD $0x4fc01181 // fmla v1.2d, v12.2d, v0.d[0]
-	FMOVQ F1, 48(R11)
-	ADD R10, R11, R10
+	ADD R9, R0, R10
 	FMOVQ 0(R10), F1
-	WORD $0x4fc011a1 // fmla v1.2d, v13.2d, v0.d[0]
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
 	FMOVQ F1, 0(R10)
 	FMOVQ 16(R10), F1
-	WORD $0x4fc011c1 // fmla v1.2d, v14.2d, v0.d[0]
+	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
 	FMOVQ F1, 16(R10)
 	FMOVQ 32(R10), F1
-	WORD $0x4fc011e1 // fmla v1.2d, v15.2d, v0.d[0]
+	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
 	FMOVQ F1, 32(R10)
 	FMOVQ 48(R10), F1
-	WORD $0x4fc01201 // fmla v1.2d, v16.2d, v0.d[0]
+	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
 	FMOVQ F1, 48(R10)
-end19:
-	LSL $5, R8, R10
-	ADD R10, R0, R0
-	LSL $2, R2, R10
-	ADD R10, R1, R1
+	ADD R9, R10, R10
+	FMOVQ 0(R10), F1
+	WORD $0x4fc01121 // fmla v1.2d, v9.2d, v0.d[0]
+	FMOVQ F1, 0(R10)
+	FMOVQ 16(R10), F1
+	WORD $0x4fc01141 // fmla v1.2d, v10.2d, v0.d[0]
+	FMOVQ F1, 16(R10)
+	FMOVQ 32(R10), F1
+	WORD $0x4fc01161 // fmla v1.2d, v11.2d, v0.d[0]
+	FMOVQ F1, 32(R10)
+	FMOVQ 48(R10), F1
+	WORD $0x4fc01181 // fmla v1.2d, v12.2d, v0.d[0]
+	FMOVQ F1, 48(R10)
+	ADD R9, R10, R9
+	FMOVQ 0(R9), F1
+	WORD $0x4fc011a1 // fmla v1.2d, v13.2d, v0.d[0]
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
+	WORD $0x4fc011c1 // fmla v1.2d, v14.2d, v0.d[0]
+	FMOVQ F1, 16(R9)
+	FMOVQ 32(R9), F1
+	WORD $0x4fc011e1 // fmla v1.2d, v15.2d, v0.d[0]
+	FMOVQ F1, 32(R9)
+	FMOVQ 48(R9), F1
+	WORD $0x4fc01201 // fmla v1.2d, v16.2d, v0.d[0]
+	FMOVQ F1, 48(R9)
+end32:
+	LSL $5, R7, R9
+	ADD R9, R0, R0
+	LSL $2, R2, R9
+	ADD R9, R1, R1
 	SUB $4, R3, R3
 	CMP $4, R3
-	BGE loop16
-skip15:
+	BGE loop26
+skip25:
 	CMP $3, R3
-	BLT skip21
-	MOVD lead+144(FP), R4
-	MOVD ldb+96(FP), R5
-	LSL $3, R5, R5
-	MOVD step+64(FP), R6
-	LSL $3, R6, R6
-	MOVD ldc+24(FP), R7
-	MOVD $192, R8
-	MUL R8, R7, R8
-	LSL $3, R7, R9
+	BLT skip34
+	MOVD ldb+96(FP), R4
+	LSL $3, R4, R4
+	MOVD lead+144(FP), R5
+	MOVD ldc+24(FP), R6
+	MOVD $192, R7
+	MUL R7, R6, R7
+	MOVD $3, R8
 	FMOVD alpha+128(FP), F0
-	MOVD add+136(FP), R10
-	MOVD $24, R11
-	MUL R11, R7, R7
-loop22:
+	MOVD add+136(FP), R9
+	MOVD $24, R10
+	MUL R10, R6, R10
+loop35:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
@@ -34806,47 +44874,60 @@ loop22:
 	WORD $0x6f00e40b // movi v11.2d, #0
 	WORD $0x6f00e40c // movi v12.2d, #0
 	MOVD R1, R11
-	ADD R1, R4, R12
-	MOVD b_base+72(FP), R13
-	MOVD depth+112(FP), R14
-	CMP $1, R14
-	BLT skip23
-	MOVD stride+152(FP), R15
-loop24:
-	FLDPQ 0(R13), (F13, F14)
-	FLDPQ 32(R13), (F15, F16)
-	PRFM 0(R12), PLDL2KEEP
+	MOVD b_base+72(FP), R12
+	MOVD depth+112(FP), R13
+	ADD R11, R5, R14
+	ADD R0, R7, R15
+	MOVD R8, R16
+	CMP $8, R6
+	BGE skip36
+	MOVD $0, R16
+skip36:
+	CMP $1, R13
+	BLT skip37
+	MOVD stride+152(FP), R19
+	MOVD step+64(FP), R20
+	LSL $3, R20, R20
+loop38:
+	FLDPQ 0(R12), (F13, F14)
+	FLDPQ 32(R12), (F15, F16)
 	FMOVD 0(R11), F17
 	WORD $0x4fd111a1 // fmla v1.2d, v13.2d, v17.d[0]
 	WORD $0x4fd111c2 // fmla v2.2d, v14.2d, v17.d[0]
 	WORD $0x4fd111e3 // fmla v3.2d, v15.2d, v17.d[0]
 	WORD $0x4fd11204 // fmla v4.2d, v16.2d, v17.d[0]
-	ADD R2, R11, R16
-	FMOVD 0(R16), F17
+	ADD R2, R11, R21
+	FMOVD 0(R21), F17
 	WORD $0x4fd111a5 // fmla v5.2d, v13.2d, v17.d[0]
 	WORD $0x4fd111c6 // fmla v6.2d, v14.2d, v17.d[0]
 	WORD $0x4fd111e7 // fmla v7.2d, v15.2d, v17.d[0]
 	WORD $0x4fd11208 // fmla v8.2d, v16.2d, v17.d[0]
-	ADD R2<<1, R11, R16
-	FMOVD 0(R16), F17
+	ADD R2<<1, R11, R21
+	FMOVD 0(R21), F17
 	WORD $0x4fd111a9 // fmla v9.2d, v13.2d, v17.d[0]
 	WORD $0x4fd111ca // fmla v10.2d, v14.2d, v17.d[0]
 	WORD $0x4fd111eb // fmla v11.2d, v15.2d, v17.d[0]
 	WORD $0x4fd1120c // fmla v12.2d, v16.2d, v17.d[0]
-	ADD R6, R11, R11
-	ADD R5, R13, R13
-	ADD R15, R12, R12
-	SUB $1, R14, R14
-	CMP $1, R14
-	BGE loop24
-skip23:
-	ADD R0, R8, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R9, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R9, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	CBNZ R10, skip26
+	ADD R4, R12, R12
+	PRFM 0(R14), PLDL2KEEP
+	ADD R19, R14, R14
+	ADD R20, R11, R11
+	SUB $1, R13, R13
+	CMP $1, R13
+	BGE loop38
+skip37:
+	CMP $1, R16
+	BLT skip39
+	MOVD ldc+24(FP), R11
+	LSL $3, R11, R11
+loop40:
+	PRFM 0(R15), PLDL2KEEP
+	ADD R11, R15, R15
+	SUB $1, R16, R16
+	CMP $1, R16
+	BGE loop40
+skip39:
+	CBNZ R9, skip42
 	MOVD ldc+24(FP), R11
 	LSL $3, R11, R11
 	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
@@ -34875,8 +44956,8 @@ skip23:
 	FMOVQ F1, 32(R11)
 	WORD $0x4fc09181 // fmul v1.2d, v12.2d, v0.d[0]
 	FMOVQ F1, 48(R11)
-	B end25
-skip26:
+	B end41
+skip42:
 	MOVD ldc+24(FP), R11
 	LSL $3, R11, R11
 	FMOVQ 0(R0), F13
@@ -34917,30 +44998,27 @@ skip26:
 	FMOVQ 48(R11), F1
 	WORD $0x4fc01181 // fmla v1.2d, v12.2d, v0.d[0]
 	FMOVQ F1, 48(R11)
-end25:
-	ADD R7, R0, R0
-	MOVD $3, R11
-	MUL R11, R2, R11
+end41:
+	ADD R10, R0, R0
+	MUL R8, R2, R11
 	ADD R11, R1, R1
 	SUB $3, R3, R3
 	CMP $3, R3
-	BGE loop22
-skip21:
+	BGE loop35
+skip34:
 	CMP $2, R3
-	BLT skip27
-	MOVD lead+144(FP), R4
-	MOVD ldb+96(FP), R5
-	LSL $3, R5, R5
-	MOVD step+64(FP), R6
-	LSL $3, R6, R6
-	MOVD ldc+24(FP), R7
-	MOVD $192, R8
-	MUL R8, R7, R8
-	LSL $3, R7, R9
+	BLT skip43
+	MOVD ldb+96(FP), R4
+	LSL $3, R4, R4
+	MOVD lead+144(FP), R5
+	MOVD ldc+24(FP), R6
+	MOVD $192, R7
+	MUL R7, R6, R7
+	MOVD $2, R8
 	FMOVD alpha+128(FP), F0
-	MOVD add+136(FP), R10
-	LSL $4, R7, R7
-loop28:
+	MOVD add+136(FP), R9
+	LSL $4, R6, R10
+loop44:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
@@ -34950,39 +45028,54 @@ loop28:
 	WORD $0x6f00e407 // movi v7.2d, #0
 	WORD $0x6f00e408 // movi v8.2d, #0
 	MOVD R1, R11
-	ADD R1, R4, R12
-	MOVD b_base+72(FP), R13
-	MOVD depth+112(FP), R14
-	CMP $1, R14
-	BLT skip29
-	MOVD stride+152(FP), R15
-loop30:
-	FLDPQ 0(R13), (F9, F10)
-	FLDPQ 32(R13), (F11, F12)
-	PRFM 0(R12), PLDL2KEEP
+	MOVD b_base+72(FP), R12
+	MOVD depth+112(FP), R13
+	ADD R11, R5, R14
+	ADD R0, R7, R15
+	MOVD R8, R16
+	CMP $8, R6
+	BGE skip45
+	MOVD $0, R16
+skip45:
+	CMP $1, R13
+	BLT skip46
+	MOVD stride+152(FP), R19
+	MOVD step+64(FP), R20
+	LSL $3, R20, R20
+loop47:
+	FLDPQ 0(R12), (F9, F10)
+	FLDPQ 32(R12), (F11, F12)
 	FMOVD 0(R11), F13
 	WORD $0x4fcd1121 // fmla v1.2d, v9.2d, v13.d[0]
 	WORD $0x4fcd1142 // fmla v2.2d, v10.2d, v13.d[0]
 	WORD $0x4fcd1163 // fmla v3.2d, v11.2d, v13.d[0]
 	WORD $0x4fcd1184 // fmla v4.2d, v12.2d, v13.d[0]
-	ADD R2, R11, R16
-	FMOVD 0(R16), F13
+	ADD R2, R11, R21
+	FMOVD 0(R21), F13
 	WORD $0x4fcd1125 // fmla v5.2d, v9.2d, v13.d[0]
 	WORD $0x4fcd1146 // fmla v6.2d, v10.2d, v13.d[0]
 	WORD $0x4fcd1167 // fmla v7.2d, v11.2d, v13.d[0]
 	WORD $0x4fcd1188 // fmla v8.2d, v12.2d, v13.d[0]
-	ADD R6, R11, R11
-	ADD R5, R13, R13
-	ADD R15, R12, R12
-	SUB $1, R14, R14
-	CMP $1, R14
-	BGE loop30
-skip29:
-	ADD R0, R8, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R9, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	CBNZ R10, skip32
+	ADD R4, R12, R12
+	PRFM 0(R14), PLDL2KEEP
+	ADD R19, R14, R14
+	ADD R20, R11, R11
+	SUB $1, R13, R13
+	CMP $1, R13
+	BGE loop47
+skip46:
+	CMP $1, R16
+	BLT skip48
+	MOVD ldc+24(FP), R11
+	LSL $3, R11, R11
+loop49:
+	PRFM 0(R15), PLDL2KEEP
+	ADD R11, R15, R15
+	SUB $1, R16, R16
+	CMP $1, R16
+	BGE loop49
+skip48:
+	CBNZ R9, skip51
 	MOVD ldc+24(FP), R11
 	LSL $3, R11, R11
 	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
@@ -35002,8 +45095,8 @@ skip29:
 	FMOVQ F1, 32(R11)
 	WORD $0x4fc09101 // fmul v1.2d, v8.2d, v0.d[0]
 	FMOVQ F1, 48(R11)
-	B end31
-skip32:
+	B end50
+skip51:
 	MOVD ldc+24(FP), R11
 	LSL $3, R11, R11
 	FMOVQ 0(R0), F9
@@ -35031,59 +45124,75 @@ skip32:
 	FMOVQ 48(R11), F1
 	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
 	FMOVQ F1, 48(R11)
-end31:
-	ADD R7, R0, R0
+end50:
+	ADD R10, R0, R0
 	LSL $1, R2, R11
 	ADD R11, R1, R1
 	SUB $2, R3, R3
 	CMP $2, R3
-	BGE loop28
-skip27:
+	BGE loop44
+skip43:
 	CMP $1, R3
-	BLT skip33
-	MOVD lead+144(FP), R4
-	MOVD ldb+96(FP), R5
-	LSL $3, R5, R5
-	MOVD step+64(FP), R6
-	LSL $3, R6, R6
-	MOVD ldc+24(FP), R7
-	MOVD $192, R8
-	MUL R8, R7, R8
+	BLT skip52
+	MOVD ldb+96(FP), R4
+	LSL $3, R4, R4
+	MOVD lead+144(FP), R5
+	MOVD ldc+24(FP), R6
+	MOVD $192, R7
+	MUL R7, R6, R7
+	MOVD $1, R8
 	FMOVD alpha+128(FP), F0
 	MOVD add+136(FP), R9
-	LSL $3, R7, R7
+	LSL $3, R6, R10
 	LSL $0, R2, R2
-loop34:
+loop53:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
 	WORD $0x6f00e404 // movi v4.2d, #0
-	MOVD R1, R10
-	ADD R1, R4, R11
+	MOVD R1, R11
 	MOVD b_base+72(FP), R12
 	MOVD depth+112(FP), R13
+	ADD R11, R5, R14
+	ADD R0, R7, R15
+	MOVD R8, R16
+	CMP $8, R6
+	BGE skip54
+	MOVD $0, R16
+skip54:
 	CMP $1, R13
-	BLT skip35
-	MOVD stride+152(FP), R14
-loop36:
+	BLT skip55
+	MOVD stride+152(FP), R19
+	MOVD step+64(FP), R20
+	LSL $3, R20, R20
+loop56:
 	FLDPQ 0(R12), (F5, F6)
 	FLDPQ 32(R12), (F7, F8)
-	PRFM 0(R11), PLDL2KEEP
-	FMOVD 0(R10), F9
+	FMOVD 0(R11), F9
 	WORD $0x4fc910a1 // fmla v1.2d, v5.2d, v9.d[0]
 	WORD $0x4fc910c2 // fmla v2.2d, v6.2d, v9.d[0]
 	WORD $0x4fc910e3 // fmla v3.2d, v7.2d, v9.d[0]
 	WORD $0x4fc91104 // fmla v4.2d, v8.2d, v9.d[0]
-	ADD R6, R10, R10
-	ADD R5, R12, R12
-	ADD R14, R11, R11
+	ADD R4, R12, R12
+	PRFM 0(R14), PLDL2KEEP
+	ADD R19, R14, R14
+	ADD R20, R11, R11
 	SUB $1, R13, R13
 	CMP $1, R13
-	BGE loop36
-skip35:
-	ADD R0, R8, R10
-	PRFM 0(R10), PLDL2KEEP
-	CBNZ R9, skip38
+	BGE loop56
+skip55:
+	CMP $1, R16
+	BLT skip57
+	MOVD ldc+24(FP), R11
+	LSL $3, R11, R11
+loop58:
+	PRFM 0(R15), PLDL2KEEP
+	ADD R11, R15, R15
+	SUB $1, R16, R16
+	CMP $1, R16
+	BGE loop58
+skip57:
+	CBNZ R9, skip60
 	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
 	FMOVQ F1, 0(R0)
 	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
@@ -35092,8 +45201,8 @@ skip35:
 	FMOVQ F1, 32(R0)
 	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
 	FMOVQ F1, 48(R0)
-	B end37
-skip38:
+	B end59
+skip60:
 	FMOVQ 0(R0), F5
 	WORD $0x4fc01025 // fmla v5.2d, v1.2d, v0.d[0]
 	FMOVQ F5, 0(R0)
@@ -35106,13 +45215,13 @@ skip38:
 	FMOVQ 48(R0), F1
 	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
 	FMOVQ F1, 48(R0)
-end37:
-	ADD R7, R0, R0
+end59:
+	ADD R10, R0, R0
 	ADD R2, R1, R1
 	SUB $1, R3, R3
 	CMP $1, R3
-	BGE loop34
-skip33:
+	BGE loop53
+skip52:
 	B end1
 skip2:
 	SUB $6, R0, R0
@@ -35122,18 +45231,14 @@ skip2:
 	LSL $3, R3, R3
 	MOVD rows+104(FP), R4
 	CMP $6, R4
-	BLT skip39
+	BLT skip61
 	MOVD $3, R5
 	MUL R5, R3, R5
-	MOVD lead+144(FP), R6
-	MOVD ldb+96(FP), R7
-	LSL $3, R7, R7
-	MOVD step+64(FP), R8
-	LSL $3, R8, R8
-	MOVD ldc+24(FP), R9
-	MOVD $192, R10
+	MOVD ldb+96(FP), R6
+	LSL $3, R6, R6
+	MOVD lead+144(FP), R7
 	FMOVD alpha+128(FP), F0
-loop40:
+loop62:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
@@ -35158,82 +45263,421 @@ loop40:
 	WORD $0x6f00e416 // movi v22.2d, #0
 	WORD $0x6f00e417 // movi v23.2d, #0
 	WORD $0x6f00e418 // movi v24.2d, #0
-	MOVD R2, R11
-	ADD R11, R5, R12
-	ADD R2, R6, R13
-	MOVD b_base+72(FP), R14
-	MOVD depth+112(FP), R15
+	MOVD R2, R8
+	ADD R8, R5, R9
+	MOVD b_base+72(FP), R10
+	MOVD depth+112(FP), R11
+	ADD R8, R7, R12
+	MOVD ldc+24(FP), R13
+	MOVD $192, R14
+	MUL R14, R13, R13
+	ADD R1, R13, R13
+	MOVD $6, R14
+	MOVD ldc+24(FP), R15
+	CMP $8, R15
+	BGE skip63
+	MOVD $0, R14
+skip63:
+	MOVD step+64(FP), R15
 	CMP $1, R15
-	BLT skip41
-	MOVD stride+152(FP), R16
-loop42:
-	FLDPQ 0(R14), (F25, F26)
-	FMOVQ 32(R14), F27
+	BNE skip64
+	CMP $8, R11
+	BLT skip65
+	MOVD stride+152(FP), R15
+loop66:
+	FLDPQ 0(R10), (F25, F26)
+	FMOVQ 32(R10), F27
 	CMP $2, R0
-	BLT cut1126
-	FMOVQ 48(R14), F28
-back1126:
-	PRFM 0(R13), PLDL2KEEP
-	FMOVD 0(R11), F29
+	BLT cut1540
+	FMOVQ 48(R10), F28
+back1540:
+	FMOVD 0(R8), F29
 	WORD $0x4fdd1321 // fmla v1.2d, v25.2d, v29.d[0]
 	WORD $0x4fdd1342 // fmla v2.2d, v26.2d, v29.d[0]
 	WORD $0x4fdd1363 // fmla v3.2d, v27.2d, v29.d[0]
 	WORD $0x4fdd1384 // fmla v4.2d, v28.2d, v29.d[0]
-	ADD R3, R11, R19
-	FMOVD 0(R19), F29
+	ADD R3, R8, R16
+	FMOVD 0(R16), F29
 	WORD $0x4fdd1325 // fmla v5.2d, v25.2d, v29.d[0]
 	WORD $0x4fdd1346 // fmla v6.2d, v26.2d, v29.d[0]
 	WORD $0x4fdd1367 // fmla v7.2d, v27.2d, v29.d[0]
 	WORD $0x4fdd1388 // fmla v8.2d, v28.2d, v29.d[0]
-	ADD R3<<1, R11, R19
+	ADD R3<<1, R8, R19
 	FMOVD 0(R19), F29
 	WORD $0x4fdd1329 // fmla v9.2d, v25.2d, v29.d[0]
 	WORD $0x4fdd134a // fmla v10.2d, v26.2d, v29.d[0]
 	WORD $0x4fdd136b // fmla v11.2d, v27.2d, v29.d[0]
 	WORD $0x4fdd138c // fmla v12.2d, v28.2d, v29.d[0]
-	FMOVD 0(R12), F29
+	FMOVD 0(R9), F29
 	WORD $0x4fdd132d // fmla v13.2d, v25.2d, v29.d[0]
 	WORD $0x4fdd134e // fmla v14.2d, v26.2d, v29.d[0]
 	WORD $0x4fdd136f // fmla v15.2d, v27.2d, v29.d[0]
 	WORD $0x4fdd1390 // fmla v16.2d, v28.2d, v29.d[0]
-	ADD R3, R12, R19
+	ADD R3, R9, R20
+	FMOVD 0(R20), F29
+	WORD $0x4fdd1331 // fmla v17.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1352 // fmla v18.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1373 // fmla v19.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1394 // fmla v20.2d, v28.2d, v29.d[0]
+	ADD R3<<1, R9, R21
+	FMOVD 0(R21), F29
+	WORD $0x4fdd1335 // fmla v21.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1356 // fmla v22.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1377 // fmla v23.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1398 // fmla v24.2d, v28.2d, v29.d[0]
+	ADD R6, R10, R10
+	FLDPQ 0(R10), (F25, F26)
+	FMOVQ 32(R10), F27
+	CMP $2, R0
+	BLT cut1585
+	FMOVQ 48(R10), F28
+back1585:
+	FMOVD 8(R8), F29
+	WORD $0x4fdd1321 // fmla v1.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1342 // fmla v2.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1363 // fmla v3.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1384 // fmla v4.2d, v28.2d, v29.d[0]
+	FMOVD 8(R16), F29
+	WORD $0x4fdd1325 // fmla v5.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1346 // fmla v6.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1367 // fmla v7.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1388 // fmla v8.2d, v28.2d, v29.d[0]
+	FMOVD 8(R19), F29
+	WORD $0x4fdd1329 // fmla v9.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd134a // fmla v10.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd136b // fmla v11.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd138c // fmla v12.2d, v28.2d, v29.d[0]
+	FMOVD 8(R9), F29
+	WORD $0x4fdd132d // fmla v13.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd134e // fmla v14.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd136f // fmla v15.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1390 // fmla v16.2d, v28.2d, v29.d[0]
+	FMOVD 8(R20), F29
+	WORD $0x4fdd1331 // fmla v17.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1352 // fmla v18.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1373 // fmla v19.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1394 // fmla v20.2d, v28.2d, v29.d[0]
+	FMOVD 8(R21), F29
+	WORD $0x4fdd1335 // fmla v21.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1356 // fmla v22.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1377 // fmla v23.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1398 // fmla v24.2d, v28.2d, v29.d[0]
+	ADD R6, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	FLDPQ 0(R10), (F25, F26)
+	FMOVQ 32(R10), F27
+	CMP $2, R0
+	BLT cut1629
+	FMOVQ 48(R10), F28
+back1629:
+	FMOVD 16(R8), F29
+	WORD $0x4fdd1321 // fmla v1.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1342 // fmla v2.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1363 // fmla v3.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1384 // fmla v4.2d, v28.2d, v29.d[0]
+	FMOVD 16(R16), F29
+	WORD $0x4fdd1325 // fmla v5.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1346 // fmla v6.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1367 // fmla v7.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1388 // fmla v8.2d, v28.2d, v29.d[0]
+	FMOVD 16(R19), F29
+	WORD $0x4fdd1329 // fmla v9.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd134a // fmla v10.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd136b // fmla v11.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd138c // fmla v12.2d, v28.2d, v29.d[0]
+	FMOVD 16(R9), F29
+	WORD $0x4fdd132d // fmla v13.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd134e // fmla v14.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd136f // fmla v15.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1390 // fmla v16.2d, v28.2d, v29.d[0]
+	FMOVD 16(R20), F29
+	WORD $0x4fdd1331 // fmla v17.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1352 // fmla v18.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1373 // fmla v19.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1394 // fmla v20.2d, v28.2d, v29.d[0]
+	FMOVD 16(R21), F29
+	WORD $0x4fdd1335 // fmla v21.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1356 // fmla v22.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1377 // fmla v23.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1398 // fmla v24.2d, v28.2d, v29.d[0]
+	ADD R6, R10, R10
+	FLDPQ 0(R10), (F25, F26)
+	FMOVQ 32(R10), F27
+	CMP $2, R0
+	BLT cut1670
+	FMOVQ 48(R10), F28
+back1670:
+	FMOVD 24(R8), F29
+	WORD $0x4fdd1321 // fmla v1.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1342 // fmla v2.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1363 // fmla v3.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1384 // fmla v4.2d, v28.2d, v29.d[0]
+	FMOVD 24(R16), F29
+	WORD $0x4fdd1325 // fmla v5.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1346 // fmla v6.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1367 // fmla v7.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1388 // fmla v8.2d, v28.2d, v29.d[0]
+	FMOVD 24(R19), F29
+	WORD $0x4fdd1329 // fmla v9.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd134a // fmla v10.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd136b // fmla v11.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd138c // fmla v12.2d, v28.2d, v29.d[0]
+	FMOVD 24(R9), F29
+	WORD $0x4fdd132d // fmla v13.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd134e // fmla v14.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd136f // fmla v15.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1390 // fmla v16.2d, v28.2d, v29.d[0]
+	FMOVD 24(R20), F29
+	WORD $0x4fdd1331 // fmla v17.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1352 // fmla v18.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1373 // fmla v19.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1394 // fmla v20.2d, v28.2d, v29.d[0]
+	FMOVD 24(R21), F29
+	WORD $0x4fdd1335 // fmla v21.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1356 // fmla v22.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1377 // fmla v23.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1398 // fmla v24.2d, v28.2d, v29.d[0]
+	ADD R6, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	FLDPQ 0(R10), (F25, F26)
+	FMOVQ 32(R10), F27
+	CMP $2, R0
+	BLT cut1714
+	FMOVQ 48(R10), F28
+back1714:
+	FMOVD 32(R8), F29
+	WORD $0x4fdd1321 // fmla v1.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1342 // fmla v2.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1363 // fmla v3.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1384 // fmla v4.2d, v28.2d, v29.d[0]
+	FMOVD 32(R16), F29
+	WORD $0x4fdd1325 // fmla v5.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1346 // fmla v6.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1367 // fmla v7.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1388 // fmla v8.2d, v28.2d, v29.d[0]
+	FMOVD 32(R19), F29
+	WORD $0x4fdd1329 // fmla v9.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd134a // fmla v10.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd136b // fmla v11.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd138c // fmla v12.2d, v28.2d, v29.d[0]
+	FMOVD 32(R9), F29
+	WORD $0x4fdd132d // fmla v13.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd134e // fmla v14.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd136f // fmla v15.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1390 // fmla v16.2d, v28.2d, v29.d[0]
+	FMOVD 32(R20), F29
+	WORD $0x4fdd1331 // fmla v17.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1352 // fmla v18.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1373 // fmla v19.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1394 // fmla v20.2d, v28.2d, v29.d[0]
+	FMOVD 32(R21), F29
+	WORD $0x4fdd1335 // fmla v21.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1356 // fmla v22.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1377 // fmla v23.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1398 // fmla v24.2d, v28.2d, v29.d[0]
+	ADD R6, R10, R10
+	FLDPQ 0(R10), (F25, F26)
+	FMOVQ 32(R10), F27
+	CMP $2, R0
+	BLT cut1755
+	FMOVQ 48(R10), F28
+back1755:
+	FMOVD 40(R8), F29
+	WORD $0x4fdd1321 // fmla v1.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1342 // fmla v2.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1363 // fmla v3.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1384 // fmla v4.2d, v28.2d, v29.d[0]
+	FMOVD 40(R16), F29
+	WORD $0x4fdd1325 // fmla v5.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1346 // fmla v6.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1367 // fmla v7.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1388 // fmla v8.2d, v28.2d, v29.d[0]
+	FMOVD 40(R19), F29
+	WORD $0x4fdd1329 // fmla v9.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd134a // fmla v10.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd136b // fmla v11.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd138c // fmla v12.2d, v28.2d, v29.d[0]
+	FMOVD 40(R9), F29
+	WORD $0x4fdd132d // fmla v13.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd134e // fmla v14.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd136f // fmla v15.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1390 // fmla v16.2d, v28.2d, v29.d[0]
+	FMOVD 40(R20), F29
+	WORD $0x4fdd1331 // fmla v17.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1352 // fmla v18.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1373 // fmla v19.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1394 // fmla v20.2d, v28.2d, v29.d[0]
+	FMOVD 40(R21), F29
+	WORD $0x4fdd1335 // fmla v21.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1356 // fmla v22.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1377 // fmla v23.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1398 // fmla v24.2d, v28.2d, v29.d[0]
+	ADD R6, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	FLDPQ 0(R10), (F25, F26)
+	FMOVQ 32(R10), F27
+	CMP $2, R0
+	BLT cut1799
+	FMOVQ 48(R10), F28
+back1799:
+	FMOVD 48(R8), F29
+	WORD $0x4fdd1321 // fmla v1.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1342 // fmla v2.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1363 // fmla v3.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1384 // fmla v4.2d, v28.2d, v29.d[0]
+	FMOVD 48(R16), F29
+	WORD $0x4fdd1325 // fmla v5.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1346 // fmla v6.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1367 // fmla v7.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1388 // fmla v8.2d, v28.2d, v29.d[0]
+	FMOVD 48(R19), F29
+	WORD $0x4fdd1329 // fmla v9.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd134a // fmla v10.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd136b // fmla v11.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd138c // fmla v12.2d, v28.2d, v29.d[0]
+	FMOVD 48(R9), F29
+	WORD $0x4fdd132d // fmla v13.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd134e // fmla v14.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd136f // fmla v15.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1390 // fmla v16.2d, v28.2d, v29.d[0]
+	FMOVD 48(R20), F29
+	WORD $0x4fdd1331 // fmla v17.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1352 // fmla v18.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1373 // fmla v19.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1394 // fmla v20.2d, v28.2d, v29.d[0]
+	FMOVD 48(R21), F29
+	WORD $0x4fdd1335 // fmla v21.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1356 // fmla v22.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1377 // fmla v23.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1398 // fmla v24.2d, v28.2d, v29.d[0]
+	ADD R6, R10, R10
+	FLDPQ 0(R10), (F25, F26)
+	FMOVQ 32(R10), F27
+	CMP $2, R0
+	BLT cut1840
+	FMOVQ 48(R10), F28
+back1840:
+	FMOVD 56(R8), F29
+	WORD $0x4fdd1321 // fmla v1.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1342 // fmla v2.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1363 // fmla v3.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1384 // fmla v4.2d, v28.2d, v29.d[0]
+	FMOVD 56(R16), F29
+	WORD $0x4fdd1325 // fmla v5.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1346 // fmla v6.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1367 // fmla v7.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1388 // fmla v8.2d, v28.2d, v29.d[0]
+	FMOVD 56(R19), F29
+	WORD $0x4fdd1329 // fmla v9.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd134a // fmla v10.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd136b // fmla v11.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd138c // fmla v12.2d, v28.2d, v29.d[0]
+	FMOVD 56(R9), F29
+	WORD $0x4fdd132d // fmla v13.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd134e // fmla v14.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd136f // fmla v15.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1390 // fmla v16.2d, v28.2d, v29.d[0]
+	FMOVD 56(R20), F29
+	WORD $0x4fdd1331 // fmla v17.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1352 // fmla v18.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1373 // fmla v19.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1394 // fmla v20.2d, v28.2d, v29.d[0]
+	FMOVD 56(R21), F29
+	WORD $0x4fdd1335 // fmla v21.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1356 // fmla v22.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1377 // fmla v23.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1398 // fmla v24.2d, v28.2d, v29.d[0]
+	ADD R6, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	CMP $1, R14
+	BLT skip67
+	PRFM 0(R13), PLDL2KEEP
+	MOVD ldc+24(FP), R16
+	LSL $3, R16, R16
+	ADD R16, R13, R13
+	SUB $1, R14, R14
+skip67:
+	ADD $64, R8, R8
+	ADD $64, R9, R9
+	SUB $8, R11, R11
+	CMP $8, R11
+	BGE loop66
+skip65:
+skip64:
+	CMP $1, R11
+	BLT skip68
+	MOVD stride+152(FP), R15
+	MOVD step+64(FP), R16
+	LSL $3, R16, R16
+loop69:
+	FLDPQ 0(R10), (F25, F26)
+	FMOVQ 32(R10), F27
+	CMP $2, R0
+	BLT cut1899
+	FMOVQ 48(R10), F28
+back1899:
+	FMOVD 0(R8), F29
+	WORD $0x4fdd1321 // fmla v1.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1342 // fmla v2.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1363 // fmla v3.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1384 // fmla v4.2d, v28.2d, v29.d[0]
+	ADD R3, R8, R19
+	FMOVD 0(R19), F29
+	WORD $0x4fdd1325 // fmla v5.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1346 // fmla v6.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1367 // fmla v7.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1388 // fmla v8.2d, v28.2d, v29.d[0]
+	ADD R3<<1, R8, R19
+	FMOVD 0(R19), F29
+	WORD $0x4fdd1329 // fmla v9.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd134a // fmla v10.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd136b // fmla v11.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd138c // fmla v12.2d, v28.2d, v29.d[0]
+	FMOVD 0(R9), F29
+	WORD $0x4fdd132d // fmla v13.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd134e // fmla v14.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd136f // fmla v15.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1390 // fmla v16.2d, v28.2d, v29.d[0]
+	ADD R3, R9, R19
 	FMOVD 0(R19), F29
 	WORD $0x4fdd1331 // fmla v17.2d, v25.2d, v29.d[0]
 	WORD $0x4fdd1352 // fmla v18.2d, v26.2d, v29.d[0]
 	WORD $0x4fdd1373 // fmla v19.2d, v27.2d, v29.d[0]
 	WORD $0x4fdd1394 // fmla v20.2d, v28.2d, v29.d[0]
-	ADD R3<<1, R12, R19
+	ADD R3<<1, R9, R19
 	FMOVD 0(R19), F29
 	WORD $0x4fdd1335 // fmla v21.2d, v25.2d, v29.d[0]
 	WORD $0x4fdd1356 // fmla v22.2d, v26.2d, v29.d[0]
 	WORD $0x4fdd1377 // fmla v23.2d, v27.2d, v29.d[0]
 	WORD $0x4fdd1398 // fmla v24.2d, v28.2d, v29.d[0]
-	ADD R8, R11, R11
-	ADD R8, R12, R12
-	ADD R7, R14, R14
-	ADD R16, R13, R13
-	SUB $1, R15, R15
-	CMP $1, R15
-	BGE loop42
-skip41:
-	MUL R10, R9, R11
-	ADD R1, R11, R11
-	LSL $3, R9, R12
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	MOVD add+136(FP), R11
-	CBNZ R11, skip44
-	MOVD ldc+24(FP), R11
-	LSL $3, R11, R11
+	ADD R6, R10, R10
+	PRFM 0(R12), PLDL2KEEP
+	ADD R15, R12, R12
+	ADD R16, R8, R8
+	ADD R16, R9, R9
+	SUB $1, R11, R11
+	CMP $1, R11
+	BGE loop69
+skip68:
+	CMP $1, R14
+	BLT skip70
+	MOVD ldc+24(FP), R8
+	LSL $3, R8, R8
+loop71:
+	PRFM 0(R13), PLDL2KEEP
+	ADD R8, R13, R13
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop71
+skip70:
+	MOVD add+136(FP), R8
+	CBNZ R8, skip73
+	MOVD ldc+24(FP), R8
+	LSL $3, R8, R8
 	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
 	FMOVQ F1, 0(R1)
 	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
@@ -35242,73 +45686,73 @@ skip41:
 	FMOVQ F1, 32(R1)
 	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1208
+	BLT cut1974
 	FMOVQ F1, 48(R1)
-back1208:
-	ADD R11, R1, R12
+back1974:
+	ADD R8, R1, R9
 	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
-	FMOVQ F1, 0(R12)
+	FMOVQ F1, 0(R9)
 	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
-	FMOVQ F1, 16(R12)
+	FMOVQ F1, 16(R9)
 	WORD $0x4fc090e1 // fmul v1.2d, v7.2d, v0.d[0]
-	FMOVQ F1, 32(R12)
+	FMOVQ F1, 32(R9)
 	WORD $0x4fc09101 // fmul v1.2d, v8.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1217
-	FMOVQ F1, 48(R12)
-back1217:
-	ADD R11, R12, R12
+	BLT cut1983
+	FMOVQ F1, 48(R9)
+back1983:
+	ADD R8, R9, R9
 	WORD $0x4fc09121 // fmul v1.2d, v9.2d, v0.d[0]
-	FMOVQ F1, 0(R12)
+	FMOVQ F1, 0(R9)
 	WORD $0x4fc09141 // fmul v1.2d, v10.2d, v0.d[0]
-	FMOVQ F1, 16(R12)
+	FMOVQ F1, 16(R9)
 	WORD $0x4fc09161 // fmul v1.2d, v11.2d, v0.d[0]
-	FMOVQ F1, 32(R12)
+	FMOVQ F1, 32(R9)
 	WORD $0x4fc09181 // fmul v1.2d, v12.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1226
-	FMOVQ F1, 48(R12)
-back1226:
-	ADD R11, R12, R12
+	BLT cut1992
+	FMOVQ F1, 48(R9)
+back1992:
+	ADD R8, R9, R9
 	WORD $0x4fc091a1 // fmul v1.2d, v13.2d, v0.d[0]
-	FMOVQ F1, 0(R12)
+	FMOVQ F1, 0(R9)
 	WORD $0x4fc091c1 // fmul v1.2d, v14.2d, v0.d[0]
-	FMOVQ F1, 16(R12)
+	FMOVQ F1, 16(R9)
 	WORD $0x4fc091e1 // fmul v1.2d, v15.2d, v0.d[0]
-	FMOVQ F1, 32(R12)
+	FMOVQ F1, 32(R9)
 	WORD $0x4fc09201 // fmul v1.2d, v16.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1235
-	FMOVQ F1, 48(R12)
-back1235:
-	ADD R11, R12, R12
+	BLT cut2001
+	FMOVQ F1, 48(R9)
+back2001:
+	ADD R8, R9, R9
 	WORD $0x4fc09221 // fmul v1.2d, v17.2d, v0.d[0]
-	FMOVQ F1, 0(R12)
+	FMOVQ F1, 0(R9)
 	WORD $0x4fc09241 // fmul v1.2d, v18.2d, v0.d[0]
-	FMOVQ F1, 16(R12)
+	FMOVQ F1, 16(R9)
 	WORD $0x4fc09261 // fmul v1.2d, v19.2d, v0.d[0]
-	FMOVQ F1, 32(R12)
+	FMOVQ F1, 32(R9)
 	WORD $0x4fc09281 // fmul v1.2d, v20.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1244
-	FMOVQ F1, 48(R12)
-back1244:
-	ADD R11, R12, R11
+	BLT cut2010
+	FMOVQ F1, 48(R9)
+back2010:
+	ADD R8, R9, R8
 	WORD $0x4fc092a1 // fmul v1.2d, v21.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
+	FMOVQ F1, 0(R8)
 	WORD $0x4fc092c1 // fmul v1.2d, v22.2d, v0.d[0]
-	FMOVQ F1, 16(R11)
+	FMOVQ F1, 16(R8)
 	WORD $0x4fc092e1 // fmul v1.2d, v23.2d, v0.d[0]
-	FMOVQ F1, 32(R11)
+	FMOVQ F1, 32(R8)
 	WORD $0x4fc09301 // fmul v1.2d, v24.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1253
-	FMOVQ F1, 48(R11)
-back1253:
-	B end43
-skip44:
-	MOVD ldc+24(FP), R11
-	LSL $3, R11, R11
+	BLT cut2019
+	FMOVQ F1, 48(R8)
+back2019:
+	B end72
+skip73:
+	MOVD ldc+24(FP), R8
+	LSL $3, R8, R8
 	FMOVQ 0(R1), F25
 	WORD $0x4fc01039 // fmla v25.2d, v1.2d, v0.d[0]
 	FMOVQ F25, 0(R1)
@@ -35319,133 +45763,132 @@ skip44:
 	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
 	FMOVQ F1, 32(R1)
 	CMP $2, R0
-	BLT cut1269
+	BLT cut2035
 	FMOVQ 48(R1), F1
-back1269:
+back2035:
 	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1271
+	BLT cut2037
 	FMOVQ F1, 48(R1)
-back1271:
-	ADD R11, R1, R12
-	FMOVQ 0(R12), F1
+back2037:
+	ADD R8, R1, R9
+	FMOVQ 0(R9), F1
 	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
-	FMOVQ F1, 0(R12)
-	FMOVQ 16(R12), F1
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
 	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
-	FMOVQ F1, 16(R12)
-	FMOVQ 32(R12), F1
+	FMOVQ F1, 16(R9)
+	FMOVQ 32(R9), F1
 	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
-	FMOVQ F1, 32(R12)
+	FMOVQ F1, 32(R9)
 	CMP $2, R0
-	BLT cut1282
-	FMOVQ 48(R12), F1
-back1282:
+	BLT cut2048
+	FMOVQ 48(R9), F1
+back2048:
 	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1284
-	FMOVQ F1, 48(R12)
-back1284:
-	ADD R11, R12, R12
-	FMOVQ 0(R12), F1
+	BLT cut2050
+	FMOVQ F1, 48(R9)
+back2050:
+	ADD R8, R9, R9
+	FMOVQ 0(R9), F1
 	WORD $0x4fc01121 // fmla v1.2d, v9.2d, v0.d[0]
-	FMOVQ F1, 0(R12)
-	FMOVQ 16(R12), F1
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
 	WORD $0x4fc01141 // fmla v1.2d, v10.2d, v0.d[0]
-	FMOVQ F1, 16(R12)
-	FMOVQ 32(R12), F1
+	FMOVQ F1, 16(R9)
+	FMOVQ 32(R9), F1
 	WORD $0x4fc01161 // fmla v1.2d, v11.2d, v0.d[0]
-	FMOVQ F1, 32(R12)
+	FMOVQ F1, 32(R9)
 	CMP $2, R0
-	BLT cut1295
-	FMOVQ 48(R12), F1
-back1295:
+	BLT cut2061
+	FMOVQ 48(R9), F1
+back2061:
 	WORD $0x4fc01181 // fmla v1.2d, v12.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1297
-	FMOVQ F1, 48(R12)
-back1297:
-	ADD R11, R12, R12
-	FMOVQ 0(R12), F1
+	BLT cut2063
+	FMOVQ F1, 48(R9)
+back2063:
+	ADD R8, R9, R9
+	FMOVQ 0(R9), F1
 	WORD $0x4fc011a1 // fmla v1.2d, v13.2d, v0.d[0]
-	FMOVQ F1, 0(R12)
-	FMOVQ 16(R12), F1
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
 	WORD $0x4fc011c1 // fmla v1.2d, v14.2d, v0.d[0]
-	FMOVQ F1, 16(R12)
-	FMOVQ 32(R12), F1
+	FMOVQ F1, 16(R9)
+	FMOVQ 32(R9), F1
 	WORD $0x4fc011e1 // fmla v1.2d, v15.2d, v0.d[0]
-	FMOVQ F1, 32(R12)
+	FMOVQ F1, 32(R9)
 	CMP $2, R0
-	BLT cut1308
-	FMOVQ 48(R12), F1
-back1308:
+	BLT cut2074
+	FMOVQ 48(R9), F1
+back2074:
 	WORD $0x4fc01201 // fmla v1.2d, v16.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1310
-	FMOVQ F1, 48(R12)
-back1310:
-	ADD R11, R12, R12
-	FMOVQ 0(R12), F1
+	BLT cut2076
+	FMOVQ F1, 48(R9)
+back2076:
+	ADD R8, R9, R9
+	FMOVQ 0(R9), F1
 	WORD $0x4fc01221 // fmla v1.2d, v17.2d, v0.d[0]
-	FMOVQ F1, 0(R12)
-	FMOVQ 16(R12), F1
+	FMOVQ F1, 0(R9)
+	FMOVQ 16(R9), F1
 	WORD $0x4fc01241 // fmla v1.2d, v18.2d, v0.d[0]
-	FMOVQ F1, 16(R12)
-	FMOVQ 32(R12), F1
+	FMOVQ F1, 16(R9)
+	FMOVQ 32(R9), F1
 	WORD $0x4fc01261 // fmla v1.2d, v19.2d, v0.d[0]
-	FMOVQ F1, 32(R12)
+	FMOVQ F1, 32(R9)
 	CMP $2, R0
-	BLT cut1321
-	FMOVQ 48(R12), F1
-back1321:
+	BLT cut2087
+	FMOVQ 48(R9), F1
+back2087:
 	WORD $0x4fc01281 // fmla v1.2d, v20.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1323
-	FMOVQ F1, 48(R12)
-back1323:
-	ADD R11, R12, R11
-	FMOVQ 0(R11), F1
+	BLT cut2089
+	FMOVQ F1, 48(R9)
+back2089:
+	ADD R8, R9, R8
+	FMOVQ 0(R8), F1
 	WORD $0x4fc012a1 // fmla v1.2d, v21.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
-	FMOVQ 16(R11), F1
+	FMOVQ F1, 0(R8)
+	FMOVQ 16(R8), F1
 	WORD $0x4fc012c1 // fmla v1.2d, v22.2d, v0.d[0]
-	FMOVQ F1, 16(R11)
-	FMOVQ 32(R11), F1
+	FMOVQ F1, 16(R8)
+	FMOVQ 32(R8), F1
 	WORD $0x4fc012e1 // fmla v1.2d, v23.2d, v0.d[0]
-	FMOVQ F1, 32(R11)
+	FMOVQ F1, 32(R8)
 	CMP $2, R0
-	BLT cut1334
-	FMOVQ 48(R11), F1
-back1334:
+	BLT cut2100
+	FMOVQ 48(R8), F1
+back2100:
 	WORD $0x4fc01301 // fmla v1.2d, v24.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1336
-	FMOVQ F1, 48(R11)
-back1336:
-end43:
-	MOVD $48, R11
-	MUL R11, R9, R11
-	ADD R11, R1, R1
-	MOVD $6, R11
-	MUL R11, R3, R11
-	ADD R11, R2, R2
+	BLT cut2102
+	FMOVQ F1, 48(R8)
+back2102:
+end72:
+	MOVD ldc+24(FP), R8
+	MOVD $48, R9
+	MUL R9, R8, R8
+	ADD R8, R1, R1
+	MOVD $6, R8
+	MUL R8, R3, R8
+	ADD R8, R2, R2
 	SUB $6, R4, R4
 	CMP $6, R4
-	BGE loop40
-skip39:
+	BGE loop62
+skip61:
 	CMP $5, R4
-	BLT skip45
+	BLT skip74
 	MOVD $3, R5
 	MUL R5, R3, R5
-	MOVD lead+144(FP), R6
-	MOVD ldb+96(FP), R7
-	LSL $3, R7, R7
-	MOVD step+64(FP), R8
-	LSL $3, R8, R8
-	MOVD ldc+24(FP), R9
-	MOVD $192, R10
+	MOVD ldb+96(FP), R6
+	LSL $3, R6, R6
+	MOVD lead+144(FP), R7
+	MOVD ldc+24(FP), R8
+	MOVD $192, R9
 	FMOVD alpha+128(FP), F0
-loop46:
+loop75:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
@@ -35466,74 +45909,82 @@ loop46:
 	WORD $0x6f00e412 // movi v18.2d, #0
 	WORD $0x6f00e413 // movi v19.2d, #0
 	WORD $0x6f00e414 // movi v20.2d, #0
-	MOVD R2, R11
-	ADD R11, R5, R12
-	ADD R2, R6, R13
-	MOVD b_base+72(FP), R14
-	MOVD depth+112(FP), R15
-	CMP $1, R15
-	BLT skip47
-	MOVD stride+152(FP), R16
-loop48:
-	FLDPQ 0(R14), (F21, F22)
-	FMOVQ 32(R14), F23
+	MOVD R2, R10
+	ADD R10, R5, R11
+	MOVD b_base+72(FP), R12
+	MOVD depth+112(FP), R13
+	ADD R10, R7, R14
+	MUL R9, R8, R15
+	ADD R1, R15, R15
+	MOVD $5, R16
+	CMP $8, R8
+	BGE skip76
+	MOVD $0, R16
+skip76:
+	CMP $1, R13
+	BLT skip77
+	MOVD stride+152(FP), R19
+	MOVD step+64(FP), R20
+	LSL $3, R20, R20
+loop78:
+	FLDPQ 0(R12), (F21, F22)
+	FMOVQ 32(R12), F23
 	CMP $2, R0
-	BLT cut1390
-	FMOVQ 48(R14), F24
-back1390:
-	PRFM 0(R13), PLDL2KEEP
-	FMOVD 0(R11), F25
+	BLT cut2165
+	FMOVQ 48(R12), F24
+back2165:
+	FMOVD 0(R10), F25
 	WORD $0x4fd912a1 // fmla v1.2d, v21.2d, v25.d[0]
 	WORD $0x4fd912c2 // fmla v2.2d, v22.2d, v25.d[0]
 	WORD $0x4fd912e3 // fmla v3.2d, v23.2d, v25.d[0]
 	WORD $0x4fd91304 // fmla v4.2d, v24.2d, v25.d[0]
-	ADD R3, R11, R19
-	FMOVD 0(R19), F25
+	ADD R3, R10, R21
+	FMOVD 0(R21), F25
 	WORD $0x4fd912a5 // fmla v5.2d, v21.2d, v25.d[0]
 	WORD $0x4fd912c6 // fmla v6.2d, v22.2d, v25.d[0]
 	WORD $0x4fd912e7 // fmla v7.2d, v23.2d, v25.d[0]
 	WORD $0x4fd91308 // fmla v8.2d, v24.2d, v25.d[0]
-	ADD R3<<1, R11, R19
-	FMOVD 0(R19), F25
+	ADD R3<<1, R10, R21
+	FMOVD 0(R21), F25
 	WORD $0x4fd912a9 // fmla v9.2d, v21.2d, v25.d[0]
 	WORD $0x4fd912ca // fmla v10.2d, v22.2d, v25.d[0]
 	WORD $0x4fd912eb // fmla v11.2d, v23.2d, v25.d[0]
 	WORD $0x4fd9130c // fmla v12.2d, v24.2d, v25.d[0]
-	FMOVD 0(R12), F25
+	FMOVD 0(R11), F25
 	WORD $0x4fd912ad // fmla v13.2d, v21.2d, v25.d[0]
 	WORD $0x4fd912ce // fmla v14.2d, v22.2d, v25.d[0]
 	WORD $0x4fd912ef // fmla v15.2d, v23.2d, v25.d[0]
 	WORD $0x4fd91310 // fmla v16.2d, v24.2d, v25.d[0]
-	ADD R3, R12, R19
-	FMOVD 0(R19), F25
+	ADD R3, R11, R21
+	FMOVD 0(R21), F25
 	WORD $0x4fd912b1 // fmla v17.2d, v21.2d, v25.d[0]
 	WORD $0x4fd912d2 // fmla v18.2d, v22.2d, v25.d[0]
 	WORD $0x4fd912f3 // fmla v19.2d, v23.2d, v25.d[0]
 	WORD $0x4fd91314 // fmla v20.2d, v24.2d, v25.d[0]
-	ADD R8, R11, R11
-	ADD R8, R12, R12
-	ADD R7, R14, R14
-	ADD R16, R13, R13
-	SUB $1, R15, R15
-	CMP $1, R15
-	BGE loop48
-skip47:
-	MUL R10, R9, R11
-	ADD R1, R11, R11
-	LSL $3, R9, R12
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	MOVD add+136(FP), R11
-	CBNZ R11, skip50
-	MOVD ldc+24(FP), R11
-	LSL $3, R11, R11
+	ADD R6, R12, R12
+	PRFM 0(R14), PLDL2KEEP
+	ADD R19, R14, R14
+	ADD R20, R10, R10
+	ADD R20, R11, R11
+	SUB $1, R13, R13
+	CMP $1, R13
+	BGE loop78
+skip77:
+	CMP $1, R16
+	BLT skip79
+	MOVD ldc+24(FP), R10
+	LSL $3, R10, R10
+loop80:
+	PRFM 0(R15), PLDL2KEEP
+	ADD R10, R15, R15
+	SUB $1, R16, R16
+	CMP $1, R16
+	BGE loop80
+skip79:
+	MOVD add+136(FP), R10
+	CBNZ R10, skip82
+	MOVD ldc+24(FP), R10
+	LSL $3, R10, R10
 	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
 	FMOVQ F1, 0(R1)
 	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
@@ -35542,61 +45993,61 @@ skip47:
 	FMOVQ F1, 32(R1)
 	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1463
+	BLT cut2233
 	FMOVQ F1, 48(R1)
-back1463:
-	ADD R11, R1, R12
+back2233:
+	ADD R10, R1, R11
 	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
-	FMOVQ F1, 0(R12)
+	FMOVQ F1, 0(R11)
 	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
-	FMOVQ F1, 16(R12)
+	FMOVQ F1, 16(R11)
 	WORD $0x4fc090e1 // fmul v1.2d, v7.2d, v0.d[0]
-	FMOVQ F1, 32(R12)
+	FMOVQ F1, 32(R11)
 	WORD $0x4fc09101 // fmul v1.2d, v8.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1472
-	FMOVQ F1, 48(R12)
-back1472:
-	ADD R11, R12, R12
+	BLT cut2242
+	FMOVQ F1, 48(R11)
+back2242:
+	ADD R10, R11, R11
 	WORD $0x4fc09121 // fmul v1.2d, v9.2d, v0.d[0]
-	FMOVQ F1, 0(R12)
+	FMOVQ F1, 0(R11)
 	WORD $0x4fc09141 // fmul v1.2d, v10.2d, v0.d[0]
-	FMOVQ F1, 16(R12)
+	FMOVQ F1, 16(R11)
 	WORD $0x4fc09161 // fmul v1.2d, v11.2d, v0.d[0]
-	FMOVQ F1, 32(R12)
+	FMOVQ F1, 32(R11)
 	WORD $0x4fc09181 // fmul v1.2d, v12.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1481
-	FMOVQ F1, 48(R12)
-back1481:
-	ADD R11, R12, R12
+	BLT cut2251
+	FMOVQ F1, 48(R11)
+back2251:
+	ADD R10, R11, R11
 	WORD $0x4fc091a1 // fmul v1.2d, v13.2d, v0.d[0]
-	FMOVQ F1, 0(R12)
+	FMOVQ F1, 0(R11)
 	WORD $0x4fc091c1 // fmul v1.2d, v14.2d, v0.d[0]
-	FMOVQ F1, 16(R12)
+	FMOVQ F1, 16(R11)
 	WORD $0x4fc091e1 // fmul v1.2d, v15.2d, v0.d[0]
-	FMOVQ F1, 32(R12)
+	FMOVQ F1, 32(R11)
 	WORD $0x4fc09201 // fmul v1.2d, v16.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1490
-	FMOVQ F1, 48(R12)
-back1490:
-	ADD R11, R12, R11
+	BLT cut2260
+	FMOVQ F1, 48(R11)
+back2260:
+	ADD R10, R11, R10
 	WORD $0x4fc09221 // fmul v1.2d, v17.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
+	FMOVQ F1, 0(R10)
 	WORD $0x4fc09241 // fmul v1.2d, v18.2d, v0.d[0]
-	FMOVQ F1, 16(R11)
+	FMOVQ F1, 16(R10)
 	WORD $0x4fc09261 // fmul v1.2d, v19.2d, v0.d[0]
-	FMOVQ F1, 32(R11)
+	FMOVQ F1, 32(R10)
 	WORD $0x4fc09281 // fmul v1.2d, v20.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1499
-	FMOVQ F1, 48(R11)
-back1499:
-	B end49
-skip50:
-	MOVD ldc+24(FP), R11
-	LSL $3, R11, R11
+	BLT cut2269
+	FMOVQ F1, 48(R10)
+back2269:
+	B end81
+skip82:
+	MOVD ldc+24(FP), R10
+	LSL $3, R10, R10
 	FMOVQ 0(R1), F21
 	WORD $0x4fc01035 // fmla v21.2d, v1.2d, v0.d[0]
 	FMOVQ F21, 0(R1)
@@ -35607,114 +46058,112 @@ skip50:
 	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
 	FMOVQ F1, 32(R1)
 	CMP $2, R0
-	BLT cut1515
+	BLT cut2285
 	FMOVQ 48(R1), F1
-back1515:
+back2285:
 	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1517
+	BLT cut2287
 	FMOVQ F1, 48(R1)
-back1517:
-	ADD R11, R1, R12
-	FMOVQ 0(R12), F1
-	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
-	FMOVQ F1, 0(R12)
-	FMOVQ 16(R12), F1
-	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
-	FMOVQ F1, 16(R12)
-	FMOVQ 32(R12), F1
-	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
-	FMOVQ F1, 32(R12)
-	CMP $2, R0
-	BLT cut1528
-	FMOVQ 48(R12), F1
-back1528:
-	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
-	CMP $2, R0
-	BLT cut1530
-	FMOVQ F1, 48(R12)
-back1530:
-	ADD R11, R12, R12
-	FMOVQ 0(R12), F1
-	WORD $0x4fc01121 // fmla v1.2d, v9.2d, v0.d[0]
-	FMOVQ F1, 0(R12)
-	FMOVQ 16(R12), F1
-	WORD $0x4fc01141 // fmla v1.2d, v10.2d, v0.d[0]
-	FMOVQ F1, 16(R12)
-	FMOVQ 32(R12), F1
-	WORD $0x4fc01161 // fmla v1.2d, v11.2d, v0.d[0]
-	FMOVQ F1, 32(R12)
-	CMP $2, R0
-	BLT cut1541
-	FMOVQ 48(R12), F1
-back1541:
-	WORD $0x4fc01181 // fmla v1.2d, v12.2d, v0.d[0]
-	CMP $2, R0
-	BLT cut1543
-	FMOVQ F1, 48(R12)
-back1543:
-	ADD R11, R12, R12
-	FMOVQ 0(R12), F1
-	WORD $0x4fc011a1 // fmla v1.2d, v13.2d, v0.d[0]
-	FMOVQ F1, 0(R12)
-	FMOVQ 16(R12), F1
-	WORD $0x4fc011c1 // fmla v1.2d, v14.2d, v0.d[0]
-	FMOVQ F1, 16(R12)
-	FMOVQ 32(R12), F1
-	WORD $0x4fc011e1 // fmla v1.2d, v15.2d, v0.d[0]
-	FMOVQ F1, 32(R12)
-	CMP $2, R0
-	BLT cut1554
-	FMOVQ 48(R12), F1
-back1554:
-	WORD $0x4fc01201 // fmla v1.2d, v16.2d, v0.d[0]
-	CMP $2, R0
-	BLT cut1556
-	FMOVQ F1, 48(R12)
-back1556:
-	ADD R11, R12, R11
+back2287:
+	ADD R10, R1, R11
 	FMOVQ 0(R11), F1
-	WORD $0x4fc01221 // fmla v1.2d, v17.2d, v0.d[0]
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
 	FMOVQ F1, 0(R11)
 	FMOVQ 16(R11), F1
-	WORD $0x4fc01241 // fmla v1.2d, v18.2d, v0.d[0]
+	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
 	FMOVQ F1, 16(R11)
 	FMOVQ 32(R11), F1
-	WORD $0x4fc01261 // fmla v1.2d, v19.2d, v0.d[0]
+	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
 	FMOVQ F1, 32(R11)
 	CMP $2, R0
-	BLT cut1567
+	BLT cut2298
 	FMOVQ 48(R11), F1
-back1567:
+back2298:
+	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut2300
+	FMOVQ F1, 48(R11)
+back2300:
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4fc01121 // fmla v1.2d, v9.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4fc01141 // fmla v1.2d, v10.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	FMOVQ 32(R11), F1
+	WORD $0x4fc01161 // fmla v1.2d, v11.2d, v0.d[0]
+	FMOVQ F1, 32(R11)
+	CMP $2, R0
+	BLT cut2311
+	FMOVQ 48(R11), F1
+back2311:
+	WORD $0x4fc01181 // fmla v1.2d, v12.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut2313
+	FMOVQ F1, 48(R11)
+back2313:
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4fc011a1 // fmla v1.2d, v13.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4fc011c1 // fmla v1.2d, v14.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	FMOVQ 32(R11), F1
+	WORD $0x4fc011e1 // fmla v1.2d, v15.2d, v0.d[0]
+	FMOVQ F1, 32(R11)
+	CMP $2, R0
+	BLT cut2324
+	FMOVQ 48(R11), F1
+back2324:
+	WORD $0x4fc01201 // fmla v1.2d, v16.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut2326
+	FMOVQ F1, 48(R11)
+back2326:
+	ADD R10, R11, R10
+	FMOVQ 0(R10), F1
+	WORD $0x4fc01221 // fmla v1.2d, v17.2d, v0.d[0]
+	FMOVQ F1, 0(R10)
+	FMOVQ 16(R10), F1
+	WORD $0x4fc01241 // fmla v1.2d, v18.2d, v0.d[0]
+	FMOVQ F1, 16(R10)
+	FMOVQ 32(R10), F1
+	WORD $0x4fc01261 // fmla v1.2d, v19.2d, v0.d[0]
+	FMOVQ F1, 32(R10)
+	CMP $2, R0
+	BLT cut2337
+	FMOVQ 48(R10), F1
+back2337:
 	WORD $0x4fc01281 // fmla v1.2d, v20.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1569
-	FMOVQ F1, 48(R11)
-back1569:
-end49:
-	MOVD $40, R11
-	MUL R11, R9, R11
-	ADD R11, R1, R1
-	MOVD $5, R11
-	MUL R11, R3, R11
-	ADD R11, R2, R2
+	BLT cut2339
+	FMOVQ F1, 48(R10)
+back2339:
+end81:
+	MOVD $40, R10
+	MUL R10, R8, R10
+	ADD R10, R1, R1
+	MOVD $5, R10
+	MUL R10, R3, R10
+	ADD R10, R2, R2
 	SUB $5, R4, R4
 	CMP $5, R4
-	BGE loop46
-skip45:
+	BGE loop75
+skip74:
 	CMP $4, R4
-	BLT skip51
+	BLT skip83
 	MOVD $3, R5
 	MUL R5, R3, R5
-	MOVD lead+144(FP), R6
-	MOVD ldb+96(FP), R7
-	LSL $3, R7, R7
-	MOVD step+64(FP), R8
-	LSL $3, R8, R8
-	MOVD ldc+24(FP), R9
-	MOVD $192, R10
+	MOVD ldb+96(FP), R6
+	LSL $3, R6, R6
+	MOVD lead+144(FP), R7
+	MOVD ldc+24(FP), R8
+	MOVD $192, R9
 	FMOVD alpha+128(FP), F0
-loop52:
+loop84:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
@@ -35731,66 +46180,76 @@ loop52:
 	WORD $0x6f00e40e // movi v14.2d, #0
 	WORD $0x6f00e40f // movi v15.2d, #0
 	WORD $0x6f00e410 // movi v16.2d, #0
-	MOVD R2, R11
-	ADD R11, R5, R12
-	ADD R2, R6, R13
-	MOVD b_base+72(FP), R14
-	MOVD depth+112(FP), R15
-	CMP $1, R15
-	BLT skip53
-	MOVD stride+152(FP), R16
-loop54:
-	FLDPQ 0(R14), (F17, F18)
-	FMOVQ 32(R14), F19
+	MOVD R2, R10
+	ADD R10, R5, R11
+	MOVD b_base+72(FP), R12
+	MOVD depth+112(FP), R13
+	ADD R10, R7, R14
+	MUL R9, R8, R15
+	ADD R1, R15, R15
+	MOVD $4, R16
+	CMP $8, R8
+	BGE skip85
+	MOVD $0, R16
+skip85:
+	CMP $1, R13
+	BLT skip86
+	MOVD stride+152(FP), R19
+	MOVD step+64(FP), R20
+	LSL $3, R20, R20
+loop87:
+	FLDPQ 0(R12), (F17, F18)
+	FMOVQ 32(R12), F19
 	CMP $2, R0
-	BLT cut1619
-	FMOVQ 48(R14), F20
-back1619:
-	PRFM 0(R13), PLDL2KEEP
-	FMOVD 0(R11), F21
+	BLT cut2398
+	FMOVQ 48(R12), F20
+back2398:
+	FMOVD 0(R10), F21
 	WORD $0x4fd51221 // fmla v1.2d, v17.2d, v21.d[0]
 	WORD $0x4fd51242 // fmla v2.2d, v18.2d, v21.d[0]
 	WORD $0x4fd51263 // fmla v3.2d, v19.2d, v21.d[0]
 	WORD $0x4fd51284 // fmla v4.2d, v20.2d, v21.d[0]
-	ADD R3, R11, R19
-	FMOVD 0(R19), F21
+	ADD R3, R10, R21
+	FMOVD 0(R21), F21
 	WORD $0x4fd51225 // fmla v5.2d, v17.2d, v21.d[0]
 	WORD $0x4fd51246 // fmla v6.2d, v18.2d, v21.d[0]
 	WORD $0x4fd51267 // fmla v7.2d, v19.2d, v21.d[0]
 	WORD $0x4fd51288 // fmla v8.2d, v20.2d, v21.d[0]
-	ADD R3<<1, R11, R19
-	FMOVD 0(R19), F21
+	ADD R3<<1, R10, R21
+	FMOVD 0(R21), F21
 	WORD $0x4fd51229 // fmla v9.2d, v17.2d, v21.d[0]
 	WORD $0x4fd5124a // fmla v10.2d, v18.2d, v21.d[0]
 	WORD $0x4fd5126b // fmla v11.2d, v19.2d, v21.d[0]
 	WORD $0x4fd5128c // fmla v12.2d, v20.2d, v21.d[0]
-	FMOVD 0(R12), F21
+	FMOVD 0(R11), F21
 	WORD $0x4fd5122d // fmla v13.2d, v17.2d, v21.d[0]
 	WORD $0x4fd5124e // fmla v14.2d, v18.2d, v21.d[0]
 	WORD $0x4fd5126f // fmla v15.2d, v19.2d, v21.d[0]
 	WORD $0x4fd51290 // fmla v16.2d, v20.2d, v21.d[0]
-	ADD R8, R11, R11
-	ADD R8, R12, R12
-	ADD R7, R14, R14
-	ADD R16, R13, R13
-	SUB $1, R15, R15
-	CMP $1, R15
-	BGE loop54
-skip53:
-	MUL R10, R9, R11
-	ADD R1, R11, R11
-	LSL $3, R9, R12
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	ADD R12, R11, R11
-	PRFM 0(R11), PLDL2KEEP
-	MOVD add+136(FP), R11
-	CBNZ R11, skip56
-	MOVD ldc+24(FP), R11
-	LSL $3, R11, R11
+	ADD R6, R12, R12
+	PRFM 0(R14), PLDL2KEEP
+	ADD R19, R14, R14
+	ADD R20, R10, R10
+	ADD R20, R11, R11
+	SUB $1, R13, R13
+	CMP $1, R13
+	BGE loop87
+skip86:
+	CMP $1, R16
+	BLT skip88
+	MOVD ldc+24(FP), R10
+	LSL $3, R10, R10
+loop89:
+	PRFM 0(R15), PLDL2KEEP
+	ADD R10, R15, R15
+	SUB $1, R16, R16
+	CMP $1, R16
+	BGE loop89
+skip88:
+	MOVD add+136(FP), R10
+	CBNZ R10, skip91
+	MOVD ldc+24(FP), R10
+	LSL $3, R10, R10
 	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
 	FMOVQ F1, 0(R1)
 	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
@@ -35799,49 +46258,49 @@ skip53:
 	FMOVQ F1, 32(R1)
 	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1683
+	BLT cut2459
 	FMOVQ F1, 48(R1)
-back1683:
-	ADD R11, R1, R12
+back2459:
+	ADD R10, R1, R11
 	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
-	FMOVQ F1, 0(R12)
+	FMOVQ F1, 0(R11)
 	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
-	FMOVQ F1, 16(R12)
+	FMOVQ F1, 16(R11)
 	WORD $0x4fc090e1 // fmul v1.2d, v7.2d, v0.d[0]
-	FMOVQ F1, 32(R12)
+	FMOVQ F1, 32(R11)
 	WORD $0x4fc09101 // fmul v1.2d, v8.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1692
-	FMOVQ F1, 48(R12)
-back1692:
-	ADD R11, R12, R12
+	BLT cut2468
+	FMOVQ F1, 48(R11)
+back2468:
+	ADD R10, R11, R11
 	WORD $0x4fc09121 // fmul v1.2d, v9.2d, v0.d[0]
-	FMOVQ F1, 0(R12)
+	FMOVQ F1, 0(R11)
 	WORD $0x4fc09141 // fmul v1.2d, v10.2d, v0.d[0]
-	FMOVQ F1, 16(R12)
+	FMOVQ F1, 16(R11)
 	WORD $0x4fc09161 // fmul v1.2d, v11.2d, v0.d[0]
-	FMOVQ F1, 32(R12)
+	FMOVQ F1, 32(R11)
 	WORD $0x4fc09181 // fmul v1.2d, v12.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1701
-	FMOVQ F1, 48(R12)
-back1701:
-	ADD R11, R12, R11
+	BLT cut2477
+	FMOVQ F1, 48(R11)
+back2477:
+	ADD R10, R11, R10
 	WORD $0x4fc091a1 // fmul v1.2d, v13.2d, v0.d[0]
-	FMOVQ F1, 0(R11)
+	FMOVQ F1, 0(R10)
 	WORD $0x4fc091c1 // fmul v1.2d, v14.2d, v0.d[0]
-	FMOVQ F1, 16(R11)
+	FMOVQ F1, 16(R10)
 	WORD $0x4fc091e1 // fmul v1.2d, v15.2d, v0.d[0]
-	FMOVQ F1, 32(R11)
+	FMOVQ F1, 32(R10)
 	WORD $0x4fc09201 // fmul v1.2d, v16.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1710
-	FMOVQ F1, 48(R11)
-back1710:
-	B end55
-skip56:
-	MOVD ldc+24(FP), R11
-	LSL $3, R11, R11
+	BLT cut2486
+	FMOVQ F1, 48(R10)
+back2486:
+	B end90
+skip91:
+	MOVD ldc+24(FP), R10
+	LSL $3, R10, R10
 	FMOVQ 0(R1), F17
 	WORD $0x4fc01031 // fmla v17.2d, v1.2d, v0.d[0]
 	FMOVQ F17, 0(R1)
@@ -35852,95 +46311,93 @@ skip56:
 	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
 	FMOVQ F1, 32(R1)
 	CMP $2, R0
-	BLT cut1726
+	BLT cut2502
 	FMOVQ 48(R1), F1
-back1726:
+back2502:
 	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1728
+	BLT cut2504
 	FMOVQ F1, 48(R1)
-back1728:
-	ADD R11, R1, R12
-	FMOVQ 0(R12), F1
-	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
-	FMOVQ F1, 0(R12)
-	FMOVQ 16(R12), F1
-	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
-	FMOVQ F1, 16(R12)
-	FMOVQ 32(R12), F1
-	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
-	FMOVQ F1, 32(R12)
-	CMP $2, R0
-	BLT cut1739
-	FMOVQ 48(R12), F1
-back1739:
-	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
-	CMP $2, R0
-	BLT cut1741
-	FMOVQ F1, 48(R12)
-back1741:
-	ADD R11, R12, R12
-	FMOVQ 0(R12), F1
-	WORD $0x4fc01121 // fmla v1.2d, v9.2d, v0.d[0]
-	FMOVQ F1, 0(R12)
-	FMOVQ 16(R12), F1
-	WORD $0x4fc01141 // fmla v1.2d, v10.2d, v0.d[0]
-	FMOVQ F1, 16(R12)
-	FMOVQ 32(R12), F1
-	WORD $0x4fc01161 // fmla v1.2d, v11.2d, v0.d[0]
-	FMOVQ F1, 32(R12)
-	CMP $2, R0
-	BLT cut1752
-	FMOVQ 48(R12), F1
-back1752:
-	WORD $0x4fc01181 // fmla v1.2d, v12.2d, v0.d[0]
-	CMP $2, R0
-	BLT cut1754
-	FMOVQ F1, 48(R12)
-back1754:
-	ADD R11, R12, R11
+back2504:
+	ADD R10, R1, R11
 	FMOVQ 0(R11), F1
-	WORD $0x4fc011a1 // fmla v1.2d, v13.2d, v0.d[0]
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
 	FMOVQ F1, 0(R11)
 	FMOVQ 16(R11), F1
-	WORD $0x4fc011c1 // fmla v1.2d, v14.2d, v0.d[0]
+	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
 	FMOVQ F1, 16(R11)
 	FMOVQ 32(R11), F1
-	WORD $0x4fc011e1 // fmla v1.2d, v15.2d, v0.d[0]
+	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
 	FMOVQ F1, 32(R11)
 	CMP $2, R0
-	BLT cut1765
+	BLT cut2515
 	FMOVQ 48(R11), F1
-back1765:
+back2515:
+	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut2517
+	FMOVQ F1, 48(R11)
+back2517:
+	ADD R10, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4fc01121 // fmla v1.2d, v9.2d, v0.d[0]
+	FMOVQ F1, 0(R11)
+	FMOVQ 16(R11), F1
+	WORD $0x4fc01141 // fmla v1.2d, v10.2d, v0.d[0]
+	FMOVQ F1, 16(R11)
+	FMOVQ 32(R11), F1
+	WORD $0x4fc01161 // fmla v1.2d, v11.2d, v0.d[0]
+	FMOVQ F1, 32(R11)
+	CMP $2, R0
+	BLT cut2528
+	FMOVQ 48(R11), F1
+back2528:
+	WORD $0x4fc01181 // fmla v1.2d, v12.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut2530
+	FMOVQ F1, 48(R11)
+back2530:
+	ADD R10, R11, R10
+	FMOVQ 0(R10), F1
+	WORD $0x4fc011a1 // fmla v1.2d, v13.2d, v0.d[0]
+	FMOVQ F1, 0(R10)
+	FMOVQ 16(R10), F1
+	WORD $0x4fc011c1 // fmla v1.2d, v14.2d, v0.d[0]
+	FMOVQ F1, 16(R10)
+	FMOVQ 32(R10), F1
+	WORD $0x4fc011e1 // fmla v1.2d, v15.2d, v0.d[0]
+	FMOVQ F1, 32(R10)
+	CMP $2, R0
+	BLT cut2541
+	FMOVQ 48(R10), F1
+back2541:
 	WORD $0x4fc01201 // fmla v1.2d, v16.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut1767
-	FMOVQ F1, 48(R11)
-back1767:
-end55:
-	LSL $5, R9, R11
-	ADD R11, R1, R1
-	LSL $2, R3, R11
-	ADD R11, R2, R2
+	BLT cut2543
+	FMOVQ F1, 48(R10)
+back2543:
+end90:
+	LSL $5, R8, R10
+	ADD R10, R1, R1
+	LSL $2, R3, R10
+	ADD R10, R2, R2
 	SUB $4, R4, R4
 	CMP $4, R4
-	BGE loop52
-skip51:
+	BGE loop84
+skip83:
 	CMP $3, R4
-	BLT skip57
-	MOVD lead+144(FP), R5
-	MOVD ldb+96(FP), R6
-	LSL $3, R6, R6
-	MOVD step+64(FP), R7
-	LSL $3, R7, R7
-	MOVD ldc+24(FP), R8
-	MOVD $192, R9
-	MUL R9, R8, R9
-	LSL $3, R8, R10
+	BLT skip92
+	MOVD ldb+96(FP), R5
+	LSL $3, R5, R5
+	MOVD lead+144(FP), R6
+	MOVD ldc+24(FP), R7
+	MOVD $192, R8
+	MUL R8, R7, R8
+	MOVD $3, R9
 	FMOVD alpha+128(FP), F0
-	MOVD add+136(FP), R11
-	MOVD $24, R12
-loop58:
+	MOVD add+136(FP), R10
+	MOVD $24, R11
+loop93:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
@@ -35953,220 +46410,65 @@ loop58:
 	WORD $0x6f00e40a // movi v10.2d, #0
 	WORD $0x6f00e40b // movi v11.2d, #0
 	WORD $0x6f00e40c // movi v12.2d, #0
-	MOVD R2, R13
-	ADD R2, R5, R14
-	MOVD b_base+72(FP), R15
-	MOVD depth+112(FP), R16
-	CMP $1, R16
-	BLT skip59
-	MOVD stride+152(FP), R19
-loop60:
-	FLDPQ 0(R15), (F13, F14)
-	FMOVQ 32(R15), F15
+	MOVD R2, R12
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	ADD R12, R6, R15
+	ADD R1, R8, R16
+	MOVD R9, R19
+	CMP $8, R7
+	BGE skip94
+	MOVD $0, R19
+skip94:
+	CMP $1, R14
+	BLT skip95
+	MOVD stride+152(FP), R20
+	MOVD step+64(FP), R21
+	LSL $3, R21, R21
+loop96:
+	FLDPQ 0(R13), (F13, F14)
+	FMOVQ 32(R13), F15
 	CMP $2, R0
-	BLT cut1807
-	FMOVQ 48(R15), F16
-back1807:
-	PRFM 0(R14), PLDL2KEEP
-	FMOVD 0(R13), F17
+	BLT cut2592
+	FMOVQ 48(R13), F16
+back2592:
+	FMOVD 0(R12), F17
 	WORD $0x4fd111a1 // fmla v1.2d, v13.2d, v17.d[0]
 	WORD $0x4fd111c2 // fmla v2.2d, v14.2d, v17.d[0]
 	WORD $0x4fd111e3 // fmla v3.2d, v15.2d, v17.d[0]
 	WORD $0x4fd11204 // fmla v4.2d, v16.2d, v17.d[0]
-	ADD R3, R13, R20
-	FMOVD 0(R20), F17
+	ADD R3, R12, R22
+	FMOVD 0(R22), F17
 	WORD $0x4fd111a5 // fmla v5.2d, v13.2d, v17.d[0]
 	WORD $0x4fd111c6 // fmla v6.2d, v14.2d, v17.d[0]
 	WORD $0x4fd111e7 // fmla v7.2d, v15.2d, v17.d[0]
 	WORD $0x4fd11208 // fmla v8.2d, v16.2d, v17.d[0]
-	ADD R3<<1, R13, R20
-	FMOVD 0(R20), F17
+	ADD R3<<1, R12, R22
+	FMOVD 0(R22), F17
 	WORD $0x4fd111a9 // fmla v9.2d, v13.2d, v17.d[0]
 	WORD $0x4fd111ca // fmla v10.2d, v14.2d, v17.d[0]
 	WORD $0x4fd111eb // fmla v11.2d, v15.2d, v17.d[0]
 	WORD $0x4fd1120c // fmla v12.2d, v16.2d, v17.d[0]
-	ADD R7, R13, R13
-	ADD R6, R15, R15
-	ADD R19, R14, R14
-	SUB $1, R16, R16
-	CMP $1, R16
-	BGE loop60
-skip59:
-	ADD R1, R9, R13
-	PRFM 0(R13), PLDL2KEEP
-	ADD R10, R13, R13
-	PRFM 0(R13), PLDL2KEEP
-	ADD R10, R13, R13
-	PRFM 0(R13), PLDL2KEEP
-	CBNZ R11, skip62
-	MOVD ldc+24(FP), R13
-	LSL $3, R13, R13
-	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
-	FMOVQ F1, 0(R1)
-	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
-	FMOVQ F1, 16(R1)
-	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
-	FMOVQ F1, 32(R1)
-	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
-	CMP $2, R0
-	BLT cut1862
-	FMOVQ F1, 48(R1)
-back1862:
-	ADD R13, R1, R14
-	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
-	FMOVQ F1, 0(R14)
-	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
-	FMOVQ F1, 16(R14)
-	WORD $0x4fc090e1 // fmul v1.2d, v7.2d, v0.d[0]
-	FMOVQ F1, 32(R14)
-	WORD $0x4fc09101 // fmul v1.2d, v8.2d, v0.d[0]
-	CMP $2, R0
-	BLT cut1871
-	FMOVQ F1, 48(R14)
-back1871:
-	ADD R13, R14, R13
-	WORD $0x4fc09121 // fmul v1.2d, v9.2d, v0.d[0]
-	FMOVQ F1, 0(R13)
-	WORD $0x4fc09141 // fmul v1.2d, v10.2d, v0.d[0]
-	FMOVQ F1, 16(R13)
-	WORD $0x4fc09161 // fmul v1.2d, v11.2d, v0.d[0]
-	FMOVQ F1, 32(R13)
-	WORD $0x4fc09181 // fmul v1.2d, v12.2d, v0.d[0]
-	CMP $2, R0
-	BLT cut1880
-	FMOVQ F1, 48(R13)
-back1880:
-	B end61
-skip62:
-	MOVD ldc+24(FP), R13
-	LSL $3, R13, R13
-	FMOVQ 0(R1), F13
-	WORD $0x4fc0102d // fmla v13.2d, v1.2d, v0.d[0]
-	FMOVQ F13, 0(R1)
-	FMOVQ 16(R1), F1
-	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
-	FMOVQ F1, 16(R1)
-	FMOVQ 32(R1), F1
-	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
-	FMOVQ F1, 32(R1)
-	CMP $2, R0
-	BLT cut1896
-	FMOVQ 48(R1), F1
-back1896:
-	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
-	CMP $2, R0
-	BLT cut1898
-	FMOVQ F1, 48(R1)
-back1898:
-	ADD R13, R1, R14
-	FMOVQ 0(R14), F1
-	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
-	FMOVQ F1, 0(R14)
-	FMOVQ 16(R14), F1
-	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
-	FMOVQ F1, 16(R14)
-	FMOVQ 32(R14), F1
-	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
-	FMOVQ F1, 32(R14)
-	CMP $2, R0
-	BLT cut1909
-	FMOVQ 48(R14), F1
-back1909:
-	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
-	CMP $2, R0
-	BLT cut1911
-	FMOVQ F1, 48(R14)
-back1911:
-	ADD R13, R14, R13
-	FMOVQ 0(R13), F1
-	WORD $0x4fc01121 // fmla v1.2d, v9.2d, v0.d[0]
-	FMOVQ F1, 0(R13)
-	FMOVQ 16(R13), F1
-	WORD $0x4fc01141 // fmla v1.2d, v10.2d, v0.d[0]
-	FMOVQ F1, 16(R13)
-	FMOVQ 32(R13), F1
-	WORD $0x4fc01161 // fmla v1.2d, v11.2d, v0.d[0]
-	FMOVQ F1, 32(R13)
-	CMP $2, R0
-	BLT cut1922
-	FMOVQ 48(R13), F1
-back1922:
-	WORD $0x4fc01181 // fmla v1.2d, v12.2d, v0.d[0]
-	CMP $2, R0
-	BLT cut1924
-	FMOVQ F1, 48(R13)
-back1924:
-end61:
-	MUL R12, R8, R13
-	ADD R13, R1, R1
-	MOVD $3, R13
-	MUL R13, R3, R13
-	ADD R13, R2, R2
-	SUB $3, R4, R4
-	CMP $3, R4
-	BGE loop58
-skip57:
-	CMP $2, R4
-	BLT skip63
-	MOVD lead+144(FP), R5
-	MOVD ldb+96(FP), R6
-	LSL $3, R6, R6
-	MOVD step+64(FP), R7
-	LSL $3, R7, R7
-	MOVD ldc+24(FP), R8
-	MOVD $192, R9
-	MUL R9, R8, R9
-	LSL $3, R8, R10
-	FMOVD alpha+128(FP), F0
-	MOVD add+136(FP), R11
-	LSL $4, R8, R8
-loop64:
-	WORD $0x6f00e401 // movi v1.2d, #0
-	WORD $0x6f00e402 // movi v2.2d, #0
-	WORD $0x6f00e403 // movi v3.2d, #0
-	WORD $0x6f00e404 // movi v4.2d, #0
-	WORD $0x6f00e405 // movi v5.2d, #0
-	WORD $0x6f00e406 // movi v6.2d, #0
-	WORD $0x6f00e407 // movi v7.2d, #0
-	WORD $0x6f00e408 // movi v8.2d, #0
-	MOVD R2, R12
-	ADD R2, R5, R13
-	MOVD b_base+72(FP), R14
-	MOVD depth+112(FP), R15
-	CMP $1, R15
-	BLT skip65
-	MOVD stride+152(FP), R16
-loop66:
-	FLDPQ 0(R14), (F9, F10)
-	FMOVQ 32(R14), F11
-	CMP $2, R0
-	BLT cut1962
-	FMOVQ 48(R14), F12
-back1962:
-	PRFM 0(R13), PLDL2KEEP
-	FMOVD 0(R12), F13
-	WORD $0x4fcd1121 // fmla v1.2d, v9.2d, v13.d[0]
-	WORD $0x4fcd1142 // fmla v2.2d, v10.2d, v13.d[0]
-	WORD $0x4fcd1163 // fmla v3.2d, v11.2d, v13.d[0]
-	WORD $0x4fcd1184 // fmla v4.2d, v12.2d, v13.d[0]
-	ADD R3, R12, R19
-	FMOVD 0(R19), F13
-	WORD $0x4fcd1125 // fmla v5.2d, v9.2d, v13.d[0]
-	WORD $0x4fcd1146 // fmla v6.2d, v10.2d, v13.d[0]
-	WORD $0x4fcd1167 // fmla v7.2d, v11.2d, v13.d[0]
-	WORD $0x4fcd1188 // fmla v8.2d, v12.2d, v13.d[0]
-	ADD R7, R12, R12
-	ADD R6, R14, R14
-	ADD R16, R13, R13
-	SUB $1, R15, R15
-	CMP $1, R15
-	BGE loop66
-skip65:
-	ADD R1, R9, R12
-	PRFM 0(R12), PLDL2KEEP
-	ADD R10, R12, R12
-	PRFM 0(R12), PLDL2KEEP
-	CBNZ R11, skip68
+	ADD R5, R13, R13
+	PRFM 0(R15), PLDL2KEEP
+	ADD R20, R15, R15
+	ADD R21, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop96
+skip95:
+	CMP $1, R19
+	BLT skip97
+	MOVD ldc+24(FP), R12
+	LSL $3, R12, R12
+loop98:
+	PRFM 0(R16), PLDL2KEEP
+	ADD R12, R16, R16
+	SUB $1, R19, R19
+	CMP $1, R19
+	BGE loop98
+skip97:
+	CBNZ R10, skip100
 	MOVD ldc+24(FP), R12
 	LSL $3, R12, R12
 	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
@@ -36177,9 +46479,189 @@ skip65:
 	FMOVQ F1, 32(R1)
 	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut2008
+	BLT cut2646
 	FMOVQ F1, 48(R1)
-back2008:
+back2646:
+	ADD R12, R1, R13
+	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 0(R13)
+	WORD $0x4fc090c1 // fmul v1.2d, v6.2d, v0.d[0]
+	FMOVQ F1, 16(R13)
+	WORD $0x4fc090e1 // fmul v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 32(R13)
+	WORD $0x4fc09101 // fmul v1.2d, v8.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut2655
+	FMOVQ F1, 48(R13)
+back2655:
+	ADD R12, R13, R12
+	WORD $0x4fc09121 // fmul v1.2d, v9.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	WORD $0x4fc09141 // fmul v1.2d, v10.2d, v0.d[0]
+	FMOVQ F1, 16(R12)
+	WORD $0x4fc09161 // fmul v1.2d, v11.2d, v0.d[0]
+	FMOVQ F1, 32(R12)
+	WORD $0x4fc09181 // fmul v1.2d, v12.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut2664
+	FMOVQ F1, 48(R12)
+back2664:
+	B end99
+skip100:
+	MOVD ldc+24(FP), R12
+	LSL $3, R12, R12
+	FMOVQ 0(R1), F13
+	WORD $0x4fc0102d // fmla v13.2d, v1.2d, v0.d[0]
+	FMOVQ F13, 0(R1)
+	FMOVQ 16(R1), F1
+	WORD $0x4fc01041 // fmla v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R1)
+	FMOVQ 32(R1), F1
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 32(R1)
+	CMP $2, R0
+	BLT cut2680
+	FMOVQ 48(R1), F1
+back2680:
+	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut2682
+	FMOVQ F1, 48(R1)
+back2682:
+	ADD R12, R1, R13
+	FMOVQ 0(R13), F1
+	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
+	FMOVQ F1, 0(R13)
+	FMOVQ 16(R13), F1
+	WORD $0x4fc010c1 // fmla v1.2d, v6.2d, v0.d[0]
+	FMOVQ F1, 16(R13)
+	FMOVQ 32(R13), F1
+	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
+	FMOVQ F1, 32(R13)
+	CMP $2, R0
+	BLT cut2693
+	FMOVQ 48(R13), F1
+back2693:
+	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut2695
+	FMOVQ F1, 48(R13)
+back2695:
+	ADD R12, R13, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4fc01121 // fmla v1.2d, v9.2d, v0.d[0]
+	FMOVQ F1, 0(R12)
+	FMOVQ 16(R12), F1
+	WORD $0x4fc01141 // fmla v1.2d, v10.2d, v0.d[0]
+	FMOVQ F1, 16(R12)
+	FMOVQ 32(R12), F1
+	WORD $0x4fc01161 // fmla v1.2d, v11.2d, v0.d[0]
+	FMOVQ F1, 32(R12)
+	CMP $2, R0
+	BLT cut2706
+	FMOVQ 48(R12), F1
+back2706:
+	WORD $0x4fc01181 // fmla v1.2d, v12.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut2708
+	FMOVQ F1, 48(R12)
+back2708:
+end99:
+	MUL R11, R7, R12
+	ADD R12, R1, R1
+	MUL R9, R3, R12
+	ADD R12, R2, R2
+	SUB $3, R4, R4
+	CMP $3, R4
+	BGE loop93
+skip92:
+	CMP $2, R4
+	BLT skip101
+	MOVD ldb+96(FP), R5
+	LSL $3, R5, R5
+	MOVD lead+144(FP), R6
+	MOVD ldc+24(FP), R7
+	MOVD $192, R8
+	MUL R8, R7, R8
+	MOVD $2, R9
+	FMOVD alpha+128(FP), F0
+	MOVD add+136(FP), R10
+	LSL $4, R7, R11
+loop102:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	MOVD R2, R12
+	MOVD b_base+72(FP), R13
+	MOVD depth+112(FP), R14
+	ADD R12, R6, R15
+	ADD R1, R8, R16
+	MOVD R9, R19
+	CMP $8, R7
+	BGE skip103
+	MOVD $0, R19
+skip103:
+	CMP $1, R14
+	BLT skip104
+	MOVD stride+152(FP), R20
+	MOVD step+64(FP), R21
+	LSL $3, R21, R21
+loop105:
+	FLDPQ 0(R13), (F9, F10)
+	FMOVQ 32(R13), F11
+	CMP $2, R0
+	BLT cut2755
+	FMOVQ 48(R13), F12
+back2755:
+	FMOVD 0(R12), F13
+	WORD $0x4fcd1121 // fmla v1.2d, v9.2d, v13.d[0]
+	WORD $0x4fcd1142 // fmla v2.2d, v10.2d, v13.d[0]
+	WORD $0x4fcd1163 // fmla v3.2d, v11.2d, v13.d[0]
+	WORD $0x4fcd1184 // fmla v4.2d, v12.2d, v13.d[0]
+	ADD R3, R12, R22
+	FMOVD 0(R22), F13
+	WORD $0x4fcd1125 // fmla v5.2d, v9.2d, v13.d[0]
+	WORD $0x4fcd1146 // fmla v6.2d, v10.2d, v13.d[0]
+	WORD $0x4fcd1167 // fmla v7.2d, v11.2d, v13.d[0]
+	WORD $0x4fcd1188 // fmla v8.2d, v12.2d, v13.d[0]
+	ADD R5, R13, R13
+	PRFM 0(R15), PLDL2KEEP
+	ADD R20, R15, R15
+	ADD R21, R12, R12
+	SUB $1, R14, R14
+	CMP $1, R14
+	BGE loop105
+skip104:
+	CMP $1, R19
+	BLT skip106
+	MOVD ldc+24(FP), R12
+	LSL $3, R12, R12
+loop107:
+	PRFM 0(R16), PLDL2KEEP
+	ADD R12, R16, R16
+	SUB $1, R19, R19
+	CMP $1, R19
+	BGE loop107
+skip106:
+	CBNZ R10, skip109
+	MOVD ldc+24(FP), R12
+	LSL $3, R12, R12
+	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
+	FMOVQ F1, 0(R1)
+	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
+	FMOVQ F1, 16(R1)
+	WORD $0x4fc09061 // fmul v1.2d, v3.2d, v0.d[0]
+	FMOVQ F1, 32(R1)
+	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
+	CMP $2, R0
+	BLT cut2802
+	FMOVQ F1, 48(R1)
+back2802:
 	ADD R12, R1, R12
 	WORD $0x4fc090a1 // fmul v1.2d, v5.2d, v0.d[0]
 	FMOVQ F1, 0(R12)
@@ -36189,11 +46671,11 @@ back2008:
 	FMOVQ F1, 32(R12)
 	WORD $0x4fc09101 // fmul v1.2d, v8.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut2017
+	BLT cut2811
 	FMOVQ F1, 48(R12)
-back2017:
-	B end67
-skip68:
+back2811:
+	B end108
+skip109:
 	MOVD ldc+24(FP), R12
 	LSL $3, R12, R12
 	FMOVQ 0(R1), F9
@@ -36206,14 +46688,14 @@ skip68:
 	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
 	FMOVQ F1, 32(R1)
 	CMP $2, R0
-	BLT cut2033
+	BLT cut2827
 	FMOVQ 48(R1), F1
-back2033:
+back2827:
 	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut2035
+	BLT cut2829
 	FMOVQ F1, 48(R1)
-back2035:
+back2829:
 	ADD R12, R1, R12
 	FMOVQ 0(R12), F1
 	WORD $0x4fc010a1 // fmla v1.2d, v5.2d, v0.d[0]
@@ -36225,71 +46707,86 @@ back2035:
 	WORD $0x4fc010e1 // fmla v1.2d, v7.2d, v0.d[0]
 	FMOVQ F1, 32(R12)
 	CMP $2, R0
-	BLT cut2046
+	BLT cut2840
 	FMOVQ 48(R12), F1
-back2046:
+back2840:
 	WORD $0x4fc01101 // fmla v1.2d, v8.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut2048
+	BLT cut2842
 	FMOVQ F1, 48(R12)
-back2048:
-end67:
-	ADD R8, R1, R1
+back2842:
+end108:
+	ADD R11, R1, R1
 	LSL $1, R3, R12
 	ADD R12, R2, R2
 	SUB $2, R4, R4
 	CMP $2, R4
-	BGE loop64
-skip63:
+	BGE loop102
+skip101:
 	CMP $1, R4
-	BLT skip69
-	MOVD lead+144(FP), R5
-	MOVD ldb+96(FP), R6
-	LSL $3, R6, R6
-	MOVD step+64(FP), R7
-	LSL $3, R7, R7
-	MOVD ldc+24(FP), R8
-	MOVD $192, R9
-	MUL R9, R8, R9
+	BLT skip110
+	MOVD ldb+96(FP), R5
+	LSL $3, R5, R5
+	MOVD lead+144(FP), R6
+	MOVD ldc+24(FP), R7
+	MOVD $192, R8
+	MUL R8, R7, R8
+	MOVD $1, R9
 	FMOVD alpha+128(FP), F0
 	MOVD add+136(FP), R10
-	LSL $3, R8, R8
-	LSL $0, R3, R3
-loop70:
+	LSL $3, R7, R11
+loop111:
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
 	WORD $0x6f00e404 // movi v4.2d, #0
-	MOVD R2, R11
-	ADD R2, R5, R12
+	MOVD R2, R12
 	MOVD b_base+72(FP), R13
 	MOVD depth+112(FP), R14
+	ADD R12, R6, R15
+	ADD R1, R8, R16
+	MOVD R9, R19
+	CMP $8, R7
+	BGE skip112
+	MOVD $0, R19
+skip112:
 	CMP $1, R14
-	BLT skip71
-	MOVD stride+152(FP), R15
-loop72:
+	BLT skip113
+	MOVD stride+152(FP), R20
+	MOVD step+64(FP), R21
+	LSL $3, R21, R21
+loop114:
 	FLDPQ 0(R13), (F5, F6)
 	FMOVQ 32(R13), F7
 	CMP $2, R0
-	BLT cut2080
+	BLT cut2883
 	FMOVQ 48(R13), F8
-back2080:
-	PRFM 0(R12), PLDL2KEEP
-	FMOVD 0(R11), F9
+back2883:
+	FMOVD 0(R12), F9
 	WORD $0x4fc910a1 // fmla v1.2d, v5.2d, v9.d[0]
 	WORD $0x4fc910c2 // fmla v2.2d, v6.2d, v9.d[0]
 	WORD $0x4fc910e3 // fmla v3.2d, v7.2d, v9.d[0]
 	WORD $0x4fc91104 // fmla v4.2d, v8.2d, v9.d[0]
-	ADD R7, R11, R11
-	ADD R6, R13, R13
-	ADD R15, R12, R12
+	ADD R5, R13, R13
+	PRFM 0(R15), PLDL2KEEP
+	ADD R20, R15, R15
+	ADD R21, R12, R12
 	SUB $1, R14, R14
 	CMP $1, R14
-	BGE loop72
-skip71:
-	ADD R1, R9, R11
-	PRFM 0(R11), PLDL2KEEP
-	CBNZ R10, skip74
+	BGE loop114
+skip113:
+	CMP $1, R19
+	BLT skip115
+	MOVD ldc+24(FP), R12
+	LSL $3, R12, R12
+loop116:
+	PRFM 0(R16), PLDL2KEEP
+	ADD R12, R16, R16
+	SUB $1, R19, R19
+	CMP $1, R19
+	BGE loop116
+skip115:
+	CBNZ R10, skip118
 	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
 	FMOVQ F1, 0(R1)
 	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
@@ -36298,11 +46795,11 @@ skip71:
 	FMOVQ F1, 32(R1)
 	WORD $0x4fc09081 // fmul v1.2d, v4.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut2117
+	BLT cut2923
 	FMOVQ F1, 48(R1)
-back2117:
-	B end73
-skip74:
+back2923:
+	B end117
+skip118:
 	FMOVQ 0(R1), F5
 	WORD $0x4fc01025 // fmla v5.2d, v1.2d, v0.d[0]
 	FMOVQ F5, 0(R1)
@@ -36313,230 +46810,255 @@ skip74:
 	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
 	FMOVQ F1, 32(R1)
 	CMP $2, R0
-	BLT cut2133
+	BLT cut2939
 	FMOVQ 48(R1), F1
-back2133:
+back2939:
 	WORD $0x4fc01081 // fmla v1.2d, v4.2d, v0.d[0]
 	CMP $2, R0
-	BLT cut2135
+	BLT cut2941
 	FMOVQ F1, 48(R1)
-back2135:
-end73:
-	ADD R8, R1, R1
-	ADD R3, R2, R2
+back2941:
+end117:
+	ADD R11, R1, R1
+	LSL $0, R3, R12
+	ADD R12, R2, R2
 	SUB $1, R4, R4
 	CMP $1, R4
-	BGE loop70
-skip69:
+	BGE loop111
+skip110:
 end1:
 	RET
-cut1126:
-	FMOVD 48(R14), F28
-	B back1126
-cut1208:
+cut1540:
+	FMOVD 48(R10), F28
+	B back1540
+cut1585:
+	FMOVD 48(R10), F28
+	B back1585
+cut1629:
+	FMOVD 48(R10), F28
+	B back1629
+cut1670:
+	FMOVD 48(R10), F28
+	B back1670
+cut1714:
+	FMOVD 48(R10), F28
+	B back1714
+cut1755:
+	FMOVD 48(R10), F28
+	B back1755
+cut1799:
+	FMOVD 48(R10), F28
+	B back1799
+cut1840:
+	FMOVD 48(R10), F28
+	B back1840
+cut1899:
+	FMOVD 48(R10), F28
+	B back1899
+cut1974:
 	FMOVD F1, 48(R1)
-	B back1208
-cut1217:
-	FMOVD F1, 48(R12)
-	B back1217
-cut1226:
-	FMOVD F1, 48(R12)
-	B back1226
-cut1235:
-	FMOVD F1, 48(R12)
-	B back1235
-cut1244:
-	FMOVD F1, 48(R12)
-	B back1244
-cut1253:
-	FMOVD F1, 48(R11)
-	B back1253
-cut1269:
-	FMOVD 48(R1), F1
-	B back1269
-cut1271:
-	FMOVD F1, 48(R1)
-	B back1271
-cut1282:
-	FMOVD 48(R12), F1
-	B back1282
-cut1284:
-	FMOVD F1, 48(R12)
-	B back1284
-cut1295:
-	FMOVD 48(R12), F1
-	B back1295
-cut1297:
-	FMOVD F1, 48(R12)
-	B back1297
-cut1308:
-	FMOVD 48(R12), F1
-	B back1308
-cut1310:
-	FMOVD F1, 48(R12)
-	B back1310
-cut1321:
-	FMOVD 48(R12), F1
-	B back1321
-cut1323:
-	FMOVD F1, 48(R12)
-	B back1323
-cut1334:
-	FMOVD 48(R11), F1
-	B back1334
-cut1336:
-	FMOVD F1, 48(R11)
-	B back1336
-cut1390:
-	FMOVD 48(R14), F24
-	B back1390
-cut1463:
-	FMOVD F1, 48(R1)
-	B back1463
-cut1472:
-	FMOVD F1, 48(R12)
-	B back1472
-cut1481:
-	FMOVD F1, 48(R12)
-	B back1481
-cut1490:
-	FMOVD F1, 48(R12)
-	B back1490
-cut1499:
-	FMOVD F1, 48(R11)
-	B back1499
-cut1515:
-	FMOVD 48(R1), F1
-	B back1515
-cut1517:
-	FMOVD F1, 48(R1)
-	B back1517
-cut1528:
-	FMOVD 48(R12), F1
-	B back1528
-cut1530:
-	FMOVD F1, 48(R12)
-	B back1530
-cut1541:
-	FMOVD 48(R12), F1
-	B back1541
-cut1543:
-	FMOVD F1, 48(R12)
-	B back1543
-cut1554:
-	FMOVD 48(R12), F1
-	B back1554
-cut1556:
-	FMOVD F1, 48(R12)
-	B back1556
-cut1567:
-	FMOVD 48(R11), F1
-	B back1567
-cut1569:
-	FMOVD F1, 48(R11)
-	B back1569
-cut1619:
-	FMOVD 48(R14), F20
-	B back1619
-cut1683:
-	FMOVD F1, 48(R1)
-	B back1683
-cut1692:
-	FMOVD F1, 48(R12)
-	B back1692
-cut1701:
-	FMOVD F1, 48(R12)
-	B back1701
-cut1710:
-	FMOVD F1, 48(R11)
-	B back1710
-cut1726:
-	FMOVD 48(R1), F1
-	B back1726
-cut1728:
-	FMOVD F1, 48(R1)
-	B back1728
-cut1739:
-	FMOVD 48(R12), F1
-	B back1739
-cut1741:
-	FMOVD F1, 48(R12)
-	B back1741
-cut1752:
-	FMOVD 48(R12), F1
-	B back1752
-cut1754:
-	FMOVD F1, 48(R12)
-	B back1754
-cut1765:
-	FMOVD 48(R11), F1
-	B back1765
-cut1767:
-	FMOVD F1, 48(R11)
-	B back1767
-cut1807:
-	FMOVD 48(R15), F16
-	B back1807
-cut1862:
-	FMOVD F1, 48(R1)
-	B back1862
-cut1871:
-	FMOVD F1, 48(R14)
-	B back1871
-cut1880:
-	FMOVD F1, 48(R13)
-	B back1880
-cut1896:
-	FMOVD 48(R1), F1
-	B back1896
-cut1898:
-	FMOVD F1, 48(R1)
-	B back1898
-cut1909:
-	FMOVD 48(R14), F1
-	B back1909
-cut1911:
-	FMOVD F1, 48(R14)
-	B back1911
-cut1922:
-	FMOVD 48(R13), F1
-	B back1922
-cut1924:
-	FMOVD F1, 48(R13)
-	B back1924
-cut1962:
-	FMOVD 48(R14), F12
-	B back1962
-cut2008:
-	FMOVD F1, 48(R1)
-	B back2008
-cut2017:
-	FMOVD F1, 48(R12)
-	B back2017
-cut2033:
-	FMOVD 48(R1), F1
-	B back2033
+	B back1974
+cut1983:
+	FMOVD F1, 48(R9)
+	B back1983
+cut1992:
+	FMOVD F1, 48(R9)
+	B back1992
+cut2001:
+	FMOVD F1, 48(R9)
+	B back2001
+cut2010:
+	FMOVD F1, 48(R9)
+	B back2010
+cut2019:
+	FMOVD F1, 48(R8)
+	B back2019
 cut2035:
-	FMOVD F1, 48(R1)
-	B back2035
-cut2046:
-	FMOVD 48(R12), F1
-	B back2046
-cut2048:
-	FMOVD F1, 48(R12)
-	B back2048
-cut2080:
-	FMOVD 48(R13), F8
-	B back2080
-cut2117:
-	FMOVD F1, 48(R1)
-	B back2117
-cut2133:
 	FMOVD 48(R1), F1
-	B back2133
-cut2135:
+	B back2035
+cut2037:
 	FMOVD F1, 48(R1)
-	B back2135
+	B back2037
+cut2048:
+	FMOVD 48(R9), F1
+	B back2048
+cut2050:
+	FMOVD F1, 48(R9)
+	B back2050
+cut2061:
+	FMOVD 48(R9), F1
+	B back2061
+cut2063:
+	FMOVD F1, 48(R9)
+	B back2063
+cut2074:
+	FMOVD 48(R9), F1
+	B back2074
+cut2076:
+	FMOVD F1, 48(R9)
+	B back2076
+cut2087:
+	FMOVD 48(R9), F1
+	B back2087
+cut2089:
+	FMOVD F1, 48(R9)
+	B back2089
+cut2100:
+	FMOVD 48(R8), F1
+	B back2100
+cut2102:
+	FMOVD F1, 48(R8)
+	B back2102
+cut2165:
+	FMOVD 48(R12), F24
+	B back2165
+cut2233:
+	FMOVD F1, 48(R1)
+	B back2233
+cut2242:
+	FMOVD F1, 48(R11)
+	B back2242
+cut2251:
+	FMOVD F1, 48(R11)
+	B back2251
+cut2260:
+	FMOVD F1, 48(R11)
+	B back2260
+cut2269:
+	FMOVD F1, 48(R10)
+	B back2269
+cut2285:
+	FMOVD 48(R1), F1
+	B back2285
+cut2287:
+	FMOVD F1, 48(R1)
+	B back2287
+cut2298:
+	FMOVD 48(R11), F1
+	B back2298
+cut2300:
+	FMOVD F1, 48(R11)
+	B back2300
+cut2311:
+	FMOVD 48(R11), F1
+	B back2311
+cut2313:
+	FMOVD F1, 48(R11)
+	B back2313
+cut2324:
+	FMOVD 48(R11), F1
+	B back2324
+cut2326:
+	FMOVD F1, 48(R11)
+	B back2326
+cut2337:
+	FMOVD 48(R10), F1
+	B back2337
+cut2339:
+	FMOVD F1, 48(R10)
+	B back2339
+cut2398:
+	FMOVD 48(R12), F20
+	B back2398
+cut2459:
+	FMOVD F1, 48(R1)
+	B back2459
+cut2468:
+	FMOVD F1, 48(R11)
+	B back2468
+cut2477:
+	FMOVD F1, 48(R11)
+	B back2477
+cut2486:
+	FMOVD F1, 48(R10)
+	B back2486
+cut2502:
+	FMOVD 48(R1), F1
+	B back2502
+cut2504:
+	FMOVD F1, 48(R1)
+	B back2504
+cut2515:
+	FMOVD 48(R11), F1
+	B back2515
+cut2517:
+	FMOVD F1, 48(R11)
+	B back2517
+cut2528:
+	FMOVD 48(R11), F1
+	B back2528
+cut2530:
+	FMOVD F1, 48(R11)
+	B back2530
+cut2541:
+	FMOVD 48(R10), F1
+	B back2541
+cut2543:
+	FMOVD F1, 48(R10)
+	B back2543
+cut2592:
+	FMOVD 48(R13), F16
+	B back2592
+cut2646:
+	FMOVD F1, 48(R1)
+	B back2646
+cut2655:
+	FMOVD F1, 48(R13)
+	B back2655
+cut2664:
+	FMOVD F1, 48(R12)
+	B back2664
+cut2680:
+	FMOVD 48(R1), F1
+	B back2680
+cut2682:
+	FMOVD F1, 48(R1)
+	B back2682
+cut2693:
+	FMOVD 48(R13), F1
+	B back2693
+cut2695:
+	FMOVD F1, 48(R13)
+	B back2695
+cut2706:
+	FMOVD 48(R12), F1
+	B back2706
+cut2708:
+	FMOVD F1, 48(R12)
+	B back2708
+cut2755:
+	FMOVD 48(R13), F12
+	B back2755
+cut2802:
+	FMOVD F1, 48(R1)
+	B back2802
+cut2811:
+	FMOVD F1, 48(R12)
+	B back2811
+cut2827:
+	FMOVD 48(R1), F1
+	B back2827
+cut2829:
+	FMOVD F1, 48(R1)
+	B back2829
+cut2840:
+	FMOVD 48(R12), F1
+	B back2840
+cut2842:
+	FMOVD F1, 48(R12)
+	B back2842
+cut2883:
+	FMOVD 48(R13), F8
+	B back2883
+cut2923:
+	FMOVD F1, 48(R1)
+	B back2923
+cut2939:
+	FMOVD 48(R1), F1
+	B back2939
+cut2941:
+	FMOVD F1, 48(R1)
+	B back2941
 
 // func packF64NEON(dst, src []float64, stride, depth, cols int)
 TEXT ·packF64NEON(SB), NOSPLIT, $0-72

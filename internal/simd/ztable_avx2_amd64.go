@@ -329,42 +329,66 @@ func installAVX2(t *Table) {
 	t.F32.Tile[0][0] = tile1x1F32AVX2
 	t.F32.Tile[0][1] = tile1x2F32AVX2
 	t.F32.Dots[0] = dots1F32AVX2
+	t.F32.DotsF16[0] = dotsHalf1F32AVX2
+	t.F32.DotsBF16[0] = dotsBrain1F32AVX2
 	t.F32.Tile[1][0] = tile2x1F32AVX2
 	t.F32.Tile[1][1] = tile2x2F32AVX2
 	t.F32.Dots[1] = dots2F32AVX2
+	t.F32.DotsF16[1] = dotsHalf2F32AVX2
+	t.F32.DotsBF16[1] = dotsBrain2F32AVX2
 	t.F32.Tile[2][0] = tile3x1F32AVX2
 	t.F32.Tile[2][1] = tile3x2F32AVX2
 	t.F32.Dots[2] = dots3F32AVX2
+	t.F32.DotsF16[2] = dotsHalf3F32AVX2
+	t.F32.DotsBF16[2] = dotsBrain3F32AVX2
 	t.F32.Tile[3][0] = tile4x1F32AVX2
 	t.F32.Tile[3][1] = tile4x2F32AVX2
 	t.F32.Dots[3] = dots4F32AVX2
+	t.F32.DotsF16[3] = dotsHalf4F32AVX2
+	t.F32.DotsBF16[3] = dotsBrain4F32AVX2
 	t.F32.Tile[4][0] = tile5x1F32AVX2
 	t.F32.Tile[4][1] = tile5x2F32AVX2
 	t.F32.Dots[4] = dots5F32AVX2
+	t.F32.DotsF16[4] = dotsHalf5F32AVX2
+	t.F32.DotsBF16[4] = dotsBrain5F32AVX2
 	t.F32.Tile[5][0] = tile6x1F32AVX2
 	t.F32.Tile[5][1] = tile6x2F32AVX2
 	t.F32.Dots[5] = dots6F32AVX2
+	t.F32.DotsF16[5] = dotsHalf6F32AVX2
+	t.F32.DotsBF16[5] = dotsBrain6F32AVX2
 	t.F32.Column[0] = column1F32AVX2
 	t.F32.Column[1] = column2F32AVX2
 	t.F32.Pack = packF32AVX2
 	t.F64.Tile[0][0] = tile1x1F64AVX2
 	t.F64.Tile[0][1] = tile1x2F64AVX2
 	t.F64.Dots[0] = dots1F64AVX2
+	t.F64.DotsF16[0] = dotsHalf1F64AVX2
+	t.F64.DotsBF16[0] = dotsBrain1F64AVX2
 	t.F64.Tile[1][0] = tile2x1F64AVX2
 	t.F64.Tile[1][1] = tile2x2F64AVX2
 	t.F64.Dots[1] = dots2F64AVX2
+	t.F64.DotsF16[1] = dotsHalf2F64AVX2
+	t.F64.DotsBF16[1] = dotsBrain2F64AVX2
 	t.F64.Tile[2][0] = tile3x1F64AVX2
 	t.F64.Tile[2][1] = tile3x2F64AVX2
 	t.F64.Dots[2] = dots3F64AVX2
+	t.F64.DotsF16[2] = dotsHalf3F64AVX2
+	t.F64.DotsBF16[2] = dotsBrain3F64AVX2
 	t.F64.Tile[3][0] = tile4x1F64AVX2
 	t.F64.Tile[3][1] = tile4x2F64AVX2
 	t.F64.Dots[3] = dots4F64AVX2
+	t.F64.DotsF16[3] = dotsHalf4F64AVX2
+	t.F64.DotsBF16[3] = dotsBrain4F64AVX2
 	t.F64.Tile[4][0] = tile5x1F64AVX2
 	t.F64.Tile[4][1] = tile5x2F64AVX2
 	t.F64.Dots[4] = dots5F64AVX2
+	t.F64.DotsF16[4] = dotsHalf5F64AVX2
+	t.F64.DotsBF16[4] = dotsBrain5F64AVX2
 	t.F64.Tile[5][0] = tile6x1F64AVX2
 	t.F64.Tile[5][1] = tile6x2F64AVX2
 	t.F64.Dots[5] = dots6F64AVX2
+	t.F64.DotsF16[5] = dotsHalf6F64AVX2
+	t.F64.DotsBF16[5] = dotsBrain6F64AVX2
 	t.F64.Column[0] = column1F64AVX2
 	t.F64.Column[1] = column2F64AVX2
 	t.F64.Pack = packF64AVX2
@@ -1497,6 +1521,12 @@ func tile1x2F32AVX2(c []float32, ldc int, a []float32, lda int, b []float32, ldb
 func dots1F32AVX2(sums, a []float32, lda int, b []float32, ldb, depth int)
 
 //go:noescape
+func dotsHalf1F32AVX2(sums, a []float32, lda int, b []uint16, ldb, depth int)
+
+//go:noescape
+func dotsBrain1F32AVX2(sums, a []float32, lda int, b []uint16, ldb, depth int)
+
+//go:noescape
 func tile2x1F32AVX2(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
 
 //go:noescape
@@ -1504,6 +1534,12 @@ func tile2x2F32AVX2(c []float32, ldc int, a []float32, lda int, b []float32, ldb
 
 //go:noescape
 func dots2F32AVX2(sums, a []float32, lda int, b []float32, ldb, depth int)
+
+//go:noescape
+func dotsHalf2F32AVX2(sums, a []float32, lda int, b []uint16, ldb, depth int)
+
+//go:noescape
+func dotsBrain2F32AVX2(sums, a []float32, lda int, b []uint16, ldb, depth int)
 
 //go:noescape
 func tile3x1F32AVX2(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
@@ -1515,6 +1551,12 @@ func tile3x2F32AVX2(c []float32, ldc int, a []float32, lda int, b []float32, ldb
 func dots3F32AVX2(sums, a []float32, lda int, b []float32, ldb, depth int)
 
 //go:noescape
+func dotsHalf3F32AVX2(sums, a []float32, lda int, b []uint16, ldb, depth int)
+
+//go:noescape
+func dotsBrain3F32AVX2(sums, a []float32, lda int, b []uint16, ldb, depth int)
+
+//go:noescape
 func tile4x1F32AVX2(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
 
 //go:noescape
@@ -1522,6 +1564,12 @@ func tile4x2F32AVX2(c []float32, ldc int, a []float32, lda int, b []float32, ldb
 
 //go:noescape
 func dots4F32AVX2(sums, a []float32, lda int, b []float32, ldb, depth int)
+
+//go:noescape
+func dotsHalf4F32AVX2(sums, a []float32, lda int, b []uint16, ldb, depth int)
+
+//go:noescape
+func dotsBrain4F32AVX2(sums, a []float32, lda int, b []uint16, ldb, depth int)
 
 //go:noescape
 func tile5x1F32AVX2(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
@@ -1533,6 +1581,12 @@ func tile5x2F32AVX2(c []float32, ldc int, a []float32, lda int, b []float32, ldb
 func dots5F32AVX2(sums, a []float32, lda int, b []float32, ldb, depth int)
 
 //go:noescape
+func dotsHalf5F32AVX2(sums, a []float32, lda int, b []uint16, ldb, depth int)
+
+//go:noescape
+func dotsBrain5F32AVX2(sums, a []float32, lda int, b []uint16, ldb, depth int)
+
+//go:noescape
 func tile6x1F32AVX2(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
 
 //go:noescape
@@ -1540,6 +1594,12 @@ func tile6x2F32AVX2(c []float32, ldc int, a []float32, lda int, b []float32, ldb
 
 //go:noescape
 func dots6F32AVX2(sums, a []float32, lda int, b []float32, ldb, depth int)
+
+//go:noescape
+func dotsHalf6F32AVX2(sums, a []float32, lda int, b []uint16, ldb, depth int)
+
+//go:noescape
+func dotsBrain6F32AVX2(sums, a []float32, lda int, b []uint16, ldb, depth int)
 
 //go:noescape
 func column1F32AVX2(c []float32, ldc int, a []float32, lda, step int, b []float32, ldb, rows, depth, cols int, alpha float32, add, lead, stride int)
@@ -1560,6 +1620,12 @@ func tile1x2F64AVX2(c []float64, ldc int, a []float64, lda int, b []float64, ldb
 func dots1F64AVX2(sums, a []float64, lda int, b []float64, ldb, depth int)
 
 //go:noescape
+func dotsHalf1F64AVX2(sums, a []float64, lda int, b []uint16, ldb, depth int)
+
+//go:noescape
+func dotsBrain1F64AVX2(sums, a []float64, lda int, b []uint16, ldb, depth int)
+
+//go:noescape
 func tile2x1F64AVX2(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add int, ahead *[5]uintptr)
 
 //go:noescape
@@ -1567,6 +1633,12 @@ func tile2x2F64AVX2(c []float64, ldc int, a []float64, lda int, b []float64, ldb
 
 //go:noescape
 func dots2F64AVX2(sums, a []float64, lda int, b []float64, ldb, depth int)
+
+//go:noescape
+func dotsHalf2F64AVX2(sums, a []float64, lda int, b []uint16, ldb, depth int)
+
+//go:noescape
+func dotsBrain2F64AVX2(sums, a []float64, lda int, b []uint16, ldb, depth int)
 
 //go:noescape
 func tile3x1F64AVX2(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add int, ahead *[5]uintptr)
@@ -1578,6 +1650,12 @@ func tile3x2F64AVX2(c []float64, ldc int, a []float64, lda int, b []float64, ldb
 func dots3F64AVX2(sums, a []float64, lda int, b []float64, ldb, depth int)
 
 //go:noescape
+func dotsHalf3F64AVX2(sums, a []float64, lda int, b []uint16, ldb, depth int)
+
+//go:noescape
+func dotsBrain3F64AVX2(sums, a []float64, lda int, b []uint16, ldb, depth int)
+
+//go:noescape
 func tile4x1F64AVX2(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add int, ahead *[5]uintptr)
 
 //go:noescape
@@ -1585,6 +1663,12 @@ func tile4x2F64AVX2(c []float64, ldc int, a []float64, lda int, b []float64, ldb
 
 //go:noescape
 func dots4F64AVX2(sums, a []float64, lda int, b []float64, ldb, depth int)
+
+//go:noescape
+func dotsHalf4F64AVX2(sums, a []float64, lda int, b []uint16, ldb, depth int)
+
+//go:noescape
+func dotsBrain4F64AVX2(sums, a []float64, lda int, b []uint16, ldb, depth int)
 
 //go:noescape
 func tile5x1F64AVX2(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add int, ahead *[5]uintptr)
@@ -1596,6 +1680,12 @@ func tile5x2F64AVX2(c []float64, ldc int, a []float64, lda int, b []float64, ldb
 func dots5F64AVX2(sums, a []float64, lda int, b []float64, ldb, depth int)
 
 //go:noescape
+func dotsHalf5F64AVX2(sums, a []float64, lda int, b []uint16, ldb, depth int)
+
+//go:noescape
+func dotsBrain5F64AVX2(sums, a []float64, lda int, b []uint16, ldb, depth int)
+
+//go:noescape
 func tile6x1F64AVX2(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add int, ahead *[5]uintptr)
 
 //go:noescape
@@ -1603,6 +1693,12 @@ func tile6x2F64AVX2(c []float64, ldc int, a []float64, lda int, b []float64, ldb
 
 //go:noescape
 func dots6F64AVX2(sums, a []float64, lda int, b []float64, ldb, depth int)
+
+//go:noescape
+func dotsHalf6F64AVX2(sums, a []float64, lda int, b []uint16, ldb, depth int)
+
+//go:noescape
+func dotsBrain6F64AVX2(sums, a []float64, lda int, b []uint16, ldb, depth int)
 
 //go:noescape
 func column1F64AVX2(c []float64, ldc int, a []float64, lda, step int, b []float64, ldb, rows, depth, cols int, alpha float64, add, lead, stride int)

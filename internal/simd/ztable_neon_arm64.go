@@ -399,31 +399,43 @@ func installNEON(t *Table) {
 	t.F32.Tile[0][2] = tile1x3F32NEON
 	t.F32.Tile[0][3] = tile1x4F32NEON
 	t.F32.Dots[0] = dots1F32NEON
+	t.F32.DotsF16[0] = dotsHalf1F32NEON
+	t.F32.DotsBF16[0] = dotsBrain1F32NEON
 	t.F32.Tile[1][0] = tile2x1F32NEON
 	t.F32.Tile[1][1] = tile2x2F32NEON
 	t.F32.Tile[1][2] = tile2x3F32NEON
 	t.F32.Tile[1][3] = tile2x4F32NEON
 	t.F32.Dots[1] = dots2F32NEON
+	t.F32.DotsF16[1] = dotsHalf2F32NEON
+	t.F32.DotsBF16[1] = dotsBrain2F32NEON
 	t.F32.Tile[2][0] = tile3x1F32NEON
 	t.F32.Tile[2][1] = tile3x2F32NEON
 	t.F32.Tile[2][2] = tile3x3F32NEON
 	t.F32.Tile[2][3] = tile3x4F32NEON
 	t.F32.Dots[2] = dots3F32NEON
+	t.F32.DotsF16[2] = dotsHalf3F32NEON
+	t.F32.DotsBF16[2] = dotsBrain3F32NEON
 	t.F32.Tile[3][0] = tile4x1F32NEON
 	t.F32.Tile[3][1] = tile4x2F32NEON
 	t.F32.Tile[3][2] = tile4x3F32NEON
 	t.F32.Tile[3][3] = tile4x4F32NEON
 	t.F32.Dots[3] = dots4F32NEON
+	t.F32.DotsF16[3] = dotsHalf4F32NEON
+	t.F32.DotsBF16[3] = dotsBrain4F32NEON
 	t.F32.Tile[4][0] = tile5x1F32NEON
 	t.F32.Tile[4][1] = tile5x2F32NEON
 	t.F32.Tile[4][2] = tile5x3F32NEON
 	t.F32.Tile[4][3] = tile5x4F32NEON
 	t.F32.Dots[4] = dots5F32NEON
+	t.F32.DotsF16[4] = dotsHalf5F32NEON
+	t.F32.DotsBF16[4] = dotsBrain5F32NEON
 	t.F32.Tile[5][0] = tile6x1F32NEON
 	t.F32.Tile[5][1] = tile6x2F32NEON
 	t.F32.Tile[5][2] = tile6x3F32NEON
 	t.F32.Tile[5][3] = tile6x4F32NEON
 	t.F32.Dots[5] = dots6F32NEON
+	t.F32.DotsF16[5] = dotsHalf6F32NEON
+	t.F32.DotsBF16[5] = dotsBrain6F32NEON
 	t.F32.Column[0] = column1F32NEON
 	t.F32.Column[1] = column2F32NEON
 	t.F32.Column[2] = column3F32NEON
@@ -434,31 +446,43 @@ func installNEON(t *Table) {
 	t.F64.Tile[0][2] = tile1x3F64NEON
 	t.F64.Tile[0][3] = tile1x4F64NEON
 	t.F64.Dots[0] = dots1F64NEON
+	t.F64.DotsF16[0] = dotsHalf1F64NEON
+	t.F64.DotsBF16[0] = dotsBrain1F64NEON
 	t.F64.Tile[1][0] = tile2x1F64NEON
 	t.F64.Tile[1][1] = tile2x2F64NEON
 	t.F64.Tile[1][2] = tile2x3F64NEON
 	t.F64.Tile[1][3] = tile2x4F64NEON
 	t.F64.Dots[1] = dots2F64NEON
+	t.F64.DotsF16[1] = dotsHalf2F64NEON
+	t.F64.DotsBF16[1] = dotsBrain2F64NEON
 	t.F64.Tile[2][0] = tile3x1F64NEON
 	t.F64.Tile[2][1] = tile3x2F64NEON
 	t.F64.Tile[2][2] = tile3x3F64NEON
 	t.F64.Tile[2][3] = tile3x4F64NEON
 	t.F64.Dots[2] = dots3F64NEON
+	t.F64.DotsF16[2] = dotsHalf3F64NEON
+	t.F64.DotsBF16[2] = dotsBrain3F64NEON
 	t.F64.Tile[3][0] = tile4x1F64NEON
 	t.F64.Tile[3][1] = tile4x2F64NEON
 	t.F64.Tile[3][2] = tile4x3F64NEON
 	t.F64.Tile[3][3] = tile4x4F64NEON
 	t.F64.Dots[3] = dots4F64NEON
+	t.F64.DotsF16[3] = dotsHalf4F64NEON
+	t.F64.DotsBF16[3] = dotsBrain4F64NEON
 	t.F64.Tile[4][0] = tile5x1F64NEON
 	t.F64.Tile[4][1] = tile5x2F64NEON
 	t.F64.Tile[4][2] = tile5x3F64NEON
 	t.F64.Tile[4][3] = tile5x4F64NEON
 	t.F64.Dots[4] = dots5F64NEON
+	t.F64.DotsF16[4] = dotsHalf5F64NEON
+	t.F64.DotsBF16[4] = dotsBrain5F64NEON
 	t.F64.Tile[5][0] = tile6x1F64NEON
 	t.F64.Tile[5][1] = tile6x2F64NEON
 	t.F64.Tile[5][2] = tile6x3F64NEON
 	t.F64.Tile[5][3] = tile6x4F64NEON
 	t.F64.Dots[5] = dots6F64NEON
+	t.F64.DotsF16[5] = dotsHalf6F64NEON
+	t.F64.DotsBF16[5] = dotsBrain6F64NEON
 	t.F64.Column[0] = column1F64NEON
 	t.F64.Column[1] = column2F64NEON
 	t.F64.Column[2] = column3F64NEON
@@ -1811,6 +1835,12 @@ func tile1x4F32NEON(c []float32, ldc int, a []float32, lda int, b []float32, ldb
 func dots1F32NEON(sums, a []float32, lda int, b []float32, ldb, depth int)
 
 //go:noescape
+func dotsHalf1F32NEON(sums, a []float32, lda int, b []uint16, ldb, depth int)
+
+//go:noescape
+func dotsBrain1F32NEON(sums, a []float32, lda int, b []uint16, ldb, depth int)
+
+//go:noescape
 func tile2x1F32NEON(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
 
 //go:noescape
@@ -1824,6 +1854,12 @@ func tile2x4F32NEON(c []float32, ldc int, a []float32, lda int, b []float32, ldb
 
 //go:noescape
 func dots2F32NEON(sums, a []float32, lda int, b []float32, ldb, depth int)
+
+//go:noescape
+func dotsHalf2F32NEON(sums, a []float32, lda int, b []uint16, ldb, depth int)
+
+//go:noescape
+func dotsBrain2F32NEON(sums, a []float32, lda int, b []uint16, ldb, depth int)
 
 //go:noescape
 func tile3x1F32NEON(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
@@ -1841,6 +1877,12 @@ func tile3x4F32NEON(c []float32, ldc int, a []float32, lda int, b []float32, ldb
 func dots3F32NEON(sums, a []float32, lda int, b []float32, ldb, depth int)
 
 //go:noescape
+func dotsHalf3F32NEON(sums, a []float32, lda int, b []uint16, ldb, depth int)
+
+//go:noescape
+func dotsBrain3F32NEON(sums, a []float32, lda int, b []uint16, ldb, depth int)
+
+//go:noescape
 func tile4x1F32NEON(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
 
 //go:noescape
@@ -1854,6 +1896,12 @@ func tile4x4F32NEON(c []float32, ldc int, a []float32, lda int, b []float32, ldb
 
 //go:noescape
 func dots4F32NEON(sums, a []float32, lda int, b []float32, ldb, depth int)
+
+//go:noescape
+func dotsHalf4F32NEON(sums, a []float32, lda int, b []uint16, ldb, depth int)
+
+//go:noescape
+func dotsBrain4F32NEON(sums, a []float32, lda int, b []uint16, ldb, depth int)
 
 //go:noescape
 func tile5x1F32NEON(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
@@ -1871,6 +1919,12 @@ func tile5x4F32NEON(c []float32, ldc int, a []float32, lda int, b []float32, ldb
 func dots5F32NEON(sums, a []float32, lda int, b []float32, ldb, depth int)
 
 //go:noescape
+func dotsHalf5F32NEON(sums, a []float32, lda int, b []uint16, ldb, depth int)
+
+//go:noescape
+func dotsBrain5F32NEON(sums, a []float32, lda int, b []uint16, ldb, depth int)
+
+//go:noescape
 func tile6x1F32NEON(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
 
 //go:noescape
@@ -1884,6 +1938,12 @@ func tile6x4F32NEON(c []float32, ldc int, a []float32, lda int, b []float32, ldb
 
 //go:noescape
 func dots6F32NEON(sums, a []float32, lda int, b []float32, ldb, depth int)
+
+//go:noescape
+func dotsHalf6F32NEON(sums, a []float32, lda int, b []uint16, ldb, depth int)
+
+//go:noescape
+func dotsBrain6F32NEON(sums, a []float32, lda int, b []uint16, ldb, depth int)
 
 //go:noescape
 func column1F32NEON(c []float32, ldc int, a []float32, lda, step int, b []float32, ldb, rows, depth, cols int, alpha float32, add, lead, stride int)
@@ -1916,6 +1976,12 @@ func tile1x4F64NEON(c []float64, ldc int, a []float64, lda int, b []float64, ldb
 func dots1F64NEON(sums, a []float64, lda int, b []float64, ldb, depth int)
 
 //go:noescape
+func dotsHalf1F64NEON(sums, a []float64, lda int, b []uint16, ldb, depth int)
+
+//go:noescape
+func dotsBrain1F64NEON(sums, a []float64, lda int, b []uint16, ldb, depth int)
+
+//go:noescape
 func tile2x1F64NEON(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add int, ahead *[5]uintptr)
 
 //go:noescape
@@ -1929,6 +1995,12 @@ func tile2x4F64NEON(c []float64, ldc int, a []float64, lda int, b []float64, ldb
 
 //go:noescape
 func dots2F64NEON(sums, a []float64, lda int, b []float64, ldb, depth int)
+
+//go:noescape
+func dotsHalf2F64NEON(sums, a []float64, lda int, b []uint16, ldb, depth int)
+
+//go:noescape
+func dotsBrain2F64NEON(sums, a []float64, lda int, b []uint16, ldb, depth int)
 
 //go:noescape
 func tile3x1F64NEON(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add int, ahead *[5]uintptr)
@@ -1946,6 +2018,12 @@ func tile3x4F64NEON(c []float64, ldc int, a []float64, lda int, b []float64, ldb
 func dots3F64NEON(sums, a []float64, lda int, b []float64, ldb, depth int)
 
 //go:noescape
+func dotsHalf3F64NEON(sums, a []float64, lda int, b []uint16, ldb, depth int)
+
+//go:noescape
+func dotsBrain3F64NEON(sums, a []float64, lda int, b []uint16, ldb, depth int)
+
+//go:noescape
 func tile4x1F64NEON(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add int, ahead *[5]uintptr)
 
 //go:noescape
@@ -1959,6 +2037,12 @@ func tile4x4F64NEON(c []float64, ldc int, a []float64, lda int, b []float64, ldb
 
 //go:noescape
 func dots4F64NEON(sums, a []float64, lda int, b []float64, ldb, depth int)
+
+//go:noescape
+func dotsHalf4F64NEON(sums, a []float64, lda int, b []uint16, ldb, depth int)
+
+//go:noescape
+func dotsBrain4F64NEON(sums, a []float64, lda int, b []uint16, ldb, depth int)
 
 //go:noescape
 func tile5x1F64NEON(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add int, ahead *[5]uintptr)
@@ -1976,6 +2060,12 @@ func tile5x4F64NEON(c []float64, ldc int, a []float64, lda int, b []float64, ldb
 func dots5F64NEON(sums, a []float64, lda int, b []float64, ldb, depth int)
 
 //go:noescape
+func dotsHalf5F64NEON(sums, a []float64, lda int, b []uint16, ldb, depth int)
+
+//go:noescape
+func dotsBrain5F64NEON(sums, a []float64, lda int, b []uint16, ldb, depth int)
+
+//go:noescape
 func tile6x1F64NEON(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add int, ahead *[5]uintptr)
 
 //go:noescape
@@ -1989,6 +2079,12 @@ func tile6x4F64NEON(c []float64, ldc int, a []float64, lda int, b []float64, ldb
 
 //go:noescape
 func dots6F64NEON(sums, a []float64, lda int, b []float64, ldb, depth int)
+
+//go:noescape
+func dotsHalf6F64NEON(sums, a []float64, lda int, b []uint16, ldb, depth int)
+
+//go:noescape
+func dotsBrain6F64NEON(sums, a []float64, lda int, b []uint16, ldb, depth int)
 
 //go:noescape
 func column1F64NEON(c []float64, ldc int, a []float64, lda, step int, b []float64, ldb, rows, depth, cols int, alpha float64, add, lead, stride int)

@@ -25,8 +25,7 @@ func gemmKernels(isa vec.ISA) (kernels []kernel) {
 				field, name := fmt.Sprintf("Tile[%d][%d]", rows-1, vectors-1), fmt.Sprintf("tile%dx%d", rows, vectors)
 				kernels = append(kernels, generic(lane, field, name, params, func(k *vec.Kernel) { tile(k, rows, vectors, whole) }))
 			}
-			kernels = append(kernels, generic(lane, fmt.Sprintf("Dots[%d]", rows-1), fmt.Sprint("dots", rows),
-				"sums, a []T, lda int, b []T, ldb, depth int", func(k *vec.Kernel) { dots(k, rows, tileVectors(isa)) }))
+			kernels = append(kernels, dotKernels(isa, lane, rows)...)
 		}
 		for vectors := 1; vectors <= tileVectors(isa); vectors++ {
 			kernels = append(kernels, generic(lane, fmt.Sprintf("Column[%d]", vectors-1), fmt.Sprint("column", vectors),
@@ -98,34 +97,61 @@ func tile(k *vec.Kernel, rows, vectors int, whole bool) {
 
 // column describes a simd.Column whose rows of b and c are the part row of some whole vectors.
 func column(k *vec.Kernel, whole, row vec.Span) {
-	const rowsAhead = 4 * tileRows
-	size := k.Lane.Size()
-	c, first, lda, left := k.Arg("c"), k.Arg("a"), k.Arg("lda").Mul(size), k.Arg("rows")
+	c, first, lda, left := k.Arg("c"), k.Arg("a"), k.Arg("lda").Mul(k.Lane.Size()), k.Arg("rows")
 	for rows := tileRows; rows > 0; rows-- {
 		k.While(left.Is(vec.AtLeast, rows), func() {
-			sums, a, walk := zeroTile(whole, rows), rowsFrom(k, k.Int(first), lda, rows), k.Arg("lead").Add(first)
-			b, ldb, step := k.Arg("b"), k.Arg("ldb").Mul(size), k.Arg("step").Mul(size)
-			countDown(k, k.Arg("depth"), func() {
-				values := row.Load(b.At(0))
-				k.Prefetch(walk.At(0), 2)
-				for i, sum := range sums {
-					sum.AddProduct(k.Broadcast(a.at(i)), values)
-				}
-				a.advance(step)
-				b.Add(ldb)
-				walk.Add(k.Arg("stride"))
-			})
-			later, ldc := k.Arg("ldc").Mul(rowsAhead*size).Add(c), k.Arg("ldc").Mul(size)
-			for range sums {
-				whole.Prefetch(k.Lane, later.At(0), 2)
-				later.Add(ldc)
-			}
+			sums := zeroTile(whole, rows)
+			sumColumnTile(k, sums, whole, row, rowsFrom(k, k.Int(first), lda, rows), c)
 			storeTile(k, sums, row, func() vec.Int { return k.Int(c) })
-			c.Add(k.Arg("ldc").Mul(rows * size))
+			c.Add(k.Arg("ldc").Mul(rows * k.Lane.Size()))
 			first.Add(k.Int(lda).Mul(rows))
 			left.Sub(rows)
 		})
 	}
+}
+
+// sumColumnTile goes through the depth. Meanwhile it prefetches as many rows of c as it has, some tiles on.
+func sumColumnTile(k *vec.Kernel, sums []vec.Vec, whole, row vec.Span, a evenRows, c vec.Int) {
+	const rowsAhead, unrolled = 4 * tileRows, 8
+	size := k.Lane.Size()
+	b, ldb, depth, walk := k.Arg("b"), k.Arg("ldb").Mul(size), k.Arg("depth"), k.Arg("lead").Add(a.pointers[0])
+	later, unfetched := k.Arg("ldc").Mul(rowsAhead*size).Add(c), k.Int(len(sums))
+	k.If(k.Arg("ldc").Is(vec.Below, vec.CacheLine/size), func() { unfetched.Set(0) }) // the processor foresees those
+	addTerm := func(offset int) {
+		values := row.Load(b.At(0))
+		for i, sum := range sums {
+			sum.AddProduct(k.Broadcast(a.at(i).Plus(offset)), values)
+		}
+		b.Add(ldb)
+	}
+	fetchA := func() {
+		k.Prefetch(walk.At(0), 2)
+		walk.Add(k.Arg("stride"))
+	}
+	fetchC := func() {
+		whole.Prefetch(k.Lane, later.At(0), 2)
+		later.Add(k.Arg("ldc").Mul(size))
+		unfetched.Sub(1)
+	}
+	adjacentTerms := func() {
+		for i := 0; i < unrolled; i += 2 {
+			addTerm(i * size)
+			addTerm((i + 1) * size)
+			fetchA()
+		}
+		k.If(unfetched.Is(vec.AtLeast, 1), fetchC)
+		a.advance(unrolled * size)
+		depth.Sub(unrolled)
+	}
+	if len(sums) == tileRows {
+		k.If(k.Arg("step").Is(vec.Same, 1), func() { k.While(depth.Is(vec.AtLeast, unrolled), adjacentTerms) })
+	}
+	countDown(k, depth, func() {
+		addTerm(0)
+		fetchA()
+		a.advance(k.Arg("step").Mul(size))
+	})
+	k.While(unfetched.Is(vec.AtLeast, 1), fetchC)
 }
 
 // evenRows are rows of a tile that lie a stride apart. One pointer reaches three.
@@ -186,37 +212,6 @@ func storeTile(k *vec.Kernel, sums []vec.Vec, row vec.Span, corner func() vec.In
 		}
 	}
 	k.IfElse(k.Arg("add").Is(vec.Same, 0), func() { store(false) }, func() { store(true) })
-}
-
-// dots keeps a vector of partial sums for each pair of rows.
-func dots(k *vec.Kernel, rows, group int) {
-	size := k.Lane.Size()
-	sums := make([]vec.Vec, rows)
-	for i := range sums {
-		sums[i] = k.Whole(group).Fill(0)
-	}
-	b := []vec.Int{k.Arg("b")}
-	for j := 1; j < group; j++ {
-		b = append(b, k.Arg("ldb").Mul(j*size).Add(b[0]))
-	}
-	k.Sweep(k.Arg("depth"), func(s vec.Span, at vec.Int) {
-		values := make([]vec.Vec, group)
-		for j, row := range b {
-			k.Prefetch(row.Index(at, size).Plus(prefetchDistance/2), 1)
-			values[j] = s.Load(row.Index(at, size))
-		}
-		a, lda := k.Arg("a"), k.Arg("lda").Mul(size)
-		for _, sum := range sums {
-			sum.AddProduct(s.Load(a.Index(at, size)), vec.Join(values...))
-			a.Add(lda)
-		}
-	})
-	out := k.Arg("sums")
-	for i, sum := range sums {
-		for j := range group {
-			k.StoreFolded(out.At((i*group+j)*size), vec.Add, sum.Part(j))
-		}
-	}
 }
 
 // pack reads the source row by row, which the hardware prefetchers follow.
