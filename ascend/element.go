@@ -6,7 +6,7 @@ import (
 )
 
 // The elements that only conversions and the cube unit take. Of those that lie two to a byte,
-// Cast, From and GetSize count the numbers. Copy them as uint8.
+// Cast, From, GetSize and the calls that make a tensor count the numbers. Copy them as uint8.
 type (
 	// Int4 is a byte of two signed integers, the first in its low half.
 	Int4 = ir.Int4

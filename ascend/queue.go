@@ -34,7 +34,7 @@ func (p TPipe) FetchEventID(event HardEvent) Int { return Int{p.k.call(ir.FetchE
 // ReleaseEventID gives back what AllocEventID took.
 func (p TPipe) ReleaseEventID(event HardEvent, id Value) { p.k.call(ir.ReleaseEventID, p, event, id) }
 
-// Reset takes back all memory and ids.
+// Reset takes back all memory and ids. It waits only for the users of the tensors that queues have freed.
 func (p TPipe) Reset() { p.k.call(ir.ResetPipe, p) }
 
 // Destroy waits for all work, after which another TPipe may be declared.

@@ -41,6 +41,10 @@ func SetAtomicType[T Element](k *Builder) { k.call(ir.SetAtomicType, dtypeOf[T](
 // SetAtomicNone makes later copies overwrite GM again.
 func SetAtomicNone(k *Builder) { k.call(ir.SetAtomicNone) }
 
+// InitSocState ends any atomic mode, and except on Atlas 310P resets the vector mask. A TPipe does so when it is declared or reset.
+// A kernel that has neither is emitted with this call at its start.
+func InitSocState(k *Builder) { k.call(ir.InitSocState) }
+
 // DataCacheCleanAndInvalid writes back and drops the scalar cache: all of it, or the line at which t starts.
 func DataCacheCleanAndInvalid[T Element](extent CacheLine, t GlobalTensor[T]) {
 	t.k.call(ir.DataCacheCleanAndInvalid, t, extent)

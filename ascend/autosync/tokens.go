@@ -21,9 +21,6 @@ type token struct {
 	unknown   []bool // the calls that may not have finished when it is set
 }
 
-// usableIDs leaves out the two that are reserved.
-const usableIDs = ir.EventIDs - 2
-
 // fenceID is the first id of an event that is free. A TPipe keeps three of M_MTE1 for Matmul.
 func (p *pass) fenceID(event ir.Event) int {
 	if event == api.MToMTE1 && p.hasPipe {
@@ -67,7 +64,7 @@ func (p *pass) planTokens() {
 			outermost = outermost.Parent
 		}
 		key := pool{t.event, outermost.Owner}
-		if t.firstID = p.fenceID(t.event) + 1 + used[key]; t.firstID+t.ids <= usableIDs && !jumps(t.loop.op()) {
+		if t.firstID = p.fenceID(t.event) + 1 + used[key]; t.firstID+t.ids <= ir.UsableEventIDs && !jumps(t.loop.op()) {
 			used[key], t.unknown = used[key]+t.ids, make([]bool, len(p.order))
 			p.tokens = append(p.tokens, t)
 		}

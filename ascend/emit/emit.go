@@ -2,6 +2,7 @@
 package emit
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -10,9 +11,9 @@ import (
 )
 
 // Kernel returns the Ascend C source of k, whose function is k's name followed by _custom.
-// It refuses what the chip lacks.
+// It refuses what the chip lacks; nil is Atlas A2.
 func Kernel(k *ir.Kernel, chip *ir.Chip) (string, error) {
-	p, err := printKernel(k, chip)
+	p, err := printKernel(k, cmp.Or(chip, ir.A2))
 	if err != nil {
 		return "", err
 	}
@@ -58,6 +59,9 @@ func printKernel(k *ir.Kernel, chip *ir.Chip) (*printer, error) {
 	}
 	p.line("__global__ %s void %s(%s)", kind, name, strings.Join(params, ", "))
 	p.line("{")
+	if k.InheritsState() {
+		p.line("    %s;", cpp.Pattern(ir.InitSocState))
+	}
 	p.region(k.Body)
 	p.line("}")
 	return p, nil

@@ -43,8 +43,8 @@ func flagCall(name, mlir string) *Call {
 			if from, to := eventCores(op); !chip.Coupled && from != to && min(from, to) != AnyCore {
 				return chip.Lacks(fmt.Sprintf("the pipes of %v are on different cores", op.Args[0]))
 			}
-			if id.IsConstant() && id.Bits >= EventIDs-2 {
-				return fmt.Errorf("the id must be 0 to %d, not %v: the last two are reserved", EventIDs-3, id)
+			if id.IsConstant() && id.Bits >= UsableEventIDs {
+				return fmt.Errorf("the id must be 0 to %d, not %v: the last two are reserved", UsableEventIDs-1, id)
 			}
 			return nil
 		},

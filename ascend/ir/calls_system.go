@@ -29,8 +29,8 @@ func systemValue(name, mlir string) *Call {
 	return define(Call{Name: name, MLIR: mlir, Result: scalar("", tensor.Int32).result()})
 }
 
-// The modes in which copies write GM.
-var SetAtomicAdd, SetAtomicMax, SetAtomicMin, SetAtomicType, SetAtomicNone *Call
+// The modes in which copies write GM, and the call that resets those and the vector mask.
+var SetAtomicAdd, SetAtomicMax, SetAtomicMin, SetAtomicType, SetAtomicNone, InitSocState *Call
 
 func defineAtomicModes() {
 	SetAtomicAdd = atomicMode("SetAtomicAdd", "set_atomic_add")
@@ -38,6 +38,17 @@ func defineAtomicModes() {
 	SetAtomicMin = atomicMode("SetAtomicMin", "set_atomic_min")
 	SetAtomicType = atomicMode("SetAtomicType", "set_atomic_type")
 	SetAtomicNone = define(Call{Name: "SetAtomicNone", MLIR: "set_atomic_none"})
+	InitSocState = define(Call{Name: "InitSocState", MLIR: "init_soc_state attr-dict"})
+}
+
+// InheritsState reports whether k would run in the modes that the last kernel left, unless an emitter starts it with InitSocState.
+func (k *Kernel) InheritsState() bool {
+	for op := range k.Body.All() {
+		if op.Call == NewPipe || op.Call == InitSocState {
+			return false
+		}
+	}
+	return true
 }
 
 func atomicMode(name, mlir string) *Call {

@@ -34,8 +34,10 @@ type Event = api.HardEvent
 const (
 	// Events is the number of events.
 	Events = int(api.FixToFix) + 1
-	// EventIDs is the number of flags of each event. The last two are reserved.
+	// EventIDs is the number of flags of each event.
 	EventIDs = 8
+	// UsableEventIDs is the number that a kernel may choose for itself. The others are reserved, unless a TPipe hands them out.
+	UsableEventIDs = 6
 )
 
 var eventPipes = sync.OnceValue(func() [][2]Pipe {

@@ -2,6 +2,7 @@
 package mlir
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -11,9 +12,9 @@ import (
 )
 
 // Print returns k as a module that pyasc's ascir-translate turns into Ascend C. What the dialect cannot
-// express is carried as C++ in emitasc operations. It refuses what the chip lacks.
+// express is carried as C++ in emitasc operations. It refuses what the chip lacks; nil is Atlas A2.
 func Print(k *ir.Kernel, chip *ir.Chip) (string, error) {
-	if err := k.Check(chip); err != nil {
+	if err := k.Check(cmp.Or(chip, ir.A2)); err != nil {
 		return "", err
 	}
 	var globals cpp.Scope
@@ -25,6 +26,9 @@ func Print(k *ir.Kernel, chip *ir.Chip) (string, error) {
 	params := make([]string, len(k.Params))
 	for i, param := range k.Params {
 		params[i] = p.parameter(param)
+	}
+	if k.InheritsState() {
+		p.call(&ir.Op{Call: ir.InitSocState})
 	}
 	p.kernelBody(k.Body)
 	p.pos = k.Pos

@@ -49,6 +49,9 @@ func (c *core) access(v view, s span, mode mode, needsValues bool) []byte {
 	c.checkLive(v)
 	s.offset += v.addr
 	if lo, hi := s.extent(); min(lo, v.addr) < v.lo || hi > v.limit {
+		if v.kind == ir.GM && hi > v.limit {
+			c.machine.report.Overrun = v.name
+		}
 		c.fail(OutOfBounds, v.origin, "%s bytes %d to %d of %v, which ends at %d", mode, lo-v.lo, hi-v.lo, v, v.limit-v.lo)
 	}
 	s = s.merged()

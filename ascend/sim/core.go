@@ -65,6 +65,7 @@ func (c *core) run(yield func(struct{}) bool) {
 	}
 	c.barrier(ir.PipeAll)
 	c.reportRaisedFlags()
+	c.reportAtomicMode()
 	c.machine.report.Cores = append(c.machine.report.Cores, Load{c.name(), c.free[ir.PipeS], c.busy})
 	for kind, mem := range c.memories {
 		if mem != nil {

@@ -98,7 +98,7 @@ type cubeBench[T, S ascend.Element] struct {
 }
 
 func cubeLocal[T ascend.Element](k *ascend.Builder, pos ascend.TPosition, addr int) ascend.LocalTensor[T] {
-	return ascend.NewLocalTensor[T](k, pos, addr, cubeTestBytes/ascend.SizeOf[T]())
+	return ascend.NewLocalTensor[T](k, pos, addr, ir.DTypeOf[T]().Format().Count(cubeTestBytes))
 }
 
 func cubeKernel[T, S, D ascend.Element](t *testing.T, body func(k cubeBench[T, S], out ascend.GlobalTensor[D])) *ir.Kernel {

@@ -20,6 +20,7 @@ const (
 	QueueMisuse   Kind = "queue misuse" // calls in the wrong order, or a tensor that is never freed
 	Hazard        Kind = "hazard"       // two instructions of one core that nothing orders
 	UnpairedFlag  Kind = "unpaired flag"
+	ModeLeftOn    Kind = "mode left on" // an atomic mode, which the next kernel would inherit
 	Deadlock      Kind = "deadlock"
 	Race          Kind = "race"        // two cores that nothing orders
 	StaleCache    Kind = "stale cache" // the scalar cache and GM disagree

@@ -143,11 +143,17 @@ func (c *core) reportRaisedFlags() {
 	}
 }
 
-func simulatePipeOrder() {
-	flagOf := func(c *core) (ir.Event, int) {
-		return ir.Event(c.bits(0)), c.within("flag id", c.int(1), 0, ir.EventIDs-1)
+// flagArgs returns the flag that the present call names.
+func (c *core) flagArgs() (ir.Event, int) {
+	event, id := ir.Event(c.bits(0)), c.within("flag id", c.int(1), 0, ir.EventIDs-1)
+	if id >= ir.UsableEventIDs && tpipes.of(c).offered[event]>>id&1 == 0 {
+		c.warn(BadArgument, nil, "takes id %d of %v, which is reserved: use 0 to %d, or one from AllocEventID", id, event, ir.UsableEventIDs-1)
 	}
-	simulate(func(c *core) { c.setFlag(flagOf(c)) }, ir.SetFlag)
-	simulate(func(c *core) { c.waitFlag(flagOf(c)) }, ir.WaitFlag)
+	return event, id
+}
+
+func simulatePipeOrder() {
+	simulate(func(c *core) { c.setFlag(c.flagArgs()) }, ir.SetFlag)
+	simulate(func(c *core) { c.waitFlag(c.flagArgs()) }, ir.WaitFlag)
 	simulate(func(c *core) { c.barrier(ir.Pipe(c.bits(0))) }, ir.PipeBarrier)
 }

@@ -59,6 +59,7 @@ func TestBugsThatALuckyOrderHides(t *testing.T) {
 			ascend.SetAtomicAdd[float32](k.Builder)
 			k.on(1, func() { ascend.SetAtomicMax[float32](k.Builder) })
 			ascend.DataCopy(k.x, k.scratch, 8) // bug
+			ascend.SetAtomicNone(k.Builder)
 		}},
 		"Continue before the counter moves": {sim.EndlessLoop, func(k rig) {
 			i := ascend.NewVar[int32](k.Builder, "i", 0)

@@ -97,6 +97,7 @@ var planted = map[string]struct {
 		k.load(k.x)
 		ascend.SetAtomicAdd[float32](k.Builder)
 		ascend.DataCopy(k.z, k.scratch, 64) // bug
+		ascend.SetAtomicNone(k.Builder)
 	}},
 	"a freed tensor": {kind: sim.UseAfterFree, body: func(k rig) {
 		t := k.in.AllocTensor()
@@ -215,6 +216,25 @@ var planted = map[string]struct {
 		for range k.While(func() ascend.Bool { return left.Ne(0) }) { // bug
 			left.Set(left.Sub(2))
 		}
+	}},
+	"a computed id that is reserved": {kind: sim.BadArgument, body: func(k rig) {
+		k.SetFlag(ascend.MTE2ToV, k.GetBlockNum().Add(5)) // bug
+	}},
+	"an atomic mode at the end": {kind: sim.ModeLeftOn, body: func(k rig) {
+		ascend.SetAtomicAdd[float32](k.Builder) // bug
+		ascend.SetAtomicType[int32](k.Builder)
+	}},
+	"memory that Reset hands out again": {kind: sim.Hazard, body: func(k rig) {
+		k.load(k.x)
+		ascend.DataCopy(k.z.From(k.GetBlockIdx().Mul(64)), k.scratch, 64) // cause
+		k.pipe.Reset()
+		again := ascend.NewTBuf(k.Builder, "again", ascend.VecCalc)
+		k.pipe.InitBuffer(again, 1024)
+		ascend.Duplicate(ascend.Get[float32](again), 0, 256) // bug
+	}},
+	"past numbers of 4 bits": {kind: sim.OutOfBounds, body: func(k rig) {
+		packed := ascend.NewLocalTensor[ascend.Int4](k.Builder, ascend.VecCalc, 4096, 64)
+		ascend.ReinterpretCast[uint8](packed).SetValue(32, 0) // bug
 	}},
 	"a step of 0": {kind: sim.EndlessLoop, body: func(k rig) {
 		for range k.For(0, 8, k.GetBlockIdx()) { // bug

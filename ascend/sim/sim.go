@@ -44,6 +44,7 @@ const (
 type Report struct {
 	Findings []*Finding // in the order found; one for each kind and pair of lines
 	Finished bool       // false if a finding stopped the kernel
+	Overrun  string     // the parameter in GM past whose end an access went, if that stopped it
 	Cycles   int64      // by the cost model, which ranks variants and does not predict a device's time
 	Cores    []Load     // in the order in which they finished
 	Timeline []Activity // by start

@@ -54,6 +54,24 @@ func TestSoundKernelsHaveNoFindings(t *testing.T) {
 				q.FreeTensor(t)
 			}
 		}, []float32{0, 1, 32, 33, 1, 2, 33, 34}},
+		"every id that a TPipe hands out": {ascend.Vector, sim.Config{}, func(k rig) {
+			for range k.Range(ir.EventIDs) {
+				id := k.pipe.AllocEventID(ascend.SToV)
+				k.SetFlag(ascend.SToV, id)
+				k.WaitFlag(ascend.SToV, id)
+				k.z.SetValue(0, ascend.As[float32](id))
+			}
+		}, []float32{7}},
+		"InitSocState and Reset end the modes": {ascend.Vector, sim.Config{}, func(k rig) {
+			ascend.SetAtomicAdd[float32](k.Builder)
+			ascend.SetMaskCount(k.Builder)
+			ascend.InitSocState(k.Builder)
+			ascend.Duplicate(k.scratch, 3, 64, 1, 1, 8)
+			k.PipeBarrier(ascend.PipeAll)
+			ascend.DataCopy(k.z, k.scratch, 8)
+			ascend.SetAtomicMax[float32](k.Builder)
+			k.pipe.Reset()
+		}, []float32{3, 3}},
 		"padding": {ascend.Vector, sim.Config{}, func(k rig) {
 			three := ascend.DataCopyExtParams{BlockLen: 12}
 			ascend.DataCopyPad(k.scratch, k.x.From(5), three, ascend.DataCopyPadExtParams{IsPad: true, LeftPadding: 2, PaddingValue: -1})

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"github.com/opkiln/opkiln/ascend/api/table"
 	"github.com/opkiln/opkiln/ascend/ir"
 	"github.com/opkiln/opkiln/tensor"
 )
@@ -17,14 +18,24 @@ func simulateSystem() {
 	for call, code := range map[*ir.Call]ir.Code{ir.SetAtomicAdd: ir.Plus, ir.SetAtomicMax: ir.Greatest, ir.SetAtomicMin: ir.Least} {
 		simulate(func(c *core) { c.setAtomic(code, c.op.Elem(ir.T)) }, call)
 	}
-	simulate(func(c *core) { c.setAtomic(atomicModes.of(c).code, c.op.Elem(ir.T)) }, ir.SetAtomicType)
+	simulate(func(c *core) { atomicModes.of(c).elem = c.op.Elem(ir.T) }, ir.SetAtomicType)
 	simulate(func(c *core) { c.setAtomic(notAtomic, tensor.Invalid) }, ir.SetAtomicNone)
+	simulate((*core).initSocState, ir.InitSocState)
+}
+
+// initSocState resets the registers that one kernel may leave to the next.
+func (c *core) initSocState() {
+	c.setAtomic(notAtomic, tensor.Invalid)
+	if c.machine.Chip.Family != table.Atlas310P {
+		*vectorMasks.of(c) = maskRegister{}
+	}
 }
 
 // An atomicMode says how copies combine with what GM holds.
 type atomicMode struct {
-	code ir.Code
-	elem tensor.DType
+	code   ir.Code
+	elem   tensor.DType
+	setter *instruction
 }
 
 const notAtomic ir.Code = 0
@@ -33,7 +44,14 @@ var atomicModes = newState[atomicMode]()
 
 // setAtomic takes ir.Plus, ir.Greatest, ir.Least or notAtomic.
 func (c *core) setAtomic(code ir.Code, elem tensor.DType) {
-	*atomicModes.of(c) = atomicMode{code, elem}
+	*atomicModes.of(c) = atomicMode{code, elem, c.op}
+}
+
+func (c *core) reportAtomicMode() {
+	if mode := atomicModes.of(c); mode.code != notAtomic {
+		c.op = mode.setter
+		c.warn(ModeLeftOn, nil, "is still in force when the kernel ends, and the next kernel would inherit it; call SetAtomicNone")
+	}
 }
 
 // atomicFor returns the mode in which the present instruction writes v, or nil if it overwrites.

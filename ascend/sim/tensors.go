@@ -10,7 +10,7 @@ func simulateTensors() {
 	simulate(func(c *core) { c.result().view = view{elem: c.op.Result.Type.Elem} }, ir.NewLocal, ir.NewGlobal)
 	simulate(func(c *core) {
 		t := &c.op.Result.Type
-		c.result().view = c.allocate(t.Memory(), c.int(1), c.int(2)*t.Elem.Size(), c.op.Result.Name).view(t.Elem)
+		c.result().view = c.allocate(t.Memory(), c.int(1), c.bytesOf(t.Elem, c.int(2)), c.op.Result.Name).view(t.Elem)
 	}, ir.NewLocalAt)
 	simulate(func(c *core) { setGlobalBuffer(c, 0) }, ir.SetGlobalBuffer)
 	simulate(func(c *core) { setGlobalBuffer(c, c.int(2)) }, ir.SetGlobalBufferSized)

@@ -12,14 +12,12 @@ type tpipe struct {
 	declared *instruction     // nil unless one is alive
 	next     [ir.Memories]int // the first byte that it has not handed out
 	ids      [ir.Events]uint8 // a bit for each that is taken
+	offered  [ir.Events]uint8 // a bit for each that the kernel has been told
 	buffers  []*buffer
 	queues   []*queue
 }
 
-const (
-	maxBuffers   = 64
-	reservedMIDs = 3 // of M_MTE1, which a cube core's TPipe raises for Matmul
-)
+const maxBuffers = 64
 
 var tpipes = newState[tpipe]()
 
@@ -32,13 +30,17 @@ func simulateTPipe() {
 		c.atExit(c.destroyPipe)
 	}, ir.NewPipe)
 	simulate((*core).destroyPipe, ir.DestroyPipe)
-	simulate(func(c *core) {
-		c.destroyPipe()
-		c.startPipe()
+	simulate(func(c *core) { // unlike Destroy, it has no barrier
+		if declared := tpipes.of(c).declared; declared != nil {
+			c.takeBuffersBack()
+			c.clearPipe(declared)
+		} else {
+			c.startPipe()
+		}
 	}, ir.ResetPipe)
 
-	simulate(giving(func(c *core) int { return c.takeID(ir.Event(c.bits(1))) }), ir.AllocEventID)
-	simulate(giving(func(c *core) int { return c.freeID(ir.Event(c.bits(1))) }), ir.FetchEventID)
+	simulate(giving(func(c *core) int { return c.offerID(c.takeID) }), ir.AllocEventID)
+	simulate(giving(func(c *core) int { return c.offerID(c.freeID) }), ir.FetchEventID)
 	simulate(func(c *core) {
 		event, id := ir.Event(c.bits(1)), c.within("flag id", c.int(2), 0, ir.EventIDs-1)
 		if c.livePipe().ids[event]>>id&1 == 0 {
@@ -57,7 +59,7 @@ func simulateTPipe() {
 	simulate(giving(func(c *core) int { return c.int(0) }), ir.GetCurAddr)
 	simulate(func(c *core) {
 		t := &c.op.Result.Type
-		b := c.allocate(t.Memory(), c.int(0), c.int(2)*t.Elem.Size(), c.op.Result.Name)
+		b := c.allocate(t.Memory(), c.int(0), c.bytesOf(t.Elem, c.int(2)), c.op.Result.Name)
 		c.arg(0).bits, c.result().view = uint64(b.hi), b.view(t.Elem)
 	}, ir.Alloc)
 }
@@ -71,31 +73,44 @@ func (c *core) livePipe() *tpipe {
 }
 
 func (c *core) startPipe() {
-	*tpipes.of(c) = tpipe{declared: c.op}
-	if c.kind == ir.CubeCore {
-		for range reservedMIDs {
-			c.setFlag(api.MToMTE1, c.takeID(api.MToMTE1))
-		}
+	c.clearPipe(c.op)
+	for id := range c.reservedIDs() {
+		c.setFlag(api.MToMTE1, id)
 	}
 }
 
-func (c *core) destroyPipe() {
-	p, destroyer := tpipes.of(c), c.op
-	if p.declared == nil {
-		return
-	}
+// reservedIDs is the number of those of M_MTE1 that a cube core's TPipe keeps raised for Matmul.
+func (c *core) reservedIDs() int { return either(c.kind == ir.CubeCore, 3, 0) }
+
+func (c *core) clearPipe(declared *instruction) {
+	c.initSocState()
+	p := tpipes.of(c)
+	*p = tpipe{declared: declared}
+	p.ids[api.MToMTE1] = 1<<c.reservedIDs() - 1
+}
+
+// takeBuffersBack waits for the users of the buffers that queues have freed, and for no others.
+func (c *core) takeBuffersBack() {
+	p, taker := tpipes.of(c), c.op
 	for _, q := range p.queues {
 		q.close(c)
 	}
 	for _, b := range p.buffers {
-		b.lease, b.freer = b.lease+1, destroyer
+		b.lease, b.freer = b.lease+1, taker
 	}
-	if c.op = p.declared; c.kind == ir.CubeCore {
-		for id := range reservedMIDs {
-			c.waitFlag(api.MToMTE1, id)
-		}
+	c.op = taker
+}
+
+func (c *core) destroyPipe() {
+	p := tpipes.of(c)
+	if p.declared == nil {
+		return
 	}
-	c.op, p.declared = destroyer, nil
+	c.takeBuffersBack()
+	c.op, p.declared = p.declared, nil
+	for id := range c.reservedIDs() {
+		c.waitFlag(api.MToMTE1, id)
+	}
 	c.barrier(ir.PipeAll)
 }
 
@@ -109,6 +124,14 @@ func (c *core) handOut(owner *ir.Value, bytes int) *buffer {
 	p.next[kind], p.buffers = b.hi, append(p.buffers, b)
 	c.spoil(b.view(0), run(0, b.hi-b.lo))
 	return b
+}
+
+// offerID returns the id that choose gives for the present call's event.
+func (c *core) offerID(choose func(ir.Event) int) int {
+	event := ir.Event(c.bits(1))
+	id := choose(event)
+	tpipes.of(c).offered[event] |= 1 << id
+	return id
 }
 
 func (c *core) freeID(event ir.Event) int {

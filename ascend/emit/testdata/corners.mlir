@@ -25,6 +25,7 @@ module {
     %c1073741824_ui32 = "emitc.constant"() <{value = 1073741824 : ui32}> : () -> ui32 loc("kernels_test.go":78:0)
     %c0_i32 = arith.constant 0 : i32 loc("kernels_test.go":83:0)
     %tiling.5 = emitasc.copy_struct %tiling.4 : memref<?x!ascendc.cube_tiling, 22>, !ascendc.cube_tiling loc("tiling"("kernels_test.go":64:0))
+    ascendc.init_soc_state loc("kernels_test.go":64:0)
     %xGm.6 = ascendc.global_tensor : !ascendc.global_tensor<*xf16> loc("xGm"("kernels_test.go":64:0))
     ascendc.global_tensor.set_global_buffer %xGm.6, %x.2 : !ascendc.global_tensor<*xf16>, memref<?xf16, 22> loc("kernels_test.go":64:0)
     %M.7 = emitasc.member %tiling.5 "M" : !ascendc.cube_tiling, i32 loc("M"("kernels_test.go":64:0))

@@ -3,6 +3,7 @@ module {
   func.func @lacking_custom(%x.1: !emitc.ptr<!emitc.opaque<"__gm__ bfloat16_t">> loc("x"("kernels_test.go":63:0)), %n.2: ui64 loc("n"("kernels_test.go":63:0))) attributes {ascendc.aicore, ascendc.global, opkiln.kind = "__mix__(1, 2)"} {
     %c3_ui64 = "emitc.constant"() <{value = 3 : ui64}> : () -> ui64 loc("kernels_test.go":56:0)
     %c0_ui64 = "emitc.constant"() <{value = 0 : ui64}> : () -> ui64 loc("kernels_test.go":56:0)
+    ascendc.init_soc_state loc("kernels_test.go":63:0)
     %xGm.3 = ascendc.global_tensor : !ascendc.global_tensor<*x!emitc.opaque<"bfloat16_t">> loc("xGm"("kernels_test.go":63:0))
     emitasc.verbatim "$0.SetGlobalBuffer($1)" %xGm.3, %x.1 : !ascendc.global_tensor<*x!emitc.opaque<"bfloat16_t">>, !emitc.ptr<!emitc.opaque<"__gm__ bfloat16_t">> loc("kernels_test.go":63:0)
     %4 = ascendc.construct ui64() {opkiln.object = 4} loc("kernels_test.go":56:0)

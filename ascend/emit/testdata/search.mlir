@@ -12,6 +12,7 @@ module {
     %c100_i32 = arith.constant 100 : i32 loc("kernels_test.go":47:0)
     %c0_ui64 = "emitc.constant"() <{value = 0 : ui64}> : () -> ui64 loc("kernels_test.go":51:0)
     %tiling.5 = emitasc.copy_struct %tiling.4 : memref<?x!emitasc.py_struct<"Search", [!emitasc.py_struct<"Range", [ui8, ui8], ["Low", "High"]>, !emitasc.py_struct<"Range", [ui8, ui8], ["Low", "High"]>, f32], ["Ranges_0_", "Ranges_1_", "Scale"]>, 22>, !emitasc.py_struct<"Search", [!emitasc.py_struct<"Range", [ui8, ui8], ["Low", "High"]>, !emitasc.py_struct<"Range", [ui8, ui8], ["Low", "High"]>, f32], ["Ranges_0_", "Ranges_1_", "Scale"]> loc("tiling"("kernels_test.go":62:0))
+    ascendc.init_soc_state loc("kernels_test.go":62:0)
     %running.6 = memref.alloca() : memref<1xi1> loc("running"("kernels_test.go":62:0))
     memref.store %true, %running.6[%c0_index] : memref<1xi1> loc("kernels_test.go":62:0)
     %dataGm.7 = ascendc.global_tensor : !ascendc.global_tensor<*xi32> loc("dataGm"("kernels_test.go":62:0))

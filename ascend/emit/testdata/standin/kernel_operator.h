@@ -7,6 +7,8 @@
 #define __gm__
 
 namespace AscendC {
+inline void InitSocState() {}
+
 template <typename T>
 struct GlobalTensor {
     void SetGlobalBuffer(T* address) { data = address; }
