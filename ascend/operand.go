@@ -132,22 +132,7 @@ func (k *Builder) construct(t ir.Type, parts []Value, what string) *ir.Value {
 			fields[i] = k.value(part, t.Fields[i].Type, strings.TrimSuffix(what+"."+t.Fields[i].Name, "."))
 		}
 	}
-	if whole := wholeOf(fields); whole != nil && whole.Type.Matches(t) {
-		return whole
-	}
 	return k.at().Construct(t, fields)
-}
-
-// wholeOf returns the struct whose members these are, in order, or nil. It lets
-// a tiling pass from the kernel's arguments to a call without being rebuilt.
-func wholeOf(fields []*ir.Value) (whole *ir.Value) {
-	for i, f := range fields {
-		if f == nil || f.Def == nil || f.Def.Code != ir.Member || f.Def.Field != i || i > 0 && f.Def.Args[0] != whole {
-			return nil
-		}
-		whole = f.Def.Args[0]
-	}
-	return whole
 }
 
 // unpack returns a struct or array that the kernel holds as a Go value of its members.

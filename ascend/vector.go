@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/opkiln/opkiln/ascend/ir"
-	"github.com/opkiln/opkiln/tensor"
 )
 
 type maskPlaceholder struct{}
@@ -41,7 +40,7 @@ func completed(call *ir.Call, given []Value, held int) (all []Value, ok bool) {
 			all, honoured = append(all, held < 0), true
 		case next == held && o.Kind == ir.ScalarKind && (o.Name == "mask" || o.Name == "count"):
 			all, next = append(all, 0), next+1
-		case next != held && next < len(given) && fits(&o, typeOf(given[next])):
+		case next != held && next < len(given) && o.Fits(typeOf(given[next])):
 			all, next = append(all, given[next]), next+1
 		case next == len(given) && omits && o.Takes(typeOf(standard)):
 			all = append(all, standard)
@@ -50,11 +49,6 @@ func completed(call *ir.Call, given []Value, held int) (all []Value, ok bool) {
 		}
 	}
 	return all, honoured && next == len(given)
-}
-
-// fits tells scratch memory from other tensors by its elements.
-func fits(o *ir.Operand, t ir.Type) bool {
-	return o.Takes(t) && (!t.IsTensor() || o.Elem == tensor.Invalid || o.Elem == t.Elem)
 }
 
 // SetVectorMask sets the mask of later calls that pass [MaskPlaceholder]:

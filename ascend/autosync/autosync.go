@@ -6,6 +6,7 @@
 package autosync
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,8 +19,9 @@ const MaxCalls = 2048
 
 // Insert changes k so that no two instructions of one core are a hazard, even without the vendor's automatic
 // synchronisation. It takes different parameters in GM not to overlap, and each tensor to be used within its buffer.
-// A queue's two pipes are left to the queue. It orders nothing between cores.
+// A queue's two pipes are left to the queue. It orders nothing between cores. A nil chip is Atlas A2.
 func Insert(k *ir.Kernel, chip *ir.Chip) error {
+	chip = cmp.Or(chip, ir.A2)
 	p := &pass{
 		kernel: k, chip: chip, split: k.Kind.Mixed && !chip.Coupled, facts: factsOf(k),
 		calls: map[*ir.Op]*call{}, fences: map[*ir.Op][]fence{}, carried: map[*ir.Op]pending{},
@@ -98,9 +100,10 @@ func (p *pass) survey(r *ir.Region, path []place) {
 }
 
 // isOpaque reports whether the table cannot say on which pipe, or when, a call touches memory.
+// Reset counts too, as the buffers before it and after it share their bytes.
 func isOpaque(op *ir.Op, touches bool) bool {
 	scalar := slices.Contains([]*ir.Call{ir.LocalGetValue, ir.LocalSetValue, ir.GlobalGetValue, ir.GlobalSetValue}, op.Call)
-	return touches && op.Pipe() == ir.PipeS && !scalar || strings.Contains(op.Call.Name, "Iterate")
+	return touches && op.Pipe() == ir.PipeS && !scalar || strings.Contains(op.Call.Name, "Iterate") || op.Call == ir.ResetPipe
 }
 
 func (p *pass) noteEvents(op *ir.Op) {

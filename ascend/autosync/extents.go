@@ -3,6 +3,7 @@ package autosync
 import (
 	"slices"
 
+	"github.com/opkiln/opkiln/ascend/internal/arith"
 	"github.com/opkiln/opkiln/ascend/ir"
 )
 
@@ -27,7 +28,10 @@ type extent struct {
 	slot   int
 }
 
-var anywhere = []extent{{}}
+var (
+	anywhere = []extent{{}}
+	scratch  = []extent{{owner: &ir.Value{}}} // what the TPipe has not handed out
+)
 
 func (f *facts) overlap(x, y extent) bool {
 	if x.owner != y.owner {
@@ -52,6 +56,16 @@ func (f *facts) usesOf(op *ir.Op) (uses []use) {
 				e.slot, e.length, e.end = slot, length, either(e.start.hi.plus(1, length), e.end, -1)
 				u.extents = append(u.extents, e)
 			}
+		}
+		uses = append(uses, u)
+	}
+	if op.Call.Indirect == nil {
+		return uses
+	}
+	for _, touch := range op.Call.Indirect(op) {
+		u := use{memory: touch.Memory, writes: touch.Access&ir.Writes != 0, extents: anywhere}
+		if touch.Scratch {
+			u.extents = scratch
 		}
 		uses = append(uses, u)
 	}
@@ -81,8 +95,8 @@ func (f *facts) reach(op *ir.Op, t *ir.Value, c choice) (skip bounds, length *su
 		if op.Call == ir.DataCopyPadIn {
 			bytes = bytes.plus(size, field(3, "leftPadding")).plus(size, field(3, "rightPadding"))
 		}
-		if block := int64(ir.Alignment(ir.UB)); bursts.isNumber() && bursts.number <= 1 && bytes.isNumber() {
-			length = number((bytes.number + block - 1) / block * block)
+		if bursts.isNumber() && bursts.number <= 1 && bytes.isNumber() {
+			length = wholeBlocks(bytes)
 		}
 	}
 	return between(0, 0), length
@@ -96,7 +110,8 @@ func isElementwise(op *ir.Op) bool {
 			return false
 		}
 	}
-	return op.Arg("count") != nil
+	setsMask := op.Arg("isSetMask") // if not, the mask register has the count
+	return op.Arg("count") != nil && (setsMask == nil || setsMask.Bits != 0)
 }
 
 // moved returns the extents that start so many of t's elements later.
@@ -171,16 +186,21 @@ func (f *facts) trace(v *ir.Value, c choice) []extent {
 // part is so many elements of t from a byte on, up to the end of their last block.
 func (f *facts) part(owner *ir.Value, start bounds, elements, t *ir.Value, c choice) extent {
 	bytes := f.boundsOf(elements, c).hi.times(int64(t.Type.Elem.Size()))
-	if block := int64(ir.Alignment(ir.UB)); bytes.isNumber() {
-		bytes = number((bytes.number + block - 1) / block * block)
-	}
-	return extent{owner: owner, start: start, end: start.hi.plus(1, bytes)}
+	return extent{owner: owner, start: start, end: start.hi.plus(1, wholeBlocks(bytes))}
 }
 
-// whole returns the memory of a TBuf or a queue. That from a pool may be another's too.
+// wholeBlocks rounds bytes up, if they are a number.
+func wholeBlocks(bytes *sum) *sum {
+	if !bytes.isNumber() {
+		return bytes
+	}
+	return number(arith.AlignUp(bytes.number, int64(ir.Alignment(ir.UB))))
+}
+
+// whole returns the memory of a TBuf or a queue. One that is initialised twice may be anywhere.
 func (f *facts) whole(owner *ir.Value) []extent {
 	inits := f.changes[owner]
-	if len(inits) != 1 || inits[0].Call != ir.InitBuffer && inits[0].Call != ir.InitQueue {
+	if len(inits) != 1 {
 		return anywhere
 	}
 	if inits[0].Call == ir.InitQueue { // a tensor is in any of its buffers

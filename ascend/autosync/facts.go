@@ -69,8 +69,6 @@ func changedBy(op *ir.Op) *ir.Value {
 		return op.Args[0]
 	case op.Name() == "InitBuffer", op.Call == ir.AllocTensorInPlace, op.Call == ir.DeQueInPlace:
 		return op.Args[1]
-	case op.Name() == "PopStackBuffer":
-		return op.Args[slices.IndexFunc(op.Args, func(v *ir.Value) bool { return v.Type.IsTensor() })]
 	}
 	return nil
 }

@@ -42,6 +42,9 @@ type Call struct {
 	// follows from the pipe and the operands' memories.
 	Core func(op *Op) Core
 
+	// Indirect returns what the call may touch through an address or a register, which no operand shows.
+	Indirect func(op *Op) []Touch
+
 	Only table.Chips // those that have it; 0 for all
 	Lack string      // why the others do not
 
@@ -58,6 +61,13 @@ type Route struct {
 	From, To Memory
 	Pipe     Pipe
 	Only     table.Chips // those that have it; 0 for all
+}
+
+// A Touch is an access to bytes that are not known before the kernel runs.
+type Touch struct {
+	Memory  Memory
+	Access  Access
+	Scratch bool // they are among those that the TPipe has not handed out
 }
 
 // An Operand describes an argument or the result of a Call.

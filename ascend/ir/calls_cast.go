@@ -72,7 +72,8 @@ func defineCastDeq() {
 func castDeq() Forms {
 	c := Call{
 		Name: "CastDeq", MLIR: "cast_deq", Operands: []Operand{vectorDst, vectorSrc.generic(U)},
-		Pairs: [][2]tensor.DType{{tensor.Int8, tensor.Int16}, {tensor.Uint8, tensor.Int16}, {tensor.Float16, tensor.Int32}},
+		Pairs:    [][2]tensor.DType{{tensor.Int8, tensor.Int16}, {tensor.Uint8, tensor.Int16}, {tensor.Float16, tensor.Int32}},
+		Indirect: readsIf(UB, func(op *Op) bool { return op.Arg("isVecDeq").Bits != 0 }),
 		Check: func(op *Op, _ *Kernel, chip *Chip) error {
 			if op.Elem(U) == tensor.Int32 {
 				return chip.offers(sinceA2, "there it takes only int16")

@@ -69,6 +69,7 @@ func defineBlockCopies() {
 	DataCopyEnhanced = define(Call{
 		Name: "DataCopy", MLIR: "data_copy_enhanced", Routes: enhancedRoutes, Check: checkCopy,
 		Operands: []Operand{copyDst, copySrc.generic(U), burstParams, structure("enhancedParams", "DataCopyEnhancedParams")},
+		Indirect: readsIf(UB, func(op *Op) bool { return op.memory(Reads) == L0C }), // at deqTensorAddr
 	})
 }
 

@@ -28,6 +28,7 @@ var Mmad, MmadWithBias, SetHF32Mode, SetHF32TransMode, SetMMLayoutTransform *Cal
 func defineMmad() {
 	Mmad = define(Call{
 		Name: "Mmad", MLIR: "mmad", Pipe: PipeM, Pairs: mmadPairs, Operands: append(slices.Clone(mmadOperands), mmadParams),
+		Indirect: readsIf(BiasTable, func(op *Op) bool { return op.Arg("params").maySet("cmatrixSource") }),
 		Check: func(op *Op, _ *Kernel, chip *Chip) error {
 			if op.Elem(U) == tensor.Uint8 {
 				return chip.offers(table.Atlas310P, "its cube takes no uint8")
@@ -98,6 +99,13 @@ func defineFixpipe() {
 	DataCopyCO12Dst = define(Call{
 		Name: "DataCopy", MLIR: "data_copy_co12dst", Routes: fixRoutes, Pairs: fixPairs,
 		Operands: []Operand{anyTensor("dst").written(), fixSrc, structure("params", "DataCopyCO12DstParams")},
+		Indirect: func(op *Op) []Touch {
+			touches := []Touch{{Memory: FixpipeBuffer, Access: Reads}}
+			if op.Arg("params").maySet("eltWiseOp") {
+				touches = append(touches, Touch{Memory: L1, Access: Reads})
+			}
+			return touches
+		},
 	})
 	SetFixpipePreQuantFlag = cubeSetting("SetFixpipePreQuantFlag", "set_fixpipe_pre_quant_flag", scalar("config", tensor.Uint64))
 	SetFixpipeNz2ndFlag = cubeSetting("SetFixpipeNz2ndFlag", "",
@@ -127,16 +135,4 @@ func fixpipe(dst Operand, cpp, mlir string, rest ...Operand) *Call {
 			return nil
 		},
 	})
-}
-
-// knownWords returns the fields of a struct for package plain to decode. Those that are not constants have their defaults.
-func (v *Value) knownWords() []uint64 {
-	words := make([]uint64, len(v.Type.Fields))
-	for i, field := range v.Type.Fields {
-		words[i] = field.Default
-		if v.Def != nil && v.Def.Code == Construct && v.Def.Args[i] != nil && v.Def.Args[i].IsConstant() {
-			words[i] = v.Def.Args[i].Bits
-		}
-	}
-	return words
 }

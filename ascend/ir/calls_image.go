@@ -20,6 +20,7 @@ func defineImages() {
 	LoadImageToLocal = define(Call{
 		Name: "LoadImageToLocal", MLIR: "load_image_to_local", Types: pixelTypes, Pipe: PipeMTE2,
 		Operands: []Operand{local("dst").written().in(L1, UB), structure("params", "LoadImageToLocalParams")},
+		Indirect: touching(Touch{Memory: GM, Access: Reads}),
 		Check: func(op *Op, _ *Kernel, chip *Chip) error {
 			switch dst := op.Args[0].Type; {
 			case dst.Memory() == UB && chip.Family != table.Ascend950:

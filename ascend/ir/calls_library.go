@@ -38,6 +38,9 @@ func library(c Call, templates string) *Call {
 		}
 	}
 	c.Cpp = fmt.Sprintf("AscendC::%s<%s>(%s)", c.Name, templates, strings.Join(args, ", "))
+	if !slices.ContainsFunc(c.Operands, func(o Operand) bool { return o.Name == sharedTmp.Name }) {
+		c.Indirect = touching(Touch{Memory: UB, Access: Writes, Scratch: true})
+	}
 	return vectorForm(c, "")
 }
 

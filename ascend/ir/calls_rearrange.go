@@ -114,8 +114,7 @@ func defineTranspositions() {
 
 	TransDataTo5HD = to5HD("trans_data_to_5hd_tensor_list $dst, $src, $params {operandSegmentSizes = array<i32: 16, 16, 1>} : "+
 		"type($dst), type($src), type($params)", sixteen(vectorDst), sixteen(vectorSrc))
-	// These two take addresses in UB, and so do not show which tensors they read and write.
-	// pyasc's operations for them have no element type.
+	// These two take addresses in UB. pyasc's operations for them have no element type.
 	TransDataTo5HDAt = to5HD("", sixteen(scalar("dst", tensor.Uint64)), sixteen(scalar("src", tensor.Uint64)), typeName("dtype"))
 	TransDataTo5HDListed = to5HD("", local("dst").of(tensor.Uint64).read().in(UB), vectorSrc.of(tensor.Uint64), typeName("dtype"))
 }
@@ -127,6 +126,9 @@ func transposing(name, mlir string) Call {
 func to5HD(mlir string, dst, src Operand, elem ...Operand) *Call {
 	c := transposing("TransDataTo5HD", mlir)
 	c.Cpp, c.Operands = "AscendC::TransDataTo5HD<$T>($dst, $src, $params)", []Operand{dst, src, structure("params", "TransDataTo5HDParams")}
+	if elem != nil {
+		c.Indirect = touching(Touch{Memory: UB, Access: Reads | Writes})
+	}
 	return vectorForm(c, "", elem...)
 }
 

@@ -71,6 +71,7 @@ func defineSelections() {
 
 	// SelectByRegister finds the bits, or their address, in the register of SetCmpMask.
 	SelectByRegister = vectorForm(selecting("select_reg", vectorSrc0, vectorSrc1), "", laneRepeats, binaryStrides, selMode.template())
+	SelectByRegister.Indirect = readsIf(UB, func(op *Op) bool { return api.SelMode(op.Arg("selMode").Bits) != api.VselCmpMaskSPR })
 	// SelectRegisterScalar finds its scalar there.
 	SelectRegisterScalar = vectorForm(selecting("select_scalar_reg", selMask, vectorSrc0), "", laneRepeats, binaryStrides)
 }

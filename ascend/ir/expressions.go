@@ -88,11 +88,26 @@ func (b *Builder) Construct(t Type, fields []*Value) *Value {
 			b.Fail("%v: %s must be %v, not %v", t, want.Name, want.Type, v.Type)
 		}
 	}
+	if whole := wholeOf(fields); whole != nil && whole.Type.Matches(t) {
+		return whole
+	}
 	code := Construct
 	if t.Kind == ArrayKind {
 		code = Collect
 	}
 	return b.add(&Op{Code: code, Args: fields}, t)
+}
+
+// wholeOf returns the struct whose members these are, in order, or nil. It lets
+// a tiling pass from the kernel's arguments to a call without being rebuilt.
+func wholeOf(fields []*Value) (whole *Value) {
+	for i, f := range fields {
+		if f == nil || f.Def == nil || f.Def.Code != Member || f.Def.Field != i || i > 0 && f.Def.Args[0] != whole {
+			return nil
+		}
+		whole = f.Def.Args[0]
+	}
+	return whole
 }
 
 // Member records the reading of a struct's field, or of an array's element.

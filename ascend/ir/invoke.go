@@ -52,6 +52,11 @@ func (o *Operand) Takes(t Type) bool {
 	return o.Kind == t.Kind && (o.Of == t.API || t.Name == "TQue" && o.Of.Name == "TQueBind")
 }
 
+// Fits is Takes, and also tells tensors apart by the elements that the operand fixes, as for scratch memory.
+func (o *Operand) Fits(t Type) bool {
+	return o.Takes(t) && (!t.IsTensor() || o.Elem == tensor.Invalid || o.Elem == t.Elem)
+}
+
 // Items describes each element of an array.
 func (o *Operand) Items() *Operand {
 	item := *o

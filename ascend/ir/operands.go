@@ -45,6 +45,19 @@ func (o Operand) result() *Operand          { o.Name = "result"; return &o }
 
 func on(core Core) func(*Op) Core { return func(*Op) Core { return core } }
 
+// touching is the Indirect of a call that always does so.
+func touching(touches ...Touch) func(*Op) []Touch { return func(*Op) []Touch { return touches } }
+
+// readsIf is the Indirect of a call that reads a memory for some arguments.
+func readsIf(m Memory, reads func(*Op) bool) func(*Op) []Touch {
+	return func(op *Op) []Touch {
+		if !reads(op) {
+			return nil
+		}
+		return []Touch{{Memory: m, Access: Reads}}
+	}
+}
+
 // placedAt is the Place of a call whose operand i is a Position.
 func placedAt(i int) func([]*Value) api.TPosition {
 	return func(args []*Value) api.TPosition { return api.TPosition(args[i].Bits) }

@@ -49,7 +49,7 @@ func (m *Module) Kernel(options Options) (*ir.Kernel, error) {
 			return nil, err
 		}
 	}
-	return k, autosync.Insert(k, cmp.Or(options.Chip, ir.A2))
+	return k, autosync.Insert(k, options.Chip)
 }
 
 // A reader turns one function into a kernel.
@@ -58,6 +58,7 @@ type reader struct {
 	*ir.Builder
 	op           *operation
 	items        map[string]*item // of the present function
+	scope        *block           // of the innermost loop or branch
 	steps, depth int
 
 	first    map[string]*operation // of each name, among those that the kernel reaches
@@ -94,7 +95,7 @@ func (r *reader) survey(b *block, defined map[string]*operation, depth int) {
 			r.survey(r.functions[op.symbol()].regions[0], map[string]*operation{}, depth+1)
 		case op.operands == nil:
 		case op.name == "emitasc.set_member" && !local[op.operands[0]]:
-			r.assigned[op.literal("field", 0).text] = true
+			r.assigned[outermost(op.literal("field", 0).text)] = true
 		case op.name == "emitasc.verbatim" && op.literal("value", 0).text == "$0 = $1":
 			r.assigned[op.operands[0]] = true
 		}
@@ -165,9 +166,13 @@ func (r *reader) descend() func() {
 
 // run reads a block with these arguments, and returns the operands of its terminator.
 func (r *reader) run(b *block, args []*item) []*item {
-	outer, pos := r.op, r.Pos
+	outer, pos, scope := r.op, r.Pos, r.scope
 	defer r.descend()()
-	defer func() { r.op, r.Pos = outer, pos }()
+	defer func() { r.op, r.Pos, r.scope = outer, pos, scope }()
+	inRegion := outer != nil && outer.name != "func.call"
+	if inRegion {
+		r.scope = b
+	}
 	if len(args) != len(b.args) {
 		r.Fail("%d values are passed to a region or function that takes %d", len(args), len(b.args))
 	}
@@ -184,7 +189,7 @@ func (r *reader) run(b *block, args []*item) []*item {
 			}
 		}
 		if op.name == "func.return" || op.name == "scf.yield" || op.name == "scf.condition" {
-			if inRegion := outer != nil && outer.name != "func.call"; i < len(b.ops)-1 || inRegion == (op.name == "func.return") {
+			if i < len(b.ops)-1 || inRegion == (op.name == "func.return") {
 				r.Fail("%s cannot stand here", op.name)
 			}
 			return operands

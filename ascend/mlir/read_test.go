@@ -150,6 +150,25 @@ func TestAutomaticTensorsCallsAndResults(t *testing.T) {
 	}
 }
 
+func TestAnElementOfAFieldIsSetOnlyIfItsBranchRuns(t *testing.T) {
+	k, _ := mustRead(t, `func.func @k(%y: memref<?xui32, 22>, %taken: i1) {
+		%0 = arith.constant 0 : index
+		%7 = arith.constant 7 : i32
+		%p = ascendc.construct !ascendc.shape_info()
+		scf.if %taken {
+			emitasc.set_member %p "shape[1]", %7
+		}
+		%x = emitasc.member %p "shape[1]"
+		memref.store %x, %y[%0]
+	}`)
+	for taken, want := range map[bool]uint32{false: 0, true: 7} {
+		y := []uint32{1}
+		if simtest.Run(t, k, sim.Config{}, sim.Output(y), taken); y[0] != want {
+			t.Errorf("with %t, got %d", taken, y[0])
+		}
+	}
+}
+
 func TestPlantedBugsAreCaughtAtTheirLines(t *testing.T) {
 	automatic, scale := contents(t, "testdata/automatic.mlir"), contents(t, "../../examples/scale.mlir")
 	for _, c := range []struct {
@@ -177,6 +196,12 @@ func TestBadFilesAreRefusedWithTheirPlace(t *testing.T) {
 	kernel := func(body string) string {
 		return "func.func @k() attributes {ascendc.global} {\n" + body + "\nreturn\n}\n"
 	}
+	const conditionalEnumerator = `%never = arith.constant false
+		%mode = arith.constant 1 : i32
+		%p = ascendc.construct !ascendc.fixpipe_params_v220()
+		scf.if %never {
+			emitasc.set_member %p "quantPre", %mode
+		}`
 	bomb := kernel("call @f0() : () -> ()") + "func.func @f40() {\nreturn\n}\n"
 	for i := range 40 {
 		bomb += fmt.Sprintf("func.func @f%d() {\ncall @f%d() : () -> ()\ncall @f%[2]d() : () -> ()\nreturn\n}\n", i, i+1)
@@ -185,15 +210,17 @@ func TestBadFilesAreRefusedWithTheirPlace(t *testing.T) {
 		"": "there is no function",
 		"func.func @k(%t: !ascendc.local_tensor<*xf32>) {return}": "cannot take t, a tensor",
 		"// old\rfunc.func @k() {\rascendc.levitate\r}":           "k.mlir:3: the operation",
-		"ML\xefR\x00":                                      "k.mlir:1: unexpected",
-		kernel("ascendc.levitate"):                         `k.mlir:2: the operation "ascendc.levitate" is not supported`,
-		kernel("ascendc.add_l2"):                           "k.mlir:2: ascendc.add_l2 is not supported with these operands",
-		kernel("ascendc.pipe_barrier pipe_q"):              `k.mlir:2: PipeT has no enumerator "pipe_q"`,
-		kernel("ascendc.set_mask_norm {odd}"):              `with the attribute "odd"`,
-		kernel("%0 = arith.negf %1 : f32"):                 "k.mlir:2: %1 is not defined",
-		kernel("%0 = arith.constant 300 : i8"):             "is not a number of type int8",
-		kernel(`emitasc.verbatim "goto end;"`):             `the C++ "goto end;" is not supported`,
-		kernel("call @k() : () -> ()"):                     "or one contains itself",
+		"ML\xefR\x00":                          "k.mlir:1: unexpected",
+		kernel("ascendc.levitate"):             `k.mlir:2: the operation "ascendc.levitate" is not supported`,
+		kernel("ascendc.add_l2"):               "k.mlir:2: ascendc.add_l2 is not supported with these operands",
+		kernel("ascendc.pipe_barrier pipe_q"):  `k.mlir:2: PipeT has no enumerator "pipe_q"`,
+		kernel("ascendc.set_mask_norm {odd}"):  `with the attribute "odd"`,
+		kernel("%0 = arith.negf %1 : f32"):     "k.mlir:2: %1 is not defined",
+		kernel("%0 = arith.constant 300 : i8"): "is not a number of type int8",
+		kernel(`emitasc.verbatim "goto end;"`): `the C++ "goto end;" is not supported`,
+		kernel("call @k() : () -> ()"):         "or one contains itself",
+		kernel(conditionalEnumerator):          "k.mlir:6: the field quantPre is a QuantModes, and so can be set only in",
+		"func.func @k(%m: memref<?x?xf32, 22>, %i: index) {\n%0 = memref.load %m[%i, %i]\n}": "memref.load needs 1 index, and has 2",
 		kernel("scf.if %0 {"):                              "is never closed",
 		kernel("") + "func.func @k() {\nreturn\n}":         "defined twice",
 		"func.func @a() {return}\nfunc.func @b() {return}": "choose one of the kernels a, b",

@@ -40,6 +40,7 @@ var (
 )
 
 // arithmetic reads arith and math, with the meaning of the C++ that pyasc makes of them.
+// The unsigned operations, which its frontend does not write, have MLIR's meaning.
 func (r *reader) arithmetic(name string, args []*ir.Value) *ir.Value {
 	if keywords := predicates[name]; keywords != nil {
 		predicate := r.op.literal("predicate", 0).text

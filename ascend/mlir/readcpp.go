@@ -206,7 +206,7 @@ func (r *reader) argumentsInCpp(s spelling, match []string, names map[string][]*
 		case o.Kind == ir.ScalarKind && !strings.Contains(text, "::"):
 			args[i] = r.numberInCpp(text, scalarFor(s.Call, args, i, text))
 		}
-		if args[i] == nil || !takes(o, args[i]) {
+		if args[i] == nil || !o.Fits(args[i].Type) {
 			return nil
 		}
 	}

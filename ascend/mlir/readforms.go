@@ -98,15 +98,10 @@ func (r *reader) segments() string {
 	return strings.TrimPrefix(joined(r.op.attributes["operandSegmentSizes"].at(0).kids), "i32:")
 }
 
-// takes also tells overloads apart by their tensors' fixed elements.
-func takes(o *ir.Operand, v *ir.Value) bool {
-	return o.Takes(v.Type) && (!v.Type.IsTensor() || o.Elem == tensor.Invalid || o.Elem == v.Type.Elem)
-}
-
 // overload makes the first call of that name that takes the arguments.
 func (r *reader) overload(name string, args ...*ir.Value) *item {
 	for _, call := range ir.Overloads(name) {
-		if slices.EqualFunc(call.Operands, args, func(o ir.Operand, v *ir.Value) bool { return takes(&o, v) }) {
+		if slices.EqualFunc(call.Operands, args, func(o ir.Operand, v *ir.Value) bool { return o.Fits(v.Type) }) {
 			return r.invoke(call, tensor.Invalid, args)
 		}
 	}

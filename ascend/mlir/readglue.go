@@ -29,8 +29,10 @@ func (r *reader) glue(operands []*item) *item {
 		}
 		return r.array(t, value(0))
 	case "memref.load":
+		r.expect(len(operands)-1, 1, "index")
 		return &item{value: r.element(operand(0), value(1), nil)}
 	case "memref.store":
+		r.expect(len(operands)-2, 1, "index")
 		r.element(operand(1), value(2), value(0))
 	case "emitasc.dereference", "emitasc.copy_struct":
 		if operand(0).typ.Kind == ir.StructKind {

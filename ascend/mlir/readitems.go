@@ -15,6 +15,7 @@ type item struct {
 	value *ir.Value // may be a variable; nil for what has parts, or no value yet
 	typ   ir.Type   // if value is nil
 	parts []*item   // nil for a field that has its default
+	scope *block    // of a struct: the reader's when it was made
 }
 
 func (r *reader) value(it *item) *ir.Value {
@@ -33,21 +34,7 @@ func (r *reader) value(it *item) *ir.Value {
 			fields[i] = r.value(part)
 		}
 	}
-	if whole := wholeOf(fields); whole != nil && whole.Type.Matches(it.typ) {
-		return whole
-	}
 	return r.Construct(it.typ, fields)
-}
-
-// wholeOf returns the struct of which these are the members in order, or nil.
-func wholeOf(fields []*ir.Value) (whole *ir.Value) {
-	for i, v := range fields {
-		if v == nil || v.Def == nil || v.Def.Code != ir.Member || v.Def.Field != i || i > 0 && v.Def.Args[0] != whole {
-			return nil
-		}
-		whole = v.Def.Args[0]
-	}
-	return whole
 }
 
 func (r *reader) values(items []*item) []*ir.Value {
@@ -58,13 +45,25 @@ func (r *reader) values(items []*item) []*ir.Value {
 	return values
 }
 
+func (r *reader) emptyStruct(t ir.Type) *item {
+	return &item{typ: t, parts: make([]*item, len(t.Fields)), scope: r.scope}
+}
+
+// outermost returns the member of a struct to which a leaf such as padList[2] belongs.
+func outermost(leaf string) string {
+	if end := strings.IndexAny(leaf, ".["); end >= 0 {
+		return leaf[:end]
+	}
+	return leaf
+}
+
 // itemOf takes a struct apart. A field that is set in another block than its struct's becomes a variable.
 func (r *reader) itemOf(v *ir.Value) *item {
 	if v.Type.Kind != ir.StructKind {
 		return &item{value: v}
 	}
 	r.spend(len(v.Type.Fields))
-	it := &item{typ: v.Type, parts: make([]*item, len(v.Type.Fields))}
+	it := r.emptyStruct(v.Type)
 	for i, field := range v.Type.Fields {
 		var part *ir.Value
 		if v.Def != nil && v.Def.Code == ir.Construct {
@@ -72,7 +71,7 @@ func (r *reader) itemOf(v *ir.Value) *item {
 		} else {
 			part = r.Member(v, i)
 		}
-		if r.assigned[field.Name] && field.Type.Kind == ir.ScalarKind {
+		if r.assigned[outermost(field.Name)] && field.Type.Kind == ir.ScalarKind {
 			if part == nil {
 				part = ir.Constant(field.Type.Elem, field.Default)
 			}
@@ -127,9 +126,12 @@ func (r *reader) setMember(whole *item, name string, x *item) {
 		}
 		want, part := whole.typ.Fields[first+i].Type, &whole.parts[first+i]
 		v := r.coerce(r.value(it), want)
-		if *part != nil && (*part).value != nil && (*part).value.IsVariable() {
+		switch {
+		case *part != nil && (*part).value != nil && (*part).value.IsVariable():
 			r.Store((*part).value, r.convert(v, want.Elem))
-		} else {
+		case whole.scope != r.scope:
+			r.Fail("the field %s is a %v, and so can be set only in the loop or branch that makes its struct", name, want)
+		default:
 			*part = r.itemOf(v)
 		}
 	}
@@ -157,7 +159,7 @@ func (r *reader) construct(t ir.Type, args []*item) *item {
 	if len(args) > len(names) {
 		r.Fail("%v has no constructor of %d arguments", t, len(args))
 	}
-	it := &item{typ: t, parts: make([]*item, len(t.Fields))}
+	it := r.emptyStruct(t)
 	for i, arg := range args {
 		r.setMember(it, names[i], arg)
 	}

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/opkiln/opkiln/ascend"
+	"github.com/opkiln/opkiln/ascend/internal/arith"
 	"github.com/opkiln/opkiln/ascend/sim"
 	"github.com/opkiln/opkiln/ascend/simbackend"
 	"github.com/opkiln/opkiln/ops/dense"
@@ -102,7 +103,7 @@ func launchChannelsLast(y, x, w, bias *tensor.Tensor, p dense.ConvParams, relu b
 	kernel, err := ascend.Trace(ascend.Cube, "conv(x, w, bias, y, shape)", convKernels[[2]tensor.DType{x.DType(), y.DType()}](relu))
 	return simbackend.Launch{
 		Kernel: kernel,
-		Config: cubeBlocks(s.Batch * groups * ceilDiv(s.Co, baseN) * ceilDiv(s.H.Out, s.H.Tile) * ceilDiv(s.W.Out, s.W.Tile)),
+		Config: cubeBlocks(s.Batch * groups * arith.CeilDiv(s.Co, baseN) * arith.CeilDiv(s.H.Out, s.H.Tile) * arith.CeilDiv(s.W.Out, s.W.Tile)),
 		Args:   []any{x, w, paddedBias(tensor.Float32, bias, groups*s.Co), sim.Fresh(y), s},
 	}, err
 }

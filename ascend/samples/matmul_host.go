@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/opkiln/opkiln/ascend"
+	"github.com/opkiln/opkiln/ascend/internal/arith"
 	"github.com/opkiln/opkiln/ascend/ir"
 	"github.com/opkiln/opkiln/ascend/sim"
 	"github.com/opkiln/opkiln/ascend/simbackend"
@@ -141,7 +142,7 @@ func sides(t *tensor.Tensor, transposed bool) (rows, cols int) {
 }
 
 func productTiles(s productShape[int]) int {
-	return s.Batch * ceilDiv(s.M, baseM) * ceilDiv(s.N, baseN)
+	return s.Batch * arith.CeilDiv(s.M, baseM) * arith.CeilDiv(s.N, baseN)
 }
 
 func cubeBlocks(pieces int) sim.Config { return sim.Config{Blocks: min(pieces, ir.A2.Cubes)} }
@@ -154,5 +155,3 @@ func paddedBias(dtype tensor.DType, bias *tensor.Tensor, n int) *tensor.Tensor {
 	}
 	return padded
 }
-
-func ceilDiv(x, y int) int { return (x + y - 1) / y }

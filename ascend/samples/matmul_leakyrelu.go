@@ -2,6 +2,7 @@ package samples
 
 import (
 	"github.com/opkiln/opkiln/ascend"
+	"github.com/opkiln/opkiln/ascend/internal/arith"
 	"github.com/opkiln/opkiln/ascend/ir"
 	"github.com/opkiln/opkiln/ascend/sim"
 	"github.com/opkiln/opkiln/ascend/simbackend"
@@ -90,7 +91,7 @@ func launchLeakyRelu(c, a, b, bias *tensor.Tensor, slope float32) simbackend.Lau
 	}))
 	return simbackend.Launch{
 		Kernel: must(ascend.Trace(ascend.Mix, "matmul_leakyrelu(a, b, bias, c, slope, workspace, tiling)", matmulLeakyRelu)),
-		Config: sim.Config{Blocks: ceilDiv(t.UsedCoreNum, ascend.Mix.Vectors)},
+		Config: sim.Config{Blocks: arith.CeilDiv(t.UsedCoreNum, ascend.Mix.Vectors)},
 		Args:   []any{a, b, bias, sim.Fresh(c), slope, sim.Output(make([]uint8, ascend.MatmulWorkspace)), t},
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/opkiln/opkiln/ascend/api/table"
+	"github.com/opkiln/opkiln/ascend/internal/arith"
 	"github.com/opkiln/opkiln/ascend/ir"
 )
 
@@ -26,8 +27,8 @@ func interpolate(c *core) {
 	results, product := make([]byte, sums*repeatBytes), make([]byte, blockBytes)
 	var parts []stretch // of a repeat's active bytes, each within a block
 	for _, s := range c.activeLanes(repeatBytes / size).mask {
-		for lo := s.lo * size; lo < s.hi*size; lo = alignUp(lo+1, blockBytes) {
-			parts = append(parts, stretch{lo, min(s.hi*size, alignUp(lo+1, blockBytes))})
+		for lo := s.lo * size; lo < s.hi*size; lo = arith.AlignUp(lo+1, blockBytes) {
+			parts = append(parts, stretch{lo, min(s.hi*size, arith.AlignUp(lo+1, blockBytes))})
 		}
 	}
 	for repeat := range terms * sums {

@@ -59,8 +59,8 @@ func (c *core) overflow(to tensor.DType) numfmt.Overflow {
 	return numfmt.Saturate
 }
 
-// accept fails at an error from a conversion's parameters.
-func (c *core) accept(err error) {
+// mustConvert fails at an error from a conversion's parameters.
+func (c *core) mustConvert(err error) {
 	if err != nil {
 		c.fail(BadArgument, nil, "cannot convert: %v", err)
 	}
@@ -74,8 +74,8 @@ func vectorCast(c *core) {
 		return
 	}
 	rounding, err := c.machine.Chip.Rounding(to, from, numfmt.Rounding{Mode: numfmt.RoundMode(c.bits(2)), Overflow: c.overflow(to)})
-	c.accept(err)
-	c.compute(1, func(z, x, _ []byte) { c.accept(numfmt.Cast(z, to.Format(), x, from.Format(), rounding)) })
+	c.mustConvert(err)
+	c.compute(1, func(z, x, _ []byte) { c.mustConvert(numfmt.Cast(z, to.Format(), x, from.Format(), rounding)) })
 }
 
 // deqScale returns the register, which that form of SetDeqScale must have set.
@@ -89,9 +89,9 @@ func (c *core) deqScale(form *ir.Call) *deqRegister {
 
 func (c *core) int32ToHalf() func(z, x []byte) {
 	q, err := numfmt.Deq.Requant(numfmt.F16, numfmt.S32, c.deqScale(ir.SetDeqScaleHalf).word)
-	c.accept(err)
+	c.mustConvert(err)
 	q.Overflow = c.overflow(tensor.Float16)
-	return func(z, x []byte) { c.accept(q.Apply(z, x)) }
+	return func(z, x []byte) { c.mustConvert(q.Apply(z, x)) }
 }
 
 func addDeqRelu(c *core) {
@@ -114,7 +114,7 @@ func (c *core) thenCast(op *laneOp, rectify bool) {
 		if a.do(op, wide, x, y); rectify {
 			a.do(laneRelu, wide, wide, nil)
 		}
-		c.accept(numfmt.Cast(z, to.Format(), wide, a.elem.Format(), rounding))
+		c.mustConvert(numfmt.Cast(z, to.Format(), wide, a.elem.Format(), rounding))
 	})
 }
 
@@ -138,5 +138,5 @@ func castDeq(c *core) {
 	operands, width := c.vectors(dst.as(tensor.Int16), src)
 	halves := &operands[0]
 	halves.view, halves.bits, halves.skip = dst, 8, c.option("halfBlock", 0)*blockBytes/2
-	c.sweep(c.activeLanes(width), operands, 1, func(z []byte, sources [2][]byte, _ int) { c.accept(q.Apply(z, sources[0])) })
+	c.sweep(c.activeLanes(width), operands, 1, func(z []byte, sources [2][]byte, _ int) { c.mustConvert(q.Apply(z, sources[0])) })
 }

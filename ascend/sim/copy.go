@@ -5,6 +5,7 @@ import (
 
 	"github.com/opkiln/opkiln/ascend/api/plain"
 	"github.com/opkiln/opkiln/ascend/api/table"
+	"github.com/opkiln/opkiln/ascend/internal/arith"
 	"github.com/opkiln/opkiln/ascend/ir"
 )
 
@@ -44,7 +45,7 @@ func (c *core) copyCycles(dst, src view, bursts, bytes int) int {
 	case c.pipe == ir.PipeV:
 		return vectorCycles(bursts*bytes, repeatBytes)
 	case src.kind == ir.L1 && dst.kind != ir.GM:
-		return tableStartCycles + ceilDiv(bursts*bytes, blockBytes)
+		return tableStartCycles + arith.CeilDiv(bursts*bytes, blockBytes)
 	}
 	return c.gmCycles(bursts, bytes)
 }
@@ -135,7 +136,7 @@ func (c *core) burstsOut() bursts {
 	p := c.byteParams()
 	return bursts{
 		count: p.BlockCount, bytes: p.BlockLen,
-		dstPitch: p.BlockLen + p.DstStride, srcPitch: alignUp(p.BlockLen, blockBytes) + p.SrcStride*blockBytes,
+		dstPitch: p.BlockLen + p.DstStride, srcPitch: arith.AlignUp(p.BlockLen, blockBytes) + p.SrcStride*blockBytes,
 	}
 }
 
@@ -157,7 +158,7 @@ func (c *core) padIn(pad plain.DataCopyPadExtParams) {
 	if p.BlockCount == 0 || p.BlockLen == 0 {
 		return
 	}
-	end, width := left+p.BlockLen, alignUp(left+p.BlockLen+right, blockBytes)
+	end, width := left+p.BlockLen, arith.AlignUp(left+p.BlockLen+right, blockBytes)
 	dstPitch, srcPitch := width+p.DstStride*blockBytes, p.BlockLen+p.SrcStride
 	from := c.read(c.tensor(1), run(0, p.BlockLen).times(p.BlockCount, srcPitch))
 	to := c.write(dst, run(0, width).times(p.BlockCount, dstPitch))

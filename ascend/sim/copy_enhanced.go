@@ -3,6 +3,7 @@ package sim
 import (
 	"github.com/opkiln/opkiln/ascend/api"
 	"github.com/opkiln/opkiln/ascend/api/plain"
+	"github.com/opkiln/opkiln/ascend/internal/arith"
 	"github.com/opkiln/opkiln/ascend/ir"
 	"github.com/opkiln/opkiln/tensor"
 	"github.com/opkiln/opkiln/tensor/numfmt"
@@ -46,7 +47,7 @@ func copyEnhanced(c *core) {
 			convert = c.dequantiser(dst.elem, src.elem, &enhanced, burst).Apply
 		}
 		for row := range rows {
-			c.accept(convert(dstRows.at(to, burst, row), srcRows.at(from, burst, row)))
+			c.mustConvert(convert(dstRows.at(to, burst, row), srcRows.at(from, burst, row)))
 		}
 	}
 	c.spend(vectorCycles(p.BlockCount*rows*srcRows.bytes, repeatBytes))
@@ -65,7 +66,7 @@ func (c *core) rowRunsOf(v view, rows, tiles, gap int, enhanced *plain.DataCopyE
 	if r.bytes < blockBytes && c.within("sidStoreMode", enhanced.SidStoreMode, 0, packed) != packed {
 		r.offset, r.pitch = enhanced.SidStoreMode*r.bytes, blockBytes
 	}
-	r.burstPitch = alignUp(rows*r.pitch, blockBytes) + gap*blockBytes
+	r.burstPitch = arith.AlignUp(rows*r.pitch, blockBytes) + gap*blockBytes
 	return r
 }
 
@@ -92,7 +93,7 @@ func (c *core) dequantiser(to, from tensor.DType, enhanced *plain.DataCopyEnhanc
 		}
 	}
 	q, err := numfmt.DeqScale(enhanced.DeqScale).Requant(to.Format(), from.Format(), words...)
-	c.accept(err)
+	c.mustConvert(err)
 	if enhanced.IsRelu {
 		q.Relu = numfmt.NormalRelu
 	}

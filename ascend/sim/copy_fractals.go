@@ -3,6 +3,7 @@ package sim
 import (
 	"github.com/opkiln/opkiln/ascend/api/plain"
 	"github.com/opkiln/opkiln/ascend/api/table"
+	"github.com/opkiln/opkiln/ascend/internal/arith"
 	"github.com/opkiln/opkiln/ascend/ir"
 	"github.com/opkiln/opkiln/tensor"
 )
@@ -71,7 +72,7 @@ func (c *core) rowsToFractals(dst, src view, p plain.Nd2NzParams) {
 	rowBytes, srcPitch := p.DValue*size, p.SrcDValue*size
 	rowPitch := c.within("dstNzNStride", p.DstNzNStride, 0, most) * blockBytes
 	columnPitch := c.within("dstNzC0Stride", p.DstNzC0Stride, 0, most) * blockBytes
-	columns := ceilDiv(rowBytes, width)
+	columns := arith.CeilDiv(rowBytes, width)
 	for i := range p.NdNum {
 		srcAt, dstAt := i*p.SrcNdMatrixStride*size, i*p.DstNzMatrixStride*size
 		from := c.read(src, run(srcAt, rowBytes).times(p.NValue, srcPitch))

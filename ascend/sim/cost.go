@@ -1,6 +1,9 @@
 package sim
 
-import "github.com/opkiln/opkiln/ascend/ir"
+import (
+	"github.com/opkiln/opkiln/ascend/internal/arith"
+	"github.com/opkiln/opkiln/ascend/ir"
+)
 
 // A Load says how long a core's pipes worked.
 type Load struct {
@@ -55,15 +58,12 @@ const (
 func (c *core) gmCycles(bursts, bytes int) int {
 	_, _, subs := c.machine.place(c.id)
 	rate := max(1, min(coreBytesPerCycle, chipBytesPerCycle/(c.machine.resident*subs)))
-	moved := bursts * alignUp(bytes, blockBytes)
+	moved := bursts * arith.AlignUp(bytes, blockBytes)
 	if bytes%512 != 0 {
 		moved = moved * 10 / 7
 	}
-	return gmStartCycles + ceilDiv(moved, rate)
+	return gmStartCycles + arith.CeilDiv(moved, rate)
 }
 
 // vectorCycles is the time of a vector instruction that does so many of its units in a cycle.
-func vectorCycles(units, perCycle int) int { return vectorStartCycles + ceilDiv(units, perCycle) }
-
-func ceilDiv(x, y int) int { return (x + y - 1) / y }
-func alignUp(x, y int) int { return ceilDiv(x, y) * y }
+func vectorCycles(units, perCycle int) int { return vectorStartCycles + arith.CeilDiv(units, perCycle) }

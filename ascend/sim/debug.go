@@ -60,7 +60,7 @@ func (c *core) formatted() string {
 		}
 	}
 	text, err := debugbuf.Sprintf(c.op.Call.Format, values...)
-	c.accept(err)
+	c.mustConvert(err)
 	return text
 }
 

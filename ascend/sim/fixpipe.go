@@ -4,6 +4,7 @@ import (
 	"github.com/opkiln/opkiln/ascend/api"
 	"github.com/opkiln/opkiln/ascend/api/plain"
 	"github.com/opkiln/opkiln/ascend/api/table"
+	"github.com/opkiln/opkiln/ascend/internal/arith"
 	"github.com/opkiln/opkiln/ascend/ir"
 	"github.com/opkiln/opkiln/tensor"
 	"github.com/opkiln/opkiln/tensor/numfmt"
@@ -73,7 +74,7 @@ func drainBursts(c *core) {
 	nd, rows := p.Nz2ndParams, p.BurstLen/2
 	d := newDrain(plain.FixpipeParamsV220{
 		NSize: p.CburstNum * fractalRows, MSize: rows, ReluEn: p.ReluEn, UnitFlag: p.UnitFlag,
-		SrcStride: p.SrcStride*fractalRows + alignUp(rows, fractalRows), DstStride: p.DstStride + p.BurstLen*c.tensor(0).elem.Size()/4,
+		SrcStride: p.SrcStride*fractalRows + arith.AlignUp(rows, fractalRows), DstStride: p.DstStride + p.BurstLen*c.tensor(0).elem.Size()/4,
 		QuantPre: p.QuantParams.QuantPre, DeqScalar: p.QuantParams.DeqScalar, NdNum: nd.NdNum, SrcNdStride: nd.SrcNdStride, DstNdStride: nd.DstNdStride,
 	}, api.CO2NZ, c.columnWords())
 	if nd.Nz2ndEn {
@@ -159,7 +160,7 @@ func (c *core) drain(d drain) {
 		}
 		c.writeTile(c.advance(dst, i*d.DstNdStride), inRows(dst.elem, t.rows, t.cols, d.DstStride), t)
 	}
-	cycles := 20 + ceilDiv(d.NdNum*d.MSize*d.NSize, 64)
+	cycles := 20 + arith.CeilDiv(d.NdNum*d.MSize*d.NSize, 64)
 	if dst.kind == ir.GM {
 		cycles = max(cycles, c.gmCycles(d.NdNum*d.MSize, d.NSize*dst.elem.Size()))
 	}
@@ -184,7 +185,7 @@ func (c *core) checkDrain(d drain) {
 			c.fail(BadArgument, nil, "needs an nSize that is a multiple of %d for the layout NZ, not %d", multiple, d.NSize)
 		}
 		width := max(multiple, blockBytes/dst.elem.Size())
-		lines, length, pitch = ceilDiv(d.NSize, width), d.MSize*width, d.DstStride*blockBytes/dst.elem.Size()
+		lines, length, pitch = arith.CeilDiv(d.NSize, width), d.MSize*width, d.DstStride*blockBytes/dst.elem.Size()
 	case api.CO2ColumnMajor:
 		lines, length = length, lines
 	case api.CO2RowMajor:

@@ -5,6 +5,7 @@ import (
 
 	"github.com/opkiln/opkiln/ascend/api/plain"
 	"github.com/opkiln/opkiln/ascend/api/table"
+	"github.com/opkiln/opkiln/ascend/internal/arith"
 	"github.com/opkiln/opkiln/ascend/ir"
 	"github.com/opkiln/opkiln/tensor"
 )
@@ -189,7 +190,7 @@ func gatherMask(c *core) {
 // patternOf says which of n lanes GatherMask selects. A tensor has their bits from that byte on.
 func (c *core) patternOf(start, n int) func(lane int) bool {
 	if c.op.Call == ir.GatherMaskBits {
-		raw := c.read(c.tensor(2), run(start, ceilDiv(n, 8)))
+		raw := c.read(c.tensor(2), run(start, arith.CeilDiv(n, 8)))
 		return func(lane int) bool { return raw[start+lane/8]>>(lane%8)&1 != 0 }
 	}
 	last := len(lanePatterns) - either(c.machine.Chip.Family == table.Atlas310P, 2, 1)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/opkiln/opkiln/ascend/api"
 	"github.com/opkiln/opkiln/ascend/api/plain"
+	"github.com/opkiln/opkiln/ascend/internal/arith"
 	"github.com/opkiln/opkiln/ascend/ir"
 	"github.com/opkiln/opkiln/tensor"
 	"github.com/opkiln/opkiln/tensor/numfmt"
@@ -61,7 +62,7 @@ func loadImage(c *core) {
 	main := c.read(s.planes[0], run(first, p.HorizSize*step).times(p.VertSize, pitch))[first:]
 	var chroma []byte
 	if at := p.VertStartPos/2*pitch + p.HorizStartPos; s.format == api.AippYUV420SPU8 {
-		chroma = c.read(s.planes[1], run(at, alignUp(p.HorizSize, 2)).times(ceilDiv(p.VertSize, 2), pitch))[at:]
+		chroma = c.read(s.planes[1], run(at, arith.AlignUp(p.HorizSize, 2)).times(arith.CeilDiv(p.VertSize, 2), pitch))[at:]
 	}
 
 	size, mode := dst.elem.Size(), s.PaddingParams.PaddingMode
@@ -84,7 +85,7 @@ func loadImage(c *core) {
 			fill(to[i*pixelBytes+channel*size:][:size], dst.elem, value)
 		}
 	}
-	c.spend(max(c.gmCycles(p.VertSize, p.HorizSize*step), ceilDiv(len(to), coreBytesPerCycle)))
+	c.spend(max(c.gmCycles(p.VertSize, p.HorizSize*step), arith.CeilDiv(len(to), coreBytesPerCycle)))
 }
 
 // imageParams returns argument 1 of LoadImageToLocal, once it is sure that they suit the setting.

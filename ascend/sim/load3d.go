@@ -3,6 +3,7 @@ package sim
 import (
 	"github.com/opkiln/opkiln/ascend/api"
 	"github.com/opkiln/opkiln/ascend/api/plain"
+	"github.com/opkiln/opkiln/ascend/internal/arith"
 	"github.com/opkiln/opkiln/ascend/ir"
 	"github.com/opkiln/opkiln/tensor"
 )
@@ -112,7 +113,7 @@ func (c *core) loadWindow(p plain.LoadData3DParamsV2) {
 			c.fail(BadArgument, nil, "cannot transpose %v", dst.elem)
 		}
 		t = t.transposed()
-		t = t.part(0, 0, alignUp(t.rows, fractalRows), t.cols)
+		t = t.part(0, 0, arith.AlignUp(t.rows, fractalRows), t.cols)
 	}
 	where := inFractals(dst.elem, t.rows, t.cols, t.cols/c0, 1)
 	if toB {
@@ -132,12 +133,12 @@ func (c *core) checkWindow(p plain.LoadData3DParamsV2, u *unfolding) {
 		c.fail(BadArgument, nil, "takes whole blocks of %d channels, and then 4, 8, 16 or 32 more, not %d channels", c0, p.ChannelSize)
 	case p.KStartPt%c0 != 0:
 		c.fail(Misaligned, nil, "needs a kStartPt that is a multiple of %d, not %d", c0, p.KStartPt)
-	case p.MStartPt+p.MExtension > alignUp(rows, fractalRows)+p.MStartPt%fractalRows || p.KStartPt+p.KExtension > alignUp(cols, c0):
+	case p.MStartPt+p.MExtension > arith.AlignUp(rows, fractalRows)+p.MStartPt%fractalRows || p.KStartPt+p.KExtension > arith.AlignUp(cols, c0):
 		c.fail(OutOfBounds, nil, "takes rows %d to %d and columns %d to %d of an image that unfolds to %d by %d",
 			p.MStartPt, p.MStartPt+p.MExtension, p.KStartPt, p.KStartPt+p.KExtension, rows, cols)
-	case p.KExtension%c0 != 0 && p.KStartPt+p.KExtension <= alignUp(cols, c0)-c0:
+	case p.KExtension%c0 != 0 && p.KStartPt+p.KExtension <= arith.AlignUp(cols, c0)-c0:
 		c.fail(BadArgument, nil, "needs a kExtension that is a multiple of %d or reaches the last fractal, not %d", c0, p.KExtension)
-	case p.MExtension%fractalRows != 0 && elem.Size() < 4 && p.MStartPt+alignUp(p.MExtension, fractalRows) < rows:
+	case p.MExtension%fractalRows != 0 && elem.Size() < 4 && p.MStartPt+arith.AlignUp(p.MExtension, fractalRows) < rows:
 		c.fail(BadArgument, nil, "needs an mExtension that is a multiple of 16 or reaches the last fractal, not %d", p.MExtension)
 	}
 }

@@ -3,6 +3,7 @@ package sim
 import (
 	"github.com/opkiln/opkiln/ascend/api"
 	"github.com/opkiln/opkiln/ascend/api/plain"
+	"github.com/opkiln/opkiln/ascend/internal/arith"
 	"github.com/opkiln/opkiln/ascend/ir"
 	"github.com/opkiln/opkiln/tensor/numfmt"
 )
@@ -155,7 +156,7 @@ func (c *core) iterate(m *matmul, partialSum bool) bool {
 		m.operands = c.readOperands(m, m.pitches())
 	}
 	step := either(m.Config.IsPartialOutput, m.tiling.BaseK, m.share.k)
-	steps := ceilDiv(m.share.k, step)
+	steps := arith.CeilDiv(m.share.k, step)
 	first := m.next % steps * step
 	depth := min(step, m.share.k-first)
 	at, rows, cols, more := m.tileAt(m.next / steps)
@@ -189,12 +190,12 @@ func (c *core) iterateInto(m *matmul) {
 	dst, partialSum := c.tensor(2), c.bits(1) != 0
 	if _, rows, cols, _ := m.tileAt(0); partialSum && m.next == 0 {
 		c.on(ir.PipeM)
-		m.sum = c.readTile(dst, inL0C(rows, cols, alignUp(rows, fractalRows)))
+		m.sum = c.readTile(dst, inL0C(rows, cols, arith.AlignUp(rows, fractalRows)))
 		c.barrier(ir.PipeM)
 	}
 	more := c.iterate(m, partialSum)
 	if c.result().bits = ir.Truth(more); more {
-		rows, cols := alignUp(m.sum.rows, fractalRows), alignUp(m.sum.cols, fractalRows)
+		rows, cols := arith.AlignUp(m.sum.rows, fractalRows), arith.AlignUp(m.sum.cols, fractalRows)
 		c.writeTile(dst, inL0C(rows, cols, rows), m.sum.part(0, 0, rows, cols))
 		c.barrier(ir.PipeM)
 	}
@@ -228,9 +229,9 @@ func (m *matmul) tileAt(i int) (at corner, rows, cols int, exists bool) {
 		long, wide, longTile, wideTile, band = wide, long, wideTile, longTile, t.StepM
 	}
 	if m.Config.ScheduleType == api.OuterProduct {
-		wideTile, band = 2*wideTile, ceilDiv(band, 2)
+		wideTile, band = 2*wideTile, arith.CeilDiv(band, 2)
 	}
-	down, across := ceilDiv(long, longTile), ceilDiv(wide, wideTile)
+	down, across := arith.CeilDiv(long, longTile), arith.CeilDiv(wide, wideTile)
 	if i >= down*across {
 		return corner{}, 0, 0, false
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/opkiln/opkiln/ascend/api"
+	"github.com/opkiln/opkiln/ascend/internal/arith"
 	"github.com/opkiln/opkiln/ascend/ir"
 )
 
@@ -56,7 +57,7 @@ func elements(o ir.MatmulOperand, transposed bool, rows, cols int) int {
 	if transposed {
 		rows, cols = cols, rows
 	}
-	return alignUp(rows, fractalRows) * alignUp(cols, perBlock(o.Elem))
+	return arith.AlignUp(rows, fractalRows) * arith.AlignUp(cols, perBlock(o.Elem))
 }
 
 func (c *core) iterateBatches(m *matmul, call batchCall, wait bool) {
@@ -67,7 +68,7 @@ func (c *core) iterateBatches(m *matmul, call batchCall, wait bool) {
 	layoutC := batchLayout{t.CLayoutInfoB, t.CLayoutInfoS1, t.CLayoutInfoN, t.CLayoutInfoG, m.aligned(t.CLayoutInfoS2)}
 	sizeC := s.m * m.aligned(s.n)
 	if m.C.Format == api.CubeNZ {
-		sizeC = s.m * alignUp(s.n, fractalRows)
+		sizeC = s.m * arith.AlignUp(s.n, fractalRows)
 	}
 	if call.partialSum && t.DbL0C > 1 {
 		c.fail(BadArgument, nil, "takes enPartialSum only with a dbL0C of 1, as two buffers would each keep their own sum")
@@ -99,8 +100,8 @@ func (c *core) iterateBatches(m *matmul, call batchCall, wait bool) {
 func (c *core) checkBatch(m *matmul, counts [2]int) int {
 	t, s := &m.tiling, m.share
 	a, b := c.within("batchA", counts[0], 1, t.BatchNum), c.within("batchB", counts[1], 1, t.BatchNum)
-	depth := alignUp(s.k, max(fractalRows, perBlock(m.A.Elem)))
-	bytesA, bytesB := bytesOf(m.A.Elem, alignUp(s.m, fractalRows)*depth), bytesOf(m.A.Elem, alignUp(s.n, fractalRows)*depth)
+	depth := arith.AlignUp(s.k, max(fractalRows, perBlock(m.A.Elem)))
+	bytesA, bytesB := bytesOf(m.A.Elem, arith.AlignUp(s.m, fractalRows)*depth), bytesOf(m.A.Elem, arith.AlignUp(s.n, fractalRows)*depth)
 	resident := a*bytesA + b*bytesB
 	switch mode := m.Config.BatchMode; {
 	case m.A.Layout != api.LayoutNormal:

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/opkiln/opkiln/ascend/api"
+	"github.com/opkiln/opkiln/ascend/internal/arith"
 	"github.com/opkiln/opkiln/ascend/ir"
 	"github.com/opkiln/opkiln/tensor"
 	"github.com/opkiln/opkiln/tensor/numfmt"
@@ -33,7 +34,7 @@ func (m *matmul) resultPitch() int {
 // aligned returns the length of a row of C with its padding.
 func (m *matmul) aligned(cols int) int {
 	if m.C.Format == api.CubeNDAlign {
-		return alignUp(cols, perBlock(m.C.Elem))
+		return arith.AlignUp(cols, perBlock(m.C.Elem))
 	}
 	return cols
 }
@@ -69,7 +70,7 @@ func (c *core) readFactor(in matmulInput, format api.CubeFormat, rows, cols, pit
 	}
 	where, extent := inRows(in.elem, rows, cols, pitch), cols
 	if format == api.CubeNZ {
-		where, extent = inFractals(in.elem, rows, cols, 1, ceilDiv(pitch, fractalRows)), rows
+		where, extent = inFractals(in.elem, rows, cols, 1, arith.CeilDiv(pitch, fractalRows)), rows
 	}
 	if extent > pitch || format == api.CubeVector && rows > 1 {
 		c.fail(BadArgument, nil, "takes %d by %d elements of %v, which is more than the whole matrix has", rows, cols, in.view)
@@ -122,7 +123,7 @@ func (c *core) storeTile(m *matmul, dst destination) {
 	t := c.quantise(m.sum, m.C.Elem, c.matmulConversion(m, at))
 	switch nz := m.C.Format == api.CubeNZ; {
 	case dst.sequential && nz:
-		at, dst.pitch = corner{}, alignUp(t.rows, fractalRows)
+		at, dst.pitch = corner{}, arith.AlignUp(t.rows, fractalRows)
 	case dst.sequential:
 		at, dst.pitch = corner{}, m.aligned(pitchOf(m.C, m.C.Format == api.CubeColumnMajor, t.rows, t.cols))
 	case pitchOf(m.C, m.C.Format == api.CubeColumnMajor, m.share.m, m.share.n) > dst.pitch:
@@ -153,7 +154,7 @@ func (c *core) storeTile(m *matmul, dst destination) {
 func (m *matmul) padded(t tile) tile {
 	cols := m.aligned(t.cols)
 	if m.C.Format == api.CubeNZ {
-		cols = alignUp(cols, fractalRows)
+		cols = arith.AlignUp(cols, fractalRows)
 	}
 	if cols == t.cols {
 		return t

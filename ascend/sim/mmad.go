@@ -5,6 +5,7 @@ import (
 
 	"github.com/opkiln/opkiln/ascend/api/plain"
 	"github.com/opkiln/opkiln/ascend/api/table"
+	"github.com/opkiln/opkiln/ascend/internal/arith"
 	"github.com/opkiln/opkiln/ascend/ir"
 	"github.com/opkiln/opkiln/tensor"
 )
@@ -34,7 +35,7 @@ func mmad(c *core) {
 	if c.within("m", p.M, 0, maxCubeExtent)*c.within("n", p.N, 0, maxCubeExtent)*c.within("k", p.K, 0, maxCubeExtent) == 0 {
 		return
 	}
-	rows, cols := alignUp(p.M, fractalRows), alignUp(p.N, fractalRows)
+	rows, cols := arith.AlignUp(p.M, fractalRows), arith.AlignUp(p.N, fractalRows)
 	whole := inL0C(rows, cols, rows)
 	c.awaitUnits(dst, whole, p.UnitFlag)
 
@@ -73,11 +74,11 @@ func (c *core) placeLeft(p plain.MmadParams) placement {
 	case p.M == 1:
 		return inRows(elem, 1, p.K, 0)
 	case c.machine.Chip.Family == table.Ascend950:
-		return inFractals(elem, p.M, p.K, 1, ceilDiv(p.M, fractalRows))
+		return inFractals(elem, p.M, p.K, 1, arith.CeilDiv(p.M, fractalRows))
 	case p.KDirectionAlign && elem == tensor.Float32:
-		return inFractals(elem, p.M, p.K, 2*ceilDiv(p.K, fractalRows), 1)
+		return inFractals(elem, p.M, p.K, 2*arith.CeilDiv(p.K, fractalRows), 1)
 	}
-	return inFractals(elem, p.M, p.K, ceilDiv(p.K, perBlock(elem)), 1)
+	return inFractals(elem, p.M, p.K, arith.CeilDiv(p.K, perBlock(elem)), 1)
 }
 
 // mmadOperand reads the rows of A or the columns of B. Kernels often round m and n up, so those

@@ -6,6 +6,7 @@ import (
 
 	"github.com/opkiln/opkiln/ascend/api"
 	"github.com/opkiln/opkiln/ascend/api/plain"
+	"github.com/opkiln/opkiln/ascend/internal/arith"
 	"github.com/opkiln/opkiln/ascend/ir"
 	"github.com/opkiln/opkiln/ascend/tiling"
 	"github.com/opkiln/opkiln/tensor"
@@ -86,7 +87,7 @@ func softMax(c *core) {
 		c.checkApart(claims[3], dst, src)
 	}
 	c.useScratch(tiling.SoftMaxScratch(tiling.Rows{DType: dst.elem, Count: batch, Width: m.pitch}), claims...)
-	c.spendPasses(m.paddedRows*m.pitch, 8, 10*ceilDiv(m.paddedRows, batch))
+	c.spendPasses(m.paddedRows*m.pitch, 8, 10*arith.CeilDiv(m.paddedRows, batch))
 }
 
 // attachedShape returns the shape from SetShapeInfo, as rows along its last axis.
@@ -145,5 +146,5 @@ func rmsNorm(c *core) {
 	weights := c.claim("gamma", t.HLength)
 	c.checkApart(dst, weights)
 	c.useScratch(tiling.RmsNormScratch(tiling.Rows{DType: dst.elem, Count: t.MainBsLength, Width: t.HLength}), dst, src, weights)
-	c.spendPasses(rows*t.HLength, treeCycles+3, 3*rows+6*ceilDiv(rows, t.MainBsLength))
+	c.spendPasses(rows*t.HLength, treeCycles+3, 3*rows+6*arith.CeilDiv(rows, t.MainBsLength))
 }

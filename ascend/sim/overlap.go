@@ -1,13 +1,17 @@
 package sim
 
 import (
-	"github.com/opkiln/opkiln/tensor"
 	"iter"
 	"slices"
+
+	"github.com/opkiln/opkiln/ascend/internal/arith"
+	"github.com/opkiln/opkiln/tensor"
 )
 
 // reach returns the bytes from a repeat's start to the end of its last lane, at most.
-func (v *vector) reach(l *lanes) int { return (ceilDiv(l.width, v.perBlock)-1)*v.block + blockBytes }
+func (v *vector) reach(l *lanes) int {
+	return (arith.CeilDiv(l.width, v.perBlock)-1)*v.block + blockBytes
+}
 
 func (v *vector) end(l *lanes) int { return v.addr + (l.allRepeats()-1)*v.repeat + v.reach(l) }
 
@@ -16,7 +20,7 @@ func (v *vector) blocks(l *lanes, repeat int) iter.Seq2[int, uint32] {
 	return func(yield func(int, uint32) bool) {
 		for p := range v.pieces(l.in(repeat)) {
 			lo := v.addr + repeat*v.repeat + p.offset
-			for hi := lo + p.bytes; lo < hi; lo = alignUp(lo+1, blockBytes) {
+			for hi := lo + p.bytes; lo < hi; lo = arith.AlignUp(lo+1, blockBytes) {
 				if !yield(lo/blockBytes, (1<<min(hi-lo, blockBytes)-1)<<(lo%blockBytes)) {
 					return
 				}

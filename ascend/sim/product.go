@@ -5,6 +5,7 @@ import (
 
 	"github.com/opkiln/opkiln/ascend/api"
 	"github.com/opkiln/opkiln/ascend/api/table"
+	"github.com/opkiln/opkiln/ascend/internal/arith"
 	"github.com/opkiln/opkiln/ascend/ir"
 	"github.com/opkiln/opkiln/internal/gemm"
 	"github.com/opkiln/opkiln/internal/memory"
@@ -55,12 +56,6 @@ func (c *core) cubeSaturates() bool {
 	return either(c.kind == ir.VectorCore, c.block.cores[0], c).saturates(api.SaturationFloat)
 }
 
-func (c *core) mustConvert(err error) {
-	if err != nil {
-		c.fail(BadArgument, nil, "cannot convert its result: %v", err)
-	}
-}
-
 func (c *core) gemmOperand(f factor, mode hf32Mode) gemm.Matrix {
 	m := gemm.Matrix{Bytes: f.data, DType: f.elem, RowStride: f.elem.Format().Count(f.pitch()), ColStride: 1}
 	if f.elem.IsPacked() {
@@ -96,7 +91,7 @@ func (mode hf32Mode) round(floats []uint32, dropped int) {
 
 // cycles is the time of a product: a fractal of each operand in a cycle, but half that speed for float32.
 func (mode hf32Mode) cycles(elem tensor.DType, m, n, k int) int {
-	cycles := ceilDiv(m, fractalRows) * ceilDiv(n, fractalRows) * ceilDiv(k, perBlock(elem))
+	cycles := arith.CeilDiv(m, fractalRows) * arith.CeilDiv(n, fractalRows) * arith.CeilDiv(k, perBlock(elem))
 	if elem == tensor.Float32 && !mode.enabled {
 		return 2 * cycles
 	}

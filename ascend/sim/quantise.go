@@ -18,47 +18,6 @@ func simulateQuantising() {
 	simulate(ascendDequant, ir.AscendDequant...)
 }
 
-// A claim is the first bytes of a tensor, which a call of the library uses.
-type claim struct {
-	view
-	bytes int
-}
-
-func (c *core) claim(name string, elements int) claim {
-	v := c.tensor(c.place(name))
-	return claim{v, elements * v.elem.Size()}
-}
-
-func (c *core) checkApart(a claim, others ...claim) {
-	for _, b := range others {
-		if max(a.addr, b.addr) < min(a.addr+a.bytes, b.addr+b.bytes) {
-			c.warn(Overlap, nil, "needs %v and %v to lie apart", a.view, b.view)
-		}
-	}
-}
-
-// useScratch is for a call of the library, which needs so many bytes apart from its operands, and resets the mask.
-func (c *core) useScratch(bytes int, operands ...claim) {
-	var scratch view
-	if i := c.place("sharedTmpBuffer"); i >= 0 {
-		if scratch = c.tensor(i); scratch.length < bytes {
-			c.fail(Capacity, nil, "needs %d bytes of %v, which has %d", bytes, scratch, scratch.length)
-		}
-	} else {
-		scratch = c.allocate(ir.UB, c.livePipe().next[ir.UB], bytes, "").view(tensor.Uint8)
-		scratch.role = "its scratch memory"
-	}
-	c.checkApart(claim{scratch, bytes}, operands...)
-	c.write(scratch, run(0, bytes))
-	c.spoil(scratch, run(0, bytes))
-	*vectorMasks.of(c) = maskRegister{}
-}
-
-// spendPasses charges a call that takes so many cycles for each repeat of floats, in so many instructions.
-func (c *core) spendPasses(elements, cycles, instructions int) {
-	c.spend(instructions*vectorStartCycles + cycles*ceilDiv(elements, widthOf(tensor.Float32)))
-}
-
 func (c *core) clamp(op *laneOp) {
 	a, count := c.alu(c.tensor(0).elem), c.option("count", 0)
 	c.checkApart(c.claim("dst", count), c.claim("src", count))
@@ -101,7 +60,7 @@ func ascendQuant(c *core) {
 	x, scales, shifts := c.read(src.view, run(0, src.bytes)), c.factors("scale", columns), c.factors("offset", columns)
 	c.checkApart(dst, src)
 	c.useScratch(tiling.QuantScratch, dst, src)
-	c.accept(numfmt.AscendQuant(memory.Cast[int8](c.write(dst.view, run(0, count))[:count]), x[:src.bytes], src.elem.Format(), scales, shifts))
+	c.mustConvert(numfmt.AscendQuant(memory.Cast[int8](c.write(dst.view, run(0, count))[:count]), x[:src.bytes], src.elem.Format(), scales, shifts))
 	c.spendPasses(count, 3, 3)
 }
 
@@ -122,6 +81,6 @@ func ascendDequant(c *core) {
 	c.useScratch(tiling.DequantScratch(shape.N), dst, src)
 	z := c.write(dst.view, run(0, dst.bytes))[:dst.bytes]
 	c.spoil(dst.view, run(shape.CalCount*to.Size(), (pitch-shape.CalCount)*to.Size()).times(shape.M, pitch*to.Size()))
-	c.accept(numfmt.AscendDequant(z, to.Format(), memory.Cast[int32](x), scales, numfmt.DequantParams(given), mode))
+	c.mustConvert(numfmt.AscendDequant(z, to.Format(), memory.Cast[int32](x), scales, numfmt.DequantParams(given), mode))
 	c.spendPasses(shape.M*shape.N, 3, 3)
 }

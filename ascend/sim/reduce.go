@@ -6,6 +6,7 @@ import (
 
 	"github.com/opkiln/opkiln/ascend/api"
 	"github.com/opkiln/opkiln/ascend/api/table"
+	"github.com/opkiln/opkiln/ascend/internal/arith"
 	"github.com/opkiln/opkiln/ascend/ir"
 	"github.com/opkiln/opkiln/tensor"
 )
@@ -136,12 +137,12 @@ func (c *core) stride(name string) int { return c.within(name, c.option(name, 1)
 
 // groups returns the groups of lanes of which some lane is active.
 func (l *lanes) groups(size int) lanes {
-	g := lanes{width: l.width / size, repeats: l.repeats, tail: ceilDiv(l.tail, size)}
+	g := lanes{width: l.width / size, repeats: l.repeats, tail: arith.CeilDiv(l.tail, size)}
 	for _, s := range l.mask {
 		if last := len(g.mask) - 1; last >= 0 && g.mask[last].hi >= s.lo/size {
-			g.mask[last].hi = ceilDiv(s.hi, size)
+			g.mask[last].hi = arith.CeilDiv(s.hi, size)
 		} else {
-			g.mask = append(g.mask, stretch{s.lo / size, ceilDiv(s.hi, size)})
+			g.mask = append(g.mask, stretch{s.lo / size, arith.CeilDiv(s.hi, size)})
 		}
 	}
 	return g
@@ -218,9 +219,9 @@ func (c *core) reduceAll(mode api.ReduceMode) {
 
 // reduceWorkBytes is the scratch memory of a reduction. Only an index needs the results of later rounds kept apart.
 func reduceWorkBytes(repeats, perRepeat int, t tensor.DType, indexed bool) int {
-	bytes := alignUp(repeats*perRepeat*t.Size(), blockBytes)
+	bytes := arith.AlignUp(repeats*perRepeat*t.Size(), blockBytes)
 	if indexed && repeats > 1 {
-		bytes += reduceWorkBytes(ceilDiv(repeats*perRepeat, widthOf(t)), perRepeat, t, true)
+		bytes += reduceWorkBytes(arith.CeilDiv(repeats*perRepeat, widthOf(t)), perRepeat, t, true)
 	}
 	return bytes
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/opkiln/opkiln/ascend/api"
+	"github.com/opkiln/opkiln/ascend/internal/arith"
 	"github.com/opkiln/opkiln/ascend/ir"
 	"github.com/opkiln/opkiln/tensor"
 )
@@ -143,7 +144,7 @@ func (c *core) selectLanes(in inputs, selMask view, reused bool) {
 	if last := either(reused, 0, l.allRepeats()-1); selMask.role == "" {
 		bits = c.cmpMask()
 	} else {
-		bytes := ceilDiv(last*width+l.end(last), 8)
+		bytes := arith.CeilDiv(last*width+l.end(last), 8)
 		bits = slices.Clone(c.read(selMask, run(0, bytes))[:bytes])
 	}
 	size := c.tensor(0).elem.Size()

@@ -3,6 +3,7 @@ package sim
 import (
 	"slices"
 
+	"github.com/opkiln/opkiln/ascend/internal/arith"
 	"github.com/opkiln/opkiln/ascend/ir"
 )
 
@@ -80,7 +81,7 @@ func (s *segment) isLike(t *segment) bool {
 
 // update lets change see and alter each segment between two addresses, with the address of its start.
 func (sh *shadow) update(lo, hi int, change func(s *segment, addr int)) {
-	if missing := ceilDiv(hi, pageBytes) - len(sh.pages); missing > 0 {
+	if missing := arith.CeilDiv(hi, pageBytes) - len(sh.pages); missing > 0 {
 		sh.pages = append(sh.pages, make([][]segment, missing)...)
 	}
 	for base := lo &^ (pageBytes - 1); base < hi; base += pageBytes {

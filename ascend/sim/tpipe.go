@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/opkiln/opkiln/ascend/api"
+	"github.com/opkiln/opkiln/ascend/internal/arith"
 	"github.com/opkiln/opkiln/ascend/ir"
 )
 
@@ -120,7 +121,7 @@ func (c *core) handOut(owner *ir.Value, bytes int) *buffer {
 	if len(p.buffers) == maxBuffers {
 		c.fail(Capacity, nil, "needs more than the %d buffers that a TPipe has", maxBuffers)
 	}
-	b := c.allocate(kind, p.next[kind], alignUp(bytes, blockBytes), owner.Name)
+	b := c.allocate(kind, p.next[kind], arith.AlignUp(bytes, blockBytes), owner.Name)
 	p.next[kind], p.buffers = b.hi, append(p.buffers, b)
 	c.spoil(b.view(0), run(0, b.hi-b.lo))
 	return b
@@ -165,6 +166,6 @@ func partOfBuf(c *core, offset int) view {
 		c.fail(OutOfBounds, v.origin, "takes bytes %d to %d of %v, which ends at %d", offset, offset+v.length, v, v.hi-v.lo)
 	}
 	c.checkAligned(v, blockBytes)
-	v.limit = min(alignUp(v.addr+v.length, blockBytes), v.hi)
+	v.limit = min(arith.AlignUp(v.addr+v.length, blockBytes), v.hi)
 	return v
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/opkiln/opkiln/ascend/api"
 	"github.com/opkiln/opkiln/ascend/api/plain"
+	"github.com/opkiln/opkiln/ascend/internal/arith"
 	"github.com/opkiln/opkiln/tensor"
 )
 
@@ -37,11 +38,11 @@ func (c *core) unfolding(p plain.LoadData3DParamsV2) *unfolding {
 // A progression is the rows or columns that a load takes: runs, each padded to whole units, that start stride units apart.
 type progression struct{ first, count, unit, times, stride int }
 
-func (p progression) length() int { return alignUp(p.count, p.unit) * p.times }
+func (p progression) length() int { return arith.AlignUp(p.count, p.unit) * p.times }
 
 // index returns the ith row or column, and whether it is more than padding.
 func (p progression) index(i int) (int, bool) {
-	padded := alignUp(p.count, p.unit)
+	padded := arith.AlignUp(p.count, p.unit)
 	return p.first + i/padded*p.stride*p.unit + i%padded, i%padded < p.count
 }
 
@@ -60,7 +61,7 @@ func (u *unfolding) unfold(c *core, rows, cols progression) tile {
 		block := at / (taps * blockBytes)
 		width := min(blockBytes, channelBytes-block*blockBytes) // the last channels are packed as tightly as they can be
 		if width <= 0 || at%(taps*blockBytes)/width >= taps {
-			col = alignUp(col+1, cols.unit)
+			col = arith.AlignUp(col+1, cols.unit)
 			continue
 		}
 		if block != plane {

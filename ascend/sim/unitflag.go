@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/opkiln/opkiln/ascend/internal/arith"
 	"github.com/opkiln/opkiln/ascend/ir"
 )
 
@@ -27,9 +28,9 @@ var cubeUnits = newState[map[int]cubeUnit]()
 // units yields the numbers of the fractals that a placement in L0C touches.
 func (p placement) units(v view) iter.Seq[int] {
 	return func(yield func(int) bool) {
-		for strip := range ceilDiv(p.cols, p.width) {
+		for strip := range arith.CeilDiv(p.cols, p.width) {
 			lo := v.addr + p.offset + strip*p.strip
-			for unit := lo / l0cFractalSize; unit < ceilDiv(lo+p.rows*p.row, l0cFractalSize); unit++ {
+			for unit := lo / l0cFractalSize; unit < arith.CeilDiv(lo+p.rows*p.row, l0cFractalSize); unit++ {
 				if !yield(unit) {
 					return
 				}

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/opkiln/opkiln/ascend/api/plain"
-	"github.com/opkiln/opkiln/ascend/api/table"
+	"github.com/opkiln/opkiln/ascend/internal/arith"
 	"github.com/opkiln/opkiln/ascend/ir"
 	"github.com/opkiln/opkiln/internal/memory"
 	"github.com/opkiln/opkiln/tensor"
@@ -71,7 +71,7 @@ func (v *vector) pieces(mask []stretch) iter.Seq[piece] {
 		for _, s := range mask {
 			for lo, hi := s.lo, s.hi; lo < s.hi; lo, hi = hi, s.hi {
 				if !v.hasDenseBlocks() {
-					hi = min(hi, alignUp(lo+1, v.perBlock))
+					hi = min(hi, arith.AlignUp(lo+1, v.perBlock))
 				}
 				if !yield(piece{lo/v.perBlock*v.block + v.skip + lo%v.perBlock*v.bits/8, lo * v.bits / 8, (hi - lo) * v.bits / 8}) {
 					return
@@ -175,22 +175,4 @@ func (c *core) checkLanes(l *lanes, operands []vector) {
 	if dst := &operands[0]; dst.block == 0 && l.in(0)[0].lo/dst.perBlock != (l.end(0)-1)/dst.perBlock {
 		c.warn(BadArgument, nil, "writes all blocks of a repeat to one place, in no known order: the block stride of %v is 0", dst.view)
 	}
-}
-
-// reservedBytes at the end of UB are scratch for some calls. The profile of Ascend 950 leaves them out.
-const reservedBytes = 8 << 10
-
-// useReservedUB is for a call that overwrites them.
-func (c *core) useReservedUB() {
-	chip := c.machine.Chip
-	if chip.Family == table.Ascend950 {
-		return
-	}
-	start := chip.Bytes[ir.UB] - reservedBytes
-	for _, b := range tpipes.of(c).buffers {
-		if b.kind == ir.UB && b.hi > start {
-			c.warn(Capacity, b.origin, "overwrites UB from byte %d on, but %v has handed out bytes up to %d", start, b.origin, b.hi)
-		}
-	}
-	c.spoil(c.allocate(ir.UB, start, reservedBytes, "").view(tensor.Uint8), run(0, reservedBytes))
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/opkiln/opkiln/ascend/api/plain"
+	"github.com/opkiln/opkiln/ascend/internal/arith"
 	"github.com/opkiln/opkiln/ascend/ir"
 	"github.com/opkiln/opkiln/tensor"
 )
@@ -41,16 +42,16 @@ func Matmul(chip *ir.Chip, p Product) (plain.TCubeTiling, error) {
 	}
 	t := plain.TCubeTiling{M: p.M, N: p.N, Ka: p.K, Kb: p.K, SingleCoreK: p.K, IsBias: int(ir.Truth(p.Bias))}
 	t.SingleCoreM, t.SingleCoreN = p.share(min(cmp.Or(p.Cores, chip.Cubes), max(chip.Cubes, chip.Vectors)))
-	t.UsedCoreNum = ceilDiv(p.M, t.SingleCoreM) * ceilDiv(p.N, t.SingleCoreN)
+	t.UsedCoreNum = arith.CeilDiv(p.M, t.SingleCoreM) * arith.CeilDiv(p.N, t.SingleCoreN)
 
 	unit, format := p.unit(), p.Elem.Format()
-	t.BaseM, t.BaseN = min(alignUp(t.SingleCoreM, unit), 128), min(alignUp(t.SingleCoreN, unit), 256)
+	t.BaseM, t.BaseN = min(arith.AlignUp(t.SingleCoreM, unit), 128), min(arith.AlignUp(t.SingleCoreN, unit), 256)
 	deepest := format.Count(min(chip.Bytes[ir.L0A]/t.BaseM, chip.Bytes[ir.L0B]/t.BaseN) / 2)
-	t.BaseK = min(alignUp(p.K, unit), max(deepest/unit, 1)*unit)
+	t.BaseK = min(arith.AlignUp(p.K, unit), max(deepest/unit, 1)*unit)
 	t.DbL0A, t.DbL0B, t.DbL0C = 2, 2, min(2, chip.Bytes[ir.L0C]/(t.BaseM*t.BaseN*sumBytes))
 
 	room := (chip.Bytes[ir.L1] - t.BaseN*sumBytes) / format.Size((t.BaseM+t.BaseN)*t.BaseK)
-	steps := max(1, min(ceilDiv(p.K, t.BaseK), room/2))
+	steps := max(1, min(arith.CeilDiv(p.K, t.BaseK), room/2))
 	t.StepM, t.StepN, t.StepKa, t.StepKb, t.DepthA1, t.DepthB1 = 1, 1, steps, steps, 2*steps, 2*steps
 	return t, CheckMatmul(chip, t, p.Operands)
 }
@@ -63,13 +64,10 @@ func (p Product) share(cores int) (m, n int) {
 	const productsPerLoad = 64 // that the cube makes while one element comes from GM
 	best := math.Inf(1)
 	for down := 1; down <= cores; down++ {
-		rows, cols := alignUp(ceilDiv(p.M, down), p.unit()), alignUp(ceilDiv(p.N, cores/down), p.unit())
+		rows, cols := arith.AlignUp(arith.CeilDiv(p.M, down), p.unit()), arith.AlignUp(arith.CeilDiv(p.N, cores/down), p.unit())
 		if cost := float64(rows)*float64(cols) + productsPerLoad*float64(rows+cols); cost < best {
 			best, m, n = cost, min(rows, p.M), min(cols, p.N)
 		}
 	}
 	return m, n
 }
-
-func ceilDiv(x, y int) int { return (x + y - 1) / y }
-func alignUp(x, y int) int { return ceilDiv(x, y) * y }

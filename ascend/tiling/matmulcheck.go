@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/opkiln/opkiln/ascend/api/plain"
+	"github.com/opkiln/opkiln/ascend/internal/arith"
 	"github.com/opkiln/opkiln/ascend/ir"
 )
 
@@ -77,10 +78,10 @@ func checkShape(t plain.TCubeTiling, o Operands) error {
 	if !o.TransA && o.TransB {
 		depthUnit = o.Elem.Format().Count(32)
 	}
-	pieces, kTiles := ceilDiv(t.M, t.SingleCoreM)*ceilDiv(t.N, t.SingleCoreN), ceilDiv(t.SingleCoreK, t.BaseK)
+	pieces, kTiles := arith.CeilDiv(t.M, t.SingleCoreM)*arith.CeilDiv(t.N, t.SingleCoreN), arith.CeilDiv(t.SingleCoreK, t.BaseK)
 	tilesA, tilesB := t.StepM*t.StepKa, t.StepN*t.StepKb
 	switch {
-	case t.BatchNum == 0 && t.UsedCoreNum != pieces && t.UsedCoreNum != pieces*ceilDiv(t.Ka, t.SingleCoreK):
+	case t.BatchNum == 0 && t.UsedCoreNum != pieces && t.UsedCoreNum != pieces*arith.CeilDiv(t.Ka, t.SingleCoreK):
 		return fmt.Errorf("usedCoreNum is %d, but singleCoreM and singleCoreN cut the result into %d pieces", t.UsedCoreNum, pieces)
 	case t.BaseM%fractal != 0 || t.BaseN%fractal != 0:
 		return fmt.Errorf("baseM and baseN are %d and %d, and must be multiples of %d", t.BaseM, t.BaseN, fractal)

@@ -6,6 +6,7 @@ import (
 	"sort"
 
 	"github.com/opkiln/opkiln/ascend/api"
+	"github.com/opkiln/opkiln/ascend/internal/arith"
 	"github.com/opkiln/opkiln/tensor"
 )
 
@@ -25,7 +26,7 @@ const (
 )
 
 // Pitch returns the elements from one row to the next.
-func (r Rows) Pitch() int { return alignUp(r.Width, r.perBlock()) }
+func (r Rows) Pitch() int { return arith.AlignUp(r.Width, r.perBlock()) }
 
 func (r Rows) perBlock() int { return rowBlockBytes / max(1, r.DType.Size()) }
 
@@ -74,7 +75,7 @@ func RmsNormScratch(r Rows) int {
 	if r.DType == tensor.Float16 {
 		copies++ // the rows as floats
 	}
-	return (copies*r.Count*r.Pitch() + alignUp(r.Count, blockFloats)) * floatBytes
+	return (copies*r.Count*r.Pitch() + arith.AlignUp(r.Count, blockFloats)) * floatBytes
 }
 
 // RmsNorm divides rows into batches that fit so many bytes of scratch memory.
@@ -86,7 +87,7 @@ func RmsNorm(r Rows, scratchBytes int) (api.RmsNormTiling, error) {
 	pitch, tail := r.Pitch(), r.Count%batch
 	return api.RmsNormTiling{
 		BLength: 1, SLength: r.Count, HLength: pitch, OriginalHLength: r.Width, ReciprocalOfHLength: float32(1 / float64(r.Width)),
-		MainBsLength: batch, MainBshLength: batch * pitch, MainBsLengthAlign: alignUp(batch, blockFloats), LoopRound: r.Count / batch,
+		MainBsLength: batch, MainBshLength: batch * pitch, MainBsLengthAlign: arith.AlignUp(batch, blockFloats), LoopRound: r.Count / batch,
 		InputTailPos: (r.Count - tail) * pitch, TailBsLength: tail, TailBshLength: tail * pitch,
 	}, nil
 }

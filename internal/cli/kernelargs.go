@@ -19,6 +19,7 @@ import (
 	"github.com/opkiln/opkiln/ascend/ir"
 	"github.com/opkiln/opkiln/ascend/sim"
 	"github.com/opkiln/opkiln/tensor"
+	"github.com/opkiln/opkiln/tensor/numfmt"
 	"github.com/opkiln/opkiln/tensorfile"
 )
 
@@ -174,24 +175,30 @@ func (a *kernelArgs) buffer(param *ir.Value, text string) (*tensorArg, error) {
 	}
 	t, err := tensor.New(dtype, n)
 	if err == nil && fill == "random" {
-		a.draw(t)
+		err = a.draw(t)
 	}
 	return &tensorArg{t, fill == "unwritten"}, err
 }
 
-// draw gives floats from 0 to 1, and integers from 0 to 7.
-func (a *kernelArgs) draw(t *tensor.Tensor) {
-	size, values := t.DType().Size(), make([]float64, 4096)
-	for chunk := range slices.Chunk(t.Bytes(), len(values)*size) {
-		for i := range values {
-			if values[i] = a.random.Float64(); !ir.IsFloat(t.DType()) {
-				values[i] = float64(a.random.IntN(8))
-			}
-		}
-		if ir.IsFloat(t.DType()) || ir.IsInteger(t.DType()) {
-			tensor.Encode(chunk, t.DType(), values[:len(chunk)/size])
-		}
+// draw gives floats from 0 to 1, integers from 0 to 7, and either truth value.
+func (a *kernelArgs) draw(t *tensor.Tensor) error {
+	dtype, values := t.DType(), make([]float64, 4096)
+	format, next := dtype.Format(), a.random.Float64
+	switch {
+	case dtype == tensor.Bool:
+		format, next = numfmt.U8, func() float64 { return float64(a.random.IntN(2)) }
+	case format == 0 || dtype.IsComplex():
+		return fmt.Errorf("%v cannot be drawn; give a file", dtype)
+	case format.IsInteger():
+		next = func() float64 { return float64(a.random.IntN(8)) }
 	}
+	for chunk := range slices.Chunk(t.Bytes(), format.Size(len(values))) {
+		for i := range values {
+			values[i] = next()
+		}
+		tensor.Encode(chunk, dtype, values[:format.Count(len(chunk))])
+	}
+	return nil
 }
 
 // A tensorArg is an argument in GM.

@@ -2,8 +2,10 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/opkiln/opkiln/ascend/ir"
 	"github.com/opkiln/opkiln/ascend/sim"
@@ -38,7 +40,10 @@ func (a *kernelArgs) assume(cx *compute.Context, kernel *ir.Kernel, config sim.C
 	if len(buffers) > maxDrawnBytes/probeBytes {
 		return nil, fmt.Errorf("%d buffers are missing, and at most %d are assumed", len(buffers), maxDrawnBytes/probeBytes)
 	}
-	drawn := a.probe(cx, kernel, config, buffers)
+	drawn, overrun := a.probe(cx, kernel, config, buffers)
+	if overrun != nil {
+		return nil, overrun.advise(assumed)
+	}
 	return append(assumed, drawn...), a.giveAll(drawn)
 }
 
@@ -52,7 +57,7 @@ func (a *kernelArgs) giveAll(args []string) error {
 }
 
 // probe runs the kernel on large buffers of zeros, to see how much of each it uses, and whether it first reads or writes it.
-func (a *kernelArgs) probe(cx *compute.Context, kernel *ir.Kernel, config sim.Config, missing []*ir.Value) (drawn []string) {
+func (a *kernelArgs) probe(cx *compute.Context, kernel *ir.Kernel, config sim.Config, missing []*ir.Value) (drawn []string, _ *overrun) {
 	args := a.forLaunch()
 	for i, arg := range args {
 		if b, ok := arg.(sim.Buffer); ok {
@@ -80,9 +85,9 @@ func (a *kernelArgs) probe(cx *compute.Context, kernel *ir.Kernel, config sim.Co
 	}
 	report, _ := sim.Run(cx, kernel, config, args...) // the real run gives the errors
 	for _, p := range missing {
-		fill, end := fills[p.Name], ends[p.Name]
-		if fill == "" {
-			fill = "zeros"
+		fill, end := cmp.Or(fills[p.Name], "zeros"), ends[p.Name]
+		if report != nil && report.Overrun == p.Name {
+			return nil, &overrun{p.Name, fill, report.Findings[len(report.Findings)-1].Pos}
 		}
 		if end == 0 || report == nil || !report.Finished {
 			end = max(2*end, untouchedBytes)
@@ -90,5 +95,19 @@ func (a *kernelArgs) probe(cx *compute.Context, kernel *ir.Kernel, config sim.Co
 		size := p.Type.Elem.Size()
 		drawn = append(drawn, fmt.Sprintf("%s=%s:%d", p.Name, fill, (min(end, probeBytes)+size-1)/size))
 	}
-	return drawn
+	return drawn, nil
+}
+
+// An overrun is an access beyond the largest buffer that is assumed, and so perhaps no fault of the kernel's.
+type overrun struct {
+	buffer, fill string
+	pos          ir.Pos
+}
+
+func (o *overrun) advise(assumed []string) error {
+	advice := fmt.Sprintf("give its size, as in %s=%s:N", o.buffer, o.fill)
+	if assumed != nil {
+		advice += ", or smaller numbers than the assumed " + strings.Join(assumed, " ")
+	}
+	return fmt.Errorf("%v: the kernel goes beyond the %d MiB that are at most assumed for %s: %s", o.pos, probeBytes>>20, o.buffer, advice)
 }

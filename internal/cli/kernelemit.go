@@ -2,6 +2,7 @@ package cli
 
 import (
 	"io"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -69,7 +70,7 @@ func (k *kernelEmit) write(cmd *cobra.Command, launch simbackend.Launch) error {
 		return err
 	}
 	if k.mlir {
-		files[launch.Kernel.Name+".mlir"] = []byte(text)
+		files[filepath.Base(launch.Kernel.Name)+".mlir"] = []byte(text) // a file may give its kernel any name
 	}
 	return writeFolder(cmd, k.folder, files, k.force)
 }

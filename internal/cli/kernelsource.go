@@ -27,17 +27,24 @@ type kernelSource struct {
 	blocks     int
 }
 
+// kernelKinds has the values of --kind, the simplest first.
+var kernelKinds = []struct {
+	name string
+	kind ir.KernelKind
+}{
+	{"vector", ir.Vector}, {"cube", ir.Cube}, {"mix-vector", ir.MixVector}, {"mix-cube", ir.MixCube}, {"mix", ir.Mix}, {"mix-pair", ir.MixPair},
+}
+
 func (s *kernelSource) declare(cmd *cobra.Command) {
 	s.sample.declare(cmd)
 	declareChip(cmd, &s.options.Chip)
-	kinds := map[string]ir.KernelKind{
-		"vector": ir.Vector, "cube": ir.Cube, "mix": ir.Mix, "mix-pair": ir.MixPair, "mix-vector": ir.MixVector, "mix-cube": ir.MixCube,
-	}
 	const names = "vector, cube, mix, mix-pair, mix-vector or mix-cube"
 	flags := cmd.Flags()
 	flags.Var(&parsed[ir.KernelKind]{value: &s.options.Kind, parse: func(name string) (ir.KernelKind, error) {
-		if kind, ok := kinds[strings.ToLower(name)]; ok {
-			return kind, nil
+		for _, known := range kernelKinds {
+			if strings.EqualFold(known.name, name) {
+				return known.kind, nil
+			}
 		}
 		return ir.KernelKind{}, errors.New("expected " + names)
 	}}, "kind", "the `KIND` of a file's kernel: "+names+" (default: as pyasc detects it)")
@@ -95,7 +102,26 @@ func (c *chosenKernel) read(path string, options mlir.Options) error {
 	if c.module, err = mlir.Parse(path, file); err == nil {
 		c.Kernel, err = c.module.Kernel(options)
 	}
+	if err == nil {
+		err = checkKind(c.Kernel, options.Chip)
+	}
 	return c.failure(err)
+}
+
+// checkKind is Kernel.Check, and names a kind of kernel that would pass.
+func checkKind(kernel *ir.Kernel, chip *ir.Chip) error {
+	err := kernel.Check(chip)
+	if err == nil {
+		return nil
+	}
+	for _, known := range kernelKinds {
+		other := *kernel
+		if other.Kind = known.kind; other.Check(chip) == nil {
+			first, _, _ := strings.Cut(err.Error(), "\n")
+			return fmt.Errorf("%s; try --kind %s", first, known.name)
+		}
+	}
+	return err
 }
 
 // complete gives a file's kernel all its arguments, and returns those that it had to assume.
