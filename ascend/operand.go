@@ -69,7 +69,7 @@ func typeOf(x Value) ir.Type {
 	}
 	switch x := x.(type) {
 	case symbolic:
-		x.traced().k.at()
+		x.traced().k.mustExist()
 		return x.traced().v.Type
 	case api.Enum:
 		return ir.EnumOf(x.Type())

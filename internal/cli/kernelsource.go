@@ -130,8 +130,11 @@ func (c *chosenKernel) complete(cmd *cobra.Command) ([]string, error) {
 		return nil, nil
 	}
 	assumed, err := c.args.assume(&compute.Context{Cancel: cmd.Context()}, c.Kernel, c.Config)
+	if err != nil {
+		return nil, c.withUsage(cmd, errors.New(c.annotate(err.Error())))
+	}
 	c.Args = c.args.forLaunch()
-	return assumed, c.withUsage(cmd, err)
+	return assumed, nil
 }
 
 func (c *chosenKernel) withUsage(cmd *cobra.Command, err error) error {
