@@ -107,11 +107,7 @@ func (b *Builder) checkUse(v *Value, asVariable bool) {
 		b.Fail("only a variable can be loaded or stored, and it has no other use")
 	}
 	if v.IsConstant() {
-		if v.Type.Kind == EnumKind {
-			if _, ok := v.Type.API.Enumerator(int64(v.Bits)); !ok {
-				b.Fail("%s has no enumerator %d", v.Type.Name, v.Bits)
-			}
-		}
+		b.checkEnumerator(v)
 		return
 	}
 	for r := b.region; r != nil; r = r.Parent {
@@ -123,6 +119,14 @@ func (b *Builder) checkUse(v *Value, asVariable bool) {
 		b.Fail("the value made at %v is used outside its %s, which starts at %v: carry it out in a variable", v.Def.Pos, owner.Name(), owner.Pos)
 	}
 	b.Fail("the value belongs to another kernel")
+}
+
+func (b *Builder) checkEnumerator(v *Value) {
+	if v.IsConstant() && v.Type.Kind == EnumKind {
+		if _, ok := v.Type.API.Enumerator(int64(v.Bits)); !ok {
+			b.Fail("%s has no enumerator %d", v.Type.Name, v.Bits)
+		}
+	}
 }
 
 // nest records a new region of op.

@@ -17,6 +17,7 @@ func (b *Builder) Invoke(call *Call, elem tensor.DType, args ...*Value) *Value {
 	}
 	var bound [AnyElem]tensor.DType
 	for i, arg := range args {
+		b.checkEnumerator(arg) // the result's type may depend on it
 		if err := call.Operands[i].check(arg, &bound); err != nil {
 			b.Fail("%s: %s %v", call.Name, call.Operands[i].Name, err)
 		}

@@ -56,6 +56,9 @@ func (p *program) call(in *instruction) step {
 		}
 	}
 	for t, operand := range in.Tensors() {
+		if operand.Access != 0 && in.Call.Routes != nil { // a move asks where its tensors lie before it touches them
+			checks = append(checks, func(c *core) { c.checkHasMemory(c.tensorIn(uint64(t.ID), operand.Name)) })
+		}
 		if multiple := cmp.Or(operand.Align, ir.Alignment(t.Type.Memory())); operand.Access != 0 && multiple > 1 && t.Type.Kind == ir.LocalKind {
 			checks = append(checks, func(c *core) { c.checkAligned(c.tensorIn(uint64(t.ID), operand.Name), multiple) })
 		}

@@ -112,11 +112,15 @@ func (c *core) checkAligned(v view, multiple int) {
 	}
 }
 
+func (c *core) checkHasMemory(v view) {
+	if v.buffer == nil {
+		c.fail(OutOfBounds, nil, "uses %v, which has no memory on this core", v)
+	}
+}
+
 // checkLive fails unless the kernel still holds v.
 func (c *core) checkLive(v view) {
-	switch {
-	case v.buffer == nil:
-		c.fail(OutOfBounds, nil, "uses %v, which has no memory on this core", v)
+	switch c.checkHasMemory(v); {
 	case v.held != v.lease:
 		c.fail(UseAfterFree, v.freer, "uses %v after %v", v, v.freer)
 	case v.queuer != nil:
