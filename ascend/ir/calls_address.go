@@ -9,7 +9,13 @@ import (
 )
 
 // What BaseLocalTensor and BaseGlobalTensor give a tensor: its address.
-var LocalSetAddr, GlobalSetAddr, SetBufferLen, SetAddrWithOffset, GetBufferAddr *Call
+var (
+	LocalSetAddr      *Call
+	GlobalSetAddr     *Call
+	SetBufferLen      *Call
+	SetAddrWithOffset *Call
+	GetBufferAddr     *Call
+)
 
 func defineAddresses() {
 	LocalSetAddr = inherited("BaseLocalTensor", setter(local("tensor"), "SetAddr", "", structure("value", "TBuffAddr")))
@@ -31,7 +37,12 @@ func inherited(base string, c *Call) *Call {
 }
 
 // ListTensorDesc, which reads an argument that is a list of tensors.
-var NewTensorList, ListGetSize, ListGetDataPtr, ListGetDesc *Call
+var (
+	NewTensorList  *Call
+	ListGetSize    *Call
+	ListGetDataPtr *Call
+	ListGetDesc    *Call
+)
 
 var tensorList = object("list", "ListTensorDesc")
 
@@ -53,7 +64,17 @@ func defineTensorLists() {
 }
 
 // TensorDesc, which describes one tensor of a list.
-var NewTensorDesc, NewShapeRoom, SetShapeAddr, DescGetShape, DescGetDim, DescGetIndex, DescGetDataPtr, DescGetDataObj *Call
+var (
+	NewTensorDesc *Call
+	// NewShapeRoom declares an array on the stack, and gives its address.
+	NewShapeRoom   *Call
+	SetShapeAddr   *Call
+	DescGetShape   *Call
+	DescGetDim     *Call
+	DescGetIndex   *Call
+	DescGetDataPtr *Call
+	DescGetDataObj *Call
+)
 
 var tensorDesc = object("desc", "TensorDesc")
 
@@ -61,7 +82,6 @@ func defineTensorDescs() {
 	NewTensorDesc = listCall(Call{
 		Name: "TensorDesc", Cpp: "AscendC::TensorDesc<$T> $result", MLIR: "tensor_desc $T : type($result)", Result: tensorDesc.result(),
 	}, typeName("dtype"))
-	// NewShapeRoom declares an array on the stack, and gives its address.
 	NewShapeRoom = listCall(Call{
 		Name: "shape", Cpp: "uint64_t $result[$dims]", Result: scalar("", tensor.Uint64).result(),
 		Check: func(op *Op, _ *Kernel, _ *Chip) error {

@@ -9,7 +9,18 @@ import (
 )
 
 // Calls with two sources.
-var Add, Sub, Mul, Div, Max, Min, VectorAnd, VectorOr, AddRelu, SubRelu Forms
+var (
+	Add       Forms
+	Sub       Forms
+	Mul       Forms
+	Div       Forms
+	Max       Forms
+	Min       Forms
+	VectorAnd Forms
+	VectorOr  Forms
+	AddRelu   Forms
+	SubRelu   Forms
+)
 
 var reluSumTypes = []tensor.DType{tensor.Float16, tensor.Float32, tensor.Int16}
 
@@ -34,7 +45,17 @@ func twoSources(name, mlir string, everywhere []tensor.DType, on950 ...[]tensor.
 }
 
 // Calls with one source.
-var Abs, Exp, Ln, Sqrt, Rsqrt, Reciprocal, Relu, VectorNot, Duplicate Forms
+var (
+	Abs        Forms
+	Exp        Forms
+	Ln         Forms
+	Sqrt       Forms
+	Rsqrt      Forms
+	Reciprocal Forms
+	Relu       Forms
+	VectorNot  Forms
+	Duplicate  Forms
+)
 
 func defineOneSource() {
 	Abs = oneSource("Abs", "abs", halfAndFloat, []tensor.DType{tensor.Int8, tensor.Int16, tensor.Int32, tensor.Int64})
@@ -57,7 +78,19 @@ func oneSource(name, mlir string, everywhere []tensor.DType, on950 ...[]tensor.D
 }
 
 // Calls with a source and a scalar.
-var Adds, Muls, Maxs, Mins, Subs, Divs, Ands, Ors, LeakyRelu, ShiftLeft, ShiftRight Forms
+var (
+	Adds       Forms
+	Muls       Forms
+	Maxs       Forms
+	Mins       Forms
+	Subs       Forms
+	Divs       Forms
+	Ands       Forms
+	Ors        Forms
+	LeakyRelu  Forms
+	ShiftLeft  Forms
+	ShiftRight Forms
+)
 
 func defineWithScalar() {
 	Adds = eitherSide("Adds", "adds", signedOrFloat, brainFloat, integers8, integers64)
@@ -117,7 +150,12 @@ func eitherSide(name, mlir string, everywhere []tensor.DType, on950 ...[]tensor.
 }
 
 // Calls that also read their destination.
-var Axpy, MulAddDst, FusedMulAdd, FusedMulAddRelu Forms
+var (
+	Axpy            Forms
+	MulAddDst       Forms
+	FusedMulAdd     Forms
+	FusedMulAddRelu Forms
+)
 
 var sameOrWidened = [][2]tensor.DType{{tensor.Float16, tensor.Float16}, {tensor.Float32, tensor.Float32}, {tensor.Float32, tensor.Float16}}
 

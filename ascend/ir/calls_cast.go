@@ -24,7 +24,12 @@ func (c *Chip) Rounding(to, from tensor.DType, asked numfmt.Rounding) (numfmt.Ro
 }
 
 // Arithmetic whose result is converted.
-var AddReluCast, SubReluCast, AddDeqRelu, MulCast Forms
+var (
+	AddReluCast Forms
+	SubReluCast Forms
+	AddDeqRelu  Forms
+	MulCast     Forms
+)
 
 var (
 	narrowedSums = [][2]tensor.DType{{tensor.Float16, tensor.Float32}, {tensor.Int8, tensor.Float16}, {tensor.Int8, tensor.Int16}}
@@ -48,8 +53,10 @@ func thenCast(c Call) Forms {
 
 // CastDeq, and the register of its scales.
 var (
-	CastDeq                                        Forms
-	SetDeqScaleHalf, SetDeqScale, SetDeqScaleLanes *Call
+	CastDeq          Forms
+	SetDeqScaleHalf  *Call
+	SetDeqScale      *Call
+	SetDeqScaleLanes *Call
 )
 
 func defineCastDeq() {

@@ -39,7 +39,14 @@ var (
 )
 
 // Copies of whole blocks of 32 bytes.
-var DataCopy, DataCopyBursts, DataCopyNd2Nz, DataCopyNz2Nd, DataCopySlices, DataCopyEnhanced *Call
+var (
+	DataCopy         *Call
+	DataCopyBursts   *Call
+	DataCopyNd2Nz    *Call
+	DataCopyNz2Nd    *Call
+	DataCopySlices   *Call
+	DataCopyEnhanced *Call
+)
 
 func defineBlockCopies() {
 	DataCopy = define(Call{
@@ -112,8 +119,13 @@ func checkCopy(op *Op, _ *Kernel, chip *Chip) error {
 
 // Copies of any number of bytes.
 var (
-	DataCopyPadIn, DataCopyPadInShort, DataCopyPadOut, DataCopyPadOutShort, DataCopyPadNd2Nz, DataCopyPadNd2NzShort *Call
-	SetPadValue                                                                                                     *Call
+	DataCopyPadIn         *Call
+	DataCopyPadInShort    *Call
+	DataCopyPadOut        *Call
+	DataCopyPadOutShort   *Call
+	DataCopyPadNd2Nz      *Call
+	DataCopyPadNd2NzShort *Call
+	SetPadValue           *Call
 )
 
 func defineByteCopies() {

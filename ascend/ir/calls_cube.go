@@ -23,7 +23,14 @@ var (
 )
 
 // The product of matrices.
-var Mmad, MmadWithBias, SetHF32Mode, SetHF32TransMode, SetMMLayoutTransform *Call
+var (
+	Mmad             *Call
+	MmadWithBias     *Call
+	SetHF32Mode      *Call
+	SetHF32TransMode *Call
+	// SetMMLayoutTransform chooses the order in which Mmad finishes its fractals.
+	SetMMLayoutTransform *Call
+)
 
 func defineMmad() {
 	Mmad = define(Call{
@@ -47,7 +54,6 @@ func defineMmad() {
 
 	SetHF32Mode = cubeSetting("SetHF32Mode", "set_hf32_mode", scalar("mode", tensor.Bool))
 	SetHF32TransMode = cubeSetting("SetHF32TransMode", "set_hf32_trans_mode", scalar("mode", tensor.Bool))
-	// SetMMLayoutTransform chooses the order in which Mmad finishes its fractals.
 	SetMMLayoutTransform = cubeSetting("SetMMLayoutTransform", "set_mm_layout_transform", scalar("mode", tensor.Bool))
 }
 
@@ -72,8 +78,15 @@ var (
 
 // The ways out of L0C. Each form of Fixpipe may also take a tensor with a word for each column.
 var (
-	Fixpipe, FixpipeBursts, FixpipeColumns                                                                             []*Call
-	DataCopyCO12Dst, SetFixpipePreQuantFlag, SetFixpipeNz2ndFlag, SetFixPipeConfig, SetFixPipeClipRelu, SetFixPipeAddr *Call
+	Fixpipe                []*Call
+	FixpipeBursts          []*Call
+	FixpipeColumns         []*Call
+	DataCopyCO12Dst        *Call
+	SetFixpipePreQuantFlag *Call
+	SetFixpipeNz2ndFlag    *Call
+	SetFixPipeConfig       *Call
+	SetFixPipeClipRelu     *Call
+	SetFixPipeAddr         *Call
 )
 
 func defineFixpipe() {

@@ -10,7 +10,14 @@ import (
 )
 
 // Calls for debugging. Printf and Assert get their text and its values from WithFormat.
-var DumpTensor, DumpTensorShaped, Printf, Assert, Trap, CheckLocalMemoryIA *Call
+var (
+	DumpTensor         *Call
+	DumpTensorShaped   *Call
+	Printf             *Call
+	Assert             *Call
+	Trap               *Call
+	CheckLocalMemoryIA *Call
+)
 
 func defineDebugging() {
 	DumpTensor = dumping()

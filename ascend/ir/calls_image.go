@@ -11,7 +11,11 @@ import (
 var pixelTypes = []tensor.DType{tensor.Int8, tensor.Uint8, tensor.Float16}
 
 // Image preprocessing, or AIPP.
-var SetAippFunctions, SetAippFunctionsYUV, LoadImageToLocal *Call
+var (
+	SetAippFunctions    *Call
+	SetAippFunctionsYUV *Call
+	LoadImageToLocal    *Call
+)
 
 func defineImages() {
 	SetAippFunctions = aippSetting("$src0, $config, format = $format : (type($src0), type($config)) -> ()", "src0")

@@ -12,7 +12,14 @@ import (
 
 // The calls that the vendor's library composes of vector instructions. Each has forms with and without
 // sharedTmpBuffer; the latter take the UB that the TPipe has not handed out.
-var ClampMax, ClampMin, AscendQuant, AscendDequant, SoftMax, RmsNorm Forms
+var (
+	ClampMax      Forms
+	ClampMin      Forms
+	AscendQuant   Forms
+	AscendDequant Forms
+	SoftMax       Forms
+	RmsNorm       Forms
+)
 
 var (
 	sharedTmp  = local("sharedTmpBuffer").written().in(UB).of(tensor.Uint8)

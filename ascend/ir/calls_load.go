@@ -21,7 +21,14 @@ var (
 )
 
 // Loads of whole fractals.
-var Load2D, Load2DGlobal, Load2DV2, Load2DV2Global, LoadTransposed, LoadTransposedV2 *Call
+var (
+	Load2D           *Call
+	Load2DGlobal     *Call
+	Load2DV2         *Call
+	Load2DV2Global   *Call
+	LoadTransposed   *Call
+	LoadTransposedV2 *Call
+)
 
 func defineLoads2D() {
 	Load2D = loadCall("LoadData", "load_data_l0", local("src"), "LoadData2DParams", toL0, checkLoad2D)
@@ -43,7 +50,16 @@ func defineLoads2D() {
 }
 
 // Loads that unfold an image into the columns of a convolution.
-var Load3DV1, Load3DV2, Load3DV2Pro, Load3DV1Reset, Load3DV2Reset, SetFmatrix, SetLoadDataPaddingValue, SetLoadDataRepeat *Call
+var (
+	Load3DV1                *Call
+	Load3DV2                *Call
+	Load3DV2Pro             *Call
+	Load3DV1Reset           *Call
+	Load3DV2Reset           *Call
+	SetFmatrix              *Call
+	SetLoadDataPaddingValue *Call
+	SetLoadDataRepeat       *Call
+)
 
 func defineLoads3D() {
 	Load3DV1 = load3D("load_data_3d_l0_v1", "LoadData3DParamsV1")

@@ -3,7 +3,13 @@ package ir
 import "github.com/opkiln/opkiln/tensor"
 
 // The mask register, which serves the calls whose isSetMask is false.
-var SetMaskCount, SetMaskNorm, ResetMask, SetVectorMaskLength, SetVectorMaskBits *Call
+var (
+	SetMaskCount        *Call
+	SetMaskNorm         *Call
+	ResetMask           *Call
+	SetVectorMaskLength *Call
+	SetVectorMaskBits   *Call
+)
 
 func defineMasks() {
 	SetMaskCount = vectorSetting(Call{Name: "SetMaskCount", MLIR: "set_mask_count"})
@@ -28,7 +34,10 @@ func vectorSetting(c Call) *Call {
 }
 
 // The switches for what becomes of results that overflow.
-var SetSaturationFlag, GetSaturationFlag *Call
+var (
+	SetSaturationFlag *Call
+	GetSaturationFlag *Call
+)
 
 var saturationMode = enum("mode", "SaturationMode").template()
 
@@ -46,7 +55,10 @@ func defineSaturation() {
 const noSaturationFlags = "it has no switches for saturation"
 
 // The registers of special purpose.
-var GetSpr, ClearSpr *Call
+var (
+	GetSpr   *Call
+	ClearSpr *Call
+)
 
 func defineRegisters() {
 	GetSpr = vectorSetting(Call{

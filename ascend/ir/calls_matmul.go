@@ -31,8 +31,15 @@ var (
 
 // Making a Matmul, and tying it to a cube core.
 var (
-	NewMatmul, RegistMatmuls                                                         []*Call
-	RegistStaticMatmul, NewKfcServer, KfcInit, KfcInitObj, KfcRun, KfcQuit, KfcIsRun *Call
+	NewMatmul          []*Call
+	RegistMatmuls      []*Call
+	RegistStaticMatmul *Call
+	NewKfcServer       *Call
+	KfcInit            *Call
+	KfcInitObj         *Call
+	KfcRun             *Call
+	KfcQuit            *Call
+	KfcIsRun           *Call
 )
 
 func defineMatmulSetup() {
@@ -69,8 +76,18 @@ func defineMatmulSetup() {
 
 // What a Matmul multiplies.
 var (
-	SetTensorA, SetTensorB, SetBias, DisableBias, SetTail, SetSingleShape, SetOrgShape, SetQuantScalar, SetQuantVector *Call
-	SetMatmulHF32, SetBatchNum, SetMatmulWorkspace                                                                     *Call
+	SetTensorA         *Call
+	SetTensorB         *Call
+	SetBias            *Call
+	DisableBias        *Call
+	SetTail            *Call
+	SetSingleShape     *Call
+	SetOrgShape        *Call
+	SetQuantScalar     *Call
+	SetQuantVector     *Call
+	SetMatmulHF32      *Call
+	SetBatchNum        *Call
+	SetMatmulWorkspace *Call
 )
 
 func defineMatmulInputs() {
@@ -91,15 +108,24 @@ func defineMatmulInputs() {
 
 // The calls that compute.
 var (
-	Iterate, IterateInto, GetOffsetC, GetTensorC, IterateAll, IterateAllLater, WaitIterateAll, IterateBatch *Call
-	IterateBatchOnCube, IterateNBatch, EndMatmul                                                            *Call
+	Iterate *Call
+	// IterateInto leaves the tile in the kernel's own tensor in CO1.
+	IterateInto        *Call
+	GetOffsetC         *Call
+	GetTensorC         *Call
+	IterateAll         *Call
+	IterateAllLater    *Call
+	WaitIterateAll     *Call
+	IterateBatch       *Call
+	IterateBatchOnCube *Call
+	IterateNBatch      *Call
+	EndMatmul          *Call
 )
 
 func defineMatmulIteration() {
 	Iterate = method("Iterate", "iterate $mm, $enPartialSum, $sync : type($mm), type($enPartialSum), type($sync), , type($result)", partialSum, synchronous).
 		giving(scalar("", tensor.Bool))
 	Iterate.Cpp = "$mm.Iterate<$sync>($enPartialSum)"
-	// IterateInto leaves the tile in the kernel's own tensor in CO1.
 	IterateInto = method("Iterate", "", partialSum, local("c").read().written().in(L0C).aligned(1024)).giving(scalar("", tensor.Bool))
 	IterateInto.MLIR = ""
 	GetOffsetC = method("GetOffsetC", "get_offset_c $mm : type($mm)").giving(structure("", "MatrixOffset"))

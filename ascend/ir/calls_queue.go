@@ -20,7 +20,16 @@ var (
 func position(name string) Operand { return enum(name, "TPosition").template() }
 
 // TPipe.
-var NewPipe, InitQueue, InitBuffer, AllocEventID, FetchEventID, ReleaseEventID, ResetPipe, DestroyPipe *Call
+var (
+	NewPipe        *Call
+	InitQueue      *Call
+	InitBuffer     *Call
+	AllocEventID   *Call
+	FetchEventID   *Call
+	ReleaseEventID *Call
+	ResetPipe      *Call
+	DestroyPipe    *Call
+)
 
 func definePipe() {
 	NewPipe = define(Call{
@@ -63,8 +72,21 @@ func eventIDCall(name, mlir string) *Call {
 
 // TQue and TQueBind.
 var (
-	NewQue, NewQueBind, AllocTensor, DeQue, EnQue, FreeTensor, AllocTensorInPlace, DeQueInPlace, EnQueBetween, DeQueBetween *Call
-	FreeAllEvent, VacantInQue, HasTensorInQue, HasIdleBuffer, GetTensorCountInQue                                           *Call
+	NewQue              *Call
+	NewQueBind          *Call
+	AllocTensor         *Call
+	DeQue               *Call
+	EnQue               *Call
+	FreeTensor          *Call
+	AllocTensorInPlace  *Call
+	DeQueInPlace        *Call
+	EnQueBetween        *Call
+	DeQueBetween        *Call
+	FreeAllEvent        *Call
+	VacantInQue         *Call
+	HasTensorInQue      *Call
+	HasIdleBuffer       *Call
+	GetTensorCountInQue *Call
 )
 
 func defineQueues() {
@@ -170,7 +192,15 @@ func checkBinding(b Binding, chip *Chip) error {
 }
 
 // TBuf and LocalMemAllocator.
-var NewBuf, BufGet, BufGetFirst, BufGetWithOffset, NewAllocator, Alloc, GetCurAddr *Call
+var (
+	NewBuf           *Call
+	BufGet           *Call
+	BufGetFirst      *Call
+	BufGetWithOffset *Call
+	NewAllocator     *Call
+	Alloc            *Call
+	GetCurAddr       *Call
+)
 
 var allocator = object("allocator", "LocalMemAllocator")
 

@@ -9,8 +9,13 @@ import (
 
 // Moves of lanes and blocks within UB.
 var (
-	Brcb, Gatherb, GatherMask, GatherMaskBits *Call
-	Copy, Gather, Scatter                     Forms
+	Brcb           *Call
+	Gatherb        *Call
+	GatherMask     *Call
+	GatherMaskBits *Call
+	Copy           Forms
+	Gather         Forms
+	Scatter        Forms
 )
 
 var byteOffsets = local("offset").of(tensor.Uint32).read().in(UB)
@@ -60,7 +65,11 @@ func gatherMask(c Call, pattern Operand) *Call {
 }
 
 // Sorting, of records that have a score and an index.
-var Sort32, MrgSort, GetMrgSortResult *Call
+var (
+	Sort32           *Call
+	MrgSort          *Call
+	GetMrgSortResult *Call
+)
 
 func defineSorting() {
 	Sort32 = vectorForm(sorting("Sort32", "sort32"), "",
@@ -75,7 +84,12 @@ func defineSorting() {
 }
 
 // Sorting on Atlas 310P, of region proposals: eight elements, of which the fifth is the score.
-var ProposalConcat, ProposalExtract, RpSort16, MrgSort4 *Call
+var (
+	ProposalConcat  *Call
+	ProposalExtract *Call
+	RpSort16        *Call
+	MrgSort4        *Call
+)
 
 var (
 	proposalRepeats = scalar("repeatTime", tensor.Int32)
@@ -103,7 +117,13 @@ func sorting(name, mlir string) Call {
 }
 
 // Transpositions.
-var Transpose, TransposeAxes, TransDataTo5HD, TransDataTo5HDAt, TransDataTo5HDListed *Call
+var (
+	Transpose            *Call
+	TransposeAxes        *Call
+	TransDataTo5HD       *Call
+	TransDataTo5HDAt     *Call
+	TransDataTo5HDListed *Call
+)
 
 func defineTranspositions() {
 	Transpose = vectorForm(Call{

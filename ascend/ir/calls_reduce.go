@@ -9,8 +9,15 @@ import (
 
 // Reductions within each repeat.
 var (
-	BlockReduceSum, BlockReduceMax, BlockReduceMin, PairReduceSum, WholeReduceSum, WholeReduceMax, WholeReduceMin Forms
-	RepeatReduceSum                                                                                               Forms
+	BlockReduceSum Forms
+	BlockReduceMax Forms
+	BlockReduceMin Forms
+	PairReduceSum  Forms
+	WholeReduceSum Forms
+	WholeReduceMax Forms
+	WholeReduceMin Forms
+	// RepeatReduceSum is the older WholeReduceSum. No chip heeds its dstBlkStride.
+	RepeatReduceSum Forms
 )
 
 func defineRepeatReductions() {
@@ -23,7 +30,6 @@ func defineRepeatReductions() {
 	WholeReduceMax = wholeReduction("WholeReduceMax", "whole_reduce_max", enum("order", "ReduceOrder"))
 	WholeReduceMin = wholeReduction("WholeReduceMin", "whole_reduce_min", enum("order", "ReduceOrder"))
 
-	// RepeatReduceSum is the older WholeReduceSum. No chip heeds its dstBlkStride.
 	RepeatReduceSum = alwaysSet(reduced(Call{Name: "RepeatReduceSum", MLIR: "repeat_reduce_sum_l0"}),
 		func(c Call, operands ...Operand) Forms { return Forms{vectorForm(c, "", operands...)} },
 		laneRepeats, laneMask.of(tensor.Int32), scalar("dstBlkStride", tensor.Int32),
@@ -32,8 +38,10 @@ func defineRepeatReductions() {
 
 // Reductions over all repeats.
 var (
-	ReduceSum, ReduceMax, ReduceMin Forms
-	GetAccVal                       *Call
+	ReduceSum Forms
+	ReduceMax Forms
+	ReduceMin Forms
+	GetAccVal *Call
 )
 
 func defineFullReductions() {

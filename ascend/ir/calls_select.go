@@ -11,8 +11,12 @@ import (
 
 // Comparisons, which give a bit for each lane.
 var (
-	Compare, CompareScalar, CompareToRegister Forms
-	GetCmpMask, SetCmpMask                    *Call
+	Compare       Forms
+	CompareScalar Forms
+	// CompareToRegister compares one repeat, for GetCmpMask and SelectByRegister.
+	CompareToRegister Forms
+	GetCmpMask        *Call
+	SetCmpMask        *Call
 )
 
 var bitsDst = vectorDst.generic(U)
@@ -20,7 +24,6 @@ var bitsDst = vectorDst.generic(U)
 func defineComparisons() {
 	Compare = lanewiseAlwaysSet(comparing("Compare", "compare", bitsDst, vectorSrc0, vectorSrc1), binaryStrides)
 	CompareScalar = lanewiseAlwaysSet(comparing("CompareScalar", "compare_scalar", bitsDst, vectorSrc0, element("scalar")), unaryStrides)
-	// CompareToRegister compares one repeat, for GetCmpMask and SelectByRegister.
 	CompareToRegister = alwaysSet(comparing("Compare", "compare_r", vectorSrc0, vectorSrc1), masked, binaryStrides)
 
 	GetCmpMask = vectorForm(Call{Name: "GetCmpMask", MLIR: "get_cmp_mask"}, "", vectorDst.aligned(16))
@@ -56,8 +59,12 @@ func withBitsIn(operands []Operand, holders ...tensor.DType) (pairs [][2]tensor.
 
 // Choices between two sources, by a bit for each lane.
 var (
-	SelectTensors, SelectScalar            Forms
-	SelectByRegister, SelectRegisterScalar *Call
+	SelectTensors Forms
+	SelectScalar  Forms
+	// SelectByRegister finds the bits, or their address, in the register of SetCmpMask.
+	SelectByRegister *Call
+	// SelectRegisterScalar finds its scalar there.
+	SelectRegisterScalar *Call
 )
 
 var (
@@ -69,10 +76,8 @@ func defineSelections() {
 	SelectTensors = lanewiseAlwaysSet(selecting("select", selMask, vectorSrc0, vectorSrc1, selMode), binaryStrides)
 	SelectScalar = lanewiseAlwaysSet(selecting("select_scalar", selMask, vectorSrc0, element("scalar"), selMode), binaryStrides)
 
-	// SelectByRegister finds the bits, or their address, in the register of SetCmpMask.
 	SelectByRegister = vectorForm(selecting("select_reg", vectorSrc0, vectorSrc1), "", laneRepeats, binaryStrides, selMode.template())
 	SelectByRegister.Indirect = readsIf(UB, func(op *Op) bool { return api.SelMode(op.Arg("selMode").Bits) != api.VselCmpMaskSPR })
-	// SelectRegisterScalar finds its scalar there.
 	SelectRegisterScalar = vectorForm(selecting("select_scalar_reg", selMask, vectorSrc0), "", laneRepeats, binaryStrides)
 }
 

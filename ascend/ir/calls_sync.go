@@ -14,7 +14,11 @@ var (
 )
 
 // Order between the pipes of one core.
-var SetFlag, WaitFlag, PipeBarrier *Call
+var (
+	SetFlag     *Call
+	WaitFlag    *Call
+	PipeBarrier *Call
+)
 
 func definePipeOrder() {
 	SetFlag = flagCall("SetFlag", "set_flag")
@@ -59,7 +63,12 @@ func eventCores(op *Op) (from, to Core) {
 }
 
 // Order between cores.
-var CrossCoreSetFlag, CrossCoreWaitFlag, SyncAll, SyncAllSoft *Call
+var (
+	CrossCoreSetFlag  *Call
+	CrossCoreWaitFlag *Call
+	SyncAll           *Call
+	SyncAllSoft       *Call
+)
 
 var onlyVectors = scalar("isAIVOnly", tensor.Bool).template()
 
@@ -114,7 +123,10 @@ func needsMixed(k *Kernel) error {
 }
 
 // Finer barriers.
-var DataSyncBarrier, SyncAllPipes *Call
+var (
+	DataSyncBarrier *Call
+	SyncAllPipes    *Call
+)
 
 func defineBarriers() {
 	DataSyncBarrier = define(Call{

@@ -8,7 +8,15 @@ import (
 )
 
 // What a core knows of its place in the launch.
-var GetBlockIdx, GetBlockNum, GetSubBlockIdx, GetSubBlockNum, GetTaskRatio, IsCubeCore, IsVectorCore *Call
+var (
+	GetBlockIdx    *Call
+	GetBlockNum    *Call
+	GetSubBlockIdx *Call
+	GetSubBlockNum *Call
+	GetTaskRatio   *Call
+	IsCubeCore     *Call
+	IsVectorCore   *Call
+)
 
 func definePlaces() {
 	GetBlockIdx = systemValue("GetBlockIdx", "get_block_idx")
@@ -30,7 +38,14 @@ func systemValue(name, mlir string) *Call {
 }
 
 // The modes in which copies write GM, and the call that resets those and the vector mask.
-var SetAtomicAdd, SetAtomicMax, SetAtomicMin, SetAtomicType, SetAtomicNone, InitSocState *Call
+var (
+	SetAtomicAdd  *Call
+	SetAtomicMax  *Call
+	SetAtomicMin  *Call
+	SetAtomicType *Call
+	SetAtomicNone *Call
+	InitSocState  *Call
+)
 
 func defineAtomicModes() {
 	SetAtomicAdd = atomicMode("SetAtomicAdd", "set_atomic_add")
@@ -59,7 +74,10 @@ func atomicMode(name, mlir string) *Call {
 }
 
 // DataCacheCleanAndInvalid writes the scalar cache back to GM, and drops it. The second form also names the memory.
-var DataCacheCleanAndInvalid, DataCacheCleanAndInvalidTo *Call
+var (
+	DataCacheCleanAndInvalid   *Call
+	DataCacheCleanAndInvalidTo *Call
+)
 
 func defineCache() {
 	DataCacheCleanAndInvalid = define(Call{

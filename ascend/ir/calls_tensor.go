@@ -4,13 +4,24 @@ import "github.com/opkiln/opkiln/tensor"
 
 // LocalTensor.
 var (
-	NewLocal, NewLocalAt, LocalFrom, LocalGetValue, LocalSetValue, ReinterpretCast, LocalGetSize, LocalGetLength *Call
-	LocalGetPhyAddr, GetPosition, GetUserTag, SetUserTag, SetSize                                                *Call
+	// NewLocal declares a tensor that has no memory yet, for a queue of depth 0 to set. Its
+	// position is only for the IR.
+	NewLocal        *Call
+	NewLocalAt      *Call
+	LocalFrom       *Call
+	LocalGetValue   *Call
+	LocalSetValue   *Call
+	ReinterpretCast *Call
+	LocalGetSize    *Call
+	LocalGetLength  *Call
+	LocalGetPhyAddr *Call
+	GetPosition     *Call
+	GetUserTag      *Call
+	SetUserTag      *Call
+	SetSize         *Call
 )
 
 func defineLocalTensor() {
-	// NewLocal declares a tensor that has no memory yet, for a queue of depth 0 to set. Its
-	// position is only for the IR.
 	NewLocal = define(Call{
 		Name: "LocalTensor", Cpp: "AscendC::LocalTensor<$T> $result", MLIR: "local_tensor : type($result)",
 		Operands: []Operand{position("pos")}, Result: local("").result(), Place: placedAt(0),
@@ -42,8 +53,14 @@ func defineLocalTensor() {
 
 // GlobalTensor.
 var (
-	NewGlobal, SetGlobalBuffer, SetGlobalBufferSized, GlobalFrom, GlobalGetValue, GlobalSetValue, GlobalGetSize *Call
-	GlobalGetPhyAddr                                                                                            *Call
+	NewGlobal            *Call
+	SetGlobalBuffer      *Call
+	SetGlobalBufferSized *Call
+	GlobalFrom           *Call
+	GlobalGetValue       *Call
+	GlobalSetValue       *Call
+	GlobalGetSize        *Call
+	GlobalGetPhyAddr     *Call
 )
 
 func defineGlobalTensor() {
@@ -95,7 +112,13 @@ func setter(t Operand, name, mlir string, value Operand) *Call {
 }
 
 // What a tensor carries besides its address.
-var LocalSetShapeInfo, LocalGetShapeInfo, GlobalSetShapeInfo, GlobalGetShapeInfo, SetL2CacheHint *Call
+var (
+	LocalSetShapeInfo  *Call
+	LocalGetShapeInfo  *Call
+	GlobalSetShapeInfo *Call
+	GlobalGetShapeInfo *Call
+	SetL2CacheHint     *Call
+)
 
 var shapeInfo = structure("value", "ShapeInfo")
 
