@@ -134,8 +134,7 @@ func (s binaryScanner) expect(ok bool) bool {
 // appendWire appends the values in raw, each of which follows a tag of tagLen bytes.
 func (b *batch) appendWire(f field, raw []byte, tagLen int) error {
 	if f.wireType() == protowire.VarintType {
-		b.words, raw = decodeVarints(b.words, raw, tagLen)
-		f.normalizeAll(b.words)
+		b.words, raw = decodeVarints(b.words, f, raw, tagLen)
 	}
 	for len(raw) > tagLen {
 		var n int

@@ -77,13 +77,6 @@ func (f field) normalize(w uint64) uint64 {
 	}
 }
 
-// normalizeAll is normalize for each word.
-func (f field) normalizeAll(words []uint64) {
-	for i, w := range words {
-		words[i] = f.normalize(w)
-	}
-}
-
 func floatWord(x float64) uint64 { return uint64(math.Float32bits(float32(x))) }
 func wordFloat(w uint64) float32 { return math.Float32frombits(uint32(w)) }
 

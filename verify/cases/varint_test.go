@@ -26,9 +26,13 @@ func checkVarints(t *testing.T, raw, tag []byte) {
 	if len(tag) > 0 { // the scanner hands on only whole records
 		raw, rest = raw[:len(raw)-len(rest)], nil
 	}
-	var b batch
-	if err := b.appendWire(valueUL, raw, len(tag)); (err != nil) != (len(rest) > 0) || err == nil && !slices.Equal(b.words, want) {
-		t.Fatalf("%x: got %x, %v; want %x", raw, b.words, err, want)
+	for _, f := range []field{valueI, valueL, valueUI, valueUL} {
+		var b batch
+		err := b.appendWire(f, raw, len(tag))
+		same := slices.EqualFunc(b.words, want, func(got, whole uint64) bool { return got == f.normalize(whole) })
+		if (err != nil) != (len(rest) > 0) || err == nil && !same {
+			t.Fatalf("%x as %v: got %x, %v; want %x", raw, f, b.words, err, want)
+		}
 	}
 }
 
