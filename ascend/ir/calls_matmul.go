@@ -110,10 +110,11 @@ func defineMatmulInputs() {
 var (
 	Iterate *Call
 	// IterateInto leaves the tile in the kernel's own tensor in CO1.
-	IterateInto        *Call
-	GetOffsetC         *Call
-	GetTensorC         *Call
-	IterateAll         *Call
+	IterateInto *Call
+	GetOffsetC  *Call
+	GetTensorC  *Call
+	IterateAll  *Call
+	// IterateAllLater is the form after which WaitIterateAll can wait.
 	IterateAllLater    *Call
 	WaitIterateAll     *Call
 	IterateBatch       *Call
@@ -133,7 +134,6 @@ func defineMatmulIteration() {
 		spelled("<$sync>($c, $enAtomic, $enSequentialWrite)", "$mm, $c, $enAtomic, $enSequentialWrite, $sync", "")
 	IterateAll = method("IterateAll", "iterate_all", matmulResult, enAtomic, synchronous).
 		spelled("<$sync>($c, $enAtomic)", "$mm, $c, $enAtomic, $sync", "1, 1, 1, 0, 0, 0, 1")
-		// IterateAllLater is the form after which WaitIterateAll can wait.
 	IterateAllLater = method("IterateAll", "iterate_all", global("c").written(), enAtomic, sequential, scalar("waitIterateAll", tensor.Bool), synchronous).
 		spelled("<$sync>($c, $enAtomic, $enSequentialWrite, $waitIterateAll)",
 			"$mm, $c, $enAtomic, $enSequentialWrite, $waitIterateAll, $sync", "1, 1, 1, 1, 1, 0, 1")
