@@ -45,7 +45,7 @@ func failure(err error) error {
 
 // Main runs the command in os.Args, and returns the exit status.
 func Main() int {
-	machine.LimitHeap()
+	machine.PaceCollector()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	// A second signal kills at once, unless it is an echo: timeout(1) signals its child, and then its whole group.

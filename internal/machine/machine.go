@@ -47,8 +47,14 @@ func Shortage(what string, bytes, available int64) error {
 	return fmt.Errorf("%s needs %.2f GiB of memory, but %.2f GiB are available", what, float64(bytes)/gib, float64(available)/gib)
 }
 
-// LimitHeap has garbage collected before it can exhaust the available memory, unless GOMEMLIMIT has set a limit.
-func LimitHeap() {
+// ballast is never used. The collector counts it as live, and so runs less often on a small heap.
+var ballast []byte //nolint:unused // kept only to be counted
+
+// PaceCollector has garbage collected seldom while there is little, and before it can exhaust the available memory,
+// unless GOMEMLIMIT has set a limit.
+func PaceCollector() {
+	// Making the ballast starts a collection, so it waits for the first, which a short run never has.
+	runtime.AddCleanup(new(*byte), func(size int) { ballast = make([]byte, size) }, 8<<20)
 	if available := AvailableMemory(); available > 0 && debug.SetMemoryLimit(-1) == math.MaxInt64 {
 		debug.SetMemoryLimit(max(available/8*7, 64<<20))
 	}
