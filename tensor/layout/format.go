@@ -139,9 +139,9 @@ func Parse(name string) (Format, error) {
 	return Default, fmt.Errorf("layout: %q is not a supported format, such as ND, NCHW, NHWC, NC1HWC0, FRACTAL_Z or FRACTAL_NZ", name)
 }
 
-func fold(name string) string {
-	return strings.ToLower(strings.NewReplacer("_", "", "-", "").Replace(strings.TrimSpace(name)))
-}
+var separators = strings.NewReplacer("_", "", "-", "")
+
+func fold(name string) string { return strings.ToLower(separators.Replace(strings.TrimSpace(name))) }
 
 // Formats returns every format.
 func Formats() []Format {
