@@ -36,7 +36,7 @@ type convertFlags struct {
 
 var chips = map[string]numfmt.Chip{
 	"a2": numfmt.AtlasA2, "a3": numfmt.AtlasA2, "950": numfmt.Ascend950,
-	"200i": numfmt.Atlas200IA2, "inference": numfmt.AtlasInference, "training": numfmt.AtlasTraining,
+	"200i": numfmt.Atlas200IA2, "310p": numfmt.AtlasInference, "inference": numfmt.AtlasInference, "training": numfmt.AtlasTraining,
 }
 
 var extensions = []string{"npy", "bin", "safetensors"}
