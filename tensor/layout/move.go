@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	tileBytes   = 128 << 10 // the most of the plain tensor that a thread moves at a time
-	mostPadding = 4         // so many times as much of the stored one still fits the cache
+	tileBytes   = 256 << 10 // the most of the plain tensor that a thread moves at a time
+	mostPadding = 2         // so many times as much of the stored one still fits the cache
 )
 
 // Pack writes the stored form of a row-major plain tensor, with zeros for padding.
