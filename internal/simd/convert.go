@@ -11,7 +11,7 @@ type HalfKernels struct {
 	// Map holds Widen, the float32 Map and Narrow as one loop. In the plain table it is all nil.
 	Map [formulaCount]Map[uint16, float32]
 
-	// DivRows is fused in the same way, and nil in the plain table.
+	// DivRows is fused in the same way, and nil in the plain table. Its column holds widened values of the format.
 	DivRows RowMap[uint16, float32]
 
 	// Folders are those of float32, after Widen.

@@ -21,6 +21,7 @@ func Move(cx *compute.Context, shape []int, dst, src View) error {
 
 type copier struct{}
 
+// Tile copies one tile.
 func (copier) Tile(shape Dims, rank int, dst, src View) { Copy(shape[:rank], dst, src) }
 
 // A Mover sets one tile of a view from that of another. The shape is a copy, so that it can stay on the stack.
@@ -44,8 +45,9 @@ func EachTile[M Mover](cx *compute.Context, shape []int, dst, src View, mover M)
 	views := [2]View{dst, src}
 	space := Join(shape, views[:])
 	budget := TileBytes / width
-	if last := space.Rank - 1; views[1].Strides[last] <= 1 && views[0].Strides[last] == 1 && space.Shape[last]*width > shortRun {
-		budget = min(max(budget, count/leastTiles), 4*budget) // long runs move so fast that starting a tile shows
+	last := space.Rank - 1
+	if longRuns := views[0].Strides[last] == 1 && views[1].Strides[last] <= 1 && space.Shape[last]*width > shortRun; longRuns {
+		budget = min(max(budget, count/leastTiles), 4*budget) // they move so fast that starting a tile shows
 	}
 	tiles := space.Cut(budget, views[:])
 	return RunChunks(cx, &space, tiles, tiling[M]{mover, space, views})
@@ -65,6 +67,7 @@ type tiling[M Mover] struct {
 	views [2]View
 }
 
+// Chunk moves one tile.
 func (t tiling[M]) Chunk(i int) {
 	origin, shape := t.space.Tile(i)
 	rank := t.space.Rank

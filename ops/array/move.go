@@ -15,7 +15,8 @@ import (
 // movable lists the dtypes whose elements each lie in one piece.
 var movable = call.FloatsAnd(tensor.Bool, tensor.Int8, tensor.Int16, tensor.Int32, tensor.Int64,
 	tensor.Uint8, tensor.Uint16, tensor.Uint32, tensor.Uint64, tensor.Complex32, tensor.Complex64, tensor.Complex128,
-	tensor.Float8E4M3FN, tensor.Float8E5M2, tensor.Float8E8M0, tensor.Int4x2, tensor.Int8Q16)
+	tensor.Float8E4M3FN, tensor.Float8E5M2, tensor.Float8E8M0, tensor.HiFloat8, tensor.Int8Q16,
+	tensor.Int4x2, tensor.Float4E2M1x2, tensor.Float4E1M2x2)
 
 // output is Call.Output for a destination with a place of its own for each element.
 func output(c *call.Call, arg string, t *tensor.Tensor, dtype tensor.DType, shape ...int) *tensor.Tensor {

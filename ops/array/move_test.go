@@ -225,3 +225,11 @@ func TestInterleavedStridesAreNoOverlap(t *testing.T) {
 		t.Errorf("got %v, %v, want %v", data, err, want)
 	}
 }
+
+func TestCopyTakesEveryDTypeButInt31(t *testing.T) {
+	for dtype := tensor.Bool; dtype.Size() > 0; dtype++ {
+		if _, err := array.Copy(nil, nil, tensor.Must(tensor.New(dtype, 2))); (err != nil) != (dtype == tensor.Int31) {
+			t.Errorf("%v: the error is %v", dtype, err)
+		}
+	}
+}
