@@ -37,7 +37,7 @@ func (m *machine) choose(p *Problem) method {
 	s := p.forward()
 	switch {
 	// With many outputs to each channel, the lanes of a matrix product are full too.
-	case accepts(depthwise) && (s.co < m.lanes || p.Kind == BackwardInput):
+	case s.ci == 1 && (s.co < m.lanes || p.Kind == BackwardInput) && accepts(depthwise):
 		return withDefaults(depthwise)
 	case p.Kind == BackwardFilter && m.prefersPatches(&s):
 		return withDefaults(patchGEMM)
@@ -45,16 +45,23 @@ func (m *machine) choose(p *Problem) method {
 		return withDefaults(outerProducts)
 	case m.reference || p.IsTrivial() || m.unfolds(p, withDefaults(indirectGEMM)):
 		return sized(withDefaults(indirectGEMM), &s)
-	case accepts(pointwiseGEMM) && s.isPointwise() && s.pixels() >= repackedPixels*s.batch && !m.holds(p.Result(), nil):
-		how := withDefaults(pointwiseGEMM) // which converts block by block, in the cache
+	case s.isPointwise() && s.pixels() >= repackedPixels*s.batch && m.sparesCopy(p) && accepts(pointwiseGEMM):
+		how := withDefaults(pointwiseGEMM)
 		if p.Result().Strides()[p.Rank()] == 1 && declinesPointwise(p, knobs{1}) == "" {
 			how.knobs[0] = 1
 		}
 		return how
-	case accepts(winograd2):
+	case p.Result().Len() > filterCost*p.resultChannels() && accepts(winograd2): // fewer pixels only wait for the filter
 		return sized(withDefaults(m.cheapest(p)), &s)
 	}
 	return sized(withDefaults(indirectGEMM), &s)
+}
+
+// sparesCopy reports whether package gemm would save a pointwise problem a trip through memory. It converts the
+// result block by block, and reads an operand with its channels first where it lies, if those meet only one panel.
+func (m *machine) sparesCopy(p *Problem) bool {
+	x, _ := p.Operands()
+	return !m.holds(p.Result(), nil) || (x.Strides()[p.Rank()] == 1 && !x.IsContiguous() && p.resultChannels() <= m.panel)
 }
 
 // prefersPatches reports whether outer products would leave their vectors, which run along the output channels, mostly

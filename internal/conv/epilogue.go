@@ -40,7 +40,7 @@ func (p *Problem) Formula() (simd.Formula, [3]float64) {
 func (r *run[T]) newEpilogue() epilogue[T] {
 	infinity := T(math.Inf(1))
 	e := epilogue[T]{
-		scale: T(r.Alpha()), bounds: [2]T{-infinity, infinity}, channels: r.Result().Shape()[r.Rank()+1],
+		scale: T(r.Alpha()), bounds: [2]T{-infinity, infinity}, channels: r.resultChannels(),
 		add: r.kernels.Map[simd.Add], addition: [3]T{1, T(r.SideScale)},
 	}
 	if r.Bias != nil {

@@ -62,12 +62,14 @@ type indirect[T simd.Float] struct {
 type slice struct{ tap, taps, channel, channels int }
 
 func (r *run[T]) indirect(s pass, y, x []T, k knobs, only []atomic.Bool) {
-	c := &indirect[T]{run: r, locator: newLocator(&r.passFrame, &s, x, s.joined()), y: y, only: only, panels: r.panels(&s)}
+	c := scratch.Borrow[indirect[T]](&indirects)
+	defer scratch.Return(&indirects, c)
+	c.run, c.locator, c.y, c.only, c.panels = r, newLocator(&r.passFrame, &s, x, s.joined()), y, only, r.panels(&s)
 	depth, units := s.taps()*s.ci, grid{work.Chunks(s.pixels(), simd.TileRows), s.groups * c.panels.perGroup}
 	c.weights = r.packed(indirectGEMM, &s, s.groups*c.panels.padded*depth, func(dst []T, f *filter[T]) {
 		r.each(units.cols, func(i int) {
 			p := c.panels.at(i)
-			f.pack(dst[p.start*depth:], &p, f.taps, s.ci)
+			f.pack(dst[p.start*depth:], &p, f.taps, c.s.ci)
 		})
 	})
 	c.surveyInterior()
@@ -77,7 +79,7 @@ func (r *run[T]) indirect(s pass, y, x []T, k knobs, only []atomic.Bool) {
 	if c.longest = 1; depth <= min(k[0], shallow) && only == nil && len(c.weights) <= r.lanes*blockPerLane {
 		c.longest = legStrips
 	}
-	r.each(c.grid.tasks(), c.task)
+	_ = work.Run(r.cx, c.grid.tasks(), c)
 }
 
 // slice cuts the sums evenly. Short slices also keep their rounding errors small.
@@ -92,7 +94,8 @@ func (c *indirect[T]) slice(deepest int) {
 	}
 }
 
-func (c *indirect[T]) task(n int) {
+// Chunk is a task.
+func (c *indirect[T]) Chunk(n int) {
 	frame := work.Frame(c.cx)
 	defer frame.Close()
 	s := &c.s

@@ -59,10 +59,10 @@ type cell struct{ term, terms, panel, panels int }
 
 func (r *run[T]) outer(dw []T) {
 	s := r.forward()
-	c := &outer[T]{
-		run: r, locator: newLocator(&r.frame, &s, r.operand(0), s.joined()), dw: dw, dy: r.operand(1),
-		panels: r.panels(&s), depth: s.taps() * s.ci, bands: r.bands(&s),
-	}
+	c := scratch.Borrow[outer[T]](&outers)
+	defer scratch.Return(&outers, c)
+	c.run, c.locator, c.dw, c.dy = r, newLocator(&r.frame, &s, r.operand(0), s.joined()), dw, r.operand(1)
+	c.panels, c.depth, c.bands = r.panels(&s), s.taps()*s.ci, r.bands(&s)
 	units, room := grid{work.Chunks(c.depth, termUnit), s.groups * c.panels.perGroup}, r.lanes*cellPerLane/c.panels.width/termUnit
 	perBand := r.machine
 	perBand.threads = work.Chunks(r.threads, c.bands)
@@ -70,7 +70,7 @@ func (r *run[T]) outer(dw []T) {
 	if c.bands > 1 {
 		c.partials = scratch.Take[T](&r.frame, c.bands*s.groups*c.panels.padded*c.depth)
 	}
-	r.each(c.bands*c.grid.tasks(), c.task)
+	_ = work.Run(r.cx, c.bands*c.grid.tasks(), c)
 	if c.bands > 1 {
 		r.each(c.grid.tasks(), c.addBands)
 	}
@@ -94,7 +94,8 @@ func (c *outer[T]) partial(at cell, band int) []T {
 	return c.partials[band*len(c.partials)/c.bands+start*c.depth+at.term*width:][:at.terms*width]
 }
 
-func (c *outer[T]) task(n int) {
+// Chunk is a task.
+func (c *outer[T]) Chunk(n int) {
 	frame := work.Frame(c.cx)
 	defer frame.Close()
 	at, band := c.cell(n%c.grid.tasks()), n/c.grid.tasks()

@@ -95,5 +95,8 @@ func (p *Problem) Operands() (a, b *tensor.Tensor) {
 // Result returns the tensor that is computed.
 func (p *Problem) Result() *tensor.Tensor { return [...]*tensor.Tensor{p.Y, p.X, p.W}[p.Kind] }
 
+// resultChannels returns the last dimension of the result.
+func (p *Problem) resultChannels() int { return p.Result().Shape()[p.Rank()+1] }
+
 // Alpha returns the factor of the sums of products, which for quantised operands are of codes.
 func (p *Problem) Alpha() float64 { return p.Scale * p.Formats[0].Step() * p.Formats[1].Step() }

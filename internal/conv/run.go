@@ -11,12 +11,22 @@ import (
 	"github.com/opkiln/opkiln/tensor"
 )
 
+// tinyValues in all three tensors need no slabs, and surely have room for their workspace.
+const tinyValues = 1 << 12
+
+// These spare a tiny call its allocations.
+var runs, indirects, outers scratch.Objects
+
 // Run computes p. If its Choice cannot, the error matches errors.ErrUnsupported.
 func Run(cx *compute.Context, p *Problem) error {
 	m := machineFor(cx, p)
 	how, err := m.resolve(p)
 	if err != nil || p.Result().Len() == 0 {
 		return err
+	}
+	if p.X.Len()+p.W.Len()+p.Y.Len() <= tinyValues {
+		m.solve(cx, p, how)
+		return cx.Err()
 	}
 	if size := m.workspace(p, how); !memory.Fits(int(size)) {
 		return fmt.Errorf("%s needs %d bytes of workspace, more than this machine has", algorithms[how.algorithm].name, size)
@@ -53,7 +63,10 @@ type run[T simd.Float] struct {
 }
 
 func solve[T simd.Float](cx *compute.Context, p *Problem, m *machine, how method) {
-	r := &run[T]{Problem: p, machine: *m, method: how, cx: cx, plan: p.Plan, kernels: simd.For[T](), frame: work.Frame(cx), passFrame: work.Frame(cx)}
+	r := scratch.Borrow[run[T]](&runs)
+	defer scratch.Return(&runs, r)
+	r.Problem, r.machine, r.method, r.plan = p, *m, how, p.Plan
+	r.cx, r.kernels, r.frame, r.passFrame = cx, simd.For[T](), work.Frame(cx), work.Frame(cx)
 	defer r.frame.Close()
 	defer r.passFrame.Close()
 	r.epilogue = r.newEpilogue()

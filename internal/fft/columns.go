@@ -36,34 +36,43 @@ func newColumns[T simd.Float](n, width int, inverse bool) *columns[T] {
 
 // run transforms all the matrices of src. dst may be src.
 func (c *columns[T]) run(cx *compute.Context, dst, src []T) {
-	size, across := c.n*c.pitch, work.Chunks(c.pitch, c.strip)
-	matrices, group := len(src)/size, 1
+	size := c.n * c.pitch
+	s := strips[T]{columns: c, cx: cx, dst: dst, src: src, matrices: len(src) / size, group: 1, across: work.Chunks(c.pitch, c.strip)}
 	if c.direct != nil { // small matrices go several at a time
-		group = min(fitting[T](groupBytes, size), matrices)
+		s.group = min(fitting[T](groupBytes, size), s.matrices)
 	}
-	spread(cx, work.Chunks(matrices, group)*across, fitting[T](chunkBytes, group*c.n*c.strip), func(lo, hi int) {
-		frame := work.Frame(cx)
-		defer frame.Close()
-		var spare []T
-		if c.direct != nil {
-			spare = scratch.Take[T](&frame, group*2*c.direct.buffer)
-		} else {
-			spare = scratch.Take[T](&frame, c.n*c.strip)
-		}
-		for i := lo; i < hi; i++ {
-			matrix, column := i/across*group, i%across*c.strip
-			at, width := matrix*size+column, min(c.strip, c.pitch-column)
-			if passes := c.direct; passes != nil {
-				if width < c.strip {
-					passes = c.last
-				}
-				passes.run(task{cx: cx}, dst[at:], src[at:], spare, min(group, matrices-matrix))
-				continue
+	_ = work.RunRanges(cx, work.Chunks(s.matrices, s.group)*s.across, fitting[T](chunkBytes, s.group*c.n*c.strip), s)
+}
+
+// strips are those of groups of matrices, so many across each.
+type strips[T simd.Float] struct {
+	*columns[T]
+	cx                      *compute.Context
+	dst, src                []T
+	matrices, group, across int
+}
+
+// Range transforms some strips.
+func (s strips[T]) Range(lo, hi int) {
+	frame, room := work.Frame(s.cx), s.n*s.strip
+	defer frame.Close()
+	if s.direct != nil {
+		room = s.group * 2 * s.direct.buffer
+	}
+	spare := scratch.Take[T](&frame, room)
+	for i := lo; i < hi; i++ {
+		matrix, column := i/s.across*s.group, i%s.across*s.strip
+		at, width := matrix*s.n*s.pitch+column, min(s.strip, s.pitch-column)
+		if passes := s.direct; passes != nil {
+			if width < s.strip {
+				passes = s.last
 			}
-			turned := spare[:c.n*width]
-			transpose(turned, 2*c.n, src[at:], c.pitch, c.n, width/2)
-			transformRows(cx, c.rows, turned, turned)
-			transpose(dst[at:], c.pitch, turned, 2*c.n, width/2, c.n)
+			passes.run(task{cx: s.cx}, s.dst[at:], s.src[at:], spare, min(s.group, s.matrices-matrix))
+			continue
 		}
-	})
+		turned := spare[:s.n*width]
+		transpose(turned, 2*s.n, s.src[at:], s.pitch, s.n, width/2)
+		transformRows(s.cx, s.rows, turned, turned)
+		transpose(s.dst[at:], s.pitch, turned, 2*s.n, width/2, s.n)
+	}
 }

@@ -92,22 +92,30 @@ func (p *Plan[T]) Run(cx *compute.Context, dst, src []T) error {
 		transformRows(cx, p.rows, dst, src)
 		return cx.Err()
 	}
-	// Each array goes through all its dimensions while it is in the cache.
-	size := p.rows.size()
-	in, out := size.src*p.height, size.dst*p.height
-	spread(cx, len(src)/in, fitting[T](chunkBytes, in), func(lo, hi int) {
-		dst, src := dst[lo*out:hi*out], src[lo*in:hi*in]
-		if p.Kind == ComplexToReal {
-			frame := work.Frame(cx)
-			defer frame.Close()
-			spectra := scratch.Take[T](&frame, len(src))
-			transformRows(cx, p.rows, dst, p.transformColumns(cx, spectra, src))
-		} else {
-			transformRows(cx, p.rows, dst, src)
-			p.transformColumns(cx, dst, dst)
-		}
-	})
-	return cx.Err()
+	in := p.rows.size().src * p.height
+	return work.RunRanges(cx, len(src)/in, fitting[T](chunkBytes, in), arrays[T]{p, cx, dst, src})
+}
+
+// arrays is a batch with outer dimensions.
+type arrays[T simd.Float] struct {
+	*Plan[T]
+	cx       *compute.Context
+	dst, src []T
+}
+
+// Range takes some arrays through all their dimensions while they are in the cache.
+func (a arrays[T]) Range(lo, hi int) {
+	size := a.rows.size()
+	in, out := size.src*a.height, size.dst*a.height
+	dst, src := a.dst[lo*out:hi*out], a.src[lo*in:hi*in]
+	if a.Kind != ComplexToReal {
+		transformRows(a.cx, a.rows, dst, src)
+		a.transformColumns(a.cx, dst, dst)
+		return
+	}
+	frame := work.Frame(a.cx)
+	defer frame.Close()
+	transformRows(a.cx, a.rows, dst, a.transformColumns(a.cx, scratch.Take[T](&frame, len(src)), src))
 }
 
 func (p *Plan[T]) transformColumns(cx *compute.Context, dst, src []T) []T {

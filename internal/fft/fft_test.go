@@ -19,21 +19,39 @@ var kinds = []Kind{Forward, Inverse, RealToComplex, ComplexToReal}
 // An oracle is an independent forward transform.
 type oracle func(x []complex128) []complex128
 
+var knownRoots = map[int][]complex128{}
+
+func rootsOfUnity(n int) []complex128 {
+	for j := len(knownRoots[n]); j < n; j++ {
+		knownRoots[n] = append(knownRoots[n], cmplx.Rect(1, -2*math.Pi*float64(j)/float64(n)))
+	}
+	return knownRoots[n]
+}
+
 func byDefinition(x []complex128) []complex128 {
 	n := len(x)
-	roots, y := make([]complex128, n), make([]complex128, n)
-	for j := range roots {
-		roots[j] = cmplx.Rect(1, -2*math.Pi*float64(j)/float64(n))
-	}
+	roots, y := rootsOfUnity(n), make([]complex128, n)
 	for k := range y {
-		for j, v := range x {
-			y[k] += v * roots[j*k%n]
+		sum, angle := complex128(0), 0
+		for _, v := range x {
+			sum += v * roots[angle]
+			if angle += k; angle >= n {
+				angle -= n
+			}
 		}
+		y[k] = sum
 	}
 	return y
 }
 
-func byGonum(x []complex128) []complex128 { return fourier.NewCmplxFFT(len(x)).Coefficients(nil, x) }
+var gonumPlan = fourier.NewCmplxFFT(1)
+
+func byGonum(x []complex128) []complex128 {
+	if gonumPlan.Len() != len(x) {
+		gonumPlan.Reset(len(x))
+	}
+	return gonumPlan.Coefficients(nil, x)
+}
 
 // along replaces each line of a row-major array, of n numbers that lie stride apart, by its transform.
 func (o oracle) along(x []complex128, n, stride int, inverse bool) {

@@ -56,22 +56,33 @@ func newComplexRows[T simd.Float](n int, inverse bool, scale float64) rowTransfo
 // transformRows runs a transform on all rows, on all threads.
 func transformRows[T simd.Float](cx *compute.Context, transform rowTransform[T], dst, src []T) {
 	size := transform.size()
-	rows, together := len(src)/size.src, max(size.together, 1)
-	group := together * fitting[T](groupBytes, together*size.src)
-	spread(cx, rows, group*fitting[T](chunkBytes, group*size.src), func(lo, hi int) {
-		frame := work.Frame(cx)
-		defer frame.Close()
-		spare := scratch.Take[T](&frame, min(group, hi-lo)*size.spare)
-		for ; lo < hi; lo += group {
-			next := min(lo+group, hi)
-			t := task{cx: cx}
-			if next < rows { // a thread mostly takes the next chunk too
-				t.nextSrc, t.nextDst = memory.Address(src[next*size.src:]), memory.Address(dst[next*size.dst:])
-				t.nextBytes = min(group, rows-next) * max(size.src, size.dst) * memory.SizeOf[T]()
-			}
-			transform.run(t, dst[lo*size.dst:], src[lo*size.src:], spare, next-lo)
+	together := max(size.together, 1)
+	b := rowBatch[T]{cx, transform, dst, src, len(src) / size.src, together * fitting[T](groupBytes, together*size.src)}
+	_ = work.RunRanges(cx, b.rows, b.group*fitting[T](chunkBytes, b.group*size.src), b)
+}
+
+// A rowBatch is rows that go through their transform a group at a time.
+type rowBatch[T simd.Float] struct {
+	cx          *compute.Context
+	transform   rowTransform[T]
+	dst, src    []T
+	rows, group int
+}
+
+// Range transforms some whole groups.
+func (b rowBatch[T]) Range(lo, hi int) {
+	frame, size := work.Frame(b.cx), b.transform.size()
+	defer frame.Close()
+	spare := scratch.Take[T](&frame, min(b.group, hi-lo)*size.spare)
+	for ; lo < hi; lo += b.group {
+		end := min(lo+b.group, hi)
+		t := task{cx: b.cx}
+		if end < b.rows { // a thread mostly takes the next chunk too
+			t.nextSrc, t.nextDst = memory.Address(b.src[end*size.src:]), memory.Address(b.dst[end*size.dst:])
+			t.nextBytes = min(b.group, b.rows-end) * max(size.src, size.dst) * memory.SizeOf[T]()
 		}
-	})
+		b.transform.run(t, b.dst[lo*size.dst:], b.src[lo*size.src:], spare, end-lo)
+	}
 }
 
 // scaling is the transform of length 1.

@@ -36,7 +36,7 @@ func (r *run[T]) byDepth(pieces int) error {
 		if p.K, p.A.Bytes, p.B.Bytes, p.D, p.Finish = depth, r.A.from(0, first), r.B.from(first, 0), part(i), nil; i > 0 {
 			p.Beta = 0
 		}
-		_ = newRun(r.cx, &p).share(threads)
+		_ = runOn(r.cx, &p, threads, false)
 	})
 	if err != nil {
 		return err
@@ -45,5 +45,5 @@ func (r *run[T]) byDepth(pieces int) error {
 	for i := 1; i < pieces; i++ {
 		r.kernels.Map[simd.Add](total, total, parts[i*size:], nil, ones)
 	}
-	return newRun(r.cx, &Product[T]{M: r.M, N: r.N, C: part(0), Beta: 1, D: r.D, Finish: r.Finish}).share(1)
+	return runOn(r.cx, &Product[T]{M: r.M, N: r.N, C: part(0), Beta: 1, D: r.D, Finish: r.Finish}, 1, false)
 }

@@ -36,16 +36,21 @@ type Product[T simd.Float] struct {
 
 // Run computes p, whose result is not empty.
 func Run[T simd.Float](cx *compute.Context, p *Product[T]) error {
-	r := newRun(cx, p)
-	r.FoldBatch()
-	if pieces := r.depthPieces(); pieces > 1 {
-		return r.byDepth(pieces)
-	}
-	return r.share(work.Threads(cx))
+	return runOn(cx, p, work.Threads(cx), true)
 }
 
-func newRun[T simd.Float](cx *compute.Context, p *Product[T]) *run[T] {
-	return &run[T]{Product: *p, cx: cx, kernels: simd.For[T](), scaleC: [3]T{p.Beta}}
+var runs scratch.Objects
+
+// runOn computes p on so many threads, which share its depth if that pays and is allowed.
+func runOn[T simd.Float](cx *compute.Context, p *Product[T], threads int, mayCutDepth bool) error {
+	r := scratch.Borrow[run[T]](&runs)
+	defer scratch.Return(&runs, r)
+	r.Product, r.cx, r.kernels, r.scaleC[0] = *p, cx, simd.For[T](), p.Beta
+	r.FoldBatch()
+	if pieces := r.depthPieces(); pieces > 1 && mayCutDepth {
+		return r.byDepth(pieces)
+	}
+	return r.share(threads)
 }
 
 // share cuts the result into tasks for so many threads, and runs them.

@@ -16,10 +16,9 @@ const (
 	// residentBytes is the size of a b that stays in L1 without packing.
 	residentBytes = 16 << 10
 
-	// Up to streamedRows rows of a, packing b costs more than it saves. It is then read
-	// streamedDepth rows side by side, and streamedCols at a time, which keeps the result in the cache.
-	// Above dotRows the slices are twice as deep, as adding up their results costs more than fetching b.
-	streamedRows, streamedDepth, streamedCols = 8 * simd.TileRows, 48, 2048
+	// Up to streamedRows rows of a, packing b costs more than it saves. It is then read streamedDepth rows side
+	// by side, as many as hardware prefetchers follow, and streamedCols at a time, which keeps the result in the cache.
+	streamedRows, streamedDepth, streamedCols = 8 * simd.TileRows, 32, 2048
 	// A transposed a that meets up to thinCols columns is read as a streamed b.
 	thinCols = 4 * simd.TileRows
 
@@ -79,8 +78,8 @@ func (r *run[T]) choose() (p plan, cols int) {
 	resident, byRows := r.K*r.N*size <= residentBytes, r.B.ColStride == 1 && r.B.RowStride > 0
 	if byRows && !resident && r.N > panel && (r.M <= simd.TileRows || (r.M <= streamedRows && r.N >= 4*panel)) {
 		p, cols = plan{method: streamedTiles, inPlace: true, depth: streamedDepth}, streamedCols
-		if r.M > dotRows {
-			p.depth *= 2
+		if r.M > dotRows { // adding up the slices then costs more than fetching b
+			p.depth *= 3
 		}
 		if !holds[T](&r.B) { // the converted slice takes room too
 			cols = cols / 2 * streamedDepth / p.depth
@@ -88,24 +87,32 @@ func (r *run[T]) choose() (p plan, cols int) {
 		return p, cols
 	}
 
-	if p.depth = r.evenDepth(packedDepth); r.suitsColumns(resident) {
-		p.method = columnsOfTiles
+	if deepest := r.columnDepth(resident); deepest > 0 {
+		p = plan{method: columnsOfTiles, depth: r.evenDepth(deepest)}
+	} else {
+		p = plan{method: rowsOfTiles, depth: r.evenDepth(packedDepth)}
 	}
 	p.inPlace = byRows && (resident || r.N <= panel && (r.M <= simd.TileRows || p.method == columnsOfTiles && r.B.RowStride <= panel))
 	return p, r.kernels.Lanes * packedPerLane / max(p.depth, packedDepth/4)
 }
 
-// suitsColumns reports whether tiles are shallow, or a has only one pass to make: over a resident b, or one panel of it.
-func (r *run[T]) suitsColumns(resident bool) bool {
-	narrow := r.N <= r.kernels.Panel
+// columnDepth returns the deepest slice for columns of tiles, or 0 if those do not suit. They do if
+// tiles are shallow, or if a has only one pass to make: over a resident b, or one panel of it.
+func (r *run[T]) columnDepth(resident bool) int {
+	narrow, apart := r.N <= r.kernels.Panel, r.A.ColStride*memory.SizeOf[T]()
 	switch {
 	case r.A.ColStride <= 1:
-		return r.K <= shallowDepth || (narrow && r.K <= packedDepth)
-	case r.A.ColStride*memory.SizeOf[T]() <= crowdedStride && holds[T](&r.A): // its columns are close enough to stay in the cache
-		return resident || narrow
-	default:
-		return resident && r.K <= shallowDepth/2
+		if r.K <= shallowDepth || (narrow && r.K <= packedDepth) {
+			return packedDepth
+		}
+	case holds[T](&r.A) && apart <= crowdedStride: // the columns of a transposed a stay in the cache
+		if resident || narrow {
+			return packedDepth
+		}
+	case resident && r.K <= 2*streamedDepth, narrow && holds[T](&r.A) && apart%crowdedStride != 0 && r.A.RowStride == 1:
+		return 2 * streamedDepth // each column is a stream of its own
 	}
+	return 0
 }
 
 func (r *run[T]) makePlan(threads int) plan {

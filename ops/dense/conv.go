@@ -4,6 +4,7 @@ import (
 	"github.com/opkiln/opkiln/compute"
 	"github.com/opkiln/opkiln/internal/conv"
 	"github.com/opkiln/opkiln/internal/job"
+	"github.com/opkiln/opkiln/internal/scratch"
 	"github.com/opkiln/opkiln/ops/internal/call"
 	"github.com/opkiln/opkiln/tensor"
 )
@@ -29,16 +30,20 @@ func ConvBackwardFilter(cx *compute.Context, dst, x, dy *tensor.Tensor, params C
 	return convolve(cx, ConvFilterGradient, dst, x, dy, &params)
 }
 
+var convProblems scratch.Objects
+
 func convolve(cx *compute.Context, kind ConvKind, dst, a, b *tensor.Tensor, params *ConvParams) (*tensor.Tensor, error) {
 	c := call.BeginAnywhere(cx, convNames[kind].op)
 	defer c.Close()
-	problem, dst := describeConv(&c, kind, dst, a, b, params)
+	problem := scratch.Borrow[conv.Problem](&convProblems)
+	dst = describeConv(&c, problem, kind, dst, a, b, params)
 	switch {
 	case c.Failed():
 	case c.OnDevice():
 		c.Offload(&job.Conv{Problem: problem})
 	default:
 		c.Note(conv.Run(cx, problem))
+		scratch.Return(&convProblems, problem)
 	}
 	return c.Result(dst)
 }
@@ -48,10 +53,8 @@ func convolve(cx *compute.Context, kind ConvKind, dst, a, b *tensor.Tensor, para
 func ConvAlgorithms(cx *compute.Context, kind ConvKind, dst, a, b *tensor.Tensor, params ConvParams) ([]ConvAlgorithm, error) {
 	c := call.BeginAnywhere(cx, "dense.ConvAlgorithms")
 	defer c.Close()
-	if call.Require(&c, kind <= ConvFilterGradient, "kind", "a known kind", kind); c.Failed() {
-		return nil, c.Err()
-	}
-	problem, dst := describeConv(&c, kind, dst, a, b, &params)
+	problem := new(conv.Problem)
+	dst = describeConv(&c, problem, kind, dst, a, b, &params)
 	if c.Failed() {
 		return nil, c.Err()
 	}

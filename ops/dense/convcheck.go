@@ -27,17 +27,20 @@ type convCheck struct {
 	rank   int // spatial
 }
 
-// describeConv checks a call's arguments and allocates dst if it is nil. It touches no data.
-func describeConv(c *call.Call, kind ConvKind, dst, a, b *tensor.Tensor, params *ConvParams) (*conv.Problem, *tensor.Tensor) {
-	problem := &conv.Problem{Kind: kind, AllowTF32: params.AllowTF32, Plan: params.Plan} // returned by itself, so that the rest of k stays on the stack
+// describeConv fills a zero problem from a call's arguments, and returns dst, which it allocates if that is nil. It touches no data.
+func describeConv(c *call.Call, problem *conv.Problem, kind ConvKind, dst, a, b *tensor.Tensor, params *ConvParams) *tensor.Tensor {
+	if call.Require(c, kind <= ConvFilterGradient, "kind", "a known kind", kind); c.Failed() {
+		return nil
+	}
+	problem.Kind, problem.AllowTF32, problem.Plan = kind, params.AllowTF32, params.Plan
 	k := convCheck{Call: c, Problem: problem, params: params}
 	dtype := k.operands(dst, a, b)
 	if c.Failed() {
-		return nil, nil
+		return nil
 	}
 	k.rank = a.Rank() - 2
 	if k.geometry(); c.Failed() {
-		return nil, nil
+		return nil
 	}
 	images, filter := params.Layout, params.FilterLayout
 	switch kind {
@@ -62,7 +65,7 @@ func describeConv(c *call.Call, kind ConvKind, dst, a, b *tensor.Tensor, params 
 		k.epilogue(dst)
 		k.choice()
 	}
-	return problem, dst
+	return dst
 }
 
 // operands returns the dtype of the result.
@@ -80,19 +83,10 @@ func (k *convCheck) operands(dst, a, b *tensor.Tensor) tensor.DType {
 	if dst != nil && dst.Rank() != a.Rank() {
 		k.Reject("dst", fmt.Sprint("rank ", a.Rank(), ", as in ", names.a), dst)
 	}
-	k.Formats[0], k.Formats[1] = k.params.Quantization.A, k.params.Quantization.B
-	checkFormat(k.Call, "Quantization.A", &k.Formats[0], a.DType())
-	checkFormat(k.Call, "Quantization.B", &k.Formats[1], b.DType())
-	switch {
-	case k.Formats[0].Bits == 0 && k.Formats[1].Bits == 0:
-		k.Like(names.b, b, a)
-	case dst != nil:
-		k.Input("dst", dst, call.Floats...)
-		return dst.DType()
-	case !a.DType().IsFloat():
-		return tensor.Float32
-	}
-	return a.DType()
+	formats := k.params.Quantization
+	dtype := formats.check(k.Call, dst, a, b, names.b)
+	k.Formats[0], k.Formats[1] = formats.A, formats.B
+	return dtype
 }
 
 func (k *convCheck) geometry() {

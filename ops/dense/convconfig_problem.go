@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/opkiln/opkiln/compute"
+	"github.com/opkiln/opkiln/internal/conv"
 	"github.com/opkiln/opkiln/ops/internal/call"
 	"github.com/opkiln/opkiln/tensor"
 )
@@ -25,10 +26,8 @@ func (c ConvChoices) Lookup(cx *compute.Context, kind ConvKind, dst, a, b *tenso
 func ConvProblem(kind ConvKind, dst, a, b *tensor.Tensor, params ConvParams) (string, error) {
 	c := call.Begin(nil, "dense.ConvProblem")
 	defer c.Close()
-	if call.Require(&c, kind <= ConvFilterGradient, "kind", "a known kind", kind); c.Failed() {
-		return "", c.Err()
-	}
-	p, _ := describeConv(&c, kind, dst, a, b, &params)
+	p := new(conv.Problem)
+	describeConv(&c, p, kind, dst, a, b, &params)
 	if c.Failed() {
 		return "", c.Err()
 	}
@@ -73,6 +72,3 @@ func storage(t *tensor.Tensor) string {
 func joined(numbers []int) string {
 	return strings.ReplaceAll(strings.Trim(fmt.Sprint(numbers), "[]"), " ", ",")
 }
-
-// MinorToMajor returns a tensor's layout as a ConvConfig holds it.
-func MinorToMajor(t *tensor.Tensor) []int { return minorToMajor(t) }

@@ -9,11 +9,11 @@ import (
 	"io"
 	"maps"
 	"os"
-	"runtime"
 	"slices"
 
 	"github.com/opkiln/opkiln/compute"
 	"github.com/opkiln/opkiln/internal/machine"
+	"github.com/opkiln/opkiln/internal/work"
 )
 
 // ConvChoices are the configs that a tuner chose, as "opkiln tune --cache" stores them.
@@ -28,12 +28,8 @@ type ConvKey struct {
 // ConvMachine returns the Machine of choices made here: the processor, the instruction set
 // in use, and the number of threads that cx allows.
 func ConvMachine(cx *compute.Context) string {
-	threads := runtime.GOMAXPROCS(0)
-	if cx != nil && cx.Threads > 0 {
-		threads = min(threads, cx.Threads)
-	}
 	info := machine.Describe()
-	return fmt.Sprintf("%s, %s, threads=%d", info.CPU, info.SIMD, threads)
+	return fmt.Sprintf("%s, %s, threads=%d", info.CPU, info.SIMD, work.Threads(cx))
 }
 
 const (

@@ -92,14 +92,14 @@ func convAlgorithms(candidates []conv.Candidate, a, b, dst *tensor.Tensor) []Con
 	for i, c := range candidates {
 		list[i] = ConvAlgorithm{ConvConfig{
 			Algorithm: c.Algorithm, Knobs: c.Knobs, TensorOps: c.TensorOps, Frontend: true, Workspace: c.Workspace,
-			Operand0Layout: minorToMajor(a), Operand1Layout: minorToMajor(b), ResultLayout: minorToMajor(dst),
+			Operand0Layout: MinorToMajor(a), Operand1Layout: MinorToMajor(b), ResultLayout: MinorToMajor(dst),
 		}, c.Name, c.Declined}
 	}
 	return list
 }
 
-// minorToMajor lists t's axes by stride. Of two with the same, the one of size 1 varies faster.
-func minorToMajor(t *tensor.Tensor) []int {
+// MinorToMajor returns t's layout as a ConvConfig holds it: its axes by stride. Of two with the same, the one of size 1 varies faster.
+func MinorToMajor(t *tensor.Tensor) []int {
 	axes := make([]int, t.Rank())
 	for i := range axes {
 		axes[i] = i

@@ -124,7 +124,8 @@ func fourierOnHost[T simd.Float](c *call.Call, kept *atomic.Pointer[fft.Plan[T]]
 		c.Note(plan.Run(c.Context, memory.Cast[T](dst.Bytes()), memory.Cast[T](x.Bytes())))
 		return
 	}
-	s := fourierStaging[T]{plan, slices.Clone(fitted[x.Rank()-problem.Rank:])}
+	s := fourierStaging[T]{plan: plan}
+	copy(s.lengths[:], fitted[x.Rank()-problem.Rank:])
 	switch {
 	case !fitsMemory[T](x, fitted) || !fitsMemory[T](dst, dst.Shape()):
 		c.Reject("Lengths", "a transform that memory can hold", slices.Clone(fitted))

@@ -14,22 +14,29 @@ import (
 	"github.com/opkiln/opkiln/tensor"
 )
 
-// slabBytes of input stay in the L2 cache with their copies and their result.
-const slabBytes = 256 << 10
+const (
+	// slabBytes of input stay in the L2 cache with their copies and their result.
+	slabBytes = 256 << 10
+	// fewElements are converted sooner than a tensor is made to describe their copy.
+	fewElements = 1 << 10
+)
 
 // A fourierStaging transforms tensors that cannot be used where they lie. Its steps fail only by being cancelled.
 type fourierStaging[T simd.Float] struct {
-	plan   *fft.Plan[T]
-	fitted []int // the dimensions of the input that are transformed
+	plan    *fft.Plan[T]
+	lengths [fft.MaxRank]int // of the input's dimensions that are transformed, once it is fitted
 }
+
+// elements counts those of one fitted array.
+func (s fourierStaging[T]) elements() int { return strided.Count(s.lengths[:s.plan.Rank]) }
 
 // inSlabs cuts the batch from an axis on, so that no copy goes to memory. dst shares none with x.
 func (s fourierStaging[T]) inSlabs(cx *compute.Context, dst, x *tensor.Tensor, axis int) error {
-	batch := x.Shape()[axis : x.Rank()-len(s.fitted)]
+	batch, size := x.Shape()[axis:x.Rank()-s.plan.Rank], computedAs[T](x).Size()
 	if len(batch) == 0 {
 		return s.whole(cx, dst, x)
 	}
-	fitting := slabBytes / (strided.Count(batch[1:]) * strided.Count(s.fitted) * computedAs[T](x).Size())
+	fitting := slabBytes / (strided.Count(batch[1:]) * s.elements() * size)
 	if fitting >= batch[0] {
 		return s.whole(cx, dst, x)
 	}
@@ -43,20 +50,38 @@ func (s fourierStaging[T]) inSlabs(cx *compute.Context, dst, x *tensor.Tensor, a
 func (s fourierStaging[T]) whole(cx *compute.Context, dst, x *tensor.Tensor) error {
 	frame := work.Frame(cx)
 	defer frame.Close()
-	src, result := x, dst
-	if batch := x.Rank() - len(s.fitted); !holdsDense[T](x) || !slices.Equal(x.Shape()[batch:], s.fitted) {
-		src = borrowLike[T](&frame, x, slices.Concat(x.Shape()[:batch], s.fitted))
-		if err := fit(cx, src, x); err != nil {
-			return err
-		}
-	}
-	if !holdsDense[T](dst) || memory.Overlap(dst.Bytes(), src.Bytes()) {
-		result = borrowLike[T](&frame, dst, dst.Shape())
-	}
-	if err := s.plan.Run(cx, memory.Cast[T](result.Bytes()), memory.Cast[T](src.Bytes())); err != nil || result == dst {
+	src, err := s.input(cx, &frame, x)
+	if err != nil {
 		return err
 	}
-	return tensor.Convert(cx, dst, result)
+	if holdsDense[T](dst) && !memory.Overlap(dst.Bytes(), memory.Cast[byte](src)) {
+		return s.plan.Run(cx, memory.Cast[T](dst.Bytes()), src)
+	}
+	result := borrowLike[T](&frame, dst, dst.Len())
+	if err := s.plan.Run(cx, result, src); err != nil {
+		return err
+	}
+	if dst.Len() <= fewElements && dst.IsContiguous() {
+		tensor.Encode(dst.Bytes(), dst.DType().Part(), result)
+		return nil
+	}
+	return tensor.Convert(cx, dst, describe(result, dst, dst.Shape()))
+}
+
+// input returns the row-major values of x, cut or padded to fit.
+func (s fourierStaging[T]) input(cx *compute.Context, frame *scratch.Frame, x *tensor.Tensor) ([]T, error) {
+	var room [tensor.MaxRank]int
+	fitted := append(append(room[:0], x.Shape()[:x.Rank()-s.plan.Rank]...), s.lengths[:s.plan.Rank]...)
+	fits := slices.Equal(x.Shape(), fitted)
+	if fits && holdsDense[T](x) {
+		return memory.Cast[T](x.Bytes()), nil
+	}
+	values := borrowLike[T](frame, x, strided.Count(fitted))
+	if fits && x.Len() <= fewElements {
+		tensor.Read(values, x, 0)
+		return values, nil
+	}
+	return values, fit(cx, describe(values, x, fitted), x)
 }
 
 // holdsDense reports whether t, real or complex, is row-major values of type T.
@@ -79,10 +104,14 @@ func fitsMemory[T simd.Float](like *tensor.Tensor, shape []int) bool {
 	return err == nil && memory.Fits(n*dtype.Size())
 }
 
-// borrowLike returns a row-major tensor in scratch memory.
-func borrowLike[T simd.Float](frame *scratch.Frame, like *tensor.Tensor, shape []int) *tensor.Tensor {
-	dtype := computedAs[T](like)
-	return tensor.Must(tensor.FromBytes(dtype, scratch.Take[byte](frame, strided.Count(shape)*dtype.Size()), shape, nil))
+// borrowLike returns scratch memory for so many elements, which are complex if those of like are.
+func borrowLike[T simd.Float](frame *scratch.Frame, like *tensor.Tensor, elements int) []T {
+	return memory.Cast[T](scratch.Take[byte](frame, elements*computedAs[T](like).Size()))
+}
+
+// describe returns the row-major tensor of what borrowLike returned.
+func describe[T simd.Float](values []T, like *tensor.Tensor, shape []int) *tensor.Tensor {
+	return tensor.Must(tensor.FromBytes(computedAs[T](like), memory.Cast[byte](values), shape, nil))
 }
 
 // fit copies what dst and x have in common, from their first corner on, and sets the rest of dst to 0.

@@ -4,7 +4,6 @@ package dense
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/opkiln/opkiln/internal/gemm"
@@ -15,20 +14,9 @@ import (
 	"github.com/opkiln/opkiln/internal/strided"
 	"github.com/opkiln/opkiln/ops/internal/call"
 	"github.com/opkiln/opkiln/tensor"
-	"github.com/opkiln/opkiln/tensor/numfmt"
 )
 
-// Quantization says how a product's operands stand for real numbers.
-//
-// An int8 or int16 operand holds codes of its format, whose Bits may be left 0. A
-// float operand is first rounded to its format if that has Bits, and is otherwise
-// taken as it is. When an operand holds codes, the result has the dtype of dst or
-// else float32.
-type Quantization struct{ A, B numfmt.Fixed }
-
-var operandTypes = call.FloatsAnd(tensor.Int8, tensor.Int16)
-
-// A product is the checked arguments of any operator of this package.
+// A product is the checked arguments of a matrix product.
 type product struct {
 	a, b, c, dst   *tensor.Tensor // c is nil if it is not read
 	transA, transB bool
@@ -52,8 +40,7 @@ func (p *product) checkOperands(c *call.Call, maxRank int) tensor.DType {
 	}
 	call.Require(c, p.a.Rank() >= 2 && p.a.Rank() <= maxRank, "a", want, p.a)
 	call.Require(c, p.b.Rank() >= 2 && p.b.Rank() <= maxRank, "b", want, p.b)
-	checkFormat(c, "Quantization.A", &p.quantization.A, p.a.DType())
-	checkFormat(c, "Quantization.B", &p.quantization.B, p.b.DType())
+	dtype := p.quantization.check(c, p.dst, p.a, p.b, "b")
 	if c.Failed() {
 		return tensor.Invalid
 	}
@@ -62,30 +49,7 @@ func (p *product) checkOperands(c *call.Call, maxRank int) tensor.DType {
 	if depth, p.n = lastTwo(p.b.Shape(), p.transB); depth != p.k {
 		c.Reject("b", fmt.Sprint("a depth of ", p.k, ", as in a"), fmt.Sprint(depth, " in ", p.b))
 	}
-	switch {
-	case p.quantization.A.Bits == 0 && p.quantization.B.Bits == 0:
-		c.Like("b", p.b, p.a)
-		return p.a.DType()
-	case p.dst != nil:
-		c.Input("dst", p.dst, call.Floats...)
-		return p.dst.DType()
-	case p.a.DType().IsFloat():
-		return p.a.DType()
-	default:
-		return tensor.Float32
-	}
-}
-
-// checkFormat leaves f with Bits exactly if the operand is quantised.
-func checkFormat(c *call.Call, arg string, f *numfmt.Fixed, dtype tensor.DType) {
-	if dtype.IsInteger() {
-		f.Bits = 8 * dtype.Size()
-	}
-	if f.Bits == 0 {
-		*f = numfmt.Fixed{}
-	}
-	call.Require(c, f.Bits >= 0 && f.Bits <= 16, arg, "0 to 16 bits", f.Bits)
-	call.Require(c, math.Abs(float64(f.Scale)) <= math.MaxFloat32, arg, "a finite scale", f.Scale)
+	return dtype
 }
 
 func lastTwo(dims []int, swap bool) (rows, cols int) {
