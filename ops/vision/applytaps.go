@@ -8,8 +8,8 @@ import (
 	"github.com/opkiln/opkiln/tensor"
 )
 
-// applyTaps computes pooled from the map x, or backward, x from pooled. The last axis of both
-// is a row; it fills in m's sizes from that. covered is about how many pixels the rectangles
+// applyTaps computes pooled from the map x, or backward, x from pooled. A row is the channels of a
+// pixel or a bin; it fills in m's sizes from that. covered is about how many pixels the rectangles
 // around the groups' taps hold. listed, if not nil, is a tensor whose memory m's Lister reads.
 func applyTaps[T simd.Float](c *call.Call, m taps.Map[T], pooled, x *tensor.Tensor, covered float64, backward bool, listed *tensor.Tensor) {
 	dst, src := pooled, x

@@ -18,9 +18,9 @@ type attentionAdjoint[T simd.Float] struct {
 	gradValue, gradLocations, gradWeights simd.Stream[T]
 }
 
-// attendBackwardAs has three ways, in each of which a sum has the same order. A thread takes a head, in planes
-// of its own or, if the samples are too few to repay those, in place. If heads are too few for the threads, these
-// share the queries, and the taps are sorted by pixel.
+// attendBackwardAs gives each head to a thread, which works in planes of its own or, if the samples are too few to
+// repay those, in place. If heads are too few for the threads, it shares out the queries and sorts their taps by
+// pixel. A sum has the same order in all three ways.
 func attendBackwardAs[T simd.Float](c *call.Call, dst *AttentionGrads, grad *tensor.Tensor, in *Attention) {
 	c.SerialIfTiny(grad, in.Value, in.Locations)
 	a := attentionAdjoint[T]{attending: newAttending[T](c, in)}

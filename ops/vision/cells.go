@@ -6,6 +6,7 @@ import (
 	"github.com/opkiln/opkiln/internal/geom"
 	"github.com/opkiln/opkiln/internal/scratch"
 	"github.com/opkiln/opkiln/internal/simd"
+	"github.com/opkiln/opkiln/internal/work"
 	"github.com/opkiln/opkiln/ops/internal/call"
 	"github.com/opkiln/opkiln/tensor"
 )
@@ -36,24 +37,42 @@ func cellsOf(c *call.Call, pooled, x, boxes *tensor.Tensor, scale float64, snapp
 }
 
 func placeCells[I simd.Float](c *call.Call, s *cells, x, boxes *tensor.Tensor, scale I, snapped bool) {
+	const chunkRuns = 1 << 10
 	values, cut := call.Values[I](c, boxes), geom.ScaledCells[I]
 	if snapped {
 		cut = geom.SnappedCells[I]
 	}
-	place := func(runs []run, from, to I, size int) bool {
-		axis, valid := cut(from, to, scale, len(runs))
-		for bin := 0; bin < len(runs) && valid; bin++ {
-			lo, hi := axis.Pixels(bin, size)
-			runs[bin] = run{int32(lo), int32(hi)}
-		}
-		return valid
-	}
+	axes := scratch.Take[[2]geom.Cells[I]](&c.Frame, len(s.images))
 	for i := 0; i < len(s.images) && !c.Failed(); i++ {
 		box := values[5*i:][:5]
-		s.images[i] = imageOf(c, box, i, x)
-		if ys, xs := s.of(i); !place(ys, box[2], box[4], s.height) || !place(xs, box[1], box[3], s.width) {
+		y, validY := cut(box[2], box[4], scale, s.binRows)
+		across, validX := cut(box[1], box[3], scale, s.binCols)
+		if s.images[i], axes[i] = imageOf(c, box, i, x), [2]geom.Cells[I]{y, across}; !validY || !validX {
 			c.Reject(fmt.Sprintf("boxes[%d]", i), "finite corners and sides", box)
 		}
+	}
+	if !c.Failed() {
+		c.Note(work.RunRanges(c.Context, len(axes), work.Chunks(chunkRuns, s.binRows+s.binCols+1), cellPlacer[I]{*s, axes}))
+	}
+}
+
+// A cellPlacer finds the runs of boxes, given how their y and x are cut.
+type cellPlacer[I simd.Float] struct {
+	cells
+	axes [][2]geom.Cells[I]
+}
+
+func (p cellPlacer[I]) Range(lo, hi int) {
+	place := func(runs []run, axis geom.Cells[I], size int) {
+		for bin := range runs {
+			first, end := axis.Pixels(bin, size)
+			runs[bin] = run{int32(first), int32(end)}
+		}
+	}
+	for box := lo; box < hi; box++ {
+		ys, xs := p.of(box)
+		place(ys, p.axes[box][0], p.height)
+		place(xs, p.axes[box][1], p.width)
 	}
 }
 

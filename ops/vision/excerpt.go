@@ -32,6 +32,7 @@ func openMap[T simd.Float](c *call.Call, x *tensor.Tensor, covered float64) taps
 	}}
 }
 
+// needsCopy reports whether the kernels cannot read a map where it lies.
 func needsCopy[T simd.Float](x *tensor.Tensor) bool {
 	return !x.IsContiguous() || !call.ReadsAsStored[T](x, x.Shape()[3])
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/opkiln/opkiln/compute"
 	"github.com/opkiln/opkiln/internal/geom"
+	"github.com/opkiln/opkiln/internal/memory"
 	"github.com/opkiln/opkiln/internal/scratch"
 	"github.com/opkiln/opkiln/internal/work"
 	"github.com/opkiln/opkiln/ops/internal/call"
@@ -63,8 +64,11 @@ func (w windowCopy) run(cx *compute.Context) error {
 	if err := work.RunRanges(cx, len(w.ys), work.Chunks(chunkPlaces, w.KernelHeight*w.KernelWidth), w); err != nil {
 		return err
 	}
-	w.tileChannels = min(1+cachedBytes/max(w.x.Strides()[1]*w.x.DType().Size(), 1), mostChannels)
-	return work.Run(cx, work.Chunks(len(w.ys), tilePixels)*work.Chunks(w.x.Shape()[1], w.tileChannels), w)
+	shape, size := w.x.Shape(), w.x.DType().Size()
+	if w.tileChannels = mostChannels; w.x.Strides()[1]*size >= memory.CacheLine {
+		w.tileChannels = min(1+cachedBytes/max(shape[2]*shape[3]*size, 1), mostChannels)
+	}
+	return work.Run(cx, work.Chunks(len(w.ys), tilePixels)*work.Chunks(shape[1], w.tileChannels), w)
 }
 
 // Range finds the places of some pixels' windows.

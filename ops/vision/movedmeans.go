@@ -15,7 +15,7 @@ import (
 func averageMoved[I, T simd.Float](c *call.Call, t *movedCall, p *DeformRoIPoolParams) {
 	c.SerialIfTiny(t.pooled, t.x)
 	m := &movedMeans[I, T]{
-		binMeans[I, T]{c.Context, newGrid(t.pooled, t.x), regionsOf[I, T](c, t.pooled, t.x, t.boxes, p.unmoved())},
+		binMeans[I, T]{placeBoxes[I, T](c, t.pooled, t.x, t.boxes, p.unmoved())},
 		call.Values[I](c, t.offsets), I(p.Gamma),
 	}
 	if c.Failed() {

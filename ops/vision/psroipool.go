@@ -6,7 +6,9 @@ import (
 	"slices"
 
 	"github.com/opkiln/opkiln/compute"
+	"github.com/opkiln/opkiln/internal/memory"
 	"github.com/opkiln/opkiln/internal/scratch"
+	"github.com/opkiln/opkiln/internal/strided"
 	"github.com/opkiln/opkiln/ops/internal/call"
 	"github.com/opkiln/opkiln/tensor"
 )
@@ -39,9 +41,8 @@ func PSRoIPool(cx *compute.Context, dst Indexed, x, boxes *tensor.Tensor, p PSRo
 	}
 	if !c.Failed() && dst.Indices.Len() > 0 {
 		out, own := call.Staging[int32](&c, dst.Indices), ownChannels(&c.Frame, dst.Values)
-		for box := range slices.Chunk(out, len(own)) {
-			copy(box, own)
-		}
+		shape := []int{len(out) / len(own), len(own)}
+		c.Move(shape, strided.Dense(memory.Cast[byte](out), 4, shape), strided.View{Bytes: memory.Cast[byte](own), Width: 4, Strides: strided.Dims{0, 1}})
 		call.Flush(&c, dst.Indices, out)
 	}
 	return call.Results(&c, dst)

@@ -2,7 +2,9 @@ package vision
 
 import (
 	"fmt"
+	"math"
 
+	"github.com/opkiln/opkiln/compute"
 	"github.com/opkiln/opkiln/internal/geom"
 	"github.com/opkiln/opkiln/internal/radix"
 	"github.com/opkiln/opkiln/internal/scratch"
@@ -32,8 +34,15 @@ type side[I, T simd.Float] struct {
 	exact geom.Bins[T]
 }
 
-// regionsOf checks the boxes and places them on the map.
-func regionsOf[I, T simd.Float](c *call.Call, pooled, x, boxes *tensor.Tensor, p *RoIAlignParams) []region[I, T] {
+// uprightBoxes are the regions of a call.
+type uprightBoxes[I, T simd.Float] struct {
+	cx *compute.Context
+	grid
+	regions []region[I, T]
+}
+
+// placeBoxes checks the boxes and places them on the map.
+func placeBoxes[I, T simd.Float](c *call.Call, pooled, x, boxes *tensor.Tensor, p *RoIAlignParams) uprightBoxes[I, T] {
 	scale := call.Scalar(p.SpatialScale, x.DType())
 	values, g := call.Values[I](c, boxes), newGrid(pooled, x)
 	regions := scratch.Take[region[I, T]](&c.Frame, boxes.Shape()[0])
@@ -44,7 +53,18 @@ func regionsOf[I, T simd.Float](c *call.Call, pooled, x, boxes *tensor.Tensor, p
 			c.Reject(fmt.Sprintf("boxes[%d]", i), "finite corners, and at most 65536 samples along a bin", box)
 		}
 	}
-	return regions
+	return uprightBoxes[I, T]{c.Context, g, regions}
+}
+
+// coverage returns about how many pixels the boxes enclose, with repeats.
+func (b *uprightBoxes[I, T]) coverage() (pixels float64) {
+	span := func(s *side[I, T], bins, size int) float64 {
+		return min(math.Abs(float64(s.rough.Size))*float64(bins)+2, float64(size))
+	}
+	for i := range b.regions {
+		pixels += span(&b.regions[i].y, b.binRows, b.height) * span(&b.regions[i].x, b.binCols, b.width)
+	}
+	return pixels
 }
 
 // imageOf checks and returns the image number of box i.
