@@ -9,9 +9,6 @@ import (
 	"github.com/opkiln/opkiln/verify/cases/schema"
 )
 
-var numericTypes = floats(tensor.Bool, tensor.Int8, tensor.Int16, tensor.Int32, tensor.Int64,
-	tensor.Uint8, tensor.Uint16, tensor.Uint32, tensor.Uint64, tensor.Complex32, tensor.Complex64, tensor.Complex128)
-
 // moving completes the record of an operator that only moves elements.
 func moving(op Op) *Op {
 	op.DTypes, op.Exact, op.FLOPs = numericTypes, true, perOutput(0)
@@ -87,7 +84,7 @@ integers wrap.`,
 	Params:   "scatter_nd_param",
 	Fields:   map[string]string{"Start": "input"},
 	Staged:   true,
-	FLOPs:    func(c *Call) int { return c.In[1].Len() },
+	FLOPs:    perInput(1, 1),
 	Generate: generateScatterND,
 	Bind: func(c *Call) (_ Kernel, err error) {
 		p := array.ScatterParams{Shape: c.Out[0].Shape()}
@@ -141,17 +138,9 @@ and both are then clamped. To run backwards through index 0, end must be below -
 		if int(p.GetDim()) != len(p.GetPermute()) {
 			return nil, fmt.Errorf("dim is %d, expected %d, the length of permute", p.GetDim(), len(p.GetPermute()))
 		}
-		return unaryWith(c, array.Transpose, axesAs[int](p.GetPermute())), nil
+		return unaryWith(c, array.Transpose, intsAs[int](p.GetPermute())), nil
 	},
 })}
-
-func axesAs[To, From int | int32](axes []From) []To {
-	converted := make([]To, len(axes))
-	for i, axis := range axes {
-		converted[i] = To(axis)
-	}
-	return converted
-}
 
 func bindPad(c *Call) (Kernel, error) {
 	p, rank, paddings := c.Node.GetPadParam(), c.In[0].Rank(), c.In[1]

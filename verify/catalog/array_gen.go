@@ -50,7 +50,7 @@ func generateTranspose(g *draft.Case) {
 	for i, axis := range axes {
 		turned[i] = shape[axis]
 	}
-	g.Node.TransposeParam = &schema.TransposeParam{Dim: new(int32(len(axes))), Permute: axesAs[int32](axes)}
+	g.Node.TransposeParam = &schema.TransposeParam{Dim: new(int32(len(axes))), Permute: intsAs[int32](axes)}
 	drawMoved(g, "x", shape)
 	g.Output("y", g.DType(), turned)
 }
@@ -115,7 +115,8 @@ func generatePad(g *draft.Case) {
 		if g.Chance("crop", 0.15) {
 			amount = -min(amount, sizes[i/2]/3)
 		}
-		if shape[i/2] += amount; inParams {
+		shape[i/2] += amount
+		if inParams {
 			p.PaddingParam = append(p.PaddingParam, int32(amount))
 		} else {
 			amounts[i] = float64(amount)
@@ -123,11 +124,7 @@ func generatePad(g *draft.Case) {
 	}
 	g.Data("paddings", tensor.Int32, []int{len(shape), 2}, amounts)
 	if dtype.IsComplex() || g.Flag("hex") {
-		var bits uint64
-		for i, b := range draft.Dense(dtype, nil, g.Draw("padding_value_hex", dtype, 2, draft.Any(dtype))).Bytes() {
-			bits |= uint64(b) << (8 * i)
-		}
-		p.PaddingValueHex = fmt.Appendf(nil, "0x%x", bits)
+		p.PaddingValueHex = []byte(drawHex(g, "padding_value_hex"))
 	} else {
 		p.PaddingValue = new(g.Scalar("padding_value", 0, 127, 0, 1))
 	}

@@ -3,6 +3,7 @@ package catalog
 import (
 	"math"
 
+	"github.com/opkiln/opkiln/internal/strided"
 	"github.com/opkiln/opkiln/tensor"
 	"github.com/opkiln/opkiln/verify/cases/schema"
 	"github.com/opkiln/opkiln/verify/draft"
@@ -33,6 +34,7 @@ func chooseMap(g *draft.Case) drawnMap {
 func (m drawnMap) activations(name string, v draft.Values) {
 	m.Input(name, m.DType(), m.shape, v).As(m.layout)
 }
+
 func (m drawnMap) perChannel(name string, lo, hi float64) {
 	m.Input(name, m.precise, m.channels, draft.Uniform(lo, hi))
 }
@@ -56,7 +58,7 @@ func chooseEps(g *draft.Case) *float32 { return new(g.Scalar("eps", 1e-3, 0.1, 1
 func generateBatchNormStats(g *draft.Case) {
 	m, centre := chooseMap(g), draft.Pick(g, "centre", 0.5, 0.5, 3, -12)
 	g.Node.SyncBatchnormStatsParam = &schema.SyncBatchNormParam{Eps: chooseEps(g)}
-	if rows := tensor.Must(tensor.New(tensor.Bool, m.shape...)).Len() / m.channels[0]; rows < 8 {
+	if rows := strided.Count(m.shape) / m.channels[0]; rows < 8 {
 		g.Node.SyncBatchnormStatsParam.Eps = new(float32(0.1)) // a few rows may lie so close that the variance is all rounding
 	}
 	m.activations("x", draft.Uniform(centre-2, centre+2).OrAFew(math.NaN()))
@@ -87,7 +89,8 @@ func generateBatchNormMerge(g *draft.Case) {
 
 func generateBatchNorm(g *draft.Case) {
 	m := chooseMap(g)
-	if m.normalised(draft.Any(g.DType())); g.Flag("affine") {
+	m.normalised(draft.Any(g.DType()))
+	if g.Flag("affine") {
 		m.perChannel("weight", -2, 2)
 		m.perChannel("bias", -1, 1)
 	}
@@ -113,7 +116,8 @@ func generateBatchNormBackward(fromSums bool) func(*draft.Case) {
 	return func(g *draft.Case) {
 		m := chooseMap(g)
 		m.activations("dy", draft.Any(g.DType()))
-		if m.normalised(draft.Uniform(-4, 4)); g.Flag("weighted") {
+		m.normalised(draft.Uniform(-4, 4))
+		if g.Flag("weighted") {
 			m.perChannel("weight", -2, 2)
 		}
 		if fromSums {

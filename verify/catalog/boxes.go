@@ -215,7 +215,8 @@ func tiedScores(c *Call, _ []bool) bool {
 		return false
 	}
 	for list := range slices.Chunk(valuesOf(scores), scores.Shape()[scores.Rank()-1]) {
-		if slices.Sort(list); len(slices.Compact(list)) < len(list) {
+		slices.Sort(list)
+		if len(slices.Compact(list)) < len(list) {
 			return true
 		}
 	}

@@ -72,7 +72,8 @@ func generateRotatedOverlaps(g *draft.Case) {
 		box := s.near(r, object)
 		if sharedEdges && r.Chance(0.5) { // the object itself, or only its width changed
 			width := box[2]
-			if copy(box, s[object%len(s)][:]); r.Chance(0.5) {
+			copy(box, s[object%len(s)][:])
+			if r.Chance(0.5) {
 				box[2] = width
 			}
 		}

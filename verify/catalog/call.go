@@ -27,7 +27,15 @@ type Call struct {
 	Algorithm string
 }
 
-// Check reports whether c has the tensors that op takes, and returns their traits.
+// An Algorithm is one way in which a backend can run a call.
+type Algorithm struct {
+	ID        string `json:"id"`                 // for Call.Algorithm, as in eng28{k2=3}
+	Name      string `json:"name,omitempty"`     // for people
+	Workspace int64  `json:"workspace"`          // bytes
+	Declined  string `json:"declined,omitempty"` // why it cannot run this call
+}
+
+// Check refuses a case that lacks the tensors that op takes, and otherwise returns their traits.
 // A dtype that opkiln only stores gives an error that matches errors.ErrUnsupported.
 func (op *Op) Check(c *cases.Case) (traits Traits, err error) {
 	inputs, inputsErr := operandsOf("inputs", op.Inputs, op.InputForms, len(c.Inputs))

@@ -3,6 +3,9 @@
 //
 // The runner, the command line and the manual know operators only through these records.
 // Shapes and parameters are checked by the library, not here.
+//
+// A group of operators has its records in GROUP.go, and its generators of cases in GROUP_gen.go, which is
+// written by hand. record.go and params.go hold the shorthands that all groups use.
 package catalog
 
 import (
@@ -69,7 +72,7 @@ type Operand struct {
 	Repeated bool   `json:"repeated,omitempty"` // the last operand may stand for one tensor or more
 }
 
-// Traits describe tensors that are not plain: inputs that are only read, and outputs that are wholly overwritten.
+// Traits list the exceptions to the rule that an input is read and left alone, and an output wholly overwritten.
 // Tensors go by position; a position that the case does not have is ignored.
 type Traits struct {
 	Fit     []numfmt.FixedMode // how each leading input is quantised
@@ -85,10 +88,10 @@ type Traits struct {
 var all = assemble(map[string][]*Op{
 	"boxes":     slices.Concat(boxOps, detectorOps),
 	"dense":     slices.Concat(denseOps, convOps, fftOps),
-	"points":    slices.Concat(pointOps, cloudOps, voxelOps, sparseOps),
+	"points":    slices.Concat(neighbourOps, cloudOps, voxelOps, sparseOps),
 	"pointwise": pointwiseOps,
-	"vision":    slices.Concat(visionOps, samplingOps, poolingOps, resamplingOps, dcnOps, movingOps),
-	"train":     slices.Concat(trainOps, batchNormOps, dispatchOps),
+	"vision":    slices.Concat(roiAlignOps, samplingOps, poolingOps, resamplingOps, dcnOps, rearrangingOps),
+	"train":     slices.Concat(trainOps, latticeOps, batchNormOps, dispatchOps),
 	"array":     slices.Concat(movementOps, reductionOps),
 })
 

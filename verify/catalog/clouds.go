@@ -2,12 +2,9 @@ package catalog
 
 import (
 	"cmp"
-	"fmt"
-	"slices"
 
 	"github.com/opkiln/opkiln/compute"
 	"github.com/opkiln/opkiln/ops/points"
-	"github.com/opkiln/opkiln/tensor"
 	"github.com/opkiln/opkiln/verify/cases/schema"
 )
 
@@ -36,7 +33,7 @@ var cloudOps = []*Op{{
 	DTypes:   floats(),
 	Staged:   true,
 	Fields:   map[string]string{"grad": "g", "indices": "idx", "weights": "w"},
-	FLOPs:    func(c *Call) int { return 6 * c.In[0].Len() },
+	FLOPs:    perInput(0, 6),
 	Generate: generateInterpolation(true),
 	Bind: func(c *Call) (Kernel, error) {
 		known := extentOf(c.Out[0], 2)
@@ -128,28 +125,6 @@ A count or an index out of range is an error.`,
 	Generate: generateRoIAwareBackward,
 	Bind:     bindRoIAwareBackward,
 }}
-
-// extentOf returns the size of an axis, or 0 if t lacks it. The library then refuses t.
-func extentOf(t *tensor.Tensor, axis int) int {
-	if axis >= t.Rank() {
-		return 0
-	}
-	return t.Shape()[axis]
-}
-
-// restates checks sizes that a parameter message repeats from a tensor's shape. A nil one is not stated.
-func restates(names string, t *tensor.Tensor, sizes ...*int32) error {
-	stated := slices.Clone(t.Shape())
-	for axis, size := range sizes[:min(len(sizes), len(stated))] {
-		if size != nil {
-			stated[axis] = int(*size)
-		}
-	}
-	if !slices.Equal(stated, t.Shape()) {
-		return fmt.Errorf("%s give the shape %v, but the tensor has %v", names, stated, t.Shape())
-	}
-	return nil
-}
 
 func bindRoIAware(c *Call) (Kernel, error) {
 	p := cmp.Or(c.Node.RoiawarePool3DForwardParam, &schema.RoiawarePool3DForwardParam{})

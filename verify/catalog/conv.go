@@ -132,7 +132,7 @@ func ConvParams(kind dense.ConvKind, c *Call) (params dense.ConvParams, err erro
 	}
 	more, _ := proto.GetExtension(c.Node, schema.E_ConvolutionParam).(*schema.ConvolutionParam)
 	params = dense.ConvParams{
-		Pad: convList(p.GetPad()), Stride: convList(p.GetStride()), Dilation: convList(p.GetDilation()), Groups: int(p.GetGroupCount()),
+		Pad: intsAs[int](p.GetPad()), Stride: intsAs[int](p.GetStride()), Dilation: intsAs[int](p.GetDilation()), Groups: int(p.GetGroupCount()),
 		Scale: new(more.GetResultScale()), Bias: at(c.In, 2), Side: at(c.In, 3), SideScale: more.GetSideInputScale(),
 		Activation: dense.ConvActivation(more.GetActivation()), AllowTF32: p.GetAllowTf32() != 0,
 		Quantization: dense.Quantization{A: c.Formats[0], B: c.Formats[1]},
@@ -149,14 +149,6 @@ func ConvParams(kind dense.ConvKind, c *Call) (params dense.ConvParams, err erro
 	}
 	params.Layout, params.FilterLayout, err = convLayouts(kind, c)
 	return params, cmp.Or(err, floatResult(c))
-}
-
-func convList(values []int32) []int {
-	list := make([]int, len(values))
-	for i, v := range values {
-		list[i] = int(v)
-	}
-	return list
 }
 
 var convTags = map[schema.TensorLayout]dense.ConvLayout{

@@ -24,7 +24,7 @@ var convStyles = []string{"any", "any", "1x1", "3x3", "3x3", "depthwise"}
 func generateConv(g *draft.Case, kind dense.ConvKind, op *Op) {
 	x, w, y := drawConvShapes(g)
 	co, more := w[0], &schema.ConvolutionParam{}
-	// An average sum has so many terms.
+	// The terms of an average sum. This list and the next have an entry for each kind.
 	depth := strided.Count(y) * strided.Count(w[1:]) / max(1, strided.Count([][]int{y, x, w}[kind]))
 	images := draft.Pick(g, "layout", dense.ChannelsLast, dense.ChannelsLast, dense.ChannelsFirst)
 	filter := draft.Pick(g, "layout of w", images, images, dense.ChannelsLast, dense.ChannelsFirst, dense.TapsFirst)

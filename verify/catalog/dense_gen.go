@@ -17,7 +17,8 @@ func generateMatMul(g *draft.Case) {
 		HasBias: new(g.Chance("has_bias", 0.3)), HasScaleAlpha: new(g.Chance("has_scale_alpha", 0.15)), HasScaleBeta: new(g.Chance("has_scale_beta", 0.15)),
 		HasActivation: new(g.Chance("has_activation", 0.3)),
 	}
-	if g.Node.MatmulParam = p; p.GetHasActivation() {
+	g.Node.MatmulParam = p
+	if p.GetHasActivation() {
 		p.ActivationMode = new(draft.Enum(g, "activation_mode", schema.ActivationMode_ACTIVATION_GLU))
 	}
 	if p.GetActivationMode() == schema.ActivationMode_ACTIVATION_HARDSHRINK { // every element is a chance of landing on its jump
@@ -42,7 +43,8 @@ func generateBatchMatMul(g *draft.Case) {
 		IsTransa: new(g.Flag("is_transa")), IsTransb: new(g.Flag("is_transb")), UseStride: new(g.Chance("use_stride", 0.15)),
 		Alpha: factor(g, "alpha"), Beta: new(g.Scalar("beta", -2, 2, 0, 0, 0, 1)),
 	}
-	if g.Node.BatchMatmulBcastParam = p; p.GetBeta() != 0 && g.Chance("alpha is 0", 0.1) {
+	g.Node.BatchMatmulBcastParam = p
+	if p.GetBeta() != 0 && g.Chance("alpha is 0", 0.1) {
 		p.Alpha = new(float32(0))
 	}
 	batch := g.Sizes("batch", g.Int("batch rank", 0, 3), 5)

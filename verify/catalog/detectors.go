@@ -130,7 +130,7 @@ and the same in y. clip_bbox raises x1 to 0 and lowers x2 to iw - 1.`,
 		"Classes": "class_num", "Stride": "downsample_ratio", "MinConfidence": "conf_thresh", "IoUShare": "iou_aware_factor",
 		"imageSizes": "img_size", "dst.Boxes": "output boxes", "dst.Scores": "output scores",
 	},
-	FLOPs:    func(c *Call) int { return 4 * c.In[0].Len() },
+	FLOPs:    perInput(0, 4),
 	Generate: generateYOLO,
 	Bind:     bindYOLO,
 }}

@@ -122,7 +122,8 @@ func generateYOLO(g *draft.Case) {
 			return draft.Clear(math.Pow(1+math.Exp(-l[0]), share-1)*math.Pow(1+math.Exp(-l[1]), -share), float64(p.GetConfThresh()))
 		})
 		for cell := range cells {
-			if objectness[cell] = logits[2*cell]; p.GetIouAware() {
+			objectness[cell] = logits[2*cell]
+			if p.GetIouAware() {
 				iou[cell] = logits[2*cell+1]
 			}
 		}

@@ -12,7 +12,8 @@ import (
 
 func generateNMS(g *draft.Case) {
 	p := &schema.NmsParam{RunMode: new(int32(0)), IouThreshold: iouThreshold(g), InputLayout: new(draft.Enum[schema.NmsInputLayout](g, "input_layout"))}
-	if g.Node.NmsParam = p; g.Chance("3D", 0.12) {
+	g.Node.NmsParam = p
+	if g.Chance("3D", 0.12) {
 		generateNMS3D(g, p)
 		return
 	}
@@ -181,7 +182,8 @@ func decayIsClear(p *schema.NmsParam, boxes []placedBox, scores []float64) bool 
 	for range min(int(p.GetMaxOutputBoxes()), len(boxes)) {
 		best := slices.Max(scores)
 		winner := slices.Index(scores, best)
-		if scores[winner] = 0; best < floor*(1-lead) {
+		scores[winner] = 0
+		if best < floor*(1-lead) {
 			break
 		}
 		if best*(1-lead) < max(slices.Max(scores), floor, least) {

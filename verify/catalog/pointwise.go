@@ -3,20 +3,16 @@ package catalog
 import (
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 
 	"google.golang.org/protobuf/proto"
 
 	"github.com/opkiln/opkiln/compute"
-	"github.com/opkiln/opkiln/internal/memory"
 	"github.com/opkiln/opkiln/ops"
 	"github.com/opkiln/opkiln/ops/pointwise"
 	"github.com/opkiln/opkiln/tensor"
 	"github.com/opkiln/opkiln/verify/cases/schema"
 )
-
-var anyX, yLikeX = []Operand{required("x", "any")}, []Operand{required("y", "as x")}
 
 var pointwiseOps = []*Op{{
 	Name:    "abs",
@@ -109,12 +105,11 @@ Complex dtypes take only the second input or value_hex.`,
 	Inputs:   []Operand{required("x", "as y; never read"), optional("value", "[1]")},
 	Outputs:  []Operand{required("y", "any; strides may overlap")},
 	Generate: generateFill,
-	DTypes: floats(tensor.Bool, tensor.Int8, tensor.Int16, tensor.Int32, tensor.Int64,
-		tensor.Uint8, tensor.Uint16, tensor.Uint32, tensor.Uint64, tensor.Complex32, tensor.Complex64, tensor.Complex128),
-	Params: "fill_param",
-	Exact:  true,
-	Traits: func(*schema.Node) Traits { return Traits{Unread: []int{0}} },
-	FLOPs:  perOutput(0),
+	DTypes:   numericTypes,
+	Params:   "fill_param",
+	Exact:    true,
+	Traits:   func(*schema.Node) Traits { return Traits{Unread: []int{0}} },
+	FLOPs:    perOutput(0),
 	Bind: func(c *Call) (_ Kernel, err error) {
 		p, y, element := c.Node.GetFillParam(), c.Out[0], at(c.In, 1)
 		if p.GetVersion() == 3 && p.GetValue() == 0 && element == nil {
@@ -251,13 +246,4 @@ func activationMode(named schema.ActivationMode) (mode ops.Mode) {
 		mode++
 	}
 	return mode
-}
-
-// fromHex returns one element, made of the low bits of a hexadecimal number.
-func fromHex(text string, dtype tensor.DType) (*tensor.Tensor, error) {
-	bits, err := strconv.ParseUint(strings.TrimPrefix(strings.ToLower(text), "0x"), 16, 64)
-	if err != nil {
-		return nil, fmt.Errorf("value_hex is %.40q, expected a hexadecimal number of at most 64 bits", text)
-	}
-	return tensor.FromBytes(dtype, memory.Cast[byte]([]uint64{bits, 0}), nil, nil)
 }

@@ -92,13 +92,18 @@ func generateFill(g *draft.Case) {
 	case 2:
 		g.Input("value", dtype, []int{1}, draft.Any(dtype))
 	default:
-		var bits uint64
-		for i, b := range draft.Dense(dtype, nil, g.Draw("value_hex", dtype, 2, draft.Any(dtype))).Bytes() {
-			bits |= uint64(b) << (8 * i)
-		}
-		p.ValueHex = new(fmt.Sprintf("0x%x", bits))
+		p.ValueHex = new(drawHex(g, "value_hex"))
 	}
 	g.Output("y", dtype, shape).LaidOutAs(x)
+}
+
+// drawHex draws one element, in the notation that fromHex reads.
+func drawHex(g *draft.Case, name string) string {
+	dtype, bits := g.DType(), uint64(0)
+	for i, b := range draft.Dense(dtype, nil, g.Draw(name, dtype, 2, draft.Any(dtype))).Bytes() {
+		bits |= uint64(b) << (8 * i)
+	}
+	return fmt.Sprintf("0x%x", bits)
 }
 
 func generateLgamma(g *draft.Case) {
@@ -176,7 +181,8 @@ func generateSqrtBackward(g *draft.Case) {
 
 func generateTransform(g *draft.Case) {
 	p, values := &schema.TransformParam{Alpha: factor(g, "alpha"), Beta: factor(g, "beta")}, draft.Any(g.DType())
-	if g.Node.TransformParam = p; g.DType().IsComplex() {
+	g.Node.TransformParam = p
+	if g.DType().IsComplex() {
 		// No special values: languages differ on what a complex product makes of them.
 		p.AlphaImag, p.BetaImag, values = factor(g, "alpha_imag"), factor(g, "beta_imag"), draft.Uniform(-4, 4)
 	}

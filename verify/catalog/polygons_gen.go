@@ -42,7 +42,8 @@ func generatePolygonNMS(g *draft.Case) {
 			pull = r.Uniform(0.55, 0.7)
 		}
 		corner := r.Int(0, 3)
-		if outline[corner] = between(outline[corner], outline[corner^2], pull); r.Chance(0.5) {
+		outline[corner] = between(outline[corner], outline[corner^2], pull)
+		if r.Chance(0.5) {
 			slices.Reverse(outline[:])
 		}
 		for _, p := range outline {
@@ -69,7 +70,8 @@ func meetRectangles(a, b [4]complex128) []float64 {
 	var slots [vertexSlots]complex128
 	row, sum, count := make([]float64, 3*vertexSlots), complex(0, 0), 0.0
 	put := func(slot int, p complex128, marked bool) {
-		if slots[slot] = p; marked {
+		slots[slot] = p
+		if marked {
 			row[2*vertexSlots+slot], sum, count = 1, sum+p, count+1
 		}
 	}

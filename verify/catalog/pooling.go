@@ -28,7 +28,7 @@ that is off the map has 0 and -1. mode is POOLING_MAX.`,
 	Fields:   map[string]string{"x": "input", "boxes": "rois", "dst.Indices": "output argmax"},
 	FLOPs:    uncounted,
 	Generate: generateRoIPool,
-	Tied:     sameMaxima,
+	Tied:     onlyPlacesWrong,
 	Bind: func(c *Call) (Kernel, error) {
 		p := c.Node.GetRoiPoolingForwardParam()
 		return indexedForward(c, vision.RoIPool, vision.RoIPoolParams{SpatialScale: float64(p.GetSpatialScale())}), onlyMax(p.GetMode())
@@ -45,7 +45,7 @@ unless argmax is -1. The output is overwritten, not added to.`,
 	Params:   "roi_pooling_backward_param",
 	Fields:   map[string]string{"grad": "grads", "boxes": "rois", "indices": "argmax"},
 	Decisive: []judge.Formula{judge.Diff1, judge.Diff2, judge.Diff4},
-	FLOPs:    func(c *Call) int { return c.In[0].Len() },
+	FLOPs:    perInput(0, 1),
 	Generate: generateRoIPoolBackward,
 	Bind: func(c *Call) (Kernel, error) {
 		return func(cx *compute.Context) error {
@@ -106,7 +106,7 @@ sample, and argmax_idx the first t that has it. Samples more than a pixel off th
 	Fields:   map[string]string{"x": "input", "dst.Indices": "output argmax_idx"},
 	FLOPs:    func(c *Call) int { return bilinearFLOPs * (borderParams(c).PoolSize + 1) * c.Out[0].Len() },
 	Generate: generateBorderAlign,
-	Tied:     sameMaxima,
+	Tied:     onlyPlacesWrong,
 	Bind:     func(c *Call) (Kernel, error) { return indexedForward(c, vision.BorderAlign, borderParams(c)), nil },
 }, {
 	Name:     "border_align_backward",
@@ -121,7 +121,7 @@ sample, and argmax_idx the first t that has it. Samples more than a pixel off th
 	Staged:   true,
 	Params:   "border_align_param",
 	Fields:   map[string]string{"grad": "grad_output", "indices": "argmax_idx"},
-	FLOPs:    func(c *Call) int { return bilinearFLOPs * c.In[0].Len() },
+	FLOPs:    perInput(0, bilinearFLOPs),
 	Generate: generateBorderAlignBackward,
 	Bind: func(c *Call) (Kernel, error) {
 		p := borderParams(c)
@@ -130,9 +130,6 @@ sample, and argmax_idx the first t that has it. Samples more than a pixel off th
 		}, nil
 	},
 }}
-
-// sameMaxima is the Tied of an operator whose first output is maxima, and whose second says where they are.
-func sameMaxima(_ *Call, wrong []bool) bool { return !wrong[0] }
 
 // indexedForward is binaryWith for a call that gives values and indices.
 func indexedForward[P any](c *Call, f func(*compute.Context, vision.Indexed, *tensor.Tensor, *tensor.Tensor, P) (vision.Indexed, error), p P) Kernel {
@@ -156,15 +153,9 @@ type psRoIPoolMessage interface {
 }
 
 func psRoIPoolParams(p psRoIPoolMessage, groupSize int32, pooled *tensor.Tensor) (vision.PSRoIPoolParams, error) {
-	expect := func(name string, got, want int32) error {
-		if got != want {
-			return fmt.Errorf("%s is %d, expected %d", name, got, want)
-		}
-		return nil
-	}
-	err := cmp.Or(expect("pooled_height", p.GetPooledHeight(), groupSize), expect("pooled_width", p.GetPooledWidth(), groupSize))
+	err := cmp.Or(fixedAt("pooled_height", p.GetPooledHeight(), groupSize), fixedAt("pooled_width", p.GetPooledWidth(), groupSize))
 	if err == nil && pooled.Rank() == 4 {
-		err = expect("output_dim", p.GetOutputDim(), int32(pooled.Shape()[3]))
+		err = fixedAt("output_dim", p.GetOutputDim(), int32(pooled.Shape()[3]))
 	}
 	return vision.PSRoIPoolParams{GroupSize: int(groupSize), SpatialScale: float64(p.GetSpatialScale())}, err
 }

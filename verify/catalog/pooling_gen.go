@@ -37,16 +37,16 @@ func generateRoIPoolBackward(g *draft.Case) {
 }
 
 func chooseRoIPool(g *draft.Case) (scale float32, image, pooled []int, values draft.Values) {
-	image, pooled = choosePooling(g, 1100)
+	image, pooled = choosePooling(g, 1100, 1<<16)
 	return g.Scalar("spatial_scale", 0.1, 1, 1, 0.25, 0.0625), image, pooled,
 		draft.Pick(g, "input", draft.Uniform(-1, 2), draft.Uniform(-2, -1), draft.Integers(-3, 3))
 }
 
-// choosePooling returns the shapes of a map and of what is pooled from it.
-func choosePooling(g *draft.Case, maxChannels int) (image, pooled []int) {
+// choosePooling returns the shapes of a map and of what is pooled from it. room is the budget of the map.
+func choosePooling(g *draft.Case, maxChannels, room int) (image, pooled []int) {
 	channels, boxes := g.Size("C", maxChannels), g.Count("R", 40)
 	pooled = []int{boxes, g.Size("PH", 7), g.Size("PW", 7), channels}
-	g.Budget(1 << 16 / channels)
+	g.Budget(room / channels)
 	return []int{g.Size("N", 3), g.Size("H", 24), g.Size("W", 24), channels}, pooled
 }
 
@@ -165,7 +165,6 @@ func chooseBorderAlign(g *draft.Case, maxChannels int) (steps int, image, pooled
 // addBorderBoxes draws a box for each pixel. Given the input, it also keeps clear of near ties.
 func addBorderBoxes(g *draft.Case, steps int, image []int, input []float64) {
 	height, width, boxes := image[1], image[2], []float64(nil)
-	rivalry := roiAlignDraft{image: []int{1, height, width, image[3]}}
 	for n := range image[0] {
 		boxes = append(boxes, g.Rows(fmt.Sprint("boxes of image ", n), g.DType(), height*width, func(r *draft.Rand) []float64 {
 			x1, x2 := drawSpan(r, width, 1, 0.1)
@@ -179,11 +178,12 @@ func addBorderBoxes(g *draft.Case, steps int, image []int, input []float64) {
 				var ys, xs []float64
 				for t := range steps + 1 {
 					y, x := geom.BorderPoint(geom.Rect[float64]{X1: at[0], Y1: at[1], X2: at[2], Y2: at[3]}, side, t, steps)
-					if ys, xs = append(ys, y), append(xs, x); !clearOfEdges(y, height) || !clearOfEdges(x, width) {
+					ys, xs = append(ys, y), append(xs, x)
+					if !clearOfEdges(y, height) || !clearOfEdges(x, width) {
 						return false
 					}
 				}
-				if input != nil && !rivalry.maximaAreClear(input[n*height*width*image[3]:], [][]float64{slices.Compact(ys)}, [][]float64{slices.Compact(xs)}) {
+				if input != nil && !maximaAreClear(input, image, n, [][]float64{slices.Compact(ys)}, [][]float64{slices.Compact(xs)}) {
 					return false
 				}
 			}

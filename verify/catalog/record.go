@@ -6,6 +6,7 @@ import (
 
 	"github.com/opkiln/opkiln/compute"
 	"github.com/opkiln/opkiln/tensor"
+	"github.com/opkiln/opkiln/verify/cases/schema"
 )
 
 // This file holds the shorthands in which records are written.
@@ -13,6 +14,14 @@ import (
 func required(name, shape string) Operand { return Operand{Name: name, Shape: shape} }
 func optional(name, shape string) Operand { return Operand{Name: name, Shape: shape, Optional: true} }
 func repeated(name, shape string) Operand { return Operand{Name: name, Shape: shape, Repeated: true} }
+
+var (
+	anyX, yLikeX = []Operand{required("x", "any")}, []Operand{required("y", "as x")}
+
+	fullFloats   = []tensor.DType{tensor.Float32, tensor.Float64}
+	numericTypes = floats(tensor.Bool, tensor.Int8, tensor.Int16, tensor.Int32, tensor.Int64,
+		tensor.Uint8, tensor.Uint16, tensor.Uint32, tensor.Uint64, tensor.Complex32, tensor.Complex64, tensor.Complex128)
+)
 
 // floats returns the float dtypes, followed by others.
 func floats(others ...tensor.DType) []tensor.DType {
@@ -22,6 +31,11 @@ func floats(others ...tensor.DType) []tensor.DType {
 // perOutput is the cost of so many operations for each element of the first output.
 func perOutput(flops int) func(*Call) int {
 	return func(c *Call) int { return flops * c.Out[0].Len() }
+}
+
+// perInput is the cost of so many operations for each element of an input.
+func perInput(position, flops int) func(*Call) int {
+	return func(c *Call) int { return flops * c.In[position].Len() }
 }
 
 // uncounted is the cost of an operator whose arithmetic depends on the data.
@@ -59,6 +73,14 @@ func at(tensors []*tensor.Tensor, i int) *tensor.Tensor {
 	return tensors[i]
 }
 
+// extentOf returns the size of an axis, or 0 if t lacks it. The library then refuses t.
+func extentOf(t *tensor.Tensor, axis int) int {
+	if axis >= t.Rank() {
+		return 0
+	}
+	return t.Shape()[axis]
+}
+
 // errOf drops the destination that a library call returns, as a case always supplies it.
 func errOf[T any](_ T, err error) error { return err }
 
@@ -86,18 +108,32 @@ func binaryWith[P any](c *Call, f func(cx *compute.Context, dst, a, b *tensor.Te
 	return func(cx *compute.Context) error { return errOf(f(cx, c.Out[0], c.In[0], c.In[1], p)) }
 }
 
-// choose maps a parameter that counts from 0 to the library's constant.
-func choose[T any, N ~int32](name string, value N, choices ...T) (T, error) {
-	if value < 0 || int(value) >= len(choices) {
-		return choices[0], fmt.Errorf("%s is %v, expected 0 to %d", name, value, len(choices)-1)
-	}
-	return choices[value], nil
+func overwritesLastInput(n *schema.Node) Traits {
+	return Traits{InPlace: map[int]int{0: len(n.GetInput()) - 1}}
 }
 
-// widened keeps a parameter absent if it is, so that the library's default applies.
-func widened(value *float32) *float64 {
-	if value == nil {
-		return nil
+// inPlace makes the kernel of a library call that updates its outputs. An output that is laid out unlike
+// its input is not that input's storage, so the kernel first copies that.
+func inPlace(c *Call, update Kernel) (Kernel, error) {
+	sources, kernel := c.Op.traits(c.Node).InPlace, update
+	for i, out := range c.Out {
+		k, updated := sources[i]
+		if !updated || c.In[k] == out {
+			continue
+		}
+		in, rest := c.In[k], kernel
+		if in == nil || out == nil || in.DType() != out.DType() || !slices.Equal(in.Shape(), out.Shape()) {
+			return nil, fmt.Errorf("outputs[%d] is %v, but it updates inputs[%d], which is %v", i, out, k, in)
+		}
+		kernel = func(cx *compute.Context) error {
+			if err := tensor.Copy(cx, out, in); err != nil {
+				return err
+			}
+			return rest(cx)
+		}
 	}
-	return new(float64(*value))
+	return kernel, nil
 }
+
+// onlyPlacesWrong is the Tied of an operator whose first output is extremes, and whose others say where they lie.
+func onlyPlacesWrong(_ *Call, wrong []bool) bool { return !wrong[0] }

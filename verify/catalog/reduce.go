@@ -48,7 +48,7 @@ A second output that is_indices does not ask for is zeros.`,
 	Tied: func(c *Call, wrong []bool) bool { // the same extremes, at other places
 		return c.Node.GetReduceParam().GetIsIndices() == schema.ReduceTensorIndices_REDUCE_TENSOR_FLATTENED_INDICES && !wrong[0]
 	},
-	FLOPs:    func(c *Call) int { return c.In[0].Len() },
+	FLOPs:    perInput(0, 1),
 	Generate: generateReduce,
 	Bind:     bindReduce,
 }, {
@@ -103,7 +103,7 @@ func findsLastIndex(mode schema.ReduceTensorOp) bool {
 // ReduceParams returns what a case of reduce asks for.
 func ReduceParams(p *schema.ReduceParam) (_ array.ReduceParams, err error) {
 	params := array.ReduceParams{
-		Axes: axesAs[int](p.GetAxises()), P: float64(p.GetP()), Alpha: new(float64(p.GetAlpha())), Beta: float64(p.GetBeta()),
+		Axes: intsAs[int](p.GetAxises()), P: float64(p.GetP()), Alpha: new(float64(p.GetAlpha())), Beta: float64(p.GetBeta()),
 		PropagateNaN: p.GetNanProp() == schema.NanPropagation_PROPAGATE_NAN, LastIndex: findsLastIndex(p.GetMode()),
 	}
 	if len(params.Axes) == 0 {

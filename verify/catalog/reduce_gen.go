@@ -84,8 +84,11 @@ func generateReduce(g *draft.Case) {
 	g.Input("x", dtype, shape, reducedValues(g, mode, n))
 	if indexed && g.Chance("only indices", 0.3) {
 		p.IsIndices = schema.ReduceTensorIndices_REDUCE_TENSOR_ONLY_INDICES.Enum()
-	} else if g.Output("y", dtype, kept).ExactIf(mode >= array.Max && mode <= array.Any); indexed {
-		p.IsIndices = schema.ReduceTensorIndices_REDUCE_TENSOR_FLATTENED_INDICES.Enum()
+	} else {
+		g.Output("y", dtype, kept).ExactIf(extreme || mode == array.All || mode == array.Any)
+		if indexed {
+			p.IsIndices = schema.ReduceTensorIndices_REDUCE_TENSOR_FLATTENED_INDICES.Enum()
+		}
 	}
 	if indexed {
 		g.Output("indices", draft.Pick(g, "index dtype", tensor.Int32, tensor.Uint32), kept)
@@ -105,7 +108,7 @@ func drawReducedAxes(g *draft.Case, p *schema.ReduceParam, shape []int, axis int
 	case all:
 		p.Axis = new(int32(-1))
 	case len(axes) > 1 || g.Flag("axises"):
-		p.Axises = axesAs[int32](axes)
+		p.Axises = intsAs[int32](axes)
 	default:
 		p.Axis = new(int32(axis))
 	}

@@ -38,7 +38,7 @@ R is a multiple of N. Pixels beyond the edges are 0, as is a sample whose place 
 	DTypes:   floats(),
 	Staged:   true,
 	Fields:   map[string]string{"grad": "grad_output"},
-	FLOPs:    func(c *Call) int { return bilinearFLOPs * c.In[0].Len() },
+	FLOPs:    perInput(0, bilinearFLOPs),
 	Generate: generateRoICropBackward,
 	Bind:     binary(vision.RoICropBackward),
 }, {

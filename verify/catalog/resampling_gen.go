@@ -26,7 +26,7 @@ func generateRoICropBackward(g *draft.Case) {
 }
 
 func chooseRoICrop(g *draft.Case) (image, crops []int) {
-	image, crops = choosePooling(g, 1100)
+	image, crops = choosePooling(g, 1100, 1<<16)
 	crops[0] = (crops[0] + image[0] - 1) / image[0] * image[0]
 	return image, crops
 }
@@ -59,7 +59,7 @@ func generateDeformRoIPoolBackward(g *draft.Case) {
 }
 
 func chooseDeformRoIPool(g *draft.Case) (p *schema.DeformRoiPoolForwardParam, image, pooled []int) {
-	image, pooled = choosePooling(g, 1100)
+	image, pooled = choosePooling(g, 1100, 1<<16)
 	return &schema.DeformRoiPoolForwardParam{
 		PooledHeight: new(int32(pooled[1])), PooledWidth: new(int32(pooled[2])), SamplingRatio: new(draft.Pick[int32](g, "sampling_ratio", 1, 2, 3, 0, 0)),
 		SpatialScale: new(g.Scalar("spatial_scale", 0.1, 2, 1, 0.25, 0.0625)), Gamma: new(g.Scalar("gamma", 0.05, 0.5, 0.1)),

@@ -58,7 +58,7 @@ func addRotatedRoIs(g *draft.Case, p rotatedMessage, image []int, count int) {
 		for i := range t.BinRows * r.Rows.Samples {
 			for j := range t.BinCols * r.Cols.Samples {
 				y, x := r.At(r.Rows.Sample(i/r.Rows.Samples, i%r.Rows.Samples), r.Cols.Sample(j/r.Cols.Samples, j%r.Cols.Samples))
-				isClear = isClear && draft.Clear(y, -1, height) && draft.Clear(x, -1, width)
+				isClear = isClear && clearOfEdges(y, image[1]) && clearOfEdges(x, image[2])
 			}
 		}
 		return isClear

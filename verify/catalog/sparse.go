@@ -71,7 +71,7 @@ tap's [Ci, Co] matrix. A link with a negative row is skipped, and rows may repea
 	FLOPs:    func(c *Call) int { return sparseFLOPs(c.Node.GetIndiceConvolutionBackwardDataParam(), c.In[1]) },
 	Generate: generateSparseConvBackwardData,
 	Bind: func(c *Call) (Kernel, error) {
-		links, err := sparseLinks(c, c.Node.GetIndiceConvolutionBackwardDataParam(), leadingSize(c.In[0]))
+		links, err := sparseLinks(c, c.Node.GetIndiceConvolutionBackwardDataParam(), extentOf(c.In[0], 0))
 		filter, layoutErr := tapsFirst(c.In[1], c.Node.GetInput()[1])
 		return func(cx *compute.Context) error {
 			return errOf(points.SparseConvBackwardData(cx, c.Out[0], c.In[0], filter, links))
@@ -90,7 +90,7 @@ tap's [Ci, Co] matrix. A link with a negative row is skipped, and rows may repea
 	FLOPs:    func(c *Call) int { return sparseFLOPs(c.Node.GetIndiceConvolutionBackwardParam(), c.Out[0]) },
 	Generate: generateSparseConvBackwardFilter,
 	Bind: func(c *Call) (Kernel, error) {
-		links, err := sparseLinks(c, c.Node.GetIndiceConvolutionBackwardParam(), leadingSize(c.In[1]))
+		links, err := sparseLinks(c, c.Node.GetIndiceConvolutionBackwardParam(), extentOf(c.In[1], 0))
 		dw, layoutErr := tapsFirst(c.Out[0], c.Node.GetOutput()[0])
 		return func(cx *compute.Context) error {
 			return errOf(points.SparseConvBackwardFilter(cx, dw, c.In[0], c.In[1], links))
@@ -106,7 +106,7 @@ func indicePairsParams(m *schema.GetIndicePairsParam) (points.IndicePairsParams,
 			err = cmp.Or(err, fmt.Errorf("%s is %.60s, expected three values of %d or more", name, fmt.Sprint(values), least))
 			return [3]int{}
 		}
-		return [3]int(convList(values))
+		return [3]int(intsAs[int](values))
 	}
 	p := points.IndicePairsParams{
 		Batch: int(m.GetBatch()), Submanifold: submanifold, Pad: triple("pad", m.GetPad(), 0),
@@ -143,7 +143,8 @@ type sparseParams interface {
 func sparseLinks(c *Call, p sparseParams, outputs int) (points.Links, error) {
 	counts := make([]int32, len(p.GetIndiceNum()))
 	for k, count := range p.GetIndiceNum() {
-		if counts[k] = int32(count); count < 0 || count > math.MaxInt32 {
+		counts[k] = int32(count)
+		if count < 0 || count > math.MaxInt32 {
 			return points.Links{}, fmt.Errorf("indice_num[%d] is %d, expected 0 to the number of input rows", k, count)
 		}
 	}
@@ -155,14 +156,6 @@ func sparseFLOPs(p sparseParams, filter *tensor.Tensor) (flops int) {
 		flops += 2 * int(count) * (filter.Len() / len(p.GetIndiceNum()))
 	}
 	return flops
-}
-
-// leadingSize returns the rows of what should be a matrix.
-func leadingSize(t *tensor.Tensor) int {
-	if t.Rank() == 0 {
-		return 0
-	}
-	return t.Shape()[0]
 }
 
 // sparseFilterAxes gives, for each layout, the axes that hold the taps, Ci and Co.

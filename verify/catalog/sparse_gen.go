@@ -63,7 +63,8 @@ func generateIndicePairs(g *draft.Case) {
 	if !ok {
 		return
 	}
-	if g.Node.GetIndicePairsParam = d.params; d.params.GetSubM() == 0 {
+	g.Node.GetIndicePairsParam = d.params
+	if d.params.GetSubM() == 0 {
 		d.Outputs += draft.Pick(g, "spare rows", 0, 0, 1, 40)
 	}
 	g.Data("sites", tensor.Int32, []int{d.inputs, 4}, d.sites)
@@ -92,7 +93,7 @@ func drawSparseConv(g *draft.Case) (d sparseConvDraw, ok bool) {
 		return d, false
 	}
 	d.x, d.y, d.subM = []int{d.inputs, ci}, []int{d.Outputs, co}, new(int64(d.params.GetSubM()))
-	if d.filter = append(convList(d.params.GetFilterSpace()), ci, co); axes != nil {
+	if d.filter = append(intsAs[int](d.params.GetFilterSpace()), ci, co); axes != nil {
 		sizes := d.filter[len(d.filter)-len(axes):]
 		d.filter = make([]int, len(axes))
 		for i, axis := range axes {

@@ -44,7 +44,7 @@ Any other has (-1, -1, -1).`,
 	Fields: map[string]string{
 		"X": "num_voxel_x", "Y": "num_voxel_y", "Z": "num_voxel_z", "dst.Features": "output bev", "dst.Places": "output pos_memo",
 	},
-	FLOPs:    func(c *Call) int { return c.In[1].Len() },
+	FLOPs:    perInput(1, 1),
 	Generate: generateVoxelPooling,
 	Bind: func(c *Call) (Kernel, error) {
 		p, dst := c.Node.GetVoxelPoolingForwardParam(), points.BirdsEyeView{Features: c.Out[0], Places: c.Out[1]}
@@ -72,7 +72,7 @@ except in voxel_feats under max, where they are -Inf.`,
 		"features": "feats", "cells": "coors", "dst.Features": "output voxel_feats", "dst.Cells": "output voxel_coors",
 		"dst.OfPoint": "output point2voxel", "dst.Counts": "output counts", "dst.Len": "output voxel_num",
 	},
-	FLOPs:    func(c *Call) int { return c.In[0].Len() },
+	FLOPs:    perInput(0, 1),
 	Generate: generatePointToVoxel,
 	Bind: func(c *Call) (Kernel, error) {
 		how, err := voxelReduction(c.Node.GetDynamicPointToVoxelForwardParam().GetReduceType())
@@ -127,12 +127,4 @@ func bindVoxelization(c *Call) (Kernel, error) {
 			MaxPoints: int(p.GetMaxPoints()), MaxVoxels: int(p.GetMaxVoxels()),
 		}))
 	}, fixedAt("ndim", p.GetNdim(), 3)
-}
-
-// fixedAt requires the only value that a parameter may have.
-func fixedAt[N int32 | int64](name string, value, only N) error {
-	if value != only {
-		return fmt.Errorf("%s is %d, expected %d", name, value, only)
-	}
-	return nil
 }

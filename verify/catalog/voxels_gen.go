@@ -29,7 +29,8 @@ func generateVoxelization(g *draft.Case) {
 	rows := g.Rows("points", g.DType(), n, func(r *draft.Rand) []float64 {
 		row := make([]float64, width)
 		for i := range row {
-			if row[i] = r.Uniform(-1, 1); i < 3 {
+			row[i] = r.Uniform(-1, 1)
+			if i < 3 {
 				row[i] = bounds[i] + float64(size[i]*r.Uniform(-0.2, cells[i]+0.2))
 			}
 		}

@@ -17,8 +17,8 @@ var (
 	tinShifts     = required("shifts", "[N, G], int32")
 )
 
-// movingOps are the vision operators that only move elements.
-var movingOps = []*Op{{
+// rearrangingOps are the vision operators that only move elements.
+var rearrangingOps = []*Op{{
 	Name:    "active_rotated_filter_forward",
 	Summary: "Make rotated copies of oriented filters",
 	Contract: `With E = O*K*K, and input as [A, B, E], indices as [E, R] and output as [A, R, B, E]:

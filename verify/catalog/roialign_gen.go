@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/opkiln/opkiln/internal/geom"
+	"github.com/opkiln/opkiln/internal/strided"
 	"github.com/opkiln/opkiln/ops/vision"
 	"github.com/opkiln/opkiln/verify/cases/schema"
 	"github.com/opkiln/opkiln/verify/draft"
@@ -30,7 +31,7 @@ func generateRoIAlignBackward(g *draft.Case) {
 	g.Node.RoiAlignBackwardParam = &schema.RoiAlignBackwardParam{
 		SpatialScale: new(float32(r.SpatialScale)), SamplingRatio: new(int32(r.SamplingRatio)), Aligned: &r.Aligned, PoolMode: &r.mode,
 	}
-	input := g.Draw("input", dtype, r.image[0]*r.image[1]*r.image[2]*r.image[3], draft.Uniform(-1, 2))
+	input := g.Draw("input", dtype, strided.Count(r.image), draft.Uniform(-1, 2))
 	boxShape, boxes := []int{r.pooled[0], 5}, r.boxes(g, input)
 	g.Input("grads", dtype, r.pooled, draft.Uniform(-1, 2)).NHWC()
 	g.Data("boxes", dtype, boxShape, boxes)
@@ -63,10 +64,7 @@ func chooseRoIAlign(g *draft.Case) *roiAlignDraft {
 	if r.isMax() { // every channel is a chance of a near tie
 		longest = 70
 	}
-	channels, boxes := g.Size("C", longest), g.Count("R", 40)
-	r.pooled = []int{boxes, g.Size("PH", 7), g.Size("PW", 7), channels}
-	g.Budget(1 << 17 / channels)
-	r.image = []int{g.Size("N", 3), g.Size("H", 24), g.Size("W", 24), channels}
+	r.image, r.pooled = choosePooling(g, longest, 1<<17)
 	return r
 }
 
@@ -81,7 +79,7 @@ func (r *roiAlignDraft) boxes(g *draft.Case, input []float64) []float64 {
 	}, func(box []float64) bool {
 		xs, clearX := r.samples(box[1], box[3], r.pooled[2], width)
 		ys, clearY := r.samples(box[2], box[4], r.pooled[1], height)
-		return clearX && clearY && (!r.isMax() || r.maximaAreClear(input[int(box[0])*height*width*r.image[3]:], ys, xs))
+		return clearX && clearY && (!r.isMax() || maximaAreClear(input, r.image, int(box[0]), ys, xs))
 	})
 }
 
@@ -95,24 +93,26 @@ func (r *roiAlignDraft) samples(from, to float64, bins, size int) (coordinates [
 		length = max(length, 1)
 	}
 	cut := geom.Bins[float64]{Start: start, Size: length / float64(bins), Samples: r.SamplingRatio}
-	if isClear = true; cut.Samples <= 0 {
+	isClear = true
+	if cut.Samples <= 0 {
 		cut.Samples, isClear = int(math.Ceil(cut.Size)), draft.Fractional(cut.Size)
 	}
 	coordinates = make([][]float64, bins)
 	for bin := range bins {
 		for k := range cut.Samples {
 			at := cut.Sample(bin, k)
-			coordinates[bin], isClear = append(coordinates[bin], at), isClear && draft.Clear(at, -1, float64(size))
+			coordinates[bin], isClear = append(coordinates[bin], at), isClear && clearOfEdges(at, size)
 		}
 	}
 	return coordinates, isClear
 }
 
-// maximaAreClear reports whether each bin's largest sample leads by more than rounding, in every channel.
+// maximaAreClear reports whether each bin's largest sample leads by more than rounding, in every channel of one image.
 // Samples that read the same pixels in the same way are one rival: the first of them wins anywhere.
-func (r *roiAlignDraft) maximaAreClear(image []float64, ys, xs [][]float64) bool {
+func maximaAreClear(maps []float64, shape []int, image int, ys, xs [][]float64) bool {
 	const lead = 2e-5
-	height, width, channels := r.image[1], r.image[2], r.image[3]
+	height, width, channels := shape[1], shape[2], shape[3]
+	values := maps[image*height*width*channels:]
 	type rival struct {
 		pixels  [4]int
 		weights [4]float64
@@ -135,7 +135,7 @@ func (r *roiAlignDraft) maximaAreClear(image []float64, ys, xs [][]float64) bool
 			for _, v := range rivals {
 				var value float64
 				for i, pixel := range v.pixels {
-					value += float64(v.weights[i] * image[pixel*channels+c])
+					value += float64(v.weights[i] * values[pixel*channels+c])
 				}
 				best, second = max(best, value), max(second, min(best, value))
 			}

@@ -5,7 +5,7 @@ import (
 	"github.com/opkiln/opkiln/ops/points"
 )
 
-var pointOps = []*Op{{
+var neighbourOps = []*Op{{
 	Name:    "ball_query",
 	Summary: "The first points within a radius of each centre",
 	Contract: `A point matches if d = 0 or min_radius^2 <= d < max_radius^2, where d is the squared
@@ -35,7 +35,7 @@ A point at an infinite or NaN distance is no neighbour. Spare slots are +Inf wit
 	Outputs:  []Operand{required("dist2", "[B, N, 3]"), required("idx", "[B, N, 3], int32")},
 	DTypes:   floats(),
 	Fields:   map[string]string{"dst.SquaredDistances": "output dist2", "dst.Indices": "output idx"},
-	Tied:     func(_ *Call, wrong []bool) bool { return !wrong[0] }, // the same distances, to other points
+	Tied:     onlyPlacesWrong,
 	FLOPs:    uncounted,
 	Generate: generateThreeNN,
 	Bind: func(c *Call) (Kernel, error) {

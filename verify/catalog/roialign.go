@@ -10,7 +10,7 @@ import (
 	"github.com/opkiln/opkiln/tensor"
 )
 
-var visionOps = []*Op{{
+var roiAlignOps = []*Op{{
 	Name:    "roialign_forward",
 	Summary: "Pool regions of a feature map by bilinear sampling",
 	Contract: `Each box is scaled by spatial_scale, moved by -0.5 if aligned (or else made at least
@@ -28,7 +28,7 @@ among equals, and where that lies; a bin with no samples has -3.4028235e38 at -1
 	Staged:   true,
 	Params:   "roialign_param",
 	Generate: generateRoIAlign,
-	Tied:     func(_ *Call, wrong []bool) bool { return !wrong[0] }, // the same maxima, found elsewhere
+	Tied:     onlyPlacesWrong,
 	FLOPs:    func(c *Call) int { return samplingFLOPs(c.Out[0], c.In[1], roiAlignParams(c.Node.GetRoialignParam())) },
 	Bind: func(c *Call) (Kernel, error) {
 		p := c.Node.GetRoialignParam()
@@ -55,7 +55,7 @@ overwritten, not added to.`,
 	Params:   "roi_align_backward_param",
 	Generate: generateRoIAlignBackward,
 	FLOPs: func(c *Call) int {
-		if len(c.In) > 2 {
+		if at(c.In, 2) != nil {
 			return bilinearFLOPs * c.In[0].Len()
 		}
 		return samplingFLOPs(c.In[0], c.In[1], roiAlignParams(c.Node.GetRoiAlignBackwardParam()))
