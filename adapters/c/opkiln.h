@@ -16,7 +16,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { OPKILN_MAX_RANK = 12, OPKILN_GUARD = 512 };
+enum { OPKILN_MAX_RANK = 12, OPKILN_GUARD = 512 /* bytes on either side of a tensor, which a kernel must leave alone */ };
 
 /* What a callback returns: OPKILN_OK, or the result of opkiln_decline, opkiln_error, opkiln_fatal or opkiln_fault. */
 typedef enum { OPKILN_OK, OPKILN_DECLINED, OPKILN_ERROR, OPKILN_FATAL, OPKILN_FAULT } opkiln_status;
@@ -43,6 +43,7 @@ typedef struct opkiln_call {
     opkiln_tensor *inputs, *outputs;
     void *state; /* yours */
 
+    /* The rest is the header's own. */
     opkiln__line *lines_;
     opkiln__buffer *buffers_;
     int line_count_, buffer_count_;
@@ -111,6 +112,7 @@ static inline opkiln_status opkiln__say(opkiln_call *call, opkiln_status status,
 /* Adds a zeroed element to an array, and returns its address. */
 #define OPKILN__APPEND(type, array, count) ((array) = (type *)opkiln__grow(array, (size_t)(count), sizeof(type)), &(array)[(count)++])
 
+/* The capacity is not stored: it doubles whenever count is 0 or a power of two. */
 static inline void *opkiln__grow(void *array, size_t count, size_t size) {
     if ((count & (count - 1)) == 0) array = realloc(array, (2 * count + 1) * size);
     opkiln__require(array != NULL, "out of memory", "");
@@ -186,13 +188,18 @@ static inline void opkiln_algorithm(const char *id, int64_t workspace, const cha
     opkiln__put(name), opkiln__put(declined), putc('\n', opkiln__out);
 }
 
+/* Writes two bytes in turn. */
 static inline void opkiln__fill(unsigned char *data, size_t size, int64_t even, int64_t odd) {
     for (size_t i = 0; i < size && i < 2; i++) data[i] = (unsigned char)(i ? odd : even);
     for (size_t done = 2; done < size; done *= 2) memcpy(data + done, data, done < size - done ? done : size - done);
 }
 
+enum { OPKILN__EVEN = 0xfa, OPKILN__ODD = 0x7f }; /* a NaN in every float type */
+
+static inline void opkiln__arm(unsigned char *guard) { opkiln__fill(guard, OPKILN_GUARD, OPKILN__EVEN, OPKILN__ODD); }
+
 static inline int opkiln__intact(const unsigned char *guard) {
-    return guard[0] == 0xfa && guard[1] == 0x7f && memcmp(guard, guard + 2, OPKILN_GUARD - 2) == 0;
+    return guard[0] == OPKILN__EVEN && guard[1] == OPKILN__ODD && memcmp(guard, guard + 2, OPKILN_GUARD - 2) == 0;
 }
 
 /* The last word may reach into the guard. */
@@ -236,7 +243,7 @@ static inline void opkiln__free(opkiln_call *call) { call->next_ = opkiln__freed
 static inline void opkiln__add_buffer(opkiln__buffer *b, const opkiln__line *line) {
     b->is_output = opkiln__is(line, 1, "out"), b->size = (size_t)opkiln__int(line, 2), b->label = opkiln__word(line, 3);
     opkiln__allocate(b);
-    opkiln__fill(b->data - OPKILN_GUARD, OPKILN_GUARD, 0xfa, 0x7f), opkiln__fill(b->data + b->size, OPKILN_GUARD, 0xfa, 0x7f);
+    opkiln__arm(b->data - OPKILN_GUARD), opkiln__arm(b->data + b->size);
 }
 
 static inline void opkiln__add_tensor(opkiln_tensor *t, const opkiln__line *line, const opkiln_call *call) {
@@ -321,6 +328,7 @@ static inline opkiln_status opkiln__run(const opkiln_backend *backend, opkiln_ca
     return OPKILN_OK;
 }
 
+/* Answers "load" or "algorithms", the requests that carry a call. */
 static inline opkiln_status opkiln__accept(const opkiln_backend *backend, opkiln_call *call, opkiln_call **loaded) {
     const int is_load = opkiln__is(call->lines_, 0, "load");
     opkiln_status status = OPKILN_OK;
@@ -339,6 +347,7 @@ static inline void opkiln__unload(const opkiln_backend *backend, opkiln_call **l
     opkiln__free(call);
 }
 
+/* Answers any other request. link leads to the list of loaded calls. */
 static inline opkiln_status opkiln__answer(const opkiln_backend *backend, const opkiln__line *request, opkiln_call **link) {
     if (opkiln__is(request, 0, "device")) return opkiln__conclude(OPKILN_OK, backend->device ? backend->device : "");
     while (*link && opkiln__int((*link)->lines_, 1) != opkiln__int(request, 1)) link = &(*link)->next_;

@@ -17,7 +17,7 @@ from urllib.parse import quote, unquote
 import numpy as np
 from numpy.typing import NDArray
 
-_GUARD = b"\xfa\x7f" * 256
+_GUARD = b"\xfa\x7f" * 256  # a NaN in every float type
 _CACHE_LINE = 64
 _PARSERS: dict[str, Callable[[str], Any]] = {"int": int, "float": float, "bool": "1".__eq__, "text": unquote}
 

@@ -1,4 +1,7 @@
-"""The operators of opkiln in PyTorch, torchvision and mmcv."""
+"""The operators of opkiln in PyTorch, torchvision and mmcv.
+
+Each module of operators has OPERATORS, which maps a name to the function that makes a Plan of a Job; see job.py.
+"""
 
 import os
 

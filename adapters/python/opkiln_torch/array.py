@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from opkiln import Decline
-from opkiln_torch.job import Job, Operator, Plan
+from opkiln_torch.job import Job, Operator, Plan, from_hex
 
 SIGNED = {torch.uint16: torch.int16, torch.uint32: torch.int32, torch.uint64: torch.int64}
 
@@ -48,8 +48,7 @@ def pad(job: Job) -> Plan:
     if job["padding_value"]:
         element = torch.tensor(job["padding_value"]).to(y.dtype)
     else:
-        bits = int(job["padding_value_hex"], 16).to_bytes(16, "little")
-        element = torch.frombuffer(bytearray(bits), dtype=y.dtype)[0]
+        element = from_hex(job["padding_value_hex"], y.dtype)
     x, value = movable(x), movable(element).item()
     return Plan(lambda: torch.constant_pad_nd(x, last_axis_first, value), lambda result: result.view(y.dtype))
 
@@ -134,7 +133,7 @@ def reduce(job: Job) -> Plan:
     alpha, beta = (job[name] if x.is_floating_point() else int(job[name]) for name in ("alpha", "beta"))
     scaled = (alpha, beta) != (1, 0)
     if scaled or mode in ("MUL", "SUMSQ"):  # these take several steps, which must not each round to a half
-        (x,) = [t.reshape(x.shape) for t in job.widened()]
+        x = job.widened()[0].reshape(x.shape)
     n, norm = math.prod(x.shape[axis] for axis in axes), torch.linalg.vector_norm
     reductions: dict[str, Callable[[], Tensor]] = {
         "ADD": lambda: x.sum(axes),

@@ -14,7 +14,7 @@ from opkiln_torch.job import Job, Operator, Plan, torchvision_ops
 
 
 def overlaps_by_mmcv(job: Job, function: Callable[..., Tensor], *extra: int) -> Plan:
-    a, b = (t.contiguous() for t in job.widened())
+    a, b = job.packed()
     return Plan(lambda: function(a, b, "iof" if job["mode"] else "iou", job["aligned"], *extra))
 
 
@@ -147,7 +147,7 @@ def nms(job: Job) -> Plan:
             lambda chosen: finish([(index, rows[:, 4]) for rows, index in chosen]),
         )
 
-    if job["method_mode"] == "NMS_SOFT_NMS_LINEAR" or job["method_mode"] == "NMS_SOFT_NMS_GAUSSIAN" and job["soft_nms_sigma"]:
+    if job["method_mode"] == "NMS_SOFT_NMS_LINEAR" or (job["method_mode"] == "NMS_SOFT_NMS_GAUSSIAN" and job["soft_nms_sigma"]):
         return job.mmcv_or(soft)
     ops, candidates = torchvision_ops(), []
     for image, label in lists:

@@ -8,14 +8,12 @@ from types import ModuleType
 import torch
 from torch import Tensor
 
-from opkiln import Decline
-from opkiln_torch.job import Job, Operator, Plan, backward
+from opkiln_torch.job import Job, Operator, Plan, linear_backward, require_elements
 
 
 def dense_inputs(job: Job) -> list[Tensor]:
-    if any(t is not None and t.numel() == 0 for t in job.inputs):
-        raise Decline("an input is empty")
-    return [t if t is None else t.contiguous() for t in job.widened()]
+    require_elements(*job.inputs)
+    return job.packed()
 
 
 def interpolation(job: Job, features: Tensor, indices: Tensor, weights: Tensor) -> Plan:
@@ -34,7 +32,7 @@ def three_interpolate(job: Job) -> Plan:
 
 def three_interpolate_backward(job: Job) -> Plan:
     gradient, indices, weights = dense_inputs(job)
-    return backward(lambda f: interpolation(job, f, indices, weights), [gradient.new_zeros(job.outputs[0].shape)], gradient)
+    return linear_backward(job, lambda f: interpolation(job, f, indices, weights), gradient)
 
 
 def locate(points: Tensor, boxes: Tensor, on_floor: bool, margin: float = 0) -> tuple[Tensor, Tensor, Tensor]:

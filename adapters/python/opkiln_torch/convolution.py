@@ -8,9 +8,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from opkiln import Decline
 from opkiln_torch.dense import require_one_float_dtype
-from opkiln_torch.job import Job, Operator, Plan, channels_first, channels_last
+from opkiln_torch.job import Job, Operator, Plan, channels_first, channels_last, require_elements
 
 
 class Convolution:
@@ -31,10 +30,10 @@ class Convolution:
         return float(self.job.call.params.get(f"convolution_param.{name}", default))
 
     def input(self, i: int) -> Tensor:
-        return reorder(self.job.inputs[i], self.job.call.inputs[i].layout).clone(memory_format=self.format)
+        return from_layout(self.job.inputs[i], self.job.call.inputs[i].layout).clone(memory_format=self.format)
 
     def blank_output(self) -> Tensor:
-        return torch.empty_like(reorder(self.job.outputs[0], self.job.call.outputs[0].layout), memory_format=self.format)
+        return torch.empty_like(from_layout(self.job.outputs[0], self.job.call.outputs[0].layout), memory_format=self.format)
 
     def padded(self, x: Tensor) -> Tensor:
         return F.pad(x, self.excess) if any(self.excess) else x
@@ -47,14 +46,20 @@ class Convolution:
         return torch.ops.aten.convolution_backward(dy, x, w, None, *geometry, [i == wanted for i in range(3)])[wanted]
 
     def plan(self, run: Callable[[], Tensor]) -> Plan:
-        layout = self.job.call.outputs[0].layout
-        return Plan(
-            run, lambda t: t.movedim((0, 1), (-1, -2)) if layout == "HWCN" else channels_last(t) if layout[-1] == "C" else t
-        )
+        return Plan(run, lambda t: to_layout(t, self.job.call.outputs[0].layout))
 
 
-def reorder(t: Tensor, layout: str) -> Tensor:
-    return t.movedim((-1, -2), (0, 1)) if layout == "HWCN" else channels_first(t) if layout[-1] == "C" else t
+def from_layout(t: Tensor, layout: str) -> Tensor:
+    """A view of a case's tensor with PyTorch's order of dims."""
+    if layout == "HWCN":
+        return t.movedim((-1, -2), (0, 1))
+    return channels_first(t) if layout.endswith("C") else t
+
+
+def to_layout(t: Tensor, layout: str) -> Tensor:
+    if layout == "HWCN":
+        return t.movedim((0, 1), (-1, -2))
+    return channels_last(t) if layout.endswith("C") else t
 
 
 def forward(c: Convolution) -> list[Plan]:
@@ -111,8 +116,7 @@ def backward_filter(c: Convolution) -> list[Plan]:
 def in_either_format(plans: Callable[[Convolution], list[Plan]]) -> Operator:
     def operator(job: Job) -> Plan:
         require_one_float_dtype(job)
-        if not all(t.numel() for t in job.inputs[:2]):
-            raise Decline("PyTorch convolves no empty tensor")
+        require_elements(*job.inputs[:2])
         first, *others = plans(Convolution(job, True)) + plans(Convolution(job, False))
         first.alternatives = others
         return first

@@ -8,8 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from opkiln_torch.job import Job, Operator, Plan, backward, channels_first, channels_last, torchvision_ops
-from opkiln_torch.vision import nchw, require_elements
+from opkiln_torch.job import Job, Operator, Plan, backward, channels_first, channels_last, nchw, require_elements, torchvision_ops
 
 
 def deform_plan(job: Job, x: Tensor, offset: Tensor, mask: Tensor | None, weight: Tensor, bias: Tensor | None) -> Plan:
@@ -46,7 +45,7 @@ def deform_conv_backward_weight(job: Job) -> Plan:
 
 
 def active_rotated_filter(job: Job) -> Plan:
-    x, indices = (t.contiguous() for t in job.widened())
+    x, indices = job.packed()
     require_elements(x)
     return job.mmcv_or(lambda mmcv: Plan(lambda: mmcv.active_rotated_filter(x, indices)))
 

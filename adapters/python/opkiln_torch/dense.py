@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from opkiln import Decline
-from opkiln_torch.job import Job, Operator, Plan
+from opkiln_torch.job import Job, Operator, Plan, require_elements
 from opkiln_torch.pointwise import activation_function
 
 
@@ -77,8 +77,7 @@ def batch_matmul(job: Job) -> Plan:
 def fft(job: Job) -> Plan:
     x, y, lengths, scale = job.widened()[0], job.outputs[0], job["n"], job["scale_factor"]
     x = (x.to(torch.complex64) if x.dtype == torch.complex32 else x).contiguous()
-    if x.numel() == 0:
-        raise Decline("PyTorch transforms no empty tensor")
+    require_elements(x)
     # norm names the direction that divides by n, so the other one leaves the result alone.
     if not x.is_complex():
         transform, norm = torch.fft.rfftn, "backward"

@@ -131,7 +131,7 @@ def before(p: Tensor, q: Tensor) -> Tensor:
 
 
 def sort_vertices(job: Job) -> Plan:
-    vertices, mask, counts = (t.contiguous() for t in job.widened())
+    vertices, mask, counts = job.packed()
 
     def run() -> Tensor:
         x, y = vertices.unbind(-1)

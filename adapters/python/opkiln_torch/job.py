@@ -45,6 +45,10 @@ class Job:
         """The inputs with halves as float32, as autocast has them for operators that compute coordinates."""
         return [t.float() if t is not None and t.dtype in (torch.float16, torch.bfloat16) else t for t in self.inputs]
 
+    def packed(self) -> list[Tensor]:
+        """The widened inputs, each contiguous."""
+        return [t if t is None else t.contiguous() for t in self.widened()]
+
     def mmcv_or(
         self, native: Callable[[ModuleType], Plan], composite: Callable[[], Plan] | None = None, module: str = "ops"
     ) -> Plan:
@@ -88,6 +92,20 @@ def channels_last(t: Tensor) -> Tensor:
     return t.movedim(1, -1)
 
 
+def nchw(t: Tensor) -> Tensor:
+    return channels_first(t).contiguous()
+
+
+def require_elements(*tensors: Tensor | None) -> None:
+    if any(t is not None and t.numel() == 0 for t in tensors):
+        raise Decline("PyTorch takes no empty input here")
+
+
+def from_hex(text: str, dtype: torch.dtype) -> Tensor:
+    """One element, made of the low bits of a hexadecimal number."""
+    return torch.frombuffer(bytearray(int(text, 16).to_bytes(16, "little")), dtype=dtype)[0]
+
+
 def backward(forward: Callable[..., Plan], inputs: Sequence[Tensor], gradient: Tensor) -> Plan:
     """Plans the gradients of forward(*inputs). Autograd also changes the layouts, off the clock, as does the forward pass."""
     inputs = [t.detach().requires_grad_() for t in inputs]
@@ -99,3 +117,8 @@ def backward(forward: Callable[..., Plan], inputs: Sequence[Tensor], gradient: T
         lambda: torch.autograd.grad(result, plan.staged, seed, retain_graph=True),
         lambda gradients: torch.autograd.grad(plan.staged, inputs, gradients, retain_graph=True),
     )
+
+
+def linear_backward(job: Job, forward: Callable[[Tensor], Plan], gradient: Tensor) -> Plan:
+    """backward for an operator that is linear in one input. The job lacks that input, and zeros serve as well."""
+    return backward(forward, [gradient.new_zeros(job.outputs[0].shape)], gradient)

@@ -8,16 +8,14 @@ from types import ModuleType
 import torch
 from torch import Tensor
 
-from opkiln import Decline
-from opkiln_torch.job import Job, Operator, Plan
+from opkiln_torch.job import Job, Operator, Plan, require_elements
 
 MAX_PAIRS = 1 << 27  # held at once
 
 
 def clouds(job: Job) -> tuple[Tensor, Tensor]:
-    queries, points = (t.contiguous() for t in job.widened())
-    if points.numel() == 0:
-        raise Decline("there are no points to search")
+    queries, points = job.packed()
+    require_elements(points)
     return queries, points
 
 

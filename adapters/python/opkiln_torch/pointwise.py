@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from opkiln import Decline
-from opkiln_torch.job import Job, Operator, Plan
+from opkiln_torch.job import Job, Operator, Plan, from_hex
 
 aten = torch.ops.aten
 
@@ -92,8 +92,7 @@ def fill(job: Job) -> Plan:
     if len(job.inputs) > 1 and job.inputs[1] is not None:
         value = job.inputs[1].item()
     elif job["version"] == 3 and value == 0:
-        bits = int(job["value_hex"], 16).to_bytes(16, "little")
-        value = torch.frombuffer(bytearray(bits), dtype=y.dtype)[0].item()
+        value = from_hex(job["value_hex"], y.dtype).item()
     elif y.is_floating_point():
         value = torch.tensor(value).to(y.dtype).item()  # fill_ refuses a number that rounds to infinity
     return Plan(lambda: y.fill_(value))

@@ -10,8 +10,18 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from opkiln import Decline
-from opkiln_torch.job import Job, Operator, Plan, backward, channels_first, channels_last, torchvision_ops
-from opkiln_torch.vision import nchw, require_elements
+from opkiln_torch.job import (
+    Job,
+    Operator,
+    Plan,
+    backward,
+    channels_first,
+    channels_last,
+    linear_backward,
+    nchw,
+    require_elements,
+    torchvision_ops,
+)
 
 
 def roi_pool(job: Job) -> Plan:
@@ -67,7 +77,7 @@ def position_sensitive_backward(job: Job) -> Plan:
     gradient, channels, rois = job.widened()
     if not channels.equal(own_channels(gradient)):
         raise Decline("mapping_channel is not that of the forward pass")
-    return backward(lambda x: position_sensitive_plan(job, x, rois), [gradient.new_zeros(job.outputs[0].shape)], gradient)
+    return linear_backward(job, lambda x: position_sensitive_plan(job, x, rois), gradient)
 
 
 def crop_plan(_: Job, features: Tensor, grid: Tensor) -> Plan:
@@ -134,10 +144,9 @@ def border_align(job: Job) -> Plan:
 def border_align_backward(job: Job) -> Plan:
     gradient, boxes, indices = job.widened()
     require_elements(gradient)
-    features = gradient.new_zeros(job.outputs[0].shape)
 
     def native(extension: ModuleType) -> Plan:
-        tensors, image = (nchw(gradient), boxes.contiguous(), nchw(indices)), nchw(features)
+        tensors, image = (nchw(gradient), boxes.contiguous(), nchw(indices)), nchw(gradient.new_empty(job.outputs[0].shape))
         return Plan(
             lambda: extension.border_align_backward(*tensors, image.zero_(), pool_size=job["pool_size"]),
             lambda _: channels_last(image),
@@ -146,7 +155,7 @@ def border_align_backward(job: Job) -> Plan:
     def winners(x: Tensor) -> Plan:
         return Plan(lambda: border_samples(job, x, boxes).gather(3, indices.long().unsqueeze(3)), staged=[x])
 
-    return job.mmcv_or(native, lambda: backward(winners, [features], gradient), module="_ext")
+    return job.mmcv_or(native, lambda: linear_backward(job, winners, gradient), module="_ext")
 
 
 def deform_pool_plan(job: Job, rois: Tensor, features: Tensor, *offsets: Tensor) -> Plan:
@@ -178,7 +187,7 @@ def adjoint(name: str, plan: Callable[[Job, Tensor, Tensor], Plan]) -> dict[str,
 
     def reverse(job: Job) -> Plan:
         gradient, places = job.widened()
-        return backward(lambda x: plan(job, x, places), [gradient.new_zeros(job.outputs[0].shape)], gradient)
+        return linear_backward(job, lambda x: plan(job, x, places), gradient)
 
     return {f"{name}_forward": lambda job: plan(job, *job.widened()), f"{name}_backward": reverse}
 

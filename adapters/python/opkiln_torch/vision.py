@@ -11,17 +11,18 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from opkiln import Decline
-from opkiln_torch.job import Job, Operator, Plan, backward, channels_first, channels_last, torchvision_ops
-
-
-def nchw(t: Tensor) -> Tensor:
-    return channels_first(t).contiguous()
-
-
-def require_elements(*tensors: Tensor) -> None:
-    if not all(t.numel() for t in tensors):
-        raise Decline("PyTorch samples no empty tensor")
+from opkiln_torch.job import (
+    Job,
+    Operator,
+    Plan,
+    backward,
+    channels_first,
+    channels_last,
+    linear_backward,
+    nchw,
+    require_elements,
+    torchvision_ops,
+)
 
 
 def roi_align_settings(job: Job, pooled: Tensor) -> dict[str, Any]:
@@ -120,8 +121,7 @@ def roi_align_rotated(job: Job) -> Plan:
 
 def roi_align_rotated_backward(job: Job) -> Plan:
     gradient, rois = job.widened()
-    features = gradient.new_zeros(job.outputs[0].shape)
-    return backward(lambda x: rotated_plan(job, x, rois, gradient.shape[1:3]), [features], gradient)
+    return linear_backward(job, lambda x: rotated_plan(job, x, rois, gradient.shape[1:3]), gradient)
 
 
 def attention_plan(job: Job, value: Tensor, locations: Tensor, weights: Tensor) -> Plan:

@@ -20,7 +20,7 @@ def padded(rows: Tensor, like: Tensor, filler: float = 0) -> Tensor:
 
 
 def voxelization(job: Job) -> Plan:
-    points, size, bounds = (t.contiguous() for t in job.widened())
+    points, size, bounds = job.packed()
     arguments = size.tolist(), bounds.tolist(), job["max_points"], job["max_voxels"], True
 
     def finish(results: list[Tensor]) -> list[Tensor]:
@@ -140,7 +140,7 @@ def convolution(backward: bool) -> Callable[[Job], Plan]:
 
 
 def filter_gradient(job: Job) -> Plan:
-    x, grad, _ = (t.contiguous() for t in job.widened())
+    x, grad, _ = job.packed()
     taps, result = links(job), x.new_empty(job.outputs[0].shape)
 
     def finish(matrices: list[Tensor]) -> Tensor:
