@@ -59,7 +59,8 @@ func run(out io.Writer, scan []float32) error {
 			return err
 		}
 		filter := tensor.Must(tensor.New(tensor.Float32, 3, 3, 3, features.Shape()[1], layer.channels))
-		for i, weights := 0, tensor.Data[float32](filter); i < len(weights); i++ {
+		weights := tensor.Data[float32](filter)
+		for i := range weights {
 			weights[i] = random.Float32() - 0.5
 		}
 		if features, err = points.SparseConv(nil, nil, features, filter, book.Links); err != nil {

@@ -13,7 +13,12 @@ import (
 	"github.com/opkiln/opkiln/tensor"
 )
 
-const attempts = 1000
+// The search for a call's arguments starts with what suits most calls, and widens after so many attempts.
+const (
+	withCubeKernels = 20
+	withIntegers    = 50
+	attempts        = 1000
+)
 
 // Call returns a kernel that makes the call with arbitrary arguments, and a chip that accepts it.
 // It is well formed, but not meant to run.
@@ -25,12 +30,13 @@ func Call(name string, call *ir.Call, seed uint64) (k *ir.Kernel, chip *ir.Chip,
 		}
 		for attempt := range attempts {
 			kind := ir.Mix
-			if attempt > attempts/50 && attempt%2 == 0 || chip.Calls != nil {
+			if attempt > withCubeKernels && attempt%2 == 0 || chip.Calls != nil {
 				kind = ir.Cube
 			}
 			k, err = ir.Build(name, kind, ir.Pos{File: "specimen.go", Line: 1}, func(b *ir.Builder) {
 				m := newMaker(b, random, chip)
-				if m.goal = call; attempt > attempts/20 {
+				m.goal = call
+				if attempt > withIntegers {
 					m.free = append(m.free, tensor.Uint8, tensor.Int16, tensor.Uint16, tensor.Int32, tensor.Uint32)
 				}
 				m.call(call)
@@ -46,18 +52,22 @@ func Call(name string, call *ir.Call, seed uint64) (k *ir.Kernel, chip *ir.Chip,
 	return nil, nil, fmt.Errorf("no arguments found for %s: %w", call.Signature(), err)
 }
 
+// A maker draws the arguments of calls.
 type maker struct {
 	*ir.Builder
 	*rand.Rand
 	chip    *ir.Chip
-	goal    *ir.Call
+	goal    *ir.Call  // the call under test; the others only make its arguments
 	number  *ir.Value // a parameter, from which other scalars are converted
 	objects map[*table.Type]*ir.Value
 	free    []tensor.DType // for the elements that a call does not list
 }
 
 func newMaker(b *ir.Builder, random *rand.Rand, chip *ir.Chip) *maker {
-	return &maker{b, random, chip, nil, b.Param("n", ir.ScalarOf(tensor.Int32)), map[*table.Type]*ir.Value{}, []tensor.DType{tensor.Float16, tensor.Float32}}
+	return &maker{
+		Builder: b, Rand: random, chip: chip, number: b.Param("n", ir.ScalarOf(tensor.Int32)),
+		objects: map[*table.Type]*ir.Value{}, free: []tensor.DType{tensor.Float16, tensor.Float32},
+	}
 }
 
 func pick[T any](r *rand.Rand, from []T) T { return from[r.IntN(len(from))] }
@@ -95,7 +105,7 @@ func (m *maker) call(call *ir.Call) *ir.Value {
 		return m.Invoke(call, tensor.Invalid, args...)
 	}
 	result := m.Invoke(call, elems[call.Result.Var], args...)
-	if !cpp.Declares(call) { // those stay in any case
+	if !cpp.Declares(call) { // an emitter keeps a declaration even if it has no use
 		m.observe(result)
 	}
 	return result

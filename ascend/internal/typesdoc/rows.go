@@ -75,7 +75,8 @@ func (r row) Chips() string {
 	var names []string
 	for _, chip := range ir.Chips {
 		if slices.ContainsFunc(r.uses, func(u use) bool { return slices.Contains(u.chips, chip) }) {
-			names = append(names, strings.FieldsFunc(chip.Name, func(r rune) bool { return r == ' ' || r == '/' })[1])
+			words := strings.FieldsFunc(chip.Name, func(r rune) bool { return r == ' ' || r == '/' })
+			names = append(names, words[1]) // "200I" of "Atlas 200I/500 A2"
 		}
 	}
 	return strings.Join(names, ", ")
