@@ -117,28 +117,34 @@ func adamW[T simd.Float](c *call.Call, state AdamState, grad *tensor.Tensor, fac
 	if simd.Convert(step, factors[:]); finite {
 		kernel = simd.For[T]().AdamWFinite
 	}
-	s := AdamState{Param: packed(c, state.Param), Momentum: packed(c, state.Momentum), Velocity: packed(c, state.Velocity), Copy: packedRoom(c, state.Copy)}
-	grads := packed(c, grad)
+	params, momenta, velocities := call.Reading[T](c, state.Param), call.Reading[T](c, state.Momentum), call.Reading[T](c, state.Velocity)
+	grads := call.Reading[T](c, grad)
+	var copies []byte
+	if state.Copy != nil {
+		copies = call.StagingBytes(c, state.Copy)
+	}
 	cx := c.Context
 	c.Note(work.Ranges(cx, grad.Len(), chunkLen, func(from, to int) {
 		frame := work.Frame(cx)
 		defer frame.Close()
-		param, momentum, velocity := open[T](&frame, s.Param, blockLen), open[T](&frame, s.Momentum, blockLen), open[T](&frame, s.Velocity, blockLen)
-		g := open[T](&frame, grads, blockLen)
+		param, momentum, velocity := params.Buffered(&frame, blockLen), momenta.Buffered(&frame, blockLen), velocities.Buffered(&frame, blockLen)
+		g := grads.Buffered(&frame, blockLen)
 		for lo := from; lo < to; lo += blockLen {
-			hi := min(lo+blockLen, to)
-			p, m, v := param.read(lo, hi), momentum.read(lo, hi), velocity.read(lo, hi)
-			kernel(p, m, v, g.read(lo, hi), (*[simd.AdamFactors]T)(step))
-			param.write(lo, p)
-			momentum.write(lo, m)
-			velocity.write(lo, v)
-			if s.Copy != nil {
-				tensor.Encode(s.Copy.Bytes()[lo*s.Copy.DType().Size():], s.Copy.DType(), p)
+			n := min(blockLen, to-lo)
+			p, m, v := param.Read(lo, n), momentum.Read(lo, n), velocity.Read(lo, n)
+			kernel(p, m, v, g.Read(lo, n), (*[simd.AdamFactors]T)(step))
+			param.Commit(lo, p)
+			momentum.Commit(lo, m)
+			velocity.Commit(lo, v)
+			if state.Copy != nil {
+				tensor.Encode(copies[lo*state.Copy.DType().Size():], state.Copy.DType(), p)
 			}
 		}
 	}))
-	unpack(c, state.Param, s.Param)
-	unpack(c, state.Momentum, s.Momentum)
-	unpack(c, state.Velocity, s.Velocity)
-	unpack(c, state.Copy, s.Copy)
+	call.FlushStream(c, state.Param, params)
+	call.FlushStream(c, state.Momentum, momenta)
+	call.FlushStream(c, state.Velocity, velocities)
+	if state.Copy != nil {
+		call.FlushBytes(c, state.Copy, copies)
+	}
 }

@@ -140,7 +140,7 @@ func alongLine[T simd.Float](c *call.Call, g grid, values []float64) []T {
 }
 
 // moments returns, for each channel, the sums of d = x − centre and of d². With a dy, they
-// are those of dy and of dy·d. Both tensors are packed. The sums are float64 on every backend.
+// are those of dy and of dy·d. The sums are float64 on every backend.
 func moments(c *call.Call, x, dy *tensor.Tensor, centre []float64) (sums, products []float64) {
 	if x.DType() == tensor.Float64 {
 		return momentsOf[float64](c, x, dy, centre)
@@ -151,19 +151,20 @@ func moments(c *call.Call, x, dy *tensor.Tensor, centre []float64) (sums, produc
 func momentsOf[T simd.Float](c *call.Call, x, dy *tensor.Tensor, centre []float64) (sums, products []float64) {
 	g, k := newGrid(x), simd.For[T]()
 	centres, byBand := alongLine[float64](c, g, centre), scratch.Zeros[float64](&c.Frame, 2*g.bands*g.channels)
+	inputs, gradients := call.Reading[T](c, x), readingAny[T](c, dy)
 	g.eachTile(c, func(cx *compute.Context, t tile) {
 		frame := work.Frame(cx)
 		defer frame.Close()
 		sums, products := scratch.Zeros[float64](&frame, g.panel), scratch.Zeros[float64](&frame, g.panel)
-		xs := open[T](&frame, x, g.panel)
+		xs := inputs.Buffered(&frame, g.panel)
 		if dy == nil {
 			for lo, hi := range t.lines() {
-				k.Moments(sums[:hi-lo], products, centres[t.column:], xs.read(lo, hi), g.width)
+				k.Moments(sums[:hi-lo], products, centres[t.column:], xs.Read(lo, hi-lo), g.width)
 			}
 		} else {
-			dys := open[T](&frame, dy, g.panel)
+			dys := gradients.Buffered(&frame, g.panel)
 			for lo, hi := range t.lines() {
-				k.CrossMoments(sums[:hi-lo], products, centres[t.column:], xs.read(lo, hi), dys.read(lo, hi), g.width)
+				k.CrossMoments(sums[:hi-lo], products, centres[t.column:], xs.Read(lo, hi-lo), dys.Read(lo, hi-lo), g.width)
 			}
 		}
 		own, columns := byBand[2*t.index*g.channels+t.column:], min(g.panel, g.width-t.column)
@@ -172,6 +173,14 @@ func momentsOf[T simd.Float](c *call.Call, x, dy *tensor.Tensor, centre []float6
 	})
 	addRows(byBand[:2*g.channels], byBand[2*g.channels:])
 	return byBand[:g.channels], byBand[g.channels : 2*g.channels]
+}
+
+// readingAny is call.Reading for a tensor that may be nil.
+func readingAny[T simd.Float](c *call.Call, t *tensor.Tensor) (values simd.Stream[T]) {
+	if t != nil {
+		values = call.Reading[T](c, t)
+	}
+	return values
 }
 
 // addRows adds to sums each of the rows of that length.

@@ -42,9 +42,7 @@ func Dispatch(cx *compute.Context, dispatch, gates, x *tensor.Tensor, r Routing)
 			rows[i] = dropped
 		}
 	}
-	result := packed(&c, dispatch)
-	moveRows(&c, result, packed(&c, x), gates, rows, true)
-	unpack(&c, dispatch, result)
+	moveRows(&c, dispatch, x, gates, rows, true)
 	return c.Err()
 }
 
@@ -58,9 +56,7 @@ func DispatchBackwardData(cx *compute.Context, dst, grad, gates *tensor.Tensor, 
 		dst = c.Output("dst", dst, grad.DType(), len(rows), hidden)
 	}
 	if !c.Failed() && dst.Len() > 0 {
-		result := packedRoom(&c, dst, grad, gates)
-		moveRows(&c, result, packed(&c, grad), gates, rows, false)
-		unpack(&c, dst, result)
+		moveRows(&c, dst, grad, gates, rows, false)
 	}
 	return c.Result(dst)
 }
@@ -77,9 +73,9 @@ func DispatchBackwardGate(cx *compute.Context, dst, grad, x *tensor.Tensor, r Ro
 	switch {
 	case c.Failed():
 	case c.Wide(dst.DType()):
-		call.Flush(&c, dst, rowDots[float64](&c, packed(&c, grad), packed(&c, x), rows))
+		call.Flush(&c, dst, rowDots[float64](&c, grad, x, rows))
 	default:
-		call.Flush(&c, dst, rowDots[float32](&c, packed(&c, grad), packed(&c, x), rows))
+		call.Flush(&c, dst, rowDots[float32](&c, grad, x, rows))
 	}
 	return c.Result(dst)
 }
@@ -124,11 +120,12 @@ func moveRows(c *call.Call, dst, src, gates *tensor.Tensor, rows []int, scatter 
 
 func moveRowsAs[T simd.Float](c *call.Call, dst, src, gates *tensor.Tensor, rows []int, scatter bool) {
 	hidden, factors, scale := dst.Shape()[1], call.Values[T](c, gates), simd.For[T]().Scale
+	source, result := call.Reading[T](c, src), destination[T](c, dst, scatter, src, gates)
 	cx := c.Context
 	c.Note(work.Ranges(cx, len(rows), max(chunkLen/hidden, 1), func(first, end int) {
 		frame := work.Frame(cx)
 		defer frame.Close()
-		out, in := open[T](&frame, dst, blockLen), open[T](&frame, src, blockLen)
+		out, in := result.Buffered(&frame, blockLen), source.Buffered(&frame, blockLen)
 		for i := first; i < end; i++ {
 			to, from := i*hidden, rows[i]*hidden
 			if scatter {
@@ -136,31 +133,41 @@ func moveRowsAs[T simd.Float](c *call.Call, dst, src, gates *tensor.Tensor, rows
 			}
 			for at := 0; at < hidden && to >= 0; at += blockLen {
 				n := min(blockLen, hidden-at)
-				values := out.room(to+at, to+at+n)
+				values := out.Room(to+at, n)
 				if from < 0 {
 					clear(values)
 				} else {
-					scale(values, in.read(from+at, from+at+n), factors[i])
+					scale(values, in.Read(from+at, n), factors[i])
 				}
-				out.write(to+at, values)
+				out.Commit(to+at, values)
 			}
 		}
 	}))
+	call.FlushStream(c, dst, result)
+}
+
+// destination returns where to compute dst, holding its values if some are to be kept.
+func destination[T simd.Float](c *call.Call, dst *tensor.Tensor, keep bool, inputs ...*tensor.Tensor) simd.Stream[T] {
+	if keep {
+		return call.Reading[T](c, dst)
+	}
+	return call.Writing[T](c, dst, inputs...)
 }
 
 func rowDots[T simd.Float](c *call.Call, grad, x *tensor.Tensor, rows []int) []float64 {
 	hidden, dots, dot := x.Shape()[1], scratch.Zeros[float64](&c.Frame, len(rows)), simd.For[T]().DotPadded
+	gradients, inputs := call.Reading[T](c, grad), call.Reading[T](c, x)
 	cx := c.Context
 	c.Note(work.Ranges(cx, len(rows), max(chunkLen/max(hidden, 1), 1), func(first, end int) {
 		frame := work.Frame(cx)
 		defer frame.Close()
-		grads, xs := open[T](&frame, grad, blockLen), open[T](&frame, x, blockLen)
+		grads, xs := gradients.Buffered(&frame, blockLen), inputs.Buffered(&frame, blockLen)
 		onlyRow, part := scratch.Zeros[int32](&frame, 1), scratch.Take[T](&frame, 1)
 		for i := first; i < end; i++ {
 			for at := 0; at < hidden && rows[i] != dropped; at += blockLen {
 				n := min(blockLen, hidden-at)
-				row := grads.read(rows[i]*hidden+at, rows[i]*hidden+at+n)
-				dot(xs.read(i*hidden+at, i*hidden+at+n), row, n, row, 1, onlyRow, part)
+				row := grads.Read(rows[i]*hidden+at, n)
+				dot(xs.Read(i*hidden+at, n), row, n, row, 1, onlyRow, part)
 				dots[i] += float64(part[0])
 			}
 		}

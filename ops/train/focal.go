@@ -127,26 +127,26 @@ func newFocal[T simd.Float](c *call.Call, x *tensor.Tensor, targets []int32, p F
 }
 
 func (f *focal[T]) run(c *call.Call, dst, x, target, weight *tensor.Tensor, reduce bool) {
-	logits, losses := packed(c, x), packedRoom(c, dst, x, target, weight)
+	logits, losses := call.Reading[T](c, x), call.Writing[T](c, dst, x, target, weight)
 	totals := scratch.Zeros[float64](&c.Frame, max(work.Chunks(x.Len(), chunkLen), 1))
 	cx := c.Context
 	c.Note(work.Ranges(cx, x.Len(), chunkLen, func(from, to int) {
 		frame := work.Frame(cx)
 		defer frame.Close()
-		in, out, spare := open[T](&frame, logits, blockLen), open[T](&frame, losses, blockLen), scratch.Take[T](&frame, 2*blockLen)
+		in, out, spare := logits.Buffered(&frame, blockLen), losses.Buffered(&frame, blockLen), scratch.Take[T](&frame, 2*blockLen)
 		for lo := from; lo < to; lo += blockLen {
-			hi := min(lo+blockLen, to)
+			n := min(blockLen, to-lo)
 			if reduce {
-				f.block(spare[:hi-lo], in.read(lo, hi), lo, spare[blockLen:])
-				totals[from/chunkLen] += total(spare[:hi-lo])
+				f.block(spare[:n], in.Read(lo, n), lo, spare[blockLen:])
+				totals[from/chunkLen] += total(spare[:n])
 			} else {
-				f.block(out.room(lo, hi), in.read(lo, hi), lo, spare)
-				out.write(lo, out.room(lo, hi))
+				f.block(out.Room(lo, n), in.Read(lo, n), lo, spare)
+				out.Commit(lo, out.Room(lo, n))
 			}
 		}
 	}))
 	if !reduce {
-		unpack(c, dst, losses)
+		call.FlushStream(c, dst, losses)
 		return
 	}
 	totals[0] = total(totals) / f.divisor

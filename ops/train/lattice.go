@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/opkiln/opkiln/compute"
+	"github.com/opkiln/opkiln/internal/memory"
 	"github.com/opkiln/opkiln/internal/scratch"
 	"github.com/opkiln/opkiln/internal/simd"
 	"github.com/opkiln/opkiln/internal/work"
@@ -83,7 +84,7 @@ func (l Lattice) check(c *call.Call, p *tensor.Tensor) (w windows) {
 	if c.Shape("Boundary", l.Boundary, w.batch, 4); c.Failed() {
 		return w
 	}
-	w.boundary = tensor.Data[int64](packed(c, l.Boundary))
+	w.boundary = memory.Cast[int64](call.Bytes(c, l.Boundary))
 	for i, v := range w.boundary {
 		if last := [2]int{w.symbols, w.frames}[i%2]; uint64(v) > uint64(last) {
 			c.Reject("Boundary", fmt.Sprint("0 to ", last, " in column ", i%4), fmt.Sprint(v, " in row ", i/4))

@@ -70,29 +70,25 @@ func (n normalization) run(c *call.Call, dst *tensor.Tensor) (*tensor.Tensor, er
 
 func normalize[T simd.Float](c *call.Call, dst *tensor.Tensor, n normalization) {
 	g, k := newGrid(dst), simd.For[T]()
-	x, dy, result := packed(c, n.x), packed(c, n.dy), packedRoom(c, dst, n.x, n.dy)
+	x, dy, result := call.Reading[T](c, n.x), readingAny[T](c, n.dy), call.Writing[T](c, dst, n.x, n.dy)
 	mean, scale, shift := alongLine[T](c, g, n.mean), alongLine[T](c, g, n.scale), alongLine[T](c, g, n.shift)
 	var slope []T
-	if dy != nil {
+	if n.dy != nil {
 		slope = alongLine[T](c, g, n.slope)
 	}
 	g.eachTile(c, func(cx *compute.Context, t tile) {
 		frame := work.Frame(cx)
 		defer frame.Close()
-		out, xs, at := open[T](&frame, result, g.panel), open[T](&frame, x, g.panel), t.column
-		var dys stream[T]
-		if dy != nil {
-			dys = open[T](&frame, dy, g.panel)
-		}
+		out, xs, dys, at := result.Buffered(&frame, g.panel), x.Buffered(&frame, g.panel), dy.Buffered(&frame, g.panel), t.column
 		for lo, hi := range t.lines() {
-			values := out.room(lo, hi)
-			if dy == nil {
-				k.Normalize(values, xs.read(lo, hi), mean[at:], scale[at:], shift[at:], g.width)
+			values := out.Room(lo, hi-lo)
+			if n.dy == nil {
+				k.Normalize(values, xs.Read(lo, hi-lo), mean[at:], scale[at:], shift[at:], g.width)
 			} else {
-				k.NormalizeBack(values, xs.read(lo, hi), dys.read(lo, hi), mean[at:], scale[at:], shift[at:], slope[at:], g.width)
+				k.NormalizeBack(values, xs.Read(lo, hi-lo), dys.Read(lo, hi-lo), mean[at:], scale[at:], shift[at:], slope[at:], g.width)
 			}
-			out.write(lo, values)
+			out.Commit(lo, values)
 		}
 	})
-	unpack(c, dst, result)
+	call.FlushStream(c, dst, result)
 }

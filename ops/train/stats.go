@@ -42,7 +42,6 @@ func BatchNormStats(cx *compute.Context, dst Stats, x *tensor.Tensor, epsilon fl
 	}
 	// Around the first row, float64 sums have digits to spare for narrower data. float64 data
 	// takes a second pass, around the mean.
-	x = packed(&c, x)
 	mean := scratch.Take[float64](&c.Frame, channels)
 	tensor.Read(mean, x, 0)
 	variance := recentre(&c, x, mean)
@@ -159,7 +158,7 @@ func BatchNormSums(cx *compute.Context, dst Sums, dstWeight, dy, x *tensor.Tenso
 	mean, invStd := stats.values(&c, channels)
 	dst = Sums{statisticOutput(&c, "dst.DY", dst.DY, x, channels), statisticOutput(&c, "dst.DYXM", dst.DYXM, x, channels)}
 	if dstWeight = statisticOutput(&c, "dstWeight", dstWeight, x, channels); !c.Failed() && channels > 0 {
-		totals, products := moments(&c, packed(&c, x), packed(&c, dy), mean)
+		totals, products := moments(&c, x, dy, mean)
 		for i, product := range products {
 			invStd[i] *= product
 		}
