@@ -2,9 +2,10 @@
 //
 // A task owns a block of the result. For each slice of the depth, it packs its
 // part of b to stay in the L2 cache, and sweeps the rows of a over it, a tile's
-// height at a time, straight from where they lie. Tasks share nothing, so there
-// are no barriers. Only the cuts along the depth affect rounding, and they do not
-// depend on the number of threads.
+// height at a time, straight from where they lie. Shallow and narrow products go
+// by columns of tiles instead, and those with a short side stream the other. Tasks
+// share nothing, so there are no barriers. Only the cuts along the depth affect
+// rounding, and they do not depend on the number of threads.
 package gemm
 
 import (
@@ -131,7 +132,8 @@ func (r *run[T]) item(n int) strided.Dims {
 
 // isPlain reports whether each item is one tiling of the operands as they lie.
 func (r *run[T]) isPlain() bool {
-	return r.rowBlocks*r.colBlocks == 1 && r.depth == r.K && r.K > 0 && r.method < streamedTiles && r.Beta == 0 && r.Finish == nil &&
+	return r.rowBlocks*r.colBlocks == 1 && r.depth == r.K && r.K > 0 && (r.method == rowsOfTiles || r.method == columnsOfTiles) &&
+		r.Beta == 0 && r.Finish == nil &&
 		holds[T](&r.A) && holds[T](&r.B) && holds[T](&r.D) && (r.A.ColStride == 1 || r.method == columnsOfTiles) && r.D.ColStride == 1
 }
 

@@ -29,6 +29,8 @@ const (
 
 	// Up to shallowDepth, a call for each tile costs too much, and one call takes a column of them.
 	shallowDepth = 128
+	// Up to fewTerms, that holds even if a is transposed, and its columns compete for the cache.
+	fewTerms = 16
 
 	// blockRows bounds a task's scratch, and keeps tasks small enough to be shared out.
 	blockRows = 2400
@@ -106,10 +108,10 @@ func (r *run[T]) columnDepth(resident bool) int {
 			return packedDepth
 		}
 	case holds[T](&r.A) && apart <= crowdedStride: // the columns of a transposed a stay in the cache
-		if resident || narrow {
+		if resident || narrow || r.K <= fewTerms {
 			return packedDepth
 		}
-	case resident && r.K <= 2*streamedDepth, narrow && holds[T](&r.A) && apart%crowdedStride != 0 && r.A.RowStride == 1:
+	case r.K <= fewTerms, resident && r.K <= 2*streamedDepth, narrow && holds[T](&r.A) && apart%crowdedStride != 0 && r.A.RowStride == 1:
 		return 2 * streamedDepth // each column is a stream of its own
 	}
 	return 0

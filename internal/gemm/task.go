@@ -57,8 +57,8 @@ func (t *task[T]) byTiles(k, depth int) {
 			held.Close()
 		}
 	}
-	band, asItLies := stagedRows, tiles.columns && holds[T](&t.a)
-	if asItLies && t.cols <= t.kernels.Panel {
+	band := stagedRows
+	if tiles.columns && holds[T](&t.a) && t.cols <= t.kernels.Panel {
 		band = columnRows
 	}
 	for row := 0; row < t.rows; row += band {
@@ -67,7 +67,7 @@ func (t *task[T]) byTiles(k, depth int) {
 			t.start(&frame, row, rows)
 		}
 		if depth > 0 {
-			if part := (region{t.row + row, k, rows, depth}); asItLies {
+			if part := (region{t.row + row, k, rows, depth}); tiles.columns {
 				tiles.a = read[T](&frame, &t.a, part)
 			} else {
 				tiles.a = readRows[T](&frame, &t.a, part)

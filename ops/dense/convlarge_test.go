@@ -53,3 +53,16 @@ func TestConvInSlabs(t *testing.T) {
 		expectConv(t, tensor.Must(dense.Conv(&compute.Context{Reference: true}, nil, images, c.w, c.ConvParams)), want)
 	})
 }
+
+// A filter of one tap and few outputs reads images with their channels first where they lie, in slices of the channels.
+func TestPointwiseConvOfChannelsFirst(t *testing.T) {
+	r := tensortest.NewRand(1)
+	c := layer(r, 2, 19, 150, 7, 1, 1, 1)
+	c.x = tensor.Must(tensor.Must(tensor.New(tensor.Float32, 2, 150, 19, 19)).Permute(0, 2, 3, 1))
+	_ = tensor.Convert(nil, c.x, r.Uniform(tensor.Int8, -4, 4, c.x.Shape()...))
+	algorithms, err := dense.ConvAlgorithms(nil, dense.ConvForward, nil, c.x, c.w, c.ConvParams)
+	if err != nil || algorithms[0].Config.Algorithm != 1 {
+		t.Fatalf("the algorithms are %v, with the error %v; want eng1 first", algorithms, err)
+	}
+	expectConv(t, tensor.Must(dense.Conv(nil, nil, c.x, c.w, c.ConvParams)), c.want(dense.ConvForward))
+}
