@@ -125,7 +125,7 @@ func convolveSparse(c *call.Call, pass sparsePass, dst, a, b *tensor.Tensor, lin
 }
 
 func convolveSparseAs[T simd.Float](c *call.Call, pass sparsePass, dst, a, b *tensor.Tensor, links Links, taps sparse.Links) {
-	out, conv := call.Staging[T](c, dst, a, b, links.Pairs), sparse.Conv[T]{Links: taps, In: a.Shape()[1], Out: dst.Shape()[dst.Rank()-1]}
+	out, conv := call.Staging[T](c, dst, a, b, links.Pairs, links.Counts), sparse.Conv[T]{Links: taps, In: a.Shape()[1], Out: dst.Shape()[dst.Rank()-1]}
 	switch first, second := call.Values[T](c, a), call.Values[T](c, b); pass {
 	case sparseForward:
 		c.Note(conv.Apply(c.Context, out, first, second, false))

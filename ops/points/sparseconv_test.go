@@ -153,6 +153,13 @@ func TestSparseConvIsTheSameOnAnyThreads(t *testing.T) {
 	})
 }
 
+func TestSparseConvMayOverwriteItsCounts(t *testing.T) {
+	counts, x := tensor.Must(tensor.Of([]int32{1})), tensor.Must(tensor.Of([]float32{3}, 1, 1))
+	dst := tensor.Must(tensor.FromBytes(tensor.Float32, counts.Bytes(), []int{1, 1}, nil))
+	links := points.Links{Pairs: tensor.Must(tensor.New(tensor.Int32, 1, 2, 1)), Counts: counts, Outputs: 1}
+	tensortest.Close(t, tensor.Must(points.SparseConv(nil, dst, x, tensor.Must(tensor.Of([]float32{2}, 1, 1, 1)), links)), []float64{6}, 0)
+}
+
 func TestSparseOperatorsRefuse(t *testing.T) {
 	ints := func(values []int32, shape ...int) *tensor.Tensor { return tensor.Must(tensor.Of(values, shape...)) }
 	for word, change := range map[string]func(p *points.IndicePairsParams, sites []int32){
