@@ -36,9 +36,9 @@ func repeated(element []byte) uint64 {
 
 // Cycle fills s with repeats of its first period ≥ 1 elements.
 func Cycle[E any](s []E, period int) {
-	const cached = 1 << 11 // elements up to which the run that is copied doubles
+	const cached = 8 << 10 // bytes up to which the run that is copied doubles
 	for done := period; done < len(s); {
-		if done += copy(s[done:], s[:period]); period < cached {
+		if done += copy(s[done:], s[:period]); period*memory.SizeOf[E]() < cached {
 			period = done
 		}
 	}

@@ -52,8 +52,7 @@ func Begin(cx *compute.Context, op string) Call {
 func (c *Call) Close() {
 	c.Frame.Close()
 	if c.serial != nil {
-		*c.serial = compute.Context{}
-		serialContexts.Put(c.serial)
+		scratch.Return(&serialContexts, c.serial)
 		c.serial, c.Context = nil, nil
 	}
 }

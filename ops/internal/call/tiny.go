@@ -1,9 +1,8 @@
 package call
 
 import (
-	"sync"
-
 	"github.com/opkiln/opkiln/compute"
+	"github.com/opkiln/opkiln/internal/scratch"
 	"github.com/opkiln/opkiln/tensor"
 )
 
@@ -18,7 +17,7 @@ func (c *Call) SerialIfTiny(tensors ...*tensor.Tensor) {
 		}
 	}
 	if elements < tiny && c.serial == nil {
-		c.serial, _ = serialContexts.Get().(*compute.Context)
+		c.serial = scratch.Borrow[compute.Context](&serialContexts)
 		if c.Context != nil {
 			*c.serial = *c.Context
 		}
@@ -27,5 +26,5 @@ func (c *Call) SerialIfTiny(tensors ...*tensor.Tensor) {
 	}
 }
 
-// serialContexts holds blank contexts, which spare a tiny call an allocation.
-var serialContexts = sync.Pool{New: func() any { return new(compute.Context) }}
+// serialContexts spare a tiny call an allocation.
+var serialContexts scratch.Objects
