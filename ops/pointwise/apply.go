@@ -74,7 +74,7 @@ func apply(c *call.Call, f call.Formula, dst *tensor.Tensor, inputs ...*tensor.T
 		f.Kind, f.Params[2] = simd.AddPlus, 1
 	}
 	fold := len(inputs) > 3
-	switch fused := halfKernels(dtype); {
+	switch fused := call.HalfKernels(dtype); {
 	case dtype == tensor.Int32:
 		loop[int32, int32]{format: format[int32]{dtype: dtype}, kernel: simd.Best.Int32Map[f.Kind], params: truncated(f.Params), fold: fold}.run(c, dst, inputs...)
 	case c.Wide(dtype):
@@ -102,15 +102,4 @@ func truncated(params [3]float64) (whole [3]int32) {
 		}
 	}
 	return whole
-}
-
-func halfKernels(dtype tensor.DType) *simd.HalfKernels {
-	switch dtype {
-	case tensor.Float16:
-		return &simd.Best.F16
-	case tensor.BFloat16:
-		return &simd.Best.BF16
-	default:
-		return nil
-	}
 }

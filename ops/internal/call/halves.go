@@ -8,6 +8,12 @@ import (
 
 // This file serves the operators that widen halves as they go, where Values and Staging would copy all of a tensor.
 
+// HalfKernels returns those between a half type and float32, or nil for any other dtype.
+func HalfKernels(dtype tensor.DType) *simd.HalfKernels {
+	kernels, _ := halfKernels[float32](dtype)
+	return kernels
+}
+
 // halfKernels returns those between a dtype and T, or nils unless that is from a half type to float32.
 func halfKernels[T simd.Float](dtype tensor.DType) (*simd.HalfKernels, *simd.RowKernels[float32]) {
 	switch single := memory.SizeOf[T]() == 4; {
